@@ -1,0 +1,58 @@
+cmake_minimum_required(VERSION 3.21)
+project(buildtrend VERSION 0.1.0 LANGUAGES C)
+
+include(GNUInstallDirs)
+include(cmake/Embed.cmake)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(BUILDTREND_TESTS "Build the unit tests" OFF)
+option(BUILDTREND_WERROR "Treat warnings as errors" OFF)
+find_file(BUILDTREND_FONT DejaVuSans.ttf REQUIRED DOC "The font that is embedded for charts"
+  PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF truetype fonts)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+  -Wno-missing-field-initializers $<$<BOOL:${BUILDTREND_WERROR}>:-Werror>)
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  cairo
+  cairo-ft
+  expat
+  freetype2
+  glib-2.0>=2.56
+  jansson
+  libmicrohttpd
+  libxxhash>=0.8
+  libzstd
+  sqlite3>=3.35
+  zlib)
+
+# Everything but main() is one library, which the unit tests link too.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
+add_library(buildtrend_core STATIC ${sources})
+target_include_directories(buildtrend_core PUBLIC src)
+target_link_libraries(buildtrend_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+target_compile_definitions(buildtrend_core PUBLIC
+  BT_VERSION="${PROJECT_VERSION}"
+  GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56
+  GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
+
+buildtrend_embed(buildtrend_core bt_embedded_font "${BUILDTREND_FONT}")
+
+add_executable(buildtrend src/cli/main.c)
+target_link_libraries(buildtrend PRIVATE buildtrend_core)
+
+install(TARGETS buildtrend)
+install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+if(BUILDTREND_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

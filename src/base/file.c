@@ -1,0 +1,59 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name, GError **error)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(fd, (const char *)bytes + done, size - done);
+        if (written < 0 && errno != EINTR)
+            return bt_fail_errno(error, "cannot write %s", name);
+        done += (size_t)MAX(written, 0);
+    }
+    return true;
+}
+
+bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable, GError **error)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    const char *target = resolved ? resolved : path;
+    g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
+    struct stat old;
+    bool exists = stat(target, &old) == 0;
+
+    if (exists && !S_ISREG(old.st_mode))
+        return bt_fail(error, BT_ERROR_INPUT, "cannot write %s: it is not a plain file", path);
+    int fd = g_mkstemp_full(temporary, O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return bt_fail_errno(error, "cannot write %s", path);
+    if (exists)
+        fchmod(fd, old.st_mode & 0777);
+
+    bool ok = bt_file_write_all(fd, bytes, size, path, error);
+    if (ok && durable && fsync(fd) != 0)
+        ok = bt_fail_errno(error, "cannot write %s", path);
+    if (close(fd) != 0 && ok)
+        ok = bt_fail_errno(error, "cannot write %s", path);
+    if (ok && rename(temporary, target) != 0)
+        ok = bt_fail_errno(error, "cannot replace %s", path);
+    if (!ok)
+        unlink(temporary);
+    return ok;
+}
+
+int bt_file_temporary(GError **error)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "buildtrend-XXXXXX", NULL);
+    int fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+
+    if (fd < 0)
+        bt_fail_errno(error, "cannot make a temporary file in %s", g_get_tmp_dir());
+    else
+        unlink(path);
+    return fd;
+}

@@ -1,0 +1,15 @@
+/* Writing files so that a crash leaves the old content or the new, never a mixture. */
+#pragma once
+
+#include "base/error.h"
+
+/* Keeps the file's permissions, and writes through a symbolic link. `durable` waits for the disk,
+ * which is worth it for what cannot be made again. */
+bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable,
+                     GError **error);
+
+/* Writes every byte or fails; `name` is for the message. */
+bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name, GError **error);
+
+/* A descriptor, for the caller to close, of a file that has no name and so leaves no litter. */
+int bt_file_temporary(GError **error);

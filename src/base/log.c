@@ -1,0 +1,86 @@
+#include "base/log.h"
+
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { PROGRESS_INTERVAL_US = 200 * 1000, PROGRESS_COLUMNS = 78 };
+
+static GMutex lock;
+static bool progress_shown;
+static gint64 progress_due_us;
+
+static void erase_progress(void)
+{
+    if (progress_shown)
+        fputs("\r\033[K", stderr);
+    progress_shown = false;
+}
+
+/* Messages quote users' text, which must not drive the terminal or forge a log line. */
+static G_GNUC_PRINTF(1, 0) GString *printable(const char *format, va_list args)
+{
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    GString *line = g_string_new(NULL);
+
+    bt_append_printable(line, text);
+    return line;
+}
+
+static G_GNUC_PRINTF(2, 0) void say(const char *prefix, const char *format, va_list args)
+{
+    g_autoptr(GString) line = printable(format, args);
+
+    g_mutex_lock(&lock);
+    erase_progress();
+    fprintf(stderr, "%s%s\n", prefix, line->str);
+    g_mutex_unlock(&lock);
+}
+
+void bt_note(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    say("", format, args);
+    va_end(args);
+}
+
+void bt_warn(const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    say("buildtrend: warning: ", format, args);
+    va_end(args);
+}
+
+void bt_progress(const char *format, ...)
+{
+    gint64 now = g_get_monotonic_time();
+
+    g_mutex_lock(&lock);
+    if (progress_due_us == 0)
+        progress_due_us = isatty(STDERR_FILENO) ? now + PROGRESS_INTERVAL_US : G_MAXINT64;
+    if (now >= progress_due_us) {
+        va_list args;
+
+        va_start(args, format);
+        g_autoptr(GString) line = printable(format, args);
+        va_end(args);
+        g_autofree char *fitted = bt_text_shorten(line->str, PROGRESS_COLUMNS);
+        fprintf(stderr, "\r\033[K%s", fitted);
+        progress_shown = true;
+        progress_due_us = now + PROGRESS_INTERVAL_US;
+    }
+    g_mutex_unlock(&lock);
+}
+
+void bt_progress_clear(void)
+{
+    g_mutex_lock(&lock);
+    erase_progress();
+    g_mutex_unlock(&lock);
+}

@@ -1,0 +1,113 @@
+#include "base/number.h"
+
+#include <string.h>
+
+static const char *skip_blanks(const char *text)
+{
+    while (g_ascii_isspace(*text))
+        text++;
+    return text;
+}
+
+bool bt_parse_int(const char *text, int64_t *out)
+{
+    const char *at = skip_blanks(text);
+    bool negative = *at == '-';
+    int64_t value = 0;
+
+    at += negative || *at == '+';
+    if (!g_ascii_isdigit(*at))
+        return false;
+    for (; g_ascii_isdigit(*at); at++) {
+        if (__builtin_mul_overflow(value, 10, &value) ||
+            __builtin_add_overflow(value, *at - '0', &value))
+            return false;
+    }
+    if (*skip_blanks(at))
+        return false;
+    *out = negative ? -value : value;
+    return true;
+}
+
+bool bt_parse_double(const char *text, double *out)
+{
+    const char *start = skip_blanks(text);
+    const char *limit = start + strspn(start, "0123456789+-.eE"); /* no hex, "inf" or "nan" */
+    char *end;
+    double value = g_ascii_strtod(start, &end);
+
+    if (end == start || end != limit || *skip_blanks(end) || !isfinite(value))
+        return false;
+    *out = value;
+    return true;
+}
+
+void bt_append_int(GString *out, int64_t value)
+{
+    char digits[24];
+    char *at = digits + sizeof digits;
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+
+    do
+        *--at = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--at = '-';
+    g_string_append_len(out, at, digits + sizeof digits - at);
+}
+
+/* Most figures are whole thousandths, which need no printf. */
+static bool append_thousandths(GString *out, double value)
+{
+    if (!(value >= 0 && value < 1e12))
+        return false;
+    int64_t thousandths = llround(value * 1000);
+    if ((double)thousandths / 1000 != value)
+        return false;
+    bt_append_int(out, thousandths / 1000);
+    if (thousandths % 1000)
+        g_string_append_c(out, '.');
+    for (int64_t rest = thousandths % 1000; rest; rest = rest % 100 * 10)
+        g_string_append_c(out, (char)('0' + rest / 100));
+    return true;
+}
+
+void bt_append_double(GString *out, double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (append_thousandths(out, value))
+        return;
+    if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", value), NULL) != value)
+        g_ascii_formatd(text, sizeof text, "%.17g", value);
+    g_string_append(out, text);
+}
+
+void bt_append_duration(GString *out, double seconds)
+{
+    if (seconds < 0)
+        g_string_append_c(out, '-');
+    seconds = fabs(seconds);
+
+    double whole = round(seconds), minutes = round(seconds / 60);
+    if (seconds == 0)
+        g_string_append(out, "0 s");
+    else if (seconds < 0.9995)
+        g_string_append_printf(out, "%.3g ms", seconds * 1000);
+    else if (seconds < 59.95)
+        g_string_append_printf(out, "%.3g s", seconds);
+    else if (whole < 3600)
+        g_string_append_printf(out, "%.0f min %02.0f s", floor(whole / 60), fmod(whole, 60));
+    else
+        g_string_append_printf(out, "%.0f h %02.0f min", floor(minutes / 60), fmod(minutes, 60));
+}
+
+void bt_append_bytes(GString *out, double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+
+    for (; fabs(bytes) >= 1024 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    g_string_append_printf(out, "%.*f %s", unit > 0 && fabs(bytes) < 100, bytes, units[unit]);
+}

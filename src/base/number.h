@@ -1,0 +1,42 @@
+/* Numbers to and from text, the same in every locale. */
+#pragma once
+
+#include <glib.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Absent is not zero: an unknown integer is BT_UNKNOWN, and an unknown double is NAN. */
+#define BT_UNKNOWN INT64_MIN
+
+static inline bool bt_known(int64_t value)
+{
+    return value != BT_UNKNOWN;
+}
+
+static inline double bt_ms_to_seconds(int64_t ms)
+{
+    return bt_known(ms) ? (double)ms / 1000 : NAN;
+}
+
+/* The sum of those that are known. */
+static inline int64_t bt_add_known(int64_t a, int64_t b)
+{
+    int64_t sum;
+
+    if (!bt_known(a) || !bt_known(b))
+        return MAX(a, b);
+    return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
+}
+
+/* Both take decimal text with optional blanks around it, and leave *out alone on failure. */
+bool bt_parse_int(const char *text, int64_t *out);
+bool bt_parse_double(const char *text, double *out); /* finite values only */
+
+void bt_append_int(GString *out, int64_t value);
+/* The shortest of the usual spellings that reads back as `value`, which must be finite. */
+void bt_append_double(GString *out, double value);
+
+/* For people: "850 ms", "12.4 s", "3 min 20 s", "1 h 05 min"; "512 B", "1.5 MiB". */
+void bt_append_duration(GString *out, double seconds);
+void bt_append_bytes(GString *out, double bytes);

@@ -1,0 +1,17 @@
+/* Bytes of any amount, held in memory while they are few and in a temporary file after that. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct BtSpool BtSpool;
+
+BtSpool *bt_spool_new(void);
+void bt_spool_free(BtSpool *spool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSpool, bt_spool_free)
+
+bool bt_spool_write(BtSpool *spool, const void *bytes, size_t size, GError **error);
+int64_t bt_spool_size(const BtSpool *spool);
+/* Copies up to `size` bytes from `offset` on. Returns how many: 0 at the end, -1 on failure. */
+gssize bt_spool_read(const BtSpool *spool, int64_t offset, void *into, size_t size, GError **error);

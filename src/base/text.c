@@ -1,0 +1,183 @@
+#include "base/text.h"
+
+#include <string.h>
+
+#define REPLACEMENT "\xEF\xBF\xBD"
+
+char *bt_text_shorten(const char *text, long characters)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    long length = g_utf8_strlen(valid, -1);
+
+    if (length <= characters)
+        return g_steal_pointer(&valid);
+    long tail = MAX(characters - 1, 0) / 2;
+    g_autofree char *head = g_utf8_substring(valid, 0, MAX(characters - 1, 0) - tail);
+    return g_strconcat(head, "…", g_utf8_offset_to_pointer(valid, length - tail), NULL);
+}
+
+enum { MAX_SUGGESTED = 128 };
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t row[MAX_SUGGESTED + 1];
+    size_t length = strlen(b);
+
+    for (size_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= length; j++) {
+            size_t replaced = diagonal + (g_ascii_tolower(a[i]) != g_ascii_tolower(b[j - 1]));
+            size_t inserted = MIN(row[j], row[j - 1]) + 1;
+            diagonal = row[j];
+            row[j] = MIN(replaced, inserted);
+        }
+    }
+    return row[length];
+}
+
+const char *bt_text_closest(const char *word, const char *const *candidates)
+{
+    const char *closest = NULL;
+    size_t least = 3 + strlen(word) / 8;
+
+    for (; *candidates && strlen(word) <= MAX_SUGGESTED; candidates++) {
+        size_t distance =
+            strlen(*candidates) <= MAX_SUGGESTED ? edit_distance(word, *candidates) : least;
+        if (distance < least && distance < strlen(word)) {
+            least = distance;
+            closest = *candidates;
+        }
+    }
+    return closest;
+}
+
+/* Appends the spelling of one ASCII character that `special` marks. */
+typedef void (*Escape)(GString *out, char c);
+
+/* Control characters are always special; bytes that are not UTF-8 become U+FFFD. */
+static inline void append_escaped(GString *out, const char *text, bool (*special)(char),
+                                  Escape escape)
+{
+    while (*text) {
+        const char *plain = text;
+        while (*text >= ' ' && (unsigned char)*text < 0x7F && !special(*text))
+            text++;
+        g_string_append_len(out, plain, text - plain);
+        if ((unsigned char)*text >= 0x80) {
+            gunichar c = g_utf8_get_char_validated(text, -1);
+            bool decoded = c < 0x110000;
+            const char *next = decoded ? g_utf8_next_char(text) : text + 1;
+            if (decoded && c >= 0xA0 && c != 0xFFFE && c != 0xFFFF)
+                g_string_append_len(out, text, next - text);
+            else
+                g_string_append(out, REPLACEMENT);
+            text = next;
+        } else if (*text) {
+            escape(out, *text++);
+        }
+    }
+}
+
+static bool is_json_special(char c)
+{
+    return c == '"' || c == '\\';
+}
+
+static void escape_json(GString *out, char c)
+{
+    if (c == '\n')
+        g_string_append(out, "\\n");
+    else if (is_json_special(c))
+        g_string_append_c(g_string_append_c(out, '\\'), c);
+    else
+        g_string_append_printf(out, "\\u%04x", c);
+}
+
+void bt_append_json_string(GString *out, const char *text)
+{
+    if (!text) {
+        g_string_append(out, "null");
+        return;
+    }
+    g_string_append_c(out, '"');
+    append_escaped(out, text, is_json_special, escape_json);
+    g_string_append_c(out, '"');
+}
+
+static bool is_html_special(char c)
+{
+    return c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
+}
+
+static void escape_html(GString *out, char c)
+{
+    if (is_html_special(c) || c == '\n' || c == '\t' || c == '\r')
+        g_string_append_printf(out, "&#%d;", c);
+    else
+        g_string_append(out, REPLACEMENT); /* XML cannot hold other control characters */
+}
+
+void bt_append_html(GString *out, const char *text)
+{
+    append_escaped(out, text, is_html_special, escape_html);
+}
+
+static bool is_markdown_special(char c)
+{
+    return strchr("\\`*_[]<>|&~#!@$", c) != NULL;
+}
+
+static void escape_markdown(GString *out, char c)
+{
+    if (is_markdown_special(c))
+        g_string_append_c(g_string_append_c(out, '\\'), c);
+    else
+        g_string_append_c(out, ' ');
+}
+
+void bt_append_markdown(GString *out, const char *text)
+{
+    append_escaped(out, text, is_markdown_special, escape_markdown);
+}
+
+static bool is_quote(char c)
+{
+    return c == '"';
+}
+
+static void escape_csv(GString *out, char c)
+{
+    if (is_quote(c))
+        g_string_append_c(out, c);
+    g_string_append_c(out, c);
+}
+
+void bt_append_csv_cell(GString *out, const char *text)
+{
+    bool quoted = text[strcspn(text, ",;\t\"\r\n")] != '\0';
+
+    if (quoted)
+        g_string_append_c(out, '"');
+    if (*text && strchr("=+-@\t\r", *text))
+        g_string_append_c(out, '\'');
+    append_escaped(out, text, is_quote, escape_csv);
+    if (quoted)
+        g_string_append_c(out, '"');
+}
+
+static bool is_never_special(G_GNUC_UNUSED char c)
+{
+    return false;
+}
+
+static void escape_control(GString *out, char c)
+{
+    g_string_append(out, g_ascii_isspace(c) ? " " : REPLACEMENT);
+}
+
+void bt_append_printable(GString *out, const char *text)
+{
+    append_escaped(out, text, is_never_special, escape_control);
+}

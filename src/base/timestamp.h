@@ -1,0 +1,26 @@
+/* Instants, as milliseconds since 1970 in UTC. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* The last instant of the year 9999. Readers refuse later ones, so sums cannot overflow. */
+#define BT_MAX_TIME_MS INT64_C(253402300799999)
+#define BT_DAY_MS INT64_C(86400000)
+
+/* As long as its spelling is precise: a bare date is a day, "12:30" is a minute. */
+typedef struct {
+    int64_t start_ms, length_ms;
+} BtTimeSpan;
+
+int64_t bt_now_ms(void);
+
+/* Takes ISO 8601, CDash's spellings ("2026-03-10 04:00:00 EST", "20260310-0400",
+ * "Mar 10, 2026 - 04:00 UTC"), RFC 2822, epoch seconds or a bare date. No zone means UTC. */
+bool bt_time_parse(const char *text, BtTimeSpan *out, GError **error);
+
+/* "2026-03-10T04:00:00Z", with milliseconds if there are any. */
+void bt_append_time(GString *out, int64_t ms);
+/* With g_date_time_format's conversions, in UTC. */
+char *bt_time_format(int64_t ms, const char *format);

@@ -1,0 +1,46 @@
+#include "cli/commands.h"
+
+#include "base/text.h"
+
+static const BtSubcommand *const listed[] = {
+    NULL,
+};
+
+const GPtrArray *bt_subcommands(void)
+{
+    static GPtrArray *all;
+
+    if (all)
+        return all;
+    all = g_ptr_array_new();
+    for (const BtSubcommand *const *subcommand = listed; *subcommand; subcommand++)
+        g_ptr_array_add(all, (void *)*subcommand);
+    return all;
+}
+
+const BtSubcommand *bt_subcommand_find(const char *name, GError **error)
+{
+    const GPtrArray *all = bt_subcommands();
+    g_autofree const char **names = g_new0(const char *, all->len + 1);
+
+    for (guint i = 0; i < all->len; i++) {
+        const BtSubcommand *subcommand = all->pdata[i];
+        if (bt_equal(subcommand->name, name))
+            return subcommand;
+        names[i] = subcommand->name;
+    }
+    const char *closest = bt_text_closest(name, names);
+    if (closest)
+        bt_fail(error, BT_ERROR_USAGE, "unknown command '%s'; did you mean '%s'?", name, closest);
+    else
+        bt_fail(error, BT_ERROR_USAGE, "unknown command '%s'", name);
+    return NULL;
+}
+
+BtParams *bt_subcommand_new_params(const BtSubcommand *subcommand)
+{
+    BtParams *params = bt_params_new("--");
+
+    bt_params_declare(params, subcommand->flags);
+    return params;
+}

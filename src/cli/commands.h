@@ -1,0 +1,10 @@
+/* Every subcommand, the views included. */
+#pragma once
+
+#include "cli/command.h"
+
+/* BtSubcommand, in the order of the help. Lives as long as the program. */
+const GPtrArray *bt_subcommands(void);
+const BtSubcommand *bt_subcommand_find(const char *name, GError **error);
+/* No values yet, but every flag of the subcommand declared. */
+BtParams *bt_subcommand_new_params(const BtSubcommand *subcommand);

@@ -1,0 +1,42 @@
+/* Tells each input's format by its content and runs that format's reader into a sink. */
+#pragma once
+
+#include "formats/input.h"
+#include "model/sink.h"
+
+/* What the caller says of the builds, which goes before what the files say. Lent; may be NULL. */
+typedef struct {
+    const char *project, *site, *name, *group, *commit, *branch;
+    int64_t start_ms; /* or BT_UNKNOWN */
+    const char *repo; /* a git checkout that supplies commits' parents, times and subjects */
+    /* For a part that names no build itself, such as Done.xml: what the submit URL says. */
+    struct {
+        const char *site, *name, *stamp;
+    } fallback;
+    /* Done.xml's buildId is one of this store's, as it is when CTest talks to our server. */
+    bool trust_build_id;
+    /* Hears of each part once it is durable. */
+    void (*stored)(void *context, const char *input_name, const char *kind, BtReceipt receipt);
+    void *context;
+} BtImportOptions;
+
+/* One call of `import`: its files that name no build of their own form one build. */
+typedef struct BtImport BtImport;
+
+BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options);
+void bt_import_free(BtImport *import);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtImport, bt_import_free)
+
+/* Stores one input, whole or not at all. */
+bool bt_import_input(BtImport *import, BtInput *input, GError **error);
+/* Stores files, and the files of known formats in folders, in an order that suits them. A bad
+ * file does not stop the others: each is reported, and then the call fails. */
+bool bt_import_paths(BtImport *import, const char *const *paths, GError **error);
+
+/* For a reader: one of these is a row of the table in formats/formats.c. */
+typedef struct {
+    const char *name;
+    bool (*recognises)(const BtInput *input);
+    /* Gives steps and parts to `sink`, but does not finish it. */
+    bool (*read)(BtInput *input, BtSink *sink, GError **error);
+} BtFormat;

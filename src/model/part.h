@@ -1,0 +1,68 @@
+/* A part is what one input says about one build: one of CTest's XML files, or a timings record.
+ * The conventions of model/step.h hold here too. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/number.h"
+
+/* What happens when a build with the same project, site, name and stamp is already stored. */
+typedef enum {
+    BT_MERGE_ADD,     /* joins it, unless it is finished: then this part starts another */
+    BT_MERGE_APPEND,  /* joins it, finished or not */
+    BT_MERGE_REPLACE, /* this part is the whole build, and takes its place */
+} BtMerge;
+
+/* What is known of a commit, apart from any build of it. */
+typedef struct {
+    const char *sha;
+    const char *parents; /* separated by blanks, the first parent first */
+    const char *subject;
+    int64_t time_ms;       /* the committer's */
+    int64_t first_seen_ms; /* if earlier than the start of any build that is stored */
+} BtRevision;
+#define BT_REVISION_INIT ((BtRevision){.time_ms = BT_UNKNOWN, .first_seen_ms = BT_UNKNOWN})
+
+typedef struct {
+    /* "update", "configure", "build", "test", "notes", "upload", "done", "timings", ... */
+    const char *kind;
+    BtDigest digest; /* of its bytes: storing the same part again changes nothing */
+    BtMerge merge;
+    bool finishes; /* nothing more belongs to this build */
+
+    /* The build: `build_id` if that is known, else these four. Absent ones are "default". */
+    int64_t build_id;
+    const char *project, *site, *name, *stamp;
+
+    const char *group; /* absent: "CI" */
+    BtRevision revision;
+    const char *branch, *default_branch, *repository_url;
+    int64_t start_ms, end_ms;
+    int64_t nominal_start_ms; /* stands in until a part has a real time: the stamp's */
+    double seconds;           /* the build's total if it is stated; else start to end is taken */
+    int64_t exit_code;
+    bool failed; /* fails the build. An error among the diagnostics does so by itself. */
+
+    const char *spec, *pipeline_id, *url, *runner;
+    double queue_seconds;
+    const char *host; /* a JSON object that describes the machine: the attributes of Site */
+
+    const char *const *subprojects; /* those that it covers */
+    const char *line;               /* the command that made it */
+    const char *log;
+    const char *details; /* a JSON object with whatever else this kind of part holds */
+} BtPart;
+#define BT_PART_INIT                                                                               \
+    ((BtPart){.build_id = BT_UNKNOWN,                                                              \
+              .revision = BT_REVISION_INIT,                                                        \
+              .start_ms = BT_UNKNOWN,                                                              \
+              .end_ms = BT_UNKNOWN,                                                                \
+              .nominal_start_ms = BT_UNKNOWN,                                                      \
+              .seconds = NAN,                                                                      \
+              .exit_code = BT_UNKNOWN,                                                             \
+              .queue_seconds = NAN})
+
+/* What became of a part. */
+typedef struct {
+    int64_t build_id;
+    bool duplicate;
+} BtReceipt;

@@ -1,0 +1,56 @@
+/* Finding jobs, builds and commits. Results are owned by the array that holds them. */
+#pragma once
+
+#include "base/timestamp.h"
+#include "store/store.h"
+
+typedef struct {
+    int64_t id, project_id;
+    char *project, *site, *name;
+    char *repository_url; /* the project's, if known */
+} BtJob;
+
+typedef struct {
+    int64_t id, job_id;
+    char *project, *site, *name, *group, *stamp;
+    char *commit, *subject, *branch; /* these and the other texts below may be NULL */
+    int64_t start_ms, end_ms, received_ms;
+    double seconds, queue_seconds;
+    int64_t exit_code;
+    bool failed, finished;
+    int64_t errors, warnings, sections, targets, commands, tests, tests_failed, tests_not_run;
+    char *spec, *pipeline_id, *url, *runner, *host, *source_dir, *binary_dir;
+    int64_t origin_ms; /* what its steps' stored start times count from */
+} BtBuild;
+
+/* Zero, and NULL, match everything. */
+typedef struct {
+    int64_t id, job_id;
+    const char *project, *group, *site, *name, *branch;
+    const char *commit; /* a prefix */
+    BtTimeSpan start;
+    int64_t limit;
+} BtBuildFilter;
+
+/* BtJob, by project, site and name. Only those three and `job_id` of the filter are used. */
+GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GError **error);
+/* BtBuild, newest first. */
+GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GError **error);
+
+/* BtRevision of the project's commits, with `first_seen_ms` of those that any job has built. */
+GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **error);
+/* The branch that was set for the project, else a guess from its builds; "" if none has any. */
+char *bt_store_default_branch(BtStore *store, int64_t project_id, GError **error);
+
+/* One stored part of a build. */
+typedef struct {
+    int64_t build_id;
+    char *kind;
+    char **subprojects;
+    int64_t start_ms, end_ms, exit_code;
+    char *line, *details;
+    int64_t log_blob;
+} BtStoredPart;
+
+/* BtStoredPart of one build (`id`) or one job (`job_id`), by build and then in arrival order. */
+GPtrArray *bt_store_find_parts(BtStore *store, const BtBuildFilter *filter, GError **error);

@@ -1,0 +1,24 @@
+/* Reading a build's steps back, in document order. A callback that returns false ends the walk,
+ * which is no failure. It may use the store meanwhile. */
+#pragma once
+
+#include "store/builds.h"
+
+typedef bool (*BtSectionVisitor)(void *context, int64_t build_id, const BtSection *section);
+typedef bool (*BtTargetVisitor)(void *context, const BtTarget *target);
+typedef bool (*BtCommandVisitor)(void *context, const BtCommand *command);
+typedef bool (*BtTestVisitor)(void *context, const BtTest *test);
+typedef bool (*BtDiagnosticVisitor)(void *context, const BtDiagnostic *diagnostic);
+
+/* Of one build (`id`), or of every build of a job (`job_id`), build by build. */
+bool bt_store_each_section(BtStore *store, const BtBuildFilter *filter, BtSectionVisitor visit,
+                           void *context, GError **error);
+bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor visit,
+                          void *context, GError **error);
+/* With `slowest` above 0, only that many of the slowest, slowest first. */
+bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest,
+                           BtCommandVisitor visit, void *context, GError **error);
+bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visit, void *context,
+                        GError **error);
+bool bt_store_each_diagnostic(BtStore *store, const BtBuild *build, BtDiagnosticVisitor visit,
+                              void *context, GError **error);

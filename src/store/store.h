@@ -1,0 +1,24 @@
+/* Where builds are kept. One BtStore is one connection, for one thread at a time. */
+#pragma once
+
+#include "model/sink.h"
+
+typedef struct BtStore BtStore;
+
+typedef enum {
+    BT_STORE_READ,  /* it must exist */
+    BT_STORE_WRITE, /* it is made if it does not */
+} BtStoreAccess;
+
+#define BT_STORE_IN_MEMORY ":memory:"
+
+/* `location` is an SQLite path or BT_STORE_IN_MEMORY. */
+BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error);
+void bt_store_close(BtStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)
+
+/* Whether the database answers. */
+bool bt_store_ping(BtStore *store, GError **error);
+
+/* The storing sink. It takes no lock while it is given steps, only from a part to `finish`. */
+BtSink *bt_store_sink_new(BtStore *store);

@@ -1,0 +1,58 @@
+/* The seam between the store and everything that shows it. A view declares its parameters and
+ * columns once, and from that it is a subcommand and a REST route. */
+#pragma once
+
+#include "base/params.h"
+#include "base/value.h"
+#include "store/builds.h"
+
+typedef enum {
+    BT_COLUMN_TEXT,
+    BT_COLUMN_NUMBER,
+    BT_COLUMN_BOOLEAN, /* from an integer */
+    BT_COLUMN_SECONDS, /* a number, which the formats for people give in units */
+    BT_COLUMN_BYTES,   /* likewise */
+    BT_COLUMN_TIME,    /* from milliseconds since 1970 */
+    BT_COLUMN_COMMIT,  /* text, which the formats for people shorten */
+    BT_COLUMN_JSON,    /* from text that is already JSON */
+} BtColumnType;
+
+typedef struct {
+    const char *name; /* a row with none ends the table */
+    BtColumnType type;
+    bool brief;   /* shown by default in the formats for people */
+    bool matched; /* searched by `match` */
+} BtColumn;
+
+typedef struct BtTable BtTable; /* takes the rows: views/table.h */
+
+typedef struct {
+    BtStore *store;
+    const BtParams *params;
+    BtTable *table;
+} BtViewCall;
+
+typedef struct {
+    const char *name, *summary;
+    const char *examples;      /* shell lines, for help */
+    const BtParamSpec *params; /* its own; all views choose builds and formats alike */
+    const BtColumn *columns;
+    bool (*run)(const BtViewCall *call, GError **error);
+} BtView;
+
+extern const BtView *const bt_views[]; /* NULL-terminated */
+const BtView *bt_view_find(const char *name);
+
+/* Declares every parameter that the view takes. */
+void bt_view_declare_params(const BtView *view, BtParams *params);
+
+typedef struct {
+    /* Takes the next piece of the result. */
+    bool (*write)(void *context, const void *bytes, size_t size, GError **error);
+    void *context;
+    const char *default_format;
+    const char *media_type; /* set by the run */
+} BtViewOutput;
+
+bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtViewOutput *output,
+                 GError **error);

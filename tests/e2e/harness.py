@@ -1,0 +1,60 @@
+"""Runs the binary as a user would."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "tests" / "data"
+CAPTURES = DATA / "captures"
+CASES = DATA / "cases"
+BINARY = Path(os.environ.get("BUILDTREND_BINARY", ROOT / "build" / "buildtrend")).resolve()
+SANITIZER_STATUS = 99
+
+
+def clean_environment(**extra):
+    """An environment that says nothing of the CI system or the user that run the tests."""
+    kept = {name: os.environ[name] for name in ("PATH", "TMPDIR") if name in os.environ}
+    return {
+        **kept,
+        "LC_ALL": "C.UTF-8",
+        "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
+        "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+        "G_SLICE": "always-malloc",
+        "G_DEBUG": "fatal-criticals",
+        **extra,
+    }
+
+
+def flags(params):
+    """{"label": ["a", "b"], "include_failed": True} as command-line flags."""
+    for name, values in params.items():
+        flag = "--" + name.replace("_", "-")
+        for value in values if isinstance(values, list) else [values]:
+            yield flag if value is True else f"{flag}={value}"
+
+
+class Buildtrend:
+    def __init__(self, folder, db=None):
+        self.folder = folder
+        self.db = str(db or folder / "buildtrend.db")
+        self.env = clean_environment(BUILDTREND_DB=self.db, HOME=str(folder))
+
+    def run(self, *words, status=0, env=None, stdin=None, **params):
+        """Runs a subcommand, with `params` as flags, and checks its exit status."""
+        done = subprocess.run(
+            [BINARY, *map(str, words[:1]), *flags(params), *map(str, words[1:])],
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            input=stdin or "",
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        assert done.returncode == status, done.stderr
+        return done
+
+    def view(self, view, /, **params):
+        """The rows of a view."""
+        return json.loads(self.run(view, format="json", **params).stdout)
