@@ -1,0 +1,38 @@
+/* history.jsonl in memory: one timings record for each sha, machine and job.
+ *
+ * The record with the highest `ts` wins, and a tie goes to the incoming one. It keeps the earliest
+ * `ts` of those that it replaced as `first_ts`. Records with no sha are told apart by `ts`.
+ * Nothing is dropped: a record of a newer schema stays in the file unread, and a damaged line is
+ * set aside. Both are reported with bt_warn when they are met. */
+#pragma once
+
+#include "formats/timings.h"
+
+typedef struct BtHistory BtHistory;
+
+/* One that belongs to no file, and cannot be saved. */
+BtHistory *bt_history_new(void);
+/* A missing file is an empty history; one that cannot be read is an error. */
+BtHistory *bt_history_load(const char *path, GError **error);
+void bt_history_free(BtHistory *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtHistory, bt_history_free)
+
+/* `record` is copied. */
+bool bt_history_merge_record(BtHistory *history, const json_t *record, GError **error);
+/* A timings file or another history. A bad timings file is an error and changes nothing; a damaged
+ * line among good ones is set aside. */
+bool bt_history_merge_input(BtHistory *history, BtInput *input, GError **error);
+/* The same for a file, or for those in a folder and below it that hold timings; a folder with none
+ * is BT_ERROR_NOT_FOUND. A bad file in a folder does not stop the others: each is reported, and
+ * then the call fails. What was merged stays, so the history is still worth saving. */
+bool bt_history_merge_path(BtHistory *history, const char *path, GError **error);
+
+/* BtTimings, by ts, machine and job; none of a newer schema. The array is the caller's, and the
+ * records are lent until the next merge. */
+GPtrArray *bt_history_records(const BtHistory *history);
+/* Gives every record to `sink`, and finishes it. `project` may be NULL. */
+bool bt_history_give(const BtHistory *history, const char *project, BtSink *sink, GError **error);
+
+/* Adds damaged lines to PATH.damaged, then replaces the file that was loaded, atomically and
+ * durably. Writes nothing if nothing changed. */
+bool bt_history_save(BtHistory *history, GError **error);

@@ -1,0 +1,29 @@
+/* One timings record: the content of a timings.json, or one line of a history. */
+#pragma once
+
+#include "formats/import.h"
+
+#include <jansson.h>
+
+/* The newest `schema` that is understood. */
+#define BT_TIMINGS_SCHEMA 1
+
+typedef struct {
+    int64_t schema; /* past BT_TIMINGS_SCHEMA, only `part.digest` is filled in */
+    /* `site` is the machine and `name` the job; `start_ms` is always known. It has no project. */
+    BtPart part;
+    BtSection *sections; /* parents first, in the order in which they started */
+    size_t section_count;
+    GStringChunk *strings;
+} BtTimings;
+
+/* Messages name the field but not the file. `record` is not needed afterwards. */
+BtTimings *bt_timings_from_json(const json_t *record, GError **error);
+void bt_timings_free(BtTimings *timings);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTimings, bt_timings_free)
+
+/* Gives the sections and the part to `sink`. `project` may be NULL. */
+bool bt_timings_give(const BtTimings *timings, const char *project, BtSink *sink, GError **error);
+
+/* A timings file or a history. */
+extern const BtFormat bt_format_timings;
