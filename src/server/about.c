@@ -1,0 +1,61 @@
+/* What the server says of itself: the front page, and whether it is well. */
+#include "base/text.h"
+#include "server/route.h"
+#include "views/view.h"
+
+static bool get_health(const BtCall *call, GError **error)
+{
+    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+
+    return lease && bt_store_ping(lease->store, error) &&
+           bt_response_set_text(call->response, BT_MEDIA_TEXT, "ok\n", error);
+}
+
+const BtRoute bt_route_health = {
+    .pattern = "/healthz",
+    .methods = BT_CHOICES("GET"),
+    .access = BT_STORE_READ,
+    .shown = "/healthz",
+    .summary = "Say whether the store answers",
+    .handle = get_health,
+};
+
+/* The address that the client used, which may not be the one that we listen on. */
+static void append_own_url(GString *out, const BtCall *call)
+{
+    const char *host = bt_request_header(call->request, "Host");
+
+    g_string_append(out, host ? "http://" : "");
+    bt_append_printable(out, bt_or(host, call->listener->url));
+}
+
+static bool get_front(const BtCall *call, GError **error)
+{
+    g_autoptr(GString) page = g_string_new("buildtrend " BT_VERSION "\n\n");
+
+    g_string_append(page, "To submit from CTest, put this in CTestConfig.cmake or in the "
+                          "dashboard script:\n\n  set(CTEST_SUBMIT_URL \"");
+    append_own_url(page, call);
+    g_string_append(page, "/submit.php?project=MyProject\")\n\n"
+                          "For the time of every command, run CTest 4.3 or newer with:\n\n"
+                          "  export CTEST_USE_INSTRUMENTATION=1 "
+                          "CTEST_USE_VERBOSE_INSTRUMENTATION=1\n\nRoutes:\n\n");
+    for (const BtRoute *const *route = bt_routes; *route; route++) {
+        g_autofree char *methods = g_strjoinv(", ", (char **)(*route)->methods);
+        g_string_append_printf(page, "  %-10s %-14s %s\n", methods, (*route)->shown,
+                               (*route)->summary);
+    }
+    g_string_append(page, "\nViews, as JSON, or with ?format=csv, jsonl, markdown or table:\n\n");
+    for (const BtView *const *view = bt_views; *view; view++)
+        g_string_append_printf(page, "  /api/%-10s %s\n", (*view)->name, (*view)->summary);
+    return bt_response_set_text(call->response, BT_MEDIA_TEXT, page->str, error);
+}
+
+const BtRoute bt_route_front = {
+    .pattern = "/",
+    .methods = BT_CHOICES("GET"),
+    .access = BT_STORE_READ,
+    .shown = "/",
+    .summary = "Show this page",
+    .handle = get_front,
+};

@@ -1,0 +1,24 @@
+/* Connections to the store, shared by the server's threads. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct BtPool BtPool;
+
+/* Opens the first connection, which makes the store if it is not there. */
+BtPool *bt_pool_new(const char *location, GError **error);
+/* Every lease must have been released. */
+void bt_pool_free(BtPool *pool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtPool, bt_pool_free)
+
+/* One thread's use of one connection. */
+typedef struct {
+    BtStore *store;
+    BtPool *pool;
+    BtStoreAccess access;
+} BtLease;
+
+/* Waits for a turn. Readers and writers are bounded apart, so neither can shut out the other. */
+BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error);
+void bt_lease_release(BtLease *lease);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLease, bt_lease_release)

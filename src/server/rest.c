@@ -1,0 +1,105 @@
+/* The REST API: the views, and `import`. */
+#include "base/text.h"
+#include "server/route.h"
+#include "views/view.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define VIEW_PREFIX "/api/"
+
+static bool write_to_spool(void *spool, const void *bytes, size_t size, GError **error)
+{
+    return bt_spool_write(spool, bytes, size, error);
+}
+
+static bool get_view(const BtCall *call, GError **error)
+{
+    const char *name = call->request->path + strlen(VIEW_PREFIX);
+    const BtView *view = bt_view_find(name);
+    g_autoptr(BtParams) params = bt_params_new("");
+
+    if (!view)
+        return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no view '%s'; GET / lists them", name);
+    bt_view_declare_params(view, params);
+    if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
+        return false;
+
+    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+    BtViewOutput output = {
+        .write = write_to_spool,
+        .context = call->response->body,
+        .default_format = "json",
+    };
+    if (!lease || !bt_view_run(view, lease->store, params, &output, error))
+        return false;
+    call->response->media_type = output.media_type;
+    return true;
+}
+
+const BtRoute bt_route_view = {
+    .pattern = VIEW_PREFIX "*",
+    .methods = BT_CHOICES("GET"),
+    .access = BT_STORE_READ,
+    .shown = VIEW_PREFIX "VIEW",
+    .summary = "Give a view's rows; its flags are the query's parameters",
+    .handle = get_view,
+};
+
+static const BtParamSpec import_query[] = {
+    {"project", "NAME"}, {"site", "NAME"},     {"name", "NAME"},
+    {"group", "NAME"},   {"commit", "SHA"},    {"branch", "NAME"},
+    {"start", "TIME"},   {"filename", "NAME"}, {NULL},
+};
+
+static void append_receipt(void *context, const char *input_name G_GNUC_UNUSED, const char *kind,
+                           BtReceipt receipt)
+{
+    GString *rows = context;
+
+    g_string_append_printf(rows, "%s{\"build\":%" PRId64 ",\"kind\":", rows->len ? ",\n" : "",
+                           receipt.build_id);
+    bt_append_json_string(rows, kind);
+    g_string_append_printf(rows, ",\"duplicate\":%s}", receipt.duplicate ? "true" : "false");
+}
+
+static bool post_import(const BtCall *call, GError **error)
+{
+    g_autoptr(BtParams) params = bt_params_new("");
+    g_autoptr(GString) rows = g_string_new(NULL);
+    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
+
+    bt_params_declare(params, import_query);
+    if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
+        return false;
+    if (bt_params_is_set(params, "start") &&
+        !bt_time_parse(bt_params_get(params, "start"), &start, error))
+        return false;
+
+    const BtImportOptions options = {
+        .project = bt_params_get(params, "project"),
+        .site = bt_params_get(params, "site"),
+        .name = bt_params_get(params, "name"),
+        .group = bt_params_get(params, "group"),
+        .commit = bt_params_get(params, "commit"),
+        .branch = bt_params_get(params, "branch"),
+        .start_ms = start.start_ms,
+        .stored = append_receipt,
+        .context = rows,
+    };
+    if (!bt_call_import_body(call, bt_or(bt_params_get(params, "filename"), "body"), &options,
+                             error))
+        return false;
+
+    g_autofree char *json = g_strdup_printf("[%s]\n", rows->str);
+    return bt_response_set_text(call->response, BT_MEDIA_JSON, json, error);
+}
+
+const BtRoute bt_route_import = {
+    .pattern = "/api/import",
+    .methods = BT_CHOICES("POST"),
+    .access = BT_STORE_WRITE,
+    .shown = "/api/import",
+    .summary = "Store a file of any format that `buildtrend import` reads",
+    .handle = post_import,
+};

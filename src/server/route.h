@@ -1,0 +1,38 @@
+/* A route. Dispatch, access and the front page all read the table in server/route.c. */
+#pragma once
+
+#include "formats/import.h"
+#include "server/http.h"
+#include "server/pool.h"
+
+#define BT_MEDIA_JSON "application/json"
+#define BT_MEDIA_TEXT "text/plain; charset=utf-8"
+
+typedef struct {
+    const BtRequest *request;
+    BtResponse *response;
+    BtPool *pool;
+    const BtListener *listener;
+} BtCall;
+
+typedef struct {
+    const char *pattern; /* of the path; '*' stands for any text */
+    const char *const *methods;
+    BtStoreAccess access;
+    const char *shown, *summary; /* for the front page */
+    /* On failure, the error takes the place of whatever was written. */
+    bool (*handle)(const BtCall *call, GError **error);
+    /* Words a refusal for this route's clients. NULL gives {"error": message}. */
+    void (*refuse)(BtResponse *response, const char *message);
+} BtRoute;
+
+/* NULL-terminated. The first whose pattern matches takes the request. */
+extern const BtRoute *const bt_routes[];
+extern const BtRoute bt_route_submit, bt_route_import, bt_route_view, bt_route_health,
+    bt_route_front;
+
+const BtRoute *bt_route_find(const char *path);
+
+/* Stores the request's body, which messages call `name`, whole or not at all. */
+bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOptions *options,
+                         GError **error);
