@@ -1,0 +1,10 @@
+function(unit_test source label library)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} "${source}")
+  target_link_libraries(${name} PRIVATE ${library})
+  set_target_properties(${name} PROPERTIES LABELS "${label};test")
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES LABELS ${label})
+endfunction()
+
+unit_test(test_words.c text words)

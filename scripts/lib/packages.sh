@@ -1,0 +1,38 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each script needs, and how they get installed.
+
+build_packages=(
+    cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libexpat1-dev libfreetype-dev
+    libglib2.0-dev libjansson-dev libmicrohttpd-dev libsqlite3-dev libxxhash-dev libzstd-dev
+    ninja-build pkg-config zlib1g-dev
+)
+demo_packages=("${build_packages[@]}" g++ git)
+test_packages=("${demo_packages[@]}" dash python3-pytest python3-pytest-xdist zsh zstd)
+lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)
+
+# install_packages NAME...: installs those that are missing, unless $BUILDTREND_NO_INSTALL is set.
+install_packages() {
+    local package missing=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+
+    [[ -z ${BUILDTREND_NO_INSTALL-} ]] || return 0
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        echo "There is no apt here. If a step fails, install this system's equivalents of: $*" >&2
+        return 0
+    fi
+    for package; do
+        [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == *[ih]i* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "Installing ${missing[*]}" >&2
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    if command -v "${apt[0]}" >/dev/null; then
+        # One unreachable source fails the update, yet the others may have all that is needed.
+        "${apt[@]}" update || true
+        "${apt[@]}" install -y --no-install-recommends "${missing[@]}" && return 0
+    fi
+    echo "Could not install them. As root, run: apt-get install ${missing[*]}" >&2
+    echo "If you have them from elsewhere, set BUILDTREND_NO_INSTALL=1." >&2
+    return 1
+}
