@@ -6,6 +6,7 @@
  * set aside. Both are reported with bt_warn when they are met. */
 #pragma once
 
+#include "formats/input.h"
 #include "formats/timings.h"
 
 typedef struct BtHistory BtHistory;

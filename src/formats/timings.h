@@ -1,9 +1,8 @@
 /* One timings record: the content of a timings.json, or one line of a history. */
 #pragma once
 
-#include "formats/import.h"
-
-#include <jansson.h>
+#include "formats/json.h"
+#include "model/sink.h"
 
 /* The newest `schema` that is understood. */
 #define BT_TIMINGS_SCHEMA 1
@@ -24,6 +23,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTimings, bt_timings_free)
 
 /* Gives the sections and the part to `sink`. `project` may be NULL. */
 bool bt_timings_give(const BtTimings *timings, const char *project, BtSink *sink, GError **error);
-
-/* A timings file or a history. */
-extern const BtFormat bt_format_timings;

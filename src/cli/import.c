@@ -1,0 +1,99 @@
+#include "formats/import.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "cli/commands.h"
+
+/* The parts of one input, which get one line between them. */
+typedef struct {
+    char *input_name, *kind;
+    BtReceipt receipt;
+    size_t stored, duplicates;
+} Tally;
+
+static void report(Tally *tally)
+{
+    if (tally->stored + tally->duplicates > 1)
+        bt_note("%s: stored %zu records, %zu already there", tally->input_name, tally->stored,
+                tally->duplicates);
+    else if (tally->input_name)
+        bt_note("%s: %s part %s in build %" G_GINT64_FORMAT, tally->input_name, tally->kind,
+                tally->duplicates ? "is already" : "stored", tally->receipt.build_id);
+    g_free(tally->input_name);
+    g_free(tally->kind);
+    *tally = (Tally){0};
+}
+
+static void count_part(void *context, const char *input_name, const char *kind, BtReceipt receipt)
+{
+    Tally *tally = context;
+
+    if (!bt_equal(tally->input_name, input_name)) {
+        report(tally);
+        *tally = (Tally){g_strdup(input_name), g_strdup(kind), receipt};
+    }
+    tally->stored += !receipt.duplicate;
+    tally->duplicates += receipt.duplicate;
+}
+
+static bool run(BtInvocation *invocation, GError **error)
+{
+    const BtParams *params = invocation->params;
+    const char *start_text = bt_params_get(params, "start");
+    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
+    g_autoptr(GError) bad_start = NULL;
+    Tally tally = {0};
+
+    if (!invocation->operands[0])
+        return bt_fail(error, BT_ERROR_USAGE, "name a file or a folder to import");
+    if (start_text && !bt_time_parse(start_text, &start, &bad_start))
+        return bt_fail(error, BT_ERROR_USAGE, "--start: %s", bad_start->message);
+    BtImportOptions options = {
+        .project = bt_params_get(params, "project"),
+        .site = bt_params_get(params, "site"),
+        .name = bt_params_get(params, "name"),
+        .group = bt_params_get(params, "group"),
+        .commit = bt_params_get(params, "commit"),
+        .branch = bt_params_get(params, "branch"),
+        .start_ms = start.start_ms,
+        .repo = bt_params_get(params, "repo"),
+        .stored = count_part,
+        .context = &tally,
+    };
+
+    g_autoptr(BtStore) store = bt_store_open(bt_cli_db_location(invocation), BT_STORE_WRITE, error);
+    if (!store)
+        return false;
+    g_autoptr(BtSink) sink = bt_store_sink_new(store);
+    g_autoptr(BtImport) import = bt_import_new(sink, &options);
+    bool ok = bt_import_paths(import, invocation->operands, error);
+    report(&tally);
+    return ok;
+}
+
+static const BtParamSpec flags[] = {
+    BT_DB_FLAG,
+    {"project", "NAME", "The project (default: default)"},
+    {"site", "NAME", "The machine"},
+    {"name", "NAME", "The job or build name"},
+    {"group", "NAME", "The group, such as Nightly"},
+    {"commit", "SHA", "The commit that was built; with --repo, also a short hash or HEAD"},
+    {"branch", "NAME", "The branch that was built"},
+    {"start", "TIME", "When the build started: ISO 8601 or seconds since 1970"},
+    {"repo", "FOLDER", "A git checkout that supplies commits' parents, times and subjects"},
+    {0},
+};
+
+const BtSubcommand bt_subcommand_import = {
+    .name = "import",
+    .summary = "Store timings, histories and CTest's results",
+    .operands = "PATH...",
+    .description = "Formats are told by content, also inside .gz and .zst. Folders are searched, "
+                   "and - is standard input. Flags go before what the files say.\n"
+                   "Each file is stored whole or not at all, and storing it again changes nothing.",
+    .examples = "buildtrend import timings.json history.jsonl\n"
+                "buildtrend import --project demo --repo . --commit HEAD build/Testing",
+    .flags = flags,
+    .run = run,
+};

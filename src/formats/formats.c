@@ -1,0 +1,41 @@
+#include "formats/formats.h"
+
+#include "formats/ctest/ctest.h"
+#include "formats/timings_file.h"
+
+#include <string.h>
+
+static const BtFormat *const formats[] = {
+    &bt_format_ctest,
+    &bt_format_timings,
+};
+
+const BtFormat *bt_format_of(const BtInput *input)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        if (formats[i]->recognises(input))
+            return formats[i];
+    }
+    return NULL;
+}
+
+bool bt_format_fail_unknown(BtInput *input, GError **error)
+{
+    size_t size;
+    const char *head = bt_input_head(input, &size);
+    bool is_empty = strspn(head, " \t\r\n") == size;
+    g_autofree char *skipped = g_malloc(size + 1);
+
+    /* Damaged compression is the better explanation, and shows right after the head. */
+    if (bt_input_read(input, skipped, size + 1, error) < 0 ||
+        bt_input_read(input, skipped, 1, error) < 0)
+        return false;
+    if (is_empty)
+        return bt_fail(error, BT_ERROR_INPUT, "%s: it is empty", bt_input_name(input));
+
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i]->name);
+    return bt_fail(error, BT_ERROR_INPUT, "%s: not in a known format (%s)", bt_input_name(input),
+                   names->str);
+}

@@ -1,0 +1,13 @@
+/* What a git checkout knows of commits. Runs the git program, never through a shell. */
+#pragma once
+
+#include "model/sink.h"
+
+/* Fails unless `repo` is a repository that git will read. */
+bool bt_git_check(const char *repo, GError **error);
+/* The full hash of a short one, a branch or "HEAD"; NULL if the repository has no such commit. */
+char *bt_git_resolve(const char *repo, const char *name);
+/* Tells `sink` of the commits in the set `shas` and of their nearest ancestors. Those that the
+ * repository lacks are passed over. */
+bool bt_git_give_revisions(const char *repo, GHashTable *shas, const char *project, BtSink *sink,
+                           GError **error);

@@ -1,0 +1,21 @@
+/* Stands between the readers and the caller's sink, and settles which build a part belongs to. */
+#pragma once
+
+#include "formats/import.h"
+
+typedef struct {
+    BtSink base;
+    BtSink *inner;
+    BtImportOptions options;
+    const char *input_name; /* of the input that is being read */
+    /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
+    int64_t open_build_id;
+    GHashTable *commits; /* the set of those that parts have named */
+
+    GArray *pending;        /* parts whose receipts wait for `finish` */
+    GHashTable *part_times; /* with a start among the options: where each build's next part goes */
+    char *shared_stamp;     /* for the parts that have none */
+} BtImportSink;
+
+/* Borrows `inner_sink`, and the text of `options`. */
+BtImportSink *bt_import_sink_new(BtSink *inner_sink, const BtImportOptions *options);

@@ -1,0 +1,275 @@
+#include "formats/timings.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "formats/section_tree.h"
+
+#include <string.h>
+
+/* Takes fields from one object at a time. After a bad one it goes on, and keeps the first error. */
+typedef struct {
+    const json_t *object;
+    GStringChunk *strings;
+    GString *taken; /* every value so far: the digest must not depend on spacing or key order */
+    GError *error;
+} Fields;
+
+/* NULL for each spelling of "not given". */
+static const json_t *get(Fields *fields, const char *name)
+{
+    const json_t *value = json_object_get(fields->object, name);
+
+    if (!value || json_is_null(value) || bt_equal(json_string_value(value), ""))
+        return NULL;
+    bt_json_append(g_string_append(fields->taken, name), value);
+    return value;
+}
+
+static void refuse(Fields *fields, const char *name, const char *wanted)
+{
+    if (fields->error)
+        return;
+    const json_t *value = json_object_get(fields->object, name);
+    g_autoptr(GString) text = g_string_new(value ? NULL : "missing");
+
+    if (value)
+        bt_json_append(text, value);
+    g_autofree char *shown = bt_text_shorten(text->str, 60);
+    bt_fail(&fields->error, BT_ERROR_INPUT, "'%s' is %s, but must be %s", name, shown, wanted);
+}
+
+static char *get_text(Fields *fields, const char *name)
+{
+    const json_t *value = get(fields, name);
+    char digits[24];
+
+    if (json_is_string(value))
+        return g_string_chunk_insert(fields->strings, json_string_value(value));
+    if (json_is_integer(value)) {
+        g_snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        return g_string_chunk_insert(fields->strings, digits);
+    }
+    if (value)
+        refuse(fields, name, "text");
+    return NULL;
+}
+
+/* Hashes are the same in either case; other revisions' names may not be. */
+static const char *get_hashes(Fields *fields, const char *name)
+{
+    char *text = get_text(fields, name);
+
+    if (!text)
+        return NULL;
+    g_strstrip(text);
+    if (text[strspn(text, "0123456789abcdefABCDEF ")] == '\0') {
+        for (char *at = text; *at; at++)
+            *at = g_ascii_tolower(*at);
+    }
+    return bt_nonempty(text);
+}
+
+static double get_number(Fields *fields, const char *name, double least, double most,
+                         const char *wanted)
+{
+    const json_t *value = get(fields, name);
+    double number = json_is_number(value) ? json_number_value(value) : NAN;
+
+    if (json_is_string(value))
+        bt_parse_double(json_string_value(value), &number);
+    if (number >= least && number <= most)
+        return number;
+    if (value)
+        refuse(fields, name, wanted);
+    return NAN;
+}
+
+static int64_t get_integer(Fields *fields, const char *name, int64_t least, const char *wanted)
+{
+    double number = get_number(fields, name, (double)least, G_MAXUINT32, wanted);
+
+    if (isnan(number))
+        return BT_UNKNOWN;
+    if (number != floor(number))
+        refuse(fields, name, wanted);
+    return (int64_t)number;
+}
+
+static double get_seconds(Fields *fields, const char *name)
+{
+    return get_number(fields, name, 0, BT_MAX_TIME_MS / 1000.0, "seconds, such as 12.5");
+}
+
+static const char time_wanted[] = "seconds since 1970 or an ISO 8601 time";
+
+static int64_t get_time(Fields *fields, const char *name)
+{
+    const char *text = json_string_value(json_object_get(fields->object, name));
+    BtTimeSpan span;
+
+    if (text && bt_time_parse(text, &span, NULL) && get(fields, name))
+        return span.start_ms;
+    double seconds = get_number(fields, name, 0, BT_MAX_TIME_MS / 1000.0, time_wanted);
+    return isnan(seconds) ? BT_UNKNOWN : llround(seconds * 1000);
+}
+
+static bool get_flag(Fields *fields, const char *name)
+{
+    const json_t *value = get(fields, name);
+
+    if (value && !json_is_boolean(value))
+        refuse(fields, name, "true or false");
+    return json_is_true(value);
+}
+
+static int64_t after(int64_t start_ms, double seconds)
+{
+    if (!bt_known(start_ms) || isnan(seconds))
+        return BT_UNKNOWN;
+    return MIN(start_ms + llround(seconds * 1000), BT_MAX_TIME_MS);
+}
+
+static void read_part(Fields *fields, BtPart *part)
+{
+    part->start_ms = get_time(fields, "ts");
+    if (!bt_known(part->start_ms))
+        refuse(fields, "ts", time_wanted);
+    part->seconds = get_seconds(fields, "total_seconds");
+    part->end_ms = after(part->start_ms, part->seconds);
+    part->queue_seconds = get_seconds(fields, "queue_seconds");
+    part->exit_code = get_integer(fields, "exit_code", G_MININT32, "a whole number or null");
+    part->failed = json_object_get(fields->object, "exit_code") && part->exit_code != 0;
+    g_string_append_c(fields->taken, part->failed ? '-' : '+');
+    part->finishes = !get_flag(fields, "incomplete");
+
+    part->site = get_text(fields, "machine");
+    part->name = get_text(fields, "job");
+    part->spec = get_text(fields, "spec");
+    part->pipeline_id = get_text(fields, "pipeline_id");
+    part->url = get_text(fields, "url");
+    part->runner = get_text(fields, "runner");
+    part->branch = get_text(fields, "branch");
+    part->default_branch = get_text(fields, "default_branch");
+    part->repository_url = get_text(fields, "repository_url");
+
+    part->revision.sha = get_hashes(fields, "sha");
+    part->revision.parents = get_hashes(fields, "parent_sha");
+    part->revision.subject = get_text(fields, "subject");
+    part->revision.time_ms = get_time(fields, "commit_ts");
+    part->revision.first_seen_ms = get_time(fields, "first_ts");
+
+    const char *job_id = get_text(fields, "job_id");
+    if (job_id) {
+        g_autoptr(GString) details = g_string_new("{\"job_id\":");
+        bt_append_json_string(details, job_id);
+        part->details =
+            g_string_chunk_insert(fields->strings, g_string_append_c(details, '}')->str);
+    }
+    g_autofree char *stamp =
+        g_strdup_printf("%" G_GINT64_FORMAT "-%s-%s", part->start_ms, bt_or(part->revision.sha, ""),
+                        bt_or(part->pipeline_id, ""));
+    part->stamp = g_string_chunk_insert(fields->strings, stamp);
+}
+
+static BtSection read_section(Fields *fields, int64_t build_start_ms, const char **parent)
+{
+    const char *title_field =
+        json_object_get(fields->object, "title") && !json_object_get(fields->object, "name")
+            ? "title"
+            : "name";
+    BtSection section = BT_SECTION_INIT;
+
+    if (!json_object_get(fields->object, title_field))
+        refuse(fields, title_field, "the section's title");
+    section.title = bt_or(get_text(fields, title_field), "(untitled)");
+    *parent = get_text(fields, "parent");
+
+    int64_t depth = get_integer(fields, "depth", 0, "a whole number, 0 at the top level");
+    if (!bt_known(depth) && *parent)
+        refuse(fields, "depth", "given for a section that has a parent");
+    if (depth >= bt_limits.nesting && !fields->error)
+        bt_fail(&fields->error, BT_ERROR_LIMIT,
+                "it is nested deeper than the limit of %" G_GINT64_FORMAT " levels",
+                bt_limits.nesting);
+    section.depth = (int)CLAMP(depth, 0, bt_limits.nesting);
+    section.incomplete = get_flag(fields, "incomplete");
+    if (!json_object_get(fields->object, "seconds") && !section.incomplete)
+        refuse(fields, "seconds", "a number or null");
+    section.seconds = get_seconds(fields, "seconds");
+    section.start_ms = after(build_start_ms, get_seconds(fields, "start"));
+    return section;
+}
+
+static void read_sections(Fields *fields, BtTimings *timings)
+{
+    const json_t *list = json_object_get(fields->object, "sections");
+    size_t count = json_array_size(list);
+
+    if (!json_is_array(list))
+        refuse(fields, "sections", "a list");
+    if (fields->error)
+        return;
+    g_autofree const char **parents = g_new(const char *, count);
+    timings->sections = g_new(BtSection, count);
+    timings->section_count = count;
+    for (size_t i = 0; i < count; i++) {
+        fields->object = json_array_get(list, i);
+        timings->sections[i] = read_section(fields, timings->part.start_ms, &parents[i]);
+        if (fields->error) {
+            g_prefix_error(&fields->error, "section %zu: ", i + 1);
+            return;
+        }
+    }
+    bt_sections_arrange(timings->sections, parents, count, timings->strings, &fields->error);
+}
+
+BtTimings *bt_timings_from_json(const json_t *record, GError **error)
+{
+    if (!json_is_object(record)) {
+        bt_fail(error, BT_ERROR_INPUT, "a timings record must be a JSON object");
+        return NULL;
+    }
+    g_autoptr(BtTimings) timings = g_new0(BtTimings, 1);
+    g_autoptr(GString) taken = g_string_sized_new(1000);
+    Fields fields = {record, g_string_chunk_new(256), taken};
+
+    timings->strings = fields.strings;
+    timings->part = BT_PART_INIT;
+    timings->part.kind = "timings";
+    timings->part.merge = BT_MERGE_REPLACE;
+    int64_t schema = get_integer(&fields, "schema", 1, "a whole number from 1 up");
+    timings->schema = MAX(schema, 1);
+    if (timings->schema > BT_TIMINGS_SCHEMA) {
+        bt_json_append(taken, record);
+    } else {
+        read_part(&fields, &timings->part);
+        read_sections(&fields, timings);
+    }
+    if (fields.error) {
+        g_propagate_error(error, fields.error);
+        return NULL;
+    }
+    timings->part.digest = bt_digest(taken->str, taken->len);
+    return g_steal_pointer(&timings);
+}
+
+void bt_timings_free(BtTimings *timings)
+{
+    if (!timings)
+        return;
+    g_string_chunk_free(timings->strings);
+    g_free(timings->sections);
+    g_free(timings);
+}
+
+bool bt_timings_give(const BtTimings *timings, const char *project, BtSink *sink, GError **error)
+{
+    BtPart part = timings->part;
+    BtReceipt receipt;
+
+    part.project = project;
+    for (size_t i = 0; i < timings->section_count; i++)
+        sink->section(sink, &timings->sections[i]);
+    return sink->part(sink, &part, &receipt, error);
+}

@@ -1,0 +1,203 @@
+#include "formats/timings_file.h"
+
+#include "base/log.h"
+
+#include <string.h>
+
+/* Parsed JSON takes many times the room of its text, so this is well below bt_limits.field_bytes.
+ */
+enum { MAX_TEXT_MIB = 32 };
+
+#define BLANKS " \t\r\n"
+
+typedef struct {
+    const char *name;
+    const BtTimingsVisitor *visitor;
+    size_t line;
+    size_t newer_count, newer_line; /* the line and the schema are those of the first */
+    int64_t newer_schema;
+    bool visitor_failed;
+} Reader;
+
+static const char *first_text(const BtInput *input)
+{
+    const char *head = bt_input_head(input, NULL);
+
+    return head + strspn(head, BLANKS);
+}
+
+static bool has_record_on_a_line(const char *text)
+{
+    for (size_t size; *text; text += size + strspn(text + size, BLANKS)) {
+        size = strcspn(text, "\n");
+        size_t last = size - 1;
+        while (last > 0 && g_ascii_isspace(text[last]))
+            last--;
+        if (text[0] == '{' && text[last] == '}' && g_strstr_len(text, (gssize)size, "\"ts\""))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_lines(const BtInput *input, bool expects_lines)
+{
+    const char *text = first_text(input);
+    bool is_indented = text[0] == '{' && text[1 + strspn(text + 1, " \t\r")] == '\n';
+
+    return text[0] != '[' && (has_record_on_a_line(text) || (expects_lines && !is_indented));
+}
+
+/* `text` is NULL if the record does not stand on a line. */
+static bool read_record(Reader *reader, const json_t *record, const char *text, size_t size,
+                        GError **error)
+{
+    BtTimings *timings = bt_timings_from_json(record, error);
+    g_autoptr(GString) written = NULL;
+
+    if (!timings) {
+        g_prefix_error(error, "%s:%zu: ", reader->name, reader->line);
+        return false;
+    }
+    if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
+        reader->newer_line = reader->line;
+        reader->newer_schema = timings->schema;
+    }
+    if (!text) {
+        written = g_string_new(NULL);
+        bt_json_append(written, record);
+        text = written->str;
+        size = written->len;
+    }
+    reader->visitor_failed =
+        !reader->visitor->record(reader->visitor->context, timings, text, size, error);
+    return !reader->visitor_failed;
+}
+
+static bool read_value(Reader *reader, const json_t *value, const char *text, size_t size,
+                       GError **error)
+{
+    bool on_one_line = !memchr(text, '\n', size) && !memchr(text, '\r', size);
+
+    if (!json_is_array(value))
+        return read_record(reader, value, on_one_line ? text : NULL, size, error);
+    for (size_t i = 0; i < json_array_size(value); i++) {
+        if (!read_record(reader, json_array_get(value, i), NULL, 0, error))
+            return false;
+    }
+    return true;
+}
+
+/* Reads any number of values: `cat` may have joined files. */
+static bool read_text(Reader *reader, GString *text, GError **error)
+{
+    size_t first_line = reader->line, offset = 0, counted = 0;
+
+    if (text->len > (size_t)MAX_TEXT_MIB << 20)
+        return bt_fail(error, BT_ERROR_LIMIT, "%s:%zu: the JSON is larger than the limit of %d MiB",
+                       reader->name, reader->line, MAX_TEXT_MIB);
+    if (!bt_json_mend_encoding(text))
+        bt_warn("%s:%zu: UTF-8 is mixed with another encoding, whose bytes become U+FFFD",
+                reader->name, reader->line);
+    while ((offset += strspn(text->str + offset, BLANKS)) < text->len) {
+        size_t start = offset;
+        g_autoptr(json_t) value = bt_json_parse_next(text, &offset, first_line, error);
+
+        if (!value) {
+            g_prefix_error(error, "%s:", reader->name);
+            return false;
+        }
+        for (; counted < start; counted++)
+            reader->line += text->str[counted] == '\n';
+        if (!read_value(reader, value, text->str + start, offset - start, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_lines(Reader *reader, BtInput *input, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL); /* `line` keeps its bytes, to be set aside */
+    int status;
+
+    for (; (status = bt_input_read_line(input, line, error)) > 0; reader->line++) {
+        g_autoptr(GError) cause = NULL;
+
+        g_string_append_len(g_string_truncate(text, 0), line->str, (gssize)line->len);
+        if (read_text(reader, text, &cause))
+            continue;
+        if (reader->visitor_failed || !reader->visitor->damaged) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+        reader->visitor->damaged(reader->visitor->context, line, cause);
+    }
+    return status == 0;
+}
+
+static bool read_whole(Reader *reader, BtInput *input, GError **error)
+{
+    g_autoptr(GString) text = bt_input_read_all(input, error);
+
+    return text && read_text(reader, text, error);
+}
+
+bool bt_timings_file_read(BtInput *input, const BtTimingsVisitor *visitor, GError **error)
+{
+    Reader reader = {.name = bt_input_name(input), .visitor = visitor, .line = 1};
+    bool ok = is_in_lines(input, visitor->expects_lines) ? read_lines(&reader, input, error)
+                                                         : read_whole(&reader, input, error);
+
+    if (ok && reader.newer_count > 0)
+        bt_warn("%s:%zu: schema %" G_GINT64_FORMAT " needs a newer buildtrend; %zu %s left unread",
+                reader.name, reader.newer_line, reader.newer_schema, reader.newer_count,
+                reader.newer_count == 1 ? "record is" : "records are");
+    return ok;
+}
+
+static bool recognises(const BtInput *input)
+{
+    static const char *const keys[] = {"\"schema\"", "\"sha\"",     "\"ts\"",
+                                       "\"job\"",    "\"machine\"", "\"exit_code\""};
+    const char *text = first_text(input);
+    int found = 0;
+
+    /* What is cut off early is known by its name, so that it is reported and not passed over. */
+    if (text[0] == '{' && g_str_has_suffix(bt_input_name(input), "timings.json"))
+        return true;
+    if (text[0] == '<' || (text[0] != '{' && text[0] != '[' && !has_record_on_a_line(text)))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        found += strstr(text, keys[i]) != NULL;
+    return found >= (strstr(text, "\"sections\"") || strstr(text, "\"total_seconds\"") ? 1 : 3);
+}
+
+typedef struct {
+    BtSink *sink;
+    size_t given;
+} Feed;
+
+static bool give(void *context, BtTimings *owned, const char *text, size_t size, GError **error)
+{
+    g_autoptr(BtTimings) timings = owned;
+    Feed *feed = context;
+
+    (void)text;
+    (void)size;
+    if (timings->schema > BT_TIMINGS_SCHEMA)
+        return true;
+    feed->given++;
+    return bt_timings_give(timings, NULL, feed->sink, error);
+}
+
+static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
+{
+    Feed feed = {sink};
+
+    if (!bt_timings_file_read(input, &(BtTimingsVisitor){.record = give, .context = &feed}, error))
+        return false;
+    return feed.given > 0 || bt_fail(error, BT_ERROR_INPUT, "%s: it has no record of schema %d",
+                                     bt_input_name(input), BT_TIMINGS_SCHEMA);
+}
+
+const BtFormat bt_format_timings = {"timings", recognises, read_into_sink};
