@@ -1,0 +1,11 @@
+/* Lays out a job's stacked-area chart: commits on X, seconds on Y. */
+#pragma once
+
+#include "pages/layers.h"
+#include "pages/scene.h"
+
+enum { BT_CHART_WIDTH = 1200 };
+
+/* Grows with the legend. */
+int bt_chart_height(const BtLayers *layers);
+BtScene *bt_chart_lay_out(const BtLayers *layers);

@@ -1,0 +1,173 @@
+#include "pages/index.h"
+
+#include "base/embedded.h"
+#include "base/text.h"
+#include "pages/chart.h"
+#include "pages/labels.h"
+#include "pages/latest.h"
+
+BT_DECLARE_EMBEDDED(bt_embedded_site_css);
+
+static void append_element(GString *out, const char *tag, const char *text)
+{
+    g_string_append_printf(out, "<%s>", tag);
+    bt_append_html(out, text);
+    g_string_append_printf(out, "</%s>", tag);
+}
+
+/* Just the text if there is no `url`. */
+static void append_link(GString *out, const char *url, const char *text)
+{
+    if (url) {
+        bt_append_html(g_string_append(out, "<a href=\""), url);
+        g_string_append(out, "\">");
+    }
+    bt_append_html(out, text);
+    if (url)
+        g_string_append(out, "</a>");
+}
+
+static void append_commit(GString *out, const BtJob *job, const BtBuild *build)
+{
+    g_autofree char *url = bt_commit_link(job, build);
+    g_autofree char *label = bt_build_label(build);
+
+    append_link(g_string_append(out, "<code>"), url, label);
+    g_string_append(out, "</code>");
+}
+
+static void append_run(GString *out, const BtJob *job, const BtBuild *build)
+{
+    g_autofree char *url = bt_web_link(build->url);
+    g_autofree char *start = bt_time_format(build->start_ms, "%Y-%m-%d %H:%M UTC");
+
+    append_commit(out, job, build);
+    if (bt_nonempty(build->subject))
+        append_element(g_string_append_c(out, ' '), "q", build->subject);
+    g_string_append_printf(out, " · %s", start);
+    if (bt_nonempty(build->spec))
+        append_element(g_string_append(out, " · "), "code", build->spec);
+    if (bt_nonempty(build->pipeline_id))
+        bt_append_html(g_string_append(out, " · pipeline "), build->pipeline_id);
+    if (url)
+        append_link(g_string_append(out, " · "), url, "job log");
+}
+
+static const BtBuild *newest_failure(const BtStack *stack)
+{
+    return bt_stack_point_failure(bt_stack_point(stack, stack->points->len - 1));
+}
+
+static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
+{
+    g_string_append(out, "<section><table class=\"overview\"><thead><tr><th>Job<th>Commit"
+                         "<th class=\"number\">Latest<th class=\"number\">Change<tbody>\n");
+    for (guint i = 0; i < count; i++) {
+        const BtStack *stack = jobs[i].layers->stack;
+        const BtStackPoint *latest = bt_stack_latest(stack, NULL);
+        const BtStackPoint *previous = latest ? bt_stack_latest(stack, latest) : NULL;
+        g_autofree char *label = bt_job_label(stack->job);
+        g_autofree char *anchor = g_strconcat("#", jobs[i].slug, NULL);
+
+        append_link(g_string_append(out, "<tr><th scope=\"row\">"), anchor, label);
+        if (newest_failure(stack))
+            g_string_append(out, " <span class=\"badge\">newest run failed</span>");
+        g_string_append(out, "<td>");
+        if (latest)
+            append_commit(out, stack->job, latest->build);
+        bt_append_seconds_cell(out, latest ? latest->seconds : NAN);
+        bt_append_change_cell(out, previous ? previous->seconds : NAN,
+                              latest ? latest->seconds : NAN);
+    }
+    g_string_append(out, "</table></section>\n");
+}
+
+static void append_failure(GString *out, const BtJob *job, const BtBuild *build)
+{
+    g_string_append(out, "<p class=\"failure\"><strong>The newest run failed");
+    if (bt_known(build->exit_code) && build->exit_code != 0)
+        g_string_append_printf(out, " with exit code %" G_GINT64_FORMAT, build->exit_code);
+    append_run(g_string_append(out, ":</strong> "), job, build);
+    g_string_append(out, "</p>\n");
+}
+
+/* Unlike <img>, an <object> keeps the chart's tooltips and links. */
+static void append_chart(GString *out, const BtSiteJob *job, const char *label)
+{
+    g_string_append_printf(out,
+                           "<div class=\"chart\"><object type=\"image/svg+xml\" data=\"%s.svg\" "
+                           "style=\"aspect-ratio:%d/%d\" aria-label=\"Seconds for each commit\">"
+                           "<img src=\"%s.png\" loading=\"lazy\" alt=\"Seconds for each commit of ",
+                           job->slug, BT_CHART_WIDTH, bt_chart_height(job->layers), job->slug);
+    bt_append_html(out, label);
+    g_string_append(out, "\"></object></div>\n");
+}
+
+static void append_job(GString *out, const BtSiteJob *job)
+{
+    const BtStack *stack = job->layers->stack;
+    const BtStackPoint *latest = bt_stack_latest(stack, NULL);
+    const BtBuild *failure = newest_failure(stack);
+    g_autofree char *label = bt_job_label(stack->job);
+
+    g_string_append_printf(out, "<section id=\"%s\">", job->slug);
+    append_element(out, "h2", label);
+    append_chart(out, job, label);
+    if (failure)
+        append_failure(out, stack->job, failure);
+    if (latest) {
+        const BtStackPoint *previous = bt_stack_latest(stack, latest);
+
+        append_run(g_string_append(out, "<p>Latest: "), stack->job, latest->build);
+        if (previous)
+            append_commit(g_string_append(out, " · compared with "), stack->job, previous->build);
+        g_string_append(out, "</p>\n");
+        bt_append_latest_table(out, job->layers, previous, latest);
+    }
+    g_string_append_printf(out,
+                           "<p class=\"files\">Chart as <a href=\"%s.svg\">SVG</a> or "
+                           "<a href=\"%s.png\">PNG</a> · <a href=\"#top\">Top</a></p></section>\n",
+                           job->slug, job->slug);
+}
+
+static void append_first_steps(GString *out)
+{
+    g_string_append(
+        out, "<section><h2 class=\"shown\">No builds to show yet</h2>"
+             "<p>Mark the sections of a job, which writes <code>timings.json</code>:</p>"
+             "<pre>buildtrend section Build -- cmake --build build\n"
+             "buildtrend section Test -- ctest --test-dir build</pre>"
+             "<p>Then add that file to the history and make this page again:</p>"
+             "<pre>buildtrend pages --history history.jsonl --out public timings.json</pre>"
+             "<p>If there are builds already, they may be of another branch or project: "
+             "see <code>--branch</code> and <code>--project</code>.</p></section>\n");
+}
+
+void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const char *history_file)
+{
+    guint64 styles = 0;
+
+    g_string_append_printf(
+        out,
+        "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+        "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<title>Build times</title><link rel=\"icon\" href=\"data:,\">\n<style>\n%s</style></head>\n"
+        "<body><header><h1>Build times</h1><p>Where each job's time goes, commit by commit.</p>"
+        "</header><main>\n",
+        bt_embedded_site_css);
+    if (count == 0)
+        append_first_steps(out);
+    if (count > 1)
+        append_overview(out, jobs, count);
+    for (guint i = 0; i < count; i++) {
+        append_job(out, &jobs[i]);
+        for (guint j = 0; j < jobs[i].layers->count; j++)
+            styles |= UINT64_C(1) << jobs[i].layers->at[j].style;
+    }
+    g_string_append(out, "</main><footer>Made by buildtrend " BT_VERSION);
+    if (history_file)
+        append_link(g_string_append(out, " · The data: "), history_file, history_file);
+    g_string_append(out, "<svg width=\"0\" height=\"0\" aria-hidden=\"true\">");
+    bt_append_svg_textures(out, styles);
+    g_string_append(out, "</svg></footer></body></html>\n");
+}

@@ -1,0 +1,66 @@
+#include "pages/labels.h"
+
+#include "base/text.h"
+
+enum { SHORT_COMMIT = 8, LONGEST_SLUG = 80, SLUG_DIGEST_BYTES = 4 };
+
+char *bt_job_label(const BtJob *job)
+{
+    if (bt_equal(job->project, "default"))
+        return g_strjoin(" / ", job->site, job->name, NULL);
+    return g_strjoin(" / ", job->project, job->site, job->name, NULL);
+}
+
+char *bt_job_slug(const BtJob *job)
+{
+    g_autofree char *label = bt_job_label(job);
+    g_autofree char *identity = g_strjoin("\n", job->project, job->site, job->name, NULL);
+    BtDigest digest = bt_digest(identity, strlen(identity));
+    GString *slug = g_string_new(NULL);
+
+    for (const char *at = label; *at && slug->len < LONGEST_SLUG; at++) {
+        if (g_ascii_isalnum(*at) || *at == '_')
+            g_string_append_c(slug, g_ascii_tolower(*at));
+        else if (slug->len > 0 && !g_str_has_suffix(slug->str, "-"))
+            g_string_append_c(slug, '-');
+    }
+    if (slug->len > 0 && !g_str_has_suffix(slug->str, "-"))
+        g_string_append_c(slug, '-');
+    /* Tells apart the names that differ only in what was dropped. */
+    for (int i = 0; i < SLUG_DIGEST_BYTES; i++)
+        g_string_append_printf(slug, "%02x", digest.bytes[i]);
+    return g_string_free(slug, false);
+}
+
+char *bt_build_label(const BtBuild *build)
+{
+    if (!bt_nonempty(build->commit))
+        return bt_time_format(build->start_ms, "%H:%M");
+    return g_utf8_substring(build->commit, 0, MIN(g_utf8_strlen(build->commit, -1), SHORT_COMMIT));
+}
+
+char *bt_web_link(const char *url)
+{
+    if (!url || (g_ascii_strncasecmp(url, "https://", strlen("https://")) != 0 &&
+                 g_ascii_strncasecmp(url, "http://", strlen("http://")) != 0))
+        return NULL;
+    const char *authority = strchr(url, '/') + 2;
+    const char *at = g_strrstr_len(authority, (gssize)strcspn(authority, "/?#"), "@");
+
+    return g_strdup_printf("%.*s%s", (int)(authority - url), url, at ? at + 1 : authority);
+}
+
+char *bt_commit_link(const BtJob *job, const BtBuild *build)
+{
+    g_autofree char *repository = bt_web_link(job->repository_url);
+
+    if (!repository || !bt_nonempty(build->commit))
+        return NULL;
+    if (g_str_has_suffix(repository, "/"))
+        repository[strlen(repository) - 1] = '\0';
+    if (g_str_has_suffix(repository, ".git"))
+        repository[strlen(repository) - strlen(".git")] = '\0';
+    g_autofree char *commit = g_uri_escape_string(build->commit, NULL, false);
+    /* GitHub and GitLab both answer at this path. */
+    return g_strconcat(repository, "/commit/", commit, NULL);
+}

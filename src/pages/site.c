@@ -1,0 +1,163 @@
+#include "pages/site.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "pages/chart.h"
+#include "pages/index.h"
+#include "pages/labels.h"
+
+enum { MOST_THREADS = 8 };
+
+struct BtSite {
+    const BtSiteOptions *options;
+    GPtrArray *job_lists; /* own the jobs that the stacks refer to */
+    GPtrArray *stacks;
+};
+
+/* Shared by the threads that draw. */
+typedef struct {
+    const char *folder;
+    const BtSiteJob *jobs;
+    int count;
+    int next;      /* atomic */
+    GError *error; /* atomic: the first one */
+} Drawing;
+
+BtSite *bt_site_new(const BtSiteOptions *options)
+{
+    BtSite *site = g_new(BtSite, 1);
+
+    *site = (BtSite){options, g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                     g_ptr_array_new_with_free_func((GDestroyNotify)bt_stack_free)};
+    return site;
+}
+
+void bt_site_free(BtSite *site)
+{
+    g_ptr_array_unref(site->stacks);
+    g_ptr_array_unref(site->job_lists);
+    g_free(site);
+}
+
+bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
+{
+    const BtSiteOptions *options = site->options;
+    GPtrArray *jobs =
+        bt_store_find_jobs(store, &(BtBuildFilter){.project = options->project}, error);
+
+    if (!jobs)
+        return false;
+    g_ptr_array_add(site->job_lists, jobs);
+    for (guint i = 0; i < jobs->len; i++) {
+        bt_progress("Reading job %u of %u", i + 1, jobs->len);
+        g_autoptr(BtStack) stack =
+            bt_stack_load(store, jobs->pdata[i], options->branch, options->include_failed, error);
+        if (!stack)
+            return false;
+        if (stack->points->len > 0) {
+            g_ptr_array_add(site->stacks, g_steal_pointer(&stack));
+        } else if (!options->branch) {
+            g_autofree char *label = bt_job_label(stack->job);
+            bt_note("%s has no builds on %s; --branch draws another branch", label,
+                    stack->line->branch);
+        }
+    }
+    return true;
+}
+
+guint bt_site_job_count(const BtSite *site)
+{
+    return site->stacks->len;
+}
+
+static bool write_file(const char *folder, const char *name, const char *extension,
+                       const GString *content, GError **error)
+{
+    g_autofree char *path = g_strdup_printf("%s/%s.%s", folder, name, extension);
+    return bt_file_replace(path, content->str, content->len, false, error);
+}
+
+static bool write_chart(const char *folder, const BtSiteJob *job, GString *buffer, GError **error)
+{
+    g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers);
+
+    bt_append_svg(g_string_truncate(buffer, 0), scene);
+    return write_file(folder, job->slug, "svg", buffer, error) &&
+           bt_append_png(g_string_truncate(buffer, 0), scene, error) &&
+           write_file(folder, job->slug, "png", buffer, error);
+}
+
+static void *draw_until_done(void *data)
+{
+    Drawing *drawing = data;
+    g_autoptr(GString) buffer = g_string_new(NULL);
+
+    while (!g_atomic_pointer_get(&drawing->error)) {
+        int index = g_atomic_int_add(&drawing->next, 1);
+        GError *error = NULL;
+
+        if (index >= drawing->count)
+            break;
+        bt_progress("Drawing chart %d of %d", index + 1, drawing->count);
+        if (!write_chart(drawing->folder, &drawing->jobs[index], buffer, &error) &&
+            !g_atomic_pointer_compare_and_exchange(&drawing->error, NULL, error))
+            g_error_free(error);
+    }
+    return NULL;
+}
+
+static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count, GError **error)
+{
+    Drawing drawing = {.folder = folder, .jobs = jobs, .count = (int)count};
+    GThread *threads[MOST_THREADS] = {NULL};
+    guint wanted = MIN(g_get_num_processors(), MOST_THREADS);
+
+    /* This thread draws too, so one that cannot be started only costs time. */
+    for (guint i = 1; i < wanted && i < count; i++)
+        threads[i] = g_thread_try_new("chart", draw_until_done, &drawing, NULL);
+    draw_until_done(&drawing);
+    for (guint i = 1; i < wanted; i++)
+        if (threads[i])
+            g_thread_join(threads[i]);
+    bt_progress_clear();
+    if (drawing.error)
+        g_propagate_error(error, drawing.error);
+    return !drawing.error;
+}
+
+/* A job that is in both the history and the store has two charts. */
+static char *claim_slug(GHashTable *taken, const BtJob *job)
+{
+    g_autofree char *plain = bt_job_slug(job);
+    char *slug = g_strdup(plain);
+
+    for (int number = 2; g_hash_table_contains(taken, slug); number++) {
+        g_free(slug);
+        slug = g_strdup_printf("%s-%d", plain, number);
+    }
+    g_hash_table_add(taken, slug);
+    return slug;
+}
+
+bool bt_site_write(const BtSite *site, const char *folder, GError **error)
+{
+    guint count = site->stacks->len;
+    g_autoptr(BtPalette) palette = bt_palette_new(site->stacks);
+    g_autoptr(GHashTable) slugs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree BtSiteJob *jobs = g_new(BtSiteJob, count + 1);
+    g_autoptr(GString) page = g_string_new(NULL);
+
+    for (guint i = 0; i < count; i++) {
+        const BtStack *stack = site->stacks->pdata[i];
+        jobs[i] = (BtSiteJob){bt_layers_new(stack, palette, site->options->last),
+                              claim_slug(slugs, stack->job)};
+    }
+    bt_append_index(page, jobs, count, site->options->history_file);
+    /* The page goes last, so that it never refers to a chart that is not there. */
+    bool ok = write_charts(folder, jobs, count, error) &&
+              write_file(folder, "index", "html", page, error);
+
+    for (guint i = 0; i < count; i++)
+        bt_layers_free(jobs[i].layers);
+    return ok;
+}

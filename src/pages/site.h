@@ -1,0 +1,25 @@
+/* The static site: a chart for each job, as SVG and PNG, and index.html. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+    const char *project; /* NULL: all */
+    const char *branch;  /* NULL: each project's default one */
+    guint last;          /* how many of each job's newest commits are drawn */
+    bool include_failed;
+    const char *history_file; /* a file in the site that the page links to, or NULL */
+} BtSiteOptions;
+
+typedef struct BtSite BtSite;
+
+/* `options` is lent until the site is freed. */
+BtSite *bt_site_new(const BtSiteOptions *options);
+void bt_site_free(BtSite *site);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSite, bt_site_free)
+
+/* Reads the store's jobs that have builds on the branch. The store is not needed afterwards. */
+bool bt_site_add_store(BtSite *site, BtStore *store, GError **error);
+guint bt_site_job_count(const BtSite *site);
+/* Into a folder that exists. Each file is replaced atomically, and no other is touched. */
+bool bt_site_write(const BtSite *site, const char *folder, GError **error);

@@ -1,0 +1,57 @@
+/* Where a job's time went at each point of its line: the data of its stacked chart.
+ * The cells are sparse, one for each point and section that ran, as the rows of a view are. */
+#pragma once
+
+#include "views/line.h"
+
+/* One section, through all builds. */
+typedef struct BtBand BtBand;
+struct BtBand {
+    char *key, *title;
+    int depth;             /* only bands of depth 0 are stacked */
+    const BtBand *parent;  /* NULL at the top, and if the parent was never recorded */
+    guint index;           /* in the stack's `bands` */
+    int64_t first_seen_ms; /* the start of the earliest build that has it */
+};
+
+typedef struct {
+    const BtBand *band;
+    double seconds; /* the sum, if the section ran several times */
+    int runs;
+    bool incomplete;
+} BtCell;
+
+typedef struct {
+    const BtPoint *point;
+    const BtBuild *build; /* the one that the cells are of; the newest if none counts */
+    bool counts;          /* false if it is left out of the trend because it failed */
+    GArray *cells;        /* BtCell; a section that did not run has none */
+    double seconds;       /* the build's total, else that of its sections, else NAN */
+    double outside;       /* the part of `seconds` that is in no section */
+} BtStackPoint;
+
+typedef struct {
+    const BtJob *job; /* lent */
+    BtLine *line;
+    GPtrArray *bands; /* BtBand, in the order in which they run */
+    GArray *points;   /* BtStackPoint, oldest first */
+} BtStack;
+
+/* A CTest build with no sections is banded by its Configure, Build and Test parts.
+ * With `include_failed`, a point whose builds all failed counts, by the newest of them. */
+BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, bool include_failed,
+                       GError **error);
+void bt_stack_free(BtStack *stack);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStack, bt_stack_free)
+
+static inline const BtStackPoint *bt_stack_point(const BtStack *stack, guint index)
+{
+    return &g_array_index(stack->points, BtStackPoint, index);
+}
+
+/* The newest point that counts and is older than `before` (NULL: any), or NULL. */
+const BtStackPoint *bt_stack_latest(const BtStack *stack, const BtStackPoint *before);
+/* The newest build of the point if that one failed, else NULL. */
+const BtBuild *bt_stack_point_failure(const BtStackPoint *point);
+
+#define BT_OUTSIDE_TITLE "Outside any section"
