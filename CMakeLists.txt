@@ -28,6 +28,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   glib-2.0>=2.56
   jansson
   libmicrohttpd
+  libpng>=1.6.22
   libxxhash>=0.8
   libzstd
   sqlite3>=3.35
@@ -45,6 +46,7 @@ target_compile_definitions(buildtrend_core PUBLIC
   GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
 
 buildtrend_embed(buildtrend_core bt_embedded_font "${BUILDTREND_FONT}")
+buildtrend_embed(buildtrend_core bt_embedded_site_css src/pages/site.css)
 
 add_executable(buildtrend src/cli/main.c)
 target_link_libraries(buildtrend PRIVATE buildtrend_core)

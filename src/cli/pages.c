@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/log.h"
-#include "cli/subcommands.h"
+#include "cli/commands.h"
 #include "formats/history.h"
 #include "pages/site.h"
 
@@ -95,7 +95,7 @@ static bool run_pages(BtInvocation *invocation, GError **error)
                    failures, path);
 }
 
-const BtSubcommand bt_pages_subcommand = {
+const BtSubcommand bt_cmd_pages = {
     .name = "pages",
     .summary = "Add timings to a history and write a static site of charts",
     .operands = "[PATH...]",
