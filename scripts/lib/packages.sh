@@ -3,8 +3,8 @@
 
 build_packages=(
     cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libexpat1-dev libfreetype-dev
-    libglib2.0-dev libjansson-dev libmicrohttpd-dev libsqlite3-dev libxxhash-dev libzstd-dev
-    ninja-build pkg-config zlib1g-dev
+    libglib2.0-dev libjansson-dev libmicrohttpd-dev libpng-dev libsqlite3-dev libxxhash-dev
+    libzstd-dev ninja-build pkg-config zlib1g-dev
 )
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=("${demo_packages[@]}" dash python3-pytest python3-pytest-xdist zsh zstd)

@@ -26,8 +26,8 @@ typedef struct {
     const BtLayers *layers;
     BtScene *scene;
     int plot_height, baseline;
-    double left, slot;   /* each point has a slot of this width, and stands in its middle */
-    double tick, top;    /* seconds: between grid lines, and at the highest one */
+    double left, slot; /* each point has a slot of this width, and stands in its middle */
+    double tick, top;  /* seconds: between grid lines, and at the highest one */
 } Chart;
 
 /* A vertical cut through the areas, at or between two points. A layer that both have is
@@ -250,7 +250,8 @@ static void add_heading(Chart *chart)
     if (layers->point_count < stack->points->len)
         g_string_append_printf(note, "The last %u of ", layers->point_count);
     g_string_append_printf(note, "%u %s%s", stack->points->len,
-                           layers->points[layers->point_count - 1].point->commit ? "commit" : "build",
+                           layers->points[layers->point_count - 1].point->commit ? "commit"
+                                                                                 : "build",
                            stack->points->len == 1 ? "" : "s");
     if (bt_nonempty(stack->line->branch))
         g_string_append_printf(note, " on %s", stack->line->branch);

@@ -132,15 +132,15 @@ static void append_job(GString *out, const BtSiteJob *job)
 
 static void append_first_steps(GString *out)
 {
-    g_string_append(
-        out, "<section><h2 class=\"shown\">No builds to show yet</h2>"
-             "<p>Mark the sections of a job, which writes <code>timings.json</code>:</p>"
-             "<pre>buildtrend section Build -- cmake --build build\n"
-             "buildtrend section Test -- ctest --test-dir build</pre>"
-             "<p>Then add that file to the history and make this page again:</p>"
-             "<pre>buildtrend pages --history history.jsonl --out public timings.json</pre>"
-             "<p>If there are builds already, they may be of another branch or project: "
-             "see <code>--branch</code> and <code>--project</code>.</p></section>\n");
+    g_string_append(out,
+                    "<section><h2 class=\"shown\">No builds to show yet</h2>"
+                    "<p>Mark the sections of a job, which writes <code>timings.json</code>:</p>"
+                    "<pre>buildtrend section Build -- cmake --build build\n"
+                    "buildtrend section Test -- ctest --test-dir build</pre>"
+                    "<p>Then add that file to the history and make this page again:</p>"
+                    "<pre>buildtrend pages --history history.jsonl --out public timings.json</pre>"
+                    "<p>If there are builds already, they may be of another branch or project: "
+                    "see <code>--branch</code> and <code>--project</code>.</p></section>\n");
 }
 
 void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const char *history_file)
@@ -151,7 +151,8 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
         out,
         "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-        "<title>Build times</title><link rel=\"icon\" href=\"data:,\">\n<style>\n%s</style></head>\n"
+        "<title>Build times</title><link rel=\"icon\" "
+        "href=\"data:,\">\n<style>\n%s</style></head>\n"
         "<body><header><h1>Build times</h1><p>Where each job's time goes, commit by commit.</p>"
         "</header><main>\n",
         bt_embedded_site_css);

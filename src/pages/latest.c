@@ -79,7 +79,8 @@ static void append_rows(const Table *table, const Row *row, int indent)
             g_string_append(out, "<tr><th scope=\"row\">");
             bt_append_svg_swatch(out, style_of(table->layers, band));
         } else {
-            g_string_append_printf(out, "<tr class=\"nested\"><th scope=\"row\" style=\"--depth:%d\">",
+            g_string_append_printf(out,
+                                   "<tr class=\"nested\"><th scope=\"row\" style=\"--depth:%d\">",
                                    MAX(indent, 1));
         }
         /* A section whose parent has no row is named in full. */
