@@ -1,0 +1,117 @@
+/* The children of Commands, which instrumentation adds to Build.xml and Configure.xml. */
+#include "formats/ctest/reader.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static const struct {
+    const char *name;
+    size_t field;
+    const BtCtestUnit *unit; /* NULL for text */
+} attributes[] = {
+    {"command", BT_CTEST_FIELD(command.line)},
+    {"config", BT_CTEST_FIELD(command.config)},
+    {"duration", BT_CTEST_FIELD(command.duration_ms), &bt_ctest_duration_ms},
+    {"language", BT_CTEST_FIELD(command.language)},
+    {"result", BT_CTEST_FIELD(command.result), &bt_ctest_whole_number},
+    {"source", BT_CTEST_FIELD(command.source)},
+    {"timeStart", BT_CTEST_FIELD(command.start_ms), &bt_ctest_epoch_ms},
+    {"workingDir", BT_CTEST_FIELD(command.working_dir)},
+};
+
+static bool read_attribute(BtCtestReader *reader, const char *name, const char *value,
+                           GError **error)
+{
+    static const char *const streams[] = {"stdout", "stderr"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
+        if (!bt_xml_same_name(attributes[i].name, name))
+            continue;
+        void *field = bt_ctest_field(reader, attributes[i].field);
+        if (attributes[i].unit)
+            return bt_ctest_number(name, value, attributes[i].unit, field, error);
+        *(const char **)field = bt_ctest_keep(reader, value);
+        return true;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
+        if (bt_xml_same_name(streams[i], name)) {
+            BtFile file = {streams[i], streams[i], NULL, bt_ctest_keep(reader, value),
+                           strlen(value)};
+            g_array_append_val(reader->files, file);
+        }
+    }
+    return true;
+}
+
+static bool open_command(void *context, const BtXmlElement *element, GError **error)
+{
+    BtCtestReader *reader = context;
+
+    if (!reader->gave_folders && (reader->source_dir || reader->binary_dir))
+        reader->sink->folders(reader->sink, reader->source_dir, reader->binary_dir);
+    reader->gave_folders = true;
+
+    bt_ctest_begin_step(reader);
+    reader->command = BT_COMMAND_INIT;
+    reader->command.kind = bt_ctest_snake_case(reader, element->name);
+    reader->command.target = reader->target.name;
+    reader->command.subproject =
+        reader->target.name ? reader->target.subproject : bt_ctest_sole_subproject(reader);
+    for (const char *const *pair = element->attributes; *pair; pair += 2) {
+        if (*pair[1] && !read_attribute(reader, pair[0], pair[1], error))
+            return false;
+    }
+    return true;
+}
+
+/* Build.xml has no exit status but this. It also reports earlier builds in the same tree. */
+static bool fails_the_part(const BtCommand *command, const BtPart *part)
+{
+    return bt_known(command->result) && command->result != 0 &&
+           bt_equal(command->kind, "cmake_build") &&
+           (!bt_known(command->start_ms) || command->start_ms >= part->start_ms);
+}
+
+static bool close_command(void *context, const BtXmlElement *element G_GNUC_UNUSED,
+                          GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+    BtCommand *command = &reader->command;
+
+    command->outputs = (const void *)reader->outputs->data;
+    command->output_count = reader->outputs->len;
+    command->measurements = (const void *)reader->measurements->data;
+    command->measurement_count = reader->measurements->len;
+    command->files = (const void *)reader->files->data;
+    command->file_count = reader->files->len;
+    reader->part.failed |= fails_the_part(command, &reader->part);
+    reader->sink->command(reader->sink, command);
+    return true;
+}
+
+static bool open_output(void *context, const BtXmlElement *element, GError **error)
+{
+    BtCtestReader *reader = context;
+    const char *name = bt_nonempty(bt_xml_attribute(element, "name"));
+    BtOutput output = {.name = bt_ctest_keep(reader, name)};
+
+    if (!bt_ctest_number("size", bt_xml_attribute(element, "size"), &bt_ctest_bytes, &output.size,
+                         error))
+        return false;
+    if (output.size == 0) /* which is what CTest writes for a file that it did not find */
+        output.size = BT_UNKNOWN;
+    if (name)
+        g_array_append_val(reader->outputs, output);
+    return true;
+}
+
+static const BtXmlRule output_rules[] = {{"Output", open_output}, {0}};
+
+static const BtXmlRule command_rules[] = {
+    {"NamedMeasurement", bt_ctest_open_measurement, NULL, bt_ctest_measurement_rules},
+    {"Outputs", NULL, NULL, output_rules},
+    {0},
+};
+
+const BtXmlRule bt_ctest_command_rules[] = {{"*", open_command, close_command, command_rules}, {0}};

@@ -1,0 +1,197 @@
+/* The roots of CTest's files: which part a file is, and which build it belongs to. */
+#include "formats/ctest/ctest.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "formats/ctest/reader.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { UPDATE, CONFIGURE, BUILD, TEST, NOTES, UPLOAD, DONE, COVERAGE, MEMORY_CHECK };
+static const char *const kinds[] = {"update", "configure", "build",    "test",        "notes",
+                                    "upload", "done",      "coverage", "memory_check"};
+
+static bool open_part(void *context, const BtXmlElement *element, GError **error)
+{
+    BtCtestReader *reader = context;
+
+    if (reader->part.kind)
+        return bt_fail(error, BT_ERROR_INPUT,
+                       "<%s> is a second part; give each in a file of its own", element->name);
+    reader->part.kind = kinds[element->tag];
+    return true;
+}
+
+/* Refusing it would make CTest give up on the parts that follow. */
+static bool open_unread_part(void *context, const BtXmlElement *element, GError **error)
+{
+    bt_xml_warn(element, "<%s> says nothing of time or size, and its content is not kept",
+                element->name);
+    return open_part(context, element, error);
+}
+
+static void read_append(BtCtestReader *reader, const BtXmlElement *root)
+{
+    if (g_ascii_strcasecmp(bt_or(bt_xml_attribute(root, "Append"), ""), "true") == 0)
+        reader->part.merge = BT_MERGE_APPEND;
+}
+
+static const char *keep_word(BtCtestReader *reader, const char *text)
+{
+    return text ? bt_nonempty(g_strstrip(g_string_chunk_insert(reader->part_text, text))) : NULL;
+}
+
+static const char *keep_json(BtCtestReader *reader, const json_t *object)
+{
+    char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    const char *kept = keep_word(reader, text);
+
+    free(text);
+    return kept;
+}
+
+static bool open_site(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+    json_t *host = json_object();
+
+    for (const char *const *pair = element->attributes; *pair; pair += 2)
+        json_object_set_new(host, pair[0], json_string(pair[1]));
+    reader->part.host = keep_json(reader, host);
+    json_decref(host);
+    reader->part.site = keep_word(reader, bt_xml_attribute(element, "Name"));
+    reader->part.name = keep_word(reader, bt_xml_attribute(element, "BuildName"));
+    reader->part.stamp = keep_word(reader, bt_xml_attribute(element, "BuildStamp"));
+    read_append(reader, element);
+    return true;
+}
+
+static bool close_site(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
+{
+    const BtCtestReader *reader = context;
+
+    return reader->part.kind ||
+           bt_fail(error, BT_ERROR_INPUT,
+                   "<Site> holds none of <Configure>, <Build>, <Testing>, <Notes> and <Upload>");
+}
+
+static bool open_update(void *context, const BtXmlElement *element, GError **error)
+{
+    read_append(context, element);
+    return open_part(context, element, error);
+}
+
+static bool open_done(void *context, const BtXmlElement *element, GError **error)
+{
+    BtCtestReader *reader = context;
+
+    reader->part.merge = BT_MERGE_APPEND;
+    reader->part.finishes = true;
+    return open_part(reader, element, error);
+}
+
+/* CTest repeats whatever text the server gave it, and that may be none. */
+static bool close_build_id(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+
+    bt_parse_int(element->text, &reader->part.build_id);
+    return true;
+}
+
+static const BtXmlRule site_rules[] = {
+    {"Subproject", bt_ctest_open_subproject, NULL, bt_ctest_subproject_rules},
+    {"Labels", NULL, NULL, bt_ctest_part_label_rules},
+    {"Configure", open_part, NULL, bt_ctest_configure_rules, CONFIGURE},
+    {"Build", open_part, NULL, bt_ctest_build_rules, BUILD},
+    {"Testing", open_part, NULL, bt_ctest_testing_rules, TEST},
+    {"Notes", open_part, NULL, bt_ctest_notes_rules, NOTES},
+    {"Upload", open_part, NULL, bt_ctest_upload_rules, UPLOAD},
+    {"Coverage", open_unread_part, NULL, NULL, COVERAGE},
+    {"CoverageLog", open_unread_part, NULL, NULL, COVERAGE},
+    {"DynamicAnalysis", open_unread_part, NULL, NULL, MEMORY_CHECK},
+    {0},
+};
+
+static const BtXmlRule done_rules[] = {{"buildId", NULL, close_build_id}, {0}};
+
+static const BtXmlRule roots[] = {
+    {"Site", open_site, close_site, site_rules},
+    {"Update", open_update, bt_ctest_close_update, bt_ctest_update_rules, UPDATE},
+    {"Done", open_done, NULL, done_rules, DONE},
+    {0},
+};
+
+/* A stamp is YYYYMMDD-HHMM-GROUP, unless it was written by hand. */
+static void read_stamp(BtPart *part)
+{
+    const char *first = strchr(part->stamp, '-');
+    const char *second = first ? strchr(first + 1, '-') : NULL;
+    g_autofree char *minute = second ? g_strndup(part->stamp, (gsize)(second - part->stamp)) : NULL;
+    BtTimeSpan time;
+
+    part->group = bt_or(second ? second + 1 : NULL, "Experimental");
+    if (minute && strlen(minute) == strlen("YYYYMMDD-HHMM") && bt_time_parse(minute, &time, NULL))
+        part->nominal_start_ms = time.start_ms;
+}
+
+static bool give_part(BtCtestReader *reader, const BtInput *input, GError **error)
+{
+    BtPart *part = &reader->part;
+    BtReceipt receipt;
+
+    if (bt_known(part->end_ms) && part->end_ms < part->start_ms) {
+        bt_warn("%s: the end time is before the start time, and is ignored", bt_input_name(input));
+        part->end_ms = BT_UNKNOWN;
+    }
+    if (part->stamp)
+        read_stamp(part);
+    if (json_object_size(reader->details))
+        part->details = keep_json(reader, reader->details);
+    part->subprojects = bt_ctest_list(reader->subprojects);
+    part->digest = bt_input_digest(input);
+    return reader->sink->part(reader->sink, part, &receipt, error);
+}
+
+static bool read_part(BtInput *input, BtSink *sink, GError **error)
+{
+    enum { TEXT_BLOCK_BYTES = 4096 };
+    g_autoptr(GStringChunk) part_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
+    g_autoptr(GStringChunk) step_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
+    g_autoptr(GPtrArray) subprojects = g_ptr_array_new();
+    g_autoptr(GHashTable) subproject_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    g_autoptr(GArray) measurements = g_array_new(false, false, sizeof(BtMeasurement));
+    g_autoptr(GArray) outputs = g_array_new(false, false, sizeof(BtOutput));
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(BtFile));
+    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    BtCtestReader reader = {
+        .sink = sink,
+        .part = BT_PART_INIT,
+        .part_text = part_text,
+        .details = json_object(),
+        .subprojects = subprojects,
+        .subproject_numbers = subproject_numbers,
+        .labels = labels,
+        .step_text = step_text,
+        .measurements = measurements,
+        .outputs = outputs,
+        .files = files,
+        .buffers = buffers,
+        .arguments = arguments,
+    };
+    bool read = bt_xml_walk(input, roots, &reader, error) && give_part(&reader, input, error);
+
+    json_decref(reader.details);
+    return read;
+}
+
+static bool recognises(const BtInput *input)
+{
+    return bt_xml_has_root(input, roots);
+}
+
+const BtFormat bt_format_ctest = {"CTest XML", recognises, read_part};

@@ -1,0 +1,69 @@
+/* Notes.xml and Upload.xml, which both carry files of the build. */
+#include "formats/ctest/reader.h"
+
+#include "base/text.h"
+
+static bool close_content(void *context, const BtXmlElement *element, GError **error)
+{
+    BtCtestReader *reader = context;
+    BtFile *file = &reader->file;
+
+    if (bt_ctest_unpack(reader, element, reader->packing, &file->bytes, &file->size, error))
+        return true;
+    g_prefix_error(error, "file '%s': ", file->name);
+    return false;
+}
+
+static bool close_file(void *context, const BtXmlElement *element G_GNUC_UNUSED,
+                       GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+    BtFile *file = &reader->file;
+    const char *address = file->bytes;
+
+    while (bt_equal(file->kind, "url") && file->size && g_ascii_isspace(address[file->size - 1]))
+        file->size--;
+    reader->sink->file(reader->sink, file);
+    return true;
+}
+
+static bool open_note(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+    const char *name = bt_or(bt_xml_attribute(element, "Name"), "note");
+
+    bt_ctest_begin_record(reader, "notes");
+    json_object_set_new(reader->record, "name", json_string(name));
+    reader->file = (BtFile){.kind = "note", .name = bt_ctest_keep(reader, name), .bytes = ""};
+    return true;
+}
+
+static bool open_upload(void *context, const BtXmlElement *element, GError **error)
+{
+    BtCtestReader *reader = context;
+    const char *name = bt_or(bt_xml_attribute(element, "filename"), "");
+
+    for (const char *at = name; *at; at++) {
+        if (*at == '/' || *at == '\\') /* the client may run on Windows */
+            name = at + 1;
+    }
+    if (!*name)
+        return bt_fail(error, BT_ERROR_INPUT, "an uploaded <File> has no filename");
+    bt_ctest_begin_step(reader);
+    reader->file = (BtFile){.kind = g_str_has_suffix(name, ".url") ? "url" : "upload",
+                            .name = bt_ctest_keep(reader, name),
+                            .bytes = ""};
+    return true;
+}
+
+static const BtXmlRule note_rules[] = {
+    {"Text", bt_ctest_note_packing, close_content},
+    {"Time", NULL, bt_ctest_record_text},
+    {"DateTime", NULL, bt_ctest_record_text},
+    {0},
+};
+
+static const BtXmlRule upload_rules[] = {{"Content", bt_ctest_note_packing, close_content}, {0}};
+
+const BtXmlRule bt_ctest_notes_rules[] = {{"Note", open_note, close_file, note_rules}, {0}};
+const BtXmlRule bt_ctest_upload_rules[] = {{"File", open_upload, close_file, upload_rules}, {0}};

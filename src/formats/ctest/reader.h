@@ -1,0 +1,114 @@
+/* What the files of this folder share: the state of one document, and handlers for the elements
+ * that occur in several parts. Every handler's context is the BtCtestReader. */
+#pragma once
+
+#include "formats/xml.h"
+#include "model/sink.h"
+
+#include <jansson.h>
+#include <stddef.h>
+
+/* How a text is packed. */
+typedef struct {
+    bool base64, compressed;
+} BtCtestPacking;
+
+typedef struct {
+    BtSink *sink;
+    BtPart part;
+    GStringChunk *part_text;
+    json_t *details;
+    json_t *record; /* the object in `details` that is being filled; borrowed */
+    const char *source_dir, *binary_dir;
+    bool gave_folders;
+
+    GPtrArray *subprojects;
+    GHashTable *subproject_numbers; /* by label, from 1 */
+    const char *last_subproject;
+
+    BtTarget target;
+    GPtrArray *labels; /* of the target, test or failure; kept in `part_text` */
+
+    /* The step that is being read. Its text and lists last until the next one begins. */
+    GStringChunk *step_text;
+    GArray *measurements, *outputs, *files;
+    GPtrArray *buffers;
+    BtCommand command;
+    BtTest test;
+    BtDiagnostic diagnostic;
+    BtFile file;
+    BtCtestPacking packing;
+    const char *context_before, *context_after;
+    GString *arguments;
+} BtCtestReader;
+
+/* A rule's tag that names a member of the reader, and the member that a tag names. */
+#define BT_CTEST_FIELD(member) offsetof(BtCtestReader, member)
+static inline void *bt_ctest_field(BtCtestReader *reader, size_t tag)
+{
+    return (char *)reader + tag;
+}
+
+/* A rule for an element whose text `handler` puts into a member of the reader. */
+#define BT_CTEST_TEXT(name, handler, member)                                                       \
+    {                                                                                              \
+        name, NULL, handler, NULL, BT_CTEST_FIELD(member)                                          \
+    }
+
+/* fields.c */
+BtXmlHandler bt_ctest_part_word; /* without the blanks around it */
+BtXmlHandler bt_ctest_part_text, bt_ctest_step_text, bt_ctest_epoch;
+BtXmlHandler bt_ctest_elapsed_minutes;
+BtXmlHandler bt_ctest_record_text; /* into `record`, under the element's name in snake case */
+/* Copies text, which may be NULL, for the length of the step. */
+const char *bt_ctest_keep(BtCtestReader *reader, const char *text);
+/* "CmakeBuild" as "cmake_build", for the length of the step. */
+const char *bt_ctest_snake_case(BtCtestReader *reader, const char *name);
+/* The array `name` of `details`, which is made at the first call. */
+json_t *bt_ctest_detail_list(BtCtestReader *reader, const char *name);
+/* Begins a new `record` at the end of that array. */
+void bt_ctest_begin_record(BtCtestReader *reader, const char *list);
+void bt_ctest_begin_step(BtCtestReader *reader);
+
+typedef struct {
+    const char *meaning; /* for messages */
+    double scale;        /* from the file's unit to ours */
+    int64_t least, most;
+} BtCtestUnit;
+extern const BtCtestUnit bt_ctest_epoch_seconds, bt_ctest_epoch_ms, bt_ctest_duration_seconds,
+    bt_ctest_duration_ms, bt_ctest_bytes, bt_ctest_whole_number;
+/* Leaves *out alone if `text` is NULL or blank. `name` is what the file calls the value. */
+bool bt_ctest_number(const char *name, const char *text, const BtCtestUnit *unit, int64_t *out,
+                     GError **error);
+
+/* labels.c */
+extern const BtXmlRule bt_ctest_subproject_rules[], bt_ctest_label_rules[],
+    bt_ctest_part_label_rules[];
+BtXmlHandler bt_ctest_open_subproject;
+/* Ends `list` with NULL, just past its length. */
+const char *const *bt_ctest_list(GPtrArray *list);
+/* The subproject that covers the whole file, if there is one. */
+const char *bt_ctest_sole_subproject(const BtCtestReader *reader);
+/* That, or else the first one that is among `labels`. */
+const char *bt_ctest_labelled_subproject(const BtCtestReader *reader);
+
+/* packing.c */
+BtXmlHandler bt_ctest_note_packing; /* sets `packing` from the attributes */
+/* The bytes that an element's text stands for, which last for the step. */
+bool bt_ctest_unpack(BtCtestReader *reader, const BtXmlElement *element, BtCtestPacking packing,
+                     const void **bytes, size_t *size, GError **error);
+
+/* measurements.c */
+extern const BtXmlRule bt_ctest_measurement_rules[];
+BtXmlHandler bt_ctest_open_measurement;
+
+/* commands.c */
+extern const BtXmlRule bt_ctest_command_rules[];
+
+/* One file for each. */
+extern const BtXmlRule bt_ctest_build_rules[], bt_ctest_configure_rules[], bt_ctest_testing_rules[],
+    bt_ctest_update_rules[];
+BtXmlHandler bt_ctest_close_update;
+
+/* files.c */
+extern const BtXmlRule bt_ctest_notes_rules[], bt_ctest_upload_rules[];

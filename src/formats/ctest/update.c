@@ -1,0 +1,99 @@
+/* Update.xml: the commit that was built, and the files that changed with it. */
+#include "formats/ctest/reader.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+
+#include <string.h>
+
+enum { TYPE, STATUS, REVISION, PRIOR_REVISION, CHANGE_ID };
+static const char *const detail_names[] = {"type", "status", "revision", "prior_revision",
+                                           "change_id"};
+
+static bool close_detail(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+
+    json_object_set_new(reader->details, detail_names[element->tag],
+                        json_string(g_strstrip(element->text)));
+    return true;
+}
+
+static bool open_file(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+
+    bt_ctest_begin_record(reader, "files");
+    json_object_set_new(reader->record, "status",
+                        json_string(bt_ctest_snake_case(reader, element->name)));
+    return true;
+}
+
+static const char *member(const json_t *object, const char *name)
+{
+    return bt_nonempty(json_string_value(json_object_get(object, name)));
+}
+
+static void describe_revision(BtCtestReader *reader, const json_t *file)
+{
+    BtRevision *revision = &reader->part.revision;
+    const char *log = member(file, "log");
+    const char *date = bt_or(member(file, "commit_date"), member(file, "checkin_date"));
+    BtTimeSpan time;
+
+    if (log)
+        revision->subject = bt_nonempty(g_strstrip(
+            g_string_chunk_insert_len(reader->part_text, log, (gssize)strcspn(log, "\n"))));
+    /* Each version control system has its own spelling; the text stays in the details. */
+    if (date && bt_time_parse(date, &time, NULL))
+        revision->time_ms = time.start_ms;
+}
+
+bool bt_ctest_close_update(void *context, const BtXmlElement *element G_GNUC_UNUSED,
+                           GError **error G_GNUC_UNUSED)
+{
+    BtCtestReader *reader = context;
+    const char *sha = member(reader->details, "revision");
+    const json_t *files = bt_ctest_detail_list(reader, "files");
+
+    if (!sha || bt_equal(sha, "Unknown")) /* CTest's word when the tool did not answer */
+        return true;
+    reader->part.revision.sha = sha;
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        if (bt_equal(member(json_array_get(files, i), "revision"), sha)) {
+            describe_revision(reader, json_array_get(files, i));
+            break;
+        }
+    }
+    return true;
+}
+
+static const BtXmlRule file_rules[] = {
+    {"Revisions"}, /* old clients repeat the file's history here */
+    {"*", NULL, bt_ctest_record_text},
+    {0},
+};
+
+static const BtXmlRule directory_rules[] = {
+    {"Updated", open_file, NULL, file_rules},
+    {"Modified", open_file, NULL, file_rules},
+    {"Conflicting", open_file, NULL, file_rules},
+    {0},
+};
+
+const BtXmlRule bt_ctest_update_rules[] = {
+    BT_CTEST_TEXT("Site", bt_ctest_part_word, part.site),
+    BT_CTEST_TEXT("BuildName", bt_ctest_part_word, part.name),
+    BT_CTEST_TEXT("BuildStamp", bt_ctest_part_word, part.stamp),
+    BT_CTEST_TEXT("StartTime", bt_ctest_epoch, part.start_ms),
+    BT_CTEST_TEXT("EndTime", bt_ctest_epoch, part.end_ms),
+    BT_CTEST_TEXT("UpdateCommand", bt_ctest_part_text, part.line),
+    {"UpdateType", NULL, close_detail, NULL, TYPE},
+    {"UpdateReturnStatus", NULL, close_detail, NULL, STATUS},
+    {"Revision", NULL, close_detail, NULL, REVISION},
+    {"PriorRevision", NULL, close_detail, NULL, PRIOR_REVISION},
+    {"ChangeId", NULL, close_detail, NULL, CHANGE_ID},
+    {"Directory", NULL, NULL, directory_rules},
+    {"ElapsedMinutes", NULL, bt_ctest_elapsed_minutes},
+    {0},
+};

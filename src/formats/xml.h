@@ -1,0 +1,46 @@
+/* Streams an XML document past a tree of rules, so that an element is matched by its whole path.
+ * Elements that no rule names are skipped with all that is in them.
+ *
+ * What people's files really hold is let through: see formats/xml_text.h. Nesting and the length of
+ * a text or a tag are bounded by bt_limits, and a document may not declare entities. */
+#pragma once
+
+#include "formats/input.h"
+
+typedef struct BtXml BtXml;
+
+/* Lent for the length of a call. */
+typedef struct {
+    BtXml *xml;
+    const char *name;
+    size_t tag;                    /* the rule's */
+    const char *const *attributes; /* on opening: names and values by turns, then NULL */
+    char *text;                    /* on closing a rule with no children; may be overwritten */
+    size_t text_size;
+} BtXmlElement;
+
+/* Returning false stops the walk, and `file:line:column: ` is put before the message. */
+typedef bool BtXmlHandler(void *context, const BtXmlElement *element, GError **error);
+
+typedef struct BtXmlRule {
+    const char *name; /* "*" matches any; a row with none ends the table */
+    BtXmlHandler *open, *close;
+    const struct BtXmlRule *children;
+    size_t tag; /* lets one handler serve several rules */
+} BtXmlRule;
+
+/* Reads all of `input`. A root that `roots` does not name is an error. */
+bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, void *context, GError **error);
+/* Whether the head of `input` is XML with one of these roots. */
+bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots);
+
+/* NULL if it is absent. */
+const char *bt_xml_attribute(const BtXmlElement *element, const char *name);
+/* Names the place. Only a document's first few warnings are shown. */
+void bt_xml_warn(const BtXmlElement *element, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Names are short and mostly differ at once, where this is quicker than a call of strcmp. */
+static inline bool bt_xml_same_name(const char *a, const char *b)
+{
+    return *a == *b && __builtin_strcmp(a, b) == 0;
+}
