@@ -49,11 +49,12 @@ static double y_of(const Chart *chart, double seconds)
     return chart->baseline - chart->plot_height * (seconds / chart->top);
 }
 
-/* Takes over `text`. */
-static void add_text(Chart *chart, double x, double y, BtAlign align, BtInk ink, char *text)
+/* Takes over `text`. The result is valid until the next shape is added. */
+static BtShape *add_text(Chart *chart, double x, double y, BtAlign align, BtInk ink, char *text)
 {
     bt_scene_add(chart->scene, (BtShape){BT_SHAPE_TEXT, .box = {x, y}, .ink = ink, .align = align,
                                          .size = TEXT_SIZE, .text = text});
+    return &g_array_index(chart->scene->shapes, BtShape, chart->scene->shapes->len - 1);
 }
 
 static void add_box(Chart *chart, BtBox box, BtInk ink)
@@ -88,14 +89,20 @@ static void choose_scale(Chart *chart)
 
 static void add_seconds_axis(Chart *chart)
 {
-    add_text(chart, PLOT_LEFT - 8, PLOT_TOP - 14, BT_ALIGN_END, BT_INK_MUTED, g_strdup("seconds"));
+    add_box(chart, (BtBox){PLOT_LEFT, chart->baseline, PLOT_WIDTH, 1}, BT_INK_MUTED);
+    if (chart->layers->count == 0)
+        return;
+    add_text(chart, MARGIN, PLOT_TOP - 14, BT_ALIGN_START, BT_INK_MUTED, g_strdup("seconds"))
+        ->narrow = BT_NARROW_ENLARGED;
     for (int i = 0; i <= lround(chart->top / chart->tick); i++) {
         double y = round(y_of(chart, i * chart->tick));
         char number[G_ASCII_DTOSTR_BUF_SIZE];
 
         g_ascii_formatd(number, sizeof number, "%.7g", i * chart->tick);
-        add_box(chart, (BtBox){PLOT_LEFT, y, PLOT_WIDTH, 1}, i ? BT_INK_GRID : BT_INK_MUTED);
-        add_text(chart, PLOT_LEFT - 8, y + 4, BT_ALIGN_END, BT_INK_MUTED, g_strdup(number));
+        if (i > 0)
+            add_box(chart, (BtBox){PLOT_LEFT, y, PLOT_WIDTH, 1}, BT_INK_GRID);
+        add_text(chart, PLOT_LEFT - 8, y + 4, BT_ALIGN_END, BT_INK_MUTED, g_strdup(number))
+            ->narrow = BT_NARROW_ENLARGED;
     }
 }
 
@@ -177,6 +184,7 @@ static void add_commit_axis(Chart *chart)
 {
     const BtLayers *layers = chart->layers;
     guint stride = (guint)ceil(COMMIT_LABEL_WIDTH / chart->slot);
+    bool crowded = chart->slot * stride < 2 * COMMIT_LABEL_WIDTH;
 
     for (guint i = 0; i < layers->point_count; i++) {
         const BtBuild *build = layers->points[i].build;
@@ -184,14 +192,17 @@ static void add_commit_axis(Chart *chart)
 
         if (bt_stack_point_failure(&layers->points[i]))
             add_cross(chart, x, chart->baseline + 11);
-        if ((layers->point_count - 1 - i) % stride != 0)
+        guint age = layers->point_count - 1 - i;
+        if (age % stride != 0)
             continue;
         g_autofree char *label = bt_build_label(build);
         add_box(chart, (BtBox){floor(x), chart->baseline, 1, 5}, BT_INK_MUTED);
-        add_text(chart, x, chart->baseline + 30, BT_ALIGN_MIDDLE, BT_INK_TEXT,
-                 bt_font_fit(label, TEXT_SIZE, COMMIT_LABEL_WIDTH));
-        add_text(chart, x, chart->baseline + 46, BT_ALIGN_MIDDLE, BT_INK_MUTED,
-                 bt_time_format(build->start_ms, "%Y-%m-%d"));
+        add_text(chart, x, chart->baseline + 33, BT_ALIGN_MIDDLE, BT_INK_TEXT,
+                 bt_font_fit(label, TEXT_SIZE, COMMIT_LABEL_WIDTH))
+            ->narrow = crowded && age / stride % 2 ? BT_NARROW_HIDDEN : BT_NARROW_ENLARGED;
+        add_text(chart, x, chart->baseline + 49, BT_ALIGN_MIDDLE, BT_INK_MUTED,
+                 bt_time_format(build->start_ms, "%Y-%m-%d"))
+            ->narrow = BT_NARROW_HIDDEN;
     }
 }
 

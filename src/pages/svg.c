@@ -55,8 +55,10 @@ void bt_append_svg_swatch(GString *out, int style)
 
 static void append_stylesheet(GString *out)
 {
-    /* No fallback is wider than the font that the text was measured in. */
-    g_string_append(out, "<style>text{font-family:'DejaVu Sans',Verdana,sans-serif}"
+    /* Verdana is about as wide as the font that the text was measured in. */
+    g_string_append(out, "<style>:root{color-scheme:light dark}"
+                         "@media(max-width:640px){.enlarged{font-size:20px}.hidden{display:none}}"
+                         "text{font-family:'DejaVu Sans',Verdana,sans-serif}"
                          ".tip{fill:#888;opacity:0}.tip:hover{opacity:.35}");
     for (int ink = 0; ink < BT_INKS; ink++)
         g_string_append_printf(out, ".%s{fill:#%06x}", bt_inks[ink].name, bt_inks[ink].light);
@@ -67,10 +69,13 @@ static void append_stylesheet(GString *out)
 }
 
 /* The attribute serves programs that do not read style sheets. */
-static void append_ink(GString *out, BtInk ink)
+static void append_ink(GString *out, const BtShape *shape)
 {
-    g_string_append_printf(out, " class=\"%s\" fill=\"#%06x\"", bt_inks[ink].name,
-                           bt_inks[ink].light);
+    static const char *const narrow[] = {"", " enlarged", " hidden"};
+    const BtInkColours *ink = &bt_inks[shape->ink];
+
+    g_string_append_printf(out, " class=\"%s%s\" fill=\"#%06x\"", ink->name, narrow[shape->narrow],
+                           ink->light);
 }
 
 static void append_polygon(GString *out, const BtShape *shape)
@@ -79,7 +84,7 @@ static void append_polygon(GString *out, const BtShape *shape)
     if (shape->kind == BT_SHAPE_AREA)
         append_fill(out, shape->style);
     else
-        append_ink(out, shape->ink);
+        append_ink(out, shape);
     g_string_append(out, " points=\"");
     for (guint i = 0; i < shape->corners->len; i++) {
         BtXy corner = g_array_index(shape->corners, BtXy, i);
@@ -94,7 +99,7 @@ static void append_text(GString *out, const BtShape *shape)
     static const char *const anchors[] = {"start", "middle", "end"};
 
     g_string_append(out, "<text");
-    append_ink(out, shape->ink);
+    append_ink(out, shape);
     append_attribute(out, "x", shape->box.x);
     append_attribute(out, "y", shape->box.y);
     append_attribute(out, "font-size", shape->size);
