@@ -85,7 +85,7 @@ static const BtParamSpec flags[] = {
     {0},
 };
 
-const BtSubcommand bt_subcommand_import = {
+const BtSubcommand bt_cmd_import = {
     .name = "import",
     .summary = "Store timings, histories and CTest's results",
     .operands = "PATH...",
