@@ -3,5 +3,5 @@
 
 #include <stddef.h>
 
-#define BT_DECLARE_EMBEDDED(symbol) extern const char symbol[], symbol##_end[]
+#define BT_DECLARE_EMBEDDED(symbol) extern const char(symbol)[], symbol##_end[]
 #define BT_EMBEDDED_SIZE(symbol) ((size_t)(symbol##_end - (symbol)))
