@@ -7,7 +7,7 @@
 enum {
     MARGIN = 20,
     PLOT_LEFT = 72,
-    PLOT_TOP = 88,
+    PLOT_TOP = 96,
     PLOT_WIDTH = 800,
     LEAST_PLOT_HEIGHT = 300,
     BELOW_PLOT = 62,
@@ -92,7 +92,7 @@ static void add_seconds_axis(Chart *chart)
     add_box(chart, (BtBox){PLOT_LEFT, chart->baseline, PLOT_WIDTH, 1}, BT_INK_MUTED);
     if (chart->layers->count == 0)
         return;
-    add_text(chart, MARGIN, PLOT_TOP - 14, BT_ALIGN_START, BT_INK_MUTED, g_strdup("seconds"))
+    add_text(chart, MARGIN, PLOT_TOP - 22, BT_ALIGN_START, BT_INK_MUTED, g_strdup("seconds"))
         ->narrow = BT_NARROW_ENLARGED;
     for (int i = 0; i <= lround(chart->top / chart->tick); i++) {
         double y = round(y_of(chart, i * chart->tick));
