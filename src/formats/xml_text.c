@@ -7,7 +7,7 @@
 
 enum {
     READ_BYTES = 64 << 10,
-    BLOCK_BYTES = 64, /* checked at once, in a loop that compilers turn into vector code */
+    BLOCK_BYTES = 64, /* checked at once */
     LOOKAHEAD = 16,   /* covers a UTF-8 sequence, a character reference and CDATA's brackets */
     STEP_BYTES = BLOCK_BYTES + LOOKAHEAD,
     GROWTH = 3, /* the most bytes that are written for one that is read */
@@ -133,20 +133,30 @@ void bt_xml_text_free(BtXmlText *text)
     g_free(text);
 }
 
-/* Without branches, for the sake of vector code. Bytes beyond ASCII are negative. */
-static inline unsigned char needs_a_look(signed char c)
+/* For one signed byte, or a vector of them. Bytes beyond ASCII are negative. */
+#define NEEDS_A_LOOK(c)                                                                            \
+    ((((c) < ' ') & ((c) != '\t') & ((c) != '\n') & ((c) != '\r')) | ((c) == '&') | ((c) == '!') | \
+     ((c) == ']'))
+
+static bool needs_a_look(signed char c)
 {
-    return ((c < ' ') & (c != '\t') & (c != '\n') & (c != '\r')) | (c == '&') | (c == '!') |
-           (c == ']');
+    return NEEDS_A_LOOK(c);
 }
 
 static bool is_plain_block(const char *block)
 {
-    unsigned char found = 0;
+    typedef signed char Bytes __attribute__((vector_size(16)));
+    Bytes found = {0};
+    guint64 halves[2];
 
-    for (size_t i = 0; i < BLOCK_BYTES; i++)
-        found |= needs_a_look((signed char)block[i]);
-    return !found;
+    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof(Bytes)) {
+        Bytes bytes;
+
+        memcpy(&bytes, block + i, sizeof bytes);
+        found |= NEEDS_A_LOOK(bytes);
+    }
+    memcpy(halves, &found, sizeof halves);
+    return !(halves[0] | halves[1]);
 }
 
 /* The character itself if XML allows it. */
