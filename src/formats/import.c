@@ -18,6 +18,7 @@ struct BtImport {
 typedef struct {
     BtInput *input;
     int64_t build_id; /* of the part before it in its folder, if there was one */
+    bool named_outright;
 } Waiting;
 
 /* One call of bt_import_paths. */
@@ -113,27 +114,24 @@ static void store_in_batch(Batch *batch, BtInput *input)
     bt_failures_add(&batch->failures, failure);
 }
 
-/* Stores each waiting Done.xml. One with no part before it finishes `build_id`. */
-static void finish_builds(Batch *batch, int64_t build_id)
+/* Stores each waiting Done.xml. One with no part before it finishes the last build of its folder;
+ * only if it was named outright may that of another folder stand in. */
+static void finish_builds(Batch *batch)
 {
+    BtImportSink *sink = batch->import->sink;
+    int64_t own_id = sink->open_build_id;
+
+    if (bt_known(own_id))
+        batch->last_build_id = own_id;
     for (guint i = 0; i < batch->waiting->len; i++) {
         const Waiting *done = &g_array_index(batch->waiting, Waiting, i);
+        int64_t last_id = done->named_outright ? batch->last_build_id : own_id;
 
-        batch->import->sink->open_build_id = bt_known(done->build_id) ? done->build_id : build_id;
+        sink->open_build_id = bt_known(done->build_id) ? done->build_id : last_id;
         store_in_batch(batch, done->input);
         bt_input_free(done->input);
     }
     g_array_set_size(batch->waiting, 0);
-}
-
-static void leave_folder(Batch *batch)
-{
-    BtImportSink *sink = batch->import->sink;
-
-    if (!bt_known(sink->open_build_id))
-        return;
-    batch->last_build_id = sink->open_build_id;
-    finish_builds(batch, batch->last_build_id);
     sink->open_build_id = BT_UNKNOWN;
 }
 
@@ -150,14 +148,13 @@ static bool add_file(Batch *batch, const char *path, bool named_outright)
     if (!named_outright && !bt_format_of(input))
         return false;
     if (!bt_equal(folder, batch->folder)) {
-        leave_folder(batch);
-        if (!named_outright)
-            finish_builds(batch, batch->last_build_id);
+        finish_builds(batch);
         g_free(batch->folder);
         batch->folder = g_steal_pointer(&folder);
     }
     if (is_done_part(input)) {
-        Waiting done = {g_steal_pointer(&input), batch->import->sink->open_build_id};
+        Waiting done = {g_steal_pointer(&input), batch->import->sink->open_build_id,
+                        named_outright};
         g_array_append_val(batch->waiting, done);
     } else {
         store_in_batch(batch, input);
@@ -191,8 +188,7 @@ bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
         else
             add_file(&batch, *paths, true);
     }
-    leave_folder(&batch);
-    finish_builds(&batch, batch.last_build_id);
+    finish_builds(&batch);
     g_free(batch.folder);
     store_revisions(import, &failure);
     bt_failures_add(&batch.failures, failure);

@@ -125,7 +125,10 @@ def test_done_waits_for_the_other_parts(bt, tmp_path, by_name):
     assert "stored" not in bt.run("import", *paths).stderr
 
 
-def test_done_alone_finishes_no_stranger(bt):
+def test_done_alone_finishes_no_stranger(bt, tmp_path):
+    (tmp_path / "other").mkdir()
+    shutil.copy(CAPTURE / "05-Done.xml", tmp_path / "other")
+    assert "names no build" in bt.run("import", CAPTURE / "04-Test.xml", "other", status=1).stderr
     bt.run("import", CAPTURE / "03-Build.xml")
     assert "names no build" in bt.run("import", CAPTURE / "05-Done.xml", status=1).stderr
 
