@@ -2,7 +2,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "cli/commands.h"
 
 /* The parts of one input, which get one line between them. */
@@ -39,28 +38,17 @@ static void count_part(void *context, const char *input_name, const char *kind, 
 
 static bool run(BtInvocation *invocation, GError **error)
 {
-    const BtParams *params = invocation->params;
-    const char *start_text = bt_params_get(params, "start");
-    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
-    g_autoptr(GError) bad_start = NULL;
     Tally tally = {0};
-
-    if (!invocation->operands[0])
-        return bt_fail(error, BT_ERROR_USAGE, "name a file or a folder to import");
-    if (start_text && !bt_time_parse(start_text, &start, &bad_start))
-        return bt_fail(error, BT_ERROR_USAGE, "--start: %s", bad_start->message);
     BtImportOptions options = {
-        .project = bt_params_get(params, "project"),
-        .site = bt_params_get(params, "site"),
-        .name = bt_params_get(params, "name"),
-        .group = bt_params_get(params, "group"),
-        .commit = bt_params_get(params, "commit"),
-        .branch = bt_params_get(params, "branch"),
-        .start_ms = start.start_ms,
-        .repo = bt_params_get(params, "repo"),
+        .repo = bt_params_get(invocation->params, "repo"),
         .stored = count_part,
         .context = &tally,
     };
+
+    if (!invocation->operands[0])
+        return bt_fail(error, BT_ERROR_USAGE, "name a file or a folder to import");
+    if (!bt_import_options_read(&options, invocation->params, error))
+        return false;
 
     g_autoptr(BtStore) store = bt_store_open(bt_cli_db_location(invocation), BT_STORE_WRITE, error);
     if (!store)

@@ -1,6 +1,7 @@
 #include "formats/import.h"
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "formats/formats.h"
 #include "formats/git.h"
 #include "formats/import_sink.h"
@@ -29,6 +30,24 @@ typedef struct {
     char *folder;          /* of the last file */
     int64_t last_build_id; /* of the folders before it */
 } Batch;
+
+bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error)
+{
+    const char *start_text = bt_params_get(params, "start");
+    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
+    g_autoptr(GError) cause = NULL;
+
+    if (start_text && !bt_time_parse(start_text, &start, &cause))
+        return bt_fail(error, BT_ERROR_USAGE, "start: %s", cause->message);
+    options->project = bt_params_get(params, "project");
+    options->site = bt_params_get(params, "site");
+    options->name = bt_params_get(params, "name");
+    options->group = bt_params_get(params, "group");
+    options->commit = bt_params_get(params, "commit");
+    options->branch = bt_params_get(params, "branch");
+    options->start_ms = start.start_ms;
+    return true;
+}
 
 BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
 {

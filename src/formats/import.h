@@ -1,6 +1,7 @@
 /* Tells each input's format by its content and runs that format's reader into a sink. */
 #pragma once
 
+#include "base/params.h"
 #include "formats/input.h"
 #include "model/sink.h"
 
@@ -19,6 +20,9 @@ typedef struct {
     void (*stored)(void *context, const char *input_name, const char *kind, BtReceipt receipt);
     void *context;
 } BtImportOptions;
+
+/* Sets the options from `project` to `start_ms`, as the parameters of those names give them. */
+bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error);
 
 /* One call of `import`: its files that name no build of their own form one build. */
 typedef struct BtImport BtImport;

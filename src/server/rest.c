@@ -67,26 +67,13 @@ static bool post_import(const BtCall *call, GError **error)
 {
     g_autoptr(BtParams) params = bt_params_new("");
     g_autoptr(GString) rows = g_string_new(NULL);
-    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
+    BtImportOptions options = {.stored = append_receipt, .context = rows};
 
     bt_params_declare(params, import_query);
     if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
         return false;
-    if (bt_params_is_set(params, "start") &&
-        !bt_time_parse(bt_params_get(params, "start"), &start, error))
+    if (!bt_import_options_read(&options, params, error))
         return false;
-
-    const BtImportOptions options = {
-        .project = bt_params_get(params, "project"),
-        .site = bt_params_get(params, "site"),
-        .name = bt_params_get(params, "name"),
-        .group = bt_params_get(params, "group"),
-        .commit = bt_params_get(params, "commit"),
-        .branch = bt_params_get(params, "branch"),
-        .start_ms = start.start_ms,
-        .stored = append_receipt,
-        .context = rows,
-    };
     if (!bt_call_import_body(call, bt_or(bt_params_get(params, "filename"), "body"), &options,
                              error))
         return false;

@@ -146,7 +146,7 @@ def test_flags_go_before_the_files(bt, tmp_path, source):
 
 def test_wrong_usage(bt):
     bt.run("import", status=2)
-    assert "--start" in bt.run("import", "x", start="soon", status=2).stderr
+    assert "start: " in bt.run("import", "x", start="soon", status=2).stderr
 
 
 def test_repo_expands_a_commit_and_may_lack_others(bt, tmp_path):
