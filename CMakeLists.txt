@@ -47,11 +47,13 @@ target_compile_definitions(buildtrend_core PUBLIC
 
 buildtrend_embed(buildtrend_core bt_embedded_font "${BUILDTREND_FONT}")
 buildtrend_embed(buildtrend_core bt_embedded_site_css src/pages/site.css)
+buildtrend_embed(buildtrend_core bt_embedded_shell shell/buildtrend.sh)
 
 add_executable(buildtrend src/cli/main.c)
 target_link_libraries(buildtrend PRIVATE buildtrend_core)
 
 install(TARGETS buildtrend)
+install(FILES shell/buildtrend.sh DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if(BUILDTREND_TESTS)

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2016,SC2046,SC2086,SC3028,SC3047
 # Times the sections of a script into timings.json. For bash 4.2+, dash and zsh; MIT licence.
 #
 #     . buildtrend.sh
@@ -9,14 +9,15 @@
 # The file is the only state that processes share. It holds one item a line, so that a shell can
 # read it back: the job, the recorder's state, the outcome, and then each section.
 
-# Our work is neither traced nor exported. _bt_leave restores the options and returns $1.
-_bt_enter() { _bt_options=$-; set +ax; }
+# Our work is neither traced nor exported. _bt_leave restores the options and returns $1. Callers
+# switch -x themselves, since zsh undoes that when a function returns.
+_bt_enter() { _bt_options=$-; set +a; }
 _bt_leave() {
     case $_bt_options in *a*) set -a ;; esac
     case $_bt_options in *x*) set -x ;; esac
     return "$1"
 }
-{ _bt_enter; } 2>/dev/null
+{ _bt_enter; set +x; } 2>/dev/null
 _bt_nl='
 '
 
@@ -25,7 +26,6 @@ _bt_nl='
 # Prints $1 as the inside of a JSON string. Bytes that are not UTF-8 are taken for Latin-1.
 _bt_escape() {
     case $1 in *[!\ -~]* | *[\"\\]*) ;; *) printf %s "$1"; return ;; esac
-    # shellcheck disable=SC2046
     set -- $(printf %s "$1" | od -An -v -to1)
     while [ $# -gt 0 ]; do
         case "$1 $2 $3 $4" in
@@ -161,45 +161,43 @@ _bt_describe_job() {
 
 # As in git, the lock is the next version of the file, and renaming it releases it.
 _bt_lock() {
-    [ ! -L "$file" ] || file=$(readlink -f "$file") || return
-    [ -f "$file" ] || [ ! -e "$file" ] || return
-    [ -d "${file%/*}/" ] || mkdir -p "${file%/*}" || return
+    [ ! -L "$file" ] || file=$(readlink -f "$file") || return 1
+    [ -f "$file" ] || [ ! -e "$file" ] || return 1
+    [ -d "${file%/*}/" ] || mkdir -p "${file%/*}" || return 1
     refusals=0 waits=0 seen=''
     set -C
     until true >"$file.lock"; do
         if [ ! -e "$file.lock" ]; then
-            [ $((refusals += 1)) -lt 50 ] || return
+            [ $((refusals += 1)) -lt 50 ] || return 1
             continue
         fi
         sleep 0.05 || { sleep 1; waits=$((waits + 20)); }
         latest=$(cat "$file")
         [ "$latest" = "$seen" ] || seen=$latest waits=0
         # Nobody has written for seconds, so the holder was killed.
-        [ $((waits += 1)) -lt 60 ] || { rm -f "$file.lock" && waits=0; } || return
+        [ $((waits += 1)) -lt 60 ] || { rm -f "$file.lock" && waits=0; } || return 1
     done
 }
 
 # Splits the record $1 into $header, the recorder's state and $sections. Fails if it is not ours.
 _bt_parse() {
     IFS=$_bt_nl
-    # shellcheck disable=SC2086
     set -- $1
     IFS=" $_bt_nl"
-    case $2 in ' "recorder": "'*) [ $# -ge 4 ] || return ;; *) return 1 ;; esac
+    case $2 in ' "recorder": "'*) [ $# -ge 4 ] || return 1 ;; *) return 1 ;; esac
     header=$1 state=${2#*: \"}
     shift 3
     IFS=$_bt_nl && sections="$*" && IFS=" $_bt_nl"
-    # shellcheck disable=SC2086
     set -- $state
     began=$1 updated=$2 running=$3 outcome=$4 scripts=$5 recorded_run=${state#* * * * * }
 }
 
 # Whether a script or step ($1) that begins now belongs to the job whose record was parsed.
 _bt_same_job() {
-    [ "$recorded_run" = "$run\"," ] || return
+    [ "$recorded_run" = "$run\"," ] || return 1
     [ -z "$run_id" ] || return 0
     # With no id to go by, a second script or a long pause means another run.
-    [ "$1" = step ] || [ "$scripts" = 0 ] || return
+    [ "$1" = step ] || [ "$scripts" = 0 ] || return 1
     [ "$running" -gt 0 ] || [ $((now - updated)) -lt 3600000 ]
 }
 
@@ -221,7 +219,7 @@ _bt_load() {
 # Brings unfinished sections up to now. The one whose id is $1 ends; those inside it are left.
 # An id is the path of the processes and sections around it. Sets $ended, $open and $count.
 _bt_advance() {
-    ended='' open='' left='' last='' count=0
+    ended='' open='' left='' last='' count=0 unfinished='"incomplete": true},'$_bt_nl
     IFS=$_bt_nl
     for line in $sections; do
         line=${line%,}
@@ -235,8 +233,8 @@ _bt_advance() {
             line="$line, \"seconds\": $seconds"
             case $id in
             "$1") last="  {$line},$_bt_nl" ;;
-            "${1:-none}"/*) left="$left  {\"left\": \"$id\", $line, \"incomplete\": true},$_bt_nl" ;;
-            *) open="$open  {\"open\": \"$id\", $line, \"incomplete\": true},$_bt_nl" ;;
+            "${1:-none}"/*) left="$left  {\"left\": \"$id\", $line, $unfinished" ;;
+            *) open="$open  {\"open\": \"$id\", $line, $unfinished" ;;
             esac
             ;;
         *) ended="$ended$line,$_bt_nl" ;;
@@ -260,7 +258,7 @@ _bt_render() {
 # Prints the forge's marker for the start or end ($1) of the section $2 at depth $3.
 _bt_marker() {
     if [ -n "$GITLAB_CI" ]; then
-        printf '\033[0Ksection_%s:%s:%s%s\r\033[0K' "$1" "$((now / 1000))" "$2" "${5:+[collapsed=$5]}"
+        printf '\033[0Ksection_%s:%s:%s\r\033[0K' "$1" $((now / 1000)) "$2${5:+[collapsed=$5]}"
     elif [ -z "$GITHUB_ACTIONS" ]; then
         return
     elif [ "$3" -eq 0 ]; then # GitHub's groups do not nest
@@ -274,8 +272,8 @@ _bt_marker() {
     echo
 }
 
-# Applies an event: begin script|step, start ID TITLE STATE, end, or finish STATUS. Prints a line
-# that describes the innermost section (id, depth, marker, title), and then the new record.
+# Applies an event: begin script|step, start ID TITLE STATE, end, or finish|amend STATUS. Prints
+# a line that describes the innermost section (id, depth, marker, title), and then the new record.
 _bt_update() {
     [ -z "${ZSH_VERSION-}" ] || emulate -R sh
     set +eu -f
@@ -300,19 +298,22 @@ END
     start)
         _bt_advance
         case $4 in collapsed | true) collapsed=true ;; *) collapsed=false ;; esac
-        marker=${2:-section}
-        case $marker in *[!A-Za-z0-9_.-]*) marker=$(printf %s "$2" | tr -c 'A-Za-z0-9_.-' '[_*]') ;; esac
+        marker=${GITLAB_CI:+$(printf %s "${2:-section}" | tr -c 'A-Za-z0-9_.-' '[_*]')}
         marker=${marker}_$((count + 1)) inner=$inner/$((count + 1))
         parent=$title title=\"$(_bt_escape "$3")\"
         _bt_seconds $((now - began))
         open="  {\"open\": \"$inner\", \"name\": $title, \"depth\": $depth, \"parent\": $parent, \
-\"start\": $seconds, \"seconds\": 0, \"incomplete\": true},$_bt_nl$open"
+\"start\": $seconds, \"seconds\": 0, $unfinished$open"
         ;;
     end) _bt_advance "$inner" ;;
     finish)
         _bt_advance "$_bt_root"
         [ -n "$_bt_nested" ] || running=$((running > 0 ? running - 1 : 0))
         [ -n "$_bt_nested" ] || [ "$outcome" -ne 0 ] || outcome=$2
+        ;;
+    amend)
+        _bt_advance
+        [ -n "$_bt_nested" ] || [ "$outcome" != "$_bt_finished" ] || outcome=$2
         ;;
     esac
     record=$(_bt_render)
@@ -340,7 +341,7 @@ _bt_event() {
     if { true 9>&1; } 2>/dev/null; then
         { _bt_reply=$(_bt_update "$@" 2>/dev/null </dev/null); } 9>&1
     else
-        _bt_reply=$(_bt_update "$@" 2>/dev/null </dev/null)
+        { _bt_reply=$(_bt_update "$@" 2>/dev/null </dev/null); } >/dev/null 9>&1
     fi || {
         [ -n "$_bt_warned" ] || [ "$BUILDTREND_TIMINGS" = /dev/null ] ||
             printf 'buildtrend: cannot write %s; going on without it\n' "$BUILDTREND_TIMINGS" >&2
@@ -376,13 +377,24 @@ _bt_is_owner() { _bt_find_self && [ "$_bt_self" = "${_bt_owner-}" ]; }
 
 # Records the exit status $1, once, and returns it for the script's own trap to see.
 _bt_finish() {
-    _bt_enter
+    _bt_enter && set +x
     if [ -z "$_bt_finished" ] && _bt_is_owner; then
-        _bt_finished=1
+        _bt_finished=$1
         _bt_event finish "$1" || :
+        [ -z "$_bt_late_exit" ] || eval "$_bt_late_exit"
     fi
     _bt_leave "$1"
 } 2>/dev/null
+
+# Before `exit $2`, which in an EXIT trap changes the status that we have recorded. Returns $1.
+_bt_settle() {
+    case ${2-} in "" | *[!0-9]* | 0?*) return "$1" ;; esac
+    _bt_finish $(($2 % 256)) || :
+    [ "$_bt_finished" = $(($2 % 256)) ] || ! _bt_is_owner || _bt_event amend $(($2 % 256)) || :
+    return "$1"
+} 2>/dev/null
+
+_bt_exit() { _bt_settle "$?" "$@" && :; \exit "$@"; }
 
 # Dies of the signal $1 as the script would have without us.
 _bt_signalled() {
@@ -431,15 +443,14 @@ _bt_arm() {
 # Stands in for `trap`, so that a later trap of the script's does not remove our hook.
 _bt_trap() {
     if [ -n "${_bt_reading-}" ]; then _bt_note_trap "$@"; return; fi
-    _bt_builtin_trap "$@" || return
-    { _bt_enter; } 2>/dev/null
+    _bt_builtin_trap "$@" || return 1
+    { _bt_enter; set +x; } 2>/dev/null
     _bt_arm || :
     { _bt_leave 0; } 2>/dev/null
 }
 
-# shellcheck disable=SC2016
 _bt_install() {
-    _bt_last_trap=EXIT _bt_hook='{ _bt_finish "$?" && :; } 2>/dev/null'
+    _bt_late_exit='' _bt_last_trap=EXIT _bt_hook='{ _bt_finish "$?" && :; } 2>/dev/null'
     _bt_builtin_trap() { command trap "$@"; }
     _bt_read_listing() { _bt_reading=1 && eval "$_bt_listing"; _bt_reading=''; }
     if [ -n "${ZSH_VERSION-}" ]; then
@@ -459,23 +470,28 @@ _bt_install() {
                 [[ $words[i,i+1] != "trap --" ]] || _bt_note_trap -- "${(Q)words[i+2]}" $words[i+3]
             done
         }
+        exit() { _bt_settle "$?" "${1-$?}" && :; builtin exit "$@"; }
         zshexit_functions+=(_bt_exiting)'
     elif [ -n "${BASH_VERSION-}" ] && eval '[[ ! -o posix ]]'; then
+        _bt_late_exit='exit() { _bt_settle "$?" "$@" && :; builtin exit "$@"; }'
         # Inside a function, a new RETURN trap would fire at once, and a removed ERR trap come back.
         eval '
         _bt_builtin_trap() { builtin trap "$@"; }
         trap() {
-            [ "${1-}" != -- ] || [ -n "${_bt_reading-}" ] || [[ ${2-} == -?* ]] || shift
-            case ${_bt_reading-}$#:${1-}:${2-} in
-            1:ERR: | 2:-:ERR) builtin trap "" ERR ;;
-            [12]:-*:RETURN | 1:RETURN: | 2:*:DEBUG) builtin trap "$@" ;;
-            2:*:RETURN) builtin trap "builtin trap -- $(printf %q "$1") RETURN" RETURN ;;
-            *) _bt_trap "$@" ;;
-            esac
-        }
-        declare -ft trap'
+            { local _bt_name - && set +x || :; } 2>/dev/null
+            if [[ -n ${_bt_reading-} || $# == 0 || $1 == -[!-]* ]]; then _bt_trap "$@"; return; fi
+            [[ $1 != -- ]] || shift
+            [[ $# != 1 ]] || set -- - "$1"
+            for _bt_name in "${@:2}"; do
+                case ${_bt_name^^}:$1 in
+                ERR:- | DEBUG:- | RETURN:-) builtin trap "" "$_bt_name" ;;
+                RETURN:*) builtin trap "builtin trap -- $(printf %q "$1") RETURN" RETURN ;;
+                *) _bt_trap -- "$1" "$_bt_name" || return 1 ;;
+                esac
+            done
+        }'
     else
-        alias trap=_bt_trap
+        alias trap=_bt_trap exit=_bt_exit
     fi
     _bt_owner=$_bt_self
     _bt_begin script "$_bt_owner"
@@ -497,13 +513,13 @@ _bt_end() {
 }
 
 section_start() {
-    { _bt_enter; } 2>/dev/null
+    { _bt_enter; set +x; } 2>/dev/null
     _bt_start "$@" || :
     { _bt_leave 0; } 2>/dev/null
 }
 
 section_end() {
-    { _bt_enter; } 2>/dev/null
+    { _bt_enter; set +x; } 2>/dev/null
     _bt_end && _bt_status=0 || _bt_status=1
     { _bt_leave "$_bt_status"; } 2>/dev/null
 }
@@ -512,16 +528,16 @@ section_end() {
 _bt_run() { shift 5 && "$@"; }
 
 run_section() {
-    { _bt_enter; } 2>/dev/null
+    { _bt_enter; set +x; } 2>/dev/null
     if [ $# -lt 5 ]; then
         echo 'usage: run_section ID TITLE STATE ERROR_TEXT COMMAND...' >&2
         exit 2
     fi
     _bt_start "$@" || :
     set -- "$_bt_stack" "$@"
-    { _bt_leave 0; } 2>/dev/null
+    { _bt_leave 0 && case $_bt_options in *x*) set -x ;; esac; } 2>/dev/null
     _bt_run "$@" && _bt_status=0 || _bt_status=$?
-    { _bt_enter; } 2>/dev/null
+    { _bt_enter; set +x; } 2>/dev/null
     # Ends our own section, whatever the command left open.
     _bt_stack=$1
     _bt_end || :
@@ -532,4 +548,4 @@ run_section() {
 
 # `buildtrend section` sets _bt_library and drives the events itself.
 [ -n "${_bt_library-}" ] || _bt_is_owner || _bt_install || :
-{ _bt_leave 0; } 2>/dev/null
+{ _bt_leave 0 && case $_bt_options in *x*) set -x ;; esac; } 2>/dev/null

@@ -3,6 +3,8 @@
 #include "base/text.h"
 
 static const BtSubcommand *const listed[] = {
+    &bt_cmd_shell,
+    &bt_cmd_section,
     NULL,
 };
 

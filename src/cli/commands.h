@@ -3,6 +3,8 @@
 
 #include "cli/command.h"
 
+extern const BtSubcommand bt_cmd_shell, bt_cmd_section;
+
 /* BtSubcommand, in the order of the help. Lives as long as the program. */
 const GPtrArray *bt_subcommands(void);
 const BtSubcommand *bt_subcommand_find(const char *name, GError **error);
