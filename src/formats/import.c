@@ -49,25 +49,6 @@ bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GE
     return true;
 }
 
-bool bt_import_read_params(BtImportOptions *options, const BtParams *params, GError **error)
-{
-    const char *start_text = bt_params_get(params, "start");
-    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
-    g_autoptr(GError) bad_start = NULL;
-
-    if (start_text && !bt_time_parse(start_text, &start, &bad_start))
-        return bt_fail(error, BT_ERROR_USAGE, "start: %s", bad_start->message);
-    options->project = bt_params_get(params, "project");
-    options->site = bt_params_get(params, "site");
-    options->name = bt_params_get(params, "name");
-    options->group = bt_params_get(params, "group");
-    options->commit = bt_params_get(params, "commit");
-    options->branch = bt_params_get(params, "branch");
-    options->start_ms = start.start_ms;
-    options->repo = bt_params_get(params, "repo");
-    return true;
-}
-
 BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
 {
     BtImport *import = g_new0(BtImport, 1);

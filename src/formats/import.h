@@ -21,9 +21,6 @@ typedef struct {
     void *context;
 } BtImportOptions;
 
-/* Sets the fields from `project` to `repo` from the flags or query parameters of those names. */
-bool bt_import_read_params(BtImportOptions *options, const BtParams *params, GError **error);
-
 /* Sets the options from `project` to `start_ms`, as the parameters of those names give them. */
 bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error);
 
