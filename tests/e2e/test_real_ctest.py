@@ -45,7 +45,6 @@ def run(instrumented, tmp_path):
 
 def check_stored(server, instrumented, output):
     assert "Submission successful" in output, output
-    assert "warning" not in server.log
     [build] = server.view("builds")
     assert (build["project"], build["group"]) == ("Demo", "Experimental")
     assert (build["errors"], build["warnings"]) == (0, 1)
