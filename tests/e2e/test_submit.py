@@ -6,6 +6,7 @@ import io
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
 import pytest
 from harness import CAPTURES
@@ -77,7 +78,8 @@ def test_bad_input_stores_nothing(server, body, options, cause):
 
 
 def test_a_refusal_keeps_the_file_name_as_text(server):
-    assert "&lt;b&gt;" in server.submit(b"", FileName="<b>", status=400).text
+    reply = server.submit(b"", FileName="<b>", status=400)
+    assert ElementTree.fromstring(reply.text).findtext("message").startswith("<b>: ")
 
 
 def test_submissions_at_the_same_time_are_all_kept(server):
