@@ -14,14 +14,18 @@ typedef struct {
     int64_t id, job_id;
     char *project, *site, *name, *group, *stamp;
     char *commit, *subject, *branch; /* these and the other texts below may be NULL */
-    int64_t start_ms, end_ms, received_ms;
+    int64_t start_ms, end_ms, nominal_ms, received_ms;
     double seconds, queue_seconds;
     int64_t exit_code;
     bool failed, finished;
+    bool was_default; /* its branch was the default one when it ran */
     int64_t errors, warnings, sections, targets, commands, tests, tests_failed, tests_not_run;
     char *spec, *pipeline_id, *url, *runner, *host, *source_dir, *binary_dir;
     int64_t origin_ms; /* what its steps' stored start times count from */
 } BtBuild;
+
+void bt_build_free(BtBuild *build);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtBuild, bt_build_free)
 
 /* Zero, and NULL, match everything. */
 typedef struct {

@@ -1,0 +1,71 @@
+#include "model/key.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static bool is_separator(char c)
+{
+    return c == '/' || c == '\\';
+}
+
+static bool is_absolute(const char *path)
+{
+    return is_separator(path[0]) ||
+           (g_ascii_isalpha(path[0]) && path[1] == ':' && is_separator(path[2]));
+}
+
+/* What is left of `path` below `folder`, or NULL if it is not there. */
+static const char *below(const char *folder, const char *path)
+{
+    if (!bt_nonempty(folder) || !path)
+        return NULL;
+    size_t length = strlen(folder) - is_separator(folder[strlen(folder) - 1]);
+    if (strncmp(path, folder, length) != 0 || (path[length] && !is_separator(path[length])))
+        return NULL;
+    return path + length + (path[length] != '\0');
+}
+
+/* Resolves "." and ".." where it can. */
+static void tidy(GString *path)
+{
+    if (!strstr(path->str, "./"))
+        return;
+
+    g_auto(GStrv) names = g_strsplit(path->str, "/", -1);
+    g_autoptr(GPtrArray) kept = g_ptr_array_new();
+    for (char **name = names; *name; name++) {
+        const char *last = kept->len ? kept->pdata[kept->len - 1] : "";
+        if (bt_equal(*name, "..") && *last && !bt_equal(last, ".."))
+            g_ptr_array_remove_index(kept, kept->len - 1);
+        else if (!bt_equal(*name, "."))
+            g_ptr_array_add(kept, *name);
+    }
+    g_ptr_array_add(kept, NULL);
+    g_autofree char *joined = g_strjoinv("/", (char **)kept->pdata);
+    g_string_assign(path, joined);
+}
+
+void bt_command_key(GString *key, const BtCommand *command, const char *source_dir,
+                    const char *binary_dir)
+{
+    const char *output = command->output_count ? bt_nonempty(command->outputs[0].name) : NULL;
+    const char *path = bt_or(output, bt_nonempty(command->source));
+
+    g_string_truncate(key, 0);
+    if (!path) {
+        if (command->target)
+            g_string_append_c(g_string_append(key, command->target), ':');
+        g_string_append(key, command->kind);
+        return;
+    }
+    if (is_absolute(path)) {
+        /* The build folder first, since it is often inside the source folder. */
+        const char *build_top = bt_or(binary_dir, output ? command->working_dir : NULL);
+        path = bt_or(below(build_top, path), bt_or(below(source_dir, path), path));
+    } else if (bt_nonempty(below(binary_dir, command->working_dir))) {
+        /* Makefiles, and custom commands, name their files from where they run. */
+        g_string_append_c(g_string_append(key, below(binary_dir, command->working_dir)), '/');
+    }
+    tidy(g_string_append(key, path));
+}

@@ -1,0 +1,9 @@
+/* What makes a command the same command in the next build, wherever the checkout is. */
+#pragma once
+
+#include "model/step.h"
+
+/* Replaces `key` with the command's first output relative to the build folder, else its source
+ * relative to the source folder, else its kind after its target. The folders may be NULL. */
+void bt_command_key(GString *key, const BtCommand *command, const char *source_dir,
+                    const char *binary_dir);

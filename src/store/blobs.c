@@ -1,0 +1,121 @@
+#include "store/blobs.h"
+
+#include "store/files.h"
+#include "store/internal.h"
+
+#include <string.h>
+#include <zstd.h>
+
+struct BtBlobs {
+    GTree *by_content;
+    ZSTD_CCtx *compressor;
+};
+
+static int compare_blobs(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    const BtBlob *left = a, *right = b;
+
+    return memcmp(left->sha256, right->sha256, sizeof left->sha256);
+}
+
+static void free_blob(void *blob)
+{
+    g_bytes_unref(((BtBlob *)blob)->compressed);
+    g_free(blob);
+}
+
+BtBlobs *bt_blobs_new(void)
+{
+    BtBlobs *blobs = g_new0(BtBlobs, 1);
+
+    blobs->by_content = g_tree_new_full(compare_blobs, NULL, free_blob, NULL);
+    return blobs;
+}
+
+void bt_blobs_free(BtBlobs *blobs)
+{
+    g_tree_unref(blobs->by_content);
+    ZSTD_freeCCtx(blobs->compressor);
+    g_free(blobs);
+}
+
+static GBytes *compress(BtBlobs *blobs, const void *bytes, size_t size)
+{
+    size_t room = ZSTD_compressBound(size);
+    void *packed = g_malloc(room);
+
+    if (!blobs->compressor)
+        blobs->compressor = ZSTD_createCCtx();
+    size = ZSTD_compressCCtx(blobs->compressor, packed, room, bytes, size, ZSTD_CLEVEL_DEFAULT);
+    if (ZSTD_isError(size)) /* with this much room, only for lack of memory */
+        g_error("zstd: %s", ZSTD_getErrorName(size));
+    return g_bytes_new_take(g_realloc(packed, size), size);
+}
+
+const BtBlob *bt_blobs_add(BtBlobs *blobs, const void *bytes, size_t size)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    BtBlob wanted = {.id = BT_UNKNOWN};
+
+    g_checksum_update(checksum, bytes, (gssize)size);
+    g_checksum_get_digest(checksum, wanted.sha256, &(gsize){sizeof wanted.sha256});
+
+    BtBlob *blob = g_tree_lookup(blobs->by_content, &wanted);
+    if (!blob) {
+        blob = g_new(BtBlob, 1);
+        *blob = wanted;
+        blob->compressed = compress(blobs, bytes, size);
+        g_tree_insert(blobs->by_content, blob, blob);
+    }
+    return blob;
+}
+
+static gboolean write_blob(void *key, G_GNUC_UNUSED void *value, void *db)
+{
+    static const char find[] = "SELECT id FROM blobs WHERE sha256 = $1";
+    BtBlob *blob = key;
+    BtValue sha256 = bt_blob(blob->sha256, sizeof blob->sha256);
+    BtValue data =
+        bt_blob(g_bytes_get_data(blob->compressed, NULL), g_bytes_get_size(blob->compressed));
+
+    blob->id = bt_db_query_int(db, find, BT_VALUES(sha256));
+    if (!bt_known(blob->id)) {
+        bt_db_run(db, "INSERT INTO blobs (sha256, data) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                  BT_VALUES(sha256, data));
+        blob->id = bt_db_query_int(db, find, BT_VALUES(sha256));
+    }
+    return bt_db_failed(db);
+}
+
+/* In order of content, so that two writers with blobs in common cannot deadlock. */
+void bt_blobs_write(BtBlobs *blobs, BtDb *db)
+{
+    g_tree_foreach(blobs->by_content, write_blob, db);
+}
+
+static GString *decompress(BtValue data)
+{
+    unsigned long long size = ZSTD_getFrameContentSize(data.text, data.size);
+
+    if (size > G_MAXUINT32) /* which zstd's marks for an error are, too */
+        return NULL;
+    GString *content = g_string_set_size(g_string_new(NULL), size);
+    if (ZSTD_decompress(content->str, size, data.text, data.size) == size)
+        return content;
+    g_string_free(content, true);
+    return NULL;
+}
+
+GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error)
+{
+    if (!bt_known(id))
+        return g_string_new(NULL);
+
+    g_autoptr(BtRows) rows =
+        bt_db_query(store->db, "SELECT data FROM blobs WHERE id = $1", BT_VALUES(bt_int(id)));
+    GString *content = bt_rows_next(rows) ? decompress(bt_rows_blob(rows)) : NULL;
+    if (!content && bt_db_check(store->db, error))
+        bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: a stored file is missing or damaged",
+                bt_db_name(store->db));
+    return content;
+}

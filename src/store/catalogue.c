@@ -1,0 +1,250 @@
+#include "store/catalogue.h"
+
+#include "base/text.h"
+#include "store/form.h"
+
+#include <string.h>
+
+enum { DIGESTS_PER_QUERY = 256 };
+
+typedef struct {
+    BtDb *db;
+    BtValue job;
+    BtStage *stage;
+    BtSlots folders;
+    GString *name, *source; /* scratch */
+} Catalogue;
+
+static BtStagedRow *row_at(GArray *rows, guint index)
+{
+    return (BtStagedRow *)(void *)(rows->data + (size_t)index * g_array_get_element_size(rows));
+}
+
+static int by_key_then_start(const void *a, const void *b)
+{
+    const BtStagedRow *left = *(BtStagedRow *const *)a, *right = *(BtStagedRow *const *)b;
+
+    if (left->step != right->step)
+        return strcmp(left->step->key, right->step->key);
+    if (left->start_ms != right->start_ms)
+        return left->start_ms < right->start_ms ? -1 : 1;
+    return left->position < right->position ? -1 : 1;
+}
+
+static void mark_stored_keys(Catalogue *self, const BtBuild *build)
+{
+    g_autoptr(BtRows) rows =
+        bt_db_query(self->db,
+                    "SELECT s.key FROM commands c CROSS JOIN steps s"
+                    " WHERE c.build_id = $1 AND s.job_id = $2 AND s.kind = $3 AND s.id = c.step_id",
+                    BT_VALUES(bt_int(build->id), self->job, bt_int(BT_STEP_COMMAND)));
+
+    while (bt_rows_next(rows))
+        bt_stage_step(self->stage, BT_STEP_COMMAND, bt_rows_text(rows))->taken = true;
+}
+
+static void tell_repeats_apart(BtStage *stage)
+{
+    g_autoptr(GPtrArray) repeats = g_ptr_array_new();
+    const BtStagedStep *base = NULL;
+    int number = 0;
+
+    for (guint i = 0; i < stage->commands->len; i++) {
+        BtStagedRow *row = row_at(stage->commands, i);
+        if (row->step->uses > 1 || row->step->taken)
+            g_ptr_array_add(repeats, row);
+        else
+            row->step->taken = true;
+    }
+    g_ptr_array_sort(repeats, by_key_then_start);
+    for (guint i = 0; i < repeats->len; i++) {
+        BtStagedRow *row = repeats->pdata[i];
+        if (row->step != base) {
+            base = row->step;
+            number = 1;
+        }
+        while (row->step->taken) {
+            g_string_printf(stage->key, "%s#%d", base->key, ++number);
+            row->step = bt_stage_step(stage, BT_STEP_COMMAND, stage->key->str);
+        }
+        row->step->taken = true;
+    }
+}
+
+static const char *fold(Catalogue *self, GString *out, const char *text)
+{
+    bt_template_append(g_string_truncate(out, 0), text);
+    bt_template_fold(out, 0, &self->folders);
+    return out->str;
+}
+
+/* A step has the name and source of its first command; one that differs says so in its form. */
+static void note_differences(Catalogue *self, BtStagedCommand *command, const char *name,
+                             const char *source)
+{
+    bool same_name = bt_equal(name, fold(self, self->name, command->name));
+    bool same_source = bt_equal(source, fold(self, self->source, command->source));
+
+    if (same_name && same_source)
+        return;
+    BtForm form = bt_form_unpack(command->row.form->packed);
+    form.field[BT_FORM_NAME] = same_name ? NULL : self->name->str;
+    form.field[BT_FORM_SOURCE] = same_source ? NULL : self->source->str;
+    bt_form_fold(self->stage->packed, &form, NULL);
+    command->row.form = bt_stage_form(self->stage, self->stage->packed);
+}
+
+/* Returns the highest id in use. */
+static int32_t find_steps(Catalogue *self, BtStepKind kind, GArray *staged)
+{
+    g_autoptr(BtRows) rows = bt_db_query(
+        self->db, "SELECT id, key, name, source FROM steps WHERE job_id = $1 AND kind = $2",
+        BT_VALUES(self->job, bt_int(kind)));
+    int32_t last_id = 0;
+
+    while (bt_rows_next(rows)) {
+        int32_t id = (int32_t)bt_rows_int(rows);
+        const char *key = bt_rows_text(rows);
+        BtStagedStep *step = g_hash_table_lookup(self->stage->steps[kind], key);
+
+        last_id = MAX(last_id, id);
+        if (!step)
+            continue;
+        step->id = id;
+        if (kind == BT_STEP_COMMAND && step->row) {
+            const char *name = bt_rows_text(rows);
+            const char *source = bt_rows_text(rows);
+            note_differences(self, &g_array_index(staged, BtStagedCommand, step->row - 1),
+                             name ? name : key, source);
+        }
+    }
+    return last_id;
+}
+
+static void resolve_steps(Catalogue *self, BtStepKind kind, GArray *staged)
+{
+    if (staged->len == 0)
+        return;
+
+    int32_t last_id = find_steps(self, kind, staged);
+    g_autoptr(BtLoad) load = bt_db_load(self->db, "steps(job_id, kind, id, key, name, source)");
+    for (guint i = 0; i < staged->len; i++) {
+        BtStagedStep *step = row_at(staged, i)->step;
+        const char *name = NULL, *source = NULL;
+
+        if (step->id)
+            continue;
+        step->id = ++last_id;
+        if (kind == BT_STEP_COMMAND) {
+            const BtStagedCommand *command = &g_array_index(staged, BtStagedCommand, i);
+            name = fold(self, self->name, command->name);
+            source = fold(self, self->source, command->source);
+        }
+        bt_load_row(load,
+                    BT_VALUES(self->job, bt_int(kind), bt_int(step->id), bt_text(step->key),
+                              bt_text(bt_equal(name, step->key) ? NULL : name), bt_text(source)));
+    }
+}
+
+/* Turns each row's form into the one that is stored, and lists those in order of first use. */
+static void fold_forms(Catalogue *self, GArray *staged, GPtrArray *used)
+{
+    for (guint i = 0; i < staged->len; i++) {
+        BtStagedRow *row = row_at(staged, i);
+
+        if (!row->form->folded) {
+            BtForm form = bt_form_unpack(row->form->packed);
+            bt_form_fold(self->stage->packed, &form, &self->folders);
+            row->form->folded = bt_stage_form(self->stage, self->stage->packed);
+        }
+        row->form = row->form->folded;
+        if (!row->form->used)
+            g_ptr_array_add(used, row->form);
+        row->form->used = true;
+    }
+}
+
+static BtValue digest_column(const BtStagedForm *form)
+{
+    return bt_blob(&form->digest, sizeof form->digest);
+}
+
+/* Looks up only the forms in hand, so that the cost does not grow with the job's history. */
+static void find_forms(Catalogue *self, const GPtrArray *used)
+{
+    for (guint first = 0; first < used->len; first += DIGESTS_PER_QUERY) {
+        g_autoptr(BtSql) sql = bt_sql_new("SELECT id, digest FROM forms");
+
+        bt_sql_add(sql, " WHERE job_id = ? AND digest IN (", self->job);
+        /* The last is repeated to fill the list, so that one prepared statement serves. */
+        for (guint i = 0; i < DIGESTS_PER_QUERY; i++)
+            bt_sql_add(sql, i ? ",?" : "?",
+                       digest_column(used->pdata[MIN(first + i, used->len - 1)]));
+        g_string_append_c(sql->text, ')');
+
+        g_autoptr(BtRows) rows = bt_db_query_sql(self->db, sql);
+        while (bt_rows_next(rows)) {
+            int32_t id = (int32_t)bt_rows_int(rows);
+            BtStagedForm *form = g_hash_table_lookup(self->stage->forms, bt_rows_blob(rows).text);
+            form->id = id;
+        }
+    }
+}
+
+static void resolve_forms(Catalogue *self)
+{
+    g_autoptr(GPtrArray) used = g_ptr_array_new();
+
+    fold_forms(self, self->stage->targets, used);
+    fold_forms(self, self->stage->commands, used);
+    fold_forms(self, self->stage->tests, used);
+    if (used->len == 0)
+        return;
+
+    int64_t last_id = bt_db_query_int(self->db, "SELECT max(id) FROM forms WHERE job_id = $1",
+                                      BT_VALUES(self->job));
+    if (bt_known(last_id))
+        find_forms(self, used);
+    last_id = MAX(last_id, 0);
+
+    g_autoptr(BtLoad) load = bt_db_load(self->db, "forms(job_id, id, digest, " BT_FORM_COLUMNS ")");
+    for (guint i = 0; i < used->len; i++) {
+        BtStagedForm *staged = used->pdata[i];
+        if (staged->id)
+            continue;
+        staged->id = (int32_t)++last_id;
+
+        BtForm form = bt_form_unpack(staged->packed);
+        BtValue row[3 + BT_FORM_FIELDS] = {self->job, bt_int(staged->id), digest_column(staged)};
+        for (int field = 0; field < BT_FORM_FIELDS; field++)
+            row[3 + field] = bt_text(form.field[field]);
+        bt_load_row(load, (BtValues){row, G_N_ELEMENTS(row)});
+    }
+}
+
+void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) source = g_string_new(NULL);
+    Catalogue self = {
+        .db = db,
+        .job = bt_int(build->job_id),
+        .stage = stage,
+        .folders =
+            {{[BT_SLOT_SOURCE_DIR] = build->source_dir, [BT_SLOT_BINARY_DIR] = build->binary_dir}},
+        .name = name,
+        .source = source,
+    };
+
+    if (stage->commands->len > 0 && build->commands > 0)
+        mark_stored_keys(&self, build);
+    tell_repeats_apart(stage);
+    for (guint i = 0; i < stage->commands->len; i++)
+        row_at(stage->commands, i)->step->row = i + 1;
+
+    resolve_steps(&self, BT_STEP_SECTION, stage->sections);
+    resolve_steps(&self, BT_STEP_TARGET, stage->targets);
+    resolve_steps(&self, BT_STEP_COMMAND, stage->commands);
+    resolve_steps(&self, BT_STEP_TEST, stage->tests);
+    resolve_forms(&self);
+}

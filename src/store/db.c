@@ -1,0 +1,255 @@
+#include "store/driver.h"
+
+struct BtRows {
+    BtDb *db;
+    void *cursor;
+    int column;
+};
+
+struct BtLoad {
+    BtDb *db;
+    const char *into;
+    void *loader; /* made for the first row, so that loading nothing costs nothing */
+};
+
+BtDb *bt_db_open(const char *location, bool create, GError **error)
+{
+    return bt_sqlite_open(location, create, error);
+}
+
+void bt_db_close(BtDb *db)
+{
+    g_clear_error(&db->failure);
+    g_free(db->name);
+    db->driver->close(db);
+}
+
+const char *bt_db_name(const BtDb *db)
+{
+    return db->name;
+}
+
+bool bt_db_failed(const BtDb *db)
+{
+    return db->failure != NULL;
+}
+
+bool bt_db_check(BtDb *db, GError **error)
+{
+    if (!db->failure)
+        return true;
+    /* Inside a transaction it goes on sticking, so that the rest cannot be committed. */
+    g_propagate_error(error,
+                      db->depth > 0 ? g_error_copy(db->failure) : g_steal_pointer(&db->failure));
+    return false;
+}
+
+void bt_db_fail(BtDb *db, BtErrorCode code, const char *format, ...)
+{
+    va_list args;
+
+    if (db->failure)
+        return;
+    va_start(args, format);
+    db->failure = g_error_new_valist(BT_ERROR, (int)code, format, args);
+    va_end(args);
+}
+
+void bt_db_script(BtDb *db, const char *sql)
+{
+    const char *const spellings[][2] = {{"{SERIAL}", db->driver->serial},
+                                        {"{CLUSTERED}", db->driver->clustered},
+                                        {"{BY_BUILD}", db->driver->by_build}};
+    g_autofree char *text = g_strdup(sql);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        g_auto(GStrv) pieces = g_strsplit(text, spellings[i][0], -1);
+        g_free(text);
+        text = g_strjoinv(spellings[i][1], pieces);
+    }
+    if (!db->failure)
+        db->driver->script(db, text);
+}
+
+BtRows *bt_db_query(BtDb *db, const char *sql, BtValues values)
+{
+    BtRows *rows = g_new0(BtRows, 1);
+
+    rows->db = db;
+    if (!db->failure)
+        rows->cursor = db->driver->query(db, sql, values);
+    return rows;
+}
+
+void bt_rows_free(BtRows *rows)
+{
+    if (rows->cursor)
+        rows->db->driver->release(rows->db, rows->cursor);
+    g_free(rows);
+}
+
+bool bt_rows_next(BtRows *rows)
+{
+    rows->column = 0;
+    return !rows->db->failure && rows->db->driver->next(rows->db, rows->cursor);
+}
+
+static BtValue take(BtRows *rows, BtValueType type)
+{
+    return rows->db->driver->column(rows->cursor, rows->column++, type);
+}
+
+int64_t bt_rows_int(BtRows *rows)
+{
+    BtValue value = take(rows, BT_INT);
+
+    return value.type == BT_NULL ? BT_UNKNOWN : value.integer;
+}
+
+bool bt_rows_bool(BtRows *rows)
+{
+    return bt_rows_int(rows) > 0;
+}
+
+double bt_rows_real(BtRows *rows)
+{
+    BtValue value = take(rows, BT_REAL);
+
+    return value.type == BT_NULL ? NAN : value.real;
+}
+
+const char *bt_rows_text(BtRows *rows)
+{
+    BtValue value = take(rows, BT_TEXT);
+
+    return value.type == BT_NULL ? NULL : value.text;
+}
+
+char *bt_rows_copy(BtRows *rows)
+{
+    return g_strdup(bt_rows_text(rows));
+}
+
+BtValue bt_rows_blob(BtRows *rows)
+{
+    return take(rows, BT_BLOB);
+}
+
+void bt_db_run(BtDb *db, const char *sql, BtValues values)
+{
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
+
+    bt_rows_next(rows);
+}
+
+int64_t bt_db_query_int(BtDb *db, const char *sql, BtValues values)
+{
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
+
+    return bt_rows_next(rows) ? bt_rows_int(rows) : BT_UNKNOWN;
+}
+
+char *bt_db_query_text(BtDb *db, const char *sql, BtValues values)
+{
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
+
+    return bt_rows_next(rows) ? bt_rows_copy(rows) : NULL;
+}
+
+BtLoad *bt_db_load(BtDb *db, const char *into)
+{
+    BtLoad *load = g_new(BtLoad, 1);
+
+    *load = (BtLoad){.db = db, .into = into};
+    return load;
+}
+
+void bt_load_row(BtLoad *load, BtValues values)
+{
+    BtDb *db = load->db;
+
+    if (!db->failure && !load->loader)
+        load->loader = db->driver->load(db, load->into, values.count);
+    if (!db->failure)
+        db->driver->load_row(db, load->loader, values);
+}
+
+void bt_load_end(BtLoad *load)
+{
+    if (load->loader)
+        load->db->driver->load_end(load->db, load->loader);
+    g_free(load);
+}
+
+void bt_db_begin(BtDb *db, BtDbMode mode)
+{
+    if (db->depth == 0 && !db->failure)
+        db->driver->script(db,
+                           mode == BT_DB_WRITE ? db->driver->begin_write : db->driver->begin_read);
+    db->depth++;
+}
+
+bool bt_db_end(BtDb *db, GError **error)
+{
+    if (db->depth == 1 && !db->failure)
+        db->driver->script(db, "COMMIT");
+    if (--db->depth == 0 && db->failure)
+        db->driver->rollback(db);
+    return bt_db_check(db, error);
+}
+
+void bt_db_abandon(BtDb *db)
+{
+    bt_db_fail(db, BT_ERROR_UNAVAILABLE, "the transaction was abandoned");
+    bt_db_end(db, NULL);
+}
+
+char *bt_db_table_names(BtDb *db)
+{
+    g_autoptr(BtRows) rows = bt_db_query(db, db->driver->list_tables, BT_NO_VALUES);
+    GString *names = g_string_new(NULL);
+
+    while (bt_rows_next(rows))
+        g_string_append_printf(names, "%s ", bt_rows_text(rows));
+    return g_string_free(names, false);
+}
+
+void bt_db_adopt(BtDb *db)
+{
+    if (!db->failure)
+        db->driver->adopt(db);
+}
+
+BtSql *bt_sql_new(const char *text)
+{
+    BtSql *sql = g_new(BtSql, 1);
+
+    *sql = (BtSql){g_string_new(text), g_array_new(false, false, sizeof(BtValue))};
+    return sql;
+}
+
+void bt_sql_free(BtSql *sql)
+{
+    g_string_free(sql->text, true);
+    g_array_unref(sql->values);
+    g_free(sql);
+}
+
+void bt_sql_add(BtSql *sql, const char *text, BtValue value)
+{
+    if (value.type == BT_NULL)
+        return;
+    g_array_append_val(sql->values, value);
+    for (; *text; text++) {
+        if (*text == '?')
+            bt_append_int(g_string_append_c(sql->text, '$'), sql->values->len);
+        else
+            g_string_append_c(sql->text, *text);
+    }
+}
+
+BtRows *bt_db_query_sql(BtDb *db, const BtSql *sql)
+{
+    return bt_db_query(db, sql->text->str,
+                       (BtValues){(const BtValue *)(void *)sql->values->data, sql->values->len});
+}

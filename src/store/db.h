@@ -1,0 +1,81 @@
+/* A database connection, whichever the engine. SQL names its bound values $1, $2, ...
+ *
+ * A failure sticks, as on a FILE: what follows does nothing and finds no rows, until bt_db_check
+ * hands the error over. So a sequence of statements needs one check, at its end. */
+#pragma once
+
+#include "base/error.h"
+#include "base/value.h"
+
+typedef struct BtDb BtDb;
+typedef struct BtRows BtRows;
+typedef struct BtLoad BtLoad;
+
+BtDb *bt_db_open(const char *location, bool create, GError **error);
+void bt_db_close(BtDb *db);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtDb, bt_db_close)
+
+/* For messages: the location without any password. */
+const char *bt_db_name(const BtDb *db);
+bool bt_db_check(BtDb *db, GError **error);
+bool bt_db_failed(const BtDb *db);
+/* Makes a failure of the caller's stick too. Only the first is kept. */
+void bt_db_fail(BtDb *db, BtErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Several statements with no values, in which these stand for what the engines spell apart:
+ * {SERIAL} a generated key; {CLUSTERED} after a table that is read in key order; {BY_BUILD} after
+ * one that is also large, and whose key begins with build_id. */
+void bt_db_script(BtDb *db, const char *sql);
+void bt_db_run(BtDb *db, const char *sql, BtValues values);
+/* The first column of the first row, or BT_UNKNOWN, or NULL. */
+int64_t bt_db_query_int(BtDb *db, const char *sql, BtValues values);
+char *bt_db_query_text(BtDb *db, const char *sql, BtValues values);
+
+/* Bound text and blobs must outlive the result, which is never NULL. */
+BtRows *bt_db_query(BtDb *db, const char *sql, BtValues values);
+void bt_rows_free(BtRows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtRows, bt_rows_free)
+bool bt_rows_next(BtRows *rows);
+/* Each takes the row's next column, so do not call two in one expression or initialiser. Null is
+ * BT_UNKNOWN, NAN or NULL. Text is lent until the next row. */
+int64_t bt_rows_int(BtRows *rows);
+bool bt_rows_bool(BtRows *rows);
+double bt_rows_real(BtRows *rows);
+const char *bt_rows_text(BtRows *rows);
+char *bt_rows_copy(BtRows *rows);
+BtValue bt_rows_blob(BtRows *rows);
+
+/* Inserts many rows by the engine's fastest way. No other statement may run until it is ended.
+ * `into` is a table with its columns: "steps(job_id, id)". */
+BtLoad *bt_db_load(BtDb *db, const char *into);
+void bt_load_row(BtLoad *load, BtValues values);
+void bt_load_end(BtLoad *load);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLoad, bt_load_end)
+
+typedef enum {
+    BT_DB_READ, /* sees one state throughout */
+    BT_DB_WRITE,
+} BtDbMode;
+
+/* Transactions nest, and only the outermost counts. It commits unless something failed. */
+void bt_db_begin(BtDb *db, BtDbMode mode);
+bool bt_db_end(BtDb *db, GError **error);
+void bt_db_abandon(BtDb *db);
+
+/* The names of the tables, separated by blanks; "" for a database that is still empty. */
+char *bt_db_table_names(BtDb *db);
+/* Chooses lasting settings. Called once the database is known to be ours and is to be written. */
+void bt_db_adopt(BtDb *db);
+
+/* A statement whose conditions are put together at run time. */
+typedef struct {
+    GString *text;
+    GArray *values;
+} BtSql;
+
+BtSql *bt_sql_new(const char *text);
+void bt_sql_free(BtSql *sql);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSql, bt_sql_free)
+/* Appends `text` with the value bound at each '?'. Does nothing if the value is null. */
+void bt_sql_add(BtSql *sql, const char *text, BtValue value);
+BtRows *bt_db_query_sql(BtDb *db, const BtSql *sql);

@@ -1,0 +1,7 @@
+/* Reading back logs, outputs and files. */
+#pragma once
+
+#include "store/store.h"
+
+/* Empty for an `id` of BT_UNKNOWN. */
+GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error);

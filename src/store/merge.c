@@ -1,0 +1,286 @@
+#include "store/merge.h"
+
+#include "base/text.h"
+#include "store/build_row.h"
+#include "store/step_rows.h"
+#include "store/template.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Names are indexed, and PostgreSQL's index entries are bounded. */
+enum { MAX_NAME_BYTES = 1000 };
+
+typedef struct {
+    int64_t project_id, job_id;
+    const char *stamp;
+} Identity;
+
+static BtValue checked_name(BtDb *db, const char *what, const char *name)
+{
+    name = bt_or(name, "default");
+    if (strlen(name) > MAX_NAME_BYTES)
+        bt_db_fail(db, BT_ERROR_LIMIT, "the %s is longer than %d bytes", what, MAX_NAME_BYTES);
+    if (!g_utf8_validate(name, -1, NULL))
+        bt_db_fail(db, BT_ERROR_INPUT, "the %s '%s' is not UTF-8", what, name);
+    return bt_text(name);
+}
+
+static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, BtValues values)
+{
+    int64_t id = bt_db_query_int(db, find, values);
+
+    if (bt_known(id))
+        return id;
+    bt_db_run(db, insert, values);
+    return bt_db_query_int(db, find, values);
+}
+
+static int64_t ensure_project(BtDb *db, const char *name)
+{
+    return find_or_insert(db, "SELECT id FROM projects WHERE name = $1",
+                          "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING",
+                          BT_VALUES(checked_name(db, "project's name", name)));
+}
+
+static Identity identify(BtDb *db, const BtPart *part)
+{
+    Identity identity = {.project_id = ensure_project(db, part->project)};
+
+    identity.stamp = checked_name(db, "stamp", part->stamp).text;
+    identity.job_id = find_or_insert(
+        db, "SELECT id FROM jobs WHERE project_id = $1 AND site = $2 AND name = $3",
+        "INSERT INTO jobs (project_id, site, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+        BT_VALUES(bt_int(identity.project_id), checked_name(db, "site's name", part->site),
+                  checked_name(db, "build's name", part->name)));
+    return identity;
+}
+
+/* `stamp` owns the identity's stamp. A build of another project than the one named is not found. */
+static Identity identify_by_id(BtDb *db, const BtPart *part, char **stamp)
+{
+    g_autoptr(BtSql) sql = bt_sql_new("SELECT p.id, j.id, b.stamp FROM builds b, jobs j, projects p"
+                                      " WHERE j.id = b.job_id AND p.id = j.project_id");
+    Identity identity = {0};
+
+    bt_sql_add(sql, " AND b.id = ?", bt_int(part->build_id));
+    bt_sql_add(sql, " AND p.name = ?", bt_text(part->project));
+    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
+    if (bt_rows_next(rows)) {
+        identity.project_id = bt_rows_int(rows);
+        identity.job_id = bt_rows_int(rows);
+        identity.stamp = *stamp = bt_rows_copy(rows);
+    } else {
+        bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no build %" PRId64, part->build_id);
+    }
+    return identity;
+}
+
+static BtValue digest_column(const BtPart *part)
+{
+    return bt_blob(&part->digest, sizeof part->digest);
+}
+
+static BtBuild *find_build(BtDb *db, const Identity *identity, int64_t build_id)
+{
+    g_autoptr(BtSql) sql = bt_build_row_select();
+
+    bt_sql_add(sql, " AND b.id = ?", bt_int(build_id));
+    bt_sql_add(sql, " AND b.job_id = ?", bt_int(identity->job_id));
+    bt_sql_add(sql, " AND b.stamp = ? ORDER BY b.id DESC LIMIT 1", bt_text(identity->stamp));
+    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
+    return bt_rows_next(rows) ? bt_build_row_read(rows) : NULL;
+}
+
+/* The build that already has these bytes. The end of one build may read just as another's does. */
+static int64_t find_duplicate(BtDb *db, const BtBuild *newest, const BtPart *part)
+{
+    bool only_newest = bt_known(part->build_id) || part->finishes;
+
+    return bt_db_query_int(db,
+                           "SELECT b.id FROM builds b JOIN parts p ON p.build_id = b.id"
+                           " WHERE b.job_id = $1 AND b.stamp = $2 AND p.digest = $3 AND b.id >= $4",
+                           BT_VALUES(bt_int(newest->job_id), bt_text(newest->stamp),
+                                     digest_column(part), bt_int(only_newest ? newest->id : 0)));
+}
+
+static BtBuild *new_build(const Identity *identity, const BtPart *part)
+{
+    BtBuild *build = g_new(BtBuild, 1);
+    int64_t now_ms = bt_now_ms();
+    int64_t start_ms = bt_known(part->start_ms)           ? part->start_ms
+                       : bt_known(part->nominal_start_ms) ? part->nominal_start_ms
+                                                          : now_ms;
+
+    *build = (BtBuild){
+        .job_id = identity->job_id,
+        .stamp = g_strdup(identity->stamp),
+        .group = g_strdup(bt_or(part->group, "CI")),
+        .start_ms = start_ms,
+        .origin_ms = start_ms,
+        .end_ms = BT_UNKNOWN,
+        .nominal_ms = part->nominal_start_ms,
+        .received_ms = now_ms,
+        .seconds = NAN,
+        .queue_seconds = NAN,
+        .exit_code = BT_UNKNOWN,
+    };
+    return build;
+}
+
+static void set_text(char **field, const char *text)
+{
+    if (bt_nonempty(text)) {
+        g_free(*field);
+        *field = g_utf8_make_valid(text, -1);
+    }
+}
+
+static void apply_times(BtBuild *build, const BtPart *part)
+{
+    /* Some clients end before they start. */
+    const int64_t times[] = {part->start_ms, part->end_ms};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        if (bt_known(times[i])) {
+            build->start_ms = bt_known(build->end_ms) ? MIN(build->start_ms, times[i]) : times[i];
+            build->end_ms = MAX(build->end_ms, times[i]);
+        }
+    }
+    /* A build that has only been checked out so far has no total yet. */
+    bool worked =
+        bt_known(part->start_ms) && bt_known(part->end_ms) && !bt_equal(part->kind, "update");
+    if (!isnan(part->seconds))
+        build->seconds = part->seconds;
+    else if (bt_known(part->end_ms) && (worked || !isnan(build->seconds)))
+        build->seconds = bt_ms_to_seconds(build->end_ms - build->start_ms);
+    if (!isnan(part->queue_seconds))
+        build->queue_seconds = part->queue_seconds;
+}
+
+static void apply_part(BtBuild *build, const BtPart *part, const BtStage *stage)
+{
+    apply_times(build, part);
+    set_text(&build->commit, part->revision.sha);
+    set_text(&build->branch, part->branch);
+    set_text(&build->spec, part->spec);
+    set_text(&build->pipeline_id, part->pipeline_id);
+    set_text(&build->url, part->url);
+    set_text(&build->runner, part->runner);
+    /* Some parts describe the machine and some only name it. */
+    if (strlen(bt_or(part->host, "")) > strlen(bt_or(build->host, "")))
+        set_text(&build->host, part->host);
+    /* Stored templates refer to these, so they never change. */
+    if (!build->source_dir)
+        set_text(&build->source_dir, stage->source_dir);
+    if (!build->binary_dir)
+        set_text(&build->binary_dir, stage->binary_dir);
+    if (bt_known(part->exit_code) && (!bt_known(build->exit_code) || build->exit_code == 0))
+        build->exit_code = part->exit_code;
+    build->was_default |= part->branch && bt_equal(part->branch, part->default_branch);
+    build->failed |= part->failed;
+    build->finished |= part->finishes;
+}
+
+static void save_revision(BtDb *db, int64_t project_id, const BtRevision *revision)
+{
+    /* A shallow clone knows fewer parents than there are, so the longer list stays. */
+    bt_db_run(
+        db,
+        "INSERT INTO commits (project_id, sha, parents, subject, time_ms, first_seen_ms)"
+        " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (project_id, sha) DO UPDATE SET"
+        " parents = CASE WHEN length(excluded.parents) >= length(coalesce(commits.parents, ''))"
+        "  THEN excluded.parents ELSE commits.parents END,"
+        " subject = coalesce(excluded.subject, commits.subject),"
+        " time_ms = coalesce(excluded.time_ms, commits.time_ms),"
+        " first_seen_ms = CASE WHEN excluded.first_seen_ms < commits.first_seen_ms"
+        "  THEN excluded.first_seen_ms"
+        "  ELSE coalesce(commits.first_seen_ms, excluded.first_seen_ms) END",
+        BT_VALUES(bt_int(project_id), checked_name(db, "commit", revision->sha),
+                  bt_text(bt_nonempty(revision->parents)), bt_text(bt_nonempty(revision->subject)),
+                  bt_int(revision->time_ms), bt_int(revision->first_seen_ms)));
+}
+
+static void save_reports(BtDb *db, int64_t project_id, const BtBuild *build, const BtPart *part)
+{
+    BtRevision revision = part->revision;
+
+    revision.sha = build->commit;
+    if (!bt_known(revision.first_seen_ms) || revision.first_seen_ms > build->start_ms)
+        revision.first_seen_ms = build->start_ms;
+    if (revision.sha)
+        save_revision(db, project_id, &revision);
+    if (bt_nonempty(part->default_branch) || bt_nonempty(part->repository_url))
+        bt_db_run(db,
+                  "UPDATE projects SET reported_branch = coalesce($2, reported_branch),"
+                  " reported_url = coalesce($3, reported_url), reported_ms = $4"
+                  " WHERE id = $1 AND reported_ms <= $4",
+                  BT_VALUES(bt_int(project_id), bt_text(bt_nonempty(part->default_branch)),
+                            bt_text(bt_nonempty(part->repository_url)), bt_int(build->start_ms)));
+}
+
+static void save_part(BtDb *db, int64_t build_id, const BtPart *part, const BtBlob *log)
+{
+    g_autofree char *subprojects = bt_template_from_list(part->subprojects);
+    int64_t position = bt_db_query_int(db, "SELECT count(*) FROM parts WHERE build_id = $1",
+                                       BT_VALUES(bt_int(build_id)));
+
+    bt_db_run(db,
+              "INSERT INTO parts (build_id, position, digest, kind, subprojects, start_ms, end_ms,"
+              " exit_code, line, details, log_blob)"
+              " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+              BT_VALUES(bt_int(build_id), bt_int(position), digest_column(part),
+                        bt_text(part->kind), bt_text(subprojects), bt_int(part->start_ms),
+                        bt_int(part->end_ms), bt_int(part->exit_code), bt_text(part->line),
+                        bt_text(part->details), bt_blob_column(log)));
+}
+
+static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *stage)
+{
+    const BtBlob *log =
+        bt_nonempty(part->log) ? bt_blobs_add(stage->blobs, part->log, strlen(part->log)) : NULL;
+    const char *const *subprojects = part->subprojects;
+    bool of_one = subprojects && subprojects[0] && !subprojects[1];
+
+    apply_part(build, part, stage);
+    if (!build->id)
+        bt_build_row_save(db, build);
+    bt_step_rows_write(db, build, stage, of_one ? subprojects[0] : NULL);
+    build->failed |= build->errors > 0;
+    bt_build_row_save(db, build);
+    save_part(db, build->id, part, log);
+}
+
+BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
+{
+    g_autofree char *stamp = NULL;
+    Identity identity =
+        bt_known(part->build_id) ? identify_by_id(db, part, &stamp) : identify(db, part);
+
+    bt_db_run(db, "UPDATE jobs SET writes = writes + 1 WHERE id = $1",
+              BT_VALUES(bt_int(identity.job_id)));
+
+    g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
+    int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
+    if (bt_known(duplicate))
+        return (BtReceipt){duplicate, true};
+    /* A copy that was taken while the job ran must not replace its final record. */
+    if (stored && part->merge == BT_MERGE_REPLACE && stored->finished && !part->finishes)
+        return (BtReceipt){stored->id, true};
+
+    bool joins = stored && (part->merge == BT_MERGE_APPEND ||
+                            (part->merge == BT_MERGE_ADD && !stored->finished));
+    g_autoptr(BtBuild) build = joins ? g_steal_pointer(&stored) : new_build(&identity, part);
+    if (stored && part->merge == BT_MERGE_REPLACE) {
+        build->id = stored->id;
+        bt_step_rows_delete(db, build->id);
+    }
+    write_part(db, build, part, stage);
+    save_reports(db, identity.project_id, build, part);
+    return (BtReceipt){build->id, false};
+}
+
+void bt_merge_revision(BtDb *db, const char *project, const BtRevision *revision)
+{
+    save_revision(db, ensure_project(db, project), revision);
+}

@@ -1,0 +1,130 @@
+#include "store/samples.h"
+
+#include "base/text.h"
+#include "store/form.h"
+#include "store/internal.h"
+
+/* Each takes the job $1 and the step $2, and is ordered by build. */
+#define RUNS(table) " FROM builds b CROSS JOIN " table " r WHERE b.job_id = $1" OF_STEP
+#define OF_STEP " AND r.build_id = b.id AND r.step_id = $2"
+#define GOOD_COMMANDS RUNS("commands") " AND coalesce(r.result, 0) = 0"
+#define GOOD_TESTS RUNS("tests") " AND r.status = 0"
+
+static const char *const sources[] = {
+    [BT_STEP_BUILD] =
+        " FROM builds b WHERE b.job_id = $1 AND $2 = 0 AND b.failed = 0 ORDER BY b.id",
+    [BT_STEP_SECTION] =
+        RUNS("sections") " AND b.failed = 0 AND r.incomplete = 0 GROUP BY b.id ORDER BY b.id",
+    [BT_STEP_TARGET] = RUNS("targets") " AND r.failed = 0 ORDER BY b.id",
+    [BT_STEP_COMMAND] = GOOD_COMMANDS " ORDER BY b.id",
+    [BT_STEP_TEST] = GOOD_TESTS " ORDER BY b.id, r.position",
+};
+
+#define KINDS(a, b) (1U << (a) | 1U << (b))
+#define BUILT KINDS(BT_STEP_TARGET, BT_STEP_COMMAND)
+
+/* The metrics that have a column. Any other is a measurement. */
+static const struct {
+    unsigned kinds;
+    const char *metric, *expression;
+    double unit;
+} columns[] = {
+    {1U << BT_STEP_BUILD, "seconds", "b.seconds", 1},
+    {1U << BT_STEP_BUILD, "queue_seconds", "b.queue_seconds", 1},
+    {1U << BT_STEP_BUILD, "warnings", "b.warnings", 1},
+    {1U << BT_STEP_SECTION, "seconds", "sum(r.seconds)", 1},
+    {BUILT, "seconds", "r.duration_ms", 1000},
+    {BUILT, "cpu_seconds", "r.cpu_ms", 1000},
+    {BUILT, "peak_rss", "r.peak_rss", 1},
+    {BUILT, "size", "r.size", 1},
+    {1U << BT_STEP_TEST, "seconds", "r.seconds", 1},
+};
+
+static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *key)
+{
+    if (kind == BT_STEP_BUILD)
+        return 0;
+    return bt_db_query_int(db, "SELECT id FROM steps WHERE job_id = $1 AND kind = $2 AND key = $3",
+                           BT_VALUES(bt_int(job_id), bt_int(kind), bt_text(key)));
+}
+
+bool bt_store_has_step(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                       bool *found, GError **error)
+{
+    *found = bt_known(find_step(store->db, job_id, kind, key));
+    return bt_db_check(store->db, error);
+}
+
+static void add_sample(GArray *samples, BtSample sample)
+{
+    if (isnan(sample.value))
+        return;
+    if (samples->len &&
+        g_array_index(samples, BtSample, samples->len - 1).build_id == sample.build_id)
+        g_array_set_size(samples, samples->len - 1);
+    g_array_append_val(samples, sample);
+}
+
+static void read_column(BtDb *db, const char *sql, BtValues step, double unit, GArray *samples)
+{
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, step);
+
+    while (bt_rows_next(rows)) {
+        int64_t build_id = bt_rows_int(rows);
+        add_sample(samples, (BtSample){build_id, bt_rows_real(rows) / unit});
+    }
+}
+
+static void read_measurement(BtDb *db, BtStepKind kind, BtValues step, const char *name,
+                             GArray *samples)
+{
+    g_autoptr(BtFormReader) forms = bt_form_reader_new();
+    g_autofree char *forms_sql =
+        g_strdup_printf("SELECT id, " BT_FORM_COLUMNS
+                        " FROM forms WHERE job_id = $1 AND id IN (SELECT r.form_id%s)",
+                        sources[kind]);
+    g_autofree char *sql = g_strconcat("SELECT b.id, r.form_id, r.numbers", sources[kind], NULL);
+
+    g_autoptr(BtRows) form_rows = bt_db_query(db, forms_sql, step);
+    while (bt_rows_next(form_rows))
+        bt_form_reader_add(forms, form_rows);
+
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, step);
+    while (bt_rows_next(rows)) {
+        int64_t build_id = bt_rows_int(rows);
+        int64_t form_id = bt_rows_int(rows);
+        BtCommand any; /* a test's form reads as that of a command with no outputs */
+        bt_form_read_command(forms, form_id, &(BtForm){{NULL}}, BT_UNKNOWN, bt_rows_blob(rows),
+                             &any);
+        for (size_t i = 0; i < any.measurement_count; i++) {
+            if (bt_equal(any.measurements[i].name, name))
+                add_sample(samples,
+                           (BtSample){build_id, bt_measurement_number(&any.measurements[i])});
+        }
+    }
+}
+
+GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                              const char *metric, GError **error)
+{
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(BtSample));
+    BtDb *db = store->db;
+    size_t i = 0;
+
+    while (i < G_N_ELEMENTS(columns) &&
+           !(columns[i].kinds & 1U << kind && bt_equal(columns[i].metric, metric)))
+        i++;
+
+    bt_db_begin(db, BT_DB_READ);
+    BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
+    if (i < G_N_ELEMENTS(columns)) {
+        g_autofree char *sql =
+            g_strconcat("SELECT b.id, ", columns[i].expression, sources[kind], NULL);
+        read_column(db, sql, step, columns[i].unit, samples);
+    } else if (kind == BT_STEP_COMMAND || kind == BT_STEP_TEST) {
+        read_measurement(db, kind, step, metric, samples);
+    } else {
+        bt_db_fail(db, BT_ERROR_USAGE, "a %s has no metric '%s'", bt_step_kind_names[kind], metric);
+    }
+    return bt_db_end(db, error) ? g_steal_pointer(&samples) : NULL;
+}

@@ -1,0 +1,19 @@
+/* One metric of one step, in every build of a job. */
+#pragma once
+
+#include "store/store.h"
+
+typedef struct {
+    int64_t build_id;
+    double value;
+} BtSample;
+
+/* At most one BtSample a build, and only values that count: none of a failed step, nor the total
+ * or the sections of a failed build. A section that repeats is added up; of a test that repeats,
+ * the last pass is taken. `key` is not used for BT_STEP_BUILD. */
+GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                              const char *metric, GError **error);
+
+/* Whether the job ever had this step. */
+bool bt_store_has_step(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                       bool *found, GError **error);

@@ -1,0 +1,121 @@
+/* The storing sink: steps go to a stage, and each part takes the stage into the database. */
+#include "store/internal.h"
+#include "store/merge.h"
+
+typedef struct {
+    BtSink base;
+    BtDb *db;
+    BtStage *stage;
+    bool writing;
+} StoreSink;
+
+static BtStage *stage_of(BtSink *sink)
+{
+    StoreSink *self = (StoreSink *)sink;
+
+    if (!self->stage)
+        self->stage = bt_stage_new();
+    return self->stage;
+}
+
+static void take_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
+{
+    bt_stage_folders(stage_of(sink), source_dir, binary_dir);
+}
+
+static void take_section(BtSink *sink, const BtSection *section)
+{
+    bt_stage_section(stage_of(sink), section);
+}
+
+static void take_target(BtSink *sink, const BtTarget *target)
+{
+    bt_stage_target(stage_of(sink), target);
+}
+
+static void take_command(BtSink *sink, const BtCommand *command)
+{
+    bt_stage_command(stage_of(sink), command);
+}
+
+static void take_test(BtSink *sink, const BtTest *test)
+{
+    bt_stage_test(stage_of(sink), test);
+}
+
+static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
+{
+    bt_stage_diagnostic(stage_of(sink), diagnostic);
+}
+
+static void take_file(BtSink *sink, const BtFile *file)
+{
+    bt_stage_file(stage_of(sink), file, BT_STEP_BUILD, 0);
+}
+
+static BtDb *start_writing(StoreSink *self)
+{
+    if (!self->writing)
+        bt_db_begin(self->db, BT_DB_WRITE);
+    self->writing = true;
+    return self->db;
+}
+
+static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error)
+{
+    StoreSink *self = (StoreSink *)sink;
+    BtReceipt result = bt_merge_part(start_writing(self), part, stage_of(sink));
+
+    g_clear_pointer(&self->stage, bt_stage_free);
+    if (receipt)
+        *receipt = result;
+    return bt_db_check(self->db, error);
+}
+
+static bool take_revision(BtSink *sink, const char *project, const BtRevision *revision,
+                          GError **error)
+{
+    StoreSink *self = (StoreSink *)sink;
+
+    bt_merge_revision(start_writing(self), project, revision);
+    return bt_db_check(self->db, error);
+}
+
+static bool finish(BtSink *sink, bool keep, GError **error)
+{
+    StoreSink *self = (StoreSink *)sink;
+    bool was_writing = self->writing;
+
+    g_clear_pointer(&self->stage, bt_stage_free);
+    self->writing = false;
+    if (was_writing && !keep)
+        bt_db_abandon(self->db);
+    return !was_writing || !keep || bt_db_end(self->db, error);
+}
+
+static void free_sink(BtSink *sink)
+{
+    finish(sink, false, NULL);
+    g_free(sink);
+}
+
+BtSink *bt_store_sink_new(BtStore *store)
+{
+    StoreSink *self = g_new0(StoreSink, 1);
+
+    self->base = (BtSink){
+        .folders = take_folders,
+        .section = take_section,
+        .target = take_target,
+        .command = take_command,
+        .test = take_test,
+        .diagnostic = take_diagnostic,
+        .file = take_file,
+        .part = take_part,
+        .revision = take_revision,
+        .finish = finish,
+        .free = free_sink,
+    };
+    self->db = store->db;
+    return &self->base;
+}

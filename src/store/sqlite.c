@@ -1,0 +1,228 @@
+/* The SQLite driver. */
+#include "store/driver.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+
+#include <sqlite3.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { BUSY_TIMEOUT_MS = 10 * 60 * 1000, MAX_KEPT_STATEMENTS = 256 };
+
+typedef struct {
+    BtDb base;
+    sqlite3 *handle;
+    GHashTable *idle; /* SQL to a prepared statement that is not in use */
+} Sqlite;
+
+static void note_failure(BtDb *db)
+{
+    bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s: %s", db->name,
+               sqlite3_errmsg(((Sqlite *)db)->handle));
+}
+
+static void finalize(void *statement)
+{
+    sqlite3_finalize(statement);
+}
+
+static void sqlite_close(BtDb *db)
+{
+    Sqlite *self = (Sqlite *)db;
+
+    g_hash_table_unref(self->idle);
+    sqlite3_close(self->handle);
+    g_free(self);
+}
+
+static void sqlite_script(BtDb *db, const char *sql)
+{
+    if (sqlite3_exec(((Sqlite *)db)->handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        note_failure(db);
+}
+
+static void sqlite_adopt(BtDb *db)
+{
+    sqlite3 *handle = ((Sqlite *)db)->handle;
+    int status;
+
+    /* Changing the journal mode does not wait for a lock by itself. */
+    for (int waited_ms = 0; waited_ms < BUSY_TIMEOUT_MS; waited_ms += sqlite3_sleep(10)) {
+        status = sqlite3_exec(handle, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
+                              NULL, NULL, NULL);
+        if (status != SQLITE_BUSY)
+            break;
+    }
+    if (status != SQLITE_OK)
+        note_failure(db);
+}
+
+static void sqlite_rollback(BtDb *db)
+{
+    sqlite3_exec(((Sqlite *)db)->handle, "ROLLBACK", NULL, NULL, NULL);
+}
+
+static sqlite3_stmt *prepare(Sqlite *self, const char *sql)
+{
+    /* SQLite numbers $N by first appearance, but ?N by N. */
+    g_autofree char *numbered = g_strdup(sql);
+    for (char *at = numbered; (at = strchr(at, '$'));)
+        *at = '?';
+
+    sqlite3_stmt *statement = g_hash_table_lookup(self->idle, numbered);
+    if (statement)
+        g_hash_table_steal(self->idle, numbered);
+    else if (sqlite3_prepare_v2(self->handle, numbered, -1, &statement, NULL) != SQLITE_OK)
+        note_failure(&self->base);
+    return statement;
+}
+
+static void sqlite_release(BtDb *db, void *statement)
+{
+    Sqlite *self = (Sqlite *)db;
+
+    sqlite3_reset(statement);
+    if (g_hash_table_size(self->idle) >= MAX_KEPT_STATEMENTS)
+        g_hash_table_remove_all(self->idle);
+    g_hash_table_replace(self->idle, (char *)sqlite3_sql(statement), statement);
+}
+
+static int bind_value(sqlite3_stmt *statement, int index, const BtValue *value)
+{
+    switch (value->type) {
+    case BT_INT:
+        return sqlite3_bind_int64(statement, index, value->integer);
+    case BT_REAL:
+        return sqlite3_bind_double(statement, index, value->real);
+    case BT_TEXT:
+        return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
+    case BT_BLOB:
+        return sqlite3_bind_blob64(statement, index, value->text, value->size, SQLITE_STATIC);
+    default:
+        return sqlite3_bind_null(statement, index);
+    }
+}
+
+static void bind_values(BtDb *db, sqlite3_stmt *statement, BtValues values)
+{
+    for (size_t i = 0; i < values.count; i++) {
+        if (bind_value(statement, (int)i + 1, &values.at[i]) != SQLITE_OK)
+            note_failure(db);
+    }
+}
+
+static void *sqlite_query(BtDb *db, const char *sql, BtValues values)
+{
+    sqlite3_stmt *statement = prepare((Sqlite *)db, sql);
+
+    if (statement)
+        bind_values(db, statement, values);
+    return statement;
+}
+
+static bool sqlite_next(BtDb *db, void *statement)
+{
+    int status = sqlite3_step(statement);
+
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        note_failure(db);
+    return status == SQLITE_ROW;
+}
+
+static BtValue sqlite_column(void *statement, int index, BtValueType type)
+{
+    sqlite3_value *value = sqlite3_column_value(statement, index);
+
+    if (sqlite3_value_type(value) == SQLITE_NULL)
+        return bt_null();
+    if (type == BT_INT)
+        return bt_int(sqlite3_value_int64(value));
+    if (type == BT_REAL)
+        return bt_real(sqlite3_value_double(value));
+    if (type == BT_TEXT)
+        return bt_text((const char *)sqlite3_value_text(value));
+    const void *bytes = sqlite3_value_blob(value);
+    return bt_blob(bytes, (size_t)sqlite3_value_bytes(value));
+}
+
+static void *sqlite_load(BtDb *db, const char *into, size_t columns)
+{
+    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
+
+    g_string_append(g_string_append(sql, into), " VALUES (?");
+    while (--columns > 0)
+        g_string_append(sql, ",?");
+    return prepare((Sqlite *)db, g_string_append_c(sql, ')')->str);
+}
+
+static void sqlite_load_row(BtDb *db, void *statement, BtValues values)
+{
+    bind_values(db, statement, values);
+    sqlite_next(db, statement);
+    sqlite3_reset(statement);
+}
+
+static const BtDriver driver = {
+    .serial = "INTEGER PRIMARY KEY AUTOINCREMENT",
+    .clustered = "WITHOUT ROWID",
+    .by_build = "WITHOUT ROWID",
+    .begin_read = "BEGIN",
+    .begin_write = "BEGIN IMMEDIATE",
+    .list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'",
+    .close = sqlite_close,
+    .adopt = sqlite_adopt,
+    .script = sqlite_script,
+    .rollback = sqlite_rollback,
+    .query = sqlite_query,
+    .next = sqlite_next,
+    .column = sqlite_column,
+    .release = sqlite_release,
+    .load = sqlite_load,
+    .load_row = sqlite_load_row,
+    .load_end = sqlite_release,
+};
+
+/* A reader needs to make a file beside the database, unless it is told that nobody writes. */
+static char *uri_of(const char *path, bool create)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, false);
+    bool frozen = !create && access(folder, W_OK) != 0 && access(log, F_OK) != 0;
+
+    return g_strconcat("file:", escaped, frozen ? "?immutable=1" : "", NULL);
+}
+
+BtDb *bt_sqlite_open(const char *path, bool create, GError **error)
+{
+    static gsize configured;
+
+    if (!create && access(path, F_OK) != 0) {
+        bt_fail(error, BT_ERROR_NOT_FOUND,
+                "there is no store at %s; make one with 'buildtrend import', or name yours with "
+                "--db",
+                path);
+        return NULL;
+    }
+    if (g_once_init_enter(&configured)) {
+        sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* the statistics cost a lock for each malloc */
+        g_once_init_leave(&configured, 1);
+    }
+
+    Sqlite *self = g_new0(Sqlite, 1);
+    g_autoptr(BtDb) db = &self->base;
+    g_autofree char *uri = uri_of(path, create);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
+
+    *db = (BtDb){.driver = &driver, .name = g_strdup(path)};
+    self->idle = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, finalize);
+    if (sqlite3_open_v2(uri, &self->handle, flags | (create ? SQLITE_OPEN_CREATE : 0), NULL)) {
+        note_failure(db);
+    } else {
+        sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);
+        sqlite_script(db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8000;"
+                          "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF");
+    }
+    return bt_db_check(db, error) ? g_steal_pointer(&db) : NULL;
+}

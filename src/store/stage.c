@@ -1,0 +1,240 @@
+#include "store/stage.h"
+
+#include "base/text.h"
+#include "model/key.h"
+#include "store/form.h"
+
+#include <string.h>
+
+BtStage *bt_stage_new(void)
+{
+    BtStage *stage = g_new0(BtStage, 1);
+
+    for (size_t kind = BT_STEP_SECTION; kind < G_N_ELEMENTS(stage->steps); kind++)
+        stage->steps[kind] = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, g_free);
+    stage->forms = g_hash_table_new_full(bt_digest_hash, bt_digest_equal, g_free, NULL);
+    stage->sections = g_array_new(false, false, sizeof(BtStagedSection));
+    stage->targets = g_array_new(false, false, sizeof(BtStagedTarget));
+    stage->commands = g_array_new(false, false, sizeof(BtStagedCommand));
+    stage->tests = g_array_new(false, false, sizeof(BtStagedTest));
+    stage->diagnostics = g_array_new(false, false, sizeof(BtStagedDiagnostic));
+    stage->files = g_array_new(false, false, sizeof(BtStagedFile));
+    stage->blobs = bt_blobs_new();
+    stage->texts = g_string_chunk_new(64 * 1024);
+    stage->key = g_string_new(NULL);
+    stage->packed = g_string_new(NULL);
+    stage->numbers = g_string_new(NULL);
+    return stage;
+}
+
+void bt_stage_free(BtStage *stage)
+{
+    for (size_t kind = BT_STEP_SECTION; kind < G_N_ELEMENTS(stage->steps); kind++)
+        g_hash_table_unref(stage->steps[kind]);
+    g_hash_table_unref(stage->forms);
+    g_array_unref(stage->sections);
+    g_array_unref(stage->targets);
+    g_array_unref(stage->commands);
+    g_array_unref(stage->tests);
+    g_array_unref(stage->diagnostics);
+    g_array_unref(stage->files);
+    bt_blobs_free(stage->blobs);
+    g_string_chunk_free(stage->texts);
+    g_string_free(stage->key, true);
+    g_string_free(stage->packed, true);
+    g_string_free(stage->numbers, true);
+    g_free(stage);
+}
+
+static const char *keep(BtStage *stage, const char *text)
+{
+    return text ? g_string_chunk_insert(stage->texts, text) : NULL;
+}
+
+static const char *keep_bytes(BtStage *stage, const GString *bytes)
+{
+    return bytes->len ? g_string_chunk_insert_len(stage->texts, bytes->str, (gssize)bytes->len)
+                      : NULL;
+}
+
+BtStagedStep *bt_stage_step(BtStage *stage, BtStepKind kind, const char *key)
+{
+    BtStagedStep *step = g_hash_table_lookup(stage->steps[kind], key);
+
+    if (!step) {
+        step = g_new0(BtStagedStep, 1);
+        step->key = keep(stage, key);
+        g_hash_table_insert(stage->steps[kind], (char *)step->key, step);
+    }
+    return step;
+}
+
+BtStagedForm *bt_stage_form(BtStage *stage, const GString *packed)
+{
+    BtDigest digest = bt_digest(packed->str, packed->len);
+    BtStagedForm *form = g_hash_table_lookup(stage->forms, &digest);
+
+    if (!form) {
+        form = g_new(BtStagedForm, 1);
+        *form = (BtStagedForm){.digest = digest, .packed = keep_bytes(stage, packed)};
+        g_hash_table_add(stage->forms, form);
+    }
+    return form;
+}
+
+/* Takes the form and the numbers that are in the scratch strings. */
+static BtStagedRow new_row(BtStage *stage, BtStepKind kind, const char *key, const GArray *rows,
+                           int64_t start_ms)
+{
+    BtStagedRow row = {
+        .step = bt_stage_step(stage, kind, key),
+        .form = kind == BT_STEP_SECTION ? NULL : bt_stage_form(stage, stage->packed),
+        .numbers = keep_bytes(stage, stage->numbers),
+        .numbers_size = (guint)stage->numbers->len,
+        .position = rows->len,
+        .start_ms = start_ms,
+    };
+
+    row.step->uses++;
+    g_string_truncate(stage->numbers, 0);
+    return row;
+}
+
+void bt_stage_folders(BtStage *stage, const char *source_dir, const char *binary_dir)
+{
+    stage->source_dir = keep(stage, bt_nonempty(source_dir));
+    stage->binary_dir = keep(stage, bt_nonempty(binary_dir));
+}
+
+void bt_stage_section(BtStage *stage, const BtSection *section)
+{
+    bool titled = section->title && g_str_has_suffix(section->key, section->title);
+    BtStagedSection staged = {
+        .row = new_row(stage, BT_STEP_SECTION, section->key, stage->sections, section->start_ms),
+        .seconds = section->seconds,
+        .title_offset = titled ? (int)(strlen(section->key) - strlen(section->title)) : 0,
+        .depth = section->depth,
+        .incomplete = section->incomplete,
+    };
+
+    g_array_append_val(stage->sections, staged);
+}
+
+static BtStagedTarget *find_target(BtStage *stage, const char *name)
+{
+    BtStagedStep *step = bt_stage_step(stage, BT_STEP_TARGET, name);
+
+    if (step->uses == 0) {
+        bt_form_of_target(stage->packed, &(BtTarget){NULL});
+        BtStagedTarget staged = {
+            .row = new_row(stage, BT_STEP_TARGET, name, stage->targets, BT_UNKNOWN),
+            .duration_ms = BT_UNKNOWN,
+            .cpu_ms = BT_UNKNOWN,
+            .peak_rss = BT_UNKNOWN,
+            .linked_size = BT_UNKNOWN,
+            .compiled_size = BT_UNKNOWN,
+        };
+        step->row = g_array_append_val(stage->targets, staged)->len;
+    }
+    return &g_array_index(stage->targets, BtStagedTarget, step->row - 1);
+}
+
+void bt_stage_target(BtStage *stage, const BtTarget *target)
+{
+    BtStagedTarget *staged = find_target(stage, bt_or(target->name, ""));
+
+    bt_form_of_target(stage->packed, target);
+    staged->row.form = bt_stage_form(stage, stage->packed);
+}
+
+static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command, const char *kind)
+{
+    BtStagedStep *step = command->row.step;
+
+    target->commands++;
+    target->duration_ms = bt_add_known(target->duration_ms, command->duration_ms);
+    target->cpu_ms = bt_add_known(target->cpu_ms, command->cpu_ms);
+    target->peak_rss = MAX(target->peak_rss, command->peak_rss);
+    target->failed |= bt_known(command->result) && command->result != 0;
+    if (bt_equal(kind, "compile"))
+        target->compiled_size = bt_add_known(target->compiled_size, command->size);
+    /* A static library is written by several links, and still is one file. */
+    if (bt_equal(kind, "link") && command->size > step->linked_size) {
+        target->linked_size = bt_add_known(target->linked_size, command->size - step->linked_size);
+        step->linked_size = command->size;
+    }
+}
+
+void bt_stage_command(BtStage *stage, const BtCommand *command)
+{
+    const char *name = command->output_count ? bt_or(command->outputs[0].name, "") : "";
+
+    bt_command_key(stage->key, command, stage->source_dir, stage->binary_dir);
+    bt_form_of_command(stage->packed, stage->numbers, command);
+
+    BtStagedCommand staged = {
+        .row = new_row(stage, BT_STEP_COMMAND, stage->key->str, stage->commands, command->start_ms),
+        .source = bt_or(keep(stage, command->source), ""),
+        .duration_ms = command->duration_ms,
+        .cpu_ms = command->cpu_ms,
+        .peak_rss = command->peak_rss,
+        .size = bt_command_size(command),
+        .result = command->result,
+    };
+    staged.name = bt_equal(name, staged.row.step->key) ? staged.row.step->key : keep(stage, name);
+    g_array_append_val(stage->commands, staged);
+    if (command->target && !bt_command_encloses(command->kind))
+        add_to_target(find_target(stage, command->target), &staged, command->kind);
+    for (size_t i = 0; i < command->file_count; i++)
+        bt_stage_file(stage, &command->files[i], BT_STEP_COMMAND, staged.row.position);
+}
+
+void bt_stage_test(BtStage *stage, const BtTest *test)
+{
+    bt_form_of_test(stage->packed, stage->numbers, test);
+
+    BtStagedTest staged = {
+        .row = new_row(stage, BT_STEP_TEST, bt_or(test->name, ""), stage->tests, test->start_ms),
+        .seconds = test->seconds,
+        .status = test->status,
+    };
+    if (test->output_size > 0)
+        staged.output = bt_blobs_add(stage->blobs, test->output, test->output_size);
+    g_array_append_val(stage->tests, staged);
+    for (size_t i = 0; i < test->file_count; i++)
+        bt_stage_file(stage, &test->files[i], BT_STEP_TEST, staged.row.position);
+}
+
+void bt_stage_diagnostic(BtStage *stage, const BtDiagnostic *diagnostic)
+{
+    g_autofree char *labels = bt_template_from_list(diagnostic->labels);
+    BtStagedDiagnostic staged = {*diagnostic, keep(stage, labels)};
+    BtDiagnostic *copy = &staged.texts;
+    const char **texts[] = {&copy->subproject,  &copy->source,        &copy->text,
+                            &copy->context,     &copy->target,        &copy->language,
+                            &copy->output,      &copy->line,          &copy->output_type,
+                            &copy->working_dir, &copy->exit_condition};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        *texts[i] = keep(stage, *texts[i]);
+    copy->labels = NULL;
+    g_array_append_val(stage->diagnostics, staged);
+}
+
+void bt_stage_file(BtStage *stage, const BtFile *file, BtStepKind owner_kind, guint owner_position)
+{
+    const void *bytes = file->size ? file->bytes : "";
+    g_autofree char *sha1 = g_compute_checksum_for_data(G_CHECKSUM_SHA1, bytes, file->size);
+    BtStagedFile staged = {
+        .owner_kind = owner_kind,
+        .owner_position = owner_position,
+        .kind = keep(stage, file->kind),
+        .name = keep(stage, bt_or(file->name, file->kind)),
+        .type = keep(stage, file->type),
+        .sha1 = keep(stage, sha1),
+        .size = (int64_t)file->size,
+        .blob = bt_blobs_add(stage->blobs, bytes, file->size),
+    };
+
+    g_array_append_val(stage->files, staged);
+}

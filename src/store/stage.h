@@ -1,0 +1,99 @@
+/* One part's steps, held compactly in memory until the part ends. So parsing holds no lock, and
+ * the rows can be written in key order. */
+#pragma once
+
+#include "base/digest.h"
+#include "model/step.h"
+#include "store/blobs.h"
+
+typedef struct {
+    const char *key;
+    int32_t id;          /* in its job; 0 until that is known */
+    int32_t uses;        /* by this part's rows */
+    guint row;           /* of a target or a command: its index, from 1 */
+    bool taken;          /* a command of this build has this key already */
+    int64_t linked_size; /* the most that a link with this key wrote */
+} BtStagedStep;
+
+typedef struct BtStagedForm {
+    BtDigest digest; /* of `packed` */
+    const char *packed;
+    struct BtStagedForm *folded; /* without the build's folders, as it is stored */
+    int32_t id;
+    bool used;
+} BtStagedForm;
+
+/* What the rows of every kind of step begin with. */
+typedef struct {
+    BtStagedStep *step;
+    BtStagedForm *form;
+    const char *numbers;
+    guint numbers_size;
+    guint position; /* in the part */
+    int64_t start_ms;
+} BtStagedRow;
+
+typedef struct {
+    BtStagedRow row;
+    double seconds;
+    int title_offset, depth;
+    bool incomplete;
+} BtStagedSection;
+
+typedef struct {
+    BtStagedRow row;
+    int64_t commands, duration_ms, cpu_ms, peak_rss, linked_size, compiled_size;
+    bool failed;
+} BtStagedTarget;
+
+typedef struct {
+    BtStagedRow row;
+    const char *name, *source; /* its first output and its source, or "" */
+    int64_t duration_ms, cpu_ms, peak_rss, size, result;
+} BtStagedCommand;
+
+typedef struct {
+    BtStagedRow row;
+    double seconds;
+    const BtBlob *output;
+    BtTestStatus status;
+} BtStagedTest;
+
+typedef struct {
+    BtDiagnostic texts; /* all but its labels */
+    const char *labels;
+} BtStagedDiagnostic;
+
+typedef struct {
+    BtStepKind owner_kind;
+    guint owner_position;
+    const char *kind, *name, *type, *sha1;
+    int64_t size;
+    const BtBlob *blob;
+} BtStagedFile;
+
+typedef struct {
+    const char *source_dir, *binary_dir;
+    GHashTable *steps[BT_STEP_TEST + 1]; /* key to BtStagedStep, for each kind */
+    GHashTable *forms;                   /* a set of BtStagedForm, by digest */
+    GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
+    BtBlobs *blobs;
+    GStringChunk *texts;
+    GString *key, *packed, *numbers; /* scratch */
+} BtStage;
+
+BtStage *bt_stage_new(void);
+void bt_stage_free(BtStage *stage);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStage, bt_stage_free)
+
+void bt_stage_folders(BtStage *stage, const char *source_dir, const char *binary_dir);
+void bt_stage_section(BtStage *stage, const BtSection *section);
+void bt_stage_target(BtStage *stage, const BtTarget *target);
+void bt_stage_command(BtStage *stage, const BtCommand *command);
+void bt_stage_test(BtStage *stage, const BtTest *test);
+void bt_stage_diagnostic(BtStage *stage, const BtDiagnostic *diagnostic);
+void bt_stage_file(BtStage *stage, const BtFile *file, BtStepKind owner_kind, guint owner_position);
+
+/* Each finds or adds one. */
+BtStagedStep *bt_stage_step(BtStage *stage, BtStepKind kind, const char *key);
+BtStagedForm *bt_stage_form(BtStage *stage, const GString *packed);

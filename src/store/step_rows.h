@@ -1,0 +1,11 @@
+/* Writes a staged part's steps, diagnostics and files into a build. */
+#pragma once
+
+#include "store/builds.h"
+#include "store/stage.h"
+
+/* Adds them to the counts in `build`, which the caller saves. The job must be locked.
+ * `subproject` is the one that the whole part belongs to, or NULL. */
+void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *subproject);
+/* Deletes everything that belongs to the build but its own row. */
+void bt_step_rows_delete(BtDb *db, int64_t build_id);

@@ -1,0 +1,183 @@
+#include "store/steps.h"
+
+#include "store/form.h"
+#include "store/internal.h"
+
+#include <string.h>
+
+/* Joins the rows `r` of build $1 to their steps `s`, given the job $2 and the kind $3. */
+#define WITH_STEPS                                                                                 \
+    " r CROSS JOIN steps s WHERE r.build_id = $1 AND s.job_id = $2 AND s.kind = $3"                \
+    " AND s.id = r.step_id"
+
+#define FORMS_OF(rows)                                                                             \
+    "SELECT id, " BT_FORM_COLUMNS " FROM forms WHERE job_id = $2"                                  \
+    " AND id IN (SELECT form_id FROM " rows " r WHERE build_id = $1)"
+
+/* Begins the transaction that keeps the forms and the rows that use them in step. */
+static BtFormReader *begin_reading(BtDb *db, const BtBuild *build, const char *sql, BtValues values)
+{
+    BtFormReader *forms = bt_form_reader_new();
+
+    bt_db_begin(db, BT_DB_READ);
+    bt_form_reader_set_folders(forms, build->source_dir, build->binary_dir);
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
+    while (bt_rows_next(rows))
+        bt_form_reader_add(forms, rows);
+    return forms;
+}
+
+static bool end_reading(BtDb *db, BtRows *rows, GError **error)
+{
+    bt_rows_free(rows);
+    return bt_db_end(db, error);
+}
+
+bool bt_store_each_section(BtStore *store, const BtBuildFilter *filter, BtSectionVisitor visit,
+                           void *context, GError **error)
+{
+    g_autoptr(BtSql) sql = bt_sql_new(
+        "SELECT b.id, b.origin_ms, r.start_ms, s.key, r.title_offset, r.depth, r.seconds,"
+        " r.incomplete FROM builds b CROSS JOIN sections r CROSS JOIN steps s"
+        " WHERE r.build_id = b.id AND s.job_id = b.job_id AND s.id = r.step_id");
+
+    bt_sql_add(sql, " AND s.kind = ?", bt_int(BT_STEP_SECTION));
+    bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
+    bt_sql_add(sql, " AND b.job_id = ?", bt_unless_zero(filter->job_id));
+    g_string_append(sql->text, " ORDER BY b.id, r.position");
+
+    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
+    for (bool more = true; more && bt_rows_next(rows);) {
+        BtSection section;
+        int64_t build_id = bt_rows_int(rows);
+        section.start_ms = bt_rows_start(rows, bt_rows_int(rows));
+        section.key = bt_rows_text(rows);
+        section.title = section.key + strnlen(section.key, (size_t)bt_rows_int(rows));
+        section.depth = (int)bt_rows_int(rows);
+        section.seconds = bt_rows_real(rows);
+        section.incomplete = bt_rows_bool(rows);
+        more = visit(context, build_id, &section);
+    }
+    return bt_db_check(store->db, error);
+}
+
+bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor visit,
+                          void *context, GError **error)
+{
+    BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TARGET)};
+    g_autoptr(BtFormReader) forms =
+        begin_reading(store->db, build, FORMS_OF("targets"), (BtValues){values, 2});
+    BtRows *rows = bt_db_query(store->db,
+                               "SELECT s.key, r.position, r.commands, r.duration_ms, r.cpu_ms,"
+                               " r.peak_rss, r.size, r.failed, r.form_id FROM targets" WITH_STEPS
+                               " ORDER BY r.position",
+                               (BtValues){values, 3});
+
+    for (bool more = true; more && bt_rows_next(rows);) {
+        BtTarget target;
+        target.name = bt_rows_text(rows);
+        target.position = bt_rows_int(rows);
+        target.commands = bt_rows_int(rows);
+        target.duration_ms = bt_rows_int(rows);
+        target.cpu_ms = bt_rows_int(rows);
+        target.peak_rss = bt_rows_int(rows);
+        target.size = bt_rows_int(rows);
+        target.failed = bt_rows_bool(rows);
+        bt_form_read_target(forms, bt_rows_int(rows), &target);
+        more = visit(context, &target);
+    }
+    return end_reading(store->db, rows, error);
+}
+
+#define COMMANDS_FROM(rows)                                                                        \
+    "SELECT s.key, coalesce(s.name, s.key), s.source, r.position, r.start_ms, r.duration_ms,"      \
+    " r.cpu_ms, r.peak_rss, r.result, r.size, r.form_id, r.numbers FROM " rows WITH_STEPS
+#define BY_DURATION " ORDER BY duration_ms DESC NULLS LAST, position"
+#define SLOWEST(limit) "(SELECT * FROM commands WHERE build_id = $1" BY_DURATION " LIMIT " limit ")"
+
+bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest,
+                           BtCommandVisitor visit, void *context, GError **error)
+{
+    BtValue id = bt_int(build->id), job = bt_int(build->job_id), kind = bt_int(BT_STEP_COMMAND);
+    g_autoptr(BtFormReader) forms =
+        slowest > 0 ? begin_reading(store->db, build, FORMS_OF(SLOWEST("$3")),
+                                    BT_VALUES(id, job, bt_int(slowest)))
+                    : begin_reading(store->db, build, FORMS_OF("commands"), BT_VALUES(id, job));
+    BtRows *rows = slowest > 0
+                       ? bt_db_query(store->db, COMMANDS_FROM(SLOWEST("$4")) BY_DURATION,
+                                     BT_VALUES(id, job, kind, bt_int(slowest)))
+                       : bt_db_query(store->db, COMMANDS_FROM("commands") " ORDER BY r.position",
+                                     BT_VALUES(id, job, kind));
+
+    for (bool more = true; more && bt_rows_next(rows);) {
+        BtCommand command = {0};
+        BtForm step;
+        command.key = bt_rows_text(rows);
+        step.field[BT_FORM_NAME] = bt_rows_text(rows);
+        step.field[BT_FORM_SOURCE] = bt_rows_text(rows);
+        command.position = bt_rows_int(rows);
+        command.start_ms = bt_rows_start(rows, build->origin_ms);
+        command.duration_ms = bt_rows_int(rows);
+        command.cpu_ms = bt_rows_int(rows);
+        command.peak_rss = bt_rows_int(rows);
+        command.result = bt_rows_int(rows);
+        int64_t size = bt_rows_int(rows);
+        int64_t form_id = bt_rows_int(rows);
+        bt_form_read_command(forms, form_id, &step, size, bt_rows_blob(rows), &command);
+        more = visit(context, &command);
+    }
+    return end_reading(store->db, rows, error);
+}
+
+bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visit, void *context,
+                        GError **error)
+{
+    BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TEST)};
+    g_autoptr(BtFormReader) forms =
+        begin_reading(store->db, build, FORMS_OF("tests"), (BtValues){values, 2});
+    BtRows *rows =
+        bt_db_query(store->db,
+                    "SELECT s.key, r.position, r.start_ms, r.seconds, r.output_blob,"
+                    " r.status, r.form_id, r.numbers FROM tests" WITH_STEPS " ORDER BY r.position",
+                    (BtValues){values, 3});
+
+    for (bool more = true; more && bt_rows_next(rows);) {
+        BtTest test = {0};
+        test.name = bt_rows_text(rows);
+        test.position = bt_rows_int(rows);
+        test.start_ms = bt_rows_start(rows, build->origin_ms);
+        test.seconds = bt_rows_real(rows);
+        test.output_blob = bt_rows_int(rows);
+        test.status = (BtTestStatus)bt_rows_int(rows);
+        int64_t form_id = bt_rows_int(rows);
+        bt_form_read_test(forms, form_id, bt_rows_blob(rows), &test);
+        more = visit(context, &test);
+    }
+    return end_reading(store->db, rows, error);
+}
+
+bool bt_store_each_diagnostic(BtStore *store, const BtBuild *build, BtDiagnosticVisitor visit,
+                              void *context, GError **error)
+{
+    g_autoptr(BtRows) rows = bt_db_query(store->db,
+                                         "SELECT " BT_DIAGNOSTIC_COLUMNS
+                                         " FROM diagnostics WHERE build_id = $1 ORDER BY position",
+                                         BT_VALUES(bt_int(build->id)));
+
+    for (bool more = true; more && bt_rows_next(rows);) {
+        BtDiagnostic it;
+        const char **texts[] = {&it.subproject, &it.source,      &it.text,          &it.context,
+                                &it.target,     &it.language,    &it.output,        &it.output_type,
+                                &it.line,       &it.working_dir, &it.exit_condition};
+        it.position = bt_rows_int(rows);
+        it.is_error = bt_rows_bool(rows);
+        it.source_line = bt_rows_int(rows);
+        it.log_line = bt_rows_int(rows);
+        for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+            *texts[i] = bt_rows_text(rows);
+        g_auto(GStrv) labels = bt_template_to_list(bt_rows_text(rows));
+        it.labels = (const char *const *)labels;
+        more = visit(context, &it);
+    }
+    return bt_db_check(store->db, error);
+}

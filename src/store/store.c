@@ -1,0 +1,32 @@
+#include "store/internal.h"
+
+BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error)
+{
+    g_autoptr(BtDb) db = bt_db_open(location, access == BT_STORE_WRITE, error);
+
+    if (!db || !bt_schema_ensure(db, access, error))
+        return NULL;
+    BtStore *store = g_new(BtStore, 1);
+    store->db = g_steal_pointer(&db);
+    return store;
+}
+
+void bt_store_close(BtStore *store)
+{
+    bt_db_close(store->db);
+    g_free(store);
+}
+
+bool bt_store_ping(BtStore *store, GError **error)
+{
+    bt_db_run(store->db, "SELECT version FROM buildtrend_schema", BT_NO_VALUES);
+    return bt_db_check(store->db, error);
+}
+
+GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error)
+{
+    if (bt_db_check(store->db, error))
+        return result;
+    g_ptr_array_unref(result);
+    return NULL;
+}

@@ -1,0 +1,100 @@
+#include "store/template.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+enum { END_OF_ITEM = 5, ESCAPE = 6, ESCAPE_SHIFT = 16 };
+
+#define RESERVED "\1\2\3\4\5\6"
+
+void bt_template_append(GString *out, const char *text)
+{
+    for (;;) {
+        size_t plain = strcspn(text, RESERVED);
+        g_string_append_len(out, text, (gssize)plain);
+        if (!text[plain])
+            return;
+        g_string_append_c(g_string_append_c(out, ESCAPE), (char)(text[plain] + ESCAPE_SHIFT));
+        text += plain + 1;
+    }
+}
+
+void bt_template_append_item(GString *out, const char *text)
+{
+    bt_template_append(out, text ? text : "");
+    g_string_append_c(out, END_OF_ITEM);
+}
+
+char *bt_template_from_list(const char *const *items)
+{
+    GString *out = g_string_new(NULL);
+
+    for (; items && *items; items++)
+        bt_template_append_item(out, *items);
+    return g_string_free(out, out->len == 0);
+}
+
+static void fold_one(GString *stored, size_t from, const char *text, BtSlot slot)
+{
+    /* A text that begins with a control character could match the second half of an escape. */
+    char *found = text && (unsigned char)*text >= ' ' ? strstr(stored->str + from, text) : NULL;
+
+    if (!found || strpbrk(text, RESERVED))
+        return;
+    char *write = found, *end = stored->str + stored->len;
+    for (size_t length = strlen(text); found;) {
+        char *rest = found + length;
+        *write++ = (char)slot;
+        found = strstr(rest, text);
+        size_t kept = (size_t)((found ? found : end) - rest);
+        write = (char *)memmove(write, rest, kept) + kept;
+    }
+    g_string_truncate(stored, (size_t)(write - stored->str));
+}
+
+/* The longer first, since one is often inside the other. */
+static void fold_pair(GString *stored, size_t from, const BtSlots *slots, BtSlot a, BtSlot b)
+{
+    bool swap = slots->text[a] && slots->text[b] && strlen(slots->text[a]) < strlen(slots->text[b]);
+
+    fold_one(stored, from, slots->text[swap ? b : a], swap ? b : a);
+    fold_one(stored, from, slots->text[swap ? a : b], swap ? a : b);
+}
+
+void bt_template_fold(GString *stored, size_t from, const BtSlots *slots)
+{
+    fold_pair(stored, from, slots, BT_SLOT_SOURCE, BT_SLOT_NAME);
+    fold_pair(stored, from, slots, BT_SLOT_BINARY_DIR, BT_SLOT_SOURCE_DIR);
+}
+
+const char *bt_template_expand(GString *out, const char *stored, const BtSlots *slots)
+{
+    for (;;) {
+        size_t plain = strcspn(stored, RESERVED);
+        g_string_append_len(out, stored, (gssize)plain);
+        stored += plain;
+        if (!*stored)
+            return stored;
+
+        int mark = (unsigned char)*stored++;
+        if (mark == END_OF_ITEM)
+            return stored;
+        if (mark == ESCAPE && *stored)
+            g_string_append_c(out, (char)(*stored++ - ESCAPE_SHIFT));
+        else if (mark < BT_SLOT_LIMIT && slots->text[mark])
+            g_string_append(out, slots->text[mark]);
+    }
+}
+
+char **bt_template_to_list(const char *stored)
+{
+    GPtrArray *items = g_ptr_array_new();
+
+    while (stored && *stored) {
+        GString *item = g_string_new(NULL);
+        stored = bt_template_expand(item, stored, &(BtSlots){{NULL}});
+        g_ptr_array_add(items, g_string_free(item, false));
+    }
+    g_ptr_array_add(items, NULL);
+    return (char **)g_ptr_array_free(items, false);
+}
