@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
 #include "base/text.h"
+#include "cli/view.h"
 
 static const BtSubcommand *const listed[] = {
     &bt_cmd_shell,
@@ -17,6 +18,8 @@ const GPtrArray *bt_subcommands(void)
     all = g_ptr_array_new();
     for (const BtSubcommand *const *subcommand = listed; *subcommand; subcommand++)
         g_ptr_array_add(all, (void *)*subcommand);
+    for (const BtView *const *view = bt_views; *view; view++)
+        g_ptr_array_add(all, bt_view_subcommand_new(*view));
     return all;
 }
 
@@ -44,5 +47,7 @@ BtParams *bt_subcommand_new_params(const BtSubcommand *subcommand)
     BtParams *params = bt_params_new("--");
 
     bt_params_declare(params, subcommand->flags);
+    if (bt_view_find(subcommand->name))
+        bt_view_declare_params(bt_view_find(subcommand->name), params);
     return params;
 }

@@ -7,6 +7,10 @@ const char *const bt_test_status_names[] = {"passed", "failed", "notrun", NULL};
 const char *const bt_target_type_names[] = {"object", "library", "executable",
                                             "custom", "other",   NULL};
 
+const char *const bt_command_kind_names[] = {
+    "compile",     "link",          "custom", "install", "configure", "generate",
+    "cmake_build", "cmake_install", "ctest",  "build",   "other",     NULL};
+
 double bt_measurement_number(const BtMeasurement *measurement)
 {
     double number = NAN;

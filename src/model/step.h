@@ -21,7 +21,9 @@ typedef enum { BT_TEST_PASSED, BT_TEST_FAILED, BT_TEST_NOT_RUN } BtTestStatus;
 /* NULL-terminated, and indexed by the enums above. */
 extern const char *const bt_step_kind_names[];
 extern const char *const bt_test_status_names[];
+/* NULL-terminated. */
 extern const char *const bt_target_type_names[];
+extern const char *const bt_command_kind_names[];
 
 typedef struct {
     const char *name;

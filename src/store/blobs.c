@@ -119,3 +119,10 @@ GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error)
                 bt_db_name(store->db));
     return content;
 }
+
+char *bt_store_read_text(BtStore *store, int64_t id, GError **error)
+{
+    g_autoptr(GString) content = bt_store_read_blob(store, id, error);
+
+    return content ? g_utf8_make_valid(content->str, (gssize)content->len) : NULL;
+}

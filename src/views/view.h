@@ -17,11 +17,16 @@ typedef enum {
     BT_COLUMN_JSON,    /* from text that is already JSON */
 } BtColumnType;
 
+typedef enum {
+    BT_BRIEF = 1,      /* shown by default in the formats for people too */
+    BT_MATCHED = 2,    /* searched by `match` */
+    BT_ON_REQUEST = 4, /* large or costly, so written only when `columns` asks for it */
+} BtColumnUse;
+
 typedef struct {
     const char *name; /* a row with none ends the table */
     BtColumnType type;
-    bool brief;   /* shown by default in the formats for people */
-    bool matched; /* searched by `match` */
+    unsigned use; /* BtColumnUse, combined */
 } BtColumn;
 
 typedef struct BtTable BtTable; /* takes the rows: views/table.h */

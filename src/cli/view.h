@@ -1,0 +1,7 @@
+/* Every view is a subcommand. */
+#pragma once
+
+#include "cli/command.h"
+#include "views/view.h"
+
+BtSubcommand *bt_view_subcommand_new(const BtView *view);

@@ -1,0 +1,85 @@
+#include "views/choice.h"
+
+#include "base/text.h"
+
+const BtParamSpec bt_choice_params[] = {
+    {"build", "ID", "This build. Otherwise it is the newest that matches what follows"},
+    {"project", "NAME", "Of this project"},
+    {"group", "NAME", "In this group, such as Nightly or CI"},
+    {"site", "NAME", "On this machine"},
+    {"name", "NAME", "With this job or build name"},
+    {"start", "TIME", "Started at this time, or on this date"},
+    {"commit", "SHA", "At the commit that begins so"},
+    {"branch", "NAME", "On this branch"},
+    {NULL},
+};
+
+bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **error)
+{
+    const char *start = bt_params_get(params, "start");
+
+    *filter = (BtBuildFilter){
+        .project = bt_params_get(params, "project"),
+        .group = bt_params_get(params, "group"),
+        .site = bt_params_get(params, "site"),
+        .name = bt_params_get(params, "name"),
+        .commit = bt_params_get(params, "commit"),
+        .branch = bt_params_get(params, "branch"),
+    };
+    if (start && !bt_time_parse(start, &filter->start, error)) {
+        if (error)
+            (*error)->code = BT_ERROR_USAGE;
+        return false;
+    }
+    return bt_params_get_int(params, "build", 1, INT64_MAX, &filter->id, error);
+}
+
+/* Adds to `message` if no job has `wanted` as the member at `offset`. */
+static void point_out(GString *message, const GPtrArray *jobs, const char *what, const char *wanted,
+                      size_t offset)
+{
+    g_autofree const char **names = g_new0(const char *, jobs->len + 1);
+
+    for (guint i = 0; i < jobs->len; i++)
+        names[i] = G_STRUCT_MEMBER(char *, jobs->pdata[i], offset);
+    if (!wanted || g_strv_contains(names, wanted))
+        return;
+    g_string_append_printf(message, "; there is no %s '%s'", what, wanted);
+    if (bt_text_closest(wanted, names))
+        g_string_append_printf(message, " (did you mean '%s'?)", bt_text_closest(wanted, names));
+}
+
+static void explain_no_match(BtStore *store, const BtBuildFilter *filter, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = bt_store_find_jobs(store, &(BtBuildFilter){0}, error);
+    g_autoptr(GString) message = g_string_new("no build matches");
+
+    if (!jobs)
+        return;
+    point_out(message, jobs, "project", filter->project, offsetof(BtJob, project));
+    point_out(message, jobs, "site", filter->site, offsetof(BtJob, site));
+    point_out(message, jobs, "job", filter->name, offsetof(BtJob, name));
+    bt_fail(error, BT_ERROR_NOT_FOUND, "%s", message->str);
+}
+
+BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error)
+{
+    filter.limit = 1;
+    g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
+
+    if (builds && builds->len == 0)
+        explain_no_match(store, &filter, error);
+    if (!builds || builds->len == 0)
+        return NULL;
+    g_ptr_array_set_free_func(builds, NULL);
+    return builds->pdata[0];
+}
+
+BtBuild *bt_choose_build(const BtViewCall *call, GError **error)
+{
+    BtBuildFilter filter;
+
+    if (!bt_choice_filter(call->params, &filter, error))
+        return NULL;
+    return bt_choose_build_by(call->store, filter, error);
+}

@@ -1,0 +1,12 @@
+/* How every view's parameters choose builds. */
+#pragma once
+
+#include "views/view.h"
+
+extern const BtParamSpec bt_choice_params[];
+
+/* The filter borrows from `params`. */
+bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **error);
+/* The newest build that matches, or an error that says which name matched nothing. */
+BtBuild *bt_choose_build(const BtViewCall *call, GError **error);
+BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);

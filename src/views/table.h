@@ -1,0 +1,20 @@
+/* Takes a view's rows, and filters, sorts, cuts and writes them as its parameters ask. */
+#pragma once
+
+#include "views/view.h"
+
+extern const BtParamSpec bt_table_params[];
+
+BtTable *bt_table_new(const BtColumn *columns, const BtParams *params, BtViewOutput *output,
+                      GError **error);
+void bt_table_free(BtTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTable, bt_table_free)
+
+/* One value for each declared column. False once no more rows are wanted. */
+bool bt_table_add(BtTable *table, BtValues row);
+bool bt_table_finish(BtTable *table, GError **error);
+
+/* Whether the column is written or sorted by, for views to which some columns are costly. */
+bool bt_table_wants(const BtTable *table, const char *column);
+/* N if the result is just the N rows that are largest in `column`, else 0. */
+int64_t bt_table_top(const BtTable *table, const char *column);

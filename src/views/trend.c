@@ -1,0 +1,105 @@
+#include "base/text.h"
+#include "store/samples.h"
+#include "views/choice.h"
+#include "views/line.h"
+#include "views/table.h"
+
+static const BtParamSpec params[] = {
+    {"step", "STEP", "What to follow (default: whatever has the key)", bt_step_kind_names},
+    {"key", "KEY", "Its key, as the view of such steps gives it"},
+    {"metric", "METRIC", "seconds (the default), cpu_seconds, peak_rss, size or a measurement"},
+    {NULL},
+};
+
+static const BtColumn columns[] = {
+    {"build", BT_COLUMN_NUMBER, BT_BRIEF},
+    {"commit", BT_COLUMN_COMMIT, BT_BRIEF | BT_MATCHED},
+    {"start", BT_COLUMN_TIME, BT_BRIEF},
+    {"value", BT_COLUMN_NUMBER, BT_BRIEF},
+    {"subject", BT_COLUMN_TEXT, BT_BRIEF},
+    {"site", BT_COLUMN_TEXT},
+    {"name", BT_COLUMN_TEXT},
+    {NULL},
+};
+
+/* Finds the kind of step that has the key, among those that `step` allows. */
+static bool find_kind(const BtViewCall *call, const BtBuild *build, BtStepKind *kind,
+                      GError **error)
+{
+    const char *step = bt_params_get(call->params, "step");
+    const char *key = bt_params_get(call->params, "key");
+    bool found = false;
+
+    *kind = BT_STEP_BUILD;
+    if (bt_equal(step, "build") || (!step && !key))
+        return true;
+    if (!key)
+        return bt_fail(error, BT_ERROR_USAGE, "a %s's trend needs its key", step);
+    while (!found && bt_step_kind_names[++*kind]) {
+        if ((!step || bt_equal(step, bt_step_kind_names[*kind])) &&
+            !bt_store_has_step(call->store, build->job_id, *kind, key, &found, error))
+            return false;
+    }
+    return found || bt_fail(error, BT_ERROR_NOT_FOUND, "the job '%s' on '%s' has no %s '%s'",
+                            build->name, build->site, bt_or(step, "step"), key);
+}
+
+static void add_points(BtTable *table, const BtLine *line, const GArray *samples)
+{
+    g_autoptr(GHashTable) by_build = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    for (guint i = 0; i < samples->len; i++) {
+        BtSample *sample = &g_array_index(samples, BtSample, i);
+        g_hash_table_insert(by_build, &sample->build_id, sample);
+    }
+    for (guint i = 0; i < line->points->len; i++) {
+        const GPtrArray *builds = g_array_index(line->points, BtPoint, i).builds;
+        const BtSample *sample = NULL;
+
+        for (guint newest = 0; !sample && newest < builds->len; newest++) {
+            const BtBuild *it = builds->pdata[newest];
+            sample = g_hash_table_lookup(by_build, &it->id);
+            if (sample)
+                bt_table_add(table,
+                             BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
+                                       bt_real(sample->value), bt_text(it->subject),
+                                       bt_text(it->site), bt_text(it->name)));
+        }
+    }
+}
+
+/* The chosen build stands for its job. */
+static bool run(const BtViewCall *call, GError **error)
+{
+    g_autoptr(BtBuild) build = bt_choose_build(call, error);
+    BtStepKind kind;
+
+    if (!build || !find_kind(call, build, &kind, error))
+        return false;
+    g_autoptr(GPtrArray) jobs =
+        bt_store_find_jobs(call->store, &(BtBuildFilter){.job_id = build->job_id}, error);
+    if (!jobs)
+        return false;
+    g_autoptr(BtLine) line =
+        bt_line_load(call->store, jobs->pdata[0], bt_params_get(call->params, "branch"),
+                     bt_params_get(call->params, "group"), error);
+    if (!line)
+        return false;
+    g_autoptr(GArray) samples =
+        bt_store_find_samples(call->store, build->job_id, kind, bt_params_get(call->params, "key"),
+                              bt_or(bt_params_get(call->params, "metric"), "seconds"), error);
+    if (samples)
+        add_points(call->table, line, samples);
+    return samples != NULL;
+}
+
+const BtView bt_view_trend = {
+    .name = "trend",
+    .summary = "Follow one metric of one step over a job's commits, oldest first",
+    .examples = "buildtrend trend --site dane --name gcc_13\n"
+                "buildtrend trend --step section --key Build/Link\n"
+                "buildtrend trend --step target --key core --metric size",
+    .params = params,
+    .columns = columns,
+    .run = run,
+};

@@ -1,0 +1,38 @@
+#include "views/view.h"
+
+#include "base/text.h"
+#include "views/choice.h"
+#include "views/table.h"
+
+extern const BtView bt_view_builds, bt_view_sections, bt_view_targets, bt_view_commands,
+    bt_view_tests, bt_view_diagnostics, bt_view_trend;
+
+const BtView *const bt_views[] = {
+    &bt_view_builds, &bt_view_sections,    &bt_view_targets, &bt_view_commands,
+    &bt_view_tests,  &bt_view_diagnostics, &bt_view_trend,   NULL,
+};
+
+const BtView *bt_view_find(const char *name)
+{
+    const BtView *const *view = bt_views;
+
+    while (*view && !bt_equal((*view)->name, name))
+        view++;
+    return *view;
+}
+
+void bt_view_declare_params(const BtView *view, BtParams *params)
+{
+    bt_params_declare(params, view->params);
+    bt_params_declare(params, bt_choice_params);
+    bt_params_declare(params, bt_table_params);
+}
+
+bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtViewOutput *output,
+                 GError **error)
+{
+    g_autoptr(BtTable) table = bt_table_new(view->columns, params, output, error);
+
+    return table && view->run(&(BtViewCall){store, params, table}, error) &&
+           bt_table_finish(table, error);
+}
