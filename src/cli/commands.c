@@ -6,6 +6,7 @@
 static const BtSubcommand *const listed[] = {
     &bt_cmd_shell,
     &bt_cmd_section,
+    &bt_cmd_pages,
     NULL,
 };
 
