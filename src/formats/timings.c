@@ -11,7 +11,7 @@
 typedef struct {
     const json_t *object;
     GStringChunk *strings;
-    GString *taken; /* every value so far: the digest must not depend on spacing or key order */
+    GString *taken; /* every value so far: the digest must not depend on spelling or key order */
     GError *error;
 } Fields;
 
@@ -22,8 +22,20 @@ static const json_t *get(Fields *fields, const char *name)
 
     if (!value || json_is_null(value) || bt_equal(json_string_value(value), ""))
         return NULL;
-    bt_json_append(g_string_append(fields->taken, name), value);
+    g_string_append(fields->taken, name);
     return value;
+}
+
+static double note_number(Fields *fields, double number)
+{
+    bt_append_double(fields->taken, number);
+    return number;
+}
+
+static char *keep_text(Fields *fields, const char *text)
+{
+    bt_append_json_string(fields->taken, text);
+    return g_string_chunk_insert(fields->strings, text);
 }
 
 static void refuse(Fields *fields, const char *name, const char *wanted)
@@ -45,10 +57,10 @@ static char *get_text(Fields *fields, const char *name)
     char digits[24];
 
     if (json_is_string(value))
-        return g_string_chunk_insert(fields->strings, json_string_value(value));
+        return keep_text(fields, json_string_value(value));
     if (json_is_integer(value)) {
         g_snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        return g_string_chunk_insert(fields->strings, digits);
+        return keep_text(fields, digits);
     }
     if (value)
         refuse(fields, name, "text");
@@ -79,7 +91,7 @@ static double get_number(Fields *fields, const char *name, double least, double 
     if (json_is_string(value))
         bt_parse_double(json_string_value(value), &number);
     if (number >= least && number <= most)
-        return number;
+        return note_number(fields, number);
     if (value)
         refuse(fields, name, wanted);
     return NAN;
@@ -107,10 +119,10 @@ static int64_t get_time(Fields *fields, const char *name)
 {
     const char *text = json_string_value(json_object_get(fields->object, name));
     BtTimeSpan span;
+    bool is_spelled = text && bt_time_parse(text, &span, NULL) && get(fields, name);
+    double seconds = is_spelled ? note_number(fields, bt_ms_to_seconds(span.start_ms))
+                                : get_number(fields, name, 0, BT_MAX_TIME_MS / 1000.0, time_wanted);
 
-    if (text && bt_time_parse(text, &span, NULL) && get(fields, name))
-        return span.start_ms;
-    double seconds = get_number(fields, name, 0, BT_MAX_TIME_MS / 1000.0, time_wanted);
     return isnan(seconds) ? BT_UNKNOWN : llround(seconds * 1000);
 }
 
@@ -120,6 +132,7 @@ static bool get_flag(Fields *fields, const char *name)
 
     if (value && !json_is_boolean(value))
         refuse(fields, name, "true or false");
+    g_string_append_c(fields->taken, json_is_true(value) ? '+' : '-');
     return json_is_true(value);
 }
 
