@@ -49,7 +49,9 @@ def test_a_capture_comes_back_as_an_independent_reader_saw_it(bt, capture):
     assert (build["group"], build["commit"]) == (expected["group"], expected["revision"])
     start = datetime.fromisoformat(build["start"].replace("Z", "+00:00"))
     assert start.timestamp() == expected["start_time"]
-    assert build["seconds"] == expected["end_time"] - expected["start_time"]
+    only_checked_out = expected["parts"] == ["Update", "Done"]
+    span = expected["end_time"] - expected["start_time"]
+    assert build["seconds"] == (None if only_checked_out else span)
     assert (build["status"] == "failed") == bool(expected["errors"] or expected["configure_status"])
     assert build["errors"] >= expected["errors"]
     assert build["warnings"] == expected["warnings"]
