@@ -1,7 +1,9 @@
 """Runs the binary as a user would."""
 
+import contextlib
 import json
 import os
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -57,4 +59,9 @@ class Buildtrend:
 
     def view(self, view, /, **params):
         """The rows of a view."""
-        return json.loads(self.run(view, format="json", **params).stdout)
+        return json.loads(self.run(view, *flags(params), format="json").stdout)
+
+    def sql(self, statement):
+        """Looks into the store, for what no view shows."""
+        with contextlib.closing(sqlite3.connect(self.db)) as connection:
+            return connection.execute(statement).fetchall()
