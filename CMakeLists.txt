@@ -23,12 +23,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   cairo
   cairo-ft
-  expat
   freetype2
   glib-2.0>=2.56
   jansson
   libmicrohttpd
   libpng>=1.6.22
+  libxml-2.0
   libxxhash>=0.8
   libzstd
   sqlite3>=3.35

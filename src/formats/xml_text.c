@@ -229,13 +229,15 @@ static char *repair_block(BtXmlText *text, char *to)
     size_t size = MIN(text->pending->len - text->offset, BLOCK_BYTES);
     const char *end = at + size;
 
-    if (size == BLOCK_BYTES && is_plain_block(at)) {
+    if (size == BLOCK_BYTES && !text->in_cdata && is_plain_block(at)) {
         to = mempcpy(to, at, BLOCK_BYTES);
         at = end;
     }
     for (const char *start = to; at < end;) {
         gunichar c;
 
+        if (text->in_cdata && at[0] == '\r' && at[1] == '\n')
+            at++; /* libxml2 keeps it there, although XML says otherwise */
         if (!needs_a_look((signed char)*at)) {
             *to++ = *at++;
             continue;

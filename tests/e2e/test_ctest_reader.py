@@ -136,9 +136,10 @@ def test_every_encoding_gives_the_same_name(bt, declared, saved, name):
 
 BAD = {
     "the file is cut off": one_test_xml()[:-20],
-    "mismatched tag": build_xml("<Targets></Target>"),
-    "undefined entity": build_xml("<BuildCommand>&nbsp;</BuildCommand>"),
+    "tag mismatch": build_xml("<Targets></Target>"),
+    "'nbsp' not defined": build_xml("<BuildCommand>&nbsp;</BuildCommand>"),
     "may not declare entities": '\n<!DOCTYPE Site [<!ENTITY a "b">]>' + build_xml(""),
+    "too many different names": build_xml("".join(f"<a{i}/>" for i in range(20_000))),
     "nested deeper than the limit": build_xml("<a>" * 200 + "</a>" * 200),
     "StartBuildTime is 'noon'": build_xml("<StartBuildTime>noon</StartBuildTime>"),
     "EndBuildTime is '1e300'": build_xml("<EndBuildTime>1e300</EndBuildTime>"),
