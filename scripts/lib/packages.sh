@@ -2,7 +2,7 @@
 # The Debian and Ubuntu packages that each script needs, and how they get installed.
 
 build_packages=(
-    cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libxml2-dev libfreetype-dev
+    cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libfreetype-dev libxml2-dev
     libglib2.0-dev libjansson-dev libmicrohttpd-dev libpng-dev libsqlite3-dev libxxhash-dev
     libzstd-dev ninja-build pkg-config zlib1g-dev
 )

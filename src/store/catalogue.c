@@ -46,7 +46,7 @@ static void mark_stored_keys(Catalogue *self, const BtBuild *build)
 static void tell_repeats_apart(BtStage *stage)
 {
     g_autoptr(GPtrArray) repeats = g_ptr_array_new();
-    const BtStagedStep *base = NULL;
+    const char *previous_key = NULL;
     int number = 0;
 
     for (guint i = 0; i < stage->commands->len; i++) {
@@ -59,12 +59,11 @@ static void tell_repeats_apart(BtStage *stage)
     g_ptr_array_sort(repeats, by_key_then_start);
     for (guint i = 0; i < repeats->len; i++) {
         BtStagedRow *row = repeats->pdata[i];
-        if (row->step != base) {
-            base = row->step;
-            number = 1;
-        }
+        const char *key = row->step->key;
+        number = key == previous_key ? number : 1;
+        previous_key = key;
         while (row->step->taken) {
-            g_string_printf(stage->key, "%s#%d", base->key, ++number);
+            g_string_printf(stage->key, "%s#%d", key, ++number);
             row->step = bt_stage_step(stage, BT_STEP_COMMAND, stage->key->str);
         }
         row->step->taken = true;

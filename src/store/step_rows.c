@@ -27,12 +27,13 @@ static void write_sections(BtDb *db, BtBuild *build, const GArray *sections)
 
     for (guint i = 0; i < sections->len; i++) {
         const BtStagedSection *section = &g_array_index(sections, BtStagedSection, i);
-        bt_load_row(load, BT_VALUES(bt_int(build->id), bt_int(build->sections++),
+        bt_load_row(load, BT_VALUES(bt_int(build->id), bt_int(build->sections + i),
                                     bt_int(section->row.step->id),
                                     bt_start_column(section->row.start_ms, build->origin_ms),
                                     bt_real(section->seconds), bt_int(section->title_offset),
                                     bt_int(section->depth), bt_int(section->incomplete)));
     }
+    build->sections += sections->len;
 }
 
 /* An object library links nothing: its objects are its product. */

@@ -1,0 +1,33 @@
+/* The one home of libxml2: turns a document into batches of events for formats/xml.c. */
+#pragma once
+
+#include "formats/xml.h"
+
+typedef struct {
+    const BtXmlRule *rule;
+    const char *name; /* lives as long as the parser */
+    size_t line, column;
+    bool opens;
+    /* Where its bytes begin in the batch's `texts`. When it opens, they are the name and value of
+     * `size` attributes, each ended by NUL; when it closes, a text of `size` bytes and a NUL. */
+    size_t offset, size;
+} BtXmlEvent;
+
+typedef struct {
+    GArray *events; /* BtXmlEvent, only those that a rule has a handler for */
+    GString *texts;
+    bool is_last;
+    GError *error; /* what ended the document, after these events */
+} BtXmlBatch;
+
+typedef struct BtXmlParser BtXmlParser;
+
+BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **error);
+void bt_xml_parser_free(BtXmlParser *parser);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtXmlParser, bt_xml_parser_free)
+
+/* Replaces the batch with the events of the next piece of the input. */
+void bt_xml_parser_fill(BtXmlParser *parser, BtXmlBatch *batch);
+
+/* The rule among `rules` that takes an element of this name, or NULL. */
+const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name);
