@@ -81,14 +81,14 @@ static const char *fold(Catalogue *self, GString *out, const char *text)
 static void note_differences(Catalogue *self, BtStagedCommand *command, const char *name,
                              const char *source)
 {
-    bool same_name = bt_equal(name, fold(self, self->name, command->name));
-    bool same_source = bt_equal(source, fold(self, self->source, command->source));
+    bool same_name = bt_template_gives(name, &self->folders, command->name);
+    bool same_source = bt_template_gives(source, &self->folders, command->source);
 
     if (same_name && same_source)
         return;
     BtForm form = bt_form_unpack(command->row.form->packed);
-    form.field[BT_FORM_NAME] = same_name ? NULL : self->name->str;
-    form.field[BT_FORM_SOURCE] = same_source ? NULL : self->source->str;
+    form.field[BT_FORM_NAME] = same_name ? NULL : fold(self, self->name, command->name);
+    form.field[BT_FORM_SOURCE] = same_source ? NULL : fold(self, self->source, command->source);
     bt_form_fold(self->stage->packed, &form, NULL);
     command->row.form = bt_stage_form(self->stage, self->stage->packed);
 }

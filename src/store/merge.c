@@ -222,17 +222,16 @@ static void save_reports(BtDb *db, int64_t project_id, const BtBuild *build, con
 static void save_part(BtDb *db, int64_t build_id, const BtPart *part, const BtBlob *log)
 {
     g_autofree char *subprojects = bt_template_from_list(part->subprojects);
-    int64_t position = bt_db_query_int(db, "SELECT count(*) FROM parts WHERE build_id = $1",
-                                       BT_VALUES(bt_int(build_id)));
 
     bt_db_run(db,
               "INSERT INTO parts (build_id, position, digest, kind, subprojects, start_ms, end_ms,"
               " exit_code, line, details, log_blob)"
-              " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-              BT_VALUES(bt_int(build_id), bt_int(position), digest_column(part),
-                        bt_text(part->kind), bt_text(subprojects), bt_int(part->start_ms),
-                        bt_int(part->end_ms), bt_int(part->exit_code), bt_text(part->line),
-                        bt_text(part->details), bt_blob_column(log)));
+              " VALUES ($1, (SELECT count(*) FROM parts WHERE build_id = $1),"
+              " $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+              BT_VALUES(bt_int(build_id), digest_column(part), bt_text(part->kind),
+                        bt_text(subprojects), bt_int(part->start_ms), bt_int(part->end_ms),
+                        bt_int(part->exit_code), bt_text(part->line), bt_text(part->details),
+                        bt_blob_column(log)));
 }
 
 static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *stage)
@@ -243,11 +242,15 @@ static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *st
     bool of_one = subprojects && subprojects[0] && !subprojects[1];
 
     apply_part(build, part, stage);
-    if (!build->id)
-        bt_build_row_save(db, build);
-    bt_step_rows_write(db, build, stage, of_one ? subprojects[0] : NULL);
-    build->failed |= build->errors > 0;
     bt_build_row_save(db, build);
+    bt_step_rows_write(db, build, stage, of_one ? subprojects[0] : NULL);
+    bt_db_run(db,
+              "UPDATE builds SET (failed, errors, warnings, sections, targets, commands, tests,"
+              " tests_failed, tests_not_run) = ($2, $3, $4, $5, $6, $7, $8, $9, $10) WHERE id = $1",
+              BT_VALUES(bt_int(build->id), bt_int(build->failed || build->errors > 0),
+                        bt_int(build->errors), bt_int(build->warnings), bt_int(build->sections),
+                        bt_int(build->targets), bt_int(build->commands), bt_int(build->tests),
+                        bt_int(build->tests_failed), bt_int(build->tests_not_run)));
     save_part(db, build->id, part, log);
 }
 

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BUSY_TIMEOUT_MS = 10 * 60 * 1000, MAX_KEPT_STATEMENTS = 256 };
+enum { BUSY_TIMEOUT_MS = 10 * 60 * 1000, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
 
 typedef struct {
     BtDb base;
@@ -88,7 +88,8 @@ static void sqlite_release(BtDb *db, void *statement)
     g_hash_table_replace(self->idle, (char *)sqlite3_sql(statement), statement);
 }
 
-static int bind_value(sqlite3_stmt *statement, int index, const BtValue *value)
+static int bind_value(sqlite3_stmt *statement, int index, const BtValue *value,
+                      sqlite3_destructor_type keep)
 {
     switch (value->type) {
     case BT_INT:
@@ -96,18 +97,19 @@ static int bind_value(sqlite3_stmt *statement, int index, const BtValue *value)
     case BT_REAL:
         return sqlite3_bind_double(statement, index, value->real);
     case BT_TEXT:
-        return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
+        return sqlite3_bind_text(statement, index, value->text, -1, keep);
     case BT_BLOB:
-        return sqlite3_bind_blob64(statement, index, value->text, value->size, SQLITE_STATIC);
+        return sqlite3_bind_blob64(statement, index, value->text, value->size, keep);
     default:
         return sqlite3_bind_null(statement, index);
     }
 }
 
-static void bind_values(BtDb *db, sqlite3_stmt *statement, BtValues values)
+static void bind_values(BtDb *db, sqlite3_stmt *statement, int after, BtValues values,
+                        sqlite3_destructor_type keep)
 {
     for (size_t i = 0; i < values.count; i++) {
-        if (bind_value(statement, (int)i + 1, &values.at[i]) != SQLITE_OK)
+        if (bind_value(statement, after + (int)i + 1, &values.at[i], keep) != SQLITE_OK)
             note_failure(db);
     }
 }
@@ -117,7 +119,7 @@ static void *sqlite_query(BtDb *db, const char *sql, BtValues values)
     sqlite3_stmt *statement = prepare((Sqlite *)db, sql);
 
     if (statement)
-        bind_values(db, statement, values);
+        bind_values(db, statement, 0, values, SQLITE_STATIC);
     return statement;
 }
 
@@ -146,21 +148,57 @@ static BtValue sqlite_column(void *statement, int index, BtValueType type)
     return bt_blob(bytes, (size_t)sqlite3_value_bytes(value));
 }
 
+/* Many rows go in with one statement, which costs far less for each than one statement a row. */
+typedef struct {
+    sqlite3_stmt *statement;
+    int rows; /* that are bound */
+} Loader;
+
 static void *sqlite_load(BtDb *db, const char *into, size_t columns)
 {
-    g_autoptr(GString) sql = g_string_new("INSERT INTO ");
+    g_autoptr(GString) row = g_string_new("(?");
+    g_autoptr(GString) sql = g_string_new("INSERT OR FAIL INTO ");
+    Loader *loader = g_new0(Loader, 1);
 
-    g_string_append(g_string_append(sql, into), " VALUES (?");
     while (--columns > 0)
-        g_string_append(sql, ",?");
-    return prepare((Sqlite *)db, g_string_append_c(sql, ')')->str);
+        g_string_append(row, ",?");
+    g_string_append(row, "),");
+    g_string_append(g_string_append(sql, into), " SELECT * FROM (VALUES ");
+    for (int i = 0; i < ROWS_PER_INSERT; i++)
+        g_string_append_len(sql, row->str, (gssize)row->len - (i + 1 == ROWS_PER_INSERT));
+    loader->statement = prepare((Sqlite *)db, g_string_append(sql, ") LIMIT ?")->str);
+    return loader;
 }
 
-static void sqlite_load_row(BtDb *db, void *statement, BtValues values)
+static void insert_bound_rows(BtDb *db, Loader *loader)
 {
-    bind_values(db, statement, values);
-    sqlite_next(db, statement);
-    sqlite3_reset(statement);
+    sqlite3_stmt *statement = loader->statement;
+
+    if (loader->rows > 0 && !bt_db_failed(db)) {
+        sqlite3_bind_int(statement, sqlite3_bind_parameter_count(statement), loader->rows);
+        sqlite_next(db, statement);
+        sqlite3_reset(statement);
+    }
+    loader->rows = 0;
+}
+
+static void sqlite_load_row(BtDb *db, void *data, BtValues values)
+{
+    Loader *loader = data;
+
+    bind_values(db, loader->statement, loader->rows * (int)values.count, values, SQLITE_TRANSIENT);
+    if (++loader->rows == ROWS_PER_INSERT)
+        insert_bound_rows(db, loader);
+}
+
+static void sqlite_load_end(BtDb *db, void *data)
+{
+    Loader *loader = data;
+
+    insert_bound_rows(db, loader);
+    if (loader->statement)
+        sqlite_release(db, loader->statement);
+    g_free(loader);
 }
 
 static const BtDriver driver = {
@@ -180,7 +218,7 @@ static const BtDriver driver = {
     .release = sqlite_release,
     .load = sqlite_load,
     .load_row = sqlite_load_row,
-    .load_end = sqlite_release,
+    .load_end = sqlite_load_end,
 };
 
 /* A reader needs to make a file beside the database, unless it is told that nobody writes. */

@@ -1,6 +1,5 @@
 #include "store/template.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum { END_OF_ITEM = 5, ESCAPE = 6, ESCAPE_SHIFT = 16 };
@@ -83,6 +82,25 @@ const char *bt_template_expand(GString *out, const char *stored, const BtSlots *
             g_string_append_c(out, (char)(*stored++ - ESCAPE_SHIFT));
         else if (mark < BT_SLOT_LIMIT && slots->text[mark])
             g_string_append(out, slots->text[mark]);
+    }
+}
+
+bool bt_template_gives(const char *stored, const BtSlots *slots, const char *text)
+{
+    for (;;) {
+        size_t plain = strcspn(stored, RESERVED);
+        if (strncmp(stored, text, plain) != 0)
+            return false;
+        text += plain;
+        stored += plain;
+        if (!*stored)
+            return !*text;
+
+        int mark = (unsigned char)*stored++;
+        const char *filling = mark < BT_SLOT_LIMIT ? slots->text[mark] : NULL;
+        if (!filling || !g_str_has_prefix(text, filling))
+            return false;
+        text += strlen(filling);
     }
 }
 

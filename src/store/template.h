@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef enum {
     BT_SLOT_SOURCE_DIR = 1,
@@ -27,5 +28,7 @@ void bt_template_fold(GString *stored, size_t from, const BtSlots *slots);
 
 /* Appends the text or the list's next item, without a NUL, and returns what follows the item. */
 const char *bt_template_expand(GString *out, const char *stored, const BtSlots *slots);
+/* Whether it expands to `text`. May say no of one with escapes, which is safe and saves a copy. */
+bool bt_template_gives(const char *stored, const BtSlots *slots, const char *text);
 /* NULL-terminated. `stored` may be NULL. */
 char **bt_template_to_list(const char *stored);
