@@ -61,7 +61,7 @@ def test_the_url_gives_the_branch_and_commit(server):
     [
         (BUILD_XML, {"MD5": "0" * 32}, r"Build\.xml: wrong checksum"),
         (BUILD_XML[: len(BUILD_XML) // 2], {}, r"Build\.xml:\d+"),
-        (BUILD_XML.replace(b"</Build>", b"</Built>"), {}, r"Build\.xml:\d+.*mismatched tag"),
+        (BUILD_XML.replace(b"</Build>", b"</Built>"), {}, r"Build\.xml:\d+.*tag mismatch"),
         (b"", {}, r"Build\.xml.*empty"),
         (b"Dear server,", {}, r"Build\.xml.*format"),
     ],
