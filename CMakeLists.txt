@@ -26,10 +26,12 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   freetype2
   glib-2.0>=2.56
   jansson
+  libcurl>=7.62
   libmicrohttpd
   libpng>=1.6.22
   libxml-2.0
   libxxhash>=0.8
+  libzip
   libzstd
   sqlite3>=3.35
   zlib)

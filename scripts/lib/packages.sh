@@ -2,9 +2,9 @@
 # The Debian and Ubuntu packages that each script needs, and how they get installed.
 
 build_packages=(
-    cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libfreetype-dev libxml2-dev
+    cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libcurl4-openssl-dev libfreetype-dev libxml2-dev
     libglib2.0-dev libjansson-dev libmicrohttpd-dev libpng-dev libsqlite3-dev libxxhash-dev
-    libzstd-dev ninja-build pkg-config zlib1g-dev
+    libzip-dev libzstd-dev ninja-build pkg-config zlib1g-dev
 )
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=("${demo_packages[@]}" dash locales python3-pytest python3-pytest-xdist zsh zstd)
