@@ -67,3 +67,17 @@ gssize bt_spool_read(const BtSpool *spool, int64_t offset, void *into, size_t si
         bt_fail_errno(error, "cannot read a temporary file");
     return count;
 }
+
+GString *bt_spool_head(const BtSpool *spool, size_t most, GError **error)
+{
+    size_t size = MIN(most, (size_t)bt_spool_size(spool));
+    g_autoptr(GString) head = g_string_set_size(g_string_new(NULL), size);
+
+    for (size_t done = 0; done < size;) {
+        gssize count = bt_spool_read(spool, (int64_t)done, head->str + done, size - done, error);
+        if (count < 0)
+            return NULL;
+        done += (size_t)count;
+    }
+    return g_steal_pointer(&head);
+}

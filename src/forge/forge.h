@@ -14,7 +14,7 @@ typedef struct BtCollection BtCollection;
 
 /* Each place that may hold a copy of the history is reported once, in one of three ways. `source`
  * names it for people. A copy that proves unreadable, such as a login page, counts as failed. */
-void bt_collection_add_copy(BtCollection *collection, const char *source, BtInput *copy);
+bool bt_collection_add_copy(BtCollection *collection, const char *source, BtInput *copy);
 void bt_collection_copy_absent(BtCollection *collection, const char *source);
 void bt_collection_copy_failed(BtCollection *collection, const char *source, const GError *error);
 /* Does one of those for a GET of `url`: 404 and 410 are absent. True if a copy was read. */

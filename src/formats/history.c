@@ -115,7 +115,9 @@ static void merge_entry(BtHistory *history, Entry *incoming)
     Entry *held = g_hash_table_lookup(history->entries, key);
     Entry *winner = incoming;
 
-    if (held) {
+    if (held && held->timings->derived != incoming->timings->derived) {
+        winner = held->timings->derived ? incoming : held;
+    } else if (held) {
         int64_t first_ms = MIN(first_seen_ms(held), first_seen_ms(incoming));
         int64_t held_ms = held->timings->part.start_ms, new_ms = incoming->timings->part.start_ms;
 

@@ -143,8 +143,22 @@ static int64_t after(int64_t start_ms, double seconds)
     return MIN(start_ms + llround(seconds * 1000), BT_MAX_TIME_MS);
 }
 
-static void read_part(Fields *fields, BtPart *part)
+/* What `collect` notes says nothing of the build, so it stays out of the digest. */
+static void read_marks(Fields *fields, BtTimings *timings)
 {
+    const char *source = json_string_value(json_object_get(fields->object, "source"));
+    const char *collected = json_string_value(json_object_get(fields->object, "collected"));
+    const char *backfilled = json_string_value(json_object_get(fields->object, "backfilled"));
+
+    timings->derived = bt_equal(source, "log") || bt_equal(source, "steps");
+    timings->collected = collected ? g_string_chunk_insert(fields->strings, collected) : NULL;
+    timings->backfilled = backfilled ? g_string_chunk_insert(fields->strings, backfilled) : NULL;
+}
+
+static void read_part(Fields *fields, BtTimings *timings)
+{
+    BtPart *part = &timings->part;
+
     part->start_ms = get_time(fields, "ts");
     if (!bt_known(part->start_ms))
         refuse(fields, "ts", time_wanted);
@@ -172,10 +186,10 @@ static void read_part(Fields *fields, BtPart *part)
     part->revision.time_ms = get_time(fields, "commit_ts");
     part->revision.first_seen_ms = get_time(fields, "first_ts");
 
-    const char *job_id = get_text(fields, "job_id");
-    if (job_id) {
+    timings->job_id = get_text(fields, "job_id");
+    if (timings->job_id) {
         g_autoptr(GString) details = g_string_new("{\"job_id\":");
-        bt_append_json_string(details, job_id);
+        bt_append_json_string(details, timings->job_id);
         part->details =
             g_string_chunk_insert(fields->strings, g_string_append_c(details, '}')->str);
     }
@@ -256,7 +270,8 @@ BtTimings *bt_timings_from_json(const json_t *record, GError **error)
     if (timings->schema > BT_TIMINGS_SCHEMA) {
         bt_json_append(taken, record);
     } else {
-        read_part(&fields, &timings->part);
+        read_part(&fields, timings);
+        read_marks(&fields, timings);
         read_sections(&fields, timings);
     }
     if (fields.error) {

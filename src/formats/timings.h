@@ -13,6 +13,9 @@ typedef struct {
     BtPart part;
     BtSection *sections; /* parents first, in the order in which they started */
     size_t section_count;
+    const char *job_id;
+    bool derived; /* made from a log or the forge's steps, not recorded by the job */
+    const char *collected, *backfilled; /* the top pipeline, once `collect` has all of it */
     GStringChunk *strings;
 } BtTimings;
 

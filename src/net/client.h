@@ -1,4 +1,4 @@
-/* An HTTP client, and the one home of libcurl. One may be used from many threads at once.
+/* An HTTP client. One may be used from many threads at once.
  *
  * It times out, retries what may pass (with back-off, and as long as Retry-After or a rate limit's
  * headers ask), follows redirects itself, and honours the proxy variables. The secret goes only to
@@ -40,6 +40,7 @@ typedef struct {
     int status;
     char *where;     /* the URL that was asked for, fit for messages */
     bool redirected; /* the answer is from another URL */
+    char *excerpt;   /* the start of the body of a refusal, fit for messages; may be NULL */
     GHashTable *headers;
     BtSpool *body;
 } BtReply;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/parallel.h"
 #include "pages/chart.h"
 #include "pages/index.h"
 #include "pages/labels.h"
@@ -18,8 +19,7 @@ struct BtSite {
 typedef struct {
     const char *folder;
     const BtSiteJob *jobs;
-    int count;
-    int next;      /* atomic */
+    guint count;
     GError *error; /* atomic: the first one */
 } Drawing;
 
@@ -77,48 +77,35 @@ static bool write_file(const char *folder, const char *name, const char *extensi
     return bt_file_replace(path, content->str, content->len, false, error);
 }
 
-static bool write_chart(const char *folder, const BtSiteJob *job, GString *buffer, GError **error)
+static bool write_chart(const char *folder, const BtSiteJob *job, GError **error)
 {
     g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers);
+    g_autoptr(GString) buffer = g_string_new(NULL);
 
-    bt_append_svg(g_string_truncate(buffer, 0), scene);
+    bt_append_svg(buffer, scene);
     return write_file(folder, job->slug, "svg", buffer, error) &&
            bt_append_png(g_string_truncate(buffer, 0), scene, error) &&
            write_file(folder, job->slug, "png", buffer, error);
 }
 
-static void *draw_until_done(void *data)
+static void draw(void *data, guint index)
 {
     Drawing *drawing = data;
-    g_autoptr(GString) buffer = g_string_new(NULL);
+    GError *error = NULL;
 
-    while (!g_atomic_pointer_get(&drawing->error)) {
-        int index = g_atomic_int_add(&drawing->next, 1);
-        GError *error = NULL;
-
-        if (index >= drawing->count)
-            break;
-        bt_progress("Drawing chart %d of %d", index + 1, drawing->count);
-        if (!write_chart(drawing->folder, &drawing->jobs[index], buffer, &error) &&
-            !g_atomic_pointer_compare_and_exchange(&drawing->error, NULL, error))
-            g_error_free(error);
-    }
-    return NULL;
+    if (g_atomic_pointer_get(&drawing->error))
+        return;
+    bt_progress("Drawing chart %u of %u", index + 1, drawing->count);
+    if (!write_chart(drawing->folder, &drawing->jobs[index], &error) &&
+        !g_atomic_pointer_compare_and_exchange(&drawing->error, NULL, error))
+        g_error_free(error);
 }
 
 static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count, GError **error)
 {
-    Drawing drawing = {.folder = folder, .jobs = jobs, .count = (int)count};
-    GThread *threads[MOST_THREADS] = {NULL};
-    guint wanted = MIN(g_get_num_processors(), MOST_THREADS);
+    Drawing drawing = {.folder = folder, .jobs = jobs, .count = count};
 
-    /* This thread draws too, so one that cannot be started only costs time. */
-    for (guint i = 1; i < wanted && i < count; i++)
-        threads[i] = g_thread_try_new("chart", draw_until_done, &drawing, NULL);
-    draw_until_done(&drawing);
-    for (guint i = 1; i < wanted; i++)
-        if (threads[i])
-            g_thread_join(threads[i]);
+    bt_parallel(count, MIN(g_get_num_processors(), MOST_THREADS), draw, &drawing);
     bt_progress_clear();
     if (drawing.error)
         g_propagate_error(error, drawing.error);

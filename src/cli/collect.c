@@ -1,0 +1,76 @@
+#include "forge/collect.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+enum { DEFAULT_CATCH_UP = 20, MOST_PIPELINES = 100000 };
+
+static bool run_collect(BtInvocation *invocation, GError **error)
+{
+    const BtParams *params = invocation->params;
+    const char *name = invocation->operands[0], *path = bt_params_get(params, "history");
+    int64_t catch_up = DEFAULT_CATCH_UP, backfill = 0;
+
+    if ((!bt_equal(name, "gitlab") && !bt_equal(name, "github")) || invocation->operands[1])
+        return bt_fail(error, BT_ERROR_USAGE, "say which forge to collect from: gitlab or github");
+    if (!path)
+        return bt_fail(error, BT_ERROR_USAGE, "give the file to write with --history");
+    if (!bt_params_get_int(params, "catch-up", 0, MOST_PIPELINES, &catch_up, error) ||
+        !bt_params_get_int(params, "backfill", 0, MOST_PIPELINES, &backfill, error))
+        return false;
+
+    g_autofree char *base_name = g_path_get_basename(path);
+    const char *relative = g_path_is_absolute(path)       ? base_name
+                           : g_str_has_prefix(path, "./") ? path + 2
+                                                          : path;
+    const BtForgeOptions forge_options = {
+        .history_job = bt_params_get(params, "history-job"),
+        .history_name = bt_or(bt_params_get(params, "history-name"), relative),
+        .history_artifact = bt_params_get(params, "history-artifact"),
+        .timings_name = bt_or(bt_params_get(params, "timings"), "timings.json"),
+        .site_url = bt_params_get(params, "site-url"),
+        .ca_file = bt_params_get(params, "ca-file"),
+        .other_projects = bt_params_is_set(params, "other-projects"),
+        .no_package = bt_params_is_set(params, "no-package"),
+    };
+    BtForge *forge =
+        (bt_equal(name, "gitlab") ? bt_gitlab_new : bt_github_new)(&forge_options, error);
+    if (!forge)
+        return false;
+
+    const BtCollectOptions options = {path, (int)catch_up, (int)backfill,
+                                      bt_params_is_set(params, "start-empty")};
+    bool ok = bt_collect(forge, &options, error);
+    forge->free(forge);
+    return ok;
+}
+
+const BtSubcommand bt_cmd_collect = {
+    .name = "collect",
+    .summary = "Gather a pipeline's timings and the earlier history from the forge",
+    .operands = "gitlab|github",
+    .description =
+        "Run it in the last job of a pipeline. It merges every copy of the history that it can "
+        "read, this pipeline's timings, and those of recent pipelines that were missed. If no copy "
+        "can be read while one may exist, it writes nothing and fails.\n"
+        "It reads the forge's own variables. The token is $GITLAB_TOKEN, else $CI_JOB_TOKEN; or "
+        "$GITHUB_TOKEN.",
+    .examples = "buildtrend collect gitlab --history history.jsonl\n"
+                "buildtrend collect github --history history.jsonl --backfill 200",
+    .flags =
+        (const BtParamSpec[]){
+            {"history", "FILE", "The history to write; what is in it already is kept"},
+            {"backfill", "N", "Also make records from the logs or steps of the last N pipelines"},
+            {"catch-up", "N", "Look for missed timings in the last N pipelines (default: 20)"},
+            {"start-empty", NULL, "Go on even if no copy of the history can be read"},
+            {"timings", "PATH", "The timings file in a job's artifacts (default: timings.json)"},
+            {"history-name", "PATH", "The history in the artifacts (default: as --history)"},
+            {"site-url", "URL", "The published site (default on GitLab: $CI_PAGES_URL)"},
+            {"ca-file", "FILE", "A further certificate authority to trust"},
+            {"history-job", "NAME", "GitLab: the job that keeps the history (default: this one)"},
+            {"other-projects", NULL, "GitLab: follow triggers into other projects too"},
+            {"no-package", NULL, "GitLab: keep no copy in the package registry"},
+            {"history-artifact", "NAME", "GitHub: the artifact that keeps the history"},
+            {NULL},
+        },
+    .run = run_collect,
+};

@@ -1,0 +1,254 @@
+#include "forge/collection.h"
+
+#include "base/log.h"
+#include "base/text.h"
+
+#include <string.h>
+
+struct BtCollection {
+    GMutex lock;
+    BtHistory *history;
+    guint copies_read;
+    GString *failures;
+    GPtrArray *added;                          /* json_t, of the pipeline in hand */
+    GHashTable *collected, *backfilled, *jobs; /* sets of ids */
+    GHashTable *machines;                      /* a job's name to its machine */
+};
+
+static GHashTable *new_text_table(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+static void note(GHashTable *table, const char *key, const char *value)
+{
+    if (bt_nonempty(key))
+        g_hash_table_insert(table, g_strdup(key), g_strdup(value));
+}
+
+static void free_record(void *record)
+{
+    json_decref(record);
+}
+
+BtCollection *bt_collection_new(BtHistory *history)
+{
+    BtCollection *collection = g_new0(BtCollection, 1);
+    g_autoptr(GPtrArray) records = bt_history_records(history);
+
+    g_mutex_init(&collection->lock);
+    collection->history = history;
+    collection->copies_read = records->len > 0;
+    collection->failures = g_string_new(NULL);
+    collection->added = g_ptr_array_new_with_free_func(free_record);
+    collection->collected = new_text_table();
+    collection->backfilled = new_text_table();
+    collection->jobs = new_text_table();
+    collection->machines = new_text_table();
+    return collection;
+}
+
+void bt_collection_free(BtCollection *collection)
+{
+    g_mutex_clear(&collection->lock);
+    g_string_free(collection->failures, true);
+    g_ptr_array_unref(collection->added);
+    g_hash_table_unref(collection->collected);
+    g_hash_table_unref(collection->backfilled);
+    g_hash_table_unref(collection->jobs);
+    g_hash_table_unref(collection->machines);
+    g_free(collection);
+}
+
+bool bt_collection_add_copy(BtCollection *collection, const char *source, BtInput *copy)
+{
+    g_autoptr(GError) error = NULL;
+    size_t size;
+
+    bt_input_head(copy, &size);
+    if (size == 0) { /* what a first run with no timings leaves */
+        bt_collection_copy_absent(collection, source);
+        return false;
+    }
+    g_mutex_lock(&collection->lock);
+    collection->copies_read += bt_history_merge_input(collection->history, copy, &error);
+    g_mutex_unlock(&collection->lock);
+    if (error)
+        bt_collection_copy_failed(collection, source, error);
+    else
+        bt_note("history: read %s", source);
+    return !error;
+}
+
+void bt_collection_copy_absent(G_GNUC_UNUSED BtCollection *collection, const char *source)
+{
+    bt_progress("history: none in %s", source);
+}
+
+void bt_collection_copy_failed(BtCollection *collection, const char *source, const GError *error)
+{
+    bt_warn("history: cannot read %s: %s", source, error->message);
+    g_mutex_lock(&collection->lock);
+    g_string_append_printf(collection->failures, "%s%s", collection->failures->len ? ", " : "",
+                           source);
+    g_mutex_unlock(&collection->lock);
+}
+
+bool bt_collection_fetch_copy(BtCollection *collection, const char *source, BtClient *client,
+                              const BtClientRequest *request)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtReply) reply = bt_client_send(client, request, &error);
+    g_autoptr(BtInput) copy = reply && bt_reply_check(reply, &error)
+                                  ? bt_input_from_spool(source, reply->body, &error)
+                                  : NULL;
+
+    if (copy)
+        return bt_collection_add_copy(collection, source, copy);
+    if (g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND))
+        bt_collection_copy_absent(collection, source);
+    else
+        bt_collection_copy_failed(collection, source, error);
+    return false;
+}
+
+bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GError **error)
+{
+    g_autoptr(GPtrArray) records = bt_history_records(collection->history);
+
+    if (!collection->copies_read && collection->failures->len && !start_empty)
+        return bt_fail(error, BT_ERROR_UNAVAILABLE,
+                       "no copy of the history could be read, and there may be one in %s; nothing "
+                       "was written. If this is the first run, say so once with --start-empty",
+                       collection->failures->str);
+    if (!collection->copies_read)
+        bt_note("history: there is none yet, so it starts empty");
+    for (guint i = 0; i < records->len; i++) {
+        const BtTimings *record = records->pdata[i];
+        note(collection->collected, record->collected, NULL);
+        note(collection->backfilled, record->backfilled, NULL);
+        note(collection->jobs, record->job_id, NULL);
+        if (!record->derived)
+            note(collection->machines, record->part.name, record->part.site);
+    }
+    return true;
+}
+
+static const char *text_of(const json_t *record, const char *key)
+{
+    return bt_nonempty(json_string_value(json_object_get(record, key)));
+}
+
+static bool is_blank(const json_t *value)
+{
+    return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
+}
+
+static bool add_record(BtCollection *collection, json_t *given, const BtJobFacts *facts,
+                       GError **error)
+{
+    g_autoptr(json_t) record = json_copy(given);
+    g_autoptr(BtTimings) timings = NULL;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach(facts->fields, key, value)
+    {
+        if (!is_blank(value) && is_blank(json_object_get(record, key)))
+            json_object_set(record, key, value);
+    }
+    if (!(timings = bt_timings_from_json(record, error)))
+        return false;
+
+    g_mutex_lock(&collection->lock);
+    note(collection->jobs, timings->job_id, NULL);
+    if (!timings->derived &&
+        !g_hash_table_contains(collection->machines, bt_or(text_of(record, "job"), "")))
+        note(collection->machines, timings->part.name, timings->part.site);
+    /* A record of a newer schema is kept as it came. */
+    g_ptr_array_add(collection->added,
+                    json_deep_copy(timings->schema > BT_TIMINGS_SCHEMA ? given : record));
+    g_mutex_unlock(&collection->lock);
+    return true;
+}
+
+static json_t *read_record(BtInput *input, GError **error)
+{
+    g_autoptr(GString) text = bt_input_read_all(input, error);
+
+    if (!text)
+        return NULL;
+    bt_json_mend_encoding(text);
+    json_t *record = bt_json_parse_next(text, &(size_t){0}, 1, error);
+    if (!record)
+        g_prefix_error(error, "%s:", bt_input_name(input));
+    return record;
+}
+
+bool bt_collection_add_timings(BtCollection *collection, BtInput *timings, const BtJobFacts *facts)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) record = read_record(timings, &error);
+
+    if (record && !add_record(collection, record, facts, &error))
+        g_prefix_error(&error, "%s: ", bt_input_name(timings));
+    if (error)
+        bt_warn("%s; it is left out", error->message);
+    return !error;
+}
+
+void bt_collection_add_derived(BtCollection *collection, json_t *record, const BtJobFacts *facts)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (!add_record(collection, record, facts, &error))
+        bt_warn("the job '%s': %s; it is left out", bt_or(text_of(facts->fields, "job"), ""),
+                error->message);
+}
+
+char *bt_collection_machine_of(BtCollection *collection, const char *job)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+
+    return job ? g_strdup(g_hash_table_lookup(collection->machines, job)) : NULL;
+}
+
+bool bt_collection_has_job(BtCollection *collection, const char *job_id)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+
+    return job_id && g_hash_table_contains(collection->jobs, job_id);
+}
+
+bool bt_collection_has_pipeline(BtCollection *collection, const char *id, BtPass pass)
+{
+    return g_hash_table_contains(collection->backfilled, id) ||
+           (pass != BT_PASS_BACKFILL && g_hash_table_contains(collection->collected, id));
+}
+
+/* Threads add in any order, and of two tries with one `ts` the later job must win. */
+static int by_job_id(const void *a, const void *b)
+{
+    return strverscmp(bt_or(text_of(*(json_t *const *)a, "job_id"), ""),
+                      bt_or(text_of(*(json_t *const *)b, "job_id"), ""));
+}
+
+guint bt_collection_end_pipeline(BtCollection *collection, const char *id, BtPass pass,
+                                 bool complete)
+{
+    guint count = collection->added->len;
+
+    g_ptr_array_sort(collection->added, by_job_id);
+    for (guint i = 0; i < count; i++) {
+        json_t *record = collection->added->pdata[i];
+        g_autoptr(GError) error = NULL;
+
+        if (complete && json_integer_value(json_object_get(record, "schema")) <= BT_TIMINGS_SCHEMA)
+            json_object_set_new(record, pass == BT_PASS_BACKFILL ? "backfilled" : "collected",
+                                json_string(id));
+        if (!bt_history_merge_record(collection->history, record, &error))
+            bt_warn("pipeline %s: %s", id, error->message);
+    }
+    g_ptr_array_set_size(collection->added, 0);
+    return count;
+}
