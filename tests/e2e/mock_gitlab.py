@@ -1,0 +1,297 @@
+"""A GitLab on loopback, as far as buildtrend calls it.
+
+with GitLab(job_token="17") as gitlab:
+    pipeline = gitlab.project.pipeline()
+    pipeline.child("dane").job("gcc", artifacts={"timings.json": {...}}, log="...")
+    pages = pipeline.job("pages", status="running")
+    bt.run("collect", "gitlab", history="history.jsonl", env=pages.environment())
+
+Statuses and artifacts are plain attributes, and `fields` overrides what the API says of a thing.
+"""
+
+import hashlib
+import itertools
+import re
+from datetime import datetime, timezone
+from urllib.parse import unquote
+
+from mock_http import FileServer, MockServer, Reply, as_bytes, json_reply
+
+JOB_TOKEN = "job-token-secret"
+PRIVATE_TOKEN = "private-token-secret"
+EPOCH = 1767225600
+
+# The kinds of route that take a job token, by the server's version. On others it is ignored.
+JOB_TOKEN_ROUTES = {
+    "17": {"artifacts", "packages"},
+    "18": {"artifacts", "packages", "jobs"},
+    "19": {"artifacts", "packages", "jobs", "bridges", "pipelines"},
+}
+NEVER_RAN = ("created", "pending", "manual", "skipped")
+
+
+def iso(seconds):
+    return datetime.fromtimestamp(seconds, timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.000Z")
+
+
+def refusal(status, message):
+    return json_reply({"message": f"{status} {message}"}, status)
+
+
+class Job:
+    """With `bridge` it is a trigger job. A later job of the same name is its retry."""
+
+    def __init__(self, pipeline, name, status="success", artifacts=None, log="", id=None, **fields):
+        self.pipeline, self.name, self.status, self.log = pipeline, name, status, log
+        self.artifacts, self.fields = artifacts or {}, fields
+        self.id = id or next(pipeline.project.gitlab.job_ids)
+        self.bridge, self.downstream = False, None
+        self.started = pipeline.time + 60 + len(pipeline.jobs)
+        self.url = f"{pipeline.project.url}/-/jobs/{self.id}"
+
+    def json(self):
+        pipeline, ran = self.pipeline, self.status not in NEVER_RAN
+        value = {
+            "id": self.id,
+            "name": self.name,
+            "stage": "test",
+            "status": self.status,
+            "ref": pipeline.ref,
+            "tag": False,
+            "allow_failure": False,
+            "created_at": iso(pipeline.time),
+            "started_at": iso(self.started) if ran else None,
+            "finished_at": iso(self.started + 100) if ran and self.status != "running" else None,
+            "duration": 100.25 if ran else None,
+            "queued_duration": 2.5 if ran else None,
+            "web_url": self.url,
+            "pipeline": pipeline.json(),
+            "commit": {
+                "id": pipeline.sha,
+                "short_id": pipeline.sha[:8],
+                "title": f"Change {pipeline.sha[:4]}",
+                "parent_ids": [],
+                "committed_date": iso(pipeline.time - 30).replace("Z", "+00:00"),
+            },
+        }
+        if self.bridge:
+            value["downstream_pipeline"] = self.downstream and self.downstream.json()
+        else:
+            value["tag_list"] = []
+            value["runner"] = {"id": 7, "description": "runner-7", "name": None} if ran else None
+            value["artifacts"] = [{"file_type": "trace", "filename": "job.log"}] if ran else []
+        if self.artifacts:
+            value["artifacts"].append({"file_type": "archive", "filename": "artifacts.zip"})
+            value["artifacts_file"] = {"filename": "artifacts.zip", "size": 1000}
+        return {**value, **self.fields}
+
+    def environment(self):
+        """The variables that this job would run with."""
+        pipeline, project = self.pipeline, self.pipeline.project
+        return {
+            "GITLAB_CI": "true",
+            "CI_API_V4_URL": project.gitlab.api,
+            "CI_PROJECT_ID": str(project.id),
+            "CI_PROJECT_URL": project.url,
+            "CI_PROJECT_VISIBILITY": "public" if project.public else "private",
+            "CI_PAGES_URL": project.gitlab.pages.url,
+            "CI_JOB_TOKEN": JOB_TOKEN,
+            "CI_PIPELINE_ID": str(pipeline.id),
+            "CI_PIPELINE_SOURCE": pipeline.source,
+            "CI_JOB_ID": str(self.id),
+            "CI_JOB_NAME": self.name,
+            "CI_JOB_URL": self.url,
+            "CI_COMMIT_SHA": pipeline.sha,
+            "CI_COMMIT_REF_NAME": pipeline.ref,
+            "CI_COMMIT_BRANCH": pipeline.ref,
+            "CI_DEFAULT_BRANCH": "main",
+        }
+
+
+class Pipeline:
+    def __init__(self, project, status="success", ref="main", sha=None, source="push", id=None):
+        self.project, self.status, self.ref, self.source = project, status, ref, source
+        self.id = id or next(project.gitlab.pipeline_ids)
+        self.sha = sha or hashlib.sha1(str(self.id).encode()).hexdigest()
+        self.time = EPOCH + 3600 * len(project.pipelines)
+        self.jobs = []
+        project.pipelines[self.id] = self
+
+    def job(self, name, **details):
+        self.jobs.append(Job(self, name, **details))
+        return self.jobs[-1]
+
+    def trigger(self, name, downstream=None, **details):
+        bridge = self.job(name, **details)
+        bridge.bridge, bridge.downstream = True, downstream
+        return bridge
+
+    def child(self, name, status="success", id=None):
+        """A trigger job of this name, and the child pipeline, which is returned."""
+        child = Pipeline(self.project, status, self.ref, self.sha, "parent_pipeline", id)
+        child.time = self.time
+        self.trigger(name, child)
+        return child
+
+    def last_tries(self):
+        return list({job.name: job for job in self.jobs}.values())
+
+    def find(self, name):
+        """The job of this name here, else in a child."""
+        jobs = self.last_tries()
+        own = [job for job in jobs if job.name == name and not job.bridge]
+        below = (job.downstream.find(name) for job in jobs if job.downstream)
+        return next(filter(None, itertools.chain(own, below)), None)
+
+    def json(self):
+        return {
+            "id": self.id,
+            "project_id": self.project.id,
+            "sha": self.sha,
+            "ref": self.ref,
+            "status": self.status,
+            "source": self.source,
+            "created_at": iso(self.time),
+            "web_url": f"{self.project.url}/-/pipelines/{self.id}",
+        }
+
+
+class Project:
+    def __init__(self, gitlab, id, path, public=False):
+        self.gitlab, self.id, self.public = gitlab, id, public
+        self.url = f"{gitlab.url}/{path}"
+        self.pipelines = {}
+        self.packages = {}  # "name/version/file": the newest upload
+        self.registry = True
+        self.allows_job_token = True
+        gitlab.projects[id] = self
+
+    def pipeline(self, **details):
+        return Pipeline(self, **details)
+
+    def job(self, id):
+        jobs = (job for pipeline in self.pipelines.values() for job in pipeline.jobs)
+        return next((job for job in jobs if job.id == int(id)), None)
+
+
+class GitLab(MockServer):
+    """`job_token` is a key of JOB_TOKEN_ROUTES. With `redirects`, files come from `storage`."""
+
+    def __init__(self, job_token="19", public=False, redirects=False, latency=0.0):
+        super().__init__(latency)
+        self.job_token, self.redirects = job_token, redirects
+        self.bridges_route = "bridges"
+        self.api = f"{self.url}/api/v4"
+        self.storage, self.pages = FileServer(latency), FileServer(latency)
+        self.job_ids, self.pipeline_ids = itertools.count(2**33), itertools.count(1000)
+        self.projects = {}
+        self.project = Project(self, 1217, "group/demo", public)
+
+    def close(self):
+        self.storage.close()
+        self.pages.close()
+        super().close()
+
+    def answer(self, request):
+        if web := re.fullmatch(r"(/.+)/-/jobs/(\d+)/raw", request.path):
+            project = next(p for p in self.projects.values() if p.url == self.url + web[1])
+            if project.public:
+                return self.get_log(project, request, web[2])
+            return Reply(302, b"", {"Location": f"{self.url}/users/sign_in"})
+        if request.path == "/users/sign_in":
+            return Reply(
+                200, b"<!DOCTYPE html><title>Sign in</title>", {"Content-Type": "text/html"}
+            )
+        for pattern, kind, handler in (
+            (r"pipelines", "pipelines", self.get_pipelines),
+            (r"pipelines/(\d+)/jobs", "jobs", self.get_jobs),
+            (rf"pipelines/(\d+)/{self.bridges_route}", "bridges", self.get_bridges),
+            (r"jobs/(\d+)/trace", "logs", self.get_log),
+            (r"jobs/(\d+)/artifacts/(.+)", "artifacts", self.get_artifact),
+            (r"jobs/artifacts/([^/]+)/raw/(.+)", "artifacts", self.get_latest_artifact),
+            (r"packages/generic/([^/]+/[^/]+/[^/]+)", "packages", self.package),
+        ):
+            if match := re.fullmatch(rf"/api/v4/projects/(\d+)/{pattern}", request.path):
+                project = self.projects.get(int(match[1]))
+                words = map(unquote, match.groups()[1:])
+                return self.refuse(project, request, kind) or handler(project, request, *words)
+        return json_reply({"error": "404 Not Found"}, 404)
+
+    def refuse(self, project, request, kind):
+        if project is None:
+            return refusal(404, "Project Not Found")
+        if token := request.headers["PRIVATE-TOKEN"]:
+            return None if token == PRIVATE_TOKEN else refusal(401, "Unauthorized")
+        if (token := request.headers["JOB-TOKEN"]) and kind in JOB_TOKEN_ROUTES[self.job_token]:
+            if token != JOB_TOKEN:
+                return refusal(401, "Unauthorized")
+            return None if project.allows_job_token else refusal(403, "Forbidden")
+        if not project.public:
+            return refusal(404, "Project Not Found")
+        return refusal(401, "Unauthorized") if kind == "logs" or request.method == "PUT" else None
+
+    def page(self, request, things):
+        number = int(request.query.get("page", 1))
+        size = min(int(request.query.get("per_page", 20)), 100)
+        things = sorted(things, key=lambda thing: -thing.id)
+        more = number * size < len(things)
+        headers = {
+            "X-Page": number,
+            "X-Per-Page": size,
+            "X-Prev-Page": number - 1 or "",
+            "X-Next-Page": number + 1 if more else "",
+        }
+        if more:  # the configured host is not the one that was called
+            headers["Link"] = f'<{self.storage.url}{request.path}?page={number + 1}>; rel="next"'
+        return json_reply([t.json() for t in things[(number - 1) * size :][:size]], 200, headers)
+
+    def file(self, content):
+        return (
+            self.storage.redirect_to(content) if self.redirects else Reply(200, as_bytes(content))
+        )
+
+    def top_pipelines(self, project, ref):
+        listed = project.pipelines.values()
+        return [p for p in listed if p.source != "parent_pipeline" and ref in (None, p.ref)]
+
+    def get_pipelines(self, project, request):
+        return self.page(request, self.top_pipelines(project, request.query.get("ref")))
+
+    def get_jobs(self, project, request, id, bridges=False):
+        if not (pipeline := project.pipelines.get(int(id))):
+            return refusal(404, "Not found")
+        retried = request.query.get("include_retried") == "true" and not bridges
+        jobs = pipeline.jobs if retried else pipeline.last_tries()
+        return self.page(request, [job for job in jobs if job.bridge == bridges])
+
+    def get_bridges(self, project, request, id):
+        return self.get_jobs(project, request, id, bridges=True)
+
+    def get_log(self, project, _request, id):
+        job = project.job(id)
+        return self.file(job.log) if job else refusal(404, "Not found")
+
+    def artifact(self, job, path):
+        if not job or not job.artifacts:
+            return refusal(404, "Not found")
+        return (
+            self.file(job.artifacts[path]) if path in job.artifacts else Reply(404, b"Not Found\n")
+        )
+
+    def get_artifact(self, project, _request, id, path):
+        return self.artifact(project.job(id), path)
+
+    def get_latest_artifact(self, project, request, ref, path):
+        green = [p for p in self.top_pipelines(project, ref) if p.status == "success"]
+        latest = max(green, key=lambda pipeline: pipeline.id, default=None)
+        return self.artifact(latest and latest.find(request.query["job"]), path)
+
+    def package(self, project, request, name):
+        if not project.registry:
+            return refusal(403, "Forbidden")
+        if request.method == "PUT":
+            project.packages[name] = request.body
+            return json_reply({"message": "201 Created"}, 201)
+        if name not in project.packages:
+            return refusal(404, "Package Not Found")
+        return self.file(project.packages[name])
