@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "formats/ctest/ctest.h"
+#include "formats/job_log.h"
 #include "formats/timings_file.h"
 
 #include <string.h>
@@ -8,6 +9,8 @@
 static const BtFormat *const formats[] = {
     &bt_format_ctest,
     &bt_format_timings,
+    &bt_format_github_log,
+    &bt_format_gitlab_log,
 };
 
 const BtFormat *bt_format_of(const BtInput *input)

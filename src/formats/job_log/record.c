@@ -1,0 +1,173 @@
+#include "formats/job_log/record.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/timings.h"
+
+#include <string.h>
+
+enum { MAX_SECTIONS = 100000, MAX_TEXT_BYTES = 4096 };
+
+static void clear_section(void *element)
+{
+    BtLogSection *section = element;
+
+    g_free(section->id);
+    g_free(section->title);
+}
+
+BtLogRecord *bt_log_record_new(const char *source)
+{
+    BtLogRecord *record = g_new(BtLogRecord, 1);
+
+    *record = (BtLogRecord){
+        .fields = json_pack("{s:i, s:s}", "schema", BT_TIMINGS_SCHEMA, "source", source),
+        .sections = g_array_new(false, false, sizeof(BtLogSection)),
+        .innermost = -1,
+        .first_ms = BT_UNKNOWN,
+        .last_ms = BT_UNKNOWN,
+    };
+    g_array_set_clear_func(record->sections, clear_section);
+    return record;
+}
+
+void bt_log_record_free(BtLogRecord *record)
+{
+    json_decref(record->fields);
+    g_array_unref(record->sections);
+    g_free(record);
+}
+
+static json_t *text_value(const char *text, size_t size)
+{
+    g_autoptr(GString) mended = g_string_new_len(text, (gssize)MIN(size, MAX_TEXT_BYTES));
+
+    bt_json_mend_encoding(mended);
+    return json_string(mended->str);
+}
+
+void bt_log_set_text(BtLogRecord *record, const char *field, const char *text, const char *stops)
+{
+    if (!json_object_get(record->fields, field))
+        json_object_set_new(record->fields, field, text_value(text, strcspn(text, stops)));
+}
+
+void bt_log_see_time(BtLogRecord *record, int64_t ms)
+{
+    record->first_ms = bt_known(record->first_ms) ? MIN(record->first_ms, ms) : ms;
+    record->last_ms = MAX(record->last_ms, ms);
+}
+
+bool bt_log_open(BtLogRecord *record, const char *id, const char *title, int64_t ms, GError **error)
+{
+    int depth = record->innermost < 0 ? 0 : bt_log_section(record, record->innermost)->depth + 1;
+
+    if (depth >= bt_limits.nesting)
+        return bt_fail(error, BT_ERROR_LIMIT,
+                       "sections are nested deeper than the limit of %" G_GINT64_FORMAT " levels",
+                       bt_limits.nesting);
+    if (record->sections->len == MAX_SECTIONS)
+        return bt_fail(error, BT_ERROR_LIMIT, "it has more sections than the limit of %d",
+                       MAX_SECTIONS);
+
+    BtLogSection section = {
+        .id = g_strdup(id),
+        .title = g_strndup(title, MIN(strlen(title), MAX_TEXT_BYTES)),
+        .start_ms = ms,
+        .parent = record->innermost,
+        .depth = depth,
+    };
+    record->innermost = (int)record->sections->len;
+    g_array_append_val(record->sections, section);
+    bt_log_see_time(record, ms);
+    return true;
+}
+
+static BtLogSection *close_innermost(BtLogRecord *record, int64_t ms, bool incomplete)
+{
+    BtLogSection *section = bt_log_section(record, record->innermost);
+
+    section->end_ms = MAX(ms, section->start_ms);
+    section->incomplete = incomplete;
+    record->innermost = section->parent;
+    return section;
+}
+
+BtLogSection *bt_log_close(BtLogRecord *record, const char *id, int64_t ms)
+{
+    int index = record->innermost;
+
+    while (index >= 0 && g_ascii_strcasecmp(bt_log_section(record, index)->id, id) != 0)
+        index = bt_log_section(record, index)->parent;
+    if (index < 0)
+        return NULL;
+    while (record->innermost != index)
+        close_innermost(record, ms, true);
+    bt_log_see_time(record, ms);
+    return close_innermost(record, ms, false);
+}
+
+static json_t *seconds_value(int64_t ms)
+{
+    return ms % 1000 == 0 ? json_integer(ms / 1000) : json_real(bt_ms_to_seconds(ms));
+}
+
+static json_t *section_value(const BtLogRecord *record, const BtLogSection *section, int64_t ts_ms)
+{
+    const char *parent = NULL;
+    int depth = 0;
+
+    for (int index = section->parent; index >= 0;) {
+        const BtLogSection *outer = bt_log_section(record, index);
+
+        parent = parent ? parent : outer->title;
+        depth += outer->title != NULL;
+        index = outer->parent;
+    }
+    parent = bt_or(parent, "");
+    json_t *value = json_pack("{s:o, s:i, s:o, s:o, s:o}", "name",
+                              text_value(section->title, strlen(section->title)), "depth", depth,
+                              "parent", text_value(parent, strlen(parent)), "start",
+                              seconds_value(section->start_ms - ts_ms), "seconds",
+                              seconds_value(section->end_ms - section->start_ms));
+    if (section->incomplete)
+        json_object_set_new(value, "incomplete", json_true());
+    return value;
+}
+
+json_t *bt_log_finish(BtLogRecord *record, const char *name, GError **error)
+{
+    if (record->sections->len == 0) {
+        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the log has no sections", name);
+        return NULL;
+    }
+    json_t *fields = record->fields, *list = json_array();
+    int64_t ts_ms = record->first_ms - record->first_ms % 1000;
+
+    if ((record->cut_off || record->innermost >= 0) && !json_object_get(fields, "exit_code")) {
+        json_object_set_new(fields, "exit_code", json_null());
+        json_object_set_new(fields, "incomplete", json_true());
+    }
+    while (record->innermost >= 0)
+        close_innermost(record, record->last_ms, true);
+    for (int i = 0; i < (int)record->sections->len; i++) {
+        if (bt_log_section(record, i)->title)
+            json_array_append_new(list, section_value(record, bt_log_section(record, i), ts_ms));
+    }
+    json_object_set_new(fields, "ts", seconds_value(ts_ms));
+    json_object_set_new(fields, "total_seconds", seconds_value(record->last_ms - record->first_ms));
+    json_object_set_new(fields, "sections", list);
+    return json_incref(fields);
+}
+
+bool bt_log_give(json_t *(*read)(BtInput *, GError **), BtInput *log, BtSink *sink, GError **error)
+{
+    g_autoptr(json_t) record = read(log, error);
+
+    if (!record)
+        return false;
+    g_autoptr(BtTimings) timings = bt_timings_from_json(record, error);
+    if (!timings)
+        g_prefix_error(error, "%s: ", bt_input_name(log));
+    return timings && bt_timings_give(timings, NULL, sink, error);
+}
