@@ -1,5 +1,6 @@
 #include "forge/forge.h"
 
+#include "base/number.h"
 #include "base/timestamp.h"
 
 BtPipeline *bt_pipeline_new(const char *id, json_t *listed)
