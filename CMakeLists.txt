@@ -57,6 +57,7 @@ target_link_libraries(buildtrend PRIVATE buildtrend_core)
 
 install(TARGETS buildtrend)
 install(FILES shell/buildtrend.sh DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
+install(DIRECTORY templates DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 if(BUILDTREND_TESTS)

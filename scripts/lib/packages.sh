@@ -7,7 +7,10 @@ build_packages=(
     libzip-dev libzstd-dev ninja-build pkg-config zlib1g-dev
 )
 demo_packages=("${build_packages[@]}" g++ git)
-test_packages=("${demo_packages[@]}" dash locales python3-pytest python3-pytest-xdist zsh zstd)
+test_packages=(
+    "${demo_packages[@]}" curl dash locales python3-pytest python3-pytest-xdist python3-yaml shellcheck
+    zsh zstd
+)
 lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)
 
 # install_packages NAME...: installs those that are missing, unless $BUILDTREND_NO_INSTALL is set.

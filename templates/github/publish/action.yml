@@ -1,0 +1,51 @@
+name: Collect timings and draw them
+description: >-
+  Adds this run to the history, keeps that as an artifact, and writes the site to a folder.
+  It needs buildtrend on PATH and the permission `actions: read`.
+
+inputs:
+  site-url:
+    description: The published site, whose copy of the history outlives the artifacts
+    required: false
+  out:
+    description: The folder for the site
+    default: public
+  collect-flags:
+    description: More flags for `buildtrend collect`, split at white space
+    required: false
+  pages-flags:
+    description: More flags for `buildtrend pages`, split at white space
+    required: false
+  token:
+    description: The token that reads runs and artifacts
+    default: ${{ github.token }}
+
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        SITE_URL: ${{ inputs.site-url }}
+        FLAGS: ${{ inputs.collect-flags }}
+      run: |
+        read -ra flags <<<"${FLAGS//$'\n'/ }"
+        [[ -z $SITE_URL ]] || flags+=(--site-url "$SITE_URL")
+        # If `collect` fails but has written a history, only some jobs are missing from it.
+        rm -f history.jsonl
+        if ! buildtrend collect github --history history.jsonl "${flags[@]}"; then
+          [[ -f history.jsonl ]] || exit 1
+          echo "::warning::Some jobs could not be read; publishing the others"
+        fi
+    - uses: actions/upload-artifact@v4
+      with:
+        name: buildtrend-history
+        path: history.jsonl
+        overwrite: true
+    - shell: bash
+      env:
+        OUT: ${{ inputs.out }}
+        FLAGS: ${{ inputs.pages-flags }}
+      run: |
+        read -ra flags <<<"${FLAGS//$'\n'/ }"
+        buildtrend pages --history history.jsonl --out "$OUT" "${flags[@]}"
