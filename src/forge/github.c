@@ -1,0 +1,111 @@
+/* GitHub Actions as a forge: who we are, and which runs make up the default branch's history. */
+#include "forge/github.h"
+
+#include "base/text.h"
+
+static bool is_own_run(const BtGithub *github, const json_t *run)
+{
+    /* A fork's branch can be named like ours, and a pull request builds a commit of no branch. */
+    return bt_github_number(json_object_get(run, "head_repository"), "id") ==
+               bt_github_number(github->repository, "id") &&
+           bt_equal(bt_github_text(run, "head_branch"), github->default_branch) &&
+           !g_str_has_prefix(bt_github_text(run, "event"), "pull_request");
+}
+
+static GPtrArray *list_runs(BtForge *forge, int count, GError **error)
+{
+    BtGithub *github = (BtGithub *)forge;
+    g_autofree char *branch = g_uri_escape_string(github->default_branch, NULL, false);
+    g_autofree char *path =
+        g_strdup_printf("/actions/workflows/%" G_GINT64_FORMAT "/runs?per_page=100&branch=%s",
+                        bt_github_number(github->current_run, "workflow_id"), branch);
+    BtGithubListing listing = {path, "workflow_runs", is_own_run, (size_t)count};
+    g_autoptr(json_t) runs = count > 0 ? bt_github_list(github, &listing, error) : json_array();
+
+    if (!runs)
+        return NULL;
+    GPtrArray *pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)bt_pipeline_free);
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        json_t *run = json_array_get(runs, i);
+        g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, bt_github_number(run, "id"));
+
+        g_ptr_array_add(pipelines, bt_pipeline_new(id, run));
+    }
+    return pipelines;
+}
+
+static void free_github(BtForge *forge)
+{
+    BtGithub *github = (BtGithub *)forge;
+
+    g_clear_pointer(&github->client, bt_client_free);
+    g_free(github->api_url);
+    json_decref(github->repository);
+    json_decref(github->current_run);
+    json_decref(github->recorded_as);
+    g_mutex_clear(&github->recorded_as_lock);
+    g_free(github);
+}
+
+static bool open_client(BtGithub *github, GError **error)
+{
+    static const char *const needed[] = {"GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"};
+    static const char *const headers[] = {"Accept: application/vnd.github+json",
+                                          "X-GitHub-Api-Version: 2022-11-28", NULL};
+    const char *token = bt_or(g_getenv("GITHUB_TOKEN"), g_getenv("GH_TOKEN"));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
+        if (!bt_nonempty(g_getenv(needed[i])))
+            return bt_fail(error, BT_ERROR_USAGE,
+                           "%s is not set; run this in a job of GitHub Actions", needed[i]);
+    }
+    if (!bt_nonempty(token))
+        return bt_fail(error, BT_ERROR_USAGE,
+                       "GITHUB_TOKEN is not set; give the step "
+                       "'GITHUB_TOKEN: ${{ github.token }}' under 'env'");
+    const char *root = g_getenv("GITHUB_API_URL");
+    g_autofree char *bearer = g_strchomp(g_strconcat("Bearer ", token, NULL));
+
+    github->api_url = g_build_path("/", root, "repos", g_getenv("GITHUB_REPOSITORY"), NULL);
+    github->client = bt_client_new(&(BtClientOptions){.origin = root,
+                                                      .secret_name = "Authorization",
+                                                      .secret = bearer,
+                                                      .headers = headers,
+                                                      .ca_file = github->options->ca_file},
+                                   error);
+    return github->client != NULL;
+}
+
+/* No variable holds the default branch or the workflow's id. */
+static bool look_around(BtGithub *github, GError **error)
+{
+    g_autofree char *run = g_strconcat("/actions/runs/", github->forge.current_pipeline, NULL);
+
+    github->current_run = bt_github_get(github, run, error);
+    github->repository = github->current_run ? bt_github_get(github, "", error) : NULL;
+    if (!github->repository)
+        return false;
+    github->default_branch = bt_or(g_getenv("BUILDTREND_DEFAULT_BRANCH"),
+                                   bt_github_text(github->repository, "default_branch"));
+    return (*github->default_branch && bt_github_number(github->repository, "id")) ||
+           bt_fail(error, BT_ERROR_INPUT, "GITHUB_API_URL does not answer as GitHub's API does");
+}
+
+BtForge *bt_github_new(const BtForgeOptions *options, GError **error)
+{
+    BtGithub *github = g_new0(BtGithub, 1);
+
+    github->forge = (BtForge){.current_pipeline = g_getenv("GITHUB_RUN_ID"),
+                              .list_pipelines = list_runs,
+                              .read_copies = bt_github_read_copies,
+                              .read_pipeline = bt_github_read_run,
+                              .free = free_github};
+    github->options = options;
+    github->history_artifact = bt_or(options->history_artifact, "buildtrend-history");
+    github->recorded_as = json_object();
+    g_mutex_init(&github->recorded_as_lock);
+    if (open_client(github, error) && look_around(github, error))
+        return &github->forge;
+    free_github(&github->forge);
+    return NULL;
+}

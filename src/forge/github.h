@@ -1,0 +1,86 @@
+/* What the files of the GitHub client share. Runs, jobs and artifacts are the API's own objects. */
+#pragma once
+
+#include "forge/forge.h"
+#include "formats/timings.h"
+
+typedef struct {
+    BtForge forge;
+    const BtForgeOptions *options;
+    BtClient *client;
+    char *api_url; /* of the repository */
+    json_t *repository, *current_run;
+    const char *default_branch, *history_artifact;
+    /* From a job's name in the API to the `job` and `machine` that it was last recorded under. */
+    json_t *recorded_as;
+    GMutex recorded_as_lock;
+} BtGithub;
+
+static inline const char *bt_github_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+
+    return text ? text : "";
+}
+
+static inline gint64 bt_github_number(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+/* github_api.c. A `path` is below the repository's URL. */
+
+json_t *bt_github_get(BtGithub *github, const char *path, GError **error);
+
+typedef struct {
+    const char *path;   /* with a query */
+    const char *member; /* of each page, which holds its items */
+    bool (*keep)(const BtGithub *github, const json_t *item); /* NULL keeps all */
+    size_t most;                                              /* 0 for no limit */
+} BtGithubListing;
+
+/* An array of the items of all pages. */
+json_t *bt_github_list(BtGithub *github, const BtGithubListing *listing, GError **error);
+
+typedef struct {
+    char *name; /* for messages */
+    BtSpool *bytes;
+} BtGithubFile;
+
+/* BtGithubFile: the members of the artifact's zip for which `wanted` holds. An artifact that is a
+ * bare file is asked about with a NULL path. BT_ERROR_NOT_FOUND once it has expired. */
+typedef bool BtGithubWanted(const BtGithub *github, const char *artifact, const char *path);
+GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithubWanted *wanted,
+                              int64_t max_bytes, GError **error);
+/* For messages. */
+char *bt_github_artifact_label(const json_t *artifact);
+/* Whether two paths end in the same file name. Uploading drops the folders that files share. */
+bool bt_github_same_file(const char *a, const char *b);
+
+/* github_match.c */
+
+/* A timings file from a run's artifact. */
+typedef struct {
+    const json_t *artifact;
+    const char *name; /* for messages */
+    json_t *record;
+    BtTimings *timings;
+    const json_t *job; /* that wrote it, or NULL if that cannot be told */
+} BtGithubRecording;
+
+/* Sets each recording's `job`, and renames the records of matrix legs that share a name. Gives the
+ * set of the names of all jobs that wrote a recording, or may have. */
+GHashTable *bt_github_match(const GPtrArray *recordings, const json_t *jobs);
+
+/* github_steps.c */
+
+/* A timings record, with no `job` or `machine` yet; NULL unless the job ran and has ended. */
+json_t *bt_github_steps_record(const json_t *job);
+/* What the recorder would call the job's machine. */
+char *bt_github_machine(const json_t *job);
+
+/* github_history.c and github_run.c: the members of BtForge. */
+
+void bt_github_read_copies(BtForge *forge, const GPtrArray *recent, BtCollection *collection);
+bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
+                        BtCollection *collection, bool *complete, GError **error);

@@ -1,0 +1,358 @@
+/* Collects one workflow run: the timings files in its artifacts, and steps for the other jobs. */
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "forge/github.h"
+
+#include <string.h>
+
+/* An artifact comes whole or not at all, so a larger one must have "timings" in its name. */
+#define SMALL_ARTIFACT_BYTES (1 << 20)
+
+typedef struct {
+    GPtrArray *files;
+    GError *error;
+} Download;
+
+typedef struct {
+    BtGithub *github;
+    BtCollection *collection;
+    const BtPipeline *pipeline;
+    bool is_current;
+    const json_t *listed;
+    json_t *jobs, *artifacts;
+    Download *downloads; /* one for each artifact */
+} Run;
+
+static bool mentions_timings(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    return strstr(lower, "timings") != NULL;
+}
+
+static bool is_timings_file(const BtGithub *github, const char *artifact, const char *path)
+{
+    if (bt_github_same_file(bt_or(path, artifact), github->options->timings_name))
+        return true;
+    return mentions_timings(artifact) &&
+           (!path || (mentions_timings(path) && g_str_has_suffix(path, ".json")));
+}
+
+static bool may_hold_timings(const BtGithub *github, const json_t *artifact)
+{
+    const char *name = bt_github_text(artifact, "name");
+
+    return !json_is_true(json_object_get(artifact, "expired")) &&
+           !bt_equal(name, github->history_artifact) && !bt_equal(name, "github-pages") &&
+           (mentions_timings(name) ||
+            bt_github_number(artifact, "size_in_bytes") <= SMALL_ARTIFACT_BYTES);
+}
+
+static void download(void *context, guint index)
+{
+    Run *run = context;
+    Download *into = &run->downloads[index];
+
+    into->files = bt_github_download(run->github, json_array_get(run->artifacts, index),
+                                     is_timings_file, bt_limits.field_bytes, &into->error);
+}
+
+static void free_recording(void *data)
+{
+    BtGithubRecording *recording = data;
+
+    json_decref(recording->record);
+    bt_timings_free(recording->timings);
+    g_free(recording);
+}
+
+static json_t *parse_file(const BtGithubFile *file)
+{
+    g_autoptr(BtInput) input = bt_input_from_spool(file->name, file->bytes, NULL);
+    g_autoptr(GString) text = input ? bt_input_read_all(input, NULL) : NULL;
+    size_t end = 0;
+
+    if (!text)
+        return NULL;
+    bt_json_mend_encoding(text);
+    g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, NULL);
+    return record && end + strspn(text->str + end, " \t\r\n") == text->len
+               ? g_steal_pointer(&record)
+               : NULL;
+}
+
+static void set_text(json_t *fields, const char *key, const char *text)
+{
+    if (bt_nonempty(text))
+        json_object_set_new(fields, key, json_string(text));
+}
+
+/* As the recorder spells it. Every run but the current one is of the default branch. */
+static char *branch_of(const Run *run)
+{
+    const char *branch = bt_github_text(run->listed, "head_branch");
+    const char *ref = run->is_current ? bt_or(g_getenv("GITHUB_REF"), "") : "";
+    const char *const ours[] = {
+        "", "main", "master", run->github->default_branch, g_getenv("GITHUB_BASE_REF"), NULL};
+
+    if (g_str_has_prefix(ref, "refs/tags/"))
+        return g_strdup(ref + strlen("refs/"));
+    if (!g_str_has_prefix(bt_github_text(run->listed, "event"), "pull_request") ||
+        !g_strv_contains(ours, branch))
+        return g_strdup(branch);
+    return g_str_has_prefix(ref, "refs/pull/") ? g_path_get_dirname(ref + strlen("refs/"))
+                                               : g_strconcat("pull/", branch, NULL);
+}
+
+static void describe_commit(json_t *fields, const json_t *commit)
+{
+    const char *message = bt_github_text(commit, "message");
+    g_autofree char *subject = g_strndup(message, strcspn(message, "\r\n"));
+    double time = bt_json_time(commit, "timestamp");
+
+    set_text(fields, "subject", subject);
+    if (!isnan(time))
+        json_object_set_new(fields, "commit_ts", json_integer((json_int_t)time));
+}
+
+static char *id_of(const json_t *job)
+{
+    return g_strdup_printf("%" G_GINT64_FORMAT, bt_github_number(job, "id"));
+}
+
+/* `job` may be NULL. `sha` is the record's own, if it has one. */
+static json_t *facts_of(const Run *run, const json_t *job, const char *sha)
+{
+    const char *head = bt_github_text(run->listed, "head_sha");
+    g_autofree char *branch = branch_of(run);
+    g_autofree char *id = job ? id_of(job) : NULL;
+    double queued = bt_json_time(job, "started_at") - bt_json_time(job, "created_at");
+    json_t *fields = json_object();
+
+    /* A pull request builds a merge commit, of which the API says nothing. */
+    sha = bt_or(sha, bt_or(run->is_current ? g_getenv("GITHUB_SHA") : NULL, head));
+    set_text(fields, "sha", sha);
+    if (bt_equal(sha, head))
+        describe_commit(fields, json_object_get(run->listed, "head_commit"));
+    set_text(fields, "pipeline_id", run->pipeline->id);
+    set_text(fields, "branch", branch);
+    set_text(fields, "default_branch", run->github->default_branch);
+    set_text(fields, "repository_url", bt_github_text(run->github->repository, "html_url"));
+    set_text(fields, "url", bt_github_text(job ? job : run->listed, "html_url"));
+    set_text(fields, "job", bt_github_text(job, "name"));
+    set_text(fields, "job_id", id);
+    set_text(fields, "runner", bt_github_text(job, "runner_name"));
+    if (queued >= 0)
+        json_object_set_new(fields, "queue_seconds", json_real(queued));
+    return fields;
+}
+
+/* Takes `input`, which is NULL if it failed to open with `error`. */
+static void add_input(const Run *run, BtInput *input, const GError *error, json_t *fields)
+{
+    if (!input) {
+        bt_warn("%s", error->message);
+        return;
+    }
+    bt_collection_add_timings(run->collection, input, &(BtJobFacts){fields, run->pipeline->id});
+    bt_input_free(input);
+}
+
+/* Anything but one good record goes to the collection as it is, which says what is wrong. */
+static void read_file(const Run *run, const json_t *artifact, const BtGithubFile *file,
+                      GPtrArray *recordings)
+{
+    g_autoptr(json_t) record = parse_file(file);
+    BtTimings *timings = record ? bt_timings_from_json(record, NULL) : NULL;
+
+    if (timings) {
+        BtGithubRecording *recording = g_new(BtGithubRecording, 1);
+
+        *recording = (BtGithubRecording){artifact, file->name, json_incref(record), timings, NULL};
+        g_ptr_array_add(recordings, recording);
+        return;
+    }
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) fields = facts_of(run, NULL, NULL);
+    BtInput *input = bt_input_from_spool(file->name, file->bytes, &error);
+    add_input(run, input, error, fields);
+}
+
+/* Fails only for what may go better another time. */
+static bool read_downloads(const Run *run, GPtrArray *recordings, GError **error)
+{
+    const GError *failure = NULL;
+
+    for (size_t i = 0; i < json_array_size(run->artifacts); i++) {
+        const Download *done = &run->downloads[i];
+
+        for (guint k = 0; done->files && k < done->files->len; k++)
+            read_file(run, json_array_get(run->artifacts, i), done->files->pdata[k], recordings);
+        if (!done->error || done->error->code == BT_ERROR_NOT_FOUND)
+            continue;
+        if (done->error->code == BT_ERROR_UNAVAILABLE || done->error->code == BT_ERROR_DENIED)
+            failure = done->error;
+        else
+            bt_warn("%s", done->error->message);
+    }
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    return !failure;
+}
+
+static void remember_names(BtGithub *github, const BtGithubRecording *recording)
+{
+    const char *name = bt_github_text(recording->job, "name");
+    json_t *names = json_object();
+
+    set_text(names, "job", bt_or(bt_github_text(recording->record, "job"), name));
+    set_text(names, "machine", recording->timings->part.site);
+    g_mutex_lock(&github->recorded_as_lock);
+    /* Newer runs are read first. */
+    if (!json_object_get(github->recorded_as, name))
+        json_object_set(github->recorded_as, name, names);
+    json_decref(names);
+    g_mutex_unlock(&github->recorded_as_lock);
+}
+
+static void add_recording(const Run *run, const BtGithubRecording *recording)
+{
+    g_autoptr(json_t) fields = facts_of(run, recording->job, recording->timings->part.revision.sha);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GError) error = NULL;
+
+    if (recording->job) {
+        remember_names(run->github, recording);
+        /* The recorder knows only the run's page. */
+        if (bt_equal(recording->timings->part.url, bt_github_text(run->listed, "html_url")))
+            set_text(recording->record, "url", bt_github_text(recording->job, "html_url"));
+    }
+    bt_json_append(text, recording->record);
+    BtInput *input = bt_input_from_memory(recording->name, text->str, text->len, &error);
+    add_input(run, input, error, fields);
+}
+
+/* Gives the record the names under which the job's recorded runs are, or would be, kept. */
+static void name_record(const Run *run, const json_t *job, json_t *record)
+{
+    const char *name = bt_github_text(job, "name");
+    g_autofree char *known = bt_collection_machine_of(run->collection, name);
+    g_autofree char *guessed = bt_github_machine(job);
+
+    set_text(record, "job", name);
+    set_text(record, "machine", bt_or(known, guessed));
+    g_mutex_lock(&run->github->recorded_as_lock);
+    const json_t *names = json_object_get(run->github->recorded_as, name);
+    set_text(record, "job", bt_github_text(names, "job"));
+    set_text(record, "machine", bt_github_text(names, "machine"));
+    g_mutex_unlock(&run->github->recorded_as_lock);
+}
+
+static void add_steps(const Run *run, const json_t *job)
+{
+    g_autofree char *id = id_of(job);
+    g_autoptr(json_t) record = bt_github_steps_record(job);
+
+    if (!record || bt_collection_has_job(run->collection, id))
+        return;
+    g_autoptr(json_t) fields = facts_of(run, job, NULL);
+    name_record(run, job, record);
+    bt_collection_add_derived(run->collection, record, &(BtJobFacts){fields, run->pipeline->id});
+}
+
+static bool add_jobs(const Run *run, GError **error)
+{
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(free_recording);
+    bool all_read = read_downloads(run, recordings, error);
+    g_autoptr(GHashTable) recorded = bt_github_match(recordings, run->jobs);
+
+    for (guint i = 0; i < recordings->len; i++)
+        add_recording(run, recordings->pdata[i]);
+    /* While an artifact is unread, any job may have a timings file. */
+    for (size_t i = 0; all_read && i < json_array_size(run->jobs); i++) {
+        const json_t *job = json_array_get(run->jobs, i);
+
+        if (!g_hash_table_contains(recorded, bt_github_text(job, "name")))
+            add_steps(run, job);
+    }
+    return all_read;
+}
+
+/* The jobs of every attempt. A partial re-run lists those that it kept again, under new ids. */
+static json_t *list_jobs(BtGithub *github, const char *run_id, GError **error)
+{
+    g_autofree char *path =
+        g_strdup_printf("/actions/runs/%s/jobs?per_page=100&filter=all", run_id);
+    g_autoptr(json_t) listed =
+        bt_github_list(github, &(BtGithubListing){.path = path, .member = "jobs"}, error);
+    g_autoptr(json_t) originals = json_object();
+    const char *key;
+    json_t *job;
+
+    if (!listed)
+        return NULL;
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        job = json_array_get(listed, i);
+        g_autofree char *identity =
+            g_strconcat(bt_github_text(job, "started_at"), bt_github_text(job, "name"), NULL);
+        const json_t *seen = json_object_get(originals, identity);
+
+        if (!seen || bt_github_number(job, "run_attempt") < bt_github_number(seen, "run_attempt"))
+            json_object_set(originals, identity, job);
+    }
+    json_t *jobs = json_array();
+    json_object_foreach(originals, key, job) json_array_append(jobs, job);
+    return jobs;
+}
+
+static bool is_complete(const Run *run)
+{
+    size_t unfinished = 0;
+
+    if (!run->is_current)
+        return bt_equal(bt_github_text(run->listed, "status"), "completed");
+    for (size_t i = 0; i < json_array_size(run->jobs); i++)
+        unfinished +=
+            !bt_equal(bt_github_text(json_array_get(run->jobs, i), "status"), "completed");
+    /* One of them is this job. */
+    if (unfinished > 1)
+        bt_warn("other jobs of this run are still running; list them under this job's 'needs'");
+    return unfinished <= 1;
+}
+
+bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
+                        BtCollection *collection, bool *complete, GError **error)
+{
+    BtGithub *github = (BtGithub *)forge;
+    g_autofree char *path =
+        g_strdup_printf("/actions/runs/%s/artifacts?per_page=100", pipeline->id);
+    BtGithubListing listing = {path, "artifacts", may_hold_timings, 0};
+    /* Jobs first: one that is listed as ended has uploaded all that it will. */
+    g_autoptr(json_t) jobs = list_jobs(github, pipeline->id, error);
+    g_autoptr(json_t) artifacts = jobs ? bt_github_list(github, &listing, error) : NULL;
+
+    if (!artifacts)
+        return false;
+    guint count = (guint)json_array_size(artifacts);
+    g_autofree Download *downloads = g_new0(Download, count);
+    Run run = {.github = github,
+               .collection = collection,
+               .pipeline = pipeline,
+               .is_current = pass == BT_PASS_CURRENT,
+               .listed = pass == BT_PASS_CURRENT ? github->current_run : pipeline->listed,
+               .jobs = jobs,
+               .artifacts = artifacts,
+               .downloads = downloads};
+
+    bt_parallel(count, BT_FORGE_REQUESTS, download, &run);
+    bool added = add_jobs(&run, error);
+    *complete = added && is_complete(&run);
+    for (guint i = 0; i < count; i++) {
+        g_clear_pointer(&downloads[i].files, g_ptr_array_unref);
+        g_clear_error(&downloads[i].error);
+    }
+    return added;
+}
