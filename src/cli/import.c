@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/remote.h"
 
 /* The parts of one input, which get one line between them. */
 typedef struct {
@@ -50,10 +51,14 @@ static bool run(BtInvocation *invocation, GError **error)
     if (!bt_import_options_read(&options, invocation->params, error))
         return false;
 
-    g_autoptr(BtStore) store = bt_store_open(bt_cli_db_location(invocation), BT_STORE_WRITE, error);
-    if (!store)
+    const char *location = bt_cli_db_location(invocation);
+    bool is_server = bt_store_is_server(location);
+    g_autoptr(BtRemote) remote = is_server ? bt_remote_new(location, error) : NULL;
+    g_autoptr(BtStore) store = is_server ? NULL : bt_store_open(location, BT_STORE_WRITE, error);
+    if (!remote && !store)
         return false;
-    g_autoptr(BtSink) sink = bt_store_sink_new(store);
+    g_autoptr(BtSink) sink =
+        remote ? bt_remote_sink_new(remote, options.project) : bt_store_sink_new(store);
     g_autoptr(BtImport) import = bt_import_new(sink, &options);
     bool ok = bt_import_paths(import, invocation->operands, error);
     report(&tally);
@@ -75,7 +80,7 @@ static const BtParamSpec flags[] = {
 
 const BtSubcommand bt_cmd_import = {
     .name = "import",
-    .summary = "Store timings, histories and CTest's results",
+    .summary = "Store timings, histories, job logs and CTest's results",
     .operands = "PATH...",
     .description = "Formats are told by content, also inside .gz and .zst. Folders are searched, "
                    "and - is standard input. Flags go before what the files say.\n"

@@ -1,6 +1,7 @@
 #include "cli/view.h"
 
 #include "base/file.h"
+#include "cli/remote.h"
 
 #include <unistd.h>
 
@@ -13,11 +14,16 @@ static bool write_out(G_GNUC_UNUSED void *context, const void *bytes, size_t siz
 
 static bool run(BtInvocation *invocation, GError **error)
 {
-    g_autoptr(BtStore) store = bt_store_open(bt_cli_db_location(invocation), BT_STORE_READ, error);
+    const char *location = bt_cli_db_location(invocation);
+    const BtView *view = bt_view_find(invocation->name);
     BtViewOutput output = {.write = write_out, .default_format = "table"};
 
-    return store &&
-           bt_view_run(bt_view_find(invocation->name), store, invocation->params, &output, error);
+    if (bt_store_is_server(location)) {
+        g_autoptr(BtRemote) remote = bt_remote_new(location, error);
+        return remote && bt_remote_view(remote, view, invocation->params, &output, error);
+    }
+    g_autoptr(BtStore) store = bt_store_open(location, BT_STORE_READ, error);
+    return store && bt_view_run(view, store, invocation->params, &output, error);
 }
 
 BtSubcommand *bt_view_subcommand_new(const BtView *view)

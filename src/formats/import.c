@@ -106,6 +106,7 @@ static bool store_input(BtImport *import, BtInput *input, GError **error)
     if (!format)
         return bt_format_fail_unknown(input, error);
     import->sink->input_name = bt_input_name(input);
+    import->sink->relayed = format->relays;
     return finish(import, format->read(input, &import->sink->base, error), error);
 }
 

@@ -43,4 +43,5 @@ typedef struct {
     bool (*recognises)(const BtInput *input);
     /* Gives steps and parts to `sink`, but does not finish it. */
     bool (*read)(BtInput *input, BtSink *sink, GError **error);
+    bool relays; /* its parts come from another import, which has settled their builds */
 } BtFormat;

@@ -4,9 +4,14 @@
 #include "base/timestamp.h"
 
 typedef struct {
-    const char *kind; /* interned */
+    char *kind;
     BtReceipt receipt;
 } Pending;
+
+static void clear_pending(void *pending)
+{
+    g_free(((Pending *)pending)->kind);
+}
 
 static BtSink *inner(BtSink *sink)
 {
@@ -64,7 +69,7 @@ static bool identify_done(const BtImportSink *sink, BtPart *part, GError **error
         part->build_id = BT_UNKNOWN;
         return true;
     }
-    if (!options->trust_build_id || !bt_known(part->build_id))
+    if (!(options->trust_build_id || sink->relayed) || !bt_known(part->build_id))
         part->build_id = sink->open_build_id;
     return bt_known(part->build_id) ||
            bt_fail(error, BT_ERROR_INPUT,
@@ -132,7 +137,7 @@ static void override(BtImportSink *sink, BtPart *part)
     }
     if (bt_known(options->start_ms))
         move_start(sink, part);
-    if (part->merge == BT_MERGE_REPLACE)
+    if (part->merge == BT_MERGE_REPLACE && !sink->relayed)
         part->digest = digest_with_options(part->digest, options);
 }
 
@@ -149,7 +154,7 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
         return false;
     if (part.revision.sha)
         g_hash_table_add(sink->commits, g_strdup(part.revision.sha));
-    Pending pending = {g_intern_string(part.kind), *receipt};
+    Pending pending = {g_strdup(part.kind), *receipt};
     g_array_append_val(sink->pending, pending);
     return true;
 }
@@ -159,9 +164,13 @@ static bool finish(BtSink *base, bool keep, GError **error)
     BtImportSink *sink = (BtImportSink *)base;
     bool ok = sink->inner->finish(sink->inner, keep, error);
 
+    if (!ok && sink->inner->late_receipt && sink->pending->len > 0)
+        g_prefix_error(error, "%s: ", sink->input_name);
     for (guint i = 0; ok && keep && i < sink->pending->len; i++) {
-        const Pending *part = &g_array_index(sink->pending, Pending, i);
+        Pending *part = &g_array_index(sink->pending, Pending, i);
 
+        if (sink->inner->late_receipt)
+            part->receipt = sink->inner->late_receipt(sink->inner, i);
         if (!bt_equal(part->kind, "timings"))
             sink->open_build_id = part->receipt.build_id;
         if (sink->options.stored)
@@ -206,5 +215,6 @@ BtImportSink *bt_import_sink_new(BtSink *inner_sink, const BtImportOptions *opti
         .pending = g_array_new(false, false, sizeof(Pending)),
         .part_times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
+    g_array_set_clear_func(sink->pending, clear_pending);
     return sink;
 }

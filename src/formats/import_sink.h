@@ -8,6 +8,7 @@ typedef struct {
     BtSink *inner;
     BtImportOptions options;
     const char *input_name; /* of the input that is being read */
+    bool relayed;           /* see BtFormat */
     /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
     int64_t open_build_id;
     GHashTable *commits; /* the set of those that parts have named */

@@ -28,6 +28,9 @@ struct BtSink {
     bool (*revision)(BtSink *sink, const char *project, const BtRevision *revision, GError **error);
     /* Makes all that came since the last call durable, or drops it. The sink can be used again. */
     bool (*finish)(BtSink *sink, bool keep, GError **error);
+    /* NULL, unless receipts are known only once `finish` has kept the parts: then it gives that of
+     * the part at `index` among them. */
+    BtReceipt (*late_receipt)(BtSink *sink, size_t index);
     void (*free)(BtSink *sink);
 };
 

@@ -1,7 +1,19 @@
 #include "store/internal.h"
 
+bool bt_store_is_server(const char *location)
+{
+    return g_ascii_strncasecmp(location, "http://", sizeof "http://" - 1) == 0 ||
+           g_ascii_strncasecmp(location, "https://", sizeof "https://" - 1) == 0;
+}
+
 BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error)
 {
+    if (bt_store_is_server(location)) {
+        bt_fail(error, BT_ERROR_USAGE,
+                "this needs the store itself, as an SQLite path or a postgresql:// URL; "
+                "a server's URL serves only 'import' and the views");
+        return NULL;
+    }
     g_autoptr(BtDb) db = bt_db_open(location, access == BT_STORE_WRITE, error);
 
     if (!db || !bt_schema_ensure(db, access, error))

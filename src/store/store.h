@@ -17,6 +17,9 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
 void bt_store_close(BtStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)
 
+/* Whether it is an http(s):// URL, which bt_store_open refuses. */
+bool bt_store_is_server(const char *location);
+
 /* Whether the database answers. */
 bool bt_store_ping(BtStore *store, GError **error);
 

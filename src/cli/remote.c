@@ -1,0 +1,171 @@
+#include "cli/remote.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/json.h"
+#include "formats/stream.h"
+#include "net/client.h"
+
+#include <string.h>
+
+enum { BLOCK_BYTES = 64 << 10, STATUS_BAD_REQUEST = 400 };
+
+struct BtRemote {
+    BtClient *client;
+    char *url; /* without a closing slash */
+    const char *project;
+    GError *unreachable; /* so that each further file does not wait for the retries again */
+};
+
+BtRemote *bt_remote_new(const char *url, GError **error)
+{
+    const char *token = bt_nonempty(g_getenv("BUILDTREND_TOKEN"));
+    g_autofree char *bearer = token ? g_strchomp(g_strconcat("Bearer ", token, NULL)) : NULL;
+    BtClientOptions options = {.origin = url, .secret_name = "Authorization", .secret = bearer};
+    size_t size = strlen(url);
+
+    if (strpbrk(url, "?#")) {
+        bt_fail(error, BT_ERROR_USAGE, "--db takes a server's URL without '?' or '#'");
+        return NULL;
+    }
+    BtClient *client = bt_client_new(&options, error);
+    if (!client)
+        return NULL;
+    while (url[size - 1] == '/')
+        size--;
+    BtRemote *remote = g_new(BtRemote, 1);
+    *remote = (BtRemote){.client = client, .url = g_strndup(url, size)};
+    return remote;
+}
+
+void bt_remote_free(BtRemote *remote)
+{
+    bt_client_free(remote->client);
+    g_clear_error(&remote->unreachable);
+    g_free(remote->url);
+    g_free(remote);
+}
+
+static void add_param(GString *url, const char *name, const char *value)
+{
+    g_string_append_printf(url, "%c%s=", strchr(url->str, '?') ? '&' : '?', name);
+    g_string_append_uri_escaped(url, value, NULL, false);
+}
+
+/* NULL if it is not JSON. */
+static json_t *json_of(const BtReply *reply)
+{
+    g_autoptr(GString) text = bt_reply_text(reply, NULL);
+
+    return text ? json_loadb(text->str, text->len, 0, NULL) : NULL;
+}
+
+static bool fail_stranger(const BtReply *reply, GError **error)
+{
+    return bt_fail(error, BT_ERROR_INPUT, "%s: the answer is not a buildtrend server's",
+                   reply->where);
+}
+
+/* A refusal gets the server's own words. `bad_request` is what its status 400 means here. */
+static bool check_reply(const BtReply *reply, BtErrorCode bad_request, GError **error)
+{
+    g_autoptr(GError) refusal = NULL;
+
+    if (bt_reply_check(reply, &refusal)) {
+        /* Such as the sign-in page of a proxy. */
+        const char *type = bt_or(bt_reply_header(reply, "content-type"), "");
+        return !g_str_has_prefix(type, "text/html") || fail_stranger(reply, error);
+    }
+    g_autoptr(json_t) body = json_of(reply);
+    const char *words = json_string_value(json_object_get(body, "error"));
+    g_autoptr(GString) message = g_string_new(NULL);
+
+    bt_append_printable(message, bt_or(words, refusal->message));
+    if (refusal->code == BT_ERROR_DENIED && !bt_nonempty(g_getenv("BUILDTREND_TOKEN")))
+        g_string_append(message, " (BUILDTREND_TOKEN is not set)");
+    return bt_fail(error,
+                   words && reply->status == STATUS_BAD_REQUEST ? bad_request
+                                                                : (BtErrorCode)refusal->code,
+                   "%s", message->str);
+}
+
+static bool copy_out(const BtSpool *body, const BtViewOutput *output, GError **error)
+{
+    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    gssize count;
+
+    for (int64_t at = 0; (count = bt_spool_read(body, at, block, BLOCK_BYTES, error)) > 0;
+         at += count) {
+        if (!output->write(output->context, block, (size_t)count, error))
+            return false;
+    }
+    return count == 0;
+}
+
+bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params,
+                    const BtViewOutput *output, GError **error)
+{
+    g_autoptr(BtParams) taken = bt_params_new("");
+    g_autoptr(GString) url = g_string_new(NULL);
+
+    g_string_printf(url, "%s/api/%s", remote->url, view->name);
+    bt_view_declare_params(view, taken);
+    for (guint i = 0; i < bt_params_specs(taken)->len; i++) {
+        const BtParamSpec *spec = bt_params_specs(taken)->pdata[i];
+
+        for (const char *const *value = bt_params_get_all(params, spec->name); *value; value++)
+            add_param(url, spec->name, *value);
+    }
+    if (!bt_params_is_set(params, "format"))
+        add_param(url, "format", output->default_format);
+
+    BtClientRequest request = {.url = url->str, .max_bytes = bt_limits.body_bytes};
+    g_autoptr(BtReply) reply = bt_client_send(remote->client, &request, error);
+    return reply && check_reply(reply, BT_ERROR_USAGE, error) &&
+           copy_out(reply->body, output, error);
+}
+
+static bool read_receipts(const BtReply *reply, GArray *receipts, GError **error)
+{
+    g_autoptr(json_t) rows = json_of(reply);
+
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_int_t build;
+        int duplicate;
+
+        if (json_unpack(json_array_get(rows, i), "{s:I, s:b}", "build", &build, "duplicate",
+                        &duplicate) != 0)
+            return fail_stranger(reply, error);
+        BtReceipt receipt = {build, duplicate};
+        g_array_append_val(receipts, receipt);
+    }
+    return json_is_array(rows) || fail_stranger(reply, error);
+}
+
+static bool post_batch(void *context, const BtSpool *batch, GArray *receipts, GError **error)
+{
+    BtRemote *remote = context;
+    g_autoptr(GString) url = g_string_append(g_string_new(remote->url), "/api/import");
+
+    if (remote->project)
+        add_param(url, "project", remote->project);
+    BtClientRequest request = {
+        .method = "POST",
+        .url = url->str,
+        .body = batch,
+        .media_type = "application/octet-stream",
+    };
+    g_autoptr(BtReply) reply =
+        remote->unreachable ? NULL : bt_client_send(remote->client, &request, &remote->unreachable);
+    if (!reply) {
+        g_propagate_error(error, g_error_copy(remote->unreachable));
+        return false;
+    }
+    return check_reply(reply, BT_ERROR_INPUT, error) && read_receipts(reply, receipts, error);
+}
+
+BtSink *bt_remote_sink_new(BtRemote *remote, const char *project)
+{
+    remote->project = project;
+    return bt_stream_sink_new(post_batch, remote);
+}

@@ -1,0 +1,19 @@
+/* A server that stands in for the store, when --db is its URL. */
+#pragma once
+
+#include "model/sink.h"
+#include "views/view.h"
+
+typedef struct BtRemote BtRemote;
+
+/* The token is taken from $BUILDTREND_TOKEN. */
+BtRemote *bt_remote_new(const char *url, GError **error);
+void bt_remote_free(BtRemote *remote);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtRemote, bt_remote_free)
+
+/* As bt_view_run. */
+bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params,
+                    const BtViewOutput *output, GError **error);
+
+/* Sends each finished batch in one request. Borrows `remote` and `project`, which may be NULL. */
+BtSink *bt_remote_sink_new(BtRemote *remote, const char *project);

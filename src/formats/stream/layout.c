@@ -1,0 +1,216 @@
+#include "formats/stream/layout.h"
+
+#define FIELD(Struct, member, type)                                                                \
+    {                                                                                              \
+#member, BT_FIELD_##type, offsetof(Struct, member)                                         \
+    }
+#define CHOICE(Struct, member, last)                                                               \
+    {                                                                                              \
+#member, BT_FIELD_CHOICE, offsetof(Struct, member), .most = (last)                         \
+    }
+#define BYTES(Struct, member, size)                                                                \
+    {                                                                                              \
+#member, BT_FIELD_BYTES, offsetof(Struct, member), offsetof(Struct, size)                  \
+    }
+#define ARRAY(Struct, member, count, layout)                                                       \
+    {                                                                                              \
+#member, BT_FIELD_ARRAY, offsetof(Struct, member), offsetof(Struct, count), &(layout)      \
+    }
+
+G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int));
+
+enum { MOST_DEPTH = 1000 };
+
+static const BtField measurement_fields[] = {
+    FIELD(BtMeasurement, name, NEEDED_TEXT),
+    FIELD(BtMeasurement, type, NEEDED_TEXT),
+    FIELD(BtMeasurement, text, NEEDED_TEXT),
+    {NULL},
+};
+
+static const BtField output_fields[] = {
+    FIELD(BtOutput, name, TEXT),
+    FIELD(BtOutput, size, INTEGER),
+    {NULL},
+};
+
+static const BtLayout measurement_layout = {"measurement", sizeof(BtMeasurement),
+                                            measurement_fields};
+static const BtLayout output_layout = {"output", sizeof(BtOutput), output_fields};
+
+static const BtField part_fields[] = {
+    FIELD(BtPart, kind, NEEDED_TEXT),
+    FIELD(BtPart, digest, DIGEST),
+    CHOICE(BtPart, merge, BT_MERGE_REPLACE),
+    FIELD(BtPart, finishes, FLAG),
+    FIELD(BtPart, build_id, INTEGER),
+    FIELD(BtPart, project, TEXT),
+    FIELD(BtPart, site, TEXT),
+    FIELD(BtPart, name, TEXT),
+    FIELD(BtPart, stamp, TEXT),
+    FIELD(BtPart, group, TEXT),
+    FIELD(BtPart, revision.sha, TEXT),
+    FIELD(BtPart, revision.parents, TEXT),
+    FIELD(BtPart, revision.subject, TEXT),
+    FIELD(BtPart, revision.time_ms, MS),
+    FIELD(BtPart, revision.first_seen_ms, MS),
+    FIELD(BtPart, branch, TEXT),
+    FIELD(BtPart, default_branch, TEXT),
+    FIELD(BtPart, repository_url, TEXT),
+    FIELD(BtPart, start_ms, MS),
+    FIELD(BtPart, end_ms, MS),
+    FIELD(BtPart, nominal_start_ms, MS),
+    FIELD(BtPart, seconds, SECONDS),
+    FIELD(BtPart, exit_code, INTEGER),
+    FIELD(BtPart, failed, FLAG),
+    FIELD(BtPart, spec, TEXT),
+    FIELD(BtPart, pipeline_id, TEXT),
+    FIELD(BtPart, url, TEXT),
+    FIELD(BtPart, runner, TEXT),
+    FIELD(BtPart, queue_seconds, SECONDS),
+    FIELD(BtPart, host, JSON),
+    FIELD(BtPart, subprojects, TEXTS),
+    FIELD(BtPart, line, TEXT),
+    FIELD(BtPart, log, TEXT),
+    FIELD(BtPart, details, JSON),
+    {NULL},
+};
+
+static const BtField revision_fields[] = {
+    FIELD(BtRevisionCall, project, TEXT),
+    FIELD(BtRevisionCall, revision.sha, NEEDED_TEXT),
+    FIELD(BtRevisionCall, revision.parents, TEXT),
+    FIELD(BtRevisionCall, revision.subject, TEXT),
+    FIELD(BtRevisionCall, revision.time_ms, MS),
+    FIELD(BtRevisionCall, revision.first_seen_ms, MS),
+    {NULL},
+};
+
+static const BtField folders_fields[] = {
+    FIELD(BtFoldersCall, source_dir, TEXT),
+    FIELD(BtFoldersCall, binary_dir, TEXT),
+    {NULL},
+};
+
+static const BtField section_fields[] = {
+    FIELD(BtSection, key, NEEDED_TEXT),
+    FIELD(BtSection, title, TEXT),
+    CHOICE(BtSection, depth, MOST_DEPTH),
+    FIELD(BtSection, start_ms, MS),
+    FIELD(BtSection, seconds, SECONDS),
+    FIELD(BtSection, incomplete, FLAG),
+    {NULL},
+};
+
+static const BtField target_fields[] = {
+    FIELD(BtTarget, name, TEXT),
+    FIELD(BtTarget, cmake_type, TEXT),
+    FIELD(BtTarget, subproject, TEXT),
+    FIELD(BtTarget, labels, TEXTS),
+    {NULL},
+};
+
+static const BtField command_fields[] = {
+    FIELD(BtCommand, kind, NEEDED_TEXT),
+    FIELD(BtCommand, target, TEXT),
+    FIELD(BtCommand, subproject, TEXT),
+    FIELD(BtCommand, source, TEXT),
+    FIELD(BtCommand, language, TEXT),
+    FIELD(BtCommand, config, TEXT),
+    FIELD(BtCommand, line, TEXT),
+    FIELD(BtCommand, working_dir, TEXT),
+    FIELD(BtCommand, start_ms, MS),
+    FIELD(BtCommand, duration_ms, MS),
+    FIELD(BtCommand, cpu_ms, INTEGER),
+    FIELD(BtCommand, peak_rss, INTEGER),
+    FIELD(BtCommand, result, INTEGER),
+    ARRAY(BtCommand, outputs, output_count, output_layout),
+    ARRAY(BtCommand, measurements, measurement_count, measurement_layout),
+    ARRAY(BtCommand, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
+    {NULL},
+};
+
+static const BtField test_fields[] = {
+    FIELD(BtTest, name, TEXT),
+    CHOICE(BtTest, status, BT_TEST_NOT_RUN),
+    FIELD(BtTest, details, TEXT),
+    FIELD(BtTest, subproject, TEXT),
+    FIELD(BtTest, path, TEXT),
+    FIELD(BtTest, line, TEXT),
+    FIELD(BtTest, labels, TEXTS),
+    FIELD(BtTest, start_ms, MS),
+    FIELD(BtTest, seconds, SECONDS),
+    ARRAY(BtTest, measurements, measurement_count, measurement_layout),
+    ARRAY(BtTest, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
+    BYTES(BtTest, output, output_size),
+    {NULL},
+};
+
+static const BtField diagnostic_fields[] = {
+    FIELD(BtDiagnostic, is_error, FLAG),    FIELD(BtDiagnostic, subproject, TEXT),
+    FIELD(BtDiagnostic, source, TEXT),      FIELD(BtDiagnostic, source_line, INTEGER),
+    FIELD(BtDiagnostic, log_line, INTEGER), FIELD(BtDiagnostic, text, TEXT),
+    FIELD(BtDiagnostic, context, TEXT),     FIELD(BtDiagnostic, target, TEXT),
+    FIELD(BtDiagnostic, language, TEXT),    FIELD(BtDiagnostic, output, TEXT),
+    FIELD(BtDiagnostic, output_type, TEXT), FIELD(BtDiagnostic, line, TEXT),
+    FIELD(BtDiagnostic, working_dir, TEXT), FIELD(BtDiagnostic, exit_condition, TEXT),
+    FIELD(BtDiagnostic, labels, TEXTS),     {NULL},
+};
+
+static const BtField file_fields[] = {
+    FIELD(BtFile, kind, NEEDED_TEXT),
+    FIELD(BtFile, name, TEXT),
+    FIELD(BtFile, type, TEXT),
+    BYTES(BtFile, bytes, size),
+    {NULL},
+};
+
+static bool give_part(BtSink *sink, const void *part, GError **error)
+{
+    BtReceipt receipt;
+
+    return sink->part(sink, part, &receipt, error);
+}
+
+static bool give_revision(BtSink *sink, const void *value, GError **error)
+{
+    const BtRevisionCall *call = value;
+
+    return sink->revision(sink, call->project, &call->revision, error);
+}
+
+static bool give_folders(BtSink *sink, const void *value, GError **error G_GNUC_UNUSED)
+{
+    const BtFoldersCall *call = value;
+
+    sink->folders(sink, call->source_dir, call->binary_dir);
+    return true;
+}
+
+#define GIVE_STEP(call)                                                                            \
+    static bool give_##call(BtSink *sink, const void *step, GError **error G_GNUC_UNUSED)          \
+    {                                                                                              \
+        sink->call(sink, step);                                                                    \
+        return true;                                                                               \
+    }
+
+GIVE_STEP(section)
+GIVE_STEP(target)
+GIVE_STEP(command)
+GIVE_STEP(test)
+GIVE_STEP(diagnostic)
+GIVE_STEP(file)
+
+const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
+    [BT_RECORD_END] = {"end", 0, (const BtField[]){{NULL}}},
+    [BT_RECORD_PART] = {"part", sizeof(BtPart), part_fields, give_part},
+    [BT_RECORD_REVISION] = {"revision", sizeof(BtRevisionCall), revision_fields, give_revision},
+    [BT_RECORD_FOLDERS] = {"folders", sizeof(BtFoldersCall), folders_fields, give_folders},
+    [BT_RECORD_SECTION] = {"section", sizeof(BtSection), section_fields, give_section},
+    [BT_RECORD_TARGET] = {"target", sizeof(BtTarget), target_fields, give_target},
+    [BT_RECORD_COMMAND] = {"command", sizeof(BtCommand), command_fields, give_command},
+    [BT_RECORD_TEST] = {"test", sizeof(BtTest), test_fields, give_test},
+    [BT_RECORD_DIAGNOSTIC] = {"diagnostic", sizeof(BtDiagnostic), diagnostic_fields,
+                              give_diagnostic},
+    [BT_RECORD_FILE] = {"file", sizeof(BtFile), file_fields, give_file},
+};

@@ -1,0 +1,76 @@
+/* The bytes of a stream: the line "buildtrend-stream VERSION", and then a record for each call.
+ *
+ * A record is its kind (1 byte), the size of the rest (4 bytes), and its fields in the order of
+ * layout.c. Numbers are little-endian and take 8 bytes, but sizes and counts take 4. Text has its
+ * size and a closing NUL; size 0 is none. The last record is BT_RECORD_END. */
+#pragma once
+
+#include "model/sink.h"
+
+#include <stddef.h>
+
+#define BT_STREAM_MAGIC "buildtrend-stream "
+/* Goes up when the fields of a kind change. A new kind needs none: older readers refuse it. */
+#define BT_STREAM_VERSION "1"
+
+enum { BT_STREAM_COUNT_BYTES = 4, BT_STREAM_NUMBER_BYTES = 8, BT_STREAM_MAX_RECORD = 1 << 30 };
+
+/* Sent as numbers: add at the end. */
+typedef enum {
+    BT_RECORD_END,
+    BT_RECORD_PART,
+    BT_RECORD_REVISION,
+    BT_RECORD_FOLDERS,
+    BT_RECORD_SECTION,
+    BT_RECORD_TARGET,
+    BT_RECORD_COMMAND,
+    BT_RECORD_TEST,
+    BT_RECORD_DIAGNOSTIC,
+    BT_RECORD_FILE,
+    BT_RECORD_KINDS,
+} BtRecordKind;
+
+typedef enum {
+    BT_FIELD_TEXT,
+    BT_FIELD_NEEDED_TEXT,
+    BT_FIELD_JSON,    /* text that is an object, or none */
+    BT_FIELD_TEXTS,   /* a NULL-terminated list */
+    BT_FIELD_INTEGER, /* any int64_t */
+    BT_FIELD_MS,      /* an instant or a duration, or BT_UNKNOWN */
+    BT_FIELD_SECONDS, /* a double, or NAN */
+    BT_FIELD_CHOICE,  /* an int or an enum, from 0 to `most` */
+    BT_FIELD_FLAG,
+    BT_FIELD_DIGEST,
+    BT_FIELD_BYTES, /* a pointer, with a size_t at `count_offset` */
+    BT_FIELD_ARRAY, /* likewise, of `items` */
+} BtFieldType;
+
+typedef struct BtLayout BtLayout;
+
+typedef struct {
+    const char *name; /* a row with none ends the table */
+    BtFieldType type;
+    size_t offset, count_offset;
+    const BtLayout *items;
+    unsigned most;
+} BtField;
+
+struct BtLayout {
+    const char *name;
+    size_t size;
+    const BtField *fields;
+    /* Makes the call that a record of this kind stands for. */
+    bool (*give)(BtSink *sink, const void *value, GError **error);
+};
+
+/* The arguments of the calls that have no struct of their own. */
+typedef struct {
+    const char *source_dir, *binary_dir;
+} BtFoldersCall;
+
+typedef struct {
+    const char *project;
+    BtRevision revision;
+} BtRevisionCall;
+
+extern const BtLayout bt_stream_layouts[BT_RECORD_KINDS];
