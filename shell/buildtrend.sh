@@ -155,6 +155,7 @@ _bt_describe_job() {
     _bt_optional url "${CI_JOB_URL:-${GITHUB_RUN_ID:+${page:+$page/actions/runs/$GITHUB_RUN_ID}}}"
     _bt_optional repository_url "$page"
     _bt_optional job_id "$CI_JOB_ID"
+    _bt_optional runner "${GITHUB_RUN_ID:+$RUNNER_NAME}"
 }
 
 # ---- The file
