@@ -1,0 +1,97 @@
+/* The GitLab client, set up from a job's variables. */
+#include "forge/gitlab.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static const char *variable(const char *name)
+{
+    return bt_nonempty(g_getenv(name));
+}
+
+static GPtrArray *list_pipelines(BtForge *forge, int count, GError **error)
+{
+    const BtGitlab *gitlab = (BtGitlab *)forge;
+    g_autofree char *ref = g_uri_escape_string(gitlab->default_branch, NULL, false);
+    g_autofree char *url = bt_gitlab_url(gitlab, gitlab->project_id, "pipelines?ref=%s", ref);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(json_t) listed = bt_gitlab_list(gitlab, url, (size_t)count, &failure);
+
+    if (!listed) {
+        bt_fail(error, failure->code, "%s%s", failure->message,
+                failure->code == BT_ERROR_DENIED
+                    ? "; to list pipelines, set GITLAB_TOKEN to a token with the read_api scope"
+                    : "");
+        return NULL;
+    }
+    GPtrArray *pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)bt_pipeline_free);
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        g_autofree char *id = bt_gitlab_id(json_array_get(listed, i), "id");
+        if (id)
+            g_ptr_array_add(pipelines, bt_pipeline_new(id, json_array_get(listed, i)));
+    }
+    return pipelines;
+}
+
+static void free_gitlab(BtForge *forge)
+{
+    BtGitlab *gitlab = (BtGitlab *)forge;
+
+    bt_client_free(gitlab->client);
+    g_free(gitlab->api_url);
+    g_free(gitlab);
+}
+
+static bool check_variables(GError **error)
+{
+    static const char *const needed[] = {"CI_API_V4_URL", "CI_PROJECT_ID", "CI_PIPELINE_ID",
+                                         "CI_DEFAULT_BRANCH"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
+        if (!variable(needed[i]))
+            return bt_fail(error, BT_ERROR_USAGE,
+                           "%s is not set; run this in a GitLab job, or set it as GitLab does",
+                           needed[i]);
+    }
+    return g_ascii_string_to_unsigned(variable("CI_PIPELINE_ID"), 10, 0, G_MAXINT64, NULL, NULL) ||
+           bt_fail(error, BT_ERROR_USAGE, "CI_PIPELINE_ID is '%s', which is not a number",
+                   variable("CI_PIPELINE_ID"));
+}
+
+BtForge *bt_gitlab_new(const BtForgeOptions *options, GError **error)
+{
+    if (!check_variables(error))
+        return NULL;
+
+    const char *api_url = variable("CI_API_V4_URL"), *own_token = variable("GITLAB_TOKEN");
+    const BtClientOptions client_options = {
+        .origin = api_url,
+        .secret_name = own_token ? "PRIVATE-TOKEN" : "JOB-TOKEN",
+        .secret = bt_or(own_token, variable("CI_JOB_TOKEN")),
+        .ca_file = bt_or(options->ca_file, variable("CI_SERVER_TLS_CA_FILE")),
+    };
+    BtClient *client = bt_client_new(&client_options, error);
+    if (!client)
+        return NULL;
+
+    BtGitlab *gitlab = g_new(BtGitlab, 1);
+    *gitlab = (BtGitlab){
+        .forge = {.current_pipeline = variable("CI_PIPELINE_ID"),
+                  .list_pipelines = list_pipelines,
+                  .read_copies = bt_gitlab_read_copies,
+                  .read_pipeline = bt_gitlab_read_pipeline,
+                  .keep_copy = bt_gitlab_keep_copy,
+                  .free = free_gitlab},
+        .options = options,
+        .client = client,
+        .api_url = g_strndup(api_url, strlen(api_url) - g_str_has_suffix(api_url, "/")),
+        .project_id = variable("CI_PROJECT_ID"),
+        .default_branch = variable("CI_DEFAULT_BRANCH"),
+        .history_job = bt_or(options->history_job, bt_or(variable("CI_JOB_NAME"), "pages")),
+        .job_id = variable("CI_JOB_ID"),
+        .ca_file = client_options.ca_file,
+        .has_own_token = own_token != NULL,
+    };
+    return &gitlab->forge;
+}

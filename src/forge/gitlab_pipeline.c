@@ -1,0 +1,218 @@
+/* Collects one pipeline: its jobs' artifacts, what they handed over in a package, and their logs.
+ */
+#include "base/limits.h"
+#include "base/log.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "forge/gitlab.h"
+
+#include <math.h>
+
+enum { MOST_SLOTS = 1000, MOST_FAILURES = BT_FORGE_REQUESTS };
+
+#define HAND_OVER                                                                                  \
+    "With no stored secret, jobs can hand their timings over in the generic package "              \
+    "'buildtrend' under $BUILDTREND_PARENT_PIPELINE: see \"Handing timings over in a package\" "   \
+    "in docs/gitlab.md. Or set GITLAB_TOKEN to a token with the read_api scope"
+
+/* The counters and `failure` are changed atomically. */
+typedef struct {
+    const BtGitlab *gitlab;
+    const char *pipeline_id;
+    BtCollection *collection;
+    const BtGitlabTree *tree;
+    int first_slot;
+    int files, refusals, failures;
+    GError *failure;
+} Reading;
+
+static void note_failure(Reading *reading, const GError *error)
+{
+    if (g_atomic_int_add(&reading->failures, 1) == 0)
+        reading->failure = g_error_copy(error);
+}
+
+/* One broken job must not cost the others, but a server that is down need not be asked for all. */
+static bool has_given_up(Reading *reading)
+{
+    return g_atomic_int_get(&reading->failures) >= MOST_FAILURES;
+}
+
+static void set_text(json_t *fields, const char *key, const char *text)
+{
+    if (text)
+        json_object_set_new(fields, key, json_string(text));
+}
+
+static json_t *project_facts(const BtGitlab *gitlab)
+{
+    json_t *fields = json_object();
+
+    set_text(fields, "default_branch", gitlab->default_branch);
+    set_text(fields, "repository_url", g_getenv("CI_PROJECT_URL"));
+    return fields;
+}
+
+static json_t *job_facts(const BtGitlab *gitlab, const BtGitlabJob *job)
+{
+    const json_t *listed = job->listed, *commit = json_object_get(listed, "commit");
+    const json_t *runner = json_object_get(listed, "runner");
+    json_t *fields =
+        bt_equal(job->project_id, gitlab->project_id) ? project_facts(gitlab) : json_object();
+    double committed = bt_json_time(commit, "committed_date");
+
+    set_text(fields, "job", bt_gitlab_text(listed, "name"));
+    set_text(fields, "job_id", job->id);
+    set_text(fields, "pipeline_id", job->pipeline_id);
+    set_text(fields, "url", bt_gitlab_text(listed, "web_url"));
+    set_text(fields, "branch", bt_gitlab_text(listed, "ref"));
+    set_text(fields, "runner",
+             bt_or(bt_gitlab_text(runner, "description"), bt_gitlab_text(runner, "name")));
+    set_text(fields, "sha",
+             bt_or(bt_gitlab_text(commit, "id"),
+                   bt_gitlab_text(json_object_get(listed, "pipeline"), "sha")));
+    set_text(fields, "subject", bt_gitlab_text(commit, "title"));
+    set_text(fields, "parent_sha",
+             json_string_value(json_array_get(json_object_get(commit, "parent_ids"), 0)));
+    if (!isnan(committed))
+        json_object_set_new(fields, "commit_ts", json_integer((json_int_t)committed));
+    if (json_is_number(json_object_get(listed, "queued_duration")))
+        json_object_set(fields, "queue_seconds", json_object_get(listed, "queued_duration"));
+    return fields;
+}
+
+static void fetch_timings(Reading *reading, const char *name, const char *url, json_t *fields)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtReply) reply = bt_gitlab_get(reading->gitlab, url, bt_limits.field_bytes, &error);
+    g_autoptr(BtInput) input = reply ? bt_input_from_spool(name, reply->body, &error) : NULL;
+
+    if (reply)
+        g_atomic_int_inc(&reading->files);
+    if (input) {
+        bt_collection_add_timings(reading->collection, input,
+                                  &(BtJobFacts){fields, reading->pipeline_id});
+    } else if (error->code == BT_ERROR_UNAVAILABLE) {
+        note_failure(reading, error);
+    } else if (error->code != BT_ERROR_NOT_FOUND) {
+        g_atomic_int_add(&reading->refusals, error->code == BT_ERROR_DENIED);
+        bt_warn("%s is left out: %s", name, error->message);
+    }
+}
+
+static void read_slot(void *context, guint index)
+{
+    Reading *reading = context;
+    g_autofree char *file = g_strdup_printf("timings-%u.json", reading->first_slot + index);
+    g_autofree char *url = bt_gitlab_package_url(reading->gitlab, reading->pipeline_id, file);
+    g_autofree char *name = g_strdup_printf("the package's %s", file);
+    g_autoptr(json_t) fields = project_facts(reading->gitlab);
+
+    fetch_timings(reading, name, url, fields);
+}
+
+/* The numbered files of docs/gitlab.md, until a whole batch is missing. */
+static void read_slots(Reading *reading)
+{
+    int before = -1;
+
+    for (reading->first_slot = 1; reading->files > before && reading->first_slot <= MOST_SLOTS;
+         reading->first_slot += BT_FORGE_REQUESTS) {
+        before = reading->files;
+        bt_parallel(BT_FORGE_REQUESTS, BT_FORGE_REQUESTS, read_slot, reading);
+    }
+}
+
+static void read_artifact(void *context, guint index)
+{
+    Reading *reading = context;
+    const BtGitlab *gitlab = reading->gitlab;
+    const BtGitlabJob *job = reading->tree->jobs->pdata[index];
+    const char *path = gitlab->options->timings_name;
+
+    if (!bt_gitlab_job_has_archive(job) || bt_equal(job->id, gitlab->job_id) ||
+        has_given_up(reading))
+        return;
+    g_autofree char *url = bt_gitlab_artifact_url(gitlab, job->project_id, job->id, path);
+    g_autofree char *name = g_strdup_printf("%s of job %s (%s)", path, job->id,
+                                            bt_or(bt_gitlab_text(job->listed, "name"), "no name"));
+    g_autoptr(json_t) fields = job_facts(gitlab, job);
+
+    fetch_timings(reading, name, url, fields);
+}
+
+static void read_log(void *context, guint index)
+{
+    Reading *reading = context;
+    const BtGitlabJob *job = reading->tree->jobs->pdata[index];
+    const char *status = bt_gitlab_text(job->listed, "status");
+    g_autoptr(json_t) record = NULL;
+    g_autoptr(GError) error = NULL;
+
+    if (!(bt_equal(status, "success") || bt_equal(status, "failed")) ||
+        bt_equal(bt_gitlab_text(job->listed, "name"), reading->gitlab->history_job) ||
+        bt_collection_has_job(reading->collection, job->id) || has_given_up(reading))
+        return;
+    if (!bt_gitlab_derive(reading->gitlab, reading->tree, job, reading->collection, &record,
+                          &error)) {
+        if (error->code == BT_ERROR_UNAVAILABLE || error->code == BT_ERROR_DENIED)
+            note_failure(reading, error);
+        else
+            bt_warn("the log of job %s is left out: %s", job->id, error->message);
+    }
+    if (!record)
+        return;
+    g_autoptr(json_t) fields = job_facts(reading->gitlab, job);
+    json_object_update(record, fields); /* a log has only the start of the sha, say */
+    bt_collection_add_derived(reading->collection, record,
+                              &(BtJobFacts){fields, reading->pipeline_id});
+}
+
+static void warn_of_running(const BtGitlabTree *tree)
+{
+    for (guint i = 0; i < tree->running->len; i++)
+        bt_warn("the pipeline of '%s' is still running, so some of its jobs are missed for now; "
+                "give the trigger `strategy: depend`, and run this job after it",
+                (const char *)tree->running->pdata[i]);
+}
+
+bool bt_gitlab_read_pipeline(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
+                             BtCollection *collection, bool *complete, GError **error)
+{
+    const BtGitlab *gitlab = (BtGitlab *)forge;
+    g_autoptr(BtGitlabTree) tree = bt_gitlab_tree_list(gitlab, pipeline->id, true);
+    Reading reading = {gitlab, pipeline->id, collection, tree};
+
+    /* This very job should be among them. */
+    if (pass == BT_PASS_CURRENT && tree->jobs->len == 0 && !tree->denied && !tree->failure)
+        bt_fail(&tree->denied, BT_ERROR_DENIED, "the server shows none of its jobs");
+    if (pass == BT_PASS_CURRENT)
+        warn_of_running(tree);
+    if (tree->failure)
+        note_failure(&reading, tree->failure);
+    if (tree->denied && !gitlab->options->no_package)
+        read_slots(&reading);
+    bool handed_over = reading.files > 0;
+
+    bt_parallel(tree->jobs->len, BT_FORGE_REQUESTS, read_artifact, &reading);
+    /* A log must not stand in for timings that only failed to arrive. */
+    if (pass == BT_PASS_BACKFILL && !reading.failure)
+        bt_parallel(tree->jobs->len, BT_FORGE_REQUESTS, read_log, &reading);
+
+    *complete = !tree->unfinished && !reading.refusals && (!tree->denied || handed_over);
+    if (reading.failure) {
+        g_propagate_error(error, reading.failure);
+        return false;
+    }
+    if (pass != BT_PASS_CURRENT || handed_over)
+        return true;
+    if (tree->denied && reading.files == 0)
+        return bt_fail(error, BT_ERROR_DENIED,
+                       "no timings were found, and not all of its jobs may be listed (%s). %s",
+                       tree->denied->message, HAND_OVER);
+    if (tree->denied)
+        bt_warn("child pipelines, if there are any, may not be listed (%s). %s",
+                tree->denied->message, HAND_OVER);
+    return reading.files > 0 || reading.refusals == 0 ||
+           bt_fail(error, BT_ERROR_DENIED, "the token may read no job's artifacts");
+}
