@@ -17,6 +17,7 @@ SAVED = {
     "cr-as-lf": lambda log: log.replace(b"\r", b"\n"),
     "crlf": lambda log: log.replace(b"\n", b"\r\n"),
     "no-escapes": lambda log: log.replace(b"\x1b[0K", b""),
+    "trailing-blanks": lambda log: re.sub(rb"(\r?\n)", rb"  \1", log),
     "bom": lambda log: b"\xef\xbb\xbf" + log,
     "utf-16": lambda log: log.decode().encode("utf-16"),
     "milliseconds": lambda log: re.sub(rb":(\d{10}):", rb":\g<1>000:", log),
@@ -91,6 +92,7 @@ def test_mere_text_and_untimed_markers_are_no_sections(bt):
 
 def test_refusals(bt):
     assert "job.log: the log has no sections" in store(bt, b"Running with gitlab-runner", status=1)
+    assert "CR alone" in store(bt, PREFIXED.replace(b"\n", b"\r"), status=1)
     deep = b"".join(marker("start", 0, f"s{i}") for i in range(200))
     assert "job.log:129: sections are nested deeper" in store(bt, deep, status=1)
     many = marker("start", 0, "a") * 100_001

@@ -64,6 +64,7 @@ static bool parse_marker(const char *text, Marker *marker)
         marker->has_collapsed = bt_log_after(marker->end, "[collapsed=") != NULL;
         marker->end = bracket + 1;
     }
+    marker->end += strspn(marker->end, " ");
     /* The echo of a command has a backslash or a quote here. */
     return *marker->end == '\0' || strchr("\r\n\033", *marker->end);
 }

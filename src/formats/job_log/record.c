@@ -160,8 +160,23 @@ json_t *bt_log_finish(BtLogRecord *record, const char *name, GError **error)
     return json_incref(fields);
 }
 
+/* Within a log a CR also belongs to markers and progress bars, so it cannot stand for LF. */
+static bool has_lines_ended_by_cr(const BtInput *log)
+{
+    const char *head = bt_input_head(log, NULL);
+
+    for (const char *at = head; (at = strchr(at, '\r')); at++) {
+        if (bt_log_line_time(at + 1, NULL) > 0)
+            return !strchr(head, '\n');
+    }
+    return false;
+}
+
 bool bt_log_give(json_t *(*read)(BtInput *, GError **), BtInput *log, BtSink *sink, GError **error)
 {
+    if (has_lines_ended_by_cr(log))
+        return bt_fail(error, BT_ERROR_INPUT, "%s: its lines end with CR alone; save it with LF",
+                       bt_input_name(log));
     g_autoptr(json_t) record = read(log, error);
 
     if (!record)

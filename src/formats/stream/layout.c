@@ -2,19 +2,20 @@
 
 #define FIELD(Struct, member, type)                                                                \
     {                                                                                              \
-#member, BT_FIELD_##type, offsetof(Struct, member)                                         \
+#member, BT_FIELD_##type, .offset = offsetof(Struct, member)                               \
     }
 #define CHOICE(Struct, member, last)                                                               \
     {                                                                                              \
-#member, BT_FIELD_CHOICE, offsetof(Struct, member), .most = (last)                         \
+#member, BT_FIELD_CHOICE, .offset = offsetof(Struct, member), .most = (last)               \
     }
 #define BYTES(Struct, member, size)                                                                \
     {                                                                                              \
-#member, BT_FIELD_BYTES, offsetof(Struct, member), offsetof(Struct, size)                  \
+#member, BT_FIELD_BYTES, .offset = offsetof(Struct, member), offsetof(Struct, size)        \
     }
 #define ARRAY(Struct, member, count, layout)                                                       \
     {                                                                                              \
-#member, BT_FIELD_ARRAY, offsetof(Struct, member), offsetof(Struct, count), &(layout)      \
+#member, BT_FIELD_ARRAY, .offset = offsetof(Struct, member), offsetof(Struct, count),      \
+                                 &(layout)                                                         \
     }
 
 G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int));

@@ -50,9 +50,9 @@ typedef struct BtLayout BtLayout;
 typedef struct {
     const char *name; /* a row with none ends the table */
     BtFieldType type;
+    unsigned most;
     size_t offset, count_offset;
     const BtLayout *items;
-    unsigned most;
 } BtField;
 
 struct BtLayout {
