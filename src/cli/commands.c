@@ -4,7 +4,8 @@
 #include "cli/view.h"
 
 static const BtSubcommand *const listed[] = {
-    &bt_cmd_shell, &bt_cmd_section, &bt_cmd_import, &bt_cmd_pages, &bt_cmd_serve, NULL,
+    &bt_cmd_shell, &bt_cmd_section, &bt_cmd_import, &bt_cmd_collect,
+    &bt_cmd_pages, &bt_cmd_serve,   NULL,
 };
 
 const GPtrArray *bt_subcommands(void)

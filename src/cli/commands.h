@@ -3,7 +3,8 @@
 
 #include "cli/command.h"
 
-extern const BtSubcommand bt_cmd_serve, bt_cmd_shell, bt_cmd_section, bt_cmd_import, bt_cmd_pages;
+extern const BtSubcommand bt_cmd_serve, bt_cmd_shell, bt_cmd_section, bt_cmd_import, bt_cmd_collect,
+    bt_cmd_pages;
 
 /* BtSubcommand, in the order of the help. Lives as long as the program. */
 const GPtrArray *bt_subcommands(void);
