@@ -1,5 +1,4 @@
 /* Collects one workflow run: the timings files in its artifacts, and steps for the other jobs. */
-#include "base/limits.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "base/parallel.h"
@@ -10,6 +9,8 @@
 
 /* An artifact comes whole or not at all, so a larger one must have "timings" in its name. */
 #define SMALL_ARTIFACT_BYTES (1 << 20)
+/* Of the timings files in one artifact, unpacked. */
+#define MAX_TIMINGS_BYTES (64 << 20)
 
 typedef struct {
     GPtrArray *files;
@@ -57,7 +58,7 @@ static void download(void *context, guint index)
     Download *into = &run->downloads[index];
 
     into->files = bt_github_download(run->github, json_array_get(run->artifacts, index),
-                                     is_timings_file, bt_limits.field_bytes, &into->error);
+                                     is_timings_file, MAX_TIMINGS_BYTES, &into->error);
 }
 
 static void free_recording(void *data)

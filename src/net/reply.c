@@ -8,7 +8,7 @@
 void bt_reply_free(BtReply *reply)
 {
     g_hash_table_unref(reply->headers);
-    bt_spool_free(reply->body);
+    g_clear_pointer(&reply->body, bt_spool_free);
     g_free(reply->where);
     g_free(reply->excerpt);
     g_free(reply);

@@ -1,0 +1,240 @@
+"""GitHub's Actions API for one repository, with its storage and site on other origins."""
+
+import io
+import itertools
+import re
+import time
+import zipfile
+from urllib.parse import unquote, urlencode
+
+from mock_http import FileServer, MockServer, Reply, as_bytes, json_reply
+
+TOKEN = "ghs_mock-token"
+REPOSITORY = "acme/widgets"
+REPOSITORY_ID, FORK_ID, WORKFLOW_ID = 7001, 7002, 31
+PAGE = f"https://github.example/{REPOSITORY}"
+EPOCH = 1767225600
+
+
+def iso(seconds):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+class Unseekable(io.BytesIO):
+    """Makes zipfile stream, which leaves zero sizes in local headers as upload-artifact does."""
+
+    def seek(self, *_):
+        raise OSError
+
+
+def zipped(files):
+    stream = Unseekable()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, content in files.items():
+            archive.writestr(path, as_bytes(content))
+    return stream.getvalue()
+
+
+def refusal(status, message):
+    return json_reply({"message": message, "status": str(status)}, status)
+
+
+class Run:
+    """A workflow run, an hour after the one before. `listed` is what the API says of it."""
+
+    def __init__(self, github, branch, event, fork, workflow):
+        number = len(github.runs) + 1
+        self.github = github
+        self.id = 20_000_000_000 + number
+        self.sha = f"{number:02x}" * 20
+        self.start = EPOCH + number * 3600
+        self.jobs = []
+        self.listed = {
+            "id": self.id,
+            "workflow_id": workflow,
+            "run_attempt": 1,
+            "head_sha": self.sha,
+            "head_branch": branch,
+            "event": event,
+            "status": "completed",
+            "html_url": f"{PAGE}/actions/runs/{self.id}",
+            "head_commit": {"message": f"Change {number}\n\nWhy", "timestamp": iso(self.start - 9)},
+            "repository": {"id": REPOSITORY_ID},
+            "head_repository": {"id": FORK_ID if fork else REPOSITORY_ID},
+        }
+
+    def job(self, name, steps=(("Build", 60),), delay=5, **fields):
+        """`steps` are (name, seconds) or (name, seconds, conclusion); it waits `delay` seconds."""
+        job_id = next(self.github.ids)
+        created = self.start + (self.listed["run_attempt"] - 1) * 600
+        now = created + delay
+        listed = []
+        for title, seconds, *conclusion in steps:
+            listed.append(
+                {
+                    "name": title,
+                    "number": len(listed) + 1,
+                    "status": "completed",
+                    "conclusion": conclusion[0] if conclusion else "success",
+                    "started_at": iso(now),
+                    "completed_at": iso(now + seconds),
+                }
+            )
+            now += seconds
+        job = {
+            "id": job_id,
+            "run_attempt": self.listed["run_attempt"],
+            "name": name,
+            "html_url": f"{self.listed['html_url']}/job/{job_id}",
+            "status": "completed",
+            "conclusion": "success",
+            "created_at": iso(created),
+            "started_at": iso(created + delay),
+            "completed_at": iso(now),
+            "labels": ["ubuntu-latest"],
+            "runner_name": f"GitHub Actions {job_id}",
+            "steps": listed,
+            **fields,
+        }
+        self.jobs.append(job)
+        return job
+
+    def rerun(self, keeping=()):
+        """Starts another attempt, in which the jobs that are kept appear again under new ids."""
+        attempt = self.listed["run_attempt"] = self.listed["run_attempt"] + 1
+        for job in keeping:
+            again = {"id": next(self.github.ids), "created_at": iso(self.start + 600)}
+            self.jobs.append({**job, **again, "run_attempt": attempt})
+
+    def artifact(self, name, content, **fields):
+        """`content` is a dict of files to zip, or the bytes to serve."""
+        body = zipped(content) if isinstance(content, dict) else content
+        artifact = {
+            "id": next(self.github.ids),
+            "name": name,
+            "size_in_bytes": len(body),
+            "expired": False,
+            "created_at": iso(self.start + 64),
+            "workflow_run": {
+                "id": self.id,
+                "repository_id": REPOSITORY_ID,
+                "head_repository_id": self.listed["head_repository"]["id"],
+                "head_branch": self.listed["head_branch"],
+                "head_sha": self.sha,
+            },
+            **fields,
+        }
+        self.github.artifacts.append(artifact)
+        self.github.bodies[artifact["id"]] = body
+        return artifact
+
+    def environment(self):
+        return {
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_API_URL": f"{self.github.url}/api/v3",
+            "GITHUB_SERVER_URL": "https://github.example",
+            "GITHUB_REPOSITORY": REPOSITORY,
+            "GITHUB_RUN_ID": str(self.id),
+            "GITHUB_SHA": self.sha,
+            "GITHUB_REF": f"refs/heads/{self.listed['head_branch']}",
+            "GITHUB_TOKEN": TOKEN,
+            "BUILDTREND_RETRY_DELAY": "0.001",
+        }
+
+
+class MockGitHub(MockServer):
+    def __init__(self, latency=0.0):
+        self.runs, self.artifacts, self.bodies = [], [], {}
+        self.ids = itertools.count(60_000_000_000)
+        self.default_branch = "main"
+        self.renamed = {}  # branches' old names to their new ones
+        self.page_size = 100
+        self.pages = None  # what the API says of the site, if there is one
+        self.storage, self.site = FileServer(latency), FileServer()
+        super().__init__(latency)
+        self.link_origin = self.url
+
+    def close(self):
+        self.storage.close()
+        self.site.close()
+        super().close()
+
+    def run(self, branch=None, event="push", fork=False, workflow=WORKFLOW_ID):
+        self.runs.append(Run(self, branch or self.default_branch, event, fork, workflow))
+        return self.runs[-1]
+
+    def publish(self, history, public=True):
+        self.pages = {"html_url": f"{self.site.url}/widgets/", "public": public}
+        self.site.files["/widgets/history.jsonl"] = history
+
+    def exhaust_rate_limit(self, pattern, times):
+        headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time())}
+        self.fail(pattern, 403, times, headers, {"message": "API rate limit exceeded"})
+
+    def paged(self, request, path, member, items):
+        size = min(int(request.query.get("per_page", 30)), self.page_size)
+        page = int(request.query.get("page", 1))
+
+        def link(number, relation):
+            query = urlencode({**request.query, "page": number})
+            url = f"{self.link_origin}/api/v3/repositories/{REPOSITORY_ID}{path}?{query}"
+            return f'<{url}>; rel="{relation}"'
+
+        links = [link(page - 1, "prev")] if page > 1 else []
+        if page * size < len(items):
+            links += [link(page + 1, "next"), link(-(-len(items) // size), "last")]
+        body = {"total_count": len(items), member: items[(page - 1) * size : page * size]}
+        return json_reply(body, headers={"Link": ", ".join(links)} if links else {})
+
+    def answer(self, request):
+        if "User-Agent" not in request.headers:
+            return refusal(403, "Please make sure your request has a User-Agent header")
+        if request.headers.get("Authorization") != f"Bearer {TOKEN}":
+            return refusal(401, "Bad credentials")
+        root = f"/api/v3/(?:repos/{REPOSITORY}|repositories/{REPOSITORY_ID})(.*)"
+        found = re.fullmatch(root, request.path)
+        return (found and self.route(request, found[1])) or refusal(404, "Not Found")
+
+    def route(self, request, path):
+        match path.split("/")[1:]:
+            case []:
+                known = {"id": REPOSITORY_ID, "html_url": PAGE}
+                return json_reply({**known, "default_branch": self.default_branch})
+            case ["pages"]:
+                return self.pages and json_reply(self.pages)
+            case ["branches", name] if name in self.renamed:
+                return Reply(301, b"", {"Location": self.renamed[name]})
+            case ["branches", name]:
+                return json_reply({"name": unquote(name)})
+            case ["actions", "workflows", workflow, "runs"]:
+                runs = [
+                    run.listed
+                    for run in reversed(self.runs)
+                    if run.listed["workflow_id"] == int(workflow)
+                    and request.query.get("branch") in (None, run.listed["head_branch"])
+                ]
+                return self.paged(request, path, "workflow_runs", runs)
+            case ["actions", "runs", run_id, *rest]:
+                run = next((run for run in self.runs if str(run.id) == run_id), None)
+                return run and self.route_run(request, path, run, rest)
+            case ["actions", "artifacts"]:
+                named = [
+                    a for a in self.artifacts if request.query.get("name") in (None, a["name"])
+                ]
+                return self.paged(request, path, "artifacts", named)
+            case ["actions", "artifacts", wanted, "zip"]:
+                artifact = next((a for a in self.artifacts if str(a["id"]) == wanted), None)
+                if artifact and artifact["expired"]:
+                    return refusal(410, "Artifact has expired")
+                return artifact and self.storage.redirect_to(self.bodies[artifact["id"]])
+        return None
+
+    def route_run(self, request, path, run, rest):
+        if rest == ["jobs"]:
+            latest = [job for job in run.jobs if job["run_attempt"] == run.listed["run_attempt"]]
+            jobs = run.jobs if request.query.get("filter") == "all" else latest
+            return self.paged(request, path, "jobs", jobs)
+        if rest == ["artifacts"]:
+            own = [a for a in self.artifacts if a["workflow_run"]["id"] == run.id]
+            return self.paged(request, path, "artifacts", own)
+        return None if rest else json_reply(run.listed)
