@@ -84,6 +84,61 @@ static char *choose_machine(const BtGitlabTree *tree, const BtGitlabJob *job,
     return g_strdup(bt_or(job->trigger, bt_or(least_tag, "gitlab")));
 }
 
+static bool is_runners(const json_t *section)
+{
+    static const char *const stages[] = {"resolve_secrets",
+                                         "prepare_executor",
+                                         "prepare_script",
+                                         "get_sources",
+                                         "restore_cache",
+                                         "download_artifacts",
+                                         "step_script",
+                                         "build_script",
+                                         "after_script",
+                                         "archive_cache",
+                                         "archive_cache_on_failure",
+                                         "upload_artifacts_on_success",
+                                         "upload_artifacts_on_failure",
+                                         "cleanup_file_variables",
+                                         NULL};
+    const char *name = bt_or(bt_gitlab_text(section, "name"), "");
+
+    return g_strv_contains(stages, name) || g_str_has_prefix(name, "section_script_step_");
+}
+
+/* A script's own sections, if it has any, go without the runner's, as in a recorded file. */
+static void prefer_own_sections(json_t *record)
+{
+    const json_t *sections = json_object_get(record, "sections"); /* parents come first */
+    g_autoptr(json_t) own = json_array();
+    g_autoptr(GPtrArray) around = g_ptr_array_new(); /* the own sections that are open */
+
+    for (size_t i = 0; i < json_array_size(sections); i++) {
+        json_t *section = json_array_get(sections, i);
+        json_int_t depth = json_integer_value(json_object_get(section, "depth"));
+        const json_t *parent = NULL;
+
+        while (around->len > 0 && !parent) {
+            const json_t *last = around->pdata[around->len - 1];
+
+            if (json_integer_value(json_object_get(last, "depth")) < depth)
+                parent = last;
+            else
+                g_ptr_array_remove_index(around, around->len - 1);
+        }
+        if (is_runners(section))
+            continue;
+        json_t *moved = json_copy(section);
+        json_object_set_new(moved, "depth", json_integer(around->len));
+        json_object_set_new(moved, "parent",
+                            json_string(bt_or(bt_gitlab_text(parent, "name"), "")));
+        json_array_append_new(own, moved);
+        g_ptr_array_add(around, section);
+    }
+    if (json_array_size(own) > 0)
+        json_object_set(record, "sections", own);
+}
+
 /* The listing knows better than the log, which may have been cut short. */
 static void set_outcome(json_t *record, const BtGitlabJob *job)
 {
@@ -107,6 +162,7 @@ bool bt_gitlab_derive(const BtGitlab *gitlab, const BtGitlabTree *tree, const Bt
 
         json_object_set_new(*record, "machine", json_string(machine));
         set_outcome(*record, job);
+        prefer_own_sections(*record);
     } else if (failure->code != BT_ERROR_NOT_FOUND) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;

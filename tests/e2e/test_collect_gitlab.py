@@ -1,0 +1,372 @@
+"""`buildtrend collect gitlab` against the mock GitLab."""
+
+import json
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import ROOT, clean_environment
+from mock_gitlab import JOB_TOKEN, PRIVATE_TOKEN, GitLab, Project
+from timings_data import record
+
+PACKAGE = "buildtrend/history/history.jsonl"
+OWN_TOKEN = {"GITLAB_TOKEN": PRIVATE_TOKEN}
+
+
+@pytest.fixture
+def gitlab():
+    with GitLab() as server:
+        yield server
+
+
+def recorded(pipeline, name="gcc", machine="dane", seconds=100, **details):
+    timings = record(pipeline.id, seconds, sha=pipeline.sha, job=name, machine=machine)
+    return pipeline.job(name, artifacts={"timings.json": timings}, **details)
+
+
+def collect(bt, pipeline, status=0, env=None, **flags):
+    """Runs the pipeline's `pages` job in a clean folder. It gets `records` and `stderr`."""
+    path = bt.folder / "history.jsonl"
+    path.unlink(missing_ok=True)
+    job = pipeline.job("pages", status="running")
+    env = {**job.environment(), "BUILDTREND_RETRY_DELAY": "0.001", **(env or {})}
+    done = bt.run("collect", "gitlab", history=path.name, status=status, env=env, **flags)
+    job.status, job.stderr, job.records = "failed" if status else "success", done.stderr, None
+    if path.exists():
+        job.artifacts = {path.name: path.read_text()}
+        job.records = [json.loads(line) for line in path.read_text().splitlines()]
+    assert "secret" not in done.stderr.replace("stored secret", "")
+    return job
+
+
+def column(job, key):
+    return sorted(row[key] for row in job.records)
+
+
+def push(bt, gitlab, outcome="success", **flags):
+    """A whole pipeline. Its timings then expire, so only a copy of the history can keep them."""
+    pipeline = gitlab.project.pipeline(status="running")
+    build = recorded(pipeline)
+    pages = collect(bt, pipeline, **flags)
+    pipeline.status, build.artifacts = outcome, {}
+    return pages
+
+
+def test_every_job_at_every_depth_and_on_every_page(bt, gitlab):
+    top = gitlab.project.pipeline()
+    dane = top.child("dane")
+    for number in range(130):
+        recorded(dane, f"job {number}")
+    recorded(top, "lint")
+    recorded(dane.child("deeper").child("deepest"), "broken", status="failed")
+    dane.job("allocate")
+    dane.job("docs", artifacts={"index.html": ""})
+    top.trigger("switched off", status="skipped")
+    gitlab.latency = 0.005
+    pages = collect(bt, top)
+    assert column(pages, "job") == sorted(["lint", "broken", *(f"job {n}" for n in range(130))])
+    assert "warning" not in pages.stderr
+    assert 1 < gitlab.most_at_once <= 8
+    assert not gitlab.storage.requests
+
+
+def test_the_latest_try_with_timings_counts_and_gets_the_forges_facts(bt, gitlab):
+    top = gitlab.project.pipeline()
+    recorded(top, seconds=1, status="failed")
+    second = recorded(top, seconds=2)
+    top.job("gcc", status="canceled")
+    (row,) = collect(bt, top).records
+    assert (row["total_seconds"], row["job_id"], row["url"]) == (2, str(second.id), second.url)
+    assert (row["queue_seconds"], row["runner"], row["branch"]) == (2.5, "runner-7", "main")
+
+
+def test_another_project_only_when_asked_for_and_allowed(bt, gitlab):
+    top, other = gitlab.project.pipeline(), Project(gitlab, 9, "group/other")
+    top.trigger("downstream", theirs := other.pipeline())
+    recorded(theirs, "theirs")
+    recorded(top, "ours")
+    assert column(collect(bt, top, no_package=True), "job") == ["ours"]
+    assert not gitlab.seen("projects/9/")
+    other.allows_job_token = False
+    assert "'downstream' is left out" in collect(bt, top, other_projects=True).stderr
+    other.allows_job_token = True
+    assert column(collect(bt, top, other_projects=True), "job") == ["ours", "theirs"]
+
+
+def test_a_running_child_is_warned_of_and_caught_up_on(bt, gitlab):
+    top = gitlab.project.pipeline()
+    recorded(child := top.child("dane", status="running"), "early")
+    assert re.search("'dane' is still running.*strategy: depend", collect(bt, top).stderr)
+    recorded(child, "late")
+    child.status = "success"
+    assert column(push(bt, gitlab), "job") == ["early", "gcc", "late"]
+
+
+def test_the_new_name_of_the_bridges_route(bt, gitlab):
+    gitlab.bridges_route = "trigger_jobs"
+    recorded((top := gitlab.project.pipeline()).child("dane"))
+    assert column(collect(bt, top), "job") == ["gcc"]
+
+
+@pytest.mark.parametrize("version", ["17", "18", "19"])
+@pytest.mark.parametrize("access", ["private", "public", "own token"])
+def test_each_column_of_the_job_token_table(bt, gitlab, version, access):
+    gitlab.job_token, gitlab.project.public = version, access == "public"
+    recorded((top := gitlab.project.pipeline()).child("dane"))
+    env = OWN_TOKEN if access == "own token" else None
+    if access == "private" and version != "19":
+        assert "Handing timings over in a package" in collect(bt, top, status=1).stderr
+    else:
+        assert column(collect(bt, top, env=env), "job") == ["gcc"]
+        tokens = {r.headers["PRIVATE-TOKEN"] or r.headers["JOB-TOKEN"] for r in gitlab.seen("^GET")}
+        assert tokens == {PRIVATE_TOKEN if env else JOB_TOKEN}
+
+
+def test_concurrent_jobs_hand_over_with_the_documented_script(bt, gitlab):
+    page = (ROOT / "docs" / "gitlab.md").read_text()
+    section = page[page.index("## Handing timings over in a package") :]
+    script = re.search("```sh\n(.*?)```", section, re.DOTALL)[1].replace("sleep 3", "sleep 1")
+    gitlab.job_token, gitlab.redirects = "17", True
+    top, uploads = gitlab.project.pipeline(), []
+    for machine in ("corona", "dane", "tioga"):
+        job = recorded(top.child(machine), machine=machine)
+        (folder := bt.folder / machine).mkdir()
+        (folder / "timings.json").write_text(json.dumps(job.artifacts["timings.json"]))
+        env = clean_environment(**job.environment(), BUILDTREND_PARENT_PIPELINE=str(top.id))
+        uploads.append(subprocess.Popen(["sh", "-c", script], cwd=folder, env=env))
+    assert [upload.wait(60) for upload in uploads] == [0, 0, 0]
+    assert column(collect(bt, top), "machine") == ["corona", "dane", "tioga"]
+    assert not gitlab.storage.tokens_seen()
+
+
+def test_handed_over_files_are_found_past_gaps(bt, gitlab):
+    gitlab.job_token, top = "18", gitlab.project.pipeline()
+    for slot in (1, 8, 16, 17):
+        gitlab.project.packages[f"buildtrend/{top.id}/timings-{slot}.json"] = record(slot)
+    assert len(collect(bt, top).records) == 4
+
+
+def test_no_token_reaches_storage_or_the_site(bt, gitlab):
+    gitlab.redirects = True
+    push(bt, gitlab)
+    assert len(push(bt, gitlab).records) == 2
+    assert gitlab.storage.requests and gitlab.pages.requests
+    assert gitlab.storage.tokens_seen() == gitlab.pages.tokens_seen() == []
+
+
+def test_passing_faults_are_retried(bt, gitlab):
+    gitlab.rate_limit("/jobs$", times=2)
+    gitlab.fail("bridges", 502, times=1)
+    gitlab.cut_off("timings.json", times=2)
+    assert column(push(bt, gitlab), "job") == ["gcc"]
+
+
+def test_one_bad_job_does_not_cost_the_others(bt, gitlab):
+    top = gitlab.project.pipeline()
+    recorded(top)
+    top.job("garbled", artifacts={"timings.json": '{"schema": 1,'})
+    gitlab.fail(f"jobs/{recorded(top, 'restricted').id}/", 403)
+    gitlab.cut_off(f"jobs/{recorded(top, 'cut').id}/")
+    pages = collect(bt, top, status=1)
+    assert column(pages, "job") == ["gcc"]
+    assert "(garbled)" in pages.stderr and "(restricted)" in pages.stderr
+    gitlab.faults.clear()
+    assert column(push(bt, gitlab), "job") == ["cut", "gcc", "gcc", "restricted"]
+
+
+@pytest.fixture(params=["artifacts", "package"])
+def keeper(request, gitlab):
+    """Flags that leave only one way to keep the history through a loss."""
+    if request.param == "package":
+        gitlab.fail("^GET .*/pipelines$", 403)
+    return {"no_package": True} if request.param == "artifacts" else {}
+
+
+def test_loss_by_a_red_pipeline(bt, gitlab, keeper):
+    for outcome in ("success", "failed", "manual"):
+        push(bt, gitlab, outcome, **keeper)
+    assert len(push(bt, gitlab, **keeper).records) == 4
+
+
+@pytest.mark.parametrize("count", [1, 45])
+def test_loss_by_green_pipelines_without_the_job(bt, gitlab, keeper, count):
+    push(bt, gitlab, **keeper)
+    for _ in range(count):
+        gitlab.project.pipeline(source="schedule").job("nightly")
+    assert len(push(bt, gitlab, **keeper).records) == 2
+
+
+def test_loss_by_a_lower_id_that_ends_later(bt, gitlab, keeper):
+    build = recorded(slow := gitlab.project.pipeline(status="running"))
+    push(bt, gitlab, catch_up=0, **keeper)
+    collect(bt, slow, **keeper)
+    slow.status, build.artifacts = "success", {}
+    assert len(push(bt, gitlab, **keeper).records) == 3
+
+
+def test_loss_by_two_pipelines_that_extend_the_same_base(bt, gitlab):
+    first = push(bt, gitlab, no_package=True)
+    hidden, first.artifacts = first.artifacts, {}
+    assert len(push(bt, gitlab, no_package=True).records) == 1
+    first.artifacts = hidden
+    assert len(push(bt, gitlab, no_package=True).records) == 3
+
+
+@pytest.mark.parametrize("place", ["package", "site"])
+@pytest.mark.parametrize("loss", ["expiry", "renaming"])
+def test_loss_of_the_artifact(bt, gitlab, place, loss):
+    pages = push(bt, gitlab)
+    if place == "site":
+        gitlab.pages.files["/history.jsonl"] = gitlab.project.packages.pop(PACKAGE)
+    if loss == "expiry":
+        pages.artifacts = {}
+    else:
+        pages.name = "publish"
+    assert len(push(bt, gitlab).records) == 2
+
+
+@pytest.mark.parametrize("route", ["packages", "/raw/", "/pipelines$", "/jobs$"])
+def test_a_source_that_fails_stops_an_empty_start(bt, gitlab, route):
+    gitlab.fail(route, 503)
+    pages = push(bt, gitlab, status=1)
+    assert pages.records is None and "--start-empty" in pages.stderr
+    assert not gitlab.seen("^PUT")
+
+
+def test_a_hidden_project_is_not_an_absent_history(bt, gitlab):
+    assert push(bt, gitlab, status=1, env={"CI_JOB_TOKEN": ""}).records is None
+
+
+def test_a_login_page_is_not_an_absent_history(bt, gitlab):
+    gitlab.pages.fail("history", 302, headers={"Location": f"{gitlab.url}/users/sign_in"})
+    assert push(bt, gitlab, status=1).records is None
+    assert len(push(bt, gitlab, start_empty=True).records) == 1
+    assert len(push(bt, gitlab).records) == 2
+
+
+def test_the_package_is_replaced_only_from_the_default_branch_and_once_read(bt, gitlab):
+    push(bt, gitlab)
+    recorded(topic := gitlab.project.pipeline(ref="topic"))
+    assert column(collect(bt, topic), "branch") == ["main", "topic"]
+    gitlab.cut_off("^GET .*packages")
+    assert "not replaced" in push(bt, gitlab).stderr
+    assert len(gitlab.seen("^PUT")) == 1
+
+
+def test_a_missed_pipeline_is_caught_up_on_once(bt, gitlab):
+    missed = recorded(gitlab.project.pipeline(status="canceled").child("dane"))
+    push(bt, gitlab)
+    assert len(push(bt, gitlab).records) == 3
+    assert len(gitlab.seen(f"jobs/{missed.id}/")) == 1
+
+
+def test_a_missing_variable_is_named(bt):
+    assert "CI_API_V4_URL" in bt.run("collect", "gitlab", history="h.jsonl", status=2).stderr
+
+
+def log(pipeline, own_sections=True):
+    def section(name, title, start, end, inside=""):
+        return (
+            f"section_start:{pipeline.time + start}:{name}\r\x1b[0K{title}\n{inside}"
+            f"section_end:{pipeline.time + end}:{name}\r\x1b[0K"
+        )
+
+    build = section("build", "Build", 10, 70, section("link", "Link", 60, 70))
+    return section("get_sources", "Getting source from Git repository", 0, 5) + section(
+        "step_script",
+        'Executing "step_script" stage of the job script',
+        5,
+        80,
+        build * own_sections,
+    )
+
+
+def old_pipelines(gitlab, count):
+    pipelines = [gitlab.project.pipeline() for _ in range(count)]
+    return [p.child("dane-build-and-test").job("gcc", log=log(p)) for p in pipelines]
+
+
+def backfill(bt, gitlab, count, env=OWN_TOKEN, **flags):
+    return collect(bt, gitlab.project.pipeline(), backfill=count, env=env, **flags)
+
+
+def test_backfill_makes_records_like_recorded_ones(bt, gitlab):
+    *_, failed, last = old_pipelines(gitlab, 4)
+    failed.status = "failed"
+    last.pipeline.job("pages", log=last.log)
+    last.pipeline.job("erased")
+    rows = backfill(bt, gitlab, 2).records
+    assert [(r["sha"], r["machine"], r["exit_code"]) for r in rows] == [
+        (failed.pipeline.sha, "dane", 1),
+        (last.pipeline.sha, "dane", 0),
+    ]
+    sections = {(s["name"], s["depth"], s["parent"], s["seconds"]) for s in rows[0]["sections"]}
+    assert sections == {("build", 0, "", 60), ("link", 1, "build", 10)}
+
+
+def test_backfill_names_machines(bt, gitlab):
+    old = gitlab.project.pipeline()
+    text = log(old, own_sections=False)
+    old.job("known", log=text)
+    old.job("tagged", log=text, tag_list=["x86", "docker"])
+    old.job("plain", log=text)
+    old.child("on-tioga").job("gcc", log=text)
+    old.child("second").job("gcc", log=text)
+    recorded(now := gitlab.project.pipeline(), "known", "alder")
+    recorded(now, "gcc", "tioga")
+    rows = [r for r in collect(bt, now, backfill=1, env=OWN_TOKEN).records if r["sha"] == old.sha]
+    assert {f"{row['machine']}/{row['job']}" for row in rows} == {
+        *("alder/known", "docker/tagged", "gitlab/plain", "tioga/gcc", "second/gcc")
+    }
+    assert {len(row["sections"]) for row in rows} == {2}
+
+
+def test_backfill_never_replaces_recorded_timings(bt, gitlab):
+    pages = push(bt, gitlab)
+    pages.pipeline.job("gcc", log=log(pages.pipeline))
+    assert backfill(bt, gitlab, 5).records == pages.records
+
+
+def test_backfill_waits_for_the_rate_limit(bt, gitlab):
+    old_pipelines(gitlab, 1)
+    gitlab.rate_limit("trace", seconds=1)
+    assert len(backfill(bt, gitlab, 1).records) == 1
+    refused, again = gitlab.seen("trace")
+    assert again.time - refused.time >= 1
+
+
+def test_backfill_resumes(bt, gitlab):
+    jobs = old_pipelines(gitlab, 4)
+    gitlab.rate_limit(f"{jobs[1].id}/trace", times=1000)
+    assert len(backfill(bt, gitlab, 10, status=1).records) == 2
+    gitlab.faults.clear()
+    gitlab.requests.clear()
+    assert len(backfill(bt, gitlab, 10).records) == 4
+    assert len(gitlab.seen("trace")) == 2
+
+
+def test_backfill_with_the_job_token_needs_a_public_project(bt, gitlab):
+    old_pipelines(gitlab, 2)
+    assert "GITLAB_TOKEN" in backfill(bt, gitlab, 5, env=None, status=1).stderr
+    gitlab.project.public = True
+    assert len(backfill(bt, gitlab, 5, env=None).records) == 2
+
+
+@pytest.mark.skipif("BUILDTREND_PUBLIC_DATA" not in os.environ, reason="needs the public data")
+@pytest.mark.parametrize("name", ["api-jobs.json", "api-jobs-2.json"])
+def test_recorded_replies(bt, gitlab, name):
+    folder = Path(os.environ["BUILDTREND_PUBLIC_DATA"]) / "forge" / "gitlab"
+    listed = json.loads((folder / name).read_text())
+    old = gitlab.project.pipeline()
+    for fields in listed:
+        old.job(
+            "", id=fields["id"], log=(folder / "log-runner-16.6.log").read_bytes()
+        ).fields = fields
+    rows = backfill(bt, gitlab, 1).records
+    assert {(row["job"], row["sha"], row["queue_seconds"]) for row in rows} == {
+        (job["name"], job["commit"]["id"], job["queued_duration"])
+        for job in listed
+        if job["status"] in ("success", "failed") and job["name"] != "pages"
+    }
