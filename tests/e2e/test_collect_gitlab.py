@@ -326,7 +326,9 @@ def test_backfill_names_machines(bt, gitlab):
 def test_backfill_never_replaces_recorded_timings(bt, gitlab):
     pages = push(bt, gitlab)
     pages.pipeline.job("gcc", log=log(pages.pipeline))
-    assert backfill(bt, gitlab, 5).records == pages.records
+    (row,) = backfill(bt, gitlab, 5).records
+    assert gitlab.seen("trace")
+    assert row.items() >= pages.records[0].items() and "source" not in row
 
 
 def test_backfill_waits_for_the_rate_limit(bt, gitlab):
