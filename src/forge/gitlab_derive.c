@@ -163,7 +163,7 @@ bool bt_gitlab_derive(const BtGitlab *gitlab, const BtGitlabTree *tree, const Bt
         json_object_set_new(*record, "machine", json_string(machine));
         set_outcome(*record, job);
         prefer_own_sections(*record);
-    } else if (failure->code != BT_ERROR_NOT_FOUND) {
+    } else if (!g_error_matches(failure, BT_ERROR, BT_ERROR_NOT_FOUND)) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
