@@ -72,11 +72,8 @@ static void add_start_condition(BtSql *sql, BtTimeSpan span)
     g_string_append_c(sql->text, ')');
 }
 
-GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GError **error)
+static void add_build_conditions(BtSql *sql, const BtBuildFilter *filter)
 {
-    GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
-    g_autoptr(BtSql) sql = bt_build_row_select();
-
     add_job_conditions(sql, filter);
     bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
     bt_sql_add(sql, " AND b.group_name = ?", bt_text(filter->group));
@@ -86,7 +83,14 @@ GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GEr
         add_start_condition(sql, filter->start);
     g_string_append(sql->text, " ORDER BY b.start_ms DESC, b.id DESC");
     bt_sql_add(sql, " LIMIT ?", bt_unless_zero(filter->limit));
+}
 
+GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GError **error)
+{
+    GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
+    g_autoptr(BtSql) sql = bt_build_row_select();
+
+    add_build_conditions(sql, filter);
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows))
         g_ptr_array_add(builds, bt_build_row_read(rows));
@@ -179,12 +183,12 @@ GPtrArray *bt_store_find_parts(BtStore *store, const BtBuildFilter *filter, GErr
 {
     GPtrArray *parts = g_ptr_array_new_with_free_func(free_part);
     g_autoptr(BtSql) sql = bt_sql_new(
-        "SELECT p.build_id, p.kind, p.subprojects, p.start_ms, p.end_ms, p.exit_code, p.line,"
-        " p.details, p.log_blob FROM builds b CROSS JOIN parts p WHERE p.build_id = b.id");
+        "SELECT build_id, kind, subprojects, start_ms, end_ms, exit_code, line, details, log_blob"
+        " FROM parts WHERE build_id IN (SELECT b.id FROM builds b, jobs j, projects p"
+        " WHERE j.id = b.job_id AND p.id = j.project_id");
 
-    bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
-    bt_sql_add(sql, " AND b.job_id = ?", bt_unless_zero(filter->job_id));
-    g_string_append(sql->text, " ORDER BY p.build_id, p.position");
+    add_build_conditions(sql, filter);
+    g_string_append(sql->text, ") ORDER BY build_id, position");
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows)) {
         BtStoredPart *part = g_new(BtStoredPart, 1);

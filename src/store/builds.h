@@ -56,5 +56,5 @@ typedef struct {
     int64_t log_blob;
 } BtStoredPart;
 
-/* BtStoredPart of one build (`id`) or one job (`job_id`), by build and then in arrival order. */
+/* BtStoredPart of the builds that match, by build and then in arrival order. */
 GPtrArray *bt_store_find_parts(BtStore *store, const BtBuildFilter *filter, GError **error);

@@ -1,7 +1,18 @@
 /* Reading back logs, outputs and files. */
 #pragma once
 
-#include "store/store.h"
+#include "store/builds.h"
+
+typedef struct {
+    int64_t id, size, blob;
+    BtStepKind owner_kind;    /* BT_STEP_BUILD for the build's own */
+    int64_t owner_position;   /* of the test or command */
+    char *subproject, *type;  /* may be NULL */
+    char *kind, *name, *sha1; /* see BtFile */
+} BtStoredFile;
+
+/* BtStoredFile, in the order in which they came. */
+GPtrArray *bt_store_find_files(BtStore *store, const BtBuild *build, GError **error);
 
 /* Empty for an `id` of BT_UNKNOWN. */
 GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error);

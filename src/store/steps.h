@@ -10,6 +10,16 @@ typedef bool (*BtCommandVisitor)(void *context, const BtCommand *command);
 typedef bool (*BtTestVisitor)(void *context, const BtTest *test);
 typedef bool (*BtDiagnosticVisitor)(void *context, const BtDiagnostic *diagnostic);
 
+/* How many of a build's tests and diagnostics one subproject has. */
+typedef struct {
+    int64_t tests[BT_TEST_NOT_RUN + 1]; /* by status */
+    double test_seconds;
+    int64_t errors, warnings;
+} BtTally;
+
+/* Subproject ("" for none) to BtTally. */
+GHashTable *bt_store_tally_subprojects(BtStore *store, const BtBuild *build, GError **error);
+
 /* Of one build (`id`), or of every build of a job (`job_id`), build by build. */
 bool bt_store_each_section(BtStore *store, const BtBuildFilter *filter, BtSectionVisitor visit,
                            void *context, GError **error);

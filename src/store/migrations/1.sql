@@ -6,6 +6,7 @@ CREATE TABLE projects (
     name TEXT NOT NULL UNIQUE,
     default_branch TEXT,
     repository_url TEXT,
+    nightly_start TEXT, -- "HH:MM:SS", perhaps with a zone: when a testing day begins
     -- What the newest build said of those two. It counts where they are not set.
     reported_branch TEXT,
     reported_url TEXT,
