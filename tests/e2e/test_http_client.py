@@ -15,6 +15,10 @@ GOOD = (200, {}, b"[]\n")
 STALL = object()
 
 
+class Server(ThreadingHTTPServer):
+    request_queue_size = 32
+
+
 class Scripted(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.seen.append((self.path, self.headers["Authorization"], time.monotonic()))
@@ -39,7 +43,7 @@ def serve():
     started = []
 
     def start(*replies, tls=None):
-        server = ThreadingHTTPServer(("127.0.0.1", 0), Scripted)
+        server = Server(("127.0.0.1", 0), Scripted)
         server.replies, server.seen = replies, []
         server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         if tls:
@@ -138,5 +142,6 @@ def test_a_private_authority_is_trusted_only_when_named(bt, serve):
     job = {"CI_API_V4_URL": server.url, "CI_SERVER_TLS_CA_FILE": str(cert), "CI_JOB_TOKEN": TOKEN}
     job |= {"CI_PROJECT_ID": "1", "CI_PIPELINE_ID": "1", "CI_JOB_NAME": "pages", "CI_JOB_ID": "1"}
     job |= {"CI_DEFAULT_BRANCH": "main"}
-    bt.run("collect", "gitlab", "--start-empty", history="history.jsonl", env=job)
-    assert any("/pipelines/1/jobs" in seen[0] for seen in server.seen)
+    server.replies = [(401, {}, b"")]
+    done = bt.run("collect", "gitlab", history="history.jsonl", env=job, status=1)
+    assert "status 401" in done.stderr and "certificate" not in done.stderr
