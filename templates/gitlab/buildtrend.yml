@@ -7,6 +7,38 @@
     when: always
     paths: [timings.json]
 
+# In place of the above, where the job token may not list jobs or child pipelines: also puts the
+# file in a generic package, under the first free number.
+.buildtrend-hand-over:
+  extends: .buildtrend-record
+  after_script:
+    - |
+      package=$CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/buildtrend
+      package=$package/${BUILDTREND_PARENT_PIPELINE:-$CI_PIPELINE_ID}
+      call() { curl -sS --max-time 60 --retry 3 -H "JOB-TOKEN: $CI_JOB_TOKEN" "$@"; }
+      slot=1
+      while [ -f timings.json ] && [ "$slot" -le 1000 ]; do
+        url=$package/timings-$slot.json
+        case $(call -o /dev/null -w '%{http_code}' "$url") in
+        200 | 30?) slot=$((slot + 1)) && continue ;;
+        404) call -o /dev/null -T timings.json "$url" || break ;;
+        *) echo "buildtrend: cannot use the package registry" >&2 && break ;;
+        esac
+        sleep 3
+        # The token must not follow a redirect to object storage.
+        signed=$(call -f -o timings.stored -w '%{redirect_url}' "$url") || break
+        [ -z "$signed" ] || curl -fsS --max-time 60 -o timings.stored "$signed" || break
+        cmp -s timings.json timings.stored && break
+        slot=$((slot + 1))
+      done
+
+# For the top pipeline's trigger jobs: waits for the child, and tells it whose it is.
+.buildtrend-trigger:
+  variables:
+    BUILDTREND_PARENT_PIPELINE: $CI_PIPELINE_ID
+  trigger:
+    strategy: depend
+
 # For jobs that run the program: takes it from PATH, or else from the tarball at $BUILDTREND_URL.
 .buildtrend-install:
   cache:
@@ -47,7 +79,9 @@
         [ -f history.jsonl ] || exit 1
         echo "Some jobs could not be read; publishing the others" >&2
       fi
-    - buildtrend pages --history history.jsonl --out public ${BUILDTREND_PAGES_FLAGS-}
+    - >-
+      buildtrend pages --history history.jsonl --out "${BUILDTREND_SITE:-public}"
+      ${BUILDTREND_PAGES_FLAGS-}
   artifacts:
     when: always
     expire_in: never
