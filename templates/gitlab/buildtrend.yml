@@ -72,8 +72,8 @@
   resource_group: buildtrend-history
   interruptible: false
   script:
+    # If `collect` fails but has written a history, only some jobs are missing from it.
     - |
-      # If `collect` fails but has written a history, only some jobs are missing from it.
       rm -f history.jsonl
       if ! buildtrend collect gitlab --history history.jsonl ${BUILDTREND_COLLECT_FLAGS-}; then
         [ -f history.jsonl ] || exit 1

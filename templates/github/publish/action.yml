@@ -27,9 +27,9 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         SITE_URL: ${{ inputs.site-url }}
-        FLAGS: ${{ inputs.collect-flags }}
+        MORE_FLAGS: ${{ inputs.collect-flags }}
       run: |
-        read -ra flags <<<"${FLAGS//$'\n'/ }"
+        read -ra flags <<<"${MORE_FLAGS//$'\n'/ }"
         [[ -z $SITE_URL ]] || flags+=(--site-url "$SITE_URL")
         # If `collect` fails but has written a history, only some jobs are missing from it.
         rm -f history.jsonl
@@ -45,7 +45,7 @@ runs:
     - shell: bash
       env:
         OUT: ${{ inputs.out }}
-        FLAGS: ${{ inputs.pages-flags }}
+        MORE_FLAGS: ${{ inputs.pages-flags }}
       run: |
-        read -ra flags <<<"${FLAGS//$'\n'/ }"
+        read -ra flags <<<"${MORE_FLAGS//$'\n'/ }"
         buildtrend pages --history history.jsonl --out "$OUT" "${flags[@]}"
