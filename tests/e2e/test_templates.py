@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 import yaml
 from harness import BINARY, ROOT, clean_environment
+from mock_github import MockGitHub
 from mock_gitlab import JOB_TOKEN, GitLab
 from mock_http import FileServer
 
@@ -287,6 +288,37 @@ def test_each_matrix_leg_uploads_under_a_name_of_its_own(tmp_path):
     names = set((tmp_path / "GITHUB_OUTPUT").read_text().splitlines())
     assert len(names) == 2
     assert all(re.fullmatch(r"name=timings-build-\d+", name) for name in names)
+
+
+def test_github_publishes_from_its_artifact_then_from_the_site(tmp_path):
+    collect, draw = action_scripts("publish")
+    kept_as = action_steps("publish")[1]["with"]
+    timings = {"schema": 1, "machine": "linux", "job": "gcc", "exit_code": 0, "sections": []}
+    history = tmp_path / kept_as["path"]
+    with MockGitHub() as github:
+
+        def publish(status=0, **inputs):
+            latest = github.run()
+            latest.job("gcc")
+            record = {**timings, "sha": latest.sha, "ts": latest.start + 6, "total_seconds": 5}
+            latest.artifact("timings-build-1", {"timings.json": record})
+            variables = {**latest.environment(), **inputs, "PATH": PATH_WITH_PROGRAM}
+            # Without catching up, earlier runs can come only from a copy of the history.
+            run_step(tmp_path, collect, status=status, MORE_FLAGS="--catch-up\n0", **variables)
+            return latest
+
+        first = publish()
+        artifact = first.artifact(kept_as["name"], {history.name: history.read_bytes()})
+        second = publish()
+        run_step(tmp_path, draw, PATH=PATH_WITH_PROGRAM, OUT="my site")
+        github.site.files["/history.jsonl"] = (tmp_path / "my site/history.jsonl").read_bytes()
+        artifact["expired"] = True
+        third = publish(SITE_URL=github.site.url)
+        assert [record["sha"] for record in records(history)] == [first.sha, second.sha, third.sha]
+
+        github.site.fail("history.jsonl", 403)
+        publish(status=1, SITE_URL=github.site.url)
+        assert not history.exists()
 
 
 @needs("actionlint", "shellcheck")
