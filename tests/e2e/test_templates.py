@@ -127,7 +127,7 @@ class LocalGitLab(GitLab):
                 job.artifacts = {"timings.json": path.read_bytes()}
         return super().answer(request)
 
-    def run_pipeline(self, recording="record", broken="none"):
+    def run_pipeline(self, recording="record", broken="none", **variables):
         """Commits and runs. Of the pipeline, only what `pages` kept is left afterwards."""
         (self.folder / "ci" / "child.yml").write_text(CHILD % recording)
         self.git("add", "ci", ".gitlab-ci.yml")
@@ -143,7 +143,7 @@ class LocalGitLab(GitLab):
             for number, (name, machine) in enumerate(MACHINES.items())
         ]
         shutil.rmtree(self.artifacts, ignore_errors=True)
-        output = self.run_locally(BROKEN=broken)
+        output = self.run_locally(BROKEN=broken, **variables)
         # A child's failure does not reach gitlab-ci-local's exit status.
         assert set(re.findall(r"FAIL +(?:\S+ -> )?(\S+)", output)) == {broken} - {"none"}, output
         history = self.artifacts / "pages" / "history.jsonl"
@@ -176,7 +176,7 @@ def test_three_gitlab_pipelines_build_one_history(tmp_path, release):
     with LocalGitLab(tmp_path / "project", release.variables) as gitlab:
         # With no registry, the red pipeline's artifact is the only copy of the history.
         gitlab.project.registry = False
-        red = gitlab.run_pipeline(broken="clang")
+        red = gitlab.run_pipeline(broken="clang", BUILDTREND_COLLECT_FLAGS="--no-package")
         gitlab.project.registry = True
         green = gitlab.run_pipeline()
         gitlab.job_token = "17"
@@ -264,7 +264,8 @@ def test_gitlab_publishes_without_a_job_but_never_without_the_history(tmp_path):
         )
         variables = pipeline.job("pages", status="running").environment()
         variables.update(PATH=PATH_WITH_PROGRAM, BUILDTREND_SITE="public/timings")
-        gitlab.fail(f"/jobs/{clang.id}/", 403)
+        variables["BUILDTREND_RETRY_DELAY"] = "0.001"
+        gitlab.fail(f"/jobs/{clang.id}/", 500)
         assert "publishing the others" in run_step(tmp_path, script, **variables)
         published = records(tmp_path / "public" / "timings" / "history.jsonl")
         assert [record["job"] for record in published] == [gcc.name]
