@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 from harness import ROOT, clean_environment
 from mock_gitlab import JOB_TOKEN, PRIVATE_TOKEN, GitLab, Project
 from timings_data import record
@@ -124,10 +125,9 @@ def test_each_column_of_the_job_token_table(bt, gitlab, version, access):
         assert tokens == {PRIVATE_TOKEN if env else JOB_TOKEN}
 
 
-def test_concurrent_jobs_hand_over_with_the_documented_script(bt, gitlab):
-    page = (ROOT / "docs" / "gitlab.md").read_text()
-    section = page[page.index("## Handing timings over in a package") :]
-    script = re.search("```sh\n(.*?)```", section, re.DOTALL)[1].replace("sleep 3", "sleep 1")
+def test_concurrent_jobs_hand_over_with_the_template(bt, gitlab):
+    template = yaml.safe_load((ROOT / "templates" / "gitlab" / "buildtrend.yml").read_text())
+    script = template[".buildtrend-hand-over"]["after_script"][0].replace("sleep 3", "sleep 1")
     gitlab.job_token, gitlab.redirects = "17", True
     top, uploads = gitlab.project.pipeline(), []
     for machine in ("corona", "dane", "tioga"):

@@ -132,20 +132,21 @@ class LocalGitLab(GitLab):
         (self.folder / "ci" / "child.yml").write_text(CHILD % recording)
         self.git("add", "ci", ".gitlab-ci.yml")
         self.git("commit", "--allow-empty", "-m", "Change")
+        # Both count pipelines from 1000, children included.
         pipeline = self.project.pipeline(
             status="running",
             sha=self.git("rev-parse", "HEAD").strip(),
         )
         self.builds = [
-            pipeline.child(machine, id=pipeline.id * 10 + number).job(
-                name, status="failed" if name == broken else "success"
-            )
-            for number, (name, machine) in enumerate(MACHINES.items())
+            pipeline.child(machine).job(name, status="failed" if name == broken else "success")
+            for name, machine in MACHINES.items()
         ]
         shutil.rmtree(self.artifacts, ignore_errors=True)
         output = self.run_locally(BROKEN=broken, **variables)
         # A child's failure does not reach gitlab-ci-local's exit status.
-        assert set(re.findall(r"FAIL +(?:\S+ -> )?(\S+)", output)) == {broken} - {"none"}, output
+        assert set(re.findall(r"(?m)^\s*FAIL +(?:\S+ -> )?(\S+)", output)) == {broken} - {"none"}, (
+            output
+        )
         history = self.artifacts / "pages" / "history.jsonl"
         pipeline.job("pages", artifacts={"history.jsonl": history.read_bytes()})
         pipeline.status = "success" if broken == "none" else "failed"
