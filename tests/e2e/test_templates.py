@@ -31,25 +31,9 @@ PATH = os.pathsep.join(
 )
 PATH_WITH_PROGRAM = f"{BINARY.parent}{os.pathsep}{PATH}"
 
-PARENT = """
-include: [{local: ci/buildtrend.yml}]
-.machine:
-  extends: .buildtrend-trigger
-  # Unlike GitLab, gitlab-ci-local would expand $CI_PIPELINE_ID only in the child.
-  variables: {BUILDTREND_PARENT_PIPELINE: $TOP}
-  trigger: {include: [{local: ci/child.yml}]}
-dane:
-  extends: .machine
-  variables: {BUILDTREND_MACHINE: dane, COMPILER: gcc}
-corona:
-  extends: .machine
-  variables: {BUILDTREND_MACHINE: corona, COMPILER: clang}
-switched-off:
-  extends: .machine
-  rules: [{when: never}]
-pages:
-  extends: .buildtrend-pages
-"""
+PARENT = yaml.safe_load(INCLUDE.with_name("example.yml").read_text())
+# Unlike GitLab, gitlab-ci-local would expand $CI_PIPELINE_ID only in the child.
+PARENT[".machine"]["variables"] = {"BUILDTREND_PARENT_PIPELINE": "$TOP"}
 CHILD = """
 include: [{local: ci/buildtrend.yml}]
 .build:
@@ -115,7 +99,7 @@ class LocalGitLab(GitLab):
         (folder / "ci").mkdir(parents=True)
         shutil.copy(INCLUDE, folder / "ci")
         shutil.copy(SHELL_FILE, folder / "ci")
-        (folder / ".gitlab-ci.yml").write_text(PARENT)
+        (folder / ".gitlab-ci.yml").write_text(yaml.safe_dump(PARENT))
         self.git("init", "--initial-branch=main")
         # gitlab-ci-local derives the API's address from this; without it, that is a public one.
         self.git("remote", "add", "origin", f"{self.project.url}.git")
