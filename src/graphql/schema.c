@@ -1,0 +1,231 @@
+#include "graphql/sdl.h"
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text.h"
+
+#include <math.h>
+
+BT_DECLARE_EMBEDDED(bt_graphql_builtin);
+
+static bool accepts_int(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_INT &&
+           g_ascii_string_to_signed(literal->text, 10, G_MININT32, G_MAXINT32, NULL, NULL);
+}
+
+static bool accepts_float(const BtGqlValue *literal)
+{
+    return (literal->kind == BT_GQL_VALUE_INT || literal->kind == BT_GQL_VALUE_FLOAT) &&
+           isfinite(g_ascii_strtod(literal->text, NULL));
+}
+
+static bool accepts_string(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_STRING;
+}
+
+static bool accepts_boolean(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_BOOLEAN;
+}
+
+static bool accepts_id(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_STRING || literal->kind == BT_GQL_VALUE_INT;
+}
+
+static bool read_text(BtGqlSchema *schema, const char *text, int number, GError **error)
+{
+    g_autoptr(GPtrArray) errors = bt_gql_errors_new();
+
+    if (bt_gql_sdl_read(schema, text, errors))
+        return true;
+
+    const BtGqlError *failure = errors->pdata[0];
+    BtGqlLocation at = g_array_index(failure->locations, BtGqlLocation, 0);
+    return bt_fail(error, BT_ERROR_INPUT, "schema text %d, line %d, column %d: %s", number, at.line,
+                   at.column, failure->message);
+}
+
+/* Without a `schema` definition, the roots are found by their usual names. */
+static void find_roots(BtGqlSchema *schema)
+{
+    static const char *const names[] = {"Query", "Mutation", "Subscription"};
+
+    if (schema->roots[BT_GQL_QUERY])
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (!schema->roots[i])
+            schema->roots[i] = bt_gql_schema_type(schema, names[i]);
+}
+
+static void list_implementations(BtGqlSchema *schema)
+{
+    for (guint i = 0; i < schema->types->len; i++) {
+        BtGqlType *type = schema->types->pdata[i];
+
+        for (guint j = 0; type->kind == BT_GQL_OBJECT && j < type->interfaces->len; j++) {
+            BtGqlType *interface = type->interfaces->pdata[j];
+            g_ptr_array_add(interface->possible_types, type);
+        }
+    }
+}
+
+static void finish_builtins(BtGqlSchema *schema)
+{
+    BtGqlType *meta_fields = bt_gql_schema_type(schema, "__MetaFields");
+
+    bt_gql_schema_type(schema, "Int")->accepts = accepts_int;
+    bt_gql_schema_type(schema, "Float")->accepts = accepts_float;
+    bt_gql_schema_type(schema, "String")->accepts = accepts_string;
+    bt_gql_schema_type(schema, "Boolean")->accepts = accepts_boolean;
+    bt_gql_schema_type(schema, "ID")->accepts = accepts_id;
+    schema->meta_fields = meta_fields->fields;
+    g_ptr_array_remove(schema->types, meta_fields);
+    g_hash_table_remove(schema->types_by_name, meta_fields->name);
+}
+
+static void drop_index(void *data)
+{
+    BtGqlType *type = data;
+
+    g_clear_pointer(&type->fields_by_name, g_hash_table_unref);
+}
+
+BtGqlSchema *bt_gql_schema_new(const char *const *texts, GError **error)
+{
+    g_autoptr(BtGqlSchema) schema = g_new0(BtGqlSchema, 1);
+
+    schema->types = g_ptr_array_new();
+    schema->directives = g_ptr_array_new();
+    schema->types_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, drop_index);
+    schema->memory = g_ptr_array_new_with_free_func(g_free);
+    schema->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    if (!read_text(schema, bt_graphql_builtin, 0, error))
+        return NULL;
+    finish_builtins(schema);
+    for (int i = 0; texts[i]; i++)
+        if (!read_text(schema, texts[i], i + 1, error))
+            return NULL;
+    find_roots(schema);
+    if (!bt_gql_sdl_check(schema, error))
+        return NULL;
+    list_implementations(schema);
+    return g_steal_pointer(&schema);
+}
+
+void bt_gql_schema_free(BtGqlSchema *schema)
+{
+    if (!schema)
+        return;
+    g_hash_table_unref(schema->types_by_name);
+    g_ptr_array_unref(schema->types);
+    g_ptr_array_unref(schema->directives);
+    g_ptr_array_unref(schema->arrays);
+    g_ptr_array_unref(schema->memory);
+    g_free(schema);
+}
+
+const char *bt_gql_schema_description(const BtGqlSchema *schema)
+{
+    return schema->description;
+}
+
+const GPtrArray *bt_gql_schema_types(const BtGqlSchema *schema)
+{
+    return schema->types;
+}
+
+const GPtrArray *bt_gql_schema_directives(const BtGqlSchema *schema)
+{
+    return schema->directives;
+}
+
+BtGqlType *bt_gql_schema_root(const BtGqlSchema *schema, BtGqlOperationKind kind)
+{
+    return schema->roots[kind];
+}
+
+BtGqlType *bt_gql_schema_type(const BtGqlSchema *schema, const char *name)
+{
+    return g_hash_table_lookup(schema->types_by_name, name);
+}
+
+BtGqlType *bt_gql_schema_type_of(const BtGqlSchema *schema, const BtGqlTypeRef *ref)
+{
+    return bt_gql_schema_type(schema, ref->name);
+}
+
+const BtGqlDirectiveType *bt_gql_schema_directive(const BtGqlSchema *schema, const char *name)
+{
+    for (guint i = 0; i < schema->directives->len; i++) {
+        const BtGqlDirectiveType *directive = schema->directives->pdata[i];
+
+        if (bt_equal(directive->name, name))
+            return directive;
+    }
+    return NULL;
+}
+
+BtGqlField *bt_gql_schema_field(const BtGqlSchema *schema, const BtGqlType *parent,
+                                const char *name)
+{
+    if (!bt_gql_type_is_composite(parent))
+        return NULL;
+
+    BtGqlField *field = bt_gql_type_field(parent, name);
+    if (!field && (parent == schema->roots[BT_GQL_QUERY] || bt_equal(name, "__typename")))
+        return bt_gql_fields_find(schema->meta_fields, name);
+    return field;
+}
+
+BtGqlField *bt_gql_type_field(const BtGqlType *type, const char *name)
+{
+    return g_hash_table_lookup(type->fields_by_name, name);
+}
+
+BtGqlField *bt_gql_fields_find(const GPtrArray *fields, const char *name)
+{
+    for (guint i = 0; i < fields->len; i++) {
+        BtGqlField *field = fields->pdata[i];
+
+        if (bt_equal(field->name, name))
+            return field;
+    }
+    return NULL;
+}
+
+bool bt_gql_type_is_leaf(const BtGqlType *type)
+{
+    return type->kind == BT_GQL_SCALAR || type->kind == BT_GQL_ENUM;
+}
+
+bool bt_gql_type_is_composite(const BtGqlType *type)
+{
+    return !bt_gql_type_is_input(type);
+}
+
+bool bt_gql_type_is_input(const BtGqlType *type)
+{
+    return bt_gql_type_is_leaf(type) || type->kind == BT_GQL_INPUT_OBJECT;
+}
+
+bool bt_gql_type_satisfies(const BtGqlType *type, const BtGqlType *condition)
+{
+    return type == condition || g_ptr_array_find(type->interfaces, condition, NULL) ||
+           g_ptr_array_find(condition->possible_types, type, NULL);
+}
+
+bool bt_gql_ref_is_subtype(const BtGqlSchema *schema, const BtGqlTypeRef *given,
+                           const BtGqlTypeRef *wanted)
+{
+    if (wanted->kind != BT_GQL_REF_NON_NULL)
+        given = bt_gql_ref_nullable(given);
+    if (given->kind != wanted->kind)
+        return false;
+    if (given->kind != BT_GQL_REF_NAMED)
+        return bt_gql_ref_is_subtype(schema, given->of, wanted->of);
+    return bt_gql_type_satisfies(bt_gql_schema_type_of(schema, given),
+                                 bt_gql_schema_type_of(schema, wanted));
+}
