@@ -1,0 +1,174 @@
+/* Resolves the introspection types. A __Type is a BtGqlTypeRef, and the data of every resolver
+ * is the schema. */
+#include "graphql/run.h"
+
+static BtGqlResult named_type(BtGqlCall *call, const BtGqlType *type)
+{
+    if (!type)
+        return bt_gql_null();
+
+    BtGqlTypeRef *ref = bt_gql_alloc(call, sizeof *ref);
+    *ref = (BtGqlTypeRef){.kind = BT_GQL_REF_NAMED, .name = type->name};
+    return bt_gql_object(ref);
+}
+
+static BtGqlResult named_types(BtGqlCall *call, const GPtrArray *types)
+{
+    BtGqlTypeRef *refs = bt_gql_alloc(call, types->len * sizeof *refs);
+
+    for (guint i = 0; i < types->len; i++) {
+        const BtGqlType *type = types->pdata[i];
+        refs[i] = (BtGqlTypeRef){.kind = BT_GQL_REF_NAMED, .name = type->name};
+    }
+    return bt_gql_structs(refs, types->len, sizeof *refs);
+}
+
+static BtGqlResult visible_fields(BtGqlCall *call, const GPtrArray *fields)
+{
+    bool all = json_is_true(json_object_get(call->arguments, "includeDeprecated"));
+    const void **shown = (const void **)bt_gql_alloc(call, fields->len * sizeof(void *));
+    size_t count = 0;
+
+    for (guint i = 0; i < fields->len; i++) {
+        const BtGqlField *field = fields->pdata[i];
+        if (all || !field->deprecation)
+            shown[count++] = field;
+    }
+    return bt_gql_pointers((const void *)shown, count);
+}
+
+static BtGqlResult all_of(const GPtrArray *array)
+{
+    return bt_gql_pointers((const void *)array->pdata, array->len);
+}
+
+static bool asks(const BtGqlCall *call, const char *field)
+{
+    return g_str_equal(call->field->name, field);
+}
+
+static BtGqlResult resolve_root(BtGqlCall *call, const void *object G_GNUC_UNUSED)
+{
+    const char *name = json_string_value(json_object_get(call->arguments, "name"));
+
+    return name ? named_type(call, bt_gql_schema_type(call->data, name))
+                : bt_gql_object(call->data);
+}
+
+static BtGqlResult resolve_schema(BtGqlCall *call, const void *schema)
+{
+    if (asks(call, "types"))
+        return named_types(call, bt_gql_schema_types(schema));
+    if (asks(call, "directives"))
+        return all_of(bt_gql_schema_directives(schema));
+    if (asks(call, "queryType"))
+        return named_type(call, bt_gql_schema_root(schema, BT_GQL_QUERY));
+    if (asks(call, "mutationType"))
+        return named_type(call, bt_gql_schema_root(schema, BT_GQL_MUTATION));
+    if (asks(call, "subscriptionType"))
+        return named_type(call, bt_gql_schema_root(schema, BT_GQL_SUBSCRIPTION));
+    return bt_gql_string(bt_gql_schema_description(schema));
+}
+
+static BtGqlResult resolve_named_type(BtGqlCall *call, const BtGqlType *type)
+{
+    static const char *const kinds[] = {
+        [BT_GQL_SCALAR] = "SCALAR",       [BT_GQL_OBJECT] = "OBJECT",
+        [BT_GQL_INTERFACE] = "INTERFACE", [BT_GQL_UNION] = "UNION",
+        [BT_GQL_ENUM] = "ENUM",           [BT_GQL_INPUT_OBJECT] = "INPUT_OBJECT",
+    };
+    bool has_fields = type->kind == BT_GQL_OBJECT || type->kind == BT_GQL_INTERFACE;
+    bool is_abstract = type->kind == BT_GQL_UNION || type->kind == BT_GQL_INTERFACE;
+
+    if (asks(call, "kind"))
+        return bt_gql_string(kinds[type->kind]);
+    if (asks(call, "name"))
+        return bt_gql_string(type->name);
+    if (asks(call, "description"))
+        return bt_gql_string(type->description);
+    if (asks(call, "specifiedByURL"))
+        return bt_gql_string(type->specified_by);
+    if ((has_fields && asks(call, "fields")) ||
+        (type->kind == BT_GQL_ENUM && asks(call, "enumValues")) ||
+        (type->kind == BT_GQL_INPUT_OBJECT && asks(call, "inputFields")))
+        return visible_fields(call, type->fields);
+    if (has_fields && asks(call, "interfaces"))
+        return named_types(call, type->interfaces);
+    if (is_abstract && asks(call, "possibleTypes"))
+        return named_types(call, type->possible_types);
+    if (type->kind == BT_GQL_INPUT_OBJECT && asks(call, "isOneOf"))
+        return bt_gql_bool(false);
+    return bt_gql_null();
+}
+
+static BtGqlResult resolve_type(BtGqlCall *call, const void *object)
+{
+    const BtGqlTypeRef *ref = object;
+
+    if (ref->kind == BT_GQL_REF_NAMED)
+        return resolve_named_type(call, bt_gql_schema_type_of(call->data, ref));
+    if (asks(call, "kind"))
+        return bt_gql_string(ref->kind == BT_GQL_REF_LIST ? "LIST" : "NON_NULL");
+    return bt_gql_object(asks(call, "ofType") ? ref->of : NULL);
+}
+
+static BtGqlResult resolve_field(BtGqlCall *call, const void *object)
+{
+    const BtGqlField *field = object;
+
+    if (asks(call, "name"))
+        return bt_gql_string(field->name);
+    if (asks(call, "description"))
+        return bt_gql_string(field->description);
+    if (asks(call, "args"))
+        return visible_fields(call, field->arguments);
+    if (asks(call, "type"))
+        return bt_gql_object(field->type);
+    if (asks(call, "isDeprecated"))
+        return bt_gql_bool(field->deprecation != NULL);
+    if (asks(call, "deprecationReason"))
+        return bt_gql_string(field->deprecation);
+    if (!field->default_value)
+        return bt_gql_null();
+
+    g_autofree char *text = bt_gql_value_print(field->default_value);
+    return bt_gql_string(g_string_append(bt_gql_scratch(call), text)->str);
+}
+
+static BtGqlResult resolve_directive(BtGqlCall *call, const void *object)
+{
+    const BtGqlDirectiveType *directive = object;
+
+    if (asks(call, "locations"))
+        return all_of(directive->locations);
+    if (asks(call, "args"))
+        return visible_fields(call, directive->arguments);
+    if (asks(call, "isRepeatable"))
+        return bt_gql_bool(directive->is_repeatable);
+    return bt_gql_string(asks(call, "name") ? directive->name : directive->description);
+}
+
+void bt_gql_bind_introspection(BtGqlService *service)
+{
+    static const struct {
+        const char *type;
+        BtGqlResolver resolve;
+    } resolvers[] = {
+        {"__Schema", resolve_schema},   {"__Type", resolve_type},
+        {"__Field", resolve_field},     {"__InputValue", resolve_field},
+        {"__EnumValue", resolve_field}, {"__Directive", resolve_directive},
+    };
+    const BtGqlSchema *schema = service->schema;
+    const char *root = bt_gql_schema_root(schema, BT_GQL_QUERY)->name;
+
+    bt_gql_bind(service, root, "__schema", resolve_root, schema);
+    bt_gql_bind(service, root, "__type", resolve_root, schema);
+    for (size_t i = 0; i < G_N_ELEMENTS(resolvers); i++) {
+        const BtGqlType *type = bt_gql_schema_type(schema, resolvers[i].type);
+
+        for (guint j = 0; j < type->fields->len; j++) {
+            const BtGqlField *field = type->fields->pdata[j];
+            bt_gql_bind(service, type->name, field->name, resolvers[i].resolve, schema);
+        }
+    }
+}

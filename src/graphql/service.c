@@ -1,0 +1,81 @@
+#include "graphql/run.h"
+
+BtGqlService *bt_gql_service_new(BtGqlSchema *schema)
+{
+    BtGqlService *service = g_new0(BtGqlService, 1);
+
+    service->schema = schema;
+    service->bindings = g_ptr_array_new_with_free_func(g_free);
+    service->scalar_readers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    bt_gql_bind_introspection(service);
+    return service;
+}
+
+void bt_gql_service_free(BtGqlService *service)
+{
+    if (!service)
+        return;
+    bt_gql_schema_free(service->schema);
+    g_ptr_array_unref(service->bindings);
+    g_hash_table_unref(service->scalar_readers);
+    g_free(service);
+}
+
+void bt_gql_bind(BtGqlService *service, const char *type, const char *field, BtGqlResolver resolve,
+                 const void *data)
+{
+    const BtGqlType *parent = bt_gql_schema_type(service->schema, type);
+    BtGqlField *bound = parent ? bt_gql_schema_field(service->schema, parent, field) : NULL;
+
+    if (!bound) {
+        g_critical("the schema has no field %s.%s", type, field);
+        return;
+    }
+
+    BtGqlBinding *binding = g_new(BtGqlBinding, 1);
+    *binding = (BtGqlBinding){resolve, data};
+    g_ptr_array_add(service->bindings, binding);
+    bound->slot = binding;
+}
+
+void bt_gql_bind_scalar(BtGqlService *service, const char *type, BtGqlScalarReader read)
+{
+    BtGqlScalarReader *reader = g_new(BtGqlScalarReader, 1);
+
+    *reader = read;
+    g_hash_table_insert(service->scalar_readers, bt_gql_schema_type(service->schema, type), reader);
+}
+
+BtGqlResult bt_gql_fail(BtGqlCall *call, json_t *extensions, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *message = g_utf8_make_valid(text, -1);
+    json_decref(call->run->failure);
+    call->run->failure = json_pack("{ss}", "message", message);
+    if (extensions)
+        json_object_set_new(call->run->failure, "extensions", extensions);
+    return bt_gql_null();
+}
+
+bool bt_gql_charge(BtGqlCall *call, int64_t units)
+{
+    return bt_gql_spend(call->run, units);
+}
+
+void *bt_gql_alloc(BtGqlCall *call, size_t bytes)
+{
+    void *memory = g_malloc0(bytes);
+
+    g_ptr_array_add(call->run->temporaries, memory);
+    return memory;
+}
+
+GString *bt_gql_scratch(BtGqlCall *call)
+{
+    return g_string_truncate(call->run->scratch, 0);
+}
