@@ -12,7 +12,7 @@ typedef struct {
     const char *repo; /* a git checkout that supplies commits' parents, times and subjects */
     /* For a part that names no build itself, such as Done.xml: what the submit URL says. */
     struct {
-        const char *site, *name, *stamp;
+        const char *site, *name, *stamp, *subproject;
     } fallback;
     /* Done.xml's buildId is one of this store's, as it is when CTest talks to our server. */
     bool trust_build_id;

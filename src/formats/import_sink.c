@@ -18,6 +18,11 @@ static BtSink *inner(BtSink *sink)
     return ((BtImportSink *)sink)->inner;
 }
 
+static const char *subproject_or_fallback(BtSink *sink, const char *stated)
+{
+    return stated ? stated : ((BtImportSink *)sink)->options.fallback.subproject;
+}
+
 static void pass_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
 {
     inner(sink)->folders(inner(sink), source_dir, binary_dir);
@@ -30,7 +35,10 @@ static void pass_section(BtSink *sink, const BtSection *section)
 
 static void pass_target(BtSink *sink, const BtTarget *target)
 {
-    inner(sink)->target(inner(sink), target);
+    BtTarget placed = *target;
+
+    placed.subproject = subproject_or_fallback(sink, target->subproject);
+    inner(sink)->target(inner(sink), &placed);
 }
 
 static void pass_command(BtSink *sink, const BtCommand *command)
@@ -40,12 +48,18 @@ static void pass_command(BtSink *sink, const BtCommand *command)
 
 static void pass_test(BtSink *sink, const BtTest *test)
 {
-    inner(sink)->test(inner(sink), test);
+    BtTest placed = *test;
+
+    placed.subproject = subproject_or_fallback(sink, test->subproject);
+    inner(sink)->test(inner(sink), &placed);
 }
 
 static void pass_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
 {
-    inner(sink)->diagnostic(inner(sink), diagnostic);
+    BtDiagnostic placed = *diagnostic;
+
+    placed.subproject = subproject_or_fallback(sink, diagnostic->subproject);
+    inner(sink)->diagnostic(inner(sink), &placed);
 }
 
 static void pass_file(BtSink *sink, const BtFile *file)
@@ -145,7 +159,12 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
 {
     BtImportSink *sink = (BtImportSink *)base;
     BtPart part = *given;
+    const char *const subproject[] = {bt_nonempty(sink->options.fallback.subproject), NULL};
 
+    /* The checkout and the end are the whole build's. */
+    if (subproject[0] && !(part.subprojects && part.subprojects[0]) && !part.finishes &&
+        !bt_equal(part.kind, "update"))
+        part.subprojects = subproject;
     if (bt_equal(part.kind, "done") && !part.stamp && !identify_done(sink, &part, error))
         return false;
     identify(sink, &part);

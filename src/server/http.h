@@ -8,6 +8,7 @@
 
 typedef enum {
     BT_HTTP_OK = 200,
+    BT_HTTP_MOVED = 301,
     BT_HTTP_BAD_REQUEST = 400,
     BT_HTTP_FORBIDDEN = 403,
     BT_HTTP_NOT_FOUND = 404,

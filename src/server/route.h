@@ -30,6 +30,8 @@ typedef struct {
 extern const BtRoute *const bt_routes[];
 extern const BtRoute bt_route_submit, bt_route_import, bt_route_view, bt_route_health,
     bt_route_front;
+extern const BtRoute bt_route_file, bt_route_file_by_id, bt_route_old_file, bt_route_image,
+    bt_route_attachment;
 
 const BtRoute *bt_route_find(const char *path);
 

@@ -1,6 +1,6 @@
 /* CTest's submissions: one request for each file. */
 #include "base/text.h"
-#include "server/route.h"
+#include "server/upload.h"
 
 #include <inttypes.h>
 
@@ -8,8 +8,8 @@ enum { CHECKSUM_BLOCK_BYTES = 64 << 10 };
 
 /* CTest adds others, and users keep those of CDash in their URLs, so the rest is skipped. */
 static const BtParamSpec query[] = {
-    {"project", "NAME"}, {"branch", "NAME"}, {"commit", "SHA"}, {"site", "NAME"},
-    {"build", "NAME"},   {"stamp", "STAMP"}, {"MD5", "HEX"},    {NULL},
+    {"project", "NAME"}, {"branch", "NAME"}, {"commit", "SHA"},      {"site", "NAME"},
+    {"build", "NAME"},   {"stamp", "STAMP"}, {"subproject", "NAME"}, {NULL},
 };
 
 static bool check_md5(const BtSpool *body, const char *name, const char *stated, GError **error)
@@ -65,9 +65,11 @@ static bool submit(const BtCall *call, GError **error)
     if (!bt_request_read_params(call->request, params, BT_QUERY_SKIP_UNKNOWN, error))
         return false;
 
-    const char *md5 = bt_params_get(params, "MD5");
+    const char *md5 = bt_request_query(call->request, "MD5"); /* an upload spells it md5 */
     if (md5 && !check_md5(call->request->body, name, md5, error))
         return false;
+    if (bt_upload_is_handshake(call->request))
+        return bt_upload_answer(call, error);
 
     const BtImportOptions options = {
         .project = bt_params_get(params, "project"),
@@ -77,12 +79,16 @@ static bool submit(const BtCall *call, GError **error)
         .fallback.site = bt_params_get(params, "site"),
         .fallback.name = bt_params_get(params, "build"),
         .fallback.stamp = bt_params_get(params, "stamp"),
+        .fallback.subproject = bt_params_get(params, "subproject"),
         .trust_build_id = true,
         .stored = keep_build_id,
         .context = &build_id,
     };
+    bool taken = false;
+    if (!bt_upload_take_unread(call, &options, &taken, &build_id, error))
+        return false;
     /* No message: CTest takes the word "error" anywhere in a good reply for a failure. */
-    return bt_call_import_body(call, name, &options, error) &&
+    return (taken || bt_call_import_body(call, name, &options, error)) &&
            reply(call->response, "OK", "", build_id, error);
 }
 

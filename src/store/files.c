@@ -39,3 +39,10 @@ GPtrArray *bt_store_find_files(BtStore *store, const BtBuild *build, GError **er
     }
     return bt_store_checked(store, files, error);
 }
+
+bool bt_store_find_file_build(BtStore *store, int64_t file_id, int64_t *build_id, GError **error)
+{
+    *build_id = bt_db_query_int(store->db, "SELECT build_id FROM files WHERE id = $1",
+                                BT_VALUES(bt_int(file_id)));
+    return bt_db_check(store->db, error);
+}

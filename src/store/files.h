@@ -13,6 +13,8 @@ typedef struct {
 
 /* BtStoredFile, in the order in which they came. */
 GPtrArray *bt_store_find_files(BtStore *store, const BtBuild *build, GError **error);
+/* Sets *build_id to BT_UNKNOWN if there is no such file. */
+bool bt_store_find_file_build(BtStore *store, int64_t file_id, int64_t *build_id, GError **error);
 
 /* Empty for an `id` of BT_UNKNOWN. */
 GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error);

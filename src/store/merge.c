@@ -254,6 +254,34 @@ static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *st
     save_part(db, build->id, part, log);
 }
 
+/* A finished build takes no more parts, unless its end overtook them all. */
+static bool is_open(BtDb *db, const BtBuild *build)
+{
+    return !build->finished ||
+           bt_known(bt_db_query_int(db,
+                                    "SELECT build_id FROM parts"
+                                    " WHERE build_id = $1 AND position = 0 AND kind = 'done'",
+                                    BT_VALUES(bt_int(build->id))));
+}
+
+static bool has_repeated_update(BtDb *db, const BtBuild *build)
+{
+    return bt_known(bt_db_query_int(
+        db, "SELECT build_id FROM parts WHERE build_id = $1 AND kind = 'repeated_update'",
+        BT_VALUES(bt_int(build->id))));
+}
+
+/* The same update after the end is a repeat, or begins another run of that commit. Only the next
+ * part tells which, so leave word for it. */
+static void note_repeated_update(BtDb *db, const BtBuild *build)
+{
+    BtPart note = BT_PART_INIT;
+
+    note.kind = "repeated_update";
+    if (!has_repeated_update(db, build))
+        save_part(db, build->id, &note, NULL);
+}
+
 BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
 {
     g_autofree char *stamp = NULL;
@@ -265,6 +293,8 @@ BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
 
     g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
     int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
+    if (stored && duplicate == stored->id && stored->finished && bt_equal(part->kind, "update"))
+        note_repeated_update(db, stored);
     if (bt_known(duplicate))
         return (BtReceipt){duplicate, true};
     /* A copy that was taken while the job ran must not replace its final record. */
@@ -272,11 +302,13 @@ BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
         return (BtReceipt){stored->id, true};
 
     bool joins = stored && (part->merge == BT_MERGE_APPEND ||
-                            (part->merge == BT_MERGE_ADD && !stored->finished));
+                            (part->merge == BT_MERGE_ADD && is_open(db, stored)));
     g_autoptr(BtBuild) build = joins ? g_steal_pointer(&stored) : new_build(&identity, part);
     if (stored && part->merge == BT_MERGE_REPLACE) {
         build->id = stored->id;
         bt_step_rows_delete(db, build->id);
+    } else if (stored && has_repeated_update(db, stored)) {
+        set_text(&build->commit, stored->commit);
     }
     write_part(db, build, part, stage);
     save_reports(db, identity.project_id, build, part);

@@ -2,14 +2,16 @@
 
 #include "base/text.h"
 #include "views/choice.h"
+#include "views/files.h"
 #include "views/table.h"
 
 extern const BtView bt_view_builds, bt_view_sections, bt_view_targets, bt_view_commands,
     bt_view_tests, bt_view_diagnostics, bt_view_trend;
 
 const BtView *const bt_views[] = {
-    &bt_view_builds, &bt_view_sections,    &bt_view_targets, &bt_view_commands,
-    &bt_view_tests,  &bt_view_diagnostics, &bt_view_trend,   NULL,
+    &bt_view_builds,   &bt_view_sections, &bt_view_targets,
+    &bt_view_commands, &bt_view_tests,    &bt_view_diagnostics,
+    &bt_view_files,    &bt_view_trend,    NULL,
 };
 
 const BtView *bt_view_find(const char *name)
@@ -31,6 +33,13 @@ void bt_view_declare_params(const BtView *view, BtParams *params)
 bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtViewOutput *output,
                  GError **error)
 {
+    if (view->read_file && bt_params_get(params, "file")) {
+        g_autoptr(GString) bytes = view->read_file(&(BtViewCall){store, params}, error);
+
+        output->media_type = "application/octet-stream";
+        return bytes && output->write(output->context, bytes->str, bytes->len, error);
+    }
+
     g_autoptr(BtTable) table = bt_table_new(view->columns, params, output, error);
 
     return table && view->run(&(BtViewCall){store, params, table}, error) &&

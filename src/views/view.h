@@ -43,6 +43,8 @@ typedef struct {
     const BtParamSpec *params; /* its own; all views choose builds and formats alike */
     const BtColumn *columns;
     bool (*run)(const BtViewCall *call, GError **error);
+    /* If there is one, it gives the whole result when the parameter `file` is set. */
+    GString *(*read_file)(const BtViewCall *call, GError **error);
 } BtView;
 
 extern const BtView *const bt_views[]; /* NULL-terminated */

@@ -4,14 +4,15 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/ctest/kept.h"
 #include "formats/ctest/reader.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { UPDATE, CONFIGURE, BUILD, TEST, NOTES, UPLOAD, DONE, COVERAGE, MEMORY_CHECK };
-static const char *const kinds[] = {"update", "configure", "build",    "test",        "notes",
-                                    "upload", "done",      "coverage", "memory_check"};
+enum { UPDATE, CONFIGURE, BUILD, TEST, NOTES, UPLOAD, DONE };
+static const char *const kinds[] = {"update", "configure", "build", "test",
+                                    "notes",  "upload",    "done"};
 
 static bool open_part(void *context, const BtXmlElement *element, GError **error)
 {
@@ -22,14 +23,6 @@ static bool open_part(void *context, const BtXmlElement *element, GError **error
                        "<%s> is a second part; give each in a file of its own", element->name);
     reader->part.kind = kinds[element->tag];
     return true;
-}
-
-/* Refusing it would make CTest give up on the parts that follow. */
-static bool open_unread_part(void *context, const BtXmlElement *element, GError **error)
-{
-    bt_xml_warn(element, "<%s> says nothing of time or size, and its content is not kept",
-                element->name);
-    return open_part(context, element, error);
 }
 
 static void read_append(BtCtestReader *reader, const BtXmlElement *root)
@@ -109,11 +102,17 @@ static const BtXmlRule site_rules[] = {
     {"Testing", open_part, NULL, bt_ctest_testing_rules, TEST},
     {"Notes", open_part, NULL, bt_ctest_notes_rules, NOTES},
     {"Upload", open_part, NULL, bt_ctest_upload_rules, UPLOAD},
-    {"Coverage", open_unread_part, NULL, NULL, COVERAGE},
-    {"CoverageLog", open_unread_part, NULL, NULL, COVERAGE},
-    {"DynamicAnalysis", open_unread_part, NULL, NULL, MEMORY_CHECK},
     {0},
 };
+
+bool bt_ctest_reads_part(const char *element)
+{
+    for (const BtXmlRule *rule = site_rules; rule->name; rule++) {
+        if (rule->open == open_part && bt_equal(rule->name, element))
+            return true;
+    }
+    return false;
+}
 
 static const BtXmlRule done_rules[] = {{"buildId", NULL, close_build_id}, {0}};
 
@@ -125,7 +124,7 @@ static const BtXmlRule roots[] = {
 };
 
 /* A stamp is YYYYMMDD-HHMM-GROUP, unless it was written by hand. */
-static void read_stamp(BtPart *part)
+void bt_ctest_read_stamp(BtPart *part)
 {
     const char *first = strchr(part->stamp, '-');
     const char *second = first ? strchr(first + 1, '-') : NULL;
@@ -147,7 +146,7 @@ static bool give_part(BtCtestReader *reader, const BtInput *input, GError **erro
         part->end_ms = BT_UNKNOWN;
     }
     if (part->stamp)
-        read_stamp(part);
+        bt_ctest_read_stamp(part);
     if (json_object_size(reader->details))
         part->details = keep_json(reader, reader->details);
     part->subprojects = bt_ctest_list(reader->subprojects);
@@ -189,9 +188,49 @@ static bool read_part(BtInput *input, BtSink *sink, GError **error)
     return read;
 }
 
+static BtCtestUnread *find_unread(const char *name, const char *bytes, size_t size)
+{
+    g_autoptr(BtInput) input = bt_input_from_memory(name, bytes, size, NULL);
+
+    return input ? bt_ctest_unread_find(input) : NULL;
+}
+
+/* An element that we do not know may yet be followed by a part that we do. */
+static bool keep_or_read(BtInput *input, BtSink *sink, GError **error)
+{
+    const char *name = bt_input_name(input);
+    g_autoptr(GString) all = bt_input_read_all(input, error);
+
+    if (!all)
+        return false;
+
+    g_autoptr(BtCtestUnread) unread = find_unread(name, all->str, all->len);
+    if (!unread) {
+        g_autoptr(BtInput) again = bt_input_from_memory(name, all->str, all->len, error);
+        return again && read_part(again, sink, error);
+    }
+
+    const BtFile file = {"part", unread->file_name, NULL, all->str, all->len};
+    BtPart part = BT_PART_INIT;
+    BtReceipt receipt;
+    part.site = unread->site;
+    part.name = unread->name;
+    part.stamp = bt_nonempty(unread->stamp);
+    return bt_ctest_keep_file(sink, part, &file, &receipt, error);
+}
+
+static bool read_document(BtInput *input, BtSink *sink, GError **error)
+{
+    size_t size;
+    const char *head = bt_input_head(input, &size);
+    g_autoptr(BtCtestUnread) unread = find_unread(bt_input_name(input), head, size);
+
+    return unread ? keep_or_read(input, sink, error) : read_part(input, sink, error);
+}
+
 static bool recognises(const BtInput *input)
 {
     return bt_xml_has_root(input, roots);
 }
 
-const BtFormat bt_format_ctest = {"CTest XML", recognises, read_part};
+const BtFormat bt_format_ctest = {"CTest XML", recognises, read_document};

@@ -55,6 +55,10 @@ static inline void *bt_ctest_field(BtCtestReader *reader, size_t tag)
         name, NULL, handler, NULL, BT_CTEST_FIELD(member)                                          \
     }
 
+/* ctest.c */
+bool bt_ctest_reads_part(const char *element); /* a child of Site */
+void bt_ctest_read_stamp(BtPart *part);        /* for the group and the nominal start */
+
 /* fields.c */
 BtXmlHandler bt_ctest_part_word; /* without the blanks around it */
 BtXmlHandler bt_ctest_part_text, bt_ctest_step_text, bt_ctest_epoch;

@@ -1,0 +1,191 @@
+/* A build's files, byte for byte, at CDash's addresses and by name. Anyone who can submit chooses
+ * their content, so a browser must never run it. */
+#include "base/text.h"
+#include "cdash/ids.h"
+#include "server/route.h"
+#include "views/choice.h"
+#include "views/files.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* By content: the sender's word for the type is not trusted. */
+static const char *image_type(const GString *bytes)
+{
+    if (g_str_has_prefix(bytes->str, "\x89PNG\r\n\x1a\n"))
+        return "image/png";
+    if (g_str_has_prefix(bytes->str, "\xff\xd8\xff"))
+        return "image/jpeg";
+    if (g_str_has_prefix(bytes->str, "GIF87a") || g_str_has_prefix(bytes->str, "GIF89a"))
+        return "image/gif";
+    return NULL;
+}
+
+static void set_disposition(BtResponse *response, const char *how, const char *path)
+{
+    g_autofree char *slashed = g_strdelimit(g_strdup(path), "\\", '/');
+    g_autofree char *name = g_path_get_basename(slashed);
+    g_autofree char *encoded = g_uri_escape_string(name, NULL, false);
+    g_autofree char *header = g_strdup_printf(
+        "%s; filename=\"%s\"; filename*=UTF-8''%s", how,
+        g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-+", '_'), encoded);
+
+    bt_response_set_header(response, "Content-Disposition", header);
+}
+
+static bool send_file(const BtCall *call, BtStore *store, const BtStoredFile *file, GError **error)
+{
+    g_autoptr(GString) bytes = bt_store_read_blob(store, file->blob, error);
+
+    if (!bytes || !bt_spool_write(call->response->body, bytes->str, bytes->len, error))
+        return false;
+
+    const char *image = bt_equal(file->kind, "image") ? image_type(bytes) : NULL;
+    call->response->media_type = bt_or(image, "application/octet-stream");
+    set_disposition(call->response, image ? "inline" : "attachment", file->name);
+    bt_response_set_header(call->response, "Content-Security-Policy",
+                           "default-src 'none'; sandbox");
+    return true;
+}
+
+/* Zero matches any. */
+typedef struct {
+    int64_t build_id; /* BT_UNKNOWN: the one that has `file_id` */
+    int64_t file_id, test_id;
+    const char *kind;
+    int64_t skipped; /* how many matches come before it */
+} Address;
+
+static bool is_at(const BtStoredFile *file, const Address *address)
+{
+    return (!address->file_id || file->id == address->file_id) &&
+           (!address->kind || bt_equal(file->kind, address->kind)) &&
+           (!address->test_id ||
+            (file->owner_kind == BT_STEP_TEST &&
+             file->owner_position == bt_cdash_step_position(address->test_id)));
+}
+
+static bool fail_absent(GError **error)
+{
+    return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no such file; /api/files lists a build's");
+}
+
+static bool send_address(const BtCall *call, Address address, GError **error)
+{
+    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+
+    if (!lease ||
+        (!bt_known(address.build_id) &&
+         !bt_store_find_file_build(lease->store, address.file_id, &address.build_id, error)))
+        return false;
+    if (address.build_id <= 0)
+        return fail_absent(error);
+
+    g_autoptr(BtBuild) build =
+        bt_choose_build_by(lease->store, (BtBuildFilter){.id = address.build_id}, error);
+    g_autoptr(GPtrArray) files = build ? bt_store_find_files(lease->store, build, error) : NULL;
+    if (!files)
+        return false;
+    for (guint i = 0; i < files->len; i++) {
+        if (is_at(files->pdata[i], &address) && address.skipped-- == 0)
+            return send_file(call, lease->store, files->pdata[i], error);
+    }
+    return fail_absent(error);
+}
+
+static bool parse_id(const char *text, int64_t *id, GError **error)
+{
+    return (text && bt_parse_int(text, id) && *id > 0) || fail_absent(error);
+}
+
+/* Of /WORD/BUILD/WORD/FILE. */
+static bool parse_path(const char *path, int64_t *build_id, int64_t *file_id, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(path + 1, "/", 4);
+
+    return parse_id(words[1], build_id, error) && parse_id(words[3], file_id, error);
+}
+
+static bool get_by_id(const BtCall *call, GError **error)
+{
+    Address address = {0};
+
+    if (!parse_path(call->request->path, &address.build_id, &address.file_id, error))
+        return false;
+    address.build_id = bt_cdash_stored_id(address.build_id);
+    return send_address(call, address, error);
+}
+
+static bool redirect(const BtCall *call, GError **error)
+{
+    int64_t build_id = 0;
+    int64_t file_id = 0;
+
+    if (!parse_path(call->request->path, &build_id, &file_id, error))
+        return false;
+
+    g_autofree char *path =
+        g_strdup_printf("/builds/%" PRId64 "/files/%" PRId64, build_id, file_id);
+    call->response->status = BT_HTTP_MOVED;
+    bt_response_set_header(call->response, "Location", path);
+    return true;
+}
+
+static bool get_image(const BtCall *call, GError **error)
+{
+    Address address = {.build_id = BT_UNKNOWN, .kind = "image"};
+
+    return parse_id(call->request->path + strlen("/image/"), &address.file_id, error) &&
+           send_address(call, address, error);
+}
+
+static bool get_attachment(const BtCall *call, GError **error)
+{
+    Address address = {.kind = "attachment"};
+    int64_t number = 0;
+
+    if (!parse_id(bt_request_query(call->request, "buildtestid"), &address.test_id, error) ||
+        !parse_id(bt_request_query(call->request, "fileid"), &number, error))
+        return false;
+    address.build_id = bt_cdash_step_build(address.test_id);
+    address.skipped = number - 1;
+    return send_address(call, address, error);
+}
+
+static bool get_by_name(const BtCall *call, GError **error)
+{
+    static const BtParamSpec query[] = {{"file", "NAME"}, {NULL}};
+    g_autoptr(BtParams) params = bt_params_new("");
+
+    bt_params_declare(params, query);
+    bt_params_declare(params, bt_choice_params);
+    if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
+        return false;
+
+    const char *name = bt_params_get(params, "file");
+    if (!name)
+        return bt_fail(error, BT_ERROR_USAGE, "give file=NAME; /api/files lists a build's");
+
+    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+    g_autoptr(BtBuild) build =
+        lease ? bt_choose_build(&(BtViewCall){lease->store, params}, error) : NULL;
+    g_autoptr(GPtrArray) files = build ? bt_store_find_files(lease->store, build, error) : NULL;
+    const BtStoredFile *file = files ? bt_choose_file(files, name, error) : NULL;
+    return file && send_file(call, lease->store, file, error);
+}
+
+#define DOWNLOAD(path, shown_as, what, handler)                                                    \
+    {                                                                                              \
+        .pattern = (path), .methods = BT_CHOICES("GET"), .access = BT_STORE_READ,                  \
+        .shown = (shown_as), .summary = (what), .handle = (handler),                               \
+    }
+
+const BtRoute bt_route_file =
+    DOWNLOAD("/api/file", "/api/file", "Give a build's file by its name", get_by_name);
+const BtRoute bt_route_file_by_id =
+    DOWNLOAD("/builds/*/files/*", "/builds/ID/files/ID", "Give a build's file", get_by_id);
+const BtRoute bt_route_old_file =
+    DOWNLOAD("/build/*/file/*", "/build/ID/file/ID", "Redirect to /builds/ID/files/ID", redirect);
+const BtRoute bt_route_image = DOWNLOAD("/image/*", "/image/ID", "Give a test's image", get_image);
+const BtRoute bt_route_attachment = DOWNLOAD("*/api/v1/testDetails.php", "/api/v1/testDetails.php",
+                                             "Give a test's attached file", get_attachment);
