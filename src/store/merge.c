@@ -264,24 +264,6 @@ static bool is_open(BtDb *db, const BtBuild *build)
                                     BT_VALUES(bt_int(build->id))));
 }
 
-static bool has_repeated_update(BtDb *db, const BtBuild *build)
-{
-    return bt_known(bt_db_query_int(
-        db, "SELECT build_id FROM parts WHERE build_id = $1 AND kind = 'repeated_update'",
-        BT_VALUES(bt_int(build->id))));
-}
-
-/* The same update after the end is a repeat, or begins another run of that commit. Only the next
- * part tells which, so leave word for it. */
-static void note_repeated_update(BtDb *db, const BtBuild *build)
-{
-    BtPart note = BT_PART_INIT;
-
-    note.kind = "repeated_update";
-    if (!has_repeated_update(db, build))
-        save_part(db, build->id, &note, NULL);
-}
-
 BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
 {
     g_autofree char *stamp = NULL;
@@ -293,8 +275,6 @@ BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
 
     g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
     int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
-    if (stored && duplicate == stored->id && stored->finished && bt_equal(part->kind, "update"))
-        note_repeated_update(db, stored);
     if (bt_known(duplicate))
         return (BtReceipt){duplicate, true};
     /* A copy that was taken while the job ran must not replace its final record. */
@@ -307,7 +287,8 @@ BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
     if (stored && part->merge == BT_MERGE_REPLACE) {
         build->id = stored->id;
         bt_step_rows_delete(db, build->id);
-    } else if (stored && has_repeated_update(db, stored)) {
+    } else if (stored) {
+        /* Another run with this stamp: its Update.xml was passed over if it read the same. */
         set_text(&build->commit, stored->commit);
     }
     write_part(db, build, part, stage);
