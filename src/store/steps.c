@@ -95,20 +95,9 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
 #define BY_DURATION " ORDER BY duration_ms DESC NULLS LAST, position"
 #define SLOWEST(limit) "(SELECT * FROM commands WHERE build_id = $1" BY_DURATION " LIMIT " limit ")"
 
-bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest,
-                           BtCommandVisitor visit, void *context, GError **error)
+static bool read_commands(BtStore *store, const BtBuild *build, BtFormReader *forms, BtRows *rows,
+                          BtCommandVisitor visit, void *context, GError **error)
 {
-    BtValue id = bt_int(build->id), job = bt_int(build->job_id), kind = bt_int(BT_STEP_COMMAND);
-    g_autoptr(BtFormReader) forms =
-        slowest > 0 ? begin_reading(store->db, build, FORMS_OF(SLOWEST("$3")),
-                                    BT_VALUES(id, job, bt_int(slowest)))
-                    : begin_reading(store->db, build, FORMS_OF("commands"), BT_VALUES(id, job));
-    BtRows *rows = slowest > 0
-                       ? bt_db_query(store->db, COMMANDS_FROM(SLOWEST("$4")) BY_DURATION,
-                                     BT_VALUES(id, job, kind, bt_int(slowest)))
-                       : bt_db_query(store->db, COMMANDS_FROM("commands") " ORDER BY r.position",
-                                     BT_VALUES(id, job, kind));
-
     for (bool more = true; more && bt_rows_next(rows);) {
         BtCommand command = {0};
         BtForm step;
@@ -127,6 +116,60 @@ bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest
         more = visit(context, &command);
     }
     return end_reading(store->db, rows, error);
+}
+
+bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest,
+                           BtCommandVisitor visit, void *context, GError **error)
+{
+    BtValue id = bt_int(build->id), job = bt_int(build->job_id), kind = bt_int(BT_STEP_COMMAND);
+    g_autoptr(BtFormReader) forms =
+        slowest > 0 ? begin_reading(store->db, build, FORMS_OF(SLOWEST("$3")),
+                                    BT_VALUES(id, job, bt_int(slowest)))
+                    : begin_reading(store->db, build, FORMS_OF("commands"), BT_VALUES(id, job));
+    BtRows *rows = slowest > 0
+                       ? bt_db_query(store->db, COMMANDS_FROM(SLOWEST("$4")) BY_DURATION,
+                                     BT_VALUES(id, job, kind, bt_int(slowest)))
+                       : bt_db_query(store->db, COMMANDS_FROM("commands") " ORDER BY r.position",
+                                     BT_VALUES(id, job, kind));
+
+    return read_commands(store, build, forms, rows, visit, context, error);
+}
+
+#define BETWEEN(from, to)                                                                          \
+    "(SELECT * FROM commands WHERE build_id = $1 AND position >= " from " AND position < " to ")"
+
+bool bt_store_each_command_between(BtStore *store, const BtBuild *build, int64_t from, int64_t to,
+                                   BtCommandVisitor visit, void *context, GError **error)
+{
+    BtValue id = bt_int(build->id), job = bt_int(build->job_id), kind = bt_int(BT_STEP_COMMAND);
+    BtValue low = bt_int(MIN(from, INT32_MAX)), high = bt_int(MIN(to, INT32_MAX));
+    g_autoptr(BtFormReader) forms = begin_reading(store->db, build, FORMS_OF(BETWEEN("$3", "$4")),
+                                                  BT_VALUES(id, job, low, high));
+    BtRows *rows = bt_db_query(store->db, COMMANDS_FROM(BETWEEN("$4", "$5")) " ORDER BY r.position",
+                               BT_VALUES(id, job, kind, low, high));
+
+    return read_commands(store, build, forms, rows, visit, context, error);
+}
+
+GArray *bt_store_find_other_commands(BtStore *store, const BtBuild *build, const char *const *kinds,
+                                     GError **error)
+{
+    g_autoptr(GArray) positions = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(BtSql) sql = bt_sql_new("SELECT position FROM commands");
+
+    bt_sql_add(sql, " WHERE build_id = ?", bt_int(build->id));
+    bt_sql_add(sql, " AND form_id IN (SELECT id FROM forms WHERE job_id = ?",
+               bt_int(build->job_id));
+    for (; *kinds; kinds++)
+        bt_sql_add(sql, " AND role <> ?", bt_text(*kinds));
+    g_string_append(sql->text, ") ORDER BY position");
+
+    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
+    while (bt_rows_next(rows)) {
+        int64_t position = bt_rows_int(rows);
+        g_array_append_val(positions, position);
+    }
+    return bt_db_check(store->db, error) ? g_steal_pointer(&positions) : NULL;
 }
 
 bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visit, void *context,

@@ -28,6 +28,12 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
 /* With `slowest` above 0, only that many of the slowest, slowest first. */
 bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest,
                            BtCommandVisitor visit, void *context, GError **error);
+/* Those at the positions from `from` up to, but not including, `to`. */
+bool bt_store_each_command_between(BtStore *store, const BtBuild *build, int64_t from, int64_t to,
+                                   BtCommandVisitor visit, void *context, GError **error);
+/* The positions (int64_t, ascending) of the commands whose kind is not among `kinds`. */
+GArray *bt_store_find_other_commands(BtStore *store, const BtBuild *build, const char *const *kinds,
+                                     GError **error);
 bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visit, void *context,
                         GError **error);
 bool bt_store_each_diagnostic(BtStore *store, const BtBuild *build, BtDiagnosticVisitor visit,

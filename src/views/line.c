@@ -102,3 +102,26 @@ const BtBuild *bt_point_counted_build(const BtPoint *point)
     }
     return NULL;
 }
+
+GArray *bt_line_values(const BtLine *line, const GArray *samples)
+{
+    GArray *values = g_array_new(false, false, sizeof(BtLineValue));
+    g_autoptr(GHashTable) by_build = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    for (guint i = 0; i < samples->len; i++) {
+        BtSample *sample = &g_array_index(samples, BtSample, i);
+        g_hash_table_insert(by_build, &sample->build_id, sample);
+    }
+    for (guint i = 0; i < line->points->len; i++) {
+        const GPtrArray *builds = g_array_index(line->points, BtPoint, i).builds;
+        const BtSample *sample = NULL;
+
+        for (guint newest = 0; !sample && newest < builds->len; newest++) {
+            const BtBuild *it = builds->pdata[newest];
+            sample = g_hash_table_lookup(by_build, &it->id);
+            if (sample)
+                g_array_append_vals(values, &(BtLineValue){it, sample->value}, 1);
+        }
+    }
+    return values;
+}

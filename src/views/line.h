@@ -3,6 +3,7 @@
 #pragma once
 
 #include "store/builds.h"
+#include "store/samples.h"
 
 typedef struct {
     const char *commit; /* NULL for a build that has none, which is a point of its own */
@@ -24,3 +25,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLine, bt_line_free)
 
 /* The newest build of the point that did not fail, or NULL. */
 const BtBuild *bt_point_counted_build(const BtPoint *point);
+
+typedef struct {
+    const BtBuild *build;
+    double value;
+} BtLineValue;
+
+/* BtLineValue: for each point, the newest build that has one of the BtSample, if any has. */
+GArray *bt_line_values(const BtLine *line, const GArray *samples);

@@ -46,25 +46,14 @@ static bool find_kind(const BtViewCall *call, const BtBuild *build, BtStepKind *
 
 static void add_points(BtTable *table, const BtLine *line, const GArray *samples)
 {
-    g_autoptr(GHashTable) by_build = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GArray) values = bt_line_values(line, samples);
 
-    for (guint i = 0; i < samples->len; i++) {
-        BtSample *sample = &g_array_index(samples, BtSample, i);
-        g_hash_table_insert(by_build, &sample->build_id, sample);
-    }
-    for (guint i = 0; i < line->points->len; i++) {
-        const GPtrArray *builds = g_array_index(line->points, BtPoint, i).builds;
-        const BtSample *sample = NULL;
-
-        for (guint newest = 0; !sample && newest < builds->len; newest++) {
-            const BtBuild *it = builds->pdata[newest];
-            sample = g_hash_table_lookup(by_build, &it->id);
-            if (sample)
-                bt_table_add(table,
-                             BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
-                                       bt_real(sample->value), bt_text(it->subject),
-                                       bt_text(it->site), bt_text(it->name)));
-        }
+    for (guint i = 0; i < values->len; i++) {
+        const BtLineValue *value = &g_array_index(values, BtLineValue, i);
+        const BtBuild *it = value->build;
+        bt_table_add(table, BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
+                                      bt_real(value->value), bt_text(it->subject),
+                                      bt_text(it->site), bt_text(it->name)));
     }
 }
 
