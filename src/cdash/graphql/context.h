@@ -1,0 +1,86 @@
+/* What one request has loaded. */
+#pragma once
+
+#include "cdash/graphql/model.h"
+
+typedef enum {
+    BT_CDASH_TARGETS,
+    BT_CDASH_COMMANDS,
+    BT_CDASH_TESTS,
+    BT_CDASH_ERRORS,
+    BT_CDASH_SECTIONS,
+    BT_CDASH_FILES,
+    BT_CDASH_KINDS,
+} BtCdashKind;
+
+/* Memory for rows, which is freed as a whole. */
+typedef struct {
+    GPtrArray *blocks;
+    char *next;
+    size_t left;
+    GStringChunk *texts;
+    GHashTable *lists; /* an owner's address to GPtrArray; see bt_cdash_list */
+    bool loaded[BT_CDASH_KINDS], failed;
+    GHashTable *targets; /* by name */
+    int holds;
+} BtCdashShelf;
+
+struct BtCdashContext {
+    BtStore *store;
+    BtCdashBuilds *builds;
+    BtCdashShelf *kept;   /* lasts as long as the request */
+    GHashTable *shelves;  /* the steps of each stored build, by its BtBuild */
+    GHashTable *lists;    /* see bt_cdash_remembered */
+    BtCdashShelf *latest; /* the one that was asked for last */
+    json_t *documents;    /* see bt_cdash_document */
+    GString *text;        /* for a reader's result */
+    void *single;         /* likewise */
+    GError *error;        /* the first failure of the field in hand */
+};
+
+/* To pass as a GError **, so that the first failure is the one that stays. */
+GError **bt_cdash_error(BtCdashContext *context);
+
+/* The shelf for a build's steps. Asking for a new one drops all that nobody holds. */
+BtCdashShelf *bt_cdash_shelf(BtCdashContext *context, const BtCdashBuild *build);
+/* Holds the shelf of the rows that were just read, and lets go of `previous`, which may be NULL. */
+BtCdashShelf *bt_cdash_hold(BtCdashContext *context, BtCdashShelf *previous);
+void *bt_cdash_allocate(BtCdashShelf *shelf, size_t size); /* zeroed */
+const char *bt_cdash_copy(BtCdashShelf *shelf, const char *text);
+const char *bt_cdash_share(BtCdashShelf *shelf, const char *text); /* for text that repeats */
+/* Room for `count` rows of `size` bytes. */
+BtCdashRows bt_cdash_new_rows(BtCdashShelf *shelf, size_t count, size_t size);
+/* A list of that one row, or of none for NULL, lent until the next call. */
+BtCdashRows bt_cdash_one(BtCdashContext *context, const void *row);
+/* The owner's rows of one kind; empty at first. */
+GPtrArray *bt_cdash_list(BtCdashShelf *shelf, const void *owner, BtCdashKind kind);
+
+static inline BtCdashRows bt_cdash_rows(const GPtrArray *list)
+{
+    return list ? (BtCdashRows){list->pdata, list->len} : (BtCdashRows){0};
+}
+
+/* What `load` gives, which is asked once for each `key` and stays for the request. */
+BtCdashRows bt_cdash_remembered(const BtCdashCall *call, const char *name, const char *key,
+                                GPtrArray *(*load)(const BtCdashCall *call));
+/* Parsed once. NULL for NULL. */
+const json_t *bt_cdash_document(BtCdashContext *context, const char *text);
+/* These lend the context's buffer. The first frees `text`. */
+BtValue bt_cdash_lend(BtCdashContext *context, char *text);
+BtValue bt_cdash_upper(BtCdashContext *context, const char *text);
+
+/* For what is the same thing wherever it has the same name. Below 2^52. */
+int64_t bt_cdash_name_id(const char *name);
+/* The row of a Label, SubProject or Site. */
+typedef struct {
+    int64_t id;
+    const char *text;
+} BtCdashName;
+BtCdashRows bt_cdash_names(BtCdashShelf *shelf, const char *const *texts);
+
+/* The `id` argument; 0 if it is not a number. */
+int64_t bt_cdash_id_argument(const BtCdashCall *call);
+/* NULL, and no failure, if there is none. */
+BtCdashBuild *bt_cdash_build_or_null(BtCdashContext *context, int64_t id);
+/* The project's builds, each followed by its children. `call->row` is the project. */
+BtCdashRows bt_cdash_all_builds(const BtCdashCall *call);
