@@ -240,8 +240,8 @@ bool bt_gql_read_variables(BtGqlRun *run, GPtrArray *errors)
     return true;
 }
 
-json_t *bt_gql_read_arguments(BtGqlRun *run, const GPtrArray *declared, const BtGqlArgument *given,
-                              GError **error)
+json_t *bt_gql_coerce_arguments(BtGqlRun *run, const GPtrArray *declared,
+                                const BtGqlArgument *given, GError **error)
 {
     json_t *input = spell_fields(run, given);
     json_t *arguments = coerce_fields(run, declared, input, 0, error);

@@ -121,9 +121,9 @@ typedef json_t *(*BtGqlScalarReader)(json_t *input);
 void bt_gql_bind_scalar(BtGqlService *service, const char *type, BtGqlScalarReader read);
 
 enum {
-    BT_GQL_MAX_DEPTH = 32,          /* of fields within fields */
-    BT_GQL_MAX_COST = 100000000,    /* values written, and what resolvers charge */
-    BT_GQL_MAX_RESPONSE_MIB = 1536, /* of all that is in `out` */
+    BT_GQL_MAX_DEPTH = 32,         /* of fields within fields */
+    BT_GQL_MAX_COST = 100000000,   /* values written, and what resolvers charge */
+    BT_GQL_MAX_RESPONSE_MIB = 512, /* of all that is in `out` */
 };
 
 typedef struct {

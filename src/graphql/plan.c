@@ -33,7 +33,7 @@ static void bind_node(BtGqlNode *node, const BtGqlSelection *selection)
     g_autoptr(GError) error = NULL;
 
     call->arguments =
-        bt_gql_read_arguments(call->run, call->field->arguments, selection->arguments, &error);
+        bt_gql_coerce_arguments(call->run, call->field->arguments, selection->arguments, &error);
     if (error) {
         node->resolve = resolve_bad_arguments;
         call->cache = g_strdup(error->message);
@@ -98,7 +98,7 @@ static bool has_condition(BtGqlRun *run, const BtGqlSelection *selection, const 
         return false;
 
     const BtGqlDirectiveType *type = bt_gql_schema_directive(run->service->schema, name);
-    json_t *arguments = bt_gql_read_arguments(run, type->arguments, directive->arguments, NULL);
+    json_t *arguments = bt_gql_coerce_arguments(run, type->arguments, directive->arguments, NULL);
     bool condition = json_is_true(json_object_get(arguments, "if"));
     if (!arguments && !run->refusal)
         run->refusal = "Argument \"if\" of @skip or @include must not be null.";

@@ -59,8 +59,8 @@ static inline bool bt_gql_spend(BtGqlRun *run, int64_t units)
 
 /* Fills run->variables, or adds to `errors`. */
 bool bt_gql_read_variables(BtGqlRun *run, GPtrArray *errors);
-json_t *bt_gql_read_arguments(BtGqlRun *run, const GPtrArray *declared, const BtGqlArgument *given,
-                              GError **error);
+json_t *bt_gql_coerce_arguments(BtGqlRun *run, const GPtrArray *declared,
+                                const BtGqlArgument *given, GError **error);
 
 void bt_gql_plan_children(BtGqlRun *run, BtGqlNode *node);
 void bt_gql_node_clear(BtGqlNode *node);

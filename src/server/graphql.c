@@ -159,7 +159,7 @@ static void refuse(BtResponse *response, const char *message)
 }
 
 const BtRoute bt_route_graphql = {
-    .pattern = "/graphql",
+    .pattern = "*/graphql",
     .methods = BT_CHOICES("POST"),
     .access = BT_STORE_READ,
     .shown = "/graphql",
