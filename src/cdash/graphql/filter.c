@@ -80,7 +80,8 @@ static bool compile(BtCdashFilter *filter, const BtCdashType *type, json_t *oper
         }
         return true;
     }
-    if (json_object_size(operand) != 1)
+    /* Of several relations, CDash takes the first. */
+    if (json_object_size(operand) == 0 || (json_object_size(operand) > 1 && filter->kind != HAS))
         return bt_fail(error, BT_ERROR_USAGE,
                        "%s must name exactly one field; join several with all",
                        operator_names[filter->kind]);
