@@ -45,13 +45,14 @@ def test_size_is_bounded(server):
 
 
 def test_a_cyclic_query_is_stopped(server):
+    server.replay("ninja-instrumented")
     levels = "".join(
-        f"fragment F{n} on __Type {{ name "
-        + " ".join(f"{key}: fields {{ type {{ ...U{n} }} }}" for key in "abc")
-        + f" }} fragment U{n} on __Type {{ ofType {{ ofType {{ ...F{n + 1} }} ...F{n + 1} }} }}"
-        for n in range(12)
+        f"fragment F{n} on Build {{ name "
+        + " ".join(f"{key}: project {{ mostRecentBuild {{ ...F{n + 1} }} }}" for key in "abcde")
+        + " }"
+        for n in range(14)
     )
-    query = "{ __schema { types { ...F0 } } }" + levels + "fragment F12 on __Type { name }"
+    query = "{ build(id: 1) { ...F0 } }" + levels + "fragment F14 on Build { name }"
     reply = post(server, {"query": query})
     assert list(reply) == ["errors"]
     assert "limit" in reply["errors"][0]["message"]
