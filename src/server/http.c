@@ -81,6 +81,31 @@ bool bt_request_read_params(const BtRequest *request, BtParams *params, BtQueryR
     return reader.ok;
 }
 
+/* Frees the table and leaves NULL in its place at the first pair that is not text. */
+static enum MHD_Result add_pair(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                const char *name, size_t name_size, const char *value,
+                                size_t value_size)
+{
+    GHashTable **table = context;
+
+    if (g_utf8_validate(name, (gssize)name_size, NULL) &&
+        (!value || g_utf8_validate(value, (gssize)value_size, NULL)))
+        g_hash_table_insert(*table, (char *)name, (char *)(value ? value : ""));
+    else
+        g_clear_pointer(table, g_hash_table_unref);
+    return *table ? MHD_YES : MHD_NO;
+}
+
+GHashTable *bt_request_query_table(const BtRequest *request, GError **error)
+{
+    GHashTable *table = g_hash_table_new(g_str_hash, g_str_equal);
+
+    MHD_get_connection_values_n(request->connection, MHD_GET_ARGUMENT_KIND, add_pair, &table);
+    if (!table)
+        bt_fail(error, BT_ERROR_USAGE, "the query is not text in UTF-8");
+    return table;
+}
+
 bool bt_response_set_text(BtResponse *response, const char *media_type, const char *text,
                           GError **error)
 {

@@ -29,6 +29,9 @@ typedef struct {
 const char *bt_request_header(const BtRequest *request, const char *name);
 const char *bt_request_query(const BtRequest *request, const char *name);
 
+/* Every name of the query to its last value, both lent. All must be UTF-8 text. */
+GHashTable *bt_request_query_table(const BtRequest *request, GError **error);
+
 typedef enum { BT_QUERY_REFUSE_UNKNOWN, BT_QUERY_SKIP_UNKNOWN } BtQueryRule;
 
 /* Adds the query's values, which must be UTF-8 text, to `params`. */
