@@ -1,9 +1,25 @@
 #include "server/route.h"
 
 const BtRoute *const bt_routes[] = {
-    &bt_route_submit,     &bt_route_graphql,  &bt_route_import, &bt_route_file,
-    &bt_route_file_by_id, &bt_route_old_file, &bt_route_image,  &bt_route_attachment,
-    &bt_route_view,       &bt_route_health,   &bt_route_front,  NULL,
+    &bt_route_submit,
+    &bt_route_graphql,
+    &bt_route_import,
+    &bt_route_file,
+    &bt_route_file_by_id,
+    &bt_route_old_file,
+    &bt_route_image,
+    &bt_route_attachment,
+    &bt_route_cdash_index,
+    &bt_route_cdash_tests,
+    &bt_route_cdash_summary,
+    &bt_route_cdash_previous,
+    &bt_route_cdash_graph,
+    &bt_route_cdash_index_page,
+    &bt_route_cdash_tests_page,
+    &bt_route_view,
+    &bt_route_health,
+    &bt_route_front,
+    NULL,
 };
 
 const BtRoute *bt_route_find(const char *path)

@@ -1,0 +1,23 @@
+/* CDash's REST API, version 1, apart from HTTP. See docs/cdash-rest.md. */
+#pragma once
+
+#include "formats/json.h"
+#include "store/store.h"
+
+/* `query` maps names to the last value given for each. What CDash refuses with a status is a
+ * GError; what it refuses with 200 is an object with an "error", or JSON's null for no body. */
+typedef json_t *(*BtRestEndpoint)(BtStore *store, GHashTable *query, GError **error);
+
+json_t *bt_rest_index(BtStore *store, GHashTable *query, GError **error);
+json_t *bt_rest_query_tests(BtStore *store, GHashTable *query, GError **error);
+json_t *bt_rest_build_summary(BtStore *store, GHashTable *query, GError **error);
+json_t *bt_rest_previous_builds(BtStore *store, GHashTable *query, GError **error);
+json_t *bt_rest_test_graph(BtStore *store, GHashTable *query, GError **error);
+
+/* Each writes an endpoint's answer, which it may change. */
+typedef void (*BtRestWriter)(GString *out, json_t *answer);
+
+/* As CDash does, turns text that looks like a number into one, except for revisions. */
+void bt_rest_write_json(GString *out, json_t *answer);
+void bt_rest_write_index_page(GString *out, json_t *answer);
+void bt_rest_write_tests_page(GString *out, json_t *answer);
