@@ -145,6 +145,10 @@ static BtGqlResult resolve_directive(BtGqlCall *call, const void *object)
         return visible_fields(call, directive->arguments);
     if (asks(call, "isRepeatable"))
         return bt_gql_bool(directive->is_repeatable);
+    if (asks(call, "isDeprecated"))
+        return bt_gql_bool(false);
+    if (asks(call, "deprecationReason"))
+        return bt_gql_null();
     return bt_gql_string(asks(call, "name") ? directive->name : directive->description);
 }
 
