@@ -39,3 +39,14 @@ install_packages() {
     echo "If you have them from elsewhere, set BUILDTREND_NO_INSTALL=1." >&2
     return 1
 }
+
+# Installs the reference implementation of GraphQL, and eslint, into tests/oracle. Debian's npm
+# would displace a Node.js from elsewhere, so it is asked for only if there is none.
+install_node_packages() {
+    [[ -z ${BUILDTREND_NO_INSTALL-} ]] || return 0
+    if ! command -v node >/dev/null || ! command -v npm >/dev/null; then
+        install_packages nodejs npm
+    fi
+    [[ tests/oracle/node_modules/.package-lock.json -nt tests/oracle/package-lock.json ]] ||
+        npm ci --prefix tests/oracle --ignore-scripts --no-audit --no-fund
+}
