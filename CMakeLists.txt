@@ -28,6 +28,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   jansson
   libcurl>=7.62
   libmicrohttpd
+  libpq
   libpng>=1.6.22
   libxml-2.0
   libxxhash>=0.8

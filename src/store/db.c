@@ -12,9 +12,15 @@ struct BtLoad {
     void *loader; /* made for the first row, so that loading nothing costs nothing */
 };
 
+bool bt_db_is_postgres(const char *location)
+{
+    return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
+}
+
 BtDb *bt_db_open(const char *location, bool create, GError **error)
 {
-    return bt_sqlite_open(location, create, error);
+    return bt_db_is_postgres(location) ? bt_postgres_open(location, error)
+                                       : bt_sqlite_open(location, create, error);
 }
 
 void bt_db_close(BtDb *db)
@@ -135,6 +141,22 @@ BtValue bt_rows_blob(BtRows *rows)
     return take(rows, BT_BLOB);
 }
 
+BtValue bt_rows_value(BtRows *rows)
+{
+    return take(rows, BT_NULL);
+}
+
+const char *bt_rows_column_name(BtRows *rows, int index)
+{
+    return rows->db->driver->column_name(rows->cursor, index);
+}
+
+void bt_db_make_room(BtDb *db, const char *table, int64_t build_id)
+{
+    if (!db->failure && db->driver->make_room)
+        db->driver->make_room(db, table, build_id);
+}
+
 void bt_db_run(BtDb *db, const char *sql, BtValues values)
 {
     g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
@@ -184,8 +206,7 @@ void bt_load_end(BtLoad *load)
 void bt_db_begin(BtDb *db, BtDbMode mode)
 {
     if (db->depth == 0 && !db->failure)
-        db->driver->script(db,
-                           mode == BT_DB_WRITE ? db->driver->begin_write : db->driver->begin_read);
+        db->driver->script(db, db->driver->begin[mode]);
     db->depth++;
 }
 

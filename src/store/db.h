@@ -11,6 +11,7 @@ typedef struct BtDb BtDb;
 typedef struct BtRows BtRows;
 typedef struct BtLoad BtLoad;
 
+bool bt_db_is_postgres(const char *location);
 BtDb *bt_db_open(const char *location, bool create, GError **error);
 void bt_db_close(BtDb *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtDb, bt_db_close)
@@ -44,6 +45,14 @@ double bt_rows_real(BtRows *rows);
 const char *bt_rows_text(BtRows *rows);
 char *bt_rows_copy(BtRows *rows);
 BtValue bt_rows_blob(BtRows *rows);
+BtValue bt_rows_value(BtRows *rows); /* of whichever type it is */
+/* Of the row in hand; NULL past the last. */
+const char *bt_rows_column_name(BtRows *rows, int index);
+
+/* Where the engine has partitions, each of a {BY_BUILD} table holds this many ids of builds. */
+#define BT_BUILDS_PER_PARTITION 128
+/* Needed before a build's rows go into such a table. */
+void bt_db_make_room(BtDb *db, const char *table, int64_t build_id);
 
 /* Inserts many rows by the engine's fastest way. No other statement may run until it is ended.
  * `into` is a table with its columns: "steps(job_id, id)". */
@@ -55,6 +64,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLoad, bt_load_end)
 typedef enum {
     BT_DB_READ, /* sees one state throughout */
     BT_DB_WRITE,
+    BT_DB_ALONE, /* writes while nobody else does */
 } BtDbMode;
 
 /* Transactions nest, and only the outermost counts. It commits unless something failed. */

@@ -6,17 +6,19 @@
 
 typedef struct {
     const char *serial, *clustered, *by_build;
-    const char *begin_read, *begin_write;
+    const char *begin[BT_DB_ALONE + 1];
     const char *list_tables;
 
     void (*close)(BtDb *db);
     void (*adopt)(BtDb *db);
     void (*script)(BtDb *db, const char *sql);
     void (*rollback)(BtDb *db);
+    void (*make_room)(BtDb *db, const char *table, int64_t build_id); /* may be NULL */
 
     void *(*query)(BtDb *db, const char *sql, BtValues values);
     bool (*next)(BtDb *db, void *cursor);
-    BtValue (*column)(void *cursor, int index, BtValueType type);
+    BtValue (*column)(void *cursor, int index, BtValueType type); /* BT_NULL: as it is stored */
+    const char *(*column_name)(void *cursor, int index);          /* NULL past the last */
     void (*release)(BtDb *db, void *cursor);
 
     void *(*load)(BtDb *db, const char *into, size_t columns);
@@ -32,4 +34,5 @@ struct BtDb {
     int depth; /* of transactions */
 };
 
+BtDb *bt_postgres_open(const char *url, GError **error);
 BtDb *bt_sqlite_open(const char *path, bool create, GError **error);

@@ -44,7 +44,7 @@ bool bt_schema_ensure(BtDb *db, BtStoreAccess access, GError **error)
         return bt_db_check(db, error);
 
     bt_db_adopt(db);
-    bt_db_begin(db, BT_DB_WRITE);
+    bt_db_begin(db, BT_DB_ALONE);
     version = stored_version(db); /* another process may have been quicker */
     if (version == 0)
         bt_db_script(db, "CREATE TABLE buildtrend_schema (version INTEGER PRIMARY KEY)");

@@ -135,9 +135,17 @@ static bool sqlite_next(BtDb *db, void *statement)
 static BtValue sqlite_column(void *statement, int index, BtValueType type)
 {
     sqlite3_value *value = sqlite3_column_value(statement, index);
+    static const BtValueType types[] = {[SQLITE_INTEGER] = BT_INT,
+                                        [SQLITE_FLOAT] = BT_REAL,
+                                        [SQLITE_TEXT] = BT_TEXT,
+                                        [SQLITE_BLOB] = BT_BLOB,
+                                        [SQLITE_NULL] = BT_NULL};
+    BtValueType stored = types[sqlite3_value_type(value)];
 
-    if (sqlite3_value_type(value) == SQLITE_NULL)
+    if (stored == BT_NULL)
         return bt_null();
+    if (type == BT_NULL)
+        type = stored;
     if (type == BT_INT)
         return bt_int(sqlite3_value_int64(value));
     if (type == BT_REAL)
@@ -146,6 +154,11 @@ static BtValue sqlite_column(void *statement, int index, BtValueType type)
         return bt_text((const char *)sqlite3_value_text(value));
     const void *bytes = sqlite3_value_blob(value);
     return bt_blob(bytes, (size_t)sqlite3_value_bytes(value));
+}
+
+static const char *sqlite_column_name(void *statement, int index)
+{
+    return sqlite3_column_name(statement, index);
 }
 
 /* Many rows go in with one statement, which costs far less for each than one statement a row. */
@@ -205,8 +218,7 @@ static const BtDriver driver = {
     .serial = "INTEGER PRIMARY KEY AUTOINCREMENT",
     .clustered = "WITHOUT ROWID",
     .by_build = "WITHOUT ROWID",
-    .begin_read = "BEGIN",
-    .begin_write = "BEGIN IMMEDIATE",
+    .begin = {"BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE"},
     .list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'",
     .close = sqlite_close,
     .adopt = sqlite_adopt,
@@ -215,6 +227,7 @@ static const BtDriver driver = {
     .query = sqlite_query,
     .next = sqlite_next,
     .column = sqlite_column,
+    .column_name = sqlite_column_name,
     .release = sqlite_release,
     .load = sqlite_load,
     .load_row = sqlite_load_row,

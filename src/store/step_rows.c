@@ -172,6 +172,10 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
 
 void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *subproject)
 {
+    if (stage->commands->len > 0)
+        bt_db_make_room(db, "commands", build->id);
+    if (stage->tests->len > 0)
+        bt_db_make_room(db, "tests", build->id);
     bt_blobs_write(stage->blobs, db);
     bt_catalogue_resolve(db, build, stage);
     write_files(db, build, stage->files, subproject);

@@ -12,7 +12,7 @@ typedef enum {
 
 #define BT_STORE_IN_MEMORY ":memory:"
 
-/* `location` is an SQLite path or BT_STORE_IN_MEMORY. */
+/* `location` is an SQLite path, a postgresql:// URL or BT_STORE_IN_MEMORY. */
 BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error);
 void bt_store_close(BtStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)

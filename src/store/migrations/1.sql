@@ -115,7 +115,7 @@ CREATE TABLE forms (
     measurements TEXT, -- name, type and text of each; numbers are in the step's row
     PRIMARY KEY (job_id, id)
 ) {CLUSTERED};
-CREATE UNIQUE INDEX forms_by_digest ON forms (job_id, digest);
+CREATE UNIQUE INDEX forms_by_digest ON forms (digest, job_id);
 
 CREATE TABLE sections (
     build_id BIGINT NOT NULL,

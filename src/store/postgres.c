@@ -1,0 +1,410 @@
+/* The PostgreSQL driver. Rows arrive one at a time, so a large result needs little memory. */
+#include "store/driver.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <libpq-fe.h>
+#include <string.h>
+
+enum { BOOL_OID = 16, BYTEA_OID = 17, INT8_OID = 20, INT2_OID = 21, INT4_OID = 23, TEXT_OID = 25 };
+enum { FLOAT8_OID = 701, NUMERIC_OID = 1700 };
+enum { MAX_KEPT_STATEMENTS = 256, COPY_BYTES = 64 * 1024 };
+
+/* Any numbers will do, as long as every buildtrend uses the same. */
+#define WRITERS_LOCK "7093843"
+#define PARTITIONS_LOCK "7093844"
+
+typedef struct {
+    PGresult *row;
+    GQueue ahead; /* rows that were taken off the connection to free it for another statement */
+} Cursor;
+
+typedef struct {
+    BtDb base;
+    PGconn *connection;
+    GHashTable *prepared; /* SQL and its values' types, to the statement's name */
+    Cursor *reading;      /* whose rows are still on the connection */
+} Postgres;
+
+static void note_failure(Postgres *self, const PGresult *result)
+{
+    const char *primary = result ? PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) : NULL;
+    g_autofree char *cause = g_strdup(bt_or(primary, PQerrorMessage(self->connection)));
+
+    bt_db_fail(&self->base, BT_ERROR_UNAVAILABLE, "%s: %s", self->base.name, g_strstrip(cause));
+}
+
+/* Takes `result`. */
+static bool expect(Postgres *self, PGresult *result, ExecStatusType wanted)
+{
+    ExecStatusType status = PQresultStatus(result);
+    bool ok = status == wanted || (wanted == PGRES_COMMAND_OK && status == PGRES_TUPLES_OK);
+
+    if (!ok)
+        note_failure(self, result);
+    PQclear(result);
+    return ok;
+}
+
+/* The next row of the statement under way; NULL frees the connection. */
+static PGresult *receive_row(Postgres *self)
+{
+    for (PGresult *result; (result = PQgetResult(self->connection));) {
+        if (PQresultStatus(result) == PGRES_SINGLE_TUPLE)
+            return result;
+        expect(self, result, PGRES_COMMAND_OK);
+    }
+    self->reading = NULL;
+    return NULL;
+}
+
+static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message)
+{
+}
+
+/* Every statement here has an index made for it, while the statistics know nothing of the newest
+ * build; so the planner is kept from guessing. An acknowledged part must be on disk. */
+static void start_session(Postgres *self)
+{
+    g_hash_table_remove_all(self->prepared);
+    if (PQstatus(self->connection) != CONNECTION_OK) {
+        note_failure(self, NULL);
+        return;
+    }
+    PQsetNoticeProcessor(self->connection, ignore_notice, NULL);
+    expect(
+        self,
+        PQexec(self->connection,
+               "SET client_encoding = 'UTF8'; SET jit = off; SET enable_seqscan = off;"
+               "SET enable_material = off; SET enable_bitmapscan = off; SET work_mem = '32MB';"
+               "SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan;"
+               "SELECT set_config('synchronous_commit', 'on', false)"
+               " WHERE current_setting('synchronous_commit') = 'off'"),
+        PGRES_COMMAND_OK);
+}
+
+/* Frees the connection, and between transactions makes it anew if the server has gone away. */
+static bool get_ready(Postgres *self)
+{
+    for (Cursor *cursor = self->reading; self->reading;) {
+        PGresult *row = receive_row(self);
+        if (row)
+            g_queue_push_tail(&cursor->ahead, row);
+    }
+    if (self->base.depth > 0)
+        return !bt_db_failed(&self->base);
+    /* Twice: a server that stops sends a notice, and only then closes. */
+    for (int i = 0; i < 2 && PQconsumeInput(self->connection);)
+        i++;
+    if (PQstatus(self->connection) != CONNECTION_OK) {
+        PQreset(self->connection);
+        start_session(self);
+    }
+    return !bt_db_failed(&self->base);
+}
+
+static void postgres_close(BtDb *db)
+{
+    Postgres *self = (Postgres *)db;
+
+    PQfinish(self->connection);
+    g_hash_table_unref(self->prepared);
+    g_free(self);
+}
+
+static void postgres_script(BtDb *db, const char *sql)
+{
+    Postgres *self = (Postgres *)db;
+
+    if (get_ready(self))
+        expect(self, PQexec(self->connection, sql), PGRES_COMMAND_OK);
+}
+
+static void postgres_adopt(BtDb *db)
+{
+    const char *encoding = PQparameterStatus(((Postgres *)db)->connection, "server_encoding");
+
+    if (!bt_equal(encoding, "UTF8") && !bt_equal(encoding, "SQL_ASCII"))
+        bt_db_fail(db, BT_ERROR_INPUT, "%s has the encoding %s; create it with UTF8", db->name,
+                   bt_or(encoding, "unknown"));
+}
+
+static void postgres_rollback(BtDb *db)
+{
+    PQclear(PQexec(((Postgres *)db)->connection, "ROLLBACK"));
+}
+
+/* Values in PostgreSQL's binary form. */
+typedef struct {
+    Oid *types;
+    const char **bytes;
+    int *sizes, *formats;
+    guint64 *numbers;
+    GPtrArray *mended;
+} Bound;
+
+static void bind_value(Bound *bound, size_t i, const BtValue *value)
+{
+    static const Oid types[] = {
+        [BT_INT] = INT8_OID, [BT_REAL] = FLOAT8_OID, [BT_TEXT] = TEXT_OID, [BT_BLOB] = BYTEA_OID};
+
+    bound->types[i] = types[value->type];
+    bound->formats[i] = 1;
+    bound->bytes[i] = value->type == BT_NULL ? NULL : value->text;
+    bound->sizes[i] = (int)value->size;
+    if (value->type == BT_INT || value->type == BT_REAL) {
+        bound->numbers[i] = GUINT64_TO_BE((guint64)value->integer); /* a double's bits, too */
+        bound->bytes[i] = (const char *)&bound->numbers[i];
+        bound->sizes[i] = sizeof bound->numbers[i];
+    } else if (value->type == BT_TEXT) {
+        if (!g_utf8_validate(value->text, -1, NULL)) {
+            bound->bytes[i] = g_utf8_make_valid(value->text, -1);
+            g_ptr_array_add(bound->mended, (char *)bound->bytes[i]);
+        }
+        bound->sizes[i] = (int)strlen(bound->bytes[i]);
+    }
+}
+
+/* Once enough are kept, further ones go by the empty name, which each replaces. */
+static const char *prepare(Postgres *self, const char *sql, BtValues values, const Oid *types)
+{
+    g_autoptr(GString) key = g_string_new(sql);
+
+    for (size_t i = 0; i < values.count; i++)
+        g_string_append_c(key, (char)('0' + values.at[i].type));
+    const char *kept = g_hash_table_lookup(self->prepared, key->str);
+    if (kept)
+        return kept;
+
+    guint count = g_hash_table_size(self->prepared);
+    g_autofree char *name = count < MAX_KEPT_STATEMENTS ? g_strdup_printf("s%u", count) : NULL;
+    if (!expect(self, PQprepare(self->connection, bt_or(name, ""), sql, (int)values.count, types),
+                PGRES_COMMAND_OK))
+        return NULL;
+    if (name)
+        g_hash_table_insert(self->prepared, g_strdup(key->str), name);
+    return bt_or(g_steal_pointer(&name), "");
+}
+
+static void *postgres_query(BtDb *db, const char *sql, BtValues values)
+{
+    Postgres *self = (Postgres *)db;
+    g_autofree Oid *types = g_new(Oid, values.count);
+    g_autofree const char **bytes = g_new(const char *, values.count);
+    g_autofree int *sizes = g_new(int, values.count);
+    g_autofree int *formats = g_new(int, values.count);
+    g_autofree guint64 *numbers = g_new(guint64, values.count);
+    g_autoptr(GPtrArray) mended = g_ptr_array_new_with_free_func(g_free);
+
+    for (size_t i = 0; i < values.count; i++)
+        bind_value(&(Bound){types, bytes, sizes, formats, numbers, mended}, i, &values.at[i]);
+    const char *name = get_ready(self) ? prepare(self, sql, values, types) : NULL;
+    if (!name)
+        return NULL;
+    if (!PQsendQueryPrepared(self->connection, name, (int)values.count, bytes, sizes, formats, 1)) {
+        note_failure(self, NULL);
+        return NULL;
+    }
+    PQsetSingleRowMode(self->connection);
+    return self->reading = g_new0(Cursor, 1);
+}
+
+static bool postgres_next(BtDb *db, void *data)
+{
+    Postgres *self = (Postgres *)db;
+    Cursor *cursor = data;
+
+    PQclear(cursor->row);
+    cursor->row = self->reading == cursor ? receive_row(self) : g_queue_pop_head(&cursor->ahead);
+    return cursor->row != NULL;
+}
+
+static void postgres_release(BtDb *db, void *cursor)
+{
+    while (postgres_next(db, cursor))
+        continue;
+    g_free(cursor);
+}
+
+static BtValue postgres_column(void *data, int index, BtValueType type)
+{
+    const PGresult *row = ((Cursor *)data)->row;
+    const char *bytes = PQgetvalue(row, 0, index);
+    int size = PQgetlength(row, 0, index);
+    Oid oid = PQftype(row, index);
+
+    g_assert(oid != NUMERIC_OID); /* cast a sum of integers to BIGINT */
+    if (PQgetisnull(row, 0, index))
+        return bt_null();
+    if (oid == BYTEA_OID)
+        return bt_blob(bytes, (size_t)size);
+    if (oid != INT8_OID && oid != INT4_OID && oid != INT2_OID && oid != BOOL_OID &&
+        oid != FLOAT8_OID)
+        return bt_text(bytes);
+
+    guint64 bits = *bytes & 0x80 ? G_MAXUINT64 : 0;
+    for (int i = 0; i < size; i++)
+        bits = bits << 8 | (unsigned char)bytes[i];
+    BtValue value = {oid == FLOAT8_OID ? BT_REAL : BT_INT, .integer = (int64_t)bits};
+    if (type == BT_REAL && value.type == BT_INT)
+        return bt_real((double)value.integer);
+    return type == BT_INT && value.type == BT_REAL ? bt_int((int64_t)value.real) : value;
+}
+
+static const char *postgres_column_name(void *cursor, int index)
+{
+    return PQfname(((Cursor *)cursor)->row, index);
+}
+
+static void *postgres_load(BtDb *db, const char *into, G_GNUC_UNUSED size_t columns)
+{
+    Postgres *self = (Postgres *)db;
+    g_autofree char *sql = g_strdup_printf("COPY %s FROM STDIN", into);
+
+    if (!get_ready(self) || !expect(self, PQexec(self->connection, sql), PGRES_COPY_IN))
+        return NULL;
+    return g_string_sized_new(COPY_BYTES);
+}
+
+static void append_copy_text(GString *out, const char *text)
+{
+    g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+
+    for (text = mended ? mended : text; *text; text++) {
+        size_t plain = strcspn(text, "\\\t\n\r");
+        g_string_append_len(out, text, (gssize)plain);
+        if (!*(text += plain))
+            return;
+        g_string_append(out, *text == '\t'   ? "\\t"
+                             : *text == '\n' ? "\\n"
+                             : *text == '\r' ? "\\r"
+                                             : "\\\\");
+    }
+}
+
+static void append_copy_blob(GString *out, const BtValue *blob)
+{
+    size_t used = g_string_append(out, "\\\\x")->len;
+    char *to = g_string_set_size(out, used + 2 * blob->size)->str + used;
+
+    for (size_t i = 0; i < blob->size; i++) {
+        *to++ = "0123456789abcdef"[(unsigned char)blob->text[i] >> 4];
+        *to++ = "0123456789abcdef"[blob->text[i] & 15];
+    }
+}
+
+static void send_rows(Postgres *self, GString *rows)
+{
+    if (PQputCopyData(self->connection, rows->str, (int)rows->len) != 1)
+        note_failure(self, NULL);
+    g_string_truncate(rows, 0);
+}
+
+static void postgres_load_row(BtDb *db, void *rows, BtValues values)
+{
+    for (size_t i = 0; i < values.count; i++) {
+        const BtValue *value = &values.at[i];
+        if (value->type == BT_INT)
+            bt_append_int(rows, value->integer);
+        else if (value->type == BT_REAL)
+            bt_append_double(rows, value->real);
+        else if (value->type == BT_TEXT)
+            append_copy_text(rows, value->text);
+        else if (value->type == BT_BLOB)
+            append_copy_blob(rows, value);
+        else
+            g_string_append(rows, "\\N");
+        g_string_append_c(rows, i + 1 < values.count ? '\t' : '\n');
+    }
+    if (((GString *)rows)->len >= COPY_BYTES)
+        send_rows((Postgres *)db, rows);
+}
+
+static void postgres_load_end(BtDb *db, void *rows)
+{
+    Postgres *self = (Postgres *)db;
+
+    send_rows(self, rows);
+    g_string_free(rows, true);
+    if (PQputCopyEnd(self->connection, NULL) != 1) {
+        note_failure(self, NULL);
+        PQreset(self->connection); /* it would stay in the copy for ever */
+        start_session(self);
+    }
+    receive_row(self);
+}
+
+/* Attaching, unlike CREATE ... PARTITION OF, lets readers and other writers go on. */
+static void postgres_make_room(BtDb *db, const char *table, int64_t build_id)
+{
+    static const char exists[] =
+        "SELECT 1 FROM pg_class"
+        " WHERE relname = $1 AND relnamespace = current_schema()::regnamespace";
+    int64_t first = build_id - build_id % BT_BUILDS_PER_PARTITION;
+    g_autofree char *name = g_strdup_printf("%s_%" PRId64, table, first);
+
+    if (bt_known(bt_db_query_int(db, exists, BT_VALUES(bt_text(name)))))
+        return;
+    bt_db_script(db, "SELECT pg_advisory_xact_lock(" PARTITIONS_LOCK ")");
+    if (bt_known(bt_db_query_int(db, exists, BT_VALUES(bt_text(name)))))
+        return;
+    g_autofree char *sql = g_strdup_printf(
+        "CREATE TABLE %s (LIKE %s INCLUDING ALL);"
+        "ALTER TABLE %s ATTACH PARTITION %s FOR VALUES FROM (%" PRId64 ") TO (%" PRId64 ")",
+        name, table, table, name, first, first + BT_BUILDS_PER_PARTITION);
+    bt_db_script(db, sql);
+}
+
+static const BtDriver driver = {
+    .serial = "BIGINT GENERATED BY DEFAULT AS IDENTITY PRIMARY KEY",
+    .clustered = "",
+    .by_build = "PARTITION BY RANGE (build_id)",
+    .begin = {[BT_DB_READ] = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+              [BT_DB_WRITE] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+                              "SELECT pg_advisory_xact_lock_shared(" WRITERS_LOCK ")",
+              [BT_DB_ALONE] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+                              "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")"},
+    .list_tables = "SELECT tablename::text FROM pg_tables WHERE schemaname = current_schema()",
+    .close = postgres_close,
+    .adopt = postgres_adopt,
+    .script = postgres_script,
+    .rollback = postgres_rollback,
+    .make_room = postgres_make_room,
+    .query = postgres_query,
+    .next = postgres_next,
+    .column = postgres_column,
+    .column_name = postgres_column_name,
+    .release = postgres_release,
+    .load = postgres_load,
+    .load_row = postgres_load_row,
+    .load_end = postgres_load_end,
+};
+
+BtDb *bt_postgres_open(const char *url, GError **error)
+{
+    /* The URL comes last, so that it may set the others too. */
+    static const char *const keys[] = {"fallback_application_name", "connect_timeout",
+                                       "keepalives_idle", "dbname", NULL};
+    const char *const values[] = {"buildtrend", "10", "30", url, NULL};
+    PQconninfoOption *parsed = PQconninfoParse(url, NULL);
+
+    /* libpq's own message would quote the password. */
+    if (!parsed) {
+        bt_fail(error, BT_ERROR_USAGE,
+                "the store's URL is malformed; write it as postgresql://USER@HOST:PORT/DATABASE");
+        return NULL;
+    }
+    PQconninfoFree(parsed);
+
+    Postgres *self = g_new0(Postgres, 1);
+    g_autoptr(BtDb) db = &self->base;
+    self->connection = PQconnectdbParams(keys, values, true);
+    self->prepared = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, g_free);
+    *db = (BtDb){
+        .driver = &driver,
+        .name = g_strdup_printf("the PostgreSQL database '%s'", bt_or(PQdb(self->connection), ""))};
+    start_session(self);
+    return bt_db_check(db, error) ? g_steal_pointer(&db) : NULL;
+}
