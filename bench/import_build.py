@@ -1,50 +1,13 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Measure the import of large synthetic Build.xml files into a store that has seen their job.
 
 Prints the time as a ratio to `xmllint --sax --noout` on the same files, the peak memory, and the
 bytes on disk for each command of each further build.
 """
 
-import argparse
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
-from dataclasses import dataclass
-from pathlib import Path
 from statistics import median
 
-HERE = Path(__file__).resolve().parent
-
-
-@dataclass
-class Cost:
-    wall_seconds: float
-    peak_bytes: int
-
-
-def measure(*command: str | Path) -> Cost:
-    """GNU time stands in between, since a child's peak memory starts at that of its parent."""
-    start = time.perf_counter()
-    done = subprocess.run(
-        ["time", "--format=%M", *command], capture_output=True, text=True, check=False
-    )
-    seconds = time.perf_counter() - start
-    if done.returncode:
-        sys.exit(done.stderr)
-    return Cost(seconds, int(done.stderr.split()[-1]) * 1024)
-
-
-def write_build(folder: Path, commit: int, commands: int, verbose: bool) -> Path:
-    options = [f"--commit={commit}", f"--commands={commands}", "--tests=0"]
-    options += ["--verbose"] if verbose else []
-    subprocess.run([sys.executable, HERE / "synth_build.py", folder, *options], check=True)
-    return folder / "Build.xml"
-
-
-def bytes_on_disk(db: Path) -> int:
-    return sum(path.stat().st_size for path in db.parent.glob(db.name + "*"))
+from common import Cost, arguments, bytes_on_disk, fresh_store, measure, write_build
 
 
 def describe_time(costs: list[Cost]) -> str:
@@ -52,26 +15,17 @@ def describe_time(costs: list[Cost]) -> str:
     return f"{median(times):.0f} ms (from {min(times):.0f} to {max(times):.0f})"
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=HERE.parent / "build" / "buildtrend")
-    parser.add_argument("--commands", type=int, default=30_000)
+def main() -> None:
+    parser = arguments(__doc__)
     parser.add_argument("--builds", type=int, default=7, help="how many follow the first")
     parser.add_argument("--verbose", action="store_true", help="full command lines")
-    return parser.parse_args()
-
-
-def main() -> None:
-    args = parse_arguments()
-    for tool, package in (("xmllint", "libxml2-utils"), ("time", "time")):
-        if not shutil.which(tool):
-            sys.exit(f"{tool} is missing; Debian has it in the package {package}")
+    parser.set_defaults(engine="sqlite")
+    args = parser.parse_args()
 
     imports, baselines, sizes = [], [], []
-    with tempfile.TemporaryDirectory() as scratch:
-        db = Path(scratch) / "bench.db"
+    with fresh_store(args.engine) as (scratch, db):
         for commit in range(args.builds + 1):
-            xml = write_build(Path(scratch), commit, args.commands, args.verbose)
+            xml = write_build(scratch, commit, args.commands, args.verbose)
             baselines.append(measure("xmllint", "--sax", "--noout", xml))
             imports.append(measure(args.binary, "import", "--db", db, xml))
             sizes.append(bytes_on_disk(db))

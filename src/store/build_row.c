@@ -67,7 +67,7 @@ static void *write_statements(G_GNUC_UNUSED void *unused)
     sql.select = g_strdup_printf("SELECT b.id, p.name, j.site, j.name, c.subject%s FROM builds b"
                                  " JOIN jobs j ON j.id = b.job_id"
                                  " JOIN projects p ON p.id = j.project_id"
-                                 " LEFT JOIN commits c ON c.project_id = p.id AND c.sha = b.sha"
+                                 " {LEFT JOIN commits c ON c.project_id = p.id AND c.sha = b.sha}"
                                  " WHERE 1 = 1",
                                  selected->str);
     sql.insert = g_strdup_printf("INSERT INTO builds (%s) VALUES (%s) RETURNING id", columns->str,

@@ -35,8 +35,8 @@ static void mark_stored_keys(Catalogue *self, const BtBuild *build)
 {
     g_autoptr(BtRows) rows =
         bt_db_query(self->db,
-                    "SELECT s.key FROM commands c CROSS JOIN steps s"
-                    " WHERE c.build_id = $1 AND s.job_id = $2 AND s.kind = $3 AND s.id = c.step_id",
+                    "SELECT s.key FROM commands c {CROSS JOIN steps s ON s.job_id = $2"
+                    " AND s.kind = $3 AND s.id = c.step_id} WHERE c.build_id = $1",
                     BT_VALUES(bt_int(build->id), self->job, bt_int(BT_STEP_COMMAND)));
 
     while (bt_rows_next(rows))

@@ -1,5 +1,9 @@
 /* A database connection, whichever the engine. SQL names its bound values $1, $2, ...
  *
+ * A join in braces, {CROSS JOIN steps s ON ...} or {LEFT JOIN ...}, is one look-up by key for each
+ * row before it. Write large joins so: PostgreSQL's statistics know nothing of a new build, and
+ * left to itself it may compare every row with every other.
+ *
  * A failure sticks, as on a FILE: what follows does nothing and finds no rows, until bt_db_check
  * hands the error over. So a sequence of statements needs one check, at its end. */
 #pragma once

@@ -98,7 +98,7 @@ static int64_t find_duplicate(BtDb *db, const BtBuild *newest, const BtPart *par
     bool only_newest = bt_known(part->build_id) || part->finishes;
 
     return bt_db_query_int(db,
-                           "SELECT b.id FROM builds b JOIN parts p ON p.build_id = b.id"
+                           "SELECT b.id FROM builds b {CROSS JOIN parts p ON p.build_id = b.id}"
                            " WHERE b.job_id = $1 AND b.stamp = $2 AND p.digest = $3 AND b.id >= $4",
                            BT_VALUES(bt_int(newest->job_id), bt_text(newest->stamp),
                                      digest_column(part), bt_int(only_newest ? newest->id : 0)));

@@ -78,7 +78,7 @@ static void start_session(Postgres *self)
         self,
         PQexec(self->connection,
                "SET client_encoding = 'UTF8'; SET jit = off; SET enable_seqscan = off;"
-               "SET enable_material = off; SET enable_bitmapscan = off; SET work_mem = '32MB';"
+               "SET enable_bitmapscan = off; SET work_mem = '32MB';"
                "SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan;"
                "SELECT set_config('synchronous_commit', 'on', false)"
                " WHERE current_setting('synchronous_commit') = 'off'"),
@@ -167,6 +167,17 @@ static void bind_value(Bound *bound, size_t i, const BtValue *value)
     }
 }
 
+/* OFFSET keeps the planner from pulling the look-up apart. */
+static char *spell_lookups(const char *sql)
+{
+    g_autoptr(GRegex) lookup =
+        g_regex_new("\\{(?:CROSS |(LEFT ))JOIN (\\w+) (\\w+) ON ([^}]*)\\}", 0, 0, NULL);
+
+    return g_regex_replace(lookup, sql, -1, 0,
+                           "\\1JOIN LATERAL (SELECT * FROM \\2 \\3 WHERE \\4 OFFSET 0) \\3 ON true",
+                           0, NULL);
+}
+
 /* Once enough are kept, further ones go by the empty name, which each replaces. */
 static const char *prepare(Postgres *self, const char *sql, BtValues values, const Oid *types)
 {
@@ -178,9 +189,11 @@ static const char *prepare(Postgres *self, const char *sql, BtValues values, con
     if (kept)
         return kept;
 
+    g_autofree char *spelled = spell_lookups(sql);
     guint count = g_hash_table_size(self->prepared);
     g_autofree char *name = count < MAX_KEPT_STATEMENTS ? g_strdup_printf("s%u", count) : NULL;
-    if (!expect(self, PQprepare(self->connection, bt_or(name, ""), sql, (int)values.count, types),
+    if (!expect(self,
+                PQprepare(self->connection, bt_or(name, ""), spelled, (int)values.count, types),
                 PGRES_COMMAND_OK))
         return NULL;
     if (name)

@@ -5,8 +5,9 @@
 #include "store/internal.h"
 
 /* Each takes the job $1 and the step $2, and is ordered by build. */
-#define RUNS(table) " FROM builds b CROSS JOIN " table " r WHERE b.job_id = $1" OF_STEP
-#define OF_STEP " AND r.build_id = b.id AND r.step_id = $2"
+#define RUNS(table)                                                                                \
+    " FROM builds b {CROSS JOIN " table " r ON r.build_id = b.id AND r.step_id = $2}"              \
+    " WHERE b.job_id = $1"
 #define GOOD_COMMANDS RUNS("commands") " AND coalesce(r.result, 0) = 0"
 #define GOOD_TESTS RUNS("tests") " AND r.status = 0"
 
@@ -81,7 +82,8 @@ static void read_measurement(BtDb *db, BtStepKind kind, BtValues step, const cha
     g_autoptr(BtFormReader) forms = bt_form_reader_new();
     g_autofree char *forms_sql =
         g_strdup_printf("SELECT id, " BT_FORM_COLUMNS
-                        " FROM forms WHERE job_id = $1 AND id IN (SELECT r.form_id%s)",
+                        " FROM (SELECT DISTINCT form_id FROM (SELECT r.form_id%s) a) u"
+                        " {CROSS JOIN forms f ON f.job_id = $1 AND f.id = u.form_id}",
                         sources[kind]);
     g_autofree char *sql = g_strconcat("SELECT b.id, r.form_id, r.numbers", sources[kind], NULL);
 

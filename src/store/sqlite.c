@@ -65,10 +65,10 @@ static void sqlite_rollback(BtDb *db)
 
 static sqlite3_stmt *prepare(Sqlite *self, const char *sql)
 {
-    /* SQLite numbers $N by first appearance, but ?N by N. */
+    /* SQLite numbers $N by first appearance, but ?N by N. It keeps our order of joins anyway. */
     g_autofree char *numbered = g_strdup(sql);
-    for (char *at = numbered; (at = strchr(at, '$'));)
-        *at = '?';
+    for (char *at = numbered; (at = strpbrk(at, "${}"));)
+        *at = *at == '$' ? '?' : ' ';
 
     sqlite3_stmt *statement = g_hash_table_lookup(self->idle, numbered);
     if (statement)

@@ -7,12 +7,12 @@
 
 /* Joins the rows `r` of build $1 to their steps `s`, given the job $2 and the kind $3. */
 #define WITH_STEPS                                                                                 \
-    " r CROSS JOIN steps s WHERE r.build_id = $1 AND s.job_id = $2 AND s.kind = $3"                \
-    " AND s.id = r.step_id"
+    " r {CROSS JOIN steps s ON s.job_id = $2 AND s.kind = $3 AND s.id = r.step_id}"                \
+    " WHERE r.build_id = $1"
 
 #define FORMS_OF(rows)                                                                             \
-    "SELECT id, " BT_FORM_COLUMNS " FROM forms WHERE job_id = $2"                                  \
-    " AND id IN (SELECT form_id FROM " rows " r WHERE build_id = $1)"
+    "SELECT id, " BT_FORM_COLUMNS " FROM (SELECT DISTINCT form_id FROM " rows                      \
+    " r WHERE build_id = $1) u {CROSS JOIN forms f ON f.job_id = $2 AND f.id = u.form_id}"
 
 /* Begins the transaction that keeps the forms and the rows that use them in step. */
 static BtFormReader *begin_reading(BtDb *db, const BtBuild *build, const char *sql, BtValues values)
@@ -38,10 +38,10 @@ bool bt_store_each_section(BtStore *store, const BtBuildFilter *filter, BtSectio
 {
     g_autoptr(BtSql) sql = bt_sql_new(
         "SELECT b.id, b.origin_ms, r.start_ms, s.key, r.title_offset, r.depth, r.seconds,"
-        " r.incomplete FROM builds b CROSS JOIN sections r CROSS JOIN steps s"
-        " WHERE r.build_id = b.id AND s.job_id = b.job_id AND s.id = r.step_id");
+        " r.incomplete FROM builds b {CROSS JOIN sections r ON r.build_id = b.id}"
+        " {CROSS JOIN steps s ON s.job_id = b.job_id AND s.id = r.step_id");
 
-    bt_sql_add(sql, " AND s.kind = ?", bt_int(BT_STEP_SECTION));
+    bt_sql_add(sql, " AND s.kind = ?} WHERE 1 = 1", bt_int(BT_STEP_SECTION));
     bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
     bt_sql_add(sql, " AND b.job_id = ?", bt_unless_zero(filter->job_id));
     g_string_append(sql->text, " ORDER BY b.id, r.position");

@@ -19,8 +19,8 @@ GHashTable *bt_store_tally_subprojects(BtStore *store, const BtBuild *build, GEr
     g_autoptr(BtRows) tests = bt_db_query(
         store->db,
         "SELECT coalesce(f.subproject, ''), t.status, count(*), coalesce(sum(t.seconds), 0)"
-        " FROM tests t CROSS JOIN forms f WHERE t.build_id = $1 AND f.job_id = $2"
-        " AND f.id = t.form_id GROUP BY 1, 2",
+        " FROM tests t {CROSS JOIN forms f ON f.job_id = $2 AND f.id = t.form_id}"
+        " WHERE t.build_id = $1 GROUP BY 1, 2",
         BT_VALUES(bt_int(build->id), bt_int(build->job_id)));
 
     while (bt_rows_next(tests)) {

@@ -1,14 +1,37 @@
 """Fixtures for the tests that drive the real binary, which $BUILDTREND_BINARY names."""
 
+import os
+
+import postgres
 import pytest
 from harness import Buildtrend
 from server_harness import Server
 
 
+def pytest_generate_tests(metafunc):
+    """The server's tests, and those marked `both_engines`, run on PostgreSQL as well."""
+    marked = metafunc.definition.get_closest_marker
+    wanted = "server" in metafunc.fixturenames or marked("both_engines")
+    if wanted and "bt" in metafunc.fixturenames and not marked("sqlite_only"):
+        metafunc.parametrize("bt", ["sqlite", "postgresql"], indirect=True)
+
+
 @pytest.fixture
-def bt(tmp_path):
+def postgres_url():
+    """An empty database."""
+    folder = os.environ.get(postgres.VARIABLE)
+    if not folder:
+        pytest.skip("needs a PostgreSQL: run pytest through scripts/lib/postgres.py")
+    url = postgres.new_database(folder)
+    yield url
+    postgres.drop_database(folder, url)
+
+
+@pytest.fixture
+def bt(request, tmp_path):
     """The binary, run in an empty folder with a store of its own."""
-    return Buildtrend(tmp_path)
+    on_postgres = getattr(request, "param", None) == "postgresql"
+    return Buildtrend(tmp_path, request.getfixturevalue("postgres_url") if on_postgres else None)
 
 
 @pytest.fixture

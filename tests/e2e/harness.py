@@ -7,6 +7,8 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
+import postgres
+
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 CAPTURES = DATA / "captures"
@@ -63,5 +65,7 @@ class Buildtrend:
 
     def sql(self, statement):
         """Looks into the store, for what no view shows."""
-        with contextlib.closing(sqlite3.connect(self.db)) as connection:
+        if self.db.startswith("postgresql://"):
+            return postgres.execute(self.db, statement)
+        with contextlib.closing(sqlite3.connect(self.db, isolation_level=None)) as connection:
             return connection.execute(statement).fetchall()

@@ -8,6 +8,8 @@ from datetime import datetime
 import pytest
 from harness import CAPTURES, CASES
 
+pytestmark = pytest.mark.both_engines
+
 # Its expected.json counts twice the files that CTest sent twice.
 REPEATING = "subprojects-one-by-one"
 SITE = '<Site Name="ci" BuildName="gcc" BuildStamp="20260105-0300-Nightly">\n{}\n</Site>'

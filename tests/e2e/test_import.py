@@ -8,6 +8,8 @@ import pytest
 from harness import CAPTURES
 from timings_data import git, make_repository, record, write_lines
 
+pytestmark = pytest.mark.both_engines
+
 CAPTURE = CAPTURES / "ninja-instrumented"
 TEXT = json.dumps(record(), ensure_ascii=False, indent=2)
 SPELLINGS = {

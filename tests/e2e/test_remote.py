@@ -30,6 +30,7 @@ def contents(store):
     return {name: store.sql(f"SELECT {columns} FROM {name}") for name, columns in tables}
 
 
+@pytest.mark.sqlite_only
 def test_every_capture_is_stored_as_it_is_locally(bt, local, remote):
     for _ in range(2):
         said = [it.run("import", CAPTURES, LOG, project="a&b é").stderr for it in (local, remote)]
@@ -41,6 +42,7 @@ def test_every_capture_is_stored_as_it_is_locally(bt, local, remote):
             assert remote.run(view, **params).stdout == local.run(view, **params).stdout
 
 
+@pytest.mark.sqlite_only
 def test_a_checkout_supplies_commits(bt, local, remote):
     git = ["git", "-c", "user.name=A", "-c", "user.email=a@example.org"]
     for words in (["init", "-q"], ["commit", "-q", "--allow-empty", "-m", "First"]):
@@ -112,7 +114,8 @@ def test_a_damaged_stream_is_refused_whole(bt, server, stranger):
     for size in range(len(stream)):
         server.request("POST", "/api/import", stream[:size], status=400)
     assert server.view("builds") == []
-    assert server.request("POST", "/api/import", stream).json()[0]["build"] == 1
+    [receipt] = server.request("POST", "/api/import", stream).json()
+    assert [build["id"] for build in server.view("builds")] == [receipt["build"]]
 
 
 def test_no_changed_byte_of_a_stream_crashes_the_reader(bt, stranger):

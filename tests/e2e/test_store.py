@@ -7,6 +7,8 @@ import ctest_xml as x
 import pytest
 from harness import CAPTURES
 
+pytestmark = pytest.mark.both_engines
+
 
 def keyed(rows, column, key="key"):
     return {row[key]: row[column] for row in rows}

@@ -7,6 +7,8 @@ import json
 import ctest_xml as x
 import pytest
 
+pytestmark = pytest.mark.both_engines
+
 DAY = 86_400
 ODD = '=1+1,"<b>|\n\x7fé'
 
