@@ -93,7 +93,11 @@ static bool span_in(const GMatchInfo *match, BtTimeSpan *out)
 
     if (!time || !zone_minutes_in(match, &offset))
         return false;
-    out->start_ms = (g_date_time_to_unix(time) - offset * 60) * 1000;
+    /* The zone may lead out of the years 1 to 9999. */
+    g_autoptr(GDateTime) utc = g_date_time_add_minutes(time, -offset);
+    if (!utc)
+        return false;
+    out->start_ms = g_date_time_to_unix(utc) * 1000;
     out->length_ms = hour < 0 ? BT_DAY_MS : second < 0 ? 60000 : 1000;
     for (const char *digit = bt_or(fraction, ""); *digit && out->length_ms > 1; digit++) {
         out->length_ms /= 10;

@@ -15,6 +15,9 @@ static GTimeZone *find_zone(const char *name)
                                                   ABS(minutes) / 60, ABS(minutes) % 60);
         return g_time_zone_new(offset);
     }
+    /* GLib would open it as a file. */
+    if (g_path_is_absolute(name))
+        return NULL;
     /* GLib gives UTC for a name that it does not know. */
     g_autoptr(GTimeZone) zone = g_time_zone_new(name);
     bool known = strstr(name, "UTC") || !bt_equal(g_time_zone_get_abbreviation(zone, 0), "UTC");
@@ -24,7 +27,7 @@ static GTimeZone *find_zone(const char *name)
 bool bt_nightly_parse(const char *text, BtNightly *out, GError **error)
 {
     g_auto(GStrv) parts = g_regex_split_simple(
-        "^ *([01]?\\d|2[0-3]):([0-5]\\d):?([0-5]\\d|) *([-+:/\\w]*) *$", text, 0, 0);
+        "^ *([01]?\\d|2[0-3]):([0-5]\\d):?([0-5]\\d|) *([-+:/\\w]*) *$", text, G_REGEX_RAW, 0);
 
     out->zone = g_strv_length(parts) > 4 ? find_zone(bt_or(parts[4], "UTC")) : NULL;
     if (!out->zone)

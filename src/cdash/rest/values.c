@@ -57,7 +57,7 @@ static GDateTime *parse_distance(const char *text)
                  {"hour", 0, 0, 3600}, {"min", 0, 0, 60}, {"sec", 0, 0, 1}};
     g_auto(GStrv) parts = g_regex_split_simple(
         "^([-+]?\\d{1,6}|last|next) *(year|month|week|day|hour|min|sec)(?:ute|ond)?s?( +ago|)$",
-        text, 0, 0);
+        text, G_REGEX_RAW, 0);
 
     if (g_strv_length(parts) < 4)
         return NULL;
