@@ -11,6 +11,7 @@ test_packages=(
     "${demo_packages[@]}" curl dash openssl locales postgresql python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml shellcheck
     zsh zstd
 )
+fuzz_packages=("${build_packages[@]}" clang libclang-rt-14-dev)
 lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)
 
 # install_packages NAME...: installs those that are missing, unless $BUILDTREND_NO_INSTALL is set.

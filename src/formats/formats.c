@@ -12,6 +12,11 @@ static const BtFormat *const formats[] = {
     &bt_format_github_log, &bt_format_gitlab_log,
 };
 
+const BtFormat *bt_format_at(size_t index)
+{
+    return index < G_N_ELEMENTS(formats) ? formats[index] : NULL;
+}
+
 const BtFormat *bt_format_of(const BtInput *input)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
