@@ -5,4 +5,9 @@ BtLimits bt_limits = {
     .unpacked_bytes = INT64_C(16) << 30,
     .field_bytes = INT64_C(256) << 20,
     .nesting = 128,
+    .connections = 400,
+    .imports = 4, /* each holds a whole part in memory until it is stored */
+    .queries = 8,
+    .wait_seconds = 100, /* CTest hangs up after 120 */
+    .idle_seconds = 60,
 };

@@ -1,4 +1,5 @@
-/* Bounds on input, set above what a build of 1,000,000 commands needs. See docs/formats.md. */
+/* Bounds on input, set above what a build of 1,000,000 commands needs, and on what the server
+ * takes on at once. See docs/formats.md and docs/server.md. */
 #pragma once
 
 #include <stdint.h>
@@ -8,6 +9,11 @@ typedef struct {
     int64_t unpacked_bytes; /* one file, after decompression */
     int64_t field_bytes;    /* one text, attachment, line or JSON document */
     int64_t nesting;        /* of XML elements, JSON values and sections */
+
+    int64_t connections;
+    int64_t imports, queries; /* that run at once */
+    int64_t wait_seconds;     /* of a request for its turn */
+    int64_t idle_seconds;     /* of the server for a client */
 } BtLimits;
 
 /* Changed only before the first thread starts. */

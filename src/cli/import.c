@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/limits.h"
 #include "cli/remote.h"
 
 /* The parts of one input, which get one line between them. */
@@ -48,7 +49,8 @@ static bool run(BtInvocation *invocation, GError **error)
 
     if (!invocation->operands[0])
         return bt_fail(error, BT_ERROR_USAGE, "name a file or a folder to import");
-    if (!bt_import_options_read(&options, invocation->params, error))
+    if (!bt_import_options_read(&options, invocation->params, error) ||
+        !bt_cli_read_limits(invocation->params, error))
         return false;
 
     const char *location = bt_cli_db_location(invocation);
@@ -75,6 +77,7 @@ static const BtParamSpec flags[] = {
     {"branch", "NAME", "The branch that was built"},
     {"start", "TIME", "When the build started: ISO 8601 or seconds since 1970"},
     {"repo", "FOLDER", "A git checkout that supplies commits' parents, times and subjects"},
+    BT_INPUT_LIMIT_FLAGS,
     {0},
 };
 

@@ -1,13 +1,12 @@
-/* What the server says of itself: the front page, and whether it is well. */
+/* What the server says of itself: the front page, whether it is well, and its figures. */
 #include "base/text.h"
+#include "server/metrics.h"
 #include "server/route.h"
 #include "views/view.h"
 
 static bool get_health(const BtCall *call, GError **error)
 {
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
-
-    return lease && bt_store_ping(lease->store, error) &&
+    return bt_pool_ping(call->pool, error) &&
            bt_response_set_text(call->response, BT_MEDIA_TEXT, "ok\n", error);
 }
 
@@ -20,12 +19,31 @@ const BtRoute bt_route_health = {
     .handle = get_health,
 };
 
+static bool get_metrics(const BtCall *call, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    bt_metrics_append(text);
+    return bt_response_set_text(call->response, "text/plain; version=0.0.4; charset=utf-8",
+                                text->str, error);
+}
+
+const BtRoute bt_route_metrics = {
+    .pattern = "/metrics",
+    .methods = BT_CHOICES("GET"),
+    .access = BT_STORE_READ,
+    .shown = "/metrics",
+    .summary = "Give the server's own figures, for Prometheus",
+    .handle = get_metrics,
+};
+
 /* The address that the client used, which may not be the one that we listen on. */
 static void append_own_url(GString *out, const BtCall *call)
 {
     const char *host = bt_request_header(call->request, "Host");
 
-    g_string_append(out, host ? "http://" : "");
+    if (host)
+        g_string_append(out, call->request->secure ? "https://" : "http://");
     bt_append_printable(out, bt_or(host, call->listener->url));
 }
 

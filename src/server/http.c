@@ -5,15 +5,21 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "server/peers.h"
+#include "server/traffic.h"
 
+#include <inttypes.h>
 #include <microhttpd.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
+#define RETRY_AFTER_SECONDS "5"
+#define TLS_VERSIONS "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
+
 enum {
-    MAX_CONNECTIONS = 400, /* each may also hold a temporary file, and 1024 descriptors are usual */
-    IDLE_SECONDS = 120,
-    STOP_GRACE_SECONDS = 30,
+    SPARE_CONNECTIONS = 256, /* past the limit, taken only to be told so */
+    STORE_DESCRIPTORS = 100,
     CONNECTION_BUFFER_BYTES = 128 << 10, /* also bounds a request's line and headers */
     SEND_BLOCK_BYTES = 64 << 10,
     /* A client that is still sending when the connection closes may never see why, so this much of
@@ -24,9 +30,8 @@ enum {
 struct BtHttp {
     struct MHD_Daemon *daemon;
     BtHttpHandler handler;
-    GMutex lock;
-    GCond finished;
-    int under_way;
+    BtPeers *peers;
+    bool secure;
     int stopping; /* atomic */
 };
 
@@ -35,7 +40,11 @@ typedef struct {
     BtRequest request;
     BtResponse response;
     BtSpool *received; /* NULL once the request is refused */
-    int64_t dropped_bytes;
+    BtPeer *peer;
+    int64_t droppable_bytes; /* how much more of a refused body will be read */
+    gint64 start_us;
+    BtTraffic traffic;
+    char *method, *path; /* copies: the library's do not outlast every failure */
 } Exchange;
 
 const char *bt_request_header(const BtRequest *request, const char *name)
@@ -120,19 +129,19 @@ void bt_response_set_header(BtResponse *response, const char *name, const char *
     g_hash_table_insert(response->headers, (char *)name, g_strdup(value));
 }
 
-static ssize_t read_body(void *spool, uint64_t offset, char *into, size_t size)
+static ssize_t read_body(void *context, uint64_t offset, char *into, size_t size)
 {
+    Exchange *exchange = context;
     g_autoptr(GError) error = NULL;
-    gssize count = bt_spool_read(spool, (int64_t)offset, into, size, &error);
+    gssize count = bt_spool_read(exchange->response.body, (int64_t)offset, into, size, &error);
 
     if (error)
         bt_warn("%s", error->message);
-    return count > 0 ? count : MHD_CONTENT_READER_END_WITH_ERROR;
-}
-
-static void free_body(void *spool)
-{
-    bt_spool_free(spool);
+    if (count <= 0)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    exchange->traffic.sent_bytes = (int64_t)offset + count;
+    bt_peer_count_bytes(exchange->peer, (size_t)count);
+    return count;
 }
 
 static void add_header(void *name, void *value, void *reply)
@@ -143,17 +152,19 @@ static void add_header(void *name, void *value, void *reply)
 static enum MHD_Result send_response(BtHttp *http, Exchange *exchange)
 {
     BtResponse *response = &exchange->response;
-    struct MHD_Response *reply =
-        MHD_create_response_from_callback((uint64_t)bt_spool_size(response->body), SEND_BLOCK_BYTES,
-                                          read_body, response->body, free_body);
+    struct MHD_Response *reply = MHD_create_response_from_callback(
+        (uint64_t)bt_spool_size(response->body), SEND_BLOCK_BYTES, read_body, exchange, NULL);
 
     if (!reply)
         return MHD_NO;
-    response->body = NULL;
+    bt_peer_enter(exchange->peer, BT_PEER_TRANSFERRING);
+    exchange->traffic.status = (int)response->status;
     bt_response_set_header(response, "X-Content-Type-Options", "nosniff");
     if (response->media_type)
         bt_response_set_header(response, "Content-Type", response->media_type);
-    if (g_atomic_int_get(&http->stopping))
+    if (response->status == BT_HTTP_UNAVAILABLE)
+        bt_response_set_header(response, "Retry-After", RETRY_AFTER_SECONDS);
+    if (response->status == BT_HTTP_UNAVAILABLE || g_atomic_int_get(&http->stopping))
         bt_response_set_header(response, "Connection", "close");
     g_hash_table_foreach(response->headers, add_header, reply);
 
@@ -174,22 +185,33 @@ static bool check_body_size(int64_t bytes, GError **error)
                    limit->str);
 }
 
-static void count_under_way(BtHttp *http, int change)
+static bool check_seat(BtPeer *peer, GError **error)
 {
-    g_mutex_lock(&http->lock);
-    http->under_way += change;
-    g_cond_signal(&http->finished);
-    g_mutex_unlock(&http->lock);
+    return bt_peer_claim_seat(peer) ||
+           bt_fail(error, BT_ERROR_UNAVAILABLE,
+                   "the server is at its limit of %" PRId64 " connections; try again",
+                   bt_limits.connections);
 }
 
-static Exchange *exchange_new(struct MHD_Connection *connection, const char *method,
-                              const char *path)
+static Exchange *exchange_new(const BtHttp *http, struct MHD_Connection *connection,
+                              const char *method, const char *path)
 {
     Exchange *exchange = g_new0(Exchange, 1);
 
+    exchange->peer =
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    exchange->droppable_bytes = MAX_DROPPED_BYTES;
+    exchange->start_us = g_get_monotonic_time();
+    exchange->traffic = (BtTraffic){
+        .address =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr,
+        .method = exchange->method = g_strdup(method),
+        .path = exchange->path = g_strdup(path),
+    };
     exchange->request = (BtRequest){
         .method = bt_equal(method, "HEAD") ? "GET" : method,
         .path = path,
+        .secure = http->secure,
         .connection = connection,
     };
     exchange->response = (BtResponse){
@@ -208,12 +230,14 @@ static enum MHD_Result take_headers(BtHttp *http, Exchange *exchange)
     g_autoptr(GError) error = NULL;
     int64_t announced = 0;
 
+    bt_peer_enter(exchange->peer, BT_PEER_BEING_SERVED);
     if (length && !bt_parse_int(length, &announced))
         announced = INT64_MAX;
-    if (!check_body_size(announced, &error))
+    if (!check_body_size(announced, &error) || !check_seat(exchange->peer, &error))
         handler->refuse(handler->context, request, error, &exchange->response);
     else if (handler->admit(handler->context, request, &exchange->response))
         exchange->received = bt_spool_new();
+    bt_peer_enter(exchange->peer, BT_PEER_TRANSFERRING);
 
     bool skip_body = !exchange->received &&
                      (bt_request_header(request, "Expect") || announced > MAX_DROPPED_BYTES);
@@ -224,13 +248,17 @@ static enum MHD_Result take_body(BtHttp *http, Exchange *exchange, const char *b
 {
     g_autoptr(GError) error = NULL;
 
+    exchange->traffic.received_bytes += (int64_t)size;
+    bt_peer_count_bytes(exchange->peer, size);
     if (!exchange->received) {
-        exchange->dropped_bytes += (int64_t)size;
-        return exchange->dropped_bytes <= MAX_DROPPED_BYTES ? MHD_YES : MHD_NO;
+        exchange->droppable_bytes -= (int64_t)size;
+        return exchange->droppable_bytes >= 0 ? MHD_YES : MHD_NO;
     }
     if (!check_body_size(bt_spool_size(exchange->received) + (int64_t)size, &error) ||
         !bt_spool_write(exchange->received, bytes, size, &error)) {
         g_clear_pointer(&exchange->received, bt_spool_free);
+        if (error->code == BT_ERROR_UNAVAILABLE) /* our fault, so the client must learn of it */
+            exchange->droppable_bytes = bt_limits.body_bytes;
         http->handler.refuse(http->handler.context, &exchange->request, error, &exchange->response);
     }
     return MHD_YES;
@@ -247,14 +275,14 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     size_t size = *unread;
 
     if (!exchange) {
-        count_under_way(http, 1);
-        *state = exchange_new(connection, method, path);
+        *state = exchange_new(http, connection, method, path);
         return take_headers(http, *state);
     }
     *unread = 0;
     if (size > 0)
         return take_body(http, exchange, bytes, size);
     if (exchange->received) {
+        bt_peer_enter(exchange->peer, BT_PEER_BEING_SERVED);
         exchange->request.body = exchange->received;
         http->handler.answer(http->handler.context, &exchange->request, &exchange->response);
         g_clear_pointer(&exchange->received, bt_spool_free);
@@ -262,67 +290,106 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return send_response(http, exchange);
 }
 
-static void on_completed(void *context, struct MHD_Connection *connection G_GNUC_UNUSED,
-                         void **state, enum MHD_RequestTerminationCode why G_GNUC_UNUSED)
+static void on_completed(void *context G_GNUC_UNUSED,
+                         struct MHD_Connection *connection G_GNUC_UNUSED, void **state,
+                         enum MHD_RequestTerminationCode why)
 {
     Exchange *exchange = g_steal_pointer(state);
 
     if (!exchange)
         return;
+    if (why != MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        exchange->traffic.status = BT_STATUS_CUT_OFF;
+    exchange->traffic.seconds = (double)(g_get_monotonic_time() - exchange->start_us) / 1e6;
+    bt_traffic_record(&exchange->traffic);
+    bt_peer_enter(exchange->peer, BT_PEER_BETWEEN_REQUESTS);
     g_clear_pointer(&exchange->received, bt_spool_free);
-    g_clear_pointer(&exchange->response.body, bt_spool_free);
+    bt_spool_free(exchange->response.body);
     g_hash_table_unref(exchange->response.headers);
+    g_free(exchange->method);
+    g_free(exchange->path);
     g_free(exchange);
-    count_under_way(context, -1);
 }
 
-static void http_free(BtHttp *http)
+static void on_connection(void *peers, struct MHD_Connection *connection, void **peer,
+                          enum MHD_ConnectionNotificationCode event)
 {
-    g_cond_clear(&http->finished);
-    g_mutex_clear(&http->lock);
-    g_free(http);
+    if (event == MHD_CONNECTION_NOTIFY_STARTED)
+        *peer = bt_peer_new(
+            peers,
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    else
+        g_clear_pointer(peer, bt_peer_free);
+}
+
+/* A connection takes a socket and a temporary file, which soon passes the usual soft limit. */
+static void reserve_descriptors(void)
+{
+    rlim_t wanted = 2 * (rlim_t)bt_limits.connections + SPARE_CONNECTIONS + STORE_DESCRIPTORS;
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return;
+    files.rlim_cur = files.rlim_max;
+    if (setrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur < wanted)
+        bt_warn("%" PRId64 " connections may need %ju open files; raise 'ulimit -n'",
+                bt_limits.connections, (uintmax_t)wanted);
+}
+
+static struct MHD_Daemon *start_daemon(BtHttp *http, const BtListener *listener)
+{
+    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_LISTEN_SOCKET, listener->fd},
+        {MHD_OPTION_CONNECTION_LIMIT, bt_limits.connections + SPARE_CONNECTIONS},
+        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES},
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, http->peers},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed},
+        /* Without TLS the list ends here. */
+        {http->secure ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, listener->certificate},
+        {MHD_OPTION_HTTPS_MEM_KEY, 0, listener->key},
+        {MHD_OPTION_HTTPS_PRIORITIES, 0, TLS_VERSIONS},
+        {MHD_OPTION_END},
+    };
+
+    return MHD_start_daemon(flags | (http->secure ? MHD_USE_TLS : 0), 0, NULL, NULL, on_request,
+                            http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 }
 
 BtHttp *bt_http_start(const BtListener *listener, const BtHttpHandler *handler, GError **error)
 {
-    BtHttp *http = g_new0(BtHttp, 1);
-    struct MHD_OptionItem options[] = {
-        {MHD_OPTION_LISTEN_SOCKET, listener->fd},
-        {MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS},
-        {MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS},
-        {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_BUFFER_BYTES},
-        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, http},
-        {MHD_OPTION_END},
-    };
+    g_autofree BtHttp *http = g_new(BtHttp, 1);
 
-    http->handler = *handler;
-    g_mutex_init(&http->lock);
-    g_cond_init(&http->finished);
-    http->daemon = MHD_start_daemon(
-        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-        on_request, http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+    *http = (BtHttp){
+        .handler = *handler,
+        .peers = bt_peers_new(error),
+        .secure = listener->certificate != NULL,
+    };
+    if (!http->peers)
+        return NULL;
+    reserve_descriptors();
+    http->daemon = start_daemon(http, listener);
     if (http->daemon)
-        return http;
-    bt_fail_errno(error, "cannot serve %s", listener->url);
-    http_free(http);
+        return g_steal_pointer(&http);
+    if (!http->secure)
+        bt_fail_errno(error, "cannot serve %s", listener->url);
+    else if (MHD_is_feature_supported(MHD_FEATURE_TLS) != MHD_YES)
+        bt_fail(error, BT_ERROR_UNAVAILABLE, "this libmicrohttpd was built without TLS");
+    else
+        bt_fail(error, BT_ERROR_INPUT,
+                "cannot serve %s: the key must be the certificate's own, and have no passphrase",
+                listener->url);
+    bt_peers_free(http->peers);
     return NULL;
 }
 
 void bt_http_stop(BtHttp *http)
 {
-    gint64 deadline_us = g_get_monotonic_time() + STOP_GRACE_SECONDS * G_TIME_SPAN_SECOND;
-
     g_atomic_int_set(&http->stopping, true);
     /* The socket must stay open until the daemon has gone; shut down, it refuses new clients. */
     shutdown(MHD_quiesce_daemon(http->daemon), SHUT_RDWR);
-
-    g_mutex_lock(&http->lock);
-    while (http->under_way > 0 && g_cond_wait_until(&http->finished, &http->lock, deadline_us))
-        continue;
-    if (http->under_way > 0)
-        bt_warn("cutting off requests that are still under way: %d", http->under_way);
-    g_mutex_unlock(&http->lock);
-
+    bt_peers_drain(http->peers);
     MHD_stop_daemon(http->daemon);
-    http_free(http);
+    bt_peers_free(http->peers);
+    g_free(http);
 }

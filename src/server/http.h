@@ -22,6 +22,7 @@ typedef struct {
     const char *method; /* HEAD comes as GET */
     const char *path;   /* decoded, without the query */
     const BtSpool *body;
+    bool secure;                       /* it came over TLS */
     struct MHD_Connection *connection; /* for the functions below only */
 } BtRequest;
 
@@ -56,7 +57,7 @@ typedef struct {
     /* Sees a request before its body. Returning false refuses it with `response`. */
     bool (*admit)(void *context, const BtRequest *request, BtResponse *response);
     void (*answer)(void *context, const BtRequest *request, BtResponse *response);
-    /* Takes the place of `answer` when the body is too large or could not be kept. */
+    /* Takes the place of `answer` when the server is full, or the body cannot be kept. */
     void (*refuse)(void *context, const BtRequest *request, const GError *error,
                    BtResponse *response);
     void *context;

@@ -96,7 +96,7 @@ BtListener *bt_listener_open(const char *address, GError **error)
         return NULL;
     }
 
-    BtListener *listener = g_new(BtListener, 1);
+    BtListener *listener = g_new0(BtListener, 1);
     int host_length = (int)(strrchr(address, ':') - address);
     int port = ntohs(bound.any.sa_family == AF_INET6 ? bound.v6.sin6_port : bound.v4.sin_port);
 
@@ -106,9 +106,34 @@ BtListener *bt_listener_open(const char *address, GError **error)
     return listener;
 }
 
+static char *read_pem(const char *path, const char *label, GError **error)
+{
+    g_autofree char *text = NULL, *marker = g_strconcat(label, "-----", NULL);
+
+    if (!g_file_get_contents(path, &text, NULL, error))
+        return NULL;
+    if (strstr(text, marker))
+        return g_steal_pointer(&text);
+    bt_fail(error, BT_ERROR_INPUT, "%s holds no %s in PEM form", path, label);
+    return NULL;
+}
+
+bool bt_listener_use_tls(BtListener *listener, const char *certificate_path, const char *key_path,
+                         GError **error)
+{
+    g_autofree char *plain_url = listener->url;
+
+    listener->url = g_strconcat("https", strchr(plain_url, ':'), NULL);
+    listener->certificate = read_pem(certificate_path, "CERTIFICATE", error);
+    listener->key = listener->certificate ? read_pem(key_path, "PRIVATE KEY", error) : NULL;
+    return listener->key != NULL;
+}
+
 void bt_listener_free(BtListener *listener)
 {
     close(listener->fd);
     g_free(listener->url);
+    g_free(listener->certificate);
+    g_free(listener->key);
     g_free(listener);
 }

@@ -1,14 +1,24 @@
 #include "server/pool.h"
 
-/* An import holds a whole part in memory until it is stored, so few run at once. */
-enum { MAX_READERS = 8, MAX_WRITERS = 4 };
+#include "base/limits.h"
+#include "server/metrics.h"
+
+#include <inttypes.h>
+
+enum { CHECK_TURNS = 2 };
+
+/* Of one kind of work. */
+typedef struct BtTurns {
+    int64_t free;
+    BtMetric running, waiting;
+    GQueue line; /* of the GCond that each waiting thread sleeps on */
+} BtTurns;
 
 struct BtPool {
     char *location;
     GAsyncQueue *idle; /* BtStore, the last used first, since its cache is warm */
     GMutex lock;
-    GCond released;
-    int free_turns[2]; /* by BtStoreAccess */
+    BtTurns queries, imports, checks;
 };
 
 BtPool *bt_pool_new(const char *location, GError **error)
@@ -21,10 +31,12 @@ BtPool *bt_pool_new(const char *location, GError **error)
     BtPool *pool = g_new(BtPool, 1);
     pool->location = g_strdup(location);
     pool->idle = g_async_queue_new_full((GDestroyNotify)bt_store_close);
-    pool->free_turns[BT_STORE_READ] = MAX_READERS;
-    pool->free_turns[BT_STORE_WRITE] = MAX_WRITERS;
+    pool->queries =
+        (BtTurns){bt_limits.queries, BT_METRIC_QUERIES_RUNNING, BT_METRIC_QUERIES_WAITING};
+    pool->imports =
+        (BtTurns){bt_limits.imports, BT_METRIC_IMPORTS_RUNNING, BT_METRIC_IMPORTS_WAITING};
+    pool->checks = (BtTurns){CHECK_TURNS, BT_METRIC_CHECKS_RUNNING, BT_METRIC_CHECKS_WAITING};
     g_mutex_init(&pool->lock);
-    g_cond_init(&pool->released);
     g_async_queue_push(pool->idle, first);
     return pool;
 }
@@ -32,25 +44,66 @@ BtPool *bt_pool_new(const char *location, GError **error)
 void bt_pool_free(BtPool *pool)
 {
     g_async_queue_unref(pool->idle);
-    g_cond_clear(&pool->released);
     g_mutex_clear(&pool->lock);
     g_free(pool->location);
     g_free(pool);
 }
 
-BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error)
+static void wake_first(BtTurns *turns)
 {
-    g_mutex_lock(&pool->lock);
-    while (pool->free_turns[access] == 0)
-        g_cond_wait(&pool->released, &pool->lock);
-    pool->free_turns[access]--;
-    g_mutex_unlock(&pool->lock);
+    if (turns->free > 0 && turns->line.head)
+        g_cond_signal(turns->line.head->data);
+}
+
+static bool take_turn(BtPool *pool, BtTurns *turns)
+{
+    gint64 deadline_us = g_get_monotonic_time() + bt_limits.wait_seconds * G_TIME_SPAN_SECOND;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
+    GCond called;
+    GList place = {.data = &called};
+    bool mine;
+
+    g_cond_init(&called);
+    g_queue_push_tail_link(&turns->line, &place);
+    bt_metrics_add(turns->waiting, 1);
+    while (!(mine = turns->free > 0 && turns->line.head == &place) &&
+           g_cond_wait_until(&called, &pool->lock, deadline_us))
+        continue;
+    bt_metrics_add(turns->waiting, -1);
+    bt_metrics_add(turns->running, mine);
+    g_queue_unlink(&turns->line, &place);
+    g_cond_clear(&called);
+    turns->free -= mine;
+    wake_first(turns);
+    return mine;
+}
+
+static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, GError **error)
+{
+    if (!take_turn(pool, turns)) {
+        bt_fail(error, BT_ERROR_UNAVAILABLE,
+                "the server is busy: no turn came within %" PRId64 " s; try again",
+                bt_limits.wait_seconds);
+        return NULL;
+    }
 
     g_autoptr(BtLease) lease = g_new(BtLease, 1);
-    *lease = (BtLease){.store = g_async_queue_try_pop(pool->idle), .pool = pool, .access = access};
+    *lease = (BtLease){.store = g_async_queue_try_pop(pool->idle), .pool = pool, .turns = turns};
     if (!lease->store)
         lease->store = bt_store_open(pool->location, BT_STORE_WRITE, error);
     return lease->store ? g_steal_pointer(&lease) : NULL;
+}
+
+BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error)
+{
+    return lease_in_turn(pool, access == BT_STORE_WRITE ? &pool->imports : &pool->queries, error);
+}
+
+bool bt_pool_ping(BtPool *pool, GError **error)
+{
+    g_autoptr(BtLease) lease = lease_in_turn(pool, &pool->checks, error);
+
+    return lease && bt_store_ping(lease->store, error);
 }
 
 void bt_lease_release(BtLease *lease)
@@ -60,8 +113,9 @@ void bt_lease_release(BtLease *lease)
     if (lease->store)
         g_async_queue_push_front(pool->idle, lease->store);
     g_mutex_lock(&pool->lock);
-    pool->free_turns[lease->access]++;
-    g_cond_broadcast(&pool->released);
+    lease->turns->free++;
+    bt_metrics_add(lease->turns->running, -1);
+    wake_first(lease->turns);
     g_mutex_unlock(&pool->lock);
     g_free(lease);
 }

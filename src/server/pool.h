@@ -15,10 +15,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtPool, bt_pool_free)
 typedef struct {
     BtStore *store;
     BtPool *pool;
-    BtStoreAccess access;
+    struct BtTurns *turns;
 } BtLease;
 
-/* Waits for a turn. Readers and writers are bounded apart, so neither can shut out the other. */
+/* Waits for a turn, first come first served, for up to bt_limits.wait_seconds. Readers and writers
+ * are bounded apart, so neither can shut out the other. */
 BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error);
 void bt_lease_release(BtLease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLease, bt_lease_release)
+
+/* Whether the database answers. Waits behind no reader or writer. */
+bool bt_pool_ping(BtPool *pool, GError **error);

@@ -18,6 +18,7 @@ const BtRoute *const bt_routes[] = {
     &bt_route_cdash_tests_page,
     &bt_route_view,
     &bt_route_health,
+    &bt_route_metrics,
     &bt_route_front,
     NULL,
 };

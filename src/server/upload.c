@@ -1,5 +1,6 @@
 #include "server/upload.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "formats/ctest/kept.h"
 #include "formats/formats.h"
@@ -26,6 +27,10 @@ static bool keep(BtStore *store, BtPart part, const BtFile *file, int64_t *build
 static bool keep_body(const BtCall *call, BtStore *store, BtPart part, BtFile file,
                       int64_t *build_id, GError **error)
 {
+    if (bt_spool_size(call->request->body) > bt_limits.field_bytes)
+        return bt_fail(error, BT_ERROR_LIMIT, "%s is longer than the limit of %" PRId64 " bytes",
+                       file.name, bt_limits.field_bytes);
+
     g_autoptr(GString) body =
         bt_spool_head(call->request->body, (size_t)bt_spool_size(call->request->body), error);
 
