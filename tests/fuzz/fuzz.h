@@ -16,7 +16,8 @@ struct FuzzTarget {
 };
 
 extern const FuzzTarget fuzz_container_targets[], fuzz_query_targets[], fuzz_text_targets[];
-FuzzTarget fuzz_reader_target(const BtFormat *format);
+/* A reader that is `alone` has no store behind it, and so gets through far more inputs. */
+FuzzTarget fuzz_reader_target(const BtFormat *format, bool alone);
 
 void fuzz_add_seed(const void *bytes, size_t size);
 

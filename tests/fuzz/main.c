@@ -77,9 +77,10 @@ static void write_seeds(void)
 }
 
 /* Lists the target if no name is wanted. */
-static void offer(FuzzTarget target, const char *wanted)
+static void offer(FuzzTarget target, const char *suffix, const char *wanted)
 {
-    g_autofree char *name = g_ascii_strdown(target.name, -1);
+    g_autofree char *lower = g_ascii_strdown(target.name, -1);
+    g_autofree char *name = g_strconcat(lower, suffix, NULL);
 
     g_strcanon(name, G_CSET_a_2_z G_CSET_DIGITS, '-');
     if (!wanted)
@@ -95,11 +96,13 @@ static void choose(const char *wanted)
     static const FuzzTarget *const tables[] = {fuzz_container_targets, fuzz_query_targets,
                                                fuzz_text_targets};
 
-    for (size_t i = 0; bt_format_at(i); i++)
-        offer(fuzz_reader_target(bt_format_at(i)), wanted);
+    for (size_t i = 0; bt_format_at(i); i++) {
+        offer(fuzz_reader_target(bt_format_at(i), false), "", wanted);
+        offer(fuzz_reader_target(bt_format_at(i), true), "-alone", wanted);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         for (const FuzzTarget *target = tables[i]; target->name; target++)
-            offer(*target, wanted);
+            offer(*target, "", wanted);
     }
 }
 

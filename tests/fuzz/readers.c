@@ -1,4 +1,4 @@
-/* A target for each row of the table of formats: import into a store, and read it all back. */
+/* The targets for each row of the table of formats: import into a store, and read it all back. */
 #include "fuzz.h"
 
 #include "formats/formats.h"
@@ -124,6 +124,14 @@ static void run(const FuzzTarget *target, const char *bytes, size_t size)
     g_clear_pointer(&store, bt_store_close);
 }
 
+static void run_alone(const FuzzTarget *target, const char *bytes, size_t size)
+{
+    GString *stream = format_of(bytes, size) == target->format ? as_stream(bytes, size) : NULL;
+
+    if (stream)
+        g_string_free(stream, true);
+}
+
 static void seed(const FuzzTarget *target, const char *bytes, size_t size)
 {
     if (format_of(bytes, size) == target->format) {
@@ -135,7 +143,7 @@ static void seed(const FuzzTarget *target, const char *bytes, size_t size)
     }
 }
 
-FuzzTarget fuzz_reader_target(const BtFormat *format)
+FuzzTarget fuzz_reader_target(const BtFormat *format, bool alone)
 {
-    return (FuzzTarget){format->name, run, seed, format};
+    return (FuzzTarget){format->name, alone ? run_alone : run, seed, format};
 }
