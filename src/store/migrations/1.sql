@@ -130,7 +130,7 @@ CREATE TABLE sections (
 ) {CLUSTERED};
 
 CREATE TABLE targets (
-    build_id BIGINT NOT NULL,
+    build_id INTEGER NOT NULL,
     step_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
     form_id INTEGER NOT NULL,
@@ -143,24 +143,25 @@ CREATE TABLE targets (
     PRIMARY KEY (build_id, step_id)
 ) {CLUSTERED};
 
+-- The order of the columns leaves PostgreSQL no padding to add.
 -- `numbers` holds the numeric measurements that the form names: see store/numbers.h.
 CREATE TABLE commands (
-    build_id BIGINT NOT NULL,
+    build_id INTEGER NOT NULL,
     step_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
+    form_id INTEGER NOT NULL,
     start_ms BIGINT,
     duration_ms BIGINT,
     cpu_ms BIGINT,
     peak_rss BIGINT,
     size BIGINT,
     result BIGINT,
-    form_id INTEGER NOT NULL,
     numbers BYTEA,
     PRIMARY KEY (build_id, step_id)
 ) {BY_BUILD};
 
 CREATE TABLE tests (
-    build_id BIGINT NOT NULL,
+    build_id INTEGER NOT NULL,
     step_id INTEGER NOT NULL,
     position INTEGER NOT NULL,
     start_ms BIGINT,
