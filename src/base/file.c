@@ -18,7 +18,8 @@ bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name,
     return true;
 }
 
-bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable, GError **error)
+bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
+                          GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
@@ -34,7 +35,7 @@ bool bt_file_replace(const char *path, const void *bytes, size_t size, bool dura
     if (exists)
         fchmod(fd, old.st_mode & 0777);
 
-    bool ok = bt_file_write_all(fd, bytes, size, path, error);
+    bool ok = fill(context, &(BtDraft){fd, temporary, path}, error);
     if (ok && durable && fsync(fd) != 0)
         ok = bt_fail_errno(error, "cannot write %s", path);
     if (close(fd) != 0 && ok)
@@ -44,6 +45,19 @@ bool bt_file_replace(const char *path, const void *bytes, size_t size, bool dura
     if (!ok)
         unlink(temporary);
     return ok;
+}
+
+static bool write_bytes(void *bytes, const BtDraft *draft, GError **error)
+{
+    return bt_file_write_all(draft->fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                             draft->name, error);
+}
+
+bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable, GError **error)
+{
+    g_autoptr(GBytes) content = g_bytes_new_static(bytes, size);
+
+    return bt_file_replace_with(path, write_bytes, content, durable, error);
 }
 
 int bt_file_temporary(GError **error)

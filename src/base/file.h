@@ -8,6 +8,17 @@
 bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable,
                      GError **error);
 
+/* An empty file that will take the place of the one called `name`. */
+typedef struct {
+    int fd;
+    const char *path, *name;
+} BtDraft;
+typedef bool (*BtDraftWriter)(void *context, const BtDraft *draft, GError **error);
+
+/* The same, for content that is not in memory. */
+bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
+                          GError **error);
+
 /* Writes every byte or fails; `name` is for the message. */
 bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name, GError **error);
 

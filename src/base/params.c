@@ -9,11 +9,12 @@ struct BtParams {
     const char *prefix;
     GPtrArray *specs;
     GHashTable *values; /* declared name to a NULL-terminated GPtrArray of text */
+    GSList *empty;      /* declared names that were given with no value */
 };
 
 BtParams *bt_params_new(const char *prefix)
 {
-    BtParams *params = g_new(BtParams, 1);
+    BtParams *params = g_new0(BtParams, 1);
 
     params->prefix = prefix;
     params->specs = g_ptr_array_new();
@@ -26,6 +27,7 @@ void bt_params_free(BtParams *params)
 {
     g_ptr_array_unref(params->specs);
     g_hash_table_unref(params->values);
+    g_slist_free(params->empty);
     g_free(params);
 }
 
@@ -81,8 +83,11 @@ bool bt_params_add(BtParams *params, const char *name, const char *value, GError
             return bt_fail(error, BT_ERROR_USAGE, "%s%s is true or false", params->prefix, name);
         value = "true";
     }
-    if (!bt_nonempty(value))
+    if (!bt_nonempty(value)) {
+        if (!bt_params_is_empty(params, name))
+            params->empty = g_slist_prepend(params->empty, (char *)spec->name);
         return true;
+    }
     if (spec->choices && !choose(spec->choices, value)) {
         g_autofree char *list = g_strjoinv(", ", (char **)spec->choices);
         return bt_fail(error, BT_ERROR_USAGE, "%s%s cannot be '%s'; choose from %s", params->prefix,
@@ -118,6 +123,11 @@ const char *bt_params_get(const BtParams *params, const char *name)
 bool bt_params_is_set(const BtParams *params, const char *name)
 {
     return bt_params_get(params, name) != NULL;
+}
+
+bool bt_params_is_empty(const BtParams *params, const char *name)
+{
+    return g_slist_find_custom(params->empty, name, (GCompareFunc)g_strcmp0) != NULL;
 }
 
 bool bt_params_get_int(const BtParams *params, const char *name, int64_t least, int64_t most,

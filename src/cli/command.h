@@ -26,7 +26,9 @@ typedef struct {
 /* The row for a table of flags. */
 #define BT_DB_FLAG                                                                                 \
     {                                                                                              \
-        "db", "DB", "The store (default: $BUILDTREND_DB, else buildtrend.db)"                      \
+        "db", "DB",                                                                                \
+            "The store: an SQLite path or a postgresql:// URL "                                    \
+            "(default: $BUILDTREND_DB, else buildtrend.db)"                                        \
     }
 
 /* What --db, the environment or the default names. */

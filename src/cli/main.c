@@ -45,6 +45,9 @@ static bool run(const BtSubcommand *subcommand, char **words, int *exit_status, 
             return false;
         }
     }
+    /* A URL is not quoted, as it may hold a password. */
+    if (operands->len > 0 && !subcommand->operands && strstr(operands->pdata[0], "://"))
+        return bt_fail(error, BT_ERROR_USAGE, "unexpected URL; a store is named with --db");
     if (operands->len > 0 && !subcommand->operands)
         return bt_fail(error, BT_ERROR_USAGE, "unexpected '%s'", (char *)operands->pdata[0]);
     g_ptr_array_add(operands, NULL);

@@ -29,6 +29,7 @@ static const struct {
     SAME(exit_code, INTEGER),
     SAME(failed, FLAG),
     SAME(finished, FLAG),
+    SAME(pruned, FLAG),
     SAME(errors, INTEGER),
     SAME(warnings, INTEGER),
     SAME(sections, INTEGER),

@@ -18,6 +18,7 @@ typedef struct {
     double seconds, queue_seconds;
     int64_t exit_code;
     bool failed, finished;
+    bool pruned;      /* its detail is gone; the counts are what it had */
     bool was_default; /* its branch was the default one when it ran */
     int64_t errors, warnings, sections, targets, commands, tests, tests_failed, tests_not_run;
     char *spec, *pipeline_id, *url, *runner, *host, *source_dir, *binary_dir;

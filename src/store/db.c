@@ -19,8 +19,14 @@ bool bt_db_is_postgres(const char *location)
 
 BtDb *bt_db_open(const char *location, bool create, GError **error)
 {
-    return bt_db_is_postgres(location) ? bt_postgres_open(location, error)
-                                       : bt_sqlite_open(location, create, error);
+    if (bt_db_is_postgres(location))
+        return bt_postgres_open(location, error);
+    /* As a path it would be quoted in messages, with its password. */
+    if (g_regex_match_simple("://|^postgres(ql)?:|password *=", location, G_REGEX_CASELESS, 0)) {
+        bt_fail(error, BT_ERROR_USAGE, BT_MALFORMED_URL);
+        return NULL;
+    }
+    return bt_sqlite_open(location, create, error);
 }
 
 void bt_db_close(BtDb *db)
@@ -157,6 +163,17 @@ void bt_db_make_room(BtDb *db, const char *table, int64_t build_id)
         db->driver->make_room(db, table, build_id);
 }
 
+bool bt_db_is_partitioned(BtDb *db, const char *table)
+{
+    return !db->failure && db->driver->is_partitioned && db->driver->is_partitioned(db, table);
+}
+
+void bt_db_drop_room(BtDb *db, const char *table, int64_t build_id)
+{
+    if (!db->failure && db->driver->drop_room)
+        db->driver->drop_room(db, table, build_id);
+}
+
 void bt_db_run(BtDb *db, const char *sql, BtValues values)
 {
     g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
@@ -223,6 +240,45 @@ void bt_db_abandon(BtDb *db)
 {
     bt_db_fail(db, BT_ERROR_UNAVAILABLE, "the transaction was abandoned");
     bt_db_end(db, NULL);
+}
+
+static GPtrArray *plan_shrink(BtDb *db)
+{
+    g_autoptr(BtRows) rows = bt_db_query(db, db->driver->plan_shrink, BT_NO_VALUES);
+    GPtrArray *statements = g_ptr_array_new_with_free_func(g_free);
+
+    while (bt_rows_next(rows))
+        g_ptr_array_add(statements, bt_rows_copy(rows));
+    return statements;
+}
+
+bool bt_db_end_and_shrink(BtDb *db, GError **error)
+{
+    g_autoptr(GPtrArray) statements = plan_shrink(db);
+
+    if (!bt_db_end(db, error))
+        return false;
+    for (guint i = 0; i < statements->len; i++)
+        bt_db_script(db, statements->pdata[i]);
+    if (bt_db_check(db, error))
+        return true;
+    g_prefix_error(error, "the rows are deleted, but not all their space is freed: ");
+    return false;
+}
+
+void bt_db_copy_serials(BtDb *from, BtDb *to)
+{
+    g_autoptr(BtRows) rows = bt_db_query(from, from->driver->list_serials, BT_NO_VALUES);
+
+    while (bt_rows_next(rows)) {
+        BtValue table = bt_rows_value(rows);
+        bt_db_run(to, to->driver->set_serial, BT_VALUES(table, bt_rows_value(rows)));
+    }
+}
+
+bool bt_db_backup(BtDb *db, const char *path, GError **error)
+{
+    return bt_db_check(db, error) && db->driver->backup(db, path, error);
 }
 
 char *bt_db_table_names(BtDb *db)

@@ -57,6 +57,10 @@ const char *bt_rows_column_name(BtRows *rows, int index);
 #define BT_BUILDS_PER_PARTITION 128
 /* Needed before a build's rows go into such a table. */
 void bt_db_make_room(BtDb *db, const char *table, int64_t build_id);
+bool bt_db_is_partitioned(BtDb *db, const char *table);
+/* Drops the partition, if there is one, that holds the build. Needs BT_DB_ALONE, and holds readers
+ * up until the transaction ends. */
+void bt_db_drop_room(BtDb *db, const char *table, int64_t build_id);
 
 /* Inserts many rows by the engine's fastest way. No other statement may run until it is ended.
  * `into` is a table with its columns: "steps(job_id, id)". */
@@ -75,9 +79,15 @@ typedef enum {
 void bt_db_begin(BtDb *db, BtDbMode mode);
 bool bt_db_end(BtDb *db, GError **error);
 void bt_db_abandon(BtDb *db);
+/* Ends the outermost one, then gives the space of the rows it deleted back to the file system. */
+bool bt_db_end_and_shrink(BtDb *db, GError **error);
 
 /* The names of the tables, separated by blanks; "" for a database that is still empty. */
 char *bt_db_table_names(BtDb *db);
+/* Makes the {SERIAL} keys of `to` go on from where those of `from` are. */
+void bt_db_copy_serials(BtDb *from, BtDb *to);
+/* Writes one state of the database to a file, atomically, while others use it. */
+bool bt_db_backup(BtDb *db, const char *path, GError **error);
 /* Chooses lasting settings. Called once the database is known to be ours and is to be written. */
 void bt_db_adopt(BtDb *db);
 

@@ -7,13 +7,21 @@
 typedef struct {
     const char *serial, *clustered, *by_build;
     const char *begin[BT_DB_ALONE + 1];
-    const char *list_tables;
+    const char *list_tables;  /* in order of creation, without partitions or the engine's own */
+    const char *list_serials; /* each table that has generated a key, and the last one */
+    const char *set_serial;   /* takes a row of the above */
+    const char *plan_shrink;  /* the statements that free what this transaction has deleted */
 
     void (*close)(BtDb *db);
     void (*adopt)(BtDb *db);
     void (*script)(BtDb *db, const char *sql);
     void (*rollback)(BtDb *db);
-    void (*make_room)(BtDb *db, const char *table, int64_t build_id); /* may be NULL */
+    bool (*backup)(BtDb *db, const char *path, GError **error);
+
+    /* NULL for an engine without partitions. */
+    bool (*is_partitioned)(BtDb *db, const char *table);
+    void (*make_room)(BtDb *db, const char *table, int64_t build_id);
+    void (*drop_room)(BtDb *db, const char *table, int64_t build_id);
 
     void *(*query)(BtDb *db, const char *sql, BtValues values);
     bool (*next)(BtDb *db, void *cursor);
@@ -33,6 +41,10 @@ struct BtDb {
     GError *failure;
     int depth; /* of transactions */
 };
+
+#define BT_MALFORMED_URL                                                                           \
+    "the store's URL is malformed; write it as postgresql://USER@HOST:PORT/DATABASE, and "         \
+    "percent-encode any password"
 
 BtDb *bt_postgres_open(const char *url, GError **error);
 BtDb *bt_sqlite_open(const char *path, bool create, GError **error);

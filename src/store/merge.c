@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/build_row.h"
+#include "store/build_tables.h"
 #include "store/step_rows.h"
 #include "store/template.h"
 
@@ -252,6 +253,9 @@ static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *st
                         bt_int(build->targets), bt_int(build->commands), bt_int(build->tests),
                         bt_int(build->tests_failed), bt_int(build->tests_not_run)));
     save_part(db, build->id, part, log);
+    /* A late part adds to the totals only: some of the detail would pass for all of it. */
+    if (build->pruned)
+        bt_build_tables_prune(db, build->id, NULL);
 }
 
 /* A finished build takes no more parts, unless its end overtook them all. */
@@ -286,7 +290,7 @@ BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
     g_autoptr(BtBuild) build = joins ? g_steal_pointer(&stored) : new_build(&identity, part);
     if (stored && part->merge == BT_MERGE_REPLACE) {
         build->id = stored->id;
-        bt_step_rows_delete(db, build->id);
+        bt_build_tables_delete(db, build->id);
     } else if (stored) {
         /* Another run with this stamp: its Update.xml was passed over if it read the same. */
         set_text(&build->commit, stored->commit);

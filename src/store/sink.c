@@ -53,10 +53,12 @@ static void take_file(BtSink *sink, const BtFile *file)
     bt_stage_file(stage_of(sink), file, BT_STEP_BUILD, 0);
 }
 
-static BtDb *start_writing(StoreSink *self)
+/* One part takes its locks in a fixed order. Records and revisions come many to a transaction, in
+ * any order, so they would deadlock with others unless they were written alone. */
+static BtDb *start_writing(StoreSink *self, bool one_of_many)
 {
     if (!self->writing)
-        bt_db_begin(self->db, BT_DB_WRITE);
+        bt_db_begin(self->db, one_of_many ? BT_DB_ALONE : BT_DB_WRITE);
     self->writing = true;
     return self->db;
 }
@@ -64,7 +66,8 @@ static BtDb *start_writing(StoreSink *self)
 static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error)
 {
     StoreSink *self = (StoreSink *)sink;
-    BtReceipt result = bt_merge_part(start_writing(self), part, stage_of(sink));
+    BtDb *db = start_writing(self, part->merge == BT_MERGE_REPLACE);
+    BtReceipt result = bt_merge_part(db, part, stage_of(sink));
 
     g_clear_pointer(&self->stage, bt_stage_free);
     if (receipt)
@@ -77,7 +80,7 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
 {
     StoreSink *self = (StoreSink *)sink;
 
-    bt_merge_revision(start_writing(self), project, revision);
+    bt_merge_revision(start_writing(self, true), project, revision);
     return bt_db_check(self->db, error);
 }
 

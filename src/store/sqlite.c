@@ -2,10 +2,12 @@
 #include "store/driver.h"
 
 #include "base/digest.h"
+#include "base/file.h"
 #include "base/text.h"
 
 #include <sqlite3.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { BUSY_TIMEOUT_MS = 10 * 60 * 1000, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
@@ -153,7 +155,7 @@ static BtValue sqlite_column(void *statement, int index, BtValueType type)
     if (type == BT_TEXT)
         return bt_text((const char *)sqlite3_value_text(value));
     const void *bytes = sqlite3_value_blob(value);
-    return bt_blob(bytes, (size_t)sqlite3_value_bytes(value));
+    return bt_blob(bytes ? bytes : "", (size_t)sqlite3_value_bytes(value));
 }
 
 static const char *sqlite_column_name(void *statement, int index)
@@ -214,26 +216,6 @@ static void sqlite_load_end(BtDb *db, void *data)
     g_free(loader);
 }
 
-static const BtDriver driver = {
-    .serial = "INTEGER PRIMARY KEY AUTOINCREMENT",
-    .clustered = "WITHOUT ROWID",
-    .by_build = "WITHOUT ROWID",
-    .begin = {"BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE"},
-    .list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'",
-    .close = sqlite_close,
-    .adopt = sqlite_adopt,
-    .script = sqlite_script,
-    .rollback = sqlite_rollback,
-    .query = sqlite_query,
-    .next = sqlite_next,
-    .column = sqlite_column,
-    .column_name = sqlite_column_name,
-    .release = sqlite_release,
-    .load = sqlite_load,
-    .load_row = sqlite_load_row,
-    .load_end = sqlite_load_end,
-};
-
 /* A reader needs to make a file beside the database, unless it is told that nobody writes. */
 static char *uri_of(const char *path, bool create)
 {
@@ -244,6 +226,87 @@ static char *uri_of(const char *path, bool create)
 
     return g_strconcat("file:", escaped, frozen ? "?immutable=1" : "", NULL);
 }
+
+/* All pages go in one step, and so from one snapshot. */
+static bool write_backup(void *db, const BtDraft *draft, GError **error)
+{
+    sqlite3 *from = ((Sqlite *)db)->handle, *to = NULL;
+    struct stat store, copy;
+
+    /* Nobody may read the copy who may not read the store. */
+    if (stat(sqlite3_db_filename(from, "main"), &store) == 0 && fstat(draft->fd, &copy) == 0)
+        fchmod(draft->fd, copy.st_mode & (store.st_mode | S_IRWXU) & 0777);
+
+    g_autofree char *uri = uri_of(draft->path, true);
+    int status = sqlite3_open_v2(uri, &to, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, NULL);
+    if (status == SQLITE_OK)
+        status = sqlite3_exec(to, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+        status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
+        sqlite3_backup_finish(backup);
+    }
+    sqlite3_close(to);
+    return status == SQLITE_DONE || bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot write %s: %s",
+                                            draft->name, sqlite3_errstr(status));
+}
+
+static bool is_part_of_store(BtDb *db, const char *path)
+{
+    static const char *const endings[] = {"", "-wal", "-shm"};
+    const char *store = sqlite3_db_filename(((Sqlite *)db)->handle, "main");
+    struct stat ours, other;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(endings) && stat(path, &other) == 0; i++) {
+        g_autofree char *name = g_strconcat(store, endings[i], NULL);
+        if (stat(name, &ours) == 0 && ours.st_dev == other.st_dev && ours.st_ino == other.st_ino)
+            return true;
+    }
+    return false;
+}
+
+static bool sqlite_backup(BtDb *db, const char *path, GError **error)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    g_autofree char *log = g_strconcat(bt_or(resolved, path), "-wal", NULL);
+
+    if (is_part_of_store(db, path))
+        return bt_fail(error, BT_ERROR_USAGE, "%s is the store itself; name another file", path);
+    /* SQLite would apply that log to the new file. */
+    if (access(log, F_OK) == 0)
+        return bt_fail(error, BT_ERROR_INPUT,
+                       "%s is in use or was not closed, since %s exists; name another file", path,
+                       log);
+    return bt_file_replace_with(path, write_backup, db, true, error);
+}
+
+static const BtDriver driver = {
+    .serial = "INTEGER PRIMARY KEY AUTOINCREMENT",
+    .clustered = "WITHOUT ROWID",
+    .by_build = "WITHOUT ROWID",
+    .begin = {"BEGIN", "BEGIN IMMEDIATE", "BEGIN IMMEDIATE"},
+    .list_tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
+                   " AND name NOT GLOB 'sqlite_*' ORDER BY rowid",
+    .list_serials = "SELECT name, seq FROM sqlite_sequence WHERE seq > 0",
+    .set_serial = "REPLACE INTO sqlite_sequence (rowid, name, seq)"
+                  " VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = $1), $1, $2)",
+    /* Writers wait while the checkpoint does, so it gives way to a long reader. */
+    .plan_shrink = "VALUES ('PRAGMA incremental_vacuum'), ('PRAGMA busy_timeout = 30000'),"
+                   " ('PRAGMA wal_checkpoint(TRUNCATE)')",
+    .close = sqlite_close,
+    .adopt = sqlite_adopt,
+    .script = sqlite_script,
+    .rollback = sqlite_rollback,
+    .backup = sqlite_backup,
+    .query = sqlite_query,
+    .next = sqlite_next,
+    .column = sqlite_column,
+    .column_name = sqlite_column_name,
+    .release = sqlite_release,
+    .load = sqlite_load,
+    .load_row = sqlite_load_row,
+    .load_end = sqlite_load_end,
+};
 
 BtDb *bt_sqlite_open(const char *path, bool create, GError **error)
 {

@@ -185,14 +185,3 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *su
     write_tests(db, build, stage->tests);
     write_diagnostics(db, build, stage->diagnostics);
 }
-
-void bt_step_rows_delete(BtDb *db, int64_t build_id)
-{
-    static const char *const tables[] = {"parts", "sections",    "targets", "commands",
-                                         "tests", "diagnostics", "files"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
-        g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE build_id = $1", tables[i]);
-        bt_db_run(db, sql, BT_VALUES(bt_int(build_id)));
-    }
-}

@@ -7,5 +7,3 @@
 /* Adds them to the counts in `build`, which the caller saves. The job must be locked.
  * `subproject` is the one that the whole part belongs to, or NULL. */
 void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *subproject);
-/* Deletes everything that belongs to the build but its own row. */
-void bt_step_rows_delete(BtDb *db, int64_t build_id);

@@ -21,6 +21,7 @@ static const BtColumn columns[] = {
     {"tests_failed", BT_COLUMN_NUMBER},
     {"tests_not_run", BT_COLUMN_NUMBER},
     {"finished", BT_COLUMN_BOOLEAN},
+    {"pruned", BT_COLUMN_BOOLEAN},
     {"exit_code", BT_COLUMN_NUMBER},
     {"stamp", BT_COLUMN_TEXT},
     {"subject", BT_COLUMN_TEXT},
@@ -37,15 +38,15 @@ static bool add_build(BtTable *table, const BtBuild *it)
 {
     return bt_table_add(
         table,
-        BT_VALUES(bt_int(it->id), bt_text(it->project), bt_text(it->group), bt_text(it->site),
-                  bt_text(it->name), bt_int(it->start_ms), bt_text(it->commit), bt_text(it->branch),
-                  bt_text(it->failed ? "failed" : "passed"), bt_real(it->seconds),
-                  bt_int(it->errors), bt_int(it->warnings), bt_int(it->sections),
-                  bt_int(it->targets), bt_int(it->commands), bt_int(it->tests),
-                  bt_int(it->tests_failed), bt_int(it->tests_not_run), bt_int(it->finished),
-                  bt_int(it->exit_code), bt_text(it->stamp), bt_text(it->subject),
-                  bt_text(it->spec), bt_text(it->pipeline_id), bt_text(it->url),
-                  bt_text(it->runner), bt_real(it->queue_seconds), bt_text(it->host)));
+        BT_VALUES(
+            bt_int(it->id), bt_text(it->project), bt_text(it->group), bt_text(it->site),
+            bt_text(it->name), bt_int(it->start_ms), bt_text(it->commit), bt_text(it->branch),
+            bt_text(it->failed ? "failed" : "passed"), bt_real(it->seconds), bt_int(it->errors),
+            bt_int(it->warnings), bt_int(it->sections), bt_int(it->targets), bt_int(it->commands),
+            bt_int(it->tests), bt_int(it->tests_failed), bt_int(it->tests_not_run),
+            bt_int(it->finished), bt_int(it->pruned), bt_int(it->exit_code), bt_text(it->stamp),
+            bt_text(it->subject), bt_text(it->spec), bt_text(it->pipeline_id), bt_text(it->url),
+            bt_text(it->runner), bt_real(it->queue_seconds), bt_text(it->host)));
 }
 
 static bool run(const BtViewCall *call, GError **error)

@@ -51,6 +51,7 @@ CREATE TABLE builds (
     exit_code BIGINT,
     failed SMALLINT NOT NULL,
     finished SMALLINT NOT NULL,
+    pruned SMALLINT NOT NULL, -- its detail is gone, and the counts below are what it had
     errors BIGINT NOT NULL,
     warnings BIGINT NOT NULL,
     sections BIGINT NOT NULL,

@@ -1,0 +1,47 @@
+#include "store/build_tables.h"
+
+const BtBuildTable bt_build_tables[] = {
+    {"parts", .blob_column = "log_blob"},
+    {"sections", .step_kind = BT_STEP_SECTION},
+    {"targets", .step_kind = BT_STEP_TARGET, .has_form = true},
+    {"commands", .is_detail = true, .step_kind = BT_STEP_COMMAND, .has_form = true},
+    {"tests", .is_detail = true, .step_kind = BT_STEP_TEST, .has_form = true,
+     .blob_column = "output_blob"},
+    {"diagnostics", .is_detail = true},
+    {"files", .is_detail = true, .blob_column = "blob_id"},
+    {NULL},
+};
+
+static void delete_rows(BtDb *db, const BtBuildTable *table, int64_t build_id)
+{
+    g_autofree char *sql = g_strdup_printf("DELETE FROM %s WHERE build_id = $1", table->name);
+
+    bt_db_run(db, sql, BT_VALUES(bt_int(build_id)));
+}
+
+static void forget_blobs(BtDb *db, const BtBuildTable *table, int64_t build_id)
+{
+    g_autofree char *sql =
+        g_strdup_printf("UPDATE %s SET %s = NULL WHERE build_id = $1 AND %s IS NOT NULL",
+                        table->name, table->blob_column, table->blob_column);
+
+    bt_db_run(db, sql, BT_VALUES(bt_int(build_id)));
+}
+
+void bt_build_tables_delete(BtDb *db, int64_t build_id)
+{
+    for (const BtBuildTable *table = bt_build_tables; table->name; table++)
+        delete_rows(db, table, build_id);
+}
+
+void bt_build_tables_prune(BtDb *db, int64_t build_id, GHashTable *spared)
+{
+    for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
+        if (spared && g_hash_table_contains(spared, table))
+            continue;
+        if (table->is_detail)
+            delete_rows(db, table, build_id);
+        else if (table->blob_column)
+            forget_blobs(db, table, build_id);
+    }
+}

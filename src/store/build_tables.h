@@ -1,0 +1,20 @@
+/* The tables whose rows belong to one build, by their column build_id. */
+#pragma once
+
+#include "model/step.h"
+#include "store/db.h"
+
+typedef struct {
+    const char *name;        /* a row with none ends the list */
+    bool is_detail;          /* pruning drops its rows */
+    BtStepKind step_kind;    /* of its step_id; BT_STEP_BUILD if it has none */
+    bool has_form;           /* a form_id */
+    const char *blob_column; /* if it has one; pruning drops the blob even where the row stays */
+} BtBuildTable;
+
+extern const BtBuildTable bt_build_tables[];
+
+/* Deletes everything that belongs to the build but its own row. */
+void bt_build_tables_delete(BtDb *db, int64_t build_id);
+/* Deletes its detail, except from the tables that are keys of `spared`, which may be NULL. */
+void bt_build_tables_prune(BtDb *db, int64_t build_id, GHashTable *spared);

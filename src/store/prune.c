@@ -1,0 +1,181 @@
+#include "store/prune.h"
+
+#include "base/log.h"
+#include "store/build_tables.h"
+#include "store/internal.h"
+
+#define PARTITION_SIZE G_STRINGIFY(BT_BUILDS_PER_PARTITION)
+
+typedef struct {
+    int64_t id, job_id;
+} OldBuild;
+
+/* By job. */
+static GArray *find_old_builds(BtDb *db, const BtPruneOptions *options, BtPruned *sums)
+{
+    GArray *builds = g_array_new(false, false, sizeof(OldBuild));
+    g_autoptr(BtSql) sql = bt_sql_new(
+        "SELECT id, job_id, commands, tests FROM (SELECT id, job_id, commands, tests, start_ms,"
+        " pruned, row_number() OVER (PARTITION BY job_id ORDER BY start_ms DESC, id DESC) AS age"
+        " FROM builds");
+
+    bt_sql_add(sql,
+               " WHERE job_id IN (SELECT j.id FROM jobs j JOIN projects p ON p.id = j.project_id"
+               " WHERE p.name = ?)",
+               bt_text(options->project));
+    g_string_append(sql->text, ") b WHERE pruned = 0");
+    bt_sql_add(sql, " AND start_ms < ?", bt_int(options->keep_since_ms));
+    bt_sql_add(sql, " AND age > ?", bt_int(options->keep_builds));
+    g_string_append(sql->text, " ORDER BY job_id, id");
+
+    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
+    while (bt_rows_next(rows)) {
+        OldBuild build;
+        build.id = bt_rows_int(rows);
+        build.job_id = bt_rows_int(rows);
+        g_array_append_val(builds, build);
+        sums->builds++;
+        sums->commands += bt_rows_int(rows);
+        sums->tests += bt_rows_int(rows);
+    }
+    return builds;
+}
+
+static GArray *query_ids(BtDb *db, const char *sql, BtValues values)
+{
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
+
+    while (bt_rows_next(rows))
+        g_array_append_vals(ids, &(int64_t){bt_rows_int(rows)}, 1);
+    return ids;
+}
+
+/* Takes away the ids that this column holds for `builds`, a condition. Pruned builds' detail does
+ * not count, as some is there until its partition is dropped. */
+static void except_used(GString *uses, const BtBuildTable *table, const char *column,
+                        const char *builds)
+{
+    g_string_append_printf(
+        uses, " EXCEPT SELECT r.%s FROM builds b {CROSS JOIN %s r ON r.build_id = b.id} WHERE %s%s",
+        column, table->name, builds, table->is_detail ? " AND b.pruned = 0" : "");
+}
+
+/* `scope` is a table and a WHERE clause that takes `values`. Rows go in runs of ids, since
+ * one statement would leave PostgreSQL a join to guess at. */
+static void delete_unused(BtDb *db, const char *scope, const GString *uses, BtValues values)
+{
+    g_autofree char *find = g_strconcat("SELECT id FROM ", scope, uses->str, " ORDER BY 1", NULL);
+    g_autoptr(GArray) found = query_ids(db, find, values);
+    const int64_t *ids = (const int64_t *)(void *)found->data;
+
+    for (guint first = 0, last = 0; first < found->len; first = ++last) {
+        g_autoptr(BtSql) sql = bt_sql_new("DELETE FROM ");
+
+        while (last + 1 < found->len && ids[last + 1] == ids[last] + 1)
+            last++;
+        g_string_append(sql->text, scope);
+        g_array_append_vals(sql->values, values.at, (guint)values.count);
+        bt_sql_add(sql, " AND id BETWEEN ?", bt_int(ids[first]));
+        bt_sql_add(sql, " AND ?", bt_int(ids[last]));
+        g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
+        bt_rows_next(rows);
+    }
+}
+
+static void collect_steps_and_forms(BtDb *db, BtValue job)
+{
+    static const char of_job[] = "b.job_id = $1";
+    g_autoptr(GString) form_uses = g_string_new(NULL);
+
+    for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
+        if (table->has_form)
+            except_used(form_uses, table, "form_id", of_job);
+        if (table->is_detail && table->step_kind != BT_STEP_BUILD) {
+            g_autoptr(GString) uses = g_string_new(NULL);
+            except_used(uses, table, "step_id", of_job);
+            delete_unused(db, "steps WHERE job_id = $1 AND kind = $2", uses,
+                          BT_VALUES(job, bt_int(table->step_kind)));
+        }
+    }
+    delete_unused(db, "forms WHERE job_id = $1", form_uses, BT_VALUES(job));
+}
+
+static void collect_blobs(BtDb *db)
+{
+    g_autoptr(GString) uses = g_string_new(NULL);
+
+    for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
+        if (table->blob_column)
+            except_used(uses, table, table->blob_column, "1 = 1");
+    }
+    delete_unused(db, "blobs WHERE 1 = 1", uses, BT_NO_VALUES);
+}
+
+static GHashTable *partitioned_tables(BtDb *db)
+{
+    GHashTable *tables = g_hash_table_new(NULL, NULL);
+
+    for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
+        if (table->is_detail && bt_db_is_partitioned(db, table->name))
+            g_hash_table_add(tables, (void *)table);
+    }
+    return tables;
+}
+
+static bool is_in_any(const GArray *partitions, int64_t build_id)
+{
+    for (guint i = 0; i < partitions->len; i++) {
+        if (g_array_index(partitions, int64_t, i) / BT_BUILDS_PER_PARTITION ==
+            build_id / BT_BUILDS_PER_PARTITION)
+            return true;
+    }
+    return false;
+}
+
+static void prune_builds(BtDb *db, const GArray *old)
+{
+    const OldBuild *builds = (const OldBuild *)(void *)old->data;
+
+    for (guint i = 0; i < old->len; i++)
+        bt_db_run(db, "UPDATE builds SET pruned = 1 WHERE id = $1",
+                  BT_VALUES(bt_int(builds[i].id)));
+
+    g_autoptr(GHashTable) partitioned = partitioned_tables(db);
+    g_autoptr(GArray) spent = /* a build of each partition that has none to keep */
+        query_ids(db,
+                  "SELECT min(id) FROM builds GROUP BY id / " PARTITION_SIZE
+                  " HAVING min(pruned) = 1",
+                  BT_NO_VALUES);
+    for (guint i = 0; i < old->len; i++) {
+        bt_progress("pruning build %u of %u", i + 1, old->len);
+        bt_build_tables_prune(db, builds[i].id,
+                              is_in_any(spent, builds[i].id) ? partitioned : NULL);
+        if (i + 1 == old->len || builds[i + 1].job_id != builds[i].job_id)
+            collect_steps_and_forms(db, bt_int(builds[i].job_id));
+    }
+    collect_blobs(db);
+
+    /* Last, since readers wait from here on. */
+    for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
+        for (guint i = 0; i < spent->len && g_hash_table_contains(partitioned, table); i++)
+            bt_db_drop_room(db, table->name, g_array_index(spent, int64_t, i));
+    }
+}
+
+bool bt_store_prune(BtStore *store, const BtPruneOptions *options, BtPruned *pruned, GError **error)
+{
+    BtDb *db = store->db;
+
+    *pruned = (BtPruned){0};
+    bt_db_begin(db, options->dry_run ? BT_DB_READ : BT_DB_ALONE);
+    if (options->project && !bt_known(bt_db_query_int(db, "SELECT id FROM projects WHERE name = $1",
+                                                      BT_VALUES(bt_text(options->project)))))
+        bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no project '%s'", options->project);
+
+    g_autoptr(GArray) old = find_old_builds(db, options, pruned);
+    if (options->dry_run)
+        return bt_db_end(db, error);
+    prune_builds(db, old);
+    return bt_db_end_and_shrink(db, error);
+}
