@@ -127,6 +127,12 @@ bool bt_time_parse(const char *text, BtTimeSpan *out, GError **error)
                    text);
 }
 
+bool bt_time_parse_event(const char *text, BtTimeSpan *out, GError **error)
+{
+    return bt_time_parse(text, out, error) &&
+           (out->start_ms >= 0 || bt_fail(error, BT_ERROR_INPUT, "'%.60s' is before 1970", text));
+}
+
 static void put_digits(char *at, int count, int value)
 {
     for (; count > 0; value /= 10)

@@ -19,6 +19,8 @@ int64_t bt_now_ms(void);
 /* Takes ISO 8601, CDash's spellings ("2026-03-10 04:00:00 EST", "20260310-0400",
  * "Mar 10, 2026 - 04:00 UTC"), RFC 2822, epoch seconds or a bare date. No zone means UTC. */
 bool bt_time_parse(const char *text, BtTimeSpan *out, GError **error);
+/* The same for a time that is to be kept. One before 1970 is refused, since it cannot be shown. */
+bool bt_time_parse_event(const char *text, BtTimeSpan *out, GError **error);
 
 /* "2026-03-10T04:00:00Z", with milliseconds if there are any. */
 void bt_append_time(GString *out, int64_t ms);

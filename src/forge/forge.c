@@ -36,5 +36,5 @@ double bt_json_time(const json_t *object, const char *key)
     const char *text = json_string_value(json_object_get(object, key));
     BtTimeSpan span;
 
-    return text && bt_time_parse(text, &span, NULL) ? bt_ms_to_seconds(span.start_ms) : NAN;
+    return text && bt_time_parse_event(text, &span, NULL) ? bt_ms_to_seconds(span.start_ms) : NAN;
 }

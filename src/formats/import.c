@@ -37,7 +37,7 @@ bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GE
     BtTimeSpan start = {.start_ms = BT_UNKNOWN};
     g_autoptr(GError) cause = NULL;
 
-    if (start_text && !bt_time_parse(start_text, &start, &cause))
+    if (start_text && !bt_time_parse_event(start_text, &start, &cause))
         return bt_fail(error, BT_ERROR_USAGE, "start: %s", cause->message);
     options->project = bt_params_get(params, "project");
     options->site = bt_params_get(params, "site");

@@ -119,7 +119,7 @@ static int64_t get_time(Fields *fields, const char *name)
 {
     const char *text = json_string_value(json_object_get(fields->object, name));
     BtTimeSpan span;
-    bool is_spelled = text && bt_time_parse(text, &span, NULL) && get(fields, name);
+    bool is_spelled = text && bt_time_parse_event(text, &span, NULL) && get(fields, name);
     double seconds = is_spelled ? note_number(fields, bt_ms_to_seconds(span.start_ms))
                                 : get_number(fields, name, 0, BT_MAX_TIME_MS / 1000.0, time_wanted);
 

@@ -36,7 +36,7 @@ static void run_times(G_GNUC_UNUSED const FuzzTarget *target, const char *text,
     check_nightly(text);
     bool parsed = bt_rest_parse_instant(text, &ms, &error);
     fuzz_check_outcome(parsed, error);
-    if (!bt_time_parse(text, &span, NULL))
+    if (!bt_time_parse_event(text, &span, NULL))
         return;
     g_assert_true(span.start_ms <= BT_MAX_TIME_MS && span.length_ms > 0);
     bt_append_time(written, span.start_ms);

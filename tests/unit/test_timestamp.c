@@ -46,6 +46,16 @@ static void check_time(const void *data)
     g_assert_cmpint(span.length_ms, ==, c->length_ms);
 }
 
+static void test_only_a_bound_may_be_before_1970(void)
+{
+    BtTimeSpan span;
+
+    g_assert_true(bt_time_parse("17300125", &span, NULL));
+    g_assert_false(bt_time_parse_event("17300125", &span, NULL));
+    g_assert_false(bt_time_parse_event("1970-01-01 00:00 CET", &span, NULL));
+    g_assert_true(bt_time_parse_event("1970-01-01", &span, NULL));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -54,5 +64,6 @@ int main(int argc, char **argv)
         g_autofree char *path = g_strconcat("/time/is-", name, NULL);
         g_test_add_data_func(path, &cases[i], check_time);
     }
+    g_test_add_func("/time/only-a-bound-may-be-before-1970", test_only_a_bound_may_be_before_1970);
     return g_test_run();
 }

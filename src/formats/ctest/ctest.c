@@ -132,7 +132,8 @@ void bt_ctest_read_stamp(BtPart *part)
     BtTimeSpan time;
 
     part->group = bt_or(second ? second + 1 : NULL, "Experimental");
-    if (minute && strlen(minute) == strlen("YYYYMMDD-HHMM") && bt_time_parse(minute, &time, NULL))
+    if (minute && strlen(minute) == strlen("YYYYMMDD-HHMM") &&
+        bt_time_parse_event(minute, &time, NULL))
         part->nominal_start_ms = time.start_ms;
 }
 

@@ -45,7 +45,7 @@ static void describe_revision(BtCtestReader *reader, const json_t *file)
         revision->subject = bt_nonempty(g_strstrip(
             g_string_chunk_insert_len(reader->part_text, log, (gssize)strcspn(log, "\n"))));
     /* Each version control system has its own spelling; the text stays in the details. */
-    if (date && bt_time_parse(date, &time, NULL))
+    if (date && bt_time_parse_event(date, &time, NULL))
         revision->time_ms = time.start_ms;
 }
 

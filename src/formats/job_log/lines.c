@@ -30,7 +30,7 @@ size_t bt_log_line_time(const char *line, int64_t *ms)
     if (ms) {
         memcpy(text, line, size);
         text[size] = '\0';
-        if (!bt_time_parse(text, &span, NULL))
+        if (!bt_time_parse_event(text, &span, NULL))
             return 0;
         *ms = span.start_ms;
     }
