@@ -11,6 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(BUILDTREND_TESTS "Build the unit tests" OFF)
 option(BUILDTREND_FUZZ "Build the fuzzer; needs the flags of the fuzz preset" OFF)
+option(BUILDTREND_TSAN "Show GLib's locks to ThreadSanitizer; see the thread preset" OFF)
 option(BUILDTREND_WERROR "Treat warnings as errors" OFF)
 find_file(BUILDTREND_FONT DejaVuSans.ttf REQUIRED DOC "The font that is embedded for charts"
   PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF truetype fonts)
@@ -63,6 +64,11 @@ install(TARGETS buildtrend)
 install(FILES shell/buildtrend.sh DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(DIRECTORY templates DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+
+if(BUILDTREND_TSAN)
+  enable_testing()
+  add_subdirectory(tests/thread)
+endif()
 
 if(BUILDTREND_TESTS)
   enable_testing()

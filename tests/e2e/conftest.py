@@ -8,6 +8,11 @@ from harness import Buildtrend
 from server_harness import Server
 
 
+def pytest_itemcollected(item):
+    if "server" in item.fixturenames or "Server" in item.function.__code__.co_names:
+        item.add_marker("serves")
+
+
 def pytest_generate_tests(metafunc):
     """The server's tests, and those marked `both_engines`, run on PostgreSQL as well."""
     marked = metafunc.definition.get_closest_marker

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import sqlite3
 import subprocess
 from pathlib import Path
@@ -15,6 +16,7 @@ CAPTURES = DATA / "captures"
 CASES = DATA / "cases"
 BINARY = Path(os.environ.get("BUILDTREND_BINARY", ROOT / "build" / "buildtrend")).resolve()
 SANITIZER_STATUS = 99
+SANITIZED = bool(re.search(rb"__[at]san_init", BINARY.read_bytes()))
 
 
 def clean_environment(**extra):
@@ -25,6 +27,8 @@ def clean_environment(**extra):
         "LC_ALL": "C.UTF-8",
         "ASAN_OPTIONS": f"exitcode={SANITIZER_STATUS}",
         "UBSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:print_stacktrace=1",
+        # Without io_sync=0, two threads that write a line to the same log count as ordered.
+        "TSAN_OPTIONS": f"exitcode={SANITIZER_STATUS}:io_sync=0",
         "G_SLICE": "always-malloc",
         "G_DEBUG": "fatal-criticals",
         **extra,

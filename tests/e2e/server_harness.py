@@ -68,11 +68,11 @@ class Server:
         self.port = int(wait_for(self._announced_port))
         self.host = "::1" if listen.startswith("[") else "127.0.0.1"
         self.authority = f"[::1]:{self.port}" if self.host == "::1" else f"127.0.0.1:{self.port}"
-        self.url = f"http://{self.authority}"
+        self.url = f"{'https' if 'tls_cert' in params else 'http'}://{self.authority}"
 
     def _announced_port(self):
         assert self.process.poll() is None, self.log
-        found = re.search(r"^listening on http://\S+:(\d+)\n", self.log, re.MULTILINE)
+        found = re.search(r"^listening on https?://\S+:(\d+)\n", self.log, re.MULTILINE)
         return found and found[1]
 
     def __enter__(self):
@@ -116,6 +116,11 @@ class Server:
     def submit(self, body, /, **options):
         options = {"project": "Demo", "MD5": md5(body), **options}
         return self.request("PUT", "/submit.php", body, **options)
+
+    def metrics(self):
+        """Each sample's name, with its labels, to its value."""
+        samples = re.findall(r"^(\w\S*) (\S+)$", self.get("/metrics").text, re.MULTILINE)
+        return {name: float(value) for name, value in samples}
 
     def replay(self, capture, extra_query=""):
         """Sends a capture's XML parts with their recorded request lines. Returns the build's id."""

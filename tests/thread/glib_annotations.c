@@ -1,0 +1,142 @@
+/* GLib's locks are futexes inside a library that is not instrumented, so ThreadSanitizer sees none
+ * of the order that they give. The linker sends our calls through these functions, which state that
+ * order and no more. A primitive that is missing here shows as a false report, never as silence. */
+#include <glib.h>
+#include <sanitizer/tsan_interface.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names */
+#define WRAP(type, name, parameters)                                                               \
+    type __real_##name parameters;                                                                 \
+    type __wrap_##name parameters;                                                                 \
+    type __wrap_##name parameters
+
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
+
+/* For a call in which GLib works on memory of its own, under a lock of its own. */
+#define INSIDE_GLIB(statement)                                                                     \
+    do {                                                                                           \
+        AnnotateIgnoreWritesBegin(__FILE__, __LINE__);                                             \
+        statement;                                                                                 \
+        AnnotateIgnoreWritesEnd(__FILE__, __LINE__);                                               \
+    } while (0)
+
+/* GLib makes these at their first use and shares them by means that cannot be wrapped, so they are
+ * made before there is a second thread. */
+__attribute__((constructor)) static void use_lazy_globals(void)
+{
+    g_error_free(g_error_new_literal(G_FILE_ERROR, 0, g_get_tmp_dir()));
+}
+
+static void note_locked(GMutex *mutex)
+{
+    __tsan_mutex_pre_lock(mutex, 0);
+    __tsan_mutex_post_lock(mutex, 0, 0);
+}
+
+static void note_unlocking(GMutex *mutex)
+{
+    __tsan_mutex_pre_unlock(mutex, 0);
+    __tsan_mutex_post_unlock(mutex, 0);
+}
+
+WRAP(void, g_mutex_lock, (GMutex * mutex))
+{
+    __real_g_mutex_lock(mutex);
+    note_locked(mutex);
+}
+
+WRAP(void, g_mutex_unlock, (GMutex * mutex))
+{
+    note_unlocking(mutex);
+    __real_g_mutex_unlock(mutex);
+}
+
+WRAP(void, g_cond_wait, (GCond * cond, GMutex *mutex))
+{
+    note_unlocking(mutex);
+    __real_g_cond_wait(cond, mutex);
+    note_locked(mutex);
+}
+
+WRAP(gboolean, g_cond_wait_until, (GCond * cond, GMutex *mutex, gint64 deadline_us))
+{
+    note_unlocking(mutex);
+    gboolean signalled = __real_g_cond_wait_until(cond, mutex, deadline_us);
+    note_locked(mutex);
+    return signalled;
+}
+
+/* A queue orders only the thread that gave an item and the one that took it. */
+WRAP(void, g_async_queue_push, (GAsyncQueue * queue, void *item))
+{
+    __tsan_release(item);
+    INSIDE_GLIB(__real_g_async_queue_push(queue, item));
+}
+
+WRAP(void, g_async_queue_push_front, (GAsyncQueue * queue, void *item))
+{
+    __tsan_release(item);
+    INSIDE_GLIB(__real_g_async_queue_push_front(queue, item));
+}
+
+static void *take(void *(*pop)(GAsyncQueue *), GAsyncQueue *queue)
+{
+    void *item;
+
+    INSIDE_GLIB(item = pop(queue));
+    if (item)
+        __tsan_acquire(item);
+    return item;
+}
+
+WRAP(void *, g_async_queue_pop, (GAsyncQueue * queue))
+{
+    return take(__real_g_async_queue_pop, queue);
+}
+
+WRAP(void *, g_async_queue_try_pop, (GAsyncQueue * queue))
+{
+    return take(__real_g_async_queue_try_pop, queue);
+}
+
+typedef struct {
+    GOnce *once;
+    GThreadFunc function;
+    void *argument;
+} OnceCall;
+
+/* g_once's quick path is an atomic load of `status` in our own code, which acquires this. */
+static void *call_and_release(void *data)
+{
+    const OnceCall *call = data;
+    void *result = call->function(call->argument);
+
+    __tsan_release((void *)&call->once->status);
+    return result;
+}
+
+WRAP(void *, g_once_impl, (GOnce * once, GThreadFunc function, void *argument))
+{
+    void *result =
+        __real_g_once_impl(once, call_and_release, &(OnceCall){once, function, argument});
+
+    __tsan_acquire((void *)&once->status);
+    return result;
+}
+
+WRAP(gboolean, g_once_init_enter, (volatile void *location))
+{
+    gboolean first;
+
+    INSIDE_GLIB(first = __real_g_once_init_enter(location));
+    __tsan_acquire((void *)location);
+    return first;
+}
+
+WRAP(void, g_once_init_leave, (volatile void *location, gsize result))
+{
+    __tsan_release((void *)location);
+    INSIDE_GLIB(__real_g_once_init_leave(location, result));
+}
+/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
