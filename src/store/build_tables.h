@@ -6,10 +6,10 @@
 
 typedef struct {
     const char *name;        /* a row with none ends the list */
-    bool is_detail;          /* pruning drops its rows */
-    BtStepKind step_kind;    /* of its step_id; BT_STEP_BUILD if it has none */
-    bool has_form;           /* a form_id */
     const char *blob_column; /* if it has one; pruning drops the blob even where the row stays */
+    BtStepKind step_kind;    /* of its step_id; BT_STEP_BUILD if it has none */
+    bool is_detail;          /* pruning drops its rows */
+    bool has_form;           /* a form_id */
 } BtBuildTable;
 
 extern const BtBuildTable bt_build_tables[];

@@ -89,10 +89,13 @@ class Server:
     def log(self):
         return self._log.read_text()
 
+    def connect(self):
+        return socket.create_connection((self.host, self.port), TIMEOUT)
+
     def begin(self, method, target, headers):
         """A connection on which only the head of a request has been sent, byte for byte."""
         lines = [f"{name}: {value}" for name, value in {"Host": self.authority, **headers}.items()]
-        connection = socket.create_connection((self.host, self.port), TIMEOUT)
+        connection = self.connect()
         connection.sendall("\r\n".join([f"{method} {target} HTTP/1.1", *lines, "", ""]).encode())
         return connection
 
