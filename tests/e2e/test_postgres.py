@@ -70,6 +70,8 @@ def test_jobs_that_share_a_commit_logs_and_a_new_partition_do_not_deadlock(bt, p
 
 def test_histories_in_opposite_orders_do_not_deadlock(proxy):
     lines = [json.dumps(record(number, job=f"job{number % 7}")) for number in range(100)]
+    # With the project still to be made, one would simply wait for the other.
+    proxy.request("POST", "/api/import", lines[50].encode())
     histories = ["\n".join(order).encode() for order in (lines, lines[::-1])]
     at_once(lambda history: proxy.request("POST", "/api/import", history), histories)
     assert len(proxy.view("builds")) == 100
