@@ -69,12 +69,14 @@ def test_jobs_that_share_a_commit_logs_and_a_new_partition_do_not_deadlock(bt, p
 
 
 def test_histories_in_opposite_orders_do_not_deadlock(proxy):
-    lines = [json.dumps(record(number, job=f"job{number % 7}")) for number in range(100)]
-    # With the project still to be made, one would simply wait for the other.
-    proxy.request("POST", "/api/import", lines[50].encode())
-    histories = ["\n".join(order).encode() for order in (lines, lines[::-1])]
-    at_once(lambda history: proxy.request("POST", "/api/import", history), histories)
-    assert len(proxy.view("builds")) == 100
+    def send(records):
+        proxy.request("POST", "/api/import", "\n".join(map(json.dumps, records)).encode())
+
+    send([record(0)])  # with the project still to be made, one would simply wait for the other
+    rising = [record(1 + n, job=f"job{n}") for n in range(100)]
+    falling = [record(101 + n, job=f"job{99 - n}") for n in range(100)]
+    at_once(send, [rising, falling])
+    assert len(proxy.view("builds")) == 201
 
 
 def test_the_proxy_takes_large_parts_and_outlives_a_server(servers, proxy):
