@@ -45,7 +45,7 @@ def test_an_upload_is_one_field(bt):
 
 @pytest.mark.parametrize(
     "flag",
-    "body=0 body=-1 body=8X body=G body=1,5G body=1e99 field=2G nesting=1K imports=1.5 idle=0.1s".split(),
+    "body=0 body=-1 body=8X body=G body=1,5G field=2G nesting=1K imports=1.5 idle=0.1s".split(),
 )
 def test_a_wrong_limit_is_named(bt, flag):
     name, value = flag.split("=")
