@@ -1,8 +1,5 @@
 """CDash's REST API, asked as TriBITS's scripts ask it."""
 
-import contextlib
-import sqlite3
-
 import ctest_xml as xml
 import pytest
 from harness import Buildtrend
@@ -198,8 +195,7 @@ def test_pages_under_a_prefix(demo):
 )
 def test_a_day_opens_at_the_nightly_time(bt, server, nightly, day):
     submit(server, "gcc", xml.START)
-    with contextlib.closing(sqlite3.connect(bt.db)) as connection, connection:
-        connection.execute("UPDATE projects SET nightly_start = ?", [nightly])
+    bt.sql(f"UPDATE projects SET nightly_start = '{nightly}'")
     answer = server.get(INDEX, project="Demo").json()
     assert answer["date"] == day
     around = [answer["previousdate"], day, answer["nextdate"]]
