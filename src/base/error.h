@@ -7,12 +7,13 @@
 #define BT_ERROR (bt_error_quark())
 
 typedef enum {
-    BT_ERROR_USAGE,       /* a wrong flag or parameter: exit 2, HTTP 400 */
-    BT_ERROR_INPUT,       /* malformed data: HTTP 400 */
-    BT_ERROR_LIMIT,       /* past a stated limit: HTTP 413 */
-    BT_ERROR_NOT_FOUND,   /* HTTP 404 */
-    BT_ERROR_DENIED,      /* HTTP 401 or 403 */
-    BT_ERROR_UNAVAILABLE, /* disk, database or network; may pass if tried again: HTTP 503 */
+    BT_ERROR_USAGE,        /* a wrong flag or parameter: exit 2, HTTP 400 */
+    BT_ERROR_INPUT,        /* malformed data: HTTP 400 */
+    BT_ERROR_LIMIT,        /* past a stated limit: HTTP 413 */
+    BT_ERROR_NOT_FOUND,    /* HTTP 404 */
+    BT_ERROR_UNIDENTIFIED, /* it needs a valid token: HTTP 401 */
+    BT_ERROR_DENIED,       /* HTTP 403, or any refusal by another server */
+    BT_ERROR_UNAVAILABLE,  /* disk, database or network; may pass if tried again: HTTP 503 */
 } BtErrorCode;
 
 GQuark bt_error_quark(void);

@@ -53,8 +53,7 @@ static bool serve(BtInvocation *invocation, GError **error)
         return false;
     bt_note("listening on %s", listener->url);
     if (!listener->loopback)
-        bt_warn("this is not a loopback address, so anyone who reaches it may read, and nobody "
-                "may write");
+        bt_note("this is not a loopback address, so writing needs a token: see 'buildtrend token'");
 
     sigwait(&stop_signals, &received);
     /* A second signal ends the program at once. */
@@ -84,7 +83,7 @@ const BtSubcommand bt_cmd_serve = {
     .name = "serve",
     .summary = "Take CTest's submissions, and answer the REST API",
     .description = "Point CTEST_SUBMIT_URL at /submit.php?project=NAME; GET / lists every route. "
-                   "Writing is allowed only on a loopback address.\n"
+                   "Writing needs a token, except on a loopback address while none has been made.\n"
                    "Each --max-NAME may also be given as BUILDTREND_MAX_NAME.\n"
                    "SIGTERM or Ctrl-C stops it once the requests under way are finished.",
     .examples = "buildtrend serve\n"

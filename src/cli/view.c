@@ -12,11 +12,16 @@ static bool write_out(G_GNUC_UNUSED void *context, const void *bytes, size_t siz
     return bt_file_write_all(STDOUT_FILENO, bytes, size, "to standard output", error);
 }
 
+BtViewOutput bt_view_standard_output(void)
+{
+    return (BtViewOutput){.write = write_out, .default_format = "table"};
+}
+
 static bool run(BtInvocation *invocation, GError **error)
 {
     const char *location = bt_cli_db_location(invocation);
     const BtView *view = bt_view_find(invocation->name);
-    BtViewOutput output = {.write = write_out, .default_format = "table"};
+    BtViewOutput output = bt_view_standard_output();
 
     if (bt_store_is_server(location)) {
         g_autoptr(BtRemote) remote = bt_remote_new(location, error);

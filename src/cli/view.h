@@ -5,3 +5,4 @@
 #include "views/view.h"
 
 BtSubcommand *bt_view_subcommand_new(const BtView *view);
+BtViewOutput bt_view_standard_output(void);

@@ -4,6 +4,8 @@
 #include "server/route.h"
 #include "views/view.h"
 
+#include <string.h>
+
 static bool get_health(const BtCall *call, GError **error)
 {
     return bt_pool_ping(call->pool, error) &&
@@ -47,6 +49,21 @@ static void append_own_url(GString *out, const BtCall *call)
     bt_append_printable(out, bt_or(host, call->listener->url));
 }
 
+/* A browser gets the same text, and a link. */
+static bool show_front(const BtCall *call, const char *text, GError **error)
+{
+    bt_response_set_header(call->response, "Vary", "Accept");
+    if (!strstr(bt_or(bt_request_header(call->request, "Accept"), ""), "text/html"))
+        return bt_response_set_text(call->response, BT_MEDIA_TEXT, text, error);
+
+    g_autoptr(GString) body = g_string_new(NULL);
+    g_string_printf(body, "<p><a href=\"signin\">Sign %s</a></p>\n<pre>",
+                    call->caller->token ? "out" : "in");
+    bt_append_html(body, text);
+    g_string_append(body, "</pre>\n");
+    return bt_response_set_page(call->response, "buildtrend", body->str, error);
+}
+
 static bool get_front(const BtCall *call, GError **error)
 {
     g_autoptr(GString) page = g_string_new("buildtrend " BT_VERSION "\n\n");
@@ -60,13 +77,13 @@ static bool get_front(const BtCall *call, GError **error)
                           "CTEST_USE_VERBOSE_INSTRUMENTATION=1\n\nRoutes:\n\n");
     for (const BtRoute *const *route = bt_routes; *route; route++) {
         g_autofree char *methods = g_strjoinv(", ", (char **)(*route)->methods);
-        g_string_append_printf(page, "  %-10s %-14s %s\n", methods, (*route)->shown,
+        g_string_append_printf(page, "  %-17s %-14s %s\n", methods, (*route)->shown,
                                (*route)->summary);
     }
     g_string_append(page, "\nViews, as JSON, or with ?format=csv, jsonl, markdown or table:\n\n");
     for (const BtView *const *view = bt_views; *view; view++)
         g_string_append_printf(page, "  /api/%-10s %s\n", (*view)->name, (*view)->summary);
-    return bt_response_set_text(call->response, BT_MEDIA_TEXT, page->str, error);
+    return show_front(call, page->str, error);
 }
 
 const BtRoute bt_route_front = {

@@ -5,7 +5,7 @@
 static bool respond(const BtCall *call, BtRestEndpoint endpoint, BtRestWriter write, GError **error)
 {
     g_autoptr(GHashTable) query = bt_request_query_table(call->request, error);
-    g_autoptr(BtLease) lease = query ? bt_pool_lease(call->pool, BT_STORE_READ, error) : NULL;
+    g_autoptr(BtLease) lease = query ? bt_call_lease(call, BT_STORE_READ, error) : NULL;
     g_autoptr(json_t) answer = lease ? endpoint(lease->store, query, error) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
 

@@ -72,7 +72,7 @@ static bool fail_absent(GError **error)
 
 static bool send_address(const BtCall *call, Address address, GError **error)
 {
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_READ, error);
 
     if (!lease ||
         (!bt_known(address.build_id) &&
@@ -166,7 +166,7 @@ static bool get_by_name(const BtCall *call, GError **error)
     if (!name)
         return bt_fail(error, BT_ERROR_USAGE, "give file=NAME; /api/files lists a build's");
 
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_READ, error);
     g_autoptr(BtBuild) build =
         lease ? bt_choose_build(&(BtViewCall){lease->store, params}, error) : NULL;
     g_autoptr(GPtrArray) files = build ? bt_store_find_files(lease->store, build, error) : NULL;

@@ -118,7 +118,7 @@ static bool answer_all(const BtCall *call, const json_t *body, GString *out, GEr
     if (json_array_size(body) > MAX_BATCH)
         return bt_fail(error, BT_ERROR_LIMIT, "a batch may have at most %d requests", MAX_BATCH);
 
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_READ, error);
     if (!lease)
         return false;
 

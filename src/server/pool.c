@@ -91,6 +91,8 @@ static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, GError **error)
     *lease = (BtLease){.store = g_async_queue_try_pop(pool->idle), .pool = pool, .turns = turns};
     if (!lease->store)
         lease->store = bt_store_open(pool->location, BT_STORE_WRITE, error);
+    if (lease->store)
+        bt_store_set_scope(lease->store, (BtScope){0});
     return lease->store ? g_steal_pointer(&lease) : NULL;
 }
 
@@ -99,9 +101,14 @@ BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error)
     return lease_in_turn(pool, access == BT_STORE_WRITE ? &pool->imports : &pool->queries, error);
 }
 
+BtLease *bt_pool_lease_for_check(BtPool *pool, GError **error)
+{
+    return lease_in_turn(pool, &pool->checks, error);
+}
+
 bool bt_pool_ping(BtPool *pool, GError **error)
 {
-    g_autoptr(BtLease) lease = lease_in_turn(pool, &pool->checks, error);
+    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, error);
 
     return lease && bt_store_ping(lease->store, error);
 }

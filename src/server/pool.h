@@ -19,8 +19,11 @@ typedef struct {
 } BtLease;
 
 /* Waits for a turn, first come first served, for up to bt_limits.wait_seconds. Readers and writers
- * are bounded apart, so neither can shut out the other. */
+ * are bounded apart, so neither can shut out the other. The store only reads the public projects,
+ * until bt_call_lease gives it the scope of a caller. */
 BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error);
+/* For a look-up so quick that it should not wait behind queries or imports. */
+BtLease *bt_pool_lease_for_check(BtPool *pool, GError **error);
 void bt_lease_release(BtLease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLease, bt_lease_release)
 

@@ -25,7 +25,7 @@ static bool get_view(const BtCall *call, GError **error)
     if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
         return false;
 
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_READ, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_READ, error);
     BtViewOutput output = {
         .write = write_to_spool,
         .context = call->response->body,

@@ -1,5 +1,7 @@
 #include "server/route.h"
 
+#include <string.h>
+
 const BtRoute *const bt_routes[] = {
     &bt_route_submit,
     &bt_route_graphql,
@@ -16,6 +18,8 @@ const BtRoute *const bt_routes[] = {
     &bt_route_cdash_graph,
     &bt_route_cdash_index_page,
     &bt_route_cdash_tests_page,
+    &bt_route_session,
+    &bt_route_signin,
     &bt_route_view,
     &bt_route_health,
     &bt_route_metrics,
@@ -34,10 +38,51 @@ const BtRoute *bt_route_find(const char *path)
     return *route;
 }
 
+BtLease *bt_call_lease(const BtCall *call, BtStoreAccess access, GError **error)
+{
+    BtLease *lease = bt_pool_lease(call->pool, access, error);
+
+    if (lease)
+        bt_store_set_scope(lease->store, call->caller->scope);
+    return lease;
+}
+
+GHashTable *bt_call_read_form(const BtCall *call, GError **error)
+{
+    g_autoptr(GString) text = bt_spool_head(call->request->body, BT_MAX_FORM_BYTES, error);
+
+    if (!text)
+        return NULL;
+
+    GHashTable *form = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_auto(GStrv) fields = g_strsplit(g_strdelimit(text->str, "+", ' '), "&", -1);
+    for (char **field = fields; *field; field++) {
+        const char *equals = strchr(*field, '=');
+        if (equals)
+            g_hash_table_insert(form, g_strndup(*field, (gsize)(equals - *field)),
+                                g_uri_unescape_string(equals + 1, NULL));
+    }
+    return form;
+}
+
+bool bt_response_set_page(BtResponse *response, const char *title, const char *body, GError **error)
+{
+    g_autofree char *page =
+        g_strdup_printf("<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
+                        "<meta name=\"viewport\" content=\"width=device-width\">\n"
+                        "<meta name=\"color-scheme\" content=\"light dark\">\n"
+                        "<title>%s</title>\n%s</html>\n",
+                        title, body);
+
+    bt_response_set_header(response, "Content-Security-Policy",
+                           "default-src 'none'; form-action 'self'; frame-ancestors 'none'");
+    return bt_response_set_text(response, "text/html; charset=utf-8", page, error);
+}
+
 bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOptions *options,
                          GError **error)
 {
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_WRITE, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_WRITE, error);
 
     if (!lease)
         return false;

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "formats/import.h"
-#include "server/http.h"
-#include "server/pool.h"
+#include "server/access.h"
 
 #define BT_MEDIA_JSON "application/json"
 #define BT_MEDIA_TEXT "text/plain; charset=utf-8"
@@ -13,6 +12,7 @@ typedef struct {
     BtResponse *response;
     BtPool *pool;
     const BtListener *listener;
+    const BtCaller *caller;
 } BtCall;
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 /* NULL-terminated. The first whose pattern matches takes the request. */
 extern const BtRoute *const bt_routes[];
 extern const BtRoute bt_route_submit, bt_route_graphql, bt_route_import, bt_route_view,
-    bt_route_health, bt_route_metrics, bt_route_front;
+    bt_route_health, bt_route_metrics, bt_route_session, bt_route_signin, bt_route_front;
 extern const BtRoute bt_route_file, bt_route_file_by_id, bt_route_old_file, bt_route_image,
     bt_route_attachment;
 extern const BtRoute bt_route_cdash_index, bt_route_cdash_tests, bt_route_cdash_summary,
@@ -37,6 +37,17 @@ extern const BtRoute bt_route_cdash_index, bt_route_cdash_tests, bt_route_cdash_
     bt_route_cdash_tests_page;
 
 const BtRoute *bt_route_find(const char *path);
+
+/* A store that holds only what the caller may see. It takes parts only on a route that writes. */
+BtLease *bt_call_lease(const BtCall *call, BtStoreAccess access, GError **error);
+
+enum { BT_MAX_FORM_BYTES = 64 << 10 };
+
+/* The text fields of a body in application/x-www-form-urlencoded. */
+GHashTable *bt_call_read_form(const BtCall *call, GError **error);
+/* Makes a page with no scripts the whole body. Both texts are HTML. */
+bool bt_response_set_page(BtResponse *response, const char *title, const char *body,
+                          GError **error);
 
 /* Stores the request's body, which messages call `name`, whole or not at all. */
 bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOptions *options,

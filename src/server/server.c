@@ -22,6 +22,8 @@ static BtHttpStatus status_of(const GError *error)
         return BT_HTTP_TOO_LARGE;
     case BT_ERROR_NOT_FOUND:
         return BT_HTTP_NOT_FOUND;
+    case BT_ERROR_UNIDENTIFIED:
+        return BT_HTTP_UNAUTHORIZED;
     case BT_ERROR_DENIED:
         return BT_HTTP_FORBIDDEN;
     case BT_ERROR_UNAVAILABLE:
@@ -45,6 +47,12 @@ static void refuse_with(BtHttpStatus status, const BtRequest *request, const cha
     const BtRoute *route = bt_route_find(request->path);
 
     response->status = status;
+    /* Basic makes CTest send the password in its URL, but would make a browser ask for one. */
+    if (status == BT_HTTP_UNAUTHORIZED)
+        bt_response_set_header(response, "WWW-Authenticate",
+                               route && route->access == BT_STORE_WRITE
+                                   ? "Basic realm=\"buildtrend\""
+                                   : "Bearer realm=\"buildtrend\"");
     (route && route->refuse ? route->refuse : refuse_in_json)(response, message);
     /* Older CTests do not show the reply, so the log is the only place to learn the cause. */
     if (status >= BT_HTTP_INTERNAL_ERROR || (route && route->access == BT_STORE_WRITE))
@@ -69,20 +77,11 @@ static void refuse_method(const BtRoute *route, const BtRequest *request, BtResp
     refuse_with(BT_HTTP_METHOD_NOT_ALLOWED, request, message, response);
 }
 
-static bool may_write(const BtServer *server, const BtRequest *request, GError **error)
-{
-    if (!server->listener->loopback)
-        return bt_fail(error, BT_ERROR_DENIED,
-                       "this server is read-only, since it does not listen on a loopback address");
-    /* Any site that the user visits could otherwise have the browser post to loopback. */
-    if (bt_request_header(request, "Origin"))
-        return bt_fail(error, BT_ERROR_DENIED, "a web page may not write to this server");
-    return true;
-}
-
 static bool admit(void *context, const BtRequest *request, BtResponse *response)
 {
+    const BtServer *server = context;
     const BtRoute *route = bt_route_find(request->path);
+    g_auto(BtCaller) caller = {0};
     g_autoptr(GError) error = NULL;
 
     if (route && !g_strv_contains(route->methods, request->method)) {
@@ -92,7 +91,9 @@ static bool admit(void *context, const BtRequest *request, BtResponse *response)
     if (!route)
         bt_fail(&error, BT_ERROR_NOT_FOUND, "there is nothing at %s; GET / lists the routes",
                 request->path);
-    else if (route->access == BT_STORE_READ || may_write(context, request, &error))
+    else if (route->access == BT_STORE_READ ||
+             bt_access_check(server->pool, server->listener, request, route->access, &caller,
+                             &error))
         return true;
     refuse(context, request, error, response);
     return false;
@@ -101,16 +102,23 @@ static bool admit(void *context, const BtRequest *request, BtResponse *response)
 static void answer(void *context, const BtRequest *request, BtResponse *response)
 {
     const BtServer *server = context;
+    const BtRoute *route = bt_route_find(request->path);
+    g_auto(BtCaller) caller = {0};
     const BtCall call = {
         .request = request,
         .response = response,
         .pool = server->pool,
         .listener = server->listener,
+        .caller = &caller,
     };
     g_autoptr(GError) error = NULL;
 
-    if (!bt_route_find(request->path)->handle(&call, &error))
+    /* A writer is checked again, since a token may be revoked while a body is on its way. */
+    if (!bt_access_check(server->pool, server->listener, request, route->access, &caller, &error) ||
+        !route->handle(&call, &error))
         refuse(context, request, error, response);
+    if (caller.token)
+        bt_response_set_header(response, "Cache-Control", "no-store");
 }
 
 BtServer *bt_server_start(const BtListener *listener, const char *location, GError **error)

@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_FORM_BYTES = 64 << 10 };
-
 static bool keep(BtStore *store, BtPart part, const BtFile *file, int64_t *build_id, GError **error)
 {
     g_autoptr(BtSink) sink = bt_store_sink_new(store);
@@ -41,25 +39,6 @@ static bool keep_body(const BtCall *call, BtStore *store, BtPart part, BtFile fi
     return keep(store, part, &file, build_id, error);
 }
 
-/* Text fields of application/x-www-form-urlencoded. */
-static GHashTable *read_form(const BtSpool *body, GError **error)
-{
-    g_autoptr(GString) text = bt_spool_head(body, MAX_FORM_BYTES, error);
-
-    if (!text)
-        return NULL;
-
-    GHashTable *form = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_auto(GStrv) fields = g_strsplit(g_strdelimit(text->str, "+", ' '), "&", -1);
-    for (char **field = fields; *field; field++) {
-        const char *equals = strchr(*field, '=');
-        if (equals)
-            g_hash_table_insert(form, g_strndup(*field, (gsize)(equals - *field)),
-                                g_uri_unescape_string(equals + 1, NULL));
-    }
-    return form;
-}
-
 static bool find_or_make_build(BtStore *store, BtPart part, int64_t *build_id, GError **error)
 {
     const BtBuildFilter job = {.project = part.project, .site = part.site, .name = part.name};
@@ -77,7 +56,7 @@ static bool find_or_make_build(BtStore *store, BtPart part, int64_t *build_id, G
 
 static bool announce(const BtCall *call, BtStore *store, GError **error)
 {
-    g_autoptr(GHashTable) form = read_form(call->request->body, error);
+    g_autoptr(GHashTable) form = bt_call_read_form(call, error);
     BtPart part = BT_PART_INIT;
     int64_t build_id = BT_UNKNOWN;
 
@@ -128,7 +107,7 @@ static bool receive(const BtCall *call, BtStore *store, GError **error)
 static bool is_announcement(const BtRequest *request)
 {
     g_autoptr(GString) head = bt_equal(request->method, "POST")
-                                  ? bt_spool_head(request->body, MAX_FORM_BYTES, NULL)
+                                  ? bt_spool_head(request->body, BT_MAX_FORM_BYTES, NULL)
                                   : NULL;
 
     /* The media type cannot tell: curl gives a form's to any body. */
@@ -142,7 +121,7 @@ bool bt_upload_is_handshake(const BtRequest *request)
 
 bool bt_upload_answer(const BtCall *call, GError **error)
 {
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_WRITE, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_WRITE, error);
 
     if (!lease)
         return false;
@@ -200,6 +179,6 @@ bool bt_upload_take_unread(const BtCall *call, const BtImportOptions *options, b
         bt_or(stated ? stated->stamp : NULL, bt_or(options->fallback.stamp, unread->stamp));
     *taken = true;
 
-    g_autoptr(BtLease) lease = bt_pool_lease(call->pool, BT_STORE_WRITE, error);
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_WRITE, error);
     return lease && keep_body(call, lease->store, part, file, build_id, error);
 }

@@ -2,11 +2,12 @@
 
 #include "base/text.h"
 #include "store/build_row.h"
-#include "store/internal.h"
+#include "store/scope.h"
 #include "store/template.h"
 
-static void add_job_conditions(BtSql *sql, const BtBuildFilter *filter)
+static void add_job_conditions(const BtStore *store, BtSql *sql, const BtBuildFilter *filter)
 {
+    bt_scope_add(store, sql);
     bt_sql_add(sql, " AND j.id = ?", bt_unless_zero(filter->job_id));
     bt_sql_add(sql, " AND p.name = ?", bt_text(filter->project));
     bt_sql_add(sql, " AND j.site = ?", bt_text(filter->site));
@@ -42,7 +43,7 @@ GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GErro
         bt_sql_new("SELECT j.id, p.id, p.name, j.site, j.name, coalesce(p.repository_url,"
                    " p.reported_url) FROM jobs j, projects p WHERE p.id = j.project_id");
 
-    add_job_conditions(sql, filter);
+    add_job_conditions(store, sql, filter);
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows)) {
         BtJob *job = g_new(BtJob, 1);
@@ -72,9 +73,9 @@ static void add_start_condition(BtSql *sql, BtTimeSpan span)
     g_string_append_c(sql->text, ')');
 }
 
-static void add_build_conditions(BtSql *sql, const BtBuildFilter *filter)
+static void add_build_conditions(const BtStore *store, BtSql *sql, const BtBuildFilter *filter)
 {
-    add_job_conditions(sql, filter);
+    add_job_conditions(store, sql, filter);
     bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
     bt_sql_add(sql, " AND b.group_name = ?", bt_text(filter->group));
     bt_sql_add(sql, " AND b.branch = ?", bt_text(filter->branch));
@@ -90,7 +91,7 @@ GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GEr
     GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
     g_autoptr(BtSql) sql = bt_build_row_select();
 
-    add_build_conditions(sql, filter);
+    add_build_conditions(store, sql, filter);
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows))
         g_ptr_array_add(builds, bt_build_row_read(rows));
@@ -113,7 +114,7 @@ GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **
     g_autoptr(BtRows) rows = bt_db_query(
         store->db,
         "SELECT sha, parents, subject, time_ms, first_seen_ms FROM commits WHERE project_id = $1",
-        BT_VALUES(bt_int(project_id)));
+        BT_VALUES(bt_int(bt_scope_project(store, project_id))));
 
     while (bt_rows_next(rows)) {
         BtRevision *revision = g_new(BtRevision, 1);
@@ -159,12 +160,13 @@ static char *guess_default_branch(BtDb *db, BtValue project)
 
 char *bt_store_default_branch(BtStore *store, int64_t project_id, GError **error)
 {
+    BtValue project = bt_int(bt_scope_project(store, project_id));
     g_autofree char *branch = bt_db_query_text(
         store->db, "SELECT coalesce(default_branch, reported_branch) FROM projects WHERE id = $1",
-        BT_VALUES(bt_int(project_id)));
+        BT_VALUES(project));
 
     if (!branch)
-        branch = guess_default_branch(store->db, bt_int(project_id));
+        branch = guess_default_branch(store->db, project);
     return bt_db_check(store->db, error) ? g_steal_pointer(&branch) : NULL;
 }
 
@@ -187,7 +189,7 @@ GPtrArray *bt_store_find_parts(BtStore *store, const BtBuildFilter *filter, GErr
         " FROM parts WHERE build_id IN (SELECT b.id FROM builds b, jobs j, projects p"
         " WHERE j.id = b.job_id AND p.id = j.project_id");
 
-    add_build_conditions(sql, filter);
+    add_build_conditions(store, sql, filter);
     g_string_append(sql->text, ") ORDER BY build_id, position");
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows)) {

@@ -1,6 +1,6 @@
 #include "store/files.h"
 
-#include "store/internal.h"
+#include "store/scope.h"
 
 static void free_file(void *data)
 {
@@ -42,7 +42,11 @@ GPtrArray *bt_store_find_files(BtStore *store, const BtBuild *build, GError **er
 
 bool bt_store_find_file_build(BtStore *store, int64_t file_id, int64_t *build_id, GError **error)
 {
-    *build_id = bt_db_query_int(store->db, "SELECT build_id FROM files WHERE id = $1",
-                                BT_VALUES(bt_int(file_id)));
+    g_autoptr(BtSql) sql = bt_sql_new("SELECT b.id FROM files f, builds b WHERE b.id = f.build_id");
+
+    bt_sql_add(sql, " AND f.id = ?", bt_int(MAX(file_id, 0)));
+    bt_scope_add_for_build(store, sql);
+    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
+    *build_id = bt_rows_next(rows) ? bt_rows_int(rows) : BT_UNKNOWN;
     return bt_db_check(store->db, error);
 }

@@ -6,6 +6,7 @@
 
 struct BtStore {
     BtDb *db;
+    BtScope scope;
 };
 
 /* Makes or upgrades the schema. A newer one, or another program's database, is left untouched. */
@@ -13,6 +14,9 @@ bool bt_schema_ensure(BtDb *db, BtStoreAccess access, GError **error);
 
 /* Hands `result` over if the connection has not failed, else frees it. */
 GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error);
+
+/* Fails `db` if the name, which messages call `what`, cannot be kept. None is "default". */
+BtValue bt_name_column(BtDb *db, const char *what, const char *name);
 
 /* A step's start, to and from its column. */
 static inline BtValue bt_start_column(int64_t start_ms, int64_t origin_ms)

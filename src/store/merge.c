@@ -3,29 +3,17 @@
 #include "base/text.h"
 #include "store/build_row.h"
 #include "store/build_tables.h"
+#include "store/scope.h"
 #include "store/step_rows.h"
 #include "store/template.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Names are indexed, and PostgreSQL's index entries are bounded. */
-enum { MAX_NAME_BYTES = 1000 };
-
 typedef struct {
     int64_t project_id, job_id;
     const char *stamp;
 } Identity;
-
-static BtValue checked_name(BtDb *db, const char *what, const char *name)
-{
-    name = bt_or(name, "default");
-    if (strlen(name) > MAX_NAME_BYTES)
-        bt_db_fail(db, BT_ERROR_LIMIT, "the %s is longer than %d bytes", what, MAX_NAME_BYTES);
-    if (!g_utf8_validate(name, -1, NULL))
-        bt_db_fail(db, BT_ERROR_INPUT, "the %s '%s' is not UTF-8", what, name);
-    return bt_text(name);
-}
 
 static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, BtValues values)
 {
@@ -37,28 +25,40 @@ static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, Bt
     return bt_db_query_int(db, find, values);
 }
 
-static int64_t ensure_project(BtDb *db, const char *name)
+/* A refusal reads the same whether or not there is such a project. */
+static int64_t ensure_project(BtStore *store, const char *name)
 {
-    return find_or_insert(db, "SELECT id FROM projects WHERE name = $1",
-                          "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING",
-                          BT_VALUES(checked_name(db, "project's name", name)));
+    static const char find[] = "SELECT id FROM projects WHERE name = $1";
+    BtValues values = BT_VALUES(bt_name_column(store->db, "project's name", name));
+
+    if (store->scope.all_projects)
+        return find_or_insert(store->db, find,
+                              "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING",
+                              values);
+
+    int64_t id = bt_scope_project(store, bt_db_query_int(store->db, find, values));
+    if (!bt_known(id))
+        bt_db_fail(store->db, BT_ERROR_DENIED, "the token may not write to the project '%s'",
+                   values.at[0].text);
+    return id;
 }
 
-static Identity identify(BtDb *db, const BtPart *part)
+static Identity identify(BtStore *store, const BtPart *part)
 {
-    Identity identity = {.project_id = ensure_project(db, part->project)};
+    BtDb *db = store->db;
+    Identity identity = {.project_id = ensure_project(store, part->project)};
 
-    identity.stamp = checked_name(db, "stamp", part->stamp).text;
+    identity.stamp = bt_name_column(db, "stamp", part->stamp).text;
     identity.job_id = find_or_insert(
         db, "SELECT id FROM jobs WHERE project_id = $1 AND site = $2 AND name = $3",
         "INSERT INTO jobs (project_id, site, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-        BT_VALUES(bt_int(identity.project_id), checked_name(db, "site's name", part->site),
-                  checked_name(db, "build's name", part->name)));
+        BT_VALUES(bt_int(identity.project_id), bt_name_column(db, "site's name", part->site),
+                  bt_name_column(db, "build's name", part->name)));
     return identity;
 }
 
 /* `stamp` owns the identity's stamp. A build of another project than the one named is not found. */
-static Identity identify_by_id(BtDb *db, const BtPart *part, char **stamp)
+static Identity identify_by_id(BtStore *store, const BtPart *part, char **stamp)
 {
     g_autoptr(BtSql) sql = bt_sql_new("SELECT p.id, j.id, b.stamp FROM builds b, jobs j, projects p"
                                       " WHERE j.id = b.job_id AND p.id = j.project_id");
@@ -66,13 +66,14 @@ static Identity identify_by_id(BtDb *db, const BtPart *part, char **stamp)
 
     bt_sql_add(sql, " AND b.id = ?", bt_int(part->build_id));
     bt_sql_add(sql, " AND p.name = ?", bt_text(part->project));
-    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
+    bt_scope_add(store, sql);
+    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     if (bt_rows_next(rows)) {
         identity.project_id = bt_rows_int(rows);
         identity.job_id = bt_rows_int(rows);
         identity.stamp = *stamp = bt_rows_copy(rows);
     } else {
-        bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no build %" PRId64, part->build_id);
+        bt_db_fail(store->db, BT_ERROR_NOT_FOUND, "there is no build %" PRId64, part->build_id);
     }
     return identity;
 }
@@ -197,7 +198,7 @@ static void save_revision(BtDb *db, int64_t project_id, const BtRevision *revisi
         " first_seen_ms = CASE WHEN excluded.first_seen_ms < commits.first_seen_ms"
         "  THEN excluded.first_seen_ms"
         "  ELSE coalesce(commits.first_seen_ms, excluded.first_seen_ms) END",
-        BT_VALUES(bt_int(project_id), checked_name(db, "commit", revision->sha),
+        BT_VALUES(bt_int(project_id), bt_name_column(db, "commit", revision->sha),
                   bt_text(bt_nonempty(revision->parents)), bt_text(bt_nonempty(revision->subject)),
                   bt_int(revision->time_ms), bt_int(revision->first_seen_ms)));
 }
@@ -268,11 +269,12 @@ static bool is_open(BtDb *db, const BtBuild *build)
                                     BT_VALUES(bt_int(build->id))));
 }
 
-BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
+BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
 {
+    BtDb *db = store->db;
     g_autofree char *stamp = NULL;
     Identity identity =
-        bt_known(part->build_id) ? identify_by_id(db, part, &stamp) : identify(db, part);
+        bt_known(part->build_id) ? identify_by_id(store, part, &stamp) : identify(store, part);
 
     bt_db_run(db, "UPDATE jobs SET writes = writes + 1 WHERE id = $1",
               BT_VALUES(bt_int(identity.job_id)));
@@ -300,7 +302,7 @@ BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage)
     return (BtReceipt){build->id, false};
 }
 
-void bt_merge_revision(BtDb *db, const char *project, const BtRevision *revision)
+void bt_merge_revision(BtStore *store, const char *project, const BtRevision *revision)
 {
-    save_revision(db, ensure_project(db, project), revision);
+    save_revision(store->db, ensure_project(store, project), revision);
 }

@@ -3,7 +3,8 @@
 
 #include "model/part.h"
 #include "store/stage.h"
+#include "store/store.h"
 
-/* Both need a write transaction, and leave failures on `db`. */
-BtReceipt bt_merge_part(BtDb *db, const BtPart *part, BtStage *stage);
-void bt_merge_revision(BtDb *db, const char *project, const BtRevision *revision);
+/* Both need a write transaction, and leave failures on its connection. */
+BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage);
+void bt_merge_revision(BtStore *store, const char *project, const BtRevision *revision);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "store/form.h"
-#include "store/internal.h"
+#include "store/scope.h"
 
 /* Each takes the job $1 and the step $2, and is ordered by build. */
 #define RUNS(table)                                                                                \
@@ -118,6 +118,7 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
         i++;
 
     bt_db_begin(db, BT_DB_READ);
+    job_id = bt_scope_job(store, job_id);
     BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
     if (i < G_N_ELEMENTS(columns)) {
         g_autofree char *sql =

@@ -4,7 +4,7 @@
 
 typedef struct {
     BtSink base;
-    BtDb *db;
+    BtStore *store;
     BtStage *stage;
     bool writing;
 } StoreSink;
@@ -55,24 +55,26 @@ static void take_file(BtSink *sink, const BtFile *file)
 
 /* One part takes its locks in a fixed order. Records and revisions come many to a transaction, in
  * any order, so they would deadlock with others unless they were written alone. */
-static BtDb *start_writing(StoreSink *self, bool one_of_many)
+static BtStore *start_writing(StoreSink *self, bool one_of_many)
 {
     if (!self->writing)
-        bt_db_begin(self->db, one_of_many ? BT_DB_ALONE : BT_DB_WRITE);
+        bt_db_begin(self->store->db, one_of_many ? BT_DB_ALONE : BT_DB_WRITE);
     self->writing = true;
-    return self->db;
+    if (!self->store->scope.writes)
+        bt_db_fail(self->store->db, BT_ERROR_DENIED, "this may only read the store");
+    return self->store;
 }
 
 static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error)
 {
     StoreSink *self = (StoreSink *)sink;
-    BtDb *db = start_writing(self, part->merge == BT_MERGE_REPLACE);
-    BtReceipt result = bt_merge_part(db, part, stage_of(sink));
+    BtStore *store = start_writing(self, part->merge == BT_MERGE_REPLACE);
+    BtReceipt result = bt_merge_part(store, part, stage_of(sink));
 
     g_clear_pointer(&self->stage, bt_stage_free);
     if (receipt)
         *receipt = result;
-    return bt_db_check(self->db, error);
+    return bt_db_check(self->store->db, error);
 }
 
 static bool take_revision(BtSink *sink, const char *project, const BtRevision *revision,
@@ -81,7 +83,7 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
     StoreSink *self = (StoreSink *)sink;
 
     bt_merge_revision(start_writing(self, true), project, revision);
-    return bt_db_check(self->db, error);
+    return bt_db_check(self->store->db, error);
 }
 
 static bool finish(BtSink *sink, bool keep, GError **error)
@@ -92,8 +94,8 @@ static bool finish(BtSink *sink, bool keep, GError **error)
     g_clear_pointer(&self->stage, bt_stage_free);
     self->writing = false;
     if (was_writing && !keep)
-        bt_db_abandon(self->db);
-    return !was_writing || !keep || bt_db_end(self->db, error);
+        bt_db_abandon(self->store->db);
+    return !was_writing || !keep || bt_db_end(self->store->db, error);
 }
 
 static void free_sink(BtSink *sink)
@@ -119,6 +121,6 @@ BtSink *bt_store_sink_new(BtStore *store)
         .finish = finish,
         .free = free_sink,
     };
-    self->db = store->db;
+    self->store = store;
     return &self->base;
 }

@@ -1,7 +1,7 @@
 #include "store/steps.h"
 
 #include "store/form.h"
-#include "store/internal.h"
+#include "store/scope.h"
 
 #include <string.h>
 
@@ -44,6 +44,7 @@ bool bt_store_each_section(BtStore *store, const BtBuildFilter *filter, BtSectio
     bt_sql_add(sql, " AND s.kind = ?} WHERE 1 = 1", bt_int(BT_STEP_SECTION));
     bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
     bt_sql_add(sql, " AND b.job_id = ?", bt_unless_zero(filter->job_id));
+    bt_scope_add_for_build(store, sql);
     g_string_append(sql->text, " ORDER BY b.id, r.position");
 
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);

@@ -1,5 +1,12 @@
 #include "store/internal.h"
 
+#include "base/text.h"
+
+#include <string.h>
+
+/* Names are indexed, and PostgreSQL's index entries are bounded. */
+enum { MAX_NAME_BYTES = 1000 };
+
 bool bt_store_is_server(const char *location)
 {
     return g_ascii_strncasecmp(location, "http://", sizeof "http://" - 1) == 0 ||
@@ -20,6 +27,7 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
         return NULL;
     BtStore *store = g_new(BtStore, 1);
     store->db = g_steal_pointer(&db);
+    store->scope = (BtScope){.all_projects = true, .writes = true};
     return store;
 }
 
@@ -41,4 +49,14 @@ GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error)
         return result;
     g_ptr_array_unref(result);
     return NULL;
+}
+
+BtValue bt_name_column(BtDb *db, const char *what, const char *name)
+{
+    name = bt_or(name, "default");
+    if (strlen(name) > MAX_NAME_BYTES)
+        bt_db_fail(db, BT_ERROR_LIMIT, "the %s is longer than %d bytes", what, MAX_NAME_BYTES);
+    if (!g_utf8_validate(name, -1, NULL))
+        bt_db_fail(db, BT_ERROR_INPUT, "the %s '%s' is not UTF-8", what, name);
+    return bt_text(name);
 }

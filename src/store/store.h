@@ -17,6 +17,16 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
 void bt_store_close(BtStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)
 
+/* The projects that a store can find and fill. To its queries, the others do not exist. Zeroed, it
+ * reads the public ones. A store opens with every project, for writing. */
+typedef struct {
+    bool all_projects;  /* with `writes`, also those that are yet to be made */
+    int64_t project_id; /* otherwise this one, and unless it `writes`, the public ones */
+    bool writes;
+} BtScope;
+
+void bt_store_set_scope(BtStore *store, BtScope scope);
+
 /* Whether it is an http(s):// URL, which bt_store_open refuses. */
 bool bt_store_is_server(const char *location);
 

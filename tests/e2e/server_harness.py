@@ -30,6 +30,14 @@ def md5(body):
     return hashlib.md5(body).hexdigest()
 
 
+def make_token(bt, **params):
+    return bt.run("token", "create", **params).stdout.strip()
+
+
+def bearer(token):
+    return {"Authorization": f"Bearer {token}"}
+
+
 @dataclass
 class Reply:
     status: int

@@ -62,18 +62,6 @@ def test_wrong_method_lists_the_right_ones(server):
     assert server.request("PUT", "/healthz", status=405).headers["Allow"] == "GET, HEAD"
 
 
-def test_beyond_loopback_it_is_read_only(bt):
-    with Server(bt, listen="0.0.0.0:0") as server:
-        assert "read-only" in server.submit(BUILD_XML, status=403).text
-        server.request("POST", "/api/import", BUILD_XML * 200, status=403)
-        assert server.view("builds") == []
-
-
-def test_a_web_page_cannot_write(server):
-    server.request("POST", "/api/import", BUILD_XML, headers={"Origin": "null"}, status=403)
-    assert server.view("builds") == []
-
-
 def test_ipv6(bt):
     try:
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()

@@ -64,6 +64,11 @@ static const char *project_name(const BtCdashCall *call)
     return ((const BtProject *)call->row)->name;
 }
 
+static BtValue visibility(const BtCdashCall *call)
+{
+    return bt_cdash_upper(call->context, ((const BtProject *)call->row)->visibility);
+}
+
 static GPtrArray *load_parents(const BtCdashCall *call)
 {
     return bt_cdash_find_builds(call->context->builds,
@@ -245,6 +250,7 @@ const BtCdashReader bt_cdash_project_readers[] = {
     {"Query.buildCommand", .rows = query_command},
     {"Query.site", .rows = query_site},
     {"Project.name", bt_cdash_read_text, offsetof(BtProject, name)},
+    {"Project.visibility", visibility},
     {"Project.nightlyTime", bt_cdash_read_text, offsetof(BtProject, nightly_start)},
     {"Project.vcsUrl", bt_cdash_read_text, offsetof(BtProject, repository_url)},
     {"Project.builds", .rows = project_builds},

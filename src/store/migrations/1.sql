@@ -4,6 +4,7 @@
 CREATE TABLE projects (
     id {SERIAL},
     name TEXT NOT NULL UNIQUE,
+    private SMALLINT NOT NULL DEFAULT 0,
     default_branch TEXT,
     repository_url TEXT,
     nightly_start TEXT, -- "HH:MM:SS", perhaps with a zone: when a testing day begins
@@ -11,6 +12,17 @@ CREATE TABLE projects (
     reported_branch TEXT,
     reported_url TEXT,
     reported_ms BIGINT NOT NULL DEFAULT 0
+);
+
+CREATE TABLE tokens (
+    id {SERIAL},
+    sha256 TEXT NOT NULL UNIQUE, -- of the secret, in hexadecimal
+    role SMALLINT NOT NULL, -- 0 read, 1 write, 2 admin
+    project_id BIGINT, -- NULL for admin
+    label TEXT,
+    created_ms BIGINT NOT NULL,
+    expires_ms BIGINT,
+    revoked_ms BIGINT
 );
 
 CREATE TABLE jobs (

@@ -1,0 +1,27 @@
+/* Who a request comes from, and what they may do. Nothing is remembered between requests. */
+#pragma once
+
+#include "server/http.h"
+#include "server/pool.h"
+#include "store/tokens.h"
+
+#define BT_SESSION_COOKIE "buildtrend_token"
+
+typedef struct {
+    BtToken *token; /* valid, or NULL */
+    BtScope scope;
+} BtCaller;
+
+void bt_caller_clear(BtCaller *caller);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtCaller, bt_caller_clear)
+
+/* Fills in a zeroed `caller`, or fails if the request may not have `access`. It needs no body. */
+bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *request,
+                     BtStoreAccess access, BtCaller *caller, GError **error);
+
+/* The valid token that has this secret. */
+BtToken *bt_access_find_token(BtStore *store, const char *secret, GError **error);
+/* The bearer token or the password of Basic, or NULL. */
+char *bt_access_sent_secret(const BtRequest *request);
+/* Fails if a browser sent the request for a page that is not this server's. */
+bool bt_access_check_own_page(const BtRequest *request, GError **error);

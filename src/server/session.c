@@ -1,0 +1,158 @@
+/* Signing in from a browser. The cookie holds the token itself, so servers remember nothing. */
+#include "base/text.h"
+#include "formats/json.h"
+#include "server/route.h"
+
+#define SIGNIN_PATH "/signin"
+
+enum { MAX_BODY_BYTES = 4 << 10 };
+
+/* Behind a proxy that ends TLS, only the request can tell. */
+static bool is_secure(const BtCall *call)
+{
+    return call->request->secure ||
+           g_str_has_prefix(bt_or(bt_request_header(call->request, "Origin"), ""), "https:") ||
+           bt_equal(bt_request_header(call->request, "X-Forwarded-Proto"), "https");
+}
+
+/* `secret` NULL takes the cookie away. */
+static void set_cookie(const BtCall *call, const char *secret)
+{
+    g_autofree char *cookie =
+        g_strconcat(BT_SESSION_COOKIE "=", bt_or(secret, ""), "; Path=/; HttpOnly; SameSite=Strict",
+                    is_secure(call) ? "; Secure" : "", secret ? "" : "; Max-Age=0", NULL);
+
+    bt_response_set_header(call->response, "Set-Cookie", cookie);
+}
+
+static BtToken *sign_in(const BtCall *call, const char *pasted, GError **error)
+{
+    g_autofree char *secret = g_strstrip(g_strdup(bt_or(pasted, "")));
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_READ, error);
+    BtToken *token = lease ? bt_access_find_token(lease->store, secret, error) : NULL;
+
+    if (token)
+        set_cookie(call, secret);
+    return token;
+}
+
+static bool begin(const BtCall *call, GError **error)
+{
+    bt_response_set_header(call->response, "Cache-Control", "no-store");
+    return bt_equal(call->request->method, "GET") || bt_access_check_own_page(call->request, error);
+}
+
+static bool describe(const BtCall *call, const BtToken *token, GError **error)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+
+    g_string_printf(json, "{\"signed_in\":%s,\"project\":", token ? "true" : "false");
+    bt_append_json_string(json, token ? token->project : NULL);
+    g_string_append(json, "}\n");
+    return bt_response_set_text(call->response, BT_MEDIA_JSON, json->str, error);
+}
+
+static bool post_session(const BtCall *call, GError **error)
+{
+    g_autoptr(GString) text = bt_spool_head(call->request->body, MAX_BODY_BYTES, error);
+
+    if (!text)
+        return false;
+
+    g_autoptr(json_t) body = json_loadb(text->str, text->len, 0, NULL);
+    g_autofree char *sent = text->len ? g_strdup(json_string_value(json_object_get(body, "token")))
+                                      : bt_access_sent_secret(call->request);
+    if (!sent)
+        return bt_fail(error, BT_ERROR_USAGE, "send {\"token\": \"TOKEN\"}");
+
+    g_autoptr(BtToken) token = sign_in(call, sent, error);
+    return token && describe(call, token, error);
+}
+
+static bool handle_session(const BtCall *call, GError **error)
+{
+    if (!begin(call, error))
+        return false;
+    if (bt_equal(call->request->method, "GET"))
+        return describe(call, call->caller->token, error);
+    if (bt_equal(call->request->method, "POST"))
+        return post_session(call, error);
+    set_cookie(call, NULL);
+    return describe(call, NULL, error);
+}
+
+const BtRoute bt_route_session = {
+    .pattern = "/api/session",
+    .methods = BT_CHOICES("GET", "POST", "DELETE"),
+    .access = BT_STORE_READ,
+    .shown = "/api/session",
+    .summary = "Say who is signed in, sign in, or sign out",
+    .handle = handle_session,
+};
+
+static bool show_form(BtResponse *response, const char *notice, bool signed_in, GError **error)
+{
+    g_autoptr(GString) body = g_string_new("<h1>Sign in to buildtrend</h1>\n<p role=\"status\">");
+
+    bt_append_html(body, notice);
+    g_string_append(body, "</p>\n<form method=\"post\"><label>Token <input name=\"token\" "
+                          "type=\"password\" size=\"40\" required autofocus></label>\n"
+                          "<button>Sign in</button></form>\n");
+    if (signed_in)
+        g_string_append(body, "<form method=\"post\"><p><button name=\"signout\" value=\"1\">"
+                              "Sign out</button></p></form>\n");
+    g_string_append(body, "<p><a href=\"./\">Front page</a></p>\n");
+    return bt_response_set_page(response, "Sign in to buildtrend", body->str, error);
+}
+
+static bool get_signin(const BtCall *call, GError **error)
+{
+    const BtToken *token = call->caller->token;
+    g_autofree char *notice =
+        token ? g_strdup_printf("You may read %s.", bt_or(token->project, "every project"))
+              : g_strdup("A token lets this browser read a private project.");
+
+    return show_form(call->response, notice, token != NULL, error);
+}
+
+static bool post_signin(const BtCall *call, GError **error)
+{
+    g_autoptr(GHashTable) form = bt_call_read_form(call, error);
+
+    if (!form)
+        return false;
+    if (g_hash_table_contains(form, "signout")) {
+        set_cookie(call, NULL);
+    } else {
+        g_autoptr(BtToken) token = sign_in(call, g_hash_table_lookup(form, "token"), error);
+        if (!token)
+            return false;
+    }
+    /* Relative, since a proxy may serve us under a prefix. */
+    call->response->status = BT_HTTP_SEE_OTHER;
+    bt_response_set_header(call->response, "Location", "." SIGNIN_PATH);
+    return true;
+}
+
+static bool handle_signin(const BtCall *call, GError **error)
+{
+    return begin(call, error) &&
+           (bt_equal(call->request->method, "GET") ? get_signin : post_signin)(call, error);
+}
+
+static void refuse_signin(BtResponse *response, const char *message)
+{
+    g_autofree char *notice = g_strdup_printf("That did not work: %s.", message);
+
+    show_form(response, notice, false, NULL);
+}
+
+const BtRoute bt_route_signin = {
+    .pattern = SIGNIN_PATH,
+    .methods = BT_CHOICES("GET", "POST"),
+    .access = BT_STORE_READ,
+    .shown = SIGNIN_PATH,
+    .summary = "Sign in with a token, to read a private project in a browser",
+    .handle = handle_signin,
+    .refuse = refuse_signin,
+};

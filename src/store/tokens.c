@@ -1,0 +1,127 @@
+#include "store/tokens.h"
+
+#include "base/timestamp.h"
+#include "store/internal.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Lets people and secret scanners tell what a leaked one is. */
+#define SECRET_PREFIX "bt_"
+#define RANDOM_SOURCE "/dev/urandom"
+
+enum { SECRET_BYTES = 32 };
+
+const char *const bt_role_names[] = {"read", "write", "admin", NULL};
+
+void bt_token_free(BtToken *token)
+{
+    g_free(token->project);
+    g_free(token->label);
+    g_free(token);
+}
+
+const char *bt_token_lapse(const BtToken *token)
+{
+    if (bt_known(token->revoked_ms))
+        return "revoked";
+    return bt_known(token->expires_ms) && token->expires_ms <= bt_now_ms() ? "expired" : NULL;
+}
+
+static char *new_secret(GError **error)
+{
+    unsigned char bytes[SECRET_BYTES];
+    FILE *source = fopen(RANDOM_SOURCE, "rb");
+    bool filled = source && fread(bytes, sizeof bytes, 1, source) == 1;
+
+    if (!filled)
+        bt_fail_errno(error, "cannot read " RANDOM_SOURCE);
+    if (source)
+        fclose(source);
+    if (!filled)
+        return NULL;
+
+    GString *secret = g_string_new(SECRET_PREFIX);
+    for (size_t i = 0; i < sizeof bytes; i++)
+        g_string_append_printf(secret, "%02x", bytes[i]);
+    return g_string_free(secret, false);
+}
+
+/* Random secrets of this length cannot be guessed, so a salt or a slow hash would add nothing. */
+static char *hash_of(const char *secret)
+{
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, secret, -1);
+}
+
+char *bt_store_add_token(BtStore *store, BtToken *token, GError **error)
+{
+    g_autofree char *secret = new_secret(error);
+
+    if (!secret)
+        return NULL;
+
+    g_autofree char *hash = hash_of(secret);
+    BtValue label = token->label ? bt_name_column(store->db, "label", token->label) : bt_null();
+    bt_db_begin(store->db, BT_DB_WRITE);
+    token->id = bt_db_query_int(
+        store->db,
+        "INSERT INTO tokens (sha256, role, project_id, label, created_ms, expires_ms)"
+        " VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
+        BT_VALUES(bt_text(hash), bt_int(token->role), bt_int(token->project_id), label,
+                  bt_int(bt_now_ms()), bt_int(token->expires_ms)));
+    return bt_db_end(store->db, error) ? g_steal_pointer(&secret) : NULL;
+}
+
+GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **error)
+{
+    GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)bt_token_free);
+    g_autofree char *hash = secret ? hash_of(secret) : NULL;
+    g_autoptr(BtSql) sql =
+        bt_sql_new("SELECT t.id, t.role, t.project_id, p.name, t.label, t.created_ms, t.expires_ms,"
+                   " t.revoked_ms FROM tokens t LEFT JOIN projects p ON p.id = t.project_id");
+
+    bt_sql_add(sql, " WHERE t.sha256 = ?", bt_text(hash));
+    g_string_append(sql->text, " ORDER BY t.id");
+    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
+    while (bt_rows_next(rows)) {
+        BtToken *token = g_new(BtToken, 1);
+        token->id = bt_rows_int(rows);
+        token->role = (BtRole)bt_rows_int(rows);
+        token->project_id = bt_rows_int(rows);
+        token->project = bt_rows_copy(rows);
+        token->label = bt_rows_copy(rows);
+        token->created_ms = bt_rows_int(rows);
+        token->expires_ms = bt_rows_int(rows);
+        token->revoked_ms = bt_rows_int(rows);
+        g_ptr_array_add(tokens, token);
+    }
+    return bt_store_checked(store, tokens, error);
+}
+
+bool bt_store_has_tokens(BtStore *store, bool *has, GError **error)
+{
+    *has = bt_known(bt_db_query_int(store->db, "SELECT min(id) FROM tokens", BT_NO_VALUES));
+    return bt_db_check(store->db, error);
+}
+
+static bool set_time(BtDb *db, const char *update, int64_t id, int64_t ms, GError **error)
+{
+    bt_db_begin(db, BT_DB_WRITE);
+    if (!bt_known(bt_db_query_int(db, update, BT_VALUES(bt_int(id), bt_int(ms)))))
+        bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no token %" PRId64, id);
+    return bt_db_end(db, error);
+}
+
+bool bt_store_expire_token(BtStore *store, int64_t id, int64_t expires_ms, GError **error)
+{
+    return set_time(store->db, "UPDATE tokens SET expires_ms = $2 WHERE id = $1 RETURNING id", id,
+                    expires_ms, error);
+}
+
+bool bt_store_revoke_token(BtStore *store, int64_t id, GError **error)
+{
+    return set_time(
+        store->db,
+        "UPDATE tokens SET revoked_ms = coalesce(revoked_ms, $2) WHERE id = $1 RETURNING id", id,
+        bt_now_ms(), error);
+}
