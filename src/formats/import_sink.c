@@ -54,6 +54,11 @@ static void pass_test(BtSink *sink, const BtTest *test)
     inner(sink)->test(inner(sink), &placed);
 }
 
+static void pass_header(BtSink *sink, const BtHeader *header)
+{
+    inner(sink)->header(inner(sink), header);
+}
+
 static void pass_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
 {
     BtDiagnostic placed = *diagnostic;
@@ -221,6 +226,7 @@ BtImportSink *bt_import_sink_new(BtSink *inner_sink, const BtImportOptions *opti
                  .target = pass_target,
                  .command = pass_command,
                  .test = pass_test,
+                 .header = pass_header,
                  .diagnostic = pass_diagnostic,
                  .file = pass_file,
                  .part = take_part,

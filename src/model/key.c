@@ -69,3 +69,16 @@ void bt_command_key(GString *key, const BtCommand *command, const char *source_d
     }
     tidy(g_string_append(key, path));
 }
+
+void bt_header_key(GString *key, const char *path, const char *source_dir, const char *binary_dir)
+{
+    /* A relative path starts from where the compiler ran. It stays so unless it leads outside. */
+    g_string_assign(key, path);
+    if (bt_nonempty(binary_dir) && g_str_has_prefix(path, "../"))
+        g_string_prepend(g_string_prepend_c(key, '/'), binary_dir);
+    tidy(key);
+
+    const char *inner =
+        bt_or(below(binary_dir, key->str), bt_or(below(source_dir, key->str), key->str));
+    g_string_erase(key, 0, inner - key->str);
+}

@@ -7,3 +7,5 @@
  * relative to the source folder, else its kind after its target. The folders may be NULL. */
 void bt_command_key(GString *key, const BtCommand *command, const char *source_dir,
                     const char *binary_dir);
+/* Replaces `key` with the tidied path, relative to the build or source folder if it is in one. */
+void bt_header_key(GString *key, const char *path, const char *source_dir, const char *binary_dir);

@@ -20,6 +20,7 @@ struct BtSink {
     void (*target)(BtSink *sink, const BtTarget *target);
     void (*command)(BtSink *sink, const BtCommand *command);
     void (*test)(BtSink *sink, const BtTest *test);
+    void (*header)(BtSink *sink, const BtHeader *header);
     void (*diagnostic)(BtSink *sink, const BtDiagnostic *diagnostic);
     void (*file)(BtSink *sink, const BtFile *file);
     /* Takes every step given since the last part as this one's. */

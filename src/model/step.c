@@ -2,7 +2,8 @@
 
 #include "base/text.h"
 
-const char *const bt_step_kind_names[] = {"build", "section", "target", "command", "test", NULL};
+const char *const bt_step_kind_names[] = {"build", "section", "target",   "command",
+                                          "test",  "header",  "template", NULL};
 const char *const bt_test_status_names[] = {"passed", "failed", "notrun", NULL};
 const char *const bt_target_type_names[] = {"object", "library", "executable",
                                             "custom", "other",   NULL};

@@ -14,6 +14,9 @@ typedef enum {
     BT_STEP_TARGET,
     BT_STEP_COMMAND,
     BT_STEP_TEST,
+    BT_STEP_HEADER,
+    BT_STEP_TEMPLATE,
+    BT_STEP_KINDS, /* how many there are */
 } BtStepKind;
 
 typedef enum { BT_TEST_PASSED, BT_TEST_FAILED, BT_TEST_NOT_RUN } BtTestStatus;
@@ -103,6 +106,15 @@ typedef struct {
     int64_t output_blob;
 } BtTest;
 #define BT_TEST_INIT ((BtTest){.start_ms = BT_UNKNOWN, .seconds = NAN, .output_blob = BT_UNKNOWN})
+
+/* What a header or a template cost the compiler. Those with the same kind and key add up. */
+typedef struct {
+    BtStepKind kind; /* BT_STEP_HEADER or BT_STEP_TEMPLATE */
+    const char *key; /* a path or a name, which readers give too */
+    double seconds;  /* with all that it included or instantiated */
+    double self_seconds;
+    int64_t count;
+} BtHeader;
 
 /* An error or a warning: a line matched in the log, or a launcher's report on one command. */
 typedef struct {

@@ -7,6 +7,8 @@ const BtBuildTable bt_build_tables[] = {
     {"commands", .is_detail = true, .step_kind = BT_STEP_COMMAND, .has_form = true},
     {"tests", .is_detail = true, .step_kind = BT_STEP_TEST, .has_form = true,
      .blob_column = "output_blob"},
+    {"headers", .is_detail = true, .step_kind = BT_STEP_HEADER, .has_kind = true},
+    {"headers", .is_detail = true, .step_kind = BT_STEP_TEMPLATE, .has_kind = true},
     {"diagnostics", .is_detail = true},
     {"files", .is_detail = true, .blob_column = "blob_id"},
     {NULL},

@@ -10,6 +10,7 @@ typedef struct {
     BtStepKind step_kind;    /* of its step_id; BT_STEP_BUILD if it has none */
     bool is_detail;          /* pruning drops its rows */
     bool has_form;           /* a form_id */
+    bool has_kind; /* a column `kind`: the table is listed once for each kind of step in it */
 } BtBuildTable;
 
 extern const BtBuildTable bt_build_tables[];

@@ -245,5 +245,7 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
     resolve_steps(&self, BT_STEP_TARGET, stage->targets);
     resolve_steps(&self, BT_STEP_COMMAND, stage->commands);
     resolve_steps(&self, BT_STEP_TEST, stage->tests);
+    resolve_steps(&self, BT_STEP_HEADER, stage->headers);
+    resolve_steps(&self, BT_STEP_TEMPLATE, stage->templates);
     resolve_forms(&self);
 }

@@ -94,6 +94,8 @@ static void collect_steps_and_forms(BtDb *db, BtValue job)
         if (table->is_detail && table->step_kind != BT_STEP_BUILD) {
             g_autoptr(GString) uses = g_string_new(NULL);
             except_used(uses, table, "step_id", of_job);
+            if (table->has_kind)
+                g_string_append(uses, " AND r.kind = $2");
             delete_unused(db, "steps WHERE job_id = $1 AND kind = $2", uses,
                           BT_VALUES(job, bt_int(table->step_kind)));
         }

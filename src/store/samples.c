@@ -10,6 +10,11 @@
     " WHERE b.job_id = $1"
 #define GOOD_COMMANDS RUNS("commands") " AND coalesce(r.result, 0) = 0"
 #define GOOD_TESTS RUNS("tests") " AND r.status = 0"
+/* A failed build has compiled only some of its sources, so its sums would pass for a gain. */
+#define HEADERS(kind)                                                                              \
+    " FROM builds b {CROSS JOIN headers r ON r.build_id = b.id AND r.kind = " #kind                \
+    " AND r.step_id = $2} WHERE b.job_id = $1 AND b.failed = 0 ORDER BY b.id"
+G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);
 
 static const char *const sources[] = {
     [BT_STEP_BUILD] =
@@ -19,10 +24,13 @@ static const char *const sources[] = {
     [BT_STEP_TARGET] = RUNS("targets") " AND r.failed = 0 ORDER BY b.id",
     [BT_STEP_COMMAND] = GOOD_COMMANDS " ORDER BY b.id",
     [BT_STEP_TEST] = GOOD_TESTS " ORDER BY b.id, r.position",
+    [BT_STEP_HEADER] = HEADERS(5),
+    [BT_STEP_TEMPLATE] = HEADERS(6),
 };
 
 #define KINDS(a, b) (1U << (a) | 1U << (b))
 #define BUILT KINDS(BT_STEP_TARGET, BT_STEP_COMMAND)
+#define TRACED KINDS(BT_STEP_HEADER, BT_STEP_TEMPLATE)
 
 /* The metrics that have a column. Any other is a measurement. */
 static const struct {
@@ -39,6 +47,9 @@ static const struct {
     {BUILT, "peak_rss", "r.peak_rss", 1},
     {BUILT, "size", "r.size", 1},
     {1U << BT_STEP_TEST, "seconds", "r.seconds", 1},
+    {TRACED, "seconds", "r.seconds", 1},
+    {TRACED, "self_seconds", "r.self_seconds", 1},
+    {TRACED, "count", "r.count", 1},
 };
 
 static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *key)

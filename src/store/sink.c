@@ -43,6 +43,11 @@ static void take_test(BtSink *sink, const BtTest *test)
     bt_stage_test(stage_of(sink), test);
 }
 
+static void take_header(BtSink *sink, const BtHeader *header)
+{
+    bt_stage_header(stage_of(sink), header);
+}
+
 static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
 {
     bt_stage_diagnostic(stage_of(sink), diagnostic);
@@ -114,6 +119,7 @@ BtSink *bt_store_sink_new(BtStore *store)
         .target = take_target,
         .command = take_command,
         .test = take_test,
+        .header = take_header,
         .diagnostic = take_diagnostic,
         .file = take_file,
         .part = take_part,

@@ -17,6 +17,8 @@ BtStage *bt_stage_new(void)
     stage->targets = g_array_new(false, false, sizeof(BtStagedTarget));
     stage->commands = g_array_new(false, false, sizeof(BtStagedCommand));
     stage->tests = g_array_new(false, false, sizeof(BtStagedTest));
+    stage->headers = g_array_new(false, false, sizeof(BtStagedHeader));
+    stage->templates = g_array_new(false, false, sizeof(BtStagedHeader));
     stage->diagnostics = g_array_new(false, false, sizeof(BtStagedDiagnostic));
     stage->files = g_array_new(false, false, sizeof(BtStagedFile));
     stage->blobs = bt_blobs_new();
@@ -36,6 +38,9 @@ void bt_stage_free(BtStage *stage)
     g_array_unref(stage->targets);
     g_array_unref(stage->commands);
     g_array_unref(stage->tests);
+    g_clear_pointer(&stage->header_sums, bt_header_sums_free);
+    g_array_unref(stage->headers);
+    g_array_unref(stage->templates);
     g_array_unref(stage->diagnostics);
     g_array_unref(stage->files);
     bt_blobs_free(stage->blobs);
@@ -203,6 +208,13 @@ void bt_stage_test(BtStage *stage, const BtTest *test)
     g_array_append_val(stage->tests, staged);
     for (size_t i = 0; i < test->file_count; i++)
         bt_stage_file(stage, &test->files[i], BT_STEP_TEST, staged.row.position);
+}
+
+void bt_stage_header(BtStage *stage, const BtHeader *header)
+{
+    if (!stage->header_sums)
+        stage->header_sums = bt_header_sums_new();
+    bt_header_sums_add(stage->header_sums, header);
 }
 
 void bt_stage_diagnostic(BtStage *stage, const BtDiagnostic *diagnostic)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/digest.h"
-#include "model/step.h"
+#include "model/header_sums.h"
 #include "store/blobs.h"
 
 typedef struct {
@@ -60,6 +60,12 @@ typedef struct {
 } BtStagedTest;
 
 typedef struct {
+    BtStagedRow row;
+    double seconds, self_seconds;
+    int64_t count;
+} BtStagedHeader;
+
+typedef struct {
     BtDiagnostic texts; /* all but its labels */
     const char *labels;
 } BtStagedDiagnostic;
@@ -74,9 +80,11 @@ typedef struct {
 
 typedef struct {
     const char *source_dir, *binary_dir;
-    GHashTable *steps[BT_STEP_TEST + 1]; /* key to BtStagedStep, for each kind */
-    GHashTable *forms;                   /* a set of BtStagedForm, by digest */
+    GHashTable *steps[BT_STEP_KINDS]; /* key to BtStagedStep, for each kind */
+    GHashTable *forms;                /* a set of BtStagedForm, by digest */
     GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
+    BtHeaderSums *header_sums;   /* NULL until there is a header or a template */
+    GArray *headers, *templates; /* the costliest of those, once the part has ended */
     BtBlobs *blobs;
     GStringChunk *texts;
     GString *key, *packed, *numbers; /* scratch */
@@ -91,6 +99,7 @@ void bt_stage_section(BtStage *stage, const BtSection *section);
 void bt_stage_target(BtStage *stage, const BtTarget *target);
 void bt_stage_command(BtStage *stage, const BtCommand *command);
 void bt_stage_test(BtStage *stage, const BtTest *test);
+void bt_stage_header(BtStage *stage, const BtHeader *header);
 void bt_stage_diagnostic(BtStage *stage, const BtDiagnostic *diagnostic);
 void bt_stage_file(BtStage *stage, const BtFile *file, BtStepKind owner_kind, guint owner_position);
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "store/catalogue.h"
 #include "store/form.h"
+#include "store/header_rows.h"
 #include "store/internal.h"
 
 /* Rows go in in key order, which fills pages and touches each once. */
@@ -177,11 +178,13 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *su
     if (stage->tests->len > 0)
         bt_db_make_room(db, "tests", build->id);
     bt_blobs_write(stage->blobs, db);
+    bt_header_rows_gather(db, build, stage);
     bt_catalogue_resolve(db, build, stage);
     write_files(db, build, stage->files, subproject);
     write_sections(db, build, stage->sections);
     write_targets(db, build, stage->targets);
     write_commands(db, build, stage->commands);
     write_tests(db, build, stage->tests);
+    bt_header_rows_write(db, build, stage);
     write_diagnostics(db, build, stage->diagnostics);
 }

@@ -8,6 +8,7 @@ typedef bool (*BtSectionVisitor)(void *context, int64_t build_id, const BtSectio
 typedef bool (*BtTargetVisitor)(void *context, const BtTarget *target);
 typedef bool (*BtCommandVisitor)(void *context, const BtCommand *command);
 typedef bool (*BtTestVisitor)(void *context, const BtTest *test);
+typedef bool (*BtHeaderVisitor)(void *context, const BtHeader *header);
 typedef bool (*BtDiagnosticVisitor)(void *context, const BtDiagnostic *diagnostic);
 
 /* How many of a build's tests and diagnostics one subproject has. */
@@ -36,5 +37,8 @@ GArray *bt_store_find_other_commands(BtStore *store, const BtBuild *build, const
                                      GError **error);
 bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visit, void *context,
                         GError **error);
+/* Headers and templates, costliest first. */
+bool bt_store_each_header(BtStore *store, const BtBuild *build, BtHeaderVisitor visit,
+                          void *context, GError **error);
 bool bt_store_each_diagnostic(BtStore *store, const BtBuild *build, BtDiagnosticVisitor visit,
                               void *context, GError **error);

@@ -18,7 +18,8 @@
                                  &(layout)                                                         \
     }
 
-G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int));
+G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int) &&
+                sizeof(BtStepKind) == sizeof(int));
 
 enum { MOST_DEPTH = 1000 };
 
@@ -147,6 +148,12 @@ static const BtField test_fields[] = {
     {NULL},
 };
 
+static const BtField header_fields[] = {
+    CHOICE(BtHeader, kind, BT_STEP_TEMPLATE), FIELD(BtHeader, key, NEEDED_TEXT),
+    FIELD(BtHeader, seconds, SECONDS),        FIELD(BtHeader, self_seconds, SECONDS),
+    FIELD(BtHeader, count, INTEGER),          {NULL},
+};
+
 static const BtField diagnostic_fields[] = {
     FIELD(BtDiagnostic, is_error, FLAG),    FIELD(BtDiagnostic, subproject, TEXT),
     FIELD(BtDiagnostic, source, TEXT),      FIELD(BtDiagnostic, source_line, INTEGER),
@@ -188,6 +195,17 @@ static bool give_folders(BtSink *sink, const void *value, GError **error G_GNUC_
     return true;
 }
 
+static bool give_header(BtSink *sink, const void *value, GError **error)
+{
+    const BtHeader *header = value;
+
+    if (header->kind < BT_STEP_HEADER)
+        return bt_fail(error, BT_ERROR_INPUT, "a header's kind is '%s'",
+                       bt_step_kind_names[header->kind]);
+    sink->header(sink, header);
+    return true;
+}
+
 #define GIVE_STEP(call)                                                                            \
     static bool give_##call(BtSink *sink, const void *step, GError **error G_GNUC_UNUSED)          \
     {                                                                                              \
@@ -214,4 +232,5 @@ const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
     [BT_RECORD_DIAGNOSTIC] = {"diagnostic", sizeof(BtDiagnostic), diagnostic_fields,
                               give_diagnostic},
     [BT_RECORD_FILE] = {"file", sizeof(BtFile), file_fields, give_file},
+    [BT_RECORD_HEADER] = {"header", sizeof(BtHeader), header_fields, give_header},
 };

@@ -27,6 +27,7 @@ typedef enum {
     BT_RECORD_TEST,
     BT_RECORD_DIAGNOSTIC,
     BT_RECORD_FILE,
+    BT_RECORD_HEADER,
     BT_RECORD_KINDS,
 } BtRecordKind;
 

@@ -146,6 +146,11 @@ static void take_test(BtSink *sink, const BtTest *test)
     put_record(sink, BT_RECORD_TEST, test);
 }
 
+static void take_header(BtSink *sink, const BtHeader *header)
+{
+    put_record(sink, BT_RECORD_HEADER, header);
+}
+
 static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
 {
     put_record(sink, BT_RECORD_DIAGNOSTIC, diagnostic);
@@ -220,6 +225,7 @@ BtSink *bt_stream_sink_new(BtStreamDeliver deliver, void *context)
                  .target = take_target,
                  .command = take_command,
                  .test = take_test,
+                 .header = take_header,
                  .diagnostic = take_diagnostic,
                  .file = take_file,
                  .part = take_part,

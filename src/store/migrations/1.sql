@@ -186,6 +186,17 @@ CREATE TABLE tests (
     PRIMARY KEY (build_id, step_id, position)
 ) {BY_BUILD};
 
+-- The costliest headers and templates of a build: see model/header_sums.h.
+CREATE TABLE headers (
+    build_id INTEGER NOT NULL,
+    kind SMALLINT NOT NULL, -- of its step
+    step_id INTEGER NOT NULL,
+    seconds DOUBLE PRECISION,
+    self_seconds DOUBLE PRECISION,
+    count BIGINT,
+    PRIMARY KEY (build_id, kind, step_id)
+) {CLUSTERED};
+
 CREATE TABLE diagnostics (
     build_id BIGINT NOT NULL,
     position INTEGER NOT NULL,

@@ -1,0 +1,86 @@
+#include "store/header_rows.h"
+
+#include "model/key.h"
+#include "store/internal.h"
+#include "store/steps.h"
+
+static void visit_rows(BtDb *db, const BtBuild *build, BtHeaderVisitor visit, void *context)
+{
+    g_autoptr(BtRows) rows = bt_db_query(
+        db,
+        "SELECT r.kind, s.key, r.seconds, r.self_seconds, r.count FROM headers r"
+        " {CROSS JOIN steps s ON s.job_id = $2 AND s.kind = r.kind AND s.id = r.step_id}"
+        " WHERE r.build_id = $1 ORDER BY r.seconds DESC NULLS LAST, r.kind, r.step_id",
+        BT_VALUES(bt_int(build->id), bt_int(build->job_id)));
+
+    for (bool more = true; more && bt_rows_next(rows);) {
+        BtHeader header;
+        header.kind = (BtStepKind)bt_rows_int(rows);
+        header.key = bt_rows_text(rows);
+        header.seconds = bt_rows_real(rows);
+        header.self_seconds = bt_rows_real(rows);
+        header.count = bt_rows_int(rows);
+        more = visit(context, &header);
+    }
+}
+
+bool bt_store_each_header(BtStore *store, const BtBuild *build, BtHeaderVisitor visit,
+                          void *context, GError **error)
+{
+    visit_rows(store->db, build, visit, context);
+    return bt_db_check(store->db, error);
+}
+
+static bool add_stored(void *stage, const BtHeader *header)
+{
+    bt_stage_header(stage, header);
+    return true;
+}
+
+void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
+{
+    if (!stage->header_sums)
+        return;
+    visit_rows(db, build, add_stored, stage);
+    bt_db_run(db, "DELETE FROM headers WHERE build_id = $1", BT_VALUES(bt_int(build->id)));
+
+    g_autoptr(GPtrArray) as_given = bt_header_sums_list(stage->header_sums, G_MAXUINT);
+    g_autoptr(BtHeaderSums) sums = bt_header_sums_new();
+    for (guint i = 0; i < as_given->len; i++) {
+        BtHeader header = *(const BtHeader *)as_given->pdata[i];
+        if (header.kind == BT_STEP_HEADER) {
+            bt_header_key(stage->key, header.key, build->source_dir, build->binary_dir);
+            header.key = stage->key->str;
+        }
+        bt_header_sums_add(sums, &header);
+    }
+
+    g_autoptr(GPtrArray) kept = bt_header_sums_list(sums, BT_HEADERS_KEPT);
+    for (guint i = 0; i < kept->len; i++) {
+        const BtHeader *it = kept->pdata[i];
+        BtStagedHeader staged = {{.step = bt_stage_step(stage, it->kind, it->key)},
+                                 it->seconds,
+                                 it->self_seconds,
+                                 it->count};
+        g_array_append_val(it->kind == BT_STEP_HEADER ? stage->headers : stage->templates, staged);
+    }
+}
+
+static void write_kind(BtDb *db, const BtBuild *build, BtStepKind kind, const GArray *staged)
+{
+    g_autoptr(BtLoad) load =
+        bt_db_load(db, "headers(build_id, kind, step_id, seconds, self_seconds, count)");
+
+    for (guint i = 0; i < staged->len; i++) {
+        const BtStagedHeader *it = &g_array_index(staged, BtStagedHeader, i);
+        bt_load_row(load,
+                    BT_VALUES(bt_int(build->id), bt_int(kind), bt_int(it->row.step->id),
+                              bt_real(it->seconds), bt_real(it->self_seconds), bt_int(it->count)));
+    }
+}
+
+void bt_header_rows_write(BtDb *db, const BtBuild *build, const BtStage *stage)
+{
+    write_kind(db, build, BT_STEP_HEADER, stage->headers);
+    write_kind(db, build, BT_STEP_TEMPLATE, stage->templates);
+}
