@@ -41,7 +41,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 
 # Everything but main() is one library, which the unit tests link too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER sources EXCLUDE REGEX "/src/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli/main|launcher/[^/]*)\\.c$")
 add_library(buildtrend_core STATIC ${sources})
 target_include_directories(buildtrend_core PUBLIC src)
 target_link_libraries(buildtrend_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
@@ -60,8 +60,14 @@ buildtrend_embed(buildtrend_core bt_embedded_shell shell/buildtrend.sh)
 add_executable(buildtrend src/cli/main.c)
 target_link_libraries(buildtrend PRIVATE buildtrend_core)
 
-install(TARGETS buildtrend)
-install(FILES shell/buildtrend.sh DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
+file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
+add_executable(buildtrend-launch ${launcher_sources})
+target_include_directories(buildtrend-launch PRIVATE src)
+target_compile_definitions(buildtrend-launch PRIVATE BT_VERSION="${PROJECT_VERSION}")
+
+install(TARGETS buildtrend buildtrend-launch)
+install(FILES cmake/BuildTrend.cmake shell/buildtrend.sh
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(DIRECTORY templates DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 

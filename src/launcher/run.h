@@ -1,0 +1,22 @@
+/* Runs a command so that neither it nor its caller can tell that we stand between them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    int64_t start_us; /* since 1970 */
+    int64_t wall_us, cpu_us;
+    int64_t peak_rss; /* bytes, of the largest process that the command ran and waited for */
+    int wait_status;
+} BtRun;
+
+/* Becomes the command. If that fails it says why, and returns the status that a shell would. */
+int bt_run_in_place(char *const *command);
+/* False if the command could not be started. After true, signals stay blocked: none that writing
+ * the record may raise can change how we end. */
+bool bt_run_measured(char *const *command, BtRun *run);
+/* The exit status, or 128 plus the signal. */
+int bt_run_result(const BtRun *run);
+/* Dies of the signal that the command died of, if there was one. */
+void bt_run_repeat_signal(const BtRun *run);
