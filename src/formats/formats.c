@@ -3,14 +3,15 @@
 #include "formats/ctest/ctest.h"
 #include "formats/job_log.h"
 #include "formats/launcher.h"
+#include "formats/ninja/ninja.h"
 #include "formats/stream.h"
 #include "formats/timings_file.h"
 
 #include <string.h>
 
 static const BtFormat *const formats[] = {
-    &bt_format_stream,  &bt_format_launcher,   &bt_format_ctest,
-    &bt_format_timings, &bt_format_github_log, &bt_format_gitlab_log,
+    &bt_format_stream,     &bt_format_launcher,   &bt_format_ctest,     &bt_format_timings,
+    &bt_format_github_log, &bt_format_gitlab_log, &bt_format_ninja_log, &bt_format_ninja_graph,
 };
 
 const BtFormat *bt_format_at(size_t index)

@@ -19,6 +19,7 @@ struct BtInput {
     char *name;
     gssize (*produce)(BtInput *input, char *into, size_t size, GError **error);
     int fd;
+    bool has_path;
     const BtSpool *spool;
     const char *memory;
     BtInput *below;
@@ -180,8 +181,12 @@ BtInput *bt_input_open(const char *path, GError **error)
         return NULL;
     }
     int64_t size = fstat(fd, &status) == 0 ? status.st_size : 0;
-    return input_new(is_stdin ? "standard input" : path,
-                     (BtInput){.produce = produce_from_file, .fd = fd, .size = size}, error);
+    BtInput *input =
+        input_new(is_stdin ? "standard input" : path,
+                  (BtInput){.produce = produce_from_file, .fd = fd, .size = size}, error);
+    if (input)
+        input->has_path = !is_stdin;
+    return input;
 }
 
 BtInput *bt_input_from_spool(const char *name, const BtSpool *spool, GError **error)
@@ -210,6 +215,11 @@ void bt_input_free(BtInput *input)
     g_free(input->buffer);
     g_free(input->name);
     g_free(input);
+}
+
+const char *bt_input_path(const BtInput *input)
+{
+    return input->has_path ? input->name : NULL;
 }
 
 const char *bt_input_name(const BtInput *input)

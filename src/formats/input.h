@@ -19,6 +19,8 @@ void bt_input_free(BtInput *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtInput, bt_input_free)
 
 const char *bt_input_name(const BtInput *input);
+/* NULL unless it is a file on this machine: only then may a reader look at the files beside it. */
+const char *bt_input_path(const BtInput *input);
 /* Up to the first 64 KiB, followed by a NUL, to tell the format by. Only before the first read. */
 const char *bt_input_head(const BtInput *input, size_t *size);
 

@@ -40,7 +40,7 @@ typedef struct {
 } BtOutput;
 
 typedef struct {
-    /* "upload", "url" (the content is the address), "note" or "part" (one that is kept unread);
+    /* "upload", "url" (the content is the address), "note", "graph" or "part" (one kept unread);
      * of a step: "attachment", "image", "stdout" or "stderr". */
     const char *kind;
     const char *name;

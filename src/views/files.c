@@ -9,7 +9,9 @@
 
 static const BtParamSpec params[] = {
     {"kind", "KIND", "Only those of this kind",
-     BT_CHOICES("upload", "url", "note", "part", "attachment", "image", "stdout", "stderr"), true},
+     BT_CHOICES("upload", "url", "note", "part", "graph", "attachment", "image", "stdout",
+                "stderr"),
+     true},
     BT_SUBPROJECT_PARAM,
     {"file", "NAME", "Write the bytes of the file with this name or id, not the list"},
     {NULL},

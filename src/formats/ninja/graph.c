@@ -1,0 +1,207 @@
+/* In Graphviz's terms a file is a node. So is a command, unless it has one input and one output:
+ *
+ *     "0x1" [label="app"]
+ *     "0x2" [label="link", shape=ellipse]
+ *     "0x2" -> "0x1"
+ *     "0x3" -> "0x2" [arrowhead=none]
+ */
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/json.h"
+#include "formats/ninja/ninja.h"
+
+#include <string.h>
+
+#define DOT_HEADER "digraph ninja {"
+#define TABLE_HEADER "output\tinputs"
+
+typedef struct {
+    char *path; /* NULL for a command, and for a file that the chosen targets do not need */
+    bool is_command;
+    GPtrArray *sources; /* the nodes with an arrow to it */
+} Node;
+
+typedef struct {
+    GHashTable *nodes; /* by their ids */
+    GPtrArray *files;  /* the nodes that have a path, in the order given */
+    GString *table;
+    bool is_dot, closed;
+} Graph;
+
+static void free_node(void *data)
+{
+    Node *node = data;
+
+    g_free(node->path);
+    g_ptr_array_unref(node->sources);
+    g_free(node);
+}
+
+static void clear_graph(Graph *graph)
+{
+    g_hash_table_unref(graph->nodes);
+    g_ptr_array_unref(graph->files);
+    g_string_free(graph->table, true);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, clear_graph)
+
+/* Moves *text past `expected`, if it begins with that. */
+static bool skip(const char **text, const char *expected)
+{
+    if (!g_str_has_prefix(*text, expected))
+        return false;
+    *text += strlen(expected);
+    return true;
+}
+
+static Node *take_node(Graph *graph, const char **text)
+{
+    const char *end = skip(text, "\"") ? strchr(*text, '"') : NULL;
+
+    if (!end)
+        return NULL;
+    g_autofree char *id = g_strndup(*text, (size_t)(end - *text));
+    Node *node = g_hash_table_lookup(graph->nodes, id);
+    if (!node) {
+        node = g_new0(Node, 1);
+        node->sources = g_ptr_array_new();
+        g_hash_table_insert(graph->nodes, g_steal_pointer(&id), node);
+    }
+    *text = end + 1;
+    return node;
+}
+
+/* Ninja does not escape a label, so it ends where the line does. */
+static bool add_statement(Graph *graph, const char *text)
+{
+    if (*text != '"') {
+        graph->closed = bt_equal(text, "}");
+        return true;
+    }
+    Node *node = take_node(graph, &text);
+    if (node && skip(&text, " -> ")) {
+        Node *target = take_node(graph, &text);
+        if (target)
+            g_ptr_array_add(target->sources, node);
+        return target != NULL;
+    }
+    if (!node || !skip(&text, " [label=\""))
+        return false;
+    node->is_command = g_str_has_suffix(text, "\", shape=ellipse]");
+    if (node->is_command || node->path)
+        return true;
+    if (!g_str_has_suffix(text, "\"]"))
+        return false;
+    node->path = g_strndup(text, strlen(text) - strlen("\"]"));
+    g_ptr_array_add(graph->files, node);
+    return true;
+}
+
+static bool check_size(const Graph *graph, GError **error)
+{
+    return (int64_t)graph->table->len <= bt_limits.field_bytes ||
+           bt_fail(error, BT_ERROR_LIMIT,
+                   "the graph is larger than the limit of %" G_GINT64_FORMAT " bytes",
+                   bt_limits.field_bytes);
+}
+
+static void append_input(GString *table, const char *path)
+{
+    if (bt_nonempty(path))
+        g_string_append(g_string_append_c(table, '\t'), path);
+}
+
+static bool tabulate(Graph *graph, GError **error)
+{
+    if (!graph->closed)
+        return bt_fail(error, BT_ERROR_INPUT, "the graph is cut off");
+    for (guint i = 0; i < graph->files->len; i++) {
+        const Node *file = graph->files->pdata[i];
+        if (file->sources->len == 0)
+            continue;
+        const Node *first = file->sources->pdata[0];
+        const GPtrArray *inputs = first->is_command ? first->sources : file->sources;
+
+        g_string_append(graph->table, file->path);
+        for (guint k = 0; k < inputs->len; k++) {
+            append_input(graph->table, ((const Node *)inputs->pdata[k])->path);
+            if (!check_size(graph, error))
+                return false;
+        }
+        g_string_append_c(graph->table, '\n');
+    }
+    return true;
+}
+
+static void add_row(GString *table, const char *text)
+{
+    size_t length = strcspn(text, "\t");
+    g_auto(GStrv) inputs = g_strsplit_set(text + length, " \t", -1);
+
+    g_string_append_len(table, text, (gssize)length);
+    for (char **input = inputs; *input; input++)
+        append_input(table, *input);
+    g_string_append_c(table, '\n');
+}
+
+static bool add_line(Graph *graph, const char *text, GError **error)
+{
+    if (graph->is_dot)
+        return add_statement(graph, text) ||
+               bt_fail(error, BT_ERROR_INPUT, "this is not a line that `ninja -t graph` writes");
+    if (g_ascii_strcasecmp(text, TABLE_HEADER) != 0)
+        add_row(graph->table, text);
+    return check_size(graph, error);
+}
+
+static bool begins_with(const BtInput *input, const char *header)
+{
+    const char *head = bt_input_head(input, NULL);
+
+    head += strspn(head, " \t\r\n");
+    if (g_ascii_strncasecmp(head, header, strlen(header)) != 0)
+        return false;
+    head += strlen(header);
+    return strchr("\r\n", head[strspn(head, " \t")]) != NULL;
+}
+
+static bool read_graph(BtInput *input, BtSink *sink, GError **error)
+{
+    g_auto(Graph) graph = {
+        .nodes = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, free_node),
+        .files = g_ptr_array_new(),
+        .table = g_string_new(NULL),
+        .is_dot = begins_with(input, DOT_HEADER),
+    };
+    g_autoptr(GString) line = g_string_new(NULL);
+    int status;
+
+    for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
+        bt_json_mend_encoding(line);
+        if (*g_strstrip(line->str) && !add_line(&graph, line->str, error)) {
+            g_prefix_error(error, "%s:%zu: ", bt_input_name(input), number);
+            return false;
+        }
+    }
+    if (status < 0)
+        return false;
+    if (graph.is_dot && !tabulate(&graph, error)) {
+        g_prefix_error(error, "%s: ", bt_input_name(input));
+        return false;
+    }
+
+    BtPart part = BT_PART_INIT;
+    BtReceipt receipt;
+    part.kind = "ninja";
+    /* Not of the input, whose ids are addresses and differ from call to call. */
+    part.digest = bt_digest(graph.table->str, graph.table->len);
+    sink->file(sink, &(BtFile){"graph", "graph.tsv", NULL, graph.table->str, graph.table->len});
+    return sink->part(sink, &part, &receipt, error);
+}
+
+static bool recognises_graph(const BtInput *input)
+{
+    return begins_with(input, DOT_HEADER) || begins_with(input, TABLE_HEADER);
+}
+
+const BtFormat bt_format_ninja_graph = {"ninja-graph", recognises_graph, read_graph};

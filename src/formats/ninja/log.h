@@ -1,0 +1,42 @@
+/* A .ninja_log in memory, shared by the files that parse it, find its newest run and name its
+ * commands. A run is one call of Ninja. */
+#pragma once
+
+#include "formats/input.h"
+#include "model/sink.h"
+
+/* How far a file's time may lie outside the command that wrote it. */
+#define BT_NINJA_SLACK_MS 20
+
+/* One command: the lines that are equal in start, end and hash. */
+typedef struct {
+    int64_t start_ms, end_ms; /* since its run began */
+    int64_t mtime_ms;         /* since 1970: that of its newest output, or BT_UNKNOWN */
+    const char *hash;
+    GPtrArray *outputs;
+    bool superseded;  /* a later command wrote one of its outputs */
+    bool regenerates; /* it wrote build.ninja, after which Ninja's clock starts again */
+} BtNinjaEntry;
+
+typedef struct {
+    int64_t version;
+    GPtrArray *entries; /* in the order of their first lines */
+    GStringChunk *strings;
+} BtNinjaLog;
+
+/* The entries of the newest run, which are lent. *origin_ms is when it began, or BT_UNKNOWN. */
+GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms);
+
+/* Guesses what commands did from the paths of their outputs, which is all that the log has. */
+typedef struct BtNinjaNames BtNinjaNames;
+
+/* Learns from every run. Puts each entry's main output first, and drops second spellings. */
+BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log);
+void bt_ninja_names_free(BtNinjaNames *names);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtNinjaNames, bt_ninja_names_free)
+
+/* NULL if the log does not show it. */
+const char *bt_ninja_binary_dir(const BtNinjaNames *names);
+/* Sets the kind, and what is known of target, source, language and config, which live as long as
+ * the log. Returns the type of the target if this command shows it. */
+const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command);

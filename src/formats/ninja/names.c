@@ -1,0 +1,335 @@
+/* CMake puts objects at DIR/CMakeFiles/TARGET.dir/[CONFIG/]SOURCE.o, and Meson at
+ * DIR/OUTPUT.p/SOURCE.o, with '_' for each '/' of the source. */
+#include "formats/ninja/log.h"
+
+#include "base/text.h"
+
+#include <limits.h>
+#include <string.h>
+
+struct BtNinjaNames {
+    GStringChunk *strings;
+    const char *binary_dir;
+    GHashTable *targets;   /* the set of those that objects name */
+    GHashTable *customs;   /* the set of outputs also given in full, as CMake's custom ones are */
+    GHashTable *libraries; /* from a shared library's path without versions, to its longest */
+    bool is_meson;
+};
+
+typedef struct {
+    const char *extension, *kind, *cmake_type;
+} FileType;
+
+/* Of a command's outputs, the one that comes first here is the main one. */
+static const FileType file_types[] = {
+    {".o", "compile"},
+    {".obj", "compile"},
+    {".gch", "compile"},
+    {".pch", "compile"},
+    {".exe", "link", "EXECUTABLE"},
+    {".elf", "link", "EXECUTABLE"},
+    {".so", "link", "SHARED_LIBRARY"},
+    {".dylib", "link", "SHARED_LIBRARY"},
+    {".dll", "link", "SHARED_LIBRARY"},
+    {".a", "link", "STATIC_LIBRARY"},
+    {".lib", "link", "STATIC_LIBRARY"},
+    {"", NULL, "EXECUTABLE"},
+    {NULL},
+};
+
+static const struct {
+    const char *language, *extensions;
+} languages[] = {
+    {"C", " .c "},
+    {"CXX", " .cc .cpp .cxx .c++ .C .cppm .ixx .hxx "},
+    {"CUDA", " .cu "},
+    {"HIP", " .hip "},
+    {"Fortran", " .f .F .for .f90 .F90 .f95 .F95 .f03 .F03 .f08 .F08 "},
+    {"OBJC", " .m "},
+    {"OBJCXX", " .mm "},
+    {"ASM", " .s .S .asm "},
+};
+
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+static bool is_absolute(const char *path)
+{
+    return path[0] == '/' || (path[0] && path[1] == ':');
+}
+
+/* Where ".1.2" begins at the end of `length` bytes of `name`; `length` if there is none. */
+static size_t without_version(const char *name, size_t length)
+{
+    for (size_t i = length; i-- > 0 && (g_ascii_isdigit(name[i]) || name[i] == '.');) {
+        if (name[i] == '.')
+            length = i;
+    }
+    return length;
+}
+
+/* *stem_length is that of the path without its extension and versions. */
+static const FileType *type_of(const char *path, size_t *stem_length)
+{
+    size_t length = without_version(path, strlen(path));
+    const FileType *type = file_types;
+
+    for (; *type->extension; type++) {
+        size_t size = strlen(type->extension);
+        if (length > size &&
+            g_ascii_strncasecmp(path + length - size, type->extension, size) == 0) {
+            *stem_length = without_version(path, length - size);
+            return type;
+        }
+    }
+    *stem_length = strlen(path);
+    return strchr(file_name(path), '.') ? type + 1 : type;
+}
+
+static const char *language_of(const char *source)
+{
+    g_autofree char *word = g_strdup_printf(" %s ", bt_or(strrchr(source, '.'), ""));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(languages); i++) {
+        if (strstr(languages[i].extensions, word))
+            return languages[i].language;
+    }
+    return NULL;
+}
+
+/* Frees `text`. */
+static const char *keep(BtNinjaNames *names, char *text)
+{
+    const char *kept = g_string_chunk_insert_const(names->strings, text);
+
+    g_free(text);
+    return kept;
+}
+
+/* Gives the path below the target's folder, or NULL. *top_length is that of DIR/. */
+static const char *split_cmake(BtNinjaNames *names, const char *path, size_t *top_length,
+                               const char **target)
+{
+    const char *files = strstr(path, "CMakeFiles/");
+    const char *name = files ? files + strlen("CMakeFiles/") : NULL;
+    const char *end = name ? strstr(name, ".dir/") : NULL;
+
+    if (!end || end == name)
+        return NULL;
+    *top_length = (size_t)(files - path);
+    *target = keep(names, g_strndup(name, (size_t)(end - name)));
+    return end + strlen(".dir/");
+}
+
+static const char *split_meson(BtNinjaNames *names, const char *path, size_t *top_length,
+                               const char **target)
+{
+    const char *end = strstr(path, ".p/");
+
+    if (!end)
+        return NULL;
+    g_autofree char *output = g_strndup(path, (size_t)(end - path));
+    *top_length = (size_t)(file_name(output) - output);
+    *target = keep(names, g_strdup(file_name(output)));
+    return end + strlen(".p/");
+}
+
+static const char *skip_config(const char *path, const char **config)
+{
+    static const char *const configs[] = {"Debug", "Release", "RelWithDebInfo", "MinSizeRel"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
+        if (g_str_has_prefix(path, configs[i]) && path[strlen(configs[i])] == '/') {
+            *config = configs[i];
+            return path + strlen(configs[i]) + 1;
+        }
+    }
+    return path;
+}
+
+/* CMake spells ".." as "__". */
+static const char *source_of(BtNinjaNames *names, const char *path, size_t top_length,
+                             const char *object)
+{
+    GString *source = g_string_new_len(path, (gssize)top_length);
+
+    for (; g_str_has_prefix(object, "__/"); object += strlen("__/")) {
+        if (source->len == 0 || g_str_has_suffix(source->str, "../")) {
+            g_string_append(source, "../");
+        } else {
+            g_string_truncate(source, source->len - 1);
+            g_string_truncate(source, (size_t)(file_name(source->str) - source->str));
+        }
+    }
+    g_string_append_len(source, object, strrchr(object, '.') - object);
+    return keep(names, g_string_free(source, false));
+}
+
+static void describe_object(BtNinjaNames *names, const char *path, BtCommand *command)
+{
+    g_autofree char *stem = g_strndup(path, (size_t)(strrchr(path, '.') - path));
+    size_t top_length = 0;
+    const char *object = split_cmake(names, path, &top_length, &command->target);
+
+    command->language = language_of(stem);
+    if (object) {
+        object = skip_config(object, &command->config);
+    } else if ((object = split_meson(names, path, &top_length, &command->target))) {
+        names->is_meson = true;
+        if (strchr(object, '_')) /* which may have been a '/' */
+            return;
+    }
+    if (object && command->language)
+        command->source = source_of(names, path, top_length, object);
+}
+
+static const char *linked_target(const BtNinjaNames *names, const char *path, size_t stem_length)
+{
+    g_autofree char *stem = g_strndup(path, stem_length);
+    const char *name = file_name(stem);
+    const char *spellings[] = {file_name(path), name,
+                               g_str_has_prefix(name, "lib") ? name + strlen("lib") : name};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+        const char *target = g_hash_table_lookup(names->targets, spellings[i]);
+        if (target)
+            return target;
+    }
+    return NULL;
+}
+
+static int compare_outputs(const void *a, const void *b)
+{
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    size_t length;
+    int by_place = is_absolute(left) - is_absolute(right);
+    int by_type = (int)(type_of(left, &length) - type_of(right, &length));
+
+    if (by_place)
+        return by_place;
+    return by_type ? by_type : strcmp(left, right);
+}
+
+/* Whether `path` is the build folder followed by another of `outputs`. */
+static bool is_second_spelling(BtNinjaNames *names, const char *path, GHashTable *outputs)
+{
+    if (!is_absolute(path))
+        return false;
+    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        char *relative = slash - path < PATH_MAX ? g_hash_table_lookup(outputs, slash + 1) : NULL;
+        if (relative) {
+            names->binary_dir = keep(names, g_strndup(path, (size_t)(slash - path)));
+            g_hash_table_add(names->customs, relative);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Sorted, since a rewritten log has them in any order and the first one is the command's key. */
+static void tidy_outputs(BtNinjaNames *names, GPtrArray *outputs)
+{
+    g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 0; i < outputs->len; i++)
+        g_hash_table_add(all, outputs->pdata[i]);
+    for (guint i = outputs->len; i-- > 0;) {
+        if (is_second_spelling(names, outputs->pdata[i], all))
+            g_ptr_array_remove_index_fast(outputs, i);
+    }
+    g_ptr_array_sort(outputs, compare_outputs);
+}
+
+static void learn(BtNinjaNames *names, const char *path)
+{
+    size_t stem_length;
+    const FileType *type = type_of(path, &stem_length);
+    BtCommand command = BT_COMMAND_INIT;
+
+    if (bt_equal(type->kind, "compile"))
+        describe_object(names, path, &command);
+    if (command.target)
+        g_hash_table_add(names->targets, (void *)command.target);
+    if (bt_equal(type->cmake_type, "SHARED_LIBRARY")) {
+        const char *stem = keep(names, g_strndup(path, stem_length));
+        if (strlen(path) > strlen(bt_or(g_hash_table_lookup(names->libraries, stem), "")))
+            g_hash_table_insert(names->libraries, (void *)stem, (void *)path);
+    }
+}
+
+BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log)
+{
+    BtNinjaNames *names = g_new(BtNinjaNames, 1);
+
+    *names = (BtNinjaNames){.strings = log->strings,
+                            .targets = g_hash_table_new(g_str_hash, g_str_equal),
+                            .customs = g_hash_table_new(g_str_hash, g_str_equal),
+                            .libraries = g_hash_table_new(g_str_hash, g_str_equal)};
+    for (guint i = 0; i < log->entries->len; i++) {
+        const BtNinjaEntry *entry = log->entries->pdata[i];
+        if (entry->outputs->len > 1)
+            tidy_outputs(names, entry->outputs);
+        learn(names, entry->outputs->pdata[0]);
+    }
+    return names;
+}
+
+void bt_ninja_names_free(BtNinjaNames *names)
+{
+    g_hash_table_unref(names->targets);
+    g_hash_table_unref(names->customs);
+    g_hash_table_unref(names->libraries);
+    g_free(names);
+}
+
+const char *bt_ninja_binary_dir(const BtNinjaNames *names)
+{
+    return names->binary_dir;
+}
+
+/* Such as libz.so, when there is a libz.so.1.3. */
+static bool is_symlink(const BtNinjaNames *names, const char *path, size_t stem_length)
+{
+    g_autofree char *stem = g_strndup(path, stem_length);
+    const char *longest = g_hash_table_lookup(names->libraries, stem);
+
+    return longest && strlen(longest) > strlen(path);
+}
+
+/* For a file with no extension that is named after no target. */
+static bool may_be_program(const BtNinjaNames *names, const BtNinjaEntry *entry)
+{
+    const char *path = entry->outputs->pdata[0];
+
+    return !names->is_meson && bt_known(entry->mtime_ms) && !strstr(path, "CMakeFiles/") &&
+           !strstr(path, "stamp");
+}
+
+const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command)
+{
+    const char *path = entry->outputs->pdata[0];
+    size_t stem_length, top_length;
+    const FileType *type = type_of(path, &stem_length);
+
+    command->kind = entry->regenerates ? "configure" : "custom";
+    if (entry->regenerates || g_hash_table_contains(names->customs, path))
+        return NULL;
+    if (bt_equal(type->kind, "compile")) {
+        command->kind = type->kind;
+        describe_object(names, path, command);
+        return NULL;
+    }
+    if (split_cmake(names, path, &top_length, &command->target) ||
+        split_meson(names, path, &top_length, &command->target) || !type->cmake_type)
+        return NULL;
+    command->target = linked_target(names, path, stem_length);
+    if (bt_equal(type->cmake_type, "SHARED_LIBRARY") && is_symlink(names, path, stem_length))
+        return NULL;
+    if (type->kind || command->target || may_be_program(names, entry))
+        command->kind = "link";
+    return command->target ? type->cmake_type : NULL;
+}

@@ -1,0 +1,165 @@
+/* Finds the newest run in a log, which has no separators and which Ninja now and then rewrites in
+ * no order. There are two clues. A run appends its lines in the order of their ends. And a command
+ * wrote its output while it ran, so its run began between mtime - end and mtime - start. */
+#include "formats/ninja/log.h"
+
+/* The entries from `first` to the end of the log. */
+typedef struct {
+    BtNinjaEntry **entries;
+    guint first, end;
+    int64_t slack_ms;
+} Range;
+
+static int64_t earliest_origin(const BtNinjaEntry *entry)
+{
+    return entry->mtime_ms - entry->end_ms;
+}
+
+static int64_t latest_origin(const BtNinjaEntry *entry)
+{
+    return entry->mtime_ms - entry->start_ms;
+}
+
+/* Running CMake by hand gives build.ninja's line a new mtime, so that one says nothing. */
+static bool is_dated(const BtNinjaEntry *entry)
+{
+    return bt_known(entry->mtime_ms) && !entry->superseded && !entry->regenerates;
+}
+
+/* Some file systems, and old versions of Ninja, keep only whole seconds. */
+static int64_t slack_ms(const BtNinjaLog *log)
+{
+    for (guint i = 0; i < log->entries->len; i++) {
+        const BtNinjaEntry *entry = log->entries->pdata[i];
+        if (bt_known(entry->mtime_ms) && entry->mtime_ms % 1000 != 0)
+            return BT_NINJA_SLACK_MS;
+    }
+    return 1000 + BT_NINJA_SLACK_MS;
+}
+
+/* The earliest that the newest run in the range can have begun. */
+static int64_t newest_origin(Range range)
+{
+    int64_t origin_ms = BT_UNKNOWN;
+
+    for (guint i = range.first; i < range.end; i++) {
+        if (is_dated(range.entries[i]))
+            origin_ms = MAX(origin_ms, earliest_origin(range.entries[i]));
+    }
+    return origin_ms;
+}
+
+static bool fits(Range range, guint index, int64_t origin_ms)
+{
+    const BtNinjaEntry *entry = range.entries[index];
+
+    return is_dated(entry) && latest_origin(entry) + range.slack_ms >= origin_ms;
+}
+
+/* The start of the range if none fits. */
+static guint first_that_fits(Range range, int64_t origin_ms)
+{
+    for (guint i = range.first; i < range.end; i++) {
+        if (fits(range, i, origin_ms))
+            return i;
+    }
+    return range.first;
+}
+
+/* The longest end of the log that one run could have appended. */
+static Range ordered_tail(Range all)
+{
+    Range tail = all;
+
+    for (tail.first = all.end - 1; tail.first > 0; tail.first--) {
+        const BtNinjaEntry *before = all.entries[tail.first - 1], *after = all.entries[tail.first];
+        if (before->end_ms > after->end_ms || before->superseded || before->regenerates ||
+            after->regenerates)
+            break;
+    }
+    return tail;
+}
+
+/* A rewritten log has each output once, so one that comes twice proves that the end is newer. */
+static bool ends_with_newest_run(Range all, Range tail)
+{
+    for (guint i = 0; i < all.end; i++) {
+        if (all.entries[i]->superseded)
+            return true;
+    }
+    int64_t origin_ms = newest_origin(all);
+    return !bt_known(origin_ms) || first_that_fits(all, origin_ms) >= tail.first;
+}
+
+/* The run is all from its first dated line on. Before that line it may have others whose mtime is
+ * missing, preserved or from before the clock was set: those show by handing over to it. */
+static void take_appended(Range tail, int64_t origin_ms, GPtrArray *run)
+{
+    guint first = first_that_fits(tail, origin_ms);
+    int64_t run_start_ms = INT64_MAX, least_start_ms = INT64_MAX;
+
+    for (guint i = tail.end; i-- > tail.first;) {
+        const BtNinjaEntry *entry = tail.entries[i];
+        bool hands_over =
+            entry->end_ms <= run_start_ms && run_start_ms - entry->end_ms <= BT_NINJA_SLACK_MS;
+
+        least_start_ms = MIN(least_start_ms, entry->start_ms);
+        if (i >= first || hands_over || (i + 1 == first && !bt_known(entry->mtime_ms))) {
+            first = MIN(first, i);
+            run_start_ms = least_start_ms;
+        }
+    }
+    for (guint i = first; i < tail.end; i++)
+        g_ptr_array_add(run, tail.entries[i]);
+}
+
+/* Here neighbours say nothing, so a line with no mtime goes with the run only if most others do. */
+static void take_scattered(Range all, int64_t origin_ms, GPtrArray *run)
+{
+    int64_t end_ms = 0;
+
+    for (guint i = 0; i < all.end; i++) {
+        if (fits(all, i, origin_ms)) {
+            g_ptr_array_add(run, all.entries[i]);
+            end_ms = MAX(end_ms, all.entries[i]->end_ms);
+        }
+    }
+    if (run->len <= all.end / 2)
+        return;
+    for (guint i = 0; i < all.end; i++) {
+        BtNinjaEntry *entry = all.entries[i];
+        if (!bt_known(entry->mtime_ms) && entry->start_ms <= end_ms + BT_NINJA_SLACK_MS)
+            g_ptr_array_add(run, entry);
+    }
+}
+
+/* From version 6 on most mtimes are a command's start, and no longer near its end. */
+static int64_t origin_by_starts(Range range, int64_t origin_ms)
+{
+    int64_t latest_ms = INT64_MAX;
+
+    for (guint i = range.first; i < range.end; i++) {
+        if (fits(range, i, origin_ms))
+            latest_ms = MIN(latest_ms, latest_origin(range.entries[i]));
+    }
+    return MAX(latest_ms, origin_ms);
+}
+
+GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms)
+{
+    GPtrArray *run = g_ptr_array_new();
+    Range all = {(BtNinjaEntry **)log->entries->pdata, 0, log->entries->len, slack_ms(log)};
+
+    *origin_ms = BT_UNKNOWN;
+    if (all.end == 0)
+        return run;
+
+    Range tail = ordered_tail(all);
+    bool appended = ends_with_newest_run(all, tail);
+    Range range = appended ? tail : all;
+    *origin_ms = newest_origin(range);
+    (appended ? take_appended : take_scattered)(range, *origin_ms, run);
+    if (log->version >= 6 && bt_known(*origin_ms))
+        *origin_ms = origin_by_starts(range, *origin_ms);
+    return run;
+}
