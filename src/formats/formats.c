@@ -1,6 +1,7 @@
 #include "formats/formats.h"
 
 #include "formats/ctest/ctest.h"
+#include "formats/instrumentation/instrumentation.h"
 #include "formats/job_log.h"
 #include "formats/launcher.h"
 #include "formats/ninja/ninja.h"
@@ -10,8 +11,9 @@
 #include <string.h>
 
 static const BtFormat *const formats[] = {
-    &bt_format_stream,     &bt_format_launcher,   &bt_format_ctest,     &bt_format_timings,
-    &bt_format_github_log, &bt_format_gitlab_log, &bt_format_ninja_log, &bt_format_ninja_graph,
+    &bt_format_stream,     &bt_format_instrumentation, &bt_format_launcher,
+    &bt_format_ctest,      &bt_format_timings,         &bt_format_github_log,
+    &bt_format_gitlab_log, &bt_format_ninja_log,       &bt_format_ninja_graph,
 };
 
 const BtFormat *bt_format_at(size_t index)

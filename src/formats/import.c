@@ -5,6 +5,7 @@
 #include "formats/formats.h"
 #include "formats/git.h"
 #include "formats/import_sink.h"
+#include "formats/instrumentation/instrumentation.h"
 #include "formats/walk.h"
 
 #include <string.h>
@@ -187,6 +188,7 @@ static void add_folder(Batch *batch, const char *folder)
     g_autoptr(GPtrArray) files = bt_walk(folder);
     bool found = false;
 
+    bt_instrumentation_drop_listed(files);
     for (guint i = 0; i < files->len; i++)
         found = add_file(batch, files->pdata[i], false) || found;
     if (!found)
@@ -197,16 +199,20 @@ static void add_folder(Batch *batch, const char *folder)
 bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
 {
     g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Waiting));
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
     Batch batch = {.import = import, .waiting = waiting, .last_build_id = BT_UNKNOWN};
     GError *failure = NULL;
 
     if (!check_repo(import, error))
         return false;
-    for (; *paths; paths++) {
-        if (g_file_test(*paths, G_FILE_TEST_IS_DIR))
-            add_folder(&batch, *paths);
+    for (; *paths; paths++)
+        g_ptr_array_add(named, (void *)*paths);
+    bt_instrumentation_drop_listed(named);
+    for (guint i = 0; i < named->len; i++) {
+        if (g_file_test(named->pdata[i], G_FILE_TEST_IS_DIR))
+            add_folder(&batch, named->pdata[i]);
         else
-            add_file(&batch, *paths, true);
+            add_file(&batch, named->pdata[i], true);
     }
     finish_builds(&batch);
     g_free(batch.folder);

@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/json.h"
+#include "formats/ninja/log.h"
 #include "formats/ninja/ninja.h"
 
 #include <string.h>
@@ -111,10 +112,33 @@ static void append_input(GString *table, const char *path)
         g_string_append(g_string_append_c(table, '\t'), path);
 }
 
+/* CMake declares a custom command's output twice, and often depends on the absolute spelling. The
+ * log's commands go by the relative one, so the other takes that name and loses its own line. */
+static void merge_spellings(const GPtrArray *files)
+{
+    g_autoptr(GHashTable) outputs = g_hash_table_new(bt_text_hash, g_str_equal);
+
+    for (guint i = 0; i < files->len; i++) {
+        Node *file = files->pdata[i];
+        if (file->sources->len > 0 && !bt_ninja_is_absolute(file->path))
+            g_hash_table_insert(outputs, file->path, file);
+    }
+    for (guint i = 0; i < files->len; i++) {
+        Node *file = files->pdata[i];
+        const Node *twin = file->sources->len ? bt_ninja_find_relative(outputs, file->path) : NULL;
+        if (twin && twin->sources->pdata[0] == file->sources->pdata[0]) {
+            g_free(file->path);
+            file->path = g_strdup(twin->path);
+            g_ptr_array_set_size(file->sources, 0);
+        }
+    }
+}
+
 static bool tabulate(Graph *graph, GError **error)
 {
     if (!graph->closed)
         return bt_fail(error, BT_ERROR_INPUT, "the graph is cut off");
+    merge_spellings(graph->files);
     for (guint i = 0; i < graph->files->len; i++) {
         const Node *file = graph->files->pdata[i];
         if (file->sources->len == 0)

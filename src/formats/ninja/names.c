@@ -57,9 +57,21 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static bool is_absolute(const char *path)
+bool bt_ninja_is_absolute(const char *path)
 {
     return path[0] == '/' || (path[0] && path[1] == ':');
+}
+
+void *bt_ninja_find_relative(GHashTable *paths, const char *path)
+{
+    if (!bt_ninja_is_absolute(path) || strlen(path) >= PATH_MAX)
+        return NULL;
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        void *value = g_hash_table_lookup(paths, slash + 1);
+        if (value)
+            return value;
+    }
+    return NULL;
 }
 
 /* Where ".1.2" begins at the end of `length` bytes of `name`; `length` if there is none. */
@@ -206,7 +218,7 @@ static int compare_outputs(const void *a, const void *b)
 {
     const char *left = *(const char *const *)a, *right = *(const char *const *)b;
     size_t length;
-    int by_place = is_absolute(left) - is_absolute(right);
+    int by_place = bt_ninja_is_absolute(left) - bt_ninja_is_absolute(right);
     int by_type = (int)(type_of(left, &length) - type_of(right, &length));
 
     if (by_place)
@@ -217,17 +229,13 @@ static int compare_outputs(const void *a, const void *b)
 /* Whether `path` is the build folder followed by another of `outputs`. */
 static bool is_second_spelling(BtNinjaNames *names, const char *path, GHashTable *outputs)
 {
-    if (!is_absolute(path))
+    char *relative = bt_ninja_find_relative(outputs, path);
+
+    if (!relative)
         return false;
-    for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        char *relative = slash - path < PATH_MAX ? g_hash_table_lookup(outputs, slash + 1) : NULL;
-        if (relative) {
-            names->binary_dir = keep(names, g_strndup(path, (size_t)(slash - path)));
-            g_hash_table_add(names->customs, relative);
-            return true;
-        }
-    }
-    return false;
+    names->binary_dir = keep(names, g_strndup(path, strlen(path) - strlen(relative) - 1));
+    g_hash_table_add(names->customs, relative);
+    return true;
 }
 
 /* Sorted, since a rewritten log has them in any order and the first one is the command's key. */

@@ -1,0 +1,351 @@
+#include "formats/instrumentation/instrumentation.h"
+
+#include "base/text.h"
+#include "formats/instrumentation/snippet.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define BLANKS " \t\r\n"
+#define CONTENT_FOLDER "content/"
+#define DATA_FOLDER "/.cmake/instrumentation/v1/data"
+
+enum { DATA_VERSION = 1 };
+
+/* What the snippets of one part come to. */
+typedef struct {
+    BtSink *sink;
+    BtPart part;
+    GArray *outcomes; /* BtSnippetOutcome */
+} Reader;
+
+static json_t *parse(BtInput *input, GError **error)
+{
+    g_autoptr(GString) text = bt_input_read_all(input, error);
+    const char *name = bt_input_name(input);
+    size_t offset = 0;
+
+    if (!text)
+        return NULL;
+    bt_json_mend_encoding(text);
+    g_autoptr(json_t) document = bt_json_parse_next(text, &offset, 1, error);
+    const json_t *major = json_object_get(json_object_get(document, "version"), "major");
+    if (!document)
+        g_prefix_error(error, "%s:", name);
+    else if (offset + strspn(text->str + offset, BLANKS) < text->len)
+        bt_fail(error, BT_ERROR_INPUT, "%s: more text follows the JSON object", name);
+    else if (json_integer_value(major) > DATA_VERSION)
+        bt_fail(error, BT_ERROR_INPUT, "%s: only version %d of CMake's instrumentation is read",
+                name, DATA_VERSION);
+    else
+        return g_steal_pointer(&document);
+    return NULL;
+}
+
+static json_t *load(const char *path, GError **error)
+{
+    g_autoptr(BtInput) input = bt_input_open(path, error);
+
+    return input ? parse(input, error) : NULL;
+}
+
+/* NULL if there is no such file. */
+static char *real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *copy = g_strdup(real);
+
+    free(real);
+    return copy;
+}
+
+static char *cache_entry(const char *cache, const char *line_start)
+{
+    const char *line = cache ? strstr(cache, line_start) : NULL;
+    const char *value = line ? line + strlen(line_start) : NULL;
+
+    return value ? g_strndup(value, strcspn(value, "\r\n")) : NULL;
+}
+
+/* Only the build's CMakeCache.txt names the source folder. Either argument may be NULL. */
+static void give_folders(BtSink *sink, const char *data_dir, const char *binary_dir)
+{
+    g_autofree char *top = data_dir ? real_path(data_dir) : NULL;
+    g_autofree char *cache = NULL;
+
+    if (top && g_str_has_suffix(top, DATA_FOLDER)) {
+        top[strlen(top) - strlen(DATA_FOLDER)] = '\0';
+        g_autofree char *path = g_strconcat(top, "/CMakeCache.txt", NULL);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            g_file_get_contents(path, &cache, NULL, NULL);
+    }
+    g_autofree char *source_dir = cache_entry(cache, "\nCMAKE_HOME_DIRECTORY:INTERNAL=");
+    g_autofree char *cached_dir = cache_entry(cache, "\nCMAKE_CACHEFILE_DIR:INTERNAL=");
+    if (source_dir || binary_dir || cached_dir)
+        sink->folders(sink, source_dir, bt_or(binary_dir, cached_dir));
+}
+
+/* Gives those in the set `wanted`, or all if that is NULL. */
+static void give_targets(BtSink *sink, const json_t *content, GHashTable *wanted)
+{
+    json_t *targets = json_object_get(content, "targets");
+
+    for (void *at = json_object_iter(targets); at; at = json_object_iter_next(targets, at)) {
+        const char *name = json_object_iter_key(at);
+        const json_t *target = json_object_iter_value(at);
+        const json_t *listed = json_object_get(target, "labels");
+        g_autoptr(GPtrArray) labels = g_ptr_array_new();
+
+        for (size_t i = 0; i < json_array_size(listed); i++) {
+            const char *label = json_string_value(json_array_get(listed, i));
+            if (bt_nonempty(label))
+                g_ptr_array_add(labels, (void *)label);
+        }
+        g_ptr_array_add(labels, NULL);
+        if (*name && (!wanted || g_hash_table_contains(wanted, name)))
+            sink->target(sink, &(BtTarget){.name = name,
+                                           .cmake_type = bt_snippet_text(target, "type"),
+                                           .labels = (const char *const *)labels->pdata});
+    }
+}
+
+static bool add_snippet(Reader *reader, const json_t *snippet, const char *name, GError **error)
+{
+    BtSnippetOutcome outcome;
+
+    if (!bt_snippet_give(snippet, reader->sink, &outcome, error)) {
+        g_prefix_error(error, "%s: ", name);
+        return false;
+    }
+    g_array_append_val(reader->outcomes, outcome);
+    return true;
+}
+
+/* The one above the index, or its own, in case the files were copied. Else the one that it names.
+ */
+static char *find_data_dir(const char *index_path, const json_t *index)
+{
+    const char *first = json_string_value(json_array_get(json_object_get(index, "snippets"), 0));
+    g_autofree char *own = g_path_get_dirname(index_path);
+    g_autofree char *above = g_build_filename(own, "..", NULL);
+    const char *const folders[] = {above, own, bt_snippet_text(index, "dataDir"), NULL};
+
+    for (const char *const *folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, first, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_strdup(*folder);
+    }
+    return g_steal_pointer(&above);
+}
+
+/* A name ends with the time at which its command did. */
+static int compare_snippet_names(const void *a, const void *b)
+{
+    const size_t time_length = strlen("2026-01-01T00-00-00-0000.json");
+    const char *left = *(const char *const *)a, *right = *(const char *const *)b;
+    int by_time = strcmp(left + MAX(strlen(left), time_length) - time_length,
+                         right + MAX(strlen(right), time_length) - time_length);
+
+    return by_time ? by_time : strcmp(left, right);
+}
+
+/* Lends the names, oldest first. NULL unless all are of files in the data folder itself. */
+static GPtrArray *snippet_names(const json_t *index)
+{
+    const json_t *listed = json_object_get(index, "snippets");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        const char *name = json_string_value(json_array_get(listed, i));
+        if (!bt_nonempty(name) || strchr(name, '/'))
+            return NULL;
+        g_ptr_array_add(names, (void *)name);
+    }
+    g_ptr_array_sort(names, compare_snippet_names);
+    return json_is_array(listed) ? g_steal_pointer(&names) : NULL;
+}
+
+/* A copy of the folder may lack it, and then the targets only have no types. */
+static bool add_content(BtSink *sink, const char *data_dir, const char *name, GHashTable *targets,
+                        GError **error)
+{
+    if (!name || !g_str_has_prefix(name, CONTENT_FOLDER) ||
+        strchr(name + strlen(CONTENT_FOLDER), '/'))
+        return true;
+    g_autofree char *path = g_build_filename(data_dir, name, NULL);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return true;
+    g_autoptr(json_t) content = load(path, error);
+    give_targets(sink, content, targets);
+    return content != NULL;
+}
+
+static bool add_index(Reader *reader, const BtInput *input, const json_t *index, GError **error)
+{
+    g_autoptr(GPtrArray) names = snippet_names(index);
+
+    if (!names)
+        return bt_fail(error, BT_ERROR_INPUT, "%s: \"snippets\" must be a list of file names",
+                       bt_input_name(input));
+    if (!bt_input_path(input))
+        return bt_fail(error, BT_ERROR_INPUT,
+                       "%s: an index only lists other files; give its path to `buildtrend import`",
+                       bt_input_name(input));
+
+    g_autofree char *data_dir = find_data_dir(bt_input_path(input), index);
+    g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *content = NULL; /* of the newest configure */
+    give_folders(reader->sink, data_dir, bt_snippet_text(index, "buildDir"));
+    for (guint i = 0; i < names->len; i++) {
+        if (i > 0 && bt_equal(names->pdata[i], names->pdata[i - 1]))
+            continue;
+        g_autofree char *path = g_build_filename(data_dir, names->pdata[i], NULL);
+        g_autoptr(json_t) snippet = load(path, error);
+        if (!snippet || !add_snippet(reader, snippet, path, error))
+            return false;
+
+        const char *target = bt_snippet_text(snippet, "target");
+        if (target) {
+            g_hash_table_add(targets, g_strdup(target));
+            g_free(content);
+            content = g_strdup(bt_snippet_text(snippet, "cmakeContent"));
+        }
+    }
+    return add_content(reader->sink, data_dir, content, targets, error);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    int64_t left = ((const BtSnippetOutcome *)a)->start_ms;
+    int64_t right = ((const BtSnippetOutcome *)b)->start_ms;
+
+    return (left > right) - (left < right);
+}
+
+/* An index covers everything since the last one, which may be days ago. So the time in which
+ * nothing ran is no part of the total. */
+static void sum_up(BtPart *part, GArray *outcomes)
+{
+    int64_t idle_ms = 0;
+
+    g_array_sort(outcomes, compare_starts);
+    for (guint i = 0; i < outcomes->len; i++) {
+        const BtSnippetOutcome *outcome = &g_array_index(outcomes, BtSnippetOutcome, i);
+
+        if (i == 0)
+            part->start_ms = outcome->start_ms;
+        else
+            idle_ms += MAX(outcome->start_ms - part->end_ms, 0);
+        part->end_ms = MAX(part->end_ms, outcome->end_ms);
+        part->failed |= outcome->fails_build;
+    }
+    if (idle_ms > 0)
+        part->seconds = bt_ms_to_seconds(part->end_ms - part->start_ms - idle_ms);
+}
+
+static bool add_document(Reader *reader, const BtInput *input, const json_t *document,
+                         GError **error)
+{
+    if (json_object_get(document, "snippets"))
+        return add_index(reader, input, document, error);
+    if (json_object_get(document, "targets")) {
+        give_targets(reader->sink, document, NULL);
+        return true;
+    }
+    const char *path = bt_input_path(input);
+    g_autofree char *data_dir = path ? g_path_get_dirname(path) : NULL;
+    give_folders(reader->sink, data_dir, NULL);
+    return add_snippet(reader, document, bt_input_name(input), error);
+}
+
+static bool read_file(BtInput *input, BtSink *sink, GError **error)
+{
+    g_autoptr(json_t) document = parse(input, error);
+    g_autoptr(GArray) outcomes = g_array_new(false, false, sizeof(BtSnippetOutcome));
+    Reader reader = {sink, BT_PART_INIT, outcomes};
+    BtReceipt receipt;
+
+    if (!document || !add_document(&reader, input, document, error))
+        return false;
+
+    g_autoptr(json_t) facts =
+        bt_snippet_facts(json_object_get(document, "staticSystemInformation"));
+    g_autoptr(GString) host = g_string_new(NULL);
+    bt_json_append(host, facts);
+    reader.part.host = json_object_size(facts) > 0 ? host->str : NULL;
+    reader.part.kind = "instrumentation";
+    reader.part.digest = bt_input_digest(input);
+    sum_up(&reader.part, outcomes);
+    return sink->part(sink, &reader.part, &receipt, error);
+}
+
+/* Whether `key`, with its quotes, has a value that begins with one of `openings`. */
+static bool has_member(const char *head, const char *key, const char *openings)
+{
+    for (const char *at = head; (at = strstr(at, key));) {
+        at += strlen(key);
+        at += strspn(at, BLANKS);
+        const char *value = *at == ':' ? at + 1 + strspn(at + 1, BLANKS) : "";
+        if (*value && strchr(openings, *value))
+            return true;
+    }
+    return false;
+}
+
+/* Keys are sorted, and a long command or output pushes the later ones out of the head. */
+static bool recognises(const BtInput *input)
+{
+    const char *head = bt_input_head(input, NULL);
+
+    if (head[strspn(head, BLANKS)] != '{')
+        return false;
+    return has_member(head, "\"cmakeContent\"", "\"n") ||
+           (has_member(head, "\"role\"", "\"") && has_member(head, "\"result\"", "-0123456789n") &&
+            has_member(head, "\"duration\"", "0123456789")) ||
+           (has_member(head, "\"dataDir\"", "\"") && has_member(head, "\"hook\"", "\"")) ||
+           (has_member(head, "\"custom\"", "{") && has_member(head, "\"targets\"", "{"));
+}
+
+const BtFormat bt_format_instrumentation = {"cmake-instrumentation", recognises, read_file};
+
+/* Adds the real paths of its snippets. A bad index is reported when its turn comes. */
+static void note_listed(const char *index_path, GHashTable *listed)
+{
+    g_autoptr(json_t) index = load(index_path, NULL);
+    g_autoptr(GPtrArray) names = snippet_names(index);
+
+    if (!names)
+        return;
+    g_autofree char *data_dir = find_data_dir(index_path, index);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(data_dir, names->pdata[i], NULL);
+        char *real = real_path(path);
+        if (real)
+            g_hash_table_add(listed, real);
+    }
+}
+
+void bt_instrumentation_drop_listed(GPtrArray *paths)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    guint kept = 0;
+
+    for (guint i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
+        g_autofree char *name = g_path_get_basename(path);
+        if (g_str_has_prefix(name, "index") && strstr(name, ".json") &&
+            g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            note_listed(path, listed);
+    }
+    if (g_hash_table_size(listed) == 0)
+        return;
+    for (guint i = 0; i < paths->len; i++) {
+        char *path = paths->pdata[i];
+        g_autofree char *real = real_path(path);
+        if (!real || !g_hash_table_contains(listed, real)) {
+            paths->pdata[i] = paths->pdata[kept];
+            paths->pdata[kept++] = path;
+        }
+    }
+    g_ptr_array_set_size(paths, (int)kept);
+}

@@ -1,0 +1,20 @@
+/* One snippet of CMake's instrumentation, as a command or a test. */
+#pragma once
+
+#include "formats/json.h"
+#include "model/sink.h"
+
+typedef struct {
+    int64_t start_ms, end_ms;
+    bool fails_build;
+} BtSnippetOutcome;
+
+/* NULL if it is absent, empty or not text. */
+const char *bt_snippet_text(const json_t *object, const char *key);
+/* Messages name the field but not the file. */
+bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outcome,
+                     GError **error);
+
+/* CMake's facts about the machine as a JSON object of texts, under the names that CTest's XML has
+ * for them. */
+json_t *bt_snippet_facts(json_t *information);

@@ -1,0 +1,226 @@
+"""Ninja's log and graph."""
+
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import CAPTURES, CASES, DATA, clean_environment
+
+PUBLIC = os.environ.get("BUILDTREND_PUBLIC_DATA")
+EPOCH_MS = 1_760_000_000_123
+CLEAN = {"a.o": 1, "b.o": 3, "app": 0.5}
+VERSIONS = CASES / "ninja-versions"
+
+
+def line(start, end, output, mtime_ms=None):
+    mtime_ms = EPOCH_MS + start if mtime_ms is None else mtime_ms
+    return f"{start}\t{end}\t{mtime_ms * 10**6}\t{output}\t{output.encode().hex()}\n"
+
+
+def import_lines(bt, lines, **options):
+    return bt.run("import", "-", stdin="# ninja log v7\n" + "".join(lines), **options)
+
+
+def column(bt, *names):
+    rows = bt.view("commands")
+    values = {row["key"]: tuple(row[name] for name in names) for row in rows}
+    return values if len(names) > 1 else {key: value for key, (value,) in values.items()}
+
+
+def graph(bt):
+    lines = bt.run("files", file="graph.tsv").stdout.splitlines()
+    return {output: inputs for output, *inputs in (text.split("\t") for text in lines)}
+
+
+@pytest.mark.parametrize(
+    ("log", "wall", "commands", "warning"),
+    [
+        ("versions/v5", 3.5, CLEAN, ""),
+        ("versions/v6", 3.5, CLEAN, ""),
+        ("versions/v6-windows", 3.5, CLEAN, ""),
+        ("versions/v7", 3.5, CLEAN, ""),
+        ("versions/v7-cut", 3.5, CLEAN, "v7-cut.ninja_log:5: "),
+        ("versions/v8", 3.5, CLEAN, "version 8"),
+        ("versions/v7-empty", None, {}, ""),
+        ("incremental/two-builds", 1.7, {"a.o": 1.2, "app": 0.5}, ""),
+        ("incremental/no-step-back", 4.6, {"big.o": 4, "app": 0.6}, ""),
+        ("reordered/one-build", 4.5, {"a.o": 1, "b.o": 2, "c.o": 4, "app": 0.5}, ""),
+        ("reordered/two-builds", 2, {"a.o": 1.5, "app": 0.5}, ""),
+        ("critical-path/in", 7, {"gen.h": 1, "a.o": 4, "b.o": 3, "c.o": 2, "app": 1}, ""),
+    ],
+)
+def test_cases(bt, log, wall, commands, warning):
+    messages = bt.run("import", CASES / f"ninja-{log}.ninja_log").stderr
+    assert warning in messages
+    assert messages.count("warning:") == bool(warning)
+    assert [build["seconds"] for build in bt.view("builds")] == [wall]
+    assert column(bt, "seconds") == commands
+
+
+def test_each_call_is_a_build(bt):
+    for log in sorted((CASES / "ninja-cache-hits").glob("*.ninja_log")) * 2:
+        bt.run("import", log)
+    assert [row["seconds"] for row in bt.view("builds", sort="id")] == [52, 2.075, 32.238, 73.1]
+
+
+@pytest.mark.parametrize(
+    ("log", "start"),
+    [("v5", "08:53:22.998Z"), ("v7", "08:53:23Z"), ("v6-windows", "08:00:03Z")],
+)
+def test_starts_come_from_the_mtimes(bt, log, start):
+    bt.run("import", VERSIONS / f"{log}.ninja_log")
+    assert column(bt, "start")["app"] == "2025-10-09T" + start
+
+
+@pytest.mark.parametrize(
+    ("lines", "kept"),
+    [
+        pytest.param(
+            [line(0, 50, "a", 0), line(50, 90, "b"), line(90, 99, "c", 0)], "a b c", id="no-mtime"
+        ),
+        pytest.param(
+            [line(0, 50, "a", 10**12), line(50, 90, "b"), line(90, 99, "c", 10**12)],
+            "a b c",
+            id="preserved-mtime",
+        ),
+        pytest.param(
+            [line(0, 500, "a"), line(500, 900, "b", EPOCH_MS + 60_000)], "a b", id="clock-set"
+        ),
+        pytest.param(
+            [line(0, 50, "a"), line(50, 90, "b", 0), line(0, 95, "b", 0)], "b", id="undated-rerun"
+        ),
+        pytest.param([line(1, 9, "a"), line(1, 9, "a")], "a", id="same-to-the-millisecond"),
+        pytest.param([line(1, 9, "build.ninja"), line(1, 90, "a")], "a", id="regenerated"),
+    ],
+)
+def test_which_lines_are_of_the_newest_run(bt, lines, kept):
+    import_lines(bt, lines)
+    assert sorted(column(bt, "seconds")) == kept.split()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_newest_run_is_found_however_the_log_was_rewritten(bt, seed):
+    chance = random.Random(seed)
+    lines, origin = [], EPOCH_MS
+    for _ in range(4):
+        slots, run = [0, 0, 0], {}
+        for number in chance.sample(range(60), chance.randint(5, 40)):
+            start = min(slots)
+            slots[slots.index(start)] = end = start + chance.randint(1, 3000)
+            run[f"{number}.o"] = (start, end)
+        for name, (start, end) in sorted(run.items(), key=lambda item: item[1][1]):
+            lines.append((name, line(start, end, name, origin + chance.randint(start, end))))
+        if chance.random() < 0.5:
+            lines = list(dict(lines).items())
+            chance.shuffle(lines)
+        origin += max(slots) + chance.randint(100, 10_000)
+    import_lines(bt, [text for _, text in lines])
+    assert column(bt, "seconds") == {key: (end - start) / 1000 for key, (start, end) in run.items()}
+
+
+def test_cmake_paths(bt):
+    bt.run("import", CAPTURES / "local-build" / "ninja_log.full")
+    found = column(bt, "kind", "target", "source", "language")
+    assert len(found) == 17
+    assert found["core/CMakeFiles/demo_text.dir/words.cpp.o"] == (
+        ("compile", "demo_text", "core/words.cpp", "CXX")
+    )
+    assert {key: row[1] for key, row in found.items() if row[0] == "link"} == {
+        "core/libdemo_math.a": "demo_math",
+        "core/libdemo_text.so.1.0.0": "demo_text",
+        "app/libdemo_plugin.so": "demo_plugin",
+        "app/demo_cli": "demo_cli",
+        "tests/demo_tests": "demo_tests",
+    }
+    outputs = column(bt, "outputs")["CMakeFiles/size_report"]
+    assert [output["name"] for output in outputs] == ["CMakeFiles/size_report", "report.json"]
+
+
+def test_other_paths(bt):
+    expected = {
+        "a/b/CMakeFiles/x.dir/Debug/__/f.f90.obj": ("compile", "x", "a/f.f90"),
+        "bin/x.exe": ("link", "x", None),
+        "lib/libz.so.1.3.p/inflate.c.o": ("compile", "libz.so.1.3", "lib/inflate.c"),
+        "lib/libz.so.1.3.p/src_crc.c.o": ("compile", "libz.so.1.3", None),
+        "lib/libz.so.1.3": ("link", "libz.so.1.3", None),
+        "libother.a": ("link", None, None),
+        "version.h": ("custom", None, None),
+    }
+    import_lines(bt, [line(0, 5, path) for path in expected])
+    assert column(bt, "kind", "target", "source") == expected
+
+
+@pytest.mark.parametrize(
+    ("bad", "message"),
+    [
+        ("1 2 3 a.o ff\n", "with tabs"),
+        ("1,5\t2\t3\ta.o\tff\n", "'1,5' is not a time"),
+        ("9\t2\t3\ta.o\tff\n", "ends before it starts"),
+        ("1\t2\t1.7E+18\ta.o\tff\n", "is not an mtime"),
+        ("# ninja log v4\n", "5 and later"),
+    ],
+)
+def test_a_bad_line_is_named_and_nothing_is_stored(bt, bad, message):
+    refusal = import_lines(bt, [line(0, 1, "x"), bad, line(0, 9, "y")], status=1).stderr
+    assert "standard input:3: " in refusal
+    assert message in refusal
+    assert bt.view("builds") == []
+
+
+def test_a_table_of_dependencies(bt):
+    bt.run("import", CASES / "ninja-critical-path")
+    assert [build["seconds"] for build in bt.view("builds")] == [7]
+    assert graph(bt) == {
+        "gen.h": [],
+        "a.o": [],
+        "b.o": ["gen.h"],
+        "c.o": ["gen.h"],
+        "app": ["a.o", "b.o", "c.o"],
+    }
+
+
+def test_a_cut_graph_is_refused(bt):
+    text = 'digraph ninja {\n"0x1" [label="all"]\n'
+    assert "cut off" in bt.run("import", "-", stdin=text, status=1).stderr
+
+
+def test_a_real_build_with_its_graph_and_sizes(bt, tmp_path):
+    def run(*words):
+        return subprocess.check_output(words, cwd=tmp_path, env=clean_environment())
+
+    tree = tmp_path / "tree"
+    run("cmake", "-GNinja", "-S", DATA / "sample-project", "-B", tree)
+    run("ninja", "-C", tree)
+    (tmp_path / "graph.dot").write_bytes(run("ninja", "-C", tree, "-t", "graph"))
+    later = (tree / "tests/demo_tests").stat().st_mtime + 60
+    os.utime(tree / "tests/demo_tests", (later, later))
+    bt.run("import", tree / ".ninja_log", "graph.dot")
+
+    sizes = {key: outputs[0]["size"] for key, outputs in column(bt, "outputs").items()}
+    assert sizes["app/demo_cli"] == (tree / "app/demo_cli").stat().st_size
+    assert sizes["tests/demo_tests"] is None
+    inputs = graph(bt)
+    assert set(sizes) <= set(inputs)
+    assert "app/CMakeFiles/demo_cli.dir/main.c.o" in inputs["app/demo_cli"]
+    assert "core/table.c" in inputs["core/CMakeFiles/demo_math.dir/table.c.o"]
+    assert "app/all" in inputs["all"]
+
+
+@pytest.mark.skipif(not PUBLIC, reason="needs BUILDTREND_PUBLIC_DATA")
+@pytest.mark.parametrize(
+    ("log", "commands", "seconds"),
+    [
+        ("v5-cmake-reordered", 1, 1.586),
+        ("v5-esp-idf-reordered-then-appended", 3, 4.934),
+        ("v5-many-incremental", 12, 11.627),
+        ("v6-windows-clean-1035", 234, 406.342),
+        ("v6-windows-small", 6, 0.852),
+        ("v7-esp-idf-multi-build", 5, 5.094),
+        ("v7-macos-clean", 17, 3.384),
+    ],
+)
+def test_public_logs(bt, log, commands, seconds):
+    bt.run("import", Path(PUBLIC) / "inputs" / "ninja" / f"{log}.ninja_log")
+    assert [(row["commands"], row["seconds"]) for row in bt.view("builds")] == [(commands, seconds)]
