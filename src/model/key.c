@@ -52,7 +52,9 @@ void bt_command_key(GString *key, const BtCommand *command, const char *source_d
     const char *output = command->output_count ? bt_nonempty(command->outputs[0].name) : NULL;
     const char *path = bt_or(output, bt_nonempty(command->source));
 
-    g_string_truncate(key, 0);
+    g_string_assign(key, bt_or(command->key, ""));
+    if (key->len > 0)
+        return;
     if (!path) {
         if (command->target)
             g_string_append_c(g_string_append(key, command->target), ':');

@@ -4,7 +4,8 @@
 #include "model/step.h"
 
 /* Replaces `key` with the command's first output relative to the build folder, else its source
- * relative to the source folder, else its kind after its target. The folders may be NULL. */
+ * relative to the source folder, else its kind after its target. The folders may be NULL.
+ * A key that the command already has is taken as it is. */
 void bt_command_key(GString *key, const BtCommand *command, const char *source_dir,
                     const char *binary_dir);
 /* Replaces `key` with the tidied path, relative to the build or source folder if it is in one. */

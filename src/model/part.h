@@ -61,6 +61,9 @@ typedef struct {
               .exit_code = BT_UNKNOWN,                                                             \
               .queue_seconds = NAN})
 
+/* Widens the part's times to take in a step. Either may be unknown. */
+void bt_part_cover(BtPart *part, int64_t start_ms, double seconds);
+
 /* What became of a part. */
 typedef struct {
     int64_t build_id;

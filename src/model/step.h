@@ -2,7 +2,7 @@
  *
  * Everything is lent for the length of a call. Text is UTF-8 and NULL when absent; lists of text
  * end with NULL and may be NULL when empty. Numbers are BT_UNKNOWN or NAN when absent, so start
- * from the BT_*_INIT values. Readers leave out `key` (but for sections) and `position`. */
+ * from the BT_*_INIT values. Readers leave out `position`, and `key` unless the input states it. */
 #pragma once
 
 #include "base/number.h"
@@ -67,6 +67,7 @@ typedef struct {
     /* The store adds these up from the target's commands. */
     int64_t position, commands, duration_ms, cpu_ms, peak_rss, size;
     bool failed;
+    bool has_totals; /* a reader has set the last five, which stand where no command gives one */
 } BtTarget;
 
 typedef struct {

@@ -138,6 +138,7 @@ static BtStagedTarget *find_target(BtStage *stage, const char *name)
             .peak_rss = BT_UNKNOWN,
             .linked_size = BT_UNKNOWN,
             .compiled_size = BT_UNKNOWN,
+            .stated = {BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN},
         };
         step->row = g_array_append_val(stage->targets, staged)->len;
     }
@@ -150,6 +151,13 @@ void bt_stage_target(BtStage *stage, const BtTarget *target)
 
     bt_form_of_target(stage->packed, target);
     staged->row.form = bt_stage_form(stage, stage->packed);
+    if (!target->has_totals)
+        return;
+    staged->stated.duration_ms = target->duration_ms;
+    staged->stated.cpu_ms = target->cpu_ms;
+    staged->stated.peak_rss = target->peak_rss;
+    staged->stated.size = target->size;
+    staged->failed |= target->failed;
 }
 
 static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command, const char *kind)

@@ -43,6 +43,9 @@ typedef struct {
 typedef struct {
     BtStagedRow row;
     int64_t commands, duration_ms, cpu_ms, peak_rss, linked_size, compiled_size;
+    struct {
+        int64_t duration_ms, cpu_ms, peak_rss, size;
+    } stated; /* for the target as a whole */
     bool failed;
 } BtStagedTarget;
 

@@ -37,16 +37,22 @@ static void write_sections(BtDb *db, BtBuild *build, const GArray *sections)
     build->sections += sections->len;
 }
 
+static int64_t known_or(int64_t value, int64_t fallback)
+{
+    return bt_known(value) ? value : fallback;
+}
+
 /* An object library links nothing: its objects are its product. */
 static int64_t target_size(const BtStagedTarget *target)
 {
     const char *cmake_type = bt_form_unpack(target->row.form->packed).field[BT_FORM_ROLE];
+    bool is_object = bt_equal(bt_target_type(cmake_type), "object");
 
-    return bt_equal(bt_target_type(cmake_type), "object") ? target->compiled_size
-                                                          : target->linked_size;
+    return known_or(is_object ? target->compiled_size : target->linked_size, target->stated.size);
 }
 
-/* Adds to the row of a target that an earlier part built some of. False if there is none. */
+/* Adds to the row of a target that an earlier part built some of. False if there is none. What
+ * is stated for a target with no commands is never added to what its commands took. */
 static bool extend_target(BtDb *db, const BtBuild *build, const BtStagedTarget *target)
 {
     bool described = bt_form_unpack(target->row.form->packed).field[BT_FORM_ROLE] != NULL;
@@ -54,8 +60,12 @@ static bool extend_target(BtDb *db, const BtBuild *build, const BtStagedTarget *
     return bt_known(bt_db_query_int(
         db,
         "UPDATE targets SET commands = commands + $3, form_id = coalesce($4, form_id),"
-        " duration_ms = coalesce(duration_ms + $5, duration_ms, $5),"
-        " cpu_ms = coalesce(cpu_ms + $6, cpu_ms, $6),"
+        " duration_ms = CASE WHEN commands = 0 THEN coalesce($5, duration_ms)"
+        " WHEN $3 = 0 THEN coalesce(duration_ms, $5)"
+        " ELSE coalesce(duration_ms + $5, duration_ms, $5) END,"
+        " cpu_ms = CASE WHEN commands = 0 THEN coalesce($6, cpu_ms)"
+        " WHEN $3 = 0 THEN coalesce(cpu_ms, $6)"
+        " ELSE coalesce(cpu_ms + $6, cpu_ms, $6) END,"
         " peak_rss = CASE WHEN peak_rss IS NULL OR peak_rss < $7 THEN $7 ELSE peak_rss END,"
         " size = coalesce($8, size), failed = CASE WHEN failed = 0 THEN $9 ELSE 1 END"
         " WHERE build_id = $1 AND step_id = $2 RETURNING position",
@@ -72,6 +82,10 @@ static void write_targets(BtDb *db, BtBuild *build, const GArray *staged)
 
     for (guint i = 0; i < staged->len; i++) {
         BtStagedTarget target = g_array_index(staged, BtStagedTarget, i);
+
+        target.duration_ms = known_or(target.duration_ms, target.stated.duration_ms);
+        target.cpu_ms = known_or(target.cpu_ms, target.stated.cpu_ms);
+        target.peak_rss = known_or(target.peak_rss, target.stated.peak_rss);
         if (!has_some || !extend_target(db, build, &target)) {
             target.row.position = (guint)build->targets++;
             g_array_append_val(targets, target);

@@ -75,7 +75,7 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
                                (BtValues){values, 3});
 
     for (bool more = true; more && bt_rows_next(rows);) {
-        BtTarget target;
+        BtTarget target = {NULL};
         target.name = bt_rows_text(rows);
         target.position = bt_rows_int(rows);
         target.commands = bt_rows_int(rows);

@@ -25,39 +25,45 @@ static bool open_part(void *context, const BtXmlElement *element, GError **error
     return true;
 }
 
-static void read_append(BtCtestReader *reader, const BtXmlElement *root)
+static void read_append(BtPart *part, const BtXmlElement *root)
 {
     if (g_ascii_strcasecmp(bt_or(bt_xml_attribute(root, "Append"), ""), "true") == 0)
-        reader->part.merge = BT_MERGE_APPEND;
+        part->merge = BT_MERGE_APPEND;
 }
 
-static const char *keep_word(BtCtestReader *reader, const char *text)
+static const char *keep_word(GStringChunk *strings, const char *text)
 {
-    return text ? bt_nonempty(g_strstrip(g_string_chunk_insert(reader->part_text, text))) : NULL;
+    return text ? bt_nonempty(g_strstrip(g_string_chunk_insert(strings, text))) : NULL;
 }
 
-static const char *keep_json(BtCtestReader *reader, const json_t *object)
+static const char *keep_json(GStringChunk *strings, const json_t *object)
 {
     char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    const char *kept = keep_word(reader, text);
+    const char *kept = keep_word(strings, text);
 
     free(text);
     return kept;
 }
 
+void bt_ctest_read_site(const BtXmlElement *site, BtPart *part, GStringChunk *strings)
+{
+    json_t *host = json_object();
+
+    for (const char *const *pair = site->attributes; *pair; pair += 2)
+        json_object_set_new(host, pair[0], json_string(pair[1]));
+    part->host = keep_json(strings, host);
+    json_decref(host);
+    part->site = keep_word(strings, bt_xml_attribute(site, "Name"));
+    part->name = keep_word(strings, bt_xml_attribute(site, "BuildName"));
+    part->stamp = keep_word(strings, bt_xml_attribute(site, "BuildStamp"));
+    read_append(part, site);
+}
+
 static bool open_site(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
 {
     BtCtestReader *reader = context;
-    json_t *host = json_object();
 
-    for (const char *const *pair = element->attributes; *pair; pair += 2)
-        json_object_set_new(host, pair[0], json_string(pair[1]));
-    reader->part.host = keep_json(reader, host);
-    json_decref(host);
-    reader->part.site = keep_word(reader, bt_xml_attribute(element, "Name"));
-    reader->part.name = keep_word(reader, bt_xml_attribute(element, "BuildName"));
-    reader->part.stamp = keep_word(reader, bt_xml_attribute(element, "BuildStamp"));
-    read_append(reader, element);
+    bt_ctest_read_site(element, &reader->part, reader->part_text);
     return true;
 }
 
@@ -72,7 +78,7 @@ static bool close_site(void *context, const BtXmlElement *element G_GNUC_UNUSED,
 
 static bool open_update(void *context, const BtXmlElement *element, GError **error)
 {
-    read_append(context, element);
+    read_append(&((BtCtestReader *)context)->part, element);
     return open_part(context, element, error);
 }
 
@@ -149,7 +155,7 @@ static bool give_part(BtCtestReader *reader, const BtInput *input, GError **erro
     if (part->stamp)
         bt_ctest_read_stamp(part);
     if (json_object_size(reader->details))
-        part->details = keep_json(reader, reader->details);
+        part->details = keep_json(reader->part_text, reader->details);
     part->subprojects = bt_ctest_list(reader->subprojects);
     part->digest = bt_input_digest(input);
     return reader->sink->part(reader->sink, part, &receipt, error);

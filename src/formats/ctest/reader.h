@@ -56,6 +56,7 @@ static inline void *bt_ctest_field(BtCtestReader *reader, size_t tag)
     }
 
 /* ctest.c */
+void bt_ctest_read_site(const BtXmlElement *site, BtPart *part, GStringChunk *strings);
 bool bt_ctest_reads_part(const char *element); /* a child of Site */
 void bt_ctest_read_stamp(BtPart *part);        /* for the group and the nominal start */
 

@@ -44,3 +44,6 @@ const char *bt_ninja_binary_dir(const BtNinjaNames *names);
 /* Sets the kind, and what is known of target, source, language and config, which live as long as
  * the log. Returns the type of the target if this command shows it. */
 const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command);
+/* The same for a lone output of a compiler or linker, with its texts kept in `strings`. A program
+ * or library is taken to be named after its target. */
+const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCommand *command);

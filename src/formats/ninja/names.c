@@ -341,3 +341,22 @@ const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, Bt
         command->kind = "link";
     return command->target ? type->cmake_type : NULL;
 }
+
+const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCommand *command)
+{
+    BtNinjaNames names = {.strings = strings};
+    size_t stem_length, top_length;
+    const FileType *type = type_of(path, &stem_length);
+
+    command->kind = bt_or(type->kind, type->cmake_type ? "link" : "other");
+    if (bt_equal(type->kind, "compile"))
+        describe_object(&names, path, command);
+    if (split_cmake(&names, path, &top_length, &command->target) || !type->cmake_type)
+        return NULL;
+
+    const char *name = file_name(keep(&names, g_strndup(path, stem_length)));
+    bool has_prefix =
+        g_str_has_suffix(type->cmake_type, "_LIBRARY") && g_str_has_prefix(name, "lib");
+    command->target = bt_nonempty(has_prefix ? name + strlen("lib") : name);
+    return type->cmake_type;
+}

@@ -109,11 +109,18 @@ static const BtField target_fields[] = {
     FIELD(BtTarget, cmake_type, TEXT),
     FIELD(BtTarget, subproject, TEXT),
     FIELD(BtTarget, labels, TEXTS),
+    FIELD(BtTarget, has_totals, FLAG),
+    FIELD(BtTarget, duration_ms, MS),
+    FIELD(BtTarget, cpu_ms, INTEGER),
+    FIELD(BtTarget, peak_rss, INTEGER),
+    FIELD(BtTarget, size, INTEGER),
+    FIELD(BtTarget, failed, FLAG),
     {NULL},
 };
 
 static const BtField command_fields[] = {
     FIELD(BtCommand, kind, NEEDED_TEXT),
+    FIELD(BtCommand, key, TEXT),
     FIELD(BtCommand, target, TEXT),
     FIELD(BtCommand, subproject, TEXT),
     FIELD(BtCommand, source, TEXT),

@@ -1,0 +1,194 @@
+#include "formats/build_stats.h"
+
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "formats/csv.h"
+#include "formats/ninja/log.h"
+
+#include <string.h>
+
+enum { FILE_NAME, ELAPSED, USER, KERNEL, PEAK, SIZE, STATUS, TOOL, OWN_COLUMNS };
+enum { KIB = 1024, TEXT_BLOCK_BYTES = 4096 };
+
+static const char *const column_names[OWN_COLUMNS] = {"FileName",
+                                                      "elapsed_real_time_sec",
+                                                      "cpu_sec_user_mode",
+                                                      "cpu_sec_kernel_mode",
+                                                      "max_resident_size_Kb",
+                                                      "FileSize",
+                                                      "exit_status",
+                                                      "op"};
+static const char *const needed[] = {"FileName", "elapsed_real_time_sec|max_resident_size_Kb",
+                                     NULL};
+
+typedef struct {
+    BtSink *sink;
+    BtCsv *csv;
+    int columns[OWN_COLUMNS];
+    GHashTable *targets; /* the set of those that have been given */
+    GStringChunk *row_text;
+    GArray *measurements;
+} Reader;
+
+static bool read_amount(const Reader *reader, int which, double scale, int64_t *out, GError **error)
+{
+    int column = reader->columns[which];
+    bool is_time = which == ELAPSED || which == USER || which == KERNEL;
+    double value;
+
+    *out = BT_UNKNOWN;
+    if (!(is_time ? bt_csv_seconds : bt_csv_number)(reader->csv, column, &value, error))
+        return false;
+    if (isnan(value) || (which == SIZE && value == -1)) /* the output was not found */
+        return true;
+    if ((value < 0 && which != STATUS) || fabs(value) * scale > (double)BT_MAX_TIME_MS)
+        return bt_csv_fail(reader->csv, column, error, "'%s' is out of range",
+                           bt_csv_text(reader->csv, column));
+    if (!is_time && value != floor(value))
+        return bt_csv_fail(reader->csv, column, error, "'%s' is not a whole number",
+                           bt_csv_text(reader->csv, column));
+    *out = llround(value * scale);
+    return true;
+}
+
+static bool is_own(const Reader *reader, int column)
+{
+    for (int which = 0; which < OWN_COLUMNS; which++) {
+        if (reader->columns[which] == column)
+            return true;
+    }
+    return false;
+}
+
+static bool read_measurements(Reader *reader, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    g_array_set_size(reader->measurements, 0);
+    for (int column = 0; column < bt_csv_column_count(reader->csv); column++) {
+        const char *name = bt_csv_column_name(reader->csv, column);
+        double value = NAN;
+
+        if (!*name || is_own(reader, column))
+            continue;
+        g_string_assign(text, bt_or(bt_csv_text(reader->csv, column), ""));
+        if (g_str_has_suffix(text->str, "%"))
+            bt_parse_double(g_string_truncate(text, text->len - 1)->str, &value);
+        else if (bt_csv_is_number(reader->csv, column) &&
+                 !bt_csv_number(reader->csv, column, &value, error))
+            return false;
+        if (isnan(value))
+            continue;
+        bt_append_double(g_string_truncate(text, 0), value);
+        BtMeasurement measurement = {name, "numeric/double",
+                                     g_string_chunk_insert(reader->row_text, text->str)};
+        g_array_append_val(reader->measurements, measurement);
+    }
+    return true;
+}
+
+static char *package_of(const char *path)
+{
+    const char *name = g_str_has_prefix(path, "packages/") ? path + strlen("packages/") : "";
+    const char *end = strchr(name, '/');
+
+    return end ? g_strndup(name, (gsize)(end - name)) : NULL;
+}
+
+/* Only the link shows the type, so that is given even if an object came first. */
+static void give_target(Reader *reader, const BtCommand *command, const char *cmake_type)
+{
+    if (!g_hash_table_add(reader->targets, g_strdup(command->target)) && !cmake_type)
+        return;
+
+    g_autofree char *package = package_of(command->outputs[0].name);
+    const char *const labels[] = {package, NULL};
+    BtTarget target = {.name = command->target, .cmake_type = cmake_type, .labels = labels};
+    reader->sink->target(reader->sink, &target);
+}
+
+static bool is_linker(const char *tool)
+{
+    static const char *const linkers[] = {"ar", "ranlib", "ld", "llvm-ar", "gcc-ar", NULL};
+    g_autofree char *name = g_path_get_basename(bt_or(tool, ""));
+
+    return g_strv_contains(linkers, name);
+}
+
+static bool give_command(Reader *reader, const char *path, GError **error)
+{
+    BtCommand command = BT_COMMAND_INIT;
+    BtOutput output = {g_str_has_prefix(path, "./") ? path + strlen("./") : path};
+    int64_t user_ms, kernel_ms;
+
+    g_string_chunk_clear(reader->row_text);
+    if (!read_amount(reader, ELAPSED, 1000, &command.duration_ms, error) ||
+        !read_amount(reader, USER, 1000, &user_ms, error) ||
+        !read_amount(reader, KERNEL, 1000, &kernel_ms, error) ||
+        !read_amount(reader, PEAK, KIB, &command.peak_rss, error) ||
+        !read_amount(reader, SIZE, 1, &output.size, error) ||
+        !read_amount(reader, STATUS, 1, &command.result, error) ||
+        !read_measurements(reader, error))
+        return false;
+    command.cpu_ms = bt_add_known(user_ms, kernel_ms);
+    command.outputs = &output;
+    command.output_count = 1;
+    command.measurements = (const void *)reader->measurements->data;
+    command.measurement_count = reader->measurements->len;
+
+    const char *cmake_type = bt_ninja_describe_path(reader->row_text, output.name, &command);
+    if (is_linker(bt_csv_text(reader->csv, reader->columns[TOOL])))
+        command.kind = "link";
+    if (command.target)
+        give_target(reader, &command, cmake_type);
+    reader->sink->command(reader->sink, &command);
+    return true;
+}
+
+static bool give_row(Reader *reader, GError **error)
+{
+    BtCsv *csv = reader->csv;
+    const char *path = bt_csv_text(csv, reader->columns[FILE_NAME]);
+
+    /* A wrapper that is killed leaves a short row, whose last cell may be cut too. */
+    if (bt_csv_cell_count(csv) < bt_csv_column_count(csv))
+        bt_csv_warn(csv, "the row has %d of %d cells, and is left out", bt_csv_cell_count(csv),
+                    bt_csv_column_count(csv));
+    else if (!path)
+        bt_csv_warn(csv, "the row has no FileName, and is left out");
+    else
+        return give_command(reader, path, error);
+    return true;
+}
+
+static bool read_stats(BtInput *input, BtSink *sink, GError **error)
+{
+    g_autoptr(BtCsv) csv = bt_csv_open(input, bt_csv_has_columns, needed, error);
+    g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GStringChunk) row_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
+    g_autoptr(GArray) measurements = g_array_new(false, false, sizeof(BtMeasurement));
+    Reader reader = {sink, csv, .targets = targets, .row_text = row_text,
+                     .measurements = measurements};
+    BtPart part = BT_PART_INIT;
+    BtReceipt receipt;
+    int status;
+
+    if (!csv)
+        return false;
+    for (int which = 0; which < OWN_COLUMNS; which++)
+        reader.columns[which] = bt_csv_column(csv, column_names[which]);
+    while ((status = bt_csv_next(csv, error)) > 0) {
+        if (!give_row(&reader, error))
+            return false;
+    }
+    part.kind = "build_stats";
+    part.digest = bt_input_digest(input);
+    return status == 0 && sink->part(sink, &part, &receipt, error);
+}
+
+static bool recognises(const BtInput *input)
+{
+    return bt_csv_recognise(input, bt_csv_has_columns, needed);
+}
+
+const BtFormat bt_format_build_stats = {"build stats", recognises, read_stats};

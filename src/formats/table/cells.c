@@ -1,0 +1,230 @@
+#include "formats/table/cells.h"
+
+#include "base/log.h"
+#include "base/params.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+
+enum { SHOWN_CHARACTERS = 40, WARNINGS_SHOWN = 10 };
+
+static json_t *cell(const BtTableReader *reader, const char *column)
+{
+    json_t *value = json_object_get(reader->row, column);
+
+    return json_is_null(value) || bt_equal(json_string_value(value), "") ? NULL : value;
+}
+
+void bt_cell_fail(BtTableReader *reader, const char *column, const char *problem)
+{
+    g_autoptr(GString) value = g_string_new(NULL);
+
+    if (reader->failure)
+        return;
+    bt_json_append(value, cell(reader, column));
+    g_autofree char *shown = bt_text_shorten(value->str, SHOWN_CHARACTERS);
+    bt_fail(&reader->failure, BT_ERROR_INPUT, "column '%s': %s %s", column, shown, problem);
+}
+
+static const char *as_text(BtTableReader *reader, const json_t *value)
+{
+    if (!value || json_is_string(value))
+        return json_string_value(value);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    bt_json_append(text, value);
+    return g_string_chunk_insert(reader->row_text, text->str);
+}
+
+const char *bt_cell_text(BtTableReader *reader, const char *column)
+{
+    const json_t *value = cell(reader, column);
+
+    if (!json_is_array(value) && !json_is_object(value))
+        return as_text(reader, value);
+    bt_cell_fail(reader, column, "is not text");
+    return NULL;
+}
+
+const char *bt_cell_choice(BtTableReader *reader, const char *column, const char *const *choices)
+{
+    const char *text = bt_cell_text(reader, column);
+
+    if (!text)
+        return NULL;
+    for (const char *const *choice = choices; *choice; choice++) {
+        if (g_ascii_strcasecmp(text, *choice) == 0)
+            return *choice;
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)choices);
+    g_autofree char *problem = g_strconcat("is not one of ", list, NULL);
+    bt_cell_fail(reader, column, problem);
+    return NULL;
+}
+
+/* Scripts often leave a number in quotes. */
+static double as_number(const json_t *value)
+{
+    double number = json_is_number(value) ? json_number_value(value) : NAN;
+
+    if (json_is_string(value))
+        bt_parse_double(json_string_value(value), &number);
+    return number;
+}
+
+double bt_cell_seconds(BtTableReader *reader, const char *column)
+{
+    const json_t *value = cell(reader, column);
+    double seconds = as_number(value);
+
+    if (!value || (seconds >= 0 && seconds <= bt_ms_to_seconds(BT_MAX_TIME_MS)))
+        return seconds;
+    bt_cell_fail(reader, column, "is not a number of seconds, such as 12.5");
+    return NAN;
+}
+
+int64_t bt_cell_ms(BtTableReader *reader, const char *column)
+{
+    double seconds = bt_cell_seconds(reader, column);
+
+    return isnan(seconds) ? BT_UNKNOWN : llround(seconds * 1000);
+}
+
+static int64_t as_integer(const json_t *value)
+{
+    double number = as_number(value);
+
+    return fabs(number) <= 0x1p53 && number == floor(number) ? (int64_t)number : BT_UNKNOWN;
+}
+
+int64_t bt_cell_integer(BtTableReader *reader, const char *column)
+{
+    const json_t *value = cell(reader, column);
+
+    if (value && !bt_known(as_integer(value)))
+        bt_cell_fail(reader, column, "is not a whole number");
+    return as_integer(value);
+}
+
+int64_t bt_cell_bytes(BtTableReader *reader, const char *column)
+{
+    const json_t *value = cell(reader, column);
+
+    if (value && as_integer(value) < 0)
+        bt_cell_fail(reader, column, "is not a number of bytes");
+    return as_integer(value);
+}
+
+int64_t bt_cell_time(BtTableReader *reader, const char *column)
+{
+    const char *text = bt_cell_text(reader, column);
+    BtTimeSpan time;
+
+    if (!text || reader->failure)
+        return BT_UNKNOWN;
+    if (bt_time_parse_event(text, &time, &reader->failure))
+        return time.start_ms;
+    g_prefix_error(&reader->failure, "column '%s': ", column);
+    return BT_UNKNOWN;
+}
+
+bool bt_cell_flag(BtTableReader *reader, const char *column)
+{
+    const char *word =
+        bt_cell_choice(reader, column, BT_CHOICES("true", "yes", "1", "false", "no", "0"));
+
+    return word && g_strv_contains(BT_CHOICES("true", "yes", "1"), word);
+}
+
+const char *const *bt_cell_labels(BtTableReader *reader)
+{
+    const json_t *list = cell(reader, "labels");
+    const char *text = json_is_array(list) ? NULL : bt_cell_text(reader, "labels");
+    g_auto(GStrv) words = g_strsplit_set(bt_or(text, ""), ";,", -1);
+
+    g_ptr_array_set_size(reader->labels, 0);
+    for (char **word = words; *word; word++) {
+        if (*g_strstrip(*word))
+            g_ptr_array_add(reader->labels, g_string_chunk_insert(reader->row_text, *word));
+    }
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *label = json_string_value(json_array_get(list, i));
+        if (!label)
+            bt_cell_fail(reader, "labels", "is not a list of texts");
+        else if (*label)
+            g_ptr_array_add(reader->labels, (char *)label);
+    }
+    g_ptr_array_add(reader->labels, NULL);
+    return (const char *const *)reader->labels->pdata;
+}
+
+static void add_output(BtTableReader *reader, const char *column, const json_t *item)
+{
+    const json_t *size = json_object_get(item, "size");
+    BtOutput output = {
+        json_string_value(json_is_object(item) ? json_object_get(item, "name") : item),
+        as_integer(size)};
+
+    if (!output.name || (size && !json_is_null(size) && output.size < 0))
+        bt_cell_fail(reader, column, "is not a list of names, or of {name, size}");
+    else
+        g_array_append_val(reader->outputs, output);
+}
+
+void bt_cell_outputs(BtTableReader *reader)
+{
+    const char *column = cell(reader, "outputs") ? "outputs" : "output";
+    const json_t *list = cell(reader, column);
+    BtOutput whole = {bt_or(bt_cell_text(reader, "key"), ""), bt_cell_bytes(reader, "size")};
+
+    g_array_set_size(reader->outputs, 0);
+    if (list && !json_is_array(list))
+        add_output(reader, column, list);
+    for (size_t i = 0; i < json_array_size(list); i++)
+        add_output(reader, column, json_array_get(list, i));
+
+    BtCommand listed = {.outputs = (const void *)reader->outputs->data,
+                        .output_count = reader->outputs->len};
+    if (!bt_known(whole.size) || bt_known(bt_command_size(&listed)))
+        return;
+    if (listed.output_count)
+        g_array_index(reader->outputs, BtOutput, 0).size = whole.size;
+    else
+        g_array_append_val(reader->outputs, whole);
+}
+
+static void add_measurement(BtTableReader *reader, const char *name, const json_t *value)
+{
+    BtMeasurement measurement = {name, json_is_number(value) ? "numeric/double" : "text/string",
+                                 as_text(reader, value)};
+
+    if (!json_is_null(value))
+        g_array_append_val(reader->measurements, measurement);
+}
+
+static void warn_ignored(BtTableReader *reader, const char *column)
+{
+    if (g_hash_table_size(reader->ignored) < WARNINGS_SHOWN &&
+        g_hash_table_add(reader->ignored, g_strdup(column)))
+        bt_warn("%s: '%.60s' is not a known column; what is not a number in it is left out",
+                reader->name, column);
+}
+
+void bt_cell_measurements(BtTableReader *reader)
+{
+    json_t *listed = cell(reader, "measurements"), *value;
+    const char *name;
+    BtTableType type;
+
+    g_array_set_size(reader->measurements, 0);
+    if (listed && !json_is_object(listed))
+        bt_cell_fail(reader, "measurements", "is not a JSON object");
+    json_object_foreach(listed, name, value) add_measurement(reader, name, value);
+    json_object_foreach((json_t *)reader->row, name, value)
+    {
+        bt_table_column(name, &type);
+        if (type == BT_TABLE_OTHER && json_is_number(value))
+            add_measurement(reader, name, value);
+        else if (type == BT_TABLE_OTHER && cell(reader, name))
+            warn_ignored(reader, name);
+    }
+}

@@ -1,0 +1,45 @@
+/* What the CSV and the JSON form share: a row is a JSON object, and becomes one step. */
+#pragma once
+
+#include "formats/input.h"
+#include "formats/json.h"
+#include "model/sink.h"
+
+typedef enum {
+    BT_TABLE_TEXT,
+    BT_TABLE_NUMBER,
+    BT_TABLE_SECONDS,
+    BT_TABLE_JSON, /* a list or an object */
+    BT_TABLE_OTHER /* not one of our columns: a measurement, if it is a number */
+} BtTableType;
+
+/* Our spelling of a column's name; `name` itself if it is not one of ours. */
+const char *bt_table_column(const char *name, BtTableType *type);
+
+/* Whether a table with the keys of `columns` is surely meant for us. */
+bool bt_table_is_ours(const json_t *columns);
+
+typedef struct {
+    BtSink *sink;
+    const char *name; /* of the input */
+    BtPart part;
+    BtStepKind last_kind;
+    GHashTable *ignored; /* the columns that have been warned of */
+    GStringChunk *part_text, *row_text;
+    GPtrArray *labels;
+    GArray *outputs, *measurements;
+
+    const json_t *row; /* in hand */
+    GError *failure;   /* its first */
+} BtTableReader;
+
+BtTableReader *bt_table_reader_new(const BtInput *input, BtSink *sink);
+void bt_table_reader_free(BtTableReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTableReader, bt_table_reader_free)
+
+/* Keys are spelled as bt_table_column gives them. With BT_STEP_BUILD for `kind`, the columns tell
+ * it. Messages name the column, but not the place. */
+bool bt_table_give_row(BtTableReader *reader, const json_t *row, BtStepKind kind, GError **error);
+/* Takes the fields of a document that describe its build. */
+bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError **error);
+bool bt_table_give_part(BtTableReader *reader, const BtInput *input, GError **error);

@@ -1,0 +1,126 @@
+"""JUnit XML from each of its writers."""
+
+import os
+import xml.etree.ElementTree as ET
+from pathlib import Path
+
+import pytest
+from harness import CASES
+
+PUBLIC = os.environ.get("BUILDTREND_PUBLIC_DATA")
+
+
+def rows_of(bt, source, **params):
+    if isinstance(source, str):
+        (bt.folder / "report.xml").write_text(source)
+        source = "report.xml"
+    bt.run("import", source)
+    return {row["name"]: row for row in bt.view("tests", **params)}
+
+
+def outcomes(rows):
+    return {name: (row["status"], row["details"]) for name, row in rows.items()}
+
+
+def test_googletest(bt):
+    rows = rows_of(bt, CASES / "junit-not-run" / "gtest.xml")
+    assert outcomes(rows) == {
+        "Mesh.Refine": ("passed", None),
+        "Mesh.OnGpu": ("notrun", "Skipped"),
+        "Mesh.DISABLED_Huge": ("notrun", "Disabled"),
+        "Mesh.Split": ("failed", "Failed (one)"),
+    }
+    assert rows["Mesh.Refine"]["seconds"] == 0.5
+    assert rows["Mesh.Refine"]["measurements"] == {"cells": 4096}
+
+
+def test_ctest(bt):
+    rows = rows_of(bt, CASES / "junit-not-run" / "ctest.xml")
+    assert outcomes(rows) == {
+        "cg": ("passed", None),
+        "amg": ("failed", "Failed (Timeout)"),
+        "off": ("notrun", "Disabled"),
+        "gpu": ("notrun", "Skipped (SKIP_RETURN_CODE=77)"),
+        "lost": ("notrun", "Not Run (Unable to find executable)"),
+    }
+    assert sorted(rows["cg"]["labels"]) == ["MPI", "Solvers"]
+    assert sum(row["seconds"] for row in rows.values()) == pytest.approx(641.28)
+    [build] = bt.view("builds")
+    assert (build["start"], build["seconds"]) == ("2026-01-05T03:00:00Z", 600)
+    for key, values in {"cg": [41.25], "amg": [], "gpu": [], "off": []}.items():
+        assert [row["value"] for row in bt.view("trend", step="test", key=key)] == values
+
+
+def test_repeats_are_kept(bt):
+    bt.run("import", CASES / "junit-repeated-names" / "in.xml")
+    assert [(row["name"], row["seconds"], row["status"]) for row in bt.view("tests")] == [
+        ("m.A.solve", 5, "passed"),
+        ("m.A.solve", 4, "failed"),
+        ("m.B.solve", 1, "passed"),
+        ("m.A.load[a & b]", 2, "passed"),
+    ]
+    assert bt.view("builds")[0]["seconds"] == 12.5
+
+
+def test_time_spellings(bt):
+    warnings = bt.run("import", CASES / "junit-time-formats" / "in.xml").stderr
+    assert {row["name"][2:]: row["seconds"] for row in bt.view("tests")} == {
+        **{"grouped": 1234.5, "decimal_comma": 0.25, "both": 1234.5, "zero_lead": 0.125},
+        **{"exponent": 0.000025, "trailing_dot": 3, "suffix": 0.75},
+        **dict.fromkeys(["ambiguous", "empty", "absent", "negative"]),
+    }
+    assert "'ambiguous' is left out: '1,234' may be 1234 or 1.234" in warnings
+    assert "'negative' is left out" in warnings
+    assert warnings.count("left out") == 2
+
+
+@pytest.mark.parametrize(("later", "seconds"), [("0.5", 1234), ("0,5", 1.234)])
+def test_a_lone_comma_goes_by_the_other_times(bt, later, seconds):
+    cases = f'<testcase name="a" time="1,234"/><testcase name="b" time="{later}"/>'
+    assert rows_of(bt, f"<testsuite>{cases}</testsuite>")["a"]["seconds"] == seconds
+
+
+def test_nested_suites_retries_and_output(bt):
+    rows = rows_of(
+        bt,
+        """<testsuites name="all"><testsuite name="outer">
+          <properties><property name="user.name" value="someone"/></properties>
+          <testsuite name="inner"><testcase classname="" name="a" cells="3">
+            <flakyFailure/><flakyError/><system-out>said</system-out></testcase></testsuite>
+          <testcase name="b"><error message="boom">boom at 3</error><skipped/></testcase>
+        </testsuite></testsuites>""",
+        columns="name,status,measurements,output",
+    )
+    assert [tuple(row.values()) for row in rows.values()] == [
+        ("outer.inner.a", "passed", {"cells": 3, "retries": 2}, "said"),
+        ("outer.b", "failed", {}, "boom at 3"),
+    ]
+
+
+def test_a_site_names_the_build(bt):
+    site = '<Site Name="dane" BuildName="gcc" BuildStamp="20260105-0300-Nightly">'
+    rows_of(bt, f'{site}<testsuite><testcase name="a" time="1"/></testsuite></Site>')
+    [build] = bt.view("builds")
+    assert [build[key] for key in ("site", "name", "group", "tests")] == [
+        "dane",
+        "gcc",
+        "Nightly",
+        1,
+    ]
+
+
+def test_a_cut_report_stores_nothing(bt):
+    (bt.folder / "cut.xml").write_text('<testsuite>\n<testcase name="a"/>\n<testc')
+    assert "cut.xml:3:" in bt.run("import", "cut.xml", status=1).stderr
+    assert bt.view("builds") == []
+
+
+@pytest.mark.skipif(not PUBLIC, reason="needs BUILDTREND_PUBLIC_DATA")
+def test_public_reports(bt):
+    paths = [*Path(PUBLIC, "inputs/junit").iterdir(), Path(PUBLIC, "cdash/JUNit_example.xml")]
+    for path in paths:
+        assert "warning" not in bt.run("import", path, project=path.stem).stderr
+        texts = [case.get("time") for case in ET.parse(path).iter("testcase")]
+        times = [float(text) if text else None for text in texts]
+        assert [row["seconds"] for row in bt.view("tests", project=path.stem)] == times
+    assert len(paths) > 1
