@@ -3,8 +3,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/job.h"
 #include "cli/limits.h"
 #include "cli/remote.h"
+
+enum { MOST_LINES = 20 };
 
 /* The parts of one input, which get one line between them. */
 typedef struct {
@@ -12,6 +15,11 @@ typedef struct {
     BtReceipt receipt;
     size_t stored, duplicates;
 } Tally;
+
+typedef struct {
+    Tally input, unlisted; /* the latter of the inputs past MOST_LINES, but for the last */
+    size_t inputs;
+} Report;
 
 static void report(Tally *tally)
 {
@@ -21,30 +29,50 @@ static void report(Tally *tally)
     else if (tally->input_name)
         bt_note("%s: %s part %s in build %" G_GINT64_FORMAT, tally->input_name, tally->kind,
                 tally->duplicates ? "is already" : "stored", tally->receipt.build_id);
+}
+
+static void clear(Tally *tally)
+{
     g_free(tally->input_name);
     g_free(tally->kind);
-    *tally = (Tally){0};
 }
 
 static void count_part(void *context, const char *input_name, const char *kind, BtReceipt receipt)
 {
-    Tally *tally = context;
+    Report *all = context;
+    Tally *tally = &all->input;
 
     if (!bt_equal(tally->input_name, input_name)) {
-        report(tally);
+        if (all->inputs++ <= MOST_LINES) {
+            report(tally);
+        } else {
+            all->unlisted.stored += tally->stored;
+            all->unlisted.duplicates += tally->duplicates;
+        }
+        clear(tally);
         *tally = (Tally){g_strdup(input_name), g_strdup(kind), receipt};
     }
     tally->stored += !receipt.duplicate;
     tally->duplicates += receipt.duplicate;
 }
 
+static void end_report(Report *all)
+{
+    if (all->inputs > MOST_LINES + 1)
+        bt_note("%zu more: stored %zu, %zu already there", all->inputs - MOST_LINES - 1,
+                all->unlisted.stored, all->unlisted.duplicates);
+    report(&all->input);
+    clear(&all->input);
+}
+
 static bool run(BtInvocation *invocation, GError **error)
 {
-    Tally tally = {0};
+    Report all = {0};
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     BtImportOptions options = {
         .repo = bt_params_get(invocation->params, "repo"),
         .stored = count_part,
-        .context = &tally,
+        .context = &all,
     };
 
     if (!invocation->operands[0])
@@ -52,6 +80,8 @@ static bool run(BtInvocation *invocation, GError **error)
     if (!bt_import_options_read(&options, invocation->params, error) ||
         !bt_cli_read_limits(invocation->params, error))
         return false;
+
+    bt_cli_job_defaults(&options, texts);
 
     const char *location = bt_cli_db_location(invocation);
     bool is_server = bt_store_is_server(location);
@@ -63,7 +93,7 @@ static bool run(BtInvocation *invocation, GError **error)
         remote ? bt_remote_sink_new(remote, options.project) : bt_store_sink_new(store);
     g_autoptr(BtImport) import = bt_import_new(sink, &options);
     bool ok = bt_import_paths(import, invocation->operands, error);
-    report(&tally);
+    end_report(&all);
     return ok;
 }
 
@@ -83,12 +113,15 @@ static const BtParamSpec flags[] = {
 
 const BtSubcommand bt_cmd_import = {
     .name = "import",
-    .summary = "Store timings, histories, job logs and CTest's results",
+    .summary = "Store a build folder, timings, job logs or CTest's results",
     .operands = "PATH...",
-    .description = "Formats are told by content, also inside .gz and .zst. Folders are searched, "
-                   "and - is standard input. Flags go before what the files say.\n"
-                   "Each file is stored whole or not at all, and storing it again changes nothing.",
+    .description =
+        "Formats are told by content, also inside .gz and .zst. Folders are searched, "
+        "and - is standard input. Flags go before what the files say.\n"
+        "Files that name no build of their own, such as .ninja_log, are joined into one.\n"
+        "Each file is stored whole or not at all, and storing it again changes nothing.",
     .examples = "buildtrend import timings.json history.jsonl\n"
+                "buildtrend import --name gcc --repo . build/\n"
                 "buildtrend import --project demo --repo . --commit HEAD build/Testing",
     .flags = flags,
     .run = run,

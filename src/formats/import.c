@@ -1,5 +1,6 @@
 #include "formats/import.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/formats.h"
@@ -8,12 +9,14 @@
 #include "formats/instrumentation/instrumentation.h"
 #include "formats/walk.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 struct BtImport {
     BtImportSink *sink;
     bool repo_checked;
-    char *full_commit;
+    char *full_commit, *head;
 };
 
 /* A Done.xml that waits for the parts which sort after it. */
@@ -23,11 +26,23 @@ typedef struct {
     bool named_outright;
 } Waiting;
 
+/* A file whose turn comes after that of the loose ones. */
+typedef struct {
+    char *path;
+    BtInput *input; /* kept open if it cannot be opened again, as a pipe cannot */
+    const BtFormat *format;
+    int64_t modified_ms; /* BT_UNKNOWN if it was named outright */
+} Later;
+
 /* One call of bt_import_paths. */
 typedef struct {
     BtImport *import;
     BtFailures failures;
-    GArray *waiting;
+    BtJoin *join;
+    GArray *later, *waiting;
+    GHashTable *counts; /* of the files in the folder that is being searched, by their BtFormat */
+    const char *loose_name; /* of the first loose input, or of the folder that it was found in */
+    size_t loose_operands;
     char *folder;          /* of the last file */
     int64_t last_build_id; /* of the folders before it */
 } Batch;
@@ -64,6 +79,7 @@ void bt_import_free(BtImport *import)
         return;
     bt_sink_free(&import->sink->base);
     g_free(import->full_commit);
+    g_free(import->head);
     g_free(import);
 }
 
@@ -78,6 +94,8 @@ static bool check_repo(BtImport *import, GError **error)
     if (bt_nonempty(options->commit))
         import->full_commit = bt_git_resolve(options->repo, options->commit);
     options->commit = bt_or(import->full_commit, options->commit);
+    if (!options->commit && !options->defaults.commit)
+        options->defaults.commit = import->head = bt_git_resolve(options->repo, "HEAD");
     import->repo_checked = true;
     return true;
 }
@@ -100,20 +118,61 @@ static bool store_revisions(BtImport *import, GError **error)
     return finish(import, ok, error);
 }
 
+static bool is_loose(const BtFormat *format)
+{
+    return format && (format->role == BT_FORMAT_LOOSE || format->role == BT_FORMAT_LOOSE_LAST);
+}
+
+static void name_input(BtImport *import, const char *name, bool relayed)
+{
+    import->sink->input_name = name;
+    import->sink->relayed = relayed;
+}
+
 static bool store_input(BtImport *import, BtInput *input, GError **error)
 {
     const BtFormat *format = bt_format_of(input);
 
     if (!format)
         return bt_format_fail_unknown(input, error);
-    import->sink->input_name = bt_input_name(input);
-    import->sink->relayed = format->relays;
+    name_input(import, bt_input_name(input), format->role == BT_FORMAT_RELAYS);
+    if (import->sink->join)
+        bt_join_expect(import->sink->join, bt_input_name(input));
     return finish(import, format->read(input, &import->sink->base, error), error);
+}
+
+/* It is finished, since it may have named a build of its own after all. */
+static bool add_loose(BtImport *import, BtJoin *join, const Later *file, BtInput *input,
+                      GError **error)
+{
+    name_input(import, bt_input_name(input), false);
+    return finish(import, bt_join_add(join, file->format, input, file->modified_ms, error), error);
+}
+
+static bool store_joined(BtImport *import, BtJoin *join, const char *name, GError **error)
+{
+    name_input(import, name, false);
+    import->sink->join = NULL;
+    return finish(import, bt_join_give(join, error), error);
+}
+
+static bool store_alone(BtImport *import, BtInput *input, GError **error)
+{
+    Later file = {.format = bt_format_of(input), .modified_ms = BT_UNKNOWN};
+
+    if (!is_loose(file.format))
+        return store_input(import, input, error);
+
+    g_autoptr(BtJoin) join = bt_join_new(&import->sink->base, &import->sink->options);
+    if (!add_loose(import, join, &file, input, error))
+        return false;
+    bt_join_settle(join, NULL);
+    return store_joined(import, join, bt_input_name(input), error);
 }
 
 bool bt_import_input(BtImport *import, BtInput *input, GError **error)
 {
-    return check_repo(import, error) && store_input(import, input, error) &&
+    return check_repo(import, error) && store_alone(import, input, error) &&
            store_revisions(import, error);
 }
 
@@ -156,18 +215,27 @@ static void finish_builds(Batch *batch)
     sink->open_build_id = BT_UNKNOWN;
 }
 
-/* Returns false if the file was passed over. */
-static bool add_file(Batch *batch, const char *path, bool named_outright)
+static BtInput *open_in_batch(Batch *batch, const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
     GError *failure = NULL;
-    g_autoptr(BtInput) input = bt_input_open(path, &failure);
+    BtInput *input = bt_input_open(path, &failure);
 
     bt_failures_add(&batch->failures, failure);
+    return input;
+}
+
+static BtInput *reopen(Batch *batch, Later *file)
+{
+    return file->input ? g_steal_pointer(&file->input) : open_in_batch(batch, file->path);
+}
+
+static void store_later(Batch *batch, Later *file)
+{
+    g_autofree char *folder = g_path_get_dirname(file->path);
+    g_autoptr(BtInput) input = reopen(batch, file);
+
     if (!input)
-        return true;
-    if (!named_outright && !bt_format_of(input))
-        return false;
+        return;
     if (!bt_equal(folder, batch->folder)) {
         finish_builds(batch);
         g_free(batch->folder);
@@ -175,47 +243,185 @@ static bool add_file(Batch *batch, const char *path, bool named_outright)
     }
     if (is_done_part(input)) {
         Waiting done = {g_steal_pointer(&input), batch->import->sink->open_build_id,
-                        named_outright};
+                        !bt_known(file->modified_ms)};
         g_array_append_val(batch->waiting, done);
     } else {
         store_in_batch(batch, input);
     }
+}
+
+static void join_in_batch(Batch *batch, const Later *file, BtInput *input)
+{
+    GError *failure = NULL;
+
+    if (input)
+        add_loose(batch->import, batch->join, file, input, &failure);
+    bt_failures_add(&batch->failures, failure);
+}
+
+/* Joins a loose file, and puts off any other. Returns false if it was passed over. */
+static bool add_file(Batch *batch, const char *path, bool named_outright, bool *loose)
+{
+    g_autoptr(BtInput) input = open_in_batch(batch, path);
+    Later file = {.format = input ? bt_format_of(input) : NULL, .modified_ms = BT_UNKNOWN};
+    struct stat status;
+
+    if (!input || (!named_outright && !file.format))
+        return !input;
+
+    bool is_plain = !bt_equal(path, "-") && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (!named_outright) {
+        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->counts, file.format));
+        g_hash_table_insert(batch->counts, (void *)file.format, GSIZE_TO_POINTER(count + 1));
+        file.modified_ms = is_plain ? (int64_t)status.st_mtime * 1000 : 0;
+    }
+    *loose |= is_loose(file.format);
+    if (file.format && file.format->role == BT_FORMAT_LOOSE) {
+        join_in_batch(batch, &file, input);
+    } else {
+        file.path = g_strdup(path);
+        file.input = is_plain ? NULL : g_steal_pointer(&input);
+        g_array_append_val(batch->later, file);
+    }
     return true;
 }
 
-static void add_folder(Batch *batch, const char *folder)
+static void tell_counts(Batch *batch, const char *folder)
+{
+    g_autoptr(GString) counts = g_string_new(NULL);
+    const BtFormat *format;
+
+    for (size_t i = 0; (format = bt_format_at(i)); i++) {
+        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(batch->counts, format));
+
+        if (count > 0)
+            g_string_append_printf(counts, "%s%s (%zu %s)", counts->len ? ", " : "", format->name,
+                                   count, count == 1 ? "file" : "files");
+    }
+    if (counts->len > 0)
+        bt_note("%s: found %s", folder, counts->str);
+    g_hash_table_remove_all(batch->counts);
+}
+
+static void add_folder(Batch *batch, const char *folder, bool *loose)
 {
     g_autoptr(GPtrArray) files = bt_walk(folder);
     bool found = false;
 
     bt_instrumentation_drop_listed(files);
-    for (guint i = 0; i < files->len; i++)
-        found = add_file(batch, files->pdata[i], false) || found;
+    for (guint i = 0; i < files->len; i++) {
+        bt_progress("Searching %s: %u of %u files", folder, i, files->len);
+        found = add_file(batch, files->pdata[i], false, loose) || found;
+    }
+    tell_counts(batch, folder);
     if (!found)
         bt_failures_add(&batch->failures, g_error_new(BT_ERROR, BT_ERROR_NOT_FOUND,
                                                       "%s: nothing to import in it", folder));
 }
 
-bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
+static void add_operand(Batch *batch, const char *path)
 {
-    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Waiting));
-    g_autoptr(GPtrArray) named = g_ptr_array_new();
-    Batch batch = {.import = import, .waiting = waiting, .last_build_id = BT_UNKNOWN};
+    bool loose = false;
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        add_folder(batch, path, &loose);
+    else
+        add_file(batch, path, true, &loose);
+    if (loose && batch->loose_operands++ == 0)
+        batch->loose_name = path;
+}
+
+/* Testing/TAG names the folder of the newest of CTest's builds. */
+static bool is_of_older_tag(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *own_tag = g_path_get_basename(folder);
+    g_autofree char *tag_path = g_build_filename(folder, "..", "TAG", NULL);
+    g_autoptr(GString) tag = g_string_new(NULL);
+    g_autoptr(BtInput) input =
+        g_file_test(tag_path, G_FILE_TEST_IS_REGULAR) ? bt_input_open(tag_path, NULL) : NULL;
+
+    return input && bt_input_read_line(input, tag, NULL) > 0 &&
+           !bt_equal(g_strstrip(tag->str), own_tag);
+}
+
+static void offer_host(Batch *batch, const Later *file)
+{
+    if (!file->format || file->format->role != BT_FORMAT_HOSTS || file->input ||
+        (bt_known(file->modified_ms) && is_of_older_tag(file->path)))
+        return;
+
+    g_autoptr(BtInput) input = bt_input_open(file->path, NULL);
+    if (input)
+        bt_join_offer_host(batch->join, file->format, input);
+}
+
+static void settle(Batch *batch)
+{
+    g_autofree char *folder = realpath(batch->loose_name, NULL);
+
+    for (guint i = 0; i < batch->later->len; i++)
+        offer_host(batch, &g_array_index(batch->later, Later, i));
+    bt_join_settle(batch->join, folder);
+    for (guint i = 0; i < batch->later->len; i++) {
+        Later *file = &g_array_index(batch->later, Later, i);
+        g_autoptr(BtInput) input = is_loose(file->format) ? reopen(batch, file) : NULL;
+
+        bt_progress("Joining: %u of %u files", i, batch->later->len);
+        join_in_batch(batch, file, input);
+    }
+    batch->import->sink->join = batch->join;
+}
+
+static void store_loose(Batch *batch)
+{
+    g_autofree char *name =
+        batch->loose_operands > 1
+            ? g_strdup_printf("%s and %zu more", batch->loose_name, batch->loose_operands - 1)
+            : g_strdup(bt_equal(batch->loose_name, "-") ? "standard input" : batch->loose_name);
     GError *failure = NULL;
 
+    store_joined(batch->import, batch->join, name, &failure);
+    bt_failures_add(&batch->failures, failure);
+}
+
+bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
+{
     if (!check_repo(import, error))
         return false;
+
+    g_autoptr(BtJoin) join = bt_join_new(&import->sink->base, &import->sink->options);
+    g_autoptr(GArray) later = g_array_new(false, false, sizeof(Later));
+    g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Waiting));
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) named = g_ptr_array_new();
+    Batch batch = {.import = import,
+                   .join = join,
+                   .later = later,
+                   .waiting = waiting,
+                   .counts = counts,
+                   .last_build_id = BT_UNKNOWN};
+    GError *failure = NULL;
+
     for (; *paths; paths++)
         g_ptr_array_add(named, (void *)*paths);
     bt_instrumentation_drop_listed(named);
-    for (guint i = 0; i < named->len; i++) {
-        if (g_file_test(named->pdata[i], G_FILE_TEST_IS_DIR))
-            add_folder(&batch, named->pdata[i]);
-        else
-            add_file(&batch, named->pdata[i], true);
+    for (guint i = 0; i < named->len; i++)
+        add_operand(&batch, named->pdata[i]);
+    if (batch.loose_operands > 0)
+        settle(&batch);
+    import->sink->open_build_id = BT_UNKNOWN;
+    for (guint i = 0; i < later->len; i++) {
+        Later *file = &g_array_index(later, Later, i);
+
+        if (!is_loose(file->format))
+            store_later(&batch, file);
+        g_free(file->path);
     }
     finish_builds(&batch);
     g_free(batch.folder);
+    if (batch.loose_operands > 0)
+        store_loose(&batch);
     store_revisions(import, &failure);
     bt_failures_add(&batch.failures, failure);
     return bt_failures_end(&batch.failures, error);

@@ -14,6 +14,10 @@ typedef struct {
     struct {
         const char *site, *name, *stamp, *subproject;
     } fallback;
+    /* For a build of loose inputs, where neither the caller nor they say. */
+    struct {
+        const char *site, *name, *commit, *branch, *default_branch;
+    } defaults;
     /* Done.xml's buildId is one of this store's, as it is when CTest talks to our server. */
     bool trust_build_id;
     /* Hears of each part once it is durable. */
@@ -23,6 +27,9 @@ typedef struct {
 
 /* Sets the options from `project` to `start_ms`, as the parameters of those names give them. */
 bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error);
+
+/* Makes a digest of content one of the group, commit, branch and start too. */
+BtDigest bt_import_digest(BtDigest digest, const BtImportOptions *options);
 
 /* One call of `import`: its files that name no build of their own form one build. */
 typedef struct BtImport BtImport;
@@ -37,11 +44,19 @@ bool bt_import_input(BtImport *import, BtInput *input, GError **error);
  * file does not stop the others: each is reported, and then the call fails. */
 bool bt_import_paths(BtImport *import, const char *const *paths, GError **error);
 
+typedef enum {
+    BT_FORMAT_LOOSE,        /* as a rule it names no build: see formats/join.h */
+    BT_FORMAT_LOOSE_LAST,   /* too bulky to hold, so read once the newest build is known */
+    BT_FORMAT_HOSTS,        /* it names its build, which loose inputs may join */
+    BT_FORMAT_STANDS_ALONE, /* it names its build */
+    BT_FORMAT_RELAYS,       /* its parts come from another import, which has settled their builds */
+} BtFormatRole;
+
 /* For a reader: one of these is a row of the table in formats/formats.c. */
 typedef struct {
     const char *name;
     bool (*recognises)(const BtInput *input);
     /* Gives steps and parts to `sink`, but does not finish it. */
     bool (*read)(BtInput *input, BtSink *sink, GError **error);
-    bool relays; /* its parts come from another import, which has settled their builds */
+    BtFormatRole role;
 } BtFormat;

@@ -43,7 +43,12 @@ static void pass_target(BtSink *sink, const BtTarget *target)
 
 static void pass_command(BtSink *sink, const BtCommand *command)
 {
-    inner(sink)->command(inner(sink), command);
+    BtJoin *join = ((BtImportSink *)sink)->join;
+    BtCommand enriched = *command;
+
+    if (join)
+        bt_join_enrich(join, &enriched);
+    inner(sink)->command(inner(sink), &enriched);
 }
 
 static void pass_test(BtSink *sink, const BtTest *test)
@@ -132,8 +137,7 @@ static void move_start(BtImportSink *sink, BtPart *part)
     part->revision.first_seen_ms = BT_UNKNOWN;
 }
 
-/* A whole build that is imported again with other options is a correction, not a repeat. */
-static BtDigest digest_with_options(BtDigest digest, const BtImportOptions *options)
+BtDigest bt_import_digest(BtDigest digest, const BtImportOptions *options)
 {
     g_autoptr(GString) text = g_string_new_len((const char *)digest.bytes, sizeof digest.bytes);
 
@@ -156,8 +160,9 @@ static void override(BtImportSink *sink, BtPart *part)
     }
     if (bt_known(options->start_ms))
         move_start(sink, part);
+    /* A whole build that is imported again with other options is a correction, not a repeat. */
     if (part->merge == BT_MERGE_REPLACE && !sink->relayed)
-        part->digest = digest_with_options(part->digest, options);
+        part->digest = bt_import_digest(part->digest, options);
 }
 
 static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GError **error)

@@ -200,4 +200,4 @@ static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
                                      bt_input_name(input), BT_TIMINGS_SCHEMA);
 }
 
-const BtFormat bt_format_timings = {"timings", recognises, read_into_sink};
+const BtFormat bt_format_timings = {"timings", recognises, read_into_sink, BT_FORMAT_HOSTS};

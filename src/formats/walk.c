@@ -3,28 +3,87 @@
 #include "base/log.h"
 #include "base/text.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static GPtrArray *list_folder(const char *folder)
+/* Most of a build folder, which is passed over unopened. */
+static bool has_foreign_name(const char *name)
 {
-    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    static const char *const extensions[] = {".o",     ".obj",   ".a",
+                                             ".so",    ".lib",   ".dll",
+                                             ".dylib", ".exe",   ".lo",
+                                             ".la",    ".d",     ".dwo",
+                                             ".gcno",  ".gcda",  ".gch",
+                                             ".pch",   ".pcm",   ".mod",
+                                             ".pyc",   ".class", ".c",
+                                             ".cc",    ".cpp",   ".cxx",
+                                             ".cu",    ".f",     ".f90",
+                                             ".h",     ".hh",    ".hpp",
+                                             ".hxx",   ".inc",   ".py",
+                                             ".rsp",   ".make",  ".cmake",
+                                             ".html",  ".png",   BT_DAMAGED_SUFFIX,
+                                             NULL};
+    const char *dot = strrchr(name, '.');
+
+    return dot && g_strv_contains(extensions, dot);
+}
+
+/* Programs and libraries, which often have no extension. */
+static bool has_foreign_start(int folder_fd, const char *name)
+{
+    static const char marks[][5] = {"\177ELF", "!<ar", "!<th", "\xcf\xfa\xed\xfe", "BC\xc0\xde"};
+    char start[sizeof marks[0]] = "";
+    int fd = openat(folder_fd, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    if (fd < 0)
+        return false;
+    bool is_read = read(fd, start, sizeof start - 1) > 0;
+    close(fd);
+    for (size_t i = 0; is_read && i < G_N_ELEMENTS(marks); i++) {
+        if (memcmp(start, marks[i], sizeof start) == 0)
+            return true;
+    }
+    return false;
+}
+
+static unsigned type_of(int folder_fd, const struct dirent *entry)
+{
+    struct stat status;
+
+    if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+        return entry->d_type;
+    return fstatat(folder_fd, entry->d_name, &status, 0) == 0 ? IFTODT(status.st_mode) : DT_UNKNOWN;
+}
+
+static bool list_folder(const char *folder, GPtrArray *files, GPtrArray *folders)
+{
+    static const char *const passed_over[] = {".", "..", ".git", NULL};
+    DIR *dir = opendir(folder);
 
     if (!dir)
-        return NULL;
-    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; (name = g_dir_read_name(dir));) {
-        if (!bt_equal(name, ".git") && !g_str_has_suffix(name, BT_DAMAGED_SUFFIX))
-            g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+        return false;
+    for (const struct dirent *entry; (entry = readdir(dir));) {
+        const char *name = entry->d_name;
+        unsigned type =
+            g_strv_contains(passed_over, name) ? DT_UNKNOWN : type_of(dirfd(dir), entry);
+
+        if (type == DT_DIR)
+            g_ptr_array_add(folders, g_build_filename(folder, name, NULL));
+        else if (type == DT_REG && !has_foreign_name(name) && !has_foreign_start(dirfd(dir), name))
+            g_ptr_array_add(files, g_build_filename(folder, name, NULL));
     }
-    g_ptr_array_sort(paths, compare_paths);
-    return paths;
+    closedir(dir);
+    return true;
 }
 
 static bool is_new_folder(const char *path, GHashTable *entered)
@@ -40,19 +99,16 @@ static void walk(const char *folder, GHashTable *entered, GPtrArray *files)
 {
     if (!is_new_folder(folder, entered))
         return;
-    g_autoptr(GPtrArray) paths = list_folder(folder);
-    if (!paths) {
+
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    guint first = files->len;
+    if (!list_folder(folder, files, folders))
         g_ptr_array_add(files, g_strdup(folder));
-        return;
-    }
-    for (guint i = 0; i < paths->len; i++) {
-        if (g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR))
-            g_ptr_array_add(files, g_steal_pointer(&paths->pdata[i]));
-    }
-    for (guint i = 0; i < paths->len; i++) {
-        if (paths->pdata[i])
-            walk(paths->pdata[i], entered, files);
-    }
+    if (files->len > first)
+        qsort(files->pdata + first, files->len - first, sizeof(char *), compare_paths);
+    g_ptr_array_sort(folders, compare_paths);
+    for (guint i = 0; i < folders->len; i++)
+        walk(folders->pdata[i], entered, files);
 }
 
 GPtrArray *bt_walk(const char *folder)

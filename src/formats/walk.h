@@ -5,7 +5,8 @@
 
 /* The paths of the plain files in `folder` and below it, in name order, a folder's own files before
  * its subfolders'. Links are followed, but no folder is entered twice. A folder that cannot be read
- * is listed itself, so that opening it tells why. Leaves out .git and set-aside history lines. */
+ * is listed itself, so that opening it tells why. Leaves out .git, set-aside history lines,
+ * and what is plainly source code or the compiler's output. */
 GPtrArray *bt_walk(const char *folder);
 
 #define BT_DAMAGED_SUFFIX ".damaged"

@@ -9,14 +9,13 @@ static bool is_separator(char c)
     return c == '/' || c == '\\';
 }
 
-static bool is_absolute(const char *path)
+bool bt_path_is_absolute(const char *path)
 {
     return is_separator(path[0]) ||
            (g_ascii_isalpha(path[0]) && path[1] == ':' && is_separator(path[2]));
 }
 
-/* What is left of `path` below `folder`, or NULL if it is not there. */
-static const char *below(const char *folder, const char *path)
+const char *bt_path_below(const char *folder, const char *path)
 {
     if (!bt_nonempty(folder) || !path)
         return NULL;
@@ -61,13 +60,14 @@ void bt_command_key(GString *key, const BtCommand *command, const char *source_d
         g_string_append(key, command->kind);
         return;
     }
-    if (is_absolute(path)) {
+    if (bt_path_is_absolute(path)) {
         /* The build folder first, since it is often inside the source folder. */
         const char *build_top = bt_or(binary_dir, output ? command->working_dir : NULL);
-        path = bt_or(below(build_top, path), bt_or(below(source_dir, path), path));
-    } else if (bt_nonempty(below(binary_dir, command->working_dir))) {
+        path = bt_or(bt_path_below(build_top, path), bt_or(bt_path_below(source_dir, path), path));
+    } else if (bt_nonempty(bt_path_below(binary_dir, command->working_dir))) {
         /* Makefiles, and custom commands, name their files from where they run. */
-        g_string_append_c(g_string_append(key, below(binary_dir, command->working_dir)), '/');
+        g_string_append_c(g_string_append(key, bt_path_below(binary_dir, command->working_dir)),
+                          '/');
     }
     tidy(g_string_append(key, path));
 }
@@ -80,7 +80,7 @@ void bt_header_key(GString *key, const char *path, const char *source_dir, const
         g_string_prepend(g_string_prepend_c(key, '/'), binary_dir);
     tidy(key);
 
-    const char *inner =
-        bt_or(below(binary_dir, key->str), bt_or(below(source_dir, key->str), key->str));
+    const char *inner = bt_or(bt_path_below(binary_dir, key->str),
+                              bt_or(bt_path_below(source_dir, key->str), key->str));
     g_string_erase(key, 0, inner - key->str);
 }

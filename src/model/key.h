@@ -10,3 +10,8 @@ void bt_command_key(GString *key, const BtCommand *command, const char *source_d
                     const char *binary_dir);
 /* Replaces `key` with the tidied path, relative to the build or source folder if it is in one. */
 void bt_header_key(GString *key, const char *path, const char *source_dir, const char *binary_dir);
+
+/* Both take Windows's paths too. */
+bool bt_path_is_absolute(const char *path);
+/* What is left of `path` below `folder`, or NULL if it is not there or either is NULL. */
+const char *bt_path_below(const char *folder, const char *path);

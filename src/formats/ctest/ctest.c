@@ -240,4 +240,4 @@ static bool recognises(const BtInput *input)
     return bt_xml_has_root(input, roots);
 }
 
-const BtFormat bt_format_ctest = {"CTest XML", recognises, read_document};
+const BtFormat bt_format_ctest = {"CTest XML", recognises, read_document, BT_FORMAT_HOSTS};

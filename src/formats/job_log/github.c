@@ -149,4 +149,5 @@ static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
     return bt_log_give(read_log, input, sink, error);
 }
 
-const BtFormat bt_format_github_log = {"GitHub job log", recognises, read_into_sink};
+const BtFormat bt_format_github_log = {"GitHub job log", recognises, read_into_sink,
+                                       BT_FORMAT_STANDS_ALONE};

@@ -298,4 +298,5 @@ static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
     return bt_log_give(bt_gitlab_log_read, input, sink, error);
 }
 
-const BtFormat bt_format_gitlab_log = {"GitLab job log", recognises, read_into_sink};
+const BtFormat bt_format_gitlab_log = {"GitLab job log", recognises, read_into_sink,
+                                       BT_FORMAT_STANDS_ALONE};

@@ -75,3 +75,9 @@ typedef struct {
 } BtRevisionCall;
 
 extern const BtLayout bt_stream_layouts[BT_RECORD_KINDS];
+
+/* Appends the fields of one record, without its kind and size. */
+void bt_stream_encode(GString *out, const BtLayout *layout, const void *value);
+/* The reverse. Text is lent from `bytes`; the rest is added to `memory`, for g_free. */
+void *bt_stream_decode(const BtLayout *layout, const char *bytes, size_t size, GPtrArray *memory,
+                       GError **error);

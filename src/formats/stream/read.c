@@ -170,6 +170,19 @@ static bool get_fields(Cursor *cursor, const BtLayout *layout, void *value)
     return true;
 }
 
+void *bt_stream_decode(const BtLayout *layout, const char *bytes, size_t size, GPtrArray *memory,
+                       GError **error)
+{
+    Cursor cursor = {bytes, bytes + size, memory};
+    void *value = allocate(&cursor, 1, MAX(layout->size, 1));
+
+    if (get_fields(&cursor, layout, value) && cursor.at == cursor.end)
+        return value;
+    bt_fail(error, BT_ERROR_INPUT, "the %s has a bad %s", layout->name,
+            bt_or(cursor.bad_field, "length"));
+    return NULL;
+}
+
 /* Grows as bytes come, so that a false size allocates nothing. */
 static bool read_exactly(BtInput *input, GString *bytes, size_t size, GError **error)
 {
@@ -217,12 +230,11 @@ static bool read_records(BtInput *input, BtSink *sink, GString *bytes, GError **
 
         if (!layout)
             return false;
-        Cursor cursor = {bytes->str, bytes->str + bytes->len, memory};
-        void *value = allocate(&cursor, 1, MAX(layout->size, 1));
-        if (!get_fields(&cursor, layout, value) || cursor.at != cursor.end)
-            return bt_fail(error, BT_ERROR_INPUT, "%s: record %zu: the %s has a bad %s",
-                           bt_input_name(input), number, layout->name,
-                           bt_or(cursor.bad_field, "length"));
+        void *value = bt_stream_decode(layout, bytes->str, bytes->len, memory, error);
+        if (!value) {
+            g_prefix_error(error, "%s: record %zu: ", bt_input_name(input), number);
+            return false;
+        }
         if (!layout->give)
             return true;
         if (!layout->give(sink, value, error))
@@ -255,4 +267,5 @@ static bool recognises(const BtInput *input)
     return g_str_has_prefix(bt_input_head(input, NULL), BT_STREAM_MAGIC);
 }
 
-const BtFormat bt_format_stream = {"buildtrend's stream", recognises, read_stream, .relays = true};
+const BtFormat bt_format_stream = {"buildtrend's stream", recognises, read_stream,
+                                   .role = BT_FORMAT_RELAYS};

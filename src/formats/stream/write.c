@@ -39,16 +39,14 @@ static void put_texts(GString *out, const char *const *texts)
         put_text(out, *texts);
 }
 
-static void put_fields(GString *out, const BtLayout *layout, const void *value);
-
 static void put_array(GString *out, const BtLayout *layout, const char *items, size_t count)
 {
     put_number(out, count, BT_STREAM_COUNT_BYTES);
     for (size_t i = 0; i < count; i++)
-        put_fields(out, layout, items + i * layout->size);
+        bt_stream_encode(out, layout, items + i * layout->size);
 }
 
-static void put_fields(GString *out, const BtLayout *layout, const void *value)
+void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
 {
     for (const BtField *field = layout->fields; field->name; field++) {
         const void *member = (const char *)value + field->offset;
@@ -104,7 +102,7 @@ static void put_record(BtSink *sink, BtRecordKind kind, const void *value)
         self->batch = bt_spool_new();
         spool(self, first_line, strlen(first_line));
     }
-    put_fields(g_string_truncate(self->record, 0), &bt_stream_layouts[kind], value);
+    bt_stream_encode(g_string_truncate(self->record, 0), &bt_stream_layouts[kind], value);
     if (self->record->len > BT_STREAM_MAX_RECORD && !self->failure)
         bt_fail(&self->failure, BT_ERROR_LIMIT, "a %s exceeds the limit of %d bytes",
                 bt_stream_layouts[kind].name, BT_STREAM_MAX_RECORD);

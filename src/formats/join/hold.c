@@ -1,0 +1,335 @@
+/* The sink that holds loose steps back until all inputs have been read. */
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "formats/join/internal.h"
+
+#include <string.h>
+
+static const char *keep(BtJoin *join, const char *text)
+{
+    return bt_nonempty(text) ? g_string_chunk_insert_const(join->texts, text) : NULL;
+}
+
+static BtJoinRecord *hold(BtSink *sink, BtRecordKind kind, const void *value)
+{
+    BtJoin *join = (BtJoin *)sink;
+    GString *bytes = g_string_truncate(join->scratch, 0);
+
+    bt_stream_encode(bytes, &bt_stream_layouts[kind], value);
+    BtJoinRecord record = {
+        .offset = bt_spool_size(join->spool),
+        .start_ms = BT_UNKNOWN,
+        .duration_ms = BT_UNKNOWN,
+        .size = (guint)bytes->len,
+        .input = join->inputs->len,
+        .next = BT_JOIN_NONE,
+        .earlier = BT_JOIN_NONE,
+        .kind = kind,
+    };
+    if (!join->failure)
+        bt_spool_write(join->spool, bytes->str, bytes->len, &join->failure);
+    return bt_join_record(join, g_array_append_val(join->records, record)->len - 1);
+}
+
+void *bt_join_load(BtJoin *join, const BtJoinRecord *record)
+{
+    const BtLayout *layout = &bt_stream_layouts[record->kind];
+    char *bytes = g_malloc(record->size);
+
+    g_ptr_array_add(join->loaded, bytes);
+    for (size_t done = 0; done < record->size && !join->failure;)
+        done += (size_t)bt_spool_read(join->spool, record->offset + (int64_t)done, bytes + done,
+                                      record->size - done, &join->failure);
+    if (join->failure)
+        return NULL;
+
+    void *value = bt_stream_decode(layout, bytes, record->size, join->loaded, &join->failure);
+    if (!value) {
+        bool is_held = record->input < join->inputs->len;
+        g_prefix_error(&join->failure,
+                       "%s: ", is_held ? bt_join_input_of(join, record)->name : join->reading.name);
+    }
+    return value;
+}
+
+void bt_join_unload(BtJoin *join)
+{
+    g_ptr_array_set_size(join->loaded, 0);
+}
+
+void bt_join_leave_out(BtJoin *join, BtJoinInput *input)
+{
+    input->left_out = true;
+    for (guint i = input->first; i < input->end; i++)
+        bt_join_record(join, i)->left_out = true;
+}
+
+static bool reads_host(const BtSink *sink)
+{
+    return ((const BtJoin *)sink)->reading.source == BT_SOURCE_HOST;
+}
+
+static void take_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
+{
+    BtJoin *join = (BtJoin *)sink;
+
+    join->reading.source_dir = keep(join, source_dir);
+    join->reading.binary_dir = keep(join, binary_dir);
+}
+
+static void narrow_common_dir(BtJoin *join, const char *folder)
+{
+    char *common = join->common_dir;
+    size_t same = 0;
+
+    if (!common) {
+        join->common_dir = g_strdup(folder);
+        return;
+    }
+    while (common[same] && common[same] == folder[same])
+        same++;
+    while (same > 0 && !(strchr("/", common[same]) && strchr("/", folder[same])))
+        same--;
+    common[same] = '\0';
+}
+
+static void take_command(BtSink *sink, const BtCommand *command)
+{
+    BtJoinRecord *record = hold(sink, BT_RECORD_COMMAND, command);
+    bool compiles = bt_equal(command->kind, "compile");
+
+    record->start_ms = command->start_ms;
+    record->duration_ms = command->duration_ms;
+    record->recipe = compiles ? 0 : bt_text_hash(bt_or(command->line, ""));
+    record->encloses = bt_command_encloses(command->kind);
+    record->prepares = bt_equal(command->kind, "configure") || bt_equal(command->kind, "generate");
+    record->runs_tests = bt_equal(command->kind, "ctest");
+    record->failed = bt_known(command->result) && command->result != 0;
+    if (command->working_dir && command->working_dir[0] == '/')
+        narrow_common_dir((BtJoin *)sink, command->working_dir);
+}
+
+static void take_test(BtSink *sink, const BtTest *test)
+{
+    BtTest bare = BT_TEST_INIT;
+    BtJoinRecord *record = hold(sink, BT_RECORD_TEST, reads_host(sink) ? &bare : test);
+
+    record->keys = g_string_chunk_insert(((BtJoin *)sink)->texts, bt_or(test->name, ""));
+    record->start_ms = test->start_ms;
+    if (!isnan(test->seconds))
+        record->duration_ms = llround(MIN(test->seconds * 1000, (double)BT_MAX_TIME_MS));
+}
+
+static void take_target(BtSink *sink, const BtTarget *target)
+{
+    if (!reads_host(sink))
+        hold(sink, BT_RECORD_TARGET, target)->keys = bt_or(keep((BtJoin *)sink, target->name), "");
+}
+
+static void take_header(BtSink *sink, const BtHeader *header)
+{
+    BtJoin *join = (BtJoin *)sink;
+
+    if (!join->new_headers)
+        join->new_headers = bt_header_sums_new();
+    bt_header_sums_add(join->new_headers, header);
+}
+
+static void take_section(BtSink *sink, const BtSection *section)
+{
+    if (!reads_host(sink))
+        hold(sink, BT_RECORD_SECTION, section);
+}
+
+static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
+{
+    if (!reads_host(sink))
+        hold(sink, BT_RECORD_DIAGNOSTIC, diagnostic);
+}
+
+static void take_file(BtSink *sink, const BtFile *file)
+{
+    if (!reads_host(sink))
+        hold(sink, BT_RECORD_FILE, file);
+}
+
+static bool take_revision(BtSink *sink, const char *project, const BtRevision *revision,
+                          GError **error)
+{
+    BtSink *inner = ((BtJoin *)sink)->sink;
+
+    return reads_host(sink) || inner->revision(inner, project, revision, error);
+}
+
+static BtJoinSource source_of(const char *kind)
+{
+    static const char *const kinds[BT_SOURCES] = {
+        [BT_SOURCE_JUNIT] = "junit",       [BT_SOURCE_INSTRUMENTATION] = "instrumentation",
+        [BT_SOURCE_LAUNCHER] = "launcher", [BT_SOURCE_BUILD_STATS] = "build_stats",
+        [BT_SOURCE_NINJA] = "ninja",       [BT_SOURCE_TRACE] = "trace",
+    };
+
+    for (BtJoinSource source = 0; source < BT_SOURCES; source++) {
+        if (bt_equal(kinds[source], kind))
+            return source;
+    }
+    return BT_SOURCE_TABLE;
+}
+
+/* Drops the steps that no part has claimed. */
+static void start_part(BtJoin *join)
+{
+    g_array_set_size(join->records, join->reading.first);
+    join->reading.source_dir = join->reading.binary_dir = NULL;
+}
+
+static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error)
+{
+    BtJoin *join = (BtJoin *)sink;
+    BtJoinInput input = join->reading;
+
+    if (!reads_host(sink) && (part->stamp || part->site || part->name)) {
+        bool ok = bt_join_pass_on(join, part, receipt, error);
+        start_part(join);
+        return ok;
+    }
+    hold(sink, BT_RECORD_PART, part);
+    if (!reads_host(sink))
+        input.source = source_of(part->kind);
+    input.kind = keep(join, part->kind);
+    input.end = join->reading.first = join->records->len;
+    input.digest = part->digest;
+    input.start_ms = part->start_ms;
+    input.end_ms = part->end_ms;
+    input.seconds = part->seconds;
+    g_array_append_val(join->inputs, input);
+    start_part(join);
+    *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
+    return true;
+}
+
+static bool read_input(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinInput reading,
+                       GError **error)
+{
+    guint input_count = join->inputs->len, record_count = join->records->len;
+
+    join->reading = reading;
+    join->reading.name = g_string_chunk_insert(join->texts, bt_input_name(input));
+    join->reading.first = record_count;
+    bool ok = format->read(input, &join->base, error);
+    if (!ok) {
+        g_array_set_size(join->inputs, input_count);
+        join->reading.first = record_count;
+    }
+    start_part(join);
+    return ok;
+}
+
+static void add_headers(BtJoin *join)
+{
+    g_autoptr(GPtrArray) headers = bt_header_sums_list(join->new_headers, G_MAXUINT);
+
+    if (!join->headers)
+        join->headers = bt_header_sums_new();
+    for (guint i = 0; i < headers->len; i++)
+        bt_header_sums_add(join->headers, headers->pdata[i]);
+}
+
+bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t modified_ms,
+                 GError **error)
+{
+    BtJoinInput reading = {.source = BT_SOURCE_TABLE, .modified_ms = modified_ms};
+    guint first = join->inputs->len;
+    bool ok = read_input(join, format, input, reading, error);
+    bool counts = false;
+
+    for (guint i = first; i < join->inputs->len; i++) {
+        BtJoinInput *added = bt_join_input(join, i);
+
+        /* A copy of a file. Traces are named by their place, so those are told by their keys. */
+        if (added->source != BT_SOURCE_TRACE &&
+            !g_hash_table_add(join->digests,
+                              g_string_chunk_insert_len(join->texts, (char *)&added->digest,
+                                                        sizeof added->digest)))
+            bt_join_leave_out(join, added);
+        else if (join->settled)
+            bt_join_place(join, added);
+        counts |= !added->left_out;
+    }
+    if (counts && join->new_headers)
+        add_headers(join);
+    g_clear_pointer(&join->new_headers, bt_header_sums_free);
+    return ok;
+}
+
+void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input)
+{
+    BtJoinInput reading = {.source = BT_SOURCE_HOST, .modified_ms = BT_UNKNOWN};
+
+    read_input(join, format, input, reading, NULL);
+}
+
+bool bt_join_is_empty(const BtJoin *join)
+{
+    for (guint i = 0; i < join->inputs->len; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (input->source != BT_SOURCE_HOST && !input->left_out)
+            return false;
+    }
+    return true;
+}
+
+BtJoin *bt_join_new(BtSink *sink, const BtImportOptions *options)
+{
+    enum { TEXT_BLOCK_BYTES = 64 << 10 };
+    BtJoin *join = g_new(BtJoin, 1);
+
+    *join = (BtJoin){
+        .base = {.folders = take_folders,
+                 .section = take_section,
+                 .target = take_target,
+                 .command = take_command,
+                 .test = take_test,
+                 .header = take_header,
+                 .diagnostic = take_diagnostic,
+                 .file = take_file,
+                 .part = take_part,
+                 .revision = take_revision},
+        .sink = sink,
+        .options = options,
+        .spool = bt_spool_new(),
+        .inputs = g_array_new(false, false, sizeof(BtJoinInput)),
+        .records = g_array_new(false, false, sizeof(BtJoinRecord)),
+        .texts = g_string_chunk_new(TEXT_BLOCK_BYTES),
+        .scratch = g_string_new(NULL),
+        .loaded = g_ptr_array_new_with_free_func(g_free),
+        .digests = g_hash_table_new(bt_digest_hash, bt_digest_equal),
+        .since_ms = BT_UNKNOWN,
+        .host = BT_JOIN_NONE,
+        .commands = g_hash_table_new(bt_text_hash, g_str_equal),
+        .tests = g_hash_table_new(bt_text_hash, g_str_equal),
+    };
+    return join;
+}
+
+void bt_join_free(BtJoin *join)
+{
+    if (!join)
+        return;
+    bt_spool_free(join->spool);
+    g_array_unref(join->inputs);
+    g_array_unref(join->records);
+    g_string_chunk_free(join->texts);
+    g_string_free(join->scratch, true);
+    g_ptr_array_unref(join->loaded);
+    g_hash_table_unref(join->digests);
+    g_clear_pointer(&join->headers, bt_header_sums_free);
+    g_clear_pointer(&join->new_headers, bt_header_sums_free);
+    g_clear_error(&join->failure);
+    g_free(join->common_dir);
+    g_hash_table_unref(join->commands);
+    g_hash_table_unref(join->tests);
+    g_clear_pointer(&join->tails, g_hash_table_unref);
+    g_free(join);
+}

@@ -1,0 +1,132 @@
+/* Steps wait in a spool, in the stream's encoding. Memory holds only what matching needs. */
+#pragma once
+
+#include "formats/join.h"
+#include "formats/stream/layout.h"
+#include "model/header_sums.h"
+
+/* The kinds of input, the most trusted first. */
+typedef enum {
+    BT_SOURCE_HOST,
+    BT_SOURCE_JUNIT, /* before instrumentation, which knows a test's exit code but no verdict */
+    BT_SOURCE_INSTRUMENTATION,
+    BT_SOURCE_LAUNCHER,
+    BT_SOURCE_BUILD_STATS,
+    BT_SOURCE_NINJA,
+    BT_SOURCE_TABLE,
+    BT_SOURCE_TRACE,
+    BT_SOURCES,
+} BtJoinSource;
+
+typedef struct {
+    const char *name, *kind, *source_dir, *binary_dir;
+    BtJoinSource source;
+    guint first, end; /* its records, of which the last is its part */
+    BtDigest digest;
+    int64_t start_ms, end_ms, modified_ms;
+    double seconds;
+    bool left_out, has_stale;
+} BtJoinInput;
+
+enum { BT_JOIN_NONE = G_MAXINT };
+
+/* The records of one command or test form a chain, which its best record leads. */
+typedef struct {
+    int64_t offset, start_ms, duration_ms;
+    /* Of a command: the keys of its outputs, each closed by a NUL, and then an empty one. With no
+     * outputs, whatever else tells it. Of a test or a target: its name. */
+    const char *keys;
+    guint size, input;
+    guint recipe;  /* equal for two runs of one command, and not for `ar` and `ranlib` */
+    guint next;    /* in its chain */
+    guint earlier; /* the leader that had its key before it */
+    BtRecordKind kind : 8;
+    bool writes : 1;   /* its keys are outputs */
+    bool encloses : 1; /* see bt_command_encloses */
+    bool prepares : 1; /* it configures or generates */
+    bool runs_tests : 1;
+    bool failed : 1;
+    bool follows : 1; /* it is in a chain that another leads */
+    bool repeats : 1; /* and its source is in that chain already */
+    bool left_out : 1;
+} BtJoinRecord;
+
+struct BtJoin {
+    BtSink base; /* takes the steps of the input that is being read */
+    BtSink *sink;
+    const BtImportOptions *options;
+    BtSpool *spool;
+    GArray *inputs, *records;
+    GStringChunk *texts;
+    GString *scratch;
+    GPtrArray *loaded; /* the memory of what bt_join_load has given */
+    GHashTable *digests;
+    GError *failure;                     /* of the spool */
+    BtHeaderSums *headers, *new_headers; /* the latter of the input that is being read */
+
+    BtJoinInput reading;
+    char *common_dir; /* holds every command's working folder */
+    const char *source_dir, *binary_dir;
+    bool settled;
+    int64_t since_ms; /* when the newest build began, if that can be told */
+    guint stale;      /* how many records were left out */
+    guint host;       /* one of its inputs, or BT_JOIN_NONE */
+    bool host_has_times;
+    guint next_hosted, end_hosted;
+
+    /* Each gives the newest leader's index plus one. */
+    GHashTable *commands, *tests, *tails;
+    BtJoinSource tails_source; /* `tails` has the ends of the keys of better sources than this */
+};
+
+static inline BtJoinRecord *bt_join_record(const BtJoin *join, guint index)
+{
+    return &g_array_index(join->records, BtJoinRecord, index);
+}
+
+static inline BtJoinInput *bt_join_input(const BtJoin *join, guint index)
+{
+    return &g_array_index(join->inputs, BtJoinInput, index);
+}
+
+static inline BtJoinInput *bt_join_input_of(const BtJoin *join, const BtJoinRecord *record)
+{
+    return bt_join_input(join, record->input);
+}
+
+static inline int64_t bt_join_end_ms(const BtJoinRecord *record)
+{
+    return bt_known(record->start_ms) ? bt_add_known(record->start_ms, record->duration_ms)
+                                      : BT_UNKNOWN;
+}
+
+static inline bool bt_join_is_live(const BtJoinRecord *record, BtRecordKind kind)
+{
+    return record->kind == kind && !record->left_out;
+}
+
+/* hold.c. The step lasts until bt_join_unload. NULL after a failure, which join->failure keeps. */
+void *bt_join_load(BtJoin *join, const BtJoinRecord *record);
+void bt_join_unload(BtJoin *join);
+void bt_join_leave_out(BtJoin *join, BtJoinInput *input);
+
+/* match.c */
+void bt_join_choose_folders(BtJoin *join, const char *folder);
+void bt_join_make_keys(BtJoin *join, BtJoinRecord *record);
+/* Chains a command or a test to its leader, if it has one. Better sources must come first. */
+bool bt_join_follow(BtJoin *join, guint index);
+void bt_join_lead(BtJoin *join, guint index);
+
+/* settle.c: matches the records of an input, but for those of earlier builds. */
+void bt_join_place(BtJoin *join, BtJoinInput *input);
+
+/* merge.c: gives `into` the fields of `from` that it lacks, and tells if there were any. */
+bool bt_join_fill(const BtLayout *layout, void *into, const void *from);
+/* Does so with all that follow `leader`, of which `step` is the command or the test. */
+void bt_join_merge(BtJoin *join, const BtJoinRecord *leader, void *step);
+
+/* give.c. Gives the input that was just read to the sink, as a build of its own. */
+bool bt_join_pass_on(BtJoin *join, const BtPart *part, BtReceipt *receipt, GError **error);
+
+/* wall.c: sets the part's start, end and seconds. */
+void bt_join_time(const BtJoin *join, BtPart *part);

@@ -1,0 +1,277 @@
+/* Which records tell of the same command or test. */
+#include "base/text.h"
+#include "formats/join/internal.h"
+#include "model/key.h"
+
+#include <string.h>
+
+/* Bounds the work on an output or a name that is repeated without end. */
+enum { MOST_LOOKS = 64 };
+
+#define AMBIGUOUS GUINT_TO_POINTER(BT_JOIN_NONE + 1u)
+
+static bool is_within(const char *folder, const char *path)
+{
+    return bt_nonempty(folder) && bt_path_below(folder, path);
+}
+
+void bt_join_choose_folders(BtJoin *join, const char *folder)
+{
+    const char *common = bt_nonempty(join->common_dir);
+    BtJoinSource best = BT_SOURCES;
+
+    for (guint i = 0; i < join->inputs->len; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (input->left_out)
+            continue;
+        join->source_dir = bt_or(join->source_dir, input->source_dir);
+        if (input->binary_dir &&
+            (input->source < best || is_within(input->binary_dir, join->binary_dir))) {
+            join->binary_dir = input->binary_dir;
+            best = MIN(best, input->source);
+        }
+    }
+    /* Where the commands ran is surer than where their log lies now. */
+    if (!common || (join->binary_dir && best < BT_SOURCE_BUILD_STATS) ||
+        is_within(join->binary_dir, common) || is_within(common, join->binary_dir))
+        return;
+    join->binary_dir =
+        g_string_chunk_insert(join->texts, is_within(folder, common) ? folder : common);
+}
+
+void bt_join_make_keys(BtJoin *join, BtJoinRecord *record)
+{
+    const BtJoinInput *input = bt_join_input_of(join, record);
+    const BtCommand *command = bt_join_load(join, record);
+    g_autoptr(GString) keys = g_string_new(NULL);
+    BtCommand one = command ? *command : BT_COMMAND_INIT;
+    const char *top = join->binary_dir;
+
+    if (is_within(top, input->binary_dir))
+        one.working_dir = bt_or(one.working_dir, input->binary_dir);
+    else if (!is_within(top, one.working_dir))
+        top = bt_or(input->binary_dir, top);
+    for (; one.output_count > 0; one.output_count--, one.outputs++) {
+        const char *name = bt_nonempty(one.outputs->name);
+
+        if (!name || bt_equal(name, "-") || g_str_has_prefix(name, "/dev/"))
+            continue;
+        bt_command_key(join->scratch, &one, NULL, top);
+        if (join->scratch->len > 0)
+            g_string_append_len(keys, join->scratch->str, (gssize)join->scratch->len + 1);
+    }
+    record->writes = keys->len > 0;
+    /* CTest copies instrumentation's times to the millisecond. */
+    if (!record->writes && bt_known(one.start_ms)) {
+        g_string_printf(keys, "\n%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %s", one.kind,
+                        one.start_ms, one.duration_ms, bt_or(one.target, ""));
+        g_string_append_c(keys, '\0');
+    }
+    record->keys = g_string_chunk_insert_len(join->texts, keys->str, (gssize)keys->len);
+    bt_join_unload(join);
+}
+
+static const char *next_key(const char *key)
+{
+    return key + strlen(key) + 1;
+}
+
+static guint look_up(GHashTable *leaders, const char *key)
+{
+    guint found = GPOINTER_TO_UINT(g_hash_table_lookup(leaders, key));
+
+    return found ? found - 1 : BT_JOIN_NONE;
+}
+
+static BtJoinSource source_of(const BtJoin *join, const BtJoinRecord *record)
+{
+    return bt_join_input_of(join, record)->source;
+}
+
+/* Followers are put right behind their leader, so the worst source comes first. */
+static bool has_source(const BtJoin *join, const BtJoinRecord *leader, BtJoinSource source)
+{
+    return source_of(join, leader) == source ||
+           (leader->next != BT_JOIN_NONE &&
+            source_of(join, bt_join_record(join, leader->next)) == source);
+}
+
+/* Negative by the time between them, if there is some. */
+static int64_t overlap_ms(const BtJoinRecord *a, const BtJoinRecord *b)
+{
+    if (!bt_known(a->start_ms) || !bt_known(b->start_ms))
+        return MAX(a->duration_ms, 0); /* so that of `ar` and `ranlib`, the longer is taken */
+    return MIN(bt_join_end_ms(a), bt_join_end_ms(b)) - MAX(a->start_ms, b->start_ms);
+}
+
+/* One command that is told twice, as with an output's relative and absolute name. */
+static bool are_twins(const BtJoinRecord *a, const BtJoinRecord *b)
+{
+    return a->writes && bt_known(a->start_ms) && a->start_ms == b->start_ms &&
+           a->duration_ms == b->duration_ms && a->recipe == b->recipe;
+}
+
+/* Of the leaders that share a key, one that has not heard from this source, and the nearest. */
+static BtJoinRecord *choose(const BtJoin *join, guint newest, const BtJoinRecord *record)
+{
+    BtJoinSource source = source_of(join, record);
+    BtJoinRecord *best = NULL;
+    guint at = newest;
+
+    for (int looks = 0; at != BT_JOIN_NONE && looks < MOST_LOOKS; looks++) {
+        BtJoinRecord *leader = bt_join_record(join, at);
+
+        at = leader->earlier;
+        if (source_of(join, leader) == source) {
+            if (are_twins(leader, record))
+                return leader;
+            continue;
+        }
+        int freer = best ? has_source(join, best, source) - has_source(join, leader, source) : 1;
+        if (freer > 0 || (freer == 0 && overlap_ms(leader, record) > overlap_ms(best, record)))
+            best = leader;
+    }
+    return best;
+}
+
+/* A trace's reader can only guess how the object file's name ends. */
+static size_t stem_length(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+
+    return dot && (bt_equal(dot, ".o") || bt_equal(dot, ".obj")) ? (size_t)(dot - key)
+                                                                 : strlen(key);
+}
+
+static const char *shorter_tail(const char *tail)
+{
+    const char *separator = strpbrk(tail, "/\\");
+
+    return separator ? separator + 1 : NULL;
+}
+
+static guint hash_stem(const void *key)
+{
+    BtDigest digest = bt_digest(key, stem_length(key));
+
+    return bt_digest_hash(&digest);
+}
+
+static gboolean same_stem(const void *a, const void *b)
+{
+    return stem_length(a) == stem_length(b) && strncmp(a, b, stem_length(a)) == 0;
+}
+
+static void add_tails(BtJoin *join, guint index)
+{
+    const BtJoinRecord *leader = bt_join_record(join, index);
+
+    for (const char *tail = leader->keys; tail && leader->writes; tail = shorter_tail(tail)) {
+        guint other = look_up(join->tails, tail);
+        bool is_sole =
+            !g_hash_table_contains(join->tails, tail) ||
+            (other != BT_JOIN_NONE && bt_equal(bt_join_record(join, other)->keys, leader->keys));
+
+        g_hash_table_insert(join->tails, (char *)tail,
+                            is_sole ? GUINT_TO_POINTER(index + 1) : AMBIGUOUS);
+    }
+}
+
+/* Made when first needed, since most records match by their whole key. */
+static GHashTable *tails_before(BtJoin *join, BtJoinSource source)
+{
+    if (join->tails && join->tails_source == source)
+        return join->tails;
+    g_clear_pointer(&join->tails, g_hash_table_unref);
+    join->tails = g_hash_table_new(hash_stem, same_stem);
+    join->tails_source = source;
+    for (guint i = 0; i < join->records->len; i++) {
+        const BtJoinRecord *record = bt_join_record(join, i);
+
+        if (bt_join_is_live(record, BT_RECORD_COMMAND) && !record->follows &&
+            source_of(join, record) < source)
+            add_tails(join, i);
+    }
+    return join->tails;
+}
+
+/* Two relative keys that differ are two files, unless one of them is a guess. */
+static bool may_share_tail(const BtJoin *join, const BtJoinRecord *leader,
+                           const BtJoinRecord *record, const char *tail)
+{
+    bool ends_leader = tail == record->keys, ends_record = same_stem(leader->keys, tail);
+
+    if (source_of(join, record) == BT_SOURCE_TRACE)
+        return !has_source(join, leader, BT_SOURCE_TRACE) &&
+               (ends_leader || ends_record || overlap_ms(leader, record) >= 0);
+    return (ends_leader && bt_path_is_absolute(leader->keys)) ||
+           (ends_record && bt_path_is_absolute(record->keys));
+}
+
+static BtJoinRecord *find_by_tail(BtJoin *join, const BtJoinRecord *record)
+{
+    GHashTable *tails = tails_before(join, source_of(join, record));
+
+    for (const char *tail = record->keys; tail; tail = shorter_tail(tail)) {
+        if (!g_hash_table_contains(tails, tail))
+            continue;
+        guint found = look_up(tails, tail);
+        /* Of several that end so, one may be named just so. */
+        if (found == BT_JOIN_NONE)
+            found = look_up(join->commands, tail);
+        if (found == BT_JOIN_NONE ||
+            !may_share_tail(join, bt_join_record(join, found), record, tail))
+            return NULL;
+        return choose(join, found, record);
+    }
+    return NULL;
+}
+
+static BtJoinRecord *find_leader(BtJoin *join, const BtJoinRecord *record)
+{
+    if (record->kind == BT_RECORD_TEST)
+        return choose(join, look_up(join->tests, record->keys), record);
+    for (const char *key = record->keys; *key; key = next_key(key)) {
+        BtJoinRecord *leader = choose(join, look_up(join->commands, key), record);
+
+        if (leader)
+            return leader;
+    }
+    return record->writes ? find_by_tail(join, record) : NULL;
+}
+
+bool bt_join_follow(BtJoin *join, guint index)
+{
+    BtJoinRecord *record = bt_join_record(join, index);
+    BtJoinRecord *leader =
+        source_of(join, record) == BT_SOURCE_HOST ? NULL : find_leader(join, record);
+
+    if (!leader)
+        return false;
+    record->follows = true;
+    record->repeats = has_source(join, leader, source_of(join, record));
+    record->next = leader->next;
+    leader->next = index;
+    /* Its other outputs lead to the same command. */
+    for (const char *key = record->keys; record->writes && *key; key = next_key(key)) {
+        if (!g_hash_table_contains(join->commands, key))
+            g_hash_table_insert(join->commands, (char *)key,
+                                GUINT_TO_POINTER(leader - bt_join_record(join, 0) + 1));
+    }
+    return true;
+}
+
+void bt_join_lead(BtJoin *join, guint index)
+{
+    BtJoinRecord *record = bt_join_record(join, index);
+    GHashTable *leaders = record->kind == BT_RECORD_TEST ? join->tests : join->commands;
+
+    record->earlier = look_up(leaders, record->keys);
+    if (record->kind == BT_RECORD_TEST) {
+        g_hash_table_insert(leaders, (char *)record->keys, GUINT_TO_POINTER(index + 1));
+        return;
+    }
+    for (const char *key = record->keys; *key; key = next_key(key))
+        g_hash_table_insert(leaders, (char *)key, GUINT_TO_POINTER(index + 1));
+}

@@ -1,0 +1,188 @@
+/* One step out of a chain of records: each field comes from the best source that has it. */
+#include "base/text.h"
+#include "formats/join/internal.h"
+#include "model/key.h"
+
+#include <string.h>
+
+/* How many bytes the field takes in its struct, or 0 if it has no value. */
+static size_t value_size(const BtField *field, const char *step)
+{
+    const void *member = step + field->offset, *count = step + field->count_offset;
+
+    switch (field->type) {
+    case BT_FIELD_TEXT:
+    case BT_FIELD_JSON:
+    case BT_FIELD_TEXTS:
+        return *(const void *const *)member ? sizeof(void *) : 0;
+    case BT_FIELD_INTEGER:
+    case BT_FIELD_MS:
+        return bt_known(*(const int64_t *)member) ? sizeof(int64_t) : 0;
+    case BT_FIELD_SECONDS:
+        return isnan(*(const double *)member) ? 0 : sizeof(double);
+    case BT_FIELD_BYTES:
+    case BT_FIELD_ARRAY:
+        return *(const size_t *)count ? sizeof(void *) : 0;
+    default:
+        return 0; /* these are never absent, and so are never taken over */
+    }
+}
+
+bool bt_join_fill(const BtLayout *layout, void *into, const void *from)
+{
+    bool filled = false;
+
+    for (const BtField *field = layout->fields; field->name; field++) {
+        size_t size = value_size(field, into) ? 0 : value_size(field, from);
+
+        memcpy((char *)into + field->offset, (const char *)from + field->offset, size);
+        if (size && field->count_offset)
+            memcpy((char *)into + field->count_offset, (const char *)from + field->count_offset,
+                   sizeof(size_t));
+        filled |= size > 0;
+    }
+    return filled;
+}
+
+static void *copy_with_room(BtJoin *join, const void *items, size_t count, size_t room, size_t size)
+{
+    void *copy = g_malloc_n(count + room, size);
+
+    g_ptr_array_add(join->loaded, copy);
+    return count ? memcpy(copy, items, count * size) : copy;
+}
+
+static void add_measurements(BtJoin *join, const BtMeasurement **into, size_t *count,
+                             const BtMeasurement *from, size_t from_count)
+{
+    if (from_count == 0 || *count == 0)
+        return;
+
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    BtMeasurement *all = copy_with_room(join, *into, *count, from_count, sizeof *all);
+    for (size_t i = 0; i < *count; i++)
+        g_hash_table_add(names, (char *)all[i].name);
+    for (size_t i = 0; i < from_count; i++) {
+        if (!g_hash_table_contains(names, from[i].name))
+            all[(*count)++] = from[i];
+    }
+    *into = all;
+}
+
+static void merge_first_output(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
+                               const BtCommand *from, const BtJoinRecord *follower)
+{
+    if (!leader->writes || !follower->writes)
+        return;
+
+    BtOutput *outputs = copy_with_room(join, into->outputs, into->output_count, 0, sizeof *outputs);
+    into->outputs = outputs;
+    if (!bt_known(outputs->size) && bt_equal(leader->keys, follower->keys))
+        outputs->size = from->outputs->size;
+    /* A key that holds the checkout's path would be another in the next pipeline. */
+    if (bt_path_is_absolute(leader->keys) && !bt_path_is_absolute(follower->keys) &&
+        g_str_has_suffix(leader->keys, follower->keys) &&
+        bt_join_input_of(join, follower)->source != BT_SOURCE_TRACE)
+        outputs->name = follower->keys;
+}
+
+static void merge_command(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
+                          const BtCommand *from, const BtJoinRecord *follower)
+{
+    BtCommand theirs = *from;
+
+    merge_first_output(join, into, leader, from, follower);
+    add_measurements(join, &into->measurements, &into->measurement_count, from->measurements,
+                     from->measurement_count);
+    if (bt_equal(into->kind, "other"))
+        into->kind = from->kind;
+    /* It would change what the leader's relative names mean. */
+    if (!bt_equal(theirs.working_dir, join->binary_dir))
+        theirs.working_dir = NULL;
+    bt_join_fill(&bt_stream_layouts[BT_RECORD_COMMAND], into, &theirs);
+}
+
+static void merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
+                           const GPtrArray *followers)
+{
+    BtJoinSource measured_by = BT_SOURCES;
+
+    for (guint i = followers->len; i-- > 0;) {
+        const BtJoinRecord *follower = followers->pdata[i];
+        BtJoinSource source = bt_join_input_of(join, follower)->source;
+        const BtCommand *from = bt_join_load(join, follower);
+
+        if (!from)
+            return;
+        /* What is one command to the leader may have been several to this source. */
+        if (source == measured_by) {
+            into->cpu_ms = bt_add_known(into->cpu_ms, from->cpu_ms);
+            into->peak_rss = MAX(into->peak_rss, from->peak_rss);
+        } else if (!bt_known(into->cpu_ms) && bt_known(from->cpu_ms)) {
+            measured_by = source;
+        }
+        merge_command(join, into, leader, from, follower);
+    }
+}
+
+static void merge_tests(BtJoin *join, BtTest *into, const BtJoinRecord *leader,
+                        const GPtrArray *followers)
+{
+    bool is_hosted = bt_join_input_of(join, leader)->source == BT_SOURCE_HOST;
+
+    /* CTest's own record has all that its JUnit file and its instrumentation have. */
+    for (guint i = followers->len; i-- > 0 && !is_hosted;) {
+        const BtTest *from = bt_join_load(join, followers->pdata[i]);
+
+        if (!from)
+            return;
+        add_measurements(join, &into->measurements, &into->measurement_count, from->measurements,
+                         from->measurement_count);
+        bt_join_fill(&bt_stream_layouts[BT_RECORD_TEST], into, from);
+    }
+}
+
+void bt_join_merge(BtJoin *join, const BtJoinRecord *leader, void *step)
+{
+    if (leader->next == BT_JOIN_NONE)
+        return;
+
+    g_autoptr(GPtrArray) followers = g_ptr_array_new();
+    for (guint at = leader->next; at != BT_JOIN_NONE; at = bt_join_record(join, at)->next) {
+        if (!bt_join_record(join, at)->left_out)
+            g_ptr_array_add(followers, bt_join_record(join, at));
+    }
+    if (leader->kind == BT_RECORD_TEST)
+        merge_tests(join, step, leader, followers);
+    else
+        merge_commands(join, step, leader, followers);
+}
+
+void bt_join_expect(BtJoin *join, const char *input_name)
+{
+    join->next_hosted = join->end_hosted = 0;
+    for (guint i = 0; i < join->inputs->len && join->host != BT_JOIN_NONE; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (input->source == BT_SOURCE_HOST && !input->left_out &&
+            bt_equal(input->name, input_name)) {
+            join->next_hosted = input->first;
+            join->end_hosted = input->end;
+        }
+    }
+}
+
+void bt_join_enrich(BtJoin *join, BtCommand *command)
+{
+    bt_join_unload(join);
+    while (join->next_hosted < join->end_hosted) {
+        const BtJoinRecord *record = bt_join_record(join, join->next_hosted++);
+
+        if (record->kind != BT_RECORD_COMMAND)
+            continue;
+        /* The file may have changed since it was first read. */
+        if (record->start_ms == command->start_ms && (!record->writes || command->output_count))
+            bt_join_merge(join, record, command);
+        return;
+    }
+}

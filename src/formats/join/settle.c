@@ -1,0 +1,355 @@
+/* Which build the loose inputs are of, and what in them is left over from earlier ones. */
+#include "base/log.h"
+#include "base/text.h"
+#include "formats/join/internal.h"
+
+#include <string.h>
+
+enum {
+    CLOCK_SLACK_MS = 2000,   /* CTest's, timings' and some file systems' times are coarse */
+    REBUILD_PAUSE_MS = 1000, /* parts two builds, if a command of the first is run again */
+    LONG_PAUSE_MS = 3600000, /* parts two builds in any case */
+};
+
+static bool was_found(const BtJoinInput *input)
+{
+    return bt_known(input->modified_ms);
+}
+
+static bool is_timings(const BtJoinInput *input)
+{
+    return bt_equal(input->kind, "timings");
+}
+
+static bool is_live_host(const BtJoinInput *input)
+{
+    return input->source == BT_SOURCE_HOST && !input->left_out;
+}
+
+static const BtPart *part_of(BtJoin *join, const BtJoinInput *input)
+{
+    return bt_join_load(join, bt_join_record(join, input->end - 1));
+}
+
+typedef struct {
+    guint input;
+    int64_t start_ms, end_ms; /* in which it built, or else of all its parts */
+    bool built, is_sole;
+} Host;
+
+static void widen(Host *host, const BtJoinInput *input, bool goes_on)
+{
+    bool builds = is_timings(input) || bt_equal(input->kind, "build");
+
+    if (builds && !host->built)
+        host->start_ms = host->end_ms = BT_UNKNOWN;
+    host->built |= builds;
+    if (builds == host->built && bt_known(input->start_ms)) {
+        host->start_ms =
+            bt_known(host->start_ms) ? MIN(host->start_ms, input->start_ms) : input->start_ms;
+        host->end_ms = goes_on ? BT_UNKNOWN : MAX(host->end_ms, input->end_ms);
+    }
+}
+
+static Host find_host(BtJoin *join, bool of_timings)
+{
+    Host host = {BT_JOIN_NONE, BT_UNKNOWN, BT_UNKNOWN, .is_sole = true};
+    const BtPart *first = NULL;
+
+    for (guint i = 0; i < join->inputs->len && host.is_sole; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (!is_live_host(input) || is_timings(input) != of_timings)
+            continue;
+        const BtPart *part = part_of(join, input);
+        if (!part || !part->stamp)
+            continue;
+        if (!first) {
+            first = part;
+            host.input = i;
+        }
+        host.is_sole = bt_equal(part->stamp, first->stamp) && bt_equal(part->site, first->site) &&
+                       bt_equal(part->name, first->name);
+        widen(&host, input, of_timings && !part->finishes);
+    }
+    bt_join_unload(join);
+    return host;
+}
+
+/* When the loose inputs last saw a file written. */
+static int64_t last_activity(const BtJoin *join)
+{
+    int64_t last_ms = BT_UNKNOWN;
+
+    for (guint i = 0; i < join->records->len; i++) {
+        const BtJoinRecord *record = bt_join_record(join, i);
+
+        if (bt_join_is_live(record, BT_RECORD_COMMAND) && record->writes &&
+            bt_join_input_of(join, record)->source != BT_SOURCE_HOST)
+            last_ms = MAX(last_ms, bt_join_end_ms(record));
+    }
+    return last_ms;
+}
+
+static bool is_same_run(const Host *host, int64_t last_ms)
+{
+    if (host->input == BT_JOIN_NONE || !host->is_sole)
+        return false;
+    if (!bt_known(last_ms) || !bt_known(host->start_ms))
+        return true;
+    return (!bt_known(host->end_ms) || last_ms <= host->end_ms + CLOCK_SLACK_MS) &&
+           (!host->built || last_ms >= host->start_ms);
+}
+
+static void choose_host(BtJoin *join)
+{
+    int64_t last_ms = last_activity(join);
+    Host host = find_host(join, false);
+    bool of_timings = !is_same_run(&host, last_ms);
+
+    if (of_timings)
+        host = find_host(join, true);
+    if (is_same_run(&host, last_ms)) {
+        join->host = host.input;
+        join->host_has_times = host.built;
+        join->since_ms = host.built ? host.start_ms : BT_UNKNOWN;
+    }
+    for (guint i = 0; i < join->inputs->len; i++) {
+        BtJoinInput *input = bt_join_input(join, i);
+
+        if (is_live_host(input) && (join->host == BT_JOIN_NONE || is_timings(input) != of_timings))
+            bt_join_leave_out(join, input);
+    }
+}
+
+static void leave_out(BtJoin *join, BtJoinRecord *record)
+{
+    record->left_out = bt_join_input_of(join, record)->has_stale = true;
+    join->stale++;
+}
+
+static int64_t recency(const BtJoin *join, const BtJoinRecord *record)
+{
+    return bt_known(record->start_ms) ? record->start_ms
+                                      : bt_join_input_of(join, record)->modified_ms;
+}
+
+static guint hash_run(const void *run)
+{
+    const BtJoinRecord *record = run;
+
+    return bt_text_hash(record->keys) ^ record->recipe;
+}
+
+static gboolean same_run(const void *a, const void *b)
+{
+    const BtJoinRecord *first = a, *second = b;
+
+    return first->recipe == second->recipe && bt_equal(first->keys, second->keys);
+}
+
+/* From the end of a command to the start of the run that replaced it. */
+typedef struct {
+    int64_t after_ms, before_ms;
+} Window;
+
+/* What one file tells twice has happened twice, unless that file gathers several builds. */
+static void drop_superseded(BtJoin *join, BtJoinSource source, Window *last)
+{
+    g_autoptr(GHashTable) newest = g_hash_table_new(hash_run, same_run);
+    bool gathers = source == BT_SOURCE_LAUNCHER || source == BT_SOURCE_INSTRUMENTATION;
+
+    for (guint i = 0; i < join->records->len; i++) {
+        BtJoinRecord *record = bt_join_record(join, i);
+
+        if (!bt_join_is_live(record, BT_RECORD_COMMAND) || !record->writes ||
+            bt_join_input_of(join, record)->source != source)
+            continue;
+        BtJoinRecord *other = g_hash_table_lookup(newest, record);
+        bool is_newer = !other || recency(join, record) >= recency(join, other);
+        BtJoinRecord *older = is_newer ? other : record, *newer = is_newer ? record : other;
+
+        g_hash_table_add(newest, newer);
+        if (!older || (older->input == newer->input &&
+                       !(gathers && was_found(bt_join_input_of(join, older)))))
+            continue;
+        leave_out(join, older);
+        if (gathers && bt_join_end_ms(older) > last->after_ms && older->start_ms < newer->start_ms)
+            *last = (Window){bt_join_end_ms(older), newer->start_ms};
+    }
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    int64_t first = (*(BtJoinRecord *const *)a)->start_ms;
+    int64_t second = (*(BtJoinRecord *const *)b)->start_ms;
+
+    return (first > second) - (first < second);
+}
+
+/* Make leaves no log, so the newest build is told by the pause before it. */
+static int64_t start_after_pause(const BtJoin *join, Window rerun)
+{
+    g_autoptr(GPtrArray) timed = g_ptr_array_new();
+    int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = 0;
+
+    for (guint i = 0; i < join->records->len; i++) {
+        BtJoinRecord *record = bt_join_record(join, i);
+        BtJoinSource source = bt_join_input_of(join, record)->source;
+
+        if (record->kind == BT_RECORD_COMMAND && bt_known(record->start_ms) &&
+            (source == BT_SOURCE_LAUNCHER || source == BT_SOURCE_INSTRUMENTATION))
+            g_ptr_array_add(timed, record);
+    }
+    g_ptr_array_sort(timed, compare_starts);
+    int64_t last_ms = last_activity(join);
+    for (guint i = 0; i < timed->len; i++) {
+        const BtJoinRecord *record = timed->pdata[i];
+        int64_t pause_ms = bt_known(busy_ms) ? record->start_ms - busy_ms : 0;
+        bool in_window = record->start_ms >= rerun.after_ms && record->start_ms <= rerun.before_ms;
+
+        if ((pause_ms >= LONG_PAUSE_MS && record->start_ms <= last_ms) ||
+            (in_window && pause_ms > longest_ms &&
+             (pause_ms >= REBUILD_PAUSE_MS || record->encloses))) {
+            since_ms = record->start_ms;
+            longest_ms = in_window ? pause_ms : 0;
+        }
+        busy_ms = MAX(busy_ms, bt_join_end_ms(record));
+    }
+    return since_ms;
+}
+
+static void find_newest_build(BtJoin *join)
+{
+    Window rerun = {BT_UNKNOWN, BT_UNKNOWN};
+    const BtJoinInput *log = NULL;
+
+    for (BtJoinSource source = BT_SOURCE_INSTRUMENTATION; source < BT_SOURCES; source++)
+        drop_superseded(join, source, &rerun);
+    if (bt_known(join->since_ms))
+        return;
+    for (guint i = 0; i < join->inputs->len; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (input->source == BT_SOURCE_NINJA && !input->left_out &&
+            (!log || input->end_ms > log->end_ms))
+            log = input;
+    }
+    /* A build in which nothing succeeded is not in Ninja's log. */
+    join->since_ms = MAX(log ? log->start_ms : BT_UNKNOWN, start_after_pause(join, rerun));
+}
+
+/* Whether a log of every command is among the inputs. */
+static bool has_full_log(const BtJoin *join)
+{
+    for (guint i = 0; i < join->inputs->len; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (input->source == BT_SOURCE_NINJA && !input->left_out && input->end > input->first + 1)
+            return true;
+    }
+    return false;
+}
+
+static bool is_before_build(const BtJoin *join, const BtJoinRecord *record)
+{
+    const BtJoinInput *input = bt_join_input_of(join, record);
+
+    if (!bt_known(join->since_ms) || input->source == BT_SOURCE_HOST ||
+        input->source == BT_SOURCE_TABLE)
+        return false;
+    /* JUnit's times often have no zone. */
+    if (!bt_known(record->start_ms) || input->source == BT_SOURCE_JUNIT)
+        return was_found(input) && input->modified_ms < join->since_ms - CLOCK_SLACK_MS;
+    return bt_join_end_ms(record) < join->since_ms &&
+           (was_found(input) || input->source == BT_SOURCE_LAUNCHER ||
+            input->source == BT_SOURCE_TRACE);
+}
+
+static bool is_step(const BtJoinRecord *record)
+{
+    return record->kind == BT_RECORD_COMMAND || record->kind == BT_RECORD_TEST;
+}
+
+static void leave_out_if_spent(BtJoin *join, BtJoinInput *input)
+{
+    bool has_steps = false;
+
+    for (guint i = input->first; i < input->end; i++) {
+        const BtJoinRecord *record = bt_join_record(join, i);
+
+        if (is_step(record) && !record->left_out)
+            return;
+        has_steps |= is_step(record);
+    }
+    /* What it says of targets still holds. */
+    input->left_out |= has_steps;
+}
+
+static void place_records(BtJoin *join, BtJoinInput *input)
+{
+    for (guint i = input->first; i < input->end; i++) {
+        BtJoinRecord *record = bt_join_record(join, i);
+
+        if (!is_step(record) || record->left_out)
+            continue;
+        if (!record->prepares && is_before_build(join, record))
+            leave_out(join, record);
+        else if (!bt_join_follow(join, i))
+            bt_join_lead(join, i);
+    }
+}
+
+static void make_keys(BtJoin *join, guint first, guint end)
+{
+    for (guint i = first; i < end; i++) {
+        if (bt_join_is_live(bt_join_record(join, i), BT_RECORD_COMMAND))
+            bt_join_make_keys(join, bt_join_record(join, i));
+    }
+}
+
+void bt_join_place(BtJoin *join, BtJoinInput *input)
+{
+    make_keys(join, input->first, input->end);
+    place_records(join, input);
+    for (guint i = input->first; i < input->end; i++)
+        bt_join_record(join, i)->left_out |= bt_join_record(join, i)->repeats;
+    leave_out_if_spent(join, input);
+}
+
+/* What can be judged only once all is matched. */
+static void drop_unconfirmed(BtJoin *join)
+{
+    bool has_log = has_full_log(join), is_rebuild = join->stale > 0;
+
+    for (guint i = 0; i < join->records->len; i++) {
+        BtJoinRecord *record = bt_join_record(join, i);
+
+        if (!bt_join_is_live(record, BT_RECORD_COMMAND) || record->follows ||
+            record->next != BT_JOIN_NONE)
+            continue;
+        /* Ninja logs no failures. Configuring comes before the first build, and is part of it. */
+        if ((has_log && bt_join_input_of(join, record)->source == BT_SOURCE_BUILD_STATS &&
+             !record->failed) ||
+            (is_rebuild && record->prepares && is_before_build(join, record)))
+            leave_out(join, record);
+    }
+}
+
+void bt_join_settle(BtJoin *join, const char *folder)
+{
+    bt_join_choose_folders(join, folder);
+    make_keys(join, 0, join->records->len);
+    choose_host(join);
+    find_newest_build(join);
+    for (BtJoinSource source = 0; source < BT_SOURCES; source++) {
+        for (guint i = 0; i < join->inputs->len; i++) {
+            if (bt_join_input(join, i)->source == source)
+                place_records(join, bt_join_input(join, i));
+        }
+    }
+    drop_unconfirmed(join);
+    for (guint i = 0; i < join->inputs->len; i++)
+        leave_out_if_spent(join, bt_join_input(join, i));
+    join->settled = true;
+}
