@@ -107,7 +107,8 @@ def test_folders_are_walked_once(bt, tmp_path):
     write_lines(tmp_path / "in" / "h.jsonl.damaged", json.dumps(record(2))[:-9])
     (tmp_path / "in" / "a" / "loop").symlink_to(tmp_path / "in")
     (tmp_path / "in" / "dangling").symlink_to("nowhere")
-    assert len(bt.run("import", "in").stderr.splitlines()) == 1
+    found, _stored = bt.run("import", "in").stderr.splitlines()
+    assert found == "in: found timings (1 file)"
     assert len(bt.view("builds")) == 1
 
 
@@ -123,7 +124,7 @@ def test_done_waits_for_the_other_parts(bt, tmp_path, by_name):
     assert "Done.xml" in lines[-1]
     [build] = [row for row in bt.view("builds") if row["site"] != "alder"]
     assert build["tests"] > 0
-    assert [line.endswith(f"stored in build {build['id']}") for line in lines] == [True] * 5
+    assert sum(line.endswith(f"stored in build {build['id']}") for line in lines) == 5
     assert "stored" not in bt.run("import", *paths).stderr
 
 
