@@ -61,6 +61,13 @@ def test_each_snippet_counts_once(bt, data, way):
     assert len(bt.view("targets", type="library")) == 3
 
 
+def test_a_bare_ninja_with_an_older_trace_beside_it(bt):
+    bt.run("import", CAPTURES / "local-build" / "2-postBuild")
+    kinds = sorted(row["kind"] for row in bt.view("commands"))
+    assert kinds == ["build", "compile", *["custom"] * 2, *["link"] * 5]
+    assert bt.view("builds")[0]["seconds"] == 0.3
+
+
 def test_idle_time_is_not_in_the_total(bt, data):
     configure, generate = next(data.glob("configure-*")), next(data.glob("generate-*"))
     change(generate, timeStart=1_800_000_000_000, duration=256)

@@ -181,9 +181,18 @@ def test_a_table_of_dependencies(bt):
     }
 
 
-def test_a_cut_graph_is_refused(bt):
-    text = 'digraph ninja {\n"0x1" [label="all"]\n'
-    assert "cut off" in bt.run("import", "-", stdin=text, status=1).stderr
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('digraph ninja {\n"0x1" [label="all"]\n', "cut off"),
+        ('digraph ninja {\n"0x1" [label="al', ":2: this is not a line"),
+        ("output\tinputs\rapp\ta.o\r", "carriage return"),
+        ("output\tinputs\n\ta.o\n", ":2: expected an output"),
+        ('output\tinputs\napp\t"a.o b.o"\n', "no quotes"),
+    ],
+)
+def test_a_bad_graph_is_refused(bt, text, message):
+    assert message in bt.run("import", "-", stdin=text, status=1).stderr
 
 
 def test_a_real_build_with_its_graph_and_sizes(bt, tmp_path):

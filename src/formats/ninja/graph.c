@@ -160,19 +160,30 @@ static bool tabulate(Graph *graph, GError **error)
 static void add_row(GString *table, const char *text)
 {
     size_t length = strcspn(text, "\t");
+    g_autofree char *output = g_strndup(text, length);
     g_auto(GStrv) inputs = g_strsplit_set(text + length, " \t", -1);
 
-    g_string_append_len(table, text, (gssize)length);
+    g_string_append(table, g_strchomp(output));
     for (char **input = inputs; *input; input++)
         append_input(table, *input);
     g_string_append_c(table, '\n');
 }
 
-static bool add_line(Graph *graph, const char *text, GError **error)
+static bool add_line(Graph *graph, GString *line, GError **error)
 {
+    bool has_nul = strlen(line->str) < line->len;
+    bool lacks_output = line->str[strspn(line->str, " ")] == '\t';
+    const char *text = g_strstrip(line->str);
+
+    if (has_nul || strchr(text, '\r'))
+        return bt_fail(error, BT_ERROR_INPUT, "the line has a NUL or a lone carriage return");
+    if (!*text)
+        return true;
     if (graph->is_dot)
         return add_statement(graph, text) ||
                bt_fail(error, BT_ERROR_INPUT, "this is not a line that `ninja -t graph` writes");
+    if (lacks_output || strchr(text, '"'))
+        return bt_fail(error, BT_ERROR_INPUT, "expected an output and its inputs, with no quotes");
     if (g_ascii_strcasecmp(text, TABLE_HEADER) != 0)
         add_row(graph->table, text);
     return check_size(graph, error);
@@ -202,7 +213,7 @@ static bool read_graph(BtInput *input, BtSink *sink, GError **error)
 
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
         bt_json_mend_encoding(line);
-        if (*g_strstrip(line->str) && !add_line(&graph, line->str, error)) {
+        if (!add_line(&graph, line, error)) {
             g_prefix_error(error, "%s:%zu: ", bt_input_name(input), number);
             return false;
         }

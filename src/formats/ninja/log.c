@@ -122,6 +122,8 @@ static bool is_header(const char *text)
 
 static bool parse_header(BtNinjaLog *log, const char *text, const char *name, GError **error)
 {
+    if (strchr(text, '\r'))
+        return bt_fail(error, BT_ERROR_INPUT, "lines must end with LF or CRLF, not with CR alone");
     if (!bt_parse_int(text + strlen(HEADER), &log->version) || log->version < OLDEST_VERSION)
         return bt_fail(error, BT_ERROR_INPUT, "the log's version is '%.20s'; %d and later are read",
                        text + strlen(HEADER), OLDEST_VERSION);
