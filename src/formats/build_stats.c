@@ -130,7 +130,7 @@ static bool give_command(Reader *reader, const char *path, GError **error)
         !read_amount(reader, STATUS, 1, &command.result, error) ||
         !read_measurements(reader, error))
         return false;
-    command.cpu_ms = bt_add_known(user_ms, kernel_ms);
+    command.cpu_ms = bt_known(user_ms) ? bt_add_known(user_ms, kernel_ms) : BT_UNKNOWN;
     command.outputs = &output;
     command.output_count = 1;
     command.measurements = (const void *)reader->measurements->data;

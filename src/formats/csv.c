@@ -192,6 +192,23 @@ static int used_width(const BtCsv *csv)
     return width;
 }
 
+/* A spreadsheet's sums: the word, and numbers only. */
+static bool is_total(const BtCsv *csv)
+{
+    static const char *const words[] = {"Total", "TOTAL", "Totals", "Grand Total", NULL};
+    bool found = false;
+
+    for (int column = 0; column < bt_csv_cell_count(csv); column++) {
+        const char *text = bt_csv_text(csv, column);
+
+        if (text && !found && g_strv_contains(words, text))
+            found = true;
+        else if (text && !(found && bt_csv_is_number(csv, column)))
+            return false;
+    }
+    return found;
+}
+
 int bt_csv_next(BtCsv *csv, GError **error)
 {
     int status;
@@ -202,6 +219,10 @@ int bt_csv_next(BtCsv *csv, GError **error)
         if (width == 0 || (width == 1 && *csv->row.text->str == '#') ||
             g_string_equal(csv->row.text, csv->header.text))
             continue;
+        if (is_total(csv)) {
+            bt_csv_warn(csv, "the row of totals is left out");
+            continue;
+        }
         if (width > bt_csv_column_count(csv)) {
             bt_csv_fail(csv, -1, error,
                         "the row has %d cells, and the header %d; quote a cell that holds '%c'",

@@ -100,6 +100,15 @@ def test_refusals(bt):
     assert bt.view("builds") == []
 
 
+@pytest.mark.parametrize(
+    "copy", [lambda line: line.replace(" ", "\u00a0"), lambda line: f"\x1b[31m{line}\x1b[0m"]
+)
+def test_a_github_failure_survives_copying(bt, copy):
+    log = (ROOT / "tests" / "fuzz" / "seeds" / "github.log").read_text()
+    store(bt, re.sub(r".*##\[error\].*", lambda found: copy(found[0]), log).encode())
+    assert bt.view("builds")[0]["status"] == "failed"
+
+
 def test_a_github_step_lasts_until_the_next(bt):
     lines = {
         0: "Current runner version: '2.333.1'",

@@ -104,6 +104,17 @@ static bool read_line(Reader *reader, const char *text, int64_t ms, GError **err
     return true;
 }
 
+/* A log is joined from blocks, and each may have a byte order mark. A viewer may colour a line. */
+static const char *skip_to_time(const char *line)
+{
+    line = bt_or(bt_log_after(line, "\xef\xbb\xbf"), line);
+    for (const char *code; (code = bt_log_after(line, "\033[")) != NULL;) {
+        line = code + strspn(code, "0123456789;");
+        line += *line != '\0';
+    }
+    return line;
+}
+
 static json_t *read_log(BtInput *log, GError **error)
 {
     g_autoptr(BtLogRecord) record = bt_log_record_new("github-log");
@@ -114,8 +125,7 @@ static json_t *read_log(BtInput *log, GError **error)
     int status;
 
     for (size_t number = 1; (status = bt_log_read_line(log, line, error)) > 0; number++) {
-        /* A log is joined from blocks, and each may have a byte order mark. */
-        const char *text = bt_or(bt_log_after(line->str, "\xef\xbb\xbf"), line->str);
+        const char *text = skip_to_time(line->str);
         int64_t ms;
         size_t prefix = bt_log_line_time(text, &ms);
 

@@ -7,9 +7,15 @@
 int bt_log_read_line(BtInput *log, GString *line, GError **error)
 {
     int status = bt_input_read_line(log, line, error);
+    size_t kept = 0;
 
-    for (size_t at = strlen(line->str); at < line->len; at += strlen(line->str + at))
-        line->str[at] = ' ';
+    for (size_t at = 0; at < line->len; at++) {
+        bool is_no_break = line->str[at] == '\xc2' && line->str[at + 1] == '\xa0';
+
+        at += is_no_break;
+        line->str[kept++] = (char)(is_no_break || !line->str[at] ? ' ' : line->str[at]);
+    }
+    g_string_truncate(line, kept);
     return status;
 }
 

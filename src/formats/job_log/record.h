@@ -42,7 +42,7 @@ json_t *bt_log_finish(BtLogRecord *record, const char *name, GError **error);
 /* Gives the record that `read` makes of `log` to `sink`. */
 bool bt_log_give(json_t *(*read)(BtInput *, GError **), BtInput *log, BtSink *sink, GError **error);
 
-/* As bt_input_read_line, with blanks in place of NUL bytes. */
+/* As bt_input_read_line, with blanks in place of NUL bytes and no-break spaces. */
 int bt_log_read_line(BtInput *log, GString *line, GError **error);
 /* The length of the UTC time and the blank that start `line`, or 0. `ms` may be NULL. */
 size_t bt_log_line_time(const char *line, int64_t *ms);

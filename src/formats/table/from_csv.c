@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "formats/csv.h"
 #include "formats/table/rows.h"
 #include "formats/table/table.h"
@@ -68,12 +69,16 @@ static bool give_row(BtTableReader *reader, BtCsv *csv, const Column *columns, j
 {
     g_autoptr(GError) cause = NULL;
 
+    if (bt_csv_cell_count(csv) == 1) {
+        bt_csv_warn(csv, "the row has one cell, and is left out as a note");
+        return true;
+    }
     if (bt_csv_cell_count(csv) < bt_csv_column_count(csv))
         bt_csv_warn(csv, "the row has %d of %d cells; the others are taken as empty",
                     bt_csv_cell_count(csv), bt_csv_column_count(csv));
     for (int i = 0; i < bt_csv_column_count(csv); i++) {
         /* A column with no name is a spreadsheet's margin, or a data frame's index. */
-        if (!*columns[i].name)
+        if (!bt_nonempty(columns[i].name))
             continue;
         json_t *value = read_cell(csv, i, columns[i].type, error);
         if (!value)

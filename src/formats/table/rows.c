@@ -219,7 +219,7 @@ static const char *keep_text(BtTableReader *reader, const char *field)
 {
     const char *text = bt_cell_text(reader, field);
 
-    return text ? g_string_chunk_insert(reader->part_text, text) : NULL;
+    return text ? g_strstrip(g_string_chunk_insert(reader->part_text, text)) : NULL;
 }
 
 bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError **error)
