@@ -2,6 +2,7 @@
 # The pipeline: a clean build, each stage recorded as a section. Run it at the top of the checkout.
 #   BUILDTREND_SHELL  the path of buildtrend.sh
 #   SUBMIT_URL        such as http://127.0.0.1:8080/submit.php?project=tally
+#   BUILDTREND_MODULE the path of BuildTrend.cmake, to record each command; optional
 #   BUILD_DIR, CTEST  optional
 set -eu
 

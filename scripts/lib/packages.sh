@@ -9,7 +9,7 @@ build_packages=(
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=(
     "${demo_packages[@]}" curl dash openssl locales nginx-light postgresql python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml shellcheck
-    zsh zstd
+    ccache gfortran make meson time zsh zstd
 )
 fuzz_packages=("${build_packages[@]}" clang libclang-rt-14-dev)
 lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)

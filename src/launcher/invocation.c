@@ -249,13 +249,15 @@ void bt_invocation_read(BtInvocation *invocation, char *const *command, const ch
     bt_words_expand(&invocation->strings, command);
     read_line(&line, invocation->strings.items, invocation->strings.count);
 
-    const char *source = line.sources.count > 0 ? line.sources.items[0] : NULL;
+    const char *source = line.sources.count > 0
+                             ? bt_words_add(&invocation->strings, "%s", line.sources.items[0])
+                             : NULL;
     bool is_header = source && bt_word_among(extension_of(source), " .h .hh .hpp .hxx .H ");
     /* A lone library with no output is being edited, as by ranlib or strip. */
     bool links = source || line.output || line.objects.count > 1 ||
                  (line.objects.count == 1 && bt_ends_with(line.objects.items[0], ".o"));
 
-    invocation->source = source ? bt_words_add(&invocation->strings, "%s", source) : NULL;
+    invocation->source = source;
     invocation->language = line.language;
     invocation->is_probe = is_probe(&line, source, working_dir);
     if (!line.is_archiver && (line.stage || (is_header && line.objects.count == 0)))
