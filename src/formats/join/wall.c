@@ -52,6 +52,14 @@ typedef struct {
     int64_t last_ms;                     /* what the last of those states as its total */
 } Clock;
 
+/* The best source of a command may not know when it ran. */
+static void add_command(const BtJoin *join, const BtJoinRecord *record, Span *span)
+{
+    while (!bt_known(record->start_ms) && record->next != BT_JOIN_NONE)
+        record = bt_join_record(join, record->next);
+    widen(span, record->start_ms, bt_join_end_ms(record));
+}
+
 static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock)
 {
     Span tests = NO_SPAN, whole = {input->start_ms, input->end_ms};
@@ -73,7 +81,7 @@ static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock
         } else if (bt_join_is_live(record, BT_RECORD_COMMAND) && !record->runs_tests) {
             has_commands = true;
             if (!record->follows)
-                widen(&clock->commands, record->start_ms, bt_join_end_ms(record));
+                add_command(join, record, &clock->commands);
         }
     }
     if (leads) {
