@@ -1,5 +1,6 @@
 #include "formats/import_sink.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 
@@ -48,6 +49,7 @@ static void pass_command(BtSink *sink, const BtCommand *command)
 
     if (join)
         bt_join_enrich(join, &enriched);
+    ((BtImportSink *)sink)->enriched |= enriched.peak_rss != command->peak_rss;
     inner(sink)->command(inner(sink), &enriched);
 }
 
@@ -202,11 +204,15 @@ static bool finish(BtSink *base, bool keep, GError **error)
             part->receipt = sink->inner->late_receipt(sink->inner, i);
         if (!bt_equal(part->kind, "timings"))
             sink->open_build_id = part->receipt.build_id;
+        if (sink->enriched && part->receipt.duplicate)
+            bt_note("%s: it stays as it was first stored, with or without the commands' memory",
+                    sink->input_name);
         if (sink->options.stored)
             sink->options.stored(sink->options.context, sink->input_name, part->kind,
                                  part->receipt);
     }
     g_array_set_size(sink->pending, 0);
+    sink->enriched = false;
     return ok;
 }
 
