@@ -29,6 +29,12 @@ static inline int64_t bt_add_known(int64_t a, int64_t b)
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
+/* Without the last digits' noise that arithmetic leaves, for a figure that is to be shown. */
+static inline double bt_tidy(double value)
+{
+    return fabs(value) >= 1e-3 && fabs(value) < 1e9 ? round(value * 1e6) / 1e6 : value;
+}
+
 /* Both take decimal text with optional blanks around it, and leave *out alone on failure. */
 bool bt_parse_int(const char *text, int64_t *out);
 bool bt_parse_double(const char *text, double *out); /* finite values only */

@@ -1,0 +1,19 @@
+/* Finds where a series changed its level. It needs no tuning; docs/changes.md has the method. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    size_t index; /* of the first point at the new level, or of the start of a slow climb */
+    size_t until; /* the point at which the new level is reached: `index`, unless it is gradual */
+    double before, after;
+    double evidence; /* the log of how much likelier the series is with this change than without */
+} BtChange;
+
+/* BtChange, oldest first. A value of NAN is a gap. `series_count` is how many series are searched
+ * along with this one: the more there are, the more evidence a change needs. */
+GArray *bt_detect(const double *values, size_t count, size_t series_count);
+
+/* The usual distance of a value from its level, as a share of it; never 0. */
+double bt_relative_noise(const double *values, size_t count);
