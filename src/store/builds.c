@@ -40,7 +40,7 @@ GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GErro
 {
     GPtrArray *jobs = g_ptr_array_new_with_free_func(free_job);
     g_autoptr(BtSql) sql =
-        bt_sql_new("SELECT j.id, p.id, p.name, j.site, j.name, coalesce(p.repository_url,"
+        bt_sql_new("SELECT j.id, p.id, j.writes, p.name, j.site, j.name, coalesce(p.repository_url,"
                    " p.reported_url) FROM jobs j, projects p WHERE p.id = j.project_id");
 
     add_job_conditions(store, sql, filter);
@@ -49,6 +49,7 @@ GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GErro
         BtJob *job = g_new(BtJob, 1);
         job->id = bt_rows_int(rows);
         job->project_id = bt_rows_int(rows);
+        job->writes = bt_rows_int(rows);
         job->project = bt_rows_copy(rows);
         job->site = bt_rows_copy(rows);
         job->name = bt_rows_copy(rows);

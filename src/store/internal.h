@@ -7,6 +7,7 @@
 struct BtStore {
     BtDb *db;
     BtScope scope;
+    char *identity;
 };
 
 /* Makes or upgrades the schema. A newer one, or another program's database, is left untouched. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/form.h"
+#include "store/metric.h"
 #include "store/scope.h"
 
 /* Each takes the job $1 and the step $2, and is ordered by build. */
@@ -26,30 +27,6 @@ static const char *const sources[] = {
     [BT_STEP_TEST] = GOOD_TESTS " ORDER BY b.id, r.position",
     [BT_STEP_HEADER] = HEADERS(5),
     [BT_STEP_TEMPLATE] = HEADERS(6),
-};
-
-#define KINDS(a, b) (1U << (a) | 1U << (b))
-#define BUILT KINDS(BT_STEP_TARGET, BT_STEP_COMMAND)
-#define TRACED KINDS(BT_STEP_HEADER, BT_STEP_TEMPLATE)
-
-/* The metrics that have a column. Any other is a measurement. */
-static const struct {
-    unsigned kinds;
-    const char *metric, *expression;
-    double unit;
-} columns[] = {
-    {1U << BT_STEP_BUILD, "seconds", "b.seconds", 1},
-    {1U << BT_STEP_BUILD, "queue_seconds", "b.queue_seconds", 1},
-    {1U << BT_STEP_BUILD, "warnings", "b.warnings", 1},
-    {1U << BT_STEP_SECTION, "seconds", "sum(r.seconds)", 1},
-    {BUILT, "seconds", "r.duration_ms", 1000},
-    {BUILT, "cpu_seconds", "r.cpu_ms", 1000},
-    {BUILT, "peak_rss", "r.peak_rss", 1},
-    {BUILT, "size", "r.size", 1},
-    {1U << BT_STEP_TEST, "seconds", "r.seconds", 1},
-    {TRACED, "seconds", "r.seconds", 1},
-    {TRACED, "self_seconds", "r.self_seconds", 1},
-    {TRACED, "count", "r.count", 1},
 };
 
 static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *key)
@@ -122,19 +99,15 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
 {
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(BtSample));
     BtDb *db = store->db;
-    size_t i = 0;
-
-    while (i < G_N_ELEMENTS(columns) &&
-           !(columns[i].kinds & 1U << kind && bt_equal(columns[i].metric, metric)))
-        i++;
+    const BtMetricColumn *column = bt_metric_column(kind, metric);
 
     bt_db_begin(db, BT_DB_READ);
     job_id = bt_scope_job(store, job_id);
     BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
-    if (i < G_N_ELEMENTS(columns)) {
+    if (column) {
         g_autofree char *sql =
-            g_strconcat("SELECT b.id, ", columns[i].expression, sources[kind], NULL);
-        read_column(db, sql, step, columns[i].unit, samples);
+            g_strconcat("SELECT b.id, ", column->expression, sources[kind], NULL);
+        read_column(db, sql, step, column->unit, samples);
     } else if (kind == BT_STEP_COMMAND || kind == BT_STEP_TEST) {
         read_measurement(db, kind, step, metric, samples);
     } else {

@@ -28,13 +28,22 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
     BtStore *store = g_new(BtStore, 1);
     store->db = g_steal_pointer(&db);
     store->scope = (BtScope){.all_projects = true, .writes = true};
+    store->identity = g_str_equal(location, BT_STORE_IN_MEMORY)
+                          ? g_uuid_string_random()
+                          : g_compute_checksum_for_string(G_CHECKSUM_SHA256, location, -1);
     return store;
 }
 
 void bt_store_close(BtStore *store)
 {
     bt_db_close(store->db);
+    g_free(store->identity);
     g_free(store);
+}
+
+const char *bt_store_identity(const BtStore *store)
+{
+    return store->identity;
 }
 
 bool bt_store_ping(BtStore *store, GError **error)

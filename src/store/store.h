@@ -30,6 +30,9 @@ void bt_store_set_scope(BtStore *store, BtScope scope);
 /* Whether it is an http(s):// URL, which bt_store_open refuses. */
 bool bt_store_is_server(const char *location);
 
+/* The same for every connection to one store, and for no other. It holds no secret. */
+const char *bt_store_identity(const BtStore *store);
+
 /* Whether the database answers. */
 bool bt_store_ping(BtStore *store, GError **error);
 

@@ -1,0 +1,304 @@
+#include "views/changes/search.h"
+
+#include "analysis/detect.h"
+#include "analysis/stats.h"
+
+#define LEAST_SECONDS 0.05
+#define LEAST_SHARE 0.01  /* of all steps of its kind, for one that comes or goes */
+#define SPARSE_RATIO 1.75 /* for a cached file, of which few real compiles are known */
+#define SPARSE_SECONDS 2.0
+enum { FEWEST_FOR_PACE = 8, NEAR = 2, FEWEST_AFTER = 2, SPARSE = 4, MOST_SHIFTS = 2000 };
+
+typedef struct {
+    const BtJobHistory *history;
+    BtFlags *flags;
+    GArray *shifts;
+    GArray *moves;   /* BtShift: where everything moved together */
+    double *series;  /* the row in hand, with NAN where it did not really run */
+    double *scratch; /* as long */
+} Search;
+
+static void read_row(const Search *search, BtStepKind kind, guint row)
+{
+    for (guint i = 0; i < search->history->columns; i++)
+        search->series[i] = bt_real_value(search->history, kind, row, i);
+}
+
+/* How long each build's steps of this kind took, against their usual times; NAN where too few ran.
+ * It is a median, so that a few steps that really changed do not move it. */
+static double *measure_pace(const Search *search, BtStepKind kind)
+{
+    guint rows = search->history->of[kind].rows, columns = search->history->columns;
+    g_autofree double *usual = g_new(double, rows);
+    g_autofree double *ratios = g_new(double, rows);
+    double *pace = g_new(double, columns);
+
+    for (guint row = 0; row < rows; row++) {
+        read_row(search, kind, row);
+        usual[row] = search->history->is_time ? bt_median(search->series, columns) : NAN;
+    }
+    for (guint i = 0; i < columns; i++) {
+        size_t count = 0;
+        for (guint row = 0; row < rows; row++) {
+            ratios[count] = bt_real_value(search->history, kind, row, i) / usual[row];
+            count += ratios[count] > 0 && isfinite(ratios[count]);
+        }
+        pace[i] = count >= FEWEST_FOR_PACE ? bt_quantile(ratios, count, 0.5) : NAN;
+    }
+    return pace;
+}
+
+static BtShift shift_of(const Search *search, const double *series, BtStepKind kind, guint row,
+                        const BtChange *change)
+{
+    guint index = (guint)change->index, until = (guint)change->until;
+
+    return (BtShift){kind,
+                     row,
+                     index,
+                     until,
+                     change->before,
+                     change->after,
+                     bt_sides_around(series, search->history->columns, index, until),
+                     .current = true};
+}
+
+/* Marks those that later ones of the same series took at least half of the way back. */
+static void add_shifts(GArray *to, GArray *found)
+{
+    for (guint i = 0; i < found->len; i++) {
+        BtShift *shift = &g_array_index(found, BtShift, i);
+        double last = g_array_index(found, BtShift, found->len - 1).after;
+        shift->current = (last - shift->before) / (shift->after - shift->before) > 0.5;
+    }
+    g_array_append_vals(to, found->data, found->len);
+}
+
+static BtShift *move_near(const Search *search, const BtShift *shift)
+{
+    for (guint i = 0; i < search->moves->len; i++) {
+        BtShift *move = &g_array_index(search->moves, BtShift, i);
+        if (shift->index <= move->until + NEAR && move->index <= shift->until + NEAR &&
+            (shift->after > shift->before) == (move->move.shift > 0))
+            return move;
+    }
+    return NULL;
+}
+
+static double sum_of(const Search *search, BtStepKind kind, const BtSides *sides, bool after)
+{
+    double sum = 0;
+
+    for (guint row = 0; row < search->history->of[kind].rows; row++) {
+        BtDifference it = bt_difference_of(search->history, kind, row, sides);
+        sum += it.cause != BT_CAUSE_CODE ? 0 : after ? it.after : it.before;
+    }
+    return sum;
+}
+
+/* Notes where the pace changed. A change that the code made stays in the steps' own series. */
+static void find_moves(const Search *search, BtStepKind kind, double *pace)
+{
+    guint columns = search->history->columns;
+    g_autoptr(GArray) changes = bt_detect(pace, columns, 1);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(BtShift));
+
+    for (guint i = 0; i < changes->len; i++) {
+        const BtChange *change = &g_array_index(changes, BtChange, i);
+        BtShift shift = shift_of(search, pace, BT_STEP_BUILD, 0, change);
+
+        shift.move = bt_common_move(search->history, search->flags, kind, &shift.sides);
+        if (shift.move.cause == BT_CAUSE_CODE) {
+            for (guint column = shift.index; column < columns; column++)
+                pace[column] *= change->before / change->after;
+        } else if (!move_near(search, &shift)) {
+            shift.before = sum_of(search, kind, &shift.sides, false);
+            shift.after = sum_of(search, kind, &shift.sides, true);
+            g_array_append_val(found, shift);
+        }
+    }
+    add_shifts(search->moves, found);
+}
+
+static double pace_at(const double *pace, guint column)
+{
+    return pace && !isnan(pace[column]) ? pace[column] : 1;
+}
+
+/* The pace that steps went at after a change, to give its levels in the seconds of that time. */
+static double pace_after(const double *pace, const BtSides *sides)
+{
+    double paces[BT_SIDE_COLUMNS];
+
+    for (guint i = 0; i < sides->after_count; i++)
+        paces[i] = pace_at(pace, sides->after[i]);
+    return bt_quantile(paces, sides->after_count, 0.5);
+}
+
+/* Behind a cache a file is compiled only when it changes, so each real compile has to count. */
+static void add_sparse_change(const Search *search, GArray *changes)
+{
+    guint count = 0, last = 0;
+
+    for (guint i = 0; i < search->history->columns; i++) {
+        count += !isnan(search->scratch[i]);
+        last = isnan(search->scratch[i]) ? last : i;
+    }
+    BtChange change = {last, last, bt_median(search->scratch, last), search->scratch[last]};
+    if (count > 1 && count < SPARSE && change.after > SPARSE_RATIO * change.before &&
+        change.after - change.before > SPARSE_SECONDS)
+        g_array_append_val(changes, change);
+}
+
+static bool is_worth_telling(const Search *search, const BtShift *shift)
+{
+    return !search->history->is_time || fabs(shift->after - shift->before) >= LEAST_SECONDS;
+}
+
+static void search_row(const Search *search, BtStepKind kind, guint row, const double *pace)
+{
+    const BtJobHistory *history = search->history;
+
+    read_row(search, kind, row);
+    for (guint i = 0; i < history->columns; i++)
+        search->scratch[i] = search->series[i] / pace_at(pace, i);
+
+    /* Row 0 of the other kinds is no step. */
+    size_t searched = history->of[kind].rows - (kind != BT_STEP_BUILD);
+    g_autoptr(GArray) changes = bt_detect(search->scratch, history->columns, searched);
+    if (changes->len == 0 && history->cached && (kind == BT_STEP_COMMAND || kind == BT_STEP_TARGET))
+        add_sparse_change(search, changes);
+    if (changes->len == 0)
+        return;
+
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(BtShift));
+    for (guint i = 0; i < changes->len; i++) {
+        BtShift shift =
+            shift_of(search, search->series, kind, row, &g_array_index(changes, BtChange, i));
+        if (is_worth_telling(search, &shift))
+            g_array_append_val(found, shift);
+    }
+    guint first = search->shifts->len;
+    add_shifts(search->shifts, found);
+    for (guint i = first; i < search->shifts->len; i++) {
+        BtShift *shift = &g_array_index(search->shifts, BtShift, i);
+        shift->before *= pace_after(pace, &shift->sides);
+        shift->after *= pace_after(pace, &shift->sides);
+    }
+}
+
+/* The columns in which steps of this kind were all there to be seen have the sum of them. */
+static double *sum_columns(const Search *search, BtStepKind kind)
+{
+    const BtJobHistory *history = search->history;
+    double *sums = g_new(double, history->columns);
+
+    for (guint i = 0; i < history->columns; i++) {
+        sums[i] = 0;
+        for (guint row = 0; row < history->of[kind].rows; row++)
+            sums[i] += fmax(bt_matrix_row(&history->of[kind], row)[i], 0);
+        bool failed =
+            history->of[BT_STEP_BUILD].rows && isnan(history->of[BT_STEP_BUILD].values[i]);
+        if (sums[i] == 0 || history->partial[i] || failed)
+            sums[i] = NAN;
+    }
+    return sums;
+}
+
+static void search_comings_and_goings(const Search *search, BtStepKind kind)
+{
+    const BtJobHistory *history = search->history;
+    g_autofree double *sums = sum_columns(search, kind);
+
+    for (guint row = 0; row < history->of[kind].rows; row++) {
+        const double *values = bt_matrix_row(&history->of[kind], row);
+        guint first = history->columns, last = 0;
+        for (guint i = 0; i < history->columns; i++) {
+            first = isnan(values[i]) ? first : MIN(first, i);
+            last = isnan(values[i]) ? last : i;
+        }
+        for (int goes = 0; first <= last && goes < 2; goes++) {
+            BtShift shift = {kind, row, goes ? last + 1 : first, .current = true};
+            shift.sides = bt_sides_around(sums, history->columns, shift.index, shift.index);
+            if (shift.sides.before_count < FEWEST_AFTER || shift.sides.after_count < FEWEST_AFTER)
+                continue;
+            BtDifference it = bt_difference_of(history, kind, row, &shift.sides);
+            shift.index = shift.until = shift.sides.after[0];
+            shift.before = it.before;
+            shift.after = it.after;
+            shift.current =
+                goes || isnan(sums[history->columns - 1]) || last + 1 == history->columns;
+            if (it.cause == (goes ? BT_CAUSE_REMOVED : BT_CAUSE_ADDED) &&
+                fabs(bt_delta(it.before, it.after)) >=
+                    MAX(LEAST_SHARE * sums[shift.index], LEAST_SECONDS))
+                g_array_append_val(search->shifts, shift);
+        }
+    }
+}
+
+/* A move is told once, by the build's own row, and not again by each section that went along. */
+static void fold_into_moves(const Search *search)
+{
+    for (guint i = 0; i < search->shifts->len; i++) {
+        BtShift *shift = &g_array_index(search->shifts, BtShift, i);
+        if (shift->kind != BT_STEP_BUILD || move_near(search, shift))
+            continue;
+        shift->move =
+            bt_common_move(search->history, search->flags, BT_STEP_SECTION, &shift->sides);
+        if (shift->move.cause == BT_CAUSE_MACHINE)
+            g_array_append_val(search->moves, *shift);
+    }
+    for (guint i = search->shifts->len; i-- > 0;) {
+        const BtShift *shift = &g_array_index(search->shifts, BtShift, i);
+        BtShift *move = move_near(search, shift);
+        if (move && shift->kind == BT_STEP_BUILD) {
+            move->before = shift->before;
+            move->after = shift->after;
+        }
+        if (move && (shift->kind == BT_STEP_BUILD ||
+                     bt_move_explains(&move->move, shift->before, shift->after)))
+            g_array_remove_index_fast(search->shifts, i);
+    }
+}
+
+/* Of two that are about as large, the one that holds the other comes first. */
+static int largest_first(const void *a, const void *b)
+{
+    const BtShift *left = a, *right = b;
+    double ours = fabs(bt_delta(left->before, left->after)) * (1 - 0.02 * left->kind);
+    double theirs = fabs(bt_delta(right->before, right->after)) * (1 - 0.02 * right->kind);
+
+    return ours != theirs ? (ours < theirs) - (ours > theirs) : (int)left->row - (int)right->row;
+}
+
+static void search_kind(const Search *search, BtStepKind kind, const double *pace)
+{
+    for (guint row = 0; row < search->history->of[kind].rows; row++)
+        search_row(search, kind, row, pace);
+    if (search->history->is_time &&
+        (kind == BT_STEP_SECTION || kind == BT_STEP_TARGET || kind >= BT_STEP_TEST))
+        search_comings_and_goings(search, kind);
+}
+
+GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
+{
+    g_autoptr(GArray) moves = g_array_new(false, false, sizeof(BtShift));
+    g_autofree double *series = g_new(double, history->columns);
+    g_autofree double *scratch = g_new(double, history->columns);
+    Search search = {history, flags,  g_array_new(false, false, sizeof(BtShift)),
+                     moves,   series, scratch};
+    g_autofree double *build_pace = measure_pace(&search, BT_STEP_COMMAND);
+    g_autofree double *test_pace = measure_pace(&search, BT_STEP_TEST);
+
+    find_moves(&search, BT_STEP_COMMAND, build_pace);
+    find_moves(&search, BT_STEP_TEST, test_pace);
+    search_kind(&search, BT_STEP_BUILD, NULL);
+    search_kind(&search, BT_STEP_SECTION, NULL);
+    fold_into_moves(&search);
+    for (int kind = BT_STEP_TARGET; kind < BT_STEP_KINDS; kind++)
+        search_kind(&search, (BtStepKind)kind, kind == BT_STEP_TEST ? test_pace : build_pace);
+
+    g_array_append_vals(search.shifts, moves->data, moves->len);
+    g_array_sort(search.shifts, largest_first);
+    return g_array_set_size(search.shifts, MIN(search.shifts->len, MOST_SHIFTS));
+}

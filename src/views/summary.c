@@ -1,0 +1,70 @@
+#include "store/steps.h"
+#include "views/choice.h"
+#include "views/summary/facts.h"
+
+enum { DEFAULT_TOP = 10 };
+
+static const BtParamSpec params[] = {
+    {"topic", "TOPIC", "Only this topic",
+     BT_CHOICES("total", "chain", "idle", "parallelism", "target", "command", "memory", "output",
+                "label", "type", "folder", "section", "header", "test", "timeout", "flaky"),
+     true},
+    {"top", "N", "How many rows each ranking has (default: 10; 0 for all)"},
+    {"memory", "GIB", "The machine's memory, for a safe -j (default: what CTest reported)"},
+    {NULL},
+};
+
+static const BtColumn columns[] = {
+    {"topic", BT_COLUMN_TEXT, BT_BRIEF},
+    {"key", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
+    {"value", BT_COLUMN_NUMBER},
+    {"unit", BT_COLUMN_TEXT},
+    {"amount", BT_COLUMN_TEXT, BT_BRIEF},
+    {"note", BT_COLUMN_TEXT, BT_BRIEF},
+    {NULL},
+};
+
+static bool take_section(void *ranking, G_GNUC_UNUSED int64_t build_id, const BtSection *section)
+{
+    bt_ranking_add(ranking, section->key, section->seconds, NULL);
+    return true;
+}
+
+static bool take_header(void *ranking, const BtHeader *header)
+{
+    if (header->kind == BT_STEP_HEADER)
+        bt_ranking_add(ranking, header->key, header->seconds, NULL);
+    return true;
+}
+
+static bool run(const BtViewCall *call, GError **error)
+{
+    g_autoptr(BtBuild) build = bt_choose_build(call, error);
+    g_autoptr(BtRanking) sections = bt_ranking_new();
+    g_autoptr(BtRanking) headers = bt_ranking_new();
+    int64_t top = DEFAULT_TOP;
+
+    if (!build || !bt_params_get_int(call->params, "top", 0, G_MAXINT, &top, error))
+        return false;
+    const BtSummary summary = {call, build, top ? (guint)top : G_MAXUINT};
+    bt_summary_add(&summary, "total", "whole build", build->seconds, "seconds", NULL);
+    if (!bt_summarise_commands(&summary, error) ||
+        !bt_store_each_section(call->store, &(BtBuildFilter){.id = build->id}, take_section,
+                               sections, error) ||
+        !bt_store_each_header(call->store, build, take_header, headers, error))
+        return false;
+    bt_summary_add_ranking(&summary, "section", sections, "seconds", NULL);
+    bt_summary_add_ranking(&summary, "header", headers, "seconds", NULL);
+    return bt_summarise_tests(&summary, error);
+}
+
+const BtView bt_view_summary = {
+    .name = "summary",
+    .summary = "Say where a build's time and memory went",
+    .examples = "buildtrend summary --name gcc_13\n"
+                "buildtrend summary --topic command --top 0 --format csv\n"
+                "buildtrend summary --topic total --memory 64",
+    .params = params,
+    .columns = columns,
+    .run = run,
+};

@@ -1,0 +1,162 @@
+/* The rankings of a build's commands, and their totals by target, label, type and folder. */
+#include "views/summary/facts.h"
+
+#include "base/text.h"
+#include "formats/json.h"
+#include "store/files.h"
+#include "store/steps.h"
+
+#include <string.h>
+
+enum { MEMORY, OUTPUT, LABEL, TYPE, FOLDER, COMMAND, TARGET, RANKINGS };
+
+typedef struct {
+    const BtBuild *build;
+    BtSchedule schedule;
+    GPtrArray *targets; /* of each span */
+    BtRanking *rankings[RANKINGS];
+    GStringChunk *texts;
+    double summed;
+} Gathering;
+
+static void add_folder(Gathering *self, const BtCommand *command, double seconds)
+{
+    const char *top = self->build->source_dir, *path = bt_or(command->source, command->key);
+
+    if (top && g_str_has_prefix(path, top) && path[strlen(top)] == '/')
+        path += strlen(top) + 1;
+    else if (g_path_is_absolute(path))
+        path = command->key;
+    const char *objects = strstr(path, "CMakeFiles/"),
+               *end = objects ? objects : strrchr(path, '/');
+    g_autofree char *folder = g_strndup(path, end ? (size_t)(end - path) - (objects > path) : 0);
+    bt_ranking_add(self->rankings[FOLDER], bt_or(folder, "."), seconds, NULL);
+}
+
+static void add_span(Gathering *self, const BtCommand *command)
+{
+    BtSchedule *schedule = &self->schedule;
+    /* Bounded, so that the sum over a million of them cannot overflow. */
+    BtSpan span = {command->start_ms, command->start_ms + command->duration_ms,
+                   CLAMP(command->peak_rss, 0, INT64_C(1) << 40)};
+    void *place = GUINT_TO_POINTER(g_array_append_val(schedule->spans, span)->len);
+
+    g_ptr_array_add(schedule->keys, g_string_chunk_insert(self->texts, command->key));
+    g_ptr_array_add(self->targets, command->target
+                                       ? g_string_chunk_insert_const(self->texts, command->target)
+                                       : NULL);
+    if (!schedule->makers)
+        return;
+    g_hash_table_insert(schedule->makers, g_strdup(command->key), place);
+    for (size_t i = 1; i < command->output_count; i++)
+        g_hash_table_insert(schedule->makers, g_strdup(command->outputs[i].name), place);
+}
+
+static bool take_command(void *context, const BtCommand *command)
+{
+    Gathering *self = context;
+    double seconds = bt_ms_to_seconds(command->duration_ms);
+
+    if (bt_command_encloses(command->kind))
+        return true;
+    self->summed += fmax(seconds, 0);
+    bt_ranking_add(self->rankings[MEMORY], command->key, (double)command->peak_rss, NULL);
+    bt_ranking_add(self->rankings[OUTPUT], command->key, (double)bt_command_size(command), NULL);
+    if (command->source || command->output_count > 0)
+        add_folder(self, command, seconds);
+    if (bt_known(command->start_ms) && command->duration_ms >= 0) {
+        add_span(self, command);
+    } else {
+        const char *note = "its whole time, since its start is not known";
+        bt_ranking_add(self->rankings[COMMAND], command->key, seconds, note);
+        bt_ranking_add(self->rankings[TARGET], command->target, seconds, note);
+    }
+    return true;
+}
+
+static bool take_target(void *context, const BtTarget *target)
+{
+    const Gathering *self = context;
+    double seconds = bt_ms_to_seconds(target->duration_ms);
+
+    bt_ranking_add(self->rankings[TYPE], bt_target_type(target->cmake_type), seconds, NULL);
+    for (const char *const *label = target->labels; *label; label++)
+        bt_ranking_add(self->rankings[LABEL], *label, seconds, NULL);
+    return true;
+}
+
+static bool load_graph(BtStore *store, const BtBuild *build, GString **graph, GError **error)
+{
+    g_autoptr(GPtrArray) files = bt_store_find_files(store, build, error);
+
+    for (guint i = files ? files->len : 0; i-- > 0;) {
+        const BtStoredFile *file = files->pdata[i];
+        if (bt_equal(file->kind, "graph"))
+            return (*graph = bt_store_read_blob(store, file->blob, error)) != NULL;
+    }
+    return files != NULL;
+}
+
+static bool read_memory(const BtSummary *summary, int64_t *bytes, GError **error)
+{
+    g_autoptr(json_t) host = json_loads(bt_or(summary->build->host, "{}"), 0, NULL);
+    int64_t mebibytes = 0, gibibytes = 0;
+
+    bt_parse_int(bt_or(json_string_value(json_object_get(host, "TotalPhysicalMemory")), ""),
+                 &mebibytes);
+    if (!bt_params_get_int(summary->call->params, "memory", 1, G_MAXINT32, &gibibytes, error))
+        return false;
+    mebibytes = gibibytes ? gibibytes << 10 : mebibytes;
+    *bytes = mebibytes > 0 && mebibytes < INT64_C(1) << 42 ? mebibytes << 20 : BT_UNKNOWN;
+    return true;
+}
+
+static void add_all(const BtSummary *summary, const Gathering *self)
+{
+    static const char weighted[] = "its share of the wall clock, given what ran beside it";
+    const BtSchedule *schedule = &self->schedule;
+    g_autofree double *weights = g_new0(double, schedule->spans->len);
+
+    if (self->summed > 0)
+        bt_summary_add(summary, "total", "summed time", self->summed, "seconds", "of all commands");
+    bt_summarise_schedule(summary, schedule, weights);
+    for (guint i = 0; i < schedule->spans->len; i++) {
+        bt_ranking_add(self->rankings[COMMAND], schedule->keys->pdata[i], weights[i] / 1000, NULL);
+        bt_ranking_add(self->rankings[TARGET], self->targets->pdata[i], weights[i] / 1000, NULL);
+    }
+    bt_summary_add_ranking(summary, "target", self->rankings[TARGET], "seconds", weighted);
+    bt_summary_add_ranking(summary, "command", self->rankings[COMMAND], "seconds", weighted);
+    bt_summary_add_ranking(summary, "memory", self->rankings[MEMORY], "bytes", NULL);
+    bt_summary_add_ranking(summary, "output", self->rankings[OUTPUT], "bytes", NULL);
+    bt_summary_add_ranking(summary, "label", self->rankings[LABEL], "seconds", "summed");
+    bt_summary_add_ranking(summary, "type", self->rankings[TYPE], "seconds", "summed");
+    bt_summary_add_ranking(summary, "folder", self->rankings[FOLDER], "seconds", "summed");
+}
+
+bool bt_summarise_commands(const BtSummary *summary, GError **error)
+{
+    BtStore *store = summary->call->store;
+    g_autoptr(GString) graph = NULL;
+    int64_t memory;
+
+    if (!read_memory(summary, &memory, error) || !load_graph(store, summary->build, &graph, error))
+        return false;
+    g_autoptr(GArray) spans = g_array_new(false, false, sizeof(BtSpan));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
+    g_autoptr(GHashTable) makers =
+        graph ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
+    Gathering self = {
+        summary->build, {spans, keys, makers, graph, memory}, targets, .texts = texts};
+
+    for (int i = 0; i < RANKINGS; i++)
+        self.rankings[i] = bt_ranking_new();
+    bool ok = bt_store_each_command(store, summary->build, 0, take_command, &self, error) &&
+              bt_store_each_target(store, summary->build, take_target, &self, error);
+    if (ok)
+        add_all(summary, &self);
+    for (int i = 0; i < RANKINGS; i++)
+        bt_ranking_free(self.rankings[i]);
+    return ok;
+}
