@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
-from import_build import HERE, write_build
+from common import HERE, write_build
 
 QUERY = """query($first: Int!, $after: String) { build(id: 1) {
   commands(first: $first, after: $after) { edges { node {
