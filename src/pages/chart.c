@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pages/font.h"
 #include "pages/labels.h"
+#include "views/changes/findings.h"
 
 enum {
     MARGIN = 20,
@@ -18,6 +19,9 @@ enum {
     TEXT_SIZE = 12,
     COMMIT_LABEL_WIDTH = 88,
     WIDEST_LONE_COMMIT = 200,
+    FLAG_SIZE = 12,
+    DASH = 4,
+    LEAST_STEP = 8,
     MOST_TOOLTIPS = 400,
     TOOLTIP_TITLE_LENGTH = 72,
 };
@@ -333,12 +337,67 @@ static void add_tooltips(Chart *chart)
     }
 }
 
+/* A triangle that points up for slower, and down for faster. */
+static void add_flag(Chart *chart, double x, double y, BtInk ink)
+{
+    double half = FLAG_SIZE / 2.0, rise = ink == BT_INK_SLOWER ? half - 1 : 1 - half;
+    BtXy corners[] = {{x, y - rise}, {x + half, y + rise}, {x - half, y + rise}};
+
+    bt_scene_add(
+        chart->scene,
+        (BtShape){BT_SHAPE_MARK, bt_corners_new(corners, G_N_ELEMENTS(corners)), .ink = ink});
+}
+
+static bool find_build(const BtLayers *layers, int64_t build_id, guint *point)
+{
+    for (*point = 0; *point < layers->point_count; ++*point) {
+        const GPtrArray *builds = layers->points[*point].point->builds;
+        for (guint i = 0; i < builds->len; i++)
+            if (((const BtBuild *)builds->pdata[i])->id == build_id)
+                return true;
+    }
+    return false;
+}
+
+static void add_changes(Chart *chart, const GPtrArray *changes)
+{
+    const double right = PLOT_LEFT + PLOT_WIDTH, y = PLOT_TOP - FLAG_SIZE + 2;
+    bool any = false;
+
+    for (guint i = 0, point; i < changes->len; i++) {
+        const BtFinding *change = changes->pdata[i];
+        if (!find_build(chart->layers, change->build_id, &point))
+            continue;
+        double delta = bt_delta(change->before, change->after);
+        BtInk ink = delta > 0 ? BT_INK_SLOWER : BT_INK_FASTER;
+        double x = floor(x_of(chart, point));
+        double ground = y_of(chart, bt_layers_height(chart->layers, point));
+
+        add_flag(chart, x + 0.5, y, ink);
+        /* A line leads only to a step that is high enough to be seen. */
+        bool visible = y_of(chart, fabs(delta)) <= chart->baseline - LEAST_STEP;
+        for (int top = PLOT_TOP - 2; visible && top < ground; top += 2 * DASH)
+            add_box(chart, (BtBox){x, top, 1, fmin(DASH, ground - top)}, ink);
+        BtBox box = {x - FLAG_SIZE + 3, y - FLAG_SIZE + 2, 2 * FLAG_SIZE - 5, 2 * FLAG_SIZE - 4};
+        bt_scene_add(chart->scene,
+                     (BtShape){BT_SHAPE_TOOLTIP, .box = box, .text = g_strdup(change->explanation),
+                               .url = g_strdup(change->url)});
+        any = true;
+    }
+    if (!any)
+        return;
+    add_flag(chart, right - 120, 46, BT_INK_SLOWER);
+    add_text(chart, right - 110, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("slower"));
+    add_flag(chart, right - 46, 46, BT_INK_FASTER);
+    add_text(chart, right - 36, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("faster"));
+}
+
 int bt_chart_height(const BtLayers *layers)
 {
     return PLOT_TOP + MAX(LEAST_PLOT_HEIGHT, (int)layers->count * LEGEND_ROW) + BELOW_PLOT;
 }
 
-BtScene *bt_chart_lay_out(const BtLayers *layers)
+BtScene *bt_chart_lay_out(const BtLayers *layers, const GPtrArray *changes)
 {
     g_autofree char *title = bt_job_label(layers->stack->job);
     int height = bt_chart_height(layers);
@@ -358,5 +417,6 @@ BtScene *bt_chart_lay_out(const BtLayers *layers)
     add_commit_axis(&chart);
     add_legend(&chart);
     add_tooltips(&chart);
+    add_changes(&chart, changes);
     return chart.scene;
 }

@@ -5,34 +5,16 @@
 #include "pages/chart.h"
 #include "pages/labels.h"
 #include "pages/latest.h"
+#include "pages/regressions.h"
 
 BT_DECLARE_EMBEDDED(bt_embedded_site_css);
-
-static void append_element(GString *out, const char *tag, const char *text)
-{
-    g_string_append_printf(out, "<%s>", tag);
-    bt_append_html(out, text);
-    g_string_append_printf(out, "</%s>", tag);
-}
-
-/* Just the text if there is no `url`. */
-static void append_link(GString *out, const char *url, const char *text)
-{
-    if (url) {
-        bt_append_html(g_string_append(out, "<a href=\""), url);
-        g_string_append(out, "\">");
-    }
-    bt_append_html(out, text);
-    if (url)
-        g_string_append(out, "</a>");
-}
 
 static void append_commit(GString *out, const BtJob *job, const BtBuild *build)
 {
     g_autofree char *url = bt_commit_link(job, build);
     g_autofree char *label = bt_build_label(build);
 
-    append_link(g_string_append(out, "<code>"), url, label);
+    bt_append_link(g_string_append(out, "<code>"), url, label);
     g_string_append(out, "</code>");
 }
 
@@ -43,14 +25,14 @@ static void append_run(GString *out, const BtJob *job, const BtBuild *build)
 
     append_commit(out, job, build);
     if (bt_nonempty(build->subject))
-        append_element(g_string_append_c(out, ' '), "q", build->subject);
+        bt_append_element(g_string_append_c(out, ' '), "q", build->subject);
     g_string_append_printf(out, " · %s", start);
     if (bt_nonempty(build->spec))
-        append_element(g_string_append(out, " · "), "code", build->spec);
+        bt_append_element(g_string_append(out, " · "), "code", build->spec);
     if (bt_nonempty(build->pipeline_id))
         bt_append_html(g_string_append(out, " · pipeline "), build->pipeline_id);
     if (url)
-        append_link(g_string_append(out, " · "), url, "job log");
+        bt_append_link(g_string_append(out, " · "), url, "job log");
 }
 
 static const BtBuild *newest_failure(const BtStack *stack)
@@ -69,7 +51,7 @@ static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
         g_autofree char *label = bt_job_label(stack->job);
         g_autofree char *anchor = g_strconcat("#", jobs[i].slug, NULL);
 
-        append_link(g_string_append(out, "<tr><th scope=\"row\">"), anchor, label);
+        bt_append_link(g_string_append(out, "<tr><th scope=\"row\">"), anchor, label);
         if (newest_failure(stack))
             g_string_append(out, " <span class=\"badge\">newest run failed</span>");
         g_string_append(out, "<td>");
@@ -111,7 +93,7 @@ static void append_job(GString *out, const BtSiteJob *job)
     g_autofree char *label = bt_job_label(stack->job);
 
     g_string_append_printf(out, "<section id=\"%s\">", job->slug);
-    append_element(out, "h2", label);
+    bt_append_element(out, "h2", label);
     append_chart(out, job, label);
     if (failure)
         append_failure(out, stack->job, failure);
@@ -151,6 +133,8 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
         out,
         "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+        "<link rel=\"alternate\" type=\"application/atom+xml\" title=\"Regressions\" "
+        "href=\"" BT_FEED_FILE "\">\n"
         "<title>Build times</title><link rel=\"icon\" "
         "href=\"data:,\">\n<style>\n%s</style></head>\n"
         "<body><header><h1>Build times</h1><p>Where each job's time goes, commit by commit.</p>"
@@ -158,6 +142,7 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
         bt_embedded_site_css);
     if (count == 0)
         append_first_steps(out);
+    bt_append_regressions(out, jobs, count);
     if (count > 1)
         append_overview(out, jobs, count);
     for (guint i = 0; i < count; i++) {
@@ -166,8 +151,9 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
             styles |= UINT64_C(1) << jobs[i].layers->at[j].style;
     }
     g_string_append(out, "</main><footer>Made by buildtrend " BT_VERSION);
+    bt_append_link(g_string_append(out, " · "), BT_FEED_FILE, "Feed of regressions");
     if (history_file)
-        append_link(g_string_append(out, " · The data: "), history_file, history_file);
+        bt_append_link(g_string_append(out, " · The data: "), history_file, history_file);
     g_string_append(out, "<svg width=\"0\" height=\"0\" aria-hidden=\"true\">");
     bt_append_svg_textures(out, styles);
     g_string_append(out, "</svg></footer></body></html>\n");

@@ -39,28 +39,31 @@ char *bt_build_label(const BtBuild *build)
     return g_utf8_substring(build->commit, 0, MIN(g_utf8_strlen(build->commit, -1), SHORT_COMMIT));
 }
 
-char *bt_web_link(const char *url)
-{
-    if (!url || (g_ascii_strncasecmp(url, "https://", strlen("https://")) != 0 &&
-                 g_ascii_strncasecmp(url, "http://", strlen("http://")) != 0))
-        return NULL;
-    const char *authority = strchr(url, '/') + 2;
-    const char *at = g_strrstr_len(authority, (gssize)strcspn(authority, "/?#"), "@");
-
-    return g_strdup_printf("%.*s%s", (int)(authority - url), url, at ? at + 1 : authority);
-}
-
 char *bt_commit_link(const BtJob *job, const BtBuild *build)
 {
-    g_autofree char *repository = bt_web_link(job->repository_url);
+    g_autofree char *repository = bt_repository_link(job->repository_url);
 
     if (!repository || !bt_nonempty(build->commit))
         return NULL;
-    if (g_str_has_suffix(repository, "/"))
-        repository[strlen(repository) - 1] = '\0';
-    if (g_str_has_suffix(repository, ".git"))
-        repository[strlen(repository) - strlen(".git")] = '\0';
     g_autofree char *commit = g_uri_escape_string(build->commit, NULL, false);
     /* GitHub and GitLab both answer at this path. */
     return g_strconcat(repository, "/commit/", commit, NULL);
+}
+
+void bt_append_element(GString *out, const char *tag, const char *text)
+{
+    g_string_append_printf(out, "<%s>", tag);
+    bt_append_html(out, text);
+    g_string_append_printf(out, "</%s>", tag);
+}
+
+void bt_append_link(GString *out, const char *url, const char *text)
+{
+    if (url) {
+        bt_append_html(g_string_append(out, "<a href=\""), url);
+        g_string_append(out, "\">");
+    }
+    bt_append_html(out, text);
+    if (url)
+        g_string_append(out, "</a>");
 }

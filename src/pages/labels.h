@@ -1,6 +1,7 @@
 /* What charts and the page call jobs and commits, and where they link. The caller frees each. */
 #pragma once
 
+#include "base/link.h"
 #include "views/stack.h"
 
 /* "site / name", after the project if that has a name. */
@@ -10,7 +11,9 @@ char *bt_job_slug(const BtJob *job);
 /* The short commit, or the time of day of a build that has none. */
 char *bt_build_label(const BtBuild *build);
 
-/* `url` without any user and password, or NULL unless it is http(s). */
-char *bt_web_link(const char *url);
 /* The commit's page on the forge, or NULL. */
 char *bt_commit_link(const BtJob *job, const BtBuild *build);
+
+void bt_append_element(GString *out, const char *tag, const char *text);
+/* Just the text if there is no `url`. */
+void bt_append_link(GString *out, const char *url, const char *text);

@@ -9,7 +9,7 @@
 
 typedef struct Row Row;
 struct Row {
-    const BtCell *before, *after;
+    const BtStackCell *before, *after;
     Row *first_child, *next_sibling;
 };
 
@@ -102,11 +102,11 @@ static Row *build_tree(Row *rows, const GPtrArray *bands, const BtStackPoint *pr
     Row *top = NULL;
 
     for (guint i = 0; previous && i < previous->cells->len; i++) {
-        const BtCell *cell = &g_array_index(previous->cells, BtCell, i);
+        const BtStackCell *cell = &g_array_index(previous->cells, BtStackCell, i);
         rows[cell->band->index].before = cell;
     }
     for (guint i = 0; i < latest->cells->len; i++) {
-        const BtCell *cell = &g_array_index(latest->cells, BtCell, i);
+        const BtStackCell *cell = &g_array_index(latest->cells, BtStackCell, i);
         rows[cell->band->index].after = cell;
     }
     for (guint i = bands->len; i-- > 0;) {

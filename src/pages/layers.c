@@ -30,7 +30,7 @@ static guint choose_bands(const BtLayers *layers, Usage *usage)
     for (guint i = 0; i < layers->point_count; i++) {
         const BtStackPoint *point = &layers->points[i];
         for (guint j = 0; point->counts && j < point->cells->len; j++) {
-            const BtCell *cell = &g_array_index(point->cells, BtCell, j);
+            const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, j);
             Usage *used = &usage[cell->band->index];
             if (cell->band->depth > 0)
                 continue;
@@ -70,7 +70,7 @@ static void add_sections(BtLayers *layers, const BtPalette *palette)
     for (guint i = 0; i < layers->point_count; i++) {
         const BtStackPoint *point = &layers->points[i];
         for (guint j = 0; point->counts && j < point->cells->len; j++) {
-            const BtCell *cell = &g_array_index(point->cells, BtCell, j);
+            const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, j);
             const Usage *used = &usage[cell->band->index];
             BtLayer *layer = used->kept ? used->layer : folded;
             if (used->ran && layer)

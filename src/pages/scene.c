@@ -1,9 +1,13 @@
 #include "pages/scene.h"
 
 const BtInkColours bt_inks[BT_INKS] = {
-    [BT_INK_PAPER] = {"paper", 0xffffff, 0x181c22},   [BT_INK_TEXT] = {"text", 0x1d232b, 0xe7ebf0},
-    [BT_INK_MUTED] = {"muted", 0x5b6572, 0x9da8b5},   [BT_INK_GRID] = {"grid", 0xe1e5ea, 0x303741},
+    [BT_INK_PAPER] = {"paper", 0xffffff, 0x181c22},
+    [BT_INK_TEXT] = {"text", 0x1d232b, 0xe7ebf0},
+    [BT_INK_MUTED] = {"muted", 0x5b6572, 0x9da8b5},
+    [BT_INK_GRID] = {"grid", 0xe1e5ea, 0x303741},
     [BT_INK_FAILED] = {"failed", 0xc4300f, 0xff8a6b},
+    [BT_INK_SLOWER] = {"slower", 0xc4300f, 0xff8a6b},
+    [BT_INK_FASTER] = {"faster", 0x0a6e8a, 0x6cd0e8},
 };
 
 static void clear_shape(void *data)

@@ -4,7 +4,16 @@
 #include "pages/palette.h"
 
 /* Colours by role: an SVG follows the reader's light or dark theme, a PNG is light. */
-typedef enum { BT_INK_PAPER, BT_INK_TEXT, BT_INK_MUTED, BT_INK_GRID, BT_INK_FAILED, BT_INKS } BtInk;
+typedef enum {
+    BT_INK_PAPER,
+    BT_INK_TEXT,
+    BT_INK_MUTED,
+    BT_INK_GRID,
+    BT_INK_FAILED,
+    BT_INK_SLOWER,
+    BT_INK_FASTER,
+    BT_INKS
+} BtInk;
 
 typedef struct {
     const char *name;

@@ -6,6 +6,7 @@
 #include "pages/chart.h"
 #include "pages/index.h"
 #include "pages/labels.h"
+#include "pages/regressions.h"
 
 enum { MOST_THREADS = 8 };
 
@@ -13,6 +14,7 @@ struct BtSite {
     const BtSiteOptions *options;
     GPtrArray *job_lists; /* own the jobs that the stacks refer to */
     GPtrArray *stacks;
+    GPtrArray *findings; /* an array of BtFinding for each stack */
 };
 
 /* Shared by the threads that draw. */
@@ -28,12 +30,14 @@ BtSite *bt_site_new(const BtSiteOptions *options)
     BtSite *site = g_new(BtSite, 1);
 
     *site = (BtSite){options, g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)bt_stack_free)};
+                     g_ptr_array_new_with_free_func((GDestroyNotify)bt_stack_free),
+                     g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
     return site;
 }
 
 void bt_site_free(BtSite *site)
 {
+    g_ptr_array_unref(site->findings);
     g_ptr_array_unref(site->stacks);
     g_ptr_array_unref(site->job_lists);
     g_free(site);
@@ -55,6 +59,11 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
         if (!stack)
             return false;
         if (stack->points->len > 0) {
+            GPtrArray *findings = bt_find_changes(
+                store, stack->job, &(BtFindingQuery){.branch = options->branch}, error);
+            if (!findings)
+                return false;
+            g_ptr_array_add(site->findings, findings);
             g_ptr_array_add(site->stacks, g_steal_pointer(&stack));
         } else if (!options->branch) {
             g_autofree char *label = bt_job_label(stack->job);
@@ -79,7 +88,7 @@ static bool write_file(const char *folder, const char *name, const char *extensi
 
 static bool write_chart(const char *folder, const BtSiteJob *job, GError **error)
 {
-    g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers);
+    g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers, job->headlines);
     g_autoptr(GString) buffer = g_string_new(NULL);
 
     bt_append_svg(buffer, scene);
@@ -133,18 +142,24 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
     g_autoptr(GHashTable) slugs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree BtSiteJob *jobs = g_new(BtSiteJob, count + 1);
     g_autoptr(GString) page = g_string_new(NULL);
+    g_autoptr(GString) feed = g_string_new(NULL);
 
     for (guint i = 0; i < count; i++) {
         const BtStack *stack = site->stacks->pdata[i];
-        jobs[i] = (BtSiteJob){bt_layers_new(stack, palette, site->options->last),
-                              claim_slug(slugs, stack->job)};
+        jobs[i] =
+            (BtSiteJob){bt_layers_new(stack, palette, site->options->last),
+                        claim_slug(slugs, stack->job), bt_headlines(site->findings->pdata[i])};
     }
     bt_append_index(page, jobs, count, site->options->history_file);
+    bt_append_feed(feed, jobs, count);
     /* The page goes last, so that it never refers to a chart that is not there. */
     bool ok = write_charts(folder, jobs, count, error) &&
+              write_file(folder, "feed", "xml", feed, error) &&
               write_file(folder, "index", "html", page, error);
 
-    for (guint i = 0; i < count; i++)
+    for (guint i = 0; i < count; i++) {
         bt_layers_free(jobs[i].layers);
+        g_ptr_array_unref(jobs[i].headlines);
+    }
     return ok;
 }

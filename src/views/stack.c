@@ -65,12 +65,12 @@ static void add_cell(Loader *loader, BtStackPoint *point, const BtSection *secti
     }
     entry->band.first_seen_ms = MIN(entry->band.first_seen_ms, point->build->start_ms);
     if (entry->filled != point) {
-        BtCell empty = {.band = &entry->band};
+        BtStackCell empty = {.band = &entry->band};
         entry->filled = point;
         entry->cell = point->cells->len;
         g_array_append_val(point->cells, empty);
     }
-    BtCell *cell = &g_array_index(point->cells, BtCell, entry->cell);
+    BtStackCell *cell = &g_array_index(point->cells, BtStackCell, entry->cell);
     cell->seconds += section->seconds;
     cell->runs++;
     cell->incomplete |= section->incomplete;
@@ -136,7 +136,7 @@ static void order_bands(Loader *loader)
         GList *previous = NULL;
 
         for (guint j = 0; j < cells->len; j++) {
-            Entry *entry = (Entry *)g_array_index(cells, BtCell, j).band;
+            Entry *entry = (Entry *)g_array_index(cells, BtStackCell, j).band;
             if (!entry->place) {
                 g_queue_insert_after(&loader->order, previous, entry);
                 entry->place = previous ? previous->next : loader->order.head;
@@ -156,7 +156,7 @@ static void add_up(BtStackPoint *point)
     double inside = 0;
 
     for (guint i = 0; i < point->cells->len; i++) {
-        const BtCell *cell = &g_array_index(point->cells, BtCell, i);
+        const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, i);
         if (cell->band->depth == 0)
             inside += cell->seconds;
     }
@@ -182,7 +182,7 @@ static bool choose_builds(Loader *loader, bool include_failed)
         *point = (BtStackPoint){.point = on_line,
                                 .build = counted ? counted : on_line->builds->pdata[0],
                                 .counts = counted || include_failed,
-                                .cells = g_array_new(false, false, sizeof(BtCell))};
+                                .cells = g_array_new(false, false, sizeof(BtStackCell))};
         g_hash_table_insert(loader->points, (void *)&point->build->id, point);
         any_bare |= point->build->sections <= 0;
     }

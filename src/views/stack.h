@@ -19,13 +19,13 @@ typedef struct {
     double seconds; /* the sum, if the section ran several times */
     int runs;
     bool incomplete;
-} BtCell;
+} BtStackCell;
 
 typedef struct {
     const BtPoint *point;
     const BtBuild *build; /* the one that the cells are of; the newest if none counts */
     bool counts;          /* false if it is left out of the trend because it failed */
-    GArray *cells;        /* BtCell; a section that did not run has none */
+    GArray *cells;        /* BtStackCell; a section that did not run has none */
     double seconds;       /* the build's total, else that of its sections, else NAN */
     double outside;       /* the part of `seconds` that is in no section */
 } BtStackPoint;

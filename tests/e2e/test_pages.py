@@ -73,7 +73,8 @@ class Chart:
         polygons = list(root.iter(SVG + "polygon"))
         # One of the crosses explains the others.
         self.failures = max(sum(shape.get("class") == "failed" for shape in polygons) - 1, 0)
-        titles = [tip for tip in tips if ", run 20" not in tip]
+        self.changes = [tip for tip in tips if tip.startswith("Since ")]
+        titles = [tip for tip in tips if tip not in self.tips + self.changes]
         areas = [shape for shape in polygons if not shape.get("class")][: len(titles)]
         self.fills, self.corners = {}, {}
         for title, area in reversed(list(zip(titles, areas, strict=True))):

@@ -1,5 +1,6 @@
 #include "views/changes/findings.h"
 
+#include "base/link.h"
 #include "base/text.h"
 #include "views/baseline.h"
 #include "views/changes/explain.h"
@@ -62,10 +63,9 @@ static char **list_suspects(const Placing *placing, guint from, guint to)
 
 static char *link_to(const Placing *placing, const BtFinding *finding, const BtBuild *build)
 {
-    const char *repository = placing->job->repository_url;
+    g_autofree char *repository = bt_repository_link(placing->job->repository_url);
 
-    if (!repository || !finding->commit ||
-        !(g_str_has_prefix(repository, "https://") || g_str_has_prefix(repository, "http://")))
+    if (!repository || !finding->commit)
         return NULL;
     bool github = strstr(repository, "github") || strstr(bt_or(build->url, ""), "/actions/runs/");
     bool known_alone =

@@ -1,0 +1,95 @@
+"""`buildtrend pages`: the marks on charts, the list of regressions, and its feed."""
+
+import re
+import uuid
+from datetime import datetime
+from xml.etree import ElementTree
+
+from test_pages import SVG, draw, png_colour, record
+
+ATOM = "{http://www.w3.org/2005/Atom}"
+FORGE = "https://github.com/acme/solver"
+
+
+def history(levels, title="Build", **fields):
+    """A dozen commits at each level."""
+    return [
+        record(i, [(title, levels[i // 12] + i % 3 / 10), ("Test", 20)], **fields)
+        for i in range(12 * len(levels))
+    ]
+
+
+def listed(bt):
+    return re.findall("<li>(.*)</li>", (bt.folder / "public/index.html").read_text())
+
+
+def read_feed(bt):
+    feed = ElementTree.parse(bt.folder / "public/feed.xml").getroot()
+    entries = feed.findall(ATOM + "entry")
+    assert feed.tag == ATOM + "feed"
+    assert feed.findtext(f"{ATOM}author/{ATOM}name")
+    for element in [feed, *entries]:
+        [name], [title], [updated] = (element.findall(ATOM + t) for t in ("id", "title", "updated"))
+        assert uuid.UUID(name.text).urn == name.text
+        assert title.text
+        assert datetime.fromisoformat(updated.text).tzinfo
+    return feed, entries
+
+
+def test_a_regression_is_marked_and_told_once(bt):
+    page, [chart] = draw(bt, history([100, 140], repository_url=FORGE))
+    sentence = "Since c12 the build takes 40 s longer; 40 s of that is section `Build`."
+    assert chart.changes == [sentence]
+    [item] = listed(bt)
+    assert re.sub("`(.*)`", r"<code>\1</code>", sentence) in item
+    assert f'href="{FORGE}/compare/c11...c12"' in item
+    assert page.text.index("Current regressions") < page.text.index("Latest")
+    assert page.addresses[0] == "feed.xml"
+    _, [entry] = read_feed(bt)
+    assert entry.findtext(ATOM + "title") == "alder / gcc: " + sentence
+    assert item.endswith(entry.findtext(ATOM + "content"))
+
+    flag = ElementTree.parse(chart.path).find(SVG + "polygon[@class='slower']")
+    x, y = map(float, flag.get("points").split()[0].split(","))
+    assert abs(x - chart.corners["Build"][13][0]) <= 1
+    assert png_colour(chart.path.with_suffix(".png"), x, y + 7) == flag.get("fill")
+
+
+def test_what_was_taken_back_is_marked_but_not_listed(bt):
+    page, [chart] = draw(bt, history([100, 140, 100]))
+    assert sorted(tip.split(";")[0] for tip in chart.changes) == [
+        "Since c12 the build takes 40 s longer",
+        "Since c24 the build takes 40 s less",
+    ]
+    assert "Current regressions" not in page.text
+    assert read_feed(bt)[1] == []
+
+
+def test_a_change_before_the_commits_that_are_drawn_is_listed_but_not_marked(bt):
+    _, [chart] = draw(bt, history([100, 140]), last=5)
+    assert (chart.changes, len(listed(bt))) == ([], 1)
+
+
+def test_ids_outlast_new_builds_and_jobs(bt):
+    def ids(records):
+        draw(bt, records)
+        feed, entries = read_feed(bt)
+        return [element.findtext(ATOM + "id") for element in [feed, *entries]]
+
+    before = ids(history([100, 140]))
+    after = ids(history([100, 141, 200]) + history([50, 90], job="clang")[1:])
+    assert after[0] == before[0]
+    assert before[1] in after
+    assert len(set(after)) == 4
+    assert "Since c24" in listed(bt)[0]
+
+
+def test_names_stay_text_and_links_carry_no_password(bt):
+    url = "https://me:secret@github.com/acme/solver.git"
+    page, _ = draw(bt, history([100, 140], "<script>`&]]>", repository_url=url))
+    _, [entry] = read_feed(bt)
+    assert "script" not in page.tags
+    assert "&#60;script&#62;" in entry.findtext(ATOM + "content")
+    assert f"{FORGE}/compare/c11...c12" in page.addresses
+    for path in (bt.folder / "public").glob("*.*[lg]"):
+        assert path.suffix == ".jsonl" or b"secret" not in path.read_bytes()
