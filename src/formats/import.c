@@ -256,6 +256,12 @@ static void join_in_batch(Batch *batch, const Later *file, BtInput *input)
 
     if (input)
         add_loose(batch->import, batch->join, file, input, &failure);
+    if (failure && file->format->by_product && bt_known(file->modified_ms) &&
+        failure->code != BT_ERROR_UNAVAILABLE) {
+        if (failure->code != BT_ERROR_NOT_FOUND)
+            bt_warn("%s; it is left out", failure->message);
+        g_clear_error(&failure);
+    }
     bt_failures_add(&batch->failures, failure);
 }
 

@@ -59,4 +59,7 @@ typedef struct {
     /* Gives steps and parts to `sink`, but does not finish it. */
     bool (*read)(BtInput *input, BtSink *sink, GError **error);
     BtFormatRole role;
+    /* Builds leave these lying about. Of one that is found in a folder, a fault is only a
+     * warning, and BT_ERROR_NOT_FOUND, for one that turns out to be something else, is nothing. */
+    bool by_product;
 } BtFormat;

@@ -1,6 +1,7 @@
 #include "formats/instrumentation/instrumentation.h"
 
 #include "base/text.h"
+#include "formats/cmake_cache.h"
 #include "formats/instrumentation/snippet.h"
 
 #include <stdlib.h>
@@ -59,28 +60,18 @@ static char *real_path(const char *path)
     return copy;
 }
 
-static char *cache_entry(const char *cache, const char *line_start)
-{
-    const char *line = cache ? strstr(cache, line_start) : NULL;
-    const char *value = line ? line + strlen(line_start) : NULL;
-
-    return value ? g_strndup(value, strcspn(value, "\r\n")) : NULL;
-}
-
 /* Only the build's CMakeCache.txt names the source folder. Either argument may be NULL. */
 static void give_folders(BtSink *sink, const char *data_dir, const char *binary_dir)
 {
     g_autofree char *top = data_dir ? real_path(data_dir) : NULL;
-    g_autofree char *cache = NULL;
+    g_autofree char *source_dir = NULL;
+    g_autofree char *cached_dir = NULL;
 
     if (top && g_str_has_suffix(top, DATA_FOLDER)) {
         top[strlen(top) - strlen(DATA_FOLDER)] = '\0';
-        g_autofree char *path = g_strconcat(top, "/CMakeCache.txt", NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            g_file_get_contents(path, &cache, NULL, NULL);
+        source_dir = bt_cmake_source_dir(top);
+        cached_dir = bt_cmake_binary_dir(top);
     }
-    g_autofree char *source_dir = cache_entry(cache, "\nCMAKE_HOME_DIRECTORY:INTERNAL=");
-    g_autofree char *cached_dir = cache_entry(cache, "\nCMAKE_CACHEFILE_DIR:INTERNAL=");
     if (source_dir || binary_dir || cached_dir)
         sink->folders(sink, source_dir, bt_or(binary_dir, cached_dir));
 }

@@ -1,8 +1,10 @@
 /* Which build the loose inputs are of, and what in them is left over from earlier ones. */
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/cmake_cache.h"
 #include "formats/join/internal.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -308,8 +310,21 @@ static void make_keys(BtJoin *join, guint first, guint end)
     }
 }
 
+/* Traces name no folders, and their keys must not differ between checkouts. */
+static void guess_folders(BtJoin *join)
+{
+    const char *folder = g_steal_pointer(&join->searched_dir);
+    g_autofree char *source_dir = join->source_dir ? NULL : bt_cmake_source_dir(folder);
+
+    join->binary_dir = bt_or(join->binary_dir, folder);
+    if (source_dir)
+        join->source_dir = g_string_chunk_insert(join->texts, source_dir);
+}
+
 void bt_join_place(BtJoin *join, BtJoinInput *input)
 {
+    if (input->source == BT_SOURCE_TRACE && join->searched_dir)
+        guess_folders(join);
     make_keys(join, input->first, input->end);
     place_records(join, input);
     for (guint i = input->first; i < input->end; i++)
@@ -338,6 +353,10 @@ static void drop_unconfirmed(BtJoin *join)
 
 void bt_join_settle(BtJoin *join, const char *folder)
 {
+    g_autofree char *here =
+        folder && !g_file_test(folder, G_FILE_TEST_IS_DIR) ? realpath(".", NULL) : g_strdup(folder);
+
+    join->searched_dir = here ? g_string_chunk_insert(join->texts, here) : NULL;
     bt_join_choose_folders(join, folder);
     make_keys(join, 0, join->records->len);
     choose_host(join);
