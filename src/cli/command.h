@@ -20,6 +20,7 @@ typedef struct {
     const char *description; /* optional; each line is a paragraph, which help wraps */
     const char *examples;    /* shell lines */
     const BtParamSpec *flags;
+    bool chooses_build; /* it also has the flags by which the views choose one */
     bool (*run)(BtInvocation *invocation, GError **error);
 } BtSubcommand;
 

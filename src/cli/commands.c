@@ -2,11 +2,16 @@
 
 #include "base/text.h"
 #include "cli/view.h"
+#include "views/choice.h"
 
 static const BtSubcommand *const listed[] = {
-    &bt_cmd_shell, &bt_cmd_section, &bt_cmd_import, &bt_cmd_collect, &bt_cmd_pages,  &bt_cmd_detect,
-    &bt_cmd_serve, &bt_cmd_project, &bt_cmd_token,  &bt_cmd_prune,   &bt_cmd_backup, &bt_cmd_copy,
-    NULL,
+    &bt_cmd_shell,   &bt_cmd_section,
+    &bt_cmd_import,  &bt_cmd_collect,
+    &bt_cmd_pages,   &bt_cmd_detect,
+    &bt_cmd_export,  &bt_cmd_serve,
+    &bt_cmd_project, &bt_cmd_token,
+    &bt_cmd_prune,   &bt_cmd_backup,
+    &bt_cmd_copy,    NULL,
 };
 
 const GPtrArray *bt_subcommands(void)
@@ -47,6 +52,8 @@ BtParams *bt_subcommand_new_params(const BtSubcommand *subcommand)
     BtParams *params = bt_params_new("--");
 
     bt_params_declare(params, subcommand->flags);
+    if (subcommand->chooses_build)
+        bt_params_declare(params, bt_choice_params);
     if (bt_view_find(subcommand->name))
         bt_view_declare_params(bt_view_find(subcommand->name), params);
     return params;

@@ -23,7 +23,9 @@ typedef struct {
 typedef bool BtXmlHandler(void *context, const BtXmlElement *element, GError **error);
 
 typedef struct BtXmlRule {
-    const char *name; /* "*" matches any; a row with none ends the table */
+    /* "*" matches any element; a row with none ends the table. "?x" matches the processing
+     * instruction <?x text?>, which only closes. */
+    const char *name;
     BtXmlHandler *open, *close;
     const struct BtXmlRule *children;
     size_t tag; /* lets one handler serve several rules */

@@ -159,6 +159,20 @@ static void on_close(void *data, const xmlChar *name, const xmlChar *prefix G_GN
     }
 }
 
+static void on_instruction(void *data, const xmlChar *target, const xmlChar *given)
+{
+    BtXmlParser *xml = data;
+    const char *text = given ? (const char *)given : "";
+    const BtXmlRule *rule = xml->skipped_depth ? NULL : xml->path[xml->depth]->children;
+
+    for (; rule && rule->name; rule++) {
+        if (*rule->name == '?' && strcmp(rule->name + 1, (const char *)target) == 0) {
+            add_event(xml, rule, (const xmlChar *)rule->name, false, strlen(text));
+            g_string_append_len(xml->batch->texts, text, (gssize)strlen(text) + 1);
+        }
+    }
+}
+
 /* Entities and default attributes can make a small file huge, and no format of ours has them. */
 static void on_doctype(void *data, const xmlChar *name G_GNUC_UNUSED,
                        const xmlChar *public_id G_GNUC_UNUSED,
@@ -243,6 +257,7 @@ BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **
         .endElementNs = on_close,
         .characters = on_text,
         .ignorableWhitespace = on_text,
+        .processingInstruction = on_instruction,
         .internalSubset = on_doctype,
         .serror = (xmlStructuredErrorFunc)on_problem, /* its argument is const from 2.12 on */
     };

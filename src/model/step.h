@@ -47,6 +47,7 @@ typedef struct {
     const char *type; /* a media type or an upload type, if the sender gave one */
     const void *bytes;
     size_t size;
+    const char *subproject; /* NULL for that of its part, and empty for none */
 } BtFile;
 
 typedef struct {
@@ -116,6 +117,7 @@ typedef struct {
     double self_seconds;
     int64_t count;
 } BtHeader;
+#define BT_HEADER_INIT ((BtHeader){.seconds = NAN, .self_seconds = NAN, .count = BT_UNKNOWN})
 
 /* An error or a warning: a line matched in the log, or a launcher's report on one command. */
 typedef struct {

@@ -160,10 +160,21 @@ void bt_stage_target(BtStage *stage, const BtTarget *target)
     staged->failed |= target->failed;
 }
 
-static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command, const char *kind)
+/* The step by which links of one file are known, even if their keys were told apart already. */
+static BtStagedStep *written_step(BtStage *stage, const BtCommand *command, BtStagedStep *own)
 {
-    BtStagedStep *step = command->row.step;
+    BtCommand keyless = *command;
 
+    if (!command->key)
+        return own;
+    keyless.key = NULL;
+    bt_command_key(stage->key, &keyless, stage->source_dir, stage->binary_dir);
+    return bt_stage_step(stage, BT_STEP_COMMAND, stage->key->str);
+}
+
+static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command, const char *kind,
+                          BtStagedStep *step)
+{
     target->commands++;
     target->duration_ms = bt_add_known(target->duration_ms, command->duration_ms);
     target->cpu_ms = bt_add_known(target->cpu_ms, command->cpu_ms);
@@ -197,7 +208,8 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
     staged.name = bt_equal(name, staged.row.step->key) ? staged.row.step->key : keep(stage, name);
     g_array_append_val(stage->commands, staged);
     if (command->target && !bt_command_encloses(command->kind))
-        add_to_target(find_target(stage, command->target), &staged, command->kind);
+        add_to_target(find_target(stage, command->target), &staged, command->kind,
+                      written_step(stage, command, staged.row.step));
     for (size_t i = 0; i < command->file_count; i++)
         bt_stage_file(stage, &command->files[i], BT_STEP_COMMAND, staged.row.position);
 }
@@ -251,6 +263,7 @@ void bt_stage_file(BtStage *stage, const BtFile *file, BtStepKind owner_kind, gu
         .kind = keep(stage, file->kind),
         .name = keep(stage, bt_or(file->name, file->kind)),
         .type = keep(stage, file->type),
+        .subproject = keep(stage, file->subproject),
         .sha1 = keep(stage, sha1),
         .size = (int64_t)file->size,
         .blob = bt_blobs_add(stage->blobs, bytes, file->size),

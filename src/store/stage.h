@@ -76,7 +76,7 @@ typedef struct {
 typedef struct {
     BtStepKind owner_kind;
     guint owner_position;
-    const char *kind, *name, *type, *sha1;
+    const char *kind, *name, *type, *subproject, *sha1;
     int64_t size;
     const BtBlob *blob;
 } BtStagedFile;

@@ -178,10 +178,11 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
         int64_t earlier = file->owner_kind == BT_STEP_TEST ? build->tests : build->commands;
         BtValue position =
             file->owner_kind == BT_STEP_BUILD ? bt_null() : bt_int(earlier + file->owner_position);
-        bt_load_row(load, BT_VALUES(bt_int(build->id), bt_int(file->owner_kind), position,
-                                    bt_text(subproject), bt_text(file->kind), bt_text(file->name),
-                                    bt_text(file->type), bt_int(file->size), bt_text(file->sha1),
-                                    bt_blob_column(file->blob)));
+        bt_load_row(
+            load, BT_VALUES(bt_int(build->id), bt_int(file->owner_kind), position,
+                            bt_text(file->subproject ? bt_nonempty(file->subproject) : subproject),
+                            bt_text(file->kind), bt_text(file->name), bt_text(file->type),
+                            bt_int(file->size), bt_text(file->sha1), bt_blob_column(file->blob)));
     }
 }
 

@@ -31,12 +31,13 @@ static bool close_target_labels(void *context, const BtXmlElement *element G_GNU
     return true;
 }
 
-static bool close_target(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                         GError **error G_GNUC_UNUSED)
+static bool close_target(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
 {
     BtCtestReader *reader = context;
 
     reader->target.labels = bt_ctest_list(reader->labels);
+    if (!bt_ctest_make_exact(reader, BT_RECORD_TARGET, &reader->target, error))
+        return false;
     reader->sink->target(reader->sink, &reader->target);
     reader->target = (BtTarget){0};
     return true;
@@ -58,7 +59,7 @@ static bool open_diagnostic(void *context, const BtXmlElement *element,
 }
 
 static bool close_diagnostic(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                             GError **error G_GNUC_UNUSED)
+                             GError **error)
 {
     BtCtestReader *reader = context;
     BtDiagnostic *diagnostic = &reader->diagnostic;
@@ -66,6 +67,8 @@ static bool close_diagnostic(void *context, const BtXmlElement *element G_GNUC_U
     diagnostic->line = bt_nonempty(reader->arguments->str);
     diagnostic->labels = bt_ctest_list(reader->labels);
     diagnostic->subproject = bt_ctest_labelled_subproject(reader);
+    if (!bt_ctest_make_exact(reader, BT_RECORD_DIAGNOSTIC, diagnostic, error))
+        return false;
     reader->sink->diagnostic(reader->sink, diagnostic);
     return true;
 }
@@ -106,6 +109,7 @@ static bool close_argument(void *context, const BtXmlElement *element, GError **
 static const BtXmlRule target_rules[] = {
     {"Labels", NULL, close_target_labels, bt_ctest_label_rules},
     {"Commands", NULL, NULL, bt_ctest_command_rules},
+    BT_CTEST_EXACT,
     {0},
 };
 
@@ -118,6 +122,7 @@ static const BtXmlRule matched_line_rules[] = {
     BT_CTEST_TEXT("SourceLineNumber", close_line_number, diagnostic.source_line),
     BT_CTEST_TEXT("PreContext", bt_ctest_step_text, context_before),
     BT_CTEST_TEXT("PostContext", bt_ctest_step_text, context_after),
+    BT_CTEST_EXACT,
     {0},
 };
 
@@ -148,6 +153,7 @@ static const BtXmlRule failure_rules[] = {
     {"Command", NULL, NULL, invocation_rules},
     {"Result", NULL, NULL, result_rules},
     {"Labels", NULL, NULL, bt_ctest_label_rules},
+    BT_CTEST_EXACT,
     {0},
 };
 
@@ -164,5 +170,7 @@ const BtXmlRule bt_ctest_build_rules[] = {
     {"Commands", NULL, NULL, bt_ctest_command_rules},
     {"Labels", NULL, NULL, bt_ctest_part_label_rules},
     {"ElapsedMinutes", NULL, bt_ctest_elapsed_minutes},
+    {"?buildtrend-section", NULL, bt_ctest_give_alone, NULL, BT_RECORD_SECTION},
+    {"?buildtrend-header", NULL, bt_ctest_give_alone, NULL, BT_RECORD_HEADER},
     {0},
 };

@@ -2,6 +2,7 @@
 #include "formats/ctest/reader.h"
 
 #include "base/text.h"
+#include "formats/ctest/ctest.h"
 
 #include <string.h>
 
@@ -73,18 +74,36 @@ static bool fails_the_part(const BtCommand *command, const BtPart *part)
            (!bt_known(command->start_ms) || command->start_ms >= part->start_ms);
 }
 
-static bool close_command(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                          GError **error G_GNUC_UNUSED)
+/* One that is not a valid amount stays a measurement. */
+static bool take_usage(BtCommand *command, const BtMeasurement *measurement)
+{
+    bool is_cpu = bt_xml_same_name(measurement->name, BT_CTEST_CPU_SECONDS);
+    int64_t *field = is_cpu ? &command->cpu_ms : &command->peak_rss;
+
+    return (is_cpu || bt_xml_same_name(measurement->name, BT_CTEST_PEAK_RSS)) &&
+           bt_ctest_number(measurement->name, measurement->text,
+                           is_cpu ? &bt_ctest_duration_seconds : &bt_ctest_bytes, field, NULL);
+}
+
+static bool close_command(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
 {
     BtCtestReader *reader = context;
     BtCommand *command = &reader->command;
+    BtMeasurement *measurements = (void *)reader->measurements->data;
+    size_t kept = 0;
 
+    for (guint i = 0; i < reader->measurements->len; i++) {
+        if (!take_usage(command, &measurements[i]))
+            measurements[kept++] = measurements[i];
+    }
     command->outputs = (const void *)reader->outputs->data;
     command->output_count = reader->outputs->len;
-    command->measurements = (const void *)reader->measurements->data;
-    command->measurement_count = reader->measurements->len;
+    command->measurements = measurements;
+    command->measurement_count = kept;
     command->files = (const void *)reader->files->data;
     command->file_count = reader->files->len;
+    if (!bt_ctest_make_exact(reader, BT_RECORD_COMMAND, command, error))
+        return false;
     reader->part.failed |= fails_the_part(command, &reader->part);
     reader->sink->command(reader->sink, command);
     return true;
@@ -111,7 +130,12 @@ static const BtXmlRule output_rules[] = {{"Output", open_output}, {0}};
 static const BtXmlRule command_rules[] = {
     {"NamedMeasurement", bt_ctest_open_measurement, NULL, bt_ctest_measurement_rules},
     {"Outputs", NULL, NULL, output_rules},
+    BT_CTEST_EXACT,
     {0},
 };
 
-const BtXmlRule bt_ctest_command_rules[] = {{"*", open_command, close_command, command_rules}, {0}};
+const BtXmlRule bt_ctest_command_rules[] = {
+    {"*", open_command, close_command, command_rules},
+    {"?buildtrend-command", NULL, bt_ctest_give_alone, NULL, BT_RECORD_COMMAND},
+    {0},
+};

@@ -108,6 +108,7 @@ static const BtXmlRule site_rules[] = {
     {"Testing", open_part, NULL, bt_ctest_testing_rules, TEST},
     {"Notes", open_part, NULL, bt_ctest_notes_rules, NOTES},
     {"Upload", open_part, NULL, bt_ctest_upload_rules, UPLOAD},
+    BT_CTEST_EXACT,
     {0},
 };
 
@@ -120,7 +121,11 @@ bool bt_ctest_reads_part(const char *element)
     return false;
 }
 
-static const BtXmlRule done_rules[] = {{"buildId", NULL, close_build_id}, {0}};
+static const BtXmlRule done_rules[] = {
+    {"buildId", NULL, close_build_id},
+    BT_CTEST_EXACT,
+    {0},
+};
 
 static const BtXmlRule roots[] = {
     {"Site", open_site, close_site, site_rules},
@@ -143,6 +148,22 @@ void bt_ctest_read_stamp(BtPart *part)
         part->nominal_start_ms = time.start_ms;
 }
 
+/* How a part is merged is for its root to say. One that names its build needs no id. */
+static bool make_part_exact(BtCtestReader *reader, const BtInput *input, GError **error)
+{
+    BtPart *part = &reader->part, read = *part;
+
+    if (!bt_ctest_make_exact(reader, BT_RECORD_PART, part, error)) {
+        g_prefix_error(error, "%s: ", bt_input_name(input));
+        return false;
+    }
+    part->kind = read.kind;
+    part->merge = read.merge;
+    part->finishes = read.finishes;
+    part->build_id = part->stamp ? BT_UNKNOWN : read.build_id;
+    return true;
+}
+
 static bool give_part(BtCtestReader *reader, const BtInput *input, GError **error)
 {
     BtPart *part = &reader->part;
@@ -158,7 +179,8 @@ static bool give_part(BtCtestReader *reader, const BtInput *input, GError **erro
         part->details = keep_json(reader->part_text, reader->details);
     part->subprojects = bt_ctest_list(reader->subprojects);
     part->digest = bt_input_digest(input);
-    return reader->sink->part(reader->sink, part, &receipt, error);
+    return make_part_exact(reader, input, error) &&
+           reader->sink->part(reader->sink, part, &receipt, error);
 }
 
 static bool read_part(BtInput *input, BtSink *sink, GError **error)
@@ -192,6 +214,7 @@ static bool read_part(BtInput *input, BtSink *sink, GError **error)
     bool read = bt_xml_walk(input, roots, &reader, error) && give_part(&reader, input, error);
 
     json_decref(reader.details);
+    json_decref(reader.exact);
     return read;
 }
 

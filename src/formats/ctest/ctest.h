@@ -3,4 +3,13 @@
 
 #include "formats/import.h"
 
+/* Measurements of a command that stand for its own fields; the second is in bytes. */
+#define BT_CTEST_CPU_SECONDS "cpu_seconds"
+#define BT_CTEST_PEAK_RSS "peak_rss"
+
+/* A test may report under one of CTest's own names, but CTest's comes last. NULL if it is empty. */
+const char *bt_ctest_last_measurement(const BtTest *test, const char *name);
+/* The `details` that a test's measurements give, or NULL. */
+char *bt_ctest_describe_outcome(const BtTest *test);
+
 extern const BtFormat bt_format_ctest;

@@ -14,13 +14,15 @@ static bool close_content(void *context, const BtXmlElement *element, GError **e
     return false;
 }
 
-static bool close_file(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                       GError **error G_GNUC_UNUSED)
+static bool close_file(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
 {
     BtCtestReader *reader = context;
     BtFile *file = &reader->file;
-    const char *address = file->bytes;
 
+    if (!bt_ctest_make_exact(reader, BT_RECORD_FILE, file, error))
+        return false;
+
+    const char *address = file->bytes;
     while (bt_equal(file->kind, "url") && file->size && g_ascii_isspace(address[file->size - 1]))
         file->size--;
     reader->sink->file(reader->sink, file);
@@ -60,10 +62,15 @@ static const BtXmlRule note_rules[] = {
     {"Text", bt_ctest_note_packing, close_content},
     {"Time", NULL, bt_ctest_record_text},
     {"DateTime", NULL, bt_ctest_record_text},
+    BT_CTEST_EXACT,
     {0},
 };
 
-static const BtXmlRule upload_rules[] = {{"Content", bt_ctest_note_packing, close_content}, {0}};
+static const BtXmlRule upload_rules[] = {
+    {"Content", bt_ctest_note_packing, close_content},
+    BT_CTEST_EXACT,
+    {0},
+};
 
 const BtXmlRule bt_ctest_notes_rules[] = {{"Note", open_note, close_file, note_rules}, {0}};
 const BtXmlRule bt_ctest_upload_rules[] = {{"File", open_upload, close_file, upload_rules}, {0}};

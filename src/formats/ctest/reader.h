@@ -2,6 +2,7 @@
  * that occur in several parts. Every handler's context is the BtCtestReader. */
 #pragma once
 
+#include "formats/stream/layout.h"
 #include "formats/xml.h"
 #include "model/sink.h"
 
@@ -40,6 +41,7 @@ typedef struct {
     BtCtestPacking packing;
     const char *context_before, *context_after;
     GString *arguments;
+    json_t *exact; /* the fields of the last <?buildtrend?>, until its element closes */
 } BtCtestReader;
 
 /* A rule's tag that names a member of the reader, and the member that a tag names. */
@@ -85,6 +87,16 @@ extern const BtCtestUnit bt_ctest_epoch_seconds, bt_ctest_epoch_ms, bt_ctest_dur
 /* Leaves *out alone if `text` is NULL or blank. `name` is what the file calls the value. */
 bool bt_ctest_number(const char *name, const char *text, const BtCtestUnit *unit, int64_t *out,
                      GError **error);
+
+/* exact_read.c; see formats/ctest/exact.h. */
+BtXmlHandler bt_ctest_note_exact;
+BtXmlHandler bt_ctest_give_alone; /* its tag is a BtRecordKind */
+#define BT_CTEST_EXACT                                                                             \
+    {                                                                                              \
+        "?buildtrend", NULL, bt_ctest_note_exact                                                   \
+    }
+/* Applies `exact`, if there is one, to `value`, for the length of the step. */
+bool bt_ctest_make_exact(BtCtestReader *reader, BtRecordKind kind, void *value, GError **error);
 
 /* labels.c */
 extern const BtXmlRule bt_ctest_subproject_rules[], bt_ctest_label_rules[],

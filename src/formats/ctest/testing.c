@@ -2,6 +2,7 @@
 #include "formats/ctest/reader.h"
 
 #include "base/text.h"
+#include "formats/ctest/ctest.h"
 
 static bool open_test(void *context, const BtXmlElement *element, GError **error)
 {
@@ -22,8 +23,7 @@ static bool open_test(void *context, const BtXmlElement *element, GError **error
                    "a test's Status is '%s', which is not passed, failed or notrun", shown);
 }
 
-/* A test may report under one of CTest's own names, but CTest's comes last. */
-static const char *last_measurement(const BtTest *test, const char *name)
+const char *bt_ctest_last_measurement(const BtTest *test, const char *name)
 {
     for (size_t i = test->measurement_count; i-- > 0;) {
         if (bt_xml_same_name(test->measurements[i].name, name))
@@ -34,7 +34,7 @@ static const char *last_measurement(const BtTest *test, const char *name)
 
 static bool read_seconds(BtTest *test, GError **error)
 {
-    const char *text = last_measurement(test, "Execution Time");
+    const char *text = bt_ctest_last_measurement(test, "Execution Time");
     int64_t ms = BT_UNKNOWN;
 
     if (!bt_ctest_number("Execution Time", text, &bt_ctest_duration_seconds, &ms, error)) {
@@ -46,15 +46,14 @@ static bool read_seconds(BtTest *test, GError **error)
     return true;
 }
 
-static const char *describe_outcome(BtCtestReader *reader)
+char *bt_ctest_describe_outcome(const BtTest *test)
 {
-    const char *completion = last_measurement(&reader->test, "Completion Status");
-    const char *exit_code = last_measurement(&reader->test, "Exit Code");
+    const char *completion = bt_ctest_last_measurement(test, "Completion Status");
+    const char *exit_code = bt_ctest_last_measurement(test, "Exit Code");
 
     if (!completion || !exit_code)
-        return bt_or(completion, exit_code);
-    g_autofree char *both = g_strconcat(completion, " (", exit_code, ")", NULL);
-    return bt_ctest_keep(reader, both);
+        return g_strdup(bt_or(completion, exit_code));
+    return g_strconcat(completion, " (", exit_code, ")", NULL);
 }
 
 /* As in CDash, a test that no label assigns stays with the subproject that was named last. */
@@ -80,9 +79,12 @@ static bool close_test(void *context, const BtXmlElement *element G_GNUC_UNUSED,
     test->file_count = reader->files->len;
     test->labels = bt_ctest_list(reader->labels);
     test->subproject = choose_subproject(reader);
-    test->details = describe_outcome(reader);
-    test->line = bt_or(test->line, last_measurement(test, "Command Line"));
+    g_autofree char *details = bt_ctest_describe_outcome(test);
+    test->details = bt_ctest_keep(reader, details);
+    test->line = bt_or(test->line, bt_ctest_last_measurement(test, "Command Line"));
     if (!read_seconds(test, error))
+        return false;
+    if (!bt_ctest_make_exact(reader, BT_RECORD_TEST, test, error))
         return false;
     reader->sink->test(reader->sink, test);
     return true;
@@ -122,6 +124,7 @@ static const BtXmlRule test_rules[] = {
     {"Results", NULL, NULL, results_rules},
     {"NamedMeasurement", bt_ctest_open_measurement, NULL, bt_ctest_measurement_rules},
     {"Labels", NULL, NULL, bt_ctest_label_rules},
+    BT_CTEST_EXACT,
     {0},
 };
 

@@ -95,5 +95,6 @@ const BtXmlRule bt_ctest_update_rules[] = {
     {"ChangeId", NULL, close_detail, NULL, CHANGE_ID},
     {"Directory", NULL, NULL, directory_rules},
     {"ElapsedMinutes", NULL, bt_ctest_elapsed_minutes},
+    BT_CTEST_EXACT,
     {0},
 };

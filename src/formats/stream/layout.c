@@ -173,11 +173,8 @@ static const BtField diagnostic_fields[] = {
 };
 
 static const BtField file_fields[] = {
-    FIELD(BtFile, kind, NEEDED_TEXT),
-    FIELD(BtFile, name, TEXT),
-    FIELD(BtFile, type, TEXT),
-    BYTES(BtFile, bytes, size),
-    {NULL},
+    FIELD(BtFile, kind, NEEDED_TEXT), FIELD(BtFile, name, TEXT),       FIELD(BtFile, type, TEXT),
+    BYTES(BtFile, bytes, size),       FIELD(BtFile, subproject, TEXT), {NULL},
 };
 
 static bool give_part(BtSink *sink, const void *part, GError **error)

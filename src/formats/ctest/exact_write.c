@@ -1,0 +1,173 @@
+#include "formats/ctest/exact.h"
+
+#include "base/text.h"
+#include "formats/json.h"
+
+#include <string.h>
+
+static bool is_noncharacter(const char *at)
+{
+    return at[0] == '\xEF' && at[1] == '\xBF' && (at[2] == '\xBE' || at[2] == '\xBF');
+}
+
+bool bt_ctest_is_plain(const void *bytes, size_t size)
+{
+    const char *text = bytes;
+
+    if (size && !g_utf8_validate(text, (gssize)size, NULL))
+        return false;
+    for (size_t i = 0; i < size; i++) {
+        if ((g_ascii_iscntrl(text[i]) && !strchr("\t\n\r", text[i])) || is_noncharacter(text + i))
+            return false;
+    }
+    return true;
+}
+
+static bool survives(const char *shown, const char *exact)
+{
+    return bt_equal(shown, exact) && (!exact || bt_ctest_is_plain(exact, strlen(exact)));
+}
+
+/* The reader drops the blanks around a label, and one that is empty. */
+static bool list_survives(const char *const *shown, const char *const *exact)
+{
+    for (; shown && exact && *shown && *exact; shown++, exact++) {
+        if (!survives(*shown, *exact) || !**exact || g_ascii_isspace(**exact) ||
+            g_ascii_isspace((*exact)[strlen(*exact) - 1]))
+            return false;
+    }
+    return !(shown && *shown) && !(exact && *exact);
+}
+
+#define MEMBER(type, value) G_STRUCT_MEMBER(type, value, field->offset)
+#define COUNT(value) G_STRUCT_MEMBER(size_t, value, field->count_offset)
+
+static const void *item(const BtField *field, const void *value, size_t index)
+{
+    return MEMBER(const char *, value) + index * field->items->size;
+}
+
+static bool field_survives(const BtField *field, const void *shown, const void *exact);
+
+static bool array_survives(const BtField *field, const void *shown, const void *exact)
+{
+    bool same = COUNT(shown) == COUNT(exact);
+
+    for (size_t i = 0; same && i < COUNT(exact); i++) {
+        for (const BtField *inner = field->items->fields; same && inner->name; inner++)
+            same = field_survives(inner, item(field, shown, i), item(field, exact, i));
+    }
+    return same;
+}
+
+static bool field_survives(const BtField *field, const void *shown, const void *exact)
+{
+    switch (field->type) {
+    case BT_FIELD_TEXT: /* the reader takes an empty one for none */
+    case BT_FIELD_JSON:
+    case BT_FIELD_NEEDED_TEXT:
+        return survives(MEMBER(const char *, shown), MEMBER(const char *, exact)) &&
+               (field->type == BT_FIELD_NEEDED_TEXT || !bt_equal(MEMBER(const char *, exact), ""));
+    case BT_FIELD_TEXTS:
+        return list_survives(MEMBER(const char *const *, shown),
+                             MEMBER(const char *const *, exact));
+    case BT_FIELD_INTEGER:
+    case BT_FIELD_MS:
+        return MEMBER(int64_t, shown) == MEMBER(int64_t, exact);
+    case BT_FIELD_SECONDS:
+        return MEMBER(double, shown) == MEMBER(double, exact) ||
+               (isnan(MEMBER(double, shown)) && isnan(MEMBER(double, exact)));
+    case BT_FIELD_CHOICE:
+        return MEMBER(int, shown) == MEMBER(int, exact);
+    case BT_FIELD_FLAG:
+        return MEMBER(bool, shown) == MEMBER(bool, exact);
+    case BT_FIELD_BYTES: /* they are lent to `shown`, or left out */
+        return COUNT(shown) == COUNT(exact);
+    case BT_FIELD_ARRAY:
+        return array_survives(field, shown, exact);
+    default:
+        return true;
+    }
+}
+
+static json_t *field_json(const BtField *field, const void *value);
+
+static json_t *array_json(const BtField *field, const void *value)
+{
+    json_t *array = json_array();
+
+    for (size_t i = 0; i < COUNT(value); i++) {
+        json_t *object = json_object();
+        for (const BtField *inner = field->items->fields; inner->name; inner++)
+            json_object_set_new(object, inner->name, field_json(inner, item(field, value, i)));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *list_json(const char *const *texts)
+{
+    json_t *array = json_array();
+
+    for (; texts && *texts; texts++)
+        json_array_append_new(array, json_string_nocheck(*texts));
+    return array;
+}
+
+static json_t *bytes_json(const void *bytes, size_t size)
+{
+    g_autofree char *text = g_base64_encode(bytes, size);
+
+    return json_string(text);
+}
+
+static json_t *field_json(const BtField *field, const void *value)
+{
+    switch (field->type) {
+    case BT_FIELD_TEXTS:
+        return list_json(MEMBER(const char *const *, value));
+    case BT_FIELD_INTEGER:
+    case BT_FIELD_MS:
+        return bt_known(MEMBER(int64_t, value)) ? json_integer(MEMBER(int64_t, value))
+                                                : json_null();
+    case BT_FIELD_SECONDS:
+        return isfinite(MEMBER(double, value)) ? json_real(MEMBER(double, value)) : json_null();
+    case BT_FIELD_CHOICE:
+        return json_integer(MEMBER(int, value));
+    case BT_FIELD_FLAG:
+        return json_boolean(MEMBER(bool, value));
+    case BT_FIELD_BYTES:
+        return bytes_json(MEMBER(const void *, value), COUNT(value));
+    case BT_FIELD_ARRAY:
+        return array_json(field, value);
+    default:
+        return MEMBER(const char *, value) ? json_string_nocheck(MEMBER(const char *, value))
+                                           : json_null();
+    }
+}
+
+void bt_ctest_append_exact(GString *out, BtRecordKind kind, const void *shown, const void *exact,
+                           bool alone)
+{
+    const BtLayout *layout = &bt_stream_layouts[kind];
+    g_autoptr(json_t) fields = json_object();
+
+    for (const BtField *field = layout->fields; field->name; field++) {
+        if (!field_survives(field, shown, exact))
+            json_object_set_new(fields, field->name, field_json(field, exact));
+    }
+    if (json_object_size(fields) == 0)
+        return;
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    bt_json_append(text, fields);
+    g_string_append_printf(out, "<?buildtrend%s%s ", alone ? "-" : "", alone ? layout->name : "");
+    /* These occur only in strings, where JSON's own escapes hide them from XML. */
+    for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {
+        if (strchr("<>&\x7f", *at) || is_noncharacter(at))
+            g_string_append_printf(out, "\\u%04x", g_utf8_get_char(at));
+        else
+            g_string_append_len(out, at, g_utf8_next_char(at) - at);
+    }
+    g_string_append(out, "?>\n");
+}
