@@ -10,6 +10,7 @@ static const struct {
     BtExporter *write;
 } formats[] = {
     {"ctest", bt_export_ctest},
+    {"trace", bt_export_trace},
 };
 
 static BtExporter *find_exporter(const char *name, GError **error)
@@ -51,8 +52,9 @@ static bool run(BtInvocation *invocation, GError **error)
 
 static const BtParamSpec flags[] = {
     BT_DB_FLAG,
-    {"format", "FORMAT", "ctest: the XML parts that CTest would submit"},
-    {"out", "PATH", "Where to write; for ctest, a folder"},
+    {"format", "FORMAT",
+     "ctest: the XML parts that CTest would submit; trace: a timeline for Perfetto"},
+    {"out", "PATH", "Where to write; for ctest a folder, for trace a file"},
     {NULL},
 };
 
@@ -62,7 +64,7 @@ const BtSubcommand bt_cmd_export = {
     .description = "CTest's parts can be submitted to CDash or to buildtrend, whatever the build "
                    "was imported from. Importing them gives the same rows in every view.",
     .examples = "buildtrend export --build 42 --format ctest --out parts\n"
-                "buildtrend export --name gcc_13 --commit 9f2c1d0e --format ctest --out parts",
+                "buildtrend export --name gcc_13 --commit 9f2c1d0e --format trace --out trace.json",
     .flags = flags,
     .chooses_build = true,
     .run = run,

@@ -8,3 +8,5 @@ typedef bool BtExporter(BtStore *store, const BtBuild *build, const char *path, 
 
 /* Into a folder, the XML parts that CTest would submit. Importing them gives the build again. */
 BtExporter bt_export_ctest;
+/* Into a file, Chrome trace events, which Perfetto opens. */
+BtExporter bt_export_trace;
