@@ -5,6 +5,7 @@
 #include "views/choice.h"
 #include "views/table.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Earlier builds tell what a cached file takes when it is really compiled. */
@@ -209,6 +210,14 @@ static char *note_few_shared(const BtJobHistory *history, const BtSides *sides)
                            shared, all);
 }
 
+static char *note_pruned(const BtBuild *base, const BtBuild *build)
+{
+    if (!base->pruned && !build->pruned)
+        return NULL;
+    return g_strdup_printf("build %" PRId64 " was pruned, so only sections and targets compare",
+                           base->pruned ? base->id : build->id);
+}
+
 static int by_kind_then_size(const void *a, const void *b)
 {
     const Row *left = a, *right = b;
@@ -222,7 +231,8 @@ static int by_kind_then_size(const void *a, const void *b)
 static void write_rows(const BtViewCall *call, const Comparing *self, const BtBuild *base,
                        const BtBuild *build)
 {
-    g_autofree char *warning = note_few_shared(self->history, &self->sides);
+    g_autofree char *pruned = note_pruned(base, build);
+    g_autofree char *warning = pruned ? NULL : note_few_shared(self->history, &self->sides);
     BtWanted steps = bt_params_get_all(call->params, "step");
 
     for (guint i = 0; i < self->rows->len; i++) {
@@ -233,15 +243,16 @@ static void write_rows(const BtViewCall *call, const Comparing *self, const BtBu
                       isnan(it->before + it->after);
 
         if (bt_is_wanted(steps, bt_step_kind_names[row->kind]) &&
-            !bt_table_add(call->table,
-                          BT_VALUES(bt_text(bt_step_kind_names[row->kind]),
-                                    bt_text(key_of(self, row->kind, it->row)),
-                                    bt_real(bt_tidy(it->before)), bt_real(bt_tidy(it->after)),
-                                    bt_real(bt_tidy(bt_delta(it->before, it->after))),
-                                    bt_text(bt_cause_names[it->cause]),
-                                    bt_text(bt_or(row->note, warned ? warning : NULL)),
-                                    bt_text(target ? key_of(self, BT_STEP_TARGET, target) : NULL),
-                                    bt_int(base->id), bt_int(build->id))))
+            !bt_table_add(
+                call->table,
+                BT_VALUES(bt_text(bt_step_kind_names[row->kind]),
+                          bt_text(key_of(self, row->kind, it->row)), bt_real(bt_tidy(it->before)),
+                          bt_real(bt_tidy(it->after)),
+                          bt_real(bt_tidy(bt_delta(it->before, it->after))),
+                          bt_text(bt_cause_names[it->cause]),
+                          bt_text(bt_or(row->note, warned ? bt_or(pruned, warning) : NULL)),
+                          bt_text(target ? key_of(self, BT_STEP_TARGET, target) : NULL),
+                          bt_int(base->id), bt_int(build->id))))
             return;
     }
 }
@@ -256,7 +267,8 @@ static void compare(const BtViewCall *call, const BtJobHistory *history, const B
                       {{history->columns - 2}, {history->columns - 1}, 1, 1},
                       .within = bt_params_get(call->params, "within"),
                       .rows = rows};
-    static const BtStepKind witnesses[] = {BT_STEP_COMMAND, BT_STEP_TEST, BT_STEP_SECTION};
+    static const BtStepKind witnesses[] = {BT_STEP_COMMAND, BT_STEP_TARGET, BT_STEP_TEST,
+                                           BT_STEP_SECTION};
 
     for (size_t i = 0; i < G_N_ELEMENTS(witnesses) && self.move.shift == 0; i++)
         self.move = bt_common_move(history, flags, witnesses[i], &self.sides);
@@ -321,10 +333,17 @@ static bool run(const BtViewCall *call, GError **error)
         return bt_fail(error, BT_ERROR_NOT_FOUND,
                        "there is no earlier build to compare with; name one as the base");
 
+    const BtBuild *base = ((const GPtrArray *)all->pdata[all->len - 2])->pdata[0];
+    g_autofree char *pruned = note_pruned(base, build);
+    BtWanted steps = bt_params_get_all(call->params, "step");
+    if (pruned && !bt_is_wanted(steps, "build") && !bt_is_wanted(steps, "section") &&
+        !bt_is_wanted(steps, "target"))
+        return bt_fail(error, BT_ERROR_NOT_FOUND, "%s", pruned);
+
     const char *metric = bt_or(bt_params_get(call->params, "metric"), "seconds");
     g_autoptr(BtJobHistory) history = bt_job_history_load(call->store, all, metric, false, error);
     if (history)
-        compare(call, history, ((const GPtrArray *)all->pdata[all->len - 2])->pdata[0], build);
+        compare(call, history, base, build);
     return history != NULL;
 }
 

@@ -1,4 +1,5 @@
 #include "store/steps.h"
+#include "views/cells.h"
 #include "views/choice.h"
 #include "views/summary/facts.h"
 
@@ -37,6 +38,16 @@ static bool take_header(void *ranking, const BtHeader *header)
     return true;
 }
 
+static bool wants_what_pruning_keeps(const BtViewCall *call)
+{
+    for (const char *const *topic = BT_CHOICES("total", "target", "label", "type", "section");
+         *topic; topic++) {
+        if (bt_is_wanted(bt_params_get_all(call->params, "topic"), *topic))
+            return true;
+    }
+    return false;
+}
+
 static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
@@ -46,8 +57,13 @@ static bool run(const BtViewCall *call, GError **error)
 
     if (!build || !bt_params_get_int(call->params, "top", 0, G_MAXINT, &top, error))
         return false;
+    const char *pruned =
+        build->pruned ? "this build was pruned: only its sections and targets are left" : NULL;
+    if (pruned && !wants_what_pruning_keeps(call))
+        return bt_fail(error, BT_ERROR_NOT_FOUND, "%s", pruned);
+
     const BtSummary summary = {call, build, top ? (guint)top : G_MAXUINT};
-    bt_summary_add(&summary, "total", "whole build", build->seconds, "seconds", NULL);
+    bt_summary_add(&summary, "total", "whole build", build->seconds, "seconds", pruned);
     if (!bt_summarise_commands(&summary, error) ||
         !bt_store_each_section(call->store, &(BtBuildFilter){.id = build->id}, take_section,
                                sections, error) ||

@@ -5,10 +5,19 @@ import random
 import ctest_xml as x
 
 TARGETS, FILES, DAY = 6, 4, 86_400
+AT = 9  # where changes are planted
 
 
 def sha(commit):
     return f"{commit + 1:07x}".ljust(40, "c")
+
+
+def since(scale, *keys, at=AT):
+    return lambda commit, key: scale if commit >= at and key.startswith(keys) else 1
+
+
+def brief(rows):
+    return [(row["step"], row["key"], row["cause"]) for row in rows]
 
 
 def store_history(bt, commits=16, factor=lambda commit, key: 1, line=lambda commit, key: "cc -O2"):

@@ -3,17 +3,7 @@
 from collections import defaultdict
 
 import pytest
-from slow_history import sha, store_history
-
-AT = 9
-
-
-def since(scale, *keys, at=AT):
-    return lambda commit, key: scale if commit >= at and key.startswith(keys) else 1
-
-
-def brief(rows):
-    return [(row["step"], row["key"], row["cause"]) for row in rows]
+from slow_history import AT, brief, sha, since, store_history
 
 
 def test_noise_alone_gives_nothing(bt):

@@ -7,7 +7,8 @@
 
 #define LEAST_MOVE 0.04 /* as a logarithm */
 #define LEAST_SECTION_SHARE 0.02
-enum { FEWEST_TOGETHER = 8, FEWEST_CONTROLS = 3, LINES_SAMPLED = 32, WORDS_SHOWN = 12 };
+#define HEADER_SHARE 0.3
+enum { FEWEST_CONTROLS = 3, LINES_SAMPLED = 32, WORDS_SHOWN = 12 };
 
 const char *const bt_cause_names[] = {"code",  "flags",   "added", "removed",
                                       "cache", "machine", NULL};
@@ -27,13 +28,23 @@ BtSides bt_sides_around(const double *series, guint columns, guint index, guint 
     return sides;
 }
 
+static guint count_known(const BtJobHistory *history, BtStepKind kind, const guint *columns,
+                         guint count)
+{
+    guint known = count;
+
+    for (guint i = 0; kind >= BT_STEP_COMMAND && i < count; i++)
+        known -= history->pruned[columns[i]];
+    return known;
+}
+
 /* Sets *skipped if the step did not do all its work, in most of those columns. */
 static double level_of(const BtJobHistory *history, BtStepKind kind, guint row,
                        const guint *columns, guint count, bool *skipped)
 {
     const double *values = bt_matrix_row(&history->of[kind], row);
     double present[BT_SIDE_COLUMNS];
-    guint used = 0, skips = 0;
+    guint used = 0, skips = 0, known = count_known(history, kind, columns, count);
 
     for (guint i = 0; i < count; i++) {
         double value = values[columns[i]];
@@ -43,8 +54,8 @@ static double level_of(const BtJobHistory *history, BtStepKind kind, guint row,
             skips += isnan(value) ? history->partial[columns[i]]
                                   : isnan(bt_real_value(history, kind, row, columns[i]));
     }
-    *skipped = skips * 2 > count;
-    return used * 2 > count ? bt_quantile(present, used, 0.5) : NAN;
+    *skipped = skips * 2 > known;
+    return used * 2 > known ? bt_quantile(present, used, 0.5) : NAN;
 }
 
 BtDifference bt_difference_of(const BtJobHistory *history, BtStepKind kind, guint row,
@@ -53,6 +64,9 @@ BtDifference bt_difference_of(const BtJobHistory *history, BtStepKind kind, guin
     BtDifference it = {row};
     bool skipped_before, skipped_after;
 
+    if (!count_known(history, kind, sides->before, sides->before_count) ||
+        !count_known(history, kind, sides->after, sides->after_count))
+        return (BtDifference){row, NAN, NAN, BT_CAUSE_ADDED};
     it.before = level_of(history, kind, row, sides->before, sides->before_count, &skipped_before);
     it.after = level_of(history, kind, row, sides->after, sides->after_count, &skipped_after);
     it.cause = skipped_before || skipped_after ? BT_CAUSE_CACHE
@@ -159,13 +173,12 @@ typedef struct {
     double low, middle, high; /* the quartiles of the logarithms of their ratios */
 } Ratios;
 
-static bool is_weighty_section(const BtJobHistory *history, const BtDifference *it,
-                               const BtSides *sides)
+bool bt_is_weighty_section(const BtJobHistory *history, guint row, double seconds)
 {
-    double total = bt_difference_of(history, BT_STEP_BUILD, 0, sides).before;
+    const BtMatrix *build = &history->of[BT_STEP_BUILD];
+    double total = build->rows ? bt_median(build->values, build->columns) : NAN;
 
-    return history->of[BT_STEP_SECTION].forms[it->row] == 0 &&
-           !(it->before < LEAST_SECTION_SHARE * total);
+    return history->of[BT_STEP_SECTION].forms[row] == 0 && !(seconds < LEAST_SECTION_SHARE * total);
 }
 
 /* `links` chooses between the links and the other commands. */
@@ -180,7 +193,7 @@ static Ratios ratios_of(const BtJobHistory *history, BtStepKind kind, bool links
             continue;
         BtDifference it = bt_difference_of(history, kind, row, sides);
         if (it.cause == BT_CAUSE_CODE && it.before > 0 && it.after > 0 &&
-            (kind != BT_STEP_SECTION || is_weighty_section(history, &it, sides)))
+            (kind != BT_STEP_SECTION || bt_is_weighty_section(history, row, it.before)))
             logs[count++] = log(it.after / it.before);
     }
     return (Ratios){count, bt_quantile(logs, count, 0.25), bt_quantile(logs, count, 0.5),
@@ -193,7 +206,7 @@ static bool moved(const Ratios *ratios, guint fewest)
     double slowest = (ratios->middle > 0 ? ratios->low : ratios->high) / ratios->middle;
 
     return ratios->count >= fewest && fabs(ratios->middle) >= LEAST_MOVE &&
-           slowest > (ratios->count < FEWEST_TOGETHER ? 0.6 : 0.2);
+           slowest > (ratios->count < BT_FEWEST_TOGETHER ? 0.6 : 0.2);
 }
 
 static const char *shared_flags(const BtJobHistory *history, BtFlags *flags, const BtSides *sides)
@@ -213,16 +226,38 @@ static const char *shared_flags(const BtJobHistory *history, BtFlags *flags, con
     return changed * 2 > looked ? change : NULL;
 }
 
+/* Whether a header grew far more than the compiles did, and by enough to account for them. */
+static bool header_explains(const BtJobHistory *history, double shift, const BtSides *sides)
+{
+    double compiles = 0;
+
+    if (history->of[BT_STEP_HEADER].rows == 0)
+        return false;
+    for (guint row = 1; row < history->of[BT_STEP_COMMAND].rows; row++) {
+        BtDifference it = bt_difference_of(history, BT_STEP_COMMAND, row, sides);
+        if (history->roles[row] == BT_ROLE_COMPILE && it.cause == BT_CAUSE_CODE)
+            compiles += it.after - it.before;
+    }
+    for (guint row = 1; compiles * shift > 0 && row < history->of[BT_STEP_HEADER].rows; row++) {
+        BtDifference it = bt_difference_of(history, BT_STEP_HEADER, row, sides);
+        if (bt_delta(it.before * exp(shift), it.after) / compiles > HEADER_SHARE)
+            return true;
+    }
+    return false;
+}
+
 /* A heavy header slows every compile too, but leaves the links and the tests as they were. */
 BtCommonMove bt_common_move(const BtJobHistory *history, BtFlags *flags, BtStepKind kind,
                             const BtSides *sides)
 {
     Ratios own = ratios_of(history, kind, false, sides);
 
-    if (!history->is_time || !moved(&own, kind == BT_STEP_SECTION ? 3 : FEWEST_TOGETHER))
+    if (!history->is_time || !moved(&own, bt_fewest_together(kind)))
         return (BtCommonMove){0};
-    if (kind == BT_STEP_COMMAND && shared_flags(history, flags, sides))
+    if ((kind == BT_STEP_COMMAND || kind == BT_STEP_TARGET) && shared_flags(history, flags, sides))
         return (BtCommonMove){own.middle, BT_CAUSE_FLAGS, shared_flags(history, flags, sides)};
+    if (header_explains(history, own.middle, sides))
+        return (BtCommonMove){own.middle, BT_CAUSE_CODE};
 
     Ratios controls = ratios_of(history, BT_STEP_COMMAND, true, sides);
     if (controls.count < FEWEST_CONTROLS)

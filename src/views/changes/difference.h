@@ -14,7 +14,7 @@ typedef enum {
 
 extern const char *const bt_cause_names[]; /* NULL-terminated */
 
-enum { BT_SIDE_COLUMNS = 5 };
+enum { BT_SIDE_COLUMNS = 5, BT_FEWEST_TOGETHER = 8 };
 
 /* The columns on either side, the nearest first. A step's level there is their median. */
 typedef struct {
@@ -36,7 +36,8 @@ static inline double bt_delta(double before, double after)
     return (isnan(after) ? 0 : after) - (isnan(before) ? 0 : before);
 }
 
-/* The cause is `added`, `removed`, `cache`, or else `code`: the others cost more to tell. */
+/* The cause is `added`, `removed`, `cache`, or else `code`: the others cost more to tell. Both
+ * levels are NAN if one side was pruned of such steps. */
 BtDifference bt_difference_of(const BtJobHistory *history, BtStepKind kind, guint row,
                               const BtSides *sides);
 
@@ -48,6 +49,15 @@ void bt_flags_free(BtFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtFlags, bt_flags_free)
 /* How a command's line changed, as "removed -O2; added -O3", or NULL. It is lent. */
 const char *bt_flags_change(BtFlags *flags, guint command, const BtSides *sides);
+
+/* How many steps of a kind it takes to tell the machine's pace. */
+static inline guint bt_fewest_together(BtStepKind kind)
+{
+    return kind == BT_STEP_SECTION ? 3 : BT_FEWEST_TOGETHER;
+}
+
+/* Whether a section that usually takes this long has a say in that. */
+bool bt_is_weighty_section(const BtJobHistory *history, guint row, double seconds);
 
 /* What most commands, or else tests or sections, did together. */
 typedef struct {

@@ -29,6 +29,10 @@ static bool is_part(const Explaining *self, BtStepKind kind, guint row)
 
     if (kind == BT_STEP_COMMAND && history->roles[row] == BT_ROLE_ENCLOSING)
         return false;
+    /* That a library grew by what its link wrote tells nobody anything. */
+    if (kind == BT_STEP_COMMAND && history->roles[row] == BT_ROLE_LINK &&
+        bt_equal(history->metric, "size"))
+        return false;
     if (whole->kind == BT_STEP_TARGET)
         return kind == BT_STEP_COMMAND && history->targets[row] == whole->row;
     if (kind != BT_STEP_SECTION)
@@ -220,7 +224,8 @@ void bt_explain(const BtJobHistory *history, BtFlags *flags, const BtShift *shif
                 BtFinding *finding)
 {
     Explaining self = {history, flags, shift, finding, bt_delta(shift->before, shift->after)};
-    bool adds_up = history->is_time && shift->kind <= BT_STEP_TARGET;
+    bool adds_up =
+        shift->kind == BT_STEP_TARGET || (history->is_time && shift->kind < BT_STEP_TARGET);
     bool moved = shift->move.cause != BT_CAUSE_CODE;
 
     finding->kind = shift->kind;

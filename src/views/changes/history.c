@@ -202,6 +202,9 @@ BtJobHistory *bt_job_history_load(BtStore *store, const GPtrArray *columns, cons
     history->metric = metric;
     history->is_time = bt_equal(metric, "seconds") || bt_equal(metric, "cpu_seconds");
     history->columns = columns->len;
+    history->pruned = g_new(bool, columns->len);
+    for (guint i = 0; i < columns->len; i++)
+        history->pruned[i] = ((const BtBuild *)((GPtrArray *)columns->pdata[i])->pdata[0])->pruned;
     for (int kind = 0; kind < BT_STEP_KINDS; kind++) {
         if (!load_matrix(history, (BtStepKind)kind, columns, counted_only, error))
             return NULL;
@@ -223,6 +226,7 @@ void bt_job_history_free(BtJobHistory *history)
     g_free(history->targets);
     g_free(history->cached);
     g_free(history->partial);
+    g_free(history->pruned);
     g_free(history->target_partial);
     g_free(history);
 }

@@ -34,6 +34,8 @@ typedef struct {
     bool *cached;
     /* For each column: much of the work was skipped, so its totals say nothing of the code. */
     bool *partial;
+    /* For each column: its commands, tests, headers and templates are gone, so not known. */
+    bool *pruned;
     /* For each value of a target: some of its commands were skipped. */
     bool *target_partial;
 } BtJobHistory;

@@ -7,7 +7,7 @@
 #define LEAST_SHARE 0.01  /* of all steps of its kind, for one that comes or goes */
 #define SPARSE_RATIO 1.75 /* for a cached file, of which few real compiles are known */
 #define SPARSE_SECONDS 2.0
-enum { FEWEST_FOR_PACE = 8, NEAR = 2, FEWEST_AFTER = 2, SPARSE = 4, MOST_SHIFTS = 2000 };
+enum { NEAR = 2, FEWEST_AFTER = 2, SPARSE = 4, MOST_SHIFTS = 2000 };
 
 typedef struct {
     const BtJobHistory *history;
@@ -36,6 +36,8 @@ static double *measure_pace(const Search *search, BtStepKind kind)
     for (guint row = 0; row < rows; row++) {
         read_row(search, kind, row);
         usual[row] = search->history->is_time ? bt_median(search->series, columns) : NAN;
+        if (kind == BT_STEP_SECTION && !bt_is_weighty_section(search->history, row, usual[row]))
+            usual[row] = NAN;
     }
     for (guint i = 0; i < columns; i++) {
         size_t count = 0;
@@ -43,7 +45,7 @@ static double *measure_pace(const Search *search, BtStepKind kind)
             ratios[count] = bt_real_value(search->history, kind, row, i) / usual[row];
             count += ratios[count] > 0 && isfinite(ratios[count]);
         }
-        pace[i] = count >= FEWEST_FOR_PACE ? bt_quantile(ratios, count, 0.5) : NAN;
+        pace[i] = count >= bt_fewest_together(kind) ? bt_quantile(ratios, count, 0.5) : NAN;
     }
     return pace;
 }
@@ -74,24 +76,29 @@ static void add_shifts(GArray *to, GArray *found)
     g_array_append_vals(to, found->data, found->len);
 }
 
+static bool is_near(const BtShift *one, const BtShift *other)
+{
+    return one->index <= other->until + NEAR && other->index <= one->until + NEAR;
+}
+
 static BtShift *move_near(const Search *search, const BtShift *shift)
 {
     for (guint i = 0; i < search->moves->len; i++) {
         BtShift *move = &g_array_index(search->moves, BtShift, i);
-        if (shift->index <= move->until + NEAR && move->index <= shift->until + NEAR &&
-            (shift->after > shift->before) == (move->move.shift > 0))
+        if (is_near(shift, move) && (shift->after > shift->before) == (move->move.shift > 0))
             return move;
     }
     return NULL;
 }
 
-static double sum_of(const Search *search, BtStepKind kind, const BtSides *sides, bool after)
+static double sum_before(const Search *search, BtStepKind kind, const BtSides *sides)
 {
     double sum = 0;
 
     for (guint row = 0; row < search->history->of[kind].rows; row++) {
         BtDifference it = bt_difference_of(search->history, kind, row, sides);
-        sum += it.cause != BT_CAUSE_CODE ? 0 : after ? it.after : it.before;
+        bool nested = kind == BT_STEP_SECTION && search->history->of[kind].forms[row] > 0;
+        sum += it.cause != BT_CAUSE_CODE || nested ? 0 : it.before;
     }
     return sum;
 }
@@ -112,8 +119,8 @@ static void find_moves(const Search *search, BtStepKind kind, double *pace)
             for (guint column = shift.index; column < columns; column++)
                 pace[column] *= change->before / change->after;
         } else if (!move_near(search, &shift)) {
-            shift.before = sum_of(search, kind, &shift.sides, false);
-            shift.after = sum_of(search, kind, &shift.sides, true);
+            shift.before = sum_before(search, kind, &shift.sides);
+            shift.after = shift.before * exp(shift.move.shift);
             g_array_append_val(found, shift);
         }
     }
@@ -236,39 +243,88 @@ static void search_comings_and_goings(const Search *search, BtStepKind kind)
     }
 }
 
-/* A move is told once, by the build's own row, and not again by each section that went along. */
+/* Sections are too few for a pace of each build, so theirs is made of the moves alone. */
+static double *pace_of_moves(const Search *search)
+{
+    double *pace = g_new(double, search->history->columns);
+
+    for (guint column = 0; column < search->history->columns; column++) {
+        pace[column] = 1;
+        for (guint i = 0; i < search->moves->len; i++) {
+            const BtShift *move = &g_array_index(search->moves, BtShift, i);
+            double done = (column + 1.0 - move->index) / (move->until + 1.0 - move->index);
+            pace[column] *= exp(move->move.shift * CLAMP(done, 0, 1));
+        }
+    }
+    return pace;
+}
+
+/* A section that waits for the network, say, goes only a part of the way with the machine. */
+static bool lags_behind_move(const Search *search, const BtShift *section)
+{
+    double own = log(section->after / section->before);
+
+    for (guint i = 0; i < search->moves->len; i++) {
+        const BtShift *move = &g_array_index(search->moves, BtShift, i);
+        double shift = move->move.shift, slack = 0.05 + 0.15 * fabs(shift);
+        if (is_near(section, move) && own > MIN(-shift, 0) - slack && own < MAX(-shift, 0) + slack)
+            return true;
+    }
+    return false;
+}
+
+/* A move is told once, by the build's own row. */
 static void fold_into_moves(const Search *search)
 {
-    for (guint i = 0; i < search->shifts->len; i++) {
-        BtShift *shift = &g_array_index(search->shifts, BtShift, i);
-        if (shift->kind != BT_STEP_BUILD || move_near(search, shift))
-            continue;
-        shift->move =
-            bt_common_move(search->history, search->flags, BT_STEP_SECTION, &shift->sides);
-        if (shift->move.cause == BT_CAUSE_MACHINE)
-            g_array_append_val(search->moves, *shift);
-    }
     for (guint i = search->shifts->len; i-- > 0;) {
         const BtShift *shift = &g_array_index(search->shifts, BtShift, i);
-        BtShift *move = move_near(search, shift);
-        if (move && shift->kind == BT_STEP_BUILD) {
+        BtShift *move = shift->kind == BT_STEP_BUILD ? move_near(search, shift) : NULL;
+        if (move) {
             move->before = shift->before;
             move->after = shift->after;
         }
-        if (move && (shift->kind == BT_STEP_BUILD ||
-                     bt_move_explains(&move->move, shift->before, shift->after)))
+        if (move || (shift->kind == BT_STEP_SECTION && lags_behind_move(search, shift)))
             g_array_remove_index_fast(search->shifts, i);
     }
 }
 
-/* Of two that are about as large, the one that holds the other comes first. */
 static int largest_first(const void *a, const void *b)
 {
     const BtShift *left = a, *right = b;
-    double ours = fabs(bt_delta(left->before, left->after)) * (1 - 0.02 * left->kind);
-    double theirs = fabs(bt_delta(right->before, right->after)) * (1 - 0.02 * right->kind);
 
-    return ours != theirs ? (ours < theirs) - (ours > theirs) : (int)left->row - (int)right->row;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? 1 : -1;
+    return left->kind != right->kind ? (int)left->kind - (int)right->kind
+                                     : (int)left->row - (int)right->row;
+}
+
+/* Of two that are about as large, the one that holds the other comes first; and a target always
+ * comes before its own commands, whose levels are noisier. */
+static void rank_shifts(const BtJobHistory *history, GArray *shifts)
+{
+    BtShift *all = (BtShift *)(void *)shifts->data;
+
+    for (guint i = 0; i < shifts->len; i++)
+        all[i].rank = fabs(bt_delta(all[i].before, all[i].after)) * (1 - 0.02 * all[i].kind);
+    g_array_sort(shifts, largest_first);
+    guint count = MIN(shifts->len, MOST_SHIFTS);
+    for (guint i = 0; i < count; i++) {
+        for (guint k = 0; all[i].kind == BT_STEP_TARGET && k < i; k++) {
+            if (all[k].kind == BT_STEP_COMMAND && history->targets[all[k].row] == all[i].row &&
+                is_near(&all[i], &all[k]))
+                all[i].rank = MAX(all[i].rank, all[k].rank);
+        }
+    }
+    g_array_sort(g_array_set_size(shifts, count), largest_first);
+}
+
+/* Pruned builds keep their targets, which then have to tell the pace. */
+static BtStepKind choose_pacemaker(const BtJobHistory *history)
+{
+    bool pruned = history->pruned[0] || history->of[BT_STEP_COMMAND].rows == 0;
+
+    return pruned && history->of[BT_STEP_TARGET].rows > BT_FEWEST_TOGETHER ? BT_STEP_TARGET
+                                                                           : BT_STEP_COMMAND;
 }
 
 static void search_kind(const Search *search, BtStepKind kind, const double *pace)
@@ -287,18 +343,22 @@ GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
     g_autofree double *scratch = g_new(double, history->columns);
     Search search = {history, flags,  g_array_new(false, false, sizeof(BtShift)),
                      moves,   series, scratch};
-    g_autofree double *build_pace = measure_pace(&search, BT_STEP_COMMAND);
+    g_autofree double *build_pace = measure_pace(&search, choose_pacemaker(history));
+    g_autofree double *section_pace = measure_pace(&search, BT_STEP_SECTION);
     g_autofree double *test_pace = measure_pace(&search, BT_STEP_TEST);
 
-    find_moves(&search, BT_STEP_COMMAND, build_pace);
+    find_moves(&search, choose_pacemaker(history), build_pace);
     find_moves(&search, BT_STEP_TEST, test_pace);
+    find_moves(&search, BT_STEP_SECTION, section_pace);
+
+    g_autofree double *moved_pace = pace_of_moves(&search);
     search_kind(&search, BT_STEP_BUILD, NULL);
-    search_kind(&search, BT_STEP_SECTION, NULL);
+    search_kind(&search, BT_STEP_SECTION, moved_pace);
     fold_into_moves(&search);
     for (int kind = BT_STEP_TARGET; kind < BT_STEP_KINDS; kind++)
         search_kind(&search, (BtStepKind)kind, kind == BT_STEP_TEST ? test_pace : build_pace);
 
     g_array_append_vals(search.shifts, moves->data, moves->len);
-    g_array_sort(search.shifts, largest_first);
-    return g_array_set_size(search.shifts, MIN(search.shifts->len, MOST_SHIFTS));
+    rank_shifts(history, search.shifts);
+    return search.shifts;
 }

@@ -11,6 +11,7 @@ typedef struct {
     BtSides sides;
     BtCommonMove move; /* if this is everything moving together */
     bool current;
+    double rank;
 } BtShift;
 
 /* BtShift, largest effect first. */

@@ -79,6 +79,8 @@ static bool take_target(void *context, const BtTarget *target)
     const Gathering *self = context;
     double seconds = bt_ms_to_seconds(target->duration_ms);
 
+    if (self->build->pruned || self->build->commands == 0)
+        bt_ranking_add(self->rankings[TARGET], target->name, seconds, "summed");
     bt_ranking_add(self->rankings[TYPE], bt_target_type(target->cmake_type), seconds, NULL);
     for (const char *const *label = target->labels; *label; label++)
         bt_ranking_add(self->rankings[LABEL], *label, seconds, NULL);

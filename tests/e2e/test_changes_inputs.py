@@ -1,0 +1,179 @@
+"""`changes`, `compare` and `summary` on other inputs and metrics, and on stores that lack data."""
+
+import json
+import random
+
+import ctest_xml as x
+import pytest
+from harness import CASES
+from server_harness import bearer, make_token
+from slow_history import AT, brief, sha, since, store_history
+from timings_data import make_repository, record, write_lines
+
+MIB = 1 << 20
+SECTIONS = {"Fetch": 20, "Configure": 60, "Build": 400, "Test": 200, "Docs": 50}
+
+
+def store_sections(bt, factor, commits=20):
+    noise, records = random.Random(3), []
+    for commit in range(commits):
+        sections = [
+            {"name": name, "depth": 0, "parent": "", "seconds": usual * scale * jitter}
+            for name, usual in SECTIONS.items()
+            if (jitter := noise.lognormvariate(0, 0.02)) and (scale := factor(commit, name))
+        ]
+        total = sum(section["seconds"] for section in sections)
+        records.append(record(commit, total, sha=sha(commit), sections=sections))
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *records))
+
+
+def test_sections_alone_show_a_slower_machine_once(bt):
+    store_sections(bt, since(1.4, ""))
+    assert brief(bt.view("changes")) == [("build", "", "machine")]
+
+
+@pytest.mark.parametrize("at", [AT, AT + 1, AT + 5])
+@pytest.mark.parametrize(("pace", "slower"), [(1.4, 1.5), (1.4, 1.2), (0.7, 1.8)])
+def test_a_change_of_machine_hides_no_slower_section(bt, pace, slower, at):
+    machine, real = since(pace, ""), since(slower, "Build", at=at)
+    store_sections(bt, lambda *where: machine(*where) * real(*where))
+    rows = bt.view("changes")
+    assert [row["commit"] for row in rows if row["cause"] == "machine"] == [sha(AT)]
+    [row] = [row for row in rows if row["step"] == "section"]
+    assert (row["key"], row["cause"], row["commit"]) == ("Build", "code", sha(at))
+    assert row["ratio"] == pytest.approx(slower, rel=0.05)
+
+
+def test_sections_that_come_and_go(bt):
+    def factor(commit, key):
+        return not (key == "Test" and commit < 6 or key == "Docs" and commit >= 13)
+
+    store_sections(bt, factor)
+    assert [(*brief([row])[0], row["commit"]) for row in bt.view("changes")] == [
+        ("build", "", "added", sha(6)),
+        ("section", "Test", "added", sha(6)),
+        ("build", "", "removed", sha(13)),
+        ("section", "Docs", "removed", sha(13)),
+    ]
+
+
+def test_a_section_that_runs_now_and_then_is_no_change(bt):
+    store_sections(bt, lambda commit, key: key != "Docs" or commit % 5 == 2)
+    assert bt.view("changes") == []
+
+
+@pytest.mark.parametrize("metric", ["size", "peak_rss"])
+def test_size_and_memory(bt, metric):
+    for commit in range(8):
+        commands = [
+            {
+                "key": f"{name}.o",
+                "kind": "compile",
+                "target": "core",
+                "seconds": 2,
+                metric: (150 if name == "b" and commit >= 6 else 100) * MIB,
+            }
+            for name in "abc"
+        ]
+        linked = sum(command[metric] for command in commands) if metric == "size" else MIB
+        commands.append({"key": "libcore.a", "kind": "link", "target": "core", metric: linked})
+        (bt.folder / "build.json").write_text(json.dumps({"commands": commands}))
+        bt.run("import", "build.json", commit=sha(commit), start=x.START + commit * 1000)
+    assert bt.view("changes") == []
+    rows = [row for row in bt.view("changes", metric=metric) if row["key"] != "libcore.a"]
+    assert [(row["key"], row["commit"], row["delta"], row["file"]) for row in rows] == [
+        ("core", sha(6), 50 * MIB, "b.o"),
+        ("b.o", sha(6), 50 * MIB, "b.o"),
+    ]
+    rows = bt.view("compare", commit=sha(6), metric=metric, step="command", match=".o")
+    assert {row["key"]: row["delta"] for row in rows} == {"a.o": 0, "b.o": 50 * MIB, "c.o": 0}
+
+
+def test_an_incremental_ninja_build_is_no_speed_up(bt):
+    lines = (CASES / "ninja-incremental" / "two-builds.ninja_log").read_text().splitlines(True)
+    for commit, count in enumerate([4, len(lines)]):
+        (bt.folder / "log").write_text("".join(lines[:count]))
+        bt.run("import", "log", commit=sha(commit))
+    rows = {row["key"]: row for row in bt.view("compare")}
+    assert rows[""]["cause"] == "cache" and "do not compare" in rows[""]["note"]
+    assert (rows["b.o"]["after"], rows["b.o"]["cause"]) == (None, "cache")
+
+
+@pytest.mark.both_engines
+def test_pruned_builds_are_called_so(bt):
+    store_history(bt, factor=since(5, "t2/f1"))
+    bt.run("prune", keep_builds=16 - AT)
+    rows = bt.view("changes")
+    assert sorted(brief(rows)) == [("build", "", "code"), ("target", "t2", "code")]
+    assert {part["step"] for row in rows for part in row["parts"]} == {"target"}
+
+    for builds in ({"base": AT, "build": AT + 1}, {"base": AT + 1, "build": AT}):
+        rows = bt.view("compare", **builds)
+        assert {(row["step"], row["cause"]) for row in rows} == {
+            ("build", "code"),
+            ("target", "code"),
+        }
+        assert f"build {AT} was pruned" in rows[0]["note"] and rows[1]["key"] == "t2"
+    assert "pruned" in bt.view("summary", build=1)[0]["note"]
+    assert bt.view("summary", build=1, topic="target")[0]["key"] == "t5"
+    assert "was pruned" in bt.run("summary", build=1, topic="chain", status=1).stderr
+    assert "was pruned" in bt.run("compare", build=AT + 1, step="test", status=1).stderr
+
+
+def test_a_heavy_header_is_the_file_to_blame(bt):
+    noise = random.Random(5)
+    for commit in range(14):
+        total = 0
+        for unit in range(12):
+            header = (2_500_000 if commit >= AT else 300_000) * noise.lognormvariate(0, 0.03)
+            own = 3_000_000 * noise.lognormvariate(0, 0.03)
+            events = [
+                {"ph": "X", "ts": 0, "dur": round(micros), "name": name, "args": {"detail": detail}}
+                for name, detail, micros in [
+                    ("Source", "heavy.h", header),
+                    ("ExecuteCompiler", "", header + own),
+                ]
+            ]
+            start = (x.START + commit * 1000) * 10**6 + total
+            total += round(header + own)
+            trace = {"traceEvents": events, "beginningOfTime": start}
+            write_lines(bt.folder / "build" / f"u{unit}.cpp.json", trace)
+        bt.run("import", "build", commit=sha(commit))
+    rows = bt.view("changes")
+    assert brief(rows[:2]) == [("build", "", "code"), ("header", "heavy.h", "code")]
+    assert (rows[0]["file"], rows[0]["commit"]) == ("heavy.h", sha(AT))
+    assert rows[0]["explanation"].endswith("of that is header `heavy.h`.")
+    assert "machine" not in {row["cause"] for row in bt.view("compare", commit=sha(AT))}
+
+
+def test_a_repository_names_every_suspect(bt):
+    names = [f"c{n}" for n in range(1, 11)]
+    shas = make_repository(bt.folder / "repo", dict(zip(names, [None, *names], strict=False)))
+    records = [
+        record(n, 100 + 50 * (n > 4) + n % 2, sha=shas[f"c{n}"]) for n in (1, 2, 3, 4, 7, 8, 9, 10)
+    ]
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *records), repo="repo")
+    [row] = bt.view("changes", step="build")
+    assert row["suspects"] == [shas["c5"], shas["c6"], shas["c7"]]
+
+
+@pytest.mark.both_engines
+def test_stores_with_no_build_and_with_one(bt, server):
+    assert server.view("changes") == bt.view("changes") == []
+    for view in ("compare", "summary"):
+        assert "no build" in bt.run(view, status=1).stderr
+    store_history(bt, 1)
+    assert bt.view("changes") == []
+    assert "no earlier build" in bt.run("compare", status=1).stderr
+    assert bt.view("summary")[0]["key"] == "whole build"
+
+
+def test_a_private_projects_changes_stay_hidden_once_they_are_kept(bt, server):
+    bt.run("project", "create", "default", visibility="private")
+    store_history(bt, factor=since(5, "t2/f1"))
+    x.store(bt, x.build_xml(), project="open")
+    token = make_token(bt, role="read", project="default")
+    assert len(server.get("/api/changes", headers=bearer(token)).json()) == 3
+    for params in ({}, {"project": "default"}, {"build": 1}):
+        assert server.view("changes", **params) == []
+    assert "t2" not in server.get("/api/compare?base=1&build=17", status=404).text
