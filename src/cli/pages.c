@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/commands.h"
-#include "formats/history.h"
+#include "cli/memory.h"
 #include "pages/site.h"
 
 #define HISTORY_FILE "history.jsonl"
@@ -23,11 +23,8 @@ static guint merge_paths(BtHistory *history, const char *const *paths)
 
 static bool add_history(BtSite *site, const BtHistory *history, const char *project, GError **error)
 {
-    g_autoptr(BtStore) store = bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error);
-    if (!store)
-        return false;
-    g_autoptr(BtSink) sink = bt_store_sink_new(store);
-    return bt_history_give(history, project, sink, error) && bt_site_add_store(site, store, error);
+    g_autoptr(BtStore) store = bt_memory_store_of(history, project, error);
+    return store && bt_site_add_store(site, store, error);
 }
 
 static bool add_database(BtSite *site, const char *location, GError **error)

@@ -47,33 +47,37 @@ static void free_github(BtForge *forge)
     g_free(github);
 }
 
-static bool open_client(BtGithub *github, GError **error)
+static bool require(const char *variable, GError **error)
 {
-    static const char *const needed[] = {"GITHUB_API_URL", "GITHUB_REPOSITORY", "GITHUB_RUN_ID"};
+    return bt_nonempty(g_getenv(variable)) ||
+           bt_fail(error, BT_ERROR_USAGE, "%s is not set; run this in a job of GitHub Actions",
+                   variable);
+}
+
+BtClient *bt_github_client_new(const char *ca_file, char **api_url, GError **error)
+{
     static const char *const headers[] = {"Accept: application/vnd.github+json",
                                           "X-GitHub-Api-Version: 2022-11-28", NULL};
     const char *token = bt_or(g_getenv("GITHUB_TOKEN"), g_getenv("GH_TOKEN"));
 
-    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
-        if (!bt_nonempty(g_getenv(needed[i])))
-            return bt_fail(error, BT_ERROR_USAGE,
-                           "%s is not set; run this in a job of GitHub Actions", needed[i]);
+    if (!require("GITHUB_API_URL", error) || !require("GITHUB_REPOSITORY", error))
+        return NULL;
+    if (!bt_nonempty(token)) {
+        bt_fail(error, BT_ERROR_USAGE,
+                "GITHUB_TOKEN is not set; give the step "
+                "'GITHUB_TOKEN: ${{ github.token }}' under 'env'");
+        return NULL;
     }
-    if (!bt_nonempty(token))
-        return bt_fail(error, BT_ERROR_USAGE,
-                       "GITHUB_TOKEN is not set; give the step "
-                       "'GITHUB_TOKEN: ${{ github.token }}' under 'env'");
     const char *root = g_getenv("GITHUB_API_URL");
     g_autofree char *bearer = g_strchomp(g_strconcat("Bearer ", token, NULL));
 
-    github->api_url = g_build_path("/", root, "repos", g_getenv("GITHUB_REPOSITORY"), NULL);
-    github->client = bt_client_new(&(BtClientOptions){.origin = root,
-                                                      .secret_name = "Authorization",
-                                                      .secret = bearer,
-                                                      .headers = headers,
-                                                      .ca_file = github->options->ca_file},
-                                   error);
-    return github->client != NULL;
+    *api_url = g_build_path("/", root, "repos", g_getenv("GITHUB_REPOSITORY"), NULL);
+    return bt_client_new(&(BtClientOptions){.origin = root,
+                                            .secret_name = "Authorization",
+                                            .secret = bearer,
+                                            .headers = headers,
+                                            .ca_file = ca_file},
+                         error);
 }
 
 /* No variable holds the default branch or the workflow's id. */
@@ -104,7 +108,8 @@ BtForge *bt_github_new(const BtForgeOptions *options, GError **error)
     github->history_artifact = bt_or(options->history_artifact, "buildtrend-history");
     github->recorded_as = json_object();
     g_mutex_init(&github->recorded_as_lock);
-    if (open_client(github, error) && look_around(github, error))
+    github->client = bt_github_client_new(options->ca_file, &github->api_url, error);
+    if (github->client && require("GITHUB_RUN_ID", error) && look_around(github, error))
         return &github->forge;
     free_github(&github->forge);
     return NULL;

@@ -28,6 +28,9 @@ static inline gint64 bt_github_number(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+/* A client with the job's token. *api_url becomes the repository's, for the caller to free. */
+BtClient *bt_github_client_new(const char *ca_file, char **api_url, GError **error);
+
 /* github_api.c. A `path` is below the repository's URL. */
 
 json_t *bt_github_get(BtGithub *github, const char *path, GError **error);

@@ -24,25 +24,25 @@ static void read_row(const Search *search, BtStepKind kind, guint row)
         search->series[i] = bt_real_value(search->history, kind, row, i);
 }
 
-/* How long each build's steps of this kind took, against their usual times; NAN where too few ran.
- * It is a median, so that a few steps that really changed do not move it. */
-static double *measure_pace(const Search *search, BtStepKind kind)
+double *bt_measure_pace(const BtJobHistory *history, BtStepKind kind)
 {
-    guint rows = search->history->of[kind].rows, columns = search->history->columns;
+    guint rows = history->of[kind].rows, columns = history->columns;
+    g_autofree double *series = g_new(double, columns);
     g_autofree double *usual = g_new(double, rows);
     g_autofree double *ratios = g_new(double, rows);
     double *pace = g_new(double, columns);
 
     for (guint row = 0; row < rows; row++) {
-        read_row(search, kind, row);
-        usual[row] = search->history->is_time ? bt_median(search->series, columns) : NAN;
-        if (kind == BT_STEP_SECTION && !bt_is_weighty_section(search->history, row, usual[row]))
+        for (guint i = 0; i < columns; i++)
+            series[i] = bt_real_value(history, kind, row, i);
+        usual[row] = history->is_time ? bt_median(series, columns) : NAN;
+        if (kind == BT_STEP_SECTION && !bt_is_weighty_section(history, row, usual[row]))
             usual[row] = NAN;
     }
     for (guint i = 0; i < columns; i++) {
         size_t count = 0;
         for (guint row = 0; row < rows; row++) {
-            ratios[count] = bt_real_value(search->history, kind, row, i) / usual[row];
+            ratios[count] = bt_real_value(history, kind, row, i) / usual[row];
             count += ratios[count] > 0 && isfinite(ratios[count]);
         }
         pace[i] = count >= bt_fewest_together(kind) ? bt_quantile(ratios, count, 0.5) : NAN;
@@ -343,9 +343,9 @@ GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
     g_autofree double *scratch = g_new(double, history->columns);
     Search search = {history, flags,  g_array_new(false, false, sizeof(BtShift)),
                      moves,   series, scratch};
-    g_autofree double *build_pace = measure_pace(&search, choose_pacemaker(history));
-    g_autofree double *section_pace = measure_pace(&search, BT_STEP_SECTION);
-    g_autofree double *test_pace = measure_pace(&search, BT_STEP_TEST);
+    g_autofree double *build_pace = bt_measure_pace(history, choose_pacemaker(history));
+    g_autofree double *section_pace = bt_measure_pace(history, BT_STEP_SECTION);
+    g_autofree double *test_pace = bt_measure_pace(history, BT_STEP_TEST);
 
     find_moves(&search, choose_pacemaker(history), build_pace);
     find_moves(&search, BT_STEP_TEST, test_pace);

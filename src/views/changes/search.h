@@ -16,3 +16,7 @@ typedef struct {
 
 /* BtShift, largest effect first. */
 GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags);
+
+/* How long each build's steps of this kind took, against their usual times; NAN where too few ran.
+ * It is a median, so that a few steps that really changed do not move it. */
+double *bt_measure_pace(const BtJobHistory *history, BtStepKind kind);
