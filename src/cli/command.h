@@ -4,7 +4,7 @@
 #include "base/params.h"
 #include "store/store.h"
 
-enum { BT_EXIT_DONE = 0, BT_EXIT_FAILED = 1, BT_EXIT_USAGE = 2 };
+enum { BT_EXIT_DONE = 0, BT_EXIT_FAILED = 1, BT_EXIT_USAGE = 2, BT_EXIT_REGRESSION = 3 };
 
 typedef struct {
     const char *name; /* of the subcommand */

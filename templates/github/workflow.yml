@@ -24,6 +24,22 @@ jobs:
       - if: always()
         uses: ./.github/actions/buildtrend/upload
 
+  check:
+    needs: [build]
+    if: "!cancelled() && github.event_name == 'pull_request'"
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read
+      contents: read
+      pull-requests: write
+    env:
+      BUILDTREND_URL: ${{ vars.BUILDTREND_URL }}
+      BUILDTREND_SHA256: ${{ vars.BUILDTREND_SHA256 }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/buildtrend/setup
+      - uses: ./.github/actions/buildtrend/check
+
   timings:
     needs: [build]
     if: >-

@@ -86,3 +86,28 @@
     when: always
     expire_in: never
     paths: [history.jsonl, public]
+
+# For a job in merge requests' pipelines: holds each job of the pipeline against the default branch,
+# and comments if GITLAB_TOKEN allows. It keeps no copy of the history.
+.buildtrend-check:
+  extends: .buildtrend-install
+  stage: .post
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+      when: always
+  dependencies: []
+  # A regression shows as a warning. With `allow_failure: false` it fails the pipeline.
+  allow_failure:
+    exit_codes: [3]
+  script:
+    - |
+      set -f # budgets may have wildcards
+      history=$(mktemp -d)/history.jsonl
+      if ! buildtrend collect gitlab --history "$history" --no-package --catch-up 0 \
+        --history-job "${BUILDTREND_HISTORY_JOB:-pages}" ${BUILDTREND_COLLECT_FLAGS-}; then
+        [ -f "$history" ] || exit 1
+        echo "Some jobs could not be read; checking the others" >&2
+      fi
+      set -- --history "$history" --commit "$CI_COMMIT_SHA" --all-jobs ${BUILDTREND_CHECK_FLAGS-}
+      buildtrend comment gitlab "$@" >/dev/null || echo "The report could not be posted" >&2
+      buildtrend check "$@"

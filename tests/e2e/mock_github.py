@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import json
 import re
 import time
 import zipfile
@@ -149,6 +150,7 @@ class MockGitHub(MockServer):
         self.default_branch = "main"
         self.renamed = {}  # branches' old names to their new ones
         self.page_size = 100
+        self.comments, self.read_only = [], False  # of pull request 7; a fork's token is read-only
         self.pages = None  # what the API says of the site, if there is one
         self.storage, self.site = FileServer(latency), FileServer()
         super().__init__(latency)
@@ -183,7 +185,8 @@ class MockGitHub(MockServer):
         links = [link(page - 1, "prev")] if page > 1 else []
         if page * size < len(items):
             links += [link(page + 1, "next"), link(-(-len(items) // size), "last")]
-        body = {"total_count": len(items), member: items[(page - 1) * size : page * size]}
+        shown = items[(page - 1) * size : page * size]
+        body = {"total_count": len(items), member: shown} if member else shown
         return json_reply(body, headers={"Link": ", ".join(links)} if links else {})
 
     def answer(self, request):
@@ -200,6 +203,17 @@ class MockGitHub(MockServer):
             case []:
                 known = {"id": REPOSITORY_ID, "html_url": PAGE}
                 return json_reply({**known, "default_branch": self.default_branch})
+            case ["issues", *_] if request.method != "GET" and self.read_only:
+                return refusal(403, "Resource not accessible by integration")
+            case ["issues", "7", "comments"] if request.method == "GET":
+                return self.paged(request, path, None, self.comments)
+            case ["issues", "7", "comments"] if request.method == "POST":
+                self.comments.append({"id": next(self.ids), **json.loads(request.body)})
+                return json_reply(self.comments[-1], 201)
+            case ["issues", "comments", wanted] if request.method == "PATCH":
+                (comment,) = (c for c in self.comments if str(c["id"]) == wanted)
+                comment.update(json.loads(request.body))
+                return json_reply(comment)
             case ["pages"]:
                 return self.pages and json_reply(self.pages)
             case ["branches", name] if name in self.renamed:

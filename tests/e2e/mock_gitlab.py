@@ -11,6 +11,7 @@ Statuses and artifacts are plain attributes, and `fields` overrides what the API
 
 import hashlib
 import itertools
+import json
 import re
 from datetime import datetime, timezone
 from urllib.parse import unquote
@@ -156,12 +157,21 @@ class Pipeline:
         }
 
 
+class Note:
+    def __init__(self, id, body, ours=False):
+        self.id, self.body, self.ours = id, body, ours
+
+    def json(self):
+        return {"id": self.id, "body": self.body, "system": False}
+
+
 class Project:
     def __init__(self, gitlab, id, path, public=False):
         self.gitlab, self.id, self.public = gitlab, id, public
         self.url = f"{gitlab.url}/{path}"
         self.pipelines = {}
         self.packages = {}  # "name/version/file": the newest upload
+        self.notes = []  # of merge request 7
         self.registry = True
         self.allows_job_token = True
         gitlab.projects[id] = self
@@ -206,6 +216,8 @@ class GitLab(MockServer):
             (r"pipelines", "pipelines", self.get_pipelines),
             (r"pipelines/(\d+)/jobs", "jobs", self.get_jobs),
             (rf"pipelines/(\d+)/{self.bridges_route}", "bridges", self.get_bridges),
+            (r"merge_requests/7/notes", "notes", self.notes),
+            (r"merge_requests/7/notes/(\d+)", "notes", self.put_note),
             (r"jobs/(\d+)/trace", "logs", self.get_log),
             (r"jobs/(\d+)/artifacts/(.+)", "artifacts", self.get_artifact),
             (r"jobs/artifacts/([^/]+)/raw/(.+)", "artifacts", self.get_latest_artifact),
@@ -266,6 +278,19 @@ class GitLab(MockServer):
 
     def get_bridges(self, project, request, id):
         return self.get_jobs(project, request, id, bridges=True)
+
+    def notes(self, project, request):
+        if request.method == "GET":
+            return self.page(request, project.notes)
+        project.notes.append(Note(len(project.notes) + 1, json.loads(request.body)["body"], True))
+        return json_reply(project.notes[-1].json(), 201)
+
+    def put_note(self, project, request, id):
+        note = project.notes[int(id) - 1]
+        if request.method != "PUT" or not note.ours:
+            return refusal(403, "Forbidden")
+        note.body = json.loads(request.body)["body"]
+        return json_reply(note.json())
 
     def get_log(self, project, _request, id):
         job = project.job(id)

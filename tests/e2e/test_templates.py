@@ -321,7 +321,7 @@ def test_the_workflow_passes_actionlint(tmp_path):
 
 @needs("shellcheck")
 def test_the_scripts_pass_shellcheck(tmp_path):
-    for name in ("setup", "upload", "publish"):
+    for name in ("setup", "upload", "publish", "check"):
         for script in action_scripts(name):
             run(tmp_path, "shellcheck", "--shell=bash", "-", stdin=f"set -e\n{script}")
     for job in yaml.safe_load(INCLUDE.read_text()):

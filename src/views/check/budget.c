@@ -1,0 +1,145 @@
+#include "views/check/budget.h"
+
+#include "base/quantity.h"
+#include "base/text.h"
+
+#include <string.h>
+
+static const struct metric {
+    const char *name;
+    const BtQuantity *quantity;
+} metrics[] = {
+    {"seconds", &bt_time_quantity},
+    {"cpu_seconds", &bt_time_quantity},
+    {"size", &bt_size_quantity},
+    {"peak_rss", &bt_size_quantity},
+};
+enum { SECONDS, CPU_SECONDS, SIZE, PEAK_RSS };
+
+/* Keys may have colons too, so only a metric's name is cut off. */
+static const struct metric *cut_metric(char *step)
+{
+    char *colon = strrchr(step, ':');
+
+    for (size_t i = 0; colon && i < G_N_ELEMENTS(metrics); i++) {
+        if (bt_equal(colon + 1, metrics[i].name)) {
+            *colon = '\0';
+            return &metrics[i];
+        }
+    }
+    return NULL;
+}
+
+/* NULL if the unit leaves it open. */
+static const struct metric *metric_by_unit(BtStepKind kind, const char *amount)
+{
+    bool has_size = bt_store_has_metric(kind, "size");
+    bool has_memory = kind != BT_STEP_TARGET && bt_store_has_metric(kind, "peak_rss");
+    double bare;
+
+    if (bt_parse_double(amount, &bare) || isnan(bt_quantity_parse(amount, &bt_size_quantity)) ||
+        (!has_size && !has_memory))
+        return &metrics[SECONDS];
+    if (!isnan(bt_quantity_parse(amount, &bt_time_quantity)) || (has_size && has_memory))
+        return NULL;
+    return &metrics[has_size ? SIZE : PEAK_RSS];
+}
+
+static bool parse(BtBudget *budget, GError **error)
+{
+    const char *equals = strrchr(budget->text, '=');
+
+    if (!equals)
+        return bt_fail(error, BT_ERROR_USAGE,
+                       "write STEP[:KEY][:METRIC]=AMOUNT, such as section:Build=600s");
+    g_autofree char *step = g_strstrip(g_strndup(budget->text, (size_t)(equals - budget->text)));
+    const struct metric *metric = cut_metric(step);
+    g_auto(GStrv) words = g_strsplit(bt_or(step, ":"), ":", 2);
+    int kind = 0;
+
+    while (kind < BT_STEP_KINDS && g_ascii_strcasecmp(bt_step_kind_names[kind], words[0]) != 0)
+        kind++;
+    if (kind == BT_STEP_KINDS)
+        return bt_fail(error, BT_ERROR_USAGE,
+                       "begin with build, section, target, command, test, header or template");
+    if (kind == BT_STEP_BUILD && words[1])
+        return bt_fail(error, BT_ERROR_USAGE, "the build has no key; write build=20min");
+    if (kind != BT_STEP_BUILD && !bt_nonempty(words[1]))
+        return bt_fail(error, BT_ERROR_USAGE, "name the %s after a colon, or * for all", words[0]);
+
+    budget->kind = (BtStepKind)kind;
+    metric = metric ? metric : metric_by_unit(budget->kind, equals + 1);
+    if (!metric)
+        return bt_fail(error, BT_ERROR_USAGE,
+                       "that unit is ambiguous; put :seconds, :size or :peak_rss before the =");
+    if (!bt_store_has_metric(budget->kind, metric->name))
+        return bt_fail(error, BT_ERROR_USAGE, "a %s has no %s", words[0], metric->name);
+    budget->metric = metric->name;
+    budget->bound = bt_quantity_parse(equals + 1, metric->quantity);
+    if (isnan(budget->bound))
+        return bt_fail(error, BT_ERROR_USAGE, "'%s' is not %s", equals + 1,
+                       metric->quantity->wanted);
+    budget->pattern = g_strdup(bt_or(words[1], ""));
+    return true;
+}
+
+static void clear_budget(void *budget)
+{
+    g_free(((BtBudget *)budget)->pattern);
+}
+
+GArray *bt_budgets_parse(const char *const *texts, GError **error)
+{
+    g_autoptr(GArray) budgets = g_array_new(false, false, sizeof(BtBudget));
+
+    g_array_set_clear_func(budgets, clear_budget);
+    for (; *texts; texts++) {
+        BtBudget budget = {*texts};
+        if (!parse(&budget, error)) {
+            g_prefix_error(error, "--budget '%s': ", *texts);
+            return NULL;
+        }
+        g_array_append_val(budgets, budget);
+    }
+    return g_steal_pointer(&budgets);
+}
+
+static int furthest_over_first(const void *a, const void *b)
+{
+    const BtExcess *left = a, *right = b;
+    double ours = left->value * right->bound, theirs = right->value * left->bound;
+
+    return (ours < theirs) - (ours > theirs);
+}
+
+bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **error)
+{
+    g_autoptr(GPtrArray) column = g_ptr_array_new();
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+
+    g_ptr_array_add(column, check->build);
+    g_ptr_array_add(columns, column);
+    g_autoptr(BtJobHistory) history =
+        bt_job_history_load(store, columns, budget->metric, false, error);
+    if (!history)
+        return false;
+
+    const BtMatrix *steps = &history->of[budget->kind];
+    for (guint row = 0; row < steps->rows; row++) {
+        const char *key = steps->keys->pdata[row];
+        if (isnan(steps->values[row]) || !g_pattern_match_simple(budget->pattern, key))
+            continue;
+        /* A bound on each command is not meant for the one that runs them all. */
+        if (budget->kind == BT_STEP_COMMAND && history->roles[row] == BT_ROLE_ENCLOSING &&
+            !bt_equal(budget->pattern, key))
+            continue;
+        budget->matched = true;
+        if (bt_tidy(steps->values[row]) <= bt_tidy(budget->bound))
+            continue;
+        BtExcess breach = {budget->kind,  g_strdup(key),      budget->metric,
+                           budget->bound, steps->values[row], budget->text};
+        g_array_append_val(check->breaches, breach);
+    }
+    g_array_sort(check->breaches, furthest_over_first);
+    return true;
+}

@@ -1,0 +1,18 @@
+/* Fixed bounds on steps, given as STEP[:KEY][:METRIC]=AMOUNT. */
+#pragma once
+
+#include "views/check/check.h"
+
+typedef struct {
+    const char *text; /* as it was given */
+    BtStepKind kind;
+    char *pattern; /* of keys, with * and ? */
+    const char *metric;
+    double bound;
+    bool matched; /* by a step of some build so far */
+} BtBudget;
+
+/* BtBudget, which borrow from `texts`. */
+GArray *bt_budgets_parse(const char *const *texts, GError **error);
+/* Adds to the check's `breaches`. What failed counts too: it took that long all the same. */
+bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **error);

@@ -1,0 +1,42 @@
+name: Check the timings of a pull request
+description: >-
+  Holds each job of this run against the default branch, and reports in the step summary and in a
+  comment. It needs buildtrend on PATH, `actions: read` and, to comment, `pull-requests: write`.
+
+inputs:
+  check-flags:
+    description: More flags for `buildtrend check`, such as budgets, split at white space
+    required: false
+  collect-flags:
+    description: More flags for `buildtrend collect`, such as --site-url, split at white space
+    required: false
+  fail:
+    description: Whether a regression or a broken budget fails the step
+    default: "false"
+  token:
+    description: The token that reads artifacts and writes the comment
+    default: ${{ github.token }}
+
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        CHECK_FLAGS: ${{ inputs.check-flags }}
+        COLLECT_FLAGS: ${{ inputs.collect-flags }}
+        FAIL: ${{ inputs.fail }}
+      run: |
+        history=$(mktemp -d)/history.jsonl
+        read -ra flags <<<"${COLLECT_FLAGS//$'\n'/ }"
+        if ! buildtrend collect github --history "$history" --catch-up 0 "${flags[@]}"; then
+          [[ -f $history ]] || exit 1
+          echo "::warning::Some jobs could not be read; checking the others"
+        fi
+        read -ra flags <<<"${CHECK_FLAGS//$'\n'/ }"
+        flags+=(--history "$history" --commit "$GITHUB_SHA" --all-jobs)
+        buildtrend comment github "${flags[@]}" || echo "::warning::The report could not be posted"
+        status=0
+        buildtrend check "${flags[@]}" --format markdown >>"$GITHUB_STEP_SUMMARY" || status=$?
+        [[ $status == 3 && $FAIL != true ]] || exit "$status"
+        echo "::warning::The build is slower, or over a budget; see the summary"

@@ -1,0 +1,145 @@
+"""`check`, on synthetic histories."""
+
+import csv
+import json
+import random
+
+import pytest
+from harness import CAPTURES, CASES
+from slow_history import store_history
+from timings_data import record, write_lines
+
+
+def check(bt, *words, status=0, **params):
+    return json.loads(bt.run("check", *words, status=status, format="json", **params).stdout)
+
+
+def steps(result):
+    return {(row["step"], row["key"]) for row in result["regressions"]}
+
+
+def write_history(bt, values):
+    records = [record(n, v, branch="main") for n, v in enumerate(values, 1)]
+    return write_lines(bt.folder / "history.jsonl", *records)
+
+
+def write_request(bt, seconds, file="timings.json", **fields):
+    return write_lines(bt.folder / file, record(900, seconds, branch="topic", **fields))
+
+
+QUIET = [100.5, 102, 99, 101, 98.5, 100, 101.5, 99.5, 100, 101]
+
+
+def test_a_path_is_checked_and_nothing_is_written(bt):
+    history = write_history(bt, QUIET)
+    before = history.read_bytes()
+    write_request(bt, 103, "jobs/new.json", job="new")
+    write_request(bt, 140, "jobs/gcc.json")
+    slow, new = check(bt, "jobs", history=history, status=3)
+    assert steps(slow) == {("build", ""), ("section", "Build")}
+    assert (slow["at_fork"], new["verdict"]) == (False, "too little history")
+    assert check(bt, write_request(bt, 103), history=history)[0]["verdict"] == "passed"
+    assert history.read_bytes() == before
+    assert not (bt.folder / "buildtrend.db").exists()
+    assert "not against a store" in bt.run("check", "timings.json", status=2).stderr
+
+
+def test_the_level_is_that_since_the_last_change_before_the_fork(bt):
+    history = write_history(bt, [*QUIET, *(v + 50 for v in QUIET[:5])])
+    assert check(bt, write_request(bt, 150), history=history)[0]["verdict"] == "passed"
+    ours = {"CI_COMMIT_SHA": record(900)["sha"], "CI_MERGE_REQUEST_DIFF_BASE_SHA": record(8)["sha"]}
+    (result,) = check(bt, "timings.json", history=history, env=ours, status=3)
+    assert result["base_commit"] == record(8)["sha"]
+
+
+def test_a_force_push(bt):
+    def table(name):
+        text = (CASES / "history-force-push" / name).read_text()
+        return list(csv.DictReader(text.splitlines(), delimiter="\t"))
+
+    parents = {row["commit"]: row["parent"] for row in table("commits.tsv")}
+    sha = {name: name.encode().hex().ljust(40, "0") for name in parents}
+    for run in table("runs.tsv"):
+        fields = {"sha": sha[run["commit"]], "parent_sha": sha.get(parents[run["commit"]], "")}
+        one = record(int(run["arrival"]), int(run["build_s"]), branch=run["branch"], **fields)
+        bt.run("import", write_lines(bt.folder / "one.json", one))
+    (topic,) = check(bt, commit=sha["topic1"], status=3)
+    assert (topic["base_commit"], topic["before"], topic["after"]) == (sha["c2"], 100, 129)
+    assert check(bt, commit=sha["new4"])[0]["base_commit"] == sha["c3"]
+
+
+def test_a_failed_build_and_a_short_history_leave_only_budgets(bt):
+    history = write_history(bt, QUIET)
+    failed = write_request(bt, 500, exit_code=2)
+    assert "The build failed" in bt.run("check", failed, history=history).stdout
+    write_history(bt, QUIET[:3])
+    slow = write_request(bt, 500)
+    assert "too little history" in bt.run("check", slow, history=history).stdout
+    bt.run("check", slow, history=history, budget="section:Build=500s")
+    (result,) = check(bt, slow, history=history, budget="build=8min", status=3)
+    assert [(row["limit"], row["value"]) for row in result["budgets"]] == [(480, 500)]
+    assert "matches no" in bt.run("check", slow, history=history, budget="section:Biuld=1s").stderr
+
+
+@pytest.mark.parametrize(
+    "budget",
+    ["build", "=1s", "job:a=1s", "section=1s", "build=fast", "build=-1s", "command:*=1GiB"],
+)
+def test_a_bad_budget_is_wrong_usage(bt, budget):
+    assert f"--budget '{budget}': " in bt.run("check", budget=budget, status=2).stderr
+
+
+@pytest.mark.parametrize("runner", [1, 1.6])
+@pytest.mark.parametrize("file", [1, 6])
+def test_a_slow_file_is_named_whatever_the_runner(bt, runner, file):
+    def factor(commit, key):
+        return runner * (file if key == "t2/f1.o" else 1) if commit == 11 else 1
+
+    store_history(bt, 12, factor)
+    (result,) = check(bt, status=3 if file > 1 else 0)
+    assert result["runner"] == pytest.approx(runner, rel=0.05)
+    if file > 1:
+        assert steps(result) == {("build", ""), ("target", "t2"), ("command", "t2/f1.o")}
+        assert all(row["file"].endswith("t2/f1.cpp") for row in result["regressions"])
+
+
+def test_slower_compiles_alone_are_not_the_runner(bt):
+    store_history(bt, 12, lambda commit, key: 1.5 if commit == 11 and key.endswith(".o") else 1)
+    (result,) = check(bt, status=3)
+    assert result["runner"] == 1
+    assert ("build", "") in steps(result)
+    (result,) = check(bt, status=3, budget=["command:t5/*.o=20s", "target:t0=1h"])
+    assert {row["key"] for row in result["budgets"]} == {f"t5/f{n}.o" for n in range(4)}
+
+
+def test_noise_on_many_series_passes(bt):
+    noise = random.Random(3)
+
+    def build(number, slow=None):
+        sections = [
+            {
+                "name": f"s{n}",
+                "depth": 0,
+                "parent": "",
+                "seconds": 20 * noise.lognormvariate(0, 0.08),
+            }
+            for n in range(1000)
+        ]
+        if slow:
+            sections[slow]["seconds"] = 60
+        return record(number, sections=sections)
+
+    history = write_lines(bt.folder / "history.jsonl", *map(build, range(1, 21)))
+    bt.run("import", history)
+    for number in range(15, 21):
+        assert check(bt, build=number)[0]["series"] == 1001
+    bt.run("import", write_lines(bt.folder / "slow.json", build(21, slow=7)))
+    assert steps(check(bt, status=3)[0]) == {("section", "s7")}
+
+
+def test_a_budget_on_size(bt):
+    bt.run("import", CAPTURES / "subprojects-one-by-one/02-Build.xml")
+    for budget in ("target:*:size=%s", "target:*=%s", "command:*:size=%s"):
+        (result,) = check(bt, budget=budget % "1KiB", status=3)
+        assert all(row["metric"] == "size" and row["value"] > 1024 for row in result["budgets"])
+        assert not bt.run("check", budget=budget % "1GiB").stderr
