@@ -1,12 +1,16 @@
 #include "formats/timings_file.h"
 
 #include "base/log.h"
+#include "base/parallel.h"
 
 #include <string.h>
 
 /* Parsed JSON takes many times the room of its text, so this is well below bt_limits.field_bytes.
  */
 enum { MAX_TEXT_MIB = 32 };
+
+/* Lines are parsed in batches, by several threads if there is enough for each to do. */
+enum { BATCH_LINES = 2048, BATCH_BYTES = 1 << 20, LINES_PER_THREAD = 128, MOST_THREADS = 4 };
 
 #define BLANKS " \t\r\n"
 
@@ -47,6 +51,18 @@ static bool is_in_lines(const BtInput *input, bool expects_lines)
     return text[0] != '[' && (has_record_on_a_line(text) || (expects_lines && !is_indented));
 }
 
+/* Takes `timings`. */
+static bool visit(Reader *reader, BtTimings *timings, const char *text, size_t size, GError **error)
+{
+    if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
+        reader->newer_line = reader->line;
+        reader->newer_schema = timings->schema;
+    }
+    reader->visitor_failed =
+        !reader->visitor->record(reader->visitor->context, timings, text, size, error);
+    return !reader->visitor_failed;
+}
+
 /* `text` is NULL if the record does not stand on a line. */
 static bool read_record(Reader *reader, const json_t *record, const char *text, size_t size,
                         GError **error)
@@ -58,19 +74,13 @@ static bool read_record(Reader *reader, const json_t *record, const char *text, 
         g_prefix_error(error, "%s:%zu: ", reader->name, reader->line);
         return false;
     }
-    if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
-        reader->newer_line = reader->line;
-        reader->newer_schema = timings->schema;
-    }
     if (!text) {
         written = g_string_new(NULL);
         bt_json_append(written, record);
         text = written->str;
         size = written->len;
     }
-    reader->visitor_failed =
-        !reader->visitor->record(reader->visitor->context, timings, text, size, error);
-    return !reader->visitor_failed;
+    return visit(reader, timings, text, size, error);
 }
 
 static bool read_value(Reader *reader, const json_t *value, const char *text, size_t size,
@@ -114,25 +124,88 @@ static bool read_text(Reader *reader, GString *text, GError **error)
     return true;
 }
 
+typedef struct {
+    GString *text;
+    BtTimings *timings; /* if the line is one sound record and nothing else */
+} Line;
+
+static void clear_line(void *data)
+{
+    Line *line = data;
+
+    g_string_free(line->text, true);
+    g_clear_pointer(&line->timings, bt_timings_free);
+}
+
+/* Any line that calls for a message is left to read_line, so that messages come in order. */
+static void parse_ahead(void *lines, guint index)
+{
+    Line *line = &g_array_index((GArray *)lines, Line, index);
+    const GString *text = line->text;
+    size_t end = 0;
+
+    if (text->str[0] != '{' || text->len > BATCH_BYTES || memchr(text->str, '\r', text->len))
+        return;
+    g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, NULL);
+    if (record && end == text->len)
+        line->timings = bt_timings_from_json(record, NULL);
+}
+
+static bool read_line(Reader *reader, Line *line, GError **error)
+{
+    if (line->timings)
+        return visit(reader, g_steal_pointer(&line->timings), line->text->str, line->text->len,
+                     error);
+
+    /* The line keeps its bytes, to be set aside. */
+    g_autoptr(GString) text = g_string_new_len(line->text->str, (gssize)line->text->len);
+    g_autoptr(GError) cause = NULL;
+    if (read_text(reader, text, &cause))
+        return true;
+    if (reader->visitor_failed || !reader->visitor->damaged) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    reader->visitor->damaged(reader->visitor->context, line->text, cause);
+    return true;
+}
+
+/* Returns what bt_input_read_line last did. */
+static int read_batch(BtInput *input, GArray *lines, GError **error)
+{
+    int status = 1;
+
+    g_array_set_size(lines, 0);
+    for (size_t bytes = 0; status > 0 && lines->len < BATCH_LINES && bytes < BATCH_BYTES;) {
+        g_autoptr(GString) text = g_string_new(NULL);
+
+        status = bt_input_read_line(input, text, error);
+        bytes += text->len;
+        if (status > 0)
+            g_array_append_vals(lines, &(Line){g_steal_pointer(&text)}, 1);
+    }
+    guint threads = MIN(lines->len / LINES_PER_THREAD, MIN(g_get_num_processors(), MOST_THREADS));
+    bt_parallel(lines->len, threads, parse_ahead, lines);
+    return status;
+}
+
 static bool read_lines(Reader *reader, BtInput *input, GError **error)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) text = g_string_new(NULL); /* `line` keeps its bytes, to be set aside */
-    int status;
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
+    g_autoptr(GError) unreadable = NULL; /* told after the lines before it */
 
-    for (; (status = bt_input_read_line(input, line, error)) > 0; reader->line++) {
-        g_autoptr(GError) cause = NULL;
-
-        g_string_append_len(g_string_truncate(text, 0), line->str, (gssize)line->len);
-        if (read_text(reader, text, &cause))
-            continue;
-        if (reader->visitor_failed || !reader->visitor->damaged) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
+    g_array_set_clear_func(lines, clear_line);
+    for (int status = 1; status > 0;) {
+        status = read_batch(input, lines, &unreadable);
+        for (guint i = 0; i < lines->len; i++, reader->line++) {
+            if (!read_line(reader, &g_array_index(lines, Line, i), error))
+                return false;
         }
-        reader->visitor->damaged(reader->visitor->context, line, cause);
     }
-    return status == 0;
+    if (!unreadable)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&unreadable));
+    return false;
 }
 
 static bool read_whole(Reader *reader, BtInput *input, GError **error)

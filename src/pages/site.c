@@ -8,7 +8,7 @@
 #include "pages/labels.h"
 #include "pages/regressions.h"
 
-enum { MOST_THREADS = 8 };
+enum { MOST_THREADS = 8, MOST_READERS = 4 };
 
 struct BtSite {
     const BtSiteOptions *options;
@@ -16,6 +16,21 @@ struct BtSite {
     GPtrArray *stacks;
     GPtrArray *findings; /* an array of BtFinding for each stack */
 };
+
+/* What the store holds of one job. */
+typedef struct {
+    BtStack *stack;
+    GPtrArray *findings;
+} Reading;
+
+/* Shared by the threads that read. */
+typedef struct {
+    const BtSiteOptions *options;
+    const GPtrArray *jobs;
+    Reading *readings;   /* one for each job */
+    GAsyncQueue *stores; /* those that no thread is using */
+    GError *error;       /* atomic: the first one */
+} Readers;
 
 /* Shared by the threads that draw. */
 typedef struct {
@@ -43,35 +58,88 @@ void bt_site_free(BtSite *site)
     g_free(site);
 }
 
+static void keep_first_error(GError **first, GError *error)
+{
+    if (!g_atomic_pointer_compare_and_exchange(first, NULL, error))
+        g_error_free(error);
+}
+
+/* Runs on several threads at once, each with a store of its own. */
+static bool read_job(BtStore *store, const BtJob *job, const BtSiteOptions *options,
+                     Reading *reading, GError **error)
+{
+    reading->stack = bt_stack_load(store, job, options->branch, options->include_failed, error);
+    if (!reading->stack)
+        return false;
+    BtFindingQuery query = {.branch = options->branch, .line = reading->stack->line};
+    reading->findings = bt_find_changes(store, job, &query, error);
+    return reading->findings != NULL;
+}
+
+static void read_one(void *data, guint index)
+{
+    Readers *readers = data;
+    GError *error = NULL;
+
+    if (g_atomic_pointer_get(&readers->error))
+        return;
+    bt_progress("Reading job %u of %u", index + 1, readers->jobs->len);
+    BtStore *store = g_async_queue_pop(readers->stores);
+    if (!read_job(store, readers->jobs->pdata[index], readers->options, &readers->readings[index],
+                  &error))
+        keep_first_error(&readers->error, error);
+    g_async_queue_push(readers->stores, store);
+}
+
+static void read_all(Readers *readers, BtStore *store)
+{
+    guint wanted = MIN(readers->jobs->len, MIN(g_get_num_processors(), MOST_READERS));
+    g_autoptr(GPtrArray) twins = g_ptr_array_new_with_free_func((GDestroyNotify)bt_store_close);
+    g_autoptr(GAsyncQueue) stores = readers->stores = g_async_queue_new();
+
+    g_async_queue_push(stores, store);
+    for (BtStore *twin; twins->len + 1 < wanted && (twin = bt_store_twin(store));) {
+        g_ptr_array_add(twins, twin);
+        g_async_queue_push(stores, twin);
+    }
+    bt_parallel(readers->jobs->len, twins->len + 1, read_one, readers);
+}
+
+/* Takes over what `reading` holds. */
+static void add_reading(BtSite *site, const Reading *reading)
+{
+    g_autoptr(BtStack) stack = reading->stack;
+    g_autoptr(GPtrArray) findings = reading->findings;
+
+    if (!findings)
+        return;
+    if (stack->points->len > 0) {
+        g_ptr_array_add(site->findings, g_steal_pointer(&findings));
+        g_ptr_array_add(site->stacks, g_steal_pointer(&stack));
+    } else if (!site->options->branch) {
+        g_autofree char *label = bt_job_label(stack->job);
+        bt_note("%s has no builds on %s; --branch draws another branch", label,
+                stack->line->branch);
+    }
+}
+
 bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
 {
-    const BtSiteOptions *options = site->options;
     GPtrArray *jobs =
-        bt_store_find_jobs(store, &(BtBuildFilter){.project = options->project}, error);
+        bt_store_find_jobs(store, &(BtBuildFilter){.project = site->options->project}, error);
 
     if (!jobs)
         return false;
     g_ptr_array_add(site->job_lists, jobs);
-    for (guint i = 0; i < jobs->len; i++) {
-        bt_progress("Reading job %u of %u", i + 1, jobs->len);
-        g_autoptr(BtStack) stack =
-            bt_stack_load(store, jobs->pdata[i], options->branch, options->include_failed, error);
-        if (!stack)
-            return false;
-        if (stack->points->len > 0) {
-            GPtrArray *findings = bt_find_changes(
-                store, stack->job, &(BtFindingQuery){.branch = options->branch}, error);
-            if (!findings)
-                return false;
-            g_ptr_array_add(site->findings, findings);
-            g_ptr_array_add(site->stacks, g_steal_pointer(&stack));
-        } else if (!options->branch) {
-            g_autofree char *label = bt_job_label(stack->job);
-            bt_note("%s has no builds on %s; --branch draws another branch", label,
-                    stack->line->branch);
-        }
-    }
-    return true;
+    g_autofree Reading *readings = g_new0(Reading, jobs->len + 1);
+    Readers readers = {site->options, jobs, readings};
+
+    read_all(&readers, store);
+    for (guint i = 0; i < jobs->len; i++)
+        add_reading(site, &readings[i]);
+    if (readers.error)
+        g_propagate_error(error, readers.error);
+    return !readers.error;
 }
 
 guint bt_site_job_count(const BtSite *site)
@@ -105,9 +173,8 @@ static void draw(void *data, guint index)
     if (g_atomic_pointer_get(&drawing->error))
         return;
     bt_progress("Drawing chart %u of %u", index + 1, drawing->count);
-    if (!write_chart(drawing->folder, &drawing->jobs[index], &error) &&
-        !g_atomic_pointer_compare_and_exchange(&drawing->error, NULL, error))
-        g_error_free(error);
+    if (!write_chart(drawing->folder, &drawing->jobs[index], &error))
+        keep_first_error(&drawing->error, error);
 }
 
 static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count, GError **error)

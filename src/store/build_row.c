@@ -71,8 +71,7 @@ static void *write_statements(G_GNUC_UNUSED void *unused)
                                  " {LEFT JOIN commits c ON c.project_id = p.id AND c.sha = b.sha}"
                                  " WHERE 1 = 1",
                                  selected->str);
-    sql.insert = g_strdup_printf("INSERT INTO builds (%s) VALUES (%s) RETURNING id", columns->str,
-                                 values->str);
+    sql.insert = g_strdup_printf("INSERT INTO builds (%s) VALUES (%s)", columns->str, values->str);
     sql.update = g_strdup_printf("UPDATE builds SET (%s) = (%s) WHERE id = $%d", columns->str,
                                  values->str, FIELD_COUNT + 1);
     return &sql;
@@ -131,7 +130,7 @@ void bt_build_row_save(BtDb *db, BtBuild *build)
     if (build->id)
         bt_db_run(db, statements()->update, (BtValues){values, FIELD_COUNT + 1});
     else
-        build->id = bt_db_query_int(db, statements()->insert, (BtValues){values, FIELD_COUNT});
+        build->id = bt_db_insert(db, statements()->insert, (BtValues){values, FIELD_COUNT});
 }
 
 void bt_build_free(BtBuild *build)

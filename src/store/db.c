@@ -188,6 +188,16 @@ int64_t bt_db_query_int(BtDb *db, const char *sql, BtValues values)
     return bt_rows_next(rows) ? bt_rows_int(rows) : BT_UNKNOWN;
 }
 
+int64_t bt_db_insert(BtDb *db, const char *sql, BtValues values)
+{
+    if (!db->driver->last_id) {
+        g_autofree char *returning = g_strconcat(sql, " RETURNING id", NULL);
+        return bt_db_query_int(db, returning, values);
+    }
+    bt_db_run(db, sql, values);
+    return db->failure ? BT_UNKNOWN : db->driver->last_id(db);
+}
+
 char *bt_db_query_text(BtDb *db, const char *sql, BtValues values)
 {
     g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
@@ -279,6 +289,11 @@ void bt_db_copy_serials(BtDb *from, BtDb *to)
 bool bt_db_backup(BtDb *db, const char *path, GError **error)
 {
     return bt_db_check(db, error) && db->driver->backup(db, path, error);
+}
+
+BtDb *bt_db_twin(BtDb *db)
+{
+    return !db->failure && db->driver->twin ? db->driver->twin(db) : NULL;
 }
 
 char *bt_db_table_names(BtDb *db)

@@ -32,6 +32,8 @@ void bt_db_fail(BtDb *db, BtErrorCode code, const char *format, ...) G_GNUC_PRIN
  * one that is also large, and whose key begins with build_id. */
 void bt_db_script(BtDb *db, const char *sql);
 void bt_db_run(BtDb *db, const char *sql, BtValues values);
+/* Runs an INSERT of one row, and returns its {SERIAL} key, which is called id, or BT_UNKNOWN. */
+int64_t bt_db_insert(BtDb *db, const char *sql, BtValues values);
 /* The first column of the first row, or BT_UNKNOWN, or NULL. */
 int64_t bt_db_query_int(BtDb *db, const char *sql, BtValues values);
 char *bt_db_query_text(BtDb *db, const char *sql, BtValues values);
@@ -88,6 +90,8 @@ char *bt_db_table_names(BtDb *db);
 void bt_db_copy_serials(BtDb *from, BtDb *to);
 /* Writes one state of the database to a file, atomically, while others use it. */
 bool bt_db_backup(BtDb *db, const char *path, GError **error);
+/* A copy of a database that is in memory; NULL for any other, or if there is no room. */
+BtDb *bt_db_twin(BtDb *db);
 /* Chooses lasting settings. Called once the database is known to be ours and is to be written. */
 void bt_db_adopt(BtDb *db);
 

@@ -17,6 +17,7 @@ typedef struct {
     void (*script)(BtDb *db, const char *sql);
     void (*rollback)(BtDb *db);
     bool (*backup)(BtDb *db, const char *path, GError **error);
+    BtDb *(*twin)(BtDb *db); /* optional */
 
     /* NULL for an engine without partitions. */
     bool (*is_partitioned)(BtDb *db, const char *table);
@@ -24,6 +25,7 @@ typedef struct {
     void (*drop_room)(BtDb *db, const char *table, int64_t build_id);
 
     void *(*query)(BtDb *db, const char *sql, BtValues values);
+    int64_t (*last_id)(BtDb *db); /* optional: for an engine where RETURNING is slow */
     bool (*next)(BtDb *db, void *cursor);
     BtValue (*column)(void *cursor, int index, BtValueType type); /* BT_NULL: as it is stored */
     const char *(*column_name)(void *cursor, int index);          /* NULL past the last */

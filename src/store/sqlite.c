@@ -125,6 +125,11 @@ static void *sqlite_query(BtDb *db, const char *sql, BtValues values)
     return statement;
 }
 
+static int64_t sqlite_last_id(BtDb *db)
+{
+    return sqlite3_last_insert_rowid(((Sqlite *)db)->handle);
+}
+
 static bool sqlite_next(BtDb *db, void *statement)
 {
     int status = sqlite3_step(statement);
@@ -228,6 +233,27 @@ static char *uri_of(const char *path, bool create)
 }
 
 /* All pages go in one step, and so from one snapshot. */
+static int copy_pages(sqlite3 *from, sqlite3 *to)
+{
+    sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
+    int status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
+
+    sqlite3_backup_finish(backup);
+    return status;
+}
+
+static BtDb *sqlite_twin(BtDb *db)
+{
+    sqlite3 *from = ((Sqlite *)db)->handle;
+
+    if (bt_nonempty(sqlite3_db_filename(from, "main")))
+        return NULL;
+    g_autoptr(BtDb) twin = bt_sqlite_open(db->name, true, NULL);
+    return twin && copy_pages(from, ((Sqlite *)twin)->handle) == SQLITE_DONE
+               ? g_steal_pointer(&twin)
+               : NULL;
+}
+
 static bool write_backup(void *db, const BtDraft *draft, GError **error)
 {
     sqlite3 *from = ((Sqlite *)db)->handle, *to = NULL;
@@ -241,11 +267,8 @@ static bool write_backup(void *db, const BtDraft *draft, GError **error)
     int status = sqlite3_open_v2(uri, &to, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, NULL);
     if (status == SQLITE_OK)
         status = sqlite3_exec(to, "PRAGMA journal_mode = OFF", NULL, NULL, NULL);
-    if (status == SQLITE_OK) {
-        sqlite3_backup *backup = sqlite3_backup_init(to, "main", from, "main");
-        status = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(to);
-        sqlite3_backup_finish(backup);
-    }
+    if (status == SQLITE_OK)
+        status = copy_pages(from, to);
     sqlite3_close(to);
     return status == SQLITE_DONE || bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot write %s: %s",
                                             draft->name, sqlite3_errstr(status));
@@ -298,7 +321,9 @@ static const BtDriver driver = {
     .script = sqlite_script,
     .rollback = sqlite_rollback,
     .backup = sqlite_backup,
+    .twin = sqlite_twin,
     .query = sqlite_query,
+    .last_id = sqlite_last_id,
     .next = sqlite_next,
     .column = sqlite_column,
     .column_name = sqlite_column_name,

@@ -34,6 +34,18 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
     return store;
 }
 
+BtStore *bt_store_twin(BtStore *store)
+{
+    BtDb *db = bt_db_twin(store->db);
+
+    if (!db)
+        return NULL;
+    BtStore *twin = g_new(BtStore, 1);
+    *twin = (BtStore){.db = db, .scope = store->scope, .identity = g_strdup(store->identity)};
+    twin->scope.writes = false;
+    return twin;
+}
+
 void bt_store_close(BtStore *store)
 {
     bt_db_close(store->db);

@@ -14,6 +14,8 @@ typedef enum {
 
 /* `location` is an SQLite path, a postgresql:// URL or BT_STORE_IN_MEMORY. */
 BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error);
+/* A copy of a store that is in memory, for another thread to read; NULL for any other store. */
+BtStore *bt_store_twin(BtStore *store);
 void bt_store_close(BtStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)
 

@@ -1,5 +1,6 @@
 """`buildtrend pages`: the marks on charts, the list of regressions, and its feed."""
 
+import json
 import re
 import uuid
 from datetime import datetime
@@ -93,3 +94,21 @@ def test_names_stay_text_and_links_carry_no_password(bt):
     assert f"{FORGE}/compare/c11...c12" in page.addresses
     for path in (bt.folder / "public").glob("*.*[lg]"):
         assert path.suffix == ".jsonl" or b"secret" not in path.read_bytes()
+
+
+def test_a_history_read_by_several_threads_gives_the_same_site_as_a_store(bt):
+    records = [r for i in range(100) for r in history([100, 120 + i], job=f"job{i % 5}")]
+    for i, it in enumerate(records):
+        it.update(sha=f"c{i}", ts=1_767_236_400 + i * 60)
+    lines = [json.dumps(it) for it in records]
+    lines.insert(2100, '{"ts": ')
+    (bt.folder / "history.jsonl").write_text("\n".join(lines) + "\n")
+    assert "history.jsonl:2101:" in bt.run("pages", history="history.jsonl", out="public").stderr
+    bt.run("import", "history.jsonl")
+    bt.run("pages", out="stored")
+    names = [path.name for path in (bt.folder / "stored").glob("*.*[lg]") if path.stem != "index"]
+    assert len(names) == 2 * 5 + 1
+    for name in names:
+        assert (bt.folder / "public" / name).read_bytes() == (
+            bt.folder / "stored" / name
+        ).read_bytes()

@@ -199,7 +199,9 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
     GPtrArray *findings = recall(key->str, job->writes);
     if (findings)
         return findings;
-    g_autoptr(BtLine) line = bt_line_load(store, job, query->branch, query->group, error);
+    g_autoptr(BtLine) loaded =
+        query->line ? NULL : bt_line_load(store, job, query->branch, query->group, error);
+    const BtLine *line = query->line ? query->line : loaded;
     findings = line ? search_line(store, job, line, metric, error) : NULL;
     if (findings)
         keep(key->str, job->writes, findings);

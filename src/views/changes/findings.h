@@ -2,6 +2,7 @@
 #pragma once
 
 #include "views/changes/difference.h"
+#include "views/line.h"
 
 typedef struct {
     BtStepKind kind;
@@ -31,6 +32,7 @@ typedef struct {
 typedef struct {
     const char *branch, *group; /* NULL: the default one, and any */
     const char *metric;         /* NULL: seconds */
+    const BtLine *line;         /* of that branch and group, if the caller has it already */
 } BtFindingQuery;
 
 /* BtFinding, largest effect first. The result is shared and kept until the job is next written to,
