@@ -123,7 +123,7 @@ static void price_capped(const void *context, size_t index, const Grid *grid, do
 void bt_fit_capped(const double *values, size_t count, double noise, double step_cost, double *fit)
 {
     Noise model;
-    Grid grid;
+    Grid grid = {.count = 0};
 
     model.values = values;
     model.noise = noise;
@@ -165,7 +165,7 @@ static void price_learned(const void *context, size_t index, const Grid *grid, d
 void bt_fit_learned(const double *values, size_t count, double noise, double step_cost, double *fit)
 {
     g_autofree Noise *model = g_new0(Noise, 1);
-    Grid grid;
+    Grid grid = {.count = 0};
 
     model->values = values;
     model->noise = noise;

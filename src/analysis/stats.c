@@ -41,7 +41,7 @@ double bt_quantile(double *values, size_t count, double fraction)
 
 double bt_median(const double *values, size_t count)
 {
-    g_autofree double *known = g_new(double, count);
+    g_autofree double *known = g_new0(double, count);
     size_t used = 0;
 
     for (size_t i = 0; i < count; i++) {

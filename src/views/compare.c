@@ -257,8 +257,8 @@ static void write_rows(const BtViewCall *call, const Comparing *self, const BtBu
     }
 }
 
-static void compare(const BtViewCall *call, const BtJobHistory *history, const BtBuild *base,
-                    const BtBuild *build)
+static bool compare(const BtViewCall *call, const BtJobHistory *history, const BtBuild *base,
+                    const BtBuild *build, GError **error)
 {
     g_autoptr(BtFlags) flags = bt_flags_new(history);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
@@ -274,6 +274,12 @@ static void compare(const BtViewCall *call, const BtJobHistory *history, const B
         self.move = bt_common_move(history, flags, witnesses[i], &self.sides);
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         add_kind(&self, (BtStepKind)kind);
+    if (rows->len == 0 && self.within)
+        return bt_fail(error, BT_ERROR_NOT_FOUND,
+                       "neither build has steps in a section or target '%s'", self.within);
+    if (rows->len == 0)
+        return bt_fail(error, BT_ERROR_NOT_FOUND, "no step of either build has the metric '%s'",
+                       history->metric);
     if (history->is_time) {
         add_rest(&self, BT_STEP_SECTION, whole_of_sections(&self));
         add_rest(&self, BT_STEP_TARGET, sum_of(&self, BT_STEP_COMMAND));
@@ -282,6 +288,7 @@ static void compare(const BtViewCall *call, const BtJobHistory *history, const B
         pass_causes_up(&self);
     g_array_sort(rows, by_kind_then_size);
     write_rows(call, &self, base, build);
+    return true;
 }
 
 static void add_column(GPtrArray *all, const BtBuild *build)
@@ -342,9 +349,7 @@ static bool run(const BtViewCall *call, GError **error)
 
     const char *metric = bt_or(bt_params_get(call->params, "metric"), "seconds");
     g_autoptr(BtJobHistory) history = bt_job_history_load(call->store, all, metric, false, error);
-    if (history)
-        compare(call, history, base, build);
-    return history != NULL;
+    return history && compare(call, history, base, build, error);
 }
 
 const BtView bt_view_compare = {

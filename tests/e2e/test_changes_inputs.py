@@ -44,6 +44,28 @@ def test_a_change_of_machine_hides_no_slower_section(bt, pace, slower, at):
     assert row["ratio"] == pytest.approx(slower, rel=0.05)
 
 
+def test_a_pool_of_unlike_runners_hides_no_slower_section(bt):
+    def factor(commit, key):
+        runner = 1.5 if random.Random(commit).random() < 0.4 else 1
+        return runner * since(1.3, "Build", at=20)(commit, key)
+
+    store_sections(bt, factor, commits=40)
+    rows = bt.view("changes", step="section")
+    assert [(row["key"], row["commit"]) for row in rows] == [("Build", sha(20))]
+
+
+def test_a_mistyped_comparison_is_refused(bt):
+    store_sections(bt, since(1), commits=2)
+    assert "'Biuld'" in bt.run("compare", within="Biuld", status=1).stderr
+    assert "'secnds'" in bt.run("compare", metric="secnds", status=1).stderr
+
+
+def test_a_slower_machine_is_still_one_finding_once_pruned(bt):
+    store_history(bt, factor=since(1.4, "t", "check", at=5))
+    bt.run("prune", keep_builds=4)
+    assert brief(bt.view("changes")) == [("build", "", "machine")]
+
+
 def test_sections_that_come_and_go(bt):
     def factor(commit, key):
         return not (key == "Test" and commit < 6 or key == "Docs" and commit >= 13)

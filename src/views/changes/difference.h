@@ -53,7 +53,7 @@ const char *bt_flags_change(BtFlags *flags, guint command, const BtSides *sides)
 /* How many steps of a kind it takes to tell the machine's pace. */
 static inline guint bt_fewest_together(BtStepKind kind)
 {
-    return kind == BT_STEP_SECTION ? 3 : BT_FEWEST_TOGETHER;
+    return kind == BT_STEP_SECTION ? 3 : kind == BT_STEP_TARGET ? 5 : BT_FEWEST_TOGETHER;
 }
 
 /* Whether a section that usually takes this long has a say in that. */

@@ -7,6 +7,7 @@
 #define LEAST_SHARE 0.01  /* of all steps of its kind, for one that comes or goes */
 #define SPARSE_RATIO 1.75 /* for a cached file, of which few real compiles are known */
 #define SPARSE_SECONDS 2.0
+#define POOLED_NOISE 0.3
 enum { NEAR = 2, FEWEST_AFTER = 2, SPARSE = 4, MOST_SHIFTS = 2000 };
 
 typedef struct {
@@ -162,13 +163,18 @@ static bool is_worth_telling(const Search *search, const BtShift *shift)
     return !search->history->is_time || fabs(shift->after - shift->before) >= LEAST_SECONDS;
 }
 
+static void read_paced_row(const Search *search, BtStepKind kind, guint row, const double *pace)
+{
+    read_row(search, kind, row);
+    for (guint i = 0; i < search->history->columns; i++)
+        search->scratch[i] = search->series[i] / pace_at(pace, i);
+}
+
 static void search_row(const Search *search, BtStepKind kind, guint row, const double *pace)
 {
     const BtJobHistory *history = search->history;
 
-    read_row(search, kind, row);
-    for (guint i = 0; i < history->columns; i++)
-        search->scratch[i] = search->series[i] / pace_at(pace, i);
+    read_paced_row(search, kind, row, pace);
 
     /* Row 0 of the other kinds is no step. */
     size_t searched = history->of[kind].rows - (kind != BT_STEP_BUILD);
@@ -243,7 +249,7 @@ static void search_comings_and_goings(const Search *search, BtStepKind kind)
     }
 }
 
-/* Sections are too few for a pace of each build, so theirs is made of the moves alone. */
+/* A pace that is flat but for the moves. */
 static double *pace_of_moves(const Search *search)
 {
     double *pace = g_new(double, search->history->columns);
@@ -323,17 +329,38 @@ static BtStepKind choose_pacemaker(const BtJobHistory *history)
 {
     bool pruned = history->pruned[0] || history->of[BT_STEP_COMMAND].rows == 0;
 
-    return pruned && history->of[BT_STEP_TARGET].rows > BT_FEWEST_TOGETHER ? BT_STEP_TARGET
-                                                                           : BT_STEP_COMMAND;
+    return pruned && history->of[BT_STEP_TARGET].rows > bt_fewest_together(BT_STEP_TARGET)
+               ? BT_STEP_TARGET
+               : BT_STEP_COMMAND;
 }
 
 static void search_kind(const Search *search, BtStepKind kind, const double *pace)
 {
     for (guint row = 0; row < search->history->of[kind].rows; row++)
         search_row(search, kind, row, pace);
-    if (search->history->is_time &&
-        (kind == BT_STEP_SECTION || kind == BT_STEP_TARGET || kind >= BT_STEP_TEST))
+    if (search->history->is_time && (kind == BT_STEP_TARGET || kind >= BT_STEP_TEST))
         search_comings_and_goings(search, kind);
+}
+
+static double noise_at_pace(const Search *search, guint section, const double *pace)
+{
+    read_paced_row(search, BT_STEP_SECTION, section, pace);
+    return bt_relative_noise(search->scratch, search->history->columns);
+}
+
+/* A pace measured on so few is noisy, so it serves only where it takes most of a section's noise
+ * away: where builds go to a pool of quick and slow runners. */
+static void search_sections(const Search *search, const double *measured)
+{
+    g_autofree double *moved = pace_of_moves(search);
+
+    for (guint row = 0; row < search->history->of[BT_STEP_SECTION].rows; row++) {
+        bool pooled =
+            noise_at_pace(search, row, measured) < POOLED_NOISE * noise_at_pace(search, row, moved);
+        search_row(search, BT_STEP_SECTION, row, pooled ? measured : moved);
+    }
+    if (search->history->is_time)
+        search_comings_and_goings(search, BT_STEP_SECTION);
 }
 
 GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
@@ -350,10 +377,8 @@ GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
     find_moves(&search, choose_pacemaker(history), build_pace);
     find_moves(&search, BT_STEP_TEST, test_pace);
     find_moves(&search, BT_STEP_SECTION, section_pace);
-
-    g_autofree double *moved_pace = pace_of_moves(&search);
     search_kind(&search, BT_STEP_BUILD, NULL);
-    search_kind(&search, BT_STEP_SECTION, moved_pace);
+    search_sections(&search, section_pace);
     fold_into_moves(&search);
     for (int kind = BT_STEP_TARGET; kind < BT_STEP_KINDS; kind++)
         search_kind(&search, (BtStepKind)kind, kind == BT_STEP_TEST ? test_pace : build_pace);

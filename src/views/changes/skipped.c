@@ -93,7 +93,7 @@ static guint *mark_partial_builds(BtJobHistory *history, const Lifetime *lifetim
 {
     g_autofree double *done = g_new0(double, history->columns);
     g_autofree double *skipped = g_new0(double, history->columns);
-    guint *last_whole = g_new(guint, history->columns), whole = 0;
+    guint *last_whole = g_new0(guint, history->columns), whole = 0;
 
     for (guint row = 0; row < history->of[BT_STEP_COMMAND].rows; row++) {
         for (guint i = lifetimes[row].first; lifetimes[row].usual > 0 && i <= lifetimes[row].last;
