@@ -31,7 +31,7 @@ double *bt_measure_pace(const BtJobHistory *history, BtStepKind kind)
     g_autofree double *series = g_new(double, columns);
     g_autofree double *usual = g_new(double, rows);
     g_autofree double *ratios = g_new(double, rows);
-    double *pace = g_new(double, columns);
+    double *pace = g_new0(double, columns);
 
     for (guint row = 0; row < rows; row++) {
         for (guint i = 0; i < columns; i++)
@@ -252,7 +252,7 @@ static void search_comings_and_goings(const Search *search, BtStepKind kind)
 /* A pace that is flat but for the moves. */
 static double *pace_of_moves(const Search *search)
 {
-    double *pace = g_new(double, search->history->columns);
+    double *pace = g_new0(double, search->history->columns);
 
     for (guint column = 0; column < search->history->columns; column++) {
         pace[column] = 1;
