@@ -5,7 +5,7 @@
 #include "views/changes/search.h"
 #include "views/check/check.h"
 
-#define FALSE_ALARMS 0.002 /* for each build and kind of step, if noise is log-normal */
+#define FALSE_ALARMS 0.001 /* for each build and kind of step, if noise is log-normal */
 #define LEAST_NOISE 0.01   /* these three are logarithms */
 #define LEAST_RISE 0.05
 #define RUNNER_WORTH_TELLING 0.1
@@ -84,7 +84,9 @@ static void note_spikes(const Judge *judge, double noise, double *spikes)
 /* Student's t, nearly, for a tail that shrinks with the number of series. */
 static double noises_allowed(guint series, double freedom)
 {
-    return sqrt(freedom * expm1(2 * log(series / FALSE_ALARMS) / freedom));
+    double tail = 2 * log(series / FALSE_ALARMS), normal_squared = tail - log(2 * G_PI * tail);
+
+    return sqrt(freedom * expm1(normal_squared / (freedom - 0.5)));
 }
 
 /* The level since the last change before the fork point; *points tells how many it rests on. */

@@ -56,7 +56,7 @@ static void append_excess(const Page *page, const BtExcess *excess)
     } else {
         append_amounts(page, excess->metric, excess->bound, excess->value);
     }
-    if (excess->file) {
+    if (excess->file && !bt_equal(excess->file, excess->key)) {
         g_string_append(page->out, excess->kind == BT_STEP_COMMAND ? ", from " : ", above all ");
         append_name(page, excess->file);
     }
