@@ -3,6 +3,7 @@ project(buildtrend VERSION 0.1.0 LANGUAGES C)
 
 include(GNUInstallDirs)
 include(cmake/Embed.cmake)
+include(cmake/Web.cmake)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
@@ -56,6 +57,7 @@ buildtrend_embed(buildtrend_core bt_migration_1 src/store/migrations/1.sql)
 buildtrend_embed(buildtrend_core bt_embedded_site_css src/pages/site.css)
 buildtrend_embed(buildtrend_core bt_embedded_cdash_schema src/cdash/graphql/schema.graphql)
 buildtrend_embed(buildtrend_core bt_embedded_shell shell/buildtrend.sh)
+buildtrend_embed_web(buildtrend_core)
 
 add_executable(buildtrend src/cli/main.c)
 target_link_libraries(buildtrend PRIVATE buildtrend_core)

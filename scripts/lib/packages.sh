@@ -9,7 +9,7 @@ build_packages=(
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=(
     "${demo_packages[@]}" curl dash openssl locales nginx-light postgresql python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml shellcheck
-    ccache gfortran make meson time zsh zstd
+    ccache chromium gfortran make meson time zsh zstd
 )
 fuzz_packages=("${build_packages[@]}" clang libclang-rt-14-dev)
 lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)
@@ -41,13 +41,21 @@ install_packages() {
     return 1
 }
 
-# Installs the reference implementation of GraphQL, and eslint, into tests/oracle. Debian's npm
-# would displace a Node.js from elsewhere, so it is asked for only if there is none.
-install_node_packages() {
-    [[ -z ${BUILDTREND_NO_INSTALL-} ]] || return 0
+# Debian's npm would displace a Node.js from elsewhere, so it is asked for only if there is none.
+install_node() {
     if ! command -v node >/dev/null || ! command -v npm >/dev/null; then
         install_packages nodejs npm
     fi
-    [[ tests/oracle/node_modules/.package-lock.json -nt tests/oracle/package-lock.json ]] ||
-        npm ci --prefix tests/oracle --ignore-scripts --no-audit --no-fund
+}
+
+# Installs what the web UI needs, and the reference implementation of GraphQL.
+install_node_packages() {
+    local folder
+
+    [[ -z ${BUILDTREND_NO_INSTALL-} ]] || return 0
+    install_node
+    for folder in web tests/oracle; do
+        [[ $folder/node_modules/.package-lock.json -nt $folder/package-lock.json ]] ||
+            npm ci --prefix "$folder" --ignore-scripts --no-audit --no-fund
+    done
 }

@@ -6,6 +6,7 @@
 #include "pages/labels.h"
 #include "pages/latest.h"
 #include "pages/regressions.h"
+#include "pages/web.h"
 
 BT_DECLARE_EMBEDDED(bt_embedded_site_css);
 
@@ -151,6 +152,8 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
             styles |= UINT64_C(1) << jobs[i].layers->at[j].style;
     }
     g_string_append(out, "</main><footer>Made by buildtrend " BT_VERSION);
+    if (bt_web_is_built())
+        bt_append_link(g_string_append(out, " · "), "app/index.html", "Explore");
     bt_append_link(g_string_append(out, " · "), BT_FEED_FILE, "Feed of regressions");
     if (history_file)
         bt_append_link(g_string_append(out, " · The data: "), history_file, history_file);

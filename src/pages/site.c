@@ -3,10 +3,12 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/parallel.h"
+#include "pages/app.h"
 #include "pages/chart.h"
 #include "pages/index.h"
 #include "pages/labels.h"
 #include "pages/regressions.h"
+#include "pages/web.h"
 
 enum { MOST_THREADS = 8, MOST_READERS = 4 };
 
@@ -15,6 +17,7 @@ struct BtSite {
     GPtrArray *job_lists; /* own the jobs that the stacks refer to */
     GPtrArray *stacks;
     GPtrArray *findings; /* an array of BtFinding for each stack */
+    BtApp *app;          /* NULL if the web UI was not built */
 };
 
 /* What the store holds of one job. */
@@ -25,7 +28,7 @@ typedef struct {
 
 /* Shared by the threads that read. */
 typedef struct {
-    const BtSiteOptions *options;
+    const BtSite *site;
     const GPtrArray *jobs;
     Reading *readings;   /* one for each job */
     GAsyncQueue *stores; /* those that no thread is using */
@@ -46,7 +49,8 @@ BtSite *bt_site_new(const BtSiteOptions *options)
 
     *site = (BtSite){options, g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                      g_ptr_array_new_with_free_func((GDestroyNotify)bt_stack_free),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
+                     g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                     bt_web_is_built() ? bt_app_new(options->project, options->branch) : NULL};
     return site;
 }
 
@@ -55,6 +59,7 @@ void bt_site_free(BtSite *site)
     g_ptr_array_unref(site->findings);
     g_ptr_array_unref(site->stacks);
     g_ptr_array_unref(site->job_lists);
+    g_clear_pointer(&site->app, bt_app_free);
     g_free(site);
 }
 
@@ -65,15 +70,19 @@ static void keep_first_error(GError **first, GError *error)
 }
 
 /* Runs on several threads at once, each with a store of its own. */
-static bool read_job(BtStore *store, const BtJob *job, const BtSiteOptions *options,
-                     Reading *reading, GError **error)
+static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, Reading *reading,
+                     GError **error)
 {
-    reading->stack = bt_stack_load(store, job, options->branch, options->include_failed, error);
+    const BtSiteOptions *options = site->options;
+
+    reading->stack =
+        bt_stack_load(store, job, options->branch, NULL, options->include_failed, error);
     if (!reading->stack)
         return false;
     BtFindingQuery query = {.branch = options->branch, .line = reading->stack->line};
     reading->findings = bt_find_changes(store, job, &query, error);
-    return reading->findings != NULL;
+    return reading->findings &&
+           (!site->app || bt_app_add_job(site->app, store, reading->stack, error));
 }
 
 static void read_one(void *data, guint index)
@@ -85,7 +94,7 @@ static void read_one(void *data, guint index)
         return;
     bt_progress("Reading job %u of %u", index + 1, readers->jobs->len);
     BtStore *store = g_async_queue_pop(readers->stores);
-    if (!read_job(store, readers->jobs->pdata[index], readers->options, &readers->readings[index],
+    if (!read_job(store, readers->jobs->pdata[index], readers->site, &readers->readings[index],
                   &error))
         keep_first_error(&readers->error, error);
     g_async_queue_push(readers->stores, store);
@@ -132,14 +141,14 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
         return false;
     g_ptr_array_add(site->job_lists, jobs);
     g_autofree Reading *readings = g_new0(Reading, jobs->len + 1);
-    Readers readers = {site->options, jobs, readings};
+    Readers readers = {site, jobs, readings};
 
     read_all(&readers, store);
     for (guint i = 0; i < jobs->len; i++)
         add_reading(site, &readings[i]);
     if (readers.error)
         g_propagate_error(error, readers.error);
-    return !readers.error;
+    return !readers.error && (!site->app || bt_app_end_store(site->app, store, error));
 }
 
 guint bt_site_job_count(const BtSite *site)
@@ -221,6 +230,7 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
     bt_append_feed(feed, jobs, count);
     /* The page goes last, so that it never refers to a chart that is not there. */
     bool ok = write_charts(folder, jobs, count, error) &&
+              (!site->app || bt_app_write(site->app, folder, error)) &&
               write_file(folder, "feed", "xml", feed, error) &&
               write_file(folder, "index", "html", page, error);
 

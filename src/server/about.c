@@ -1,5 +1,6 @@
 /* What the server says of itself: the front page, whether it is well, and its figures. */
 #include "base/text.h"
+#include "pages/web.h"
 #include "server/metrics.h"
 #include "server/route.h"
 #include "views/view.h"
@@ -49,15 +50,20 @@ static void append_own_url(GString *out, const BtCall *call)
     bt_append_printable(out, bt_or(host, call->listener->url));
 }
 
-/* A browser gets the same text, and a link. */
+/* A browser gets the web UI, or if that was not built the same text as others. */
 static bool show_front(const BtCall *call, const char *text, GError **error)
 {
     bt_response_set_header(call->response, "Vary", "Accept");
     if (!strstr(bt_or(bt_request_header(call->request, "Accept"), ""), "text/html"))
         return bt_response_set_text(call->response, BT_MEDIA_TEXT, text, error);
 
+    if (bt_web_is_built())
+        return bt_call_send_web_file(call, "index.html", error);
+
     g_autoptr(GString) body = g_string_new(NULL);
-    g_string_printf(body, "<p><a href=\"signin\">Sign %s</a></p>\n<pre>",
+    g_string_printf(body,
+                    "<p>This buildtrend was built without its web UI, which needs npm. "
+                    "<a href=\"signin\">Sign %s</a></p>\n<pre>",
                     call->caller->token ? "out" : "in");
     bt_append_html(body, text);
     g_string_append(body, "</pre>\n");
@@ -91,6 +97,6 @@ const BtRoute bt_route_front = {
     .methods = BT_CHOICES("GET"),
     .access = BT_STORE_READ,
     .shown = "/",
-    .summary = "Show this page",
+    .summary = "Show the web UI to a browser, else this page",
     .handle = get_front,
 };

@@ -1,5 +1,6 @@
 /* The REST API: the views, and `import`. */
 #include "base/text.h"
+#include "server/compress.h"
 #include "server/route.h"
 #include "views/view.h"
 
@@ -34,6 +35,7 @@ static bool get_view(const BtCall *call, GError **error)
     if (!lease || !bt_view_run(view, lease->store, params, &output, error))
         return false;
     call->response->media_type = output.media_type;
+    bt_response_compress(call->request, call->response);
     return true;
 }
 

@@ -23,6 +23,7 @@ const BtRoute *const bt_routes[] = {
     &bt_route_view,
     &bt_route_health,
     &bt_route_metrics,
+    &bt_route_web,
     &bt_route_front,
     NULL,
 };

@@ -29,7 +29,8 @@ typedef struct {
 /* NULL-terminated. The first whose pattern matches takes the request. */
 extern const BtRoute *const bt_routes[];
 extern const BtRoute bt_route_submit, bt_route_graphql, bt_route_import, bt_route_view,
-    bt_route_health, bt_route_metrics, bt_route_session, bt_route_signin, bt_route_front;
+    bt_route_health, bt_route_metrics, bt_route_session, bt_route_signin, bt_route_web,
+    bt_route_front;
 extern const BtRoute bt_route_file, bt_route_file_by_id, bt_route_old_file, bt_route_image,
     bt_route_attachment;
 extern const BtRoute bt_route_cdash_index, bt_route_cdash_tests, bt_route_cdash_summary,
@@ -48,6 +49,9 @@ GHashTable *bt_call_read_form(const BtCall *call, GError **error);
 /* Makes a page with no scripts the whole body. Both texts are HTML. */
 bool bt_response_set_page(BtResponse *response, const char *title, const char *body,
                           GError **error);
+
+/* Answers with one of pages/web.h's files. */
+bool bt_call_send_web_file(const BtCall *call, const char *name, GError **error);
 
 /* Stores the request's body, which messages call `name`, whole or not at all. */
 bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOptions *options,

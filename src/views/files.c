@@ -1,6 +1,7 @@
 #include "views/files.h"
 
 #include "base/text.h"
+#include "store/steps.h"
 #include "views/cells.h"
 #include "views/choice.h"
 #include "views/table.h"
@@ -18,15 +19,11 @@ static const BtParamSpec params[] = {
 };
 
 static const BtColumn columns[] = {
-    {"id", BT_COLUMN_NUMBER, BT_BRIEF},
-    {"name", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
-    {"kind", BT_COLUMN_TEXT, BT_BRIEF},
-    {"size", BT_COLUMN_BYTES, BT_BRIEF},
-    {"url", BT_COLUMN_TEXT, BT_BRIEF},
-    {"type", BT_COLUMN_TEXT},
-    {"sha1", BT_COLUMN_TEXT},
-    {"subproject", BT_COLUMN_TEXT},
-    {NULL},
+    {"id", BT_COLUMN_NUMBER, BT_BRIEF}, {"name", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
+    {"kind", BT_COLUMN_TEXT, BT_BRIEF}, {"size", BT_COLUMN_BYTES, BT_BRIEF},
+    {"url", BT_COLUMN_TEXT, BT_BRIEF},  {"type", BT_COLUMN_TEXT},
+    {"sha1", BT_COLUMN_TEXT},           {"subproject", BT_COLUMN_TEXT},
+    {"test", BT_COLUMN_TEXT},           {NULL},
 };
 
 const BtStoredFile *bt_choose_file(const GPtrArray *files, const char *name, GError **error)
@@ -48,10 +45,17 @@ const BtStoredFile *bt_choose_file(const GPtrArray *files, const char *name, GEr
     return numbered;
 }
 
+static bool note_name(void *names, const BtTest *test)
+{
+    g_ptr_array_add(names, g_strdup(test->name));
+    return true;
+}
+
 static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
     g_autoptr(GPtrArray) files = build ? bt_store_find_files(call->store, build, error) : NULL;
+    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func(g_free); /* names, by position */
 
     for (guint i = 0; files && i < files->len; i++) {
         const BtStoredFile *it = files->pdata[i];
@@ -60,6 +64,12 @@ static bool run(const BtViewCall *call, GError **error)
             !bt_is_wanted(bt_params_get_all(call->params, "subproject"), it->subproject))
             continue;
 
+        bool of_test = it->owner_kind == BT_STEP_TEST;
+        if (of_test && tests->len == 0 &&
+            !bt_store_each_test(call->store, build, note_name, tests, error))
+            return false;
+        const char *test =
+            of_test && it->owner_position < tests->len ? tests->pdata[it->owner_position] : NULL;
         g_autofree char *url =
             bt_equal(it->kind, "url")
                 ? bt_store_read_text(call->store, it->blob, error)
@@ -69,7 +79,7 @@ static bool run(const BtViewCall *call, GError **error)
         if (!bt_table_add(call->table,
                           BT_VALUES(bt_int(it->id), bt_text(it->name), bt_text(it->kind),
                                     bt_int(it->size), bt_text(url), bt_text(it->type),
-                                    bt_text(it->sha1), bt_text(it->subproject))))
+                                    bt_text(it->sha1), bt_text(it->subproject), bt_text(test))))
             break;
     }
     return files != NULL;

@@ -189,10 +189,10 @@ static bool choose_builds(Loader *loader, bool include_failed)
     return any_bare;
 }
 
-BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, bool include_failed,
-                       GError **error)
+BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
+                       bool include_failed, GError **error)
 {
-    BtLine *line = bt_line_load(store, job, branch, NULL, error);
+    BtLine *line = bt_line_load(store, job, branch, group, error);
     if (!line)
         return NULL;
 

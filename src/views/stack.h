@@ -39,8 +39,8 @@ typedef struct {
 
 /* A CTest build with no sections is banded by its Configure, Build and Test parts.
  * With `include_failed`, a point whose builds all failed counts, by the newest of them. */
-BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, bool include_failed,
-                       GError **error);
+BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
+                       bool include_failed, GError **error);
 void bt_stack_free(BtStack *stack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStack, bt_stack_free)
 

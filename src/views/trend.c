@@ -8,6 +8,7 @@ static const BtParamSpec params[] = {
     {"step", "STEP", "What to follow (default: whatever has the key)", bt_step_kind_names},
     {"key", "KEY", "Its key, as the view of such steps gives it"},
     {"metric", "METRIC", "seconds (the default), cpu_seconds, peak_rss, size or a measurement"},
+    {"every-job", NULL, "Follow it in every job of the project, one after the other"},
     {NULL},
 };
 
@@ -57,6 +58,21 @@ static void add_points(BtTable *table, const BtLine *line, const GArray *samples
     }
 }
 
+static bool add_job(const BtViewCall *call, const BtJob *job, BtStepKind kind, GError **error)
+{
+    g_autoptr(GArray) samples =
+        bt_store_find_samples(call->store, job->id, kind, bt_params_get(call->params, "key"),
+                              bt_or(bt_params_get(call->params, "metric"), "seconds"), error);
+    if (!samples || samples->len == 0)
+        return samples != NULL;
+
+    g_autoptr(BtLine) line = bt_line_load(call->store, job, bt_params_get(call->params, "branch"),
+                                          bt_params_get(call->params, "group"), error);
+    if (line)
+        add_points(call->table, line, samples);
+    return line != NULL;
+}
+
 /* The chosen build stands for its job. */
 static bool run(const BtViewCall *call, GError **error)
 {
@@ -65,21 +81,15 @@ static bool run(const BtViewCall *call, GError **error)
 
     if (!build || !find_kind(call, build, &kind, error))
         return false;
-    g_autoptr(GPtrArray) jobs =
-        bt_store_find_jobs(call->store, &(BtBuildFilter){.job_id = build->job_id}, error);
-    if (!jobs)
-        return false;
-    g_autoptr(BtLine) line =
-        bt_line_load(call->store, jobs->pdata[0], bt_params_get(call->params, "branch"),
-                     bt_params_get(call->params, "group"), error);
-    if (!line)
-        return false;
-    g_autoptr(GArray) samples =
-        bt_store_find_samples(call->store, build->job_id, kind, bt_params_get(call->params, "key"),
-                              bt_or(bt_params_get(call->params, "metric"), "seconds"), error);
-    if (samples)
-        add_points(call->table, line, samples);
-    return samples != NULL;
+    BtBuildFilter filter = {.project = build->project};
+    if (!bt_params_is_set(call->params, "every-job"))
+        filter.job_id = build->job_id;
+    g_autoptr(GPtrArray) jobs = bt_store_find_jobs(call->store, &filter, error);
+    for (guint i = 0; jobs && i < jobs->len; i++) {
+        if (!add_job(call, jobs->pdata[i], kind, error))
+            return false;
+    }
+    return jobs != NULL;
 }
 
 const BtView bt_view_trend = {

@@ -5,24 +5,14 @@
 #include "views/files.h"
 #include "views/table.h"
 
-extern const BtView bt_view_builds, bt_view_sections, bt_view_targets, bt_view_commands,
-    bt_view_tests, bt_view_headers, bt_view_diagnostics, bt_view_trend, bt_view_changes,
-    bt_view_compare, bt_view_summary;
+extern const BtView bt_view_jobs, bt_view_stack, bt_view_builds, bt_view_sections, bt_view_targets,
+    bt_view_commands, bt_view_tests, bt_view_headers, bt_view_diagnostics, bt_view_trend,
+    bt_view_changes, bt_view_compare, bt_view_summary;
 
 const BtView *const bt_views[] = {
-    &bt_view_builds,
-    &bt_view_sections,
-    &bt_view_targets,
-    &bt_view_commands,
-    &bt_view_tests,
-    &bt_view_headers,
-    &bt_view_diagnostics,
-    &bt_view_files,
-    &bt_view_trend,
-    &bt_view_changes,
-    &bt_view_compare,
-    &bt_view_summary,
-    NULL,
+    &bt_view_jobs,  &bt_view_builds,  &bt_view_sections,    &bt_view_targets, &bt_view_commands,
+    &bt_view_tests, &bt_view_headers, &bt_view_diagnostics, &bt_view_files,   &bt_view_trend,
+    &bt_view_stack, &bt_view_changes, &bt_view_compare,     &bt_view_summary, NULL,
 };
 
 const BtView *bt_view_find(const char *name)

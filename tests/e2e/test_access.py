@@ -336,7 +336,6 @@ def test_a_session_only_reads(server, bt):
 
 def test_the_sign_in_form(server, bt):
     secret = project_token(bt, "read", project="<b>")
-    assert '<a href="signin">' in server.get("/", headers={"Accept": "text/html"}).text
     assert 'name="token"' in server.get("/signin").text
     assert "unknown" in server.request("POST", "/signin", b"token=%00%zz", status=401).text
     reply = server.request("POST", "/signin", f"token=+{secret}%0A".encode(), status=303)

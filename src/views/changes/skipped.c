@@ -112,9 +112,10 @@ static guint *mark_partial_builds(BtJobHistory *history, const Lifetime *lifetim
 void bt_job_history_mark_skipped(BtJobHistory *history)
 {
     guint commands = history->of[BT_STEP_COMMAND].rows, columns = history->columns;
+    size_t target_cells = (size_t)history->of[BT_STEP_TARGET].rows * columns;
 
     history->partial = g_new0(bool, columns);
-    history->target_partial = g_new0(bool, (size_t)history->of[BT_STEP_TARGET].rows *columns);
+    history->target_partial = g_new0(bool, target_cells);
     if (!history->is_time || commands == 0)
         return;
     if (uses_cache(history))

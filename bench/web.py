@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Time the web UI on a large synthetic build, against fetching the build's commands."""
+
+import json
+import subprocess
+
+from common import HERE, arguments, fetch, fresh_store, serving, write_build
+
+ROUNDS = 3
+TITLES = {"summary": "timeline drawn", "table": "commands listed", "filter": "slowest keystroke"}
+
+
+def main() -> None:
+    args = arguments(__doc__, engines=False).parse_args()
+    with fresh_store("sqlite") as (scratch, db):
+        xml = write_build(scratch, 0, args.commands)
+        subprocess.run([args.binary, "import", "--db", db, xml], check=True, capture_output=True)
+        with serving(args.binary, db) as url:
+            baseline = 1000 * min(fetch(f"{url}/api/commands?build=1")[0] for _ in range(ROUNDS))
+            command = ["node", str(HERE.parent / "web" / "tests" / "speed.js"), url]
+            rounds = [json.loads(subprocess.check_output(command)) for _ in range(ROUNDS)]
+    print(f"Synthetic build of {args.commands} commands; the quickest of {ROUNDS}")
+    print(f"GET /api/commands: {baseline:.0f} ms")
+    for name, title in TITLES.items():
+        best = min(times[name] for times in rounds)
+        print(f"{title}: {best:.0f} ms, ratio {best / baseline:.2f}")
+
+
+if __name__ == "__main__":
+    main()

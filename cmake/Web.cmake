@@ -1,0 +1,42 @@
+# Bundles web/ and embeds it. Without npm, empty files are embedded and all else works as usual.
+option(BUILDTREND_WEB "Build the web UI, which needs npm" ON)
+find_program(BUILDTREND_NPM npm)
+
+function(buildtrend_bundle_web out problem)
+  set(web "${PROJECT_SOURCE_DIR}/web")
+  set(status 0)
+  if(NOT BUILDTREND_WEB)
+    set(${problem} "BUILDTREND_WEB is off" PARENT_SCOPE)
+    return()
+  elseif(NOT BUILDTREND_NPM)
+    set(${problem} "npm was not found" PARENT_SCOPE)
+    return()
+  endif()
+  if("${web}/package-lock.json" IS_NEWER_THAN "${web}/node_modules/.package-lock.json")
+    execute_process(COMMAND "${BUILDTREND_NPM}" ci --ignore-scripts --no-audit --no-fund
+      WORKING_DIRECTORY "${web}" RESULT_VARIABLE status OUTPUT_QUIET)
+  endif()
+  if(NOT status EQUAL 0)
+    set(${problem} "npm could not install its packages" PARENT_SCOPE)
+    return()
+  endif()
+  execute_process(COMMAND "${web}/node_modules/.bin/esbuild" src/app.tsx --bundle --minify
+    --target=es2022 --log-level=warning "--outdir=${out}"
+    WORKING_DIRECTORY "${web}" COMMAND_ERROR_IS_FATAL ANY)
+endfunction()
+
+function(buildtrend_embed_web target)
+  set(out "${PROJECT_BINARY_DIR}/web")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/src/*")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} web/package-lock.json)
+
+  buildtrend_bundle_web("${out}" problem)
+  if(problem)
+    message(WARNING "Building without the web UI: ${problem}. Everything else works.")
+    file(WRITE "${out}/app.js" "")
+    file(WRITE "${out}/app.css" "")
+  endif()
+  buildtrend_embed(${target} bt_web_page web/index.html)
+  buildtrend_embed(${target} bt_web_script "${out}/app.js")
+  buildtrend_embed(${target} bt_web_style "${out}/app.css")
+endfunction()

@@ -1,0 +1,18 @@
+/* The web UI of the static site, in its folder app/, with the views that it reads as files.
+ * web/src/site.ts is the other end. */
+#pragma once
+
+#include "views/stack.h"
+
+typedef struct BtApp BtApp;
+
+/* `project` and `branch` are lent, and may be NULL. */
+BtApp *bt_app_new(const char *project, const char *branch);
+void bt_app_free(BtApp *app);
+
+/* Several threads may add jobs at once, each with its own twin of the store. */
+bool bt_app_add_job(BtApp *app, BtStore *store, const BtStack *stack, GError **error);
+/* Follows the last job of each store. */
+bool bt_app_end_store(BtApp *app, BtStore *store, GError **error);
+/* Also removes the data that an earlier run left there. */
+bool bt_app_write(const BtApp *app, const char *site_folder, GError **error);

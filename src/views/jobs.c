@@ -1,0 +1,100 @@
+#include "base/text.h"
+#include "views/cells.h"
+#include "views/choice.h"
+#include "views/line.h"
+#include "views/table.h"
+
+enum { RECENT_POINTS = 30 };
+
+static const BtColumn columns[] = {
+    {"job", BT_COLUMN_NUMBER},
+    {"project", BT_COLUMN_TEXT, BT_BRIEF},
+    {"site", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
+    {"name", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
+    {"group", BT_COLUMN_TEXT},
+    {"branch", BT_COLUMN_TEXT},
+    {"build", BT_COLUMN_NUMBER, BT_BRIEF},
+    {"status", BT_COLUMN_TEXT, BT_BRIEF},
+    {"seconds", BT_COLUMN_SECONDS, BT_BRIEF},
+    {"start", BT_COLUMN_TIME, BT_BRIEF},
+    {"commit", BT_COLUMN_COMMIT, BT_BRIEF},
+    {"subject", BT_COLUMN_TEXT},
+    {"targets", BT_COLUMN_NUMBER},
+    {"recent", BT_COLUMN_JSON},
+    {"groups", BT_COLUMN_JSON},
+    {"branches", BT_COLUMN_JSON},
+    {NULL},
+};
+
+static BtValue recent_cell(GString *out, const GArray *points)
+{
+    g_string_assign(out, "[");
+    for (guint i = points->len - MIN(points->len, RECENT_POINTS); i < points->len; i++) {
+        const BtBuild *build = bt_point_counted_build(&g_array_index(points, BtPoint, i));
+        if (build && !isnan(build->seconds))
+            bt_append_double(g_string_append(out, out->len > 1 ? "," : ""), build->seconds);
+    }
+    return bt_text(g_string_append_c(out, ']')->str);
+}
+
+/* The different texts that the builds have at `offset`, the most recent first. */
+static BtValue distinct_cell(GString *out, const GPtrArray *builds, size_t offset)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+
+    for (guint i = 0; i < builds->len; i++) {
+        char *text = G_STRUCT_MEMBER(char *, builds->pdata[i], offset);
+        if (text && g_hash_table_add(seen, text))
+            g_ptr_array_add(texts, text);
+    }
+    g_ptr_array_add(texts, NULL);
+    return bt_labels_cell(out, (const char *const *)texts->pdata);
+}
+
+static void add_job(BtTable *table, const BtJob *job, const BtLine *line)
+{
+    const GArray *points = line->points;
+    const GPtrArray *newest =
+        points->len ? g_array_index(points, BtPoint, points->len - 1).builds : line->builds;
+    const BtBuild *it = newest->pdata[0];
+    g_autoptr(GString) recent = g_string_new(NULL);
+    g_autoptr(GString) groups = g_string_new(NULL);
+    g_autoptr(GString) branches = g_string_new(NULL);
+
+    bt_table_add(table,
+                 BT_VALUES(bt_int(job->id), bt_text(job->project), bt_text(job->site),
+                           bt_text(job->name), bt_text(it->group), bt_text(it->branch),
+                           bt_int(it->id), bt_text(it->failed ? "failed" : "passed"),
+                           bt_real(it->seconds), bt_int(it->start_ms), bt_text(it->commit),
+                           bt_text(it->subject), bt_int(it->targets), recent_cell(recent, points),
+                           distinct_cell(groups, line->builds, offsetof(BtBuild, group)),
+                           distinct_cell(branches, line->builds, offsetof(BtBuild, branch))));
+}
+
+/* A job with nothing on the default branch shows its newest build of any. */
+static bool run(const BtViewCall *call, GError **error)
+{
+    BtBuildFilter filter;
+    g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, error)
+                                    ? bt_store_find_jobs(call->store, &filter, error)
+                                    : NULL;
+
+    for (guint i = 0; jobs && i < jobs->len; i++) {
+        g_autoptr(BtLine) line =
+            bt_line_load(call->store, jobs->pdata[i], filter.branch, filter.group, error);
+        if (!line)
+            return false;
+        if (filter.branch ? line->points->len > 0 : line->builds->len > 0)
+            add_job(call->table, jobs->pdata[i], line);
+    }
+    return jobs != NULL;
+}
+
+const BtView bt_view_jobs = {
+    .name = "jobs",
+    .summary = "List the jobs, each with its latest build and recent times",
+    .examples = "buildtrend jobs --project solver",
+    .columns = columns,
+    .run = run,
+};

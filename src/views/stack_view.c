@@ -1,0 +1,149 @@
+#include "views/stack_view.h"
+
+#include "base/text.h"
+#include "store/steps.h"
+#include "views/choice.h"
+#include "views/table.h"
+
+#include <stdlib.h>
+
+/* Targets are read build by build, so only so many of the newest commits are banded by them. */
+enum { MOST_TARGETS_READ = 300000, FEWEST_POINTS = 20 };
+
+static const BtParamSpec params[] = {
+    {"by", "WHAT", "What the bands are (default: section)", BT_CHOICES("section", "label", "type")},
+    {NULL},
+};
+
+static const BtColumn columns[] = {
+    {"build", BT_COLUMN_NUMBER, BT_BRIEF}, {"commit", BT_COLUMN_COMMIT, BT_BRIEF | BT_MATCHED},
+    {"subject", BT_COLUMN_TEXT},           {"start", BT_COLUMN_TIME},
+    {"status", BT_COLUMN_TEXT, BT_BRIEF},  {"seconds", BT_COLUMN_SECONDS, BT_BRIEF},
+    {"bands", BT_COLUMN_JSON, BT_BRIEF},   {NULL},
+};
+
+static void append_band(GString *bands, const char *key, int depth, double seconds)
+{
+    if (!isfinite(seconds))
+        return;
+    bt_append_json_string(g_string_append(bands, bands->len > 1 ? ",[" : "["), key);
+    bt_append_int(g_string_append_c(bands, ','), depth);
+    bt_append_double(g_string_append_c(bands, ','), bt_tidy(seconds));
+    g_string_append_c(bands, ']');
+}
+
+static void add_point(BtTable *table, const BtStackPoint *point, GString *bands)
+{
+    const BtBuild *build = point->build;
+
+    bt_table_add(table,
+                 BT_VALUES(bt_int(build->id), bt_text(build->commit), bt_text(build->subject),
+                           bt_int(build->start_ms), bt_text(build->failed ? "failed" : "passed"),
+                           bt_real(point->seconds), bt_text(g_string_append_c(bands, ']')->str)));
+}
+
+void bt_stack_add_rows(BtTable *table, const BtStack *stack)
+{
+    g_autoptr(GString) bands = g_string_new(NULL);
+
+    for (guint i = 0; i < stack->points->len; i++) {
+        const BtStackPoint *point = bt_stack_point(stack, i);
+        g_string_assign(bands, "[");
+        for (guint j = 0; j < point->cells->len; j++) {
+            const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, j);
+            append_band(bands, cell->band->key, cell->band->depth, cell->seconds);
+        }
+        add_point(table, point, bands);
+    }
+}
+
+typedef struct {
+    bool by_label;
+    GTree *sums; /* a band's key to its seconds */
+} Banding;
+
+static int by_text(const void *a, const void *b)
+{
+    return g_strcmp0(*(char *const *)a, *(char *const *)b);
+}
+
+/* A target's labels make one band together, so that the bands add up. */
+static char *band_of(const BtTarget *target, bool by_label)
+{
+    if (!by_label || !target->labels[0])
+        return g_strdup(by_label ? "(no label)" : bt_target_type(target->cmake_type));
+    g_auto(GStrv) labels = g_strdupv((char **)target->labels);
+    qsort(labels, g_strv_length(labels), sizeof *labels, by_text);
+    return g_strjoinv(", ", labels);
+}
+
+static bool take_target(void *context, const BtTarget *target)
+{
+    const Banding *banding = context;
+    g_autofree char *key = band_of(target, banding->by_label);
+    double *sum = g_tree_lookup(banding->sums, key);
+
+    if (!sum)
+        g_tree_insert(banding->sums, g_steal_pointer(&key), sum = g_new0(double, 1));
+    *sum += fmax(bt_ms_to_seconds(target->duration_ms), 0);
+    return true;
+}
+
+static int compare_keys(const void *a, const void *b, G_GNUC_UNUSED void *context)
+{
+    return g_strcmp0(a, b);
+}
+
+static gboolean append_sum(void *key, void *sum, void *bands)
+{
+    append_band(bands, key, 0, *(double *)sum);
+    return false;
+}
+
+static bool add_target_rows(const BtViewCall *call, const BtStack *stack, bool by_label,
+                            GError **error)
+{
+    guint first = stack->points->len;
+
+    for (int64_t read = 0;
+         first > 0 && (read < MOST_TARGETS_READ || stack->points->len - first < FEWEST_POINTS);)
+        read += bt_stack_point(stack, --first)->build->targets;
+    for (guint i = first; i < stack->points->len; i++) {
+        g_autoptr(GTree) sums = g_tree_new_full(compare_keys, NULL, g_free, g_free);
+        g_autoptr(GString) bands = g_string_new("[");
+
+        if (!bt_store_each_target(call->store, bt_stack_point(stack, i)->build, take_target,
+                                  &(Banding){by_label, sums}, error))
+            return false;
+        g_tree_foreach(sums, append_sum, bands);
+        add_point(call->table, bt_stack_point(stack, i), bands);
+    }
+    return true;
+}
+
+/* The chosen build stands for its job. */
+static bool run(const BtViewCall *call, GError **error)
+{
+    const char *by = bt_or(bt_params_get(call->params, "by"), "section");
+    g_autoptr(GPtrArray) jobs = bt_choose_job(call, error);
+    g_autoptr(BtStack) stack =
+        jobs ? bt_stack_load(call->store, jobs->pdata[0], bt_params_get(call->params, "branch"),
+                             bt_params_get(call->params, "group"), false, error)
+             : NULL;
+
+    if (!stack)
+        return false;
+    if (!bt_equal(by, "section"))
+        return add_target_rows(call, stack, bt_equal(by, "label"), error);
+    bt_stack_add_rows(call->table, stack);
+    return true;
+}
+
+const BtView bt_view_stack = {
+    .name = "stack",
+    .summary = "Give a job's time at each commit, in bands: the data of its chart",
+    .examples = "buildtrend stack --name gcc_13 --by type --format json",
+    .params = params,
+    .columns = columns,
+    .run = run,
+};

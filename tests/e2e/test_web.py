@@ -1,0 +1,97 @@
+"""The web UI in Chromium, served and static. The checks themselves are in web/tests/ui.js."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.request import Request, urlopen
+
+import ctest_xml as x
+import pytest
+from harness import ROOT
+from slow_history import since, store_history
+
+MARKUP = "<img src=x onerror=alert(1)>"
+PREFIX = "/tools/ci"
+
+pytestmark = [
+    pytest.mark.sqlite_only,
+    pytest.mark.skipif(
+        not shutil.which(os.environ.get("BUILDTREND_CHROMIUM", "chromium"))
+        or not (ROOT / "web" / "node_modules").is_dir(),
+        reason="needs Chromium, and `npm ci` in web",
+    ),
+]
+
+
+@pytest.fixture
+def builds(bt):
+    store_history(bt, factor=since(5, "t2/f1"))
+    targets = [
+        x.target("=quick", x.command("a.o", 1000), kind="STATIC_LIBRARY", tags=["core"]),
+        x.target("slow", x.command("b.o", 9000), kind="SHARED_LIBRARY"),
+        x.target("mocks", x.command("c.o", 5000), kind="STATIC_LIBRARY", tags=["test"]),
+        x.target("tool", x.command("d.o", 7000)),
+    ]
+    x.store(bt, x.build_xml(*targets, name="mixed"), x.test_xml(x.test(MARKUP), name="mixed"))
+
+
+@pytest.fixture
+def under_sub_path(server):
+    """The address of a proxy that has the server below PREFIX, and nothing elsewhere."""
+
+    class Proxy(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if not self.path.startswith(PREFIX + "/"):
+                return self.send_error(404)
+            url = server.url + self.path.removeprefix(PREFIX)
+            with urlopen(Request(url, headers=dict(self.headers))) as reply:
+                self.send_response_only(reply.status)
+                for name, value in reply.headers.items():
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(reply.read())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
+        threading.Thread(target=proxy.serve_forever).start()
+        yield f"http://127.0.0.1:{proxy.server_port}{PREFIX}/"
+        proxy.shutdown()
+
+
+def check_in_browser(url):
+    command = ["node", ROOT / "web" / "tests" / "ui.js", url]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_served_in_a_browser(builds, under_sub_path):
+    check_in_browser(under_sub_path)
+
+
+def test_static_in_a_browser(bt, builds):
+    bt.run("pages", db=bt.env["BUILDTREND_DB"], out="site")
+    assert 'href="app/index.html"' in (bt.folder / "site" / "index.html").read_text()
+    check_in_browser((bt.folder / "site" / "app" / "index.html").as_uri())
+
+
+def test_the_page_allows_nothing_inline_and_no_other_host(server):
+    policy = server.get("/", headers={"Accept": "text/html"}).headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy and "*" not in policy
+
+
+def test_replies_are_compressed_only_for_clients_that_take_it(builds, server):
+    def fetch(encoding):
+        url = f"{server.url}/api/commands?build=1"
+        with urlopen(Request(url, headers={"Accept-Encoding": encoding})) as reply:
+            return reply.read()
+
+    assert gzip.decompress(fetch("br, gzip")) == fetch("gzip;q=0") == fetch("identity")
+
+
+def test_jobs_and_stack_follow_the_newest_builds(bt, builds):
+    assert [(job["name"], job["build"]) for job in bt.view("jobs")] == [("gcc", 16), ("mixed", 17)]
+    [point] = bt.view("stack", name="mixed", by="type")
+    assert point["bands"] == [["executable", 0, 7], ["library", 0, 15]]

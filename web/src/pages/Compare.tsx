@@ -1,0 +1,137 @@
+import { useMemo } from "preact/hooks";
+import { isStatic, loadBuild, view } from "../data";
+import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs } from "../parts/basics";
+import { Table } from "../parts/Table";
+import type { Column } from "../parts/table-model";
+import { link, stepLink } from "../route";
+import type { Build, Difference } from "../rows";
+import { amount, buildLabel, METRIC_TITLES } from "../units";
+
+export const METRIC_OPTIONS = ["seconds", "cpu_seconds", "peak_rss", "size"].map(
+  (name): [string, string] => [name, METRIC_TITLES[name]],
+);
+
+function columnsOf(build: number, metric: string): Column<Difference>[] {
+  const total = metric === "peak_rss" ? "max" : "sum";
+  return [
+    {
+      id: "key",
+      title: "Name",
+      get: (row) => row.key,
+      render: (row) =>
+        /^\(.*\)$/.test(row.key) ? (
+          row.key
+        ) : (
+          <a href={stepLink(row.after === null ? row.base : build, row.step, row.key)}>{row.key}</a>
+        ),
+    },
+    {
+      id: "cause",
+      title: "Cause",
+      get: (row) => row.cause,
+      facet: true,
+      render: (row) => <Badge>{row.cause}</Badge>,
+    },
+    { id: "before", title: "Before", get: (row) => row.before, metric, total },
+    { id: "after", title: "After", get: (row) => row.after, metric, total },
+    {
+      id: "delta",
+      title: "Change",
+      get: (row) => row.delta,
+      metric,
+      total,
+      render: (row) => <Delta value={row.delta} metric={metric} />,
+    },
+    { id: "note", title: "Note", get: (row) => row.note },
+  ];
+}
+
+function Breakdown({
+  all,
+  build,
+  metric,
+  query,
+}: {
+  all: Difference[];
+  build: number;
+  metric: string;
+  query: URLSearchParams;
+}) {
+  const steps = useMemo(
+    () => [...new Set(all.map((row) => row.step))].filter((step) => step !== "build"),
+    [all],
+  );
+  const step =
+    [query.get("step"), "command", steps[0]].find((name) => name && steps.includes(name)) ?? "";
+  const rows = useMemo(
+    () =>
+      all.filter((row) => row.step === step).sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta)),
+    [all, step],
+  );
+  const columns = useMemo(() => columnsOf(build, metric), [build, metric]);
+  const options = steps.map((name): [string, string] => [name, `By ${name}`]);
+
+  if (!step) return <Empty>These builds have no steps with this metric.</Empty>;
+  return (
+    <>
+      <Tabs label="Breakdown" param="step" value={step} options={options} />
+      <Card>
+        <Table noun={step} sort="" {...{ rows, columns, query }} />
+      </Card>
+    </>
+  );
+}
+
+const Side = ({ title, build }: { title: string; build: Build }) => (
+  <div>
+    <dt>
+      {title}: <a href={link("build", { build: build.id })}>{buildLabel(build.commit, build.id)}</a>{" "}
+      {build.subject}
+    </dt>
+    <dd>{amount(build.seconds)}</dd>
+  </div>
+);
+
+export function Compare({ query }: { query: URLSearchParams }) {
+  const id = Number(query.get("build"));
+  const params = { build: id, base: query.get("base"), metric: query.get("metric") ?? "seconds" };
+  const load = async () => {
+    const rows = await view<Difference>("compare", params);
+    const base = Number(params.base) || rows[0]?.base;
+    if (!base)
+      throw new Error("there is no earlier build to compare with; pick two on the job's page");
+    return { rows, sides: await Promise.all([loadBuild(base), loadBuild(id)]) };
+  };
+  return (
+    <>
+      <Heading title="Comparison">
+        {!isStatic && (
+          <Select label="Metric" param="metric" value={params.metric} options={METRIC_OPTIONS} />
+        )}
+      </Heading>
+      <Load id={[params]} from={load}>
+        {({ rows, sides }) => {
+          const whole = rows.find((row) => row.step === "build");
+          return (
+            <>
+              <dl class="totals">
+                <Side title="Before" build={sides[0]} />
+                <Side title="After" build={sides[1]} />
+                {whole && (
+                  <div>
+                    <dt>Change</dt>
+                    <dd>
+                      <Delta value={whole.delta} /> <Badge>{whole.cause}</Badge>
+                    </dd>
+                  </div>
+                )}
+              </dl>
+              {whole?.note && <Empty>Note: {whole.note}.</Empty>}
+              <Breakdown all={rows} build={id} metric={params.metric} query={query} />
+            </>
+          );
+        }}
+      </Load>
+    </>
+  );
+}

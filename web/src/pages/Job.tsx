@@ -1,0 +1,200 @@
+import { useMemo } from "preact/hooks";
+import { view } from "../data";
+import { Badge, Card, Empty, Heading, Load, Tabs } from "../parts/basics";
+import { Chart } from "../parts/Chart";
+import { Findings, onePerCommit } from "../parts/Findings";
+import { Table } from "../parts/Table";
+import type { Column } from "../parts/table-model";
+import { useTheme } from "../parts/theme";
+import { adjust, change, link, linkHere, toggled } from "../route";
+import type { Change, Job as JobRow, Point } from "../rows";
+import { amount, buildLabel, when } from "../units";
+import { layersOf, stackOption } from "./stack";
+
+const CHANGES_SHOWN = 10;
+
+/** `pick` is absent, "first" while two points are awaited, or the build that was picked first. */
+function pickLink(query: URLSearchParams, points: Point[], build: number): string {
+  const pair = points
+    .map((point) => point.build)
+    .filter((id) => id === build || id === Number(query.get("pick")));
+  return pair.length === 2
+    ? link("compare", { base: pair[0], build: pair[1] })
+    : linkHere({ pick: build });
+}
+
+function Stack(props: {
+  points: Point[];
+  changes: Change[];
+  bySection: boolean;
+  query: URLSearchParams;
+}) {
+  const { changes, bySection, query } = props;
+  const theme = useTheme();
+  const open = bySection ? (query.get("open") ?? "") : "";
+  const hidden = query.getAll("hide");
+  const points = useMemo(
+    () => props.points.filter((point) => point.status !== "failed"),
+    [props.points],
+  );
+  const layers = useMemo(() => layersOf(points, open, bySection), [points, open]);
+  const zoom = ["from", "to"].map((end) => (query.has(end) ? Number(query.get(end)) : undefined));
+  const option = useMemo(
+    () =>
+      stackOption(
+        theme,
+        points,
+        layers.filter((layer) => !hidden.includes(layer.key)),
+        changes,
+        zoom,
+        Number(query.get("pick")),
+      ),
+    [theme, layers, changes, String([hidden, zoom, query.get("pick")])],
+  );
+
+  function openPoint(index: number) {
+    const { build } = points[index];
+    location.hash = query.has("pick") ? pickLink(query, points, build) : link("build", { build });
+  }
+
+  if (points.length === 0) return <Empty>No build of this branch has passed yet.</Empty>;
+  return (
+    <>
+      {open && (
+        <p class="links">
+          <a href={linkHere({ open: null })}>All sections</a> <b>{open}</b>
+        </p>
+      )}
+      <Chart
+        label="Time over commits, stacked; the table below lists the builds"
+        option={option}
+        onPoint={openPoint}
+        onZoom={(from, to) => adjust({ from, to })}
+      />
+      <div class="facet">
+        {layers.map((layer) => (
+          <span class="chip band" key={layer.key}>
+            <button
+              aria-pressed={!hidden.includes(layer.key)}
+              onClick={() => change({ hide: toggled(hidden, layer.key) })}
+            >
+              <i style={{ background: layer.colour }} /> {layer.title}{" "}
+              <span class="muted">{amount(layer.values.at(-1))}</span>
+            </button>
+            {layer.opens && (
+              <button
+                aria-label={`Open ${layer.title}`}
+                title="Open"
+                onClick={() => change({ open: layer.key })}
+              >
+                ›
+              </button>
+            )}
+          </span>
+        ))}
+      </div>
+    </>
+  );
+}
+
+function Builds({ points, query }: { points: Point[]; query: URLSearchParams }) {
+  const rows = useMemo(() => points.toReversed(), [points]);
+  const columns = useMemo((): Column<Point>[] => {
+    const picked = Number(query.get("pick"));
+    return [
+      { id: "subject", title: "Subject", get: (row) => row.subject },
+      {
+        id: "commit",
+        title: "Commit",
+        get: (row) => row.commit,
+        render: (row) => (
+          <a href={link("build", { build: row.build })}>
+            <code>{buildLabel(row.commit, row.build)}</code>
+          </a>
+        ),
+      },
+      { id: "start", title: "Started", get: (row) => row.start, render: (row) => when(row.start) },
+      {
+        id: "status",
+        title: "Status",
+        get: (row) => row.status,
+        facet: true,
+        render: (row) => <Badge>{row.status}</Badge>,
+      },
+      { id: "seconds", title: "Time", get: (row) => row.seconds, metric: "seconds" },
+      {
+        id: "build",
+        title: "Compare",
+        get: (row) => row.build,
+        render: (row) =>
+          row.build === picked ? (
+            "picked"
+          ) : (
+            <a href={pickLink(query, points, row.build)}>{picked ? "with this" : "pick"}</a>
+          ),
+      },
+    ];
+  }, [points, String(query)]);
+  return <Table noun="commit" sort="" {...{ rows, columns, query }} />;
+}
+
+export function Job({ query }: { query: URLSearchParams }) {
+  const chosen = Object.fromEntries(
+    ["project", "site", "name", "group", "branch"].map((name) => [name, query.get(name)]),
+  );
+  const by = query.get("by") ?? "section";
+  const load = async () => {
+    const [[job], points] = await Promise.all([
+      view<JobRow>("jobs", chosen),
+      view<Point>("stack", { ...chosen, by }),
+    ]);
+    return {
+      job,
+      points,
+      changes: onePerCommit(await view<Change>("changes", chosen)).slice(0, CHANGES_SHOWN),
+    };
+  };
+  const ways: [string, string][] = [
+    ["section", "Sections"],
+    ["label", "Labels"],
+    ["type", "Target types"],
+  ];
+  const picking = query.has("pick");
+  return (
+    <>
+      <Heading title={`${chosen.site} / ${chosen.name}`}>
+        {[chosen.project, chosen.group, chosen.branch].filter(Boolean).join(" · ")}
+      </Heading>
+      <Load id={[chosen, by]} from={load}>
+        {({ job, points, changes }) => (
+          <>
+            <Card
+              title={by === "section" ? "Time over commits" : "Summed time of the targets"}
+              tools={
+                <>
+                  {job?.targets > 0 && <Tabs label="Bands" param="by" value={by} options={ways} />}
+                  <button
+                    aria-pressed={picking}
+                    onClick={() => change({ pick: picking ? null : "first" })}
+                  >
+                    {picking ? "Click two points" : "Compare two points"}
+                  </button>
+                </>
+              }
+            >
+              <Stack points={points} changes={changes} bySection={by === "section"} query={query} />
+            </Card>
+            {changes.length > 0 && (
+              <Card title="Changes" tools={<a href={link("changes", chosen)}>All of them</a>}>
+                <Findings changes={changes} />
+              </Card>
+            )}
+            <Card title="Builds">
+              <Builds points={points} query={query} />
+            </Card>
+          </>
+        )}
+      </Load>
+    </>
+  );
+}

@@ -1,0 +1,87 @@
+/** The table of a build's sections, targets, commands, tests or headers. */
+import { useMemo } from "preact/hooks";
+import { ENCLOSING } from "../data";
+import { stepLink } from "../route";
+import type { Step } from "../rows";
+import { METRIC_TITLES } from "../units";
+import { Badge, Empty } from "./basics";
+import { Table } from "./Table";
+import type { Cell, Column } from "./table-model";
+
+const field = (id: string) => (row: Step) => row[id as keyof Step] as Cell;
+const facet = (id: string, title: string): Column<Step> => ({
+  id,
+  title,
+  get: field(id),
+  facet: true,
+});
+
+const FIELDS: Column<Step>[] = [
+  facet("step", "Kind"),
+  facet("kind", "Kind"),
+  { id: "target", title: "Target", get: field("target") },
+  facet("type", "Type"),
+  { ...facet("status", "Status"), render: (row) => <Badge>{row.status ?? ""}</Badge> },
+  { id: "details", title: "Details", get: field("details") },
+  facet("labels", "Labels"),
+  { id: "commands", title: "Commands", get: field("commands"), metric: "count", total: "sum" },
+  { id: "count", title: "Count", get: field("count"), metric: "count" },
+  ...Object.entries(METRIC_TITLES).map(([id, title]): Column<Step> => ({
+    id,
+    title,
+    get: field(id),
+    metric: id,
+    total: id === "peak_rss" ? "max" : "sum",
+  })),
+];
+
+function measurementColumns(rows: Step[]): Column<Step>[] {
+  const numeric = new Map<string, boolean>();
+  for (const { measurements } of rows)
+    for (const name in measurements)
+      if (!numeric.get(name)) numeric.set(name, typeof measurements[name] === "number");
+  return [...numeric].map(([name, isNumber]) => ({
+    id: `m.${name}`,
+    title: name,
+    get: (row) => row.measurements?.[name],
+    metric: isNumber ? name : undefined,
+    total: isNumber ? "max" : undefined,
+    optional: true,
+  }));
+}
+
+function columnsOf(build: number, step: string, rows: Step[]): Column<Step>[] {
+  const present = (column: Column<Step>) =>
+    rows.some((row) => String(column.get(row) ?? "") !== "");
+  const name: Column<Step> = {
+    id: "key",
+    title: "Name",
+    get: (row) => row.key,
+    render: (row) => <a href={stepLink(build, row.step ?? step, row.key)}>{row.key}</a>,
+  };
+  // A header's time includes the headers inside it, so only own times add up.
+  const fields = FIELDS.filter(present).map((column) =>
+    step === "header" && column.id === "seconds" ? { ...column, total: undefined } : column,
+  );
+  return [name, ...fields, ...measurementColumns(rows)];
+}
+
+const adds = (row: Step) => !row.depth && !ENCLOSING.has(row.kind ?? "");
+
+export function StepTable(props: {
+  build: number;
+  step: string;
+  rows: Step[];
+  query: URLSearchParams;
+}) {
+  const { build, step, rows, query } = props;
+  const columns = useMemo(() => columnsOf(build, step, rows), [rows]);
+  if (rows.length === 0) return <Empty>This build has no {step}s.</Empty>;
+  return (
+    <Table
+      noun={step}
+      sort={step === "section" ? "" : "-seconds"}
+      {...{ rows, columns, query, adds }}
+    />
+  );
+}

@@ -1,0 +1,143 @@
+/** A build's time, memory or size by label, target and file. The URL says which part is open. */
+import { useMemo } from "preact/hooks";
+import { ENCLOSING } from "../data";
+import { change, linkHere, stepLink } from "../route";
+import type { Step } from "../rows";
+import { amount, METRIC_TITLES } from "../units";
+import { Card, Tabs } from "./basics";
+import { Chart, tooltip } from "./Chart";
+import { colourAt, NEUTRAL, useTheme } from "./theme";
+
+const METRICS = ["seconds", "peak_rss", "size"] as const;
+const MOST_TILES = [40, 12];
+
+interface Tile {
+  name: string;
+  value: number;
+  path: string[];
+  children?: Tile[];
+}
+
+const pathOf = (row: Step) => [
+  row.labels?.join(", ") || "(no label)",
+  row.target ?? "(no target)",
+  row.key,
+];
+
+/** Two levels below `open`, with the small ones of each gathered into one tile. */
+function tilesOf(
+  rows: Step[],
+  metric: (typeof METRICS)[number],
+  open: string[],
+  level = 0,
+): Tile[] {
+  const groups = new Map<string, { value: number; rows: Step[] }>();
+  for (const row of rows) {
+    const name = pathOf(row)[open.length],
+      value = row[metric] ?? 0;
+    const group = groups.get(name) ?? { value: 0, rows: [] };
+    group.value = metric === "peak_rss" ? Math.max(group.value, value) : group.value + value;
+    group.rows.push(row);
+    groups.set(name, group);
+  }
+  const sorted = [...groups]
+    .filter(([, group]) => group.value > 0)
+    .sort((a, b) => b[1].value - a[1].value);
+  const rest = sorted.slice(MOST_TILES[level]).map(([, group]) => group.value);
+  const tiles: Tile[] = sorted.slice(0, MOST_TILES[level]).map(([name, group]) => ({
+    name: open.length === 2 ? name.replace(/.*\//, "") : name,
+    value: group.value,
+    path: [...open, name],
+    children:
+      level === 0 && open.length < 2 ? tilesOf(group.rows, metric, [...open, name], 1) : undefined,
+  }));
+  if (rest.length && metric !== "peak_rss")
+    tiles.push({ name: `${rest.length} more`, value: rest.reduce((a, b) => a + b), path: open });
+  return tiles;
+}
+
+export function Treemap({
+  build,
+  commands,
+  query,
+}: {
+  build: number;
+  commands: Step[];
+  query: URLSearchParams;
+}) {
+  const theme = useTheme();
+  const metrics = useMemo(
+    () => METRICS.filter((metric) => commands.some((row) => row[metric])),
+    [commands],
+  );
+  const metric = metrics.find((name) => name === query.get("map")) ?? metrics[0];
+  const open = query.getAll("in").slice(0, 2);
+  const option = useMemo(() => {
+    const rows = commands.filter(
+      (row) => !ENCLOSING.has(row.kind ?? "") && open.every((name, i) => pathOf(row)[i] === name),
+    );
+    const text = { color: "#14171c", fontSize: 12 };
+    const data = tilesOf(rows, metric, open).map((tile, i) => ({
+      ...tile,
+      itemStyle: { color: tile.path === open ? NEUTRAL : colourAt(i) },
+      upperLabel: { show: Boolean(tile.children) },
+    }));
+    return {
+      tooltip: tooltip(theme, ({ name, value }: Tile) => `${name}\n${amount(value, metric)}`),
+      series: {
+        type: "treemap",
+        data,
+        left: 0,
+        right: 0,
+        top: 0,
+        bottom: 0,
+        roam: false,
+        nodeClick: false,
+        breadcrumb: { show: false },
+        label: {
+          ...text,
+          color: "#fff",
+          textBorderColor: "#0009",
+          textBorderWidth: 2,
+          formatter: ({ name, value }: Tile) => `${name}\n${amount(value, metric)}`,
+        },
+        itemStyle: { borderColor: theme.card, gapWidth: 1 },
+        levels: [
+          { itemStyle: { gapWidth: 4 } },
+          { upperLabel: { height: 20, ...text, color: theme.text, formatter: "{b}" } },
+          { label: { show: open.length > 0 } },
+        ],
+      },
+    };
+  }, [commands, metric, String(open), theme]);
+
+  function enter(data: unknown) {
+    const path = (data as Tile | undefined)?.path;
+    if (path?.length === 3) location.hash = stepLink(build, "command", path[2]);
+    else if (path) change({ in: path });
+  }
+
+  if (!metric) return null;
+  const options = metrics.map((name): [string, string] => [name, METRIC_TITLES[name]]);
+  return (
+    <Card
+      title="By label, target and file"
+      tools={<Tabs label="Treemap of" param="map" value={metric} options={options} />}
+    >
+      {open.length > 0 && (
+        <p class="links">
+          {["All", ...open].map((name, i) => (
+            <a key={i} href={linkHere({ in: open.slice(0, i) })}>
+              {name}
+            </a>
+          ))}
+        </p>
+      )}
+      <Chart
+        label={`A treemap of ${METRIC_TITLES[metric]}; the tables have the same figures`}
+        option={option}
+        onItem={enter}
+      />
+    </Card>
+  );
+}

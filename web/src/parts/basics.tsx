@@ -1,0 +1,136 @@
+/** Small pieces that every page uses. */
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { isStatic } from "../data";
+import { change, linkHere } from "../route";
+import type { Maybe } from "../rows";
+import { signed } from "../units";
+
+interface LoadProps<T> {
+  /** Loading starts again when this changes. */
+  id: unknown[];
+  from: () => Promise<T>;
+  children: (data: T) => ComponentChildren;
+}
+
+/** Shows that it is loading, then the children, or else what went wrong. */
+export function Load<T>({ id, from, children }: LoadProps<T>) {
+  const [attempt, setAttempt] = useState(0);
+  const wanted = JSON.stringify([id, attempt]);
+  const [got, setGot] = useState<{ of: string; data?: T; error?: string }>();
+  useEffect(() => {
+    let current = true;
+    from().then(
+      (data) => current && setGot({ of: wanted, data }),
+      (error: Error) => current && setGot({ of: wanted, error: error.message }),
+    );
+    return () => (current = false);
+  }, [wanted]);
+
+  if (got?.of !== wanted)
+    return (
+      <p class="state loading" role="status">
+        Loading…
+      </p>
+    );
+  if (got.error === undefined) return <>{children(got.data as T)}</>;
+  return (
+    <div class="state error" role="alert">
+      <p>This could not be loaded: {got.error}.</p>
+      <button onClick={() => setAttempt(attempt + 1)}>Try again</button>{" "}
+      {!isStatic && <a href="signin">Sign in</a>}
+    </div>
+  );
+}
+
+export const Empty = ({ children }: { children: ComponentChildren }) => (
+  <p class="state">{children}</p>
+);
+
+export function Heading({ title, children }: { title: string; children?: ComponentChildren }) {
+  useEffect(() => void (document.title = `${title} · buildtrend`), [title]);
+  return (
+    <header class="heading">
+      <h1>{title}</h1>
+      {children && <p>{children}</p>}
+    </header>
+  );
+}
+
+export function Card(props: {
+  title?: string;
+  tools?: ComponentChildren;
+  children: ComponentChildren;
+}) {
+  return (
+    <section class="card">
+      {(props.title || props.tools) && (
+        <div class="tools">
+          {props.title && <h2>{props.title}</h2>}
+          {props.tools}
+        </div>
+      )}
+      {props.children}
+    </section>
+  );
+}
+
+export const Badge = ({ children }: { children: string }) =>
+  children ? <span class={`badge is-${children}`}>{children}</span> : null;
+
+export const Delta = ({ value, metric }: { value: number; metric?: string }) => (
+  <span class={value > 0 ? "worse" : value < 0 ? "better" : ""}>{signed(value, metric)}</span>
+);
+
+/** Addresses come from the builds, so only those of the web are followed. */
+export const WebLink = ({ url, children }: { url?: Maybe<string>; children: ComponentChildren }) =>
+  url && /^https?:\/\//.test(url) ? (
+    <a href={url} rel="noreferrer">
+      {children}
+    </a>
+  ) : null;
+
+interface ChoiceProps {
+  label: string;
+  param: string;
+  value: string;
+  /** Each value with its title. */
+  options: [string, string][];
+}
+
+export function Tabs({
+  label,
+  param,
+  value,
+  options,
+  to,
+}: ChoiceProps & { to?: (value: string) => string }) {
+  return (
+    <nav class="tabs" aria-label={label}>
+      {options.map(([option, title]) => (
+        <a
+          key={option}
+          href={to ? to(option) : linkHere({ [param]: option })}
+          aria-current={option === value ? "true" : undefined}
+        >
+          {title}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function Select({ label, param, value, options }: ChoiceProps) {
+  return (
+    <label>
+      {label}{" "}
+      <select value={value} onChange={(event) => change({ [param]: event.currentTarget.value })}>
+        {options.map(([option, title]) => (
+          <option key={option} value={option}>
+            {title}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}

@@ -1,0 +1,63 @@
+/** All state is in the URL's fragment, as "#/page?name=value", so any path can serve the pages. */
+import { useEffect, useState } from "preact/hooks";
+import type { JobName } from "./rows";
+
+export type Params = Record<string, string | number | string[] | null | undefined>;
+
+export interface Route {
+  page: string;
+  query: URLSearchParams;
+}
+
+/** Sets each parameter, or removes it if it is empty. */
+export function withParams(params: Params, query = new URLSearchParams()): URLSearchParams {
+  for (const [name, value] of Object.entries(params)) {
+    query.delete(name);
+    for (const one of [value ?? ""].flat()) if (one !== "") query.append(name, String(one));
+  }
+  return query;
+}
+
+export function currentRoute(): Route {
+  const [, page = "", query = ""] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  return { page, query: new URLSearchParams(query) };
+}
+
+export const link = (page: string, params: Params = {}) =>
+  `#/${page}?${withParams(params)}`.replace(/\?$/, "");
+
+/** This page, with some parameters changed. */
+export function linkHere(params: Params): string {
+  const { page, query } = currentRoute();
+  return `#/${page}?${withParams(params, query)}`;
+}
+
+export const namesOf = ({ project, site, name }: JobName) => ({ project, site, name });
+export const jobLink = (job: JobName) => link("job", namesOf(job));
+export const stepLink = (build: number, step: string, key: string) =>
+  link("step", { build, step, key });
+
+/** For typing and dragging, which should not leave a page of history each. */
+export function adjust(params: Params): void {
+  history.replaceState(null, "", linkHere(params));
+  dispatchEvent(new Event("hashchange"));
+}
+
+export function change(params: Params): void {
+  location.hash = linkHere(params);
+}
+
+export function toggled(values: string[], value: string): string[] {
+  return values.includes(value) ? values.filter((other) => other !== value) : [...values, value];
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const follow = () => setRoute(currentRoute());
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return route;
+}

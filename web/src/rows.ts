@@ -1,0 +1,147 @@
+/** The rows of the views, as far as the pages use them. docs/views.md describes them. */
+
+export type Maybe<T> = T | null;
+export type Measurements = Record<string, number | string>;
+
+export interface JobName {
+  project: string;
+  site: string;
+  name: string;
+}
+
+export interface Job extends JobName {
+  job: number;
+  group: string;
+  branch: Maybe<string>;
+  build: number;
+  status: string;
+  seconds: Maybe<number>;
+  start: string;
+  commit: Maybe<string>;
+  subject: Maybe<string>;
+  recent: number[];
+  groups: string[];
+  branches: string[];
+  targets: number;
+}
+
+export interface Build extends JobName {
+  id: number;
+  group: string;
+  start: string;
+  commit: Maybe<string>;
+  branch: Maybe<string>;
+  subject: Maybe<string>;
+  status: string;
+  seconds: Maybe<number>;
+  url?: Maybe<string>;
+  pruned?: boolean;
+  errors: number;
+  warnings: number;
+  sections: number;
+  targets: number;
+  commands: number;
+  tests: number;
+  tests_failed: number;
+}
+
+/** A band's key, depth and seconds. */
+export type Band = [string, number, number];
+
+export interface Point {
+  build: number;
+  commit: Maybe<string>;
+  subject: Maybe<string>;
+  start: string;
+  status: string;
+  seconds: Maybe<number>;
+  bands: Band[];
+}
+
+/** A section, target, command, test or header. */
+export interface Step {
+  key: string;
+  seconds: Maybe<number>;
+  name?: string;
+  step?: string;
+  start?: Maybe<string>;
+  depth?: number;
+  kind?: string;
+  type?: string;
+  status?: string;
+  details?: Maybe<string>;
+  target?: Maybe<string>;
+  labels?: string[];
+  size?: Maybe<number>;
+  peak_rss?: Maybe<number>;
+  cpu_seconds?: Maybe<number>;
+  compile_seconds?: Maybe<number>;
+  result?: Maybe<number>;
+  source?: Maybe<string>;
+  command?: Maybe<string>;
+  output?: Maybe<string>;
+  outputs?: { name: string; size: Maybe<number> }[];
+  measurements?: Measurements;
+}
+
+export interface Change extends JobName {
+  step: string;
+  key: string;
+  metric: string;
+  commit: Maybe<string>;
+  subject: Maybe<string>;
+  before: Maybe<number>;
+  after: Maybe<number>;
+  delta: number;
+  cause: string;
+  explanation: string;
+  current: boolean;
+  url: Maybe<string>;
+  build: number;
+  previous_build: number;
+  parts: { step: string; key: Maybe<string>; delta: number; cause: string }[];
+}
+
+export interface Difference {
+  step: string;
+  key: string;
+  before: Maybe<number>;
+  after: Maybe<number>;
+  delta: number;
+  cause: string;
+  note: Maybe<string>;
+  base: number;
+}
+
+export interface Sample {
+  build: number;
+  commit: Maybe<string>;
+  subject: Maybe<string>;
+  start: string;
+  value: number;
+  site: string;
+  name: string;
+}
+
+export interface Fact {
+  topic: string;
+  key: string;
+  value: Maybe<number>;
+  unit: string;
+  note: Maybe<string>;
+}
+
+export interface Diagnostic {
+  severity: string;
+  source: Maybe<string>;
+  line: Maybe<number>;
+  text: Maybe<string>;
+}
+
+export interface StoredFile {
+  name: string;
+  kind: string;
+  size: number;
+  url: string;
+  test: Maybe<string>;
+}

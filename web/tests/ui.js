@@ -1,0 +1,126 @@
+/** Usage: node ui.js URL. Tests the UI at URL, on the builds of tests/e2e/test_web.py. */
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { after, afterEach, test } from "node:test";
+import axe from "axe-core";
+import { launch, settled } from "./browser.js";
+
+const base = process.argv[2];
+const MARKUP = "<img src=x onerror=alert(1)>";
+const JOB = "job?project=default&site=ci&name=gcc";
+const [NEWEST, MIXED] = [16, 17];
+
+const browser = await launch();
+const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
+const complaints = [];
+const home = new URL(".", base).href;
+page.on("console", (message) => complaints.push(message.text()));
+page.on("pageerror", (error) => complaints.push(error.stack));
+page.on("request", (request) => {
+  if (!request.url().startsWith(home)) complaints.push(`asked for ${request.url()}`);
+});
+afterEach(() => assert.deepEqual(complaints.splice(0), []));
+after(() => browser.close());
+
+async function open(route) {
+  await page.goto(`${base}#/${route}`);
+  await settled(page);
+}
+
+async function click(role, name) {
+  await page
+    .getByRole(role, { name, exact: typeof name === "string" })
+    .first()
+    .click();
+  await settled(page);
+}
+
+const heading = () => page.locator("h1").innerText();
+const firstColumn = () => page.locator("tbody tr td:first-child").allInnerTexts();
+
+const PAGES = [
+  ["", /Current regressions/],
+  [JOB, /Time over commits/],
+  [`build?build=${NEWEST}`, /Timeline/],
+  [`build?build=${NEWEST}&tab=commands`, /30 commands/],
+  [`step?build=${NEWEST}&step=command&key=t2/f1.o`, /cc -O2/],
+  [`compare?build=${NEWEST}`, /30 commands/],
+  ["changes", /t2\/f1\.cpp/],
+];
+
+for (const [route, text] of PAGES) {
+  test(`#/${route} is accessible, light on a desk and dark on a phone`, async () => {
+    await open(route);
+    await page.evaluate(axe.source);
+    assert.match(await page.locator("main").innerText(), text);
+    for (const [colorScheme, width] of [
+      ["dark", 390],
+      ["light", 1280],
+    ]) {
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 900 });
+      await settled(page);
+      const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
+      assert.deepEqual(
+        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+        [],
+      );
+      assert.ok(
+        await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth),
+      );
+    }
+  });
+}
+
+test("the file behind a regression is one click from the overview, and Back returns", async () => {
+  await open("");
+  await click("link", "t2/f1.o");
+  assert.equal(await heading(), "t2/f1.o");
+  await page.goBack();
+  await settled(page);
+  assert.equal(await heading(), "Overview");
+});
+
+test("a point of the chart opens its build, and two open their comparison", async () => {
+  const at = async (x) => {
+    await page.locator(".chart").click({ position: { x, y: 200 } });
+    await settled(page);
+  };
+  await open(JOB);
+  await at(1170);
+  assert.match(page.url(), new RegExp(`#/build\\?build=${NEWEST}$`));
+  await open(`${JOB}&pick=first`);
+  await at(1170);
+  await at(1100);
+  assert.match(page.url(), new RegExp(`#/compare\\?base=${NEWEST - 1}&build=${NEWEST}$`));
+});
+
+test("libraries without a label, by compile time, take three clicks and survive a reload", async () => {
+  await open(`build?build=${MIXED}&tab=targets`);
+  await click("button", "library");
+  await click("button", "Without test");
+  await click("button", "Compile time");
+  await page.reload();
+  await settled(page);
+  assert.deepEqual(await firstColumn(), ["slow", "=quick"]);
+  assert.match(await page.locator("tfoot").innerText(), /2 of 4 targets/);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), click("button", "CSV")]);
+  const lines = (await readFile(await download.path(), "utf8")).trim().split("\n");
+  assert.equal(lines.length, 3);
+  assert.match(lines[2], /^"?'=quick/);
+});
+
+test("text and ranges filter a table", async () => {
+  await open(`build?build=${NEWEST}&tab=commands&min.seconds=0.5 min`);
+  assert.deepEqual(await firstColumn(), ["t2/f1.o"]);
+  await page.getByRole("searchbox").fill("absent");
+  await page.getByText("No command matches these filters.").waitFor();
+});
+
+test("markup in names stays text", async () => {
+  await open(`build?build=${MIXED}&tab=tests`);
+  await click("link", MARKUP);
+  assert.equal(await heading(), MARKUP);
+  assert.equal(await page.locator("main img").count(), 0);
+});
