@@ -110,7 +110,11 @@ static void on_open(void *data, const xmlChar *local_name, const xmlChar *prefix
 {
     BtXmlParser *xml = data;
     const char *name = (const char *)local_name;
+    xmlChar next = *xml->parser->input->cur;
 
+    /* libxml2 reports a tag that was cut off, by what is left of its name, before it fails. */
+    if (next != '>' && next != '/')
+        return;
     if (xml->depth + xml->skipped_depth >= bt_limits.nesting) {
         bt_fail(&xml->error, BT_ERROR_LIMIT,
                 "elements are nested deeper than the limit of %" PRId64, bt_limits.nesting);
