@@ -59,6 +59,7 @@ def test_recursion_counts_once(bt):
 def test_foreign_and_cut_files_in_a_folder(bt):
     shutil.copytree(CASES / "trace-foreign-json" / "build", bt.folder / "build")
     (bt.folder / "build/other.json").write_text(json.dumps({"traceEvents": [span("Source", 0, 1)]}))
+    write_trace(bt.folder / "build/-.json", span("Source", 0, 1, "probe.h"))
     said = bt.run("import", "build").stderr
     (warning,) = [line for line in said.splitlines() if ".json" in line]
     assert "build/obj/b.cpp.json: at byte 95: the JSON is cut off" in warning

@@ -235,6 +235,14 @@ static bool read_trace(BtInput *input, BtSink *sink, GError **error)
     return sink->part(sink, &part, &receipt, error);
 }
 
+/* clang leaves `-.json` when it compiles its standard input, as CMake has it do to try it out. */
+static bool is_of_probe(const BtInput *input)
+{
+    g_autofree char *name = g_path_get_basename(bt_input_name(input));
+
+    return bt_equal(name, "-.json");
+}
+
 /* ExecuteCompiler comes last, mostly beyond the head, so one of clang's other events will do. */
 static bool recognises(const BtInput *input)
 {
@@ -251,7 +259,8 @@ static bool recognises(const BtInput *input)
                                          "\"EvaluateAs"};
     const char *head = bt_input_head(input, NULL);
 
-    if (head[strspn(head, " \t\r\n")] != '{' || !strstr(head, "\"traceEvents\""))
+    if (head[strspn(head, " \t\r\n")] != '{' || !strstr(head, "\"traceEvents\"") ||
+        is_of_probe(input))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
         if (strstr(head, events[i]))
