@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Compare GraphQL with REST on a large synthetic build, and a late page with the first."""
 
 import argparse

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Time the web UI on a large synthetic build, against fetching the build's commands."""
 
 import json
