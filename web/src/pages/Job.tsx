@@ -142,15 +142,19 @@ export function Job({ query }: { query: URLSearchParams }) {
   const chosen = Object.fromEntries(
     ["project", "site", "name", "group", "branch"].map((name) => [name, query.get(name)]),
   );
-  const by = query.get("by") ?? "section";
+  const wanted = query.get("by");
   const load = async () => {
-    const [[job], points] = await Promise.all([
+    const stack = (by: string) => view<Point>("stack", { ...chosen, by });
+    const [[job], first] = await Promise.all([
       view<JobRow>("jobs", chosen),
-      view<Point>("stack", { ...chosen, by }),
+      stack(wanted ?? "section"),
     ]);
+    const hasOnlyTargets =
+      !wanted && job?.targets > 0 && first.every((point) => point.bands.length === 0);
     return {
       job,
-      points,
+      by: hasOnlyTargets ? "label" : (wanted ?? "section"),
+      points: hasOnlyTargets ? await stack("label") : first,
       changes: onePerCommit(await view<Change>("changes", chosen)).slice(0, CHANGES_SHOWN),
     };
   };
@@ -165,8 +169,8 @@ export function Job({ query }: { query: URLSearchParams }) {
       <Heading title={`${chosen.site} / ${chosen.name}`}>
         {[chosen.project, chosen.group, chosen.branch].filter(Boolean).join(" · ")}
       </Heading>
-      <Load id={[chosen, by]} from={load}>
-        {({ job, points, changes }) => (
+      <Load id={[chosen, wanted]} from={load}>
+        {({ job, by, points, changes }) => (
           <>
             <Card
               title={by === "section" ? "Time over commits" : "Summed time of the targets"}

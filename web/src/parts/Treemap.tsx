@@ -6,10 +6,12 @@ import type { Step } from "../rows";
 import { amount, METRIC_TITLES } from "../units";
 import { Card, Tabs } from "./basics";
 import { Chart, tooltip } from "./Chart";
-import { colourAt, NEUTRAL, useTheme } from "./theme";
+import { colourAt, inkOn, NEUTRAL, useTheme } from "./theme";
 
 const METRICS = ["seconds", "peak_rss", "size"] as const;
-const MOST_TILES = [40, 12];
+const MOST_TILES = [60, 12];
+/** Smaller tiles have no room for their name, which the tooltip gives. */
+const NAMED_SHARE = 0.01;
 
 interface Tile {
   name: string;
@@ -76,12 +78,21 @@ export function Treemap({
     const rows = commands.filter(
       (row) => !ENCLOSING.has(row.kind ?? "") && open.every((name, i) => pathOf(row)[i] === name),
     );
-    const text = { color: "#14171c", fontSize: 12 };
-    const data = tilesOf(rows, metric, open).map((tile, i) => ({
-      ...tile,
-      itemStyle: { color: tile.path === open ? NEUTRAL : colourAt(i) },
-      upperLabel: { show: Boolean(tile.children) },
-    }));
+    const tiles = tilesOf(rows, metric, open);
+    const least = NAMED_SHARE * tiles.reduce((total, tile) => total + tile.value, 0);
+    const data = tiles.map((tile, i) => {
+      const color = tile.path === open ? NEUTRAL : colourAt(i);
+      const named = (one: Tile) => ({
+        ...one,
+        label: { show: one.value > least, color: inkOn(color) },
+      });
+      return {
+        ...named(tile),
+        children: tile.children?.map(named),
+        itemStyle: { color },
+        upperLabel: { show: Boolean(tile.children), color: theme.text },
+      };
+    });
     return {
       tooltip: tooltip(theme, ({ name, value }: Tile) => `${name}\n${amount(value, metric)}`),
       series: {
@@ -91,21 +102,24 @@ export function Treemap({
         right: 0,
         top: 0,
         bottom: 0,
+        animationDurationUpdate: 0,
         roam: false,
         nodeClick: false,
         breadcrumb: { show: false },
         label: {
-          ...text,
-          color: "#fff",
-          textBorderColor: "#0009",
-          textBorderWidth: 2,
+          lineHeight: 16,
           formatter: ({ name, value }: Tile) => `${name}\n${amount(value, metric)}`,
         },
         itemStyle: { borderColor: theme.card, gapWidth: 1 },
         levels: [
           { itemStyle: { gapWidth: 4 } },
-          { upperLabel: { height: 20, ...text, color: theme.text, formatter: "{b}" } },
-          { label: { show: open.length > 0 } },
+          {
+            upperLabel: {
+              height: 20,
+              color: theme.text,
+              formatter: "{b}",
+            },
+          },
         ],
       },
     };

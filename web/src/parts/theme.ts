@@ -40,3 +40,9 @@ export function useTheme(): Theme {
   }, []);
   return theme;
 }
+
+/** Black or white, whichever reads better on a colour such as "#88ccee". */
+export function inkOn(colour: string): string {
+  const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
+  return 0.3 * red + 0.59 * green + 0.11 * blue > 125 ? "#14171c" : "#ffffff";
+}
