@@ -12,6 +12,7 @@ import ctest_xml as x
 import pytest
 from harness import ROOT
 from slow_history import since, store_history
+from timings_data import record, write_lines
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PREFIX = "/tools/ci"
@@ -35,7 +36,11 @@ def builds(bt):
         x.target("mocks", x.command("c.o", 5000), kind="STATIC_LIBRARY", tags=["test"]),
         x.target("tool", x.command("d.o", 7000)),
     ]
-    x.store(bt, x.build_xml(*targets, name="mixed"), x.test_xml(x.test(MARKUP), name="mixed"))
+    warning = x.element("Warning", x.text("Text", MARKUP))
+    tests = x.test_xml(x.test(MARKUP, output=MARKUP), name="mixed")
+    x.store(bt, x.build_xml(*targets, extra=warning, name="mixed"), tests)
+    write_lines(bt.folder / "history.jsonl", record(1), record(2))
+    bt.run("import", "history.jsonl")
 
 
 @pytest.fixture
@@ -92,6 +97,6 @@ def test_replies_are_compressed_only_for_clients_that_take_it(builds, server):
 
 
 def test_jobs_and_stack_follow_the_newest_builds(bt, builds):
-    assert [(job["name"], job["build"]) for job in bt.view("jobs")] == [("gcc", 16), ("mixed", 17)]
+    assert [job["build"] for job in bt.view("jobs", site="ci")] == [16, 17]
     [point] = bt.view("stack", name="mixed", by="type")
     assert point["bands"] == [["executable", 0, 7], ["library", 0, 15]]

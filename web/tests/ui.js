@@ -12,6 +12,7 @@ const [NEWEST, MIXED] = [16, 17];
 
 const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
+page.setDefaultTimeout(20_000);
 const complaints = [];
 const home = new URL(".", base).href;
 page.on("console", (message) => complaints.push(message.text()));
@@ -123,4 +124,34 @@ test("markup in names stays text", async () => {
   await click("link", MARKUP);
   assert.equal(await heading(), MARKUP);
   assert.equal(await page.locator("main img").count(), 0);
+  await open(`build?build=${MIXED}&tab=diagnostics`);
+  assert.ok((await page.locator("main").innerText()).includes(MARKUP));
+  assert.equal(await page.locator("main img").count(), 0);
+});
+
+test("a band can be hidden, and a section opened into its children", async () => {
+  await open("job?project=default&site=alder&name=gcc");
+  await click("button", "Open Build");
+  await click("button", /^Liaison é/);
+  await page.reload();
+  await page.getByRole("button", { name: /^Liaison é/, pressed: false }).waitFor();
+});
+
+test("a failure says so, and can be tried again", { skip: base.startsWith("file:") }, async () => {
+  await page.route(
+    "**/api/jobs*",
+    (route) => route.fulfill({ status: 503, json: { error: "the store is busy" } }),
+    { times: 1 },
+  );
+  await open("");
+  await page.getByRole("alert").getByText("the store is busy").waitFor();
+  await click("button", "Try again");
+  await page.getByText("Current regressions").waitFor();
+  assert.match(complaints.pop(), /503/);
+});
+
+test("with no jobs, it shows what to paste", { skip: base.startsWith("file:") }, async () => {
+  await page.route(/\/api\/(jobs|changes)/, (route) => route.fulfill({ json: [] }));
+  await page.reload();
+  await page.getByText(`set(CTEST_SUBMIT_URL "${base}submit.php`).waitFor();
 });
