@@ -22,11 +22,15 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def postgres_url():
+def postgres_url(request):
     """An empty database."""
     folder = os.environ.get(postgres.VARIABLE)
     if not folder:
         pytest.skip("needs a PostgreSQL: run pytest through scripts/lib/postgres.py")
+    if request.node.get_closest_marker("own_cluster"):
+        with postgres.Cluster() as cluster:
+            yield cluster.new_database()
+        return
     url = postgres.new_database(folder)
     yield url
     postgres.drop_database(folder, url)

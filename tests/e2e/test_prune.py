@@ -84,6 +84,8 @@ def test_parts_that_come_later_bring_no_detail_back(bt):
     assert not any(shown[view] for view in DETAIL_VIEWS)
 
 
+# PostgreSQL keeps deleted rows while an older transaction is open in any of its databases.
+@pytest.mark.own_cluster
 def test_the_space_is_freed_beside_a_running_server(bt, server):
     fill(bt, range(1, 9), commands=2000)
     kept = server.view("commands")
