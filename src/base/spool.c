@@ -68,16 +68,22 @@ gssize bt_spool_read(const BtSpool *spool, int64_t offset, void *into, size_t si
     return count;
 }
 
-GString *bt_spool_head(const BtSpool *spool, size_t most, GError **error)
+GString *bt_spool_slice(const BtSpool *spool, int64_t offset, size_t most, GError **error)
 {
-    size_t size = MIN(most, (size_t)bt_spool_size(spool));
-    g_autoptr(GString) head = g_string_set_size(g_string_new(NULL), size);
+    size_t size = MIN(most, (size_t)(bt_spool_size(spool) - offset));
+    g_autoptr(GString) slice = g_string_set_size(g_string_new(NULL), size);
 
     for (size_t done = 0; done < size;) {
-        gssize count = bt_spool_read(spool, (int64_t)done, head->str + done, size - done, error);
+        gssize count =
+            bt_spool_read(spool, offset + (int64_t)done, slice->str + done, size - done, error);
         if (count < 0)
             return NULL;
         done += (size_t)count;
     }
-    return g_steal_pointer(&head);
+    return g_steal_pointer(&slice);
+}
+
+GString *bt_spool_head(const BtSpool *spool, size_t most, GError **error)
+{
+    return bt_spool_slice(spool, 0, most, error);
 }

@@ -199,15 +199,9 @@ static bool write_data(const BtApp *app, const char *folder, GError **error)
 
     for (g_hash_table_iter_init(&each, app->files); g_hash_table_iter_next(&each, &name, &value);) {
         const Extent *extent = value;
-        g_autofree char *text = g_malloc(extent->size);
-        for (size_t done = 0; done < extent->size;) {
-            gssize count = bt_spool_read(app->contents, extent->offset + (int64_t)done, text + done,
-                                         extent->size - done, error);
-            if (count < 0)
-                return false;
-            done += (size_t)count;
-        }
-        if (!write_file(folder, name, text, extent->size, error))
+        g_autoptr(GString) text =
+            bt_spool_slice(app->contents, extent->offset, extent->size, error);
+        if (!text || !write_file(folder, name, text->str, text->len, error))
             return false;
     }
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
