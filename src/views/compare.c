@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "views/baseline.h"
 #include "views/cells.h"
-#include "views/changes/difference.h"
+#include "views/changes/pace.h"
 #include "views/choice.h"
 #include "views/table.h"
 

@@ -1,6 +1,7 @@
 #include "views/changes/explain.h"
 
 #include "base/text.h"
+#include "views/metric.h"
 
 #include <string.h>
 
@@ -127,16 +128,6 @@ static BtStepKind choose_culprit(const Explaining *self)
     }
     return self->shift->kind == BT_STEP_TARGET && self->main[BT_STEP_COMMAND].row ? BT_STEP_COMMAND
                                                                                   : BT_STEP_BUILD;
-}
-
-void bt_append_amount(GString *out, const char *metric, double amount)
-{
-    if (g_str_has_suffix(metric, "seconds"))
-        bt_append_duration(out, amount);
-    else if (bt_equal(metric, "size") || bt_equal(metric, "peak_rss"))
-        bt_append_bytes(out, amount);
-    else
-        g_string_append_printf(out, "%.4g", amount);
 }
 
 static void append_when(GString *out, const BtFinding *finding)

@@ -44,6 +44,3 @@ static inline bool bt_is_regression(const BtFinding *finding)
 {
     return finding->current && bt_delta(finding->before, finding->after) > 0;
 }
-
-/* "41 s", "1.5 MiB" or a plain number, as suits the metric. */
-void bt_append_amount(GString *out, const char *metric, double amount);

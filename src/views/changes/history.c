@@ -151,7 +151,7 @@ static bool load_matrix(BtJobHistory *history, BtStepKind kind, const GPtrArray 
     return true;
 }
 
-static BtRole role_of(const char *kind)
+static BtCommandRole role_of(const char *kind)
 {
     if (bt_equal(kind, "compile"))
         return BT_ROLE_COMPILE;

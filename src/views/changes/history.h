@@ -16,7 +16,7 @@ static inline double *bt_matrix_row(const BtMatrix *matrix, guint row)
     return matrix->values + (size_t)row * matrix->columns;
 }
 
-typedef enum { BT_ROLE_COMPILE, BT_ROLE_LINK, BT_ROLE_OTHER, BT_ROLE_ENCLOSING } BtRole;
+typedef enum { BT_ROLE_COMPILE, BT_ROLE_LINK, BT_ROLE_OTHER, BT_ROLE_ENCLOSING } BtCommandRole;
 
 typedef struct {
     BtStore *store;
@@ -28,7 +28,7 @@ typedef struct {
     BtMatrix of[BT_STEP_KINDS];
 
     /* For each command: */
-    guint8 *roles;  /* BtRole */
+    guint8 *roles;  /* BtCommandRole */
     guint *targets; /* its target's row, or 0 */
     /* For each value of a command: it came from a compiler cache. NULL if the job uses none. */
     bool *cached;

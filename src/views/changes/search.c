@@ -25,32 +25,6 @@ static void read_row(const Search *search, BtStepKind kind, guint row)
         search->series[i] = bt_real_value(search->history, kind, row, i);
 }
 
-double *bt_measure_pace(const BtJobHistory *history, BtStepKind kind)
-{
-    guint rows = history->of[kind].rows, columns = history->columns;
-    g_autofree double *series = g_new(double, columns);
-    g_autofree double *usual = g_new(double, rows);
-    g_autofree double *ratios = g_new(double, rows);
-    double *pace = g_new0(double, columns);
-
-    for (guint row = 0; row < rows; row++) {
-        for (guint i = 0; i < columns; i++)
-            series[i] = bt_real_value(history, kind, row, i);
-        usual[row] = history->is_time ? bt_median(series, columns) : NAN;
-        if (kind == BT_STEP_SECTION && !bt_is_weighty_section(history, row, usual[row]))
-            usual[row] = NAN;
-    }
-    for (guint i = 0; i < columns; i++) {
-        size_t count = 0;
-        for (guint row = 0; row < rows; row++) {
-            ratios[count] = bt_real_value(history, kind, row, i) / usual[row];
-            count += ratios[count] > 0 && isfinite(ratios[count]);
-        }
-        pace[i] = count >= bt_fewest_together(kind) ? bt_quantile(ratios, count, 0.5) : NAN;
-    }
-    return pace;
-}
-
 static BtShift shift_of(const Search *search, const double *series, BtStepKind kind, guint row,
                         const BtChange *change)
 {

@@ -1,7 +1,7 @@
 /* Searches a history's series for changes, which views/changes/explain.h then puts into words. */
 #pragma once
 
-#include "views/changes/difference.h"
+#include "views/changes/pace.h"
 
 typedef struct {
     BtStepKind kind;
@@ -16,7 +16,3 @@ typedef struct {
 
 /* BtShift, largest effect first. */
 GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags);
-
-/* How long each build's steps of this kind took, against their usual times; NAN where too few ran.
- * It is a median, so that a few steps that really changed do not move it. */
-double *bt_measure_pace(const BtJobHistory *history, BtStepKind kind);

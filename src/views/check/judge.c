@@ -2,7 +2,7 @@
 #include "analysis/detect.h"
 #include "analysis/stats.h"
 #include "base/text.h"
-#include "views/changes/search.h"
+#include "views/changes/pace.h"
 #include "views/check/check.h"
 
 #define FALSE_ALARMS 0.001 /* for each build and kind of step, if noise is log-normal */

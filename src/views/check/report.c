@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "formats/json.h"
-#include "views/changes/findings.h"
+#include "views/metric.h"
 
 enum { MOST_LISTED = 10, LONGEST_NAME = 160, SHORT_COMMIT = 7 };
 
