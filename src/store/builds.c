@@ -14,9 +14,8 @@ static void add_job_conditions(const BtStore *store, BtSql *sql, const BtBuildFi
     bt_sql_add(sql, " AND j.name = ?", bt_text(filter->name));
 }
 
-static void free_job(void *data)
+void bt_job_free(BtJob *job)
 {
-    BtJob *job = data;
 
     g_free(job->project);
     g_free(job->site);
@@ -38,7 +37,7 @@ static int by_names(const void *a, const void *b)
 
 GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GError **error)
 {
-    GPtrArray *jobs = g_ptr_array_new_with_free_func(free_job);
+    GPtrArray *jobs = g_ptr_array_new_with_free_func((GDestroyNotify)bt_job_free);
     g_autoptr(BtSql) sql =
         bt_sql_new("SELECT j.id, p.id, j.writes, p.name, j.site, j.name, coalesce(p.repository_url,"
                    " p.reported_url) FROM jobs j, projects p WHERE p.id = j.project_id");
@@ -58,6 +57,19 @@ GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GErro
     }
     g_ptr_array_sort(jobs, by_names);
     return bt_store_checked(store, jobs, error);
+}
+
+BtJob *bt_store_job_of(BtStore *store, const BtBuild *build, GError **error)
+{
+    g_autoptr(GPtrArray) jobs =
+        bt_store_find_jobs(store, &(BtBuildFilter){.job_id = build->job_id}, error);
+
+    if (jobs && jobs->len == 0)
+        bt_fail(error, BT_ERROR_NOT_FOUND, "the job '%s' is gone", build->name);
+    if (!jobs || jobs->len == 0)
+        return NULL;
+    g_ptr_array_set_free_func(jobs, NULL);
+    return jobs->pdata[0];
 }
 
 /* A Nightly stamp names an hour at which nothing started, and people look builds up by it. */

@@ -11,6 +11,9 @@ typedef struct {
     char *repository_url; /* the project's, if known */
 } BtJob;
 
+void bt_job_free(BtJob *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtJob, bt_job_free)
+
 typedef struct {
     int64_t id, job_id;
     char *project, *site, *name, *group, *stamp;
@@ -40,6 +43,8 @@ typedef struct {
 
 /* BtJob, by project, site and name. Only those three and `job_id` of the filter are used. */
 GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GError **error);
+/* The caller owns it. It is not found if its project has left the scope meanwhile. */
+BtJob *bt_store_job_of(BtStore *store, const BtBuild *build, GError **error);
 /* BtBuild, newest first. */
 GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GError **error);
 

@@ -83,11 +83,3 @@ BtBuild *bt_choose_build(const BtViewCall *call, GError **error)
         return NULL;
     return bt_choose_build_by(call->store, filter, error);
 }
-
-GPtrArray *bt_choose_job(const BtViewCall *call, GError **error)
-{
-    g_autoptr(BtBuild) build = bt_choose_build(call, error);
-
-    return build ? bt_store_find_jobs(call->store, &(BtBuildFilter){.job_id = build->job_id}, error)
-                 : NULL;
-}

@@ -9,6 +9,4 @@ extern const BtParamSpec bt_choice_params[];
 bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **error);
 /* The newest build that matches, or an error that says which name matched nothing. */
 BtBuild *bt_choose_build(const BtViewCall *call, GError **error);
-/* That build's BtJob, alone in an array. */
-GPtrArray *bt_choose_job(const BtViewCall *call, GError **error);
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);

@@ -326,15 +326,13 @@ static bool run(const BtViewCall *call, GError **error)
     if (of_base.id && !named)
         return false;
     const BtBuild *newer = named ? named : build;
-    g_autoptr(GPtrArray) jobs =
-        bt_store_find_jobs(call->store, &(BtBuildFilter){.job_id = newer->job_id}, error);
-    g_autoptr(BtLine) line =
-        jobs ? bt_line_load(call->store, jobs->pdata[0], NULL, NULL, error) : NULL;
+    g_autoptr(BtJob) job = bt_store_job_of(call->store, newer, error);
+    g_autoptr(BtLine) line = job ? bt_line_load(call->store, job, NULL, NULL, error) : NULL;
 
     add_column(all, build);
     if (named)
         add_column(all, named);
-    if (!line || !add_earlier(call->store, jobs->pdata[0], line, newer, all, error))
+    if (!line || !add_earlier(call->store, job, line, newer, all, error))
         return false;
     if (all->len < 2)
         return bt_fail(error, BT_ERROR_NOT_FOUND,

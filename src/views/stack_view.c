@@ -125,11 +125,12 @@ static bool add_target_rows(const BtViewCall *call, const BtStack *stack, bool b
 static bool run(const BtViewCall *call, GError **error)
 {
     const char *by = bt_or(bt_params_get(call->params, "by"), "section");
-    g_autoptr(GPtrArray) jobs = bt_choose_job(call, error);
+    g_autoptr(BtBuild) build = bt_choose_build(call, error);
+    g_autoptr(BtJob) job = build ? bt_store_job_of(call->store, build, error) : NULL;
     g_autoptr(BtStack) stack =
-        jobs ? bt_stack_load(call->store, jobs->pdata[0], bt_params_get(call->params, "branch"),
-                             bt_params_get(call->params, "group"), false, error)
-             : NULL;
+        job ? bt_stack_load(call->store, job, bt_params_get(call->params, "branch"),
+                            bt_params_get(call->params, "group"), false, error)
+            : NULL;
 
     if (!stack)
         return false;

@@ -196,10 +196,9 @@ static BtCdashRows trend(const BtCdashCall *call)
     GError **error = bt_cdash_error(context);
     g_autoptr(GArray) samples = find_samples(call, error);
     BtBuildFilter filter = {.job_id = stored(call)->job_id};
-    g_autoptr(GPtrArray) jobs = samples ? bt_store_find_jobs(context->store, &filter, error) : NULL;
-    g_autoptr(BtLine) line = jobs && jobs->len ? bt_line_load(context->store, jobs->pdata[0],
-                                                              argument(call, "branch"), NULL, error)
-                                               : NULL;
+    g_autoptr(BtJob) job = samples ? bt_store_job_of(context->store, stored(call), error) : NULL;
+    g_autoptr(BtLine) line =
+        job ? bt_line_load(context->store, job, argument(call, "branch"), NULL, error) : NULL;
     /* All at once, so that TrendPoint.build finds them loaded. */
     g_autoptr(GPtrArray) builds =
         line ? bt_cdash_find_builds(context->builds, &filter, error) : NULL;

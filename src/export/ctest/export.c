@@ -254,11 +254,9 @@ static char *ctest_stamp(const BtBuild *build)
 
 static GPtrArray *find_revisions(BtStore *store, const BtBuild *build, GError **error)
 {
-    g_autoptr(GPtrArray) jobs =
-        bt_store_find_jobs(store, &(BtBuildFilter){.job_id = build->job_id}, error);
+    g_autoptr(BtJob) job = bt_store_job_of(store, build, error);
 
-    return jobs ? bt_store_find_revisions(store, ((BtJob *)jobs->pdata[0])->project_id, error)
-                : NULL;
+    return job ? bt_store_find_revisions(store, job->project_id, error) : NULL;
 }
 
 bool bt_export_ctest(BtStore *store, const BtBuild *build, const char *path, GError **error)

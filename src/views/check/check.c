@@ -79,15 +79,9 @@ static bool compare(BtStore *store, BtCheck *check, const BtLine *line, guint le
 static bool hold_against_line(BtStore *store, BtCheck *check, const char *fork_commit,
                               GError **error)
 {
-    g_autoptr(GPtrArray) jobs =
-        bt_store_find_jobs(store, &(BtBuildFilter){.job_id = check->build->job_id}, error);
+    g_autoptr(BtJob) job = bt_store_job_of(store, check->build, error);
+    g_autoptr(BtLine) line = job ? bt_line_load(store, job, NULL, NULL, error) : NULL;
 
-    if (!jobs)
-        return false;
-    if (jobs->len == 0)
-        return bt_fail(error, BT_ERROR_NOT_FOUND, "the job '%s' is gone", check->build->name);
-    const BtJob *job = jobs->pdata[0];
-    g_autoptr(BtLine) line = bt_line_load(store, job, NULL, NULL, error);
     if (!line)
         return false;
     check->branch = g_strdup(line->branch);

@@ -70,13 +70,10 @@ static bool watch_earlier(const BtSummary *summary, Watching *watching, GError *
 {
     BtStore *store = summary->call->store;
     const BtBuild *build = summary->build;
-    g_autoptr(GPtrArray) jobs =
-        bt_store_find_jobs(store, &(BtBuildFilter){.job_id = build->job_id}, error);
-    g_autoptr(BtLine) line =
-        jobs ? bt_line_load(store, jobs->pdata[0], build->branch, NULL, error) : NULL;
+    g_autoptr(BtJob) job = bt_store_job_of(store, build, error);
+    g_autoptr(BtLine) line = job ? bt_line_load(store, job, build->branch, NULL, error) : NULL;
     bool at_fork;
-    int length =
-        line ? bt_baseline_length(store, jobs->pdata[0], line, build, &at_fork, error) : -1;
+    int length = line ? bt_baseline_length(store, job, line, build, &at_fork, error) : -1;
 
     /* The point after those is the build's own, with the other runs of its commit. */
     for (int i = MAX(length - EARLIER_COMMITS, 0); i <= length && i < (int)line->points->len; i++) {
