@@ -55,17 +55,24 @@ int64_t bt_spool_size(const BtSpool *spool)
 
 gssize bt_spool_read(const BtSpool *spool, int64_t offset, void *into, size_t size, GError **error)
 {
-    if (offset >= bt_spool_size(spool))
-        return 0;
-    if (offset >= spool->file_size) {
-        size = MIN(size, (size_t)(bt_spool_size(spool) - offset));
-        memcpy(into, spool->tail->str + (offset - spool->file_size), size);
-        return (gssize)size;
+    char *to = into;
+
+    size = MIN(size, (size_t)MAX(bt_spool_size(spool) - offset, 0));
+    for (size_t left = size; left > 0;) {
+        if (offset >= spool->file_size) {
+            memcpy(to, spool->tail->str + (offset - spool->file_size), left);
+            break;
+        }
+        gssize count = pread(spool->fd, to, MIN(left, (size_t)(spool->file_size - offset)), offset);
+        if (count <= 0) {
+            bt_fail_errno(error, "cannot read a temporary file");
+            return -1;
+        }
+        to += count;
+        offset += count;
+        left -= (size_t)count;
     }
-    gssize count = pread(spool->fd, into, size, offset);
-    if (count < 0)
-        bt_fail_errno(error, "cannot read a temporary file");
-    return count;
+    return (gssize)size;
 }
 
 GString *bt_spool_slice(const BtSpool *spool, int64_t offset, size_t most, GError **error)
@@ -73,14 +80,8 @@ GString *bt_spool_slice(const BtSpool *spool, int64_t offset, size_t most, GErro
     size_t size = MIN(most, (size_t)(bt_spool_size(spool) - offset));
     g_autoptr(GString) slice = g_string_set_size(g_string_new(NULL), size);
 
-    for (size_t done = 0; done < size;) {
-        gssize count =
-            bt_spool_read(spool, offset + (int64_t)done, slice->str + done, size - done, error);
-        if (count < 0)
-            return NULL;
-        done += (size_t)count;
-    }
-    return g_steal_pointer(&slice);
+    return bt_spool_read(spool, offset, slice->str, size, error) < 0 ? NULL
+                                                                     : g_steal_pointer(&slice);
 }
 
 GString *bt_spool_head(const BtSpool *spool, size_t most, GError **error)

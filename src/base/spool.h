@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSpool, bt_spool_free)
 
 bool bt_spool_write(BtSpool *spool, const void *bytes, size_t size, GError **error);
 int64_t bt_spool_size(const BtSpool *spool);
-/* Copies up to `size` bytes from `offset` on. Returns how many: 0 at the end, -1 on failure. */
+/* Copies `size` bytes from `offset` on, or all the rest. Returns how many, or -1. */
 gssize bt_spool_read(const BtSpool *spool, int64_t offset, void *into, size_t size, GError **error);
 /* The `most` bytes from `offset` on, or all the rest. `offset` is at most the size. */
 GString *bt_spool_slice(const BtSpool *spool, int64_t offset, size_t most, GError **error);

@@ -199,19 +199,12 @@ static void copy_commands(const Sorter *sorter, const GArray *extents)
     if (extents->len == 0)
         return;
     g_string_append(xml, "<Commands>\n");
-    for (guint i = 0; i < extents->len; i++) {
-        Extent left = g_array_index(extents, Extent, i);
+    for (guint i = 0; i < extents->len && bt_ctest_flush(writer, false); i++) {
+        Extent extent = g_array_index(extents, Extent, i);
+        size_t used = xml->len;
+        char *into = g_string_set_size(xml, used + extent.size)->str + used;
 
-        while (left.size > 0 && bt_ctest_flush(writer, false)) {
-            size_t used = xml->len;
-            char *into = g_string_set_size(xml, used + left.size)->str + used;
-            gssize count =
-                bt_spool_read(sorter->spool, left.offset, into, left.size, &writer->error);
-
-            count = MAX(count, 0);
-            g_string_truncate(xml, used + (size_t)count);
-            left = (Extent){left.offset + count, left.size - (size_t)count};
-        }
+        bt_spool_read(sorter->spool, extent.offset, into, extent.size, &writer->error);
     }
     g_string_append(xml, "</Commands>\n");
 }

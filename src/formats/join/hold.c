@@ -37,10 +37,8 @@ void *bt_join_load(BtJoin *join, const BtJoinRecord *record)
     char *bytes = g_malloc(record->size);
 
     g_ptr_array_add(join->loaded, bytes);
-    for (size_t done = 0; done < record->size && !join->failure;)
-        done += (size_t)bt_spool_read(join->spool, record->offset + (int64_t)done, bytes + done,
-                                      record->size - done, &join->failure);
-    if (join->failure)
+    if (join->failure ||
+        bt_spool_read(join->spool, record->offset, bytes, record->size, &join->failure) < 0)
         return NULL;
 
     void *value = bt_stream_decode(layout, bytes, record->size, join->loaded, &join->failure);
