@@ -1,10 +1,12 @@
 #include "formats/input.h"
 
+#include "base/gzip.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "formats/decoder.h"
+#include "base/wide.h"
+#include "base/zstd.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -148,6 +150,13 @@ static BtInput *layer_new(const char *name, BtInput source)
     return input;
 }
 
+static BtDecoder *decompressor(const char *head, size_t size)
+{
+    BtDecoder *gzip = bt_gzip_decoder(head, size);
+
+    return gzip ? gzip : bt_zstd_decoder(head, size);
+}
+
 static BtInput *decoded(BtInput *below, BtDecoder *(*choose)(const char *head, size_t size))
 {
     BtDecoder *decoder = choose(below->buffer, below->end);
@@ -163,7 +172,7 @@ static BtInput *input_new(const char *name, BtInput source, GError **error)
 
     if (at_end(input, error) < 0)
         return NULL;
-    input = decoded(decoded(input, bt_decoder_for_compression), bt_decoder_for_encoding);
+    input = decoded(decoded(input, decompressor), bt_wide_decoder);
     if (g_str_has_prefix(input->buffer, byte_order_mark))
         input->at = strlen(byte_order_mark);
     input->digester = bt_digester_new();

@@ -1,14 +1,14 @@
 #include "store/blobs.h"
 
+#include "base/zstd.h"
 #include "store/files.h"
 #include "store/internal.h"
 
 #include <string.h>
-#include <zstd.h>
 
 struct BtBlobs {
     GTree *by_content;
-    ZSTD_CCtx *compressor;
+    BtZstdPacker *packer;
 };
 
 static int compare_blobs(const void *a, const void *b, G_GNUC_UNUSED void *context)
@@ -35,21 +35,8 @@ BtBlobs *bt_blobs_new(void)
 void bt_blobs_free(BtBlobs *blobs)
 {
     g_tree_unref(blobs->by_content);
-    ZSTD_freeCCtx(blobs->compressor);
+    bt_zstd_packer_free(blobs->packer);
     g_free(blobs);
-}
-
-static GBytes *compress(BtBlobs *blobs, const void *bytes, size_t size)
-{
-    size_t room = ZSTD_compressBound(size);
-    void *packed = g_malloc(room);
-
-    if (!blobs->compressor)
-        blobs->compressor = ZSTD_createCCtx();
-    size = ZSTD_compressCCtx(blobs->compressor, packed, room, bytes, size, ZSTD_CLEVEL_DEFAULT);
-    if (ZSTD_isError(size)) /* with this much room, only for lack of memory */
-        g_error("zstd: %s", ZSTD_getErrorName(size));
-    return g_bytes_new_take(g_realloc(packed, size), size);
 }
 
 const BtBlob *bt_blobs_add(BtBlobs *blobs, const void *bytes, size_t size)
@@ -64,7 +51,9 @@ const BtBlob *bt_blobs_add(BtBlobs *blobs, const void *bytes, size_t size)
     if (!blob) {
         blob = g_new(BtBlob, 1);
         *blob = wanted;
-        blob->compressed = compress(blobs, bytes, size);
+        if (!blobs->packer)
+            blobs->packer = bt_zstd_packer_new();
+        blob->compressed = bt_zstd_pack(blobs->packer, bytes, size);
         g_tree_insert(blobs->by_content, blob, blob);
     }
     return blob;
@@ -93,19 +82,6 @@ void bt_blobs_write(BtBlobs *blobs, BtDb *db)
     g_tree_foreach(blobs->by_content, write_blob, db);
 }
 
-static GString *decompress(BtValue data)
-{
-    unsigned long long size = ZSTD_getFrameContentSize(data.text, data.size);
-
-    if (size > G_MAXUINT32) /* which zstd's marks for an error are, too */
-        return NULL;
-    GString *content = g_string_set_size(g_string_new(NULL), size);
-    if (ZSTD_decompress(content->str, size, data.text, data.size) == size)
-        return content;
-    g_string_free(content, true);
-    return NULL;
-}
-
 GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error)
 {
     if (!bt_known(id))
@@ -113,7 +89,8 @@ GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error)
 
     g_autoptr(BtRows) rows =
         bt_db_query(store->db, "SELECT data FROM blobs WHERE id = $1", BT_VALUES(bt_int(id)));
-    GString *content = bt_rows_next(rows) ? decompress(bt_rows_blob(rows)) : NULL;
+    BtValue data = bt_rows_next(rows) ? bt_rows_blob(rows) : bt_blob(NULL, 0);
+    GString *content = bt_zstd_unpack(data.text, data.size);
     if (!content && bt_db_check(store->db, error))
         bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: a stored file is missing or damaged",
                 bt_db_name(store->db));

@@ -2,8 +2,7 @@
 #include "export/ctest/writer.h"
 
 #include "base/file.h"
-
-#include <zlib.h>
+#include "base/gzip.h"
 
 enum { FLUSH_BYTES = 256 << 10 };
 
@@ -46,12 +45,9 @@ void bt_ctest_put_bytes(GString *xml, const char *name, const void *bytes, size_
         return;
     }
     /* CTest says gzip and sends zlib, and that is what CDash expects. */
-    uLongf packed_size = compressBound(size);
-    g_autofree Bytef *packed = g_malloc(packed_size);
-    if (compress(packed, &packed_size, bytes, size) != Z_OK)
-        g_error("out of memory");
+    g_autoptr(GString) packed = bt_zlib_pack(bytes, size);
     g_string_append_printf(xml, "<%s encoding=\"base64\" compression=\"gzip\">", name);
-    bt_ctest_put_base64(xml, packed, packed_size);
+    bt_ctest_put_base64(xml, packed->str, packed->len);
     g_string_append_printf(xml, "</%s>\n", name);
 }
 

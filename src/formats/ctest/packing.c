@@ -1,11 +1,8 @@
 /* Undoes the base64 and the compression of outputs and files. */
 #include "formats/ctest/reader.h"
 
-#include "base/limits.h"
+#include "base/gzip.h"
 #include "base/text.h"
-
-#include <inttypes.h>
-#include <zlib.h>
 
 bool bt_ctest_note_packing(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
 {
@@ -44,34 +41,6 @@ static GString *decode_base64(const char *text, GError **error)
     return g_steal_pointer(&digits);
 }
 
-/* CTest says gzip and sends zlib; other clients send what they say. */
-static GString *decompress(const GString *packed, GError **error)
-{
-    enum { EITHER_HEADER = MAX_WBITS + 32 };
-    g_autoptr(GString) bytes = g_string_new(NULL);
-    z_stream stream = {.next_in = (Bytef *)packed->str, .avail_in = (uInt)packed->len};
-    int status = inflateInit2(&stream, EITHER_HEADER);
-
-    while (status == Z_OK && (int64_t)bytes->len <= bt_limits.field_bytes) {
-        char piece[16 << 10];
-
-        stream.next_out = (Bytef *)piece;
-        stream.avail_out = sizeof piece;
-        status = inflate(&stream, Z_NO_FLUSH);
-        g_string_append_len(bytes, piece, (gssize)(sizeof piece - stream.avail_out));
-    }
-    inflateEnd(&stream);
-    if ((int64_t)bytes->len > bt_limits.field_bytes)
-        bt_fail(error, BT_ERROR_LIMIT,
-                "the content unpacks to more than the limit of %" PRId64 " bytes",
-                bt_limits.field_bytes);
-    else if (status != Z_STREAM_END)
-        bt_fail(error, BT_ERROR_INPUT, "the compressed content is damaged");
-    else
-        return g_steal_pointer(&bytes);
-    return NULL;
-}
-
 bool bt_ctest_unpack(BtCtestReader *reader, const BtXmlElement *element, BtCtestPacking packing,
                      const void **bytes, size_t *size, GError **error)
 {
@@ -80,7 +49,7 @@ bool bt_ctest_unpack(BtCtestReader *reader, const BtXmlElement *element, BtCtest
 
     if (content && content->len && packing.base64 && packing.compressed) {
         g_autoptr(GString) packed = content;
-        content = decompress(packed, error);
+        content = bt_zlib_unpack(packed, error); /* CTest says gzip and sends zlib */
     }
     if (!content)
         return false;

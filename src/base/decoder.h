@@ -1,4 +1,4 @@
-/* Undoes a compression or a wide encoding, a piece at a time, for formats/input.c. */
+/* Undoes a compression or a wide encoding, a piece at a time. */
 #pragma once
 
 #include "base/error.h"
@@ -21,6 +21,10 @@ struct BtDecoder {
     void (*free)(BtDecoder *decoder);
 };
 
-/* Each gives NULL if data that begins with `head` needs none. */
-BtDecoder *bt_decoder_for_compression(const char *head, size_t size);
-BtDecoder *bt_decoder_for_encoding(const char *head, size_t size);
+static inline void bt_flow_advance(BtFlow *flow, size_t taken, size_t made)
+{
+    flow->in += taken;
+    flow->in_left -= taken;
+    flow->out += made;
+    flow->out_left -= made;
+}

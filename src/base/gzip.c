@@ -1,0 +1,127 @@
+#include "base/gzip.h"
+
+#include "base/limits.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <zlib.h>
+
+/* zlib takes the wrapping as an addition to the size of the window. */
+enum { GZIP_HEADER = MAX_WBITS + 16, EITHER_HEADER = MAX_WBITS + 32 };
+enum { BLOCK_BYTES = 64 << 10, MEMORY_LEVEL = 8 };
+
+typedef struct {
+    BtDecoder base;
+    z_stream gzip;
+} Decoder;
+
+static const char *step_gzip(BtDecoder *base, BtFlow *flow)
+{
+    z_stream *stream = &((Decoder *)base)->gzip;
+
+    if (base->may_end && flow->in_left == 0)
+        return NULL;
+    if (base->may_end)
+        inflateReset(stream); /* `cat a.gz b.gz` is a gzip file too */
+    stream->next_in = (Bytef *)flow->in;
+    stream->avail_in = (uInt)flow->in_left;
+    stream->next_out = (Bytef *)flow->out;
+    stream->avail_out = (uInt)MIN(flow->out_left, G_MAXUINT);
+
+    int status = inflate(stream, Z_NO_FLUSH);
+    bt_flow_advance(flow, (size_t)((char *)stream->next_in - flow->in),
+                    (size_t)((char *)stream->next_out - flow->out));
+    base->may_end = status == Z_STREAM_END;
+    if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR)
+        return NULL;
+    return stream->msg ? stream->msg : zError(status);
+}
+
+static void free_gzip(BtDecoder *base)
+{
+    inflateEnd(&((Decoder *)base)->gzip);
+    g_free(base);
+}
+
+BtDecoder *bt_gzip_decoder(const char *head, size_t size)
+{
+    if (size < 4 || memcmp(head, "\x1f\x8b", 2) != 0)
+        return NULL;
+
+    Decoder *decoder = g_new(Decoder, 1);
+    *decoder = (Decoder){{"gzip", false, step_gzip, free_gzip}};
+    if (inflateInit2(&decoder->gzip, GZIP_HEADER) != Z_OK)
+        g_error("out of memory");
+    return &decoder->base;
+}
+
+static bool deflate_all(z_stream *stream, const BtSpool *from, BtSpool *to)
+{
+    g_autofree unsigned char *in = g_malloc(BLOCK_BYTES);
+    g_autofree unsigned char *out = g_malloc(BLOCK_BYTES);
+    gssize count = 1;
+
+    for (int64_t offset = 0; count > 0; offset += count) {
+        if ((count = bt_spool_read(from, offset, in, BLOCK_BYTES, NULL)) < 0)
+            return false;
+        stream->next_in = in;
+        stream->avail_in = (uInt)count;
+        do {
+            stream->next_out = out;
+            stream->avail_out = BLOCK_BYTES;
+            deflate(stream, count ? Z_NO_FLUSH : Z_FINISH);
+            if (!bt_spool_write(to, out, BLOCK_BYTES - stream->avail_out, NULL))
+                return false;
+        } while (stream->avail_out == 0);
+    }
+    return true;
+}
+
+BtSpool *bt_gzip_spool(const BtSpool *plain)
+{
+    g_autoptr(BtSpool) packed = bt_spool_new();
+    z_stream stream = {0};
+
+    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_HEADER, MEMORY_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        g_error("out of memory");
+    bool ok = deflate_all(&stream, plain, packed);
+    deflateEnd(&stream);
+    return ok ? g_steal_pointer(&packed) : NULL;
+}
+
+GString *bt_zlib_pack(const void *bytes, size_t size)
+{
+    uLongf packed_size = compressBound(size);
+    GString *packed = g_string_sized_new(packed_size);
+
+    if (compress((Bytef *)packed->str, &packed_size, bytes, size) != Z_OK)
+        g_error("out of memory");
+    return g_string_set_size(packed, packed_size);
+}
+
+GString *bt_zlib_unpack(const GString *packed, GError **error)
+{
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    z_stream stream = {.next_in = (Bytef *)packed->str, .avail_in = (uInt)packed->len};
+    int status = inflateInit2(&stream, EITHER_HEADER);
+
+    while (status == Z_OK && (int64_t)bytes->len <= bt_limits.field_bytes) {
+        char piece[16 << 10];
+
+        stream.next_out = (Bytef *)piece;
+        stream.avail_out = sizeof piece;
+        status = inflate(&stream, Z_NO_FLUSH);
+        g_string_append_len(bytes, piece, (gssize)(sizeof piece - stream.avail_out));
+    }
+    inflateEnd(&stream);
+    if ((int64_t)bytes->len > bt_limits.field_bytes)
+        bt_fail(error, BT_ERROR_LIMIT,
+                "the content unpacks to more than the limit of %" PRId64 " bytes",
+                bt_limits.field_bytes);
+    else if (status != Z_STREAM_END)
+        bt_fail(error, BT_ERROR_INPUT, "the compressed content is damaged");
+    else
+        return g_steal_pointer(&bytes);
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* gzip, and zlib's own wrapping of the same compression. The one home of zlib. */
+#pragma once
+
+#include "base/decoder.h"
+#include "base/spool.h"
+
+/* NULL unless data that begins with `head` is gzip. */
+BtDecoder *bt_gzip_decoder(const char *head, size_t size);
+/* A copy as gzip, made quickly rather than small. NULL if a temporary file fails. */
+BtSpool *bt_gzip_spool(const BtSpool *plain);
+
+GString *bt_zlib_pack(const void *bytes, size_t size);
+/* Takes either wrapping, and gives at most bt_limits.field_bytes. */
+GString *bt_zlib_unpack(const GString *packed, GError **error);
