@@ -134,11 +134,6 @@ bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GEr
     return true;
 }
 
-static const char *text_of(const json_t *record, const char *key)
-{
-    return bt_nonempty(json_string_value(json_object_get(record, key)));
-}
-
 static bool is_blank(const json_t *value)
 {
     return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
@@ -163,7 +158,7 @@ static bool add_record(BtCollection *collection, json_t *given, const BtJobFacts
     g_mutex_lock(&collection->lock);
     note(collection->jobs, timings->job_id, NULL);
     if (!timings->derived &&
-        !g_hash_table_contains(collection->machines, bt_or(text_of(record, "job"), "")))
+        !g_hash_table_contains(collection->machines, bt_or(bt_json_text(record, "job"), "")))
         note(collection->machines, timings->part.name, timings->part.site);
     /* A record of a newer schema is kept as it came. */
     g_ptr_array_add(collection->added,
@@ -202,7 +197,7 @@ void bt_collection_add_derived(BtCollection *collection, json_t *record, const B
     g_autoptr(GError) error = NULL;
 
     if (!add_record(collection, record, facts, &error))
-        bt_warn("the job '%s': %s; it is left out", bt_or(text_of(facts->fields, "job"), ""),
+        bt_warn("the job '%s': %s; it is left out", bt_or(bt_json_text(facts->fields, "job"), ""),
                 error->message);
 }
 
@@ -229,8 +224,8 @@ bool bt_collection_has_pipeline(BtCollection *collection, const char *id, BtPass
 /* Threads add in any order, and of two tries with one `ts` the later job must win. */
 static int by_job_id(const void *a, const void *b)
 {
-    return strverscmp(bt_or(text_of(*(json_t *const *)a, "job_id"), ""),
-                      bt_or(text_of(*(json_t *const *)b, "job_id"), ""));
+    return strverscmp(bt_or(bt_json_text(*(json_t *const *)a, "job_id"), ""),
+                      bt_or(bt_json_text(*(json_t *const *)b, "job_id"), ""));
 }
 
 guint bt_collection_end_pipeline(BtCollection *collection, const char *id, BtPass pass,

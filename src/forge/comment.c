@@ -36,8 +36,7 @@ static bool find_marked(const Thread *thread, const char *marker, GArray *ids, G
         for (size_t i = 0; i < json_array_size(listed); i++) {
             const json_t *item = json_array_get(listed, i);
             gint64 id = json_integer_value(json_object_get(item, "id"));
-            if (g_str_has_prefix(bt_or(json_string_value(json_object_get(item, "body")), ""),
-                                 marker))
+            if (g_str_has_prefix(bt_or(bt_json_text(item, "body"), ""), marker))
                 g_array_append_val(ids, id);
         }
         if (json_array_size(listed) == 0 || !has_next_page(reply))

@@ -33,7 +33,7 @@ json_t *bt_reply_json(const BtReply *reply, GError **error)
 
 double bt_json_time(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = bt_json_text(object, key);
     BtTimeSpan span;
 
     return text && bt_time_parse_event(text, &span, NULL) ? bt_ms_to_seconds(span.start_ms) : NAN;

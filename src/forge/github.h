@@ -18,7 +18,7 @@ typedef struct {
 
 static inline const char *bt_github_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = bt_json_text(object, key);
 
     return text ? text : "";
 }

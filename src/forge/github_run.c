@@ -85,12 +85,6 @@ static json_t *parse_file(const BtGithubFile *file)
                : NULL;
 }
 
-static void set_text(json_t *fields, const char *key, const char *text)
-{
-    if (bt_nonempty(text))
-        json_object_set_new(fields, key, json_string(text));
-}
-
 /* As the recorder spells it. Every run but the current one is of the default branch. */
 static char *branch_of(const Run *run)
 {
@@ -114,7 +108,7 @@ static void describe_commit(json_t *fields, const json_t *commit)
     g_autofree char *subject = g_strndup(message, strcspn(message, "\r\n"));
     double time = bt_json_time(commit, "timestamp");
 
-    set_text(fields, "subject", subject);
+    bt_json_set_text(fields, "subject", subject);
     if (!isnan(time))
         json_object_set_new(fields, "commit_ts", json_integer((json_int_t)time));
 }
@@ -135,17 +129,17 @@ static json_t *facts_of(const Run *run, const json_t *job, const char *sha)
 
     /* A pull request builds a merge commit, of which the API says nothing. */
     sha = bt_or(sha, bt_or(run->is_current ? g_getenv("GITHUB_SHA") : NULL, head));
-    set_text(fields, "sha", sha);
+    bt_json_set_text(fields, "sha", sha);
     if (bt_equal(sha, head))
         describe_commit(fields, json_object_get(run->listed, "head_commit"));
-    set_text(fields, "pipeline_id", run->pipeline->id);
-    set_text(fields, "branch", branch);
-    set_text(fields, "default_branch", run->github->default_branch);
-    set_text(fields, "repository_url", bt_github_text(run->github->repository, "html_url"));
-    set_text(fields, "url", bt_github_text(job ? job : run->listed, "html_url"));
-    set_text(fields, "job", bt_github_text(job, "name"));
-    set_text(fields, "job_id", id);
-    set_text(fields, "runner", bt_github_text(job, "runner_name"));
+    bt_json_set_text(fields, "pipeline_id", run->pipeline->id);
+    bt_json_set_text(fields, "branch", branch);
+    bt_json_set_text(fields, "default_branch", run->github->default_branch);
+    bt_json_set_text(fields, "repository_url", bt_github_text(run->github->repository, "html_url"));
+    bt_json_set_text(fields, "url", bt_github_text(job ? job : run->listed, "html_url"));
+    bt_json_set_text(fields, "job", bt_github_text(job, "name"));
+    bt_json_set_text(fields, "job_id", id);
+    bt_json_set_text(fields, "runner", bt_github_text(job, "runner_name"));
     if (queued >= 0)
         json_object_set_new(fields, "queue_seconds", json_real(queued));
     return fields;
@@ -209,8 +203,8 @@ static void remember_names(BtGithub *github, const BtGithubRecording *recording)
     const char *name = bt_github_text(recording->job, "name");
     json_t *names = json_object();
 
-    set_text(names, "job", bt_or(bt_github_text(recording->record, "job"), name));
-    set_text(names, "machine", recording->timings->part.site);
+    bt_json_set_text(names, "job", bt_or(bt_github_text(recording->record, "job"), name));
+    bt_json_set_text(names, "machine", recording->timings->part.site);
     g_mutex_lock(&github->recorded_as_lock);
     /* Newer runs are read first. */
     if (!json_object_get(github->recorded_as, name))
@@ -229,7 +223,7 @@ static void add_recording(const Run *run, const BtGithubRecording *recording)
         remember_names(run->github, recording);
         /* The recorder knows only the run's page. */
         if (bt_equal(recording->timings->part.url, bt_github_text(run->listed, "html_url")))
-            set_text(recording->record, "url", bt_github_text(recording->job, "html_url"));
+            bt_json_set_text(recording->record, "url", bt_github_text(recording->job, "html_url"));
     }
     bt_json_append(text, recording->record);
     BtInput *input = bt_input_from_memory(recording->name, text->str, text->len, &error);
@@ -243,12 +237,12 @@ static void name_record(const Run *run, const json_t *job, json_t *record)
     g_autofree char *known = bt_collection_machine_of(run->collection, name);
     g_autofree char *guessed = bt_github_machine(job);
 
-    set_text(record, "job", name);
-    set_text(record, "machine", bt_or(known, guessed));
+    bt_json_set_text(record, "job", name);
+    bt_json_set_text(record, "machine", bt_or(known, guessed));
     g_mutex_lock(&run->github->recorded_as_lock);
     const json_t *names = json_object_get(run->github->recorded_as, name);
-    set_text(record, "job", bt_github_text(names, "job"));
-    set_text(record, "machine", bt_github_text(names, "machine"));
+    bt_json_set_text(record, "job", bt_github_text(names, "job"));
+    bt_json_set_text(record, "machine", bt_github_text(names, "machine"));
     g_mutex_unlock(&run->github->recorded_as_lock);
 }
 

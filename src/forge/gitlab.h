@@ -30,8 +30,6 @@ BtReply *bt_gitlab_get(const BtGitlab *gitlab, const char *url, int64_t max_byte
 json_t *bt_gitlab_list(const BtGitlab *gitlab, const char *url, size_t most, GError **error);
 /* A numeric member as text, or NULL. */
 char *bt_gitlab_id(const json_t *object, const char *key);
-/* NULL if absent or empty. */
-const char *bt_gitlab_text(const json_t *object, const char *key);
 
 /* --- gitlab_tree.c --- */
 

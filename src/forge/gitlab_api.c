@@ -88,8 +88,3 @@ char *bt_gitlab_id(const json_t *object, const char *key)
     return json_is_integer(id) ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(id))
                                : NULL;
 }
-
-const char *bt_gitlab_text(const json_t *object, const char *key)
-{
-    return bt_nonempty(json_string_value(json_object_get(object, key)));
-}

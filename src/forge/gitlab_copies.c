@@ -86,7 +86,7 @@ static void find_history_jobs(const BtGitlab *gitlab, const BtGitlabTree *tree, 
     for (guint i = 0; i < tree->jobs->len; i++) {
         BtGitlabJob *job = tree->jobs->pdata[i];
 
-        if (bt_equal(bt_gitlab_text(job->listed, "name"), gitlab->history_job) &&
+        if (bt_equal(bt_json_text(job->listed, "name"), gitlab->history_job) &&
             bt_equal(job->project_id, gitlab->project_id) && !bt_equal(job->id, gitlab->job_id) &&
             bt_gitlab_job_has_archive(job))
             g_ptr_array_add(found, job);
@@ -98,8 +98,8 @@ static int newest_first(const void *a, const void *b)
 {
     const BtGitlabJob *first = *(BtGitlabJob *const *)a, *second = *(BtGitlabJob *const *)b;
 
-    return g_strcmp0(bt_gitlab_text(second->listed, "finished_at"),
-                     bt_gitlab_text(first->listed, "finished_at"));
+    return g_strcmp0(bt_json_text(second->listed, "finished_at"),
+                     bt_json_text(first->listed, "finished_at"));
 }
 
 /* Reads the history job's newest artifacts in up to PIPELINES_AT_ONCE pipelines from `first` on. */

@@ -11,7 +11,7 @@
 /* A public project shows its logs to anyone, though not through the API. */
 static BtReply *get_public_log(const BtGitlab *gitlab, const BtGitlabJob *job, GError **error)
 {
-    const char *page = bt_gitlab_text(job->listed, "web_url");
+    const char *page = bt_json_text(job->listed, "web_url");
     const char *project = bt_or(bt_nonempty(g_getenv("CI_PROJECT_URL")), gitlab->api_url);
 
     if (page && bt_url_same_origin(page, project)) {
@@ -53,7 +53,7 @@ static bool shares_its_name(const BtGitlabTree *tree, const BtGitlabJob *job)
         const BtGitlabJob *other = tree->jobs->pdata[i];
 
         if (!bt_equal(other->pipeline_id, job->pipeline_id) &&
-            bt_equal(bt_gitlab_text(other->listed, "name"), bt_gitlab_text(job->listed, "name")))
+            bt_equal(bt_json_text(other->listed, "name"), bt_json_text(job->listed, "name")))
             return true;
     }
     return false;
@@ -65,7 +65,7 @@ static char *choose_machine(const BtGitlabTree *tree, const BtGitlabJob *job,
                             BtCollection *collection)
 {
     g_autofree char *recorded =
-        bt_collection_machine_of(collection, bt_gitlab_text(job->listed, "name"));
+        bt_collection_machine_of(collection, bt_json_text(job->listed, "name"));
     const char *trigger = bt_or(job->trigger, "");
     const json_t *tags = json_object_get(job->listed, "tag_list");
     const char *least_tag = NULL;
@@ -101,7 +101,7 @@ static bool is_runners(const json_t *section)
                                          "upload_artifacts_on_failure",
                                          "cleanup_file_variables",
                                          NULL};
-    const char *name = bt_or(bt_gitlab_text(section, "name"), "");
+    const char *name = bt_or(bt_json_text(section, "name"), "");
 
     return g_strv_contains(stages, name) || g_str_has_prefix(name, "section_script_step_");
 }
@@ -130,8 +130,7 @@ static void prefer_own_sections(json_t *record)
             continue;
         json_t *moved = json_copy(section);
         json_object_set_new(moved, "depth", json_integer(around->len));
-        json_object_set_new(moved, "parent",
-                            json_string(bt_or(bt_gitlab_text(parent, "name"), "")));
+        json_object_set_new(moved, "parent", json_string(bt_or(bt_json_text(parent, "name"), "")));
         json_array_append_new(own, moved);
         g_ptr_array_add(around, section);
     }
@@ -142,7 +141,7 @@ static void prefer_own_sections(json_t *record)
 /* The listing knows better than the log, which may have been cut short. */
 static void set_outcome(json_t *record, const BtGitlabJob *job)
 {
-    bool failed = bt_equal(bt_gitlab_text(job->listed, "status"), "failed");
+    bool failed = bt_equal(bt_json_text(job->listed, "status"), "failed");
 
     if (!failed || json_integer_value(json_object_get(record, "exit_code")) == 0)
         json_object_set_new(record, "exit_code", json_integer(failed));

@@ -38,18 +38,12 @@ static bool has_given_up(Reading *reading)
     return g_atomic_int_get(&reading->failures) >= MOST_FAILURES;
 }
 
-static void set_text(json_t *fields, const char *key, const char *text)
-{
-    if (text)
-        json_object_set_new(fields, key, json_string(text));
-}
-
 static json_t *project_facts(const BtGitlab *gitlab)
 {
     json_t *fields = json_object();
 
-    set_text(fields, "default_branch", gitlab->default_branch);
-    set_text(fields, "repository_url", g_getenv("CI_PROJECT_URL"));
+    bt_json_set_text(fields, "default_branch", gitlab->default_branch);
+    bt_json_set_text(fields, "repository_url", g_getenv("CI_PROJECT_URL"));
     return fields;
 }
 
@@ -61,19 +55,19 @@ static json_t *job_facts(const BtGitlab *gitlab, const BtGitlabJob *job)
         bt_equal(job->project_id, gitlab->project_id) ? project_facts(gitlab) : json_object();
     double committed = bt_json_time(commit, "committed_date");
 
-    set_text(fields, "job", bt_gitlab_text(listed, "name"));
-    set_text(fields, "job_id", job->id);
-    set_text(fields, "pipeline_id", job->pipeline_id);
-    set_text(fields, "url", bt_gitlab_text(listed, "web_url"));
-    set_text(fields, "branch", bt_gitlab_text(listed, "ref"));
-    set_text(fields, "runner",
-             bt_or(bt_gitlab_text(runner, "description"), bt_gitlab_text(runner, "name")));
-    set_text(fields, "sha",
-             bt_or(bt_gitlab_text(commit, "id"),
-                   bt_gitlab_text(json_object_get(listed, "pipeline"), "sha")));
-    set_text(fields, "subject", bt_gitlab_text(commit, "title"));
-    set_text(fields, "parent_sha",
-             json_string_value(json_array_get(json_object_get(commit, "parent_ids"), 0)));
+    bt_json_set_text(fields, "job", bt_json_text(listed, "name"));
+    bt_json_set_text(fields, "job_id", job->id);
+    bt_json_set_text(fields, "pipeline_id", job->pipeline_id);
+    bt_json_set_text(fields, "url", bt_json_text(listed, "web_url"));
+    bt_json_set_text(fields, "branch", bt_json_text(listed, "ref"));
+    bt_json_set_text(fields, "runner",
+                     bt_or(bt_json_text(runner, "description"), bt_json_text(runner, "name")));
+    bt_json_set_text(fields, "sha",
+                     bt_or(bt_json_text(commit, "id"),
+                           bt_json_text(json_object_get(listed, "pipeline"), "sha")));
+    bt_json_set_text(fields, "subject", bt_json_text(commit, "title"));
+    bt_json_set_text(fields, "parent_sha",
+                     json_string_value(json_array_get(json_object_get(commit, "parent_ids"), 0)));
     if (!isnan(committed))
         json_object_set_new(fields, "commit_ts", json_integer((json_int_t)committed));
     if (json_is_number(json_object_get(listed, "queued_duration")))
@@ -135,7 +129,7 @@ static void read_artifact(void *context, guint index)
         return;
     g_autofree char *url = bt_gitlab_artifact_url(gitlab, job->project_id, job->id, path);
     g_autofree char *name = g_strdup_printf("%s of job %s (%s)", path, job->id,
-                                            bt_or(bt_gitlab_text(job->listed, "name"), "no name"));
+                                            bt_or(bt_json_text(job->listed, "name"), "no name"));
     g_autoptr(json_t) fields = job_facts(gitlab, job);
 
     fetch_timings(reading, name, url, fields);
@@ -145,12 +139,12 @@ static void read_log(void *context, guint index)
 {
     Reading *reading = context;
     const BtGitlabJob *job = reading->tree->jobs->pdata[index];
-    const char *status = bt_gitlab_text(job->listed, "status");
+    const char *status = bt_json_text(job->listed, "status");
     g_autoptr(json_t) record = NULL;
     g_autoptr(GError) error = NULL;
 
     if (!(bt_equal(status, "success") || bt_equal(status, "failed")) ||
-        bt_equal(bt_gitlab_text(job->listed, "name"), reading->gitlab->history_job) ||
+        bt_equal(bt_json_text(job->listed, "name"), reading->gitlab->history_job) ||
         bt_collection_has_job(reading->collection, job->id) || has_given_up(reading))
         return;
     if (!bt_gitlab_derive(reading->gitlab, reading->tree, job, reading->collection, &record,

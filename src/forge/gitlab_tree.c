@@ -91,7 +91,7 @@ static bool is_unfinished(const json_t *thing)
                                          "scheduled",
                                          NULL};
 
-    return g_strv_contains(states, bt_or(bt_gitlab_text(thing, "status"), ""));
+    return g_strv_contains(states, bt_or(bt_json_text(thing, "status"), ""));
 }
 
 static void take_job(Walk *walk, const Listing *listing, json_t *listed)
@@ -110,7 +110,7 @@ static void take_job(Walk *walk, const Listing *listing, json_t *listed)
 static void take_trigger(Walk *walk, const json_t *trigger)
 {
     const json_t *downstream = json_object_get(trigger, "downstream_pipeline");
-    const char *name = bt_or(bt_gitlab_text(trigger, "name"), "trigger");
+    const char *name = bt_or(bt_json_text(trigger, "name"), "trigger");
     const char *own_project = walk->gitlab->project_id;
     g_autofree char *id = bt_gitlab_id(downstream, "id");
     g_autofree char *project_id = bt_gitlab_id(downstream, "project_id");

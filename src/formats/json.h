@@ -7,6 +7,19 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* NULL unless `object` is one, and has a string of that name. */
+static inline const char *bt_json_text(const json_t *object, const char *key)
+{
+    return json_string_value(json_object_get(object, key));
+}
+
+/* Does nothing for text that is NULL or empty. */
+static inline void bt_json_set_text(json_t *object, const char *key, const char *text)
+{
+    if (text && *text)
+        json_object_set_new(object, key, json_string(text));
+}
+
 /* Makes `text` UTF-8. If it has no UTF-8 beyond ASCII it is taken as Windows-1252, which includes
  * Latin-1. In a mixture the stray bytes cannot be told: they become U+FFFD, and this gives false.
  */

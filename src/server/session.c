@@ -60,8 +60,8 @@ static bool post_session(const BtCall *call, GError **error)
         return false;
 
     g_autoptr(json_t) body = json_loadb(text->str, text->len, 0, NULL);
-    g_autofree char *sent = text->len ? g_strdup(json_string_value(json_object_get(body, "token")))
-                                      : bt_access_sent_secret(call->request);
+    g_autofree char *sent =
+        text->len ? g_strdup(bt_json_text(body, "token")) : bt_access_sent_secret(call->request);
     if (!sent)
         return bt_fail(error, BT_ERROR_USAGE, "send {\"token\": \"TOKEN\"}");
 

@@ -39,7 +39,7 @@ BtValue bt_cdash_read_host(const BtCdashCall *call)
 {
     const json_t *host = bt_cdash_document(call->context, stored(call)->host);
 
-    return bt_text(json_string_value(json_object_get(host, call->field->reader.key)));
+    return bt_text(bt_json_text(host, call->field->reader.key));
 }
 
 static BtValue build_type(const BtCdashCall *call)
@@ -143,8 +143,7 @@ static BtCdashRows update_files(const BtCdashCall *call)
 
 static const char *detail_text(const BtCdashCall *call)
 {
-    return json_string_value(
-        json_object_get(((const Record *)call->row)->details, call->field->reader.key));
+    return bt_json_text(((const Record *)call->row)->details, call->field->reader.key);
 }
 
 static BtValue detail(const BtCdashCall *call)
@@ -173,7 +172,7 @@ typedef struct {
 
 static const char *argument(const BtCdashCall *call, const char *name)
 {
-    return json_string_value(json_object_get(call->arguments, name));
+    return bt_json_text(call->arguments, name);
 }
 
 static GArray *find_samples(const BtCdashCall *call, GError **error)

@@ -50,7 +50,7 @@ static void free_plan(void *data)
 static bool read_paging(Plan *plan, const json_t *arguments, GError **error)
 {
     const json_t *first = json_object_get(arguments, "first");
-    const char *after = bt_nonempty(json_string_value(json_object_get(arguments, "after")));
+    const char *after = bt_nonempty(bt_json_text(arguments, "after"));
     gsize size = 0;
     g_autofree guchar *bytes = after ? g_base64_decode(after, &size) : NULL;
     g_autofree char *digits = g_strndup((char *)bytes, size);
@@ -70,9 +70,8 @@ static void read_order(Plan *plan, const BtCdashType *type, const json_t *clause
 {
     for (size_t i = 0; i < json_array_size(clauses); i++) {
         const json_t *it = json_array_get(clauses, i);
-        Clause clause = {bt_cdash_field(type, json_string_value(json_object_get(it, "column"))),
-                         bt_equal(json_string_value(json_object_get(it, "order")), "DESC") ? -1
-                                                                                           : 1};
+        Clause clause = {bt_cdash_field(type, bt_json_text(it, "column")),
+                         bt_equal(bt_json_text(it, "order"), "DESC") ? -1 : 1};
         bool repeated = false;
         for (guint j = 0; j < plan->order->len; j++)
             repeated |= g_array_index(plan->order, Clause, j).field == clause.field;

@@ -27,7 +27,7 @@ static BtCdashRows find_project(const BtCdashCall *call, int64_t id, const char 
 
 static BtCdashRows query_project(const BtCdashCall *call)
 {
-    const char *name = json_string_value(json_object_get(call->arguments, "name"));
+    const char *name = bt_json_text(call->arguments, "name");
 
     if (json_is_string(json_object_get(call->arguments, "id")) == (name != NULL)) {
         bt_fail(bt_cdash_error(call->context), BT_ERROR_USAGE, "give exactly one of id and name");
@@ -208,8 +208,7 @@ static bool same_machine(BtCdashContext *context, const BtCdashBuild *a, const B
     const json_t *other = bt_cdash_document(context, b->stored->host);
 
     for (const BtCdashReader *it = bt_cdash_project_readers; it->path; it++) {
-        if (it->key && !bt_equal(json_string_value(json_object_get(one, it->key)),
-                                 json_string_value(json_object_get(other, it->key))))
+        if (it->key && !bt_equal(bt_json_text(one, it->key), bt_json_text(other, it->key)))
             return false;
     }
     return true;

@@ -34,7 +34,7 @@ static char *generator(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 {
     g_autoptr(json_t) host = json_loads(bt_or(subject->build->stored->host, "{}"), 0, NULL);
 
-    return g_strdup(json_string_value(json_object_get(host, "Generator")));
+    return g_strdup(bt_json_text(host, "Generator"));
 }
 
 static char *build_labels(BtSubject *subject, const BtField *field G_GNUC_UNUSED)

@@ -103,8 +103,8 @@ static json_t *describe_update(const Row *row)
         return NULL;
 
     g_autoptr(json_t) details = bt_rest_update_details(row);
-    const char *revision = bt_nonempty(json_string_value(json_object_get(details, "revision")));
-    const char *status = bt_or(json_string_value(json_object_get(details, "status")), "0");
+    const char *revision = bt_nonempty(bt_json_text(details, "revision"));
+    const char *status = bt_or(bt_json_text(details, "status"), "0");
     double seconds = (double)(row->parent ? row->parent : row)->seconds[BT_CDASH_UPDATE];
     g_autofree char *brief =
         revision ? g_utf8_substring(revision, 0, MIN(6, g_utf8_strlen(revision, -1))) : NULL;

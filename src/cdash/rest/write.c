@@ -86,9 +86,8 @@ static void append_table(GString *out, const Column *columns, const json_t *rows
 /* Gives false if the answer is a refusal, which it has then written. */
 static bool begin_page(GString *out, const char *title, const json_t *answer)
 {
-    const char *refusal = json_is_null(answer)
-                              ? "there is no such project"
-                              : json_string_value(json_object_get(answer, "error"));
+    const char *refusal =
+        json_is_null(answer) ? "there is no such project" : bt_json_text(answer, "error");
 
     g_string_append_printf(out,
                            "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
