@@ -67,11 +67,8 @@ add_executable(buildtrend-launch ${launcher_sources})
 target_include_directories(buildtrend-launch PRIVATE src)
 target_compile_definitions(buildtrend-launch PRIVATE BT_VERSION="${PROJECT_VERSION}")
 
-install(TARGETS buildtrend buildtrend-launch)
-install(FILES cmake/BuildTrend.cmake shell/buildtrend.sh
-  DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
-install(DIRECTORY templates DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
-install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+include(cmake/Install.cmake)
+include(cmake/Deb.cmake)
 
 if(BUILDTREND_TSAN)
   enable_testing()

@@ -21,7 +21,7 @@ function(buildtrend_bundle_web out problem)
     return()
   endif()
   execute_process(COMMAND "${web}/node_modules/.bin/esbuild" src/app.tsx --bundle --minify
-    --target=es2022 --log-level=warning "--outdir=${out}"
+    --target=es2022 --log-level=warning "--outdir=${out}" "--metafile=${out}/inputs.json"
     WORKING_DIRECTORY "${web}" COMMAND_ERROR_IS_FATAL ANY)
 endfunction()
 
@@ -35,8 +35,18 @@ function(buildtrend_embed_web target)
     message(WARNING "Building without the web UI: ${problem}. Everything else works.")
     file(WRITE "${out}/app.js" "")
     file(WRITE "${out}/app.css" "")
+    file(WRITE "${out}/inputs.json" "")
   endif()
   buildtrend_embed(${target} bt_web_page web/index.html)
   buildtrend_embed(${target} bt_web_script "${out}/app.js")
   buildtrend_embed(${target} bt_web_style "${out}/app.css")
+endfunction()
+
+# Sets OUT to the npm packages that went into the bundle, as folders under web/.
+function(buildtrend_bundled_npm_packages out)
+  file(READ "${PROJECT_BINARY_DIR}/web/inputs.json" inputs)
+  string(REGEX MATCHALL "(node_modules/(@[^/\"]+/)?[^/\"]+/)+" folders "${inputs}")
+  list(REMOVE_DUPLICATES folders)
+  list(SORT folders)
+  set(${out} "${folders}" PARENT_SCOPE)
 endfunction()
