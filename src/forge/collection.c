@@ -60,29 +60,33 @@ void bt_collection_free(BtCollection *collection)
     g_free(collection);
 }
 
-bool bt_collection_add_copy(BtCollection *collection, const char *source, BtInput *copy)
+static void note_absent(const char *source)
+{
+    bt_progress("history: none in %s", source);
+}
+
+bool bt_collection_add_copy(BtCollection *collection, const char *source, const BtSpool *copy)
 {
     g_autoptr(GError) error = NULL;
-    size_t size;
+    g_autoptr(BtInput) input = bt_input_from_spool(source, copy, &error);
 
-    bt_input_head(copy, &size);
-    if (size == 0) { /* what a first run with no timings leaves */
-        bt_collection_copy_absent(collection, source);
-        return false;
+    if (input) {
+        size_t size;
+
+        bt_input_head(input, &size);
+        if (size == 0) { /* what a first run with no timings leaves */
+            note_absent(source);
+            return false;
+        }
+        g_mutex_lock(&collection->lock);
+        collection->copies_read += bt_history_merge_input(collection->history, input, &error);
+        g_mutex_unlock(&collection->lock);
     }
-    g_mutex_lock(&collection->lock);
-    collection->copies_read += bt_history_merge_input(collection->history, copy, &error);
-    g_mutex_unlock(&collection->lock);
     if (error)
         bt_collection_copy_failed(collection, source, error);
     else
         bt_note("history: read %s", source);
     return !error;
-}
-
-void bt_collection_copy_absent(G_GNUC_UNUSED BtCollection *collection, const char *source)
-{
-    bt_progress("history: none in %s", source);
 }
 
 void bt_collection_copy_failed(BtCollection *collection, const char *source, const GError *error)
@@ -94,21 +98,24 @@ void bt_collection_copy_failed(BtCollection *collection, const char *source, con
     g_mutex_unlock(&collection->lock);
 }
 
-bool bt_collection_fetch_copy(BtCollection *collection, const char *source, BtClient *client,
-                              const BtClientRequest *request)
+void bt_collection_copy_missed(BtCollection *collection, const char *source, const GError *error)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(BtReply) reply = bt_client_send(client, request, &error);
-    g_autoptr(BtInput) copy = reply && bt_reply_check(reply, &error)
-                                  ? bt_input_from_spool(source, reply->body, &error)
-                                  : NULL;
-
-    if (copy)
-        return bt_collection_add_copy(collection, source, copy);
     if (g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND))
-        bt_collection_copy_absent(collection, source);
+        note_absent(source);
     else
         bt_collection_copy_failed(collection, source, error);
+}
+
+bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url)
+{
+    g_autofree char *url = g_build_path("/", site_url, BT_HISTORY_FILE, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtReply) reply =
+        bt_client_send(client, &(BtClientRequest){.url = url, .anonymous = true}, &error);
+
+    if (reply && bt_reply_check(reply, &error))
+        return bt_collection_add_copy(collection, BT_SITE_SOURCE, reply->body);
+    bt_collection_copy_missed(collection, BT_SITE_SOURCE, error);
     return false;
 }
 
@@ -139,15 +146,14 @@ static bool is_blank(const json_t *value)
     return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
 }
 
-static bool add_record(BtCollection *collection, json_t *given, const BtJobFacts *facts,
-                       GError **error)
+static bool add_record(BtCollection *collection, json_t *given, json_t *facts, GError **error)
 {
     g_autoptr(json_t) record = json_copy(given);
     g_autoptr(BtTimings) timings = NULL;
     const char *key;
     json_t *value;
 
-    json_object_foreach(facts->fields, key, value)
+    json_object_foreach(facts, key, value)
     {
         if (!is_blank(value) && is_blank(json_object_get(record, key)))
             json_object_set(record, key, value);
@@ -167,38 +173,13 @@ static bool add_record(BtCollection *collection, json_t *given, const BtJobFacts
     return true;
 }
 
-static json_t *read_record(BtInput *input, GError **error)
-{
-    g_autoptr(GString) text = bt_input_read_all(input, error);
-
-    if (!text)
-        return NULL;
-    bt_json_mend_encoding(text);
-    json_t *record = bt_json_parse_next(text, &(size_t){0}, 1, error);
-    if (!record)
-        g_prefix_error(error, "%s:", bt_input_name(input));
-    return record;
-}
-
-bool bt_collection_add_timings(BtCollection *collection, BtInput *timings, const BtJobFacts *facts)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) record = read_record(timings, &error);
-
-    if (record && !add_record(collection, record, facts, &error))
-        g_prefix_error(&error, "%s: ", bt_input_name(timings));
-    if (error)
-        bt_warn("%s; it is left out", error->message);
-    return !error;
-}
-
-void bt_collection_add_derived(BtCollection *collection, json_t *record, const BtJobFacts *facts)
+void bt_collection_add_record(BtCollection *collection, const char *name, json_t *record,
+                              json_t *facts)
 {
     g_autoptr(GError) error = NULL;
 
     if (!add_record(collection, record, facts, &error))
-        bt_warn("the job '%s': %s; it is left out", bt_or(bt_json_text(facts->fields, "job"), ""),
-                error->message);
+        bt_warn("%s: %s; it is left out", name, error->message);
 }
 
 char *bt_collection_machine_of(BtCollection *collection, const char *job)

@@ -3,10 +3,11 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "forge/github.h"
+#include "forge/gitlab.h"
 
 #include <string.h>
 
-enum { MOST_PAGES = 1000, MOST_BYTES = 60000 /* GitHub takes 65,536 characters */ };
+enum { MOST_BYTES = 60000 /* GitHub takes 65,536 characters */ };
 
 typedef struct {
     BtClient *client;
@@ -15,34 +16,10 @@ typedef struct {
     const char *remedy;                 /* for a token that may not write */
 } Thread;
 
-static bool has_next_page(const BtReply *reply)
+/* A reply that quotes the comment has the marker too, but not at its start. */
+static bool is_marked(const void *marker, const json_t *comment)
 {
-    return bt_reply_header(reply, "x-next-page") ||
-           strstr(bt_or(bt_reply_header(reply, "link"), ""), "rel=\"next\"");
-}
-
-/* Adds the ids of those that begin with the marker; a reply that quotes one does not. */
-static bool find_marked(const Thread *thread, const char *marker, GArray *ids, GError **error)
-{
-    for (int page = 1; page <= MOST_PAGES; page++) {
-        g_autofree char *url = g_strdup_printf("%s?per_page=100&page=%d", thread->list_url, page);
-        g_autoptr(BtReply) reply = bt_client_get(thread->client, url, error);
-        g_autoptr(json_t) listed = reply ? bt_reply_json(reply, error) : NULL;
-
-        if (!listed)
-            return false;
-        if (!json_is_array(listed))
-            return bt_fail(error, BT_ERROR_INPUT, "%s: the reply is not a list", reply->where);
-        for (size_t i = 0; i < json_array_size(listed); i++) {
-            const json_t *item = json_array_get(listed, i);
-            gint64 id = json_integer_value(json_object_get(item, "id"));
-            if (g_str_has_prefix(bt_or(bt_json_text(item, "body"), ""), marker))
-                g_array_append_val(ids, id);
-        }
-        if (json_array_size(listed) == 0 || !has_next_page(reply))
-            return true;
-    }
-    return bt_fail(error, BT_ERROR_LIMIT, "there are more than %d pages of comments", MOST_PAGES);
+    return g_str_has_prefix(bt_or(bt_json_text(comment, "body"), ""), marker);
 }
 
 static BtSpool *request_body(const char *marker, const char *markdown, GError **error)
@@ -65,14 +42,15 @@ static bool post(const Thread *thread, const BtComment *comment, GError **error)
 {
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, comment->id, -1);
     g_autofree char *marker = g_strdup_printf("<!-- buildtrend %.16s -->", digest);
-    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(gint64));
+    const BtPagedList list = {thread->list_url, .keep = is_marked, .context = marker};
     g_autoptr(BtSpool) body = request_body(marker, comment->markdown, error);
+    g_autoptr(json_t) marked = body ? bt_read_paged_list(thread->client, &list, error) : NULL;
 
-    if (!body || !find_marked(thread, marker, ids, error))
+    if (!marked)
         return false;
-    for (guint i = 0; i < ids->len; i++) {
-        g_autofree char *url = g_strdup_printf("%s/%" G_GINT64_FORMAT, thread->edit_url,
-                                               g_array_index(ids, gint64, i));
+    for (size_t i = 0; i < json_array_size(marked); i++) {
+        g_autofree char *id = bt_json_id(json_array_get(marked, i), "id");
+        g_autofree char *url = g_build_path("/", thread->edit_url, bt_or(id, "0"), NULL);
         const BtClientRequest edit = {thread->edit_method, url, body, "application/json"};
         g_autoptr(BtReply) reply = bt_client_send(thread->client, &edit, error);
 
@@ -105,24 +83,20 @@ bool bt_gitlab_comment(const BtComment *comment, GError **error)
 {
     const char *request = bt_nonempty(g_getenv("CI_MERGE_REQUEST_IID"));
     const char *api = bt_nonempty(g_getenv("CI_API_V4_URL"));
-    const char *token = bt_nonempty(g_getenv("GITLAB_TOKEN"));
     /* A fork's pipeline runs in another project than the request is in. */
     const char *project =
         bt_or(g_getenv("CI_MERGE_REQUEST_PROJECT_ID"), bt_nonempty(g_getenv("CI_PROJECT_ID")));
 
     if (!request)
         return no_comment("this is not a merge request's pipeline");
-    if (!token)
+    if (!bt_nonempty(g_getenv("GITLAB_TOKEN")))
         return no_comment("GITLAB_TOKEN is not set; it needs the api scope, which a job's own "
                           "token lacks");
     if (!api || !project)
         return bt_fail(error, BT_ERROR_USAGE, "%s is not set; run this in a GitLab job",
                        api ? "CI_PROJECT_ID" : "CI_API_V4_URL");
 
-    const BtClientOptions options = {
-        api, "PRIVATE-TOKEN", token,
-        .ca_file = bt_or(comment->ca_file, bt_nonempty(g_getenv("CI_SERVER_TLS_CA_FILE")))};
-    g_autoptr(BtClient) client = bt_client_new(&options, error);
+    g_autoptr(BtClient) client = bt_gitlab_client_new(BT_GITLAB_OWN_TOKEN, comment->ca_file, error);
     g_autofree char *escaped = g_uri_escape_string(project, NULL, false);
     g_autofree char *url =
         g_build_path("/", api, "projects", escaped, "merge_requests", request, "notes", NULL);

@@ -1,40 +1,62 @@
 #include "forge/forge.h"
 
-#include "base/number.h"
-#include "base/timestamp.h"
+#include "base/log.h"
+#include "formats/input.h"
 
-BtPipeline *bt_pipeline_new(const char *id, json_t *listed)
+#include <string.h>
+
+static void free_pipeline(void *data)
 {
-    BtPipeline *pipeline = g_new(BtPipeline, 1);
+    BtPipeline *pipeline = data;
 
-    *pipeline = (BtPipeline){g_strdup(id), json_incref(listed)};
-    return pipeline;
-}
-
-void bt_pipeline_free(BtPipeline *pipeline)
-{
     g_free(pipeline->id);
     json_decref(pipeline->listed);
     g_free(pipeline);
 }
 
-json_t *bt_reply_json(const BtReply *reply, GError **error)
+GPtrArray *bt_pipelines_from(const json_t *listed)
 {
-    g_autoptr(GString) text = bt_reply_check(reply, error) ? bt_reply_text(reply, error) : NULL;
+    GPtrArray *pipelines = g_ptr_array_new_with_free_func(free_pipeline);
+
+    for (size_t i = 0; i < json_array_size(listed); i++) {
+        json_t *item = json_array_get(listed, i);
+        char *id = bt_json_id(item, "id");
+
+        if (id) {
+            BtPipeline *pipeline = g_new(BtPipeline, 1);
+
+            *pipeline = (BtPipeline){id, json_incref(item)};
+            g_ptr_array_add(pipelines, pipeline);
+        }
+    }
+    return pipelines;
+}
+
+static json_t *read_only_record(const char *name, const BtSpool *file, GError **error)
+{
+    g_autoptr(BtInput) input = bt_input_from_spool(name, file, error);
+    g_autoptr(GString) text = input ? bt_input_read_all(input, error) : NULL;
+    size_t end = 0;
 
     if (!text)
         return NULL;
     bt_json_mend_encoding(text);
-    json_t *value = bt_json_parse_next(text, &(size_t){0}, 1, error);
-    if (!value)
-        g_prefix_error(error, "%s: the reply is not JSON: ", reply->where);
-    return value;
+    g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, error);
+    if (!record)
+        g_prefix_error(error, "%s:", name);
+    else if (end + strspn(text->str + end, " \t\r\n") < text->len)
+        bt_fail(error, BT_ERROR_INPUT, "%s: more follows the record, and a job has only one", name);
+    else
+        return g_steal_pointer(&record);
+    return NULL;
 }
 
-double bt_json_time(const json_t *object, const char *key)
+json_t *bt_read_job_record(const char *name, const BtSpool *file)
 {
-    const char *text = bt_json_text(object, key);
-    BtTimeSpan span;
+    g_autoptr(GError) error = NULL;
+    json_t *record = read_only_record(name, file, &error);
 
-    return text && bt_time_parse_event(text, &span, NULL) ? bt_ms_to_seconds(span.start_ms) : NAN;
+    if (!record)
+        bt_warn("%s; it is left out", error->message);
+    return record;
 }

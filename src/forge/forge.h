@@ -2,38 +2,34 @@
  * the rules that keep the history are in forge/collect.c, the same for every forge. */
 #pragma once
 
-#include "formats/input.h"
-#include "formats/json.h"
-#include "net/client.h"
+#include "forge/api.h"
 
 /* How many requests a forge has under way at a time. */
 #define BT_FORGE_REQUESTS 8
+/* The history's name in a site, and by default elsewhere. */
+#define BT_HISTORY_FILE "history.jsonl"
+#define BT_SITE_SOURCE "the published site"
 
 /* The history that is being put together. Its functions may be called from many threads. */
 typedef struct BtCollection BtCollection;
 
-/* Each place that may hold a copy of the history is reported once, in one of three ways. `source`
- * names it for people. A copy that proves unreadable, such as a login page, counts as failed. */
-bool bt_collection_add_copy(BtCollection *collection, const char *source, BtInput *copy);
-void bt_collection_copy_absent(BtCollection *collection, const char *source);
+/* Each place that may hold a copy of the history is reported once. `source` names it for people.
+ * A copy that proves unreadable, such as a login page, counts as failed. True if it was read. */
+bool bt_collection_add_copy(BtCollection *collection, const char *source, const BtSpool *copy);
+/* The place has no copy if `error` is BT_ERROR_NOT_FOUND, and otherwise has failed. */
+void bt_collection_copy_missed(BtCollection *collection, const char *source, const GError *error);
+/* The place may have a copy, whatever `error` says. */
 void bt_collection_copy_failed(BtCollection *collection, const char *source, const GError *error);
-/* Does one of those for a GET of `url`: 404 and 410 are absent. True if a copy was read. */
-bool bt_collection_fetch_copy(BtCollection *collection, const char *source, BtClient *client,
-                              const BtClientRequest *request);
+/* Asks for the copy in a published site, without the client's secret. True if it was read. */
+bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url);
 
-/* What the forge knows of a job. It fills in what the job's own record lacks. */
-typedef struct {
-    /* A JSON object in the fields of a timings record: sha, job, job_id, url, runner,
-     * queue_seconds, branch, default_branch, repository_url, commit_ts, subject, pipeline_id. */
-    json_t *fields;
-    const char *pipeline; /* the `id` of the BtPipeline that it is collected for */
-} BtJobFacts;
-
-/* Adds a job's timings.json. A bad one is warned of and left out, and this gives false. */
-bool bt_collection_add_timings(BtCollection *collection, BtInput *timings, const BtJobFacts *facts);
-/* Adds a record that was made from the forge's own data; its `source` says which: "log", "steps".
- * Such a record never replaces a recorded one, and gives way to one. */
-void bt_collection_add_derived(BtCollection *collection, json_t *record, const BtJobFacts *facts);
+/* The record in a job's timings.json. A file that holds anything else is warned of. */
+json_t *bt_read_job_record(const char *name, const BtSpool *file);
+/* `facts` are what the forge knows of the job, in the fields of a record, and fill in what `record`
+ * lacks. A bad record is warned of under `name`, and left out. One that was made from the forge's
+ * own data says which in its `source`, and never replaces one that a job recorded. */
+void bt_collection_add_record(BtCollection *collection, const char *name, json_t *record,
+                              json_t *facts);
 /* The machine of the newest recorded job of this name, for the caller to free, or NULL. */
 char *bt_collection_machine_of(BtCollection *collection, const char *job);
 /* Whether the history has a record of this `job_id`, so that its log need not be read. */
@@ -42,11 +38,11 @@ bool bt_collection_has_job(BtCollection *collection, const char *job_id);
 /* A top-level pipeline, or a workflow run. */
 typedef struct {
     char *id;
-    json_t *listed; /* as the forge listed it; NULL for the current one, unless the forge sets it */
+    json_t *listed; /* as the forge listed it; NULL for the current one */
 } BtPipeline;
 
-BtPipeline *bt_pipeline_new(const char *id, json_t *listed); /* takes a reference of its own */
-void bt_pipeline_free(BtPipeline *pipeline);
+/* A BtPipeline for each item of the array that has an id. */
+GPtrArray *bt_pipelines_from(const json_t *listed);
 
 typedef enum {
     BT_PASS_CURRENT,  /* the pipeline that this job is part of */
@@ -91,8 +87,3 @@ struct BtForge {
  * outlive the result. */
 BtForge *bt_gitlab_new(const BtForgeOptions *options, GError **error);
 BtForge *bt_github_new(const BtForgeOptions *options, GError **error);
-
-/* The JSON of a 2xx reply, or what bt_reply_check says of another. */
-json_t *bt_reply_json(const BtReply *reply, GError **error);
-/* Epoch seconds of an ISO 8601 member, or NAN. */
-double bt_json_time(const json_t *object, const char *key);

@@ -3,8 +3,10 @@
 
 #include "base/text.h"
 
-static bool is_own_run(const BtGithub *github, const json_t *run)
+static bool is_own_run(const void *context, const json_t *run)
 {
+    const BtGithub *github = context;
+
     /* A fork's branch can be named like ours, and a pull request builds a commit of no branch. */
     return bt_github_number(json_object_get(run, "head_repository"), "id") ==
                bt_github_number(github->repository, "id") &&
@@ -17,21 +19,12 @@ static GPtrArray *list_runs(BtForge *forge, int count, GError **error)
     BtGithub *github = (BtGithub *)forge;
     g_autofree char *branch = g_uri_escape_string(github->default_branch, NULL, false);
     g_autofree char *path =
-        g_strdup_printf("/actions/workflows/%" G_GINT64_FORMAT "/runs?per_page=100&branch=%s",
+        g_strdup_printf("/actions/workflows/%" G_GINT64_FORMAT "/runs?branch=%s",
                         bt_github_number(github->current_run, "workflow_id"), branch);
-    BtGithubListing listing = {path, "workflow_runs", is_own_run, (size_t)count};
-    g_autoptr(json_t) runs = count > 0 ? bt_github_list(github, &listing, error) : json_array();
+    BtPagedList list = {.member = "workflow_runs", .most = (size_t)count, .keep = is_own_run};
+    g_autoptr(json_t) runs = bt_github_list(github, path, list, error);
 
-    if (!runs)
-        return NULL;
-    GPtrArray *pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)bt_pipeline_free);
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        json_t *run = json_array_get(runs, i);
-        g_autofree char *id = g_strdup_printf("%" G_GINT64_FORMAT, bt_github_number(run, "id"));
-
-        g_ptr_array_add(pipelines, bt_pipeline_new(id, run));
-    }
-    return pipelines;
+    return runs ? bt_pipelines_from(runs) : NULL;
 }
 
 static void free_github(BtForge *forge)
@@ -43,7 +36,6 @@ static void free_github(BtForge *forge)
     json_decref(github->repository);
     json_decref(github->current_run);
     json_decref(github->recorded_as);
-    g_mutex_clear(&github->recorded_as_lock);
     g_free(github);
 }
 
@@ -107,7 +99,6 @@ BtForge *bt_github_new(const BtForgeOptions *options, GError **error)
     github->options = options;
     github->history_artifact = bt_or(options->history_artifact, "buildtrend-history");
     github->recorded_as = json_object();
-    g_mutex_init(&github->recorded_as_lock);
     github->client = bt_github_client_new(options->ca_file, &github->api_url, error);
     if (github->client && require("GITHUB_RUN_ID", error) && look_around(github, error))
         return &github->forge;

@@ -13,7 +13,6 @@ typedef struct {
     const char *default_branch, *history_artifact;
     /* From a job's name in the API to the `job` and `machine` that it was last recorded under. */
     json_t *recorded_as;
-    GMutex recorded_as_lock;
 } BtGithub;
 
 static inline const char *bt_github_text(const json_t *object, const char *key)
@@ -35,15 +34,8 @@ BtClient *bt_github_client_new(const char *ca_file, char **api_url, GError **err
 
 json_t *bt_github_get(BtGithub *github, const char *path, GError **error);
 
-typedef struct {
-    const char *path;   /* with a query */
-    const char *member; /* of each page, which holds its items */
-    bool (*keep)(const BtGithub *github, const json_t *item); /* NULL keeps all */
-    size_t most;                                              /* 0 for no limit */
-} BtGithubListing;
-
-/* An array of the items of all pages. */
-json_t *bt_github_list(BtGithub *github, const BtGithubListing *listing, GError **error);
+/* Fills in the rest of `list`, whose `keep` gets the BtGithub. */
+json_t *bt_github_list(BtGithub *github, const char *path, BtPagedList list, GError **error);
 
 typedef struct {
     char *name; /* for messages */

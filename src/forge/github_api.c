@@ -3,17 +3,13 @@
 #include "forge/github.h"
 #include "formats/zip.h"
 
-#include <string.h>
-
-#define MAX_PAGES 1000
-
-static json_t *read_json(const BtReply *reply, GError **error)
+static bool check_granted(const void *github G_GNUC_UNUSED, const BtReply *reply, GError **error)
 {
-    json_t *body = bt_reply_json(reply, error);
+    bool granted = bt_reply_check(reply, error);
 
-    if (!body && reply->status == 403)
+    if (reply->status == 403)
         g_prefix_error(error, "the job needs 'actions: read' under 'permissions': ");
-    return body;
+    return granted;
 }
 
 json_t *bt_github_get(BtGithub *github, const char *path, GError **error)
@@ -21,61 +17,17 @@ json_t *bt_github_get(BtGithub *github, const char *path, GError **error)
     g_autofree char *url = g_strconcat(github->api_url, path, NULL);
     g_autoptr(BtReply) reply = bt_client_get(github->client, url, error);
 
-    return reply ? read_json(reply, error) : NULL;
+    return reply && check_granted(github, reply, error) ? bt_reply_json(reply, error) : NULL;
 }
 
-static char *next_page(const BtReply *reply)
+json_t *bt_github_list(BtGithub *github, const char *path, BtPagedList list, GError **error)
 {
-    const char *links = bt_or(bt_reply_header(reply, "link"), "");
-    const char *relation = strstr(links, "rel=\"next\"");
-    const char *start = relation ? g_strrstr_len(links, relation - links, "<") : NULL;
+    g_autofree char *url = g_strconcat(github->api_url, path, NULL);
 
-    return start ? g_strndup(start + 1, strcspn(start + 1, ">")) : NULL;
-}
-
-/* Adds the page at *url to `items`, and replaces *url with the next one's, or NULL. */
-static bool read_page(BtGithub *github, const BtGithubListing *listing, char **url, json_t *items,
-                      GError **error)
-{
-    g_autoptr(BtReply) reply = bt_client_get(github->client, *url, error);
-    g_autoptr(json_t) page = reply ? read_json(reply, error) : NULL;
-
-    if (!page)
-        return false;
-    const json_t *listed = json_object_get(page, listing->member);
-    if (!json_is_array(listed))
-        return bt_fail(error, BT_ERROR_INPUT, "%s: the reply has no list of %s", reply->where,
-                       listing->member);
-    g_clear_pointer(url, g_free);
-    for (size_t i = 0; i < json_array_size(listed); i++) {
-        json_t *item = json_array_get(listed, i);
-
-        if (listing->keep && !listing->keep(github, item))
-            continue;
-        json_array_append(items, item);
-        if (json_array_size(items) == listing->most)
-            return true;
-    }
-    *url = next_page(reply);
-    return !*url || bt_url_same_origin(*url, github->api_url) ||
-           bt_fail(error, BT_ERROR_INPUT, "%s: the next page is on another server", reply->where);
-}
-
-json_t *bt_github_list(BtGithub *github, const BtGithubListing *listing, GError **error)
-{
-    g_autoptr(json_t) items = json_array();
-    g_autofree char *url = g_strconcat(github->api_url, listing->path, NULL);
-
-    for (int pages = 0; url; pages++) {
-        if (pages == MAX_PAGES) {
-            bt_fail(error, BT_ERROR_LIMIT, "the list of %s is longer than the limit of %d pages",
-                    listing->member, MAX_PAGES);
-            return NULL;
-        }
-        if (!read_page(github, listing, &url, items, error))
-            return NULL;
-    }
-    return g_steal_pointer(&items);
+    list.url = url;
+    list.check = check_granted;
+    list.context = github;
+    return bt_read_paged_list(github->client, &list, error);
 }
 
 bool bt_github_same_file(const char *a, const char *b)

@@ -6,10 +6,13 @@
 
 /* Runs that overlap each extend an older copy, so the newest alone may lack something. */
 #define COPIES 4
-#define SITE_FILE "history.jsonl"
+/* That are asked whether they have become the default one. */
+#define MOST_BRANCHES 20
 
-static bool is_own_history(const BtGithub *github, const json_t *artifact)
+static bool is_own_history(const void *context, const json_t *artifact)
 {
+    const BtGithub *github = context;
+
     /* A fork's run can use the same branch and artifact names. */
     return bt_equal(bt_github_text(artifact, "name"), github->history_artifact) &&
            bt_github_number(json_object_get(artifact, "workflow_run"), "head_repository_id") ==
@@ -31,7 +34,7 @@ static bool is_history_file(const BtGithub *github, const char *artifact G_GNUC_
                             const char *path)
 {
     return !path || g_str_has_suffix(path, ".jsonl") ||
-           bt_github_same_file(path, bt_or(github->options->history_name, SITE_FILE));
+           bt_github_same_file(path, bt_or(github->options->history_name, BT_HISTORY_FILE));
 }
 
 static bool read_artifact(BtGithub *github, const json_t *artifact, BtCollection *collection,
@@ -44,11 +47,7 @@ static bool read_artifact(BtGithub *github, const json_t *artifact, BtCollection
         return false;
     for (guint i = 0; i < files->len; i++) {
         const BtGithubFile *file = files->pdata[i];
-        g_autoptr(BtInput) copy = bt_input_from_spool(file->name, file->bytes, error);
-
-        if (!copy)
-            return false;
-        bt_collection_add_copy(collection, file->name, copy);
+        bt_collection_add_copy(collection, file->name, file->bytes);
     }
     return files->len > 0 ||
            bt_fail(error, BT_ERROR_INPUT, "it holds no history; name the file with --history-name");
@@ -73,14 +72,9 @@ static bool read_branch(BtGithub *github, const GPtrArray *artifacts, const char
         g_autofree char *source = bt_github_artifact_label(artifact);
         g_autoptr(GError) error = NULL;
 
-        if (read_artifact(github, artifact, collection, &error)) {
-            tried++;
-        } else if (g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND)) {
-            bt_collection_copy_absent(collection, source);
-        } else {
-            bt_collection_copy_failed(collection, source, error);
-            tried++;
-        }
+        if (!read_artifact(github, artifact, collection, &error))
+            bt_collection_copy_missed(collection, source, error);
+        tried += !g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND);
     }
     if (expired && !tried)
         bt_warn("every '%s' artifact has expired", github->history_artifact);
@@ -97,30 +91,31 @@ static bool became_default(BtGithub *github, const char *branch)
     return bt_equal(bt_github_text(found, "name"), github->default_branch);
 }
 
-static bool read_renamed_branch(BtGithub *github, const GPtrArray *artifacts,
+static void read_renamed_branch(BtGithub *github, const GPtrArray *artifacts,
                                 BtCollection *collection)
 {
     g_autoptr(GHashTable) asked = g_hash_table_new(g_str_hash, g_str_equal);
 
     g_hash_table_add(asked, (char *)github->default_branch);
-    for (guint i = 0; i < artifacts->len && g_hash_table_size(asked) <= 20; i++) {
+    for (guint i = 0; i < artifacts->len && g_hash_table_size(asked) <= MOST_BRANCHES; i++) {
         const char *branch = branch_of(artifacts->pdata[i]);
 
-        if (g_hash_table_add(asked, (char *)branch) && became_default(github, branch))
-            return read_branch(github, artifacts, branch, collection);
+        if (g_hash_table_add(asked, (char *)branch) && became_default(github, branch)) {
+            read_branch(github, artifacts, branch, collection);
+            return;
+        }
     }
-    return false;
 }
 
 static void read_artifacts(BtGithub *github, BtCollection *collection)
 {
     g_autofree char *source = g_strdup_printf("the '%s' artifacts", github->history_artifact);
     g_autofree char *name = g_uri_escape_string(github->history_artifact, NULL, false);
-    g_autofree char *path = g_strconcat("/actions/artifacts?per_page=100&name=", name, NULL);
+    g_autofree char *path = g_strconcat("/actions/artifacts?name=", name, NULL);
     g_autoptr(GError) error = NULL;
     /* No order is promised, so every page is needed. */
-    g_autoptr(json_t) listed =
-        bt_github_list(github, &(BtGithubListing){path, "artifacts", is_own_history, 0}, &error);
+    g_autoptr(json_t) listed = bt_github_list(
+        github, path, (BtPagedList){.member = "artifacts", .keep = is_own_history}, &error);
 
     if (!listed) {
         bt_collection_copy_failed(collection, source, error);
@@ -130,9 +125,8 @@ static void read_artifacts(BtGithub *github, BtCollection *collection)
     for (size_t i = 0; i < json_array_size(listed); i++)
         g_ptr_array_add(artifacts, json_array_get(listed, i));
     g_ptr_array_sort(artifacts, newest_first);
-    if (!read_branch(github, artifacts, github->default_branch, collection) &&
-        !read_renamed_branch(github, artifacts, collection))
-        bt_collection_copy_absent(collection, source);
+    if (!read_branch(github, artifacts, github->default_branch, collection))
+        read_renamed_branch(github, artifacts, collection);
 }
 
 /* BT_ERROR_NOT_FOUND unless there is a site that is known to be readable without a login. */
@@ -156,20 +150,13 @@ static char *find_site(BtGithub *github, GError **error)
 
 static void read_site(BtGithub *github, BtCollection *collection)
 {
-    static const char source[] = "the published site";
     g_autoptr(GError) error = NULL;
     g_autofree char *site = find_site(github, &error);
 
-    if (site) {
-        g_autofree char *url = g_build_path("/", site, SITE_FILE, NULL);
-
-        bt_collection_fetch_copy(collection, source, github->client,
-                                 &(BtClientRequest){.url = url, .anonymous = true});
-    } else if (g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND)) {
-        bt_collection_copy_absent(collection, source);
-    } else {
-        bt_collection_copy_failed(collection, source, error);
-    }
+    if (site)
+        bt_collection_read_site(collection, github->client, site);
+    else
+        bt_collection_copy_missed(collection, BT_SITE_SOURCE, error);
 }
 
 void bt_github_read_copies(BtForge *forge, const GPtrArray *recent G_GNUC_UNUSED,

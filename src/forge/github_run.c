@@ -42,8 +42,9 @@ static bool is_timings_file(const BtGithub *github, const char *artifact, const 
            (!path || (mentions_timings(path) && g_str_has_suffix(path, ".json")));
 }
 
-static bool may_hold_timings(const BtGithub *github, const json_t *artifact)
+static bool may_hold_timings(const void *context, const json_t *artifact)
 {
+    const BtGithub *github = context;
     const char *name = bt_github_text(artifact, "name");
 
     return !json_is_true(json_object_get(artifact, "expired")) &&
@@ -70,21 +71,6 @@ static void free_recording(void *data)
     g_free(recording);
 }
 
-static json_t *parse_file(const BtGithubFile *file)
-{
-    g_autoptr(BtInput) input = bt_input_from_spool(file->name, file->bytes, NULL);
-    g_autoptr(GString) text = input ? bt_input_read_all(input, NULL) : NULL;
-    size_t end = 0;
-
-    if (!text)
-        return NULL;
-    bt_json_mend_encoding(text);
-    g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, NULL);
-    return record && end + strspn(text->str + end, " \t\r\n") == text->len
-               ? g_steal_pointer(&record)
-               : NULL;
-}
-
 /* As the recorder spells it. Every run but the current one is of the default branch. */
 static char *branch_of(const Run *run)
 {
@@ -106,16 +92,9 @@ static void describe_commit(json_t *fields, const json_t *commit)
 {
     const char *message = bt_github_text(commit, "message");
     g_autofree char *subject = g_strndup(message, strcspn(message, "\r\n"));
-    double time = bt_json_time(commit, "timestamp");
 
     bt_json_set_text(fields, "subject", subject);
-    if (!isnan(time))
-        json_object_set_new(fields, "commit_ts", json_integer((json_int_t)time));
-}
-
-static char *id_of(const json_t *job)
-{
-    return g_strdup_printf("%" G_GINT64_FORMAT, bt_github_number(job, "id"));
+    bt_set_commit_time(fields, commit, "timestamp");
 }
 
 /* `job` may be NULL. `sha` is the record's own, if it has one. */
@@ -123,7 +102,7 @@ static json_t *facts_of(const Run *run, const json_t *job, const char *sha)
 {
     const char *head = bt_github_text(run->listed, "head_sha");
     g_autofree char *branch = branch_of(run);
-    g_autofree char *id = job ? id_of(job) : NULL;
+    g_autofree char *id = bt_json_id(job, "id");
     double queued = bt_json_time(job, "started_at") - bt_json_time(job, "created_at");
     json_t *fields = json_object();
 
@@ -145,22 +124,12 @@ static json_t *facts_of(const Run *run, const json_t *job, const char *sha)
     return fields;
 }
 
-/* Takes `input`, which is NULL if it failed to open with `error`. */
-static void add_input(const Run *run, BtInput *input, const GError *error, json_t *fields)
-{
-    if (!input) {
-        bt_warn("%s", error->message);
-        return;
-    }
-    bt_collection_add_timings(run->collection, input, &(BtJobFacts){fields, run->pipeline->id});
-    bt_input_free(input);
-}
-
-/* Anything but one good record goes to the collection as it is, which says what is wrong. */
+/* A record that is not whole by itself is matched to no job, but the run's facts may complete it.
+ */
 static void read_file(const Run *run, const json_t *artifact, const BtGithubFile *file,
                       GPtrArray *recordings)
 {
-    g_autoptr(json_t) record = parse_file(file);
+    g_autoptr(json_t) record = bt_read_job_record(file->name, file->bytes);
     BtTimings *timings = record ? bt_timings_from_json(record, NULL) : NULL;
 
     if (timings) {
@@ -168,12 +137,11 @@ static void read_file(const Run *run, const json_t *artifact, const BtGithubFile
 
         *recording = (BtGithubRecording){artifact, file->name, json_incref(record), timings, NULL};
         g_ptr_array_add(recordings, recording);
-        return;
+    } else if (record) {
+        g_autoptr(json_t) facts = facts_of(run, NULL, NULL);
+
+        bt_collection_add_record(run->collection, file->name, record, facts);
     }
-    g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) fields = facts_of(run, NULL, NULL);
-    BtInput *input = bt_input_from_spool(file->name, file->bytes, &error);
-    add_input(run, input, error, fields);
 }
 
 /* Fails only for what may go better another time. */
@@ -205,19 +173,15 @@ static void remember_names(BtGithub *github, const BtGithubRecording *recording)
 
     bt_json_set_text(names, "job", bt_or(bt_github_text(recording->record, "job"), name));
     bt_json_set_text(names, "machine", recording->timings->part.site);
-    g_mutex_lock(&github->recorded_as_lock);
     /* Newer runs are read first. */
     if (!json_object_get(github->recorded_as, name))
         json_object_set(github->recorded_as, name, names);
     json_decref(names);
-    g_mutex_unlock(&github->recorded_as_lock);
 }
 
 static void add_recording(const Run *run, const BtGithubRecording *recording)
 {
     g_autoptr(json_t) fields = facts_of(run, recording->job, recording->timings->part.revision.sha);
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GError) error = NULL;
 
     if (recording->job) {
         remember_names(run->github, recording);
@@ -225,9 +189,7 @@ static void add_recording(const Run *run, const BtGithubRecording *recording)
         if (bt_equal(recording->timings->part.url, bt_github_text(run->listed, "html_url")))
             bt_json_set_text(recording->record, "url", bt_github_text(recording->job, "html_url"));
     }
-    bt_json_append(text, recording->record);
-    BtInput *input = bt_input_from_memory(recording->name, text->str, text->len, &error);
-    add_input(run, input, error, fields);
+    bt_collection_add_record(run->collection, recording->name, recording->record, fields);
 }
 
 /* Gives the record the names under which the job's recorded runs are, or would be, kept. */
@@ -239,23 +201,22 @@ static void name_record(const Run *run, const json_t *job, json_t *record)
 
     bt_json_set_text(record, "job", name);
     bt_json_set_text(record, "machine", bt_or(known, guessed));
-    g_mutex_lock(&run->github->recorded_as_lock);
     const json_t *names = json_object_get(run->github->recorded_as, name);
     bt_json_set_text(record, "job", bt_github_text(names, "job"));
     bt_json_set_text(record, "machine", bt_github_text(names, "machine"));
-    g_mutex_unlock(&run->github->recorded_as_lock);
 }
 
 static void add_steps(const Run *run, const json_t *job)
 {
-    g_autofree char *id = id_of(job);
+    g_autofree char *id = bt_json_id(job, "id");
     g_autoptr(json_t) record = bt_github_steps_record(job);
 
     if (!record || bt_collection_has_job(run->collection, id))
         return;
     g_autoptr(json_t) fields = facts_of(run, job, NULL);
+    g_autofree char *label = g_strdup_printf("the job '%s'", bt_github_text(job, "name"));
     name_record(run, job, record);
-    bt_collection_add_derived(run->collection, record, &(BtJobFacts){fields, run->pipeline->id});
+    bt_collection_add_record(run->collection, label, record, fields);
 }
 
 static bool add_jobs(const Run *run, GError **error)
@@ -279,10 +240,8 @@ static bool add_jobs(const Run *run, GError **error)
 /* The jobs of every attempt. A partial re-run lists those that it kept again, under new ids. */
 static json_t *list_jobs(BtGithub *github, const char *run_id, GError **error)
 {
-    g_autofree char *path =
-        g_strdup_printf("/actions/runs/%s/jobs?per_page=100&filter=all", run_id);
-    g_autoptr(json_t) listed =
-        bt_github_list(github, &(BtGithubListing){.path = path, .member = "jobs"}, error);
+    g_autofree char *path = g_strdup_printf("/actions/runs/%s/jobs?filter=all", run_id);
+    g_autoptr(json_t) listed = bt_github_list(github, path, (BtPagedList){.member = "jobs"}, error);
     g_autoptr(json_t) originals = json_object();
     const char *key;
     json_t *job;
@@ -322,12 +281,11 @@ bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
                         BtCollection *collection, bool *complete, GError **error)
 {
     BtGithub *github = (BtGithub *)forge;
-    g_autofree char *path =
-        g_strdup_printf("/actions/runs/%s/artifacts?per_page=100", pipeline->id);
-    BtGithubListing listing = {path, "artifacts", may_hold_timings, 0};
+    g_autofree char *path = g_strdup_printf("/actions/runs/%s/artifacts", pipeline->id);
+    BtPagedList list = {.member = "artifacts", .keep = may_hold_timings};
     /* Jobs first: one that is listed as ended has uploaded all that it will. */
     g_autoptr(json_t) jobs = list_jobs(github, pipeline->id, error);
-    g_autoptr(json_t) artifacts = jobs ? bt_github_list(github, &listing, error) : NULL;
+    g_autoptr(json_t) artifacts = jobs ? bt_github_list(github, path, list, error) : NULL;
 
     if (!artifacts)
         return false;

@@ -25,13 +25,7 @@ static GPtrArray *list_pipelines(BtForge *forge, int count, GError **error)
                     : "");
         return NULL;
     }
-    GPtrArray *pipelines = g_ptr_array_new_with_free_func((GDestroyNotify)bt_pipeline_free);
-    for (size_t i = 0; i < json_array_size(listed); i++) {
-        g_autofree char *id = bt_gitlab_id(json_array_get(listed, i), "id");
-        if (id)
-            g_ptr_array_add(pipelines, bt_pipeline_new(id, json_array_get(listed, i)));
-    }
-    return pipelines;
+    return bt_pipelines_from(listed);
 }
 
 static void free_gitlab(BtForge *forge)
@@ -64,14 +58,8 @@ BtForge *bt_gitlab_new(const BtForgeOptions *options, GError **error)
     if (!check_variables(error))
         return NULL;
 
-    const char *api_url = variable("CI_API_V4_URL"), *own_token = variable("GITLAB_TOKEN");
-    const BtClientOptions client_options = {
-        .origin = api_url,
-        .secret_name = own_token ? "PRIVATE-TOKEN" : "JOB-TOKEN",
-        .secret = bt_or(own_token, variable("CI_JOB_TOKEN")),
-        .ca_file = bt_or(options->ca_file, variable("CI_SERVER_TLS_CA_FILE")),
-    };
-    BtClient *client = bt_client_new(&client_options, error);
+    const char *api_url = variable("CI_API_V4_URL");
+    BtClient *client = bt_gitlab_client_new(BT_GITLAB_OWN_TOKEN, options->ca_file, error);
     if (!client)
         return NULL;
 
@@ -90,8 +78,7 @@ BtForge *bt_gitlab_new(const BtForgeOptions *options, GError **error)
         .default_branch = variable("CI_DEFAULT_BRANCH"),
         .history_job = bt_or(options->history_job, bt_or(variable("CI_JOB_NAME"), "pages")),
         .job_id = variable("CI_JOB_ID"),
-        .ca_file = client_options.ca_file,
-        .has_own_token = own_token != NULL,
+        .has_own_token = variable("GITLAB_TOKEN") != NULL,
     };
     return &gitlab->forge;
 }

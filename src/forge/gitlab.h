@@ -10,12 +10,16 @@ typedef struct {
     char *api_url;
     const char *project_id, *default_branch, *history_job;
     const char *job_id;  /* of the job that this runs in; may be NULL */
-    const char *ca_file; /* may be NULL */
     bool has_own_token;  /* $GITLAB_TOKEN, not the job's */
     bool package_unread; /* so it may hold records that we lack */
 } BtGitlab;
 
 /* --- gitlab_api.c --- */
+
+typedef enum { BT_GITLAB_OWN_TOKEN, BT_GITLAB_JOB_TOKEN } BtGitlabToken;
+
+/* For $CI_API_V4_URL, with the other token if the preferred one is not set. */
+BtClient *bt_gitlab_client_new(BtGitlabToken preferred, const char *ca_file, GError **error);
 
 /* The address of a route under a project. */
 char *bt_gitlab_url(const BtGitlab *gitlab, const char *project_id, const char *format, ...)
@@ -26,10 +30,8 @@ char *bt_gitlab_artifact_url(const BtGitlab *gitlab, const char *project_id, con
 /* A 2xx reply. The 404 of a project that is hidden from the caller is BT_ERROR_DENIED, so
  * BT_ERROR_NOT_FOUND means that the thing is not there. `max_bytes` may be 0. */
 BtReply *bt_gitlab_get(const BtGitlab *gitlab, const char *url, int64_t max_bytes, GError **error);
-/* An array of the first `most` items, over all pages. */
+/* An array of the first `most` items, or with 0 of them all. */
 json_t *bt_gitlab_list(const BtGitlab *gitlab, const char *url, size_t most, GError **error);
-/* A numeric member as text, or NULL. */
-char *bt_gitlab_id(const json_t *object, const char *key);
 
 /* --- gitlab_tree.c --- */
 

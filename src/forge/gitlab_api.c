@@ -1,10 +1,25 @@
-/* GitLab's addresses, paging and refusals. */
+/* GitLab's tokens, addresses and refusals. */
 #include "base/text.h"
 #include "forge/gitlab.h"
 
 #include <string.h>
 
-enum { PER_PAGE = 100, MOST_PAGES = 1001, REFUSAL_BYTES = 256 };
+enum { REFUSAL_BYTES = 256 };
+
+BtClient *bt_gitlab_client_new(BtGitlabToken preferred, const char *ca_file, GError **error)
+{
+    const char *own = bt_nonempty(g_getenv("GITLAB_TOKEN"));
+    const char *of_job = bt_nonempty(g_getenv("CI_JOB_TOKEN"));
+    bool use_own = own && (preferred == BT_GITLAB_OWN_TOKEN || !of_job);
+    const BtClientOptions options = {
+        .origin = g_getenv("CI_API_V4_URL"),
+        .secret_name = use_own ? "PRIVATE-TOKEN" : "JOB-TOKEN",
+        .secret = use_own ? own : of_job,
+        .ca_file = bt_or(ca_file, bt_nonempty(g_getenv("CI_SERVER_TLS_CA_FILE"))),
+    };
+
+    return bt_client_new(&options, error);
+}
 
 char *bt_gitlab_url(const BtGitlab *gitlab, const char *project_id, const char *format, ...)
 {
@@ -40,51 +55,26 @@ static bool hides_project(const BtReply *reply)
     return body && strstr(body->str, "Project Not Found");
 }
 
+static bool check_granted(const void *gitlab, const BtReply *reply, GError **error)
+{
+    if (hides_project(reply))
+        return bt_fail(
+            error, BT_ERROR_DENIED, "%s: 404, the project is hidden from %s", reply->where,
+            ((const BtGitlab *)gitlab)->has_own_token ? "GITLAB_TOKEN" : "the job token");
+    return bt_reply_check(reply, error);
+}
+
 BtReply *bt_gitlab_get(const BtGitlab *gitlab, const char *url, int64_t max_bytes, GError **error)
 {
     const BtClientRequest request = {.url = url, .max_bytes = max_bytes};
     g_autoptr(BtReply) reply = bt_client_send(gitlab->client, &request, error);
 
-    if (reply && hides_project(reply)) {
-        bt_fail(error, BT_ERROR_DENIED, "%s: 404, the project is hidden from %s", reply->where,
-                gitlab->has_own_token ? "GITLAB_TOKEN" : "the job token");
-        return NULL;
-    }
-    return reply && bt_reply_check(reply, error) ? g_steal_pointer(&reply) : NULL;
+    return reply && check_granted(gitlab, reply, error) ? g_steal_pointer(&reply) : NULL;
 }
 
 json_t *bt_gitlab_list(const BtGitlab *gitlab, const char *url, size_t most, GError **error)
 {
-    g_autoptr(json_t) items = json_array();
+    const BtPagedList list = {url, .most = most, .check = check_granted, .context = gitlab};
 
-    /* The Link header has the server's configured host, which need not be the one we can reach. */
-    for (int page = 1; page <= MOST_PAGES; page++) {
-        g_autofree char *page_url =
-            g_strdup_printf("%s%cper_page=%zu&page=%d", url, strchr(url, '?') ? '&' : '?',
-                            MIN(most, PER_PAGE), page);
-        g_autoptr(BtReply) reply = bt_gitlab_get(gitlab, page_url, 0, error);
-        g_autoptr(json_t) listed = reply ? bt_reply_json(reply, error) : NULL;
-
-        if (!listed)
-            return NULL;
-        if (!json_is_array(listed)) {
-            bt_fail(error, BT_ERROR_INPUT, "%s: the reply is not a list", reply->where);
-            return NULL;
-        }
-        for (size_t i = 0; i < json_array_size(listed) && json_array_size(items) < most; i++)
-            json_array_append(items, json_array_get(listed, i));
-        if (json_array_size(items) == most || json_array_size(listed) == 0 ||
-            !bt_reply_header(reply, "x-next-page"))
-            return g_steal_pointer(&items);
-    }
-    bt_fail(error, BT_ERROR_LIMIT, "a list has more than %d pages", MOST_PAGES);
-    return NULL;
-}
-
-char *bt_gitlab_id(const json_t *object, const char *key)
-{
-    const json_t *id = json_object_get(object, key);
-
-    return json_is_integer(id) ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(id))
-                               : NULL;
+    return bt_read_paged_list(gitlab->client, &list, error);
 }

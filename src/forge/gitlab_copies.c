@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "forge/gitlab.h"
 
-#define HISTORY_FILE "history.jsonl"
-
 enum {
     PIPELINES_AT_ONCE = 20,
     MOST_PIPELINES = 100,
@@ -19,23 +17,18 @@ static Outcome read_copy(const BtGitlab *gitlab, BtCollection *collection, const
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(BtReply) reply = bt_gitlab_get(gitlab, url, 0, &error);
-    g_autoptr(BtInput) copy = reply ? bt_input_from_spool(source, reply->body, &error) : NULL;
 
-    if (copy)
-        return bt_collection_add_copy(collection, source, copy) ? COPY_READ : COPY_NONE;
-    if (error->code == BT_ERROR_NOT_FOUND) {
-        bt_collection_copy_absent(collection, source);
-        return COPY_NONE;
-    }
-    bt_collection_copy_failed(collection, source, error);
-    return COPY_UNREACHED;
+    if (reply)
+        return bt_collection_add_copy(collection, source, reply->body) ? COPY_READ : COPY_NONE;
+    bt_collection_copy_missed(collection, source, error);
+    return error->code == BT_ERROR_NOT_FOUND ? COPY_NONE : COPY_UNREACHED;
 }
 
 static bool read_package(BtGitlab *gitlab, BtCollection *collection)
 {
     if (gitlab->options->no_package)
         return false;
-    g_autofree char *url = bt_gitlab_package_url(gitlab, "history", HISTORY_FILE);
+    g_autofree char *url = bt_gitlab_package_url(gitlab, "history", BT_HISTORY_FILE);
     Outcome outcome = read_copy(gitlab, collection, "the package registry", url);
 
     gitlab->package_unread = outcome == COPY_UNREACHED;
@@ -46,12 +39,7 @@ static bool read_site(const BtGitlab *gitlab, BtCollection *collection)
 {
     const char *site = bt_nonempty(bt_or(gitlab->options->site_url, g_getenv("CI_PAGES_URL")));
 
-    if (!site)
-        return false;
-    g_autofree char *url =
-        g_strconcat(site, g_str_has_suffix(site, "/") ? "" : "/", HISTORY_FILE, NULL);
-    return bt_collection_fetch_copy(collection, "the published site", gitlab->client,
-                                    &(BtClientRequest){.url = url, .anonymous = true});
+    return site && bt_collection_read_site(collection, gitlab->client, site);
 }
 
 static bool read_latest_artifact(const BtGitlab *gitlab, BtCollection *collection)
@@ -166,20 +154,6 @@ void bt_gitlab_read_copies(BtForge *forge, const GPtrArray *recent, BtCollection
         read_older_artifacts(gitlab, collection);
 }
 
-/* A token that only reads is enough for all else, and the job token may always upload. */
-static BtClient *new_uploader(const BtGitlab *gitlab, GError **error)
-{
-    const char *job_token = bt_nonempty(g_getenv("CI_JOB_TOKEN"));
-    const BtClientOptions options = {
-        .origin = gitlab->api_url,
-        .secret_name = job_token ? "JOB-TOKEN" : "PRIVATE-TOKEN",
-        .secret = bt_or(job_token, g_getenv("GITLAB_TOKEN")),
-        .ca_file = gitlab->ca_file,
-    };
-
-    return bt_client_new(&options, error);
-}
-
 bool bt_gitlab_keep_copy(BtForge *forge, const char *path, GError **error)
 {
     const BtGitlab *gitlab = (BtGitlab *)forge;
@@ -202,9 +176,11 @@ bool bt_gitlab_keep_copy(BtForge *forge, const char *path, GError **error)
                         error))
         return false;
 
-    g_autofree char *url = bt_gitlab_package_url(gitlab, "history", HISTORY_FILE);
+    g_autofree char *url = bt_gitlab_package_url(gitlab, "history", BT_HISTORY_FILE);
     const BtClientRequest request = {"PUT", url, body, "application/octet-stream"};
-    g_autoptr(BtClient) uploader = new_uploader(gitlab, error);
+    /* A token that only reads is enough for all else, and the job token may always upload. */
+    g_autoptr(BtClient) uploader =
+        bt_gitlab_client_new(BT_GITLAB_JOB_TOKEN, gitlab->options->ca_file, error);
     g_autoptr(BtReply) reply = uploader ? bt_client_send(uploader, &request, error) : NULL;
     return reply && bt_reply_check(reply, error);
 }

@@ -6,8 +6,6 @@
 #include "base/text.h"
 #include "forge/gitlab.h"
 
-#include <math.h>
-
 enum { MOST_SLOTS = 1000, MOST_FAILURES = BT_FORGE_REQUESTS };
 
 #define HAND_OVER                                                                                  \
@@ -53,7 +51,6 @@ static json_t *job_facts(const BtGitlab *gitlab, const BtGitlabJob *job)
     const json_t *runner = json_object_get(listed, "runner");
     json_t *fields =
         bt_equal(job->project_id, gitlab->project_id) ? project_facts(gitlab) : json_object();
-    double committed = bt_json_time(commit, "committed_date");
 
     bt_json_set_text(fields, "job", bt_json_text(listed, "name"));
     bt_json_set_text(fields, "job_id", job->id);
@@ -68,8 +65,7 @@ static json_t *job_facts(const BtGitlab *gitlab, const BtGitlabJob *job)
     bt_json_set_text(fields, "subject", bt_json_text(commit, "title"));
     bt_json_set_text(fields, "parent_sha",
                      json_string_value(json_array_get(json_object_get(commit, "parent_ids"), 0)));
-    if (!isnan(committed))
-        json_object_set_new(fields, "commit_ts", json_integer((json_int_t)committed));
+    bt_set_commit_time(fields, commit, "committed_date");
     if (json_is_number(json_object_get(listed, "queued_duration")))
         json_object_set(fields, "queue_seconds", json_object_get(listed, "queued_duration"));
     return fields;
@@ -79,13 +75,13 @@ static void fetch_timings(Reading *reading, const char *name, const char *url, j
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(BtReply) reply = bt_gitlab_get(reading->gitlab, url, bt_limits.field_bytes, &error);
-    g_autoptr(BtInput) input = reply ? bt_input_from_spool(name, reply->body, &error) : NULL;
 
-    if (reply)
+    if (reply) {
+        g_autoptr(json_t) record = bt_read_job_record(name, reply->body);
+
         g_atomic_int_inc(&reading->files);
-    if (input) {
-        bt_collection_add_timings(reading->collection, input,
-                                  &(BtJobFacts){fields, reading->pipeline_id});
+        if (record)
+            bt_collection_add_record(reading->collection, name, record, fields);
     } else if (error->code == BT_ERROR_UNAVAILABLE) {
         note_failure(reading, error);
     } else if (error->code != BT_ERROR_NOT_FOUND) {
@@ -157,9 +153,9 @@ static void read_log(void *context, guint index)
     if (!record)
         return;
     g_autoptr(json_t) fields = job_facts(reading->gitlab, job);
+    g_autofree char *name = g_strdup_printf("the log of job %s", job->id);
     json_object_update(record, fields); /* a log has only the start of the sha, say */
-    bt_collection_add_derived(reading->collection, record,
-                              &(BtJobFacts){fields, reading->pipeline_id});
+    bt_collection_add_record(reading->collection, name, record, fields);
 }
 
 static void warn_of_running(const BtGitlabTree *tree)

@@ -65,7 +65,7 @@ static void list_route(const BtGitlab *gitlab, Listing *listing, const char *rou
         bt_gitlab_url(gitlab, listing->project_id, "pipelines/%s/%s", listing->pipeline_id, route);
 
     g_clear_error(&listing->error);
-    listing->items = bt_gitlab_list(gitlab, url, SIZE_MAX, &listing->error);
+    listing->items = bt_gitlab_list(gitlab, url, 0, &listing->error);
 }
 
 static void fetch(void *context, guint index)
@@ -96,7 +96,7 @@ static bool is_unfinished(const json_t *thing)
 
 static void take_job(Walk *walk, const Listing *listing, json_t *listed)
 {
-    char *id = bt_gitlab_id(listed, "id");
+    char *id = bt_json_id(listed, "id");
 
     if (!id)
         return;
@@ -112,8 +112,8 @@ static void take_trigger(Walk *walk, const json_t *trigger)
     const json_t *downstream = json_object_get(trigger, "downstream_pipeline");
     const char *name = bt_or(bt_json_text(trigger, "name"), "trigger");
     const char *own_project = walk->gitlab->project_id;
-    g_autofree char *id = bt_gitlab_id(downstream, "id");
-    g_autofree char *project_id = bt_gitlab_id(downstream, "project_id");
+    g_autofree char *id = bt_json_id(downstream, "id");
+    g_autofree char *project_id = bt_json_id(downstream, "project_id");
 
     if (project_id && !bt_equal(project_id, own_project) && !walk->gitlab->options->other_projects)
         return;

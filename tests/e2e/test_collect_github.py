@@ -185,12 +185,14 @@ GOOD_ZIP = zipped({"timings.json": "x" * 99})
     ("content", "message"),
     [
         (lambda: {"timings.json": '{"ts": '}, "timings.json"),
+        (lambda: {"timings.json": "{}\n{}"}, "more follows the record"),
+        (lambda: {"timings.json": '{"schema": 1, "sections": 3}'}, "it is left out"),
         (lambda: GOOD_ZIP[:-9], "damaged or cut off"),
         (lambda: GOOD_ZIP[:44] + b"\xff" + GOOD_ZIP[45:], "timings.json"),
         (lambda: {"timings.json": b" " * (65 << 20)}, "unpacks to more than the limit"),
         (lambda: dict.fromkeys(map(str, range(100_001)), b""), "limit of 100000 members"),
     ],
-    ids=["json", "cut", "checksum", "size", "members"],
+    ids=["json", "two", "no-record", "cut", "checksum", "size", "members"],
 )
 def test_a_bad_artifact_is_named_and_its_job_falls_back_on_steps(bt, github, content, message):
     run = recorded_run(github)
