@@ -33,8 +33,6 @@ BtGqlError *bt_gql_errors_add(GPtrArray *errors, const BtGqlLocation *at, const 
 
 void bt_gql_document_free(BtGqlDocument *document)
 {
-    if (!document)
-        return;
     g_hash_table_unref(document->fragments_by_name);
     g_ptr_array_unref(document->memory);
     g_free(document);

@@ -54,7 +54,7 @@ void bt_gql_suggest(BtGqlChecker *checker, const char *name, const GPtrArray *fi
     }
 }
 
-bool bt_gql_spend(BtGqlChecker *checker, size_t length)
+bool bt_gql_count_step(BtGqlChecker *checker, size_t length)
 {
     checker->steps += 1 + length / BYTES_PER_STEP;
     if (checker->steps > BT_GQL_MAX_VALIDATION_STEPS) {

@@ -32,7 +32,7 @@ void bt_gql_report_also(BtGqlChecker *checker, const BtGqlLocation *at);
 /* Adds to the error that was just reported the one of `fields` that `name` is close to. */
 void bt_gql_suggest(BtGqlChecker *checker, const char *name, const GPtrArray *fields);
 /* Counts one step of work on a text of `length` bytes. Returns false if validation must stop. */
-bool bt_gql_spend(BtGqlChecker *checker, size_t length);
+bool bt_gql_count_step(BtGqlChecker *checker, size_t length);
 
 /* A set of names, each with the place where it was first seen. */
 GHashTable *bt_gql_names_new(void);

@@ -57,7 +57,7 @@ static inline BtGqlResult bt_gql_string(const char *text)
     return (BtGqlResult){.kind = text ? BT_GQL_IS_STRING : BT_GQL_IS_NULL, .pointer = text};
 }
 
-/* NULL is null. The field's type must be an object type, not an interface or union. */
+/* NULL is null. */
 static inline BtGqlResult bt_gql_object(const void *object)
 {
     return (BtGqlResult){.kind = object ? BT_GQL_IS_OBJECT : BT_GQL_IS_NULL, .pointer = object};

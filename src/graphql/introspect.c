@@ -23,20 +23,6 @@ static BtGqlResult named_types(BtGqlCall *call, const GPtrArray *types)
     return bt_gql_structs(refs, types->len, sizeof *refs);
 }
 
-static BtGqlResult visible_fields(BtGqlCall *call, const GPtrArray *fields)
-{
-    bool all = json_is_true(json_object_get(call->arguments, "includeDeprecated"));
-    const void **shown = (const void **)bt_gql_alloc(call, fields->len * sizeof(void *));
-    size_t count = 0;
-
-    for (guint i = 0; i < fields->len; i++) {
-        const BtGqlField *field = fields->pdata[i];
-        if (all || !field->deprecation)
-            shown[count++] = field;
-    }
-    return bt_gql_pointers((const void *)shown, count);
-}
-
 static BtGqlResult all_of(const GPtrArray *array)
 {
     return bt_gql_pointers((const void *)array->pdata, array->len);
@@ -63,22 +49,18 @@ static BtGqlResult resolve_schema(BtGqlCall *call, const void *schema)
         return all_of(bt_gql_schema_directives(schema));
     if (asks(call, "queryType"))
         return named_type(call, bt_gql_schema_root(schema, BT_GQL_QUERY));
-    if (asks(call, "mutationType"))
-        return named_type(call, bt_gql_schema_root(schema, BT_GQL_MUTATION));
-    if (asks(call, "subscriptionType"))
-        return named_type(call, bt_gql_schema_root(schema, BT_GQL_SUBSCRIPTION));
-    return bt_gql_string(bt_gql_schema_description(schema));
+    return bt_gql_null();
 }
 
 static BtGqlResult resolve_named_type(BtGqlCall *call, const BtGqlType *type)
 {
     static const char *const kinds[] = {
-        [BT_GQL_SCALAR] = "SCALAR",       [BT_GQL_OBJECT] = "OBJECT",
-        [BT_GQL_INTERFACE] = "INTERFACE", [BT_GQL_UNION] = "UNION",
-        [BT_GQL_ENUM] = "ENUM",           [BT_GQL_INPUT_OBJECT] = "INPUT_OBJECT",
+        [BT_GQL_SCALAR] = "SCALAR",
+        [BT_GQL_OBJECT] = "OBJECT",
+
+        [BT_GQL_ENUM] = "ENUM",
+        [BT_GQL_INPUT_OBJECT] = "INPUT_OBJECT",
     };
-    bool has_fields = type->kind == BT_GQL_OBJECT || type->kind == BT_GQL_INTERFACE;
-    bool is_abstract = type->kind == BT_GQL_UNION || type->kind == BT_GQL_INTERFACE;
 
     if (asks(call, "kind"))
         return bt_gql_string(kinds[type->kind]);
@@ -86,16 +68,12 @@ static BtGqlResult resolve_named_type(BtGqlCall *call, const BtGqlType *type)
         return bt_gql_string(type->name);
     if (asks(call, "description"))
         return bt_gql_string(type->description);
-    if (asks(call, "specifiedByURL"))
-        return bt_gql_string(type->specified_by);
-    if ((has_fields && asks(call, "fields")) ||
+    if ((type->kind == BT_GQL_OBJECT && asks(call, "fields")) ||
         (type->kind == BT_GQL_ENUM && asks(call, "enumValues")) ||
         (type->kind == BT_GQL_INPUT_OBJECT && asks(call, "inputFields")))
-        return visible_fields(call, type->fields);
-    if (has_fields && asks(call, "interfaces"))
-        return named_types(call, type->interfaces);
-    if (is_abstract && asks(call, "possibleTypes"))
-        return named_types(call, type->possible_types);
+        return all_of(type->fields);
+    if (type->kind == BT_GQL_OBJECT && asks(call, "interfaces"))
+        return bt_gql_pointers(NULL, 0);
     if (type->kind == BT_GQL_INPUT_OBJECT && asks(call, "isOneOf"))
         return bt_gql_bool(false);
     return bt_gql_null();
@@ -121,14 +99,12 @@ static BtGqlResult resolve_field(BtGqlCall *call, const void *object)
     if (asks(call, "description"))
         return bt_gql_string(field->description);
     if (asks(call, "args"))
-        return visible_fields(call, field->arguments);
+        return all_of(field->arguments);
     if (asks(call, "type"))
         return bt_gql_object(field->type);
     if (asks(call, "isDeprecated"))
-        return bt_gql_bool(field->deprecation != NULL);
-    if (asks(call, "deprecationReason"))
-        return bt_gql_string(field->deprecation);
-    if (!field->default_value)
+        return bt_gql_bool(false);
+    if (!asks(call, "defaultValue") || !field->default_value)
         return bt_gql_null();
 
     g_autofree char *text = bt_gql_value_print(field->default_value);
@@ -142,10 +118,8 @@ static BtGqlResult resolve_directive(BtGqlCall *call, const void *object)
     if (asks(call, "locations"))
         return all_of(directive->locations);
     if (asks(call, "args"))
-        return visible_fields(call, directive->arguments);
-    if (asks(call, "isRepeatable"))
-        return bt_gql_bool(directive->is_repeatable);
-    if (asks(call, "isDeprecated"))
+        return all_of(directive->arguments);
+    if (asks(call, "isRepeatable") || asks(call, "isDeprecated"))
         return bt_gql_bool(false);
     if (asks(call, "deprecationReason"))
         return bt_gql_null();

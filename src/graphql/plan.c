@@ -106,14 +106,6 @@ static bool has_condition(BtGqlRun *run, const BtGqlSelection *selection, const 
     return condition == wanted;
 }
 
-static bool applies(const Collector *collector, const BtGqlTypeRef *condition)
-{
-    const BtGqlSchema *schema = collector->run->service->schema;
-
-    return !condition ||
-           bt_gql_type_satisfies(collector->parent->type, bt_gql_schema_type_of(schema, condition));
-}
-
 static void collect_field(Collector *collector, const BtGqlSelection *selection)
 {
     BtGqlNode *node = g_hash_table_lookup(collector->nodes_by_key, selection->key);
@@ -125,6 +117,7 @@ static void collect_field(Collector *collector, const BtGqlSelection *selection)
     g_ptr_array_add(node->selections, (void *)selection);
 }
 
+/* With no abstract types, every fragment of a valid document applies. */
 static void collect(Collector *collector, const BtGqlSelection *each)
 {
     BtGqlRun *run = collector->run;
@@ -135,12 +128,12 @@ static void collect(Collector *collector, const BtGqlSelection *each)
         if (each->kind == BT_GQL_SELECT_FIELD) {
             collect_field(collector, each);
         } else if (each->kind == BT_GQL_SELECT_INLINE) {
-            if (applies(collector, each->type_condition))
-                collect(collector, each->selections);
+
+            collect(collector, each->selections);
         } else if (g_hash_table_add(collector->fragments_seen, (void *)each->name)) {
             const BtGqlFragment *fragment = bt_gql_document_fragment(run->document, each->name);
-            if (applies(collector, fragment->type_condition))
-                collect(collector, fragment->selections);
+
+            collect(collector, fragment->selections);
         }
     }
 }

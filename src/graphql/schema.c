@@ -35,7 +35,7 @@ static bool accepts_id(const BtGqlValue *literal)
     return literal->kind == BT_GQL_VALUE_STRING || literal->kind == BT_GQL_VALUE_INT;
 }
 
-static bool read_text(BtGqlSchema *schema, const char *text, int number, GError **error)
+static bool read_text(BtGqlSchema *schema, const char *text, GError **error)
 {
     g_autoptr(GPtrArray) errors = bt_gql_errors_new();
 
@@ -44,32 +44,8 @@ static bool read_text(BtGqlSchema *schema, const char *text, int number, GError 
 
     const BtGqlError *failure = errors->pdata[0];
     BtGqlLocation at = g_array_index(failure->locations, BtGqlLocation, 0);
-    return bt_fail(error, BT_ERROR_INPUT, "schema text %d, line %d, column %d: %s", number, at.line,
-                   at.column, failure->message);
-}
-
-/* Without a `schema` definition, the roots are found by their usual names. */
-static void find_roots(BtGqlSchema *schema)
-{
-    static const char *const names[] = {"Query", "Mutation", "Subscription"};
-
-    if (schema->roots[BT_GQL_QUERY])
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        if (!schema->roots[i])
-            schema->roots[i] = bt_gql_schema_type(schema, names[i]);
-}
-
-static void list_implementations(BtGqlSchema *schema)
-{
-    for (guint i = 0; i < schema->types->len; i++) {
-        BtGqlType *type = schema->types->pdata[i];
-
-        for (guint j = 0; type->kind == BT_GQL_OBJECT && j < type->interfaces->len; j++) {
-            BtGqlType *interface = type->interfaces->pdata[j];
-            g_ptr_array_add(interface->possible_types, type);
-        }
-    }
+    return bt_fail(error, BT_ERROR_INPUT, "line %d, column %d: %s", at.line, at.column,
+                   failure->message);
 }
 
 static void finish_builtins(BtGqlSchema *schema)
@@ -93,7 +69,7 @@ static void drop_index(void *data)
     g_clear_pointer(&type->fields_by_name, g_hash_table_unref);
 }
 
-BtGqlSchema *bt_gql_schema_new(const char *const *texts, GError **error)
+BtGqlSchema *bt_gql_schema_new(const char *sdl, GError **error)
 {
     g_autoptr(BtGqlSchema) schema = g_new0(BtGqlSchema, 1);
 
@@ -102,34 +78,23 @@ BtGqlSchema *bt_gql_schema_new(const char *const *texts, GError **error)
     schema->types_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, drop_index);
     schema->memory = g_ptr_array_new_with_free_func(g_free);
     schema->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    if (!read_text(schema, bt_graphql_builtin, 0, error))
+    if (!read_text(schema, bt_graphql_builtin, error))
         return NULL;
     finish_builtins(schema);
-    for (int i = 0; texts[i]; i++)
-        if (!read_text(schema, texts[i], i + 1, error))
-            return NULL;
-    find_roots(schema);
-    if (!bt_gql_sdl_check(schema, error))
+    if (!read_text(schema, sdl, error))
         return NULL;
-    list_implementations(schema);
-    return g_steal_pointer(&schema);
+    schema->query = bt_gql_schema_type(schema, "Query");
+    return bt_gql_sdl_check(schema, error) ? g_steal_pointer(&schema) : NULL;
 }
 
 void bt_gql_schema_free(BtGqlSchema *schema)
 {
-    if (!schema)
-        return;
     g_hash_table_unref(schema->types_by_name);
     g_ptr_array_unref(schema->types);
     g_ptr_array_unref(schema->directives);
     g_ptr_array_unref(schema->arrays);
     g_ptr_array_unref(schema->memory);
     g_free(schema);
-}
-
-const char *bt_gql_schema_description(const BtGqlSchema *schema)
-{
-    return schema->description;
 }
 
 const GPtrArray *bt_gql_schema_types(const BtGqlSchema *schema)
@@ -144,7 +109,7 @@ const GPtrArray *bt_gql_schema_directives(const BtGqlSchema *schema)
 
 BtGqlType *bt_gql_schema_root(const BtGqlSchema *schema, BtGqlOperationKind kind)
 {
-    return schema->roots[kind];
+    return kind == BT_GQL_QUERY ? schema->query : NULL;
 }
 
 BtGqlType *bt_gql_schema_type(const BtGqlSchema *schema, const char *name)
@@ -171,11 +136,8 @@ const BtGqlDirectiveType *bt_gql_schema_directive(const BtGqlSchema *schema, con
 BtGqlField *bt_gql_schema_field(const BtGqlSchema *schema, const BtGqlType *parent,
                                 const char *name)
 {
-    if (!bt_gql_type_is_composite(parent))
-        return NULL;
-
     BtGqlField *field = bt_gql_type_field(parent, name);
-    if (!field && (parent == schema->roots[BT_GQL_QUERY] || bt_equal(name, "__typename")))
+    if (!field && (parent == schema->query || bt_equal(name, "__typename")))
         return bt_gql_fields_find(schema->meta_fields, name);
     return field;
 }
@@ -203,29 +165,20 @@ bool bt_gql_type_is_leaf(const BtGqlType *type)
 
 bool bt_gql_type_is_composite(const BtGqlType *type)
 {
-    return !bt_gql_type_is_input(type);
+    return type->kind == BT_GQL_OBJECT;
 }
 
 bool bt_gql_type_is_input(const BtGqlType *type)
 {
-    return bt_gql_type_is_leaf(type) || type->kind == BT_GQL_INPUT_OBJECT;
+    return type->kind != BT_GQL_OBJECT;
 }
 
-bool bt_gql_type_satisfies(const BtGqlType *type, const BtGqlType *condition)
-{
-    return type == condition || g_ptr_array_find(type->interfaces, condition, NULL) ||
-           g_ptr_array_find(condition->possible_types, type, NULL);
-}
-
-bool bt_gql_ref_is_subtype(const BtGqlSchema *schema, const BtGqlTypeRef *given,
-                           const BtGqlTypeRef *wanted)
+bool bt_gql_ref_is_subtype(const BtGqlTypeRef *given, const BtGqlTypeRef *wanted)
 {
     if (wanted->kind != BT_GQL_REF_NON_NULL)
         given = bt_gql_ref_nullable(given);
     if (given->kind != wanted->kind)
         return false;
-    if (given->kind != BT_GQL_REF_NAMED)
-        return bt_gql_ref_is_subtype(schema, given->of, wanted->of);
-    return bt_gql_type_satisfies(bt_gql_schema_type_of(schema, given),
-                                 bt_gql_schema_type_of(schema, wanted));
+    return given->kind == BT_GQL_REF_NAMED ? bt_equal(given->name, wanted->name)
+                                           : bt_gql_ref_is_subtype(given->of, wanted->of);
 }

@@ -1,7 +1,8 @@
-/* A GraphQL schema, built from SDL. The built-in scalars, @skip, @include, @deprecated,
- * @specifiedBy and the introspection types are part of every schema. Set the slots and hooks
- * straight after building it; from then on it never changes and any thread may read it.
- * Arrays are in the order of the SDL and are never NULL. Descriptions may be NULL. */
+/* A GraphQL schema, built from SDL. It has objects, input objects, enums and scalars, and answers
+ * only queries: there are no interfaces, unions, extensions or deprecations. The built-in scalars,
+ * directives and introspection types are part of every schema. Once its slots are set it never
+ * changes, and any thread may read it. Arrays are in the order of the SDL and are never NULL.
+ * Descriptions may be NULL. */
 #pragma once
 
 #include "graphql/ast.h"
@@ -12,8 +13,6 @@ typedef struct BtGqlType BtGqlType;
 typedef enum {
     BT_GQL_SCALAR,
     BT_GQL_OBJECT,
-    BT_GQL_INTERFACE,
-    BT_GQL_UNION,
     BT_GQL_ENUM,
     BT_GQL_INPUT_OBJECT,
 } BtGqlTypeKind;
@@ -21,7 +20,6 @@ typedef enum {
 /* A field, an argument, a field of an input object, or a value of an enum. */
 typedef struct {
     const char *name, *description;
-    const char *deprecation;   /* the reason; NULL unless deprecated */
     BtGqlTypeRef *type;        /* NULL for a value of an enum */
     const BtGqlType *named;    /* the definition of type->name */
     BtGqlValue *default_value; /* of an argument or input field; may be NULL */
@@ -29,16 +27,13 @@ typedef struct {
     void *slot;                /* the executor's; starts as NULL and is not freed */
 } BtGqlField;
 
-/* Says whether a custom scalar takes a literal, which is neither null nor a variable. */
+/* Says whether a built-in scalar takes a literal, which is neither null nor a variable. */
 typedef bool (*BtGqlLiteralCheck)(const BtGqlValue *literal);
 
 struct BtGqlType {
     BtGqlTypeKind kind;
     const char *name, *description;
-    const char *specified_by;  /* of a scalar; may be NULL */
     GPtrArray *fields;         /* of BtGqlField: fields, input fields or enum values */
-    GPtrArray *interfaces;     /* of BtGqlType */
-    GPtrArray *possible_types; /* of BtGqlType: the objects of a union or interface */
     BtGqlLiteralCheck accepts; /* of a scalar; NULL takes any literal */
     GHashTable *fields_by_name;
 };
@@ -47,15 +42,13 @@ typedef struct {
     const char *name, *description;
     GPtrArray *arguments; /* of BtGqlField */
     GPtrArray *locations; /* of strings, such as "FIELD" */
-    bool is_repeatable;
 } BtGqlDirectiveType;
 
-/* `texts` ends with NULL. A text may use and extend what any other defines. */
-BtGqlSchema *bt_gql_schema_new(const char *const *texts, GError **error);
+/* `sdl` must define the type Query. */
+BtGqlSchema *bt_gql_schema_new(const char *sdl, GError **error);
 void bt_gql_schema_free(BtGqlSchema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtGqlSchema, bt_gql_schema_free)
 
-const char *bt_gql_schema_description(const BtGqlSchema *schema);
 const GPtrArray *bt_gql_schema_types(const BtGqlSchema *schema);      /* of BtGqlType */
 const GPtrArray *bt_gql_schema_directives(const BtGqlSchema *schema); /* of BtGqlDirectiveType */
 
@@ -75,8 +68,5 @@ BtGqlField *bt_gql_fields_find(const GPtrArray *fields, const char *name);
 bool bt_gql_type_is_leaf(const BtGqlType *type);
 bool bt_gql_type_is_composite(const BtGqlType *type);
 bool bt_gql_type_is_input(const BtGqlType *type);
-/* Whether `type` is `condition`, implements it, or is a member of it. */
-bool bt_gql_type_satisfies(const BtGqlType *type, const BtGqlType *condition);
 /* Whether a value of type `given` can stand wherever one of type `wanted` can. */
-bool bt_gql_ref_is_subtype(const BtGqlSchema *schema, const BtGqlTypeRef *given,
-                           const BtGqlTypeRef *wanted);
+bool bt_gql_ref_is_subtype(const BtGqlTypeRef *given, const BtGqlTypeRef *wanted);

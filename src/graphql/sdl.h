@@ -4,8 +4,7 @@
 #include "graphql/schema.h"
 
 struct BtGqlSchema {
-    const char *description;
-    BtGqlType *roots[BT_GQL_SUBSCRIPTION + 1];
+    BtGqlType *query;
     GPtrArray *types, *directives;
     /* Holds a type from its first mention; `types` holds it from its definition. */
     GHashTable *types_by_name;
@@ -15,5 +14,5 @@ struct BtGqlSchema {
 
 /* Returns false after adding one error to `errors`. */
 bool bt_gql_sdl_read(BtGqlSchema *schema, const char *text, GPtrArray *errors);
-/* Checks what can be known only when every text has been read. */
+/* Checks what can be known only when all has been read. */
 bool bt_gql_sdl_check(const BtGqlSchema *schema, GError **error);

@@ -13,8 +13,6 @@ BtGqlService *bt_gql_service_new(BtGqlSchema *schema)
 
 void bt_gql_service_free(BtGqlService *service)
 {
-    if (!service)
-        return;
     bt_gql_schema_free(service->schema);
     g_ptr_array_unref(service->bindings);
     g_hash_table_unref(service->scalar_readers);

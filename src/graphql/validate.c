@@ -45,20 +45,10 @@ static const BtGqlType *check_condition(BtGqlChecker *checker, const BtGqlTypeRe
     return if_composite(type);
 }
 
-static bool types_overlap(const BtGqlType *a, const BtGqlType *b)
-{
-    if (a == b || a->kind == BT_GQL_OBJECT)
-        return bt_gql_type_satisfies(a, b);
-    for (guint i = 0; i < a->possible_types->len; i++)
-        if (bt_gql_type_satisfies(a->possible_types->pdata[i], b))
-            return true;
-    return false;
-}
-
 static void check_applicable(BtGqlChecker *checker, const BtGqlSelection *use,
                              const BtGqlType *parent, const BtGqlType *condition)
 {
-    if (parent && condition && !types_overlap(parent, condition))
+    if (parent && condition && parent != condition)
         bt_gql_report(checker, &use->at,
                       "Fragment cannot be spread here as objects of type \"%s\" can never be of "
                       "type \"%s\".",
@@ -76,7 +66,7 @@ static void check_spread(BtGqlChecker *checker, const BtGqlSelection *spread,
         return;
     }
     g_ptr_array_add(checker->references->fragments, (void *)fragment);
-    if (bt_gql_spend(checker, strlen(fragment->type_condition->name)))
+    if (bt_gql_count_step(checker, strlen(fragment->type_condition->name)))
         check_applicable(
             checker, spread, parent,
             if_composite(bt_gql_schema_type_of(checker->schema, fragment->type_condition)));
@@ -164,9 +154,9 @@ static void check_usage(BtGqlChecker *checker, const BtGqlUsage *usage,
     const BtGqlValue *fallback = variable->default_value;
     bool has_default = usage->has_default || (fallback && fallback->kind != BT_GQL_VALUE_NULL);
 
-    if (!usage->wanted || !bt_gql_spend(checker, strlen(variable->type->name)) ||
+    if (!usage->wanted || !bt_gql_count_step(checker, strlen(variable->type->name)) ||
         !bt_gql_schema_type_of(checker->schema, variable->type) ||
-        bt_gql_ref_is_subtype(checker->schema, variable->type,
+        bt_gql_ref_is_subtype(variable->type,
                               has_default ? bt_gql_ref_nullable(usage->wanted) : usage->wanted))
         return;
 
@@ -194,7 +184,7 @@ static void check_usages(BtGqlChecker *checker, const BtGqlOperation *operation,
             const BtGqlUsage *usage = &g_array_index(usages, BtGqlUsage, j);
             const char *name = usage->variable->text;
 
-            if (!bt_gql_spend(checker, usage->variable->length))
+            if (!bt_gql_count_step(checker, usage->variable->length))
                 return;
             g_hash_table_add(used, (char *)name);
             if (g_hash_table_contains(variables, name)) {
@@ -223,7 +213,7 @@ static GPtrArray *reach(BtGqlChecker *checker, const BtGqlOperation *operation,
     for (guint i = 0; i < reached->len; i++) {
         const GPtrArray *fragments = ((const BtGqlReferences *)reached->pdata[i])->fragments;
 
-        for (guint j = 0; j < fragments->len && bt_gql_spend(checker, 0); j++) {
+        for (guint j = 0; j < fragments->len && bt_gql_count_step(checker, 0); j++) {
             if (g_hash_table_add(seen, fragments->pdata[j]))
                 g_ptr_array_add(reached, g_hash_table_lookup(references, fragments->pdata[j]));
             g_hash_table_add(used_fragments, fragments->pdata[j]);

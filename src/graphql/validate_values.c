@@ -150,7 +150,7 @@ static void check_directive(BtGqlChecker *checker, const BtGqlDirective *directi
     if (!g_ptr_array_find_with_equal_func(type->locations, location, g_str_equal, NULL))
         bt_gql_report(checker, &directive->at, "Directive \"@%s\" may not be used on %s.",
                       type->name, location);
-    if (!type->is_repeatable && !g_hash_table_add(names, (char *)type->name))
+    if (!g_hash_table_add(names, (char *)type->name))
         bt_gql_report(checker, &directive->at,
                       "The directive \"@%s\" can only be used once at this location.", type->name);
 

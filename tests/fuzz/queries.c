@@ -73,7 +73,7 @@ static void run_sdl(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes,
                     G_GNUC_UNUSED size_t size)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(BtGqlSchema) schema = bt_gql_schema_new(BT_CHOICES(bytes), &error);
+    g_autoptr(BtGqlSchema) schema = bt_gql_schema_new(bytes, &error);
 
     fuzz_check_outcome(schema, error);
 }

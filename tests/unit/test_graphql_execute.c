@@ -3,12 +3,11 @@
 
 #include <string.h>
 
-static const char sdl[] =
-    "type Query { item: Item, items(count: Int = 2): [Item]!, unbound: Int,"
-    "  echo(id: ID, ratio: Float, filter: Filter, even: Even): String }"
-    "type Item { id: ID!, next: Item, size: Int, first: Int!, broken: Int @deprecated }"
-    "input Filter { order: Order = ASC, any: [Filter!], text: String }"
-    "enum Order { ASC DESC } scalar Even";
+static const char sdl[] = "type Query { item: Item, items(count: Int = 2): [Item]!, unbound: Int,"
+                          "  echo(id: ID, ratio: Float, filter: Filter, even: Even): String }"
+                          "type Item { id: ID!, next: Item, size: Int, first: Int!, broken: Int }"
+                          "input Filter { order: Order = ASC, any: [Filter!], text: String }"
+                          "enum Order { ASC DESC } scalar Even";
 
 static BtGqlService *service;
 
@@ -77,6 +76,7 @@ static void test_answers(void)
          "{'data':{'a':{'id':'7','next':{'__typename':'Item','id':'7'}}}}"},
         {"query($on: Boolean!) { item { a: id @skip(if: $on) b: id @include(if: $on) } }",
          "{'data':{'item':{'b':'7'}}}", "{'on':true}"},
+        {"{ echo(ratio: 1.5e1) }", "{'data':{'echo':'{`ratio`:15.0}'}}"},
         {"query A { unbound } query B { __typename }", "{'data':{'__typename':'Query'}}", NULL,
          "B"},
         {"query($id: ID, $r: Float = 2, $t: String) "
@@ -99,7 +99,7 @@ static void test_answers(void)
          "{'defaultValue':null,'type':{'kind':'SCALAR','ofType':null}}]}}}"},
         {"{ __schema { queryType { name } } __type(name: \"Item\") { fields { name } } }",
          "{'data':{'__schema':{'queryType':{'name':'Query'}},'__type':{'fields':"
-         "[{'name':'id'},{'name':'next'},{'name':'size'},{'name':'first'}]}}}"},
+         "[{'name':'id'},{'name':'next'},{'name':'size'},{'name':'first'},{'name':'broken'}]}}}"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -124,6 +124,10 @@ static void test_errors(void)
     expect_error(filtered, NULL, "not null is required", false);
     expect_error(filtered, "{'f':{'any':[{'order':'UP'}]}}", "any: item 0: order: expected", false);
     expect_error(filtered, "{'f':{'odd':1}}", "is not defined", false);
+    expect_error(filtered, "{'f':3}", "expected an object", false);
+    expect_error("{ echo(id: \"\\u0000\") }", NULL, "may not hold U+0000", true);
+    expect_error("query($b: Boolean = true) { unbound @skip(if: $b) }", "{'b':null}",
+                 "must not be null", false);
     expect_error("{ echo(even: 3) }", NULL, "Invalid argument even", true);
     expect_error("{ item { size } }", NULL, "past 32 bits", true);
     expect_error("{ unbound }", NULL, "no resolver", true);
@@ -146,7 +150,7 @@ static void test_limits(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    service = bt_gql_service_new(bt_gql_schema_new((const char *[]){sdl, NULL}, NULL));
+    service = bt_gql_service_new(bt_gql_schema_new(sdl, NULL));
     bt_gql_bind(service, "Query", "item", resolve_item, NULL);
     bt_gql_bind(service, "Query", "items", resolve_items, NULL);
     bt_gql_bind(service, "Query", "echo", resolve_echo, NULL);

@@ -3,25 +3,13 @@
 
 #include <string.h>
 
-static const char *const sdl[] = {
-    "extend type Query { pets: [Pet!] any: Any }",
-    "interface Pet { name: String friend: Pet }"
-    "type Dog implements Pet { name: String friend: Dog age: Int nick: String }"
-    "type Cat implements & Pet { name: String friend: Pet lives: Int! @deprecated }"
-    "type Rock { mass: Float } union Any = | Dog | Rock enum Size { BIG SMALL } scalar Even "
+static const char sdl[] =
+    "type Dog { name: String friend: Dog age: Int } enum Size { BIG SMALL } scalar Any "
     "input Where { size: Size! all: [Where!] limit: Int! = 3 }"
-    "\"The root.\" type Query { dog(id: ID!): Dog find(where: Where, even: Even): Pet "
-    "  count(of: [Int!], step: Int! = 1): Int self: Query }"
-    "type Subscription { a: Int b: Int } directive @tag repeatable on FIELD | QUERY",
-    NULL,
-};
+    "type Query { dog(id: ID!): Dog find(where: Where, like: Any): Dog pets: [Dog!] "
+    "  count(of: [Int!], step: Int! = 1): Int self: Query }";
 
 static BtGqlSchema *schema;
-
-static bool accepts_even(const BtGqlValue *literal)
-{
-    return literal->kind == BT_GQL_VALUE_INT && literal->text[literal->length - 1] % 2 == 0;
-}
 
 /* `want` is part of the first error, written as "line:column message", or NULL if it is valid. */
 static void assert_verdict(const char *query, const char *want)
@@ -62,20 +50,17 @@ static void test_rules(void)
         {"{ count } query A { count }", "anonymous operation"},
         {"query A { count } query A { count }", "1:1 1:19 There can be only one operation"},
         {"mutation { count }", "not configured"},
-        {"subscription { a b }", "only one top level"},
-        {"subscription { __typename }", "introspection top level"},
+        {"subscription { count }", "not configured"},
         {"{ dog { age } }", "Argument \"id\" of type \"ID!\" is required"},
         {"{ count(no: 1) }", "Unknown argument"},
         {"{ count(step: 1, step: 1) }", "only one argument"},
         {"{ count(of: 1, step: -2147483648) }", NULL},
         {"{ count(step: 2147483648) }", "Expected value of type \"Int!\", found 2147483648."},
         {"{ count(of: [null]) }", "found null"},
-        {"{ find(even: 2, where: {size: BIG, all: {size: SMALL}}) { name } }", NULL},
-        {"{ find(even: 3) { name } }", "type \"Even\", found 3"},
+        {"{ find(like: [2], where: {size: BIG, all: {size: SMALL}}) { name } }", NULL},
         {"{ find(where: {}) { name } }", "\"Where.size\" of required type"},
         {"{ find(where: {size: HUGE}) { name } }", "does not exist"},
         {"{ find(where: {size: BIG, size: BIG}) { name } }", "only one input field"},
-        {"query @tag @tag { count }", NULL},
         {"query @skip(if: true) { count }", "may not be used on QUERY"},
         {"{ count @skip(if: true) @skip(if: true) }", "only be used once"},
         {"query($a: Int, $b: Int = 1) { count(step: $a, of: [$b]) }", NULL},
@@ -87,13 +72,12 @@ static void test_rules(void)
         {"{ count } fragment F on Query { count }", "never used"},
         {"{ ...F } fragment F on Query { self { ...F } }", "within itself"},
         {"{ ... on Size { a } }", "non composite"},
-        {"{ any { ... on Pet { name } } }", NULL},
-        {"{ any { ... on Cat { name } } }", "can never be"},
+        {"{ ... on Dog { name } }", "can never be"},
         {"{ count(of: 1, step: 2) count(step: 2, of: 1) }", NULL},
         {"{ count(step: 1) count(step: 2) }", "1:3 1:18 Fields \"count\" conflict"},
-        {"{ pets { ... on Dog { a: nick } ... on Cat { a: name } } }", NULL},
-        {"{ pets { ... on Dog { a: nick } a: name } }", "are different fields"},
-        {"{ pets { ... on Dog { a: age } ... on Cat { a: lives } } }", "conflicting types"},
+        {"{ count(of: [1, 2]) count(of: [1, 3]) }", "differing arguments"},
+        {"{ pets { ... on Dog { a: age } a: name } }", "are different fields"},
+        {"{ find(where: {size: BIG, limt: 1}) { name } }", "Did you mean \"limit\""},
         {"{ self { a: count } self { a: __typename } }", "are different fields"},
         {"{ __type(name: \"Dog\") { interfaces { interfaces { fields { name } } } } }",
          "introspection depth"},
@@ -186,33 +170,21 @@ static void test_work_is_bounded(void)
     assert_verdict(query->str, "too complex");
 }
 
-static void test_schema(void)
-{
-    const BtGqlType *query = bt_gql_schema_root(schema, BT_GQL_QUERY);
-
-    g_assert_cmpstr(query->description, ==, "The root.");
-    g_assert_cmpuint(query->fields->len, ==, 6);
-    g_assert_cmpuint(bt_gql_schema_type(schema, "Pet")->possible_types->len, ==, 2);
-    g_assert_cmpstr(bt_gql_type_field(bt_gql_schema_type(schema, "Cat"), "lives")->deprecation, ==,
-                    "No longer supported");
-}
-
 static void test_bad_schemas(void)
 {
     static const char *const cases[][2] = {
-        {"type Query {\n a Int }", "schema text 1, line 2, column 4: Syntax Error"},
+        {"type Query {\n a Int }", "line 2, column 4: Syntax Error"},
         {"type Query { a: Missing }", "Missing is not defined"},
-        {"type Query { a: Int } extend type Query { a: Int }", "only be defined once"},
+        {"type Query { a: Int a: Int }", "only be defined once"},
         {"type Query { a: Int } scalar Query", "only one type"},
         {"type Query { a(b: Query): Int }", "needs an input type"},
-        {"interface I { a: Int! } type Query implements I { a: Int }", "does not provide I.a"},
         {"type Other { a: Int }", "no object type for queries"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
 
-        g_assert_null(bt_gql_schema_new((const char *[]){cases[i][0], NULL}, &error));
+        g_assert_null(bt_gql_schema_new(cases[i][0], &error));
         g_assert_error(error, BT_ERROR, BT_ERROR_INPUT);
         g_assert_nonnull(strstr(error->message, cases[i][1]));
     }
@@ -225,13 +197,11 @@ int main(int argc, char **argv)
 
     g_test_init(&argc, &argv, NULL);
     g_assert_no_error(error);
-    bt_gql_schema_type(owned, "Even")->accepts = accepts_even;
     g_test_add_func("/graphql/rules", test_rules);
     g_test_add_func("/graphql/strings", test_strings);
     g_test_add_func("/graphql/truncation", test_truncation);
     g_test_add_func("/graphql/limits", test_limits);
     g_test_add_func("/graphql/work-is-bounded", test_work_is_bounded);
-    g_test_add_func("/graphql/schema", test_schema);
     g_test_add_func("/graphql/bad-schemas", test_bad_schemas);
     return g_test_run();
 }

@@ -65,7 +65,7 @@ static void *make_service(void *unused G_GNUC_UNUSED)
 {
     const BtCdashModel *model = bt_cdash_model();
     g_autoptr(GError) error = NULL;
-    BtGqlSchema *schema = bt_gql_schema_new((const char *[]){model->sdl->str, NULL}, &error);
+    BtGqlSchema *schema = bt_gql_schema_new(model->sdl->str, &error);
 
     if (!schema)
         g_error("schema.graphql: %s", error->message);
