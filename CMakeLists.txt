@@ -61,6 +61,7 @@ buildtrend_embed_web(buildtrend_core)
 
 add_executable(buildtrend src/cli/main.c)
 target_link_libraries(buildtrend PRIVATE buildtrend_core)
+include(cmake/Manual.cmake)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
 add_executable(buildtrend-launch ${launcher_sources})

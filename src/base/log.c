@@ -2,21 +2,21 @@
 
 #include "base/text.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
 enum { PROGRESS_INTERVAL_US = 200 * 1000, PROGRESS_COLUMNS = 78 };
 
 static GMutex lock;
-static bool progress_shown;
+static int progress_columns; /* of the line that is shown */
 static gint64 progress_due_us;
 
+/* With blanks, so that nothing we print has an escape code, whatever NO_COLOR and TERM say. */
 static void erase_progress(void)
 {
-    if (progress_shown)
-        fputs("\r\033[K", stderr);
-    progress_shown = false;
+    if (progress_columns)
+        fprintf(stderr, "\r%*s\r", progress_columns, "");
+    progress_columns = 0;
 }
 
 /* Messages quote users' text, which must not drive the terminal or forge a log line. */
@@ -71,8 +71,10 @@ void bt_progress(const char *format, ...)
         g_autoptr(GString) line = printable(format, args);
         va_end(args);
         g_autofree char *fitted = bt_text_shorten(line->str, PROGRESS_COLUMNS);
-        fprintf(stderr, "\r\033[K%s", fitted);
-        progress_shown = true;
+        erase_progress();
+        fputs(fitted, stderr);
+        for (const char *at = fitted; *at; at = g_utf8_next_char(at))
+            progress_columns += g_unichar_iswide(g_utf8_get_char(at)) ? 2 : 1;
         progress_due_us = now + PROGRESS_INTERVAL_US;
     }
     g_mutex_unlock(&lock);

@@ -52,13 +52,9 @@ const BtParamSpec *bt_params_find(const BtParams *params, const char *name, GErr
             return spec;
         names[i] = spec->name;
     }
-    const char *prefix = params->prefix, *closest = bt_text_closest(name, names);
-    const char *noun = *prefix ? "flag" : "parameter";
-    if (closest)
-        bt_fail(error, BT_ERROR_USAGE, "unknown %s '%s%s'; did you mean '%s%s'?", noun, prefix,
-                name, prefix, closest);
-    else
-        bt_fail(error, BT_ERROR_USAGE, "unknown %s '%s%s'", noun, prefix, name);
+    g_autofree char *suggestion = bt_text_suggestion(name, names, params->prefix);
+    bt_fail(error, BT_ERROR_USAGE, "unknown %s '%s%s'%s", *params->prefix ? "flag" : "parameter",
+            params->prefix, name, suggestion);
     return NULL;
 }
 

@@ -16,7 +16,7 @@ char *bt_text_shorten(const char *text, long characters)
     return g_strconcat(head, "…", g_utf8_offset_to_pointer(valid, length - tail), NULL);
 }
 
-enum { MAX_SUGGESTED = 128 };
+enum { MAX_SUGGESTED = 128, LEAST_BEGINNING = 3 };
 
 static size_t edit_distance(const char *a, const char *b)
 {
@@ -39,7 +39,7 @@ static size_t edit_distance(const char *a, const char *b)
 
 const char *bt_text_closest(const char *word, const char *const *candidates)
 {
-    const char *closest = NULL;
+    const char *closest = NULL, *longer = NULL;
     size_t least = 3 + strlen(word) / 8;
 
     for (; *candidates && strlen(word) <= MAX_SUGGESTED; candidates++) {
@@ -49,8 +49,18 @@ const char *bt_text_closest(const char *word, const char *const *candidates)
             least = distance;
             closest = *candidates;
         }
+        if (!longer && strlen(word) >= LEAST_BEGINNING && strlen(*candidates) <= MAX_SUGGESTED &&
+            g_ascii_strncasecmp(word, *candidates, strlen(word)) == 0)
+            longer = *candidates;
     }
-    return closest;
+    return closest ? closest : longer;
+}
+
+char *bt_text_suggestion(const char *word, const char *const *candidates, const char *prefix)
+{
+    const char *closest = bt_text_closest(word, candidates);
+
+    return closest ? g_strdup_printf("; did you mean '%s%s'?", prefix, closest) : g_strdup("");
 }
 
 /* Appends the spelling of one ASCII character that `special` marks. */

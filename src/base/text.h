@@ -22,8 +22,10 @@ static inline const char *bt_or(const char *text, const char *fallback)
 
 /* At most `characters` long, with an ellipsis in the middle where text was cut. */
 char *bt_text_shorten(const char *text, long characters);
-/* The candidate that `word` is most likely a mistyping of, or NULL. */
+/* The candidate that `word` is most likely a mistyping or else the beginning of, or NULL. */
 const char *bt_text_closest(const char *word, const char *const *candidates);
+/* "; did you mean 'PREFIXCANDIDATE'?" for the end of a message, or "" if none is close. */
+char *bt_text_suggestion(const char *word, const char *const *candidates, const char *prefix);
 
 /* All of these write valid UTF-8 whatever they are given. */
 void bt_append_json_string(GString *out, const char *text); /* with its quotes; NULL is null */

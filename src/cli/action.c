@@ -3,16 +3,6 @@
 #include "base/text.h"
 #include "cli/view.h"
 
-static bool fail_unknown(const BtAction *actions, const char *word, GError **error)
-{
-    g_autoptr(GString) names = g_string_new(actions->name);
-
-    for (const BtAction *action = actions + 1; action->name; action++)
-        g_string_append_printf(names, "%s%s", action[1].name ? ", " : " or ", action->name);
-    return word ? bt_fail(error, BT_ERROR_USAGE, "unknown action '%s'; give %s", word, names->str)
-                : bt_fail(error, BT_ERROR_USAGE, "give an action: %s", names->str);
-}
-
 static bool check_usage(const BtAction *action, const BtInvocation *invocation, GError **error)
 {
     const GPtrArray *flags = bt_params_specs(invocation->params);
@@ -35,8 +25,7 @@ bool bt_action_run(const BtAction *actions, const BtInvocation *invocation, GErr
 
     while (action->name && !bt_equal(action->name, invocation->operands[0]))
         action++;
-    if (!action->name)
-        return fail_unknown(actions, invocation->operands[0], error);
+    g_assert(action->name); /* the usage line names the same actions */
     if (!check_usage(action, invocation, error))
         return false;
 

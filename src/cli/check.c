@@ -1,15 +1,13 @@
 /* `check`, and `comment`, which posts the same report. */
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/job.h"
 #include "cli/memory.h"
+#include "cli/output.h"
 #include "forge/comment.h"
 #include "views/check/report.h"
 #include "views/choice.h"
-
-#include <unistd.h>
 
 static BtStore *open_store(const BtInvocation *invocation, bool has_paths, GError **error)
 {
@@ -154,9 +152,7 @@ static GPtrArray *check_and_print(const BtInvocation *invocation, const char *co
     g_autoptr(GString) report = bt_check_report(checks, budgets, bt_params_get(params, "format"));
     if (markdown)
         *markdown = bt_check_report(checks, budgets, "markdown");
-    return bt_file_write_all(STDOUT_FILENO, report->str, report->len, "to standard output", error)
-               ? g_steal_pointer(&checks)
-               : NULL;
+    return bt_output_text(report, error) ? g_steal_pointer(&checks) : NULL;
 }
 
 static bool run_check(BtInvocation *invocation, GError **error)
@@ -177,8 +173,6 @@ static bool run_comment(BtInvocation *invocation, GError **error)
     g_autoptr(GString) markdown = NULL;
     g_autoptr(GString) jobs = g_string_new(NULL);
 
-    if (!bt_equal(forge, "gitlab") && !bt_equal(forge, "github"))
-        return bt_fail(error, BT_ERROR_USAGE, "say which forge to comment on: gitlab or github");
     g_autoptr(GPtrArray) checks =
         check_and_print(invocation, invocation->operands + 1, &markdown, error);
     if (!checks)

@@ -10,8 +10,8 @@ static bool run_collect(BtInvocation *invocation, GError **error)
     const char *name = invocation->operands[0], *path = bt_params_get(params, "history");
     int64_t catch_up = DEFAULT_CATCH_UP, backfill = 0;
 
-    if ((!bt_equal(name, "gitlab") && !bt_equal(name, "github")) || invocation->operands[1])
-        return bt_fail(error, BT_ERROR_USAGE, "say which forge to collect from: gitlab or github");
+    if (invocation->operands[1])
+        return bt_fail(error, BT_ERROR_USAGE, "name one forge, and the file with --history");
     if (!path)
         return bt_fail(error, BT_ERROR_USAGE, "give the file to write with --history");
     if (!bt_params_get_int(params, "catch-up", 0, MOST_PIPELINES, &catch_up, error) ||

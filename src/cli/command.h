@@ -16,7 +16,9 @@ typedef struct {
 
 typedef struct {
     const char *name, *summary;
-    const char *operands;    /* for the usage line; NULL if it takes none */
+    /* For the usage line; NULL if it takes none. If it has words in lower case, the first operand
+     * must be one of them. */
+    const char *operands;
     const char *description; /* optional; each line is a paragraph, which help wraps */
     const char *examples;    /* shell lines */
     const BtParamSpec *flags;
@@ -24,11 +26,18 @@ typedef struct {
     bool (*run)(BtInvocation *invocation, GError **error);
 } BtSubcommand;
 
-/* The row for a table of flags. */
+/* The rows for a table of flags. */
 #define BT_DB_FLAG                                                                                 \
     {                                                                                              \
         "db", "DB",                                                                                \
             "The store: an SQLite path or a postgresql:// URL "                                    \
+            "(default: $BUILDTREND_DB, else buildtrend.db)"                                        \
+    }
+
+#define BT_DB_OR_SERVER_FLAG                                                                       \
+    {                                                                                              \
+        "db", "DB",                                                                                \
+            "The store: an SQLite path, a postgresql:// URL, or a server's http(s):// URL "        \
             "(default: $BUILDTREND_DB, else buildtrend.db)"                                        \
     }
 

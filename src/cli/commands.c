@@ -5,10 +5,12 @@
 #include "views/choice.h"
 
 static const BtSubcommand *const listed[] = {
-    &bt_cmd_shell,  &bt_cmd_section, &bt_cmd_import,  &bt_cmd_collect,
-    &bt_cmd_pages,  &bt_cmd_detect,  &bt_cmd_check,   &bt_cmd_comment,
-    &bt_cmd_export, &bt_cmd_serve,   &bt_cmd_project, &bt_cmd_token,
-    &bt_cmd_prune,  &bt_cmd_backup,  &bt_cmd_copy,    NULL,
+    &bt_cmd_shell,   &bt_cmd_section,    &bt_cmd_import,
+    &bt_cmd_collect, &bt_cmd_pages,      &bt_cmd_detect,
+    &bt_cmd_check,   &bt_cmd_comment,    &bt_cmd_export,
+    &bt_cmd_serve,   &bt_cmd_project,    &bt_cmd_token,
+    &bt_cmd_prune,   &bt_cmd_backup,     &bt_cmd_copy,
+    &bt_cmd_manual,  &bt_cmd_completion, NULL,
 };
 
 const GPtrArray *bt_subcommands(void)
@@ -28,7 +30,7 @@ const GPtrArray *bt_subcommands(void)
 const BtSubcommand *bt_subcommand_find(const char *name, GError **error)
 {
     const GPtrArray *all = bt_subcommands();
-    g_autofree const char **names = g_new0(const char *, all->len + 1);
+    g_autofree const char **names = g_new0(const char *, all->len + 3);
 
     for (guint i = 0; i < all->len; i++) {
         const BtSubcommand *subcommand = all->pdata[i];
@@ -36,11 +38,10 @@ const BtSubcommand *bt_subcommand_find(const char *name, GError **error)
             return subcommand;
         names[i] = subcommand->name;
     }
-    const char *closest = bt_text_closest(name, names);
-    if (closest)
-        bt_fail(error, BT_ERROR_USAGE, "unknown command '%s'; did you mean '%s'?", name, closest);
-    else
-        bt_fail(error, BT_ERROR_USAGE, "unknown command '%s'", name);
+    names[all->len] = "--help";
+    names[all->len + 1] = "--version";
+    g_autofree char *suggestion = bt_text_suggestion(name, names, "");
+    bt_fail(error, BT_ERROR_USAGE, "unknown command '%s'%s", name, suggestion);
     return NULL;
 }
 
@@ -54,4 +55,17 @@ BtParams *bt_subcommand_new_params(const BtSubcommand *subcommand)
     if (bt_view_find(subcommand->name))
         bt_view_declare_params(bt_view_find(subcommand->name), params);
     return params;
+}
+
+char **bt_subcommand_first_words(const BtSubcommand *subcommand)
+{
+    g_auto(GStrv) words = g_strsplit_set(bt_or(subcommand->operands, ""), " |", -1);
+    GPtrArray *literal = g_ptr_array_new();
+
+    for (char **word = words; *word; word++) {
+        if (g_ascii_islower(**word))
+            g_ptr_array_add(literal, g_strdup(*word));
+    }
+    g_ptr_array_add(literal, NULL);
+    return (char **)g_ptr_array_free(literal, false);
 }

@@ -2,9 +2,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "formats/csv.h"
-
-#include <stdio.h>
 
 static const char *const needed[] = {"series", "commit", "value", NULL};
 
@@ -70,7 +69,7 @@ static bool read_table(const char *path, GPtrArray *all, GStringChunk *texts, GE
     return status == 0;
 }
 
-static void print_changes(const Series *series)
+static void append_changes(GString *out, const Series *series)
 {
     g_autoptr(GArray) changes =
         bt_detect((const double *)(void *)series->values->data, series->values->len, 1);
@@ -78,16 +77,15 @@ static void print_changes(const Series *series)
     for (guint i = 0; i < changes->len; i++) {
         const BtChange *change = &g_array_index(changes, BtChange, i);
         const double figures[] = {change->before, change->after, change->after / change->before};
-        g_autoptr(GString) line = g_string_new(NULL);
 
-        bt_append_csv_cell(line, series->name);
-        bt_append_csv_cell(g_string_append_c(line, ','), series->commits->pdata[change->index]);
+        bt_append_csv_cell(out, series->name);
+        bt_append_csv_cell(g_string_append_c(out, ','), series->commits->pdata[change->index]);
         for (size_t j = 0; j < G_N_ELEMENTS(figures); j++) {
-            g_string_append_c(line, ',');
+            g_string_append_c(out, ',');
             if (isfinite(figures[j]))
-                bt_append_double(line, bt_tidy(figures[j]));
+                bt_append_double(out, bt_tidy(figures[j]));
         }
-        puts(line->str);
+        g_string_append_c(out, '\n');
     }
 }
 
@@ -100,10 +98,10 @@ static bool run_detect(BtInvocation *invocation, GError **error)
         return bt_fail(error, BT_ERROR_USAGE, "give one CSV file, or - for standard input");
     if (!read_table(invocation->operands[0], all, texts, error))
         return false;
-    puts("series,commit,before,after,ratio");
+    g_autoptr(GString) out = g_string_new("series,commit,before,after,ratio\n");
     for (guint i = 0; i < all->len; i++)
-        print_changes(all->pdata[i]);
-    return true;
+        append_changes(out, all->pdata[i]);
+    return bt_output_text(out, error);
 }
 
 const BtSubcommand bt_cmd_detect = {

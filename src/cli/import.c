@@ -98,7 +98,7 @@ static bool run(BtInvocation *invocation, GError **error)
 }
 
 static const BtParamSpec flags[] = {
-    BT_DB_FLAG,
+    BT_DB_OR_SERVER_FLAG,
     {"project", "NAME", "The project (default: default)"},
     {"site", "NAME", "The machine"},
     {"name", "NAME", "The job or build name"},

@@ -2,7 +2,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/help.h"
+#include "cli/output.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static bool is_help(const char *word)
@@ -27,6 +29,36 @@ static bool read_flag(BtParams *params, char ***words, GError **error)
     return bt_params_add(params, name, value, error);
 }
 
+static bool check_operands(const BtSubcommand *subcommand, const char *first, GError **error)
+{
+    g_auto(GStrv) words = bt_subcommand_first_words(subcommand);
+    g_autofree char *list = g_strjoinv(", ", words);
+
+    /* A URL is not quoted, as it may hold a password. */
+    if (first && strstr(first, "://") && (!subcommand->operands || *words))
+        return bt_fail(error, BT_ERROR_USAGE, "unexpected URL; a store is named with --db");
+    if (first && !subcommand->operands)
+        return bt_fail(error, BT_ERROR_USAGE, "unexpected '%s'", first);
+    if (!*words || (first && g_strv_contains((const char *const *)words, first)))
+        return true;
+
+    g_autofree char *suggestion = bt_text_suggestion(bt_or(first, ""), (const char **)words, "");
+    return bt_fail(error, BT_ERROR_USAGE, "'%s' is followed by one of: %s%s", subcommand->name,
+                   list, suggestion);
+}
+
+/* Of the whole program if `subcommand` is NULL. */
+static bool print_help(const BtSubcommand *subcommand, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (subcommand)
+        bt_help_subcommand(text, subcommand);
+    else
+        bt_help_overview(text);
+    return bt_output_text(text, error);
+}
+
 static bool run(const BtSubcommand *subcommand, char **words, int *exit_status, GError **error)
 {
     g_autoptr(BtParams) params = bt_subcommand_new_params(subcommand);
@@ -39,19 +71,15 @@ static bool run(const BtSubcommand *subcommand, char **words, int *exit_status, 
         } else if (bt_equal(*words, "--")) {
             invocation.dashes_at = (int)operands->len;
         } else if (is_help(*words)) {
-            bt_help_subcommand(stdout, subcommand);
-            return true;
+            return print_help(subcommand, error);
         } else if (!read_flag(params, &words, error)) {
             return false;
         }
     }
-    /* A URL is not quoted, as it may hold a password. */
-    if (operands->len > 0 && !subcommand->operands && strstr(operands->pdata[0], "://"))
-        return bt_fail(error, BT_ERROR_USAGE, "unexpected URL; a store is named with --db");
-    if (operands->len > 0 && !subcommand->operands)
-        return bt_fail(error, BT_ERROR_USAGE, "unexpected '%s'", (char *)operands->pdata[0]);
     g_ptr_array_add(operands, NULL);
     invocation.operands = (const char *const *)operands->pdata;
+    if (!check_operands(subcommand, invocation.operands[0], error))
+        return false;
 
     bool ok = subcommand->run(&invocation, error);
     *exit_status = invocation.exit_status;
@@ -70,28 +98,31 @@ static int report(const GError *error, const BtSubcommand *subcommand)
 
 int main(int argc, char **argv)
 {
+    static const char version[] = "buildtrend " BT_VERSION "\n";
     g_autoptr(GError) error = NULL;
     const BtSubcommand *subcommand = NULL;
     int exit_status = BT_EXIT_DONE;
 
+    bt_output_survive_closed_pipes();
     if (argc < 2) {
-        bt_help_overview(stderr);
+        g_autoptr(GString) overview = g_string_new(NULL);
+
+        bt_help_overview(overview);
+        fputs(overview->str, stderr);
         return BT_EXIT_USAGE;
     }
     bool asks_help = is_help(argv[1]) || bt_equal(argv[1], "help");
     if (bt_equal(argv[1], "--version")) {
-        puts("buildtrend " BT_VERSION);
+        bt_output_write(version, strlen(version), &error);
     } else if (asks_help && argc == 2) {
-        bt_help_overview(stdout);
+        print_help(NULL, &error);
     } else {
         subcommand = bt_subcommand_find(argv[asks_help ? 2 : 1], &error);
         if (subcommand && asks_help)
-            bt_help_subcommand(stdout, subcommand);
+            print_help(subcommand, &error);
         else if (subcommand)
             run(subcommand, argv + 2, &exit_status, &error);
     }
     bt_progress_clear();
-    if (!error && fflush(stdout) != 0)
-        bt_fail_errno(&error, "cannot write to standard output");
     return error ? report(error, subcommand) : exit_status;
 }

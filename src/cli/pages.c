@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "cli/memory.h"
 #include "pages/site.h"
+#include "store/projects.h"
 
 #define HISTORY_FILE "history.jsonl"
 
@@ -27,9 +28,13 @@ static bool add_history(BtSite *site, const BtHistory *history, const char *proj
     return store && bt_site_add_store(site, store, error);
 }
 
-static bool add_database(BtSite *site, const char *location, GError **error)
+static bool add_database(BtSite *site, const char *location, const char *project, GError **error)
 {
     g_autoptr(BtStore) store = bt_store_open(location, BT_STORE_READ, error);
+    g_autoptr(GError) unknown = NULL;
+
+    if (store && project && !bt_store_project_id(store, project, &(int64_t){0}, &unknown))
+        bt_warn("%s", unknown->message);
     return store && bt_site_add_store(site, store, error);
 }
 
@@ -75,7 +80,7 @@ static bool run_pages(BtInvocation *invocation, GError **error)
             options.history_file = HISTORY_FILE;
     }
     if ((!path || bt_params_get(params, "db")) &&
-        !add_database(site, bt_cli_db_location(invocation), error))
+        !add_database(site, bt_cli_db_location(invocation), options.project, error))
         return false;
 
     if (g_mkdir_with_parents(folder, 0777) != 0)

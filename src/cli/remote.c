@@ -103,7 +103,7 @@ static bool copy_out(const BtSpool *body, const BtViewOutput *output, GError **e
 }
 
 bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params,
-                    const BtViewOutput *output, GError **error)
+                    BtViewOutput *output, GError **error)
 {
     g_autoptr(BtParams) taken = bt_params_new("");
     g_autoptr(GString) url = g_string_new(NULL);
@@ -121,8 +121,10 @@ bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params
 
     BtClientRequest request = {.url = url->str, .max_bytes = bt_limits.body_bytes};
     g_autoptr(BtReply) reply = bt_client_send(remote->client, &request, error);
-    return reply && check_reply(reply, BT_ERROR_USAGE, error) &&
-           copy_out(reply->body, output, error);
+    if (!reply || !check_reply(reply, BT_ERROR_USAGE, error))
+        return false;
+    output->hint = g_uri_unescape_string(bt_reply_header(reply, BT_HINT_HEADER), NULL);
+    return copy_out(reply->body, output, error);
 }
 
 static bool read_receipts(const BtReply *reply, GArray *receipts, GError **error)

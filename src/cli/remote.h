@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtRemote, bt_remote_free)
 
 /* As bt_view_run. */
 bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params,
-                    const BtViewOutput *output, GError **error);
+                    BtViewOutput *output, GError **error);
 
 /* Sends each finished batch in one request. Borrows `remote` and `project`, which may be NULL. */
 BtSink *bt_remote_sink_new(BtRemote *remote, const char *project);

@@ -105,7 +105,7 @@ const BtSubcommand bt_cmd_section = {
                    "job that share no shell. Calls may nest or run at the same time.\n"
                    "Signals are passed to the command, and the exit status is the command's.",
     .examples = "buildtrend section Configure -- cmake -B build\n"
-                "buildtrend section --collapsed 'Unit tests' -- ctest --test-dir build\n",
+                "buildtrend section --collapsed 'Unit tests' -- ctest --test-dir build",
     .flags =
         (const BtParamSpec[]){{"collapsed", NULL, "Fold the section in GitLab's job log"}, {0}},
     .run = run,

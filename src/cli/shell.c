@@ -1,14 +1,11 @@
 #include "cli/shell.h"
 
-#include "base/file.h"
 #include "cli/commands.h"
-
-#include <unistd.h>
+#include "cli/output.h"
 
 static bool run(G_GNUC_UNUSED BtInvocation *invocation, GError **error)
 {
-    return bt_file_write_all(STDOUT_FILENO, bt_embedded_shell, BT_EMBEDDED_SIZE(bt_embedded_shell),
-                             "standard output", error);
+    return bt_output_write(bt_embedded_shell, BT_EMBEDDED_SIZE(bt_embedded_shell), error);
 }
 
 const BtSubcommand bt_cmd_shell = {
@@ -18,6 +15,6 @@ const BtSubcommand bt_cmd_shell = {
                    "They write $BUILDTREND_TIMINGS (default: timings.json) and do not need this "
                    "program, so a project can keep a copy of them.",
     .examples = "eval \"$(buildtrend shell)\"\n"
-                "buildtrend shell > ci/buildtrend.sh\n",
+                "buildtrend shell > ci/buildtrend.sh",
     .run = run,
 };

@@ -2,11 +2,11 @@
 #include "base/text.h"
 #include "cli/action.h"
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "store/projects.h"
 #include "store/tokens.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 enum { HOUR_MS = 3600 * 1000 };
 
@@ -69,7 +69,9 @@ static bool create(BtStore *store, const BtParams *params, const char *operand G
     g_autofree char *secret = bt_store_add_token(store, &token, error);
     if (!secret)
         return false;
-    puts(secret);
+    g_autoptr(GString) line = g_string_append_c(g_string_new(secret), '\n');
+    if (!bt_output_text(line, error))
+        return false;
     bt_note("made token %" PRId64 "; it cannot be shown again", token.id);
     if (!had_tokens)
         bt_note("from now on, every server of this store needs a token for writing");

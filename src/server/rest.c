@@ -31,9 +31,14 @@ static bool get_view(const BtCall *call, GError **error)
         .write = write_to_spool,
         .context = call->response->body,
         .default_format = "json",
+        .wants_hint = true,
     };
     if (!lease || !bt_view_run(view, lease->store, params, &output, error))
         return false;
+    g_autofree char *hint = output.hint;
+    g_autofree char *escaped = hint ? g_uri_escape_string(hint, " ';()?", false) : NULL;
+    if (escaped)
+        bt_response_set_header(call->response, BT_HINT_HEADER, escaped);
     call->response->media_type = output.media_type;
     bt_response_compress(call->request, call->response);
     return true;

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "store/build_tables.h"
 #include "store/internal.h"
+#include "store/projects.h"
 
 #define PARTITION_SIZE G_STRINGIFY(BT_BUILDS_PER_PARTITION)
 
@@ -170,10 +171,9 @@ bool bt_store_prune(BtStore *store, const BtPruneOptions *options, BtPruned *pru
     BtDb *db = store->db;
 
     *pruned = (BtPruned){0};
+    if (options->project && !bt_store_project_id(store, options->project, &(int64_t){0}, error))
+        return false;
     bt_db_begin(db, options->dry_run ? BT_DB_READ : BT_DB_ALONE);
-    if (options->project && !bt_known(bt_db_query_int(db, "SELECT id FROM projects WHERE name = $1",
-                                                      BT_VALUES(bt_text(options->project)))))
-        bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no project '%s'", options->project);
 
     g_autoptr(GArray) old = find_old_builds(db, options, pruned);
     if (options->dry_run)

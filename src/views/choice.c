@@ -34,6 +34,8 @@ bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **er
     return bt_params_get_int(params, "build", 1, INT64_MAX, &filter->id, error);
 }
 
+enum { MOST_QUOTED = 60 }; /* the message must fit into an HTTP header */
+
 /* Adds to `message` if no job has `wanted` as the member at `offset`. */
 static void point_out(GString *message, const GPtrArray *jobs, const char *what, const char *wanted,
                       size_t offset)
@@ -44,22 +46,39 @@ static void point_out(GString *message, const GPtrArray *jobs, const char *what,
         names[i] = G_STRUCT_MEMBER(char *, jobs->pdata[i], offset);
     if (!wanted || g_strv_contains(names, wanted))
         return;
-    g_string_append_printf(message, "; there is no %s '%s'", what, wanted);
-    if (bt_text_closest(wanted, names))
-        g_string_append_printf(message, " (did you mean '%s'?)", bt_text_closest(wanted, names));
+
+    const char *closest = bt_text_closest(wanted, names);
+    g_autofree char *shown = bt_text_shorten(wanted, MOST_QUOTED);
+    g_string_append_printf(message, "; there is no %s '%s'", what, shown);
+    if (closest)
+        g_string_append_printf(message, " (did you mean '%s'?)", closest);
 }
 
-static void explain_no_match(BtStore *store, const BtBuildFilter *filter, GError **error)
-{
-    g_autoptr(GPtrArray) jobs = bt_store_find_jobs(store, &(BtBuildFilter){0}, error);
-    g_autoptr(GString) message = g_string_new("no build matches");
+#define NO_MATCH "no build matches"
 
-    if (!jobs)
-        return;
-    point_out(message, jobs, "project", filter->project, offsetof(BtJob, project));
-    point_out(message, jobs, "site", filter->site, offsetof(BtJob, site));
-    point_out(message, jobs, "job", filter->name, offsetof(BtJob, name));
-    bt_fail(error, BT_ERROR_NOT_FOUND, "%s", message->str);
+static char *explain_no_match(BtStore *store, const BtBuildFilter *filter)
+{
+    bool has_names = filter->project || filter->site || filter->name;
+    g_autoptr(GPtrArray) jobs =
+        has_names ? bt_store_find_jobs(store, &(BtBuildFilter){0}, NULL) : NULL;
+    GString *message = g_string_new(NO_MATCH);
+
+    if (jobs) {
+        point_out(message, jobs, "project", filter->project, offsetof(BtJob, project));
+        point_out(message, jobs, "site", filter->site, offsetof(BtJob, site));
+        point_out(message, jobs, "job", filter->name, offsetof(BtJob, name));
+    }
+    return g_string_free(message, false);
+}
+
+char *bt_choice_hint(const BtViewCall *call)
+{
+    BtBuildFilter filter;
+    g_autofree char *message = bt_choice_filter(call->params, &filter, NULL)
+                                   ? explain_no_match(call->store, &filter)
+                                   : NULL;
+
+    return bt_equal(message, NO_MATCH) ? NULL : g_steal_pointer(&message);
 }
 
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error)
@@ -67,10 +86,14 @@ BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error
     filter.limit = 1;
     g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
 
-    if (builds && builds->len == 0)
-        explain_no_match(store, &filter, error);
-    if (!builds || builds->len == 0)
+    if (!builds)
         return NULL;
+    if (builds->len == 0) {
+        g_autofree char *message = explain_no_match(store, &filter);
+
+        bt_fail(error, BT_ERROR_NOT_FOUND, "%s", message);
+        return NULL;
+    }
     g_ptr_array_set_free_func(builds, NULL);
     return builds->pdata[0];
 }

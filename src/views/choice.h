@@ -9,4 +9,6 @@ extern const BtParamSpec bt_choice_params[];
 bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **error);
 /* The newest build that matches, or an error that says which name matched nothing. */
 BtBuild *bt_choose_build(const BtViewCall *call, GError **error);
+/* The same words for a view that lists: NULL unless a project, site or job does not exist. */
+char *bt_choice_hint(const BtViewCall *call);
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);

@@ -213,6 +213,11 @@ bool bt_table_add(BtTable *table, BtValues row)
     return bt_writer_add(table->writer, table->line->str) && ++table->added < table->limit;
 }
 
+bool bt_table_is_empty(const BtTable *table)
+{
+    return table->added == 0;
+}
+
 bool bt_table_finish(BtTable *table, GError **error)
 {
     sort_and_cut(table);

@@ -43,6 +43,11 @@ bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtV
 
     g_autoptr(BtTable) table = bt_table_new(view->columns, params, output, error);
 
-    return table && view->run(&(BtViewCall){store, params, table}, error) &&
-           bt_table_finish(table, error);
+    const BtViewCall call = {store, params, table};
+
+    if (!table || !view->run(&call, error) || !bt_table_finish(table, error))
+        return false;
+    if (output->wants_hint && bt_table_is_empty(table))
+        output->hint = bt_choice_hint(&call);
+    return true;
 }

@@ -58,8 +58,13 @@ typedef struct {
     bool (*write)(void *context, const void *bytes, size_t size, GError **error);
     void *context;
     const char *default_format;
+    bool wants_hint;
     const char *media_type; /* set by the run */
+    char *hint; /* set by the run, for the caller to free: which name made the result empty */
 } BtViewOutput;
+
+/* Carries the hint in a server's reply, percent-encoded. */
+#define BT_HINT_HEADER "buildtrend-hint"
 
 bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtViewOutput *output,
                  GError **error);

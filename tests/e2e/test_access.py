@@ -50,7 +50,7 @@ def test_a_token_is_shown_once_and_kept_hashed(bt):
 @pytest.mark.parametrize(
     ("line", "status", "message"),
     [
-        ("token", 2, "create, list, expire or revoke"),
+        ("token", 2, "create, list, expire, revoke"),
         ("token create", 2, "give --role"),
         ("token create --role read", 2, "needs --project"),
         ("token create --role admin --project Demo", 2, "leave out --project"),
