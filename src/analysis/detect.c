@@ -17,9 +17,11 @@
 #define LEAST_EVIDENCE 4.0
 #define LEAST_EVIDENCE_IF_WANDERING 8.0
 #define COST_OF_MANY 1.3 /* times the logarithm of the number of series */
-#define STAIR_COST 10.0  /* in squared deviations, for each step of a staircase past the second */
+#define PART_COST                                                                                  \
+    10.0 /* in squared deviations: of each further stair, or of a climb's own ends                 \
+          */
 
-enum { FEWEST_TO_LEARN = 30 };
+enum { FEWEST_TO_LEARN = 30, CLIMB_PER_END = 16 };
 
 /* The known points of a series, as logarithms. */
 typedef struct {
@@ -185,14 +187,27 @@ static void list_steps(Series *series)
     }
 }
 
-/* From here on the points are taken with outliers pulled in towards their level. */
+/* Whether the points around this one never turn back. */
+static bool is_on_slope(const Series *series, size_t point)
+{
+    bool up = false, down = false;
+
+    for (size_t i = MAX(point, 2) - 1; i <= MIN(point + 2, series->count - 1); i++) {
+        up |= series->raw[i] > series->raw[i - 1];
+        down |= series->raw[i] < series->raw[i - 1];
+    }
+    return !(up && down) && point > 0 && point + 1 < series->count;
+}
+
+/* From here on the points are taken with outliers pulled in towards their level. Those of a smooth
+ * climb are far from any level, and are no outliers. */
 static void clip_outliers(Series *series)
 {
-    double limit = CLIP * series->noise;
-
-    for (size_t i = 0; i < series->count; i++)
+    for (size_t i = 0; i < series->count; i++) {
+        double limit = is_on_slope(series, i) ? INFINITY : CLIP * series->noise;
         series->values[i] =
             series->fit[i] + CLAMP(series->values[i] - series->fit[i], -limit, limit);
+    }
 }
 
 static size_t level_start(const Series *series, size_t step)
@@ -261,15 +276,31 @@ static double settle_ramp(const Series *series, size_t from, size_t to, BtChange
     return least;
 }
 
-/* Replaces the steps first..last by one climb, if that fits about as well with fewer parts. */
+/* Sets *best, which holds a first guess, to the best climb, and returns its error and its cost. One
+ * that lasts from end to end costs nothing. */
+static double choose_ramp(const Series *series, size_t from, size_t to, BtChange *best)
+{
+    BtChange steady = {from + 1, to - 1}, narrowed = steady;
+    double ends_cost = PART_COST * pow(series->noise, 2);
+    double of_steady = fit_ramp(series, from, to, &steady, NULL);
+    double of_narrowed = settle_ramp(series, from, to, &narrowed) + ends_cost;
+    double of_guess = settle_ramp(series, from, to, best) + ends_cost;
+
+    if (MIN(of_steady, of_narrowed) < of_guess)
+        *best = of_steady < of_narrowed ? steady : narrowed;
+    return MIN(MIN(of_steady, of_narrowed), of_guess);
+}
+
+/* Replaces the steps first..last by one climb, if that fits about as well with fewer parts. A lone
+ * step names a commit, so it gives way only to a climb that fits clearly better. */
 static bool merge_climb(Series *series, size_t first, size_t last)
 {
     size_t from = level_start(series, first), to = level_end(series, last);
-    double allowed = squared_error(series, from, to) +
-                     STAIR_COST * (double)(last - first - 1) * pow(series->noise, 2);
+    double saved = last > first ? (double)(last - first) : -1;
+    double allowed = squared_error(series, from, to) + saved * PART_COST * pow(series->noise, 2);
     BtChange best = {step_at(series, first)->index, step_at(series, last)->index};
 
-    if (settle_ramp(series, from, to, &best) > allowed)
+    if (allowed < 0 || best.index == from || choose_ramp(series, from, to, &best) > allowed)
         return false;
     fit_ramp(series, from, to, &best, series->fit);
     *step_at(series, first) = best;
@@ -287,12 +318,12 @@ static bool rises(const Series *series, size_t step)
 /* A slow climb is one finding, not a staircase. Long runs are tried first. */
 static void merge_climbs(Series *series)
 {
-    for (size_t first = 0; first + 1 < series->steps->len; first++) {
+    for (size_t first = 0; first < series->steps->len; first++) {
         size_t last = first;
         while (last + 1 < series->steps->len && rises(series, last + 1) == rises(series, first) &&
                level_start(series, first) < step_at(series, first)->index)
             last++;
-        while (last > first && !merge_climb(series, first, last))
+        while (!merge_climb(series, first, last) && last > first)
             last -= 1 + (last - first) / 8;
     }
 }
@@ -374,7 +405,7 @@ static void join_climbs(Series *series)
     }
 }
 
-/* A level is the median of its points; a climb's ends stand in where it has none. */
+/* A level is the median of its points; a climb's ends make up for it where it has few. */
 static GArray *changes_of(const Series *series)
 {
     GArray *changes = g_array_new(false, false, sizeof(BtChange));
@@ -383,9 +414,10 @@ static GArray *changes_of(const Series *series)
         BtChange change = *step_at(series, i);
         size_t from = MIN(level_start(series, i), change.index - 1);
         size_t to = MAX(level_end(series, i), change.until + 1);
-
-        change.before = bt_median(series->raw + from, change.index - from);
-        change.after = bt_median(series->raw + change.until, to - change.until);
+        size_t ends = (change.until - change.index) / CLIMB_PER_END;
+        size_t before = MAX(change.index - from, ends), after = MAX(to - change.until, ends);
+        change.before = bt_median(series->raw + from, before);
+        change.after = bt_median(series->raw + to - after, after);
         change.index = series->places[change.index];
         change.until = series->places[change.until];
         if (change.before != change.after)

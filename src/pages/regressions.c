@@ -16,6 +16,15 @@ static int rank(const BtFinding *finding)
     return 2 * bt_is_regression(finding) + (finding->kind == BT_STEP_BUILD);
 }
 
+/* Where a climb began is a guess, which differs between a step and those that hold it. */
+static bool coincide(const BtFinding *one, const BtFinding *other)
+{
+    if (!one->gradual || !other->gradual)
+        return one->build_id == other->build_id;
+    return one->from < other->until && other->from < one->until &&
+           (one->after > one->before) == (other->after > other->before);
+}
+
 GPtrArray *bt_headlines(const GPtrArray *findings)
 {
     GPtrArray *headlines = g_ptr_array_new();
@@ -24,8 +33,7 @@ GPtrArray *bt_headlines(const GPtrArray *findings)
         BtFinding *finding = findings->pdata[i];
         guint at = 0;
 
-        while (at < headlines->len &&
-               ((BtFinding *)headlines->pdata[at])->build_id != finding->build_id)
+        while (at < headlines->len && !coincide(headlines->pdata[at], finding))
             at++;
         if (at == headlines->len)
             g_ptr_array_add(headlines, finding);

@@ -6,8 +6,9 @@
 
 #define BT_FEED_FILE "feed.xml"
 
-/* The one of the BtFinding that speaks for each commit, which is lent. A current regression goes
- * before other changes, then the build's own before its steps', then the largest. */
+/* The one of the BtFinding that speaks for each commit or climb, which is lent. A current
+ * regression goes before other changes, then the build's own before its steps', then the largest.
+ */
 GPtrArray *bt_headlines(const GPtrArray *findings);
 
 /* An HTML section, newest first; nothing if there are none. */

@@ -54,6 +54,20 @@ def test_a_pool_of_unlike_runners_hides_no_slower_section(bt):
     assert [(row["key"], row["commit"]) for row in rows] == [("Build", sha(20))]
 
 
+@pytest.mark.parametrize("gradual", [True, False])
+def test_a_faint_change_of_everything_in_a_long_history_is_one_finding(bt, gradual):
+    noise = random.Random(2)
+
+    def factor(commit, _):
+        done = commit / 300 if gradual else commit >= 150
+        return (1 + 0.15 * done) * noise.lognormvariate(0, 0.035)
+
+    store_sections(bt, factor, commits=300)
+    [row] = bt.view("changes")
+    assert (row["step"], row["cause"], row["gradual"]) == ("build", "machine", gradual)
+    assert row["ratio"] == pytest.approx(1.15, abs=0.03)
+
+
 def test_a_mistyped_comparison_is_refused(bt):
     store_sections(bt, since(1), commits=2)
     assert "'Biuld'" in bt.run("compare", within="Biuld", status=1).stderr

@@ -69,6 +69,21 @@ def test_a_slow_climb_is_one_finding(bt, spread):
     assert sum(len(commits) == 1 for commits in found) >= 0.9 * RUNS
 
 
+@pytest.mark.parametrize(
+    ("count", "rise", "share"), [(150, 0.15, 0.9), (300, 0.15, 0.95), (300, 0.08, 0.8)]
+)
+def test_a_faint_steady_climb_is_one_finding(bt, count, rise, share):
+    rng = random.Random(1)
+    climb = [100 * (1 + rise * commit / count) for commit in range(count)]
+    found = detect(bt, [noisy(climb, rng) for _ in range(RUNS)])
+    assert sum(len(commits) == 1 for commits in found) >= share * RUNS
+
+
+def test_a_size_that_grows_with_every_commit_is_one_finding(bt):
+    many = [[5000] * 30 + list(range(5000, 9000, by)) + [9000] * 20 for by in (50, 100, 200)]
+    assert detect(bt, many) == [[pytest.approx(31, abs=3)]] * 3
+
+
 def test_series_without_noise_and_odd_ones(bt):
     cases = [
         ([4096] * 10, []),
@@ -77,6 +92,7 @@ def test_series_without_noise_and_odd_ones(bt):
         ([-5.5] * 8 + [5.5] * 8, [8]),
         ([1e-300] * 8 + [1e300] * 8, [8]),
         ([1, 100], []),
+        
         ([""], []),
     ]
     assert detect(bt, [values for values, _ in cases]) == [commits for _, commits in cases]

@@ -73,7 +73,7 @@ class Chart:
         polygons = list(root.iter(SVG + "polygon"))
         # One of the crosses explains the others.
         self.failures = max(sum(shape.get("class") == "failed" for shape in polygons) - 1, 0)
-        self.changes = [tip for tip in tips if tip.startswith("Since ")]
+        self.changes = [tip for tip in tips if tip.startswith(("Since ", "Little by little"))]
         titles = [tip for tip in tips if tip not in self.tips + self.changes]
         areas = [shape for shape in polygons if not shape.get("class")][: len(titles)]
         self.fills, self.corners = {}, {}

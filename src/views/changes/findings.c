@@ -83,10 +83,12 @@ static char *link_to(const Placing *placing, const BtFinding *finding, const BtB
 static BtFinding *place(const Placing *placing, const BtShift *shift)
 {
     const BtBuild *build = build_at(placing, shift->index);
-    const BtBuild *previous = build_at(placing, shift->sides.before[0]);
+    const BtBuild *previous = build_at(placing, shift->previous);
     BtFinding *finding = g_new(BtFinding, 1);
 
     *finding = (BtFinding){
+        .from = shift->index,
+        .until = shift->until,
         .gradual = shift->until > shift->index,
         .current = shift->current,
         .build_id = build->id,
@@ -95,7 +97,7 @@ static BtFinding *place(const Placing *placing, const BtShift *shift)
         .commit = g_strdup(build->commit),
         .previous_commit = g_strdup(previous->commit),
         .subject = g_strdup(build->subject),
-        .suspects = list_suspects(placing, shift->sides.before[0], shift->index),
+        .suspects = list_suspects(placing, shift->previous, shift->index),
         .parts = g_array_new(false, false, sizeof(BtFindingPart)),
     };
     g_array_set_clear_func(finding->parts, clear_part);

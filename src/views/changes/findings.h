@@ -16,6 +16,7 @@ typedef struct {
     char *key; /* "" for the build */
     BtCause cause;
     double before, after; /* NAN for a step that was added, or removed */
+    guint from, until;    /* where it began and ended, counted in the commits that were searched */
     bool gradual;
     bool current; /* no later change took it back */
     /* The first build at the new level, and the last at the old. Commits may be NULL. */

@@ -25,19 +25,24 @@ static void read_row(const Search *search, BtStepKind kind, guint row)
         search->series[i] = bt_real_value(search->history, kind, row, i);
 }
 
+/* A climb may begin at the first column or end at the last, so its sides reach a little into it. */
 static BtShift shift_of(const Search *search, const double *series, BtStepKind kind, guint row,
                         const BtChange *change)
 {
     guint index = (guint)change->index, until = (guint)change->until;
+    guint columns = search->history->columns, reach = MIN((until - index) / 8, BT_SIDE_COLUMNS - 1);
 
-    return (BtShift){kind,
-                     row,
-                     index,
-                     until,
-                     change->before,
-                     change->after,
-                     bt_sides_around(series, search->history->columns, index, until),
-                     .current = true};
+    return (BtShift){
+        .kind = kind,
+        .row = row,
+        .index = index,
+        .until = until,
+        .previous = bt_sides_around(series, columns, index, until).before[0],
+        .before = change->before,
+        .after = change->after,
+        .sides = bt_sides_around(series, columns, index + reach, until - reach),
+        .current = true,
+    };
 }
 
 /* Marks those that later ones of the same series took at least half of the way back. */
@@ -94,6 +99,8 @@ static void find_moves(const Search *search, BtStepKind kind, double *pace)
             for (guint column = shift.index; column < columns; column++)
                 pace[column] *= change->before / change->after;
         } else if (!move_near(search, &shift)) {
+            /* The levels of the pace rest on more builds than the sides do. */
+            shift.move.shift = log(change->after / change->before);
             shift.before = sum_before(search, kind, &shift.sides);
             shift.after = shift.before * exp(shift.move.shift);
             g_array_append_val(found, shift);
@@ -211,6 +218,7 @@ static void search_comings_and_goings(const Search *search, BtStepKind kind)
                 continue;
             BtDifference it = bt_difference_of(history, kind, row, &shift.sides);
             shift.index = shift.until = shift.sides.after[0];
+            shift.previous = shift.sides.before[0];
             shift.before = it.before;
             shift.after = it.after;
             shift.current =

@@ -7,6 +7,7 @@ typedef struct {
     BtStepKind kind;
     guint row;
     guint index, until; /* columns, as in BtChange */
+    guint previous;     /* the last column at the old level */
     double before, after;
     BtSides sides;
     BtCommonMove move; /* if this is everything moving together */
