@@ -18,16 +18,9 @@ static const BtBuild *stored(const BtCdashCall *call)
     return ((const BtCdashBuild *)call->row)->stored;
 }
 
-static BtCdashCall on_stored(const BtCdashCall *call)
-{
-    return (BtCdashCall){call->context, call->field, (void *)stored(call)};
-}
-
 static BtValue stored_text(const BtCdashCall *call)
 {
-    BtCdashCall inner = on_stored(call);
-
-    return bt_cdash_read_text(&inner);
+    return bt_text(G_STRUCT_MEMBER(const char *, stored(call), call->field->reader.number));
 }
 
 static BtValue submission_time(const BtCdashCall *call)
@@ -170,23 +163,19 @@ typedef struct {
     double value;
 } TrendPoint;
 
-static const char *argument(const BtCdashCall *call, const char *name)
-{
-    return bt_json_text(call->arguments, name);
-}
-
 static GArray *find_samples(const BtCdashCall *call, GError **error)
 {
     BtStepKind kind = BT_STEP_BUILD;
 
-    while (g_ascii_strcasecmp(bt_step_kind_names[kind], argument(call, "step")) != 0)
+    while (g_ascii_strcasecmp(bt_step_kind_names[kind], bt_json_text(call->arguments, "step")) != 0)
         kind++;
-    if ((kind == BT_STEP_BUILD) != !argument(call, "key")) {
+    if ((kind == BT_STEP_BUILD) != !bt_json_text(call->arguments, "key")) {
         bt_fail(error, BT_ERROR_USAGE, "a trend takes a key for every step but BUILD");
         return NULL;
     }
     return bt_store_find_samples(call->context->store, stored(call)->job_id, kind,
-                                 argument(call, "key"), argument(call, "metric"), error);
+                                 bt_json_text(call->arguments, "key"),
+                                 bt_json_text(call->arguments, "metric"), error);
 }
 
 static BtCdashRows trend(const BtCdashCall *call)
@@ -197,7 +186,9 @@ static BtCdashRows trend(const BtCdashCall *call)
     BtBuildFilter filter = {.job_id = stored(call)->job_id};
     g_autoptr(BtJob) job = samples ? bt_store_job_of(context->store, stored(call), error) : NULL;
     g_autoptr(BtLine) line =
-        job ? bt_line_load(context->store, job, argument(call, "branch"), NULL, error) : NULL;
+        job ? bt_line_load(context->store, job, bt_json_text(call->arguments, "branch"), NULL,
+                           error)
+            : NULL;
     /* All at once, so that TrendPoint.build finds them loaded. */
     g_autoptr(GPtrArray) builds =
         line ? bt_cdash_find_builds(context->builds, &filter, error) : NULL;

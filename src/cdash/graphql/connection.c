@@ -12,8 +12,8 @@ typedef struct {
 } Clause;
 
 typedef struct {
+    int64_t id; /* first, as in a row */
     void *row;
-    int64_t id;
     BtValue keys[]; /* one for each clause; their text is owned */
 } Candidate;
 
@@ -154,12 +154,6 @@ static bool consider(void *data, void *row)
     return true;
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return bt_cdash_compare(bt_int((*(Candidate *const *)a)->id),
-                            bt_int((*(Candidate *const *)b)->id));
-}
-
 /* The page's tests are gone with their builds. Going by id reads each build once more at most. */
 static void fetch_again(Plan *plan, size_t from)
 {
@@ -167,7 +161,7 @@ static void fetch_again(Plan *plan, size_t from)
 
     for (size_t i = from; i < plan->candidates->len; i++)
         g_ptr_array_add(wanted, plan->candidates->pdata[i]);
-    g_ptr_array_sort(wanted, by_id);
+    g_ptr_array_sort(wanted, bt_cdash_by_row_id);
     for (guint i = 0; i < wanted->len; i++) {
         Candidate *candidate = wanted->pdata[i];
         candidate->row = bt_cdash_keep_test(plan->context, candidate->id);

@@ -19,6 +19,14 @@ static inline int64_t bt_cdash_row_id(const void *row)
     return *(const int64_t *)row;
 }
 
+/* For sorting and searching an array of pointers to rows. */
+static inline int bt_cdash_by_row_id(const void *a, const void *b)
+{
+    int64_t left = bt_cdash_row_id(*(void *const *)a), right = bt_cdash_row_id(*(void *const *)b);
+
+    return (left > right) - (left < right);
+}
+
 typedef struct {
     BtCdashContext *context;
     const BtCdashField *field;

@@ -13,16 +13,20 @@ static BtCdashRows projects(const BtCdashCall *call)
     return bt_cdash_remembered(call, "projects", "", load_projects);
 }
 
-static BtCdashRows find_project(const BtCdashCall *call, int64_t id, const char *name)
+/* The row with that id, or with `name` in the member at `offset`. */
+static BtCdashRows find_row(BtCdashRows all, int64_t id, size_t offset, const char *name)
 {
-    BtCdashRows all = projects(call);
-
     for (size_t i = 0; i < all.count; i++) {
-        const BtProject *it = all.at[i];
-        if (it->id == id || bt_equal(it->name, name))
+        if (bt_cdash_row_id(all.at[i]) == id ||
+            bt_equal(G_STRUCT_MEMBER(const char *, all.at[i], offset), name))
             return (BtCdashRows){all.at + i, 1};
     }
     return (BtCdashRows){0};
+}
+
+static BtCdashRows find_project(const BtCdashCall *call, int64_t id, const char *name)
+{
+    return find_row(projects(call), id, offsetof(BtProject, name), name);
 }
 
 static BtCdashRows query_project(const BtCdashCall *call)
@@ -120,11 +124,6 @@ static BtCdashRows most_recent_build(const BtCdashCall *call)
     return bt_cdash_one(call->context, last);
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return bt_cdash_row_id(*(void *const *)a) < bt_cdash_row_id(*(void *const *)b) ? -1 : 1;
-}
-
 static GPtrArray *load_sites(const BtCdashCall *call)
 {
     BtCdashShelf *kept = call->context->kept;
@@ -141,7 +140,7 @@ static GPtrArray *load_sites(const BtCdashCall *call)
         *site = (BtCdashName){*(int64_t *)id, bt_cdash_copy(kept, name)};
         g_ptr_array_add(all, site);
     }
-    g_ptr_array_sort(all, by_id);
+    g_ptr_array_sort(all, bt_cdash_by_row_id);
     return all;
 }
 
@@ -152,14 +151,7 @@ static BtCdashRows sites(const BtCdashCall *call)
 
 static BtCdashRows find_site(const BtCdashCall *call, int64_t id, const char *name)
 {
-    BtCdashRows all = sites(call);
-
-    for (size_t i = 0; i < all.count; i++) {
-        const BtCdashName *it = all.at[i];
-        if (it->id == id || bt_equal(it->text, name))
-            return (BtCdashRows){all.at + i, 1};
-    }
-    return (BtCdashRows){0};
+    return find_row(sites(call), id, offsetof(BtCdashName, text), name);
 }
 
 static BtCdashRows query_site(const BtCdashCall *call)

@@ -328,13 +328,6 @@ static Test *copy_test(BtCdashShelf *shelf, const Test *test)
     return copy;
 }
 
-static int by_id(const void *id, const void *row)
-{
-    int64_t a = *(const int64_t *)id, b = bt_cdash_row_id(*(void *const *)row);
-
-    return (a > b) - (a < b);
-}
-
 void *bt_cdash_keep_test(BtCdashContext *context, int64_t id)
 {
     const BtCdashBuild *top = bt_cdash_build_or_null(context, bt_cdash_step_build(id));
@@ -342,8 +335,9 @@ void *bt_cdash_keep_test(BtCdashContext *context, int64_t id)
     for (guint i = 0; top && i <= top->children->len; i++) {
         BtCdashRows tests =
             bt_cdash_steps(context, i ? top->children->pdata[i - 1] : top, BT_CDASH_TESTS);
-        Test **found =
-            tests.count ? bsearch(&id, tests.at, tests.count, sizeof(void *), by_id) : NULL;
+        Test **found = tests.count ? bsearch(&(const int64_t *){&id}, tests.at, tests.count,
+                                             sizeof(void *), bt_cdash_by_row_id)
+                                   : NULL;
         if (found)
             return copy_test(context->kept, *found);
     }
