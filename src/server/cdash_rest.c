@@ -12,19 +12,9 @@ static bool respond(const BtCall *call, BtRestEndpoint endpoint, BtRestWriter wr
     if (!answer)
         return false;
     write(text, answer);
-    return bt_response_set_text(
-        call->response, write == bt_rest_write_json ? BT_MEDIA_JSON : "text/html; charset=utf-8",
-        text->str, error);
-}
-
-static void refuse(BtResponse *response, const char *message)
-{
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    g_autoptr(json_t) answer = json_pack("{ss si}", "error", valid, "code", (int)response->status);
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    bt_json_append(text, answer);
-    bt_response_set_text(response, BT_MEDIA_JSON, text->str, NULL);
+    return bt_response_set_text(call->response,
+                                write == bt_rest_write_json ? BT_MEDIA_JSON : BT_MEDIA_HTML,
+                                text->str, error);
 }
 
 #define ROUTE(name, path, endpoint, writer, purpose)                                               \
@@ -39,7 +29,7 @@ static void refuse(BtResponse *response, const char *message)
         .shown = (path),                                                                           \
         .summary = (purpose),                                                                      \
         .handle = get_##name,                                                                      \
-        .refuse = refuse,                                                                          \
+        .refuse = bt_refuse_as_cdash,                                                              \
     }
 
 ROUTE(index, "/api/v1/index.php", bt_rest_index, bt_rest_write_json,

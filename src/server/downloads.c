@@ -124,8 +124,9 @@ static bool redirect(const BtCall *call, GError **error)
     if (!parse_path(call->request->path, &build_id, &file_id, error))
         return false;
 
+    /* Relative, since a proxy may serve us under a prefix. */
     g_autofree char *path =
-        g_strdup_printf("/builds/%" PRId64 "/files/%" PRId64, build_id, file_id);
+        g_strdup_printf("../../../builds/%" PRId64 "/files/%" PRId64, build_id, file_id);
     call->response->status = BT_HTTP_MOVED;
     bt_response_set_header(call->response, "Location", path);
     return true;

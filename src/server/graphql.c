@@ -2,6 +2,7 @@
 #include "cdash/graphql/graphql.h"
 
 #include "base/text.h"
+#include "formats/json.h"
 #include "server/route.h"
 
 #include <string.h>
@@ -136,26 +137,22 @@ static bool answer_all(const BtCall *call, const json_t *body, GString *out, GEr
 
 static bool post_graphql(const BtCall *call, GError **error)
 {
-    json_t *body = check_request(call->request, error) ? read_body(call->request, error) : NULL;
+    g_autoptr(json_t) body =
+        check_request(call->request, error) ? read_body(call->request, error) : NULL;
     g_autoptr(GString) out = g_string_new(NULL);
 
     clear_blanks(body);
     bool answered = body && answer_all(call, body, out, error);
-    json_decref(body);
     call->response->media_type = BT_MEDIA_JSON;
     return answered && bt_spool_write(call->response->body, out->str, out->len, error);
 }
 
 static void refuse(BtResponse *response, const char *message)
 {
-    g_autoptr(GString) json = g_string_new("{\"error\":");
-
     /* CDash answers a GET with 400. */
     if (response->status == BT_HTTP_METHOD_NOT_ALLOWED)
         response->status = BT_HTTP_BAD_REQUEST;
-    bt_append_json_string(json, message);
-    g_string_append_printf(json, ",\"code\":%d}\n", response->status);
-    bt_response_set_text(response, BT_MEDIA_JSON, json->str, NULL);
+    bt_refuse_as_cdash(response, message);
 }
 
 const BtRoute bt_route_graphql = {

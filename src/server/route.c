@@ -1,5 +1,7 @@
 #include "server/route.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 const BtRoute *const bt_routes[] = {
@@ -50,20 +52,30 @@ BtLease *bt_call_lease(const BtCall *call, BtStoreAccess access, GError **error)
 
 GHashTable *bt_call_read_form(const BtCall *call, GError **error)
 {
+    if (bt_spool_size(call->request->body) > BT_MAX_FORM_BYTES) {
+        bt_fail(error, BT_ERROR_LIMIT, "a form may have at most %d bytes", BT_MAX_FORM_BYTES);
+        return NULL;
+    }
     g_autoptr(GString) text = bt_spool_head(call->request->body, BT_MAX_FORM_BYTES, error);
-
     if (!text)
         return NULL;
 
-    GHashTable *form = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) form = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_auto(GStrv) fields = g_strsplit(g_strdelimit(text->str, "+", ' '), "&", -1);
     for (char **field = fields; *field; field++) {
-        const char *equals = strchr(*field, '=');
-        if (equals)
-            g_hash_table_insert(form, g_strndup(*field, (gsize)(equals - *field)),
-                                g_uri_unescape_string(equals + 1, NULL));
+        char *equals = strchr(*field, '=');
+        if (!equals)
+            continue;
+        *equals = '\0';
+        char *value = g_uri_unescape_string(equals + 1, NULL);
+        if (!value) {
+            bt_fail(error, BT_ERROR_INPUT,
+                    "the form's field '%s' has a %% that encodes no character", *field);
+            return NULL;
+        }
+        g_hash_table_insert(form, g_strdup(*field), value);
     }
-    return form;
+    return g_steal_pointer(&form);
 }
 
 bool bt_response_set_page(BtResponse *response, const char *title, const char *body, GError **error)
@@ -77,7 +89,16 @@ bool bt_response_set_page(BtResponse *response, const char *title, const char *b
 
     bt_response_set_header(response, "Content-Security-Policy",
                            "default-src 'none'; form-action 'self'; frame-ancestors 'none'");
-    return bt_response_set_text(response, "text/html; charset=utf-8", page, error);
+    return bt_response_set_text(response, BT_MEDIA_HTML, page, error);
+}
+
+void bt_refuse_as_cdash(BtResponse *response, const char *message)
+{
+    g_autoptr(GString) json = g_string_new("{\"error\":");
+
+    bt_append_json_string(json, message);
+    g_string_append_printf(json, ",\"code\":%d}\n", response->status);
+    bt_response_set_text(response, BT_MEDIA_JSON, json->str, NULL);
 }
 
 bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOptions *options,

@@ -5,6 +5,7 @@
 #include "server/access.h"
 
 #define BT_MEDIA_JSON "application/json"
+#define BT_MEDIA_HTML "text/html; charset=utf-8"
 #define BT_MEDIA_TEXT "text/plain; charset=utf-8"
 
 typedef struct {
@@ -50,6 +51,8 @@ GHashTable *bt_call_read_form(const BtCall *call, GError **error);
 bool bt_response_set_page(BtResponse *response, const char *title, const char *body,
                           GError **error);
 
+/* A route's `refuse` that gives {"error": message, "code": status}. */
+void bt_refuse_as_cdash(BtResponse *response, const char *message);
 /* Answers with one of pages/web.h's files. */
 bool bt_call_send_web_file(const BtCall *call, const char *name, GError **error);
 

@@ -32,7 +32,7 @@ static bool get_file(const BtCall *call, GError **error)
 }
 
 const BtRoute bt_route_web = {
-    .pattern = "/*.*s",
+    .pattern = "/*.*s", /* .js and .css */
     .methods = BT_CHOICES("GET"),
     .access = BT_STORE_READ,
     .shown = "/app.js",

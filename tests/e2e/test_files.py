@@ -6,7 +6,7 @@ import random
 import re
 import subprocess
 import urllib.request
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 import pytest
 from harness import BINARY, CAPTURES, DATA, clean_environment
@@ -65,6 +65,27 @@ def test_an_upload_joins_a_finished_build_once_and_unchanged(server, bt, body):
     for db in (bt.db, server.url):
         command = [BINARY, "files", "--file", name]
         assert subprocess.check_output(command, env={**bt.env, "BUILDTREND_DB": db}) == body
+
+
+@pytest.mark.parametrize(
+    ("form", "status", "cause"),
+    [
+        (f"site=100%&stamp={STAMP}", 400, "encodes no character"),
+        (f"build=a%00b&stamp={STAMP}", 400, "encodes no character"),
+        ("site=dane", 400, "no stamp"),
+        (f"stamp={STAMP}&datafilesmd5=&pad={'x' * 2**16}&site=dane", 413, "at most 65536"),
+    ],
+    ids=["percent", "nul", "stamp", "size"],
+)
+def test_an_unreadable_announcement_makes_no_build(server, form, status, cause):
+    body = f"{form}&datafilesmd5[0]=0".encode()
+    assert cause in server.request("POST", "/submit.php", body, status=status).text
+    assert server.view("builds") == []
+
+
+def test_the_old_address_redirects_within_a_proxys_prefix(server):
+    location = server.get("/build/1/file/2", status=301).headers["Location"]
+    assert urljoin("/ci/build/1/file/2", location) == "/ci/builds/1/files/2"
 
 
 def test_what_is_not_there(server):
