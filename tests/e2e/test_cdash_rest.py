@@ -94,6 +94,8 @@ def test_a_build_has_the_steps_that_were_submitted(demo):
         (filters(("buildstarttime", 83, "50 years ago")), [1, 2, 3]),
         (filters(("buildstarttime", 83, "+50 years")), []),
         (filters(("buildstarttime", 84, "2026-01-01")), [1]),
+        (filters(("expected", 2, ""), ("site", "", "x")), [2, 3]),
+        (filters(("revision", 65, "")), [1, 2, 3]),
         (filters(("site", 61, "ci"), ("site", 61, "42"), combine=["and", "", "OR"]), [2, 3]),
         (filters([("site", 61, "ci"), ("site", 61, "42")], ("testsfailed", 41, 0)), [3]),
         (
@@ -137,6 +139,32 @@ def test_the_history_of_a_test(demo):
     assert [(build["id"], build["testfailed"]) for build in previous] == [(2, 1), (1, 0)]
 
 
+def test_graphs_of_status_and_of_a_measurement(demo):
+    def values(**query):
+        [graph] = demo.get("/api/v1/testGraph.php", buildid=2, testname="io", **query).json()
+        return [point["y"] for point in graph["data"]]
+
+    assert values(type="status") == [1, -1]
+    assert values(type="measurement", measurementname="Execution Time") == [2, 3.5]
+    assert values(type="measurement", measurementname="absent") == []
+
+
+def test_updates_notes_and_groups_of_ones_own(server):
+    def found(*condition):
+        return ids(server, begin="2000-01-01", end="2999-01-01", **filters(condition))
+
+    updated = server.replay("git-update")
+    [build] = builds(server)
+    assert (build["update"]["files"], build["update"]["errors"]) == ("ea946c", 0)
+
+    note = xml.element("Notes", xml.element("Note", xml.text("Text", "cuda 12"), Name="env"))
+    noted = server.submit(xml.site(note, stamp="20260101-0300-Weekly").encode()).build_id
+    assert found("updatedfiles", 41, 1) == [updated]
+    assert found("ctestnotetext", 63, "CUDA") == [noted]
+    groups = server.get(INDEX, project="Demo", begin="2000-01-01", end="2999-01-01").json()
+    assert [group["name"] for group in groups["buildgroups"]] == ["Experimental", "Weekly"]
+
+
 def test_matching_output_is_cut_between_characters(demo):
     [test] = found_tests(demo, **filters(("testoutput", 95, "isk")))
     assert test["matchingoutput"].startswith("é" * 49 + "disk full")
@@ -148,6 +176,8 @@ def test_matching_output_is_cut_between_characters(demo):
         ({"project": "Other"}, 404, "no project"),
         ({"parentid": 99}, 404, "no build 99"),
         ({"limit": "few"}, 400, "limit"),
+        ({"filtercount": "few"}, 400, "filtercount"),
+        (filters(("buildstarttime", 83, "soon")), 400, "filter 1"),
         ({"value1": b"\xff"}, 400, "UTF-8"),
         ({"filtercount": 201}, 413, "at most 200"),
         (filters(("colour", 61, "red")), 400, "filter 1: there is no field 'colour'"),
@@ -212,6 +242,9 @@ def test_subprojects_and_the_configure_log(server):
     children = builds(server, parentid=parent)
     assert [(child["label"], child["test"]["fail"]) for child in children] == [("A", 0), ("B", 1)]
     assert ids(server, subproject="B") == [children[1]["id"]]
+    for field in "subproject", "label":
+        assert ids(server, parentid=parent, **filters((field, 61, "B"))) == [children[1]["id"]]
+    server.get(INDEX, project="Demo", parentid=children[0]["id"], status=404)
     for condition in ("subprojects", 92, "B"), ("subprojects", 93, "A"):
         [build] = builds(server, **filters(condition))
         assert (build["test"]["pass"], build["test"]["fail"]) == (1, 0)

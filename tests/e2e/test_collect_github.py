@@ -348,3 +348,22 @@ def test_recorded_replies_of_the_real_api(bt, github, name):
         for job in jobs
         if job["conclusion"] not in ("skipped", None)
     }
+
+
+def test_a_tag_a_cancelled_step_and_jobs_that_still_run(bt, github):
+    run = github.run()
+    run.job("build", steps=[("Compile", 30, "cancelled")], conclusion="cancelled")
+    for name in "pages", "slow":
+        run.job(name, status="in_progress", conclusion=None, completed_at=None)
+    got = Collected(bt, run, {"GITHUB_REF": "refs/tags/v1"})
+    [record] = got.records
+    assert (record["branch"], record["sections"][0]["incomplete"]) == ("tags/v1", True)
+    assert "collected" not in record and "still running" in got.said
+
+
+def test_legs_that_overlap_are_told_apart_by_when_they_uploaded(bt, github):
+    run = github.run()
+    run.job("build (a)", steps=[("Build", 58), ("Upload", 2), ("Clean", 30)])
+    run.job("build (b)", steps=[("Build", 88), ("Upload", 2)])
+    run.artifact("timings-1", {"out/first-timings.json": timings(run)})
+    assert Collected(bt, run).pick("job", "source") == [("build (a)", None), ("build (b)", "steps")]

@@ -372,3 +372,17 @@ def test_recorded_replies(bt, gitlab, name):
         for job in listed
         if job["status"] in ("success", "failed") and job["name"] != "pages"
     }
+
+
+@pytest.mark.parametrize(("body", "cause"), [("<html>", "not JSON"), ("{}", "not a list")])
+def test_a_listing_that_is_something_else_fails_the_run(bt, gitlab, body, cause):
+    top = gitlab.project.pipeline()
+    recorded(top)
+    gitlab.fail(f"pipelines/{top.id}/jobs", 200, body=body)
+    assert cause in collect(bt, top, status=1).stderr
+
+
+def test_a_token_that_may_read_no_artifact_fails_the_run(bt, gitlab):
+    top = gitlab.project.pipeline()
+    gitlab.fail(f"jobs/{recorded(top).id}/", 403)
+    assert "may read no job's artifacts" in collect(bt, top, status=1).stderr

@@ -5,6 +5,7 @@ import json
 
 import ctest_xml as xml
 import pytest
+from timings_data import record, write_lines
 
 
 def post(server, query, **variables):
@@ -77,10 +78,46 @@ def test_filters(bt, server, filters, durations):
     assert [it["duration"] for it in found] == durations
 
 
-def test_a_filter_with_two_operators_is_refused(server):
-    query = '{ projects(filters: {eq: {name: "a"}, ne: {name: "b"}}) { pageInfo { total } } }'
-    [error] = post(server, query)["errors"]
-    assert error["message"] == "Validation failed for the field [projects]."
+def test_a_filter_that_makes_no_sense_is_refused(server):
+    for filters, cause in [
+        ('{eq: {name: "a"}, ne: {name: "b"}}', "both eq and ne"),
+        ("{contains: {id: 1}}", "needs a text field"),
+        ('{all: [{eq: {id: "one"}}]}', "is not an id"),
+    ]:
+        query = f"{{ projects(filters: {filters}) {{ pageInfo {{ total }} }} }}"
+        [error] = post(server, query)["errors"]
+        assert error["message"] == "Validation failed for the field [projects]."
+        assert cause in error["extensions"]["validation"]["projects"][0]
+
+
+def test_a_page_in_order_of_text_has_nulls_last(bt, server):
+    store_commands(bt)
+    query = """query($after: String) { build(id: 1) { commands(first: 1, after: $after,
+        orderBy: [{column: SOURCE, order: ASC}]) { edges { node { duration } } } } }"""
+    pages = [nodes(ask(server, query, after=cursor(n))["build"]["commands"]) for n in range(4)]
+    assert [it["duration"] for [it] in pages] == [10, 30, 40, 20]
+
+
+def test_sections_and_trends(bt, server):
+    write_lines(bt.folder / "history.jsonl", record(1, 100), record(2, 120))
+    bt.run("import", "history.jsonl")
+    query = """{ build(id: 2) { trend(step: SECTION, key: "Build") { value build { id } }
+        sections(filters: {lt: {seconds: 2.5}}) { edges { node { key title depth } } } } }"""
+    build = ask(server, query)["build"]
+    assert [(it["build"]["id"], it["value"]) for it in build["trend"]] == [("1", 100), ("2", 120)]
+    assert nodes(build["sections"]) == [
+        {"key": "Build/Liaison é", "title": "Liaison é", "depth": 1}
+    ]
+    [error] = post(server, "{ build(id: 2) { trend(step: SECTION) { value } } }")["errors"]
+    assert "takes a key" in error["message"]
+
+
+def test_a_site_has_information_for_each_change_of_its_machine(bt, server):
+    for day, cpus in enumerate([4, 4, 8], start=1):
+        xml.store(bt, xml.build_xml(stamp=f"2026010{day}-0300-Nightly", NumberOfLogicalCPU=cpus))
+    query = "{ site(id: 1) { information { edges { node { id numberLogicalCpus } } } } }"
+    found = nodes(ask(server, query)["site"]["information"])
+    assert [(it["id"], it["numberLogicalCpus"]) for it in found] == [("3", 8), ("1", 4)]
 
 
 def test_a_cursor_means_after_this_one(bt, server):
@@ -100,7 +137,7 @@ def test_a_projects_tests_are_ordered_across_builds(bt, server):
     for day, seconds in enumerate([2, 3, 1], start=1):
         tests = xml.test("unit", seconds, tags=["quick"]), xml.test("other", 9)
         xml.store(bt, xml.test_xml(*tests, stamp=f"2026010{day}-0300-Nightly"))
-    query = """{ project(name: "default") { tests(first: 2, filters: {eq: {name: "unit"}},
+    query = """{ project(name: "default") { tests(first: 2, filters: {lt: {runningTime: 3.5}},
         orderBy: [{column: RUNNING_TIME, order: ASC}]) { pageInfo { total }
         edges { node { runningTime build { id } labels { edges { node { text } } } } } } } }"""
     tests = ask(server, query)["project"]["tests"]

@@ -99,6 +99,20 @@ def test_a_very_long_wait_is_refused_at_once(bt, serve):
     assert "rate limit holds for 86400 s" in ask(bt, server.url, status=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("BUILDTREND_TOKEN", "two\nlines", "line break"),
+        ("BUILDTREND_RETRY_DELAY", "soon", "0 to 60 seconds"),
+        ("BUILDTREND_HTTP_TIMEOUT", "0", "1 to 3600"),
+    ],
+)
+def test_a_bad_setting_is_refused_before_any_request(bt, serve, variable, value, cause):
+    server = serve(GOOD)
+    assert cause in ask(bt, server.url, status=2, **{variable: value}).stderr
+    assert not server.seen
+
+
 def test_a_stalled_server_times_out(bt, serve):
     server = serve(STALL, GOOD)
     ask(bt, server.url, BUILDTREND_HTTP_TIMEOUT="1")
