@@ -28,6 +28,12 @@ def interface(bt, server):
         yield f"shell {name}"
 
 
+def released(kind):
+    """The words after `kind` on each such line of the list."""
+    lines = map(str.split, (RELEASED / "interface.txt").read_text().splitlines())
+    return {tuple(words) for first, *words in lines if first == kind}
+
+
 def rows_of(bt, sample):
     """Every row of every build in a sample, which is left as it is."""
     if sample.suffix == ".db":

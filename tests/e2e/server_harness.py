@@ -34,6 +34,15 @@ def make_token(bt, **params):
     return bt.run("token", "create", **params).stdout.strip()
 
 
+def make_certificate(folder, name):
+    files = {"tls_cert": folder / f"{name}.crt", "tls_key": folder / f"{name}.key"}
+    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    options += " -addext subjectAltName=IP:127.0.0.1"
+    names = ["-out", files["tls_cert"], "-keyout", files["tls_key"]]
+    subprocess.run(["openssl", *options.split(), *names], check=True, capture_output=True)
+    return files
+
+
 def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 

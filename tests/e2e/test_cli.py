@@ -9,12 +9,11 @@ import subprocess
 
 import pytest
 from harness import BINARY, ROOT
-from promises import RELEASED
+from promises import released
 from timings_data import record, write_lines
 
-INTERFACE = [line.split() for line in (RELEASED / "interface.txt").read_text().splitlines()]
-COMMANDS = {words[1] for words in INTERFACE if words[0] == "command"}
-FLAGS = {(words[1], words[2]) for words in INTERFACE if words[0] == "flag"}
+COMMANDS = {name for (name,) in released("command")}
+FLAGS = released("flag")
 
 
 @pytest.fixture

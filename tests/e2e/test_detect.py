@@ -92,7 +92,6 @@ def test_series_without_noise_and_odd_ones(bt):
         ([-5.5] * 8 + [5.5] * 8, [8]),
         ([1e-300] * 8 + [1e300] * 8, [8]),
         ([1, 100], []),
-        
         ([""], []),
     ]
     assert detect(bt, [values for values, _ in cases]) == [commits for _, commits in cases]

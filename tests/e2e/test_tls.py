@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import CAPTURES, clean_environment
-from server_harness import TIMEOUT, Server
+from server_harness import TIMEOUT, Server, make_certificate
 
 
 def run(*command):
@@ -13,15 +13,6 @@ def run(*command):
     return subprocess.run(
         command, env=env, input="", capture_output=True, text=True, timeout=TIMEOUT
     )
-
-
-def make_certificate(folder, name):
-    files = {"tls_cert": folder / f"{name}.crt", "tls_key": folder / f"{name}.key"}
-    options = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
-    options += " -addext subjectAltName=IP:127.0.0.1"
-    made = run("openssl", *options.split(), "-out", files["tls_cert"], "-keyout", files["tls_key"])
-    made.check_returncode()
-    return files
 
 
 @pytest.fixture
