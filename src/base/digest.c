@@ -18,6 +18,11 @@ BtDigest bt_digest(const void *bytes, size_t size)
     return canonical(XXH3_128bits(bytes, size));
 }
 
+char *bt_digest_base64(BtDigest digest)
+{
+    return g_base64_encode(digest.bytes, sizeof digest.bytes);
+}
+
 BtDigester *bt_digester_new(void)
 {
     XXH3_state_t *state = XXH3_createState();

@@ -8,6 +8,7 @@ typedef struct {
 } BtDigest;
 
 BtDigest bt_digest(const void *bytes, size_t size);
+char *bt_digest_base64(BtDigest digest);
 
 typedef struct BtDigester BtDigester;
 

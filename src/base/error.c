@@ -27,3 +27,10 @@ bool bt_fail_errno(GError **error, const char *format, ...)
     va_end(args);
     return bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: %s", what, g_strerror(cause));
 }
+
+bool bt_check(const GError *failure, GError **error)
+{
+    if (failure)
+        g_propagate_error(error, g_error_copy(failure));
+    return !failure;
+}

@@ -22,3 +22,5 @@ GQuark bt_error_quark(void);
 bool bt_fail(GError **error, BtErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Appends the text of errno to the message. */
 bool bt_fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* For a failure that sticks: true if there is none, else a copy of it becomes the error. */
+bool bt_check(const GError *failure, GError **error);

@@ -19,6 +19,18 @@ static inline double bt_ms_to_seconds(int64_t ms)
     return bt_known(ms) ? (double)ms / 1000 : NAN;
 }
 
+/* `seconds` must be NAN or no more than BT_MAX_TIME_MS allows. */
+static inline int64_t bt_seconds_to_ms(double seconds)
+{
+    return isnan(seconds) ? BT_UNKNOWN : llround(seconds * 1000);
+}
+
+/* The least of those that are known. For the greatest, MAX will do. */
+static inline int64_t bt_min_known(int64_t a, int64_t b)
+{
+    return bt_known(a) && bt_known(b) ? MIN(a, b) : MAX(a, b);
+}
+
 /* The sum of those that are known. */
 static inline int64_t bt_add_known(int64_t a, int64_t b)
 {

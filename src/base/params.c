@@ -58,14 +58,6 @@ const BtParamSpec *bt_params_find(const BtParams *params, const char *name, GErr
     return NULL;
 }
 
-/* The choice as it is declared, whatever the case of `value`. */
-static const char *choose(const char *const *choices, const char *value)
-{
-    while (*choices && g_ascii_strcasecmp(*choices, value) != 0)
-        choices++;
-    return *choices;
-}
-
 bool bt_params_add(BtParams *params, const char *name, const char *value, GError **error)
 {
     const BtParamSpec *spec = bt_params_find(params, name, error);
@@ -73,9 +65,9 @@ bool bt_params_add(BtParams *params, const char *name, const char *value, GError
     if (!spec)
         return false;
     if (!spec->value_name) {
-        if (value && choose(BT_CHOICES("0", "false", "no"), value))
+        if (value && bt_word_index(BT_CHOICES("0", "false", "no"), value) >= 0)
             return true;
-        if (value && !choose(BT_CHOICES("", "1", "true", "yes"), value))
+        if (value && bt_word_index(BT_CHOICES("", "1", "true", "yes"), value) < 0)
             return bt_fail(error, BT_ERROR_USAGE, "%s%s is true or false", params->prefix, name);
         value = "true";
     }
@@ -84,7 +76,8 @@ bool bt_params_add(BtParams *params, const char *name, const char *value, GError
             params->empty = g_slist_prepend(params->empty, (char *)spec->name);
         return true;
     }
-    if (spec->choices && !choose(spec->choices, value)) {
+    int choice = spec->choices ? bt_word_index(spec->choices, value) : -1;
+    if (spec->choices && choice < 0) {
         g_autofree char *list = g_strjoinv(", ", (char **)spec->choices);
         return bt_fail(error, BT_ERROR_USAGE, "%s%s cannot be '%s'; choose from %s", params->prefix,
                        name, value, list);
@@ -99,7 +92,7 @@ bool bt_params_add(BtParams *params, const char *name, const char *value, GError
         g_hash_table_insert(params->values, (char *)spec->name, values);
     }
     g_ptr_array_insert(values, (int)values->len - 1,
-                       g_strdup(spec->choices ? choose(spec->choices, value) : value));
+                       g_strdup(spec->choices ? spec->choices[choice] : value));
     return true;
 }
 

@@ -4,6 +4,56 @@
 
 #define REPLACEMENT "\xEF\xBF\xBD"
 
+int bt_word_index(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i]; i++) {
+        if (g_ascii_strcasecmp(words[i], word) == 0)
+            return i;
+    }
+    return -1;
+}
+
+int bt_compare_texts(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static bool has_utf8_sequence(const GString *text)
+{
+    for (size_t i = 0; i < text->len; i++) {
+        if ((unsigned char)text->str[i] >= 0xc2 &&
+            g_unichar_validate(g_utf8_get_char_validated(text->str + i, (gssize)(text->len - i))))
+            return true;
+    }
+    return false;
+}
+
+bool bt_mend_encoding(GString *text)
+{
+    /* A NUL is no matter of encoding, and the parser names it. */
+    if (g_utf8_validate(text->str, (gssize)text->len, NULL) || memchr(text->str, '\0', text->len))
+        return true;
+    g_autofree char *converted =
+        has_utf8_sequence(text)
+            ? NULL
+            : g_convert(text->str, (gssize)text->len, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
+    if (converted) {
+        g_string_assign(text, converted);
+        return true;
+    }
+    g_autofree char *mended = g_utf8_make_valid(text->str, (gssize)text->len);
+    g_string_assign(text, mended);
+    return false;
+}
+
+void bt_append_shell_word(GString *line, const char *word)
+{
+    bool is_plain = *word && !strpbrk(word, BT_BLANKS "\"'\\$`&|;<>()*?[]{}#~!");
+    g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
+
+    g_string_append(g_string_append(line, line->len ? " " : ""), is_plain ? word : quoted);
+}
+
 char *bt_text_shorten(const char *text, long characters)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

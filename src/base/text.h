@@ -3,6 +3,9 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <string.h>
+
+#define BT_BLANKS " \t\r\n"
 
 static inline bool bt_equal(const char *a, const char *b)
 {
@@ -19,6 +22,32 @@ static inline const char *bt_or(const char *text, const char *fallback)
 {
     return bt_nonempty(text) ? text : fallback;
 }
+
+static inline const char *bt_skip_blanks(const char *text)
+{
+    return text + strspn(text, BT_BLANKS);
+}
+
+/* What follows `prefix`, or NULL if `text` does not start with it. */
+static inline const char *bt_text_after(const char *text, const char *prefix)
+{
+    size_t size = strlen(prefix);
+
+    return strncmp(text, prefix, size) == 0 ? text + size : NULL;
+}
+
+/* Where `word` is in a NULL-terminated list, whatever its letter case; or -1. */
+int bt_word_index(const char *const *words, const char *word);
+/* For sorting an array of strings. */
+int bt_compare_texts(const void *a, const void *b);
+
+/* Makes `text` UTF-8. If it has no UTF-8 beyond ASCII it is taken as Windows-1252, which includes
+ * Latin-1. In a mixture the stray bytes cannot be told: they become U+FFFD, and this gives false.
+ */
+bool bt_mend_encoding(GString *text);
+
+/* Adds a word to a command line as one would type it into a shell, after a blank if need be. */
+void bt_append_shell_word(GString *line, const char *word);
 
 /* At most `characters` long, with an ellipsis in the middle where text was cut. */
 char *bt_text_shorten(const char *text, long characters);

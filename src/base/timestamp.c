@@ -32,6 +32,13 @@ int64_t bt_now_ms(void)
     return g_get_real_time() / 1000;
 }
 
+int64_t bt_time_after(int64_t start_ms, double seconds)
+{
+    if (!bt_known(start_ms) || isnan(seconds))
+        return BT_UNKNOWN;
+    return MIN(start_ms + llround(seconds * 1000), BT_MAX_TIME_MS);
+}
+
 static GRegex *const *compiled_spellings(void)
 {
     static GRegex *compiled[G_N_ELEMENTS(spellings) + 1];

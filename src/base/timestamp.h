@@ -15,6 +15,8 @@ typedef struct {
 } BtTimeSpan;
 
 int64_t bt_now_ms(void);
+/* At most BT_MAX_TIME_MS, and unknown if either is. */
+int64_t bt_time_after(int64_t start_ms, double seconds);
 
 /* Takes ISO 8601, CDash's spellings ("2026-03-10 04:00:00 EST", "20260310-0400",
  * "Mar 10, 2026 - 04:00 UTC"), RFC 2822, epoch seconds or a bare date. No zone means UTC. */

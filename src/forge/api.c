@@ -14,7 +14,7 @@ json_t *bt_reply_json(const BtReply *reply, GError **error)
 
     if (!text)
         return NULL;
-    bt_json_mend_encoding(text);
+    bt_mend_encoding(text);
     json_t *value = bt_json_parse_next(text, &(size_t){0}, 1, error);
     if (!value)
         g_prefix_error(error, "%s: the reply is not JSON: ", reply->where);

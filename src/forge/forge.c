@@ -40,7 +40,7 @@ static json_t *read_only_record(const char *name, const BtSpool *file, GError **
 
     if (!text)
         return NULL;
-    bt_json_mend_encoding(text);
+    bt_mend_encoding(text);
     g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, error);
     if (!record)
         g_prefix_error(error, "%s:", name);

@@ -89,7 +89,7 @@ static bool read_measurements(Reader *reader, GError **error)
 
 static char *package_of(const char *path)
 {
-    const char *name = g_str_has_prefix(path, "packages/") ? path + strlen("packages/") : "";
+    const char *name = bt_or(bt_text_after(path, "packages/"), "");
     const char *end = strchr(name, '/');
 
     return end ? g_strndup(name, (gsize)(end - name)) : NULL;
@@ -118,7 +118,7 @@ static bool is_linker(const char *tool)
 static bool give_command(Reader *reader, const char *path, GError **error)
 {
     BtCommand command = BT_COMMAND_INIT;
-    BtOutput output = {g_str_has_prefix(path, "./") ? path + strlen("./") : path};
+    BtOutput output = {bt_or(bt_text_after(path, "./"), path)};
     int64_t user_ms, kernel_ms;
 
     g_string_chunk_clear(reader->row_text);

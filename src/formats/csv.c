@@ -235,11 +235,6 @@ int bt_csv_next(BtCsv *csv, GError **error)
     return status;
 }
 
-size_t bt_csv_line(const BtCsv *csv)
-{
-    return csv->row.line;
-}
-
 int bt_csv_cell_count(const BtCsv *csv)
 {
     return (int)csv->row.offsets->len;
@@ -257,13 +252,9 @@ bool bt_csv_is_number(const BtCsv *csv, int column)
 
 static bool means_absent(const char *text)
 {
-    static const char *const words[] = {"", "-", "NA", "n/a", "#N/A", "null", "none", "NaN"};
+    static const char *const words[] = {"", "-", "NA", "n/a", "#N/A", "null", "none", "NaN", NULL};
 
-    for (size_t i = 0; !g_ascii_isdigit(*text) && i < G_N_ELEMENTS(words); i++) {
-        if (g_ascii_strcasecmp(text, words[i]) == 0)
-            return true;
-    }
-    return false;
+    return !g_ascii_isdigit(*text) && bt_word_index(words, text) >= 0;
 }
 
 static BtMarks marks_for(const BtCsv *csv, int column, const char *text)

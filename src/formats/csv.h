@@ -33,7 +33,6 @@ const char *bt_csv_column_name(const BtCsv *csv, int column); /* as written; may
 
 /* Moves to the next row. Returns 1, 0 at the end, or -1. A row wider than the header fails. */
 int bt_csv_next(BtCsv *csv, GError **error);
-size_t bt_csv_line(const BtCsv *csv);    /* on which the row begins */
 int bt_csv_cell_count(const BtCsv *csv); /* less than the columns' in a short row */
 /* Lent until the next row. NULL if it is empty, or if `column` is -1. */
 const char *bt_csv_text(const BtCsv *csv, int column);

@@ -1,7 +1,7 @@
 #include "formats/csv_split.h"
 
 #include "base/limits.h"
-#include "formats/json.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -106,7 +106,7 @@ static inline bool ends_cell(const BtCsvSplitter *splitter, int c)
 
 static void keep_cell(BtCsvSplitter *splitter, bool quoted)
 {
-    bt_json_mend_encoding(splitter->cell);
+    bt_mend_encoding(splitter->cell);
 
     const char *text = splitter->cell->str, *end = text + splitter->cell->len;
     while (!quoted && g_str_has_prefix(text, "\u00a0"))

@@ -1,5 +1,6 @@
 #include "formats/formats.h"
 
+#include "base/text.h"
 #include "formats/build_stats.h"
 #include "formats/ctest/ctest.h"
 #include "formats/instrumentation/instrumentation.h"
@@ -40,7 +41,7 @@ bool bt_format_fail_unknown(BtInput *input, GError **error)
 {
     size_t size;
     const char *head = bt_input_head(input, &size);
-    bool is_empty = strspn(head, " \t\r\n") == size;
+    bool is_empty = strspn(head, BT_BLANKS) == size;
     g_autofree char *skipped = g_malloc(size + 1);
 
     /* Damaged compression is the better explanation, and shows right after the head. */

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/failures.h"
 #include "formats/timings_file.h"
 #include "formats/walk.h"
 
@@ -59,7 +60,7 @@ static char *key_of(const Entry *entry)
     const BtPart *part = &entry->timings->part;
 
     if (is_newer_schema(entry))
-        return g_base64_encode(part->digest.bytes, sizeof part->digest.bytes);
+        return bt_digest_base64(part->digest);
     GString *key = g_string_new(NULL);
     bt_append_json_string(key, part->revision.sha);
     bt_append_json_string(key, part->site);
@@ -72,9 +73,8 @@ static char *key_of(const Entry *entry)
 static int64_t first_seen_ms(const Entry *entry)
 {
     const BtPart *part = &entry->timings->part;
-    int64_t stated = part->revision.first_seen_ms;
 
-    return bt_known(stated) ? MIN(stated, part->start_ms) : part->start_ms;
+    return bt_min_known(part->revision.first_seen_ms, part->start_ms);
 }
 
 /* The entry's line in our own spelling, with `first_ms` as its first_ts if that is news. */
@@ -178,7 +178,7 @@ static bool merge(BtHistory *history, BtInput *input, bool is_own, GError **erro
     Incoming incoming = {entries, damaged, causes};
     BtTimingsVisitor visitor = {take_record, take_damaged, &incoming, .expects_lines = is_own};
     const char *name = bt_input_name(input), *head = bt_input_head(input, NULL);
-    bool may_be_history = is_own && head[strspn(head, " \t\r\n")] == '{';
+    bool may_be_history = is_own && *bt_skip_blanks(head) == '{';
 
     if (!bt_timings_file_read(input, &visitor, error))
         return false;
@@ -328,7 +328,7 @@ bool bt_history_give(const BtHistory *history, const char *project, BtSink *sink
 
     for (guint i = 0; ok && i < records->len; i++)
         ok = bt_timings_give(records->pdata[i], project, sink, error);
-    return sink->finish(sink, ok, ok ? error : NULL) && ok;
+    return bt_sink_finish(sink, ok, error);
 }
 
 /* Adds to the file those of `lines` that it does not have yet. */

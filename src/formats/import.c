@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/failures.h"
 #include "formats/formats.h"
 #include "formats/git.h"
 #include "formats/import_sink.h"
@@ -102,9 +103,7 @@ static bool check_repo(BtImport *import, GError **error)
 
 static bool finish(BtImport *import, bool ok, GError **error)
 {
-    BtSink *sink = &import->sink->base;
-
-    return sink->finish(sink, ok, ok ? error : NULL) && ok;
+    return bt_sink_finish(&import->sink->base, ok, error);
 }
 
 static bool store_revisions(BtImport *import, GError **error)
@@ -180,7 +179,7 @@ static bool is_done_part(const BtInput *input)
 {
     const char *tag = bt_input_head(input, NULL);
 
-    tag += strspn(tag, " \t\r\n");
+    tag = bt_skip_blanks(tag);
     while (tag && (g_str_has_prefix(tag, "<?") || g_str_has_prefix(tag, "<!")))
         tag = strchr(tag + 1, '<');
     return tag && g_str_has_prefix(tag, "<Done");

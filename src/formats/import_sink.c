@@ -115,7 +115,7 @@ static void identify(BtImportSink *sink, BtPart *part)
         return;
     /* Made of content, so that the same call again finds the same build. */
     if (!sink->shared_stamp)
-        sink->shared_stamp = g_base64_encode(part->digest.bytes, sizeof part->digest.bytes);
+        sink->shared_stamp = bt_digest_base64(part->digest);
     part->stamp = sink->shared_stamp;
 }
 

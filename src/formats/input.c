@@ -107,10 +107,7 @@ static bool fill(BtInput *input)
 /* What a read returns once no bytes are left. */
 static int at_end(const BtInput *input, GError **error)
 {
-    if (!input->failure)
-        return 0;
-    g_propagate_error(error, g_error_copy(input->failure));
-    return -1;
+    return bt_check(input->failure, error) ? 0 : -1;
 }
 
 static gssize produce_from_decoder(BtInput *input, char *into, size_t size, GError **error)

@@ -18,7 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtJoin, bt_join_free)
  * folder, and so may be left over from an earlier build; else BT_UNKNOWN. */
 bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t modified_ms,
                  GError **error);
-bool bt_join_is_empty(const BtJoin *join);
 
 /* Reads a CTest part or a timings record, whose build the loose inputs may be of. Nothing of it is
  * stored, and a fault in it is left for the read that does store it. */

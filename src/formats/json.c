@@ -6,34 +6,6 @@
 
 #include <string.h>
 
-static bool has_utf8_sequence(const GString *text)
-{
-    for (size_t i = 0; i < text->len; i++) {
-        if ((unsigned char)text->str[i] >= 0xc2 &&
-            g_unichar_validate(g_utf8_get_char_validated(text->str + i, (gssize)(text->len - i))))
-            return true;
-    }
-    return false;
-}
-
-bool bt_json_mend_encoding(GString *text)
-{
-    /* A NUL is no matter of encoding, and the parser names it. */
-    if (g_utf8_validate(text->str, (gssize)text->len, NULL) || memchr(text->str, '\0', text->len))
-        return true;
-    g_autofree char *converted =
-        has_utf8_sequence(text)
-            ? NULL
-            : g_convert(text->str, (gssize)text->len, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-    if (converted) {
-        g_string_assign(text, converted);
-        return true;
-    }
-    g_autofree char *mended = g_utf8_make_valid(text->str, (gssize)text->len);
-    g_string_assign(text, mended);
-    return false;
-}
-
 static bool nests_within(json_t *value, int64_t levels)
 {
     if (!json_is_array(value) && !json_is_object(value))
@@ -51,27 +23,28 @@ static bool nests_within(json_t *value, int64_t levels)
     return true;
 }
 
-static void prefix_place(GError **error, const GString *text, size_t offset, size_t line)
+static void prefix_place(GError **error, const char *text, size_t offset, size_t line)
 {
     size_t column = 0;
 
     for (size_t i = 0; i < offset; i++) {
-        if (text->str[i] == '\n' && i + 1 < offset) {
+        if (text[i] == '\n' && i + 1 < offset) {
             line++;
             column = 0;
-        } else if ((text->str[i] & 0xc0) != 0x80) {
+        } else if ((text[i] & 0xc0) != 0x80) {
             column++;
         }
     }
     g_prefix_error(error, "%zu:%zu: ", line, MAX(column, 1));
 }
 
-json_t *bt_json_parse_next(const GString *text, size_t *offset, size_t first_line, GError **error)
+static json_t *parse_at(const char *text, size_t size, size_t *offset, size_t first_line,
+                        GError **error)
 {
     json_error_t fault;
-    g_autoptr(json_t) value = json_loadb(text->str + *offset, text->len - *offset,
+    g_autoptr(json_t) value = json_loadb(text + *offset, size - *offset,
                                          JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &fault);
-    size_t end = MIN(*offset + (size_t)fault.position, text->len);
+    size_t end = MIN(*offset + (size_t)fault.position, size);
 
     if (value && nests_within(value, bt_limits.nesting)) {
         *offset = end;
@@ -89,9 +62,22 @@ json_t *bt_json_parse_next(const GString *text, size_t *offset, size_t first_lin
     return NULL;
 }
 
-static int compare_keys(const void *a, const void *b)
+json_t *bt_json_parse_next(const GString *text, size_t *offset, size_t first_line, GError **error)
 {
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
+    return parse_at(text->str, text->len, offset, first_line, error);
+}
+
+json_t *bt_json_parse(const char *text, size_t size, GError **error)
+{
+    size_t end = 0;
+    g_autoptr(json_t) value = parse_at(text, size, &end, 1, error);
+
+    end += strspn(text + end, BT_BLANKS);
+    if (!value || end == size)
+        return g_steal_pointer(&value);
+    bt_fail(error, BT_ERROR_INPUT, "more text follows the JSON");
+    prefix_place(error, text, end + 1, 1);
+    return NULL;
 }
 
 static void append_object(GString *out, json_t *object)
@@ -100,7 +86,7 @@ static void append_object(GString *out, json_t *object)
 
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         g_ptr_array_add(keys, (void *)json_object_iter_key(at));
-    g_ptr_array_sort(keys, compare_keys);
+    g_ptr_array_sort(keys, bt_compare_texts);
     g_string_append_c(out, '{');
     for (guint i = 0; i < keys->len; i++) {
         bt_append_json_string(g_string_append(out, i ? ", " : ""), keys->pdata[i]);

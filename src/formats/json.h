@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <jansson.h>
 
@@ -13,6 +14,12 @@ static inline const char *bt_json_text(const json_t *object, const char *key)
     return json_string_value(json_object_get(object, key));
 }
 
+/* The same, and NULL for an empty one too. */
+static inline const char *bt_json_nonempty(const json_t *object, const char *key)
+{
+    return bt_nonempty(bt_json_text(object, key));
+}
+
 /* Does nothing for text that is NULL or empty. */
 static inline void bt_json_set_text(json_t *object, const char *key, const char *text)
 {
@@ -20,14 +27,11 @@ static inline void bt_json_set_text(json_t *object, const char *key, const char 
         json_object_set_new(object, key, json_string(text));
 }
 
-/* Makes `text` UTF-8. If it has no UTF-8 beyond ASCII it is taken as Windows-1252, which includes
- * Latin-1. In a mixture the stray bytes cannot be told: they become U+FFFD, and this gives false.
- */
-bool bt_json_mend_encoding(GString *text);
-
 /* Parses the value at *offset, within bt_limits, and moves *offset past it. A message begins with
  * "LINE:COLUMN: ", where `text` starts at `first_line`. A key given twice is an error. */
 json_t *bt_json_parse_next(const GString *text, size_t *offset, size_t first_line, GError **error);
+/* The same for a text that is one value and nothing else. A NUL must follow its `size` bytes. */
+json_t *bt_json_parse(const char *text, size_t size, GError **error);
 
 /* On one line, with sorted keys and short numbers, so that equal values give equal text. */
 void bt_json_append(GString *out, const json_t *value);

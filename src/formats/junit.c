@@ -41,13 +41,6 @@ static const char *attribute(const BtXmlElement *element, const char *name)
     return bt_or(bt_xml_attribute(element, name), "");
 }
 
-static bool is_among(const char *word, const char *const *words)
-{
-    while (*words && g_ascii_strcasecmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
 /* A time that cannot be told costs only itself. */
 static double read_seconds(Reader *reader, const BtXmlElement *element)
 {
@@ -164,7 +157,8 @@ static void add_measurement(Reader *reader, const char *name, const char *text)
 
 static void add_property(Reader *reader, const char *name, const char *value)
 {
-    if (!is_among(name, BT_CHOICES("cmake_labels", "label", "labels", "tag", "tags", "category"))) {
+    if (bt_word_index(BT_CHOICES("cmake_labels", "label", "labels", "tag", "tags", "category"),
+                      name) < 0) {
         add_measurement(reader, name, value);
         return;
     }
@@ -236,7 +230,7 @@ static void read_other_attributes(Reader *reader, const BtXmlElement *element)
     double number;
 
     for (const char *const *pair = element->attributes; *pair; pair += 2) {
-        if (!is_among(pair[0], standard) && bt_parse_double(pair[1], &number))
+        if (bt_word_index(standard, pair[0]) < 0 && bt_parse_double(pair[1], &number))
             add_measurement(reader, pair[0], pair[1]);
     }
 }
@@ -270,7 +264,7 @@ static bool open_test(void *context, const BtXmlElement *element, GError **error
 
 static bool add_output(Reader *reader, const char *text, GError **error)
 {
-    if (!text[strspn(text, " \t\r\n")])
+    if (!*bt_skip_blanks(text))
         return true;
     if ((int64_t)(reader->output->len + strlen(text)) > bt_limits.field_bytes)
         return bt_fail(error, BT_ERROR_LIMIT,

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #define MARK "buildtrend_launch"
-#define BLANKS " \t\r\n"
 
 enum { VERSION = 1 };
 
@@ -18,9 +17,9 @@ static bool recognises(const BtInput *input)
 {
     static const char key[] = "\"" MARK "\"";
     const char *head = bt_input_head(input, NULL);
-    const char *mark = head[strspn(head, BLANKS)] == '{' ? strstr(head, key) : NULL;
+    const char *mark = *bt_skip_blanks(head) == '{' ? strstr(head, key) : NULL;
 
-    return mark && mark[strlen(key) + strspn(mark + strlen(key), BLANKS)] == ':';
+    return mark && *bt_skip_blanks(mark + strlen(key)) == ':';
 }
 
 /* The getters leave *out alone if the field is absent or null. */
@@ -159,18 +158,12 @@ static bool read_outputs(const json_t *list, BtOutput *outputs, GError **error)
     return true;
 }
 
-/* As one would type it into a shell. */
 static char *join_arguments(const json_t *arguments)
 {
     GString *line = g_string_new(NULL);
 
-    for (size_t i = 0; i < json_array_size(arguments); i++) {
-        const char *word = json_string_value(json_array_get(arguments, i));
-        bool is_plain = *word && !strpbrk(word, BLANKS "\"'\\$`&|;<>()*?[]{}#~!");
-        g_autofree char *quoted = is_plain ? NULL : g_shell_quote(word);
-
-        g_string_append(g_string_append(line, i ? " " : ""), is_plain ? word : quoted);
-    }
+    for (size_t i = 0; i < json_array_size(arguments); i++)
+        bt_append_shell_word(line, json_string_value(json_array_get(arguments, i)));
     return g_string_free(line, false);
 }
 
@@ -197,9 +190,7 @@ static bool give_command(const json_t *record, BtSink *sink, BtPart *part, GErro
     if (target.name && target.cmake_type)
         sink->target(sink, &target);
     sink->command(sink, &command);
-    if (!bt_known(part->start_ms) || command.start_ms < part->start_ms)
-        part->start_ms = command.start_ms;
-    part->end_ms = MAX(part->end_ms, command.start_ms + command.duration_ms);
+    bt_part_widen(part, command.start_ms, command.start_ms + command.duration_ms);
     return true;
 }
 
@@ -226,7 +217,7 @@ static bool read_records(BtInput *input, BtSink *sink, GError **error)
 
     if (!text)
         return false;
-    bt_json_mend_encoding(text); /* the launcher writes paths in whatever bytes they have */
+    bt_mend_encoding(text); /* the launcher writes paths in whatever bytes they have */
     for (size_t offset = 0, number = 1; offset < text->len; number++) {
         g_autoptr(json_t) record = bt_json_parse_next(text, &offset, 1, error);
 
@@ -238,7 +229,7 @@ static bool read_records(BtInput *input, BtSink *sink, GError **error)
             g_prefix_error(error, "%s: record %zu: ", bt_input_name(input), number);
             return false;
         }
-        offset += strspn(text->str + offset, BLANKS);
+        offset += strspn(text->str + offset, BT_BLANKS);
     }
     part.kind = "launcher";
     part.digest = bt_input_digest(input);

@@ -117,13 +117,13 @@ static const char time_wanted[] = "seconds since 1970 or an ISO 8601 time";
 
 static int64_t get_time(Fields *fields, const char *name)
 {
-    const char *text = json_string_value(json_object_get(fields->object, name));
+    const char *text = bt_json_text(fields->object, name);
     BtTimeSpan span;
     bool is_spelled = text && bt_time_parse_event(text, &span, NULL) && get(fields, name);
     double seconds = is_spelled ? note_number(fields, bt_ms_to_seconds(span.start_ms))
                                 : get_number(fields, name, 0, BT_MAX_TIME_MS / 1000.0, time_wanted);
 
-    return isnan(seconds) ? BT_UNKNOWN : llround(seconds * 1000);
+    return bt_seconds_to_ms(seconds);
 }
 
 static bool get_flag(Fields *fields, const char *name)
@@ -136,19 +136,12 @@ static bool get_flag(Fields *fields, const char *name)
     return json_is_true(value);
 }
 
-static int64_t after(int64_t start_ms, double seconds)
-{
-    if (!bt_known(start_ms) || isnan(seconds))
-        return BT_UNKNOWN;
-    return MIN(start_ms + llround(seconds * 1000), BT_MAX_TIME_MS);
-}
-
 /* What `collect` notes says nothing of the build, so it stays out of the digest. */
 static void read_marks(Fields *fields, BtTimings *timings)
 {
-    const char *source = json_string_value(json_object_get(fields->object, "source"));
-    const char *collected = json_string_value(json_object_get(fields->object, "collected"));
-    const char *backfilled = json_string_value(json_object_get(fields->object, "backfilled"));
+    const char *source = bt_json_text(fields->object, "source");
+    const char *collected = bt_json_text(fields->object, "collected");
+    const char *backfilled = bt_json_text(fields->object, "backfilled");
 
     timings->derived = bt_equal(source, "log") || bt_equal(source, "steps");
     timings->collected = collected ? g_string_chunk_insert(fields->strings, collected) : NULL;
@@ -163,7 +156,7 @@ static void read_part(Fields *fields, BtTimings *timings)
     if (!bt_known(part->start_ms))
         refuse(fields, "ts", time_wanted);
     part->seconds = get_seconds(fields, "total_seconds");
-    part->end_ms = after(part->start_ms, part->seconds);
+    part->end_ms = bt_time_after(part->start_ms, part->seconds);
     part->queue_seconds = get_seconds(fields, "queue_seconds");
     part->exit_code = get_integer(fields, "exit_code", G_MININT32, "a whole number or null");
     part->failed = json_object_get(fields->object, "exit_code") && part->exit_code != 0;
@@ -224,7 +217,7 @@ static BtSection read_section(Fields *fields, int64_t build_start_ms, const char
     if (!json_object_get(fields->object, "seconds") && !section.incomplete)
         refuse(fields, "seconds", "a number or null");
     section.seconds = get_seconds(fields, "seconds");
-    section.start_ms = after(build_start_ms, get_seconds(fields, "start"));
+    section.start_ms = bt_time_after(build_start_ms, get_seconds(fields, "start"));
     return section;
 }
 

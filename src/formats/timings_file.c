@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/parallel.h"
+#include "base/text.h"
 
 #include <string.h>
 
@@ -12,8 +13,6 @@ enum { MAX_TEXT_MIB = 32 };
 /* Lines are parsed in batches, by several threads if there is enough for each to do. */
 enum { BATCH_LINES = 2048, BATCH_BYTES = 1 << 20, LINES_PER_THREAD = 128, MOST_THREADS = 4 };
 
-#define BLANKS " \t\r\n"
-
 typedef struct {
     const char *name;
     const BtTimingsVisitor *visitor;
@@ -23,16 +22,9 @@ typedef struct {
     bool visitor_failed;
 } Reader;
 
-static const char *first_text(const BtInput *input)
-{
-    const char *head = bt_input_head(input, NULL);
-
-    return head + strspn(head, BLANKS);
-}
-
 static bool has_record_on_a_line(const char *text)
 {
-    for (size_t size; *text; text += size + strspn(text + size, BLANKS)) {
+    for (size_t size; *text; text += size + strspn(text + size, BT_BLANKS)) {
         size = strcspn(text, "\n");
         size_t last = size - 1;
         while (last > 0 && g_ascii_isspace(text[last]))
@@ -45,7 +37,7 @@ static bool has_record_on_a_line(const char *text)
 
 static bool is_in_lines(const BtInput *input, bool expects_lines)
 {
-    const char *text = first_text(input);
+    const char *text = bt_skip_blanks(bt_input_head(input, NULL));
     bool is_indented = text[0] == '{' && text[1 + strspn(text + 1, " \t\r")] == '\n';
 
     return text[0] != '[' && (has_record_on_a_line(text) || (expects_lines && !is_indented));
@@ -105,10 +97,10 @@ static bool read_text(Reader *reader, GString *text, GError **error)
     if (text->len > (size_t)MAX_TEXT_MIB << 20)
         return bt_fail(error, BT_ERROR_LIMIT, "%s:%zu: the JSON is larger than the limit of %d MiB",
                        reader->name, reader->line, MAX_TEXT_MIB);
-    if (!bt_json_mend_encoding(text))
+    if (!bt_mend_encoding(text))
         bt_warn("%s:%zu: UTF-8 is mixed with another encoding, whose bytes become U+FFFD",
                 reader->name, reader->line);
-    while ((offset += strspn(text->str + offset, BLANKS)) < text->len) {
+    while ((offset += strspn(text->str + offset, BT_BLANKS)) < text->len) {
         size_t start = offset;
         g_autoptr(json_t) value = bt_json_parse_next(text, &offset, first_line, error);
 
@@ -232,7 +224,7 @@ static bool recognises(const BtInput *input)
 {
     static const char *const keys[] = {"\"schema\"", "\"sha\"",     "\"ts\"",
                                        "\"job\"",    "\"machine\"", "\"exit_code\""};
-    const char *text = first_text(input);
+    const char *text = bt_skip_blanks(bt_input_head(input, NULL));
     int found = 0;
 
     /* What is cut off early is known by its name, so that it is reported and not passed over. */

@@ -1,6 +1,5 @@
 #include "formats/walk.h"
 
-#include "base/log.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -10,11 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
 
 /* Most of a build folder, which is passed over unopened. */
 static bool has_foreign_name(const char *name)
@@ -105,8 +99,8 @@ static void walk(const char *folder, GHashTable *entered, GPtrArray *files)
     if (!list_folder(folder, files, folders))
         g_ptr_array_add(files, g_strdup(folder));
     if (files->len > first)
-        qsort(files->pdata + first, files->len - first, sizeof(char *), compare_paths);
-    g_ptr_array_sort(folders, compare_paths);
+        qsort(files->pdata + first, files->len - first, sizeof(char *), bt_compare_texts);
+    g_ptr_array_sort(folders, bt_compare_texts);
     for (guint i = 0; i < folders->len; i++)
         walk(folders->pdata[i], entered, files);
 }
@@ -118,29 +112,4 @@ GPtrArray *bt_walk(const char *folder)
 
     walk(folder, entered, files);
     return files;
-}
-
-void bt_failures_add(BtFailures *failures, GError *failure)
-{
-    if (!failure)
-        return;
-    if (++failures->count == 1) {
-        failures->first = failure;
-        return;
-    }
-    if (failures->count == 2)
-        bt_note("buildtrend: %s", failures->first->message);
-    bt_note("buildtrend: %s", failure->message);
-    g_error_free(failure);
-}
-
-bool bt_failures_end(BtFailures *failures, GError **error)
-{
-    g_autoptr(GError) first = g_steal_pointer(&failures->first);
-
-    if (failures->count > 1)
-        return bt_fail(error, BT_ERROR_INPUT, "%zu inputs were left out", failures->count);
-    if (first)
-        g_propagate_error(error, g_steal_pointer(&first));
-    return failures->count == 0;
 }

@@ -3,8 +3,8 @@
 #include "formats/xml.h"
 
 #include "base/log.h"
+#include "base/text.h"
 #include "formats/xml_parser.h"
-#include "formats/xml_text.h"
 
 #include <string.h>
 
@@ -133,7 +133,7 @@ bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, void *context, GError *
 static const char *skip_prolog(const char *at)
 {
     for (;;) {
-        at += strspn(at, BT_XML_BLANKS);
+        at = bt_skip_blanks(at);
         if (*at++ != '<')
             return NULL;
         if (*at != '?' && *at != '!')
@@ -143,7 +143,7 @@ static const char *skip_prolog(const char *at)
         if (!(at = strstr(at, end)))
             return NULL;
         at += strlen(end);
-        at += strspn(at, BT_XML_BLANKS "]>"); /* the end of a DOCTYPE with declarations */
+        at += strspn(at, BT_BLANKS "]>"); /* the end of a DOCTYPE with declarations */
     }
 }
 
@@ -151,7 +151,7 @@ bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots)
 {
     size_t size;
     const char *root = skip_prolog(bt_input_head(input, &size));
-    g_autofree char *name = root ? g_strndup(root, strcspn(root, BT_XML_BLANKS "/>")) : NULL;
+    g_autofree char *name = root ? g_strndup(root, strcspn(root, BT_BLANKS "/>")) : NULL;
 
     return name && bt_xml_find_rule(roots, name);
 }

@@ -1,6 +1,7 @@
 #include "formats/xml_text.h"
 
 #include "base/log.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -34,8 +35,8 @@ static char *declared_encoding(const char *head)
     if (!at)
         return NULL;
     at += strlen("encoding");
-    at += strspn(at, BT_XML_BLANKS "=\"'");
-    return g_ascii_strup(at, (gssize)strcspn(at, BT_XML_BLANKS "\"'?"));
+    at += strspn(at, BT_BLANKS "=\"'");
+    return g_ascii_strup(at, (gssize)strcspn(at, BT_BLANKS "\"'?"));
 }
 
 static bool choose_encoding(BtXmlText *text, const char *head, GError **error)
@@ -106,7 +107,7 @@ BtXmlText *bt_xml_text_new(BtInput *input, size_t *skipped_lines, GError **error
     g_autoptr(BtXmlText) text = g_new0(BtXmlText, 1);
     size_t size;
     const char *head = bt_input_head(input, &size);
-    size_t blanks = strspn(head, BT_XML_BLANKS);
+    size_t blanks = strspn(head, BT_BLANKS);
 
     text->input = input;
     text->encoded = g_string_new(NULL);

@@ -7,8 +7,6 @@
 
 #include "formats/input.h"
 
-#define BT_XML_BLANKS " \t\r\n"
-
 typedef struct BtXmlText BtXmlText;
 
 /* Blanks before the document are dropped; `skipped_lines` receives how many lines they made. */

@@ -61,7 +61,8 @@ typedef struct {
               .exit_code = BT_UNKNOWN,                                                             \
               .queue_seconds = NAN})
 
-/* Widens the part's times to take in a step. Either may be unknown. */
+/* Both widen the part's times to take in a step. Either of its figures may be unknown. */
+void bt_part_widen(BtPart *part, int64_t start_ms, int64_t end_ms);
 void bt_part_cover(BtPart *part, int64_t start_ms, double seconds);
 
 /* What became of a part. */

@@ -35,6 +35,12 @@ struct BtSink {
     void (*free)(BtSink *sink);
 };
 
+/* Keeps what a reader gave if it was `ok`, else drops that and leaves the reader's error alone. */
+static inline bool bt_sink_finish(BtSink *sink, bool ok, GError **error)
+{
+    return sink->finish(sink, ok, ok ? error : NULL) && ok;
+}
+
 static inline void bt_sink_free(BtSink *sink)
 {
     sink->free(sink);

@@ -16,7 +16,7 @@ static bool keep(BtStore *store, BtPart part, const BtFile *file, int64_t *build
     BtReceipt receipt;
     bool ok = bt_ctest_keep_file(sink, part, file, &receipt, error);
 
-    if (!sink->finish(sink, ok, ok ? error : NULL) || !ok)
+    if (!bt_sink_finish(sink, ok, error))
         return false;
     *build_id = receipt.build_id;
     return true;

@@ -42,13 +42,6 @@ static Kind kind_of(const BtStoredPart *part)
     return bt_equal(part->kind, "junit") || bt_equal(part->kind, "joined tests") ? TEST : BUILD;
 }
 
-static void widen(BtPart *part, int64_t start_ms, int64_t end_ms)
-{
-    if (bt_known(start_ms) && (!bt_known(part->start_ms) || start_ms < part->start_ms))
-        part->start_ms = start_ms;
-    part->end_ms = MAX(part->end_ms, end_ms);
-}
-
 static void add_subproject(GPtrArray *subprojects, char *name)
 {
     if (!g_ptr_array_find_with_equal_func(subprojects, name, g_str_equal, NULL))
@@ -62,7 +55,7 @@ static bool fold_part(Export *self, const BtStoredPart *stored, GError **error)
     BtPart *part = &self->parts[kind];
 
     self->wanted[kind] = true;
-    widen(part, stored->start_ms, stored->end_ms);
+    bt_part_widen(part, stored->start_ms, stored->end_ms);
     part->line = bt_or(stored->line, part->line);
     if (bt_equal(stored->kind, documents[kind].kind))
         part->details = stored->details;
@@ -201,7 +194,7 @@ static bool write_document(void *context, const BtDraft *draft, GError **error)
         shown.start_ms = self->current == DONE ? MAX(writer->build->end_ms, writer->build->start_ms)
                                                : writer->build->start_ms;
     if (!bt_known(shown.end_ms) && self->current == BUILD && shown.seconds > 0)
-        shown.end_ms = MIN(shown.start_ms + llround(shown.seconds * 1000), BT_MAX_TIME_MS);
+        shown.end_ms = bt_time_after(shown.start_ms, shown.seconds);
     shown.end_ms = MAX(shown.end_ms, shown.start_ms);
     writer->part = &shown;
     writer->fd = draft->fd;

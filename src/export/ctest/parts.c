@@ -26,26 +26,22 @@ static void put_end(const BtCtestWriter *writer, const char *part_name)
     bt_ctest_put_number(writer->xml, "ElapsedMinutes", (part->end_ms - part->start_ms) / 60000);
 }
 
-static const char *member(const json_t *object, const char *name)
-{
-    return json_string_value(json_object_get(object, name));
-}
-
 static void put_changed_file(GString *xml, const json_t *file)
 {
     static const char *const members[] = {"file",         "directory",       "full_name",
                                           "checkin_date", "author",          "email",
                                           "committer",    "committer_email", "commit_date",
                                           "log",          "revision",        "prior_revision"};
-    const char *status = bt_equal(member(file, "status"), "modified")      ? "Modified"
-                         : bt_equal(member(file, "status"), "conflicting") ? "Conflicting"
-                                                                           : "Updated";
+    const char *status = bt_equal(bt_json_text(file, "status"), "modified")      ? "Modified"
+                         : bt_equal(bt_json_text(file, "status"), "conflicting") ? "Conflicting"
+                                                                                 : "Updated";
 
-    bt_ctest_put_element(g_string_append(xml, "<Directory>\n"), "Name", member(file, "directory"));
+    bt_ctest_put_element(g_string_append(xml, "<Directory>\n"), "Name",
+                         bt_json_text(file, "directory"));
     g_string_append_printf(xml, "<%s>\n", status);
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
         g_autofree char *element = bt_ctest_camel_case(members[i]);
-        bt_ctest_put_element(xml, element, member(file, members[i]));
+        bt_ctest_put_element(xml, element, bt_json_text(file, members[i]));
     }
     g_string_append_printf(xml, "</%s>\n</Directory>\n", status);
 }
@@ -62,14 +58,14 @@ void bt_ctest_write_update(BtCtestWriter *writer)
     bt_ctest_put_element(xml, "BuildStamp", part->stamp);
     put_start(writer, "");
     bt_ctest_put_element(xml, "UpdateCommand", part->line);
-    bt_ctest_put_element(xml, "UpdateType", bt_or(member(details, "type"), "GIT"));
+    bt_ctest_put_element(xml, "UpdateType", bt_or(bt_json_text(details, "type"), "GIT"));
     bt_ctest_put_element(xml, "Revision", writer->build->commit);
-    if (member(details, "prior_revision"))
-        bt_ctest_put_element(xml, "PriorRevision", member(details, "prior_revision"));
+    if (bt_json_text(details, "prior_revision"))
+        bt_ctest_put_element(xml, "PriorRevision", bt_json_text(details, "prior_revision"));
     for (size_t i = 0; i < json_array_size(files); i++)
         put_changed_file(xml, json_array_get(files, i));
     put_end(writer, "");
-    bt_ctest_put_element(xml, "UpdateReturnStatus", member(details, "status"));
+    bt_ctest_put_element(xml, "UpdateReturnStatus", bt_json_text(details, "status"));
 }
 
 void bt_ctest_write_configure(BtCtestWriter *writer)

@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 static bool open_target(void *context, const BtXmlElement *element, GError **error)
 {
     BtCtestReader *reader = context;
@@ -97,12 +95,8 @@ static bool close_line_number(void *context, const BtXmlElement *element,
 static bool close_argument(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
 {
     BtCtestReader *reader = context;
-    bool plain = *element->text && !strpbrk(element->text, " \t\n\"'\\$`&|;<>()*?[]{}#~!");
-    g_autofree char *quoted = plain ? NULL : g_shell_quote(element->text);
 
-    if (reader->arguments->len)
-        g_string_append_c(reader->arguments, ' ');
-    g_string_append(reader->arguments, plain ? element->text : quoted);
+    bt_append_shell_word(reader->arguments, element->text);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "base/timestamp.h"
 #include "formats/ctest/kept.h"
 #include "formats/ctest/reader.h"
+#include "formats/json.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,12 +48,11 @@ static const char *keep_json(GStringChunk *strings, const json_t *object)
 
 void bt_ctest_read_site(const BtXmlElement *site, BtPart *part, GStringChunk *strings)
 {
-    json_t *host = json_object();
+    g_autoptr(json_t) host = json_object();
 
     for (const char *const *pair = site->attributes; *pair; pair += 2)
         json_object_set_new(host, pair[0], json_string(pair[1]));
     part->host = keep_json(strings, host);
-    json_decref(host);
     part->site = keep_word(strings, bt_xml_attribute(site, "Name"));
     part->name = keep_word(strings, bt_xml_attribute(site, "BuildName"));
     part->stamp = keep_word(strings, bt_xml_attribute(site, "BuildStamp"));

@@ -15,11 +15,9 @@ static void *keep(GPtrArray *memory, void *block)
 
 static json_t *parse_object(const char *text, GError **error)
 {
-    g_autoptr(GString) copy = g_string_new(text);
-    size_t offset = 0;
-    g_autoptr(json_t) value = bt_json_parse_next(copy, &offset, 1, error);
+    g_autoptr(json_t) value = bt_json_parse(text, strlen(text), error);
 
-    if (json_is_object(value) && !*g_strchug(copy->str + offset))
+    if (json_is_object(value))
         return g_steal_pointer(&value);
     if (value)
         bt_fail(error, BT_ERROR_INPUT, "it is not one JSON object");

@@ -3,15 +3,13 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/xml_text.h"
 
 #include <string.h>
 
 #define LONGEST_MS (3650 * BT_DAY_MS)
 #define LARGEST_EXACT (INT64_C(1) << 53)
 
-const BtCtestUnit bt_ctest_epoch_seconds = {"a time in seconds since 1970", 1000, 0,
-                                            BT_MAX_TIME_MS};
+static const BtCtestUnit epoch_seconds = {"a time in seconds since 1970", 1000, 0, BT_MAX_TIME_MS};
 const BtCtestUnit bt_ctest_epoch_ms = {"a time in milliseconds since 1970", 1, 0, BT_MAX_TIME_MS};
 const BtCtestUnit bt_ctest_duration_seconds = {"a duration in seconds", 1000, 0, LONGEST_MS};
 const BtCtestUnit bt_ctest_duration_ms = {"a duration in milliseconds", 1, 0, LONGEST_MS};
@@ -28,7 +26,7 @@ bool bt_ctest_number(const char *name, const char *text, const BtCtestUnit *unit
         return true;
     if (bt_parse_int(text, &whole)) /* the usual case, and much quicker */
         value = (double)whole;
-    else if (!bt_parse_double(text, &value) && !text[strspn(text, BT_XML_BLANKS)])
+    else if (!bt_parse_double(text, &value) && !*bt_skip_blanks(text))
         return true;
     value *= unit->scale;
     if (!(value >= (double)unit->least && value <= (double)unit->most)) {
@@ -98,7 +96,7 @@ bool bt_ctest_step_text(void *context, const BtXmlElement *element, GError **err
 
 bool bt_ctest_epoch(void *context, const BtXmlElement *element, GError **error)
 {
-    return bt_ctest_number(element->name, element->text, &bt_ctest_epoch_seconds,
+    return bt_ctest_number(element->name, element->text, &epoch_seconds,
                            bt_ctest_field(context, element->tag), error);
 }
 

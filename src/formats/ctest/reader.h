@@ -82,8 +82,8 @@ typedef struct {
     double scale;        /* from the file's unit to ours */
     int64_t least, most;
 } BtCtestUnit;
-extern const BtCtestUnit bt_ctest_epoch_seconds, bt_ctest_epoch_ms, bt_ctest_duration_seconds,
-    bt_ctest_duration_ms, bt_ctest_bytes, bt_ctest_whole_number;
+extern const BtCtestUnit bt_ctest_epoch_ms, bt_ctest_duration_seconds, bt_ctest_duration_ms,
+    bt_ctest_bytes, bt_ctest_whole_number;
 /* Leaves *out alone if `text` is NULL or blank. `name` is what the file calls the value. */
 bool bt_ctest_number(const char *name, const char *text, const BtCtestUnit *unit, int64_t *out,
                      GError **error);

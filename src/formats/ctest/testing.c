@@ -12,11 +12,10 @@ static bool open_test(void *context, const BtXmlElement *element, GError **error
     bt_ctest_begin_step(reader);
     g_ptr_array_set_size(reader->labels, 0);
     reader->test = BT_TEST_INIT;
-    for (size_t i = 0; bt_test_status_names[i]; i++) {
-        if (g_ascii_strcasecmp(status, bt_test_status_names[i]) == 0) {
-            reader->test.status = (BtTestStatus)i;
-            return true;
-        }
+    int index = bt_word_index(bt_test_status_names, status);
+    if (index >= 0) {
+        reader->test.status = (BtTestStatus)index;
+        return true;
     }
     g_autofree char *shown = bt_text_shorten(status, 40);
     return bt_fail(error, BT_ERROR_INPUT,

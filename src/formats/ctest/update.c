@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/json.h"
 
 #include <string.h>
 
@@ -29,16 +30,12 @@ static bool open_file(void *context, const BtXmlElement *element, GError **error
     return true;
 }
 
-static const char *member(const json_t *object, const char *name)
-{
-    return bt_nonempty(json_string_value(json_object_get(object, name)));
-}
-
 static void describe_revision(BtCtestReader *reader, const json_t *file)
 {
     BtRevision *revision = &reader->part.revision;
-    const char *log = member(file, "log");
-    const char *date = bt_or(member(file, "commit_date"), member(file, "checkin_date"));
+    const char *log = bt_json_nonempty(file, "log");
+    const char *date =
+        bt_or(bt_json_nonempty(file, "commit_date"), bt_json_nonempty(file, "checkin_date"));
     BtTimeSpan time;
 
     if (log)
@@ -53,14 +50,14 @@ bool bt_ctest_close_update(void *context, const BtXmlElement *element G_GNUC_UNU
                            GError **error G_GNUC_UNUSED)
 {
     BtCtestReader *reader = context;
-    const char *sha = member(reader->details, "revision");
+    const char *sha = bt_json_nonempty(reader->details, "revision");
     const json_t *files = bt_ctest_detail_list(reader, "files");
 
     if (!sha || bt_equal(sha, "Unknown")) /* CTest's word when the tool did not answer */
         return true;
     reader->part.revision.sha = sha;
     for (size_t i = 0; i < json_array_size(files); i++) {
-        if (bt_equal(member(json_array_get(files, i), "revision"), sha)) {
+        if (bt_equal(bt_json_nonempty(json_array_get(files, i), "revision"), sha)) {
             describe_revision(reader, json_array_get(files, i));
             break;
         }

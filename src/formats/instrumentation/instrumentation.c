@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BLANKS " \t\r\n"
 #define CONTENT_FOLDER "content/"
 #define DATA_FOLDER "/.cmake/instrumentation/v1/data"
 
@@ -24,17 +23,14 @@ static json_t *parse(BtInput *input, GError **error)
 {
     g_autoptr(GString) text = bt_input_read_all(input, error);
     const char *name = bt_input_name(input);
-    size_t offset = 0;
 
     if (!text)
         return NULL;
-    bt_json_mend_encoding(text);
-    g_autoptr(json_t) document = bt_json_parse_next(text, &offset, 1, error);
+    bt_mend_encoding(text);
+    g_autoptr(json_t) document = bt_json_parse(text->str, text->len, error);
     const json_t *major = json_object_get(json_object_get(document, "version"), "major");
     if (!document)
         g_prefix_error(error, "%s:", name);
-    else if (offset + strspn(text->str + offset, BLANKS) < text->len)
-        bt_fail(error, BT_ERROR_INPUT, "%s: more text follows the JSON object", name);
     else if (json_integer_value(major) > DATA_VERSION)
         bt_fail(error, BT_ERROR_INPUT, "%s: only version %d of CMake's instrumentation is read",
                 name, DATA_VERSION);
@@ -95,7 +91,7 @@ static void give_targets(BtSink *sink, const json_t *content, GHashTable *wanted
         g_ptr_array_add(labels, NULL);
         if (*name && (!wanted || g_hash_table_contains(wanted, name)))
             sink->target(sink, &(BtTarget){.name = name,
-                                           .cmake_type = bt_snippet_text(target, "type"),
+                                           .cmake_type = bt_json_nonempty(target, "type"),
                                            .labels = (const char *const *)labels->pdata});
     }
 }
@@ -119,7 +115,7 @@ static char *find_data_dir(const char *index_path, const json_t *index)
     const char *first = json_string_value(json_array_get(json_object_get(index, "snippets"), 0));
     g_autofree char *own = g_path_get_dirname(index_path);
     g_autofree char *above = g_build_filename(own, "..", NULL);
-    const char *const folders[] = {above, own, bt_snippet_text(index, "dataDir"), NULL};
+    const char *const folders[] = {above, own, bt_json_nonempty(index, "dataDir"), NULL};
 
     for (const char *const *folder = folders; *folder; folder++) {
         g_autofree char *path = g_build_filename(*folder, first, NULL);
@@ -186,7 +182,7 @@ static bool add_index(Reader *reader, const BtInput *input, const json_t *index,
     g_autofree char *data_dir = find_data_dir(bt_input_path(input), index);
     g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *content = NULL; /* of the newest configure */
-    give_folders(reader->sink, data_dir, bt_snippet_text(index, "buildDir"));
+    give_folders(reader->sink, data_dir, bt_json_nonempty(index, "buildDir"));
     for (guint i = 0; i < names->len; i++) {
         if (i > 0 && bt_equal(names->pdata[i], names->pdata[i - 1]))
             continue;
@@ -195,11 +191,11 @@ static bool add_index(Reader *reader, const BtInput *input, const json_t *index,
         if (!snippet || !add_snippet(reader, snippet, path, error))
             return false;
 
-        const char *target = bt_snippet_text(snippet, "target");
+        const char *target = bt_json_nonempty(snippet, "target");
         if (target) {
             g_hash_table_add(targets, g_strdup(target));
             g_free(content);
-            content = g_strdup(bt_snippet_text(snippet, "cmakeContent"));
+            content = g_strdup(bt_json_nonempty(snippet, "cmakeContent"));
         }
     }
     return add_content(reader->sink, data_dir, content, targets, error);
@@ -275,8 +271,8 @@ static bool has_member(const char *head, const char *key, const char *openings)
 {
     for (const char *at = head; (at = strstr(at, key));) {
         at += strlen(key);
-        at += strspn(at, BLANKS);
-        const char *value = *at == ':' ? at + 1 + strspn(at + 1, BLANKS) : "";
+        at = bt_skip_blanks(at);
+        const char *value = *at == ':' ? bt_skip_blanks(at + 1) : "";
         if (*value && strchr(openings, *value))
             return true;
     }
@@ -288,7 +284,7 @@ static bool recognises(const BtInput *input)
 {
     const char *head = bt_input_head(input, NULL);
 
-    if (head[strspn(head, BLANKS)] != '{')
+    if (*bt_skip_blanks(head) != '{')
         return false;
     return has_member(head, "\"cmakeContent\"", "\"n") ||
            (has_member(head, "\"role\"", "\"") && has_member(head, "\"result\"", "-0123456789n") &&

@@ -8,11 +8,6 @@
 /* By convention. A snippet does not show a test's SKIP_RETURN_CODE. */
 enum { SKIP_RESULT = 77 };
 
-const char *bt_snippet_text(const json_t *object, const char *key)
-{
-    return bt_nonempty(json_string_value(json_object_get(object, key)));
-}
-
 json_t *bt_snippet_facts(json_t *information)
 {
     json_t *facts = json_object();
@@ -107,7 +102,7 @@ static void give_command(const json_t *snippet, BtCommand command, BtSink *sink)
     g_autoptr(GArray) outputs = outputs_of(snippet);
 
     for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
-        const char *text = bt_snippet_text(snippet, streams[i]);
+        const char *text = bt_json_nonempty(snippet, streams[i]);
         if (text)
             files[command.file_count++] =
                 (BtFile){streams[i], streams[i], NULL, text, strlen(text)};
@@ -115,20 +110,20 @@ static void give_command(const json_t *snippet, BtCommand command, BtSink *sink)
     command.files = files;
     command.outputs = (const void *)outputs->data;
     command.output_count = outputs->len;
-    command.target = bt_snippet_text(snippet, "target");
-    command.source = bt_snippet_text(snippet, "source");
-    command.language = bt_snippet_text(snippet, "language");
-    command.config = bt_snippet_text(snippet, "config");
+    command.target = bt_json_nonempty(snippet, "target");
+    command.source = bt_json_nonempty(snippet, "source");
+    command.language = bt_json_nonempty(snippet, "language");
+    command.config = bt_json_nonempty(snippet, "config");
     sink->command(sink, &command);
 }
 
 static bool give_test(const json_t *snippet, const BtCommand *run, BtSink *sink, GError **error)
 {
     BtTest test = BT_TEST_INIT;
-    g_autofree char *output = g_strconcat(bt_or(bt_snippet_text(snippet, "stdout"), ""),
-                                          bt_snippet_text(snippet, "stderr"), NULL);
+    g_autofree char *output = g_strconcat(bt_or(bt_json_nonempty(snippet, "stdout"), ""),
+                                          bt_json_nonempty(snippet, "stderr"), NULL);
 
-    test.name = bt_snippet_text(snippet, "testName");
+    test.name = bt_json_nonempty(snippet, "testName");
     if (!test.name)
         return bt_fail(error, BT_ERROR_INPUT, "the test has no \"testName\"");
     if (run->result == 0) {
@@ -154,7 +149,7 @@ static bool give_test(const json_t *snippet, const BtCommand *run, BtSink *sink,
 
 bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outcome, GError **error)
 {
-    const char *role = bt_snippet_text(snippet, "role");
+    const char *role = bt_json_nonempty(snippet, "role");
     BtCommand command = BT_COMMAND_INIT;
 
     if (!role)
@@ -168,8 +163,8 @@ bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outc
     bool is_test = bt_equal(role, "test");
 
     command.kind = kind_of(role);
-    command.line = bt_snippet_text(snippet, "command");
-    command.working_dir = bt_snippet_text(snippet, "workingDir");
+    command.line = bt_json_nonempty(snippet, "command");
+    command.working_dir = bt_json_nonempty(snippet, "workingDir");
     command.measurements = (const void *)measurements->data;
     command.measurement_count = measurements->len;
     /* Any command counts, since the result of a bare `ninja` or `make` is given as 0. */

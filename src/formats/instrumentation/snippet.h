@@ -9,8 +9,6 @@ typedef struct {
     bool fails_build;
 } BtSnippetOutcome;
 
-/* NULL if it is absent, empty or not text. */
-const char *bt_snippet_text(const json_t *object, const char *key);
 /* Messages name the field but not the file. */
 bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outcome,
                      GError **error);

@@ -34,7 +34,7 @@ static bool settle_run(Reader *reader, const char *next, GError **error)
     g_autofree char *title = g_strdup(reader->run_title->str);
     const char *command = title + strlen("Run ");
     bool is_step = bt_equal(next, command) || bt_equal(next, "with:") || bt_equal(next, "env:") ||
-                   bt_log_after(next, "shell: ") ||
+                   bt_text_after(next, "shell: ") ||
                    (bt_equal(next, "##[endgroup]") && strchr(command, '/'));
 
     g_string_truncate(reader->run_title, 0);
@@ -43,7 +43,7 @@ static bool settle_run(Reader *reader, const char *next, GError **error)
 
 static void read_error(Reader *reader, const char *message)
 {
-    const char *code = bt_log_after(message, "Process completed with exit code ");
+    const char *code = bt_text_after(message, "Process completed with exit code ");
     json_t *fields = reader->record->fields;
 
     reader->has_errors = true;
@@ -60,9 +60,9 @@ static void read_error(Reader *reader, const char *message)
 
 static void read_facts(Reader *reader, const char *text)
 {
-    const char *job = bt_log_after(text, "Complete job name: ");
-    const char *runner = bt_log_after(text, "Runner name: '");
-    const char *message = bt_log_after(text, "##[error]");
+    const char *job = bt_text_after(text, "Complete job name: ");
+    const char *runner = bt_text_after(text, "Runner name: '");
+    const char *message = bt_text_after(text, "##[error]");
     const char *sha = text + (*text == '\'');
 
     if (job)
@@ -73,19 +73,19 @@ static void read_facts(Reader *reader, const char *text)
         read_error(reader, message);
     else if (reader->expects_sha && strspn(sha, "0123456789abcdef") >= 40)
         bt_log_set_text(reader->record, "sha", sha, "' ");
-    reader->expects_sha = bt_log_after(text, "[command]") && strstr(text, " log -1 --format=");
+    reader->expects_sha = bt_text_after(text, "[command]") && strstr(text, " log -1 --format=");
 }
 
 static bool read_line(Reader *reader, const char *text, int64_t ms, GError **error)
 {
-    const char *group = bt_log_after(text, GROUP);
+    const char *group = bt_text_after(text, GROUP);
 
     if (reader->record->sections->len == 0 && !start_step(reader, "Set up job", ms, error))
         return false;
     if (reader->run_title->len > 0 && !settle_run(reader, text, error))
         return false;
     bt_log_see_time(reader->record, ms);
-    if (group && bt_log_after(group, "Run ")) {
+    if (group && bt_text_after(group, "Run ")) {
         g_string_assign(reader->run_title, group);
         reader->run_ms = ms;
     } else if (group) {
@@ -107,8 +107,8 @@ static bool read_line(Reader *reader, const char *text, int64_t ms, GError **err
 /* A log is joined from blocks, and each may have a byte order mark. A viewer may colour a line. */
 static const char *skip_to_time(const char *line)
 {
-    line = bt_or(bt_log_after(line, "\xef\xbb\xbf"), line);
-    for (const char *code; (code = bt_log_after(line, "\033[")) != NULL;) {
+    line = bt_or(bt_text_after(line, "\xef\xbb\xbf"), line);
+    for (const char *code; (code = bt_text_after(line, "\033[")) != NULL;) {
         line = code + strspn(code, "0123456789;");
         line += *line != '\0';
     }
@@ -150,7 +150,7 @@ static bool recognises(const BtInput *input)
 {
     const char *head = bt_input_head(input, NULL);
 
-    return bt_log_line_time(head + strspn(head, " \t\r\n"), NULL) > 0 &&
+    return bt_log_line_time(bt_skip_blanks(head), NULL) > 0 &&
            (strstr(head, "Z " GROUP) || strstr(head, "Z Current runner version: "));
 }
 

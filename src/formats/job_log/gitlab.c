@@ -44,8 +44,8 @@ static int64_t marker_ms(guint64 number)
 
 static bool parse_marker(const char *text, Marker *marker)
 {
-    const char *start = bt_log_after(text, "section_start:");
-    const char *at = start ? start : bt_log_after(text, "section_end:");
+    const char *start = bt_text_after(text, "section_start:");
+    const char *at = start ? start : bt_text_after(text, "section_end:");
     size_t digits = at ? strspn(at, DIGITS) : 0;
 
     if (digits == 0 || digits > 19 || at[digits] != ':')
@@ -61,7 +61,7 @@ static bool parse_marker(const char *text, Marker *marker)
         const char *bracket = memchr(marker->end, ']', strnlen(marker->end, MAX_OPTIONS));
         if (!bracket)
             return false;
-        marker->has_collapsed = bt_log_after(marker->end, "[collapsed=") != NULL;
+        marker->has_collapsed = bt_text_after(marker->end, "[collapsed=") != NULL;
         marker->end = bracket + 1;
     }
     marker->end += strspn(marker->end, " ");
@@ -93,13 +93,13 @@ static bool ends_with_marker(const GString *text)
 static void read_checkout(BtLogRecord *record, const char *text)
 {
     size_t size = strspn(text, DIGITS "abcdef");
-    const char *ref = size >= 7 ? bt_log_after(text + size, " as ") : NULL;
+    const char *ref = size >= 7 ? bt_text_after(text + size, " as ") : NULL;
 
     if (!ref || !g_str_has_suffix(ref, "..."))
         return;
-    const char *detached = bt_log_after(ref, "detached HEAD (ref is ");
+    const char *detached = bt_text_after(ref, "detached HEAD (ref is ");
     ref = bt_or(detached, ref);
-    ref = bt_or(bt_log_after(ref, "refs/"), ref);
+    ref = bt_or(bt_text_after(ref, "refs/"), ref);
     g_autofree char *branch = g_strndup(ref, strlen(ref) - strlen("..."));
     bt_log_set_text(record, "sha", text, " ");
     bt_log_set_text(record, "branch", branch, detached ? ")" : "");
@@ -118,11 +118,11 @@ static int failure_code(const char *reason)
 static void read_message(Reader *reader, const char *text)
 {
     BtLogRecord *record = reader->record;
-    const char *checkout = bt_log_after(text, "Checking out ");
-    const char *failure = bt_log_after(text, "ERROR: Job failed");
-    const char *runner = bt_log_after(text, "on ");
+    const char *checkout = bt_text_after(text, "Checking out ");
+    const char *failure = bt_text_after(text, "ERROR: Job failed");
+    const char *runner = bt_text_after(text, "on ");
 
-    if (record->sections->len == 0 && bt_log_after(text, GREETING))
+    if (record->sections->len == 0 && bt_text_after(text, GREETING))
         reader->greeted = true;
     else if (record->sections->len == 0 && reader->greeted && runner)
         bt_log_set_text(record, "runner", runner, " ,");
@@ -153,7 +153,7 @@ static bool is_numbered(const char *name)
     const char *tail = strrchr(name, '_');
 
     return tail && tail[1] && tail[1 + strspn(tail + 1, DIGITS)] == '\0' &&
-           !bt_log_after(name, "section_script_step_");
+           !bt_text_after(name, "section_script_step_");
 }
 
 /* The recorder does not know of the sections around its own, so its keys do not name them. */
@@ -251,7 +251,7 @@ static bool read_lines(Reader *reader, BtInput *log, GError **error)
         const char *text = line->str + prefix;
         bool continues = prefix > 0 && text[-1] == '+';
 
-        if ((continues || bt_log_after(text, ERASE_LINE)) && ends_with_marker(held)) {
+        if ((continues || bt_text_after(text, ERASE_LINE)) && ends_with_marker(held)) {
             g_string_append_c(held, '\r');
         } else if (!continues) {
             if (!read_line(reader, held, status == 0, error)) {

@@ -60,10 +60,3 @@ void bt_log_plain(GString *out, const char *text, size_t size)
     }
     g_string_truncate(out, strlen(g_strchomp(out->str)));
 }
-
-const char *bt_log_after(const char *text, const char *prefix)
-{
-    size_t size = strlen(prefix);
-
-    return strncmp(text, prefix, size) == 0 ? text + size : NULL;
-}

@@ -42,7 +42,7 @@ static json_t *text_value(const char *text, size_t size)
 {
     g_autoptr(GString) mended = g_string_new_len(text, (gssize)MIN(size, MAX_TEXT_BYTES));
 
-    bt_json_mend_encoding(mended);
+    bt_mend_encoding(mended);
     return json_string(mended->str);
 }
 
@@ -54,7 +54,7 @@ void bt_log_set_text(BtLogRecord *record, const char *field, const char *text, c
 
 void bt_log_see_time(BtLogRecord *record, int64_t ms)
 {
-    record->first_ms = bt_known(record->first_ms) ? MIN(record->first_ms, ms) : ms;
+    record->first_ms = bt_min_known(record->first_ms, ms);
     record->last_ms = MAX(record->last_ms, ms);
 }
 

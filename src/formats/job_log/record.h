@@ -48,5 +48,3 @@ int bt_log_read_line(BtInput *log, GString *line, GError **error);
 size_t bt_log_line_time(const char *line, int64_t *ms);
 /* Replaces `out` with the text without terminal controls and outer blanks. */
 void bt_log_plain(GString *out, const char *text, size_t size);
-/* What follows `prefix`, or NULL if `text` does not start with it. */
-const char *bt_log_after(const char *text, const char *prefix);

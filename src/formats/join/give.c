@@ -4,13 +4,6 @@
 #include "formats/join/internal.h"
 #include "model/key.h"
 
-static bool check(const BtJoin *join, GError **error)
-{
-    if (join->failure)
-        g_propagate_error(error, g_error_copy(join->failure));
-    return !join->failure;
-}
-
 /* The order in which inputs are named makes no difference to a sum. */
 static void add_digest(BtDigest *sum, BtDigest digest)
 {
@@ -39,9 +32,9 @@ static bool give_part(BtJoin *join, BtPart *part, BtReceipt *receipt, GError **e
         settled.branch = bt_or(options->branch, part->branch);
         settled.commit = bt_or(options->commit, part->revision.sha);
         part->digest = bt_import_digest(part->digest, &settled);
-        part->stamp = stamp = g_base64_encode(part->digest.bytes, sizeof part->digest.bytes);
+        part->stamp = stamp = bt_digest_base64(part->digest);
     }
-    return check(join, error) && join->sink->part(join->sink, part, receipt, error);
+    return bt_check(join->failure, error) && join->sink->part(join->sink, part, receipt, error);
 }
 
 static void give_step(BtJoin *join, BtRecordKind kind, const void *step)
@@ -201,7 +194,7 @@ static bool append_to_host(BtJoin *join, Given *given, bool of_tests, GError **e
     BtReceipt receipt;
 
     if (!host)
-        return check(join, error);
+        return bt_check(join->failure, error);
     part.kind = of_tests ? "joined tests" : "joined";
     part.digest = given->digest;
     part.merge = BT_MERGE_APPEND;
@@ -217,6 +210,17 @@ static bool append_to_host(BtJoin *join, Given *given, bool of_tests, GError **e
     return give_part(join, &part, &receipt, error);
 }
 
+static bool is_empty(const BtJoin *join)
+{
+    for (guint i = 0; i < join->inputs->len; i++) {
+        const BtJoinInput *input = bt_join_input(join, i);
+
+        if (input->source != BT_SOURCE_HOST && !input->left_out)
+            return false;
+    }
+    return true;
+}
+
 bool bt_join_give(BtJoin *join, GError **error)
 {
     g_autoptr(GHashTable) targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
@@ -225,8 +229,8 @@ bool bt_join_give(BtJoin *join, GError **error)
     if (join->stale > 0)
         bt_note("Left out %u %s of earlier builds", join->stale,
                 join->stale == 1 ? "record" : "records");
-    if (bt_join_is_empty(join))
-        return check(join, error);
+    if (is_empty(join))
+        return bt_check(join->failure, error);
     g_hash_table_remove_all(join->commands);
     g_clear_pointer(&join->tails, g_hash_table_unref);
     join->sink->folders(join->sink, join->source_dir, join->binary_dir);
@@ -238,5 +242,6 @@ bool bt_join_give(BtJoin *join, GError **error)
     if ((given.steps > 0 || join->headers) && !append_to_host(join, &given, false, error))
         return false;
     give_steps(join, true, &tests);
-    return tests.steps == 0 ? check(join, error) : append_to_host(join, &tests, true, error);
+    return tests.steps == 0 ? bt_check(join->failure, error)
+                            : append_to_host(join, &tests, true, error);
 }

@@ -267,17 +267,6 @@ void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input)
     read_input(join, format, input, reading, NULL);
 }
 
-bool bt_join_is_empty(const BtJoin *join)
-{
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
-        if (input->source != BT_SOURCE_HOST && !input->left_out)
-            return false;
-    }
-    return true;
-}
-
 BtJoin *bt_join_new(BtSink *sink, const BtImportOptions *options)
 {
     enum { TEXT_BLOCK_BYTES = 64 << 10 };

@@ -66,8 +66,8 @@ struct BtJoin {
 
     BtJoinInput reading;
     char *common_dir; /* holds every command's working folder */
-    const char
-        *searched_dir; /* the folder that was imported, else the current one; until a trace comes */
+    /* The folder that was imported, else the current one; until a trace comes. */
+    const char *searched_dir;
     const char *source_dir, *binary_dir;
     bool settled;
     int64_t since_ms; /* when the newest build began, if that can be told */

@@ -47,8 +47,7 @@ static void widen(Host *host, const BtJoinInput *input, bool goes_on)
         host->start_ms = host->end_ms = BT_UNKNOWN;
     host->built |= builds;
     if (builds == host->built && bt_known(input->start_ms)) {
-        host->start_ms =
-            bt_known(host->start_ms) ? MIN(host->start_ms, input->start_ms) : input->start_ms;
+        host->start_ms = bt_min_known(host->start_ms, input->start_ms);
         host->end_ms = goes_on ? BT_UNKNOWN : MAX(host->end_ms, input->end_ms);
     }
 }

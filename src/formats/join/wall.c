@@ -12,7 +12,7 @@ static void widen(Span *span, int64_t start_ms, int64_t end_ms)
 {
     if (!bt_known(start_ms))
         return;
-    span->start_ms = bt_known(span->start_ms) ? MIN(span->start_ms, start_ms) : start_ms;
+    span->start_ms = bt_min_known(span->start_ms, start_ms);
     span->end_ms = MAX(span->end_ms, end_ms);
 }
 
@@ -65,7 +65,7 @@ static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock
     Span tests = NO_SPAN, whole = {input->start_ms, input->end_ms};
     bool has_commands = false, has_tests = false, leads_tests = false, is_whole = true,
          leads = false;
-    int64_t stated_ms = isnan(input->seconds) ? BT_UNKNOWN : llround(input->seconds * 1000);
+    int64_t stated_ms = bt_seconds_to_ms(input->seconds);
 
     for (guint i = input->first; i < input->end; i++) {
         const BtJoinRecord *record = bt_join_record(join, i);
@@ -132,7 +132,5 @@ void bt_join_time(const BtJoin *join, BtPart *part)
         wall_ms = clock.last_ms;
     wall_ms = MIN(wall_ms, BT_MAX_TIME_MS);
     part->seconds = bt_ms_to_seconds(wall_ms);
-    part->end_ms = bt_known(part->start_ms) && bt_known(wall_ms)
-                       ? MIN(part->start_ms + wall_ms, BT_MAX_TIME_MS)
-                       : BT_UNKNOWN;
+    part->end_ms = bt_time_after(part->start_ms, part->seconds);
 }

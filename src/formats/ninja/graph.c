@@ -7,9 +7,9 @@
  */
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/json.h"
 #include "formats/ninja/log.h"
 #include "formats/ninja/ninja.h"
+#include "model/key.h"
 
 #include <string.h>
 
@@ -49,10 +49,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, clear_graph)
 /* Moves *text past `expected`, if it begins with that. */
 static bool skip(const char **text, const char *expected)
 {
-    if (!g_str_has_prefix(*text, expected))
-        return false;
-    *text += strlen(expected);
-    return true;
+    const char *rest = bt_text_after(*text, expected);
+
+    if (rest)
+        *text = rest;
+    return rest != NULL;
 }
 
 static Node *take_node(Graph *graph, const char **text)
@@ -120,7 +121,7 @@ static void merge_spellings(const GPtrArray *files)
 
     for (guint i = 0; i < files->len; i++) {
         Node *file = files->pdata[i];
-        if (file->sources->len > 0 && !bt_ninja_is_absolute(file->path))
+        if (file->sources->len > 0 && !bt_path_is_absolute(file->path))
             g_hash_table_insert(outputs, file->path, file);
     }
     for (guint i = 0; i < files->len; i++) {
@@ -193,7 +194,7 @@ static bool begins_with(const BtInput *input, const char *header)
 {
     const char *head = bt_input_head(input, NULL);
 
-    head += strspn(head, " \t\r\n");
+    head = bt_skip_blanks(head);
     if (g_ascii_strncasecmp(head, header, strlen(header)) != 0)
         return false;
     head += strlen(header);
@@ -212,7 +213,7 @@ static bool read_graph(BtInput *input, BtSink *sink, GError **error)
     int status;
 
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
-        bt_json_mend_encoding(line);
+        bt_mend_encoding(line);
         if (!add_line(&graph, line, error)) {
             g_prefix_error(error, "%s:%zu: ", bt_input_name(input), number);
             return false;

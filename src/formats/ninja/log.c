@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "formats/json.h"
 #include "formats/ninja/ninja.h"
 
 #include <string.h>
@@ -142,7 +141,7 @@ static bool parse(Parser *parser, BtInput *input, GError **error)
     int status;
 
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
-        bt_json_mend_encoding(line);
+        bt_mend_encoding(line);
         const char *text = g_strstrip(line->str);
         if (!*text)
             continue;
@@ -249,7 +248,7 @@ static bool recognises_log(const BtInput *input)
 {
     const char *head = bt_input_head(input, NULL);
 
-    return is_header(head + strspn(head, " \t\r\n"));
+    return is_header(bt_skip_blanks(head));
 }
 
 const BtFormat bt_format_ninja_log = {"ninja-log", recognises_log, read_log};

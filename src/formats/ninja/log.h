@@ -27,7 +27,6 @@ typedef struct {
 /* The entries of the newest run, which are lent. *origin_ms is when it began, or BT_UNKNOWN. */
 GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms);
 
-bool bt_ninja_is_absolute(const char *path);
 /* If `path` is absolute, the value in `paths` of the longest key that it ends with; else NULL. */
 void *bt_ninja_find_relative(GHashTable *paths, const char *path);
 

@@ -3,6 +3,7 @@
 #include "formats/ninja/log.h"
 
 #include "base/text.h"
+#include "model/key.h"
 
 #include <limits.h>
 #include <string.h>
@@ -57,14 +58,9 @@ static const char *file_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-bool bt_ninja_is_absolute(const char *path)
-{
-    return path[0] == '/' || (path[0] && path[1] == ':');
-}
-
 void *bt_ninja_find_relative(GHashTable *paths, const char *path)
 {
-    if (!bt_ninja_is_absolute(path) || strlen(path) >= PATH_MAX)
+    if (!bt_path_is_absolute(path) || strlen(path) >= PATH_MAX)
         return NULL;
     for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
         void *value = g_hash_table_lookup(paths, slash + 1);
@@ -203,8 +199,7 @@ static const char *linked_target(const BtNinjaNames *names, const char *path, si
 {
     g_autofree char *stem = g_strndup(path, stem_length);
     const char *name = file_name(stem);
-    const char *spellings[] = {file_name(path), name,
-                               g_str_has_prefix(name, "lib") ? name + strlen("lib") : name};
+    const char *spellings[] = {file_name(path), name, bt_or(bt_text_after(name, "lib"), name)};
 
     for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
         const char *target = g_hash_table_lookup(names->targets, spellings[i]);
@@ -218,7 +213,7 @@ static int compare_outputs(const void *a, const void *b)
 {
     const char *left = *(const char *const *)a, *right = *(const char *const *)b;
     size_t length;
-    int by_place = bt_ninja_is_absolute(left) - bt_ninja_is_absolute(right);
+    int by_place = bt_path_is_absolute(left) - bt_path_is_absolute(right);
     int by_type = (int)(type_of(left, &length) - type_of(right, &length));
 
     if (by_place)

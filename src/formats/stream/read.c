@@ -79,10 +79,8 @@ static bool get_json(Cursor *cursor, const char **text)
         return false;
     if (!*text)
         return true;
-    g_autoptr(GString) copy = g_string_new(*text);
-    size_t offset = 0;
-    g_autoptr(json_t) value = bt_json_parse_next(copy, &offset, 1, NULL);
-    return json_is_object(value) && offset == copy->len;
+    g_autoptr(json_t) value = bt_json_parse(*text, strlen(*text), NULL);
+    return json_is_object(value);
 }
 
 static bool get_texts(Cursor *cursor, const char ***texts)

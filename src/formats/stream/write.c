@@ -112,13 +112,6 @@ static void put_record(BtSink *sink, BtRecordKind kind, const void *value)
     spool(self, self->record->str, self->record->len);
 }
 
-static bool check(const StreamSink *self, GError **error)
-{
-    if (self->failure)
-        g_propagate_error(error, g_error_copy(self->failure));
-    return !self->failure;
-}
-
 static void take_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
 {
     put_record(sink, BT_RECORD_FOLDERS, &(BtFoldersCall){source_dir, binary_dir});
@@ -166,20 +159,21 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
     put_record(sink, BT_RECORD_PART, part);
     self->parts++;
     *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
-    return check(self, error);
+    return bt_check(self->failure, error);
 }
 
 static bool take_revision(BtSink *sink, const char *project, const BtRevision *revision,
                           GError **error)
 {
     put_record(sink, BT_RECORD_REVISION, &(BtRevisionCall){project, *revision});
-    return check((StreamSink *)sink, error);
+    return bt_check(((StreamSink *)sink)->failure, error);
 }
 
 static bool send_batch(StreamSink *self, GError **error)
 {
     put_record(&self->base, BT_RECORD_END, "");
-    if (!check(self, error) || !self->deliver(self->context, self->batch, self->receipts, error))
+    if (!bt_check(self->failure, error) ||
+        !self->deliver(self->context, self->batch, self->receipts, error))
         return false;
     return self->receipts->len == self->parts ||
            bt_fail(error, BT_ERROR_INPUT, "%u parts were sent, but %u were acknowledged",

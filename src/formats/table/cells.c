@@ -14,7 +14,7 @@ static json_t *cell(const BtTableReader *reader, const char *column)
     return json_is_null(value) || bt_equal(json_string_value(value), "") ? NULL : value;
 }
 
-void bt_cell_fail(BtTableReader *reader, const char *column, const char *problem)
+static void refuse(BtTableReader *reader, const char *column, const char *problem)
 {
     g_autoptr(GString) value = g_string_new(NULL);
 
@@ -41,7 +41,7 @@ const char *bt_cell_text(BtTableReader *reader, const char *column)
 
     if (!json_is_array(value) && !json_is_object(value))
         return as_text(reader, value);
-    bt_cell_fail(reader, column, "is not text");
+    refuse(reader, column, "is not text");
     return NULL;
 }
 
@@ -51,13 +51,12 @@ const char *bt_cell_choice(BtTableReader *reader, const char *column, const char
 
     if (!text)
         return NULL;
-    for (const char *const *choice = choices; *choice; choice++) {
-        if (g_ascii_strcasecmp(text, *choice) == 0)
-            return *choice;
-    }
+    int index = bt_word_index(choices, text);
+    if (index >= 0)
+        return choices[index];
     g_autofree char *list = g_strjoinv(", ", (char **)choices);
     g_autofree char *problem = g_strconcat("is not one of ", list, NULL);
-    bt_cell_fail(reader, column, problem);
+    refuse(reader, column, problem);
     return NULL;
 }
 
@@ -78,15 +77,13 @@ double bt_cell_seconds(BtTableReader *reader, const char *column)
 
     if (!value || (seconds >= 0 && seconds <= bt_ms_to_seconds(BT_MAX_TIME_MS)))
         return seconds;
-    bt_cell_fail(reader, column, "is not a number of seconds, such as 12.5");
+    refuse(reader, column, "is not a number of seconds, such as 12.5");
     return NAN;
 }
 
 int64_t bt_cell_ms(BtTableReader *reader, const char *column)
 {
-    double seconds = bt_cell_seconds(reader, column);
-
-    return isnan(seconds) ? BT_UNKNOWN : llround(seconds * 1000);
+    return bt_seconds_to_ms(bt_cell_seconds(reader, column));
 }
 
 static int64_t as_integer(const json_t *value)
@@ -101,7 +98,7 @@ int64_t bt_cell_integer(BtTableReader *reader, const char *column)
     const json_t *value = cell(reader, column);
 
     if (value && !bt_known(as_integer(value)))
-        bt_cell_fail(reader, column, "is not a whole number");
+        refuse(reader, column, "is not a whole number");
     return as_integer(value);
 }
 
@@ -110,7 +107,7 @@ int64_t bt_cell_bytes(BtTableReader *reader, const char *column)
     const json_t *value = cell(reader, column);
 
     if (value && as_integer(value) < 0)
-        bt_cell_fail(reader, column, "is not a number of bytes");
+        refuse(reader, column, "is not a number of bytes");
     return as_integer(value);
 }
 
@@ -149,7 +146,7 @@ const char *const *bt_cell_labels(BtTableReader *reader)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *label = json_string_value(json_array_get(list, i));
         if (!label)
-            bt_cell_fail(reader, "labels", "is not a list of texts");
+            refuse(reader, "labels", "is not a list of texts");
         else if (*label)
             g_ptr_array_add(reader->labels, (char *)label);
     }
@@ -165,7 +162,7 @@ static void add_output(BtTableReader *reader, const char *column, const json_t *
         as_integer(size)};
 
     if (!output.name || (size && !json_is_null(size) && output.size < 0))
-        bt_cell_fail(reader, column, "is not a list of names, or of {name, size}");
+        refuse(reader, column, "is not a list of names, or of {name, size}");
     else
         g_array_append_val(reader->outputs, output);
 }
@@ -217,7 +214,7 @@ void bt_cell_measurements(BtTableReader *reader)
 
     g_array_set_size(reader->measurements, 0);
     if (listed && !json_is_object(listed))
-        bt_cell_fail(reader, "measurements", "is not a JSON object");
+        refuse(reader, "measurements", "is not a JSON object");
     json_object_foreach(listed, name, value) add_measurement(reader, name, value);
     json_object_foreach((json_t *)reader->row, name, value)
     {

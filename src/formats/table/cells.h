@@ -3,8 +3,6 @@
 
 #include "formats/table/rows.h"
 
-void bt_cell_fail(BtTableReader *reader, const char *column, const char *problem);
-
 const char *bt_cell_text(BtTableReader *reader, const char *column);
 /* One of `choices`, whatever its letter case; or NULL. */
 const char *bt_cell_choice(BtTableReader *reader, const char *column, const char *const *choices);

@@ -36,15 +36,13 @@ static bool is_header(const BtCsv *csv, const void *context G_GNUC_UNUSED)
 
 static json_t *read_json_cell(const BtCsv *csv, int index, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(bt_csv_text(csv, index));
+    const char *text = bt_csv_text(csv, index);
     g_autoptr(GError) cause = NULL;
-    size_t end = 0;
-    g_autoptr(json_t) value = bt_json_parse_next(text, &end, 1, &cause);
+    json_t *value = bt_json_parse(text, strlen(text), &cause);
 
-    if (value && end == text->len)
-        return g_steal_pointer(&value);
-    bt_csv_fail(csv, index, error, "%s", cause ? cause->message : "text follows the JSON");
-    return NULL;
+    if (!value)
+        bt_csv_fail(csv, index, error, "%s", cause->message);
+    return value;
 }
 
 static json_t *read_cell(const BtCsv *csv, int index, BtTableType type, GError **error)

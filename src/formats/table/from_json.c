@@ -7,8 +7,6 @@
 
 #include <string.h>
 
-#define BLANKS " \t\r\n"
-
 enum { CHUNK_BYTES = 64 * 1024 };
 
 static const char *const list_names[] = {
@@ -51,7 +49,7 @@ static bool recognises(const BtInput *input)
     bool in_list = false;
     BtTableType type;
 
-    at += strspn(at, BLANKS);
+    at = bt_skip_blanks(at);
     if (*at != '{' && *at != '[')
         return false;
     for (int64_t top = *at == '[' ? 2 : 1; *at; at++) {
@@ -63,12 +61,12 @@ static bool recognises(const BtInput *input)
         if (!key || nesting.in_string || !was_in_string ||
             (nesting.depth != top && !(in_list && nesting.depth == top + 2)))
             continue;
-        const char *next = at + 1 + strspn(at + 1, BLANKS);
+        const char *next = bt_skip_blanks(at + 1);
         if (*next != ':')
             continue;
         g_autofree char *name = g_strndup(key, (gsize)(at - key));
         if (nesting.depth == top)
-            in_list = list_kind(name) != BT_STEP_BUILD && next[1 + strspn(next + 1, BLANKS)] == '[';
+            in_list = list_kind(name) != BT_STEP_BUILD && *bt_skip_blanks(next + 1) == '[';
         json_object_set_new(nesting.depth == top ? row_keys : listed_keys,
                             bt_table_column(name, &type), json_null());
     }
@@ -153,7 +151,7 @@ static bool give_object(Scanner *scanner, GError **error)
 {
     size_t end = 0;
 
-    bt_json_mend_encoding(scanner->object);
+    bt_mend_encoding(scanner->object);
     g_autoptr(json_t) value =
         bt_json_parse_next(scanner->object, &end, scanner->object_line, error);
     g_string_truncate(scanner->object, 0);

@@ -133,7 +133,7 @@ static void read_members(BtJsonCursor *json, Trace *trace)
 
 static bool parse(GString *text, const char *name, Trace *trace, GError **error)
 {
-    if (!bt_json_mend_encoding(text))
+    if (!bt_mend_encoding(text))
         bt_warn("%s: bytes that are not UTF-8 are replaced", name);
 
     BtJsonCursor json = bt_json_cursor(text);
@@ -259,8 +259,7 @@ static bool recognises(const BtInput *input)
                                          "\"EvaluateAs"};
     const char *head = bt_input_head(input, NULL);
 
-    if (head[strspn(head, " \t\r\n")] != '{' || !strstr(head, "\"traceEvents\"") ||
-        is_of_probe(input))
+    if (*bt_skip_blanks(head) != '{' || !strstr(head, "\"traceEvents\"") || is_of_probe(input))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
         if (strstr(head, events[i]))
