@@ -6,12 +6,12 @@ import subprocess
 
 import manual
 import pytest
-from harness import ROOT, SANITIZED, Buildtrend
+from harness import ROOT, Buildtrend
 from manual import PAGES, blocks, prose
 from promises import released
 from server_harness import Server, make_certificate
 
-pytestmark = pytest.mark.skipif(SANITIZED, reason="the manual is checked once")
+pytestmark = pytest.mark.once
 
 FROM_NOTHING = {"cmake.md", "ctest.md", "make.md"}
 NEED_A_BUILD_FOLDER = {"formats.md", "inputs.md", "server.md"}

@@ -5,10 +5,10 @@ import shutil
 import subprocess
 
 import pytest
-from harness import ROOT
+from harness import ROOT, SANITIZED
 
 ORACLE = ROOT / "tests" / "oracle"
-QUERIES = 1000
+QUERIES = 300 if SANITIZED else 1000
 
 pytestmark = pytest.mark.skipif(
     not shutil.which("node") or not (ORACLE / "node_modules").is_dir(),

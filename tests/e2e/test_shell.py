@@ -8,6 +8,8 @@ import time
 import pytest
 from recording import FUNCTIONS, SHELLS, SOURCE, Job
 
+pytestmark = pytest.mark.once
+
 ONE_SECTION = "section_start a A\nsection_end\n"
 
 

@@ -7,6 +7,8 @@ import socket
 import pytest
 from recording import SHELLS, SOURCE, Job
 
+pytestmark = pytest.mark.once
+
 NESTED = (
     SOURCE + "section_start 'a b' 'Out\ner' collapsed\nrun_section i Inner '' '' :\nsection_end"
 )
