@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Installs what the tests need, and defines how they are run against one build.
 
 install_packages "${test_packages[@]}"

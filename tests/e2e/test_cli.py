@@ -152,6 +152,8 @@ def test_a_list_that_a_mistyped_name_leaves_empty_says_so(stored, server):
         ("collect gitlab history.jsonl", "the file with --history"),
         ("collect gitlab", "with --history"),
         ("import", "name a file or a folder"),
+        ("builds --db http://127.0.0.1:1/?token=secret", "without '?' or '#'"),
+        ("serve --db :memory:", "cannot be served"),
         ("detect", "give one CSV file"),
         ("check --db a --history b", "not both"),
         ("check --build 1 --history a history.jsonl", "not both"),
