@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* With fewer, a change is seldom found: it takes a whole level before it, and two points after. */
+enum { BT_FEWEST_POINTS = 6 };
+
 typedef struct {
     size_t index; /* of the first point at the new level, or of the start of a slow climb */
     size_t until; /* the point at which the new level is reached: `index`, unless it is gradual */

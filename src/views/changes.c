@@ -1,8 +1,10 @@
+#include "analysis/detect.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "views/cells.h"
 #include "views/changes/findings.h"
 #include "views/choice.h"
+#include "views/line.h"
 #include "views/table.h"
 
 static const BtParamSpec params[] = {
@@ -145,6 +147,33 @@ static bool run(const BtViewCall *call, GError **error)
     return jobs != NULL;
 }
 
+/* No rows must not be taken for no changes where none could have been found. */
+static char *explain_emptiness(const BtViewCall *call)
+{
+    BtBuildFilter filter;
+    g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, NULL)
+                                    ? choose_jobs(call->store, filter, NULL)
+                                    : NULL;
+    guint most = 0, failed = 0;
+
+    for (guint i = 0; jobs && i < jobs->len && most < BT_FEWEST_POINTS; i++) {
+        g_autoptr(BtLine) line =
+            bt_line_load(call->store, jobs->pdata[i], filter.branch, filter.group, NULL);
+        guint counted = 0;
+
+        for (guint j = 0; line && j < line->points->len; j++)
+            counted += bt_point_counted_build(&g_array_index(line->points, BtPoint, j)) != NULL;
+        most = MAX(most, counted);
+        failed += line ? line->points->len - counted : 0;
+    }
+    if (!jobs || jobs->len == 0 || most >= BT_FEWEST_POINTS)
+        return NULL;
+    return g_strdup_printf("too little history: finding a change takes %d commits of one job and "
+                           "branch, and there are only %u%s; 'compare' needs only two",
+                           BT_FEWEST_POINTS, most,
+                           failed ? ", since failed builds do not count" : "");
+}
+
 const BtView bt_view_changes = {
     .name = "changes",
     .summary = "Find the commits at which anything got slower or faster, and say why",
@@ -153,4 +182,5 @@ const BtView bt_view_changes = {
     .params = params,
     .columns = columns,
     .run = run,
+    .explain_emptiness = explain_emptiness,
 };

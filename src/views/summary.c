@@ -2,6 +2,7 @@
 #include "views/cells.h"
 #include "views/choice.h"
 #include "views/summary/facts.h"
+#include "views/table.h"
 
 enum { DEFAULT_TOP = 10 };
 
@@ -62,7 +63,9 @@ static bool run(const BtViewCall *call, GError **error)
     if (pruned && !wants_what_pruning_keeps(call))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "%s", pruned);
 
-    const BtSummary summary = {call, build, top ? (guint)top : G_MAXUINT};
+    const BtSummary summary = {call, build, top ? (guint)top : G_MAXUINT,
+                               bt_table_is_for_people(call->table) &&
+                                   !bt_params_is_set(call->params, "topic")};
     bt_summary_add(&summary, "total", "whole build", build->seconds, "seconds", pruned);
     if (!bt_summarise_commands(&summary, error) ||
         !bt_store_each_section(call->store, &(BtBuildFilter){.id = build->id}, take_section,

@@ -31,7 +31,7 @@ struct BtTable {
     bool descending;
     int64_t limit, added;
     GArray *held;
-    bool is_cut;
+    bool is_cut, for_people;
     GString *line;
     BtWriter *writer;
 };
@@ -49,7 +49,7 @@ static int find_column(const BtTable *table, const char *name, GError **error)
     return -1;
 }
 
-static bool choose_columns(BtTable *table, const char *list, bool for_people, GError **error)
+static bool choose_columns(BtTable *table, const char *list, GError **error)
 {
     bool all = bt_equal(list, "all");
 
@@ -66,7 +66,7 @@ static bool choose_columns(BtTable *table, const char *list, bool for_people, GE
     for (int i = 0; i < (int)table->column_count; i++) {
         unsigned use = table->columns[i].use;
         if (all || i == table->sort_column ||
-            (for_people ? use & BT_BRIEF : !(use & BT_ON_REQUEST)))
+            (table->for_people ? use & BT_BRIEF : !(use & BT_ON_REQUEST)))
             g_array_append_val(table->chosen, i);
     }
     return true;
@@ -96,13 +96,13 @@ BtTable *bt_table_new(const BtColumn *columns, const BtParams *params, BtViewOut
     g_array_set_clear_func(table->held, clear_held);
     table->line = g_string_new(NULL);
     table->match = bt_params_get(params, "match");
+    table->for_people = bt_format_is_for_people(format);
     table->limit = INT64_MAX;
     table->descending = sort && *sort == '-';
     table->sort_column = sort ? find_column(table, sort + table->descending, error) : -1;
     if ((sort && table->sort_column < 0) ||
         !bt_params_get_int(params, "limit", 0, INT64_MAX, &table->limit, error) ||
-        !choose_columns(table, bt_params_get(params, "columns"), bt_format_is_for_people(format),
-                        error))
+        !choose_columns(table, bt_params_get(params, "columns"), error))
         return NULL;
     table->writer = bt_writer_new(format, columns, table->chosen, output);
     return g_steal_pointer(&table);
@@ -211,6 +211,11 @@ bool bt_table_add(BtTable *table, BtValues row)
     }
     bt_writer_render(table->writer, table->line, row);
     return bt_writer_add(table->writer, table->line->str) && ++table->added < table->limit;
+}
+
+bool bt_table_is_for_people(const BtTable *table)
+{
+    return table->for_people;
 }
 
 bool bt_table_is_empty(const BtTable *table)

@@ -14,6 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTable, bt_table_free)
 bool bt_table_add(BtTable *table, BtValues row);
 bool bt_table_finish(BtTable *table, GError **error);
 bool bt_table_is_empty(const BtTable *table);
+bool bt_table_is_for_people(const BtTable *table);
 
 /* Whether the column is written or sorted by, for views to which some columns are costly. */
 bool bt_table_wants(const BtTable *table, const char *column);

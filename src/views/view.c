@@ -47,7 +47,10 @@ bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtV
 
     if (!table || !view->run(&call, error) || !bt_table_finish(table, error))
         return false;
-    if (output->wants_hint && bt_table_is_empty(table))
-        output->hint = bt_choice_hint(&call);
+    if (!output->wants_hint || !bt_table_is_empty(table))
+        return true;
+    output->hint = bt_choice_hint(&call);
+    if (!output->hint && view->explain_emptiness)
+        output->hint = view->explain_emptiness(&call);
     return true;
 }

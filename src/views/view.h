@@ -45,6 +45,8 @@ typedef struct {
     bool (*run)(const BtViewCall *call, GError **error);
     /* If there is one, it gives the whole result when the parameter `file` is set. */
     GString *(*read_file)(const BtViewCall *call, GError **error);
+    /* If there is one, it may say why there were no rows; else it gives NULL. */
+    char *(*explain_emptiness)(const BtViewCall *call);
 } BtView;
 
 extern const BtView *const bt_views[]; /* NULL-terminated */
@@ -60,7 +62,7 @@ typedef struct {
     const char *default_format;
     bool wants_hint;
     const char *media_type; /* set by the run */
-    char *hint; /* set by the run, for the caller to free: which name made the result empty */
+    char *hint;             /* set by the run, for the caller to free: why the result is empty */
 } BtViewOutput;
 
 /* Carries the hint in a server's reply, percent-encoded. */

@@ -4,11 +4,19 @@ from collections import defaultdict
 
 import pytest
 from slow_history import AT, brief, sha, since, store_history
+from timings_data import record, write_lines
 
 
 def test_noise_alone_gives_nothing(bt):
     store_history(bt)
     assert bt.view("changes") == []
+    assert bt.run("changes").stderr == ""
+
+
+def test_too_little_history_is_not_passed_off_as_no_change(bt):
+    runs = [record(number, exit_code=int(number > 3)) for number in range(1, 9)]
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *runs))
+    assert "there are only 3, since failed builds do not count" in bt.run("changes").stderr
 
 
 @pytest.mark.both_engines

@@ -83,7 +83,9 @@ def test_every_command_that_is_named_has_the_flags_given(bt):
     commands = {name for (name,) in released("command")}
     unknown, seen = [], 0
     for name, text in texts.items():
-        calls = re.findall(r"(?:^|`|\$ |\$\(|=)buildtrend ([a-z]+)( --[^`\n#|]*)", text, re.MULTILINE)
+        calls = re.findall(
+            r"(?:^|`|\$ |\$\(|=)buildtrend ([a-z]+)( --[^`\n#|]*)", text, re.MULTILINE
+        )
         for command, rest in calls:
             given = re.findall(r" (--[a-z-]+)", rest.split(" -- ")[0])
             seen += len(given)

@@ -1,6 +1,7 @@
 """The source keeps to docs/architecture.md."""
 
 import re
+from fnmatch import fnmatch
 
 from harness import ROOT
 
@@ -17,3 +18,17 @@ def test_a_folder_includes_only_those_above_it_in_the_table():
         if included not in layers[: place + 1]
     ]
     assert upward == []
+
+
+def test_a_library_is_included_only_in_its_home():
+    table = (ROOT / "docs" / "architecture.md").read_text()
+    homes = re.findall(r"`<(\S+)>` \| `(\S+)`", table)
+    includes = [
+        (included, str(path.relative_to(ROOT)))
+        for path in (ROOT / "src").rglob("*.[ch]")
+        for included in re.findall(r"^#include <(\S+)>", path.read_text(), re.MULTILINE)
+    ]
+    assert len(homes) > 10
+    for headers, home in homes:
+        users = {path for included, path in includes if fnmatch(included, headers)}
+        assert users and all(fnmatch(path, home) for path in users), (headers, users)

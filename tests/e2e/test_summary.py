@@ -35,6 +35,22 @@ def test_without_the_graph_the_chain_is_an_estimate(bt):
     assert "critical path" not in topic(bt, "total")
 
 
+def test_a_serial_build_has_a_short_summary_and_no_idle_slot(bt):
+    commands = [
+        {"key": f"{n}.o", "kind": "compile", "start": x.START + 10 * n, "seconds": 10}
+        for n in range(50)
+    ]
+    commands[-1]["seconds"] = 30
+    commands.append({"key": "skewed", "kind": "custom", "start": x.START + 5, "seconds": 0.2})
+    (bt.folder / "build.json").write_text(json.dumps({"commands": commands}))
+    bt.run("import", "build.json")
+    chain = [line for line in bt.run("summary").stdout.splitlines() if line.startswith("chain")]
+    assert len(chain) == 11 and "all 50 commands" in chain[0] and "49.o" in chain[1]
+    assert bt.run("summary", topic="chain").stdout.count(".o") == 50
+    assert sum(row["topic"] == "chain" for row in bt.view("summary")) == 50
+    assert topic(bt, "idle") == {}
+
+
 def test_memory_that_ran_together_and_a_safe_j(bt):
     rows = [("a.o", 0, 6), ("b.o", 5, 3), ("c.o", 20, 4), ("d.o", 20, 1)]
     commands = [

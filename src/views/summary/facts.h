@@ -7,7 +7,8 @@
 typedef struct {
     const BtViewCall *call;
     const BtBuild *build;
-    guint top; /* how many rows a ranking has */
+    guint top;        /* how many rows a ranking has */
+    bool is_overview; /* a person is reading all topics, so none may run on for pages */
 } BtSummary;
 
 /* `unit` is "seconds", "bytes", "ratio" or "count". Nothing is added for a value of NAN. */

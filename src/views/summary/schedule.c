@@ -7,7 +7,7 @@
 
 #define LEAST_IDLE_SHARE 0.02 /* of the wall time */
 #define USABLE_MEMORY 0.9
-enum { PARALLELISM_SLICES = 20 };
+enum { PARALLELISM_SLICES = 20, MOMENT_MS = 1000 };
 
 typedef struct {
     const BtSummary *summary;
@@ -15,7 +15,7 @@ typedef struct {
     const BtSpan *spans;
     GArray *slices;
     int64_t start, wall;
-    guint slots; /* the most that ever ran at once */
+    guint slots;
 } Timeline;
 
 static char *describe_stretch(const Timeline *timeline, int64_t from, int64_t to)
@@ -141,6 +141,11 @@ static GArray *follow_graph(const Timeline *timeline)
     return bt_critical_path((const BtNode *)(void *)nodes->data, nodes->len);
 }
 
+static double seconds_of(const Timeline *timeline, guint span)
+{
+    return bt_ms_to_seconds(timeline->spans[span].end - timeline->spans[span].start);
+}
+
 static void add_chain(const Timeline *timeline, double summed)
 {
     const BtSchedule *schedule = timeline->schedule;
@@ -149,26 +154,57 @@ static void add_chain(const Timeline *timeline, double summed)
                                   : bt_estimate_chain(timeline->spans, schedule->spans->len);
     const char *note = schedule->graph ? "The critical path, by the real dependencies."
                                        : "An estimate: the dependencies are not known.";
+    const BtSummary *summary = timeline->summary;
+    g_autoptr(BtRanking) longest = bt_ranking_new();
     double length = 0;
 
-    for (int pass = 0; pass < 2; pass++) {
-        for (guint i = 0; i < chain->len; i++) {
-            guint span = g_array_index(chain, guint, i);
-            if (span >= schedule->spans->len)
-                continue;
-            double seconds =
-                bt_ms_to_seconds(timeline->spans[span].end - timeline->spans[span].start);
-            length += seconds;
-            if (pass == 1)
-                bt_summary_add(timeline->summary, "chain", schedule->keys->pdata[span], seconds,
-                               "seconds", note);
+    /* The graph also has files that no command of this build made. */
+    guint commands = 0;
+    for (guint i = 0; i < chain->len; i++) {
+        guint span = g_array_index(chain, guint, i);
+        if (span < schedule->spans->len) {
+            g_array_index(chain, guint, commands++) = span;
+            length += seconds_of(timeline, span);
         }
-        if (pass == 0 && schedule->graph)
-            bt_summary_add(timeline->summary, "total", "critical path", length, "seconds",
-                           length > summed / timeline->slots
-                               ? "the dependencies bind: more cores would not help"
-                               : "the cores bind: more of them would help");
     }
+    if (schedule->graph)
+        bt_summary_add(summary, "total", "critical path", length, "seconds",
+                       length > summed / timeline->slots
+                           ? "the dependencies bind: more cores would not help"
+                           : "the cores bind: more of them would help");
+
+    bool is_cut = summary->is_overview && commands > summary->top;
+    for (guint i = 0; i < commands; i++) {
+        guint span = g_array_index(chain, guint, i);
+        if (is_cut)
+            bt_ranking_add(longest, schedule->keys->pdata[span], seconds_of(timeline, span), NULL);
+        else
+            bt_summary_add(summary, "chain", schedule->keys->pdata[span],
+                           seconds_of(timeline, span), "seconds", note);
+    }
+    if (is_cut) {
+        g_autofree char *key = g_strdup_printf("all %u commands", commands);
+        g_autofree char *more = g_strconcat(note, " The longest follow.", NULL);
+
+        bt_summary_add(summary, "chain", key, length, "seconds", more);
+        bt_summary_add_ranking(summary, "chain", longest, "seconds", NULL);
+    }
+}
+
+/* The most that ran at once for more than a moment: sources' clocks differ by milliseconds. */
+static guint count_slots(const GArray *slices, guint commands, int64_t wall)
+{
+    g_autofree int64_t *time_with = g_new0(int64_t, commands + 1);
+    int64_t held = 0;
+    guint slots = commands;
+
+    for (guint i = 0; i < slices->len; i++) {
+        const BtSlice *slice = &g_array_index(slices, BtSlice, i);
+        time_with[slice->running] += slice->end - slice->start;
+    }
+    while (slots > 1 && (held += time_with[slots]) <= MIN(wall / 100, MOMENT_MS))
+        slots--;
+    return slots;
 }
 
 void bt_summarise_schedule(const BtSummary *summary, const BtSchedule *schedule, double *weights)
@@ -182,9 +218,9 @@ void bt_summarise_schedule(const BtSummary *summary, const BtSchedule *schedule,
         return;
     timeline.start = g_array_index(slices, BtSlice, 0).start;
     timeline.wall = g_array_index(slices, BtSlice, slices->len - 1).end - timeline.start;
+    timeline.slots = count_slots(slices, schedule->spans->len, timeline.wall);
     for (guint i = 0; i < slices->len; i++) {
         const BtSlice *slice = &g_array_index(slices, BtSlice, i);
-        timeline.slots = MAX(timeline.slots, slice->running);
         summed += bt_ms_to_seconds(slice->end - slice->start) * slice->running;
     }
     bt_summary_add(summary, "total", "wall time", bt_ms_to_seconds(timeline.wall), "seconds",
