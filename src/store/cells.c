@@ -5,32 +5,30 @@
 #include "store/metric.h"
 #include "store/template.h"
 
-G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);
-
-static const struct {
-    const char *form, *table, *counted, *ending;
-} sources[] = {
-    [BT_STEP_SECTION] = {"min(r.depth)", "sections r", "r.incomplete = 0", "GROUP BY r.step_id"},
-    [BT_STEP_TARGET] = {"0", "targets r", "r.failed = 0", ""},
-    [BT_STEP_COMMAND] = {"r.form_id", "commands r", "coalesce(r.result, 0) = 0", ""},
-    [BT_STEP_TEST] = {"0", "tests r", "r.status = 0", "ORDER BY r.step_id, r.position"},
-    [BT_STEP_HEADER] = {"0", "headers r", "1 = 1", "AND r.kind = 5"},
-    [BT_STEP_TEMPLATE] = {"0", "headers r", "1 = 1", "AND r.kind = 6"},
-};
-
 bool bt_store_has_metric(BtStepKind kind, const char *metric)
 {
     return bt_metric_column(kind, metric) != NULL;
 }
 
+bool bt_store_counts_in(const BtBuild *build, BtStepKind kind)
+{
+    return !build->failed || !bt_step_tables[kind].needs_whole_build;
+}
+
 bool bt_store_read_cells(BtStore *store, const BtBuild *build, BtStepKind kind, const char *metric,
                          bool counted_only, GArray *cells, GError **error)
 {
+    static const char *const forms[BT_STEP_KINDS] = {
+        [BT_STEP_SECTION] = "min(r.depth)", [BT_STEP_COMMAND] = "r.form_id"};
+    static const char *const endings[BT_STEP_KINDS] = {[BT_STEP_SECTION] = "GROUP BY r.step_id",
+                                                       [BT_STEP_TEST] =
+                                                           "ORDER BY r.step_id, r.position"};
     const BtMetricColumn *column = bt_metric_column(kind, metric);
-    g_autofree char *sql =
-        g_strdup_printf("SELECT r.step_id, %s, %s FROM %s WHERE r.build_id = $1 AND %s %s",
-                        sources[kind].form, column->expression, sources[kind].table,
-                        counted_only ? sources[kind].counted : "1 = 1", sources[kind].ending);
+    const BtStepTable *rows_in = &bt_step_tables[kind];
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT r.step_id, %s, %s FROM %s r WHERE r.build_id = $1 AND %s AND %s %s",
+        bt_or(forms[kind], "0"), column->expression, rows_in->table, rows_in->of_kind,
+        counted_only ? rows_in->counted : "1 = 1", bt_or(endings[kind], ""));
     g_autoptr(BtRows) rows = bt_db_query(store->db, sql, BT_VALUES(bt_int(build->id)));
 
     g_array_set_size(cells, 0);

@@ -11,6 +11,8 @@ typedef struct {
 
 /* Whether steps of this kind have a column for it. Other metrics are measurements. */
 bool bt_store_has_metric(BtStepKind kind, const char *metric);
+/* Whether the build's steps of this kind may count at all, given that it may have failed. */
+bool bt_store_counts_in(const BtBuild *build, BtStepKind kind);
 /* Replaces `cells`. With `counted_only`, those of failed or unfinished steps are left out. */
 bool bt_store_read_cells(BtStore *store, const BtBuild *build, BtStepKind kind, const char *metric,
                          bool counted_only, GArray *cells, GError **error);

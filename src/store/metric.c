@@ -29,3 +29,23 @@ const BtMetricColumn *bt_metric_column(BtStepKind kind, const char *metric)
     }
     return NULL;
 }
+
+void bt_metric_column_names(BtStepKind kind, GPtrArray *names)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        if (columns[i].kinds & 1U << kind)
+            g_ptr_array_add(names, (char *)columns[i].metric);
+    }
+}
+
+G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);
+
+const BtStepTable bt_step_tables[] = {
+    [BT_STEP_BUILD] = {.needs_whole_build = true},
+    [BT_STEP_SECTION] = {"sections", "1 = 1", "r.incomplete = 0", true},
+    [BT_STEP_TARGET] = {"targets", "1 = 1", "r.failed = 0"},
+    [BT_STEP_COMMAND] = {"commands", "1 = 1", "coalesce(r.result, 0) = 0"},
+    [BT_STEP_TEST] = {"tests", "1 = 1", "r.status = 0"},
+    [BT_STEP_HEADER] = {"headers", "r.kind = 5", "1 = 1", true},
+    [BT_STEP_TEMPLATE] = {"headers", "r.kind = 6", "1 = 1", true},
+};

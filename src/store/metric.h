@@ -1,4 +1,5 @@
-/* The metrics that have a column. Any other is a measurement of a command or a test. */
+/* Where steps' values are kept, and which of them count. A metric with no column is a measurement
+ * of a command or a test. */
 #pragma once
 
 #include "model/step.h"
@@ -11,3 +12,13 @@ typedef struct {
 } BtMetricColumn;
 
 const BtMetricColumn *bt_metric_column(BtStepKind kind, const char *metric);
+/* Appends the name of each that steps of this kind have. */
+void bt_metric_column_names(BtStepKind kind, GPtrArray *names);
+
+typedef struct {
+    const char *table;
+    const char *of_kind, *counted; /* conditions on its row `r` */
+    bool needs_whole_build; /* its values are sums, which in a failed build would pass for a gain */
+} BtStepTable;
+
+extern const BtStepTable bt_step_tables[BT_STEP_KINDS]; /* the build's own has no table */

@@ -5,29 +5,22 @@
 #include "store/metric.h"
 #include "store/scope.h"
 
-/* Each takes the job $1 and the step $2, and is ordered by build. */
-#define RUNS(table)                                                                                \
-    " FROM builds b {CROSS JOIN " table " r ON r.build_id = b.id AND r.step_id = $2}"              \
-    " WHERE b.job_id = $1"
-#define GOOD_COMMANDS RUNS("commands") " AND coalesce(r.result, 0) = 0"
-#define GOOD_TESTS RUNS("tests") " AND r.status = 0"
-/* A failed build has compiled only some of its sources, so its sums would pass for a gain. */
-#define HEADERS(kind)                                                                              \
-    " FROM builds b {CROSS JOIN headers r ON r.build_id = b.id AND r.kind = " #kind                \
-    " AND r.step_id = $2} WHERE b.job_id = $1 AND b.failed = 0 ORDER BY b.id"
-G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);
+/* What follows the columns of a query for the values that count, of the step $2 of the job $1. */
+static char *source_of(BtStepKind kind)
+{
+    const BtStepTable *rows = &bt_step_tables[kind];
+    const char *failed = rows->needs_whole_build ? " AND b.failed = 0" : "";
 
-static const char *const sources[] = {
-    [BT_STEP_BUILD] =
-        " FROM builds b WHERE b.job_id = $1 AND $2 = 0 AND b.failed = 0 ORDER BY b.id",
-    [BT_STEP_SECTION] =
-        RUNS("sections") " AND b.failed = 0 AND r.incomplete = 0 GROUP BY b.id ORDER BY b.id",
-    [BT_STEP_TARGET] = RUNS("targets") " AND r.failed = 0 ORDER BY b.id",
-    [BT_STEP_COMMAND] = GOOD_COMMANDS " ORDER BY b.id",
-    [BT_STEP_TEST] = GOOD_TESTS " ORDER BY b.id, r.position",
-    [BT_STEP_HEADER] = HEADERS(5),
-    [BT_STEP_TEMPLATE] = HEADERS(6),
-};
+    if (!rows->table)
+        return g_strconcat(" FROM builds b WHERE b.job_id = $1 AND $2 = 0", failed,
+                           " ORDER BY b.id", NULL);
+    return g_strdup_printf(
+        " FROM builds b {CROSS JOIN %s r ON r.build_id = b.id AND %s AND r.step_id = $2}"
+        " WHERE b.job_id = $1 AND %s%s%s ORDER BY b.id%s",
+        rows->table, rows->of_kind, rows->counted, failed,
+        kind == BT_STEP_SECTION ? " GROUP BY b.id" : "",
+        kind == BT_STEP_TEST ? ", r.position" : "");
+}
 
 static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *key)
 {
@@ -64,7 +57,7 @@ static void read_column(BtDb *db, const char *sql, BtValues step, double unit, G
     }
 }
 
-static void read_measurement(BtDb *db, BtStepKind kind, BtValues step, const char *name,
+static void read_measurement(BtDb *db, const char *source, BtValues step, const char *name,
                              GArray *samples)
 {
     g_autoptr(BtFormReader) forms = bt_form_reader_new();
@@ -72,8 +65,8 @@ static void read_measurement(BtDb *db, BtStepKind kind, BtValues step, const cha
         g_strdup_printf("SELECT id, " BT_FORM_COLUMNS
                         " FROM (SELECT DISTINCT form_id FROM (SELECT r.form_id%s) a) u"
                         " {CROSS JOIN forms f ON f.job_id = $1 AND f.id = u.form_id}",
-                        sources[kind]);
-    g_autofree char *sql = g_strconcat("SELECT b.id, r.form_id, r.numbers", sources[kind], NULL);
+                        source);
+    g_autofree char *sql = g_strconcat("SELECT b.id, r.form_id, r.numbers", source, NULL);
 
     g_autoptr(BtRows) form_rows = bt_db_query(db, forms_sql, step);
     while (bt_rows_next(form_rows))
@@ -98,6 +91,7 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
                               const char *metric, GError **error)
 {
     g_autoptr(GArray) samples = g_array_new(false, false, sizeof(BtSample));
+    g_autofree char *source = source_of(kind);
     BtDb *db = store->db;
     const BtMetricColumn *column = bt_metric_column(kind, metric);
 
@@ -105,11 +99,10 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
     job_id = bt_scope_job(store, job_id);
     BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
     if (column) {
-        g_autofree char *sql =
-            g_strconcat("SELECT b.id, ", column->expression, sources[kind], NULL);
+        g_autofree char *sql = g_strconcat("SELECT b.id, ", column->expression, source, NULL);
         read_column(db, sql, step, column->unit, samples);
     } else if (kind == BT_STEP_COMMAND || kind == BT_STEP_TEST) {
-        read_measurement(db, kind, step, metric, samples);
+        read_measurement(db, source, step, metric, samples);
     } else {
         bt_db_fail(db, BT_ERROR_USAGE, "a %s has no metric '%s'", bt_step_kind_names[kind], metric);
     }

@@ -173,6 +173,16 @@ def test_later_parts_trends_pruning_and_copies(bt):
     assert costs(copy, build=2) == kept
 
 
+def test_the_headers_of_failed_builds_are_no_gain(bt):
+    for day in range(12):
+        header = {"kind": 5, "key": "a.h", "seconds": 9.5 if day < 6 else 2.5, "count": 2}
+        failure = x.element("Error", x.text("Text", "no")) * (day >= 6)
+        extra = f"<?buildtrend-header {json.dumps(header)}?>{failure}"
+        x.store(bt, x.build_xml(extra=extra, stamp=day, start=x.START + day * 86_400))
+    assert [row["value"] for row in bt.view("trend", key="a.h")] == [9.5] * 6
+    assert bt.view("changes") == []
+
+
 def test_through_a_server(bt, server):
     bt.run("import", SOURCES / "clang19.json", db=server.url)
     assert costs(server) == NESTED

@@ -95,9 +95,7 @@ static double own_value(const BtBuild *build, const char *metric)
 static bool fill_column(BtStore *store, const BtBuild *build, BtStepKind kind, Filling *filling,
                         GArray *cells, GError **error)
 {
-    bool is_total = kind == BT_STEP_BUILD || kind == BT_STEP_SECTION;
-
-    if (is_total && build->failed && filling->counted_only)
+    if (filling->counted_only && !bt_store_counts_in(build, kind))
         return true;
     if (filling->rows)
         return bt_store_each_test(store, build, put_test, filling, error);
