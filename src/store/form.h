@@ -60,6 +60,9 @@ void bt_form_read_command(BtFormReader *reader, int64_t form_id, const BtForm *s
                           BtValue numbers, BtCommand *command);
 void bt_form_read_test(BtFormReader *reader, int64_t form_id, BtValue numbers, BtTest *test);
 
+/* Of the measurements in a form's field, which may be NULL. NULL-terminated. */
+char **bt_form_numeric_names(const char *measurements);
+
 /* Whether the measurement's value is among the numbers rather than in the form. */
 static inline bool bt_form_packs(const char *type)
 {

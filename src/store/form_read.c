@@ -192,3 +192,17 @@ void bt_form_read_test(BtFormReader *reader, int64_t form_id, BtValue numbers, B
     test->labels = read_labels(reader, form);
     test->measurements = read_measurements(reader, form, &rest, &test->measurement_count);
 }
+
+char **bt_form_numeric_names(const char *measurements)
+{
+    g_auto(GStrv) items = bt_template_to_list(measurements);
+    GPtrArray *names = g_ptr_array_new();
+
+    for (guint i = 0, count = g_strv_length(items); i + 1 < count;
+         i += bt_form_packs(items[i + 1]) ? 2 : 3) {
+        if (bt_form_packs(items[i + 1]))
+            g_ptr_array_add(names, g_strdup(items[i]));
+    }
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, false);
+}

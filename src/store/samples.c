@@ -87,6 +87,17 @@ static void read_measurement(BtDb *db, const char *source, BtValues step, const 
     }
 }
 
+static void refuse_metric(BtDb *db, BtStepKind kind, const char *metric)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    bt_metric_column_names(kind, names);
+    g_ptr_array_add(names, NULL);
+    g_autofree char *choice = g_strjoinv(", ", (char **)names->pdata);
+    bt_db_fail(db, BT_ERROR_USAGE, "a %s has no metric '%s'; choose from %s",
+               bt_step_kind_names[kind], metric, choice);
+}
+
 GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
                               const char *metric, GError **error)
 {
@@ -104,7 +115,7 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
     } else if (kind == BT_STEP_COMMAND || kind == BT_STEP_TEST) {
         read_measurement(db, source, step, metric, samples);
     } else {
-        bt_db_fail(db, BT_ERROR_USAGE, "a %s has no metric '%s'", bt_step_kind_names[kind], metric);
+        refuse_metric(db, kind, metric);
     }
     return bt_db_end(db, error) ? g_steal_pointer(&samples) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "views/changes/findings.h"
 #include "views/choice.h"
 #include "views/line.h"
+#include "views/metric.h"
 #include "views/table.h"
 
 static const BtParamSpec params[] = {
@@ -126,13 +127,15 @@ static bool run(const BtViewCall *call, GError **error)
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     BtBuildFilter filter;
+    g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, error)
+                                    ? choose_jobs(call->store, filter, error)
+                                    : NULL;
 
-    if (!bt_choice_filter(call->params, &filter, error))
+    if (!jobs)
         return false;
     BtFindingQuery query = {filter.branch, filter.group,
                             bt_or(bt_params_get(call->params, "metric"), "seconds")};
-    g_autoptr(GPtrArray) jobs = choose_jobs(call->store, filter, error);
-    for (guint i = 0; jobs && i < jobs->len; i++) {
+    for (guint i = 0; i < jobs->len; i++) {
         bt_progress("Searching job %u of %u", i + 1, jobs->len);
         GPtrArray *findings = bt_find_changes(call->store, jobs->pdata[i], &query, error);
         if (!findings)
@@ -144,7 +147,10 @@ static bool run(const BtViewCall *call, GError **error)
     g_array_sort(rows, by_rank);
     for (guint i = 0; i < rows->len && add_row(call, &g_array_index(rows, Row, i), query.metric);)
         i++;
-    return jobs != NULL;
+    return rows->len > 0 ||
+           bt_verify_metric(
+               &(BtMetricSearch){call->store, jobs, bt_params_get_all(call->params, "step")},
+               bt_params_get(call->params, "metric"), error);
 }
 
 /* No rows must not be taken for no changes where none could have been found. */

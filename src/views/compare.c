@@ -3,6 +3,7 @@
 #include "views/cells.h"
 #include "views/changes/pace.h"
 #include "views/choice.h"
+#include "views/metric.h"
 #include "views/table.h"
 
 #include <inttypes.h>
@@ -257,6 +258,15 @@ static void write_rows(const BtViewCall *call, const Comparing *self, const BtBu
     }
 }
 
+static bool verify_metric(const BtViewCall *call, const BtBuild *build, GError **error)
+{
+    g_autoptr(GPtrArray) jobs =
+        bt_store_find_jobs(call->store, &(BtBuildFilter){.job_id = build->job_id}, error);
+
+    return jobs && bt_verify_metric(&(BtMetricSearch){call->store, jobs, BT_CHOICES(NULL)},
+                                    bt_params_get(call->params, "metric"), error);
+}
+
 static bool compare(const BtViewCall *call, const BtJobHistory *history, const BtBuild *base,
                     const BtBuild *build, GError **error)
 {
@@ -274,6 +284,8 @@ static bool compare(const BtViewCall *call, const BtJobHistory *history, const B
         self.move = bt_common_move(history, flags, witnesses[i], &self.sides);
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         add_kind(&self, (BtStepKind)kind);
+    if (rows->len == 0 && !verify_metric(call, build, error))
+        return false;
     if (rows->len == 0 && self.within)
         return bt_fail(error, BT_ERROR_NOT_FOUND,
                        "neither build has steps in a section or target '%s'", self.within);

@@ -62,18 +62,13 @@ typedef struct {
     GTree *sums; /* a band's key to its seconds */
 } Banding;
 
-static int by_text(const void *a, const void *b)
-{
-    return g_strcmp0(*(char *const *)a, *(char *const *)b);
-}
-
 /* A target's labels make one band together, so that the bands add up. */
 static char *band_of(const BtTarget *target, bool by_label)
 {
     if (!by_label || !target->labels[0])
         return g_strdup(by_label ? "(no label)" : bt_target_type(target->cmake_type));
     g_auto(GStrv) labels = g_strdupv((char **)target->labels);
-    qsort(labels, g_strv_length(labels), sizeof *labels, by_text);
+    qsort(labels, g_strv_length(labels), sizeof *labels, bt_compare_texts);
     return g_strjoinv(", ", labels);
 }
 

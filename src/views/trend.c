@@ -2,6 +2,7 @@
 #include "store/samples.h"
 #include "views/choice.h"
 #include "views/line.h"
+#include "views/metric.h"
 #include "views/table.h"
 
 static const BtParamSpec params[] = {
@@ -58,13 +59,15 @@ static void add_points(BtTable *table, const BtLine *line, const GArray *samples
     }
 }
 
-static bool add_job(const BtViewCall *call, const BtJob *job, BtStepKind kind, GError **error)
+static bool add_job(const BtViewCall *call, const BtJob *job, BtStepKind kind, bool *found,
+                    GError **error)
 {
     g_autoptr(GArray) samples =
         bt_store_find_samples(call->store, job->id, kind, bt_params_get(call->params, "key"),
                               bt_or(bt_params_get(call->params, "metric"), "seconds"), error);
     if (!samples || samples->len == 0)
         return samples != NULL;
+    *found = true;
 
     g_autoptr(BtLine) line = bt_line_load(call->store, job, bt_params_get(call->params, "branch"),
                                           bt_params_get(call->params, "group"), error);
@@ -85,11 +88,15 @@ static bool run(const BtViewCall *call, GError **error)
     if (!bt_params_is_set(call->params, "every-job"))
         filter.job_id = build->job_id;
     g_autoptr(GPtrArray) jobs = bt_store_find_jobs(call->store, &filter, error);
+    bool found = false;
     for (guint i = 0; jobs && i < jobs->len; i++) {
-        if (!add_job(call, jobs->pdata[i], kind, error))
+        if (!add_job(call, jobs->pdata[i], kind, &found, error))
             return false;
     }
-    return jobs != NULL;
+    BtMetricSearch search = {call->store, jobs, BT_CHOICES(bt_step_kind_names[kind]),
+                             .reads_commands = true};
+    return jobs &&
+           (found || bt_verify_metric(&search, bt_params_get(call->params, "metric"), error));
 }
 
 const BtView bt_view_trend = {

@@ -111,6 +111,29 @@ def test_a_tests_output_comes_on_request(nights):
     assert nights.view("tests", match="io", columns="output") == [{"output": "read <ok>"}]
 
 
+@pytest.mark.both_engines
+def test_a_metric_that_no_build_has_is_told_with_those_there_are(nights):
+    for view, choice, status, message in [
+        ("changes", {"metric": "stepz"}, 1, "size, steps, warnings; did you mean 'steps'?"),
+        ("changes", {"metric": "load"}, 1, "no build has the metric 'load'; choose from"),
+        ("changes", {"metric": "steps", "step": "target"}, 1, "steps; choose from seconds, size"),
+        ("changes", {"metric": "peak_rss"}, 0, "no recent build has recorded peak_rss; choose"),
+        ("compare", {"metric": "secnds"}, 1, "did you mean 'seconds'?"),
+        ("trend", {"key": "core.o", "metric": "lod"}, 1, "choose from load, seconds, size"),
+        ("trend", {"key": "solve", "metric": "load"}, 1, "no build has the metric 'load' for"),
+        ("trend", {"key": "core", "metric": "x"}, 2, "choose from seconds, cpu_seconds"),
+    ]:
+        assert message in nights.run(view, status=status, **choice).stderr
+    for view, choice in [
+        ("changes", {"metric": "steps"}),
+        ("changes", {"metric": "size"}),
+        ("changes", {"metric": "stepz", "build": 99}),
+        ("trend", {"key": "io", "metric": "steps"}),
+    ]:
+        done = nights.run(view, format="jsonl", **choice)
+        assert (done.stdout, done.stderr) == ("", "")
+
+
 def test_mistakes_are_named(nights):
     for view, choice, status, message in [
         ("targets", {"name": "gxc"}, 1, "no job 'gxc' (did you mean 'gcc'?)"),
