@@ -1,5 +1,6 @@
 """The web UI in Chromium, served and static. The checks themselves are in web/tests/ui.js."""
 
+import base64
 import gzip
 import os
 import shutil
@@ -16,6 +17,7 @@ from timings_data import record, write_lines
 
 MARKUP = "<img src=x onerror=alert(1)>"
 PREFIX = "/tools/ci"
+DOT = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 
 pytestmark = [
     pytest.mark.sqlite_only,
@@ -27,18 +29,32 @@ pytestmark = [
 ]
 
 
+def attachment(name, kind, content):
+    value = x.text("Value", base64.b64encode(content).decode())
+    return x.element(
+        "NamedMeasurement", value, name=name, filename=name, type=kind, encoding="base64"
+    )
+
+
 @pytest.fixture
 def builds(bt):
     store_history(bt, factor=since(5, "t2/f1"))
+    little, much = (x.measurement("AfterHostMemoryUsed", kib) for kib in (2**20, 2**21))
     targets = [
-        x.target("=quick", x.command("a.o", 1000), kind="STATIC_LIBRARY", tags=["core"]),
-        x.target("slow", x.command("b.o", 9000), kind="SHARED_LIBRARY"),
+        x.target(
+            "=quick", x.command("a.o", 1000, body=little), kind="STATIC_LIBRARY", tags=["core"]
+        ),
+        x.target("slow", x.command("b.o", 9000, body=much), kind="SHARED_LIBRARY"),
         x.target("mocks", x.command("c.o", 5000), kind="STATIC_LIBRARY", tags=["test"]),
-        x.target("tool", x.command("d.o", 7000)),
+        x.target("slower", x.command("d.o", 7000)),
     ]
-    warning = x.element("Warning", x.text("Text", MARKUP))
-    tests = x.test_xml(x.test(MARKUP, output=MARKUP), name="mixed")
-    x.store(bt, x.build_xml(*targets, extra=warning, name="mixed"), tests)
+    texts = [MARKUP, *(f"unused {n}" for n in range(600))]
+    said = "".join(x.element("Warning", x.text("Text", text)) for text in texts)
+    said += x.element("Error", x.text("Text", "no such header"))
+    files = attachment("shot", "image/gif", DOT) + attachment("log", "file", b"attached")
+    tests = x.test(MARKUP, output=MARKUP), x.test("render", status="failed", body=files)
+    build = x.build_xml(*targets, extra=said, name="mixed")
+    x.store(bt, build, x.test_xml(*tests, name="mixed"))
     write_lines(bt.folder / "history.jsonl", record(1), record(2))
     bt.run("import", "history.jsonl")
 

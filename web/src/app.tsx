@@ -1,7 +1,7 @@
 import { render } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import "./app.css";
-import { isStatic } from "./data";
+import { isStatic, loadSession } from "./data";
 import { Build } from "./pages/Build";
 import { Changes } from "./pages/Changes";
 import { Compare } from "./pages/Compare";
@@ -23,6 +23,18 @@ const PAGES = new Map(
 );
 const Missing = () => <Heading title="There is no such page" />;
 
+function Session() {
+  const [signedIn, setSignedIn] = useState(false);
+  useEffect(() => {
+    // If the server does not answer, the page itself says so.
+    loadSession().then(
+      (session) => setSignedIn(session.signed_in),
+      () => {},
+    );
+  }, []);
+  return <a href="signin">{signedIn ? "Sign out" : "Sign in"}</a>;
+}
+
 function App() {
   const { page, query } = useRoute();
   const main = useRef<HTMLElement>(null);
@@ -42,7 +54,7 @@ function App() {
           </a>
           <a href={link("")}>Overview</a>
           <a href={link("changes")}>Changes</a>
-          {isStatic ? <a href="../index.html">Plain charts</a> : <a href="signin">Sign in</a>}
+          {isStatic ? <a href="../index.html">Plain charts</a> : <Session />}
         </nav>
       </header>
       <main ref={main} tabIndex={-1}>

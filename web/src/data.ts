@@ -9,7 +9,7 @@ const FRESH_MS = 30_000;
 const MOST_KEPT = 24;
 const kept = new Map<string, { until: number; rows: Promise<unknown[]> }>();
 
-async function ask(path: string): Promise<unknown[]> {
+async function ask<Answer>(path: string): Promise<Answer> {
   const response = await fetch(path);
   if (response.ok) return response.json();
   const refusal = await response.json().catch(() => ({}));
@@ -21,7 +21,7 @@ export function view<Row>(name: string, params: Params = {}): Promise<Row[]> {
   const path = `api/${name}?${withParams(params)}`;
   let entry = kept.get(path);
   if (!entry || entry.until < Date.now()) {
-    entry = { until: Date.now() + FRESH_MS, rows: ask(path) };
+    entry = { until: Date.now() + FRESH_MS, rows: ask<unknown[]>(path) };
     entry.rows.catch(() => kept.delete(path));
     kept.delete(path);
     kept.set(path, entry);
@@ -30,13 +30,14 @@ export function view<Row>(name: string, params: Params = {}): Promise<Row[]> {
   return entry.rows as Promise<Row[]>;
 }
 
+export const loadSession = () => ask<{ signed_in: boolean }>("api/session");
+
 export async function loadBuild(id: number): Promise<Build> {
   const [build] = await view<Build>("builds", { build: id });
   if (!build) throw new Error(`there is no build ${id}`);
   return build;
 }
 
-export const ENCLOSING = new Set(["cmake_build", "cmake_install", "ctest", "build"]);
 const COMMAND_COLUMNS =
   "key,kind,target,start,seconds,cpu_seconds,peak_rss,size,result,measurements";
 
@@ -64,7 +65,7 @@ export async function loadSteps(build: Build): Promise<Steps> {
     const target = byName.get(command.target ?? "");
     command.type = target?.type;
     command.labels = target?.labels;
-    command.status = command.result ? "failed" : "passed";
+    if (typeof command.result === "number") command.status = command.result ? "failed" : "passed";
     if (target && command.kind === "compile")
       target.compile_seconds = (target.compile_seconds ?? 0) + (command.seconds ?? 0);
   }

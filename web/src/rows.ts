@@ -84,6 +84,10 @@ export interface Step {
   measurements?: Measurements;
 }
 
+const ENCLOSING = new Set(["cmake_build", "cmake_install", "ctest", "build"]);
+/** Such a command's time is that of others, so it is never added to theirs. */
+export const encloses = (row: Step) => ENCLOSING.has(row.kind ?? "");
+
 export interface Change extends JobName {
   step: string;
   key: string;
@@ -136,6 +140,9 @@ export interface Diagnostic {
   source: Maybe<string>;
   line: Maybe<number>;
   text: Maybe<string>;
+  context: Maybe<string>;
+  target: Maybe<string>;
+  command: Maybe<string>;
 }
 
 export interface StoredFile {

@@ -1,6 +1,7 @@
 /** Answers views from the files that `buildtrend pages` wrote: see src/pages/app.c.
  * They are scripts, not JSON, so that the site also works from file://. */
 import type { Params } from "./route";
+import { encloses } from "./rows";
 import type { Build, Change, Difference, Job, Point, Sample, Step } from "./rows";
 
 type Row = Record<string, unknown>;
@@ -39,7 +40,10 @@ function file(kind: string, id: number): Promise<Views> {
       const script = document.createElement("script");
       script.src = `data/${name}.js`;
       script.onload = () => resolve(raiseIds(arrived.get(name) ?? {}, store));
-      script.onerror = () => reject(new Error(`the site lacks data/${name}.js`));
+      script.onerror = () => {
+        requested.delete(name);
+        reject(new Error(`the site lacks data/${name}.js`));
+      };
       document.head.append(script);
     });
   requested.set(name, views);
@@ -52,7 +56,7 @@ async function ofStores<T>(name: string): Promise<T[]> {
 }
 
 function matching<T extends object>(rows: T[], params: Params): T[] {
-  const names = ["project", "site", "name", "step", "key"].filter((name) => params[name]);
+  const names = ["project", "site", "name", "step", "key", "metric"].filter((name) => params[name]);
   return rows.filter((row) => names.every((name) => (row as Row)[name] === params[name]));
 }
 
@@ -106,7 +110,7 @@ async function compare(build: number, base: number): Promise<Difference[]> {
       (side) =>
         new Map(
           side
-            .filter((row) => !row.depth)
+            .filter((row) => !row.depth && !encloses(row))
             .map((row) => [step === "build" ? "" : row.key, row.seconds]),
         ),
     );

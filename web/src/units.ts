@@ -19,21 +19,40 @@ function bytes(count: number): string {
   return `${digits(scaled, scaled < 1000 ? 3 : 4)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
+/** CTest gives the host's memory in KiB. Like every size, it is shown and typed in bytes. */
+export const scaleOf = (metric = "") => (metric.endsWith("HostMemoryUsed") ? 1024 : 1);
+
 /** `metric` is a column's name, or a unit. */
 export function amount(value: Maybe<number> | undefined, metric = "seconds"): string {
   if (value === null || value === undefined) return "–";
   if (value < 0) return `−${amount(-value, metric)}`;
   if (metric.endsWith("seconds")) return duration(value);
   if (["size", "peak_rss", "bytes"].includes(metric)) return bytes(value);
-  if (metric.endsWith("HostMemoryUsed")) return bytes(value * 1024);
+  if (scaleOf(metric) > 1) return bytes(value * scaleOf(metric));
   return value.toLocaleString(
     "en",
     value < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 },
   );
 }
 
-export const signed = (value: number, metric?: string) =>
-  (value > 0 ? "+" : "") + amount(value, metric);
+const UNITS: Record<string, number> = { "": 1, ms: 1e-3, s: 1, min: 60, h: 3600, b: 1 };
+[..."kmgt"].forEach((prefix, i) => (UNITS[`${prefix}b`] = UNITS[`${prefix}ib`] = 1024 ** (i + 1)));
+
+/** What `amount` writes, such as "1,500", "2 min 30 s" or "−100 MiB"; NaN for anything else. */
+export function parseAmount(text: string): number {
+  const [, sign, rest] = /^\s*([-−+]?)(.*)$/s.exec(text.toLowerCase()) ?? [];
+  const terms = [...rest.matchAll(/(\d{1,3}(?:,\d{3})+|[\d.]+)\s*([a-z]*)\s*/gy)];
+  const isWhole = rest !== "" && terms.map(([term]) => term).join("") === rest;
+  if (!isWhole || terms.slice(0, -1).some(([, , unit]) => !unit)) return NaN;
+  const sum = terms.reduce(
+    (total, [, number, unit]) => total + Number(number.replaceAll(",", "")) * UNITS[unit],
+    0,
+  );
+  return sign === "" || sign === "+" ? sum : -sum;
+}
+
+export const signed = (value: Maybe<number> | undefined, metric?: string) =>
+  ((value ?? 0) > 0 ? "+" : "") + amount(value, metric);
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 export const when = (time: string) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
@@ -48,3 +67,8 @@ export const METRIC_TITLES: Record<string, string> = {
   peak_rss: "Peak memory",
   size: "Size",
 };
+
+/** The metrics that any two builds can be compared by, each with its title. */
+export const METRIC_OPTIONS = ["seconds", "cpu_seconds", "peak_rss", "size"].map(
+  (name): [string, string] => [name, METRIC_TITLES[name]],
+);

@@ -7,6 +7,7 @@ import { launch, settled } from "./browser.js";
 
 const base = process.argv[2];
 const MARKUP = "<img src=x onerror=alert(1)>";
+const served = { skip: base.startsWith("file:") };
 const JOB = "job?project=default&site=ci&name=gcc";
 const [NEWEST, MIXED] = [16, 17];
 
@@ -44,6 +45,7 @@ const PAGES = [
   [JOB, /Time over commits/],
   [`build?build=${NEWEST}`, /Timeline/],
   [`build?build=${NEWEST}&tab=commands`, /30 commands/],
+  [`build?build=${MIXED}&tab=diagnostics&q=header`, /no such header/],
   [`step?build=${NEWEST}&step=command&key=t2/f1.o`, /cc -O2/],
   [`compare?build=${NEWEST}`, /30 commands/],
   ["changes", /t2\/f1\.cpp/],
@@ -119,6 +121,84 @@ test("text and ranges filter a table", async () => {
   await page.getByText("No command matches these filters.").waitFor();
 });
 
+test(
+  "a range takes amounts as they are shown, and stays open when it is emptied",
+  served,
+  async () => {
+    const memory = "m.AfterHostMemoryUsed";
+    await open(`build?build=${MIXED}&tab=commands&show=${memory}&min.${memory}=1.5 GiB`);
+    assert.deepEqual(await firstColumn(), ["b.o"]);
+    await page.getByLabel("Least AfterHostMemoryUsed").fill("");
+    await page.getByLabel("Most Time").fill("0 min 6 s");
+    await settled(page);
+    assert.deepEqual(await firstColumn(), ["c.o", "a.o"]);
+  },
+);
+
+test("a target's commands are its own, not those of similar names", served, async () => {
+  await open(`step?build=${MIXED}&step=target&key=slow`);
+  await click("link", "Its commands");
+  assert.deepEqual(await firstColumn(), ["b.o"]);
+  await page.getByRole("button", { name: "slow", pressed: true }).waitFor();
+});
+
+test("every warning can be reached, and errors come first", served, async () => {
+  const entries = page.locator(".entries li");
+  await open(`build?build=${MIXED}&tab=diagnostics`);
+  assert.match(await entries.first().innerText(), /^error/);
+  for (let i = 0; i < 3; i++) await click("button", "Show more");
+  assert.equal(await entries.count(), 602);
+  await page.getByRole("searchbox").fill("unused 599");
+  await settled(page);
+  assert.equal(await entries.count(), 1);
+});
+
+test(
+  "the timeline zooms by a drag that ends past its edge, and by its buttons",
+  served,
+  async () => {
+    const stretch = () => /from=([\d.]+)&to=([\d.]+)/.exec(page.url())?.slice(1).map(Math.round);
+    const lane = { position: { x: 5, y: 30 } };
+    await open(`build?build=${MIXED}`);
+    const canvas = page.locator(".timeline canvas");
+    const { x, y, width } = await canvas.boundingBox();
+    await canvas.click({ ...lane, button: "right" });
+    await page.mouse.move(x + width / 3, y + 30);
+    await page.mouse.down();
+    await page.mouse.move(x + width + 10, y + 30);
+    await page.mouse.up();
+    await settled(page);
+    assert.deepEqual(stretch(), [3, 9]);
+    await click("button", "Earlier");
+    await click("button", "Zoom in");
+    assert.deepEqual(stretch(), [3, 6]);
+    await click("button", "Zoom out");
+    await click("button", "Show all");
+    assert.equal(stretch(), undefined);
+    await canvas.click(lane);
+    await settled(page);
+    assert.equal(await heading(), "a.o");
+  },
+);
+
+test("a failed test is one click from its build, with its image and its file", served, async () => {
+  await open(`build?build=${MIXED}`);
+  await click("link", "1 test failed");
+  assert.deepEqual(await firstColumn(), ["render"]);
+  await click("link", "render");
+  await page.waitForFunction(() => document.querySelector("main img")?.naturalWidth === 1);
+
+  await open(`build?build=${MIXED}&tab=files`);
+  const [download] = await Promise.all([page.waitForEvent("download"), click("link", /log/)]);
+  assert.equal(await readFile(await download.path(), "utf8"), "attached");
+});
+
+test("a comparison by size shows no times", served, async () => {
+  await open(`compare?build=${NEWEST}&metric=size`);
+  assert.doesNotMatch(await page.locator(".totals").innerText(), /\d m?s\b/);
+  await page.locator("main").getByRole("link", { name: "ci / gcc" }).first().waitFor();
+});
+
 test("markup in names stays text", async () => {
   await open(`build?build=${MIXED}&tab=tests`);
   await click("link", MARKUP);
@@ -137,7 +217,7 @@ test("a band can be hidden, and a section opened into its children", async () =>
   await page.getByRole("button", { name: /^Liaison é/, pressed: false }).waitFor();
 });
 
-test("a failure says so, and can be tried again", { skip: base.startsWith("file:") }, async () => {
+test("a failure says so, and can be tried again", served, async () => {
   await page.route(
     "**/api/jobs*",
     (route) => route.fulfill({ status: 503, json: { error: "the store is busy" } }),
@@ -150,8 +230,10 @@ test("a failure says so, and can be tried again", { skip: base.startsWith("file:
   assert.match(complaints.pop(), /503/);
 });
 
-test("with no jobs, it shows what to paste", { skip: base.startsWith("file:") }, async () => {
+test("with no jobs, it shows what to paste", served, async () => {
   await page.route(/\/api\/(jobs|changes)/, (route) => route.fulfill({ json: [] }));
+  await page.route("**/api/session", (route) => route.fulfill({ json: { signed_in: true } }));
   await page.reload();
   await page.getByText(`set(CTEST_SUBMIT_URL "${base}submit.php`).waitFor();
+  await page.getByRole("link", { name: "Sign out" }).waitFor();
 });

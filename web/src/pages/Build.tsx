@@ -1,15 +1,15 @@
 import { useMemo } from "preact/hooks";
-import { loadBuild, loadSteps, type Steps, view } from "../data";
+import { isStatic, loadBuild, loadSteps, type Steps, view } from "../data";
 import { Badge, Card, Empty, Heading, Load, Tabs, WebLink } from "../parts/basics";
+import { Diagnostics } from "../parts/Diagnostics";
+import { Files } from "../parts/Files";
 import { StepTable } from "../parts/StepTable";
 import { Topics, Totals } from "../parts/Summary";
 import { Timeline } from "../parts/Timeline";
 import { Treemap } from "../parts/Treemap";
-import { jobLink, link } from "../route";
+import { link, namesOf } from "../route";
 import type { Build as BuildRow, Diagnostic, Fact, Step, StoredFile } from "../rows";
-import { amount, buildLabel, when } from "../units";
-
-const MOST_DIAGNOSTICS = 500;
+import { amount, buildLabel, counted, when } from "../units";
 
 function Overall({
   build,
@@ -41,47 +41,6 @@ function Overall({
   );
 }
 
-const Diagnostics = ({ rows }: { rows: Diagnostic[] }) => (
-  <>
-    {rows.length === 0 && <Empty>There are no errors or warnings.</Empty>}
-    {rows.slice(0, MOST_DIAGNOSTICS).map((row, i) => (
-      <div key={i}>
-        <p>
-          <Badge>{row.severity}</Badge>{" "}
-          <code>{[row.source, row.line].filter(Boolean).join(":")}</code>
-        </p>
-        <pre>{row.text}</pre>
-      </div>
-    ))}
-    {rows.length > MOST_DIAGNOSTICS && (
-      <Empty>The diagnostics view has the other {rows.length - MOST_DIAGNOSTICS}.</Empty>
-    )}
-  </>
-);
-
-/** The server's paths begin with a slash, but it may be behind a proxy's prefix. */
-export const fileAddress = (file: StoredFile) => `.${file.url}`;
-
-const Files = ({ rows }: { rows: StoredFile[] }) =>
-  rows.length === 0 ? (
-    <Empty>There are no notes or files here.</Empty>
-  ) : (
-    <ul class="files">
-      {rows.map((file, i) => (
-        <li key={i}>
-          {file.kind === "url" ? (
-            <WebLink url={file.url}>{file.name}</WebLink>
-          ) : (
-            <a href={fileAddress(file)}>{file.name}</a>
-          )}{" "}
-          <span class="muted">
-            {[file.kind, file.test, amount(file.size, "size")].filter(Boolean).join(" · ")}
-          </span>
-        </li>
-      ))}
-    </ul>
-  );
-
 function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSearchParams }) {
   const { id } = build;
   if (tab === "summary")
@@ -100,8 +59,14 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
     <Card>
       <Load id={[id, tab]} from={load}>
         {(rows) => {
-          if (tab === "diagnostics") return <Diagnostics rows={rows as Diagnostic[]} />;
-          if (tab === "files") return <Files rows={rows as StoredFile[]} />;
+          if (tab === "diagnostics")
+            return <Diagnostics rows={rows as Diagnostic[]} query={query} />;
+          if (tab === "files")
+            return rows.length ? (
+              <Files rows={rows as StoredFile[]} />
+            ) : (
+              <Empty>There are no notes or files here.</Empty>
+            );
           return (
             <StepTable build={id} step={tab.slice(0, -1)} rows={rows as Step[]} query={query} />
           );
@@ -112,27 +77,28 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
 }
 
 function tabsOf(build: BuildRow): [string, string][] {
-  const counted: [string, string, number][] = [
+  const sizes: [string, string, number][] = [
     ["sections", "Sections", build.sections],
     ["targets", "Targets", build.targets],
     ["commands", "Commands", build.commands],
     ["tests", "Tests", build.tests],
     ["diagnostics", "Errors and warnings", build.errors + build.warnings],
   ];
-  const tabs = counted
+  const tabs = sizes
     .filter(([, , count]) => count > 0)
     .map(([tab, title, count]): [string, string] => [
       tab,
       `${title} ${count.toLocaleString("en")}`,
     ]);
   if (build.commands > 0) tabs.push(["headers", "Headers"]);
-  return [["summary", "Summary"], ...tabs, ["files", "Files"]];
+  if (!isStatic) tabs.push(["files", "Files"]);
+  return [["summary", "Summary"], ...tabs];
 }
 
 export function Build({ query }: { query: URLSearchParams }) {
   const id = Number(query.get("build"));
   return (
-    <Load id={[id]} from={() => loadBuild(id)}>
+    <Load id={[id]} from={() => loadBuild(id)} failedTitle="Build">
       {(build) => {
         const tabs = tabsOf(build);
         const [tab] = tabs.find(([name]) => name === query.get("tab")) ?? tabs[0];
@@ -140,7 +106,15 @@ export function Build({ query }: { query: URLSearchParams }) {
           <>
             <Heading title={`${buildLabel(build.commit, id)} ${build.subject ?? ""}`}>
               <Badge>{build.status}</Badge>
-              <a href={jobLink(build)}>
+              {build.tests_failed > 0 && (
+                <a
+                  class="worse"
+                  href={link("build", { build: id, tab: "tests", "is.status": "failed" })}
+                >
+                  {counted(build.tests_failed, "test")} failed
+                </a>
+              )}
+              <a href={link("job", { ...namesOf(build), branch: build.branch })}>
                 {build.site} / {build.name}
               </a>
               <span>

@@ -1,9 +1,9 @@
 import { isStatic, view } from "../data";
-import { Card, Empty, Heading, Load, Select } from "../parts/basics";
+import { Card, Empty, Heading, Load, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
-import { linkHere } from "../route";
+
 import type { Change } from "../rows";
-import { METRIC_OPTIONS } from "./Compare";
+import { METRIC_OPTIONS } from "../units";
 
 const PAGE = 50;
 const STEPS = ["build", "section", "target", "command", "test", "header", "template"];
@@ -11,11 +11,6 @@ const STEPS = ["build", "section", "target", "command", "test", "header", "templ
 export function Changes({ query }: { query: URLSearchParams }) {
   const names = ["project", "site", "name", "group", "branch", "step", "metric", "regressions"];
   const params = Object.fromEntries(names.map((name) => [name, query.get(name)]));
-  const shown = Number(query.get("shown")) || PAGE;
-  const steps: [string, string][] = [
-    ["", "All"],
-    ...STEPS.map((step): [string, string] => [step, step]),
-  ];
   const tools = (
     <>
       <Select
@@ -27,7 +22,12 @@ export function Changes({ query }: { query: URLSearchParams }) {
           ["1", "Current regressions"],
         ]}
       />
-      <Select label="Step" param="step" value={params.step ?? ""} options={steps} />
+      <Select
+        label="Step"
+        param="step"
+        value={params.step ?? ""}
+        options={optionsOf("All", STEPS)}
+      />
       {!isStatic && (
         <Select
           label="Metric"
@@ -41,18 +41,18 @@ export function Changes({ query }: { query: URLSearchParams }) {
   return (
     <>
       <Heading title="Changes">
-        {[params.project, params.site, params.name, params.branch].filter(Boolean).join(" / ") ||
-          "Of every job, largest first"}
+        {[params.project, params.site, params.name, params.group, params.branch]
+          .filter(Boolean)
+          .join(" / ") || "Of every job, largest first"}
       </Heading>
       <Card tools={tools}>
         <Load id={[params]} from={() => view<Change>("changes", params)}>
           {(changes) => (
             <>
               {changes.length === 0 && <Empty>No change stands out from the noise.</Empty>}
-              <Findings changes={changes.slice(0, shown)} />
-              {changes.length > shown && (
-                <a href={linkHere({ shown: shown + PAGE })}>More of the {changes.length}</a>
-              )}
+              <Paged rows={changes} size={PAGE} query={query}>
+                {(shown) => <Findings changes={shown} />}
+              </Paged>
             </>
           )}
         </Load>

@@ -3,13 +3,9 @@ import { isStatic, loadBuild, view } from "../data";
 import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs } from "../parts/basics";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
-import { link, stepLink } from "../route";
+import { jobLink, link, stepLink } from "../route";
 import type { Build, Difference } from "../rows";
-import { amount, buildLabel, METRIC_TITLES } from "../units";
-
-export const METRIC_OPTIONS = ["seconds", "cpu_seconds", "peak_rss", "size"].map(
-  (name): [string, string] => [name, METRIC_TITLES[name]],
-);
+import { amount, buildLabel, METRIC_OPTIONS, when } from "../units";
 
 function columnsOf(build: number, metric: string): Column<Difference>[] {
   const total = metric === "peak_rss" ? "max" : "sum";
@@ -40,6 +36,7 @@ function columnsOf(build: number, metric: string): Column<Difference>[] {
       get: (row) => row.delta,
       metric,
       total,
+      signed: true,
       render: (row) => <Delta value={row.delta} metric={metric} />,
     },
     { id: "note", title: "Note", get: (row) => row.note },
@@ -68,7 +65,10 @@ function Breakdown({
       all.filter((row) => row.step === step).sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta)),
     [all, step],
   );
-  const columns = useMemo(() => columnsOf(build, metric), [build, metric]);
+  const columns = useMemo(
+    () => columnsOf(build, metric).filter((column) => column.metric || rows.some(column.get)),
+    [build, metric, rows],
+  );
   const options = steps.map((name): [string, string] => [name, `By ${name}`]);
 
   if (!step) return <Empty>These builds have no steps with this metric.</Empty>;
@@ -82,13 +82,21 @@ function Breakdown({
   );
 }
 
-const Side = ({ title, build }: { title: string; build: Build }) => (
+const Side = ({ title, build, value }: { title: string; build: Build; value?: string }) => (
   <div>
     <dt>
       {title}: <a href={link("build", { build: build.id })}>{buildLabel(build.commit, build.id)}</a>{" "}
       {build.subject}
     </dt>
-    <dd>{amount(build.seconds)}</dd>
+    <dd>
+      {value}
+      <small>
+        <a href={jobLink(build)}>
+          {build.site} / {build.name}
+        </a>{" "}
+        · {when(build.start)}
+      </small>
+    </dd>
   </div>
 );
 
@@ -115,13 +123,22 @@ export function Compare({ query }: { query: URLSearchParams }) {
           return (
             <>
               <dl class="totals">
-                <Side title="Before" build={sides[0]} />
-                <Side title="After" build={sides[1]} />
+                <Side
+                  title="Before"
+                  build={sides[0]}
+                  value={whole && amount(whole.before, params.metric)}
+                />
+                <Side
+                  title="After"
+                  build={sides[1]}
+                  value={whole && amount(whole.after, params.metric)}
+                />
                 {whole && (
                   <div>
                     <dt>Change</dt>
                     <dd>
-                      <Delta value={whole.delta} /> <Badge>{whole.cause}</Badge>
+                      <Delta value={whole.delta} metric={params.metric} />{" "}
+                      <Badge>{whole.cause}</Badge>
                     </dd>
                   </div>
                 )}

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
-import { view } from "../data";
-import { Badge, Card, Empty, Heading, Load, Tabs } from "../parts/basics";
+import { isStatic, view } from "../data";
+import { Badge, Card, Empty, Heading, Load, optionsOf, Select, Tabs } from "../parts/basics";
 import { Chart } from "../parts/Chart";
 import { Findings, onePerCommit } from "../parts/Findings";
 import { Table } from "../parts/Table";
@@ -166,7 +166,7 @@ export function Job({ query }: { query: URLSearchParams }) {
   const picking = query.has("pick");
   return (
     <>
-      <Heading title={`${chosen.site} / ${chosen.name}`}>
+      <Heading title={[chosen.site, chosen.name].filter(Boolean).join(" / ") || "The latest job"}>
         {[chosen.project, chosen.group, chosen.branch].filter(Boolean).join(" · ")}
       </Heading>
       <Load id={[chosen, wanted]} from={load}>
@@ -176,6 +176,14 @@ export function Job({ query }: { query: URLSearchParams }) {
               title={by === "section" ? "Time over commits" : "Summed time of the targets"}
               tools={
                 <>
+                  {!isStatic && job?.branches.length > 1 && (
+                    <Select
+                      label="Branch"
+                      param="branch"
+                      value={chosen.branch ?? ""}
+                      options={optionsOf("Default", job.branches)}
+                    />
+                  )}
                   {job?.targets > 0 && <Tabs label="Bands" param="by" value={by} options={ways} />}
                   <button
                     aria-pressed={picking}

@@ -1,5 +1,5 @@
 import { isStatic, view } from "../data";
-import { Badge, Card, Empty, Heading, Load, Select } from "../parts/basics";
+import { Badge, Card, Empty, Heading, Load, optionsOf, Select } from "../parts/basics";
 import { Findings, onePerCommit } from "../parts/Findings";
 import { link, namesOf } from "../route";
 import type { Change, Job } from "../rows";
@@ -91,8 +91,9 @@ const FILTERS: [string, string, (job: Job) => string[]][] = [
   ["project", "Project", (job) => [job.project]],
   ["group", "Group", (job) => job.groups],
   ["site", "Site", (job) => [job.site]],
-  ["branch", "Branch", (job) => job.branches],
 ];
+// A static site has the builds of one branch.
+if (!isStatic) FILTERS.push(["branch", "Branch", (job) => job.branches]);
 
 function Dashboard({ all, query }: { all: Job[]; query: URLSearchParams }) {
   const chosen = Object.fromEntries(FILTERS.map(([param]) => [param, query.get(param)]));
@@ -102,13 +103,8 @@ function Dashboard({ all, query }: { all: Job[]; query: URLSearchParams }) {
     <>
       <div class="tools">
         {FILTERS.map(([param, label, of]) => {
-          const values = [...new Set(all.flatMap(of))]
-            .sort()
-            .map((value): [string, string] => [value, value]);
-          const options: [string, string][] = [
-            ["", param === "branch" ? "Default" : "All"],
-            ...values,
-          ];
+          const values = [...new Set(all.flatMap(of))].sort();
+          const options = optionsOf(param === "branch" ? "Default" : "All", values);
           return <Select key={param} {...{ param, label, options }} value={chosen[param] ?? ""} />;
         })}
       </div>

@@ -1,13 +1,13 @@
 import { useMemo } from "preact/hooks";
 import { isStatic, loadBuild, view } from "../data";
 import { Badge, Card, Empty, Heading, Load, Select } from "../parts/basics";
-import { axes, Chart, tooltip } from "../parts/Chart";
+import { axes, Chart, mark, markLines, tooltip } from "../parts/Chart";
+import { Files } from "../parts/Files";
 import { Findings } from "../parts/Findings";
 import { colourAt, useTheme } from "../parts/theme";
 import { link, linkHere, namesOf, stepLink } from "../route";
 import type { Build, Change, Sample, Step as StepRow, StoredFile } from "../rows";
 import { amount, buildLabel, METRIC_TITLES } from "../units";
-import { fileAddress } from "./Build";
 
 const jobOf = (sample: { site: string; name: string }) => `${sample.site} / ${sample.name}`;
 const placeOf = (sample: Sample) => sample.commit ?? String(sample.build);
@@ -15,13 +15,15 @@ const placeOf = (sample: Sample) => sample.commit ?? String(sample.build);
 /** One order for all jobs: the longest line's, with the others' commits put in after their own. */
 function placesOf(lines: Sample[][]): Sample[] {
   const places: Sample[] = [];
+  const keys: string[] = [];
   for (const line of lines.toSorted((a, b) => b.length - a.length)) {
     let next = 0;
     for (const sample of line) {
-      const found = places.findIndex((other) => placeOf(other) === placeOf(sample));
+      const found = keys.indexOf(placeOf(sample));
       if (found < 0) {
         while (next < places.length && places[next].start < sample.start) next++;
         places.splice(next, 0, sample);
+        keys.splice(next, 0, placeOf(sample));
       }
       next = (found < 0 ? next : found) + 1;
     }
@@ -46,6 +48,7 @@ function History({ samples, metric, build }: { samples: Sample[]; metric: string
         ...values.slice(0, 12),
       ].join("\n");
     };
+    const here = places.findIndex((place) => placeOf(place) === (build.commit ?? String(build.id)));
     const option = {
       ...axes(
         theme,
@@ -60,6 +63,7 @@ function History({ samples, metric, build }: { samples: Sample[]; metric: string
         z: i ? 2 : 3,
         symbol: "circle",
         connectNulls: true,
+        markLine: markLines(i || here < 0 ? [] : [mark(here, "this build", theme.muted)]),
         data: places.map((place) => line.get(placeOf(place))?.value ?? null),
       })),
     };
@@ -86,7 +90,7 @@ function History({ samples, metric, build }: { samples: Sample[]; metric: string
   );
 }
 
-function Details({ build, row, images }: { build: number; row: StepRow; images: StoredFile[] }) {
+function Details({ build, row, files }: { build: number; row: StepRow; files: StoredFile[] }) {
   const figures = Object.entries(METRIC_TITLES).filter(
     ([name]) => typeof row[name as keyof StepRow] === "number",
   );
@@ -126,12 +130,14 @@ function Details({ build, row, images }: { build: number; row: StepRow; images: 
         </dl>
         {row.command && <pre>{row.command}</pre>}
       </Card>
-      {(row.output || images.length > 0) && (
+      {row.output && (
         <Card title="Output">
-          {row.output && <pre>{row.output}</pre>}
-          {images.map((image) => (
-            <img key={image.url} src={fileAddress(image)} alt={image.name} />
-          ))}
+          <pre>{row.output}</pre>
+        </Card>
+      )}
+      {files.length > 0 && (
+        <Card title="Images and attachments">
+          <Files rows={files} withImages />
         </Card>
       )}
     </>
@@ -148,8 +154,12 @@ async function loadStep(id: number, step: string, key: string) {
     }),
     step === "test" ? view<StoredFile>("files", { build: id }) : [],
   ]);
-  const images = files.filter((file) => file.kind === "image" && file.test === key);
-  return { build, images, row: rows.findLast((row) => (row.key ?? row.name) === key) };
+
+  return {
+    build,
+    files: files.filter((file) => file.test === key),
+    row: rows.findLast((row) => (row.key ?? row.name) === key),
+  };
 }
 
 export function Step({ query }: { query: URLSearchParams }) {
@@ -160,8 +170,8 @@ export function Step({ query }: { query: URLSearchParams }) {
   ];
   const metric = query.get("metric") ?? "seconds";
   return (
-    <Load id={[id, step, key]} from={() => loadStep(id, step, key)}>
-      {({ build, row, images }) => {
+    <Load id={[id, step, key]} from={() => loadStep(id, step, key)} failedTitle={key || "Step"}>
+      {({ build, row, files }) => {
         const numbers = Object.entries({ seconds: 0, ...row, ...row?.measurements }).filter(
           ([name, value]) =>
             typeof value === "number" &&
@@ -182,7 +192,9 @@ export function Step({ query }: { query: URLSearchParams }) {
                 {jobOf(build)} at {buildLabel(build.commit, id)}
               </a>
               {step === "target" && (
-                <a href={link("build", { build: id, tab: "commands", q: key })}>Its commands</a>
+                <a href={link("build", { build: id, tab: "commands", "is.target": key })}>
+                  Its commands
+                </a>
               )}
             </Heading>
             <Card
@@ -198,14 +210,14 @@ export function Step({ query }: { query: URLSearchParams }) {
                 </p>
               )}
               <Load
-                id={[id, key]}
-                from={() => view<Change>("changes", { ...namesOf(build), step, key })}
+                id={[id, key, metric]}
+                from={() => view<Change>("changes", { ...namesOf(build), step, key, metric })}
               >
                 {(changes) => changes.length > 0 && <Findings changes={changes} />}
               </Load>
             </Card>
             {row ? (
-              <Details build={id} row={row} images={images} />
+              <Details build={id} row={row} files={files} />
             ) : (
               <Empty>This build has no details of it.</Empty>
             )}

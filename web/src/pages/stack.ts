@@ -1,8 +1,11 @@
 /** The bands of a job's stacked chart, and the chart. */
-import { axes, timeTick, tooltip } from "../parts/Chart";
+import { axes, mark, markLines, timeTick, tooltip } from "../parts/Chart";
 import { colourAt, MOST_BANDS, NEUTRAL, type Theme } from "../parts/theme";
 import type { Change, Point } from "../rows";
 import { amount, buildLabel, signed, when } from "../units";
+
+const LABEL_PIXELS = 90;
+const PAGE_PIXELS = 1280;
 
 export interface Layer {
   key: string;
@@ -51,6 +54,19 @@ export function layersOf(points: Point[], open: string, addsUp: boolean): Layer[
     : shown;
 }
 
+/** Of changes less than `room` points apart, only the largest has a label, or they would overlap. */
+function marksOf(theme: Theme, changes: Change[], at: (build: number) => number, room: number) {
+  const labelled: number[] = [];
+  return changes
+    .filter((change) => at(change.build) >= 0)
+    .toSorted((a, b) => Math.abs(b.delta) - Math.abs(a.delta))
+    .map(({ build, delta }) => {
+      const isFree = labelled.every((index) => Math.abs(index - at(build)) >= room);
+      if (isFree) labelled.push(at(build));
+      return mark(at(build), isFree ? signed(delta) : "", delta > 0 ? theme.worse : theme.muted);
+    });
+}
+
 export function stackOption(
   theme: Theme,
   points: Point[],
@@ -60,21 +76,14 @@ export function stackOption(
   picked: number,
 ) {
   const at = (build: number) => points.findIndex((point) => point.build === build);
-  const marks = changes
-    .filter((change) => at(change.build) >= 0)
-    .map((change) => ({
-      xAxis: at(change.build),
-      lineStyle: { color: change.delta > 0 ? theme.worse : theme.muted },
-      label: {
-        color: change.delta > 0 ? theme.worse : theme.muted,
-        formatter: signed(change.delta),
-      },
-    }));
-  const pick = {
-    xAxis: at(picked),
-    lineStyle: { color: theme.accent },
-    label: { color: theme.accent, formatter: "base" },
-  };
+  const inView = (zoom[1] ?? points.length) - (zoom[0] ?? 0);
+  const marks = marksOf(
+    theme,
+    changes,
+    at,
+    (inView * LABEL_PIXELS) / Math.min(innerWidth, PAGE_PIXELS),
+  );
+  if (at(picked) >= 0) marks.push(mark(at(picked), "base", theme.accent));
   const describe = ([{ dataIndex: i }]: { dataIndex: number }[]) =>
     [
       `${buildLabel(points[i].commit, points[i].build)}  ${points[i].subject?.slice(0, 60) ?? ""}`,
@@ -117,10 +126,7 @@ export function stackOption(
       lineStyle: { width: 0 },
       areaStyle: { opacity: 1 },
       emphasis: { disabled: true },
-      markLine:
-        i === 0
-          ? { symbol: "none", silent: true, z: 9, data: at(picked) < 0 ? marks : [...marks, pick] }
-          : undefined,
+      markLine: markLines(i === 0 ? marks : []),
     })),
   };
 }

@@ -33,6 +33,14 @@ export const tooltip = (theme: Theme, formatter: (item: never) => string, trigge
   textStyle: { color: theme.text, fontSize: 12, lineHeight: 18 },
 });
 
+/** A labelled line across the chart at an index of the X axis. */
+export const mark = (index: number, text: string, color: string) => ({
+  xAxis: index,
+  lineStyle: { color },
+  label: { color, formatter: text, show: text !== "" },
+});
+export const markLines = (data: object[]) => ({ symbol: "none", silent: true, z: 9, data });
+
 /** Ticks at round minutes and hours, where ECharts would choose round seconds. */
 export function timeTick(most: number): number | undefined {
   const minutes = [0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200];
@@ -47,7 +55,7 @@ export const axes = (
   bottom = 28,
   tick?: number,
 ) => ({
-  grid: { left: 8, right: 28, top: 28, bottom, containLabel: true },
+  grid: { left: 8, right: 32, top: 28, bottom, containLabel: true },
   xAxis: {
     type: "category",
     data: labels,

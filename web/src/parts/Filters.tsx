@@ -1,7 +1,8 @@
 /** A table's controls. Each writes to the URL, from which parts/table-model.ts reads. */
-import { useMemo } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { adjust, change, toggled } from "../route";
-import { type Column, facetValues, parseAmount } from "./table-model";
+import { parseAmount } from "../units";
+import { type Column, facetValues } from "./table-model";
 
 const CHIPS_SHOWN = 10;
 
@@ -87,7 +88,10 @@ export function Filters<Row>({ rows, columns, query }: Props<Row>) {
     (column) => column.metric && (!column.optional || chosen.includes(column.id)),
   );
   const optional = columns.filter((column) => column.optional);
-  const bounded = [...query.keys()].some((name) => /^(min|max)\./.test(name));
+  // Only at first, or emptying a range would fold its box away under the cursor.
+  const [bounded] = useState(() => [...query.keys()].some((name) => /^(min|max)\./.test(name)));
+  const isFacet = ({ id, facet }: Column<Row>) =>
+    facet || query.has(`is.${id}`) || query.has(`not.${id}`);
   return (
     <div class="filters">
       <input
@@ -112,18 +116,20 @@ export function Filters<Row>({ rows, columns, query }: Props<Row>) {
         </select>
       )}
       {columns.map(
-        (column) => column.facet && <Facet key={column.id} {...{ rows, column, query }} />,
+        (column) => isFacet(column) && <Facet key={column.id} {...{ rows, column, query }} />,
       )}
-      <details open={bounded || undefined}>
-        <summary>Ranges, such as 30 s or 1.5 GiB</summary>
-        {numeric.map(({ id, title }) => (
-          <div class="facet" key={id}>
-            <span class="muted">{title}</span>
-            <Bound param={`min.${id}`} label={`Least ${title}`} query={query} />
-            <Bound param={`max.${id}`} label={`Most ${title}`} query={query} />
-          </div>
-        ))}
-      </details>
+      {numeric.length > 0 && (
+        <details open={bounded || undefined}>
+          <summary>Ranges, such as 30 s or 1.5 GiB</summary>
+          {numeric.map(({ id, title }) => (
+            <div class="facet" key={id}>
+              <span class="muted">{title}</span>
+              <Bound param={`min.${id}`} label={`Least ${title}`} query={query} />
+              <Bound param={`max.${id}`} label={`Most ${title}`} query={query} />
+            </div>
+          ))}
+        </details>
+      )}
     </div>
   );
 }

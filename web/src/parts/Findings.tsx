@@ -24,7 +24,8 @@ function Finding({ change }: { change: Change }) {
       <div class="effect">
         <Delta value={change.delta} metric={metric} />
         <small>
-          {amount(change.before, metric)} → {amount(change.after, metric)}
+          {change.before === null ? "absent" : amount(change.before, metric)} →{" "}
+          {change.after === null ? "absent" : amount(change.after, metric)}
         </small>
       </div>
       <div>

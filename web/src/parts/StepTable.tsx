@@ -1,8 +1,7 @@
 /** The table of a build's sections, targets, commands, tests or headers. */
 import { useMemo } from "preact/hooks";
-import { ENCLOSING } from "../data";
 import { stepLink } from "../route";
-import type { Step } from "../rows";
+import { encloses, type Step } from "../rows";
 import { METRIC_TITLES } from "../units";
 import { Badge, Empty } from "./basics";
 import { Table } from "./Table";
@@ -63,10 +62,12 @@ function columnsOf(build: number, step: string, rows: Step[]): Column<Step>[] {
   const fields = FIELDS.filter(present).map((column) =>
     step === "header" && column.id === "seconds" ? { ...column, total: undefined } : column,
   );
+  // The time comes first, so that a narrow screen shows it.
+  fields.sort((a, b) => Number(b.id === "seconds") - Number(a.id === "seconds"));
   return [name, ...fields, ...measurementColumns(rows)];
 }
 
-const adds = (row: Step) => !row.depth && !ENCLOSING.has(row.kind ?? "");
+const adds = (row: Step) => !row.depth && !encloses(row);
 
 export function StepTable(props: {
   build: number;
@@ -76,7 +77,13 @@ export function StepTable(props: {
 }) {
   const { build, step, rows, query } = props;
   const columns = useMemo(() => columnsOf(build, step, rows), [rows]);
-  if (rows.length === 0) return <Empty>This build has no {step}s.</Empty>;
+  if (rows.length === 0)
+    return (
+      <Empty>
+        This build has no {step}s.
+        {step === "header" && " They come from the files that Clang writes with -ftime-trace."}
+      </Empty>
+    );
   return (
     <Table
       noun={step}

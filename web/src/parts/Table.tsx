@@ -1,7 +1,7 @@
 /** A table of any length: only the rows in view are in the page. */
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { change } from "../route";
-import { amount, counted } from "../units";
+import { amount, counted, signed } from "../units";
 import { Empty } from "./basics";
 import { Filters } from "./Filters";
 import { type Column, download, filterRows, sortRows, totalOf } from "./table-model";
@@ -54,6 +54,7 @@ export function Table<Row>(props: Props<Row>) {
     const added = adds ? kept.filter(adds) : kept;
     return new Map(shown.map((column) => [column, column.total && totalOf(added, column)]));
   }, [kept, String(query)]);
+  useEffect(() => void scroller.current?.scrollTo({ top: 0 }), [sorted, kept.length]);
   const first = Math.max(Math.min(top - ROWS_ABOVE, kept.length - ROWS_DRAWN), 0);
   const spacer = (count: number) =>
     count > 0 && (
@@ -109,7 +110,8 @@ export function Table<Row>(props: Props<Row>) {
               {shown.slice(1).map((column) => (
                 <td key={column.id} class="number">
                   {column.total === "max" && "max "}
-                  {column.total && amount(totals.get(column), column.metric)}
+                  {column.total &&
+                    (column.signed ? signed : amount)(totals.get(column), column.metric)}
                 </td>
               ))}
             </tr>

@@ -1,8 +1,7 @@
 /** A build's time, memory or size by label, target and file. The URL says which part is open. */
 import { useMemo } from "preact/hooks";
-import { ENCLOSING } from "../data";
 import { change, linkHere, stepLink } from "../route";
-import type { Step } from "../rows";
+import { encloses, type Step } from "../rows";
 import { amount, METRIC_TITLES } from "../units";
 import { Card, Tabs } from "./basics";
 import { Chart, tooltip } from "./Chart";
@@ -76,7 +75,7 @@ export function Treemap({
   const open = query.getAll("in").slice(0, 2);
   const option = useMemo(() => {
     const rows = commands.filter(
-      (row) => !ENCLOSING.has(row.kind ?? "") && open.every((name, i) => pathOf(row)[i] === name),
+      (row) => !encloses(row) && open.every((name, i) => pathOf(row)[i] === name),
     );
     const tiles = tilesOf(rows, metric, open);
     const least = NAMED_SHARE * tiles.reduce((total, tile) => total + tile.value, 0);
@@ -108,6 +107,7 @@ export function Treemap({
         breadcrumb: { show: false },
         label: {
           lineHeight: 16,
+          ellipsis: "…",
           formatter: ({ name, value }: Tile) => `${name}\n${amount(value, metric)}`,
         },
         itemStyle: { borderColor: theme.card, gapWidth: 1 },

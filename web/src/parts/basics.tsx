@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isStatic } from "../data";
-import { change, linkHere } from "../route";
+import { adjust, change, linkHere } from "../route";
 import type { Maybe } from "../rows";
 import { signed } from "../units";
 
@@ -10,11 +10,13 @@ interface LoadProps<T> {
   /** Loading starts again when this changes. */
   id: unknown[];
   from: () => Promise<T>;
+  /** The heading if it fails, for a page whose own heading is among the children. */
+  failedTitle?: string;
   children: (data: T) => ComponentChildren;
 }
 
 /** Shows that it is loading, then the children, or else what went wrong. */
-export function Load<T>({ id, from, children }: LoadProps<T>) {
+export function Load<T>({ id, from, failedTitle, children }: LoadProps<T>) {
   const [attempt, setAttempt] = useState(0);
   const wanted = JSON.stringify([id, attempt]);
   const [got, setGot] = useState<{ of: string; data?: T; error?: string }>();
@@ -35,11 +37,14 @@ export function Load<T>({ id, from, children }: LoadProps<T>) {
     );
   if (got.error === undefined) return <>{children(got.data as T)}</>;
   return (
-    <div class="state error" role="alert">
-      <p>This could not be loaded: {got.error}.</p>
-      <button onClick={() => setAttempt(attempt + 1)}>Try again</button>{" "}
-      {!isStatic && <a href="signin">Sign in</a>}
-    </div>
+    <>
+      {failedTitle && <Heading title={failedTitle} />}
+      <div class="state error" role="alert">
+        <p>This could not be loaded: {got.error}.</p>
+        <button onClick={() => setAttempt(attempt + 1)}>Try again</button>{" "}
+        {!isStatic && <a href="signin">Sign in</a>}
+      </div>
+    </>
   );
 }
 
@@ -83,12 +88,40 @@ export const Delta = ({ value, metric }: { value: number; metric?: string }) => 
 );
 
 /** Addresses come from the builds, so only those of the web are followed. */
-export const WebLink = ({ url, children }: { url?: Maybe<string>; children: ComponentChildren }) =>
-  url && /^https?:\/\//.test(url) ? (
-    <a href={url} rel="noreferrer">
-      {children}
+export const WebLink = (props: {
+  url?: Maybe<string>;
+  otherwise?: string;
+  children: ComponentChildren;
+}) =>
+  props.url && /^https?:\/\//i.test(props.url) ? (
+    <a href={props.url} rel="noreferrer">
+      {props.children}
     </a>
-  ) : null;
+  ) : (
+    <>{props.otherwise}</>
+  );
+
+/** Shows a long list a page at a time. The URL says how much of it is shown. */
+export function Paged<Row>(props: {
+  rows: Row[];
+  size: number;
+  query: URLSearchParams;
+  children: (shown: Row[]) => ComponentChildren;
+}) {
+  const { rows, size } = props;
+  const shown = Math.max(Number(props.query.get("shown")) || 0, size);
+  return (
+    <>
+      {props.children(rows.slice(0, shown))}
+      {rows.length > shown && (
+        <p class="state">
+          {shown.toLocaleString("en")} of {rows.length.toLocaleString("en")}{" "}
+          <button onClick={() => adjust({ shown: shown * 2 })}>Show more</button>
+        </p>
+      )}
+    </>
+  );
+}
 
 interface ChoiceProps {
   label: string;
@@ -119,6 +152,12 @@ export function Tabs({
     </nav>
   );
 }
+
+/** Options whose titles are their values, after one that chooses none. */
+export const optionsOf = (none: string, values: string[]): [string, string][] => [
+  ["", none],
+  ...values.map((value): [string, string] => [value, value]),
+];
 
 export function Select({ label, param, value, options }: ChoiceProps) {
   return (

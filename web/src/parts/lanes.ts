@@ -1,6 +1,6 @@
 /** Lays a build's steps out on parallel lanes. Times are seconds from the first step's start. */
-import { ENCLOSING, type Steps } from "../data";
-import type { Step } from "../rows";
+import type { Steps } from "../data";
+import { encloses, type Step } from "../rows";
 
 export interface Span {
   step: string;
@@ -19,7 +19,7 @@ export interface Layout {
 
 function spansOf(step: string, rows: Step[]): Span[] {
   return rows
-    .filter((row) => row.start && row.seconds !== null && !ENCLOSING.has(row.kind ?? ""))
+    .filter((row) => row.start && row.seconds !== null && !encloses(row))
     .map((row) => {
       const from = Date.parse(row.start ?? "") / 1000;
       return { step, row, from, to: from + (row.seconds ?? 0) };
@@ -54,7 +54,7 @@ export function layOut(steps: Steps): Layout {
   const [commands, tests] = [spansOf("command", steps.commands), spansOf("test", steps.tests)];
   const all = [...sections, ...commands, ...tests];
   const origin = all.reduce((least, span) => Math.min(least, span.from), Infinity);
-  const depths = [...new Set(sections.map((span) => span.row.depth))].sort();
+  const depths = [...new Set(sections.map((span) => span.row.depth))].sort((a = 0, b = 0) => a - b);
 
   for (const span of all) {
     span.from -= origin;

@@ -1,5 +1,6 @@
 /** Filtering, sorting and writing out a table's rows, as the URL asks. */
 import type { ComponentChildren } from "preact";
+import { parseAmount, scaleOf } from "../units";
 
 export type Cell = string | number | string[] | null | undefined;
 
@@ -10,28 +11,13 @@ export interface Column<Row> {
   /** Makes it a column of numbers, in this metric's unit. */
   metric?: string;
   total?: "sum" | "max";
+  /** Its total is shown with a sign. */
+  signed?: boolean;
   /** Offers its values as filters. */
   facet?: boolean;
   /** Shown only when it is chosen. */
   optional?: boolean;
   render?: (row: Row) => ComponentChildren;
-}
-
-const SIZES: Record<string, number> = {
-  ms: 1e-3,
-  s: 1,
-  min: 60,
-  h: 3600,
-  k: 2 ** 10,
-  m: 2 ** 20,
-  g: 2 ** 30,
-};
-
-/** "1.5", "2 min" or "100 MiB"; NaN for anything else. */
-export function parseAmount(text: string): number {
-  const [, number, unit] =
-    /^\s*(-?[\d.]+)\s*(ms|s|min|h|[kmg](?=i?b)|)(?:i?b)?\s*$/i.exec(text) ?? [];
-  return Number(number) * (unit ? SIZES[unit.toLowerCase()] : 1);
 }
 
 const holds = (cell: Cell, value: string) =>
@@ -54,9 +40,11 @@ export function filterRows<Row>(
           .includes(word),
       ),
     );
-  for (const { id, get } of columns) {
+  for (const { id, get, metric } of columns) {
     const [only, without] = [query.getAll(`is.${id}`), query.getAll(`not.${id}`)];
-    const [least, most] = ["min", "max"].map((end) => parseAmount(query.get(`${end}.${id}`) ?? ""));
+    const [least, most] = ["min", "max"].map(
+      (end) => parseAmount(query.get(`${end}.${id}`) ?? "") / scaleOf(metric),
+    );
     // A row has one type but many labels, so a second type widens and a second label narrows.
     if (only.length)
       tests.push((row) =>
