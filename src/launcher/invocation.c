@@ -78,6 +78,16 @@ static const char *language_of(const Line *line, const char *path)
     return NULL;
 }
 
+/* Intel's compilers name a processor with -x too: -xcore-avx2. */
+static bool names_language(const char *x_value)
+{
+    for (size_t i = 0; i < COUNT(languages); i++) {
+        if (bt_word_among(x_value, languages[i].x_values))
+            return true;
+    }
+    return strcmp(x_value, "none") == 0;
+}
+
 static void read_operand(Line *line, const char *word)
 {
     const char *name = bt_file_name(word), *language = language_of(line, word);
@@ -116,8 +126,10 @@ static bool read_option(Line *line, const char *word, const char *next)
         line->output = strchr(word, '=') + 1;
     else if (bt_starts_with(word, "-o") && !bt_starts_with(word, "-openmp") && !strchr(word, '='))
         line->joined_output = word + 2;
-    else if (bt_starts_with(word, "-xc") || bt_starts_with(word, "-x="))
-        line->x_value = word + (word[2] == '=' ? 3 : 2);
+    else if (bt_starts_with(word, "-x="))
+        line->x_value = word + strlen("-x=");
+    else if (bt_starts_with(word, "-x") && names_language(word + strlen("-x")))
+        line->x_value = word + strlen("-x");
     line->is_shared |= bt_word_among(word, " -shared --shared -dynamiclib ");
     line->is_verbose |= strcmp(word, "-v") == 0;
     line->asks |= bt_word_among(word, questions) || strcmp(word, "-") == 0 ||

@@ -170,6 +170,11 @@ LINES = {
     "gcc -include p.h -MT t.o -MF d.c -oout.o -c a.c": "compile a.c C - out.o",
     "gcc -c -S a.c": "compile a.c C - a.s",
     "gcc -x c++ -c a.txt -o a.o": "compile a.txt C++ - a.o",
+    "icx -xcore-avx2 -c a.c": "compile a.c C - a.o",
+    "clang++ -xhip -c k.cpp": "compile k.cpp HIP - k.o",
+    "gcc -xc++ -include p.h -xnone -c a.c": "compile a.c C - a.o",
+    "gcc -E a.c -o -": "other a.c C - ",
+    "nvcc -optf=inner.rsp -x=cu": "compile k.cu CUDA - k.o",
     "gcc -MM a.c": "other a.c C - ",
     "gcc a.c": "link a.c C a.out a.out",
     "gcc a.o": "link - - a.out a.out",
@@ -263,6 +268,10 @@ def test_records_may_be_joined_and_reformatted(bt):
         (json.dumps(record(start_us=None)), "record 2: 'start_us' is missing"),
         (json.dumps(record(outputs=["a.o"])), "record 2: 'outputs' must be a list of objects"),
         (json.dumps(record(source=7)), "record 2: 'source' must be text"),
+        (json.dumps(record(kind="bake")), "record 2: 'kind' must be compile, link or other"),
+        (json.dumps(record(outputs=[{"name": "a", "size": -1}])), "record 2: 'size' must be"),
+        (json.dumps(record(targets=[{"type": "UTILITY"}])), "record 2: a target has no 'name'"),
+        ("{}", "record 2: 'buildtrend_launch' is missing"),
     ],
 )
 def test_a_bad_record_is_named(bt, text, message):
