@@ -113,44 +113,46 @@ char *bt_text_suggestion(const char *word, const char *const *candidates, const 
     return closest ? g_strdup_printf("; did you mean '%s%s'?", prefix, closest) : g_strdup("");
 }
 
-/* Appends the spelling of one ASCII character that `special` marks. */
-typedef void (*Escape)(GString *out, char c);
+/* Appends the spelling of one character that `special` marks, or that is not printable. */
+typedef void (*Escape)(GString *out, gunichar c);
 
-/* Control characters are always special; bytes that are not UTF-8 become U+FFFD. */
-static inline void append_escaped(GString *out, const char *text, bool (*special)(char),
+/* What is not printable is always escaped; bytes that are not UTF-8 become U+FFFD. */
+static inline void append_escaped(GString *out, const char *text, bool (*special)(gunichar),
                                   Escape escape)
 {
     while (*text) {
         const char *plain = text;
-        while (*text >= ' ' && (unsigned char)*text < 0x7F && !special(*text))
+        while (*text >= ' ' && (unsigned char)*text < 0x7F && !special((guchar)*text))
             text++;
         g_string_append_len(out, plain, text - plain);
         if ((unsigned char)*text >= 0x80) {
             gunichar c = g_utf8_get_char_validated(text, -1);
             bool decoded = c < 0x110000;
             const char *next = decoded ? g_utf8_next_char(text) : text + 1;
-            if (decoded && c >= 0xA0 && c != 0xFFFE && c != 0xFFFF)
-                g_string_append_len(out, text, next - text);
-            else
+            if (!decoded)
                 g_string_append(out, REPLACEMENT);
+            else if (bt_is_unprintable(c))
+                escape(out, c);
+            else
+                g_string_append_len(out, text, next - text);
             text = next;
         } else if (*text) {
-            escape(out, *text++);
+            escape(out, (guchar)*text++);
         }
     }
 }
 
-static bool is_json_special(char c)
+static bool is_json_special(gunichar c)
 {
     return c == '"' || c == '\\';
 }
 
-static void escape_json(GString *out, char c)
+static void escape_json(GString *out, gunichar c)
 {
     if (c == '\n')
         g_string_append(out, "\\n");
     else if (is_json_special(c))
-        g_string_append_c(g_string_append_c(out, '\\'), c);
+        g_string_append_c(g_string_append_c(out, '\\'), (char)c);
     else
         g_string_append_printf(out, "\\u%04x", c);
 }
@@ -166,15 +168,15 @@ void bt_append_json_string(GString *out, const char *text)
     g_string_append_c(out, '"');
 }
 
-static bool is_html_special(char c)
+static bool is_html_special(gunichar c)
 {
     return c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
 }
 
-static void escape_html(GString *out, char c)
+static void escape_html(GString *out, gunichar c)
 {
     if (is_html_special(c) || c == '\n' || c == '\t' || c == '\r')
-        g_string_append_printf(out, "&#%d;", c);
+        g_string_append_printf(out, "&#%u;", c);
     else
         g_string_append(out, REPLACEMENT); /* XML cannot hold other control characters */
 }
@@ -184,15 +186,15 @@ void bt_append_html(GString *out, const char *text)
     append_escaped(out, text, is_html_special, escape_html);
 }
 
-static bool is_markdown_special(char c)
+static bool is_markdown_special(gunichar c)
 {
-    return strchr("\\`*_[]<>|&~#!@$", c) != NULL;
+    return c < 0x80 && strchr("\\`*_[]<>|&~#!@$", (int)c);
 }
 
-static void escape_markdown(GString *out, char c)
+static void escape_markdown(GString *out, gunichar c)
 {
     if (is_markdown_special(c))
-        g_string_append_c(g_string_append_c(out, '\\'), c);
+        g_string_append_c(g_string_append_c(out, '\\'), (char)c);
     else
         g_string_append_c(out, ' ');
 }
@@ -202,16 +204,16 @@ void bt_append_markdown(GString *out, const char *text)
     append_escaped(out, text, is_markdown_special, escape_markdown);
 }
 
-static bool is_quote(char c)
+static bool is_quote(gunichar c)
 {
     return c == '"';
 }
 
-static void escape_csv(GString *out, char c)
+static void escape_csv(GString *out, gunichar c)
 {
     if (is_quote(c))
-        g_string_append_c(out, c);
-    g_string_append_c(out, c);
+        g_string_append_c(out, '"');
+    g_string_append_unichar(out, c);
 }
 
 void bt_append_csv_cell(GString *out, const char *text)
@@ -227,14 +229,14 @@ void bt_append_csv_cell(GString *out, const char *text)
         g_string_append_c(out, '"');
 }
 
-static bool is_never_special(G_GNUC_UNUSED char c)
+static bool is_never_special(G_GNUC_UNUSED gunichar c)
 {
     return false;
 }
 
-static void escape_control(GString *out, char c)
+static void escape_control(GString *out, gunichar c)
 {
-    g_string_append(out, g_ascii_isspace(c) ? " " : REPLACEMENT);
+    g_string_append(out, c < 0x80 && g_ascii_isspace(c) ? " " : REPLACEMENT);
 }
 
 void bt_append_printable(GString *out, const char *text)

@@ -56,6 +56,12 @@ const char *bt_text_closest(const char *word, const char *const *candidates);
 /* "; did you mean 'PREFIXCANDIDATE'?" for the end of a message, or "" if none is close. */
 char *bt_text_suggestion(const char *word, const char *const *candidates, const char *prefix);
 
+/* The control characters, and the two at the end of the first plane that XML forbids. */
+static inline bool bt_is_unprintable(gunichar c)
+{
+    return c < ' ' || (c >= 0x7F && c < 0xA0) || c == 0xFFFE || c == 0xFFFF;
+}
+
 /* All of these write valid UTF-8 whatever they are given. */
 void bt_append_json_string(GString *out, const char *text); /* with its quotes; NULL is null */
 void bt_append_html(GString *out, const char *text);        /* HTML and XML, also attributes */

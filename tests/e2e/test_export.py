@@ -197,6 +197,15 @@ def test_random_builds(bt, seed):
     round_trip(bt)
 
 
+def test_control_characters_beyond_ascii_are_kept(bt):
+    text = "a\x85\x9bb"
+    x.store(bt, x.test_xml(x.test(text, output=text)))
+    assert bt.view("tests", columns="name,output") == [{"name": text, "output": text}]
+    assert text in bt.run("tests", format="csv").stdout
+    assert "\x9b" not in bt.run("tests").stdout
+    round_trip(bt)
+
+
 def test_what_cdash_sees_of_a_build_without_ctest(bt):
     (bt.folder / "in.csv").write_text(
         "output,kind,seconds,cpu_seconds,peak_rss\na.o,compile,2,1.5,4096\n"
@@ -235,6 +244,8 @@ def test_submitting_the_parts(bt, server):
         ('<?buildtrend-section {"seconds": 1}?>', "section no valid 'key'"),
         ('<?buildtrend-header {"key": "a", "kind": 1}?>', "a header's kind is 'section'"),
         ("<?buildtrend-header [1]?>", "not one JSON object"),
+        ("<?buildtrend-header {} 1?>", "more text follows the JSON"),
+        (x.element("Commands", '<Link><?buildtrend {"outputs": [1]}?></Link>'), "valid 'outputs'"),
         ('<Error><?buildtrend {"labels": [1]}?></Error>', "diagnostic no valid 'labels'"),
     ],
 )
@@ -251,6 +262,9 @@ def test_refusals_and_leftovers(bt):
     bt.run("prune", keep_builds=1)
     assert "1 was pruned" in bt.run("export", format="ctest", out="o", build=1, status=1).stderr
     assert not (bt.folder / "o").exists()
+    (bt.folder / "taken/Build.xml").mkdir(parents=True)
+    assert "not a plain file" in bt.run("export", format="ctest", out="taken", status=1).stderr
+    assert "cannot make" in bt.run("export", format="ctest", out="/dev/null/o", status=1).stderr
     (bt.folder / "o").mkdir()
     (bt.folder / "o/Upload.xml").touch()
     assert "o/Upload.xml is not of this build" in bt.run("export", format="ctest", out="o").stderr

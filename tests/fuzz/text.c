@@ -142,7 +142,7 @@ static void run_escaping(G_GNUC_UNUSED const FuzzTarget *target, const char *tex
     g_string_free(escape(bt_append_markdown, text, "<>[]|*_`\r\n", true), true);
     g_string_free(escape(bt_append_printable, text, "\033\a\b\r\n\177", false), true);
     check_csv_cell(csv->str);
-    if (g_str_is_ascii(text))
+    if (g_utf8_validate(text, -1, NULL))
         g_assert_cmpstr(json_string_value(string), ==, text);
     g_assert_cmpint(g_utf8_strlen(shortened, -1), <=, size / 2 + 1);
 }

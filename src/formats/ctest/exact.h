@@ -10,7 +10,7 @@
 /* For a text of `shown` that the reader works out itself, so that it is always stated. */
 #define BT_CTEST_INFERRED "\1"
 
-/* Whether XML can hold these bytes as they are. */
+/* Whether these bytes come back from XML as they are. */
 bool bt_ctest_is_plain(const void *bytes, size_t size);
 
 /* Appends the instruction that turns `shown`, which is what the XML gives, into `exact`, if they

@@ -5,19 +5,16 @@
 
 #include <string.h>
 
-static bool is_noncharacter(const char *at)
-{
-    return at[0] == '\xEF' && at[1] == '\xBF' && (at[2] == '\xBE' || at[2] == '\xBF');
-}
-
 bool bt_ctest_is_plain(const void *bytes, size_t size)
 {
     const char *text = bytes;
 
     if (size && !g_utf8_validate(text, (gssize)size, NULL))
         return false;
-    for (size_t i = 0; i < size; i++) {
-        if ((g_ascii_iscntrl(text[i]) && !strchr("\t\n\r", text[i])) || is_noncharacter(text + i))
+    for (const char *at = text; size && at < text + size; at = g_utf8_next_char(at)) {
+        gunichar c = (guchar)*at < 0x80 ? (guchar)*at : g_utf8_get_char(at);
+
+        if (bt_is_unprintable(c) && c != '\t' && c != '\n' && c != '\r')
             return false;
     }
     return true;
@@ -163,11 +160,11 @@ void bt_ctest_append_exact(GString *out, BtRecordKind kind, const void *shown, c
     bt_json_append(text, fields);
     g_string_append_printf(out, "<?buildtrend%s%s ", alone ? "-" : "", alone ? layout->name : "");
     /* These occur only in strings, where JSON's own escapes hide them from XML. */
-    for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {
-        if (strchr("<>&\x7f", *at) || is_noncharacter(at))
-            g_string_append_printf(out, "\\u%04x", g_utf8_get_char(at));
+    for (const char *at = text->str; *at; at++) {
+        if (strchr("<>&", *at))
+            g_string_append_printf(out, "\\u%04x", *at);
         else
-            g_string_append_len(out, at, g_utf8_next_char(at) - at);
+            g_string_append_c(out, *at);
     }
     g_string_append(out, "?>\n");
 }
