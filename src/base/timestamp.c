@@ -13,6 +13,8 @@
     " *(?:(?<zone>[a-z]{1,4})|(?:UTC|GMT)?(?<sign>[-+ ])(?<zh>\\d\\d):?(?<zm>\\d\\d)?)?"           \
     "(?:-[a-z].*)?$" /* what follows the time in a CTest stamp */
 
+enum { MOST_ZONE_HOURS = 14 };
+
 static const char *const spellings[] = {
     "^(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)" CLOCK ZONE,
     "^(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)" CLOCK ZONE,
@@ -77,10 +79,14 @@ static bool zone_minutes_in(const GMatchInfo *match, int *minutes)
 {
     g_autofree char *zone = g_match_info_fetch_named(match, "zone");
     g_autofree char *sign = g_match_info_fetch_named(match, "sign");
+    int hours = number_in(match, "zh", 0), rest = number_in(match, "zm", 0);
 
-    /* A blank stands for '+' too, since that is what an unescaped one becomes in a URL. */
-    *minutes = (bt_equal(sign, "-") ? -1 : 1) *
-               (number_in(match, "zh", 0) * 60 + number_in(match, "zm", 0));
+    /* A blank stands for '+' too, since that is what an unescaped one becomes in a URL. But after
+     * a bare date, "04" is more likely an hour. */
+    if (hours > MOST_ZONE_HOURS || rest > 59 ||
+        (bt_equal(sign, " ") && number_in(match, "hour", -1) < 0))
+        return false;
+    *minutes = (bt_equal(sign, "-") ? -1 : 1) * (hours * 60 + rest);
     for (size_t i = 0; bt_nonempty(zone) && i < G_N_ELEMENTS(zones); i++) {
         if (g_ascii_strcasecmp(zone, zones[i].name) == 0) {
             *minutes = zones[i].hours * 60;
