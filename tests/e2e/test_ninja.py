@@ -125,7 +125,7 @@ def test_cmake_paths(bt):
     found = column(bt, "kind", "target", "source", "language")
     assert len(found) == 17
     assert found["core/CMakeFiles/demo_text.dir/words.cpp.o"] == (
-        ("compile", "demo_text", "core/words.cpp", "CXX")
+        ("compile", "demo_text", "core/words.cpp", "C++")
     )
     assert {key: row[1] for key, row in found.items() if row[0] == "link"} == {
         "core/libdemo_math.a": "demo_math",
@@ -167,6 +167,11 @@ def test_a_bad_line_is_named_and_nothing_is_stored(bt, bad, message):
     assert "standard input:3: " in refusal
     assert message in refusal
     assert bt.view("builds") == []
+
+
+def test_lines_ended_by_cr_are_refused(bt):
+    log = "# ninja log v6\r0\t1\t0\ta.o\t1\r"
+    assert "not with CR alone" in bt.run("import", "-", stdin=log, status=1).stderr
 
 
 def test_a_table_of_dependencies(bt):

@@ -42,12 +42,12 @@ static const struct {
     const char *language, *extensions;
 } languages[] = {
     {"C", " .c "},
-    {"CXX", " .cc .cpp .cxx .c++ .C .cppm .ixx .hxx "},
+    {"C++", " .cc .cpp .cxx .c++ .C .cppm .ixx .hxx "},
     {"CUDA", " .cu "},
     {"HIP", " .hip "},
     {"Fortran", " .f .F .for .f90 .F90 .f95 .F95 .f03 .F03 .f08 .F08 "},
-    {"OBJC", " .m "},
-    {"OBJCXX", " .mm "},
+    {"Objective-C", " .m "},
+    {"Objective-C++", " .mm "},
     {"ASM", " .s .S .asm "},
 };
 
