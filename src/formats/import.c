@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/ctest/ctest.h"
 #include "formats/failures.h"
 #include "formats/formats.h"
 #include "formats/git.h"
@@ -11,7 +12,6 @@
 #include "formats/walk.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 struct BtImport {
@@ -175,16 +175,6 @@ bool bt_import_input(BtImport *import, BtInput *input, GError **error)
            store_revisions(import, error);
 }
 
-static bool is_done_part(const BtInput *input)
-{
-    const char *tag = bt_input_head(input, NULL);
-
-    tag = bt_skip_blanks(tag);
-    while (tag && (g_str_has_prefix(tag, "<?") || g_str_has_prefix(tag, "<!")))
-        tag = strchr(tag + 1, '<');
-    return tag && g_str_has_prefix(tag, "<Done");
-}
-
 static void store_in_batch(Batch *batch, BtInput *input)
 {
     GError *failure = NULL;
@@ -240,7 +230,7 @@ static void store_later(Batch *batch, Later *file)
         g_free(batch->folder);
         batch->folder = g_steal_pointer(&folder);
     }
-    if (is_done_part(input)) {
+    if (bt_ctest_is_done(input)) {
         Waiting done = {g_steal_pointer(&input), batch->import->sink->open_build_id,
                         !bt_known(file->modified_ms)};
         g_array_append_val(batch->waiting, done);

@@ -63,10 +63,18 @@ def test_a_finished_record_replaces_its_incomplete_self(bt):
         (record(2, total_seconds="12,5"), "'total_seconds' is \"12,5\""),
         (record(2, sections=[{"name": "a", "seconds": -1}]), "section 1: 'seconds' is -1"),
         (record(2, sections=[{"name": "a", "seconds": 1, "depth": 128}]), "limit of 128"),
+        (record(2, job=[]), "'job' is [], but must be text"),
+        (record(2, exit_code=1.5), "'exit_code' is 1.5"),
+        (record(2, incomplete="yes"), "must be true or false"),
+        (record(2, sections={}), "'sections' is {}, but must be a list"),
+        (record(2, sections=[{"seconds": 1}]), "section 1: 'name' is missing"),
+        (record(2, sections=[{"name": "a"}]), "section 1: 'seconds' is missing"),
+        (record(2, sections=[{"name": "a", "parent": "b"}]), "section 1: 'depth' is missing"),
+        ("[7]", "a timings record must be a JSON object"),
         ("[" * 129 + "]" * 129, "limit of 128"),
         ("[" * 100_000, "limit of 128"),
     ],
-    ids=range(9),
+    ids=range(17),
 )
 def test_a_damaged_history_is_named_and_not_stored(bt, tmp_path, line, cause):
     write_lines(tmp_path / "h.jsonl", record(1), "", line, record(3))
@@ -74,6 +82,13 @@ def test_a_damaged_history_is_named_and_not_stored(bt, tmp_path, line, cause):
     assert "h.jsonl:3:" in message
     assert cause in message
     assert bt.view("builds") == []
+
+
+def test_mixed_encodings_cost_only_the_stray_bytes(bt, tmp_path):
+    text = json.dumps(record(job="é?", machine=7), ensure_ascii=False).encode()
+    (tmp_path / "t.json").write_bytes(text.replace(b"?", b"\xe9"))
+    assert "t.json:1: UTF-8 is mixed with another encoding" in bt.run("import", "t.json").stderr
+    assert bt.view("builds", columns="site,name") == [{"site": "7", "name": "é\ufffd"}]
 
 
 def test_a_newer_schema_is_named(bt, tmp_path):
@@ -126,6 +141,12 @@ def test_done_waits_for_the_other_parts(bt, tmp_path, by_name):
     assert build["tests"] > 0
     assert sum(line.endswith(f"stored in build {build['id']}") for line in lines) == 5
     assert "stored" not in bt.run("import", *paths).stderr
+
+
+def test_done_is_told_whatever_its_comments_hold(bt, tmp_path):
+    (tmp_path / "Done.xml").write_text("<!-- by <me> --><Done><time>1</time></Done>")
+    shutil.copy(CAPTURE / "04-Test.xml", tmp_path)
+    assert "Done.xml" in bt.run("import", "Done.xml", "04-Test.xml").stderr.splitlines()[-1]
 
 
 def test_done_alone_finishes_no_stranger(bt, tmp_path):

@@ -263,4 +263,9 @@ static bool recognises(const BtInput *input)
     return bt_xml_has_root(input, roots);
 }
 
+bool bt_ctest_is_done(const BtInput *input)
+{
+    return bt_xml_has_root(input, (const BtXmlRule[]){{"Done"}, {0}});
+}
+
 const BtFormat bt_format_ctest = {"CTest XML", recognises, read_document, BT_FORMAT_HOSTS};

@@ -12,4 +12,7 @@ const char *bt_ctest_last_measurement(const BtTest *test, const char *name);
 /* The `details` that a test's measurements give, or NULL. */
 char *bt_ctest_describe_outcome(const BtTest *test);
 
+/* Whether it is a Done.xml, which must be read after the parts that it finishes. */
+bool bt_ctest_is_done(const BtInput *input);
+
 extern const BtFormat bt_format_ctest;
