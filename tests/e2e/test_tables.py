@@ -82,6 +82,22 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
         ("test,seconds,Seconds\n", "1: column 'Seconds': the header has it twice"),
         ("name,status,seconds\na,good,1\n", "2: column 'status': \"good\" is not one of passed"),
         ("name,seconds\na,1\n", "2: this may be a target, a command or a test"),
+        ("test,seconds\na,1\n" + "," * 20_000, "3: column 16385: the row is wider than the limit"),
+        ("key,seconds,result\na,1,0.5\n", "2: column 'result': 0.5 is not a whole number"),
+        ("target,size\na,-1\n", "2: column 'size': -1 is not a number of bytes"),
+        ("test,seconds,start\na,1,noon\n", "2: column 'start': 'noon' is not a time"),
+        ("test,seconds,labels\na,1,[1]\n", "2: column 'labels': [1] is not a list of texts"),
+        ("test,seconds,labels\na,1,[]x\n", "2: column 'labels': 1:3: more text follows the JSON"),
+        ("key,seconds,outputs\na,1,[1]\n", "2: column 'outputs': [1] is not a list of names"),
+        ("test,seconds,measurements\na,1,b\n", "2: column 'measurements': \"b\" is not a JSON"),
+        ("key,seconds\n,1\n", "2: a command needs a key, an output or a source"),
+        ("FileName,max_resident_size_Kb\na,-1\n", "2: column 'max_resident_size_Kb': '-1' is out"),
+        ("FileName,max_resident_size_Kb\na,.5\n", "2: column 'max_resident_size_Kb': '.5' is not"),
+        ('{"test": [], "seconds": 1}', "1: column 'test': [] is not text"),
+        ('{"test": "a", "seconds": 1, "Seconds": 2}', "1: column 'seconds' is given twice"),
+        ('[{"test": "a", "seconds": 1}, 2]', "1: a row must be an object"),
+        ('{"tests": [{"name": "a", "seconds": 1}, 2]}', "1: tests[1]: a row must be an object"),
+        ('{"tests": [{"name": "a", "seconds": 1}]}\n{}', "2: give each build in a file of its own"),
         ('[{"test": "a", "seconds": 1},\n', "2: the JSON is cut off"),
         ('{"test": "a", "seconds": 1}\n{"test": "b", "seconds": []}', "2: column 'seconds'"),
         ('{"tests": [{"name": "a", "seconds": 1}, {}]}', "1: tests[1]: column 'name'"),
@@ -90,6 +106,31 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
 def test_a_fault_is_named_and_nothing_is_stored(bt, content, message):
     assert f"in.csv:{message}" in load(bt, content, status=1)
     assert bt.view("builds") == []
+
+
+def test_one_table_of_all_steps(bt):
+    table = """step,name,seconds,cmake_type,type,labels,cells,note
+target,mesh,3,Static Library,,a; b,,
+target,gen,1,,custom,,,
+test,t,2,,,,64,flaky
+command,a.o,1
+"""
+    said = load(bt, table)
+    assert "'note' is not a known column" in said
+    assert "in.csv:5: the row has 3 of 8 cells" in said
+    assert values(bt, "targets", "name,type,labels") == [
+        ("mesh", "library", ["a", "b"]),
+        ("gen", "custom", []),
+    ]
+    assert values(bt, "tests", "name,measurements") == [("t", {"cells": 64})]
+    assert values(bt, "commands", "key,seconds") == [("a.o", 1)]
+
+
+def test_only_the_first_warnings_are_shown(bt):
+    said = load(bt, "FileName,elapsed_real_time_sec,op\n" + ",1,cc\n" * 13 + "a.o,1,ar\n")
+    assert said.count("the row has no FileName") == 10
+    assert "in.csv: 3 more warnings" in said
+    assert values(bt, "commands", "key,kind") == [("a.o", "link")]
 
 
 @pytest.mark.both_engines

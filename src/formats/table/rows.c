@@ -99,8 +99,11 @@ static const char *read_cmake_type(BtTableReader *reader)
 
     while (*cmake_types && !bt_equal(bt_target_type(*cmake_types), type))
         cmake_types++;
-    return stated ? g_strdelimit(g_string_chunk_insert(reader->row_text, stated), " ", '_')
-                  : *cmake_types;
+    if (!stated)
+        return *cmake_types;
+
+    g_autofree char *spelled = g_strdelimit(g_ascii_strup(stated, -1), " ", '_');
+    return g_string_chunk_insert(reader->row_text, spelled);
 }
 
 static void give_target(BtTableReader *reader)
