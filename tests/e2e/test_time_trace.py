@@ -44,6 +44,15 @@ def test_headers_and_the_compile(bt, version):
     assert command["start"] == (None if version == "clang9" else "2025-10-09T08:53:20Z")
 
 
+@pytest.mark.both_engines
+def test_a_folder_whose_name_is_not_utf8(bt):
+    folder = bt.folder / os.fsdecode(b"b\xe2ti")
+    write_trace(folder / "u.json", span("Source", 0, 5, "../a.h"), span("Source", 0, 2, "b.h"))
+    bt.run("import", folder)
+    assert [row["key"] for row in bt.view("commands")] == ["u.o"]
+    assert costs(bt) == {str(bt.folder / "a.h"): (0.005, 0.003, 1), "b.h": (0.002, 0.002, 1)}
+
+
 def test_recursion_counts_once(bt):
     bt.run("import", CASES / "trace-self-time" / "in.json")
     assert costs(bt, step="header") == {}

@@ -314,8 +314,10 @@ static void guess_folders(BtJoin *join)
 {
     const char *folder = g_steal_pointer(&join->searched_dir);
     g_autofree char *source_dir = join->source_dir ? NULL : bt_cmake_source_dir(folder);
+    g_autofree char *binary_dir = g_utf8_make_valid(folder, -1); /* as traces' paths are */
 
-    join->binary_dir = bt_or(join->binary_dir, folder);
+    if (!bt_nonempty(join->binary_dir))
+        join->binary_dir = g_string_chunk_insert(join->texts, binary_dir);
     if (source_dir)
         join->source_dir = g_string_chunk_insert(join->texts, source_dir);
 }
