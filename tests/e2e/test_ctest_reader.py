@@ -136,6 +136,35 @@ def test_every_encoding_gives_the_same_name(bt, declared, saved, name):
     assert [test["name"] for test in bt.view("tests")] == [name]
 
 
+def test_a_damaged_attachment_costs_only_itself_and_warnings_are_bounded(bt):
+    file = '<NamedMeasurement type="file" name="f" encoding="base64"><Value>?</Value>'
+    text = one_test_xml().replace("</Results>", f"{file}</NamedMeasurement>" * 12 + "</Results>")
+
+    said = bt.run("import", "-", stdin=text).stderr
+
+    assert said.count("the attachment 'f' is ignored: the content is not base64") == 10
+    assert "2 more warnings" in said
+    assert [test["seconds"] for test in bt.view("tests")] == [1]
+
+
+def test_a_part_behind_an_unknown_element_is_read(bt):
+    padding = f"<Vendor>{' ' * 70_000}</Vendor>"
+
+    bt.run("import", "-", stdin=one_test_xml().replace("<Testing>", padding + "<Testing>"))
+
+    assert [test["name"] for test in bt.view("tests")] == ["t"]
+
+
+def test_parts_with_no_stamp_are_one_build(bt):
+    for name, text in {"Build.xml": build_xml(""), "Test.xml": one_test_xml()}.items():
+        (bt.folder / name).write_text(re.sub(r' BuildStamp="\S+"', "", text))
+
+    for _ in range(2):
+        bt.run("import", "Build.xml", "Test.xml")
+
+    assert [build["tests"] for build in bt.view("builds")] == [1]
+
+
 BAD = {
     "the file is cut off": one_test_xml()[:-20],
     "tag mismatch": build_xml("<Targets></Target>"),
@@ -150,6 +179,13 @@ BAD = {
     "is a second part": SITE.format("<Build/><Testing/>"),
     "Execution Time is '1,5'": one_test_xml(seconds="1,5"),
     "Status is 'fine'": one_test_xml(status="fine"),
+    "a <Test> has no <Name>": one_test_xml(name=""),
+    "a <Subproject> has no name": SITE.format("<Subproject/><Build/>"),
+    "has no filename": SITE.format('<Upload><File filename="a/"/></Upload>'),
+    "ConfigureStatus is 'ok'": SITE.format("<Configure><ConfigureStatus>ok</ConfigureStatus>"),
+    "size is '-1'": build_xml('<Commands><Link><Outputs><Output size="-1"/>'),
+    "holds none of": SITE.format("</Site>").removesuffix("</Site>"),
+    "base64 content is cut off": SITE.format('<Notes><Note><Text encoding="base64">a</Text>'),
     "is not base64": SITE.format(
         '<Upload><File filename="a"><Content encoding="base64">?</Content></File></Upload>'
     ),

@@ -1,6 +1,7 @@
 """The history file, and the order of commits after re-runs, late results and force-pushes."""
 
 import csv
+import gzip
 import json
 
 import pytest
@@ -66,6 +67,22 @@ def test_an_unchanged_history_is_not_touched(bt, tmp_path):
     (tmp_path / "again.json").write_text(json.dumps(record(2), indent=1, sort_keys=True))
     merge(bt, "again.json")
     assert (history.stat().st_ino, history.read_bytes()) == before
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_recorded_job_goes_before_a_later_one_from_its_log(bt, tmp_path, order):
+    records = [record(1), record(1, seconds=7, ts=FIRST_TS + 9999, source="log")][::order]
+    write_lines(tmp_path / "h.jsonl", records[0])
+    merge(bt, write_lines(tmp_path / "t.json", records[1]))
+    assert json.loads((tmp_path / "h.jsonl").read_text()) == record(1)
+
+
+def test_a_packed_history_is_not_overwritten(bt, tmp_path):
+    packed = gzip.compress(json.dumps(record(1)).encode())
+    (tmp_path / "h.gz").write_bytes(packed)
+    new = write_lines(tmp_path / "t.json", record(2))
+    assert "unpack it" in bt.run("pages", new, history="h.gz", out="public", status=1).stderr
+    assert (tmp_path / "h.gz").read_bytes() == packed
 
 
 def test_nothing_is_dropped(bt, tmp_path):

@@ -88,6 +88,10 @@ def test_a_failed_command_fails_the_build(bt, data):
         (Path.unlink, "cannot read"),
         (lambda path: path.write_text('{"role": '), "cut off"),
         (lambda path: change(path, duration=-1), '"duration" must be'),
+        (lambda path: change(path, result="0"), '"result" must be'),
+        (lambda path: change(path, role=""), 'has no "role"'),
+        (lambda path: change(path, role="test"), 'has no "testName"'),
+        (lambda path: path.write_text(path.read_text() * 2), "more text follows the JSON"),
         (lambda path: change(path, version={"major": 2}), "only version 1"),
     ],
 )

@@ -220,6 +220,32 @@ def test_loose_files_join_the_newest_ctest_build(bt):
     assert column(bt, "peak_rss", build=old["id"])[0] == ("a.o", None)
 
 
+def test_an_archive_costs_what_its_commands_did_together(bt):
+    link = ctest_xml.command("libx.a", 3000, kind="Link")
+    write(bt, "Build.xml", ctest_xml.build_xml(ctest_xml.target("x", link)))
+    launch(bt, "libx.a", 0, tool="ar", rss=2)
+    launch(bt, "libx.a", 1.5, tool="ranlib", rss=5)
+    bt.run("import", "build")
+    assert bt.view("commands", columns="key,seconds,cpu_seconds,peak_rss") == [
+        {"key": "libx.a", "seconds": 3, "cpu_seconds": 1, "peak_rss": 5}
+    ]
+
+
+def test_an_absolute_output_matches_by_its_ending(bt):
+    ninja_log(bt, ("x/a.o", 0, 2), ("y/a.o", 0, 2))
+    launch(bt, "/elsewhere/x/a.o", 0, rss=7, kind="other")
+    bt.run("import", "build")
+    assert column(bt, "peak_rss") == [("x/a.o", 7), ("y/a.o", None)]
+    assert {kind for _, kind in column(bt, "kind")} == {"compile"}
+
+
+def test_loose_commands_give_a_start_to_a_dashboard_that_only_tested(bt):
+    write(bt, "Test.xml", ctest_xml.test_xml(ctest_xml.test("t")))
+    ninja_log(bt, ("a.o", 0, 2))
+    bt.run("import", "build")
+    assert (only_build(bt)["start"], only_build(bt)["commands"]) == ("2026-01-01T03:00:00Z", 1)
+
+
 def test_a_later_build_does_not_join_ctests(bt):
     write_dashboard(bt)
     ninja_log(bt, ("a.o", 0, 1), at=HOUR)

@@ -109,6 +109,29 @@ def test_a_site_names_the_build(bt):
     ]
 
 
+def test_a_property_as_text_and_a_bad_timestamp(bt):
+    properties = '<properties><property name="n"> 3 </property></properties>'
+    case = f'<testcase name="a">{properties}</testcase>'
+    said = bt.run("import", "-", stdin=f'<testsuite timestamp="noon">{case}</testsuite>').stderr
+    assert "the timestamp is left out: 'noon' is not a time" in said
+    assert bt.view("tests")[0]["measurements"] == {"n": 3}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("<testcase/>", "a <testcase> has no name"),
+        (f'<testsuite name="{"n" * 5000}"/>', "names are longer than the limit"),
+        ('<testcase name="a">' + f"<system-out>{'o' * 600}</system-out>" * 2, "output is longer"),
+    ],
+    ids=range(3),
+)
+def test_a_bad_report_is_refused(bt, content, message):
+    report = f"<testsuite>{content}</testsuite>"
+    assert message in bt.run("import", "-", stdin=report, max_field="1K", status=1).stderr
+    assert bt.view("builds") == []
+
+
 def test_a_cut_report_stores_nothing(bt):
     (bt.folder / "cut.xml").write_text('<testsuite>\n<testcase name="a"/>\n<testc')
     assert "cut.xml:3:" in bt.run("import", "cut.xml", status=1).stderr
