@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum { WARNINGS_SHOWN = 10 };
 enum { PROGRESS_INTERVAL_US = 200 * 1000, PROGRESS_COLUMNS = 78 };
 
 static GMutex lock;
@@ -55,6 +56,17 @@ void bt_warn(const char *format, ...)
     va_start(args, format);
     say("buildtrend: warning: ", format, args);
     va_end(args);
+}
+
+bool bt_warning_is_shown(size_t *count)
+{
+    return ++*count <= WARNINGS_SHOWN;
+}
+
+void bt_warn_of_rest(const char *input_name, size_t count)
+{
+    if (count > WARNINGS_SHOWN)
+        bt_warn("%s: %zu more warnings", input_name, count - WARNINGS_SHOWN);
 }
 
 void bt_progress(const char *format, ...)

@@ -2,9 +2,16 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 void bt_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void bt_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Of one input's warnings only the first few are shown. Counts one, and tells whether to show it.
+ */
+bool bt_warning_is_shown(size_t *count);
+/* Says how many were not, if any. */
+void bt_warn_of_rest(const char *input_name, size_t count);
 
 /* Redraws one line, a few times a second, once the work has taken long. Only on a terminal. */
 void bt_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);

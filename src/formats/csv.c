@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { HEADER_LINES = 100, LONGEST_HEADER = 16 * 1024, WARNINGS_SHOWN = 10, SHOWN_CHARACTERS = 40 };
+enum { HEADER_LINES = 100, LONGEST_HEADER = 16 * 1024, SHOWN_CHARACTERS = 40 };
 
 struct BtCsv {
     const char *name;
@@ -28,8 +28,7 @@ void bt_csv_free(BtCsv *csv)
 {
     if (!csv)
         return;
-    if (csv->warnings > WARNINGS_SHOWN)
-        bt_warn("%s: %zu more warnings", csv->name, csv->warnings - WARNINGS_SHOWN);
+    bt_warn_of_rest(csv->name, csv->warnings);
     bt_csv_splitter_clear(&csv->header);
     bt_csv_splitter_clear(&csv->row);
     g_free(csv->column_marks);
@@ -318,6 +317,6 @@ void bt_csv_warn(BtCsv *csv, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    if (++csv->warnings <= WARNINGS_SHOWN)
+    if (bt_warning_is_shown(&csv->warnings))
         bt_warn("%s:%zu: %s", csv->name, csv->row.line, message);
 }

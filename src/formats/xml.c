@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { BATCHES = 4, WARNINGS_SHOWN = 10 };
+enum { BATCHES = 4 };
 
 struct BtXml {
     const char *input_name;
@@ -124,8 +124,7 @@ bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, void *context, GError *
         g_string_free(batches[i].texts, true);
         g_clear_error(&batches[i].error);
     }
-    if (xml.warnings > WARNINGS_SHOWN)
-        bt_warn("%s: %zu more warnings", xml.input_name, xml.warnings - WARNINGS_SHOWN);
+    bt_warn_of_rest(xml.input_name, xml.warnings);
     return ok;
 }
 
@@ -169,7 +168,7 @@ void bt_xml_warn(const BtXmlElement *element, const char *format, ...)
 {
     va_list arguments;
 
-    if (++element->xml->warnings > WARNINGS_SHOWN)
+    if (!bt_warning_is_shown(&element->xml->warnings))
         return;
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
