@@ -191,6 +191,14 @@ static void on_doctype(void *data, const xmlChar *name G_GNUC_UNUSED,
     }
 }
 
+static void refuse_names(BtXmlParser *xml)
+{
+    g_autofree char *place = describe_place(xml);
+
+    bt_fail(&xml->error, BT_ERROR_LIMIT, "%s: too many different names of elements and attributes",
+            place);
+}
+
 /* The parser is not stopped here, since it goes on using its buffers after this call. */
 static void on_problem(void *data, const xmlError *problem)
 {
@@ -203,8 +211,7 @@ static void on_problem(void *data, const xmlError *problem)
     g_autofree char *place = describe_place(xml);
     const char *message = problem->message ? problem->message : "";
     if (problem->code == XML_ERR_NO_MEMORY || xmlDictGetUsage(xml->parser->dict) > NAME_BYTES)
-        bt_fail(&xml->error, BT_ERROR_LIMIT,
-                "%s: too many different names of elements and attributes", place);
+        refuse_names(xml);
     else if (xml->ended && !xml->root_closed)
         bt_fail(&xml->error, BT_ERROR_INPUT, "%s: the XML ends too soon; the file is cut off",
                 place);
@@ -229,6 +236,9 @@ static void parse_chunk(BtXmlParser *xml)
         return;
     xml->ended = size == 0;
     int status = xmlParseChunk(xml->parser, chunk, (int)size, xml->ended);
+    /* Newer versions of libxml2 forget the limit on names. Their room grows fourfold at a time. */
+    if (!xml->error && xmlDictGetUsage(xml->parser->dict) > (size_t)NAME_BYTES * 4)
+        refuse_names(xml);
     if (!xml->error && xml->ended && (!xml->root_closed || !xml->parser->wellFormed)) {
         bt_fail(&xml->error, BT_ERROR_INPUT, "malformed XML (libxml2's code %d)", status);
         stop(xml);
