@@ -24,7 +24,7 @@ class Release:
 def solve(folder: Path, specs: list[str], pin: str = "") -> dict[str, Release]:
     """The newest packages, by name, that meet `specs` and run on GLIBC."""
     done = subprocess.run(
-        ["micromamba", "create", "--dry-run", "--json", "--yes", "--prefix", folder / "unused"]
+        ["micromamba", "create", "--dry-run", "--json", "--yes", "--prefix", f"{folder}/unused"]
         + ["--override-channels", "--channel", "conda-forge", *specs],
         env={**os.environ, "CONDA_OVERRIDE_GLIBC": GLIBC}
         | ({"MAMBA_PINNED_PACKAGES": pin} if pin else {}),
@@ -50,8 +50,8 @@ def install(prefix: Path, releases: list[Release]) -> bool:
     request = prefix.with_suffix(".txt")
     request.write_text(wanted)
     subprocess.run(
-        ["micromamba", "create", "--quiet", "--yes", "--file", request]
-        + ["--prefix", prefix, "--relocate-prefix", PREFIX],
+        ["micromamba", "create", "--quiet", "--yes", "--file", str(request)]
+        + ["--prefix", str(prefix), "--relocate-prefix", PREFIX],
         check=True,
     )
     for path in prefix.glob("*/pkgconfig/*.pc"):

@@ -13,7 +13,10 @@ test_packages=(
 )
 deb_packages=("${build_packages[@]}" dpkg-dev file)
 tarball_packages=(cmake ninja-build pkg-config python3)
-install_test_packages=("${demo_packages[@]}" bubblewrap busybox-static curl openssl postgresql python3-psycopg2 python3-pytest python3-yaml)
+install_test_packages=(
+    "${deb_packages[@]}" bubblewrap busybox-static curl git openssl postgresql python3-psycopg2
+    python3-pytest python3-yaml
+)
 fuzz_packages=("${build_packages[@]}" clang libclang-rt-14-dev)
 lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)
 

@@ -84,7 +84,7 @@ def build(folder: Path) -> None:
 
 
 def read_elf(prefix: Path, path: Path, option: str, pattern: str) -> list[str]:
-    command = [tool(prefix, "readelf"), "--wide", option, str(path)]
+    command = [str(tool(prefix, "readelf")), "--wide", option, str(path)]
     text = subprocess.check_output(command, env={"LC_ALL": "C"}, text=True)
     return re.findall(pattern, text)
 

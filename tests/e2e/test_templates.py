@@ -319,6 +319,22 @@ def test_the_workflow_passes_actionlint(tmp_path):
     run(tmp_path, "actionlint")
 
 
+@needs("actionlint", "shellcheck")
+def test_our_own_workflow_passes_actionlint():
+    run(ROOT, "actionlint", ".github/workflows/ci.yml")
+
+
+@needs("gitlab-ci-local")
+def test_our_own_pipeline_is_valid(tmp_path):
+    with LocalGitLab(tmp_path / "project", {}) as gitlab:
+        shutil.copy(ROOT / ".gitlab-ci.yml", gitlab.folder)
+        shutil.copytree(INCLUDE.parent, gitlab.folder / "templates" / "gitlab")
+        gitlab.git("add", ".")
+        gitlab.git("commit", "-m", "Start")
+        jobs = re.findall(r"(?m)^(\w+);", gitlab.run_locally("--list-csv"))
+        assert jobs == ["name", "test", "package", "pages"]
+
+
 @needs("shellcheck")
 def test_the_scripts_pass_shellcheck(tmp_path):
     for name in ("setup", "upload", "publish", "check"):

@@ -1,0 +1,96 @@
+# buildtrend times its own workflow, with its own actions and the program that it has just built.
+name: CI
+on:
+  push:
+    branches: [main]
+    tags: ["*"]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  BUILDTREND_MACHINE: debian-12
+
+jobs:
+  # Packaging is a job apart from the tests, so that charts are drawn when those fail too.
+  build:
+    name: ${{ matrix.job }}
+    strategy:
+      fail-fast: false
+      matrix:
+        job: [test, package]
+    runs-on: ubuntu-latest
+    # Debian 12 with micromamba. The tests of installing need user namespaces.
+    container:
+      image: mambaorg/micromamba:debian12-slim
+      options: --user root --privileged
+    defaults:
+      run:
+        shell: bash
+    env:
+      BUILDTREND_JOB: ${{ matrix.job }}
+    steps:
+      - name: Install git, without which the checkout is no repository
+        run: |
+          apt-get -qq update
+          apt-get -qq install -y --no-install-recommends ca-certificates git
+          git config --system safe.directory '*'
+      - uses: actions/checkout@v4
+      - if: matrix.job == 'test'
+        run: .ci/run
+      - if: matrix.job == 'package'
+        run: |
+          . shell/buildtrend.sh
+          run_section package Package collapsed "Packaging failed" scripts/package
+      - if: matrix.job == 'package'
+        uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: dist
+          overwrite: true
+      - if: always()
+        uses: ./templates/github/upload
+
+  check:
+    needs: [build]
+    if: "!cancelled() && github.event_name == 'pull_request'"
+    runs-on: ubuntu-latest
+    permissions:
+      actions: read
+      contents: read
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/this-build
+      - uses: ./templates/github/check
+
+  timings:
+    needs: [build]
+    if: "!cancelled() && github.ref == 'refs/heads/main'"
+    runs-on: ubuntu-latest
+    concurrency: buildtrend-history
+    permissions:
+      actions: read
+      contents: read
+      id-token: write
+      pages: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./.github/actions/this-build
+      - id: site
+        uses: actions/configure-pages@v5
+      - uses: ./templates/github/publish
+        with:
+          site-url: ${{ steps.site.outputs.base_url }}
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          name: site-${{ github.run_attempt }}
+          path: public
+      - id: deploy
+        uses: actions/deploy-pages@v4
+        with:
+          artifact_name: site-${{ github.run_attempt }}
