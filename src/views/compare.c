@@ -26,9 +26,9 @@ static const BtParamSpec params[] = {
 static const BtColumn columns[] = {
     {"step", BT_COLUMN_TEXT, BT_BRIEF},
     {"key", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
-    {"before", BT_COLUMN_NUMBER, BT_BRIEF},
-    {"after", BT_COLUMN_NUMBER, BT_BRIEF},
-    {"delta", BT_COLUMN_NUMBER, BT_BRIEF},
+    {"before", BT_COLUMN_AMOUNT, BT_BRIEF},
+    {"after", BT_COLUMN_AMOUNT, BT_BRIEF},
+    {"delta", BT_COLUMN_AMOUNT, BT_BRIEF},
     {"cause", BT_COLUMN_TEXT, BT_BRIEF},
     {"note", BT_COLUMN_TEXT, BT_BRIEF},
     {"target", BT_COLUMN_TEXT},

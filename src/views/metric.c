@@ -74,11 +74,19 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
     return true;
 }
 
-void bt_append_amount(GString *out, const char *metric, double amount)
+BtColumnType bt_metric_column_type(const char *metric)
 {
     if (g_str_has_suffix(metric, "seconds"))
+        return BT_COLUMN_SECONDS;
+    return bt_equal(metric, "size") || bt_equal(metric, "peak_rss") ? BT_COLUMN_BYTES
+                                                                    : BT_COLUMN_NUMBER;
+}
+
+void bt_append_amount(GString *out, const char *metric, double amount)
+{
+    if (bt_metric_column_type(metric) == BT_COLUMN_SECONDS)
         bt_append_duration(out, amount);
-    else if (bt_equal(metric, "size") || bt_equal(metric, "peak_rss"))
+    else if (bt_metric_column_type(metric) == BT_COLUMN_BYTES)
         bt_append_bytes(out, amount);
     else
         g_string_append_printf(out, "%.4g", amount);

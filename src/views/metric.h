@@ -16,5 +16,7 @@ typedef struct {
  * jobs, there is nothing to tell. */
 bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError **error);
 
+/* Seconds, bytes or a plain number. */
+BtColumnType bt_metric_column_type(const char *metric);
 /* "41 s", "1.5 MiB" or a plain number, as suits the metric. */
 void bt_append_amount(GString *out, const char *metric, double amount);

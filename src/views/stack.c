@@ -151,6 +151,20 @@ static void order_bands(Loader *loader)
     }
 }
 
+/* A build folder's files tell no stages, and "outside any section" would say nothing of them. */
+static void band_the_bare(Loader *loader)
+{
+    for (guint i = 0; i < loader->stack->points->len; i++) {
+        BtStackPoint *point = &g_array_index(loader->stack->points, BtStackPoint, i);
+        BtSection section = BT_SECTION_INIT;
+
+        section.key = point->build->tests > 0 ? "Build and test" : "Build";
+        section.seconds = point->build->seconds;
+        if (point->cells->len == 0 && point->build->commands > 0)
+            add_cell(loader, point, &section);
+    }
+}
+
 static void add_up(BtStackPoint *point)
 {
     double inside = 0;
@@ -211,6 +225,7 @@ BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, con
     bool ok = bt_store_each_section(store, &filter, take_section, &loader, error) &&
               (!any_bare || take_parts(&loader, store, &filter, error));
 
+    band_the_bare(&loader);
     order_bands(&loader); /* also after a failure, since it hands the bands to their owner */
     for (guint i = 0; i < stack->points->len; i++)
         add_up(&g_array_index(stack->points, BtStackPoint, i));

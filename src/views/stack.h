@@ -37,7 +37,8 @@ typedef struct {
     GArray *points;   /* BtStackPoint, oldest first */
 } BtStack;
 
-/* A CTest build with no sections is banded by its Configure, Build and Test parts.
+/* A CTest build with no sections is banded by its Configure, Build and Test parts, and any other
+ * that has commands is one band.
  * With `include_failed`, a point whose builds all failed counts, by the newest of them. */
 BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
                        bool include_failed, GError **error);

@@ -104,7 +104,8 @@ BtTable *bt_table_new(const BtColumn *columns, const BtParams *params, BtViewOut
         !bt_params_get_int(params, "limit", 0, INT64_MAX, &table->limit, error) ||
         !choose_columns(table, bt_params_get(params, "columns"), error))
         return NULL;
-    table->writer = bt_writer_new(format, columns, table->chosen, output);
+    table->writer = bt_writer_new(format, columns, table->chosen,
+                                  bt_or(bt_params_get(params, "metric"), "seconds"), output);
     return g_steal_pointer(&table);
 }
 

@@ -17,7 +17,7 @@ static const BtColumn columns[] = {
     {"build", BT_COLUMN_NUMBER, BT_BRIEF},
     {"commit", BT_COLUMN_COMMIT, BT_BRIEF | BT_MATCHED},
     {"start", BT_COLUMN_TIME, BT_BRIEF},
-    {"value", BT_COLUMN_NUMBER, BT_BRIEF},
+    {"value", BT_COLUMN_AMOUNT, BT_BRIEF},
     {"subject", BT_COLUMN_TEXT, BT_BRIEF},
     {"site", BT_COLUMN_TEXT},
     {"name", BT_COLUMN_TEXT},

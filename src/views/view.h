@@ -12,6 +12,7 @@ typedef enum {
     BT_COLUMN_BOOLEAN, /* from an integer */
     BT_COLUMN_SECONDS, /* a number, which the formats for people give in units */
     BT_COLUMN_BYTES,   /* likewise */
+    BT_COLUMN_AMOUNT,  /* likewise, in the unit of the parameter `metric` */
     BT_COLUMN_TIME,    /* from milliseconds since 1970 */
     BT_COLUMN_COMMIT,  /* text, which the formats for people shorten */
     BT_COLUMN_JSON,    /* from text that is already JSON */

@@ -1,6 +1,7 @@
 #include "views/writer.h"
 
 #include "base/text.h"
+#include "views/metric.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ typedef struct {
 
 struct BtWriter {
     const Format *format;
-    const BtColumn *columns;
+    BtColumn *columns; /* those chosen, with a unit for their amounts */
     const GArray *chosen;
     BtViewOutput *output;
     GString *pending;
@@ -29,7 +30,7 @@ struct BtWriter {
 
 static const BtColumn *column_at(const BtWriter *writer, guint i)
 {
-    return &writer->columns[g_array_index(writer->chosen, int, i)];
+    return &writer->columns[i];
 }
 
 static bool is_numeric(const BtColumn *column)
@@ -163,11 +164,16 @@ bool bt_format_is_for_people(const char *format)
 }
 
 BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArray *chosen,
-                        BtViewOutput *output)
+                        const char *metric, BtViewOutput *output)
 {
     BtWriter *writer = g_new(BtWriter, 1);
 
-    *writer = (BtWriter){find_format(format), columns, chosen, output};
+    *writer = (BtWriter){find_format(format), g_new(BtColumn, chosen->len), chosen, output};
+    for (guint i = 0; i < chosen->len; i++) {
+        writer->columns[i] = columns[g_array_index(chosen, int, i)];
+        if (writer->columns[i].type == BT_COLUMN_AMOUNT)
+            writer->columns[i].type = bt_metric_column_type(metric);
+    }
     writer->pending = g_string_new(writer->format->before_rows);
     if (writer->format == formats)
         writer->widths = g_new0(int, chosen->len);
@@ -180,6 +186,7 @@ BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArra
 void bt_writer_free(BtWriter *writer)
 {
     g_string_free(writer->pending, true);
+    g_free(writer->columns);
     g_free(writer->widths);
     g_clear_error(&writer->failure);
     g_free(writer);

@@ -8,9 +8,10 @@ typedef struct BtWriter BtWriter;
 /* Those give units and only the main columns; the others give everything, exactly. */
 bool bt_format_is_for_people(const char *format);
 
-/* `chosen` has the indices of the columns to write. All are borrowed. */
+/* `chosen` has the indices of the columns to write. `metric` is that of their amounts. All are
+ * borrowed. */
 BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArray *chosen,
-                        BtViewOutput *output);
+                        const char *metric, BtViewOutput *output);
 void bt_writer_free(BtWriter *writer);
 
 /* Rendering and adding are apart, so that rows can be sorted in between. */

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import ctest_xml as x
 import pytest
@@ -180,6 +181,54 @@ def test_a_heavy_header_is_the_file_to_blame(bt):
     assert (rows[0]["file"], rows[0]["commit"]) == ("heavy.h", sha(AT))
     assert rows[0]["explanation"].endswith("of that is header `heavy.h`.")
     assert "machine" not in {row["cause"] for row in bt.view("compare", commit=sha(AT))}
+
+
+def busy_machines_trace(unit, has_heavy, pace, flicker, noise):
+    """All units include base.h, most through outer.h. The commit puts heavy.h into base.h."""
+    events, now = [], 0
+
+    def parse(name, own, *included):
+        nonlocal now
+        start = now
+        now += round(10 * own * pace * noise.lognormvariate(0, 0.05))
+        for header in included:
+            parse(*header)
+        kind = "Source" if name else "ExecuteCompiler"
+        events.append(
+            {"ph": "X", "ts": start, "dur": now - start, "name": kind, "args": {"detail": name}}
+        )
+
+    heavy = [("heavy.h", 100_000, ("inner.h", 120_000))] * has_heavy
+    base = ("base.h", 30_000, *heavy)
+    plain = [(f"plain{number}.h", 8_000) for number in range(12)]
+    plain += [(f"tiny{number}.h", 50 * flicker[number]) for number in range(len(flicker))]
+    parse("", 60_000, ("outer.h", 5_000, base) if unit else base, *plain)
+    return events, now
+
+
+def test_a_heavy_header_shows_through_a_busy_machine(bt):
+    noise = random.Random(1)
+    for commit, pace in enumerate([1, 2.05, 1.9, 1.1, 1.4, 1.45, 1.4, 1.3]):
+        start = (x.START + commit * 1000) * 10**6
+        flicker = [noise.lognormvariate(0, 0.4) for _ in range(30)]
+        for unit in range(10):
+            events, length = busy_machines_trace(unit, commit >= 5, pace, flicker, noise)
+            trace = {"traceEvents": events, "beginningOfTime": start}
+            write_lines(bt.folder / "build" / f"u{unit}.c.json", trace)
+            start += length
+        bt.run("import", "build", commit=sha(commit))
+        if commit == 5:
+            assert "base.h" in bt.run("check", status=3).stdout
+    assert {band[0] for row in bt.view("stack") for band in row["bands"]} == {"Build"}
+    rows = bt.view("changes")
+    assert (rows[0]["step"], rows[0]["commit"], rows[0]["file"]) == ("build", sha(5), "heavy.h")
+    assert rows[0]["explanation"].endswith("which is new; it seems to come in through `base.h`.")
+    headers = {row["key"] for row in rows if row["step"] == "header"}
+    assert headers == {"heavy.h", "inner.h", "base.h", "outer.h"}
+    assert all(row["delta"] > 0 for row in rows)
+    assert re.search(
+        r"heavy.h +- +3\d\.\d s +3\d\.\d s", bt.run("compare", build=6, step="header").stdout
+    )
 
 
 def test_a_repository_names_every_suspect(bt):

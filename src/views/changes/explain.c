@@ -1,13 +1,14 @@
 #include "views/changes/explain.h"
 
 #include "base/text.h"
+#include "views/changes/headers.h"
 #include "views/metric.h"
 
 #include <string.h>
 
 #define LEAST_PART 0.05 /* of the whole */
 #define MAIN_PART 0.3
-enum { MOST_PARTS = 5, SHORT_COMMIT = 7 };
+enum { MOST_PARTS = 5, SHORT_COMMIT = 7, SEVERAL = 4 };
 
 typedef struct {
     const BtJobHistory *history;
@@ -16,6 +17,7 @@ typedef struct {
     BtFinding *finding;
     double whole;
     BtDifference main[BT_STEP_KINDS]; /* the largest part of each kind; row 0 if there is none */
+    guint includer; /* the header through which the one that is named came in, or 0 */
 } Explaining;
 
 static const char *key_of(const Explaining *self, BtStepKind kind, guint row)
@@ -116,6 +118,24 @@ static void name_command(const Explaining *self, guint row)
     self->finding->flags = g_strdup(bt_flags_change(self->flags, row, &self->shift->sides));
 }
 
+/* Of the headers that grew alike, the innermost is the one to name. */
+static void look_into_headers(Explaining *self)
+{
+    const BtShift *shift = self->shift;
+    bool is_header = shift->kind == BT_STEP_HEADER;
+    bool may_be_heavy =
+        is_header ? !(shift->before * SEVERAL > shift->after) : self->main[BT_STEP_HEADER].row > 0;
+
+    if (!self->history->is_time || self->whole <= 0 || !may_be_heavy)
+        return;
+    BtHeaderBlame blame = bt_blame_header(self->history, &shift->sides);
+    if (!is_header && blame.heavy)
+        self->main[BT_STEP_HEADER] =
+            bt_difference_of(self->history, BT_STEP_HEADER, blame.heavy, &shift->sides);
+    if (!is_header || blame.heavy == shift->row)
+        self->includer = blame.includer;
+}
+
 /* The most telling part that makes up a good share of the whole, or BT_STEP_BUILD. */
 static BtStepKind choose_culprit(const Explaining *self)
 {
@@ -204,6 +224,9 @@ static char *put_into_words(const Explaining *self, BtStepKind culprit)
     append_change(out, self);
     if (culprit != BT_STEP_BUILD)
         append_culprit(out, self, culprit);
+    if (self->includer && (culprit == BT_STEP_HEADER || finding->kind == BT_STEP_HEADER))
+        g_string_append_printf(out, "; it seems to come in through `%s`",
+                               key_of(self, BT_STEP_HEADER, self->includer));
     if (finding->cause == BT_CAUSE_MACHINE)
         g_string_append(out, "; everything moved together, so it is likely the machine");
     if (finding->flags)
@@ -228,6 +251,8 @@ void bt_explain(const BtJobHistory *history, BtFlags *flags, const BtShift *shif
         if (shift->kind != BT_STEP_TARGET || kind == BT_STEP_COMMAND)
             add_parts(&self, (BtStepKind)kind);
     }
+
+    look_into_headers(&self);
 
     BtStepKind culprit = moved ? BT_STEP_BUILD : choose_culprit(&self);
     if (shift->kind == BT_STEP_COMMAND || culprit == BT_STEP_COMMAND)

@@ -71,6 +71,13 @@ static Ratios ratios_of(const BtJobHistory *history, BtStepKind kind, bool links
                     bt_quantile(logs, count, 0.75)};
 }
 
+double bt_pace_between(const BtJobHistory *history, BtStepKind kind, const BtSides *sides)
+{
+    Ratios ratios = ratios_of(history, kind, false, sides);
+
+    return ratios.count >= bt_fewest_together(kind) ? exp(ratios.middle) : 1;
+}
+
 static bool moved(const Ratios *ratios, guint fewest)
 {
     /* Even the quarter that moved least went a good part of the way. */
@@ -97,8 +104,7 @@ static const char *shared_flags(const BtJobHistory *history, BtFlags *flags, con
     return changed * 2 > looked ? change : NULL;
 }
 
-/* Whether a header grew far more than the compiles did, and by enough to account for them. */
-static bool header_explains(const BtJobHistory *history, double shift, const BtSides *sides)
+bool bt_header_explains(const BtJobHistory *history, double shift, const BtSides *sides)
 {
     double compiles = 0;
 
@@ -129,7 +135,7 @@ BtCommonMove bt_common_move(const BtJobHistory *history, BtFlags *flags, BtStepK
     const char *change = is_built ? shared_flags(history, flags, sides) : NULL;
     if (change)
         return (BtCommonMove){own.middle, BT_CAUSE_FLAGS, change};
-    if (header_explains(history, own.middle, sides))
+    if (bt_header_explains(history, own.middle, sides))
         return (BtCommonMove){own.middle, BT_CAUSE_CODE};
 
     Ratios controls = ratios_of(history, BT_STEP_COMMAND, true, sides);

@@ -9,6 +9,12 @@ guint bt_fewest_together(BtStepKind kind);
  * It is a median, so that a few steps that really changed do not move it. */
 double *bt_measure_pace(const BtJobHistory *history, BtStepKind kind);
 
+/* The same between two sides, as after over before; 1 where too few ran. */
+double bt_pace_between(const BtJobHistory *history, BtStepKind kind, const BtSides *sides);
+/* Whether a header grew far more than the compiles did, which was by `shift` as a logarithm, and by
+ * enough to account for them. */
+bool bt_header_explains(const BtJobHistory *history, double shift, const BtSides *sides);
+
 /* What most commands, or else tests or sections, did together. */
 typedef struct {
     double shift; /* the logarithm of their usual ratio; 0 if they did not move */

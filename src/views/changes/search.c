@@ -83,6 +83,64 @@ static double sum_before(const Search *search, BtStepKind kind, const BtSides *s
     return sum;
 }
 
+static bool is_worth_telling(const Search *search, const BtShift *shift)
+{
+    return !search->history->is_time || fabs(shift->after - shift->before) >= LEAST_SECONDS;
+}
+
+static void take_out(const Search *search, double *pace, const BtChange *change)
+{
+    for (size_t column = change->index; column < search->history->columns; column++)
+        pace[column] *= change->before / change->after;
+}
+
+/* On a busy machine, noise can hide from the commands' pace that a header made them all slower.
+ * Most headers cost what they did, so against their pace it shows. Gives the build's BtShift for
+ * each such change, which it takes out of `pace`. */
+static GArray *find_heavy_headers(const Search *search, double *pace)
+{
+    const BtJobHistory *history = search->history;
+    g_autofree double *relative = bt_measure_pace(history, BT_STEP_HEADER);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(BtShift));
+    GArray *shifts = g_array_new(false, false, sizeof(BtShift));
+
+    for (guint i = 0; i < history->columns; i++)
+        relative[i] = pace[i] / relative[i];
+
+    g_autoptr(GArray) changes = bt_detect(relative, history->columns, 1);
+    for (guint i = 0; i < changes->len; i++) {
+        const BtChange *change = &g_array_index(changes, BtChange, i);
+        BtShift shift = shift_of(search, relative, BT_STEP_BUILD, 0, change);
+
+        if (shift.until == shift.index &&
+            bt_header_explains(history, log(change->after / change->before), &shift.sides)) {
+            take_out(search, pace, change);
+            g_array_append_val(found, shift);
+        }
+    }
+    add_shifts(shifts, found);
+    return shifts;
+}
+
+/* Adds those that the build's own series, which is all that was searched so far, did not show. */
+static void add_hidden_shifts(const Search *search, GArray *hidden)
+{
+    guint shown = search->shifts->len;
+
+    for (guint i = 0; search->history->of[BT_STEP_BUILD].rows && i < hidden->len; i++) {
+        BtShift shift = g_array_index(hidden, BtShift, i);
+        BtDifference it = bt_difference_of(search->history, BT_STEP_BUILD, 0, &shift.sides);
+        bool adds = (it.after - it.before) * (shift.after - shift.before) > 0;
+
+        for (guint k = 0; k < shown; k++)
+            adds &= !is_near(&shift, &g_array_index(search->shifts, BtShift, k));
+        shift.before = it.before;
+        shift.after = it.after;
+        if (adds && is_worth_telling(search, &shift))
+            g_array_append_val(search->shifts, shift);
+    }
+}
+
 /* Notes where the pace changed. A change that the code made stays in the steps' own series. */
 static void find_moves(const Search *search, BtStepKind kind, double *pace)
 {
@@ -96,8 +154,7 @@ static void find_moves(const Search *search, BtStepKind kind, double *pace)
 
         shift.move = bt_common_move(search->history, search->flags, kind, &shift.sides);
         if (shift.move.cause == BT_CAUSE_CODE) {
-            for (guint column = shift.index; column < columns; column++)
-                pace[column] *= change->before / change->after;
+            take_out(search, pace, change);
         } else if (!move_near(search, &shift)) {
             /* The levels of the pace rest on more builds than the sides do. */
             shift.move.shift = log(change->after / change->before);
@@ -137,11 +194,6 @@ static void add_sparse_change(const Search *search, GArray *changes)
     if (count > 1 && count < SPARSE && change.after > SPARSE_RATIO * change.before &&
         change.after - change.before > SPARSE_SECONDS)
         g_array_append_val(changes, change);
-}
-
-static bool is_worth_telling(const Search *search, const BtShift *shift)
-{
-    return !search->history->is_time || fabs(shift->after - shift->before) >= LEAST_SECONDS;
 }
 
 static void read_paced_row(const Search *search, BtStepKind kind, guint row, const double *pace)
@@ -355,11 +407,13 @@ GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
     g_autofree double *build_pace = bt_measure_pace(history, choose_pacemaker(history));
     g_autofree double *section_pace = bt_measure_pace(history, BT_STEP_SECTION);
     g_autofree double *test_pace = bt_measure_pace(history, BT_STEP_TEST);
+    g_autoptr(GArray) hidden = find_heavy_headers(&search, build_pace);
 
     find_moves(&search, choose_pacemaker(history), build_pace);
     find_moves(&search, BT_STEP_TEST, test_pace);
     find_moves(&search, BT_STEP_SECTION, section_pace);
     search_kind(&search, BT_STEP_BUILD, NULL);
+    add_hidden_shifts(&search, hidden);
     search_sections(&search, section_pace);
     fold_into_moves(&search);
     for (int kind = BT_STEP_TARGET; kind < BT_STEP_KINDS; kind++)

@@ -170,12 +170,17 @@ static Crowd survey(Judge *judge, BtStepKind kind, const Pace *pace)
     g_autofree double *noises = g_new(double, rows);
     g_autofree double *spikes = g_new0(double, judge->last);
     Crowd crowd = {0};
+    guint pooled = 0;
 
     for (guint row = 0; row < rows; row++) {
-        if (read_row(judge, kind, row, pace))
-            noises[crowd.series++] = noise_of(judge);
+        if (!read_row(judge, kind, row, pace))
+            continue;
+        crowd.series++;
+        /* clang drops short events, so the many small headers are far noisier than the large. */
+        if (kind < BT_STEP_HEADER || is_perceptible(judge, 0, judge->values[0]))
+            noises[pooled++] = noise_of(judge);
     }
-    crowd.noise = crowd.series >= FEWEST_POOLED ? bt_quantile(noises, crowd.series, 0.5) : 0;
+    crowd.noise = pooled >= FEWEST_POOLED ? bt_quantile(noises, pooled, 0.5) : 0;
     for (guint row = 0; row < rows; row++) {
         if (read_row(judge, kind, row, pace))
             note_spikes(judge, fmax(noise_of(judge), crowd.noise), spikes);
