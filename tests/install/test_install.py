@@ -14,6 +14,7 @@ from account import Account, bind, this_system
 from harness import CAPTURES, ROOT
 from mock_http import FileServer
 from server_harness import make_certificate
+from tarball import check_portable
 from test_templates import install_script
 
 WITH_COMPILER = ["from_tarball", "from_deb", "from_clone"]
@@ -155,6 +156,15 @@ def test_the_libraries_are_credited_and_forget_where_they_were_built(from_tarbal
     assert [name for name, *_ in entries if not (licences / name).is_dir()] == ["libsqlite"]
     for path in [*libraries, *prefix.glob("bin/*")]:
         assert bytes(ROOT) + b"/" not in path.read_bytes(), path.name
+
+
+@pytest.mark.parametrize(
+    ("folder", "fault"),
+    [("build", "newer than 2.17"), ("build-tarball/build", "outside the tarball")],
+)
+def test_a_program_that_is_not_portable_would_be_refused(folder, fault):
+    with pytest.raises(SystemExit, match=fault):
+        check_portable(ROOT / "build-tarball" / "conda", ROOT / folder / "buildtrend")
 
 
 @pytest.mark.parametrize("forge", ["gitlab", "github"])
