@@ -41,6 +41,14 @@ def test_a_slow_file_is_named_with_its_commit_and_parts_that_add_up(bt):
     assert build["explanation"].endswith("of that is `t2/f1.cpp` in target `t2`.")
 
 
+def test_a_file_that_noise_slowed_a_commit_before_all_others_blames_no_second_commit(bt):
+    def factor(commit, key):
+        return 2 if key.endswith(".o") and commit >= AT - (key == "t1/f1.o") else 1
+
+    store_history(bt, factor=factor)
+    assert {(row["commit"], row["cause"]) for row in bt.view("changes")} == {(sha(AT), "code")}
+
+
 def test_a_change_in_the_two_newest_commits_is_found(bt):
     store_history(bt, factor=since(1.5, "t3", at=14))
     first = bt.view("changes", step="target")[0]

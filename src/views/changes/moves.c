@@ -1,5 +1,7 @@
 #include "views/changes/moves.h"
 
+#define WAVE_SPREAD 0.4 /* of the logarithm of its ratio */
+
 static BtShift *move_near(const BtSearch *search, const BtShift *shift)
 {
     for (guint i = 0; i < search->moves->len; i++) {
@@ -27,6 +29,22 @@ static void take_out(const BtSearch *search, double *pace, const BtChange *chang
 {
     for (size_t column = change->index; column < search->history->columns; column++)
         pace[column] *= change->before / change->after;
+    g_array_append_vals(search->waves, change, 1);
+}
+
+bool bt_is_misplaced_in_wave(const BtSearch *search, const BtShift *shift)
+{
+    for (guint i = 0; i < search->waves->len; i++) {
+        const BtChange *wave = &g_array_index(search->waves, BtChange, i);
+        const BtShift place = {.index = (guint)wave->index, .until = (guint)wave->until};
+        double rise = log(wave->after / wave->before);
+
+        if ((shift->index != place.index || shift->until != place.until) &&
+            bt_shift_is_near(shift, &place) &&
+            fabs(log(shift->after / shift->before) - rise) < WAVE_SPREAD * fabs(rise))
+            return true;
+    }
+    return false;
 }
 
 GArray *bt_find_heavy_headers(const BtSearch *search, double *pace)

@@ -11,6 +11,8 @@ GArray *bt_find_heavy_headers(const BtSearch *search, double *pace);
 void bt_add_hidden_shifts(const BtSearch *search, GArray *hidden);
 /* Notes where the pace changed. A change that the code made stays in the steps' own series. */
 void bt_find_moves(const BtSearch *search, BtStepKind kind, double *pace);
+/* Of hundreds of steps that one commit slowed alike, noise puts a few at the commit beside it. */
+bool bt_is_misplaced_in_wave(const BtSearch *search, const BtShift *shift);
 /* A pace that is flat but for the moves. */
 double *bt_pace_of_moves(const BtSearch *search);
 /* A move is told once, by the build's own row. */

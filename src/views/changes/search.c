@@ -70,7 +70,8 @@ static void search_row(const BtSearch *search, BtStepKind kind, guint row, const
     for (guint i = 0; i < changes->len; i++) {
         BtShift shift =
             bt_shift_of(search, search->series, kind, row, &g_array_index(changes, BtChange, i));
-        if (bt_shift_is_worth_telling(search, &shift))
+        if (bt_shift_is_worth_telling(search, &shift) &&
+            !(kind >= BT_STEP_TARGET && bt_is_misplaced_in_wave(search, &shift)))
             g_array_append_val(found, shift);
     }
     guint first = search->shifts->len;
@@ -204,10 +205,11 @@ static void search_sections(const BtSearch *search, const double *measured)
 GArray *bt_search_history(const BtJobHistory *history, BtFlags *flags)
 {
     g_autoptr(GArray) moves = g_array_new(false, false, sizeof(BtShift));
+    g_autoptr(GArray) waves = g_array_new(false, false, sizeof(BtChange));
     g_autofree double *series = g_new(double, history->columns);
     g_autofree double *scratch = g_new(double, history->columns);
-    BtSearch search = {history, flags,  g_array_new(false, false, sizeof(BtShift)),
-                       moves,   series, scratch};
+    BtSearch search = {history, flags,  g_array_new(false, false, sizeof(BtShift)), moves, waves,
+                       series,  scratch};
     g_autofree double *build_pace = bt_measure_pace(history, choose_pacemaker(history));
     g_autofree double *section_pace = bt_measure_pace(history, BT_STEP_SECTION);
     g_autofree double *test_pace = bt_measure_pace(history, BT_STEP_TEST);

@@ -23,6 +23,7 @@ typedef struct {
     BtFlags *flags;
     GArray *shifts;
     GArray *moves;   /* BtShift: where everything moved together */
+    GArray *waves;   /* BtChange of the pace: where the code made most steps move */
     double *series;  /* the row in hand, with NAN where it did not really run */
     double *scratch; /* as long */
 } BtSearch;
