@@ -20,12 +20,12 @@ NEED_A_BUILD_FOLDER = {"formats.md", "inputs.md", "server.md"}
 PRELUDE = """
 set -e
 curl() { command curl --fail --silent --show-error "$@"; }
-buildtrend() {
-    if [[ $1 != serve ]]; then command buildtrend "$@"; return; fi
+serve_briefly() {
     [[ $* == *--listen* ]] || set -- "$@" --listen 127.0.0.1:0
-    coproc command buildtrend "$@" 2>&1
+    coproc { exec buildtrend serve "$@" 2>&1; }
+    local pid=$COPROC_PID said
     read -r said <&"${COPROC[0]}"
-    kill "$COPROC_PID" && wait "$COPROC_PID" && [[ $said == "listening on "* ]]
+    kill "$pid" && wait "$pid" && [[ $said == "listening on "* ]]
 }
 """
 
@@ -60,7 +60,7 @@ def test_the_commands_of_a_page_run(page, prefix, tmp_path, request):
         if block.note == "saved as":
             script += f"cat > {block.detail} <<'SAVED'\n{block.text}SAVED\n"
         elif is_run(block):
-            script += block.text.replace("buildtrend serve &", "buildtrend serve")
+            script += re.sub(r"buildtrend serve( &)?", "serve_briefly", block.text)
     if "postgresql://" in script:
         script = re.sub(r"postgresql://\S+", f"'{request.getfixturevalue('postgres_url')}'", script)
 
