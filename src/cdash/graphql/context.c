@@ -182,7 +182,8 @@ BtValue bt_cdash_upper(BtCdashContext *context, const char *text)
     return text ? bt_text(g_string_ascii_up(g_string_assign(context->text, text))->str) : bt_null();
 }
 
-int64_t bt_cdash_name_id(const char *name)
+/* For what is the same thing wherever it has the same name. Below 2^52. */
+static int64_t name_id(const char *name)
 {
     uint64_t hash = UINT64_C(14695981039346656037); /* FNV-1a */
 
@@ -198,7 +199,7 @@ BtCdashRows bt_cdash_names(BtCdashShelf *shelf, const char *const *texts)
 
     for (size_t i = 0; texts && i < rows.count; i++)
         *(BtCdashName *)rows.at[i] =
-            (BtCdashName){bt_cdash_name_id(texts[i]), bt_cdash_share(shelf, texts[i])};
+            (BtCdashName){name_id(texts[i]), bt_cdash_share(shelf, texts[i])};
     return rows;
 }
 

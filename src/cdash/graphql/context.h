@@ -69,8 +69,6 @@ const json_t *bt_cdash_document(BtCdashContext *context, const char *text);
 BtValue bt_cdash_lend(BtCdashContext *context, char *text);
 BtValue bt_cdash_upper(BtCdashContext *context, const char *text);
 
-/* For what is the same thing wherever it has the same name. Below 2^52. */
-int64_t bt_cdash_name_id(const char *name);
 /* The row of a Label, SubProject or Site. */
 typedef struct {
     int64_t id;

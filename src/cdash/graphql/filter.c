@@ -166,7 +166,8 @@ static bool has(BtGqlCall *call, BtCdashFilter *filter, void *row)
     return verdict != NULL;
 }
 
-bool bt_cdash_matches(BtGqlCall *call, BtCdashFilter *filter, void *row)
+/* Charges its work to `call`, and makes the context fail once that is refused. */
+static bool matches(BtGqlCall *call, BtCdashFilter *filter, void *row)
 {
     if (!bt_gql_charge(call, 1))
         return bt_fail(bt_cdash_error(call->context), BT_ERROR_LIMIT, "the query costs too much");
@@ -176,7 +177,7 @@ bool bt_cdash_matches(BtGqlCall *call, BtCdashFilter *filter, void *row)
         return holds(filter->kind, bt_cdash_value(call->context, filter->field, row),
                      filter->operand);
     for (guint i = 0; i < filter->inner->len; i++) {
-        if (bt_cdash_matches(call, filter->inner->pdata[i], row) == (filter->kind == ANY))
+        if (matches(call, filter->inner->pdata[i], row) == (filter->kind == ANY))
             return filter->kind == ANY;
     }
     return filter->kind == ALL || filter->inner->len == 0;
@@ -195,7 +196,7 @@ bool bt_cdash_each_match(BtGqlCall *call, const BtCdashCall *relation, BtCdashFi
         BtCdashShelf *shelf = bt_cdash_hold(context, NULL);
         for (size_t j = 0; more && j < rows.count && !context->error; j++) {
             void *row = rows.at[j];
-            more = !bt_cdash_matches(call, filter, row) || visit(data, row);
+            more = !matches(call, filter, row) || visit(data, row);
         }
         context->latest = shelf;
         shelf->holds--;

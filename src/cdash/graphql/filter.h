@@ -10,8 +10,6 @@ typedef struct BtCdashFilter BtCdashFilter;
 BtCdashFilter *bt_cdash_filter_new(const BtCdashType *type, json_t *given, GError **error);
 void bt_cdash_filter_free(BtCdashFilter *filter);
 bool bt_cdash_filter_is_empty(const BtCdashFilter *filter);
-/* Charges its work to `call`, and makes the context fail once that is refused. */
-bool bt_cdash_matches(BtGqlCall *call, BtCdashFilter *filter, void *row);
 
 /* Of two values of one field. Null comes last. */
 int bt_cdash_compare(BtValue a, BtValue b);

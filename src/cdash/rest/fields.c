@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-int64_t bt_rest_count_parts(const BtCdashBuild *build, const char *kind)
+static int64_t count_parts(const BtCdashBuild *build, const char *kind)
 {
     int64_t count = 0;
 
@@ -46,7 +46,7 @@ static char *build_labels(BtSubject *subject, const BtField *field G_GNUC_UNUSED
 
 static char *notes(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 {
-    if (subject->error || bt_rest_count_parts(subject->build, "notes") == 0)
+    if (subject->error || count_parts(subject->build, "notes") == 0)
         return NULL;
 
     g_autoptr(GPtrArray) files =
@@ -81,7 +81,7 @@ static double updated_files(BtSubject *subject, const BtField *field G_GNUC_UNUS
 
 static double parts(BtSubject *subject, const BtField *field)
 {
-    return (double)bt_rest_count_parts(subject->build, field->part);
+    return (double)count_parts(subject->build, field->part);
 }
 
 /* For what only CDash's administrators and users can set. */

@@ -34,6 +34,5 @@ typedef struct BtField {
 
 const BtField *bt_field_find(const char *name, BtRestList list);
 
-int64_t bt_rest_count_parts(const BtCdashBuild *build, const char *kind);
 /* The details of its update, with `files` an array and `status` not empty if it failed. */
 json_t *bt_rest_update_details(const BtCdashBuild *build);
