@@ -64,6 +64,13 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
         return false;
     if (g_hash_table_size(names) > 0)
         return true;
+    BtMetricSearch wider = *search;
+    wider.reads_commands = true;
+    if (!find_metrics(&wider, metric, names, error))
+        return false;
+    if (g_hash_table_size(names) > 0)
+        return bt_fail(error, BT_ERROR_NOT_FOUND,
+                       "'%s' is a measurement of commands, which only trend follows", metric);
     if (!find_metrics(search, NULL, names, error))
         return false;
     append_choice(choice, names, metric);

@@ -115,7 +115,7 @@ def test_a_tests_output_comes_on_request(nights):
 def test_a_metric_that_no_build_has_is_told_with_those_there_are(nights):
     for view, choice, status, message in [
         ("changes", {"metric": "stepz"}, 1, "size, steps, warnings; did you mean 'steps'?"),
-        ("changes", {"metric": "load"}, 1, "no build has the metric 'load'; choose from"),
+        ("changes", {"metric": "load"}, 1, "a measurement of commands, which only trend follows"),
         ("changes", {"metric": "steps", "step": "target"}, 1, "steps; choose from seconds, size"),
         ("changes", {"metric": "peak_rss"}, 0, "no recent build has recorded peak_rss; choose"),
         ("compare", {"metric": "secnds"}, 1, "did you mean 'seconds'?"),
