@@ -1,6 +1,7 @@
 #include "analysis/levels.h"
 
 #include "analysis/stats.h"
+#include "base/number.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ typedef void (*Pricing)(const void *context, size_t index, const Grid *grid, dou
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    return BT_COMPARE(*(const double *)a, *(const double *)b);
 }
 
 /* Even steps over the range; where that is too wide, the values' own quantiles. */

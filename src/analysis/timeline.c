@@ -1,5 +1,7 @@
 #include "analysis/timeline.h"
 
+#include "base/number.h"
+
 #include <stdbool.h>
 
 typedef struct {
@@ -140,7 +142,7 @@ GArray *bt_critical_path(const BtNode *nodes, guint count)
 
 static int ascending(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
-    return (a > b) - (a < b);
+    return BT_COMPARE(a, b);
 }
 
 guint *bt_assign_lanes(const BtSpan *spans, guint count)

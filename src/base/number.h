@@ -31,6 +31,9 @@ static inline int64_t bt_min_known(int64_t a, int64_t b)
     return bt_known(a) && bt_known(b) ? MIN(a, b) : MAX(a, b);
 }
 
+/* For sorting: negative if `a` is the smaller, and 0 if they are equal. It evaluates both twice. */
+#define BT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* The sum of those that are known. */
 static inline int64_t bt_add_known(int64_t a, int64_t b)
 {

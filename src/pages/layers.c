@@ -19,7 +19,7 @@ static BtLayer *add_layer(BtLayers *layers, const BtBand *band, char *title, int
 static int compare_longest_first(const void *a, const void *b)
 {
     double left = (*(Usage *const *)a)->seconds, right = (*(Usage *const *)b)->seconds;
-    return (left < right) - (left > right);
+    return BT_COMPARE(right, left);
 }
 
 /* Fills in `usage`, by band, and returns how many bands are left to be folded. */

@@ -57,7 +57,7 @@ static void free_title(void *data)
 static int compare_titles(const void *a, const void *b)
 {
     int64_t left = (*(Title *const *)a)->first_seen_ms, right = (*(Title *const *)b)->first_seen_ms;
-    return (left > right) - (left < right);
+    return BT_COMPARE(left, right);
 }
 
 static GPtrArray *gather_titles(BtPalette *palette, const GPtrArray *stacks)

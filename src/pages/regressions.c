@@ -48,7 +48,7 @@ static int newest_first(const void *a, const void *b)
     int64_t left = ((const Regression *)a)->finding->start_ms;
     int64_t right = ((const Regression *)b)->finding->start_ms;
 
-    return (left < right) - (left > right);
+    return BT_COMPARE(right, left);
 }
 
 static GArray *list_regressions(const BtSiteJob *jobs, guint count)

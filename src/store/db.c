@@ -12,14 +12,14 @@ struct BtLoad {
     void *loader; /* made for the first row, so that loading nothing costs nothing */
 };
 
-bool bt_db_is_postgres(const char *location)
+static bool is_postgres(const char *location)
 {
     return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
 }
 
 BtDb *bt_db_open(const char *location, bool create, GError **error)
 {
-    if (bt_db_is_postgres(location))
+    if (is_postgres(location))
         return bt_postgres_open(location, error);
     /* As a path it would be quoted in messages, with its password. */
     if (g_regex_match_simple("://|^postgres(ql)?:|password *=", location, G_REGEX_CASELESS, 0)) {
@@ -344,4 +344,11 @@ BtRows *bt_db_query_sql(BtDb *db, const BtSql *sql)
 {
     return bt_db_query(db, sql->text->str,
                        (BtValues){(const BtValue *)(void *)sql->values->data, sql->values->len});
+}
+
+int64_t bt_db_query_sql_int(BtDb *db, const BtSql *sql)
+{
+    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
+
+    return bt_rows_next(rows) ? bt_rows_int(rows) : BT_UNKNOWN;
 }

@@ -15,7 +15,6 @@ typedef struct BtDb BtDb;
 typedef struct BtRows BtRows;
 typedef struct BtLoad BtLoad;
 
-bool bt_db_is_postgres(const char *location);
 BtDb *bt_db_open(const char *location, bool create, GError **error);
 void bt_db_close(BtDb *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtDb, bt_db_close)
@@ -107,3 +106,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSql, bt_sql_free)
 /* Appends `text` with the value bound at each '?'. Does nothing if the value is null. */
 void bt_sql_add(BtSql *sql, const char *text, BtValue value);
 BtRows *bt_db_query_sql(BtDb *db, const BtSql *sql);
+/* The first column of the first row, or BT_UNKNOWN. */
+int64_t bt_db_query_sql_int(BtDb *db, const BtSql *sql);

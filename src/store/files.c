@@ -46,7 +46,6 @@ bool bt_store_find_file_build(BtStore *store, int64_t file_id, int64_t *build_id
 
     bt_sql_add(sql, " AND f.id = ?", bt_int(MAX(file_id, 0)));
     bt_scope_add_for_build(store, sql);
-    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
-    *build_id = bt_rows_next(rows) ? bt_rows_int(rows) : BT_UNKNOWN;
+    *build_id = bt_db_query_sql_int(store->db, sql);
     return bt_db_check(store->db, error);
 }

@@ -29,8 +29,7 @@ static int64_t keep_in_scope(const BtStore *store, const char *query, int64_t id
     g_autoptr(BtSql) sql = bt_sql_new("SELECT 1 FROM ");
     bt_sql_add(sql, query, bt_int(id));
     bt_scope_add(store, sql);
-    g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
-    return bt_rows_next(rows) ? id : BT_UNKNOWN;
+    return bt_known(bt_db_query_sql_int(store->db, sql)) ? id : BT_UNKNOWN;
 }
 
 int64_t bt_scope_project(const BtStore *store, int64_t project_id)

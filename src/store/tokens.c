@@ -63,12 +63,12 @@ char *bt_store_add_token(BtStore *store, BtToken *token, GError **error)
     g_autofree char *hash = hash_of(secret);
     BtValue label = token->label ? bt_name_column(store->db, "label", token->label) : bt_null();
     bt_db_begin(store->db, BT_DB_WRITE);
-    token->id = bt_db_query_int(
-        store->db,
-        "INSERT INTO tokens (sha256, role, project_id, label, created_ms, expires_ms)"
-        " VALUES ($1, $2, $3, $4, $5, $6) RETURNING id",
-        BT_VALUES(bt_text(hash), bt_int(token->role), bt_int(token->project_id), label,
-                  bt_int(bt_now_ms()), bt_int(token->expires_ms)));
+    token->id =
+        bt_db_insert(store->db,
+                     "INSERT INTO tokens (sha256, role, project_id, label, created_ms, expires_ms)"
+                     " VALUES ($1, $2, $3, $4, $5, $6)",
+                     BT_VALUES(bt_text(hash), bt_int(token->role), bt_int(token->project_id), label,
+                               bt_int(bt_now_ms()), bt_int(token->expires_ms)));
     return bt_db_end(store->db, error) ? g_steal_pointer(&secret) : NULL;
 }
 

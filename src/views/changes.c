@@ -106,8 +106,7 @@ static void take_wanted(const BtViewCall *call, const BtBuildFilter *filter, con
 
 static int by_rank(const void *a, const void *b)
 {
-    return (((const Row *)a)->rank < ((const Row *)b)->rank) -
-           (((const Row *)a)->rank > ((const Row *)b)->rank);
+    return BT_COMPARE(((const Row *)b)->rank, ((const Row *)a)->rank);
 }
 
 /* A build that is named stands for its job. */

@@ -226,7 +226,7 @@ static int by_kind_then_size(const void *a, const void *b)
     double theirs = fabs(bt_delta(right->it.before, right->it.after));
 
     return left->kind != right->kind ? (int)left->kind - (int)right->kind
-                                     : (ours < theirs) - (ours > theirs);
+                                     : BT_COMPARE(theirs, ours);
 }
 
 static void write_rows(const BtViewCall *call, const Comparing *self, const BtBuild *base,

@@ -166,11 +166,10 @@ static int compare_held(const void *a, const void *b, void *table)
     else if (left->rank.type == BT_TEXT)
         order = strcmp(left->rank.text, right->rank.text);
     else
-        order = (number_of(left->rank) > number_of(right->rank)) -
-                (number_of(left->rank) < number_of(right->rank));
+        order = BT_COMPARE(number_of(left->rank), number_of(right->rank));
     if (((BtTable *)table)->descending && left->rank.type != BT_NULL && right->rank.type != BT_NULL)
         order = -order;
-    return order ? order : (left->arrival > right->arrival) - (left->arrival < right->arrival);
+    return order ? order : BT_COMPARE(left->arrival, right->arrival);
 }
 
 static void sort_and_cut(BtTable *table)

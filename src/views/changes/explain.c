@@ -55,7 +55,7 @@ static int by_size(const void *a, const void *b)
     double ours = fabs(bt_delta(left->before, left->after));
     double theirs = fabs(bt_delta(right->before, right->after));
 
-    return (ours < theirs) - (ours > theirs);
+    return BT_COMPARE(theirs, ours);
 }
 
 static BtCause cause_of(const Explaining *self, BtStepKind kind, const BtDifference *it)
@@ -109,10 +109,8 @@ static double share_of(const Explaining *self, BtStepKind kind)
 static void name_command(const Explaining *self, guint row)
 {
     const BtJobHistory *history = self->history;
-    g_autofree char *source =
-        bt_store_step_source(history->store, history->job_id, (int32_t)row, NULL);
 
-    self->finding->file = g_strdup(bt_or(source, key_of(self, BT_STEP_COMMAND, row)));
+    self->finding->file = bt_command_file(history, row);
     if (history->targets[row])
         self->finding->target = g_strdup(key_of(self, BT_STEP_TARGET, history->targets[row]));
     self->finding->flags = g_strdup(bt_flags_change(self->flags, row, &self->shift->sides));

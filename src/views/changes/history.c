@@ -229,6 +229,14 @@ void bt_job_history_free(BtJobHistory *history)
     g_free(history);
 }
 
+char *bt_command_file(const BtJobHistory *history, guint row)
+{
+    g_autofree char *source =
+        bt_store_step_source(history->store, history->job_id, (int32_t)row, NULL);
+
+    return g_strdup(bt_or(source, history->of[BT_STEP_COMMAND].keys->pdata[row]));
+}
+
 double bt_real_value(const BtJobHistory *history, BtStepKind kind, guint row, guint column)
 {
     size_t at = (size_t)row * history->columns + column;

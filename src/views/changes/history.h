@@ -55,5 +55,7 @@ static inline bool bt_was_cached(const BtJobHistory *history, guint command, gui
     return history->cached && history->cached[(size_t)command * history->columns + column];
 }
 
+/* The source of the command in this row, or else its key. */
+char *bt_command_file(const BtJobHistory *history, guint row);
 /* The value if the step really did all its work there, else NAN. */
 double bt_real_value(const BtJobHistory *history, BtStepKind kind, guint row, guint column);

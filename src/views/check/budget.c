@@ -109,7 +109,7 @@ static int furthest_over_first(const void *a, const void *b)
     const BtExcess *left = a, *right = b;
     double ours = left->value * right->bound, theirs = right->value * left->bound;
 
-    return (ours < theirs) - (ours > theirs);
+    return BT_COMPARE(theirs, ours);
 }
 
 bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **error)

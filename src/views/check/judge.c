@@ -1,7 +1,6 @@
 /* Which series of one build stand above their level by more than noise would put them. */
 #include "analysis/detect.h"
 #include "analysis/stats.h"
-#include "base/text.h"
 #include "views/changes/pace.h"
 #include "views/check/check.h"
 
@@ -148,9 +147,7 @@ static void add_regression(const Judge *judge, BtExcess excess, guint row, doubl
     if (excess.kind == BT_STEP_BUILD || excess.kind == BT_STEP_TARGET)
         command = command_to_blame(judge, &excess, row, pace);
     if (command) {
-        g_autofree char *source =
-            bt_store_step_source(history->store, history->job_id, (int32_t)command, NULL);
-        excess.file = g_strdup(bt_or(source, history->of[BT_STEP_COMMAND].keys->pdata[command]));
+        excess.file = bt_command_file(history, command);
         excess.flags = g_strdup(bt_flags_change(judge->flags, command, &judge->sides));
     }
     excess.key = g_strdup(history->of[excess.kind].keys->pdata[row]);
@@ -255,7 +252,7 @@ static int largest_first(const void *a, const void *b)
 
     if ((left->kind == BT_STEP_BUILD) != (right->kind == BT_STEP_BUILD))
         return left->kind == BT_STEP_BUILD ? -1 : 1;
-    return (ours < theirs) - (ours > theirs);
+    return BT_COMPARE(theirs, ours);
 }
 
 void bt_check_judge(BtCheck *check, const BtJobHistory *history, guint base)

@@ -68,8 +68,7 @@ void bt_ranking_add(BtRanking *ranking, const char *key, double value, const cha
 
 static int largest_first(const void *a, const void *b)
 {
-    return (((const Entry *)a)->value < ((const Entry *)b)->value) -
-           (((const Entry *)a)->value > ((const Entry *)b)->value);
+    return BT_COMPARE(((const Entry *)b)->value, ((const Entry *)a)->value);
 }
 
 void bt_summary_add_ranking(const BtSummary *summary, const char *topic, BtRanking *ranking,

@@ -69,8 +69,7 @@ static void add_idle_stretches(const Timeline *timeline)
 
 static int most_memory_first(const void *a, const void *b)
 {
-    return (((const BtSpan *)a)->memory < ((const BtSpan *)b)->memory) -
-           (((const BtSpan *)a)->memory > ((const BtSpan *)b)->memory);
+    return BT_COMPARE(((const BtSpan *)b)->memory, ((const BtSpan *)a)->memory);
 }
 
 static void add_memory(const Timeline *timeline)
