@@ -54,6 +54,13 @@ void bt_append_shell_word(GString *line, const char *word)
     g_string_append(g_string_append(line, line->len ? " " : ""), is_plain ? word : quoted);
 }
 
+char *bt_commit_shorten(const char *commit, size_t digits)
+{
+    bool is_hash = commit[strspn(commit, "0123456789abcdefABCDEF")] == '\0';
+
+    return is_hash ? g_strndup(commit, digits) : g_strdup(commit);
+}
+
 char *bt_text_shorten(const char *text, long characters)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);

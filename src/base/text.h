@@ -49,6 +49,9 @@ bool bt_mend_encoding(GString *text);
 /* Adds a word to a command line as one would type it into a shell, after a blank if need be. */
 void bt_append_shell_word(GString *line, const char *word);
 
+/* The first `digits` of a hash. Any other name of a commit, such as a tag, stays whole. */
+char *bt_commit_shorten(const char *commit, size_t digits);
+enum { BT_DIGITS_IN_PROSE = 7, BT_DIGITS_IN_TABLES = 8 };
 /* At most `characters` long, with an ellipsis in the middle where text was cut. */
 char *bt_text_shorten(const char *text, long characters);
 /* The candidate that `word` is most likely a mistyping or else the beginning of, or NULL. */

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { SHORT_COMMIT = 8, LONGEST_SLUG = 80, SLUG_DIGEST_BYTES = 4 };
+enum { LONGEST_SLUG = 80, SLUG_DIGEST_BYTES = 4 };
 
 char *bt_job_label(const BtJob *job)
 {
@@ -36,7 +36,7 @@ char *bt_build_label(const BtBuild *build)
 {
     if (!bt_nonempty(build->commit))
         return bt_time_format(build->start_ms, "%H:%M");
-    return g_utf8_substring(build->commit, 0, MIN(g_utf8_strlen(build->commit, -1), SHORT_COMMIT));
+    return bt_commit_shorten(build->commit, BT_DIGITS_IN_TABLES);
 }
 
 char *bt_commit_link(const BtJob *job, const BtBuild *build)

@@ -8,6 +8,8 @@
 #include "views/metric.h"
 #include "views/table.h"
 
+#include <string.h>
+
 static const BtParamSpec params[] = {
     {"step", "STEP", "Only changes of such steps", bt_step_kind_names, true},
     {"metric", "METRIC",
@@ -99,7 +101,8 @@ static void take_wanted(const BtViewCall *call, const BtBuildFilter *filter, con
         if (bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
             bt_is_wanted(bt_params_get_all(call->params, "key"), it->key) &&
             (bt_is_regression(it) || !bt_params_is_set(call->params, "regressions")) &&
-            (!filter->commit || g_str_has_prefix(bt_or(it->commit, ""), filter->commit)))
+            (!filter->commit || g_ascii_strncasecmp(bt_or(it->commit, ""), filter->commit,
+                                                    strlen(filter->commit)) == 0))
             g_array_append_val(rows, row);
     }
 }

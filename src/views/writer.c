@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { FLUSH_BYTES = 64 * 1024, SHORT_COMMIT = 8, WIDEST_ALIGNED = 72, ROWS_MEASURED = 10000 };
+enum { FLUSH_BYTES = 64 * 1024, WIDEST_ALIGNED = 72, ROWS_MEASURED = 10000 };
 
 typedef struct {
     const char *name, *media_type;
@@ -94,10 +94,9 @@ static void readable_cell(GString *out, const BtColumn *column, BtValue value,
     if (value.type == BT_NULL) {
         g_string_append_c(out, '-');
     } else if (column->type == BT_COLUMN_JSON || column->type == BT_COLUMN_COMMIT) {
-        bool is_hash = value.text[strspn(value.text, "0123456789abcdef")] == '\0';
-        g_autofree char *text = column->type == BT_COLUMN_JSON ? without_json_marks(value.text)
-                                : is_hash                      ? g_strndup(value.text, SHORT_COMMIT)
-                                                               : g_strdup(value.text);
+        g_autofree char *text = column->type == BT_COLUMN_JSON
+                                    ? without_json_marks(value.text)
+                                    : bt_commit_shorten(value.text, BT_DIGITS_IN_TABLES);
         append_text(out, text);
     } else if (value.type == BT_TEXT) {
         append_text(out, value.text);

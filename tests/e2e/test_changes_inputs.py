@@ -69,6 +69,24 @@ def test_a_faint_change_of_everything_in_a_long_history_is_one_finding(bt, gradu
     assert row["ratio"] == pytest.approx(1.15, abs=0.03)
 
 
+def test_a_commit_that_is_no_hash_is_named_in_full_and_found_in_any_case(bt):
+    tags = [f"releasé-2.{n}" for n in range(12)]
+    records = (record(n, 100.5 if n < 6 else 150.5, sha=tag) for n, tag in enumerate(tags))
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *records))
+    [row] = bt.view("changes", step="build", commit="RELEASé-2.6")
+    assert row["explanation"].startswith("Since releasé-2.6 the build")
+    assert "gcc on alder at releasé-2.11: passed" in bt.run("check").stdout
+    assert "releasé-2.11" in bt.run("builds").stdout
+
+
+def test_builds_without_commits_are_named_by_their_ids(bt):
+    for day in range(12):
+        seconds = 100 if day < 6 else 150
+        x.store(bt, x.build_xml(stamp=day, start=x.START + day * 86_400, seconds=seconds))
+    [row] = bt.view("changes")
+    assert row["explanation"] == "Since build 7 the build takes 50 s longer."
+
+
 def test_a_mistyped_comparison_is_refused(bt):
     store_sections(bt, since(1), commits=2)
     assert "'Biuld'" in bt.run("compare", within="Biuld", status=1).stderr

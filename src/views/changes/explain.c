@@ -8,7 +8,7 @@
 
 #define LEAST_PART 0.05 /* of the whole */
 #define MAIN_PART 0.3
-enum { MOST_PARTS = 5, SHORT_COMMIT = 7, SEVERAL = 4 };
+enum { MOST_PARTS = 5, SEVERAL = 4 };
 
 typedef struct {
     const BtJobHistory *history;
@@ -148,19 +148,26 @@ static BtStepKind choose_culprit(const Explaining *self)
                                                                                   : BT_STEP_BUILD;
 }
 
+static void append_commit(GString *out, const char *before, const char *commit)
+{
+    g_autofree char *shortened = bt_commit_shorten(commit, BT_DIGITS_IN_PROSE);
+
+    g_string_append(g_string_append(out, before), shortened);
+}
+
 static void append_when(GString *out, const BtFinding *finding)
 {
-    guint suspects = g_strv_length(finding->suspects);
+    const char *since = finding->gradual ? "Little by little since " : "Since ";
 
-    if (!finding->commit)
-        g_string_append_printf(out, "Since build %" G_GINT64_FORMAT, finding->build_id);
-    else if (suspects > 1 && finding->previous_commit && !finding->gradual)
-        g_string_append_printf(out, "Since one of the commits in %.*s..%.*s", SHORT_COMMIT,
-                               finding->previous_commit, SHORT_COMMIT, finding->commit);
-    else
-        g_string_append_printf(out, "%s %.*s",
-                               finding->gradual ? "Little by little since" : "Since", SHORT_COMMIT,
-                               finding->commit);
+    if (!finding->commit) {
+        g_string_append_printf(out, "%sbuild %" G_GINT64_FORMAT, since, finding->build_id);
+    } else if (g_strv_length(finding->suspects) > 1 && finding->previous_commit &&
+               !finding->gradual) {
+        append_commit(out, "Since one of the commits in ", finding->previous_commit);
+        append_commit(out, "..", finding->commit);
+    } else {
+        append_commit(out, since, finding->commit);
+    }
 }
 
 static void append_step(GString *out, const BtFinding *finding, BtStepKind kind, const char *key)

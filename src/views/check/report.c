@@ -4,7 +4,7 @@
 #include "formats/json.h"
 #include "views/metric.h"
 
-enum { MOST_LISTED = 10, LONGEST_NAME = 160, SHORT_COMMIT = 7 };
+enum { MOST_LISTED = 10, LONGEST_NAME = 160 };
 
 typedef struct {
     GString *out;
@@ -28,7 +28,7 @@ static void append_commit(const Page *page, const char *before, const char *comm
 {
     if (!commit)
         return;
-    g_autofree char *start = g_strndup(commit, SHORT_COMMIT);
+    g_autofree char *start = bt_commit_shorten(commit, BT_DIGITS_IN_PROSE);
     g_string_append(page->out, before);
     append_name(page, start);
 }
