@@ -12,8 +12,7 @@ enum { ROWS_PER_PROGRESS = 4096 };
 /* All but the schema's version, which each store has for itself. */
 static char **data_tables(BtDb *db)
 {
-    g_autofree char *names = bt_db_table_names(db);
-    g_auto(GStrv) all = g_strsplit(g_strchomp(names), " ", -1);
+    g_auto(GStrv) all = bt_db_table_names(db);
     GPtrArray *tables = g_ptr_array_new();
 
     for (char **name = all; *name; name++) {

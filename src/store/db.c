@@ -252,24 +252,25 @@ void bt_db_abandon(BtDb *db)
     bt_db_end(db, NULL);
 }
 
-static GPtrArray *plan_shrink(BtDb *db)
+static char **query_texts(BtDb *db, const char *sql)
 {
-    g_autoptr(BtRows) rows = bt_db_query(db, db->driver->plan_shrink, BT_NO_VALUES);
-    GPtrArray *statements = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, BT_NO_VALUES);
+    GPtrArray *texts = g_ptr_array_new();
 
     while (bt_rows_next(rows))
-        g_ptr_array_add(statements, bt_rows_copy(rows));
-    return statements;
+        g_ptr_array_add(texts, bt_rows_copy(rows));
+    g_ptr_array_add(texts, NULL);
+    return (char **)g_ptr_array_free(texts, false);
 }
 
 bool bt_db_end_and_shrink(BtDb *db, GError **error)
 {
-    g_autoptr(GPtrArray) statements = plan_shrink(db);
+    g_auto(GStrv) statements = query_texts(db, db->driver->plan_shrink);
 
     if (!bt_db_end(db, error))
         return false;
-    for (guint i = 0; i < statements->len; i++)
-        bt_db_script(db, statements->pdata[i]);
+    for (char **statement = statements; *statement; statement++)
+        bt_db_script(db, *statement);
     if (bt_db_check(db, error))
         return true;
     g_prefix_error(error, "the rows are deleted, but not all their space is freed: ");
@@ -296,14 +297,9 @@ BtDb *bt_db_twin(BtDb *db)
     return !db->failure && db->driver->twin ? db->driver->twin(db) : NULL;
 }
 
-char *bt_db_table_names(BtDb *db)
+char **bt_db_table_names(BtDb *db)
 {
-    g_autoptr(BtRows) rows = bt_db_query(db, db->driver->list_tables, BT_NO_VALUES);
-    GString *names = g_string_new(NULL);
-
-    while (bt_rows_next(rows))
-        g_string_append_printf(names, "%s ", bt_rows_text(rows));
-    return g_string_free(names, false);
+    return query_texts(db, db->driver->list_tables);
 }
 
 void bt_db_adopt(BtDb *db)

@@ -83,8 +83,8 @@ void bt_db_abandon(BtDb *db);
 /* Ends the outermost one, then gives the space of the rows it deleted back to the file system. */
 bool bt_db_end_and_shrink(BtDb *db, GError **error);
 
-/* The names of the tables, separated by blanks; "" for a database that is still empty. */
-char *bt_db_table_names(BtDb *db);
+/* The names of the tables, NULL-terminated. */
+char **bt_db_table_names(BtDb *db);
 /* Makes the {SERIAL} keys of `to` go on from where those of `from` are. */
 void bt_db_copy_serials(BtDb *from, BtDb *to);
 /* Writes one state of the database to a file, atomically, while others use it. */

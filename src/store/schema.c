@@ -4,7 +4,6 @@
 #include "base/embedded.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 BT_DECLARE_EMBEDDED(bt_migration_1);
 
@@ -15,9 +14,9 @@ enum { CURRENT_VERSION = G_N_ELEMENTS(migrations) };
 
 static int64_t stored_version(BtDb *db)
 {
-    g_autofree char *tables = bt_db_table_names(db);
+    g_auto(GStrv) tables = bt_db_table_names(db);
 
-    if (!strstr(tables, "buildtrend_schema ")) {
+    if (!g_strv_contains((const char *const *)tables, "buildtrend_schema")) {
         if (*tables)
             bt_db_fail(db, BT_ERROR_INPUT, "%s is not a buildtrend store: it has other tables",
                        bt_db_name(db));

@@ -66,8 +66,8 @@ def test_a_copy_that_fails_leaves_nothing_and_can_be_run_again(bt):
     assert count(bt, "builds") == count(bt, "projects") == 0
 
     source.sql("ALTER TABLE blobs DROP COLUMN extra")
-    source.sql("CREATE TABLE notes AS SELECT 1")
-    assert "leaving out the table 'notes'" in source.run("copy", to=bt.db).stderr
+    source.sql('CREATE TABLE "old builds" AS SELECT 1')
+    assert "leaving out the table 'old builds'" in source.run("copy", to=bt.db).stderr
     assert contents(bt) == contents(source)
 
 
