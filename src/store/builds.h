@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t id, project_id;
-    int64_t writes; /* rises with each part that is stored */
+    int64_t writes; /* rises with each part that is stored, and with pruning */
     char *project, *site, *name;
     char *repository_url; /* the project's, if known */
 } BtJob;

@@ -276,8 +276,7 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
     Identity identity =
         bt_known(part->build_id) ? identify_by_id(store, part, &stamp) : identify(store, part);
 
-    bt_db_run(db, "UPDATE jobs SET writes = writes + 1 WHERE id = $1",
-              BT_VALUES(bt_int(identity.job_id)));
+    bt_job_note_write(db, identity.job_id);
 
     g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
     int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;

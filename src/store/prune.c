@@ -154,8 +154,10 @@ static void prune_builds(BtDb *db, const GArray *old)
         bt_progress("pruning build %u of %u", i + 1, old->len);
         bt_build_tables_prune(db, builds[i].id,
                               is_in_any(spent, builds[i].id) ? partitioned : NULL);
-        if (i + 1 == old->len || builds[i + 1].job_id != builds[i].job_id)
+        if (i + 1 == old->len || builds[i + 1].job_id != builds[i].job_id) {
             collect_steps_and_forms(db, bt_int(builds[i].job_id));
+            bt_job_note_write(db, builds[i].job_id);
+        }
     }
     collect_blobs(db);
 

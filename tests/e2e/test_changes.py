@@ -145,8 +145,10 @@ def test_builds_of_two_jobs_compare_by_key(bt):
     assert len(rows) == 25 and {(row["delta"], row["cause"]) for row in rows} == {(0, "code")}
 
 
-def test_the_server_answers_anew_once_a_build_arrives(bt, server):
+def test_the_server_answers_anew_once_a_build_arrives_or_is_pruned(bt, server):
     store_history(bt, AT, since(5, "t2/f1"))
     assert server.view("changes") == server.view("changes") == []
     store_history(bt, AT + 3, since(5, "t2/f1"))
     assert server.view("changes")[0]["commit"] == sha(AT)
+    bt.run("prune", keep_builds=1)
+    assert server.view("changes", step="command") == []
