@@ -27,10 +27,11 @@ typedef struct {
     size_t size;
 } Extent;
 
-/* One file: a call that hands over an object with an array of rows for each view. */
+/* One file: a call that hands over an object with an array of rows for each view. `text` has the
+ * object so far, as JSON. */
 typedef struct {
     BtStore *store;
-    char *name;
+    char *stem;
     GString *text;
     GError *failure;
 } Writing;
@@ -61,28 +62,44 @@ static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GEr
     return true;
 }
 
-static void put(Writing *writing, const char *text)
-{
-    g_string_append(writing->text, text);
-}
-
 static void begin_file(const BtApp *app, Writing *writing, const char *kind, int64_t id)
 {
-    g_autofree char *stem = g_strdup_printf("%d-%s-%" PRId64, app->stores, kind, id);
+    writing->stem = g_strdup_printf("%d-%s-%" PRId64, app->stores, kind, id);
+    writing->text = g_string_new("{");
+}
 
-    writing->name = g_strconcat(stem, ".js", NULL);
-    writing->text = g_string_new(NULL);
-    g_string_printf(writing->text, "buildtrendFile(\"%s\", {", stem);
+static void put_member(Writing *writing, const char *name)
+{
+    g_string_append_printf(writing->text, "%s\"%s\":", writing->text->len > 1 ? "," : "", name);
+}
+
+/* The JSON goes into a string, to be parsed: as a literal it would lose a member named __proto__.
+ */
+static GString *script_of(const char *stem, const GString *json)
+{
+    GString *script = g_string_sized_new(json->len + json->len / 16);
+
+    g_string_printf(script, "buildtrendFile(\"%s\", JSON.parse('", stem);
+    for (const char *at = json->str; *at;) {
+        size_t plain = strcspn(at, "\\'\n");
+        g_string_append_len(script, at, (gssize)plain);
+        at += plain;
+        if (*at)
+            g_string_append_c(g_string_append_c(script, '\\'), *at++);
+    }
+    return g_string_append(script, "'));\n");
 }
 
 static void end_file(BtApp *app, Writing *writing)
 {
-    g_autoptr(GString) text = g_string_append(writing->text, "});\n");
+    g_autofree char *stem = writing->stem;
+    g_autoptr(GString) json = g_string_append_c(writing->text, '}');
+    g_autoptr(GString) text = script_of(stem, json);
     Extent *extent = g_new(Extent, 1);
 
     g_mutex_lock(&app->lock);
     *extent = (Extent){bt_spool_size(app->contents), text->len};
-    g_hash_table_insert(app->files, writing->name, extent);
+    g_hash_table_insert(app->files, g_strconcat(stem, ".js", NULL), extent);
     if (!writing->failure)
         bt_spool_write(app->contents, text->str, text->len, &writing->failure);
     g_mutex_unlock(&app->lock);
@@ -108,8 +125,7 @@ static void add_view(Writing *writing, const char *member, const char *name,
     bt_view_declare_params(view, params);
     for (; *pairs; pairs += 2)
         bt_params_add(params, pairs[0], pairs[1], NULL);
-    put(writing, member);
-    put(writing, ":");
+    put_member(writing, member);
     if (stack && !*error) {
         g_autoptr(BtTable) table = bt_table_new(view->columns, params, &output, error);
         bt_stack_add_rows(table, stack);
@@ -117,9 +133,8 @@ static void add_view(Writing *writing, const char *member, const char *name,
     } else if (!*error && !bt_view_run(view, writing->store, params, &output, error) &&
                (*error)->code == BT_ERROR_NOT_FOUND) {
         g_clear_error(error);
-        put(writing, "[]");
+        g_string_append(writing->text, "[]");
     }
-    put(writing, ",");
 }
 
 static void add_build(BtApp *app, Writing *writing, const BtBuild *build, bool in_detail)
@@ -155,7 +170,8 @@ static void add_job(BtApp *app, Writing *writing, const BtStack *stack)
         const BtBuild *build = bt_stack_point(stack, stack->points->len - 1 - i)->build;
         add_build(app, writing, build, has_more);
         g_mutex_lock(&app->lock);
-        g_string_append_printf(app->detailed, "{id:%" PRId64 "},", build->id);
+        g_string_append_printf(app->detailed, "%s{\"id\":%" PRId64 "}",
+                               app->detailed->len ? "," : "", build->id);
         g_mutex_unlock(&app->lock);
     }
 }
@@ -177,7 +193,8 @@ bool bt_app_end_store(BtApp *app, BtStore *store, GError **error)
     begin_file(app, &writing, "store", 0);
     add_view(&writing, "jobs", "jobs", choice, NULL);
     add_view(&writing, "changes", "changes", choice, NULL);
-    g_string_append_printf(writing.text, "builds:[%s]", app->detailed->str);
+    put_member(&writing, "builds");
+    g_string_append_printf(writing.text, "[%s]", app->detailed->str);
     end_file(app, &writing);
     g_string_truncate(app->detailed, 0);
     app->stores++;

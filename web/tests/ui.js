@@ -230,6 +230,14 @@ test("a failure says so, and can be tried again", served, async () => {
   assert.match(complaints.pop(), /503/);
 });
 
+test("a measurement may have any name", async () => {
+  await open(`step?build=${MIXED}&step=test&key=${encodeURIComponent(MARKUP)}&metric=__proto__`);
+  const details = await page.locator("dl.pairs").innerText();
+  assert.match(details, /__proto__\s+4,?242/);
+  assert.match(details, /it's \\ odd\s+7/);
+  assert.equal(await page.getByRole("img", { name: /__proto__ over commits/ }).count(), 1);
+});
+
 test("with no jobs, it shows what to paste", served, async () => {
   await page.route(/\/api\/(jobs|changes)/, (route) => route.fulfill({ json: [] }));
   await page.route("**/api/session", (route) => route.fulfill({ json: { signed_in: true } }));
