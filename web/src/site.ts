@@ -3,6 +3,7 @@
 import type { Params } from "./route";
 import { encloses } from "./rows";
 import type { Build, Change, Difference, Job, Point, Sample, Step } from "./rows";
+import { own } from "./units";
 
 type Row = Record<string, unknown>;
 type Views = Record<string, Row[] | undefined>;
@@ -89,7 +90,7 @@ async function trend({ project, step, key, metric }: Params): Promise<Sample[]> 
       let value: unknown = step === "section" && point.bands.find((band) => band[0] === key)?.[2];
       if (step !== "section" && detailed.has(point.build)) {
         const row = (await stepsOf(point.build, String(step))).find((row) => row.key === key);
-        value = row?.[metric as keyof Step] ?? row?.measurements?.[String(metric)];
+        value = own<unknown>({ ...row }, String(metric)) ?? own(row?.measurements, String(metric));
       }
       if (typeof value === "number" && point.status !== "failed")
         samples.push({ ...job, ...point, value });

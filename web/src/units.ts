@@ -72,3 +72,7 @@ export const METRIC_TITLES: Record<string, string> = {
 export const METRIC_OPTIONS = ["seconds", "cpu_seconds", "peak_rss", "size"].map(
   (name): [string, string] => [name, METRIC_TITLES[name]],
 );
+
+/** A measurement may be called `constructor` or `__proto__`, which every object inherits. */
+export const own = <T>(record: Record<string, T> | undefined, name: string): T | undefined =>
+  record && Object.hasOwn(record, name) ? record[name] : undefined;

@@ -7,7 +7,7 @@ import { Findings } from "../parts/Findings";
 import { colourAt, useTheme } from "../parts/theme";
 import { link, linkHere, namesOf, stepLink } from "../route";
 import type { Build, Change, Sample, Step as StepRow, StoredFile } from "../rows";
-import { amount, buildLabel, METRIC_TITLES } from "../units";
+import { amount, buildLabel, METRIC_TITLES, own } from "../units";
 
 const jobOf = (sample: { site: string; name: string }) => `${sample.site} / ${sample.name}`;
 const placeOf = (sample: Sample) => sample.commit ?? String(sample.build);
@@ -180,7 +180,7 @@ export function Step({ query }: { query: URLSearchParams }) {
         );
         const options = numbers.map(([name]): [string, string] => [
           name,
-          METRIC_TITLES[name] ?? name,
+          own(METRIC_TITLES, name) ?? name,
         ]);
         const series = { build: id, project: build.project, step, key, metric, "every-job": 1 };
         return (

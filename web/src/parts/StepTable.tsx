@@ -2,7 +2,7 @@
 import { useMemo } from "preact/hooks";
 import { stepLink } from "../route";
 import { encloses, type Step } from "../rows";
-import { METRIC_TITLES } from "../units";
+import { METRIC_TITLES, own } from "../units";
 import { Badge, Empty } from "./basics";
 import { Table } from "./Table";
 import type { Cell, Column } from "./table-model";
@@ -42,7 +42,7 @@ function measurementColumns(rows: Step[]): Column<Step>[] {
   return [...numeric].map(([name, isNumber]) => ({
     id: `m.${name}`,
     title: name,
-    get: (row) => row.measurements?.[name],
+    get: (row) => own(row.measurements, name),
     metric: isNumber ? name : undefined,
     total: isNumber ? "max" : undefined,
     optional: true,
