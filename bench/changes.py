@@ -2,7 +2,6 @@
 """Search synthetic histories for changes: one of noise only, and one with a slower target."""
 
 import json
-import resource
 import subprocess
 import sys
 
@@ -11,13 +10,6 @@ from synth_build import commit_sha, make_project
 
 COMMITS, FACTOR = 40, 1.5
 SIZES = {"smallest": 0.0, "median": 0.5, "largest": 1.0}
-
-
-def cpu_seconds(*command: str) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    measure(*command)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def main() -> None:
@@ -41,7 +33,7 @@ def main() -> None:
                 measure(args.binary, "import", "--db", db, "--project", project, scratch / "parts")
 
         print(f"{COMMITS} synthetic builds of {args.commands} commands, {args.engine}")
-        spent = cpu_seconds(args.binary, "changes", "--db", db, "--project", "slowed")
+        spent = measure(args.binary, "changes", "--db", db, "--project", "slowed").cpu_seconds
         print(f"the command: {spent:.2f} s of CPU time, without any database server's")
         with serving(args.binary, db) as url:
             for project in ("quiet", "slowed"):

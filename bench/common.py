@@ -1,4 +1,4 @@
-"""What the benchmarks of the store share: synthetic builds, fresh stores, a server, and timing."""
+"""What the benchmarks share: synthetic builds, fresh stores, a server, and timing."""
 
 import argparse
 import contextlib
@@ -29,17 +29,19 @@ def arguments(description: str | None, engines: bool = True) -> argparse.Argumen
 @dataclass
 class Cost:
     wall_seconds: float
+    cpu_seconds: float
     peak_bytes: int
 
 
 def measure(*command: str | Path) -> Cost:
     """GNU time stands in between, since a child's peak memory starts at that of its parent."""
     start = time.perf_counter()
-    done = subprocess.run(["time", "--format=%M", *command], capture_output=True, text=True)
+    done = subprocess.run(["time", "--format=%U %S %M", *command], capture_output=True, text=True)
     seconds = time.perf_counter() - start
     if done.returncode:
         sys.exit(done.stderr)
-    return Cost(seconds, int(done.stderr.split()[-1]) * 1024)
+    user, system, kibibytes = done.stderr.split()[-3:]
+    return Cost(seconds, float(user) + float(system), int(kibibytes) * 1024)
 
 
 def write_build(folder: Path, commit: int, commands: int, verbose: bool = False) -> Path:

@@ -2,28 +2,19 @@
 """Time `buildtrend pages` against matplotlib on a synthetic history, end to end."""
 
 import argparse
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-BENCH = Path(__file__).resolve().parent
+from common import HERE, measure
+
 WANTED_RATIO = 5
-
-
-def measure(command: list[str | Path]) -> tuple[float, float]:
-    """Wall and CPU seconds."""
-    cpu = -sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    wall = -time.perf_counter()
-    subprocess.run(command, check=True)
-    return wall + time.perf_counter(), cpu + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=BENCH.parent / "build" / "buildtrend")
+    parser.add_argument("--binary", type=Path, default=HERE.parent / "build" / "buildtrend")
     parser.add_argument("--jobs", type=int, default=40)
     parser.add_argument("--commits", type=int, default=300)
     parser.add_argument("--runs", type=int, default=3, help="the fastest of them counts")
@@ -34,17 +25,18 @@ def main() -> int:
         history = folder / "history.jsonl"
         size = [f"--jobs={args.jobs}", f"--commits={args.commits}"]
         history.write_bytes(
-            subprocess.check_output([sys.executable, BENCH / "synth_history.py", *size])
+            subprocess.check_output([sys.executable, HERE / "synth_history.py", *size])
         )
         commands = {
             "buildtrend": [args.binary, "pages", "--history", history, "--out"],
-            "matplotlib": [sys.executable, BENCH / "baseline_charts.py", history],
+            "matplotlib": [sys.executable, HERE / "baseline_charts.py", history],
         }
         times: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
         for run in range(args.runs):
             for name, command in commands.items():
                 out = folder / f"{name}-{run}"
-                times[name].append(measure([*command, out]))
+                cost = measure(*command, out)
+                times[name].append((cost.wall_seconds, cost.cpu_seconds))
                 if len(list(out.glob("*.png"))) != args.jobs:
                     sys.exit(f"{name} did not draw {args.jobs} charts")
 
