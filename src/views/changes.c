@@ -112,25 +112,13 @@ static int by_rank(const void *a, const void *b)
     return BT_COMPARE(((const Row *)b)->rank, ((const Row *)a)->rank);
 }
 
-/* A build that is named stands for its job. */
-static GPtrArray *choose_jobs(BtStore *store, BtBuildFilter filter, GError **error)
-{
-    if (filter.id || filter.start.length_ms) {
-        g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
-        if (!builds)
-            return NULL;
-        filter.job_id = builds->len ? ((const BtBuild *)builds->pdata[0])->job_id : -1;
-    }
-    return bt_store_find_jobs(store, &filter, error);
-}
-
 static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     BtBuildFilter filter;
     g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, error)
-                                    ? choose_jobs(call->store, filter, error)
+                                    ? bt_choose_jobs(call->store, filter, error)
                                     : NULL;
 
     if (!jobs)
@@ -160,7 +148,7 @@ static char *explain_emptiness(const BtViewCall *call)
 {
     BtBuildFilter filter;
     g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, NULL)
-                                    ? choose_jobs(call->store, filter, NULL)
+                                    ? bt_choose_jobs(call->store, filter, NULL)
                                     : NULL;
     guint most = 0, failed = 0;
 

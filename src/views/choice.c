@@ -106,3 +106,23 @@ BtBuild *bt_choose_build(const BtViewCall *call, GError **error)
         return NULL;
     return bt_choose_build_by(call->store, filter, error);
 }
+
+GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error)
+{
+    g_autoptr(GPtrArray) jobs = bt_store_find_jobs(store, &filter, error);
+
+    if (!jobs || (!filter.id && !filter.start.length_ms && !filter.commit))
+        return g_steal_pointer(&jobs);
+    filter.branch = NULL; /* a job's line has builds that name no branch, too */
+    g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
+    g_autoptr(GHashTable) built = g_hash_table_new(g_int64_hash, g_int64_equal);
+    if (!builds)
+        return NULL;
+    for (guint i = 0; i < builds->len; i++)
+        g_hash_table_add(built, &((BtBuild *)builds->pdata[i])->job_id);
+    for (guint i = jobs->len; i-- > 0;) {
+        if (!g_hash_table_contains(built, &((BtJob *)jobs->pdata[i])->id))
+            g_ptr_array_remove_index(jobs, i);
+    }
+    return g_steal_pointer(&jobs);
+}

@@ -12,3 +12,5 @@ BtBuild *bt_choose_build(const BtViewCall *call, GError **error);
 /* The same words for a view that lists: NULL unless a project, site or job does not exist. */
 char *bt_choice_hint(const BtViewCall *call);
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);
+/* BtJob, by name. Given an id, a start or a commit, only those that have such a build. */
+GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error);

@@ -77,7 +77,7 @@ static bool run(const BtViewCall *call, GError **error)
 {
     BtBuildFilter filter;
     g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, error)
-                                    ? bt_store_find_jobs(call->store, &filter, error)
+                                    ? bt_choose_jobs(call->store, filter, error)
                                     : NULL;
 
     for (guint i = 0; jobs && i < jobs->len; i++) {
