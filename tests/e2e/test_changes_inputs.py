@@ -280,3 +280,18 @@ def test_a_private_projects_changes_stay_hidden_once_they_are_kept(bt, server):
     for params in ({}, {"project": "default"}, {"build": 1}):
         assert server.view("changes", **params) == []
     assert "t2" not in server.get("/api/compare?base=1&build=17", status=404).text
+
+
+def test_a_section_opens_into_its_parts_and_the_rest(bt):
+    def build(number, seconds, link):
+        inner = {"name": "Link", "depth": 1, "parent": "Build", "seconds": link}
+        outer = {"name": "Build", "depth": 0, "parent": "", "seconds": seconds}
+        return record(number, seconds + number, sections=[inner, outer])
+
+    bt.run("import", write_lines(bt.folder / "history.jsonl", build(1, 50, 10), build(2, 80, 35)))
+    for choice, deltas in [
+        ({}, {"Build": 30, "(outside sections)": 1}),
+        ({"within": "Build"}, {"Build/Link": 25, "(outside sections)": 5}),
+    ]:
+        rows = bt.view("compare", step="section", **choice)
+        assert {row["key"]: row["delta"] for row in rows} == deltas

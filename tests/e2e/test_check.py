@@ -4,10 +4,11 @@ import csv
 import json
 import random
 
+import ctest_xml as x
 import pytest
 from harness import CAPTURES, CASES
 from slow_history import store_history
-from timings_data import record, write_lines
+from timings_data import make_repository, record, write_lines
 
 
 def check(bt, *words, status=0, **params):
@@ -52,6 +53,7 @@ def test_the_level_is_that_since_the_last_change_before_the_fork(bt):
     assert result["base_commit"] == record(8)["sha"]
 
 
+@pytest.mark.both_engines
 def test_a_force_push(bt):
     def table(name):
         text = (CASES / "history-force-push" / name).read_text()
@@ -83,7 +85,17 @@ def test_a_failed_build_and_a_short_history_leave_only_budgets(bt):
 
 @pytest.mark.parametrize(
     "budget",
-    ["build", "=1s", "job:a=1s", "section=1s", "build=fast", "build=-1s", "command:*=1GiB"],
+    [
+        "build",
+        "=1s",
+        "job:a=1s",
+        "section=1s",
+        "build=fast",
+        "build=-1s",
+        "command:*=1GiB",
+        "build:all=1s",
+        "test:*:size=1KiB",
+    ],
 )
 def test_a_bad_budget_is_wrong_usage(bt, budget):
     assert f"--budget '{budget}': " in bt.run("check", budget=budget, status=2).stderr
@@ -143,3 +155,47 @@ def test_a_budget_on_size(bt):
         (result,) = check(bt, budget=budget % "1KiB", status=3)
         assert all(row["metric"] == "size" and row["value"] > 1024 for row in result["budgets"])
         assert not bt.run("check", budget=budget % "1GiB").stderr
+
+
+def test_a_checkout_tells_the_fork_point(bt):
+    parents = {f"m{n}": f"m{n - 1}" if n else None for n in range(15)}
+    sha = make_repository(bt.folder / "repo", {**parents, "unbuilt": "m7", "topic": "unbuilt"})
+    levels = [*QUIET, *(v + 50 for v in QUIET[:5])]
+    records = (record(n, v, sha=sha[f"m{n}"], branch="main") for n, v in enumerate(levels))
+    history = write_lines(bt.folder / "history.jsonl", *records)
+    request = write_request(bt, 150, sha=sha["topic"])
+    assert check(bt, request, history=history)[0]["at_fork"] is False
+    (result,) = check(bt, request, history=history, repo="repo", status=3)
+    assert (result["at_fork"], result["base_commit"]) == (True, sha["m7"])
+
+
+@pytest.mark.both_engines
+def test_another_metric_and_the_report_in_words(bt):
+    for day in range(7):
+        size, line = (9000, "cc -g") if day == 6 else (1000, "cc")
+        grown = x.command("a.o", size=size, source="/ci/src/a.c", command=line)
+        others = (x.command(f"b{n}.o") for n in range(11))
+        library = x.target("core", grown, *others, kind="OBJECT_LIBRARY")
+        enclosing = x.command(None, 99_000, kind="CmakeBuild")
+        x.store(bt, x.build_xml(library, loose=enclosing, stamp=day, start=x.START + day * 86_400))
+    assert check(bt, budget="command:*=2s")[0]["verdict"] == "passed"
+    assert "No step that ran has 5 values of peak_rss" in bt.run("check", metric="peak_rss").stdout
+    lines = bt.run("check", metric="size", status=3).stdout.splitlines()
+    assert lines[1] == "Held 13 series against the default branch."
+    assert set(lines[3:]) == {
+        "  target   core: 2.1 KiB → 9.9 KiB (+381 %), above all a.c; flags: added -g",
+        "  command  a.o: 1000 B → 8.8 KiB (+800 %), from a.c; flags: added -g",
+    }
+    budgets = ["command:*=0.5s", "test:*=1s"]
+    report = bt.run("check", budget=budgets, format="markdown", status=3).stdout
+    assert "- command `a.o`: 1 s is over the budget `command:*=0.5s`" in report
+    assert "- and 2 more" in report and "no step matches the budget `test:*=1s`" in report
+
+
+@pytest.mark.parametrize(
+    ("factor", "note"),
+    [(lambda key: 1.6, "slower runner"), (lambda key: 1 if key < "t1" else None, "was skipped")],
+)
+def test_what_is_not_held_against_a_build_is_said(bt, factor, note):
+    store_history(bt, 7, lambda commit, key: factor(key) if commit == 6 else 1)
+    assert note in bt.run("check").stdout

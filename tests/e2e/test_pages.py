@@ -281,3 +281,31 @@ def test_wrong_usage(bt):
     assert "--last" in bt.run("pages", out="public", last=0, status=2).stderr
     (bt.folder / "file").touch()
     assert "file/site" in bt.run("pages", history="h.jsonl", out="file/site", status=1).stderr
+
+
+def test_the_most_built_branch_is_drawn_and_a_job_that_is_not_on_it_is_named(bt):
+    records = [record(i, [("Build", 5)], branch="stable", spec="+mpi") for i in range(2)]
+    draw(bt, [*records, record(2, [("Build", 5)], branch="topic", job="clang")])
+    done = bt.run("pages", history="history.jsonl", out="public")
+    assert "alder / clang has no builds on stable" in done.stderr
+    page, [chart] = read_site(bt)
+    assert chart.commits == ["c0", "c1"] and "+mpi" in page.text
+
+
+def test_a_job_in_both_the_history_and_the_store_has_two_charts(bt):
+    records = [record(1, [("Build", 5)]), record(2, [("Build", 5)], exit_code=1)]
+    draw(bt, records)
+    bt.run("import", "history.jsonl")
+    page, charts = draw(bt, records, db=bt.db)
+    assert len({chart.path for chart in charts}) == 2
+    assert page.text.count("newest run failed") == 4
+
+
+def test_a_chart_that_cannot_be_written_leaves_the_page_as_it_was(bt):
+    _, [chart] = draw(bt, [record(1, [("Build", 5)])])
+    page = bt.folder / "public/index.html"
+    page.write_text("old")
+    chart.path.unlink()
+    chart.path.mkdir()
+    done = bt.run("pages", history="history.jsonl", out="public", status=1)
+    assert chart.path.name in done.stderr and page.read_text() == "old"

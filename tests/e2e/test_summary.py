@@ -151,3 +151,27 @@ def test_builds_are_compared_along_their_ancestry(bt):
     assert bt.view("compare", commit="new4", step="build")[0]["delta"] == 0
     assert bt.view("compare", commit="topic1", step="build")[0]["delta"] == 29
     assert [row["commit"] for row in bt.view("changes")] == ["c3"]
+
+
+def test_a_critical_path_through_files_that_no_command_made(bt):
+    case = CASES / "ninja-critical-path"
+    (bt.folder / "graph.tsv").write_text(
+        "output\tinputs\n" + "c.o\tphony\napp\tc.o\ngen.h\tb.o\nphony\tgen.h\tx.c\n"
+    )
+    bt.run("import", case / "in.ninja_log", "graph.tsv")
+    assert list(topic(bt, "chain")) == ["b.o", "gen.h", "c.o", "app"]
+
+
+def test_commands_without_a_start_count_whole(bt):
+    commands = [{"key": "a.o", "kind": "compile", "target": "core", "seconds": 7}]
+    (bt.folder / "build.json").write_text(json.dumps({"commands": commands}))
+    bt.run("import", "build.json")
+    assert (topic(bt, "command"), topic(bt, "target")) == ({"a.o": 7}, {"core": 7})
+
+
+def test_a_test_that_drifts_towards_a_stated_time_out(bt):
+    limit = x.measurement("Timeout", 100)
+    for run, seconds in enumerate([40, 60]):
+        tests = x.test("grows", seconds, body=limit), x.test("steady", 60, body=limit)
+        x.store(bt, x.test_xml(*tests, stamp=run, start=x.START + run * 1000))
+    assert topic(bt, "timeout") == {"grows": 60}

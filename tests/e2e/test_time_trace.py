@@ -172,6 +172,7 @@ def test_later_parts_trends_pruning_and_copies(bt):
         trend = bt.view("trend", step="header", key="a.h", metric=metric)
         assert [row["value"] for row in trend] == values
     assert [row["value"] for row in bt.view("trend", step="template", key="T<>")] == [4]
+    assert [row["key"] for row in bt.view("summary", topic="header")] == ["a.h", "new.h"]
 
     kept = costs(bt, build=2)
     bt.run("prune", keep_builds=1)

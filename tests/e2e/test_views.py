@@ -148,3 +148,28 @@ def test_mistakes_are_named(nights):
     ]:
         done = nights.run(view, status=status, **choice)
         assert message in done.stderr and done.stdout == ""
+
+
+def test_a_damaged_file_is_an_error(nights):
+    nights.sql("UPDATE blobs SET data = sha256")
+    assert "missing or damaged" in nights.run("tests", columns="output", status=1).stderr
+
+
+def test_a_build_that_is_named_stands_for_its_job(nights):
+    x.store(nights, x.build_xml(name="clang"), commit="ddd444")
+    for choice, names in [
+        ({}, ["clang", "gcc"]),
+        ({"build": 1}, ["gcc"]),
+        ({"commit": "ddd"}, ["clang"]),
+        ({"start": "2026-01-01"}, ["clang", "gcc"]),
+        ({"start": "2026-01-03"}, ["gcc"]),
+        ({"build": 99}, []),
+    ]:
+        assert column(nights.view("jobs", **choice), "name") == names, choice
+
+
+@pytest.mark.both_engines
+def test_of_a_test_that_repeats_the_last_pass_counts(bt):
+    runs = x.test("t", 1), x.test("t", 2), x.test("t", 3, status="failed")
+    x.store(bt, x.test_xml(*runs))
+    assert column(bt.view("trend", key="t"), "value") == [2]
