@@ -199,6 +199,14 @@ test("a comparison by size shows no times", served, async () => {
   await page.locator("main").getByRole("link", { name: "ci / gcc" }).first().waitFor();
 });
 
+test("a measurement may have any name", async () => {
+  await open(`step?build=${MIXED}&step=test&key=${encodeURIComponent(MARKUP)}&metric=__proto__`);
+  const details = await page.locator("dl.pairs").innerText();
+  assert.match(details, /__proto__\s+4,?242/);
+  assert.match(details, /it's \\ odd\s+7/);
+  assert.equal(await page.locator("main option:checked").innerText(), "__proto__");
+});
+
 test("markup in names stays text", async () => {
   await open(`build?build=${MIXED}&tab=tests`);
   await click("link", MARKUP);
@@ -228,14 +236,6 @@ test("a failure says so, and can be tried again", served, async () => {
   await click("button", "Try again");
   await page.getByText("Current regressions").waitFor();
   assert.match(complaints.pop(), /503/);
-});
-
-test("a measurement may have any name", async () => {
-  await open(`step?build=${MIXED}&step=test&key=${encodeURIComponent(MARKUP)}&metric=__proto__`);
-  const details = await page.locator("dl.pairs").innerText();
-  assert.match(details, /__proto__\s+4,?242/);
-  assert.match(details, /it's \\ odd\s+7/);
-  assert.equal(await page.getByRole("img", { name: /__proto__ over commits/ }).count(), 1);
 });
 
 test("with no jobs, it shows what to paste", served, async () => {
