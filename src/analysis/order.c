@@ -20,15 +20,16 @@ typedef struct {
     const BtRevision *oldest;
 } Family;
 
-int64_t bt_revision_time(const BtRevision *revision)
+/* The time by which a commit is placed where ancestry does not tell. */
+static int64_t time_of(const BtRevision *revision)
 {
     return bt_known(revision->time_ms) ? revision->time_ms : revision->first_seen_ms;
 }
 
 static int compare_revisions(const BtRevision *a, const BtRevision *b)
 {
-    if (bt_revision_time(a) != bt_revision_time(b))
-        return bt_revision_time(a) < bt_revision_time(b) ? -1 : 1;
+    if (time_of(a) != time_of(b))
+        return time_of(a) < time_of(b) ? -1 : 1;
     if (a->first_seen_ms != b->first_seen_ms)
         return a->first_seen_ms < b->first_seen_ms ? -1 : 1;
     return strcmp(a->sha, b->sha);

@@ -12,6 +12,3 @@ typedef struct {
 /* `known` has every BtRevision that is known; `built` those of them to order. Returns BtOrdered,
  * oldest first, without the commits that were pushed over. */
 GArray *bt_order_commits(const GPtrArray *known, const GPtrArray *built);
-
-/* The time by which a commit is placed where ancestry does not tell. */
-int64_t bt_revision_time(const BtRevision *revision);

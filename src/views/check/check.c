@@ -13,7 +13,7 @@ static void clear_excess(void *data)
     g_free(excess->flags);
 }
 
-GArray *bt_excesses_new(void)
+static GArray *new_excesses(void)
 {
     GArray *excesses = g_array_new(false, false, sizeof(BtExcess));
 
@@ -103,8 +103,8 @@ BtCheck *bt_check_build(BtStore *store, BtBuild *build, const char *metric, cons
                        .level = NAN,
                        .value = NAN,
                        .runner = 1,
-                       .regressions = bt_excesses_new(),
-                       .breaches = bt_excesses_new()};
+                       .regressions = new_excesses(),
+                       .breaches = new_excesses()};
     if (hold_against_line(store, check, fork_commit, error))
         return check;
     bt_check_free(check);

@@ -15,9 +15,6 @@ typedef struct {
     char *file, *flags; /* the source most to blame, and how its line changed; may be NULL */
 } BtExcess;
 
-/* An empty array of BtExcess, which frees their texts. */
-GArray *bt_excesses_new(void);
-
 typedef struct {
     BtBuild *build;
     const char *metric;
