@@ -249,14 +249,18 @@ def test_a_heavy_header_shows_through_a_busy_machine(bt):
     )
 
 
-def test_a_repository_names_every_suspect(bt):
+@pytest.mark.sqlite_only
+def test_a_repository_names_every_suspect_whichever_job_told_of_it(bt, server):
     names = [f"c{n}" for n in range(1, 11)]
     shas = make_repository(bt.folder / "repo", dict(zip(names, [None, *names], strict=False)))
     records = [
         record(n, 100 + 50 * (n > 4) + n % 2, sha=shas[f"c{n}"]) for n in (1, 2, 3, 4, 7, 8, 9, 10)
     ]
-    bt.run("import", write_lines(bt.folder / "history.jsonl", *records), repo="repo")
-    [row] = bt.view("changes", step="build")
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *records))
+    assert server.view("changes", step="build")[0]["suspects"] == [shas["c7"]]
+    other = record(10, sha=shas["c10"], job="other")
+    bt.run("import", write_lines(bt.folder / "other.json", other), repo="repo")
+    [row] = server.view("changes", step="build")
     assert row["suspects"] == [shas["c5"], shas["c6"], shas["c7"]]
 
 

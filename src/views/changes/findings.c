@@ -1,5 +1,6 @@
 #include "views/changes/findings.h"
 
+#include "base/digest.h"
 #include "base/link.h"
 #include "base/text.h"
 #include "views/baseline.h"
@@ -148,12 +149,12 @@ static GPtrArray *search_line(BtStore *store, const BtJob *job, const BtLine *li
 }
 
 typedef struct {
-    int64_t writes;
+    BtDigest state;
     GPtrArray *findings;
 } Kept;
 
 static GMutex kept_lock;
-static GHashTable *kept; /* by all that a result depends on, but for the job's writes */
+static GHashTable *kept; /* by what was asked */
 
 static void free_kept(void *data)
 {
@@ -161,15 +162,32 @@ static void free_kept(void *data)
     g_free(data);
 }
 
-static GPtrArray *recall(const char *key, int64_t writes)
+/* Another job's import can tell of parents, and so change the line without writing to this job. */
+static BtDigest state_of(const BtJob *job, const BtLine *line)
+{
+    g_autoptr(BtDigester) digester = bt_digester_new();
+
+    bt_digester_add(digester, &job->writes, sizeof job->writes);
+    for (guint i = 0; i < line->points->len; i++) {
+        const BtPoint *point = &g_array_index(line->points, BtPoint, i);
+        const BtBuild *newest = point->builds->pdata[0];
+        const int64_t facts[] = {newest->id, point->skipped, newest->subject != NULL};
+
+        bt_digester_add(digester, facts, sizeof facts);
+    }
+    return bt_digester_get(digester);
+}
+
+static GPtrArray *recall(const char *key, BtDigest state)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kept_lock);
     const Kept *found = kept ? g_hash_table_lookup(kept, key) : NULL;
 
-    return found && found->writes == writes ? g_ptr_array_ref(found->findings) : NULL;
+    return found && bt_digest_equal(&found->state, &state) ? g_ptr_array_ref(found->findings)
+                                                           : NULL;
 }
 
-static void keep(const char *key, int64_t writes, GPtrArray *findings)
+static void keep(const char *key, BtDigest state, GPtrArray *findings)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kept_lock);
     Kept *entry = g_new(Kept, 1);
@@ -178,7 +196,7 @@ static void keep(const char *key, int64_t writes, GPtrArray *findings)
         kept = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_kept);
     if (g_hash_table_size(kept) >= MOST_KEPT)
         g_hash_table_remove_all(kept);
-    *entry = (Kept){writes, g_ptr_array_ref(findings)};
+    *entry = (Kept){state, g_ptr_array_ref(findings)};
     g_hash_table_insert(kept, g_strdup(key), entry);
 }
 
@@ -186,26 +204,25 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
                            GError **error)
 {
     const char *metric = bt_or(query->metric, "seconds");
-    g_autofree char *usual_branch = bt_store_default_branch(store, job->project_id, error);
+    g_autoptr(BtLine) loaded =
+        query->line ? NULL : bt_line_load(store, job, query->branch, query->group, error);
+    const BtLine *line = query->line ? query->line : loaded;
 
-    if (!usual_branch)
+    if (!line)
         return NULL;
-    const char *const settings[] = {
-        bt_store_identity(store), usual_branch, query->branch, query->group, metric,
-        job->repository_url};
+    const char *const settings[] = {bt_store_identity(store), query->branch, query->group, metric,
+                                    job->repository_url};
     g_autoptr(GString) key = g_string_new(NULL);
     bt_append_int(key, job->id);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         bt_append_json_string(key, settings[i]);
 
-    GPtrArray *findings = recall(key->str, job->writes);
+    BtDigest state = state_of(job, line);
+    GPtrArray *findings = recall(key->str, state);
     if (findings)
         return findings;
-    g_autoptr(BtLine) loaded =
-        query->line ? NULL : bt_line_load(store, job, query->branch, query->group, error);
-    const BtLine *line = query->line ? query->line : loaded;
-    findings = line ? search_line(store, job, line, metric, error) : NULL;
+    findings = search_line(store, job, line, metric, error);
     if (findings)
-        keep(key->str, job->writes, findings);
+        keep(key->str, state, findings);
     return findings;
 }
