@@ -337,7 +337,8 @@ def test_a_session_only_reads(server, bt):
 def test_the_sign_in_form(server, bt):
     secret = project_token(bt, "read", project="<b>")
     assert 'name="token"' in server.get("/signin").text
-    assert "unknown" in server.request("POST", "/signin", b"token=%00%zz", status=401).text
+    assert "unknown" in server.request("POST", "/signin", b"token=wrong", status=401).text
+    assert "no character" in server.request("POST", "/signin", b"token=%00%zz", status=400).text
     reply = server.request("POST", "/signin", f"token=+{secret}%0A".encode(), status=303)
     page = server.get("/signin", headers=cookie_of(reply)).text
     assert "<b>" not in page
