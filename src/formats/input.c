@@ -78,16 +78,17 @@ static bool fail_too_large(const BtInput *input, const char *what, int64_t limit
                    what, size->str);
 }
 
-/* Gives 0 at the end and after a failure. */
+/* Gives 0 at the end and after a failure, and no byte past the limit. */
 static size_t produce(BtInput *input, char *into, size_t size)
 {
     gssize count = input->ended ? 0 : input->produce(input, into, size, &input->failure);
+    int64_t room = MAX(bt_limits.unpacked_bytes - input->produced, 0);
 
     input->produced += MAX(count, 0);
     if (!input->failure && input->produced > bt_limits.unpacked_bytes)
         fail_too_large(input, "its content", bt_limits.unpacked_bytes, &input->failure);
     input->ended = count <= 0 || input->failure;
-    return (size_t)MAX(count, 0);
+    return (size_t)CLAMP(count, 0, room);
 }
 
 /* Tops the buffer up, and tells whether that added anything. */

@@ -144,6 +144,24 @@ static void test_limits(void)
     bt_limits = usual;
 }
 
+static void test_nothing_past_the_limit_is_read(void)
+{
+    const BtLimits usual = bt_limits;
+    g_autoptr(GString) text = sample_text(100000);
+    g_autoptr(GString) packed = zstd_packed(text);
+    g_autoptr(GError) error = NULL;
+    int64_t total = 0;
+    char piece[5000];
+
+    bt_limits.unpacked_bytes = (int64_t)text->len - 10;
+    g_autoptr(BtInput) input = open_bytes(packed->str, packed->len);
+    for (gssize count; (count = bt_input_read(input, piece, sizeof piece, &error)) > 0;)
+        total += count;
+    g_assert_error(error, BT_ERROR, BT_ERROR_LIMIT);
+    g_assert_cmpint(total, ==, bt_limits.unpacked_bytes);
+    bt_limits = usual;
+}
+
 static void test_lines(void)
 {
     g_autofree char *wide = g_strnfill(200000, 'x');
@@ -166,6 +184,7 @@ int main(int argc, char **argv)
     g_test_add_func("/input/joined-archives", test_joined_archives);
     g_test_add_func("/input/cut-off-or-damaged", test_cut_off_or_damaged);
     g_test_add_func("/input/limits", test_limits);
+    g_test_add_func("/input/nothing-past-the-limit", test_nothing_past_the_limit_is_read);
     g_test_add_func("/input/lines", test_lines);
     return g_test_run();
 }
