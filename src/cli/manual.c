@@ -24,8 +24,7 @@ static const Term variables[] = {
     {"BUILDTREND_TIMINGS", "The file in which sections are recorded."},
     {"BUILDTREND_MACHINE, BUILDTREND_JOB, BUILDTREND_SHA, BUILDTREND_BRANCH",
      "What a recorded job is; the default is what the forge or git says."},
-    {"BUILDTREND_LOG", "The folder in which 'buildtrend-launch COMPILER ARGS...' records the time "
-                       "and memory of a compile or link, for import."},
+    {"BUILDTREND_LOG", "The folder in which the launcher records."},
     {NULL},
 };
 
@@ -127,6 +126,10 @@ static bool run(G_GNUC_UNUSED BtInvocation *invocation, GError **error)
     append_flags(out, (const BtParamSpec[]){BT_DB_OR_SERVER_FLAG, {NULL}});
     append_flags(out, bt_table_params);
     append_subcommands(out, true);
+    g_string_append(
+        out, ".SH THE LAUNCHER\n.B buildtrend\\-launch\n.I COMPILER ARGUMENT...\n.PP\n"
+             "Runs a compile or a link, and records its time, memory and outputs in the\n"
+             "folder $BUILDTREND_LOG, for import. With no folder it just runs the command.\n");
     append_terms(out, "ENVIRONMENT", variables);
     append_terms(out, "EXIT STATUS", statuses);
     g_string_append(out, ".SH SEE ALSO\n.BR ctest (1),\n"

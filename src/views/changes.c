@@ -112,6 +112,35 @@ static int by_rank(const void *a, const void *b)
     return BT_COMPARE(((const Row *)b)->rank, ((const Row *)a)->rank);
 }
 
+/* No rows must not be taken for no changes where none could have been found. */
+static bool explain_emptiness(const BtViewCall *call, const BtBuildFilter *filter,
+                              const GPtrArray *jobs, GError **error)
+{
+    guint most = 0, failed = 0;
+
+    for (guint i = 0; i < jobs->len && most < BT_FEWEST_POINTS; i++) {
+        g_autoptr(BtLine) line =
+            bt_line_load(call->store, jobs->pdata[i], filter->branch, filter->group, error);
+        guint counted = 0;
+
+        if (!line)
+            return false;
+        for (guint j = 0; j < line->points->len; j++)
+            counted += bt_point_counted_build(&g_array_index(line->points, BtPoint, j)) != NULL;
+        most = MAX(most, counted);
+        failed += line->points->len - counted;
+    }
+    if (jobs->len > 0 && most < BT_FEWEST_POINTS)
+        bt_table_set_hint(call->table,
+                          "too little history: finding a change takes %d commits of one job and "
+                          "branch, and there are only %u%s; 'compare' needs only two",
+                          BT_FEWEST_POINTS, most,
+                          failed ? ", since failed builds do not count" : "");
+    if (bt_params_is_set(call->params, "key"))
+        bt_table_set_hint(call->table, "no change has that whole key; 'match' takes a part of one");
+    return true;
+}
+
 static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
@@ -138,36 +167,9 @@ static bool run(const BtViewCall *call, GError **error)
     for (guint i = 0; i < rows->len && add_row(call, &g_array_index(rows, Row, i), query.metric);)
         i++;
     return rows->len > 0 ||
-           bt_verify_metric(
-               &(BtMetricSearch){call->store, jobs, bt_params_get_all(call->params, "step")},
-               bt_params_get(call->params, "metric"), error);
-}
-
-/* No rows must not be taken for no changes where none could have been found. */
-static char *explain_emptiness(const BtViewCall *call)
-{
-    BtBuildFilter filter;
-    g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, NULL)
-                                    ? bt_choose_jobs(call->store, filter, NULL)
-                                    : NULL;
-    guint most = 0, failed = 0;
-
-    for (guint i = 0; jobs && i < jobs->len && most < BT_FEWEST_POINTS; i++) {
-        g_autoptr(BtLine) line =
-            bt_line_load(call->store, jobs->pdata[i], filter.branch, filter.group, NULL);
-        guint counted = 0;
-
-        for (guint j = 0; line && j < line->points->len; j++)
-            counted += bt_point_counted_build(&g_array_index(line->points, BtPoint, j)) != NULL;
-        most = MAX(most, counted);
-        failed += line ? line->points->len - counted : 0;
-    }
-    if (!jobs || jobs->len == 0 || most >= BT_FEWEST_POINTS)
-        return NULL;
-    return g_strdup_printf("too little history: finding a change takes %d commits of one job and "
-                           "branch, and there are only %u%s; 'compare' needs only two",
-                           BT_FEWEST_POINTS, most,
-                           failed ? ", since failed builds do not count" : "");
+           (bt_verify_metric(&(BtMetricSearch){call, jobs, bt_params_get_all(call->params, "step")},
+                             bt_params_get(call->params, "metric"), error) &&
+            explain_emptiness(call, &filter, jobs, error));
 }
 
 const BtView bt_view_changes = {
@@ -178,5 +180,4 @@ const BtView bt_view_changes = {
     .params = params,
     .columns = columns,
     .run = run,
-    .explain_emptiness = explain_emptiness,
 };

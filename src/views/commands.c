@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "store/steps.h"
 #include "views/cells.h"
 #include "views/choice.h"
@@ -82,6 +83,29 @@ static bool add_command(void *context, const BtCommand *it)
                   bt_text(it->subproject)));
 }
 
+static bool note_name(void *names, const BtTarget *target)
+{
+    g_ptr_array_add(names, g_strdup(target->name));
+    return true;
+}
+
+static bool point_out_target(const BtViewCall *call, const BtBuild *build, const char *wanted,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+    if (!bt_store_each_target(call->store, build, note_name, names, error))
+        return false;
+    g_ptr_array_add(names, NULL);
+
+    const char *const *all = (const char *const *)names->pdata;
+    g_autofree char *suggestion = bt_text_suggestion(wanted, all, "");
+    if (!g_strv_contains(all, wanted))
+        bt_table_set_hint(call->table, "build %" G_GINT64_FORMAT " has no target '%s'%s", build->id,
+                          wanted, suggestion);
+    return true;
+}
+
 static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
@@ -106,7 +130,9 @@ static bool run(const BtViewCall *call, GError **error)
            (!by_target || bt_store_each_target(call->store, build, note_target, &walk, error)) &&
            bt_store_each_command(call->store, build,
                                  filtered ? 0 : bt_table_top(call->table, "seconds"), add_command,
-                                 &walk, error);
+                                 &walk, error) &&
+           (!*walk.targets || !bt_table_is_empty(call->table) ||
+            point_out_target(call, build, *walk.targets, error));
 }
 
 const BtView bt_view_commands = {

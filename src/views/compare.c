@@ -11,11 +11,14 @@
 
 /* Earlier builds tell what a cached file takes when it is really compiled. */
 enum { EARLIER_BUILDS = 8 };
+enum { FEWEST_DIGITS = 4 }; /* of a commit, as in git */
 #define FEW_SHARED 0.5
 #define SAME_COMPILE 0.2 /* as a logarithm */
 
 static const BtParamSpec params[] = {
-    {"base", "ID", "The build to compare with (default: the one before, or the fork point's)"},
+    {"base", "ID",
+     "The build to compare with, or a commit of the same job (default: the one before, or the fork "
+     "point's)"},
     {"step", "STEP", "Break the difference down by these steps only", bt_step_kind_names, true},
     {"within", "KEY", "Break down this section or target, not the build"},
     {"metric", "METRIC",
@@ -263,7 +266,7 @@ static bool verify_metric(const BtViewCall *call, const BtBuild *build, GError *
     g_autoptr(GPtrArray) jobs =
         bt_store_find_jobs(call->store, &(BtBuildFilter){.job_id = build->job_id}, error);
 
-    return jobs && bt_verify_metric(&(BtMetricSearch){call->store, jobs, BT_CHOICES(NULL)},
+    return jobs && bt_verify_metric(&(BtMetricSearch){call, jobs, BT_CHOICES(NULL)},
                                     bt_params_get(call->params, "metric"), error);
 }
 
@@ -326,16 +329,36 @@ static bool add_earlier(BtStore *store, const BtJob *job, const BtLine *line, co
     return length >= 0;
 }
 
+/* A commit may begin with digits alone, so a number that is no build's is tried as one. */
+static BtBuild *choose_base(const BtViewCall *call, const BtBuild *build, const char *wanted,
+                            GError **error)
+{
+    int64_t id;
+
+    if (bt_parse_int(wanted, &id) && id > 0) {
+        bool may_be_commit = strlen(wanted) >= BT_DIGITS_IN_PROSE;
+        BtBuild *base = bt_choose_build_by(call->store, (BtBuildFilter){.id = id},
+                                           may_be_commit ? NULL : error);
+        if (base || !may_be_commit)
+            return base;
+    } else if (strlen(wanted) < FEWEST_DIGITS) {
+        bt_fail(error, BT_ERROR_USAGE,
+                "the base is a build's id, or at least %d digits of a commit; not '%s'",
+                FEWEST_DIGITS, wanted);
+        return NULL;
+    }
+    return bt_choose_build_by(call->store,
+                              (BtBuildFilter){.job_id = build->job_id, .commit = wanted}, error);
+}
+
 static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
-    BtBuildFilter of_base = {0};
+    const char *wanted = bt_params_get(call->params, "base");
+    g_autoptr(BtBuild) named = build && wanted ? choose_base(call, build, wanted, error) : NULL;
 
-    if (!build || !bt_params_get_int(call->params, "base", 1, INT64_MAX, &of_base.id, error))
-        return false;
-    g_autoptr(BtBuild) named = of_base.id ? bt_choose_build_by(call->store, of_base, error) : NULL;
-    if (of_base.id && !named)
+    if (!build || (wanted && !named))
         return false;
     const BtBuild *newer = named ? named : build;
     g_autoptr(BtJob) job = bt_store_job_of(call->store, newer, error);

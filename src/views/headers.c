@@ -19,13 +19,15 @@ static const BtColumn columns[] = {
 typedef struct {
     BtTable *table;
     BtWanted steps;
+    bool has_any;
 } Walk;
 
 static bool add_header(void *context, const BtHeader *it)
 {
-    const Walk *walk = context;
+    Walk *walk = context;
     const char *step = bt_step_kind_names[it->kind];
 
+    walk->has_any = true;
     return !bt_is_wanted(walk->steps, step) ||
            bt_table_add(walk->table,
                         BT_VALUES(bt_text(it->key), bt_text(step), bt_real(it->seconds),
@@ -37,7 +39,15 @@ static bool run(const BtViewCall *call, GError **error)
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
     Walk walk = {call->table, bt_params_get_all(call->params, "step")};
 
-    return build && bt_store_each_header(call->store, build, add_header, &walk, error);
+    if (!build || !bt_store_each_header(call->store, build, add_header, &walk, error))
+        return false;
+    if (!walk.has_any && !build->pruned)
+        bt_table_set_hint(
+            call->table,
+            "build %" G_GINT64_FORMAT
+            " has no headers: compile with clang's -ftime-trace, and import the build folder",
+            build->id);
+    return true;
 }
 
 const BtView bt_view_headers = {

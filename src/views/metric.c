@@ -1,9 +1,9 @@
 #include "views/metric.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "store/cells.h"
 #include "store/job_metrics.h"
+#include "views/table.h"
 
 #include <stdlib.h>
 
@@ -19,10 +19,10 @@ static bool find_metrics(const BtMetricSearch *search, const char *only, GHashTa
                 kind == BT_STEP_TEST || (kind == BT_STEP_COMMAND && search->reads_commands);
             if (!bt_is_wanted(search->steps, bt_step_kind_names[kind]))
                 continue;
-            if (!bt_store_find_filled_columns(search->store, job, (BtStepKind)kind, only, names,
-                                              error) ||
-                (measured && !bt_store_find_measurements(search->store, job, (BtStepKind)kind, only,
-                                                         names, error)))
+            if (!bt_store_find_filled_columns(search->call->store, job, (BtStepKind)kind, only,
+                                              names, error) ||
+                (measured && !bt_store_find_measurements(search->call->store, job, (BtStepKind)kind,
+                                                         only, names, error)))
                 return false;
         }
     }
@@ -77,7 +77,8 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
     if (!is_built_in(metric))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "no build has the metric '%s'%s%s", metric, where,
                        choice->str);
-    bt_warn("no recent build has recorded %s%s%s", metric, where, choice->str);
+    bt_table_set_hint(search->call->table, "no recent build has recorded %s%s%s", metric, where,
+                      choice->str);
     return true;
 }
 

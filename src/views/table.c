@@ -15,6 +15,8 @@ const BtParamSpec bt_table_params[] = {
     {NULL},
 };
 
+enum { LONGEST_HINT = 240 }; /* it must fit into an HTTP header */
+
 /* A row that waits to be sorted, with its cells already written. */
 typedef struct {
     BtValue rank;
@@ -34,6 +36,7 @@ struct BtTable {
     bool is_cut, for_people;
     GString *line;
     BtWriter *writer;
+    char *hint;
 };
 
 static int find_column(const BtTable *table, const char *name, GError **error)
@@ -115,6 +118,7 @@ void bt_table_free(BtTable *table)
     g_array_unref(table->chosen);
     g_array_unref(table->held);
     g_string_free(table->line, true);
+    g_free(table->hint);
     g_free(table);
 }
 
@@ -211,6 +215,22 @@ bool bt_table_add(BtTable *table, BtValues row)
     }
     bt_writer_render(table->writer, table->line, row);
     return bt_writer_add(table->writer, table->line->str) && ++table->added < table->limit;
+}
+
+void bt_table_set_hint(BtTable *table, const char *format, ...)
+{
+    va_list args;
+
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    if (!table->hint)
+        table->hint = bt_text_shorten(text, LONGEST_HINT);
+}
+
+const char *bt_table_hint(const BtTable *table)
+{
+    return table->hint;
 }
 
 bool bt_table_is_for_people(const BtTable *table)

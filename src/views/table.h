@@ -14,6 +14,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTable, bt_table_free)
 bool bt_table_add(BtTable *table, BtValues row);
 bool bt_table_finish(BtTable *table, GError **error);
 bool bt_table_is_empty(const BtTable *table);
+/* Says why there are no rows, should there be none. The first such hint is kept. */
+void bt_table_set_hint(BtTable *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *bt_table_hint(const BtTable *table);
 bool bt_table_is_for_people(const BtTable *table);
 
 /* Whether the column is written or sorted by, for views to which some columns are costly. */

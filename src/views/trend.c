@@ -42,7 +42,9 @@ static bool find_kind(const BtViewCall *call, const BtBuild *build, BtStepKind *
             !bt_store_has_step(call->store, build->job_id, *kind, key, &found, error))
             return false;
     }
-    return found || bt_fail(error, BT_ERROR_NOT_FOUND, "the job '%s' on '%s' has no %s '%s'",
+    return found || bt_fail(error, BT_ERROR_NOT_FOUND,
+                            "the job '%s' on '%s' has no %s '%s'; give the whole key, which a "
+                            "view's 'match' finds from a part",
                             build->name, build->site, bt_or(step, "step"), key);
 }
 
@@ -93,7 +95,7 @@ static bool run(const BtViewCall *call, GError **error)
         if (!add_job(call, jobs->pdata[i], kind, &found, error))
             return false;
     }
-    BtMetricSearch search = {call->store, jobs, BT_CHOICES(bt_step_kind_names[kind]),
+    BtMetricSearch search = {call, jobs, BT_CHOICES(bt_step_kind_names[kind]),
                              .reads_commands = true};
     return jobs &&
            (found || bt_verify_metric(&search, bt_params_get(call->params, "metric"), error));

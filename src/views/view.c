@@ -50,7 +50,7 @@ bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtV
     if (!output->wants_hint || !bt_table_is_empty(table))
         return true;
     output->hint = bt_choice_hint(&call);
-    if (!output->hint && view->explain_emptiness)
-        output->hint = view->explain_emptiness(&call);
+    if (!output->hint)
+        output->hint = g_strdup(bt_table_hint(table));
     return true;
 }

@@ -46,8 +46,7 @@ typedef struct {
     bool (*run)(const BtViewCall *call, GError **error);
     /* If there is one, it gives the whole result when the parameter `file` is set. */
     GString *(*read_file)(const BtViewCall *call, GError **error);
-    /* If there is one, it may say why there were no rows; else it gives NULL. */
-    char *(*explain_emptiness)(const BtViewCall *call);
+
 } BtView;
 
 extern const BtView *const bt_views[]; /* NULL-terminated */

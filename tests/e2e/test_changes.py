@@ -49,6 +49,38 @@ def test_a_file_that_noise_slowed_a_commit_before_all_others_blames_no_second_co
     assert {(row["commit"], row["cause"]) for row in bt.view("changes")} == {(sha(AT), "code")}
 
 
+def test_a_target_that_only_kept_its_time_had_no_speed_up(bt):
+    pace = [1, 1.5, 1, 0.9, 1.1, 1.4, 0.9, 1, 1.3, 1.1, 0.8, 1.2, 0.8, 1.3, 0.9, 1]
+
+    def factor(commit, key):
+        return pace[commit] * (1.4 if commit >= AT and not key.startswith("t0") else 1)
+
+    store_history(bt, factor=factor)
+    assert [row["key"] for row in bt.view("changes") if row["delta"] < 0] == []
+
+
+def test_the_base_of_a_comparison_may_be_a_commit(bt):
+    store_history(bt, 12)
+    for base, build in (3, 3), (sha(9)[:7], 10), (sha(1)[:7], 2), (sha(3), 4):
+        assert bt.view("compare", base=base)[0]["base"] == build
+    assert "at least 4 digits" in bt.run("compare", base="ab", status=2).stderr
+    assert "no build matches" in bt.run("compare", base="abcd", status=1).stderr
+
+
+@pytest.mark.sqlite_only
+def test_an_empty_result_says_why_also_through_a_server(bt, server):
+    store_history(bt, 6)
+    for view, choice, why in [
+        ("commands", {"target": "t11"}, "no target 't11'; did you mean 't1'?"),
+        ("headers", {}, "compile with clang's -ftime-trace"),
+        ("changes", {"metric": "peak_rss"}, "no recent build has recorded peak_rss"),
+        ("changes", {"key": "f1.o"}, "'match' takes a part"),
+    ]:
+        assert why in bt.run(view, **choice).stderr
+        assert why in bt.run(view, db=server.url, **choice).stderr
+    assert bt.run("commands", target="t1", kind="custom").stderr == ""
+
+
 def test_a_change_in_the_two_newest_commits_is_found(bt):
     store_history(bt, factor=since(1.5, "t3", at=14))
     first = bt.view("changes", step="target")[0]

@@ -236,7 +236,7 @@ def test_a_heavy_header_shows_through_a_busy_machine(bt):
             start += length
         bt.run("import", "build", commit=sha(commit))
         if commit == 5:
-            assert "base.h" in bt.run("check", status=3).stdout
+            assert re.search(r"base.h: .*, above all heavy.h", bt.run("check", status=3).stdout)
     assert {band[0] for row in bt.view("stack") for band in row["bands"]} == {"Build"}
     rows = bt.view("changes")
     assert (rows[0]["step"], rows[0]["commit"], rows[0]["file"]) == ("build", sha(5), "heavy.h")

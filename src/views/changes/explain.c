@@ -210,7 +210,9 @@ static void append_culprit(GString *out, const Explaining *self, BtStepKind kind
     double amount =
         fabs(within ? MIN(share_of(self, kind), 1) * self->whole : bt_delta(it->before, it->after));
 
-    bt_append_amount(g_string_append(out, "; "), self->history->metric, amount);
+    bt_append_amount(
+        g_string_append(out, within ? "; " : "; summed over all that ran side by side, "),
+        self->history->metric, amount);
     g_string_append(out, within            ? " of that is "
                          : self->whole > 0 ? " more goes to "
                                            : " less goes to ");

@@ -52,6 +52,16 @@ static void read_paced_row(const BtSearch *search, BtStepKind kind, guint row, c
         search->scratch[i] = search->series[i] / pace_at(pace, i);
 }
 
+/* A step that seems quicker only because most others took longer has had no speed-up. */
+static bool only_stayed_behind(const BtSearch *search, const BtShift *shift)
+{
+    if (shift->kind < BT_STEP_TARGET || shift->after >= shift->before)
+        return false;
+    BtDifference it = bt_difference_of(search->history, shift->kind, shift->row, &shift->sides);
+    return it.cause == BT_CAUSE_CODE &&
+           log(it.after / it.before) > log(shift->after / shift->before) / 2;
+}
+
 static void search_row(const BtSearch *search, BtStepKind kind, guint row, const double *pace)
 {
     const BtJobHistory *history = search->history;
@@ -76,10 +86,12 @@ static void search_row(const BtSearch *search, BtStepKind kind, guint row, const
     }
     guint first = search->shifts->len;
     bt_shifts_append(search->shifts, found);
-    for (guint i = first; i < search->shifts->len; i++) {
+    for (guint i = search->shifts->len; i-- > first;) {
         BtShift *shift = &g_array_index(search->shifts, BtShift, i);
         shift->before *= pace_after(pace, &shift->sides);
         shift->after *= pace_after(pace, &shift->sides);
+        if (only_stayed_behind(search, shift))
+            g_array_remove_index(search->shifts, i);
     }
 }
 
@@ -133,6 +145,11 @@ static void search_comings_and_goings(const BtSearch *search, BtStepKind kind)
     }
 }
 
+static bool rises(const BtShift *shift)
+{
+    return bt_delta(shift->before, shift->after) > 0;
+}
+
 static int largest_first(const void *a, const void *b)
 {
     const BtShift *left = a, *right = b;
@@ -143,8 +160,9 @@ static int largest_first(const void *a, const void *b)
                                      : (int)left->row - (int)right->row;
 }
 
-/* Of two that are about as large, the one that holds the other comes first; and a target always
- * comes before its own commands, whose levels are noisier. */
+/* Of two that are about as large, the one that holds the other comes first; a target always
+ * comes before its own commands, whose levels are noisier; and the build before its parts, which
+ * add up to more when they run side by side. */
 static void rank_shifts(const BtJobHistory *history, GArray *shifts)
 {
     BtShift *all = (BtShift *)(void *)shifts->data;
@@ -157,6 +175,11 @@ static void rank_shifts(const BtJobHistory *history, GArray *shifts)
         for (guint k = 0; all[i].kind == BT_STEP_TARGET && k < i; k++) {
             if (all[k].kind == BT_STEP_COMMAND && history->targets[all[k].row] == all[i].row &&
                 bt_shift_is_near(&all[i], &all[k]))
+                all[i].rank = MAX(all[i].rank, all[k].rank);
+        }
+        for (guint k = 0;
+             all[i].kind == BT_STEP_BUILD && all[i].move.cause != BT_CAUSE_MACHINE && k < i; k++) {
+            if (all[k].index == all[i].index && rises(&all[k]) == rises(&all[i]))
                 all[i].rank = MAX(all[i].rank, all[k].rank);
         }
     }

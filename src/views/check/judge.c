@@ -1,6 +1,7 @@
 /* Which series of one build stand above their level by more than noise would put them. */
 #include "analysis/detect.h"
 #include "analysis/stats.h"
+#include "views/changes/headers.h"
 #include "views/changes/pace.h"
 #include "views/check/check.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     guint base, last; /* how many columns lead up to the build, and its own */
     BtSides sides;
     Pace compiling;
+    BtHeaderBlame blame;
     /* The row in hand: its real values but for the build's own, with the pace divided out. */
     double *values, *scratch;
     guint *columns;
@@ -150,6 +152,9 @@ static void add_regression(const Judge *judge, BtExcess excess, guint row, doubl
         excess.file = bt_command_file(history, command);
         excess.flags = g_strdup(bt_flags_change(judge->flags, command, &judge->sides));
     }
+    /* A new header has no history to be judged by, so it is named with the one that includes it. */
+    if (excess.kind == BT_STEP_HEADER && row == judge->blame.includer)
+        excess.file = g_strdup(history->of[BT_STEP_HEADER].keys->pdata[judge->blame.heavy]);
     excess.key = g_strdup(history->of[excess.kind].keys->pdata[row]);
     g_array_append_val(judge->check->regressions, excess);
 }
@@ -274,6 +279,7 @@ void bt_check_judge(BtCheck *check, const BtJobHistory *history, guint base)
         scratch[i] = history->partial[i] && i < judge.last ? NAN : 1;
     judge.sides = bt_sides_around(scratch, history->columns, base, judge.last);
     judge.compiling = pace_of(&judge, BT_STEP_COMMAND);
+    judge.blame = bt_blame_header(history, &judge.sides);
 
     Pace testing = pace_of(&judge, BT_STEP_TEST);
     double runner = runner_of(&judge, &testing);

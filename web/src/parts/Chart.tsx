@@ -37,7 +37,7 @@ export const tooltip = (theme: Theme, formatter: (item: never) => string, trigge
 export const mark = (index: number, text: string, color: string) => ({
   xAxis: index,
   lineStyle: { color },
-  label: { color, formatter: text, show: text !== "" },
+  label: { color, formatter: text, show: text !== "", distance: 12 },
 });
 export const markLines = (data: object[]) => ({ symbol: "none", silent: true, z: 9, data });
 

@@ -18,6 +18,7 @@ function mainParts({ parts, delta }: Change) {
 
 function Finding({ change }: { change: Change }) {
   const { build, metric } = change;
+  const step = (mainParts(change)[0] ?? change).step === "header" ? "header" : undefined;
   const seenIn = change.after === null ? change.previous_build : build;
   return (
     <li>
@@ -55,7 +56,7 @@ function Finding({ change }: { change: Change }) {
             {change.site} / {change.name}
           </a>
           {change.subject && <q>{change.subject}</q>}
-          <a href={link("compare", { base: change.previous_build, build })}>Compare</a>
+          <a href={link("compare", { base: change.previous_build, build, step })}>Compare</a>
           {change.key && <a href={stepLink(seenIn, change.step, change.key)}>History</a>}
           <WebLink url={change.url}>Commits</WebLink>
         </p>

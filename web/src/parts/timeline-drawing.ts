@@ -5,7 +5,7 @@ import { colourAt, NEUTRAL, type Theme } from "./theme";
 
 export const AXIS = 22;
 const GRAPH = 56;
-const CHAIN = "#e8707f";
+const CHAIN = "#e0a030";
 const KINDS: Record<string, string> = {
   section: "#b9c4f0",
   compile: colourAt(1),
@@ -37,7 +37,7 @@ const tickLabel = (time: number, tick: number) =>
 export function legendOf(layout: Layout, chain: Set<string>): [string, string][] {
   const used = new Set(layout.lanes.flatMap((lane) => lane.map(kindOf)));
   const legend = Object.entries(KINDS).filter(([kind]) => used.has(kind));
-  return chain.size ? [...legend, ["ended the build", CHAIN]] : legend;
+  return chain.size ? [...legend, ["what the build waited for", CHAIN]] : legend;
 }
 
 function drawAxis(pen: CanvasRenderingContext2D, frame: Frame, height: number) {
