@@ -10,6 +10,9 @@ export BUILDTREND_CTEST4
 python=/usr/bin/python3
 [[ -x $python ]] || python=python3
 
+# One more than there are cores, since many tests wait for a server or a time-out.
+workers=$(($(nproc) + 1))
+
 # run_suite PRESET FOLDER [PYTEST_OPTION...]
 run_suite() {
     local preset=$1 folder=$2
@@ -22,5 +25,5 @@ run_suite() {
         G_SLICE=always-malloc ctest --test-dir "$folder" --output-on-failure --parallel "$(nproc)" &&
         heading "End-to-end tests: $preset" &&
         BUILDTREND_BINARY=$PWD/$folder/buildtrend "$python" scripts/lib/postgres.py \
-            "$python" -m pytest -q -ra -n auto "$@"
+            "$python" -m pytest -q -ra -n "$workers" "$@"
 }

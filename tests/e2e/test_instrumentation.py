@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from harness import BINARY, CAPTURES, DATA, ROOT
+from manual import blocks
 
 CTEST4 = os.environ.get("BUILDTREND_CTEST4")
 
@@ -120,11 +121,10 @@ def build_with_callback(bt, db, generator):
     if not CTEST4:
         pytest.skip("BUILDTREND_CTEST4 names no CTest 4.3 or newer")
     cmake = Path(shutil.which(CTEST4)).with_name("cmake")
-    manual = (ROOT / "docs" / "inputs.md").read_text()
-    query = re.search(r'^    \{\n      "version": 1,\n      "hooks".*?^    \}', manual, re.S | re.M)
+    [query] = [b.text for b in blocks(ROOT / "docs" / "inputs.md") if '"hooks"' in b.text]
     folder = bt.folder / "tree/.cmake/instrumentation/v1/query"
     folder.mkdir(parents=True)
-    (folder / "buildtrend.json").write_text(re.sub(r"--db \S+", f"--db {db}", query[0]))
+    (folder / "buildtrend.json").write_text(re.sub(r"--db \S+", f"--db {db}", query))
     env = {**bt.env, "PATH": f"{BINARY.parent}:{bt.env['PATH']}"}
     for words in (["-G", generator, "-S", DATA / "sample-project", "-B"], ["--build"]):
         done = subprocess.run(
