@@ -150,7 +150,7 @@ export function Job({ query }: { query: URLSearchParams }) {
       stack(wanted ?? "section"),
     ]);
     const hasOnlyTargets =
-      !wanted && job?.targets > 0 && first.every((point) => point.bands.length === 0);
+      !wanted && job?.targets > 0 && first.every((point) => point.bands.length <= 1);
     return {
       job,
       by: hasOnlyTargets ? "label" : (wanted ?? "section"),

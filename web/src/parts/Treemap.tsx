@@ -8,7 +8,7 @@ import { Chart, tooltip } from "./Chart";
 import { colourAt, inkOn, NEUTRAL, useTheme } from "./theme";
 
 const METRICS = ["seconds", "peak_rss", "size"] as const;
-const MOST_TILES = [60, 12];
+const MOST_TILES = [60, 40];
 /** Smaller tiles have no room for their name, which the tooltip gives. */
 const NAMED_SHARE = 0.01;
 
@@ -72,7 +72,12 @@ export function Treemap({
     [commands],
   );
   const metric = metrics.find((name) => name === query.get("map")) ?? metrics[0];
-  const open = query.getAll("in").slice(0, 2);
+  // Most projects have no labels, and one tile that holds everything shows nothing.
+  const soleLabel = useMemo(() => {
+    const labels = new Set(commands.map((row) => pathOf(row)[0]));
+    return labels.size === 1 ? [...labels] : [];
+  }, [commands]);
+  const open = query.has("in") ? query.getAll("in").slice(0, 2) : soleLabel;
   const option = useMemo(() => {
     const rows = commands.filter(
       (row) => !encloses(row) && open.every((name, i) => pathOf(row)[i] === name),
@@ -138,7 +143,7 @@ export function Treemap({
       title="By label, target and file"
       tools={<Tabs label="Treemap of" param="map" value={metric} options={options} />}
     >
-      {open.length > 0 && (
+      {open.length > soleLabel.length && (
         <p class="links">
           {["All", ...open].map((name, i) => (
             <a key={i} href={linkHere({ in: open.slice(0, i) })}>
