@@ -91,6 +91,16 @@ def serving(binary: Path, db: str) -> Iterator[str]:
                 server.terminate()
 
 
+@contextlib.contextmanager
+def serving_a_build(binary: Path, commands: int) -> Iterator[str]:
+    """The address of a server whose SQLite store has one synthetic build."""
+    with fresh_store("sqlite") as (scratch, db):
+        xml = write_build(scratch, 0, commands)
+        subprocess.run([binary, "import", "--db", db, xml], check=True, capture_output=True)
+        with serving(binary, db) as url:
+            yield url
+
+
 def fetch(url: str, body: bytes | None = None, **headers: str) -> tuple[float, bytes]:
     """Wall seconds, and the reply."""
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

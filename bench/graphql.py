@@ -3,9 +3,8 @@
 
 import base64
 import json
-import subprocess
 
-from common import arguments, fetch, fresh_store, serving, write_build
+from common import arguments, fetch, serving_a_build
 
 QUERY = """query($first: Int!, $after: String) { build(id: 1) {
   commands(first: $first, after: $after) { edges { node {
@@ -40,11 +39,8 @@ def report(url: str, commands: int) -> None:
 
 def main() -> None:
     args = arguments(__doc__, engines=False).parse_args()
-    with fresh_store("sqlite") as (scratch, db):
-        xml = write_build(scratch, 0, args.commands)
-        subprocess.run([args.binary, "import", "--db", db, xml], check=True, capture_output=True)
-        with serving(args.binary, db) as url:
-            report(url, args.commands)
+    with serving_a_build(args.binary, args.commands) as url:
+        report(url, args.commands)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 import json
 import subprocess
 
-from common import HERE, arguments, fetch, fresh_store, serving, write_build
+from common import HERE, arguments, fetch, serving_a_build
 
 ROUNDS = 3
 TITLES = {"summary": "timeline drawn", "table": "commands listed", "filter": "slowest keystroke"}
@@ -12,13 +12,10 @@ TITLES = {"summary": "timeline drawn", "table": "commands listed", "filter": "sl
 
 def main() -> None:
     args = arguments(__doc__, engines=False).parse_args()
-    with fresh_store("sqlite") as (scratch, db):
-        xml = write_build(scratch, 0, args.commands)
-        subprocess.run([args.binary, "import", "--db", db, xml], check=True, capture_output=True)
-        with serving(args.binary, db) as url:
-            baseline = 1000 * min(fetch(f"{url}/api/commands?build=1")[0] for _ in range(ROUNDS))
-            command = ["node", str(HERE.parent / "web" / "tests" / "speed.js"), url]
-            rounds = [json.loads(subprocess.check_output(command)) for _ in range(ROUNDS)]
+    with serving_a_build(args.binary, args.commands) as url:
+        baseline = 1000 * min(fetch(f"{url}/api/commands?build=1")[0] for _ in range(ROUNDS))
+        command = ["node", str(HERE.parent / "web" / "tests" / "speed.js"), url]
+        rounds = [json.loads(subprocess.check_output(command)) for _ in range(ROUNDS)]
     print(f"Synthetic build of {args.commands} commands; the quickest of {ROUNDS}")
     print(f"GET /api/commands: {baseline:.0f} ms")
     for name, title in TITLES.items():
