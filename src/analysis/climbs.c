@@ -3,17 +3,16 @@
 
 #include <math.h>
 
-#define PART_COST                                                                                  \
-    10.0 /* in squared deviations: of each further stair, or of a climb's own ends                 \
-          */
+/* In squared deviations: of each further stair, or of a climb's own ends. */
+#define PART_COST 10.0
 
 double bt_fit_ramp(const BtSeries *series, size_t from, size_t to, BtChange *ramp, double *fit)
 {
     double n = (double)(to - from), sx = 0, sy = 0, sxx = 0, sxy = 0, syy = 0;
-    double length = (double)(ramp->until - ramp->index) + 1, origin = series->values[from];
+    double origin = series->values[from];
 
     for (size_t i = from; i < to; i++) {
-        double x = CLAMP(((double)i - (double)ramp->index + 1) / length, 0, 1);
+        double x = bt_share_climbed(ramp->index, ramp->until, i);
         double y = series->values[i] - origin;
         sx += x, sy += y, sxx += x * x, sxy += x * y, syy += y * y;
     }
@@ -23,7 +22,7 @@ double bt_fit_ramp(const BtSeries *series, size_t from, size_t to, BtChange *ram
     ramp->after = ramp->before + rise;
     ramp->evidence = rise * covariance; /* for now, the squared error that it explains */
     for (size_t i = from; fit && i < to; i++)
-        fit[i] = ramp->before + rise * CLAMP(((double)i - (double)ramp->index + 1) / length, 0, 1);
+        fit[i] = ramp->before + rise * bt_share_climbed(ramp->index, ramp->until, i);
     return MAX(syy - sy * sy / n - rise * covariance, 0);
 }
 

@@ -14,6 +14,14 @@ typedef struct {
     double evidence; /* the log of how much likelier the series is with this change than without */
 } BtChange;
 
+/* How much of a change from `index` to `until` has happened at a point, from 0 to 1. */
+static inline double bt_share_climbed(size_t index, size_t until, size_t point)
+{
+    double share = ((double)point - (double)index + 1) / ((double)(until - index) + 1);
+
+    return CLAMP(share, 0, 1);
+}
+
 /* BtChange, oldest first. A value of NAN is a gap. `series_count` is how many series are searched
  * along with this one: the more there are, the more evidence a change needs. */
 GArray *bt_detect(const double *values, size_t count, size_t series_count);

@@ -38,7 +38,7 @@ int64_t bt_time_after(int64_t start_ms, double seconds)
 {
     if (!bt_known(start_ms) || isnan(seconds))
         return BT_UNKNOWN;
-    return MIN(start_ms + llround(seconds * 1000), BT_MAX_TIME_MS);
+    return MIN(start_ms + bt_seconds_to_ms(seconds), BT_MAX_TIME_MS);
 }
 
 static GRegex *const *compiled_spellings(void)

@@ -77,7 +77,7 @@ static bool check_reply(const BtReply *reply, BtErrorCode bad_request, GError **
         return !g_str_has_prefix(type, "text/html") || fail_stranger(reply, error);
     }
     g_autoptr(json_t) body = json_of(reply);
-    const char *words = json_string_value(json_object_get(body, "error"));
+    const char *words = bt_json_text(body, "error");
     g_autoptr(GString) message = g_string_new(NULL);
 
     bt_append_printable(message, bt_or(words, refusal->message));

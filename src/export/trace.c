@@ -1,5 +1,6 @@
 /* Chrome trace events. Each kind of step is a process, whose threads are lanes, since spans on one
  * thread may not overlap. Times are microseconds from the first start. */
+#include "base/number.h"
 #include "export/export.h"
 
 #include "analysis/timeline.h"
@@ -194,7 +195,7 @@ static int earliest_first(const void *a, const void *b)
 {
     const Sample *left = a, *right = b;
 
-    return (left->time > right->time) - (left->time < right->time);
+    return BT_COMPARE(left->time, right->time);
 }
 
 static void write_samples(GString *out, const Trace *trace)

@@ -44,7 +44,7 @@ static json_t *read_only_record(const char *name, const BtSpool *file, GError **
     g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, error);
     if (!record)
         g_prefix_error(error, "%s:", name);
-    else if (end + strspn(text->str + end, " \t\r\n") < text->len)
+    else if (bt_skip_blanks(text->str + end) < text->str + text->len)
         bt_fail(error, BT_ERROR_INPUT, "%s: more follows the record, and a job has only one", name);
     else
         return g_steal_pointer(&record);

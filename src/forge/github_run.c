@@ -161,9 +161,7 @@ static bool read_downloads(const Run *run, GPtrArray *recordings, GError **error
         else
             bt_warn("%s", done->error->message);
     }
-    if (failure)
-        g_propagate_error(error, g_error_copy(failure));
-    return !failure;
+    return bt_check(failure, error);
 }
 
 static void remember_names(BtGithub *github, const BtGithubRecording *recording)

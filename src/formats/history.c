@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "formats/failures.h"
 #include "formats/timings_file.h"
@@ -291,7 +292,7 @@ static int compare_entries(const void *a, const void *b)
     const BtPart *x = &left->timings->part, *y = &right->timings->part;
     int order = is_newer_schema(left) - is_newer_schema(right);
 
-    order = order ? order : (x->start_ms > y->start_ms) - (x->start_ms < y->start_ms);
+    order = order ? order : BT_COMPARE(x->start_ms, y->start_ms);
     order = order ? order : g_strcmp0(x->site, y->site);
     order = order ? order : g_strcmp0(x->name, y->name);
     order = order ? order : g_strcmp0(x->stamp, y->stamp);

@@ -57,7 +57,6 @@ static BtGqlResult resolve_named_type(BtGqlCall *call, const BtGqlType *type)
     static const char *const kinds[] = {
         [BT_GQL_SCALAR] = "SCALAR",
         [BT_GQL_OBJECT] = "OBJECT",
-
         [BT_GQL_ENUM] = "ENUM",
         [BT_GQL_INPUT_OBJECT] = "INPUT_OBJECT",
     };

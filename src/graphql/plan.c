@@ -128,7 +128,6 @@ static void collect(Collector *collector, const BtGqlSelection *each)
         if (each->kind == BT_GQL_SELECT_FIELD) {
             collect_field(collector, each);
         } else if (each->kind == BT_GQL_SELECT_INLINE) {
-
             collect(collector, each->selections);
         } else if (g_hash_table_add(collector->fragments_seen, (void *)each->name)) {
             const BtGqlFragment *fragment = bt_gql_document_fragment(run->document, each->name);

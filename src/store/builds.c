@@ -16,7 +16,6 @@ static void add_job_conditions(const BtStore *store, BtSql *sql, const BtBuildFi
 
 void bt_job_free(BtJob *job)
 {
-
     g_free(job->project);
     g_free(job->site);
     g_free(job->name);

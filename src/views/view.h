@@ -46,7 +46,6 @@ typedef struct {
     bool (*run)(const BtViewCall *call, GError **error);
     /* If there is one, it gives the whole result when the parameter `file` is set. */
     GString *(*read_file)(const BtViewCall *call, GError **error);
-
 } BtView;
 
 extern const BtView *const bt_views[]; /* NULL-terminated */

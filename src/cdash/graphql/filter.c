@@ -1,5 +1,6 @@
 #include "cdash/graphql/filter.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "cdash/graphql/steps.h"
@@ -122,8 +123,8 @@ int bt_cdash_compare(BtValue a, BtValue b)
     if (a.type == BT_TEXT)
         return strcmp(a.text, b.text);
     if (a.type == BT_REAL)
-        return (a.real > b.real) - (a.real < b.real);
-    return (a.integer > b.integer) - (a.integer < b.integer);
+        return BT_COMPARE(a.real, b.real);
+    return BT_COMPARE(a.integer, b.integer);
 }
 
 static bool holds(Operator kind, BtValue value, BtValue operand)

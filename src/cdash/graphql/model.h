@@ -1,6 +1,7 @@
 /* The types of schema.graphql, with each field joined to the code that reads it. */
 #pragma once
 
+#include "base/number.h"
 #include "base/value.h"
 #include "cdash/builds.h"
 
@@ -24,7 +25,7 @@ static inline int bt_cdash_by_row_id(const void *a, const void *b)
 {
     int64_t left = bt_cdash_row_id(*(void *const *)a), right = bt_cdash_row_id(*(void *const *)b);
 
-    return (left > right) - (left < right);
+    return BT_COMPARE(left, right);
 }
 
 typedef struct {

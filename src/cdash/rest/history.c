@@ -1,4 +1,5 @@
 /* The endpoints that take a `buildid`: its summary, the builds before it, and a test's history. */
+#include "base/number.h"
 #include "base/text.h"
 #include "cdash/builds.h"
 #include "cdash/rest/rest.h"
@@ -63,7 +64,7 @@ static int oldest_first(const void *a, const void *b)
 
     if (left->start_ms != right->start_ms)
         return left->start_ms < right->start_ms ? -1 : 1;
-    return (left->id > right->id) - (left->id < right->id);
+    return BT_COMPARE(left->id, right->id);
 }
 
 /* Of the same job, group and subproject, up to the requested one, oldest first. */

@@ -1,4 +1,5 @@
 /* index.php: the builds of a testing day, by group. */
+#include "base/number.h"
 #include "base/text.h"
 #include "cdash/rest/listing.h"
 #include "cdash/rest/rest.h"
@@ -68,7 +69,7 @@ static int newest_first(const void *a, const void *b)
 
     if (left->start_ms != right->start_ms)
         return left->start_ms > right->start_ms ? -1 : 1;
-    return (left->id > right->id) - (left->id < right->id);
+    return BT_COMPARE(left->id, right->id);
 }
 
 static GArray *choose_rows(BtListing *listing, BtStore *store, GHashTable *query, GError **error)

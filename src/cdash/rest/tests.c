@@ -1,4 +1,5 @@
 /* queryTests.php: the tests of a testing day, across builds. */
+#include "base/number.h"
 #include "base/text.h"
 #include "cdash/rest/listing.h"
 #include "cdash/rest/rest.h"
@@ -73,7 +74,7 @@ static int by_status_and_name(const void *a, const void *b)
 
     if (order == 0)
         order = strcmp(left->name, right->name);
-    return order ? order : (left->id > right->id) - (left->id < right->id);
+    return order ? order : BT_COMPARE(left->id, right->id);
 }
 
 static json_t *describe_test(const BtListing *listing, const Row *row)

@@ -1,5 +1,6 @@
 #include "formats/instrumentation/instrumentation.h"
 
+#include "base/number.h"
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/instrumentation/snippet.h"
@@ -206,7 +207,7 @@ static int compare_starts(const void *a, const void *b)
     int64_t left = ((const BtSnippetOutcome *)a)->start_ms;
     int64_t right = ((const BtSnippetOutcome *)b)->start_ms;
 
-    return (left > right) - (left < right);
+    return BT_COMPARE(left, right);
 }
 
 /* An index covers everything since the last one, which may be days ago. So the time in which

@@ -1,5 +1,6 @@
 /* Which build the loose inputs are of, and what in them is left over from earlier ones. */
 #include "base/log.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/join/internal.h"
@@ -185,7 +186,7 @@ static int compare_starts(const void *a, const void *b)
     int64_t first = (*(BtJoinRecord *const *)a)->start_ms;
     int64_t second = (*(BtJoinRecord *const *)b)->start_ms;
 
-    return (first > second) - (first < second);
+    return BT_COMPARE(first, second);
 }
 
 /* Make leaves no log, so the newest build is told by the pause before it. */

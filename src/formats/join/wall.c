@@ -1,4 +1,5 @@
 /* A joined build's wall time: the span of its commands, and then the time in which tests ran. */
+#include "base/number.h"
 #include "base/timestamp.h"
 #include "formats/join/internal.h"
 
@@ -26,7 +27,7 @@ static int compare_spans(const void *a, const void *b)
 {
     int64_t first = ((const Span *)a)->start_ms, second = ((const Span *)b)->start_ms;
 
-    return (first > second) - (first < second);
+    return BT_COMPARE(first, second);
 }
 
 /* Suites may run side by side, or hours apart. */

@@ -122,8 +122,8 @@ double *bt_pace_of_moves(const BtSearch *search)
         pace[column] = 1;
         for (guint i = 0; i < search->moves->len; i++) {
             const BtShift *move = &g_array_index(search->moves, BtShift, i);
-            double done = (column + 1.0 - move->index) / (move->until + 1.0 - move->index);
-            pace[column] *= exp(move->move.shift * CLAMP(done, 0, 1));
+            pace[column] *=
+                exp(move->move.shift * bt_share_climbed(move->index, move->until, column));
         }
     }
     return pace;

@@ -160,9 +160,18 @@ static int largest_first(const void *a, const void *b)
                                      : (int)left->row - (int)right->row;
 }
 
-/* Of two that are about as large, the one that holds the other comes first; a target always
- * comes before its own commands, whose levels are noisier; and the build before its parts, which
- * add up to more when they run side by side. */
+/* A target goes before its own commands, whose levels are noisier; and the build before its parts,
+ * which add up to more when they run side by side. */
+static bool goes_before(const BtJobHistory *history, const BtShift *whole, const BtShift *part)
+{
+    if (whole->kind == BT_STEP_BUILD)
+        return whole->move.cause != BT_CAUSE_MACHINE && part->index == whole->index &&
+               rises(part) == rises(whole);
+    return part->kind == BT_STEP_COMMAND && history->targets[part->row] == whole->row &&
+           bt_shift_is_near(whole, part);
+}
+
+/* Of two that are about as large, the one that holds the other comes first. */
 static void rank_shifts(const BtJobHistory *history, GArray *shifts)
 {
     BtShift *all = (BtShift *)(void *)shifts->data;
@@ -172,14 +181,9 @@ static void rank_shifts(const BtJobHistory *history, GArray *shifts)
     g_array_sort(shifts, largest_first);
     guint count = MIN(shifts->len, MOST_SHIFTS);
     for (guint i = 0; i < count; i++) {
-        for (guint k = 0; all[i].kind == BT_STEP_TARGET && k < i; k++) {
-            if (all[k].kind == BT_STEP_COMMAND && history->targets[all[k].row] == all[i].row &&
-                bt_shift_is_near(&all[i], &all[k]))
-                all[i].rank = MAX(all[i].rank, all[k].rank);
-        }
-        for (guint k = 0;
-             all[i].kind == BT_STEP_BUILD && all[i].move.cause != BT_CAUSE_MACHINE && k < i; k++) {
-            if (all[k].index == all[i].index && rises(&all[k]) == rises(&all[i]))
+        bool has_parts = all[i].kind == BT_STEP_BUILD || all[i].kind == BT_STEP_TARGET;
+        for (guint k = 0; has_parts && k < i; k++) {
+            if (goes_before(history, &all[i], &all[k]))
                 all[i].rank = MAX(all[i].rank, all[k].rank);
         }
     }

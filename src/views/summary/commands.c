@@ -104,8 +104,7 @@ static bool read_memory(const BtSummary *summary, int64_t *bytes, GError **error
     g_autoptr(json_t) host = json_loads(bt_or(summary->build->host, "{}"), 0, NULL);
     int64_t mebibytes = 0, gibibytes = 0;
 
-    bt_parse_int(bt_or(json_string_value(json_object_get(host, "TotalPhysicalMemory")), ""),
-                 &mebibytes);
+    bt_parse_int(bt_or(bt_json_text(host, "TotalPhysicalMemory"), ""), &mebibytes);
     if (!bt_params_get_int(summary->call->params, "memory", 1, G_MAXINT32, &gibibytes, error))
         return false;
     mebibytes = gibibytes ? gibibytes << 10 : mebibytes;
