@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/evidence.h"
 #include "model/part.h"
 #include "model/step.h"
 
@@ -23,6 +24,8 @@ struct BtSink {
     void (*header)(BtSink *sink, const BtHeader *header);
     void (*diagnostic)(BtSink *sink, const BtDiagnostic *diagnostic);
     void (*file)(BtSink *sink, const BtFile *file);
+    /* At most once a part. Its commands may be of this part, an earlier or a later one. */
+    void (*evidence)(BtSink *sink, const BtEvidence *evidence);
     /* Takes every step given since the last part as this one's. */
     bool (*part)(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error);
     /* Tells of a commit that may have no build. `project` may be NULL. */

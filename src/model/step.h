@@ -79,6 +79,7 @@ typedef struct {
     const char *kind;
     const char *target, *subproject, *source, *language, *config, *line, *working_dir;
     int64_t start_ms, duration_ms, cpu_ms, peak_rss, result;
+    int64_t page_faults; /* minor ones */
     const BtOutput *outputs;
     const BtMeasurement *measurements;
     const BtFile *files;
@@ -88,6 +89,7 @@ typedef struct {
     ((BtCommand){.start_ms = BT_UNKNOWN,                                                           \
                  .duration_ms = BT_UNKNOWN,                                                        \
                  .cpu_ms = BT_UNKNOWN,                                                             \
+                 .page_faults = BT_UNKNOWN,                                                        \
                  .peak_rss = BT_UNKNOWN,                                                           \
                  .result = BT_UNKNOWN})
 

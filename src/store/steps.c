@@ -100,7 +100,7 @@ static bool read_commands(BtStore *store, const BtBuild *build, BtFormReader *fo
                           BtCommandVisitor visit, void *context, GError **error)
 {
     for (bool more = true; more && bt_rows_next(rows);) {
-        BtCommand command = {0};
+        BtCommand command = BT_COMMAND_INIT;
         BtForm step;
         command.key = bt_rows_text(rows);
         step.field[BT_FORM_NAME] = bt_rows_text(rows);
