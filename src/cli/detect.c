@@ -1,4 +1,4 @@
-#include "analysis/detect.h"
+#include "analysis/detect/detect.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/commands.h"

@@ -1,4 +1,4 @@
-#include "analysis/detect.h"
+#include "analysis/detect/detect.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "views/cells.h"

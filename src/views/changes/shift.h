@@ -1,7 +1,7 @@
 /* A change in one series, and the search that gathers them. */
 #pragma once
 
-#include "analysis/detect.h"
+#include "analysis/detect/detect.h"
 #include "views/changes/pace.h"
 
 typedef struct {

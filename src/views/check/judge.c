@@ -1,5 +1,5 @@
 /* Which series of one build stand above their level by more than noise would put them. */
-#include "analysis/detect.h"
+#include "analysis/detect/detect.h"
 #include "analysis/stats.h"
 #include "views/changes/headers.h"
 #include "views/changes/pace.h"

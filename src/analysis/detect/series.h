@@ -1,7 +1,7 @@
 /* What the two halves of the detector share: detect.c finds steps, and climbs.c joins them. */
 #pragma once
 
-#include "analysis/detect.h"
+#include "analysis/detect/detect.h"
 
 #define BT_UNMISTAKABLE 4.5 /* deviations */
 

@@ -1,5 +1,5 @@
 /* Turns staircases into climbs. */
-#include "analysis/series.h"
+#include "analysis/detect/series.h"
 
 #include <math.h>
 

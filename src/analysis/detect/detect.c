@@ -1,7 +1,7 @@
-#include "analysis/detect.h"
+#include "analysis/detect/detect.h"
 
-#include "analysis/levels.h"
-#include "analysis/series.h"
+#include "analysis/detect/levels.h"
+#include "analysis/detect/series.h"
 #include "analysis/stats.h"
 
 #include <math.h>

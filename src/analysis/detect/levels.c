@@ -1,4 +1,4 @@
-#include "analysis/levels.h"
+#include "analysis/detect/levels.h"
 
 #include "analysis/stats.h"
 #include "base/number.h"
