@@ -54,6 +54,7 @@ target_compile_definitions(buildtrend_core PUBLIC
 buildtrend_embed(buildtrend_core bt_embedded_font "${BUILDTREND_FONT}")
 buildtrend_embed(buildtrend_core bt_graphql_builtin src/graphql/builtin.graphql)
 buildtrend_embed(buildtrend_core bt_migration_1 src/store/migrations/1.sql)
+buildtrend_embed(buildtrend_core bt_migration_2 src/store/migrations/2.sql)
 buildtrend_embed(buildtrend_core bt_embedded_site_css src/pages/site.css)
 buildtrend_embed(buildtrend_core bt_embedded_cdash_schema src/cdash/graphql/schema.graphql)
 buildtrend_embed(buildtrend_core bt_embedded_shell shell/buildtrend.sh)
