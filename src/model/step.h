@@ -66,9 +66,11 @@ typedef struct {
     const char *subproject;
     const char *const *labels;
     /* The store adds these up from the target's commands. */
-    int64_t position, commands, duration_ms, cpu_ms, peak_rss, size;
+    int64_t position, commands, duration_ms, cpu_ms, peak_rss, page_faults, size;
     bool failed;
-    bool has_totals; /* a reader has set the last five, which stand where no command gives one */
+    /* A reader has set `failed`, `size` and the metrics that model/metric.c marks as stated. They
+     * stand where no command gives one. */
+    bool has_totals;
 } BtTarget;
 
 typedef struct {

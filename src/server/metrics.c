@@ -40,7 +40,7 @@ static GMutex lock;
 static int64_t values[BT_METRICS];
 static GSList *tallies;
 
-void bt_metrics_add(BtMetric metric, int64_t change)
+void bt_metrics_add(BtServerMetric metric, int64_t change)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
 

@@ -17,9 +17,9 @@ typedef enum {
     BT_METRIC_CHECKS_WAITING,
     BT_METRIC_LOG_LINES_DROPPED,
     BT_METRICS,
-} BtMetric;
+} BtServerMetric;
 
-void bt_metrics_add(BtMetric metric, int64_t change);
+void bt_metrics_add(BtServerMetric metric, int64_t change);
 /* `route` is static text that needs no escaping. */
 void bt_metrics_count_request(const char *route, int status, double seconds);
 /* Appends them all in Prometheus's text format. */

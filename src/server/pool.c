@@ -10,7 +10,7 @@ enum { CHECK_TURNS = 2 };
 /* Of one kind of work. */
 typedef struct BtTurns {
     int64_t free;
-    BtMetric running, waiting;
+    BtServerMetric running, waiting;
     GQueue line; /* of the GCond that each waiting thread sleeps on */
 } BtTurns;
 
