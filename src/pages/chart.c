@@ -365,7 +365,7 @@ static void add_changes(Chart *chart, const GPtrArray *changes)
     bool any = false;
 
     for (guint i = 0, point; i < changes->len; i++) {
-        const BtFinding *change = changes->pdata[i];
+        const BtFindingRow *change = changes->pdata[i];
         if (!find_build(chart->layers, change->build_id, &point))
             continue;
         double delta = bt_delta(change->before, change->after);

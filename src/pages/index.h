@@ -6,7 +6,7 @@
 typedef struct {
     BtLayers *layers;
     char *slug;           /* its charts are SLUG.svg and SLUG.png, beside the page */
-    GPtrArray *headlines; /* BtFinding, at most one for each commit */
+    GPtrArray *headlines; /* BtFindingRow, at most one for each commit */
 } BtSiteJob;
 
 /* `history_file` is the name of the site's copy of the history, or NULL. */

@@ -8,16 +8,16 @@ enum { MOST_UNFOLDED = 8 };
 
 typedef struct {
     const BtSiteJob *job;
-    const BtFinding *finding;
+    const BtFindingRow *finding;
 } Regression;
 
-static int rank(const BtFinding *finding)
+static int rank(const BtFindingRow *finding)
 {
     return 2 * bt_is_regression(finding) + (finding->kind == BT_STEP_BUILD);
 }
 
 /* Where a climb began is a guess, which differs between a step and those that hold it. */
-static bool coincide(const BtFinding *one, const BtFinding *other)
+static bool coincide(const BtFindingRow *one, const BtFindingRow *other)
 {
     if (!one->gradual || !other->gradual)
         return one->build_id == other->build_id;
@@ -30,7 +30,7 @@ GPtrArray *bt_headlines(const GPtrArray *findings)
     GPtrArray *headlines = g_ptr_array_new();
 
     for (guint i = 0; i < findings->len; i++) {
-        BtFinding *finding = findings->pdata[i];
+        BtFindingRow *finding = findings->pdata[i];
         guint at = 0;
 
         while (at < headlines->len && !coincide(headlines->pdata[at], finding))
@@ -66,7 +66,7 @@ static GArray *list_regressions(const BtSiteJob *jobs, guint count)
 }
 
 /* The explanation with its names as <code>, the commit's subject, and a link to the forge. */
-static void append_story(GString *out, const BtFinding *finding)
+static void append_story(GString *out, const BtFindingRow *finding)
 {
     g_auto(GStrv) pieces = g_strsplit(finding->explanation, "`", -1);
     const char *url = finding->url;
@@ -131,7 +131,7 @@ static void append_updated(GString *out, int64_t ms)
 
 static void append_entry(GString *out, const Regression *it)
 {
-    const BtFinding *finding = it->finding;
+    const BtFindingRow *finding = it->finding;
     g_autofree char *label = bt_job_label(it->job->layers->stack->job);
     g_autofree char *title = g_strjoin(": ", label, finding->explanation, NULL);
     g_autofree char *start = g_strdup_printf("%" G_GINT64_FORMAT, finding->start_ms);

@@ -6,7 +6,7 @@
 
 #define BT_FEED_FILE "feed.xml"
 
-/* The one of the BtFinding that speaks for each commit or climb, which is lent. A current
+/* The one of the BtFindingRow that speaks for each commit or climb, which is lent. A current
  * regression goes before other changes, then the build's own before its steps', then the largest.
  */
 GPtrArray *bt_headlines(const GPtrArray *findings);

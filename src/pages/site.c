@@ -16,7 +16,7 @@ struct BtSite {
     const BtSiteOptions *options;
     GPtrArray *job_lists; /* own the jobs that the stacks refer to */
     GPtrArray *stacks;
-    GPtrArray *findings; /* an array of BtFinding for each stack */
+    GPtrArray *findings; /* an array of BtFindingRow for each stack */
     BtApp *app;          /* NULL if the web UI was not built */
 };
 

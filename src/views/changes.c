@@ -51,7 +51,7 @@ static const BtColumn columns[] = {
 
 typedef struct {
     const BtJob *job;
-    const BtFinding *finding;
+    const BtFindingRow *finding;
     guint place; /* among its job's */
     double rank; /* its effect, but no more than that of those before it */
 } Row;
@@ -72,7 +72,7 @@ static BtValue parts_cell(GString *out, const GArray *parts)
 
 static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
 {
-    const BtFinding *it = row->finding;
+    const BtFindingRow *it = row->finding;
     g_autoptr(GString) suspects = g_string_new(NULL);
     g_autoptr(GString) parts = g_string_new(NULL);
 
@@ -96,7 +96,7 @@ static void take_wanted(const BtViewCall *call, const BtBuildFilter *filter, con
     Row row = {job, .rank = INFINITY};
 
     for (; row.place < findings->len; row.place++) {
-        const BtFinding *it = row.finding = findings->pdata[row.place];
+        const BtFindingRow *it = row.finding = findings->pdata[row.place];
         row.rank = MIN(row.rank, fabs(bt_delta(it->before, it->after)));
         if (bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
             bt_is_wanted(bt_params_get_all(call->params, "key"), it->key) &&

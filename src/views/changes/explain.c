@@ -14,7 +14,7 @@ typedef struct {
     const BtJobHistory *history;
     BtFlags *flags;
     const BtShift *shift;
-    BtFinding *finding;
+    BtFindingRow *finding;
     double whole;
     BtDifference main[BT_STEP_KINDS]; /* the largest part of each kind; row 0 if there is none */
     guint includer; /* the header through which the one that is named came in, or 0 */
@@ -155,7 +155,7 @@ static void append_commit(GString *out, const char *before, const char *commit)
     g_string_append(g_string_append(out, before), shortened);
 }
 
-static void append_when(GString *out, const BtFinding *finding)
+static void append_when(GString *out, const BtFindingRow *finding)
 {
     const char *since = finding->gradual ? "Little by little since " : "Since ";
 
@@ -170,7 +170,7 @@ static void append_when(GString *out, const BtFinding *finding)
     }
 }
 
-static void append_step(GString *out, const BtFinding *finding, BtStepKind kind, const char *key)
+static void append_step(GString *out, const BtFindingRow *finding, BtStepKind kind, const char *key)
 {
     if (kind == BT_STEP_BUILD)
         g_string_append(out, "the build");
@@ -223,7 +223,7 @@ static void append_culprit(GString *out, const Explaining *self, BtStepKind kind
 
 static char *put_into_words(const Explaining *self, BtStepKind culprit)
 {
-    const BtFinding *finding = self->finding;
+    const BtFindingRow *finding = self->finding;
     GString *out = g_string_new(NULL);
 
     append_when(out, finding);
@@ -242,7 +242,7 @@ static char *put_into_words(const Explaining *self, BtStepKind culprit)
 }
 
 void bt_explain(const BtJobHistory *history, BtFlags *flags, const BtShift *shift,
-                BtFinding *finding)
+                BtFindingRow *finding)
 {
     Explaining self = {history, flags, shift, finding, bt_delta(shift->before, shift->after)};
     bool adds_up =

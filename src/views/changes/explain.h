@@ -7,4 +7,4 @@
 /* Fills in the key, cause, levels, flags, file, target, parts and explanation. The commits must be
  * set already. */
 void bt_explain(const BtJobHistory *history, BtFlags *flags, const BtShift *shift,
-                BtFinding *finding);
+                BtFindingRow *finding);

@@ -25,7 +25,7 @@ static void clear_part(void *part)
 
 static void free_finding(void *data)
 {
-    BtFinding *it = data;
+    BtFindingRow *it = data;
     char *texts[] = {it->key,   it->commit, it->previous_commit, it->subject,    it->url,
                      it->flags, it->file,   it->target,          it->explanation};
 
@@ -62,7 +62,7 @@ static char **list_suspects(const Placing *placing, guint from, guint to)
     return (char **)g_ptr_array_free(suspects, false);
 }
 
-static char *link_to(const Placing *placing, const BtFinding *finding, const BtBuild *build)
+static char *link_to(const Placing *placing, const BtFindingRow *finding, const BtBuild *build)
 {
     g_autofree char *repository = bt_repository_link(placing->job->repository_url);
 
@@ -81,13 +81,13 @@ static char *link_to(const Placing *placing, const BtFinding *finding, const BtB
                            commit);
 }
 
-static BtFinding *place(const Placing *placing, const BtShift *shift)
+static BtFindingRow *place(const Placing *placing, const BtShift *shift)
 {
     const BtBuild *build = build_at(placing, shift->index);
     const BtBuild *previous = build_at(placing, shift->previous);
-    BtFinding *finding = g_new(BtFinding, 1);
+    BtFindingRow *finding = g_new(BtFindingRow, 1);
 
-    *finding = (BtFinding){
+    *finding = (BtFindingRow){
         .from = shift->index,
         .until = shift->until,
         .gradual = shift->until > shift->index,
@@ -141,7 +141,7 @@ static GPtrArray *search_line(BtStore *store, const BtJob *job, const BtLine *li
         return NULL;
     for (guint i = 0; i < shifts->len; i++) {
         const BtShift *shift = &g_array_index(shifts, BtShift, i);
-        BtFinding *finding = place(&placing, shift);
+        BtFindingRow *finding = place(&placing, shift);
         bt_explain(history, flags, shift, finding);
         g_ptr_array_add(findings, finding);
     }

@@ -28,7 +28,7 @@ typedef struct {
     char *file, *target; /* the source or header that is most to blame, and where; may be NULL */
     GArray *parts;       /* BtFindingPart; for each kind, they add up to the whole */
     char *explanation;   /* one sentence, with names in backticks */
-} BtFinding;
+} BtFindingRow;
 
 typedef struct {
     const char *branch, *group; /* NULL: the default one, and any */
@@ -36,12 +36,12 @@ typedef struct {
     const BtLine *line;         /* of that branch and group, if the caller has it already */
 } BtFindingQuery;
 
-/* BtFinding, largest effect first. The result is shared and kept until the job is next written to,
- * so do not change it; release it with g_ptr_array_unref. */
+/* BtFindingRow, largest effect first. The result is shared and kept until the job is next written
+ * to, so do not change it; release it with g_ptr_array_unref. */
 GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuery *query,
                            GError **error);
 
-static inline bool bt_is_regression(const BtFinding *finding)
+static inline bool bt_is_regression(const BtFindingRow *finding)
 {
     return finding->current && bt_delta(finding->before, finding->after) > 0;
 }
