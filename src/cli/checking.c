@@ -119,7 +119,8 @@ static GPtrArray *run_checks(const BtInvocation *invocation, const char *const *
         BtBuild *build =
             bt_choose_build_by(store, (BtBuildFilter){.id = g_array_index(ids, int64_t, i)}, error);
         BtCheck *check =
-            build ? bt_check_build(store, build, metric, fork_commit_of(build), error) : NULL;
+            build ? bt_check_build(store, store, build, metric, fork_commit_of(build), error)
+                  : NULL;
         if (!check)
             return NULL;
         g_ptr_array_add(checks, check);

@@ -12,6 +12,14 @@ typedef enum {
     BT_MERGE_REPLACE, /* this part is the whole build, and takes its place */
 } BtMerge;
 
+/* A file that a commit added, changed, renamed or deleted, against its first parent. */
+typedef struct {
+    const char *path;
+    const char *old_path;      /* renamed from, or NULL */
+    const char *added_include; /* the first it added, as written: <regex>; or NULL */
+    guint include_line;
+} BtTouchedFile;
+
 /* What is known of a commit, apart from any build of it. */
 typedef struct {
     const char *sha;
@@ -19,6 +27,11 @@ typedef struct {
     const char *subject;
     int64_t time_ms;       /* the committer's */
     int64_t first_seen_ms; /* if earlier than the start of any build that is stored */
+
+    bool knows_files; /* else the next three say nothing */
+    const BtTouchedFile *files;
+    size_t file_count;
+    const char *source_folder; /* this and the files' paths are from the repository's top */
 } BtRevision;
 #define BT_REVISION_INIT ((BtRevision){.time_ms = BT_UNKNOWN, .first_seen_ms = BT_UNKNOWN})
 

@@ -134,7 +134,7 @@ GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **
         BT_VALUES(bt_int(bt_scope_project(store, project_id))));
 
     while (bt_rows_next(rows)) {
-        BtRevision *revision = g_new(BtRevision, 1);
+        BtRevision *revision = g_new0(BtRevision, 1);
         revision->sha = bt_rows_copy(rows);
         revision->parents = bt_rows_copy(rows);
         revision->subject = bt_rows_copy(rows);
@@ -143,6 +143,19 @@ GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **
         g_ptr_array_add(revisions, revision);
     }
     return bt_store_checked(store, revisions, error);
+}
+
+bool bt_store_has_later_commit(BtStore *store, const BtBuild *build, bool *found, GError **error)
+{
+    *found = bt_known(bt_db_query_int(
+        store->db,
+        "SELECT 1 FROM jobs j, commits own, commits c WHERE j.id = $1"
+        " AND own.project_id = j.project_id AND own.sha = $2"
+        " AND c.project_id = j.project_id AND c.sha <> own.sha"
+        " AND (coalesce(c.time_ms, c.first_seen_ms) >= coalesce(own.time_ms, own.first_seen_ms)"
+        "  OR replace(c.parents, own.sha, '') <> c.parents) LIMIT 1",
+        BT_VALUES(bt_int(build->job_id), bt_text(build->commit))));
+    return bt_db_check(store->db, error);
 }
 
 /* The most built of the usual names, else the most built, unless more builds name no branch. */

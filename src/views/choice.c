@@ -81,21 +81,44 @@ char *bt_choice_hint(const BtViewCall *call)
     return bt_equal(message, NO_MATCH) ? NULL : g_steal_pointer(&message);
 }
 
+static BtBuild *take_build(GPtrArray *builds, guint index)
+{
+    BtBuild *build = builds->pdata[index];
+
+    builds->pdata[index] = g_new0(BtBuild, 1); /* for the array to free in its place */
+    return build;
+}
+
+/* The match that started last tells the job and the branch. It is nearly always of the newest
+ * commit too, and then the job's other builds are not read. */
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error)
 {
     filter.limit = 1;
-    g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
+    g_autoptr(GPtrArray) last = bt_store_find_builds(store, &filter, error);
+    bool has_later = false;
 
-    if (!builds)
+    if (!last)
         return NULL;
-    if (builds->len == 0) {
+    if (last->len == 0) {
         g_autofree char *message = explain_no_match(store, &filter);
 
         bt_fail(error, BT_ERROR_NOT_FOUND, "%s", message);
         return NULL;
     }
-    g_ptr_array_set_free_func(builds, NULL);
-    return builds->pdata[0];
+    const BtBuild *build = last->pdata[0];
+    if (!filter.id && build->commit && !bt_equal(filter.commit, build->commit) &&
+        !bt_store_has_later_commit(store, build, &has_later, error))
+        return NULL;
+    if (!has_later)
+        return take_build(last, 0);
+
+    filter.limit = 0;
+    filter.job_id = build->job_id;
+    g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
+    if (builds && builds->len == 0) /* pruned meanwhile */
+        return take_build(last, 0);
+    int latest = builds ? bt_line_latest(store, builds, error) : -1;
+    return latest >= 0 ? take_build(builds, (guint)latest) : NULL;
 }
 
 BtBuild *bt_choose_build(const BtViewCall *call, GError **error)
@@ -125,4 +148,15 @@ GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error)
             g_ptr_array_remove_index(jobs, i);
     }
     return g_steal_pointer(&jobs);
+}
+
+BtLine *bt_choose_line(const BtViewCall *call, const BtJob *job, const BtBuild *build,
+                       GError **error)
+{
+    const char *branch = bt_params_get(call->params, "branch");
+    const char *group = bt_params_get(call->params, "group");
+
+    if (!group && bt_params_get(call->params, "build"))
+        return bt_line_load_on(call->store, job, branch, build, error);
+    return bt_line_load(call->store, job, branch, group, error);
 }

@@ -1,16 +1,22 @@
 /* How every view's parameters choose builds. */
 #pragma once
 
+#include "views/line.h"
 #include "views/view.h"
 
 extern const BtParamSpec bt_choice_params[];
 
 /* The filter borrows from `params`. */
 bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **error);
-/* The newest build that matches, or an error that says which name matched nothing. */
+/* The latest build that matches (see bt_line_latest), or an error that says which name matched
+ * nothing. */
 BtBuild *bt_choose_build(const BtViewCall *call, GError **error);
 /* The same words for a view that lists: NULL unless a project, site or job does not exist. */
 char *bt_choice_hint(const BtViewCall *call);
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);
 /* BtJob, by name. Given an id, a start or a commit, only those that have such a build. */
 GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error);
+/* The line that a view of the chosen `build` follows. Only a build that is chosen by its id brings
+ * its group along: the latest match may be of any. */
+BtLine *bt_choose_line(const BtViewCall *call, const BtJob *job, const BtBuild *build,
+                       GError **error);

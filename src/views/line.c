@@ -3,17 +3,19 @@
 #include "analysis/order.h"
 #include "base/text.h"
 
+enum { RECENT_BUILDS = 12 };
+
 static void clear_point(void *point)
 {
     g_ptr_array_unref(((BtPoint *)point)->builds);
 }
 
-static void add_lone_build(BtLine *line, BtBuild *build)
+static void add_lone_build(GArray *points, BtBuild *build)
 {
     BtPoint point = {.builds = g_ptr_array_new()};
 
     g_ptr_array_add(point.builds, build);
-    g_array_append_val(line->points, point);
+    g_array_append_val(points, point);
 }
 
 static BtBuild *oldest(const GPtrArray *builds)
@@ -22,7 +24,7 @@ static BtBuild *oldest(const GPtrArray *builds)
 }
 
 /* `lone` has the builds with no commit, newest first; they go between the commits by start time. */
-static void add_points(BtLine *line, const GArray *order, GHashTable *by_commit, GPtrArray *lone)
+static void add_points(GArray *points, const GArray *order, GHashTable *by_commit, GPtrArray *lone)
 {
     for (guint i = 0; i < order->len; i++) {
         const BtOrdered *ordered = &g_array_index(order, BtOrdered, i);
@@ -30,24 +32,25 @@ static void add_points(BtLine *line, const GArray *order, GHashTable *by_commit,
         BtPoint point = {oldest(builds)->commit, g_ptr_array_ref(builds), ordered->skipped};
 
         while (lone->len > 0 && oldest(lone)->start_ms < oldest(builds)->start_ms)
-            add_lone_build(line, g_ptr_array_remove_index(lone, lone->len - 1));
-        g_array_append_val(line->points, point);
+            add_lone_build(points, g_ptr_array_remove_index(lone, lone->len - 1));
+        g_array_append_val(points, point);
     }
     while (lone->len > 0)
-        add_lone_build(line, g_ptr_array_remove_index(lone, lone->len - 1));
+        add_lone_build(points, g_ptr_array_remove_index(lone, lone->len - 1));
 }
 
-static void arrange(BtLine *line, bool is_default, const GPtrArray *revisions)
+/* BtPoint for those of `builds` that are in `group`, or for all if that is NULL. */
+static GArray *arrange(const GPtrArray *builds, const char *group, const GPtrArray *revisions)
 {
     g_autoptr(GHashTable) by_commit =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) lone = g_ptr_array_new();
     g_autoptr(GPtrArray) built = g_ptr_array_new();
+    GArray *points = g_array_new(false, false, sizeof(BtPoint));
 
-    for (guint i = 0; i < line->builds->len; i++) {
-        BtBuild *build = line->builds->pdata[i];
-        if (!bt_equal(build->branch, line->branch) &&
-            !(is_default && (!build->branch || build->was_default)))
+    for (guint i = 0; i < builds->len; i++) {
+        BtBuild *build = builds->pdata[i];
+        if (group && !bt_equal(build->group, group))
             continue;
         if (build->commit && !g_hash_table_contains(by_commit, build->commit))
             g_hash_table_insert(by_commit, build->commit, g_ptr_array_new());
@@ -59,11 +62,74 @@ static void arrange(BtLine *line, bool is_default, const GPtrArray *revisions)
             g_ptr_array_add(built, revisions->pdata[i]);
     }
     g_autoptr(GArray) order = bt_order_commits(revisions, built);
-    add_points(line, order, by_commit, lone);
+    g_array_set_clear_func(points, clear_point);
+    add_points(points, order, by_commit, lone);
+    return points;
 }
 
-BtLine *bt_line_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
-                     GError **error)
+/* `branch` NULL means the default one. */
+static bool is_on_branch(const BtBuild *build, const char *branch, const char *default_branch)
+{
+    if (branch && !bt_equal(branch, default_branch))
+        return bt_equal(build->branch, branch);
+    return !build->branch || build->was_default || bt_equal(build->branch, default_branch);
+}
+
+static GPtrArray *on_branch(const GPtrArray *builds, const char *branch, const char *default_branch)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+
+    for (guint i = 0; i < builds->len; i++) {
+        if (is_on_branch(builds->pdata[i], branch, default_branch))
+            g_ptr_array_add(chosen, builds->pdata[i]);
+    }
+    return chosen;
+}
+
+/* Of the RECENT_BUILDS groups that end at `last`. */
+static guint count_recent(const GPtrArray *groups, guint last, const char *group)
+{
+    guint count = 0;
+
+    for (guint i = last + 1 - MIN(last + 1, RECENT_BUILDS); i <= last; i++)
+        count += bt_equal(groups->pdata[i], group);
+    return count;
+}
+
+/* The first group stays the main one until another has over twice as many of the recent builds, so
+ * that two which take turns do not swap. Experimental builds are trials, and have no say. */
+static const char *main_group(const GPtrArray *builds)
+{
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    const char *leader = builds->len > 0 ? oldest(builds)->group : NULL;
+
+    for (guint i = builds->len; i-- > 0;) {
+        char *group = ((BtBuild *)builds->pdata[i])->group;
+        if (g_ascii_strcasecmp(group, "Experimental") == 0)
+            continue;
+        guint last = groups->len;
+        g_ptr_array_add(groups, group);
+        if (count_recent(groups, last, group) > 2 * count_recent(groups, last, leader))
+            leader = group;
+    }
+    return leader;
+}
+
+/* Ids cannot tell builds apart here, since `build` may be of another store. */
+static bool has_other_in_group(const GPtrArray *builds, const BtBuild *build)
+{
+    for (guint i = 0; i < builds->len; i++) {
+        const BtBuild *other = builds->pdata[i];
+        if (bt_equal(other->group, build->group) &&
+            (other->start_ms != build->start_ms || !bt_equal(other->stamp, build->stamp)))
+            return true;
+    }
+    return false;
+}
+
+/* `group` and `build` may both be NULL. */
+static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const char *group,
+                    const BtBuild *build, GError **error)
 {
     g_autofree char *default_branch = bt_store_default_branch(store, job->project_id, error);
     if (!default_branch)
@@ -76,13 +142,33 @@ BtLine *bt_line_load(BtStore *store, const BtJob *job, const char *branch, const
     if (!revisions)
         return NULL;
 
+    g_autoptr(GPtrArray) chosen = on_branch(builds, branch, default_branch);
+    if (!group)
+        group = build && has_other_in_group(chosen, build) ? build->group : main_group(chosen);
+
     BtLine *line = g_new(BtLine, 1);
     line->branch = g_strdup(bt_or(branch, default_branch));
+    line->group = g_strdup(group);
+    line->points = arrange(chosen, group, revisions);
     line->builds = g_steal_pointer(&builds);
-    line->points = g_array_new(false, false, sizeof(BtPoint));
-    g_array_set_clear_func(line->points, clear_point);
-    arrange(line, bt_equal(line->branch, default_branch), revisions);
     return line;
+}
+
+BtLine *bt_line_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
+                     GError **error)
+{
+    return load(store, job, branch, group, NULL, error);
+}
+
+BtLine *bt_line_load_for(BtStore *store, const BtJob *job, const BtBuild *build, GError **error)
+{
+    return load(store, job, NULL, NULL, build, error);
+}
+
+BtLine *bt_line_load_on(BtStore *store, const BtJob *job, const char *branch, const BtBuild *build,
+                        GError **error)
+{
+    return load(store, job, branch, NULL, build, error);
 }
 
 void bt_line_free(BtLine *line)
@@ -90,7 +176,54 @@ void bt_line_free(BtLine *line)
     g_array_unref(line->points);
     g_ptr_array_unref(line->builds);
     g_free(line->branch);
+    g_free(line->group);
     g_free(line);
+}
+
+char **bt_line_groups(BtStore *store, const BtJob *job, const char *branch, GError **error)
+{
+    g_autofree char *default_branch = bt_store_default_branch(store, job->project_id, error);
+    g_autoptr(GPtrArray) builds =
+        default_branch ? bt_store_find_builds(store, &(BtBuildFilter){.job_id = job->id}, error)
+                       : NULL;
+    if (!builds)
+        return NULL;
+
+    g_autoptr(GPtrArray) chosen = on_branch(builds, branch, default_branch);
+    GPtrArray *groups = g_ptr_array_new();
+    if (chosen->len > 0)
+        g_ptr_array_add(groups, g_strdup(main_group(chosen)));
+    for (guint i = 0; i < chosen->len; i++) {
+        const char *group = ((const BtBuild *)chosen->pdata[i])->group;
+        if (!g_ptr_array_find_with_equal_func(groups, group, g_str_equal, NULL))
+            g_ptr_array_add(groups, g_strdup(group));
+    }
+    g_ptr_array_add(groups, NULL);
+    return (char **)g_ptr_array_free(groups, false);
+}
+
+int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error)
+{
+    const BtBuild *first = builds->pdata[0];
+
+    if (builds->len == 1 || !first->commit)
+        return 0;
+    g_autoptr(BtJob) job = bt_store_job_of(store, first, error);
+    g_autofree char *default_branch =
+        job ? bt_store_default_branch(store, job->project_id, error) : NULL;
+    g_autoptr(GPtrArray) revisions =
+        default_branch ? bt_store_find_revisions(store, job->project_id, error) : NULL;
+    if (!revisions)
+        return -1;
+
+    const char *branch = is_on_branch(first, NULL, default_branch) ? NULL : first->branch;
+    g_autoptr(GPtrArray) chosen = on_branch(builds, branch, default_branch);
+    g_autoptr(GArray) points = arrange(chosen, NULL, revisions);
+    guint index = 0;
+    if (points->len > 0)
+        g_ptr_array_find((GPtrArray *)builds,
+                         g_array_index(points, BtPoint, points->len - 1).builds->pdata[0], &index);
+    return (int)index;
 }
 
 const BtBuild *bt_point_counted_build(const BtPoint *point)

@@ -1,4 +1,4 @@
-/* A job's line: its commits on one branch, oldest first, with the builds of each.
+/* A job's line: its commits on one branch and in one group, oldest first, with the builds of each.
  * Every series and chart has one position for each point of a line. */
 #pragma once
 
@@ -13,15 +13,29 @@ typedef struct {
 
 typedef struct {
     char *branch; /* "" if no build names one */
+    char *group;  /* NULL if none was asked for and the branch has no builds */
     GArray *points;
     GPtrArray *builds; /* owns them: all the job's that passed the filter, on the line or not */
 } BtLine;
 
-/* `branch` NULL means the project's default one; `group` NULL means any. */
+/* `branch` NULL means the project's default one; `group` NULL, the job's main group on it. */
 BtLine *bt_line_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
                      GError **error);
+/* The default branch's line in the build's group, or in the main group if its own has no other
+ * build there. The build may be of another store. */
+BtLine *bt_line_load_for(BtStore *store, const BtJob *job, const BtBuild *build, GError **error);
+/* The same on any branch. */
+BtLine *bt_line_load_on(BtStore *store, const BtJob *job, const char *branch, const BtBuild *build,
+                        GError **error);
 void bt_line_free(BtLine *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLine, bt_line_free)
+
+/* The groups in which the job has builds on the branch, the main one first. NULL-terminated. */
+char **bt_line_groups(BtStore *store, const BtJob *job, const char *branch, GError **error);
+
+/* The index of the latest among `builds`, which are of one job and newest first: on the branch of
+ * the first, the newest build of the newest commit. -1 on failure. */
+int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error);
 
 /* The newest build of the point that did not fail, or NULL. */
 const BtBuild *bt_point_counted_build(const BtPoint *point);

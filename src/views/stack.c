@@ -207,9 +207,13 @@ BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, con
                        bool include_failed, GError **error)
 {
     BtLine *line = bt_line_load(store, job, branch, group, error);
-    if (!line)
-        return NULL;
 
+    return line ? bt_stack_of_line(store, job, line, include_failed, error) : NULL;
+}
+
+BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
+                          GError **error)
+{
     g_autoptr(BtStack) stack = g_new(BtStack, 1);
     *stack = (BtStack){.job = job,
                        .line = line,

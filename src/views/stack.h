@@ -42,6 +42,9 @@ typedef struct {
  * With `include_failed`, a point whose builds all failed counts, by the newest of them. */
 BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
                        bool include_failed, GError **error);
+/* The same for a line that is loaded, which it takes over. */
+BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
+                          GError **error);
 void bt_stack_free(BtStack *stack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStack, bt_stack_free)
 

@@ -122,10 +122,8 @@ static bool run(const BtViewCall *call, GError **error)
     const char *by = bt_or(bt_params_get(call->params, "by"), "section");
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
     g_autoptr(BtJob) job = build ? bt_store_job_of(call->store, build, error) : NULL;
-    g_autoptr(BtStack) stack =
-        job ? bt_stack_load(call->store, job, bt_params_get(call->params, "branch"),
-                            bt_params_get(call->params, "group"), false, error)
-            : NULL;
+    BtLine *line = job ? bt_choose_line(call, job, build, error) : NULL;
+    g_autoptr(BtStack) stack = line ? bt_stack_of_line(call->store, job, line, false, error) : NULL;
 
     if (!stack)
         return false;

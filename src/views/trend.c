@@ -61,8 +61,8 @@ static void add_points(BtTable *table, const BtLine *line, const GArray *samples
     }
 }
 
-static bool add_job(const BtViewCall *call, const BtJob *job, BtStepKind kind, bool *found,
-                    GError **error)
+static bool add_job(const BtViewCall *call, const BtJob *job, const BtBuild *build, BtStepKind kind,
+                    bool *found, GError **error)
 {
     g_autoptr(GArray) samples =
         bt_store_find_samples(call->store, job->id, kind, bt_params_get(call->params, "key"),
@@ -71,8 +71,7 @@ static bool add_job(const BtViewCall *call, const BtJob *job, BtStepKind kind, b
         return samples != NULL;
     *found = true;
 
-    g_autoptr(BtLine) line = bt_line_load(call->store, job, bt_params_get(call->params, "branch"),
-                                          bt_params_get(call->params, "group"), error);
+    g_autoptr(BtLine) line = bt_choose_line(call, job, build, error);
     if (line)
         add_points(call->table, line, samples);
     return line != NULL;
@@ -92,7 +91,7 @@ static bool run(const BtViewCall *call, GError **error)
     g_autoptr(GPtrArray) jobs = bt_store_find_jobs(call->store, &filter, error);
     bool found = false;
     for (guint i = 0; jobs && i < jobs->len; i++) {
-        if (!add_job(call, jobs->pdata[i], kind, &found, error))
+        if (!add_job(call, jobs->pdata[i], build, kind, &found, error))
             return false;
     }
     BtMetricSearch search = {call, jobs, BT_CHOICES(bt_step_kind_names[kind]),

@@ -93,8 +93,8 @@ static bool hold_against_line(BtStore *store, BtCheck *check, const char *fork_c
     return length >= 0 && compare(store, check, line, (guint)length, error);
 }
 
-BtCheck *bt_check_build(BtStore *store, BtBuild *build, const char *metric, const char *fork_commit,
-                        GError **error)
+BtCheck *bt_check_build(G_GNUC_UNUSED BtStore *history, BtStore *own, BtBuild *build,
+                        const char *metric, const char *fork_commit, GError **error)
 {
     BtCheck *check = g_new(BtCheck, 1);
 
@@ -105,7 +105,7 @@ BtCheck *bt_check_build(BtStore *store, BtBuild *build, const char *metric, cons
                        .runner = 1,
                        .regressions = new_excesses(),
                        .breaches = new_excesses()};
-    if (hold_against_line(store, check, fork_commit, error))
+    if (hold_against_line(own, check, fork_commit, error))
         return check;
     bt_check_free(check);
     return NULL;

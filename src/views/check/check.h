@@ -30,9 +30,10 @@ typedef struct {
     GArray *regressions, *breaches; /* BtExcess, largest first */
 } BtCheck;
 
-/* Takes over `build`. `fork_commit`, which may be NULL, serves if its ancestry is not known. */
-BtCheck *bt_check_build(BtStore *store, BtBuild *build, const char *metric, const char *fork_commit,
-                        GError **error);
+/* Takes over `build`, which is in `own`; that may be `history` itself. `fork_commit`, which may be
+ * NULL, serves if its ancestry is not known. */
+BtCheck *bt_check_build(BtStore *history, BtStore *own, BtBuild *build, const char *metric,
+                        const char *fork_commit, GError **error);
 void bt_check_free(BtCheck *check);
 
 static inline bool bt_check_objects(const BtCheck *check)
