@@ -1,22 +1,50 @@
 #include "formats/git.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/git_diff.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_ANCESTORS "10000"
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static void redirect_stdin(void *fd)
+/* The bounds on reading which files commits touched. */
+enum {
+    DIFFS_PER_COMMIT = 250,
+    MOST_DIFFS = 5000,
+    MOST_FILES = 2000,
+    MOST_DIFF_SECONDS = 10,
+    MOST_DIFF_BYTES = 128 << 20,
+};
+
+typedef struct {
+    int input;
+    int diffs; /* the file to print to, within the bounds on time and bytes; or -1 */
+} Redirection;
+
+/* Runs in the child, whose alarm and limits outlast exec. */
+static void redirect(void *data)
 {
-    dup2(*(int *)fd, STDIN_FILENO);
+    const Redirection *to = data;
+
+    dup2(to->input, STDIN_FILENO);
+    if (to->diffs < 0)
+        return;
+    dup2(to->diffs, STDOUT_FILENO);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST_DIFF_BYTES, MOST_DIFF_BYTES});
+    alarm(MOST_DIFF_SECONDS);
 }
 
-/* Returns what git printed. `stdin_fd` may be NULL. */
-static char *run_git(const char *repo, const char *const *words, int *stdin_fd, GError **error)
+/* Returns what git printed. `to` may be NULL. */
+static char *run_git(const char *repo, const char *const *words, Redirection *to, GError **error)
 {
     g_autoptr(GPtrArray) argv = g_ptr_array_new();
     g_auto(GStrv) environment = g_get_environ();
@@ -35,9 +63,11 @@ static char *run_git(const char *repo, const char *const *words, int *stdin_fd, 
     while (*words++);
 
     if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_SEARCH_PATH,
-                      stdin_fd ? redirect_stdin : NULL, stdin_fd, &output, &complaint, &status,
-                      &failure))
+                      to ? redirect : NULL, to, &output, &complaint, &status, &failure))
         bt_fail(error, BT_ERROR_UNAVAILABLE, "reading %s needs git: %s", repo, failure->message);
+    else if (WIFSIGNALED(status))
+        bt_fail(error, BT_ERROR_LIMIT, "git was stopped in %s: %s", repo,
+                g_strsignal(WTERMSIG(status)));
     else if (status != 0)
         bt_fail(error, BT_ERROR_INPUT, "git cannot read %s: %s", repo, g_strstrip(complaint));
     else
@@ -61,46 +91,130 @@ char *bt_git_resolve(const char *repo, const char *name)
     return sha ? g_strstrip(sha) : NULL;
 }
 
-static bool give_line(const char *line, const char *project, BtSink *sink, GError **error)
+static char *run_git_on(const char *repo, const char *const *words, const GString *input, int diffs,
+                        GError **error)
+{
+    Redirection to = {bt_file_temporary(error), diffs};
+    char *output = NULL;
+
+    if (to.input < 0)
+        return NULL;
+    if (bt_file_write_all(to.input, input->str, input->len, "a temporary file", error)) {
+        lseek(to.input, 0, SEEK_SET);
+        output = run_git(repo, words, &to, error);
+    }
+    close(to.input);
+    return output;
+}
+
+static void add_revision(GArray *revisions, GHashTable *seen, const char *line, GStringChunk *texts)
 {
     enum { SHA, PARENTS, TIME, SUBJECT, FIELD_COUNT };
     g_auto(GStrv) fields = g_strsplit(line, "\t", FIELD_COUNT);
     BtRevision revision = BT_REVISION_INIT;
     int64_t seconds;
 
-    if (g_strv_length(fields) < FIELD_COUNT)
-        return true; /* the "commit" line that rev-list puts before each */
+    /* rev-list puts a "commit" line before each. */
+    if (g_strv_length(fields) < FIELD_COUNT || g_hash_table_contains(seen, fields[SHA]))
+        return;
     g_autofree char *subject = g_utf8_make_valid(fields[SUBJECT], -1);
-    revision.sha = fields[SHA];
-    revision.parents = bt_nonempty(fields[PARENTS]);
-    revision.subject = bt_nonempty(subject);
+    revision.sha = g_string_chunk_insert(texts, fields[SHA]);
+    revision.parents = bt_nonempty(g_string_chunk_insert(texts, fields[PARENTS]));
+    revision.subject = bt_nonempty(g_string_chunk_insert(texts, subject));
     if (bt_parse_int(fields[TIME], &seconds) && seconds >= 0 && seconds <= BT_MAX_TIME_MS / 1000)
         revision.time_ms = seconds * 1000;
-    return sink->revision(sink, project, &revision, error);
+    g_hash_table_add(seen, (char *)revision.sha);
+    g_array_append_val(revisions, revision);
 }
 
-static char *list_commits(const char *repo, const GString *shas, const char *reach, GError **error)
+/* BtRevision: the commits themselves, which the bounded walk may not reach, then their ancestors.
+ */
+static GArray *list_revisions(const char *repo, const GString *shas, GStringChunk *texts,
+                              GError **error)
 {
-    int fd = bt_file_temporary(error);
-    char *listing = NULL;
+    g_autoptr(GArray) revisions = g_array_new(false, false, sizeof(BtRevision));
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-    if (fd < 0)
-        return NULL;
-    if (bt_file_write_all(fd, shas->str, shas->len, "a temporary file", error)) {
-        lseek(fd, 0, SEEK_SET);
-        listing = run_git(repo,
-                          WORDS("rev-list", "--ignore-missing", "--encoding=UTF-8",
-                                "--format=%H%x09%P%x09%ct%x09%s", "--stdin", reach),
-                          &fd, error);
+    for (const char *const *reach = WORDS("--no-walk", "--max-count=" MAX_ANCESTORS); *reach;
+         reach++) {
+        g_autofree char *listing =
+            run_git_on(repo,
+                       WORDS("rev-list", "--ignore-missing", "--encoding=UTF-8",
+                             "--format=%H%x09%P%x09%ct%x09%s", "--stdin", *reach),
+                       shas, -1, error);
+        if (!listing)
+            return NULL;
+        for (char *rest = listing; rest;)
+            add_revision(revisions, seen, strsep(&rest, "\n"), texts);
     }
-    close(fd);
-    return listing;
+    return g_steal_pointer(&revisions);
 }
 
-bool bt_git_give_revisions(const char *repo, GHashTable *shas, const char *project, BtSink *sink,
+/* See bt_git_diff_read. What git cannot compare, as in a partial clone, is only a note. A commit
+ * with no parent is left out: at the edge of a shallow clone it would seem to add every file. */
+static GHashTable *find_touched_files(const char *top, const GArray *revisions, guint most,
+                                      GStringChunk *texts, GError **error)
+{
+    g_autoptr(GString) pairs = g_string_new(NULL);
+    g_autoptr(GError) failure = NULL;
+    int fd = bt_file_temporary(error);
+    FILE *diffs = fd >= 0 ? fdopen(fd, "r") : NULL;
+
+    if (!diffs) {
+        if (fd >= 0) {
+            bt_fail_errno(error, "cannot read a temporary file");
+            close(fd);
+        }
+        return NULL;
+    }
+    for (guint i = 0; i < MIN(revisions->len, most); i++) {
+        const BtRevision *it = &g_array_index(revisions, BtRevision, i);
+        if (it->parents)
+            g_string_append_printf(pairs, "%s %.*s\n", it->sha, (int)strcspn(it->parents, " "),
+                                   it->parents);
+    }
+    g_free(run_git_on(top,
+                      WORDS("-c", "core.quotePath=false", "-c", "core.bigFileThreshold=1m",
+                            "diff-tree", "--stdin", "--always", "-r", "--raw", "--patch", "-U0",
+                            "--no-prefix", "--find-renames", "-l2000", "--irreversible-delete"),
+                      pairs, fd, &failure));
+    rewind(diffs);
+    GHashTable *touched = bt_git_diff_read(diffs, !failure, MOST_FILES, texts);
+    fclose(diffs);
+    if (failure)
+        bt_note("the files of only %u commits are recorded: %s", g_hash_table_size(touched),
+                failure->message);
+    return touched;
+}
+
+/* The path from `top`, which has no links, down to `folder`; NULL if that is not at or below it. */
+static const char *path_below(const char *top, const char *folder, GStringChunk *texts)
+{
+    g_autofree char *real = folder ? realpath(folder, NULL) : NULL;
+    const char *rest = real && g_str_has_prefix(real, top) ? real + strlen(top) : NULL;
+
+    if (!rest || (*rest != '/' && *rest != '\0'))
+        return NULL;
+    g_autofree char *valid = g_utf8_make_valid(rest + (*rest == '/'), -1);
+    return g_string_chunk_insert(texts, valid);
+}
+
+static char *find_top(const char *repo, GError **error)
+{
+    g_autofree char *up = run_git(repo, WORDS("rev-parse", "--show-cdup"), NULL, error);
+    g_autofree char *path = up ? g_build_filename(repo, g_strchomp(up), NULL) : NULL;
+    char *top = path ? realpath(path, NULL) : NULL;
+
+    if (path && !top)
+        bt_fail_errno(error, "cannot read %s", path);
+    return top;
+}
+
+bool bt_git_give_revisions(const char *repo, const char *source_dir, GHashTable *shas, BtSink *sink,
                            GError **error)
 {
     g_autoptr(GString) wanted = g_string_new(NULL);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
     GHashTableIter iter;
     char *sha;
 
@@ -112,15 +226,28 @@ bool bt_git_give_revisions(const char *repo, GHashTable *shas, const char *proje
     if (wanted->len == 0)
         return true;
 
-    /* The bounded walk may end before it reaches the older of the commits themselves. */
-    g_autofree char *own = list_commits(repo, wanted, "--no-walk", error);
-    g_autofree char *ancestors =
-        own ? list_commits(repo, wanted, "--max-count=" MAX_ANCESTORS, error) : NULL;
-    if (!ancestors)
+    guint most = DIFFS_PER_COMMIT * MIN(g_hash_table_size(shas), MOST_DIFFS / DIFFS_PER_COMMIT);
+    g_autoptr(GArray) revisions = list_revisions(repo, wanted, texts, error);
+    g_autofree char *top = revisions ? find_top(repo, error) : NULL;
+    g_autoptr(GHashTable) touched =
+        top ? find_touched_files(top, revisions, most, texts, error) : NULL;
+    if (!touched)
         return false;
-    g_autofree char *listing = g_strconcat(own, ancestors, NULL);
-    for (char *rest = listing; rest;) {
-        if (!give_line(strsep(&rest, "\n"), project, sink, error))
+
+    const char *folder = path_below(top, source_dir, texts);
+    if (!folder)
+        folder = path_below(top, repo, texts);
+    for (guint i = 0; i < revisions->len; i++) {
+        BtRevision *revision = &g_array_index(revisions, BtRevision, i);
+        const GArray *files = g_hash_table_lookup(touched, revision->sha);
+
+        if (files) {
+            revision->knows_files = true;
+            revision->files = (const void *)files->data;
+            revision->file_count = files->len;
+            revision->source_folder = folder;
+        }
+        if (!sink->revision(sink, NULL, revision, error))
             return false;
     }
     return true;

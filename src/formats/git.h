@@ -8,6 +8,7 @@ bool bt_git_check(const char *repo, GError **error);
 /* The full hash of a short one, a branch or "HEAD"; NULL if the repository has no such commit. */
 char *bt_git_resolve(const char *repo, const char *name);
 /* Tells `sink` of the commits in the set `shas` and of their nearest ancestors. Those that the
- * repository lacks are passed over. */
-bool bt_git_give_revisions(const char *repo, GHashTable *shas, const char *project, BtSink *sink,
+ * repository lacks are passed over. The source folder is `source_dir` if that lies in the checkout,
+ * else `repo`. */
+bool bt_git_give_revisions(const char *repo, const char *source_dir, GHashTable *shas, BtSink *sink,
                            GError **error);

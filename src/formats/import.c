@@ -112,7 +112,8 @@ static bool store_revisions(BtImport *import, GError **error)
 
     if (!sink->options.repo)
         return true;
-    bool ok = bt_git_give_revisions(sink->options.repo, sink->commits, NULL, &sink->base, error);
+    bool ok = bt_git_give_revisions(sink->options.repo, sink->source_dir, sink->commits,
+                                    &sink->base, error);
     g_hash_table_remove_all(sink->commits);
     return finish(import, ok, error);
 }

@@ -26,6 +26,12 @@ static const char *subproject_or_fallback(BtSink *sink, const char *stated)
 
 static void pass_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
 {
+    BtImportSink *self = (BtImportSink *)sink;
+
+    if (source_dir) {
+        g_free(self->source_dir);
+        self->source_dir = g_strdup(source_dir);
+    }
     inner(sink)->folders(inner(sink), source_dir, binary_dir);
 }
 
@@ -224,6 +230,7 @@ static void free_sink(BtSink *base)
     g_hash_table_unref(sink->part_times);
     g_array_unref(sink->pending);
     g_free(sink->shared_stamp);
+    g_free(sink->source_dir);
     g_free(sink);
 }
 

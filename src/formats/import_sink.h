@@ -14,6 +14,7 @@ typedef struct {
     /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
     int64_t open_build_id;
     GHashTable *commits; /* the set of those that parts have named */
+    char *source_dir;    /* the last that an input has named, or NULL */
 
     GArray *pending;        /* parts whose receipts wait for `finish` */
     GHashTable *part_times; /* with a start among the options: where each build's next part goes */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "store/build_row.h"
 #include "store/build_tables.h"
+#include "store/commit_files.h"
 #include "store/scope.h"
 #include "store/step_rows.h"
 #include "store/template.h"
@@ -303,5 +304,8 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
 
 void bt_merge_revision(BtStore *store, const char *project, const BtRevision *revision)
 {
-    save_revision(store->db, ensure_project(store, project), revision);
+    int64_t project_id = ensure_project(store, project);
+
+    save_revision(store->db, project_id, revision);
+    bt_commit_files_save(store->db, project_id, revision);
 }

@@ -88,6 +88,24 @@ static const BtField revision_fields[] = {
     {NULL},
 };
 
+static const BtField touched_fields[] = {
+    FIELD(BtTouchedFile, path, NEEDED_TEXT),
+    FIELD(BtTouchedFile, old_path, TEXT),
+    FIELD(BtTouchedFile, added_include, TEXT),
+    CHOICE(BtTouchedFile, include_line, G_MAXUINT),
+    {NULL},
+};
+
+static const BtLayout touched_layout = {"touched file", sizeof(BtTouchedFile), touched_fields};
+
+static const BtField commit_files_fields[] = {
+    FIELD(BtRevisionCall, project, TEXT),
+    FIELD(BtRevisionCall, revision.sha, NEEDED_TEXT),
+    FIELD(BtRevisionCall, revision.source_folder, TEXT),
+    ARRAY(BtRevisionCall, revision.files, revision.file_count, touched_layout),
+    {NULL},
+};
+
 static const BtField folders_fields[] = {
     FIELD(BtFoldersCall, source_dir, TEXT),
     FIELD(BtFoldersCall, binary_dir, TEXT),
@@ -191,6 +209,19 @@ static bool give_revision(BtSink *sink, const void *value, GError **error)
     return sink->revision(sink, call->project, &call->revision, error);
 }
 
+static bool give_commit_files(BtSink *sink, const void *value, GError **error)
+{
+    BtRevisionCall call = *(const BtRevisionCall *)value;
+
+    for (size_t i = 0; i < call.revision.file_count; i++) {
+        if (!*call.revision.files[i].path)
+            return bt_fail(error, BT_ERROR_INPUT, "a commit's file has an empty path");
+    }
+    call.revision.knows_files = true;
+    call.revision.time_ms = call.revision.first_seen_ms = BT_UNKNOWN;
+    return give_revision(sink, &call, error);
+}
+
 static bool give_folders(BtSink *sink, const void *value, GError **error G_GNUC_UNUSED)
 {
     const BtFoldersCall *call = value;
@@ -237,4 +268,6 @@ const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
                               give_diagnostic},
     [BT_RECORD_FILE] = {"file", sizeof(BtFile), file_fields, give_file},
     [BT_RECORD_HEADER] = {"header", sizeof(BtHeader), header_fields, give_header},
+    [BT_RECORD_COMMIT_FILES] = {"commit's files", sizeof(BtRevisionCall), commit_files_fields,
+                                give_commit_files},
 };

@@ -28,6 +28,7 @@ typedef enum {
     BT_RECORD_DIAGNOSTIC,
     BT_RECORD_FILE,
     BT_RECORD_HEADER,
+    BT_RECORD_COMMIT_FILES,
     BT_RECORD_KINDS,
 } BtRecordKind;
 

@@ -166,6 +166,8 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
                           GError **error)
 {
     put_record(sink, BT_RECORD_REVISION, &(BtRevisionCall){project, *revision});
+    if (revision->knows_files)
+        put_record(sink, BT_RECORD_COMMIT_FILES, &(BtRevisionCall){project, *revision});
     return bt_check(((StreamSink *)sink)->failure, error);
 }
 
