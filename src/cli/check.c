@@ -3,13 +3,11 @@
 
 static bool run(BtInvocation *invocation, GError **error)
 {
-    g_autoptr(GPtrArray) checks = bt_cli_check(invocation, invocation->operands, NULL, error);
+    g_autoptr(BtCheckAnswer) answer = bt_cli_check(invocation, invocation->operands, error);
 
-    for (guint i = 0; checks && i < checks->len; i++) {
-        if (bt_check_objects(checks->pdata[i]))
-            invocation->exit_status = BT_EXIT_REGRESSION;
-    }
-    return checks != NULL;
+    if (answer && answer->fails)
+        invocation->exit_status = BT_EXIT_REGRESSION;
+    return answer != NULL;
 }
 
 static const BtParamSpec flags[] = {BT_CHECK_FLAGS, {NULL}};
@@ -22,9 +20,10 @@ const BtSubcommand bt_cmd_check = {
         "It exits with 3 if a step is slower than at the fork point by more than its noise, or is "
         "over a budget. A slower runner, a failed build and too little history are only reported.\n"
         "Each PATH is read as by import, but only into memory, and each job in them is checked. "
-        "The flags that otherwise choose a build then describe it. A PATH goes with --history, "
-        "not with a store.",
+        "The flags that otherwise choose a build then describe it. It is held against --history, "
+        "or against the store or server that --db or $BUILDTREND_DB names.",
     .examples = "buildtrend check --history history.jsonl timings.json\n"
+                "buildtrend check --db buildtrend.db --name gcc --repo . build/\n"
                 "buildtrend check --commit 3f9a2c1 --all-jobs --format markdown\n"
                 "buildtrend check --budget section:Build=600s --budget 'command:*:peak_rss=4GiB'",
     .flags = flags,

@@ -5,151 +5,107 @@
 #include "cli/job.h"
 #include "cli/memory.h"
 #include "cli/output.h"
-#include "views/check/report.h"
-#include "views/choice.h"
+#include "cli/remote.h"
 
-static BtStore *open_store(const BtInvocation *invocation, bool has_paths, GError **error)
+static bool import_paths(BtSink *sink, const BtCheckRequest *request, const char *const *paths,
+                         GError **error)
 {
-    const char *path = bt_params_get(invocation->params, "history");
-    bool has_db = bt_params_get(invocation->params, "db") != NULL;
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    BtImportOptions options = {.repo = bt_params_get(request->params, "repo"),
+                               .stored = bt_check_note_build,
+                               .context = request->imported};
 
-    if (path && has_db) {
-        bt_fail(error, BT_ERROR_USAGE, "give --db or --history, not both");
-        return NULL;
-    }
-    if (has_paths && !path && (has_db || bt_nonempty(g_getenv("BUILDTREND_DB")))) {
-        bt_fail(error, BT_ERROR_USAGE,
-                "a PATH can be held against a --history file, but not against a store; import it "
-                "with its --branch, which keeps it out of the trends, and check it by --commit");
-        return NULL;
-    }
-    if (!path && !has_paths)
-        return bt_store_open(bt_cli_db_location(invocation), BT_STORE_READ, error);
+    if (!bt_import_options_read(&options, request->params, error))
+        return false;
+    bt_cli_job_defaults(&options, texts);
+    g_autoptr(BtImport) import = bt_import_new(sink, &options);
+    return bt_import_paths(import, paths, error) &&
+           (g_hash_table_size(request->imported) > 0 ||
+            bt_fail(error, BT_ERROR_NOT_FOUND, "there is no build in %s", *paths));
+}
+
+static BtStore *open_history(const BtParams *params, GError **error)
+{
+    const char *path = bt_params_get(params, "history");
+
     if (!path)
-        bt_warn("with no --history, only budgets can be checked");
+        bt_warn("with no --history or --db, only budgets can be checked");
     else if (!g_file_test(path, G_FILE_TEST_EXISTS))
         bt_warn("%s does not exist, so the history is empty", path);
 
     g_autoptr(BtHistory) history = path ? bt_history_load(path, error) : bt_history_new();
-    return history
-               ? bt_memory_store_of(history, bt_params_get(invocation->params, "project"), error)
-               : NULL;
+    return history ? bt_memory_store_of(history, bt_params_get(params, "project"), error) : NULL;
 }
 
-static void note_build(void *ids, G_GNUC_UNUSED const char *input_name,
-                       G_GNUC_UNUSED const char *kind, BtReceipt receipt)
+/* With no `location`, the history is in memory, and the PATHs can join it. */
+static BtCheckAnswer *check_here(const char *location, BtCheckRequest request,
+                                 const char *const *paths, GError **error)
 {
-    g_hash_table_add(ids, GSIZE_TO_POINTER(receipt.build_id));
-}
+    g_autoptr(BtStore) history = location ? bt_store_open(location, BT_STORE_READ, error)
+                                          : open_history(request.params, error);
+    bool apart = history && location && *paths;
+    g_autoptr(BtStore) own =
+        apart ? bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error) : NULL;
 
-static bool import_paths(BtStore *store, const BtParams *params, const char *const *paths,
-                         GHashTable *ids, GError **error)
-{
-    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    BtImportOptions options = {
-        .repo = bt_params_get(params, "repo"), .stored = note_build, .context = ids};
-
-    if (bt_params_get(params, "build"))
-        return bt_fail(error, BT_ERROR_USAGE, "give --build or a PATH, not both");
-    if (!bt_import_options_read(&options, params, error))
-        return false;
-    bt_cli_job_defaults(&options, texts);
-    g_autoptr(BtSink) sink = bt_store_sink_new(store);
-    g_autoptr(BtImport) import = bt_import_new(sink, &options);
-    return bt_import_paths(import, paths, error);
-}
-
-/* The ids of the builds to check: the newest of each job. */
-static GArray *choose_builds(BtStore *store, const BtParams *params, const char *const *paths,
-                             GError **error)
-{
-    g_autoptr(GHashTable) imported = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) jobs = g_hash_table_new(NULL, NULL);
-    BtBuildFilter filter = {0};
-
-    if (*paths ? !import_paths(store, params, paths, imported, error)
-               : !bt_choice_filter(params, &filter, error))
+    request.history = history;
+    request.own = apart ? own : history;
+    if (!request.own)
         return NULL;
-    /* For its account of why nothing matches. */
-    g_autoptr(BtBuild) newest = bt_choose_build_by(store, filter, error);
-    filter.limit = *paths || bt_params_is_set(params, "all-jobs") ? 0 : 1;
-    g_autoptr(GPtrArray) builds = newest ? bt_store_find_builds(store, &filter, error) : NULL;
-    if (!builds)
+    g_autoptr(BtSink) sink = bt_store_sink_new(request.own);
+    return !*paths || import_paths(sink, &request, paths, error) ? bt_check_answer(&request, error)
+                                                                 : NULL;
+}
+
+static BtCheckAnswer *check_on_server(const char *url, const BtCheckRequest *request,
+                                      const char *const *paths, GError **error)
+{
+    g_autoptr(BtRemote) remote = bt_remote_new(url, error);
+
+    if (!remote)
         return NULL;
-
-    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
-    for (guint i = 0; i < builds->len; i++) {
-        const BtBuild *build = builds->pdata[i];
-        if ((!*paths || g_hash_table_contains(imported, GSIZE_TO_POINTER(build->id))) &&
-            g_hash_table_add(jobs, GSIZE_TO_POINTER(build->job_id)))
-            g_array_append_val(ids, build->id);
-    }
-    if (ids->len > 0)
-        return g_steal_pointer(&ids);
-    bt_fail(error, BT_ERROR_NOT_FOUND, "there is no build in %s", bt_or(*paths, "the store"));
-    return NULL;
-}
-
-static int by_job(const void *a, const void *b)
-{
-    const BtBuild *left = (*(BtCheck *const *)a)->build, *right = (*(BtCheck *const *)b)->build;
-
-    return g_strcmp0(left->site, right->site) != 0 ? g_strcmp0(left->site, right->site)
-                                                   : g_strcmp0(left->name, right->name);
-}
-
-static const char *fork_commit_of(const BtBuild *build)
-{
-    bool is_ours = bt_equal(build->commit, g_getenv("CI_COMMIT_SHA"));
-
-    return is_ours ? bt_nonempty(g_getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")) : NULL;
-}
-
-static GPtrArray *run_checks(const BtInvocation *invocation, const char *const *paths,
-                             GArray *budgets, GError **error)
-{
-    const char *metric = bt_or(bt_params_get(invocation->params, "metric"), "seconds");
-    g_autoptr(BtStore) store = open_store(invocation, *paths != NULL, error);
-    g_autoptr(GArray) ids = store ? choose_builds(store, invocation->params, paths, error) : NULL;
-    g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func((GDestroyNotify)bt_check_free);
-
-    if (!ids)
-        return NULL;
-    for (guint i = 0; i < ids->len; i++) {
-        BtBuild *build =
-            bt_choose_build_by(store, (BtBuildFilter){.id = g_array_index(ids, int64_t, i)}, error);
-        BtCheck *check =
-            build ? bt_check_build(store, store, build, metric, fork_commit_of(build), error)
-                  : NULL;
-        if (!check)
+    if (*paths) {
+        g_autoptr(BtSink) sink = bt_remote_check_sink_new(remote, error);
+        if (!sink || !import_paths(sink, request, paths, error))
             return NULL;
-        g_ptr_array_add(checks, check);
-        for (guint j = 0; j < budgets->len; j++) {
-            if (!bt_budget_apply(&g_array_index(budgets, BtBudget, j), store, check, error))
-                return NULL;
-        }
     }
-    for (guint i = 0; i < budgets->len; i++) {
-        const BtBudget *budget = &g_array_index(budgets, BtBudget, i);
-        if (!budget->matched)
-            bt_warn("the budget '%s' matches no %s with a value of %s, so it was not checked",
-                    budget->text, bt_step_kind_names[budget->kind], budget->metric);
-    }
-    g_ptr_array_sort(checks, by_job);
-    return g_steal_pointer(&checks);
+    return bt_remote_check(remote, request, error);
 }
 
-GPtrArray *bt_cli_check(const BtInvocation *invocation, const char *const *paths,
-                        GString **markdown, GError **error)
+static BtCheckAnswer *ask(const BtInvocation *invocation, const char *const *paths, GError **error)
 {
     const BtParams *params = invocation->params;
-    g_autoptr(GArray) budgets = bt_budgets_parse(bt_params_get_all(params, "budget"), error);
-    g_autoptr(GPtrArray) checks = budgets ? run_checks(invocation, paths, budgets, error) : NULL;
+    bool has_history = bt_params_get(params, "history"), has_db = bt_params_get(params, "db");
+    g_autoptr(GHashTable) imported = *paths ? g_hash_table_new(NULL, NULL) : NULL;
+    const BtCheckRequest request = {
+        .params = params,
+        .imported = imported,
+        .input_name = *paths,
+        .head_commit = bt_nonempty(g_getenv("CI_COMMIT_SHA")),
+        .fork_commit = bt_nonempty(g_getenv("CI_MERGE_REQUEST_DIFF_BASE_SHA")),
+    };
 
-    if (!checks)
+    if ((has_history && has_db) || (*paths && bt_params_get(params, "build"))) {
+        bt_fail(error, BT_ERROR_USAGE, "give %s, not both",
+                has_history && has_db ? "--db or --history" : "--build or a PATH");
         return NULL;
-    g_autoptr(GString) report = bt_check_report(checks, budgets, bt_params_get(params, "format"));
-    if (markdown)
-        *markdown = bt_check_report(checks, budgets, "markdown");
-    return bt_output_text(report, error) ? g_steal_pointer(&checks) : NULL;
+    }
+    if (has_history || (*paths && !has_db && !bt_nonempty(g_getenv("BUILDTREND_DB"))))
+        return check_here(NULL, request, paths, error);
+
+    const char *location = bt_cli_db_location(invocation);
+    return bt_store_is_server(location) ? check_on_server(location, &request, paths, error)
+                                        : check_here(location, request, paths, error);
+}
+
+BtCheckAnswer *bt_cli_check(const BtInvocation *invocation, const char *const *paths,
+                            GError **error)
+{
+    g_autoptr(BtCheckAnswer) answer = ask(invocation, paths, error);
+
+    if (!answer)
+        return NULL;
+    for (guint i = 0; i < answer->warnings->len; i++)
+        bt_warn("%s", (const char *)answer->warnings->pdata[i]);
+    g_autoptr(GString) report = g_string_new(answer->report);
+    return bt_output_text(report, error) ? g_steal_pointer(&answer) : NULL;
 }

@@ -8,18 +8,12 @@ static bool run(BtInvocation *invocation, GError **error)
 {
     const BtParams *params = invocation->params;
     const char *forge = invocation->operands[0];
-    g_autoptr(GString) markdown = NULL;
-    g_autoptr(GString) jobs = g_string_new(NULL);
+    g_autoptr(BtCheckAnswer) answer = bt_cli_check(invocation, invocation->operands + 1, error);
 
-    g_autoptr(GPtrArray) checks =
-        bt_cli_check(invocation, invocation->operands + 1, &markdown, error);
-    if (!checks)
+    if (!answer)
         return false;
-    for (guint i = 0; !bt_params_is_set(params, "all-jobs") && i < checks->len; i++) {
-        const BtBuild *build = ((const BtCheck *)checks->pdata[i])->build;
-        g_string_append_printf(jobs, "%s\n%s\n%s\n", build->project, build->site, build->name);
-    }
-    const BtComment comment = {bt_or(bt_params_get(params, "id"), jobs->str), markdown->str,
+    const char *jobs = bt_params_is_set(params, "all-jobs") ? "" : answer->jobs;
+    const BtComment comment = {bt_or(bt_params_get(params, "id"), jobs), answer->markdown,
                                bt_params_get(params, "ca-file")};
     return (bt_equal(forge, "gitlab") ? bt_gitlab_comment : bt_github_comment)(&comment, error);
 }

@@ -5,6 +5,7 @@
 #include "formats/json.h"
 #include "formats/stream.h"
 #include "net/client.h"
+#include "views/choice.h"
 
 #include <string.h>
 
@@ -15,6 +16,14 @@ struct BtRemote {
     char *url; /* without a closing slash */
     const char *project;
     GError *unreachable; /* so that each further file does not wait for the retries again */
+
+    /* For a check. Readers need receipts, so the parts also go into a store in memory, which gives
+     * their builds the ids that the server's will. */
+    BtStore *scratch;
+    BtSink *gathered;
+    guint gathered_parts;
+    const char *check_url;
+    BtReply *check_reply;
 };
 
 BtRemote *bt_remote_new(const char *url, GError **error)
@@ -40,6 +49,8 @@ BtRemote *bt_remote_new(const char *url, GError **error)
 
 void bt_remote_free(BtRemote *remote)
 {
+    g_clear_pointer(&remote->gathered, bt_sink_free);
+    g_clear_pointer(&remote->scratch, bt_store_close);
     bt_client_free(remote->client);
     g_clear_error(&remote->unreachable);
     g_free(remote->url);
@@ -50,6 +61,12 @@ static void add_param(GString *url, const char *name, const char *value)
 {
     g_string_append_printf(url, "%c%s=", strchr(url->str, '?') ? '&' : '?', name);
     g_string_append_uri_escaped(url, value, NULL, false);
+}
+
+static void add_given(GString *url, const BtParams *params, const char *name)
+{
+    for (const char *const *value = bt_params_get_all(params, name); *value; value++)
+        add_param(url, name, *value);
 }
 
 /* NULL if it is not JSON. */
@@ -110,12 +127,8 @@ bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params
 
     g_string_printf(url, "%s/api/%s", remote->url, view->name);
     bt_view_declare_params(view, taken);
-    for (guint i = 0; i < bt_params_specs(taken)->len; i++) {
-        const BtParamSpec *spec = bt_params_specs(taken)->pdata[i];
-
-        for (const char *const *value = bt_params_get_all(params, spec->name); *value; value++)
-            add_param(url, spec->name, *value);
-    }
+    for (guint i = 0; i < bt_params_specs(taken)->len; i++)
+        add_given(url, params, ((const BtParamSpec *)bt_params_specs(taken)->pdata[i])->name);
     if (!bt_params_is_set(params, "format"))
         add_param(url, "format", output->default_format);
 
@@ -170,4 +183,85 @@ BtSink *bt_remote_sink_new(BtRemote *remote, const char *project)
 {
     remote->project = project;
     return bt_stream_sink_new(post_batch, remote);
+}
+
+static void add_receipt(void *receipts, G_GNUC_UNUSED const char *input_name,
+                        G_GNUC_UNUSED const char *kind, BtReceipt receipt)
+{
+    g_array_append_val(receipts, receipt);
+}
+
+static bool gather_batch(void *context, const BtSpool *batch, GArray *receipts, GError **error)
+{
+    BtRemote *remote = context;
+    const BtImportOptions options = {
+        .start_ms = BT_UNKNOWN, .stored = add_receipt, .context = receipts};
+    g_autoptr(BtSink) sink = bt_store_sink_new(remote->scratch);
+    g_autoptr(BtImport) import = bt_import_new(sink, &options);
+    g_autoptr(BtInput) input = bt_input_from_spool("the build", batch, error);
+
+    if (!input || !bt_import_input(import, input, error))
+        return false;
+    remote->gathered_parts += receipts->len;
+    g_autoptr(BtInput) again = bt_input_from_spool("the build", batch, error);
+    return again && bt_format_stream.read(again, remote->gathered, error);
+}
+
+static bool post_gathered(void *context, const BtSpool *batch, GArray *receipts, GError **error)
+{
+    BtRemote *remote = context;
+    BtClientRequest request = {
+        .method = "POST",
+        .url = remote->check_url,
+        .body = batch,
+        .media_type = "application/octet-stream",
+    };
+
+    g_array_set_size(receipts, remote->gathered_parts); /* nothing is stored, so none is read */
+    remote->check_reply = bt_client_send(remote->client, &request, error);
+    return remote->check_reply != NULL;
+}
+
+BtSink *bt_remote_check_sink_new(BtRemote *remote, GError **error)
+{
+    remote->scratch = bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error);
+    if (!remote->scratch)
+        return NULL;
+    remote->gathered = bt_stream_sink_new(post_gathered, remote);
+    return bt_stream_sink_new(gather_batch, remote);
+}
+
+static BtReply *send_check(BtRemote *remote, const BtCheckRequest *request, GError **error)
+{
+    const BtParamSpec own_params[] = {BT_CHECK_PARAMS, {NULL}};
+    g_autoptr(GString) url = g_string_append(g_string_new(remote->url), "/api/check");
+
+    for (const BtParamSpec *spec = own_params; spec->name; spec++)
+        add_given(url, request->params, spec->name);
+    if (request->head_commit)
+        add_param(url, "head", request->head_commit);
+    if (request->fork_commit)
+        add_param(url, "fork", request->fork_commit);
+    /* With a PATH, the flags that choose a build have described it already. */
+    if (remote->gathered) {
+        remote->check_url = url->str;
+        bt_sink_finish(remote->gathered, true, error);
+        remote->check_url = NULL;
+        return g_steal_pointer(&remote->check_reply);
+    }
+    for (const BtParamSpec *spec = bt_choice_params; spec->name; spec++)
+        add_given(url, request->params, spec->name);
+    return bt_client_get(remote->client, url->str, error);
+}
+
+BtCheckAnswer *bt_remote_check(BtRemote *remote, const BtCheckRequest *request, GError **error)
+{
+    g_autoptr(BtReply) reply = send_check(remote, request, error);
+    g_autoptr(GString) text =
+        reply && check_reply(reply, BT_ERROR_USAGE, error) ? bt_reply_text(reply, error) : NULL;
+    BtCheckAnswer *answer = text ? bt_check_answer_from_json(text->str, text->len) : NULL;
+
+    if (text && !answer)
+        fail_stranger(reply, error);
+    return answer;
 }

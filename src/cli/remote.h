@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/sink.h"
+#include "views/check/request.h"
 #include "views/view.h"
 
 typedef struct BtRemote BtRemote;
@@ -17,3 +18,8 @@ bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params
 
 /* Sends each finished batch in one request. Borrows `remote` and `project`, which may be NULL. */
 BtSink *bt_remote_sink_new(BtRemote *remote, const char *project);
+
+/* Gathers all its batches for bt_remote_check to send as one. Borrows `remote`. */
+BtSink *bt_remote_check_sink_new(BtRemote *remote, GError **error);
+/* As bt_check_answer, of what was gathered if there is any. The request's stores are not used. */
+BtCheckAnswer *bt_remote_check(BtRemote *remote, const BtCheckRequest *request, GError **error);

@@ -189,3 +189,22 @@ bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *
     caller->scope = (BtScope){.all_projects = true, .writes = true};
     return check_not_rebound(request, error);
 }
+
+bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRequest *request,
+                            BtCaller *caller, GError **error)
+{
+    g_autofree char *secret = bt_access_sent_secret(request);
+    bool has_tokens = false;
+
+    if (!bt_access_check_own_page(request, error))
+        return false;
+    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, error);
+    if (!lease || !bt_store_has_tokens(lease->store, &has_tokens, error))
+        return false;
+    if (!has_tokens && listener->loopback)
+        return check_not_rebound(request, error);
+    if (!secret)
+        return bt_fail(error, BT_ERROR_UNIDENTIFIED,
+                       "sending a build needs a token; one that may only read is enough");
+    return check_reader(lease->store, secret, false, caller, error);
+}

@@ -19,6 +19,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtCaller, bt_caller_clear)
 bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *request,
                      BtStoreAccess access, BtCaller *caller, GError **error);
 
+/* The same for an upload that is not stored. It needs a token where writing does, but of any role.
+ */
+bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRequest *request,
+                            BtCaller *caller, GError **error);
+
 /* The valid token that has this secret. */
 BtToken *bt_access_find_token(BtStore *store, const char *secret, GError **error);
 /* The bearer token or the password of Basic, or NULL. */

@@ -8,6 +8,7 @@ const BtRoute *const bt_routes[] = {
     &bt_route_submit,
     &bt_route_graphql,
     &bt_route_import,
+    &bt_route_check,
     &bt_route_file,
     &bt_route_file_by_id,
     &bt_route_old_file,
@@ -106,10 +107,13 @@ bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOpt
 {
     g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_WRITE, error);
 
-    if (!lease)
-        return false;
+    return lease && bt_call_import_body_into(call, lease->store, name, options, error);
+}
 
-    g_autoptr(BtSink) sink = bt_store_sink_new(lease->store);
+bool bt_call_import_body_into(const BtCall *call, BtStore *store, const char *name,
+                              const BtImportOptions *options, GError **error)
+{
+    g_autoptr(BtSink) sink = bt_store_sink_new(store);
     g_autoptr(BtInput) input = bt_input_from_spool(name, call->request->body, error);
     g_autoptr(BtImport) import = bt_import_new(sink, options);
     return input && bt_import_input(import, input, error);

@@ -25,13 +25,14 @@ typedef struct {
     bool (*handle)(const BtCall *call, GError **error);
     /* Words a refusal for this route's clients. NULL gives {"error": message}. */
     void (*refuse)(BtResponse *response, const char *message);
+    bool takes_upload; /* though it only reads: its POST has a body as large as an import's */
 } BtRoute;
 
 /* NULL-terminated. The first whose pattern matches takes the request. */
 extern const BtRoute *const bt_routes[];
-extern const BtRoute bt_route_submit, bt_route_graphql, bt_route_import, bt_route_view,
-    bt_route_health, bt_route_metrics, bt_route_session, bt_route_signin, bt_route_web,
-    bt_route_front;
+extern const BtRoute bt_route_submit, bt_route_graphql, bt_route_import, bt_route_check,
+    bt_route_view, bt_route_health, bt_route_metrics, bt_route_session, bt_route_signin,
+    bt_route_web, bt_route_front;
 extern const BtRoute bt_route_file, bt_route_file_by_id, bt_route_old_file, bt_route_image,
     bt_route_attachment;
 extern const BtRoute bt_route_cdash_index, bt_route_cdash_tests, bt_route_cdash_summary,
@@ -59,3 +60,6 @@ bool bt_call_send_web_file(const BtCall *call, const char *name, GError **error)
 /* Stores the request's body, which messages call `name`, whole or not at all. */
 bool bt_call_import_body(const BtCall *call, const char *name, const BtImportOptions *options,
                          GError **error);
+/* The same, into a store that is not the server's. */
+bool bt_call_import_body_into(const BtCall *call, BtStore *store, const char *name,
+                              const BtImportOptions *options, GError **error);

@@ -77,6 +77,20 @@ static void refuse_method(const BtRoute *route, const BtRequest *request, BtResp
     refuse_with(BT_HTTP_METHOD_NOT_ALLOWED, request, message, response);
 }
 
+static bool is_upload(const BtRoute *route, const BtRequest *request)
+{
+    return route->access == BT_STORE_WRITE ||
+           (route->takes_upload && bt_equal(request->method, "POST"));
+}
+
+static bool check_access(const BtServer *server, const BtRoute *route, const BtRequest *request,
+                         BtCaller *caller, GError **error)
+{
+    if (route->access == BT_STORE_READ && is_upload(route, request))
+        return bt_access_check_upload(server->pool, server->listener, request, caller, error);
+    return bt_access_check(server->pool, server->listener, request, route->access, caller, error);
+}
+
 static bool admit(void *context, const BtRequest *request, BtResponse *response)
 {
     const BtServer *server = context;
@@ -91,9 +105,7 @@ static bool admit(void *context, const BtRequest *request, BtResponse *response)
     if (!route)
         bt_fail(&error, BT_ERROR_NOT_FOUND, "there is nothing at %s; GET / lists the routes",
                 request->path);
-    else if (route->access == BT_STORE_READ ||
-             bt_access_check(server->pool, server->listener, request, route->access, &caller,
-                             &error))
+    else if (!is_upload(route, request) || check_access(server, route, request, &caller, &error))
         return true;
     refuse(context, request, error, response);
     return false;
@@ -114,8 +126,7 @@ static void answer(void *context, const BtRequest *request, BtResponse *response
     g_autoptr(GError) error = NULL;
 
     /* A writer is checked again, since a token may be revoked while a body is on its way. */
-    if (!bt_access_check(server->pool, server->listener, request, route->access, &caller, &error) ||
-        !route->handle(&call, &error))
+    if (!check_access(server, route, request, &caller, &error) || !route->handle(&call, &error))
         refuse(context, request, error, response);
     if (caller.token)
         bt_response_set_header(response, "Cache-Control", "no-store");

@@ -18,7 +18,7 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
     if (bt_store_is_server(location)) {
         bt_fail(error, BT_ERROR_USAGE,
                 "this needs the store itself, as an SQLite path or a postgresql:// URL; "
-                "a server's URL serves only 'import' and the views");
+                "a server's URL serves only 'import', 'check', 'comment' and the views");
         return NULL;
     }
     g_autoptr(BtDb) db = bt_db_open(location, access == BT_STORE_WRITE, error);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 const BtParamSpec bt_choice_params[] = {
-    {"build", "ID", "This build. Otherwise it is the newest that matches what follows"},
+    {"build", "ID", "This build. Otherwise it is the latest that matches what follows"},
     {"project", "NAME", "Of this project"},
     {"group", "NAME", "In this group, such as Nightly or CI"},
     {"site", "NAME", "On this machine"},
@@ -56,7 +56,7 @@ static void point_out(GString *message, const GPtrArray *jobs, const char *what,
 
 #define NO_MATCH "no build matches"
 
-static char *explain_no_match(BtStore *store, const BtBuildFilter *filter)
+char *bt_explain_no_match(BtStore *store, const BtBuildFilter *filter)
 {
     bool has_names = filter->project || filter->site || filter->name;
     g_autoptr(GPtrArray) jobs =
@@ -75,7 +75,7 @@ char *bt_choice_hint(const BtViewCall *call)
 {
     BtBuildFilter filter;
     g_autofree char *message = bt_choice_filter(call->params, &filter, NULL)
-                                   ? explain_no_match(call->store, &filter)
+                                   ? bt_explain_no_match(call->store, &filter)
                                    : NULL;
 
     return bt_equal(message, NO_MATCH) ? NULL : g_steal_pointer(&message);
@@ -100,7 +100,7 @@ BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error
     if (!last)
         return NULL;
     if (last->len == 0) {
-        g_autofree char *message = explain_no_match(store, &filter);
+        g_autofree char *message = bt_explain_no_match(store, &filter);
 
         bt_fail(error, BT_ERROR_NOT_FOUND, "%s", message);
         return NULL;

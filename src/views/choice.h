@@ -13,6 +13,8 @@ bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **er
 BtBuild *bt_choose_build(const BtViewCall *call, GError **error);
 /* The same words for a view that lists: NULL unless a project, site or job does not exist. */
 char *bt_choice_hint(const BtViewCall *call);
+/* The words themselves, for a filter that matches nothing. */
+char *bt_explain_no_match(BtStore *store, const BtBuildFilter *filter);
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);
 /* BtJob, by name. Given an id, a start or a commit, only those that have such a build. */
 GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error);

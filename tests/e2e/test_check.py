@@ -42,7 +42,6 @@ def test_a_path_is_checked_and_nothing_is_written(bt):
     assert check(bt, write_request(bt, 103), history=history)[0]["verdict"] == "passed"
     assert history.read_bytes() == before
     assert not (bt.folder / "buildtrend.db").exists()
-    assert "not against a store" in bt.run("check", "timings.json", status=2).stderr
 
 
 def test_the_level_is_that_since_the_last_change_before_the_fork(bt):
