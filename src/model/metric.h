@@ -39,8 +39,8 @@ static inline bool bt_metric_is_of(const BtMetric *metric, BtStepKind kind)
     return metric && metric->kinds & 1U << kind;
 }
 
-/* The first so many of bt_metrics are those with a `column`. */
-enum { BT_COMMAND_METRICS = 4 };
+/* The first so many of bt_metrics are those with a `column`, beginning with these two. */
+enum { BT_COMMAND_DURATION, BT_COMMAND_CPU, BT_COMMAND_METRICS = 4 };
 
 /* The member of such a metric, as it is stored; BT_UNKNOWN if it is absent. */
 static inline int64_t bt_command_get(const BtCommand *command, const BtMetric *metric)

@@ -11,6 +11,8 @@ const BtBuildTable bt_build_tables[] = {
     {"headers", .is_detail = true, .step_kind = BT_STEP_TEMPLATE, .has_kind = true},
     {"diagnostics", .is_detail = true},
     {"files", .is_detail = true, .blob_column = "blob_id"},
+    {"evidence", .is_detail = true},
+    {"evidence_summaries"},
     {NULL},
 };
 

@@ -2,10 +2,7 @@
 
 #include "base/text.h"
 #include "store/form.h"
-
-#include <string.h>
-
-enum { DIGESTS_PER_QUERY = 256 };
+#include "store/ids.h"
 
 typedef struct {
     BtDb *db;
@@ -20,29 +17,6 @@ static BtStagedRow *row_at(GArray *rows, guint index)
     return (BtStagedRow *)(void *)(rows->data + (size_t)index * g_array_get_element_size(rows));
 }
 
-static int by_key_then_start(const void *a, const void *b)
-{
-    const BtStagedRow *left = *(BtStagedRow *const *)a, *right = *(BtStagedRow *const *)b;
-
-    if (left->step != right->step)
-        return strcmp(left->step->key, right->step->key);
-    if (left->start_ms != right->start_ms)
-        return left->start_ms < right->start_ms ? -1 : 1;
-    return left->position < right->position ? -1 : 1;
-}
-
-static void mark_stored_keys(Catalogue *self, const BtBuild *build)
-{
-    g_autoptr(BtRows) rows =
-        bt_db_query(self->db,
-                    "SELECT s.key FROM commands c {CROSS JOIN steps s ON s.job_id = $2"
-                    " AND s.kind = $3 AND s.id = c.step_id} WHERE c.build_id = $1",
-                    BT_VALUES(bt_int(build->id), self->job, bt_int(BT_STEP_COMMAND)));
-
-    while (bt_rows_next(rows))
-        bt_stage_step(self->stage, BT_STEP_COMMAND, bt_rows_text(rows))->taken = true;
-}
-
 static void tell_repeats_apart(BtStage *stage)
 {
     g_autoptr(GPtrArray) repeats = g_ptr_array_new();
@@ -51,12 +25,14 @@ static void tell_repeats_apart(BtStage *stage)
 
     for (guint i = 0; i < stage->commands->len; i++) {
         BtStagedRow *row = row_at(stage->commands, i);
+        if (g_array_index(stage->commands, BtStagedCommand, i).keeps_key)
+            continue;
         if (row->step->uses > 1 || row->step->taken)
             g_ptr_array_add(repeats, row);
         else
             row->step->taken = true;
     }
-    g_ptr_array_sort(repeats, by_key_then_start);
+    g_ptr_array_sort(repeats, bt_staged_compare);
     for (guint i = 0; i < repeats->len; i++) {
         BtStagedRow *row = repeats->pdata[i];
         const char *key = row->step->key;
@@ -93,8 +69,8 @@ static void note_differences(Catalogue *self, BtStagedCommand *command, const ch
     command->row.form = bt_stage_form(self->stage, self->stage->packed);
 }
 
-/* Returns the highest id in use. */
-static int32_t find_steps(Catalogue *self, BtStepKind kind, GArray *staged)
+/* Returns the highest id in use. Adds to `blanks` those that only evidence has named so far. */
+static int32_t find_steps(Catalogue *self, BtStepKind kind, GArray *staged, GArray *blanks)
 {
     g_autoptr(BtRows) rows = bt_db_query(
         self->db, "SELECT id, key, name, source FROM steps WHERE job_id = $1 AND kind = $2",
@@ -113,8 +89,12 @@ static int32_t find_steps(Catalogue *self, BtStepKind kind, GArray *staged)
         if (kind == BT_STEP_COMMAND && step->row) {
             const char *name = bt_rows_text(rows);
             const char *source = bt_rows_text(rows);
-            note_differences(self, &g_array_index(staged, BtStagedCommand, step->row - 1),
-                             name ? name : key, source);
+            step->blank = !source;
+            if (step->blank)
+                g_array_append_vals(blanks, &(int64_t){id}, 1);
+            else
+                note_differences(self, &g_array_index(staged, BtStagedCommand, step->row - 1),
+                                 name ? name : key, source);
         }
     }
     return last_id;
@@ -125,15 +105,20 @@ static void resolve_steps(Catalogue *self, BtStepKind kind, GArray *staged)
     if (staged->len == 0)
         return;
 
-    int32_t last_id = find_steps(self, kind, staged);
+    g_autoptr(GArray) blanks = g_array_new(false, false, sizeof(int64_t));
+    int32_t last_id = find_steps(self, kind, staged, blanks);
+    bt_ids_delete(self->db, "steps WHERE job_id = $1 AND kind = $2",
+                  BT_VALUES(self->job, bt_int(kind)), "id", blanks);
+
     g_autoptr(BtLoad) load = bt_db_load(self->db, "steps(job_id, kind, id, key, name, source)");
     for (guint i = 0; i < staged->len; i++) {
         BtStagedStep *step = row_at(staged, i)->step;
         const char *name = NULL, *source = NULL;
 
-        if (step->id)
+        if (step->id && !step->blank)
             continue;
-        step->id = ++last_id;
+        if (!step->id)
+            step->id = ++last_id;
         if (kind == BT_STEP_COMMAND) {
             const BtStagedCommand *command = &g_array_index(staged, BtStagedCommand, i);
             name = fold(self, self->name, command->name);
@@ -168,26 +153,11 @@ static BtValue digest_column(const BtStagedForm *form)
     return bt_blob(&form->digest, sizeof form->digest);
 }
 
-/* Looks up only the forms in hand, so that the cost does not grow with the job's history. */
-static void find_forms(Catalogue *self, const GPtrArray *used)
+static void take_form_id(void *stage, const BtDigest *digest, int32_t id)
 {
-    for (guint first = 0; first < used->len; first += DIGESTS_PER_QUERY) {
-        g_autoptr(BtSql) sql = bt_sql_new("SELECT id, digest FROM forms");
+    BtStagedForm *form = g_hash_table_lookup(((BtStage *)stage)->forms, digest);
 
-        bt_sql_add(sql, " WHERE job_id = ? AND digest IN (", self->job);
-        /* The last is repeated to fill the list, so that one prepared statement serves. */
-        for (guint i = 0; i < DIGESTS_PER_QUERY; i++)
-            bt_sql_add(sql, i ? ",?" : "?",
-                       digest_column(used->pdata[MIN(first + i, used->len - 1)]));
-        g_string_append_c(sql->text, ')');
-
-        g_autoptr(BtRows) rows = bt_db_query_sql(self->db, sql);
-        while (bt_rows_next(rows)) {
-            int32_t id = (int32_t)bt_rows_int(rows);
-            BtStagedForm *form = g_hash_table_lookup(self->stage->forms, bt_rows_blob(rows).text);
-            form->id = id;
-        }
-    }
+    form->id = id;
 }
 
 static void resolve_forms(Catalogue *self)
@@ -203,7 +173,7 @@ static void resolve_forms(Catalogue *self)
     int64_t last_id = bt_db_query_int(self->db, "SELECT max(id) FROM forms WHERE job_id = $1",
                                       BT_VALUES(self->job));
     if (bt_known(last_id))
-        find_forms(self, used);
+        bt_ids_find(self->db, "forms", self->job.integer, used, take_form_id, self->stage);
     last_id = MAX(last_id, 0);
 
     g_autoptr(BtLoad) load = bt_db_load(self->db, "forms(job_id, id, digest, " BT_FORM_COLUMNS ")");
@@ -235,8 +205,6 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
         .source = source,
     };
 
-    if (stage->commands->len > 0 && build->commands > 0)
-        mark_stored_keys(&self, build);
     tell_repeats_apart(stage);
     for (guint i = 0; i < stage->commands->len; i++)
         row_at(stage->commands, i)->step->row = i + 1;
@@ -248,4 +216,38 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
     resolve_steps(&self, BT_STEP_HEADER, stage->headers);
     resolve_steps(&self, BT_STEP_TEMPLATE, stage->templates);
     resolve_forms(&self);
+}
+
+void bt_catalogue_resolve_evidence(BtDb *db, int64_t job_id, GArray *commands)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(bt_text_hash, g_str_equal); /* key to a `step` */
+    BtCommandEvidence *all = (BtCommandEvidence *)(void *)commands->data;
+    int32_t last_id = 0;
+
+    for (guint i = commands->len; i-- > 0;)
+        g_hash_table_insert(ids, (char *)all[i].key, &all[i].step);
+
+    g_autoptr(BtRows) rows =
+        bt_db_query(db, "SELECT id, key FROM steps WHERE job_id = $1 AND kind = $2",
+                    BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND)));
+    while (bt_rows_next(rows)) {
+        int32_t id = (int32_t)bt_rows_int(rows);
+        int32_t *step = g_hash_table_lookup(ids, bt_rows_text(rows));
+
+        last_id = MAX(last_id, id);
+        if (step)
+            *step = id;
+    }
+
+    g_autoptr(BtLoad) load = bt_db_load(db, "steps(job_id, kind, id, key)");
+    for (guint i = 0; i < commands->len; i++) {
+        int32_t *step = g_hash_table_lookup(ids, all[i].key);
+
+        if (!*step) {
+            *step = ++last_id;
+            bt_load_row(load, BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND), bt_int(*step),
+                                        bt_text(all[i].key)));
+        }
+        all[i].step = *step;
+    }
 }

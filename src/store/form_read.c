@@ -101,13 +101,6 @@ static const char *take_number(BtFormReader *reader, BtNumbers *numbers)
     return text->str;
 }
 
-static BtNumbers numbers_in(BtValue blob)
-{
-    const unsigned char *bytes = (const unsigned char *)(blob.type == BT_BLOB ? blob.text : "");
-
-    return (BtNumbers){bytes, bytes + blob.size};
-}
-
 static const char *const *read_labels(BtFormReader *reader, const BtForm *form)
 {
     g_ptr_array_set_size(reader->labels, 0);
@@ -162,7 +155,7 @@ void bt_form_read_command(BtFormReader *reader, int64_t form_id, const BtForm *s
 {
     const BtForm *form = begin_step(reader, form_id);
     const char *const *field = form->field;
-    BtNumbers rest = numbers_in(numbers);
+    BtNumbers rest = bt_numbers_in(numbers);
 
     reader->slots.text[BT_SLOT_NAME] =
         expand(reader, (field[BT_FORM_NAME] ? form : step)->field[BT_FORM_NAME]);
@@ -183,7 +176,7 @@ void bt_form_read_command(BtFormReader *reader, int64_t form_id, const BtForm *s
 void bt_form_read_test(BtFormReader *reader, int64_t form_id, BtValue numbers, BtTest *test)
 {
     const BtForm *form = begin_step(reader, form_id);
-    BtNumbers rest = numbers_in(numbers);
+    BtNumbers rest = bt_numbers_in(numbers);
 
     test->details = expand(reader, form->field[BT_FORM_ROLE]);
     test->subproject = expand(reader, form->field[BT_FORM_SUBPROJECT]);

@@ -4,6 +4,7 @@
 #include "store/build_row.h"
 #include "store/build_tables.h"
 #include "store/commit_files.h"
+#include "store/evidence_write.h"
 #include "store/scope.h"
 #include "store/step_rows.h"
 #include "store/template.h"
@@ -237,6 +238,18 @@ static void save_part(BtDb *db, int64_t build_id, const BtPart *part, const BtBl
                         bt_blob_column(log)));
 }
 
+static BtPartRank rank_of(BtDb *db, const BtBuild *build, const BtPart *part)
+{
+    if (!bt_equal(part->kind, "build"))
+        return BT_PART_FOLLOWS;
+    return build->commands > 0 &&
+                   bt_known(bt_db_query_int(
+                       db, "SELECT position FROM parts WHERE build_id = $1 AND kind = 'build'",
+                       BT_VALUES(bt_int(build->id))))
+               ? BT_PART_LEADS_AGAIN
+               : BT_PART_LEADS;
+}
+
 static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *stage)
 {
     const BtBlob *log =
@@ -246,7 +259,7 @@ static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *st
 
     apply_part(build, part, stage);
     bt_build_row_save(db, build);
-    bt_step_rows_write(db, build, stage, of_one ? subprojects[0] : NULL);
+    bt_step_rows_write(db, build, stage, rank_of(db, build, part), of_one ? subprojects[0] : NULL);
     bt_db_run(db,
               "UPDATE builds SET (failed, errors, warnings, sections, targets, commands, tests,"
               " tests_failed, tests_not_run) = ($2, $3, $4, $5, $6, $7, $8, $9, $10) WHERE id = $1",
@@ -270,6 +283,19 @@ static bool is_open(BtDb *db, const BtBuild *build)
                                     BT_VALUES(bt_int(build->id))));
 }
 
+/* The same bytes may come again with what a build folder adds to them. */
+static void amend_part(BtStore *store, const Identity *identity, int64_t build_id, BtStage *stage)
+{
+    if (stage->commands->len == 0 && !stage->evidence)
+        return;
+
+    g_autoptr(BtBuild) build = find_build(store->db, identity, build_id);
+    if (build)
+        bt_step_rows_amend(store->db, build, stage);
+    if (build && stage->evidence)
+        bt_evidence_write(store, build, stage->evidence);
+}
+
 BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
 {
     BtDb *db = store->db;
@@ -281,8 +307,10 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
 
     g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
     int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
-    if (bt_known(duplicate))
+    if (bt_known(duplicate)) {
+        amend_part(store, &identity, duplicate, stage);
         return (BtReceipt){duplicate, true};
+    }
     /* A copy that was taken while the job ran must not replace its final record. */
     if (stored && part->merge == BT_MERGE_REPLACE && stored->finished && !part->finishes)
         return (BtReceipt){stored->id, true};
@@ -298,6 +326,8 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
         set_text(&build->commit, stored->commit);
     }
     write_part(db, build, part, stage);
+    if (stage->evidence)
+        bt_evidence_write(store, build, stage->evidence);
     save_reports(db, identity.project_id, build, part);
     return (BtReceipt){build->id, false};
 }

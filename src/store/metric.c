@@ -2,40 +2,69 @@
 
 #include "base/text.h"
 
-#define KINDS(a, b) (1U << (a) | 1U << (b))
-#define BUILT KINDS(BT_STEP_TARGET, BT_STEP_COMMAND)
-#define TRACED KINDS(BT_STEP_HEADER, BT_STEP_TEMPLATE)
-
-static const BtMetricColumn columns[] = {
-    {1U << BT_STEP_BUILD, "seconds", "b.seconds", 1},
-    {1U << BT_STEP_BUILD, "queue_seconds", "b.queue_seconds", 1},
-    {1U << BT_STEP_BUILD, "warnings", "b.warnings", 1},
-    {1U << BT_STEP_SECTION, "seconds", "sum(r.seconds)", 1},
-    {BUILT, "seconds", "r.duration_ms", 1000},
-    {BUILT, "cpu_seconds", "r.cpu_ms", 1000},
-    {BUILT, "peak_rss", "r.peak_rss", 1},
-    {BUILT, "size", "r.size", 1},
-    {1U << BT_STEP_TEST, "seconds", "r.seconds", 1},
-    {TRACED, "seconds", "r.seconds", 1},
-    {TRACED, "self_seconds", "r.self_seconds", 1},
-    {TRACED, "count", "r.count", 1},
+/* Where a metric with no `column` is kept: an expression of the build `b` or the step's row `r`.
+ * One that is not listed is in the column of its own name. */
+static const struct {
+    BtStepKind kind;
+    const char *metric, *expression;
+} expressions[] = {
+    {BT_STEP_SECTION, "seconds", "sum(r.seconds)"},
+    {BT_STEP_BUILD, "cache_hit_rate",
+     "(SELECT CAST(e.cache_hits AS DOUBLE PRECISION) / (e.cache_hits + e.cache_misses)"
+     " FROM evidence_summaries e WHERE e.build_id = b.id)"},
 };
 
-const BtMetricColumn *bt_metric_column(BtStepKind kind, const char *metric)
+static BtMetricColumn column_of(BtStepKind kind, const BtMetric *metric)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        if (columns[i].kinds & 1U << kind && bt_equal(columns[i].metric, metric))
-            return &columns[i];
+    if (metric->column && (kind == BT_STEP_COMMAND || kind == BT_STEP_TARGET))
+        return (BtMetricColumn){g_strconcat("r.", metric->column, NULL), bt_metric_scale(metric)};
+    for (size_t i = 0; i < G_N_ELEMENTS(expressions); i++) {
+        if (expressions[i].kind == kind && bt_equal(expressions[i].metric, metric->name))
+            return (BtMetricColumn){expressions[i].expression, 1};
     }
-    return NULL;
+    return (BtMetricColumn){g_strconcat(kind == BT_STEP_BUILD ? "b." : "r.", metric->name, NULL),
+                            1};
+}
+
+/* For each metric, one for each kind of step. They last as long as the program. */
+static void *make_columns(G_GNUC_UNUSED void *unused)
+{
+    GArray *columns = g_array_new(false, false, sizeof(BtMetricColumn));
+
+    for (const BtMetric *metric = bt_metrics; metric->name; metric++) {
+        for (BtStepKind kind = 0; kind < BT_STEP_KINDS; kind++) {
+            BtMetricColumn column = column_of(kind, metric);
+            g_array_append_val(columns, column);
+        }
+    }
+    return g_array_free(columns, false);
+}
+
+const BtMetricColumn *bt_metric_column(BtStepKind kind, const char *name)
+{
+    static GOnce once = G_ONCE_INIT;
+    const BtMetricColumn *columns = g_once(&once, make_columns, NULL);
+    const BtMetric *metric = bt_metric_find(name);
+
+    return bt_metric_is_of(metric, kind) ? &columns[(metric - bt_metrics) * BT_STEP_KINDS + kind]
+                                         : NULL;
 }
 
 void bt_metric_column_names(BtStepKind kind, GPtrArray *names)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
-        if (columns[i].kinds & 1U << kind)
-            g_ptr_array_add(names, (char *)columns[i].metric);
+    for (const BtMetric *metric = bt_metrics; metric->name; metric++) {
+        if (bt_metric_is_of(metric, kind))
+            g_ptr_array_add(names, (char *)metric->name);
     }
+}
+
+char *bt_metric_columns(const char *prefix)
+{
+    GString *list = g_string_new(NULL);
+
+    for (int i = 0; i < BT_COMMAND_METRICS; i++)
+        g_string_append_printf(list, "%s%s%s", i ? ", " : "", prefix, bt_metrics[i].column);
+    return g_string_free(list, false);
 }
 
 G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);

@@ -2,18 +2,18 @@
  * of a command or a test. */
 #pragma once
 
-#include "model/step.h"
+#include "model/metric.h"
 
 typedef struct {
-    unsigned kinds; /* a bit for each BtStepKind */
-    const char *metric;
     const char *expression; /* of the build `b` or the step's row `r` */
     double unit;            /* what that is divided by */
 } BtMetricColumn;
 
-const BtMetricColumn *bt_metric_column(BtStepKind kind, const char *metric);
+const BtMetricColumn *bt_metric_column(BtStepKind kind, const char *name);
 /* Appends the name of each that steps of this kind have. */
 void bt_metric_column_names(BtStepKind kind, GPtrArray *names);
+/* The columns of the metrics that commands and targets share, each after `prefix`, as a list. */
+char *bt_metric_columns(const char *prefix);
 
 typedef struct {
     const char *table;

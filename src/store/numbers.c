@@ -25,12 +25,16 @@ static uint64_t power(uint64_t base, int exponent)
     return result;
 }
 
-static void put(GString *out, Spelling spelling, int decimals, uint64_t value)
+void bt_varint_append(GString *out, uint64_t value)
 {
-    g_string_append_c(out, (char)(spelling << DECIMALS_BITS | decimals));
     for (; value >= 0x80; value >>= 7)
         g_string_append_c(out, (char)(value | 0x80));
     g_string_append_c(out, (char)value);
+}
+
+static void put(GString *out, Spelling spelling, int decimals, uint64_t value)
+{
+    bt_varint_append(g_string_append_c(out, (char)(spelling << DECIMALS_BITS | decimals)), value);
 }
 
 /* Only for text that `append_decimal` gives back: no sign, blank, exponent or padding zero. */
@@ -97,17 +101,6 @@ void bt_numbers_pack(GString *out, const char *text)
         put(out, DECIMAL, decimals, digits);
 }
 
-static bool take_varint(BtNumbers *numbers, uint64_t *value)
-{
-    *value = 0;
-    for (int shift = 0; shift < 64 && numbers->at < numbers->end; shift += 7) {
-        *value |= (uint64_t)(*numbers->at & 0x7F) << shift;
-        if (*numbers->at++ < 0x80)
-            return true;
-    }
-    return false;
-}
-
 bool bt_numbers_unpack(BtNumbers *numbers, GString *out)
 {
     uint64_t value;
@@ -116,7 +109,7 @@ bool bt_numbers_unpack(BtNumbers *numbers, GString *out)
         return false;
     int spelling = *numbers->at >> DECIMALS_BITS;
     int decimals = *numbers->at++ & ((1 << DECIMALS_BITS) - 1);
-    if (!take_varint(numbers, &value))
+    if (!bt_varint_take(numbers, &value))
         return false;
 
     if (spelling == LITERAL) {

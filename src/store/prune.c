@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "store/build_tables.h"
+#include "store/evidence_row.h"
+#include "store/ids.h"
 #include "store/internal.h"
 #include "store/projects.h"
 
@@ -62,31 +64,44 @@ static void except_used(GString *uses, const BtBuildTable *table, const char *co
         column, table->name, builds, table->is_detail ? " AND b.pruned = 0" : "");
 }
 
-/* `scope` is a table and a WHERE clause that takes `values`. Rows go in runs of ids, since
- * one statement would leave PostgreSQL a join to guess at. */
-static void delete_unused(BtDb *db, const char *scope, const GString *uses, BtValues values)
+/* `scope` is a table and a WHERE clause that takes `values`. The ids that `uses` takes away stay,
+ * and so do those in the set `spared`, which may be NULL. */
+static void delete_unused(BtDb *db, const char *scope, const char *uses, const GArray *spared,
+                          BtValues values)
 {
-    g_autofree char *find = g_strconcat("SELECT id FROM ", scope, uses->str, " ORDER BY 1", NULL);
-    g_autoptr(GArray) found = query_ids(db, find, values);
-    const int64_t *ids = (const int64_t *)(void *)found->data;
+    g_autofree char *find = g_strconcat("SELECT id FROM ", scope, uses, NULL);
+    g_autoptr(GArray) ids = query_ids(db, find, values);
 
-    for (guint first = 0, last = 0; first < found->len; first = ++last) {
-        g_autoptr(BtSql) sql = bt_sql_new("DELETE FROM ");
-
-        while (last + 1 < found->len && ids[last + 1] == ids[last] + 1)
-            last++;
-        g_string_append(sql->text, scope);
-        g_array_append_vals(sql->values, values.at, (guint)values.count);
-        bt_sql_add(sql, " AND id BETWEEN ?", bt_int(ids[first]));
-        bt_sql_add(sql, " AND ?", bt_int(ids[last]));
-        g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
-        bt_rows_next(rows);
+    for (guint i = ids->len; spared && i-- > 0;) {
+        if (bt_ids_have(spared, g_array_index(ids, int64_t, i)))
+            g_array_remove_index_fast(ids, i);
     }
+    bt_ids_delete(db, scope, values, "id", ids);
 }
 
-static void collect_steps_and_forms(BtDb *db, BtValue job)
+/* Returns what the evidence of the job's builds still uses. */
+static BtEvidenceUses collect_evidence_items(BtDb *db, BtValue job)
+{
+    BtEvidenceUses uses = bt_evidence_uses_new();
+    g_autoptr(GArray) builds = query_ids(db,
+                                         "SELECT b.id FROM builds b {CROSS JOIN evidence e ON "
+                                         "e.build_id = b.id} WHERE b.job_id = $1",
+                                         BT_VALUES(job));
+
+    for (guint i = 0; i < builds->len; i++) {
+        g_auto(BtEvidenceRow) row = bt_evidence_row_read(db, g_array_index(builds, int64_t, i));
+        bt_evidence_uses_add(&uses, &row);
+    }
+    for (int kind = 0; kind < BT_ITEM_KINDS; kind++)
+        delete_unused(db, "evidence_items WHERE job_id = $1 AND kind = $2", "", uses.items[kind],
+                      BT_VALUES(job, bt_int(kind)));
+    return uses;
+}
+
+static void collect_job(BtDb *db, BtValue job)
 {
     static const char of_job[] = "b.job_id = $1";
+    g_auto(BtEvidenceUses) evidence = collect_evidence_items(db, job);
     g_autoptr(GString) form_uses = g_string_new(NULL);
 
     for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
@@ -97,11 +112,12 @@ static void collect_steps_and_forms(BtDb *db, BtValue job)
             except_used(uses, table, "step_id", of_job);
             if (table->has_kind)
                 g_string_append(uses, " AND r.kind = $2");
-            delete_unused(db, "steps WHERE job_id = $1 AND kind = $2", uses,
+            delete_unused(db, "steps WHERE job_id = $1 AND kind = $2", uses->str,
+                          table->step_kind == BT_STEP_COMMAND ? evidence.steps : NULL,
                           BT_VALUES(job, bt_int(table->step_kind)));
         }
     }
-    delete_unused(db, "forms WHERE job_id = $1", form_uses, BT_VALUES(job));
+    delete_unused(db, "forms WHERE job_id = $1", form_uses->str, NULL, BT_VALUES(job));
 }
 
 static void collect_blobs(BtDb *db)
@@ -112,7 +128,7 @@ static void collect_blobs(BtDb *db)
         if (table->blob_column)
             except_used(uses, table, table->blob_column, "1 = 1");
     }
-    delete_unused(db, "blobs WHERE 1 = 1", uses, BT_NO_VALUES);
+    delete_unused(db, "blobs WHERE 1 = 1", uses->str, NULL, BT_NO_VALUES);
 }
 
 static GHashTable *partitioned_tables(BtDb *db)
@@ -155,7 +171,7 @@ static void prune_builds(BtDb *db, const GArray *old)
         bt_build_tables_prune(db, builds[i].id,
                               is_in_any(spent, builds[i].id) ? partitioned : NULL);
         if (i + 1 == old->len || builds[i + 1].job_id != builds[i].job_id) {
-            collect_steps_and_forms(db, bt_int(builds[i].job_id));
+            collect_job(db, bt_int(builds[i].job_id));
             bt_job_note_write(db, builds[i].job_id);
         }
     }

@@ -58,6 +58,11 @@ static void take_file(BtSink *sink, const BtFile *file)
     bt_stage_file(stage_of(sink), file, BT_STEP_BUILD, 0);
 }
 
+static void take_evidence(BtSink *sink, const BtEvidence *evidence)
+{
+    bt_stage_evidence(stage_of(sink), evidence);
+}
+
 /* One part takes its locks in a fixed order. Records and revisions come many to a transaction, in
  * any order, so they would deadlock with others unless they were written alone. */
 static BtStore *start_writing(StoreSink *self, bool one_of_many)
@@ -122,6 +127,7 @@ BtSink *bt_store_sink_new(BtStore *store)
         .header = take_header,
         .diagnostic = take_diagnostic,
         .file = take_file,
+        .evidence = take_evidence,
         .part = take_part,
         .revision = take_revision,
         .finish = finish,

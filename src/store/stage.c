@@ -21,6 +21,7 @@ BtStage *bt_stage_new(void)
     stage->templates = g_array_new(false, false, sizeof(BtStagedHeader));
     stage->diagnostics = g_array_new(false, false, sizeof(BtStagedDiagnostic));
     stage->files = g_array_new(false, false, sizeof(BtStagedFile));
+    stage->amended = g_array_new(false, false, sizeof(BtAmendedCommand));
     stage->blobs = bt_blobs_new();
     stage->texts = g_string_chunk_new(64 * 1024);
     stage->key = g_string_new(NULL);
@@ -43,6 +44,8 @@ void bt_stage_free(BtStage *stage)
     g_array_unref(stage->templates);
     g_array_unref(stage->diagnostics);
     g_array_unref(stage->files);
+    g_array_unref(stage->amended);
+    g_clear_pointer(&stage->evidence, bt_evidence_stage_free);
     bt_blobs_free(stage->blobs);
     g_string_chunk_free(stage->texts);
     g_string_free(stage->key, true);
@@ -133,13 +136,12 @@ static BtStagedTarget *find_target(BtStage *stage, const char *name)
         bt_form_of_target(stage->packed, &(BtTarget){NULL});
         BtStagedTarget staged = {
             .row = new_row(stage, BT_STEP_TARGET, name, stage->targets, BT_UNKNOWN),
-            .duration_ms = BT_UNKNOWN,
-            .cpu_ms = BT_UNKNOWN,
-            .peak_rss = BT_UNKNOWN,
             .linked_size = BT_UNKNOWN,
             .compiled_size = BT_UNKNOWN,
-            .stated = {BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN},
+            .stated_size = BT_UNKNOWN,
         };
+        for (int i = 0; i < BT_COMMAND_METRICS; i++)
+            staged.metrics[i] = staged.stated[i] = BT_UNKNOWN;
         step->row = g_array_append_val(stage->targets, staged)->len;
     }
     return &g_array_index(stage->targets, BtStagedTarget, step->row - 1);
@@ -153,10 +155,11 @@ void bt_stage_target(BtStage *stage, const BtTarget *target)
     staged->row.form = bt_stage_form(stage, stage->packed);
     if (!target->has_totals)
         return;
-    staged->stated.duration_ms = target->duration_ms;
-    staged->stated.cpu_ms = target->cpu_ms;
-    staged->stated.peak_rss = target->peak_rss;
-    staged->stated.size = target->size;
+    for (int i = 0; i < BT_COMMAND_METRICS; i++) {
+        if (bt_metrics[i].stated)
+            staged->stated[i] = bt_target_get(target, &bt_metrics[i]);
+    }
+    staged->stated_size = target->size;
     staged->failed |= target->failed;
 }
 
@@ -176,9 +179,8 @@ static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command
                           BtStagedStep *step)
 {
     target->commands++;
-    target->duration_ms = bt_add_known(target->duration_ms, command->duration_ms);
-    target->cpu_ms = bt_add_known(target->cpu_ms, command->cpu_ms);
-    target->peak_rss = MAX(target->peak_rss, command->peak_rss);
+    for (int i = 0; i < BT_COMMAND_METRICS; i++)
+        target->metrics[i] = bt_metric_add(&bt_metrics[i], target->metrics[i], command->metrics[i]);
     target->failed |= bt_known(command->result) && command->result != 0;
     if (bt_equal(kind, "compile"))
         target->compiled_size = bt_add_known(target->compiled_size, command->size);
@@ -199,12 +201,11 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
     BtStagedCommand staged = {
         .row = new_row(stage, BT_STEP_COMMAND, stage->key->str, stage->commands, command->start_ms),
         .source = bt_or(keep(stage, command->source), ""),
-        .duration_ms = command->duration_ms,
-        .cpu_ms = command->cpu_ms,
-        .peak_rss = command->peak_rss,
         .size = bt_command_size(command),
         .result = command->result,
     };
+    for (int i = 0; i < BT_COMMAND_METRICS; i++)
+        staged.metrics[i] = bt_command_get(command, &bt_metrics[i]);
     staged.name = bt_equal(name, staged.row.step->key) ? staged.row.step->key : keep(stage, name);
     g_array_append_val(stage->commands, staged);
     if (command->target && !bt_command_encloses(command->kind))
@@ -270,4 +271,35 @@ void bt_stage_file(BtStage *stage, const BtFile *file, BtStepKind owner_kind, gu
     };
 
     g_array_append_val(stage->files, staged);
+}
+
+void bt_stage_evidence(BtStage *stage, const BtEvidence *evidence)
+{
+    g_clear_pointer(&stage->evidence, bt_evidence_stage_free);
+    stage->evidence = bt_evidence_stage(evidence, stage->texts);
+}
+
+int bt_staged_compare(const void *a, const void *b)
+{
+    const BtStagedRow *left = *(BtStagedRow *const *)a, *right = *(BtStagedRow *const *)b;
+
+    if (left->step != right->step)
+        return strcmp(left->step->key, right->step->key);
+    if (left->start_ms != right->start_ms)
+        return left->start_ms < right->start_ms ? -1 : 1;
+    return BT_COMPARE(left->position, right->position);
+}
+
+static int by_step(const void *a, const void *b)
+{
+    const BtStagedRow *left = a, *right = b;
+
+    if (left->step != right->step)
+        return left->step->id < right->step->id ? -1 : 1;
+    return left->position < right->position ? -1 : 1;
+}
+
+void bt_staged_sort_by_step(GArray *rows)
+{
+    g_array_sort(rows, by_step);
 }

@@ -4,7 +4,9 @@
 
 #include "base/digest.h"
 #include "model/header_sums.h"
+#include "model/metric.h"
 #include "store/blobs.h"
+#include "store/evidence_stage.h"
 
 typedef struct {
     const char *key;
@@ -12,6 +14,7 @@ typedef struct {
     int32_t uses;        /* by this part's rows */
     guint row;           /* of a target or a command: its index, from 1 */
     bool taken;          /* a command of this build has this key already */
+    bool blank;          /* it is stored without a name and a source */
     int64_t linked_size; /* the most that a link with this key wrote */
 } BtStagedStep;
 
@@ -29,7 +32,7 @@ typedef struct {
     BtStagedForm *form;
     const char *numbers;
     guint numbers_size;
-    guint position; /* in the part */
+    guint position; /* in the part; a command's is in the build once it is merged */
     int64_t start_ms;
 } BtStagedRow;
 
@@ -42,18 +45,23 @@ typedef struct {
 
 typedef struct {
     BtStagedRow row;
-    int64_t commands, duration_ms, cpu_ms, peak_rss, linked_size, compiled_size;
-    struct {
-        int64_t duration_ms, cpu_ms, peak_rss, size;
-    } stated; /* for the target as a whole */
+    int64_t commands, metrics[BT_COMMAND_METRICS], linked_size, compiled_size;
+    int64_t stated[BT_COMMAND_METRICS], stated_size; /* for the target as a whole */
     bool failed;
 } BtStagedTarget;
 
 typedef struct {
     BtStagedRow row;
     const char *name, *source; /* its first output and its source, or "" */
-    int64_t duration_ms, cpu_ms, peak_rss, size, result;
+    int64_t metrics[BT_COMMAND_METRICS], size, result;
+    bool keeps_key; /* it takes the place of a stored command */
 } BtStagedCommand;
+
+/* A stored command with the metrics that this part gives it. */
+typedef struct {
+    BtStagedCommand command; /* with no form, name or source */
+    int32_t form_id;
+} BtAmendedCommand;
 
 typedef struct {
     BtStagedRow row;
@@ -88,6 +96,8 @@ typedef struct {
     GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
     BtHeaderSums *header_sums;   /* NULL until there is a header or a template */
     GArray *headers, *templates; /* the costliest of those, once the part has ended */
+    GArray *amended;             /* BtAmendedCommand */
+    BtEvidence *evidence;        /* or NULL */
     BtBlobs *blobs;
     GStringChunk *texts;
     GString *key, *packed, *numbers; /* scratch */
@@ -105,7 +115,13 @@ void bt_stage_test(BtStage *stage, const BtTest *test);
 void bt_stage_header(BtStage *stage, const BtHeader *header);
 void bt_stage_diagnostic(BtStage *stage, const BtDiagnostic *diagnostic);
 void bt_stage_file(BtStage *stage, const BtFile *file, BtStepKind owner_kind, guint owner_position);
+void bt_stage_evidence(BtStage *stage, const BtEvidence *evidence);
 
 /* Each finds or adds one. */
 BtStagedStep *bt_stage_step(BtStage *stage, BtStepKind kind, const char *key);
 BtStagedForm *bt_stage_form(BtStage *stage, const GString *packed);
+
+/* Sorts pointers to rows by key, then by start. */
+int bt_staged_compare(const void *a, const void *b);
+/* Rows go in in the order of their steps' ids, which fills pages and touches each once. */
+void bt_staged_sort_by_step(GArray *rows);

@@ -2,19 +2,10 @@
 
 #include "base/text.h"
 #include "store/catalogue.h"
-#include "store/form.h"
 #include "store/header_rows.h"
 #include "store/internal.h"
-
-/* Rows go in in key order, which fills pages and touches each once. */
-static int by_step(const void *a, const void *b)
-{
-    const BtStagedRow *left = a, *right = b;
-
-    if (left->step != right->step)
-        return left->step->id < right->step->id ? -1 : 1;
-    return left->position < right->position ? -1 : 1;
-}
+#include "store/metric.h"
+#include "store/target_rows.h"
 
 static BtValue numbers_column(const BtStagedRow *row)
 {
@@ -37,94 +28,41 @@ static void write_sections(BtDb *db, BtBuild *build, const GArray *sections)
     build->sections += sections->len;
 }
 
-static int64_t known_or(int64_t value, int64_t fallback)
+static void write_command(BtLoad *load, const BtBuild *build, const BtStagedCommand *command,
+                          int32_t form_id)
 {
-    return bt_known(value) ? value : fallback;
+    enum { OWN_VALUES = 8 };
+    const BtStagedRow *row = &command->row;
+    BtValue values[OWN_VALUES + BT_COMMAND_METRICS] = {
+        bt_int(build->id),     bt_int(row->step->id),
+        bt_int(row->position), bt_start_column(row->start_ms, build->origin_ms),
+        bt_int(command->size), bt_int(command->result),
+        bt_int(form_id),       numbers_column(row)};
+
+    for (int i = 0; i < BT_COMMAND_METRICS; i++)
+        values[OWN_VALUES + i] = bt_int(command->metrics[i]);
+    bt_load_row(load, (BtValues){values, G_N_ELEMENTS(values)});
 }
 
-/* An object library links nothing: its objects are its product. */
-static int64_t target_size(const BtStagedTarget *target)
+static void write_commands(BtDb *db, BtBuild *build, BtStage *stage)
 {
-    const char *cmake_type = bt_form_unpack(target->row.form->packed).field[BT_FORM_ROLE];
-    bool is_object = bt_equal(bt_target_type(cmake_type), "object");
+    g_autofree char *metrics = bt_metric_columns("");
+    g_autofree char *into = g_strdup_printf(
+        "commands(build_id, step_id, position, start_ms, size, result, form_id, numbers, %s)",
+        metrics);
+    g_autoptr(BtLoad) load = bt_db_load(db, into);
 
-    return known_or(is_object ? target->compiled_size : target->linked_size, target->stated.size);
-}
-
-/* Adds to the row of a target that an earlier part built some of. False if there is none. What
- * is stated for a target with no commands is never added to what its commands took. */
-static bool extend_target(BtDb *db, const BtBuild *build, const BtStagedTarget *target)
-{
-    bool described = bt_form_unpack(target->row.form->packed).field[BT_FORM_ROLE] != NULL;
-
-    return bt_known(bt_db_query_int(
-        db,
-        "UPDATE targets SET commands = commands + $3, form_id = coalesce($4, form_id),"
-        " duration_ms = CASE WHEN commands = 0 THEN coalesce($5, duration_ms)"
-        " WHEN $3 = 0 THEN coalesce(duration_ms, $5)"
-        " ELSE coalesce(duration_ms + $5, duration_ms, $5) END,"
-        " cpu_ms = CASE WHEN commands = 0 THEN coalesce($6, cpu_ms)"
-        " WHEN $3 = 0 THEN coalesce(cpu_ms, $6)"
-        " ELSE coalesce(cpu_ms + $6, cpu_ms, $6) END,"
-        " peak_rss = CASE WHEN peak_rss IS NULL OR peak_rss < $7 THEN $7 ELSE peak_rss END,"
-        " size = coalesce($8, size), failed = CASE WHEN failed = 0 THEN $9 ELSE 1 END"
-        " WHERE build_id = $1 AND step_id = $2 RETURNING position",
-        BT_VALUES(bt_int(build->id), bt_int(target->row.step->id), bt_int(target->commands),
-                  described ? bt_int(target->row.form->id) : bt_null(), bt_int(target->duration_ms),
-                  bt_int(target->cpu_ms), bt_int(target->peak_rss), bt_int(target_size(target)),
-                  bt_int(target->failed))));
-}
-
-static void write_targets(BtDb *db, BtBuild *build, const GArray *staged)
-{
-    g_autoptr(GArray) targets = g_array_new(false, false, sizeof(BtStagedTarget));
-    bool has_some = build->targets > 0;
-
-    for (guint i = 0; i < staged->len; i++) {
-        BtStagedTarget target = g_array_index(staged, BtStagedTarget, i);
-
-        target.duration_ms = known_or(target.duration_ms, target.stated.duration_ms);
-        target.cpu_ms = known_or(target.cpu_ms, target.stated.cpu_ms);
-        target.peak_rss = known_or(target.peak_rss, target.stated.peak_rss);
-        if (!has_some || !extend_target(db, build, &target)) {
-            target.row.position = (guint)build->targets++;
-            g_array_append_val(targets, target);
-        }
+    bt_staged_sort_by_step(stage->amended);
+    for (guint i = 0; i < stage->amended->len; i++) {
+        const BtAmendedCommand *amended = &g_array_index(stage->amended, BtAmendedCommand, i);
+        write_command(load, build, &amended->command, amended->form_id);
     }
-    g_array_sort(targets, by_step);
-
-    g_autoptr(BtLoad) load =
-        bt_db_load(db, "targets(build_id, step_id, position, form_id, "
-                       "commands, duration_ms, cpu_ms, peak_rss, size, failed)");
-    for (guint i = 0; i < targets->len; i++) {
-        const BtStagedTarget *target = &g_array_index(targets, BtStagedTarget, i);
-        bt_load_row(load, BT_VALUES(bt_int(build->id), bt_int(target->row.step->id),
-                                    bt_int(target->row.position), bt_int(target->row.form->id),
-                                    bt_int(target->commands), bt_int(target->duration_ms),
-                                    bt_int(target->cpu_ms), bt_int(target->peak_rss),
-                                    bt_int(target_size(target)), bt_int(target->failed)));
+    bt_staged_sort_by_step(stage->commands);
+    for (guint i = 0; i < stage->commands->len; i++) {
+        const BtStagedCommand *command = &g_array_index(stage->commands, BtStagedCommand, i);
+        write_command(load, build, command, command->row.form->id);
+        build->commands += !command->keeps_key;
     }
-}
-
-static void write_commands(BtDb *db, BtBuild *build, GArray *commands)
-{
-    g_autoptr(BtLoad) load =
-        bt_db_load(db, "commands(build_id, step_id, position, start_ms, duration_ms, cpu_ms, "
-                       "peak_rss, size, result, form_id, numbers)");
-
-    g_array_sort(commands, by_step);
-    for (guint i = 0; i < commands->len; i++) {
-        const BtStagedCommand *command = &g_array_index(commands, BtStagedCommand, i);
-        const BtStagedRow *row = &command->row;
-        bt_load_row(load,
-                    BT_VALUES(bt_int(build->id), bt_int(row->step->id),
-                              bt_int(build->commands + row->position),
-                              bt_start_column(row->start_ms, build->origin_ms),
-                              bt_int(command->duration_ms), bt_int(command->cpu_ms),
-                              bt_int(command->peak_rss), bt_int(command->size),
-                              bt_int(command->result), bt_int(row->form->id), numbers_column(row)));
-    }
-    build->commands += commands->len;
 }
 
 static void write_tests(BtDb *db, BtBuild *build, GArray *tests)
@@ -132,7 +70,7 @@ static void write_tests(BtDb *db, BtBuild *build, GArray *tests)
     g_autoptr(BtLoad) load = bt_db_load(db, "tests(build_id, step_id, position, start_ms, seconds, "
                                             "output_blob, form_id, status, numbers)");
 
-    g_array_sort(tests, by_step);
+    bt_staged_sort_by_step(tests);
     for (guint i = 0; i < tests->len; i++) {
         const BtStagedTest *test = &g_array_index(tests, BtStagedTest, i);
         const BtStagedRow *row = &test->row;
@@ -167,7 +105,7 @@ static void write_diagnostics(BtDb *db, BtBuild *build, const GArray *diagnostic
     }
 }
 
-/* Comes before the commands and tests are counted in, since its positions follow the old ones. */
+/* Comes before the tests are counted in, since their positions follow the old ones. */
 static void write_files(BtDb *db, const BtBuild *build, const GArray *files, const char *subproject)
 {
     g_autoptr(BtLoad) load = bt_db_load(db, "files(build_id, owner_kind, owner_position, "
@@ -175,7 +113,7 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
 
     for (guint i = 0; i < files->len; i++) {
         const BtStagedFile *file = &g_array_index(files, BtStagedFile, i);
-        int64_t earlier = file->owner_kind == BT_STEP_TEST ? build->tests : build->commands;
+        int64_t earlier = file->owner_kind == BT_STEP_TEST ? build->tests : 0;
         BtValue position =
             file->owner_kind == BT_STEP_BUILD ? bt_null() : bt_int(earlier + file->owner_position);
         bt_load_row(
@@ -186,7 +124,8 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
     }
 }
 
-void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *subproject)
+void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank rank,
+                        const char *subproject)
 {
     if (stage->commands->len > 0)
         bt_db_make_room(db, "commands", build->id);
@@ -194,12 +133,23 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *su
         bt_db_make_room(db, "tests", build->id);
     bt_blobs_write(stage->blobs, db);
     bt_header_rows_gather(db, build, stage);
+    bool had_some = bt_same_commands_merge(db, build, stage, rank);
     bt_catalogue_resolve(db, build, stage);
     write_files(db, build, stage->files, subproject);
     write_sections(db, build, stage->sections);
-    write_targets(db, build, stage->targets);
-    write_commands(db, build, stage->commands);
+    bt_target_rows_write(db, build, stage);
+    write_commands(db, build, stage);
+    if (had_some)
+        bt_target_rows_recount(db, build);
     write_tests(db, build, stage->tests);
     bt_header_rows_write(db, build, stage);
     write_diagnostics(db, build, stage->diagnostics);
+}
+
+void bt_step_rows_amend(BtDb *db, BtBuild *build, BtStage *stage)
+{
+    bt_same_commands_merge(db, build, stage, BT_PART_REPEATS);
+    write_commands(db, build, stage);
+    if (stage->amended->len > 0)
+        bt_target_rows_recount(db, build);
 }

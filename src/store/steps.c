@@ -1,6 +1,7 @@
 #include "store/steps.h"
 
 #include "store/form.h"
+#include "store/metric.h"
 #include "store/scope.h"
 
 #include <string.h>
@@ -25,6 +26,15 @@ static BtFormReader *begin_reading(BtDb *db, const BtBuild *build, const char *s
     while (bt_rows_next(rows))
         bt_form_reader_add(forms, rows);
     return forms;
+}
+
+/* Selects the metrics of the row `r`, and then what `rest` goes on to. */
+static BtRows *query_metrics(BtDb *db, const char *rest, BtValues values)
+{
+    g_autofree char *metrics = bt_metric_columns("r.");
+    g_autofree char *sql = g_strconcat("SELECT ", metrics, ", ", rest, NULL);
+
+    return bt_db_query(db, sql, values);
 }
 
 static bool end_reading(BtDb *db, BtRows *rows, GError **error)
@@ -68,20 +78,18 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
     BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TARGET)};
     g_autoptr(BtFormReader) forms =
         begin_reading(store->db, build, FORMS_OF("targets"), (BtValues){values, 2});
-    BtRows *rows = bt_db_query(store->db,
-                               "SELECT s.key, r.position, r.commands, r.duration_ms, r.cpu_ms,"
-                               " r.peak_rss, r.size, r.failed, r.form_id FROM targets" WITH_STEPS
-                               " ORDER BY r.position",
-                               (BtValues){values, 3});
+    BtRows *rows = query_metrics(store->db,
+                                 "s.key, r.position, r.commands, r.size, r.failed, r.form_id"
+                                 " FROM targets" WITH_STEPS " ORDER BY r.position",
+                                 (BtValues){values, 3});
 
     for (bool more = true; more && bt_rows_next(rows);) {
         BtTarget target = {NULL};
+        for (const BtMetric *metric = bt_metrics; metric->column; metric++)
+            G_STRUCT_MEMBER(int64_t, &target, metric->in_target) = bt_rows_int(rows);
         target.name = bt_rows_text(rows);
         target.position = bt_rows_int(rows);
         target.commands = bt_rows_int(rows);
-        target.duration_ms = bt_rows_int(rows);
-        target.cpu_ms = bt_rows_int(rows);
-        target.peak_rss = bt_rows_int(rows);
         target.size = bt_rows_int(rows);
         target.failed = bt_rows_bool(rows);
         bt_form_read_target(forms, bt_rows_int(rows), &target);
@@ -91,8 +99,8 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
 }
 
 #define COMMANDS_FROM(rows)                                                                        \
-    "SELECT s.key, coalesce(s.name, s.key), s.source, r.position, r.start_ms, r.duration_ms,"      \
-    " r.cpu_ms, r.peak_rss, r.result, r.size, r.form_id, r.numbers FROM " rows WITH_STEPS
+    "s.key, coalesce(s.name, s.key), s.source, r.position, r.start_ms,"                            \
+    " r.result, r.size, r.form_id, r.numbers FROM " rows WITH_STEPS
 #define BY_DURATION " ORDER BY duration_ms DESC NULLS LAST, position"
 #define SLOWEST(limit) "(SELECT * FROM commands WHERE build_id = $1" BY_DURATION " LIMIT " limit ")"
 
@@ -102,14 +110,13 @@ static bool read_commands(BtStore *store, const BtBuild *build, BtFormReader *fo
     for (bool more = true; more && bt_rows_next(rows);) {
         BtCommand command = BT_COMMAND_INIT;
         BtForm step;
+        for (const BtMetric *metric = bt_metrics; metric->column; metric++)
+            G_STRUCT_MEMBER(int64_t, &command, metric->in_command) = bt_rows_int(rows);
         command.key = bt_rows_text(rows);
         step.field[BT_FORM_NAME] = bt_rows_text(rows);
         step.field[BT_FORM_SOURCE] = bt_rows_text(rows);
         command.position = bt_rows_int(rows);
         command.start_ms = bt_rows_start(rows, build->origin_ms);
-        command.duration_ms = bt_rows_int(rows);
-        command.cpu_ms = bt_rows_int(rows);
-        command.peak_rss = bt_rows_int(rows);
         command.result = bt_rows_int(rows);
         int64_t size = bt_rows_int(rows);
         int64_t form_id = bt_rows_int(rows);
@@ -128,10 +135,10 @@ bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest
                                     BT_VALUES(id, job, bt_int(slowest)))
                     : begin_reading(store->db, build, FORMS_OF("commands"), BT_VALUES(id, job));
     BtRows *rows = slowest > 0
-                       ? bt_db_query(store->db, COMMANDS_FROM(SLOWEST("$4")) BY_DURATION,
-                                     BT_VALUES(id, job, kind, bt_int(slowest)))
-                       : bt_db_query(store->db, COMMANDS_FROM("commands") " ORDER BY r.position",
-                                     BT_VALUES(id, job, kind));
+                       ? query_metrics(store->db, COMMANDS_FROM(SLOWEST("$4")) BY_DURATION,
+                                       BT_VALUES(id, job, kind, bt_int(slowest)))
+                       : query_metrics(store->db, COMMANDS_FROM("commands") " ORDER BY r.position",
+                                       BT_VALUES(id, job, kind));
 
     return read_commands(store, build, forms, rows, visit, context, error);
 }
@@ -146,8 +153,9 @@ bool bt_store_each_command_between(BtStore *store, const BtBuild *build, int64_t
     BtValue low = bt_int(MIN(from, INT32_MAX)), high = bt_int(MIN(to, INT32_MAX));
     g_autoptr(BtFormReader) forms = begin_reading(store->db, build, FORMS_OF(BETWEEN("$3", "$4")),
                                                   BT_VALUES(id, job, low, high));
-    BtRows *rows = bt_db_query(store->db, COMMANDS_FROM(BETWEEN("$4", "$5")) " ORDER BY r.position",
-                               BT_VALUES(id, job, kind, low, high));
+    BtRows *rows =
+        query_metrics(store->db, COMMANDS_FROM(BETWEEN("$4", "$5")) " ORDER BY r.position",
+                      BT_VALUES(id, job, kind, low, high));
 
     return read_commands(store, build, forms, rows, visit, context, error);
 }

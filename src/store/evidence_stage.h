@@ -1,0 +1,8 @@
+/* A copy of the evidence that a reader lent, held until its part ends. */
+#pragma once
+
+#include "model/evidence.h"
+
+/* Its texts go into `texts`. An index of a command that leads nowhere becomes 0. */
+BtEvidence *bt_evidence_stage(const BtEvidence *evidence, GStringChunk *texts);
+void bt_evidence_stage_free(BtEvidence *evidence);
