@@ -6,6 +6,7 @@
 #include "cli/memory.h"
 #include "cli/output.h"
 #include "cli/remote.h"
+#include "views/check/budget.h"
 
 static bool import_paths(BtSink *sink, const BtCheckRequest *request, const char *const *paths,
                          GError **error)
@@ -100,7 +101,10 @@ static BtCheckAnswer *ask(const BtInvocation *invocation, const char *const *pat
 BtCheckAnswer *bt_cli_check(const BtInvocation *invocation, const char *const *paths,
                             GError **error)
 {
-    g_autoptr(BtCheckAnswer) answer = ask(invocation, paths, error);
+    /* A wrong budget is told before anything is opened or read. */
+    g_autoptr(GArray) budgets =
+        bt_budgets_parse(bt_params_get_all(invocation->params, "budget"), error);
+    g_autoptr(BtCheckAnswer) answer = budgets ? ask(invocation, paths, error) : NULL;
 
     if (!answer)
         return NULL;

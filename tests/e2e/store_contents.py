@@ -13,7 +13,7 @@ def parts(number, *, commands=3, start=None, **identity):
     """Configure.xml, Build.xml, Test.xml and Notes.xml. Some of each is this build's alone."""
     noise = random.Random(number).randbytes(commands * 50).hex()
     start = start or x.START + number * DAY
-    identity["stamp"] = f"20260101-0300-Run{number}"
+    identity["stamp"] = f"20260101-{number:04}-Nightly"
     own = (x.command(f"{number}/{n}.o", command=f"cc -DRUN={number}") for n in range(commands - 1))
     configure = x.text("StartConfigureTime", start) + x.text("Log", f"log {number}")
     configure += x.text("ConfigureStatus", 0) + x.text("EndConfigureTime", start + 1)
