@@ -65,7 +65,7 @@ target_link_libraries(buildtrend PRIVATE buildtrend_core)
 include(cmake/Manual.cmake)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
-add_executable(buildtrend-launch ${launcher_sources})
+add_executable(buildtrend-launch ${launcher_sources} src/base/machine.c)
 target_include_directories(buildtrend-launch PRIVATE src)
 target_compile_definitions(buildtrend-launch PRIVATE BT_VERSION="${PROJECT_VERSION}")
 

@@ -55,7 +55,7 @@ static void pass_command(BtSink *sink, const BtCommand *command)
 
     if (join)
         bt_join_enrich(join, &enriched);
-    ((BtImportSink *)sink)->enriched |= enriched.peak_rss != command->peak_rss;
+    enriched.launch_count = 0;
     inner(sink)->command(inner(sink), &enriched);
 }
 
@@ -83,6 +83,11 @@ static void pass_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
 static void pass_file(BtSink *sink, const BtFile *file)
 {
     inner(sink)->file(inner(sink), file);
+}
+
+static void pass_evidence(BtSink *sink, const BtEvidence *evidence)
+{
+    inner(sink)->evidence(inner(sink), evidence);
 }
 
 static bool pass_revision(BtSink *sink, const char *project, const BtRevision *revision,
@@ -210,15 +215,11 @@ static bool finish(BtSink *base, bool keep, GError **error)
             part->receipt = sink->inner->late_receipt(sink->inner, i);
         if (!bt_equal(part->kind, "timings"))
             sink->open_build_id = part->receipt.build_id;
-        if (sink->enriched && part->receipt.duplicate)
-            bt_note("%s: it stays as it was first stored, with or without the commands' memory",
-                    sink->input_name);
         if (sink->options.stored)
             sink->options.stored(sink->options.context, sink->input_name, part->kind,
                                  part->receipt);
     }
     g_array_set_size(sink->pending, 0);
-    sink->enriched = false;
     return ok;
 }
 
@@ -247,6 +248,7 @@ BtImportSink *bt_import_sink_new(BtSink *inner_sink, const BtImportOptions *opti
                  .header = pass_header,
                  .diagnostic = pass_diagnostic,
                  .file = pass_file,
+                 .evidence = pass_evidence,
                  .part = take_part,
                  .revision = pass_revision,
                  .finish = finish,

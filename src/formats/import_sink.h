@@ -9,7 +9,6 @@ typedef struct {
     BtImportOptions options;
     const char *input_name; /* of the input that is being read */
     BtJoin *join;           /* adds to the commands of a host; or NULL */
-    bool enriched;          /* it has added to this input */
     bool relayed;           /* see BtFormat */
     /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
     int64_t open_build_id;

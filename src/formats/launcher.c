@@ -1,5 +1,6 @@
 #include "formats/launcher.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/json.h"
@@ -129,6 +130,7 @@ static bool read_costs(const json_t *record, BtCommand *command, GError **error)
     command->duration_ms = rounded_ms(start_us + wall_us) - command->start_ms;
     command->cpu_ms = rounded_ms(cpu_us);
     return get_number(record, "peak_rss", MAX_AMOUNT, &command->peak_rss, error) &&
+           get_number(record, "page_faults", MAX_AMOUNT, &command->page_faults, error) &&
            get_number(record, "result", 255, &command->result, error);
 }
 
@@ -167,7 +169,45 @@ static char *join_arguments(const json_t *arguments)
     return g_string_free(line, false);
 }
 
-static bool give_command(const json_t *record, BtSink *sink, BtPart *part, GError **error)
+/* `*copy` is the caller's. */
+static bool read_launch(const json_t *record, const char *path, BtLaunch *launch, char **copy,
+                        GError **error)
+{
+    static const char *const results[] = {[BT_CACHE_UNKNOWN] = "",
+                                          [BT_CACHE_UNUSED] = "unused",
+                                          [BT_CACHE_MISS] = "miss",
+                                          [BT_CACHE_HIT] = "hit",
+                                          NULL};
+    BtMachine *machine = &launch->machine;
+    const char *cache = "", *name = NULL;
+
+    *launch = (BtLaunch){.machine = {NULL, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN}};
+    if (!get_text(record, "run", &launch->run, error) ||
+        !get_text(record, "host", &launch->host, error) ||
+        !get_text(record, "compiler", &launch->compiler, error) ||
+        !get_text(record, "compiler_version", &launch->compiler_version, error) ||
+        !get_text(record, "compiler_hash", &launch->compiler_hash, error) ||
+        !get_text(record, "cache", &cache, error) ||
+        !get_text(record, "depfile", &launch->depfile, error) ||
+        !get_text(record, "depfile_copy", &name, error) ||
+        !get_number(record, "depfile_copy_size", MAX_AMOUNT, &launch->depfile_copy_size, error) ||
+        !get_text(record, "cpu_model", &machine->cpu_model, error) ||
+        !get_number(record, "cores", G_MAXINT, &machine->cores, error) ||
+        !get_number(record, "job_slots", G_MAXINT, &machine->job_slots, error) ||
+        !get_number(record, "memory", MAX_AMOUNT, &machine->memory, error))
+        return false;
+    launch->cache = MAX(bt_word_index(results, bt_or(cache, "")), BT_CACHE_UNKNOWN);
+    if (path && name && !strchr(name, '/')) {
+        g_autofree char *folder = g_path_get_dirname(path);
+
+        *copy = g_build_filename(folder, "evidence", name, NULL);
+        launch->depfile_copy = g_utf8_validate(*copy, -1, NULL) ? *copy : NULL;
+    }
+    return true;
+}
+
+static bool give_command(const json_t *record, const BtInput *input, BtSink *sink, BtPart *part,
+                         GError **error)
 {
     BtCommand command = BT_COMMAND_INIT;
     BtTarget target = {0};
@@ -182,7 +222,14 @@ static bool give_command(const json_t *record, BtSink *sink, BtPart *part, GErro
     if (!read_outputs(output_list, outputs, error))
         return false;
     g_autofree char *line = join_arguments(arguments);
+    g_autofree char *copy = NULL;
+    g_autoptr(GError) fault = NULL;
+    BtLaunch launch;
 
+    if (!read_launch(record, bt_input_path(input), &launch, &copy, &fault))
+        bt_note("%s: %s; the command's evidence is left out", bt_input_name(input), fault->message);
+    command.launch = &launch;
+    command.launch_count = !fault && (launch.run || launch.host || launch.cache || launch.depfile);
     command.outputs = outputs;
     command.output_count = json_array_size(output_list);
     command.line = bt_nonempty(line);
@@ -194,7 +241,8 @@ static bool give_command(const json_t *record, BtSink *sink, BtPart *part, GErro
     return true;
 }
 
-static bool give_record(const json_t *record, BtSink *sink, BtPart *part, GError **error)
+static bool give_record(const json_t *record, const BtInput *input, BtSink *sink, BtPart *part,
+                        GError **error)
 {
     int64_t version = 0;
 
@@ -206,7 +254,7 @@ static bool give_record(const json_t *record, BtSink *sink, BtPart *part, GError
                        ", and only %d is known; use the buildtrend that came with the launcher",
                        version, VERSION);
     return field(record, "targets") ? give_targets(record, sink, error)
-                                    : give_command(record, sink, part, error);
+                                    : give_command(record, input, sink, part, error);
 }
 
 static bool read_records(BtInput *input, BtSink *sink, GError **error)
@@ -225,7 +273,7 @@ static bool read_records(BtInput *input, BtSink *sink, GError **error)
             g_prefix_error(error, "%s:", bt_input_name(input));
             return false;
         }
-        if (!give_record(record, sink, &part, error)) {
+        if (!give_record(record, input, sink, &part, error)) {
             g_prefix_error(error, "%s: record %zu: ", bt_input_name(input), number);
             return false;
         }

@@ -54,9 +54,9 @@ static const Stage stages[] = {
 /* A command line, sorted out. */
 typedef struct {
     const Stage *stage;
-    const char *output, *joined_output, *output_folder, *x_value, *language;
+    const char *output, *joined_output, *output_folder, *x_value, *language, *depfile;
     BtWords sources, objects;
-    bool in_options, is_cxx_driver, is_archiver, is_shared, asks, is_verbose;
+    bool in_options, is_cxx_driver, is_archiver, is_shared, asks, is_verbose, writes_depfile;
 } Line;
 
 static const char *extension_of(const char *path)
@@ -112,6 +112,7 @@ static bool read_option(Line *line, const char *word, const char *next)
     const char **field = bt_word_among(word, " -o --output --output-file ")  ? &line->output
                          : bt_word_among(word, " -odir --output-directory ") ? &line->output_folder
                          : bt_word_among(word, " -x --x ")                   ? &line->x_value
+                         : bt_word_among(word, " -MF --dependency-output ")  ? &line->depfile
                                                                              : NULL;
 
     line->in_options = true;
@@ -130,6 +131,11 @@ static bool read_option(Line *line, const char *word, const char *next)
         line->x_value = word + strlen("-x=");
     else if (bt_starts_with(word, "-x") && names_language(word + strlen("-x")))
         line->x_value = word + strlen("-x");
+    else if (bt_starts_with(word, "-MF"))
+        line->depfile = word + strlen("-MF");
+    else if (bt_starts_with(word, "-Wp,-MD,") || bt_starts_with(word, "-Wp,-MMD,"))
+        line->depfile = strchr(word + strlen("-Wp,"), ',') + 1;
+    line->writes_depfile |= bt_word_among(word, " -MD -MMD ");
     line->is_shared |= bt_word_among(word, " -shared --shared -dynamiclib ");
     line->is_verbose |= strcmp(word, "-v") == 0;
     line->asks |= bt_word_among(word, questions) || strcmp(word, "-") == 0 ||
@@ -253,6 +259,19 @@ static void describe_link(BtInvocation *invocation, const Line *line)
         invocation->target_type = "EXECUTABLE";
 }
 
+/* With several sources, each one's list takes the place of the one before. */
+static const char *find_depfile(BtInvocation *invocation, const Line *line)
+{
+    if (line->sources.count != 1 || invocation->outputs.count == 0)
+        return NULL;
+    if (line->depfile || !line->writes_depfile)
+        return line->depfile;
+
+    const char *output = invocation->outputs.items[0];
+    return bt_words_add(&invocation->strings, "%.*s.d", (int)(extension_of(output) - output),
+                        output);
+}
+
 void bt_invocation_read(BtInvocation *invocation, char *const *command, const char *working_dir)
 {
     Line line = {0};
@@ -276,6 +295,7 @@ void bt_invocation_read(BtInvocation *invocation, char *const *command, const ch
         describe_compile(invocation, &line);
     else if (links)
         describe_link(invocation, &line);
+    invocation->depfile = find_depfile(invocation, &line);
     bt_words_clear(&line.sources);
     bt_words_clear(&line.objects);
 }

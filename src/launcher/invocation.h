@@ -8,6 +8,7 @@ typedef struct {
     const char *kind; /* "compile", "link" or "other" */
     const char *source, *language;
     const char *target, *target_type; /* the type as CMake spells it */
+    const char *depfile;              /* of its only source */
     BtWords outputs;
     bool is_probe; /* a build system's question to the compiler, and no part of the build */
     BtWords strings;

@@ -20,6 +20,7 @@ int main(int argc, char **argv)
     const char *log = getenv("BUILDTREND_LOG");
     BtRecordOptions options = {.log = log && *log ? log : NULL};
     char **command = argv + (argc > 0);
+    BtRecord record;
     BtRun run;
 
     for (; *command && **command == '-'; command++) {
@@ -44,9 +45,15 @@ int main(int argc, char **argv)
         fputs(usage, stderr);
         return 2;
     }
-    if (!(options.log || options.build_dir) || !bt_run_measured(command, &run))
+    if (!options.log && !options.build_dir)
         return bt_run_in_place(command);
-    bt_record_write(&options, command, &run);
+    bt_record_prepare(&record, &options, command);
+    bool has_run = bt_run_measured(command, &run);
+    if (has_run)
+        bt_record_write(&record, &run);
+    bt_record_clear(&record);
+    if (!has_run)
+        return bt_run_in_place(command);
     bt_run_repeat_signal(&run);
     return bt_run_result(&run);
 }

@@ -1,6 +1,6 @@
 #include "launcher/record.h"
 
-#include "launcher/invocation.h"
+#include "launcher/json.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,32 +13,6 @@
 
 enum { NAME_ATTEMPTS = 16 };
 
-static void put_escaped(FILE *out, unsigned char byte)
-{
-    if (byte == '"' || byte == '\\')
-        putc_unlocked('\\', out);
-    if (byte < ' ')
-        fprintf(out, "\\u%04x", byte);
-    else
-        putc_unlocked(byte, out);
-}
-
-static void put_string(FILE *out, const char *text)
-{
-    fputc('"', out);
-    for (; *text; text++)
-        put_escaped(out, *text);
-    fputc('"', out);
-}
-
-static void put_field(FILE *out, const char *name, const char *text)
-{
-    if (!text)
-        return;
-    fprintf(out, ", \"%s\": ", name);
-    put_string(out, text);
-}
-
 static void put_outputs(FILE *out, const BtWords *outputs, bool succeeded)
 {
     fputs(", \"outputs\": [", out);
@@ -46,7 +20,7 @@ static void put_outputs(FILE *out, const BtWords *outputs, bool succeeded)
         struct stat status;
 
         fputs(i ? ", {\"name\": " : "{\"name\": ", out);
-        put_string(out, outputs->items[i]);
+        bt_put_string(out, outputs->items[i]);
         /* After a failure, a file of that name is an earlier build's. */
         if (succeeded && stat(outputs->items[i], &status) == 0 && S_ISREG(status.st_mode))
             fprintf(out, ", \"size\": %jd", (intmax_t)status.st_size);
@@ -55,35 +29,30 @@ static void put_outputs(FILE *out, const BtWords *outputs, bool succeeded)
     fputc(']', out);
 }
 
-static void put_record(FILE *out, const BtInvocation *invocation, const char *working_dir,
-                       char *const *command, const BtRun *run)
+static void put_record(FILE *out, BtRecord *record, const BtRun *run)
 {
+    const BtInvocation *invocation = &record->invocation;
+    char *const *command = record->command;
+
     fprintf(out,
             "{\"buildtrend_launch\": 1, \"start_us\": %" PRId64 ", \"wall_us\": %" PRId64
             ", \"cpu_us\": %" PRId64 ", \"peak_rss\": %" PRId64 ", \"result\": %d",
             run->start_us, run->wall_us, run->cpu_us, run->peak_rss, bt_run_result(run));
-    put_field(out, "kind", invocation->kind);
-    put_field(out, "source", invocation->source);
-    put_field(out, "language", invocation->language);
-    put_field(out, "target", invocation->target);
-    put_field(out, "target_type", invocation->target_type);
-    put_field(out, "working_dir", working_dir);
+    bt_put_number(out, "page_faults", run->page_faults);
+    bt_put_text(out, "kind", invocation->kind);
+    bt_put_text(out, "source", invocation->source);
+    bt_put_text(out, "language", invocation->language);
+    bt_put_text(out, "target", invocation->target);
+    bt_put_text(out, "target_type", invocation->target_type);
+    bt_put_text(out, "working_dir", record->working_dir);
+    bt_evidence_put(out, &record->evidence, invocation, command, run);
     put_outputs(out, &invocation->outputs, bt_run_result(run) == 0);
     fputs(", \"arguments\": [", out);
     for (size_t i = 0; command[i]; i++) {
         fputs(i ? ", " : "", out);
-        put_string(out, command[i]);
+        bt_put_string(out, command[i]);
     }
     fputs("]}\n", out);
-}
-
-static void make_parents(char *path)
-{
-    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, 0777);
-        *slash = '/';
-    }
 }
 
 /* Makes a file that no other process has, on this host or another, and leaves its name in `path`.
@@ -98,7 +67,7 @@ static bool write_new_file(char path[PATH_MAX], const char *log, int64_t start_u
             return false;
         fd = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
         if (fd < 0 && errno == ENOENT && attempt == 0)
-            make_parents(path);
+            bt_make_parents(path);
         else if (fd < 0 && errno != EEXIST)
             return false;
     }
@@ -152,32 +121,46 @@ static const char *find_working_dir(BtWords *strings, const char *build_dir)
     return bt_words_add(strings, "%s", here);
 }
 
-void bt_record_write(const BtRecordOptions *options, char *const *command, const BtRun *run)
+void bt_record_prepare(BtRecord *record, const BtRecordOptions *options, char *const *command)
 {
-    BtWords strings = {0};
-    BtInvocation invocation;
-    const char *working_dir = find_working_dir(&strings, options->build_dir);
-    const char *log = options->log
-                          ? options->log
-                          : bt_words_add(&strings, "%s/buildtrend-log", options->build_dir);
+    BtInvocation *invocation = &record->invocation;
+
+    *record = (BtRecord){*options, command, options->log};
+    record->working_dir = find_working_dir(&record->strings, options->build_dir);
+    if (!record->log)
+        record->log = bt_words_add(&record->strings, "%s/buildtrend-log", options->build_dir);
+    bt_invocation_read(invocation, command, record->working_dir);
+    if (options->target) { /* which is known to be one, and has its type in CMake's list */
+        invocation->target = options->target;
+        invocation->target_type = NULL;
+        invocation->is_probe = false;
+    }
+    if (invocation->is_probe)
+        record->log = NULL;
+    if (record->log && record->working_dir && invocation->source &&
+        strcmp(invocation->kind, "compile") == 0)
+        bt_evidence_prepare(&record->evidence, record->log, record->working_dir);
+}
+
+void bt_record_write(BtRecord *record, const BtRun *run)
+{
     char *text = NULL, path[PATH_MAX];
     size_t size;
+    FILE *out = record->log ? open_memstream(&text, &size) : NULL;
 
-    bt_invocation_read(&invocation, command, working_dir);
-    if (options->target) { /* which is known to be one, and has its type in CMake's list */
-        invocation.target = options->target;
-        invocation.target_type = NULL;
-        invocation.is_probe = false;
-    }
-    FILE *out = log && !invocation.is_probe ? open_memstream(&text, &size) : NULL;
     if (out) {
-        put_record(out, &invocation, working_dir, command, run);
+        put_record(out, record, run);
         bool whole = !ferror(out);
-        if (fclose(out) == 0 && whole && write_new_file(path, log, run->start_us, text) &&
-            options->log && options->build_dir)
-            copy_targets(&strings, options, run->start_us);
+        if (fclose(out) == 0 && whole && write_new_file(path, record->log, run->start_us, text) &&
+            record->options.log && record->options.build_dir)
+            copy_targets(&record->strings, &record->options, run->start_us);
     }
     free(text);
-    bt_invocation_clear(&invocation);
-    bt_words_clear(&strings);
+}
+
+void bt_record_clear(BtRecord *record)
+{
+    bt_invocation_clear(&record->invocation);
+    bt_words_clear(&record->evidence.strings);
+    bt_words_clear(&record->strings);
 }

@@ -1,9 +1,13 @@
 #include "launcher/run.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -11,6 +15,8 @@
 #include <unistd.h>
 
 /* What our caller set up, which the command must find as it was. */
+enum { QUESTION_SECONDS = 5 };
+
 typedef struct {
     sigset_t mask;
     struct sigaction on_child;
@@ -110,6 +116,7 @@ bool bt_run_measured(char *const *command, BtRun *run)
     relay_until_exit(child, &held, &run->wait_status, &usage);
     run->wall_us = clock_us(CLOCK_MONOTONIC) - began_us;
     run->cpu_us = timeval_us(usage.ru_utime) + timeval_us(usage.ru_stime);
+    run->page_faults = usage.ru_minflt;
     run->peak_rss = (int64_t)usage.ru_maxrss * 1024;
     return true;
 }
@@ -134,4 +141,40 @@ void bt_run_repeat_signal(const BtRun *run)
     sigaddset(&only, number);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
+}
+
+/* In the C locale, so that the answer does not depend on the user's language. */
+static void become_question(char *const *command, int answer_fd)
+{
+    int null_fd = open("/dev/null", O_RDWR);
+    sigset_t none;
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setenv("LC_ALL", "C", true);
+    if (dup2(answer_fd, STDOUT_FILENO) >= 0 && dup2(null_fd, STDIN_FILENO) >= 0 &&
+        dup2(null_fd, STDERR_FILENO) >= 0) {
+        alarm(QUESTION_SECONDS);
+        execvp(command[0], command);
+    }
+    _exit(127);
+}
+
+const char *bt_run_first_line(BtWords *strings, const char *program, const char *first,
+                              const char *second)
+{
+    const char *command[] = {program, first, second, NULL};
+    char answer[PATH_MAX] = "";
+    int status, fd = memfd_create("answer", MFD_CLOEXEC);
+    pid_t child = fd < 0 ? -1 : fork();
+
+    if (child == 0)
+        become_question((char *const *)command, fd);
+    bool answered = child > 0 && waitpid(child, &status, 0) == child && status == 0 &&
+                    pread(fd, answer, sizeof answer - 1, 0) > 0;
+    if (fd >= 0)
+        close(fd);
+    const char *line = answer + strspn(answer, "\r\n");
+    return answered && *line ? bt_words_add(strings, "%.*s", (int)strcspn(line, "\r\n"), line)
+                             : NULL;
 }

@@ -1,13 +1,13 @@
 /* Runs a command so that neither it nor its caller can tell that we stand between them. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "launcher/words.h"
 
 typedef struct {
     int64_t start_us; /* since 1970 */
     int64_t wall_us, cpu_us;
-    int64_t peak_rss; /* bytes, of the largest process that the command ran and waited for */
+    int64_t peak_rss;    /* bytes, of the largest process that the command ran and waited for */
+    int64_t page_faults; /* minor ones */
     int wait_status;
 } BtRun;
 
@@ -20,3 +20,8 @@ bool bt_run_measured(char *const *command, BtRun *run);
 int bt_run_result(const BtRun *run);
 /* Dies of the signal that the command died of, if there was one. */
 void bt_run_repeat_signal(const BtRun *run);
+
+/* The first line that a program prints for one or two arguments, kept in `strings`. NULL if it
+ * fails, prints none or takes seconds. Only after bt_run_measured. */
+const char *bt_run_first_line(BtWords *strings, const char *program, const char *first,
+                              const char *second);

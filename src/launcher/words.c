@@ -1,6 +1,7 @@
 #include "launcher/words.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,16 @@ char *bt_read_text(const char *path)
         text[fread(text, 1, (size_t)status.st_size, file)] = '\0';
     fclose(file);
     return text;
+}
+
+void bt_make_parents(const char *path)
+{
+    char folder[PATH_MAX];
+
+    for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        mkdir(folder, 0777);
+    }
 }
 
 /* Unquotes the next word in place, by GCC's rules, and moves *cursor past it. */

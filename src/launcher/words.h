@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 /* Starts zeroed, and owns its items. Without memory a word is dropped: the build must go on. */
@@ -20,6 +21,15 @@ void bt_words_clear(BtWords *words);
 
 /* All of a plain file and a NUL, for the caller to free; NULL if it cannot be read. */
 char *bt_read_text(const char *path);
+
+/* Makes the folders before each slash of `path`. Whoever writes there next sees a failure. */
+void bt_make_parents(const char *path);
+
+static inline uint64_t bt_hash_mix(uint64_t hash, uint64_t value)
+{
+    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
 
 /* `list` has its words between blanks, with one at each end too. */
 bool bt_word_among(const char *word, const char *list);

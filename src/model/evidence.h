@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     const char *name;    /* the real program behind any wrapper, without its folder: "g++-12" */
     const char *version; /* the first line of what it says of itself; may be NULL */
+    uint64_t hash;       /* of the program's content, which can change under one version; or 0 */
 } BtCompiler;
 
 /* Stored as numbers: add at the end. */
@@ -50,6 +51,19 @@ typedef struct {
     int64_t job_slots;     /* as the build tool was told, not as it was seen to use them */
     int64_t memory;        /* bytes */
 } BtMachine;
+
+/* What the launcher noted of one command, from which an import gathers the evidence. Text may be
+ * NULL. No sink but the join's looks at it. */
+typedef struct BtLaunch {
+    const char *run;  /* the same for the commands of one call of Make or Ninja */
+    const char *host; /* its name */
+    const char *compiler, *compiler_version, *compiler_hash;
+    const char *depfile;      /* as the command line has it */
+    const char *depfile_copy; /* a path on this machine */
+    int64_t depfile_copy_size;
+    BtCacheResult cache;
+    BtMachine machine;
+} BtLaunch;
 
 /* Index 0 of `files`, `sets` and `compilers` is NULL, and so is any that this build does not use.
  */

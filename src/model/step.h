@@ -85,7 +85,8 @@ typedef struct {
     const BtOutput *outputs;
     const BtMeasurement *measurements;
     const BtFile *files;
-    size_t output_count, measurement_count, file_count;
+    const struct BtLaunch *launch; /* none or one */
+    size_t output_count, measurement_count, file_count, launch_count;
 } BtCommand;
 #define BT_COMMAND_INIT                                                                            \
     ((BtCommand){.start_ms = BT_UNKNOWN,                                                           \

@@ -2,7 +2,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/join/internal.h"
-#include "model/key.h"
 
 /* The order in which inputs are named makes no difference to a sum. */
 static void add_digest(BtDigest *sum, BtDigest digest)
@@ -83,13 +82,8 @@ static void note_step(BtJoin *join, const BtJoinRecord *record, Given *given)
     given->steps++;
 }
 
-static void note_command(BtJoin *join, const BtJoinRecord *record, BtCommand *command, Given *given)
+static void note_command(const BtJoinRecord *record, const BtCommand *command, Given *given)
 {
-    const char *own_dir = bt_join_input_of(join, record)->binary_dir;
-
-    /* Its names are relative to the folder of a build within the build. */
-    if (own_dir && bt_nonempty(bt_path_below(join->binary_dir, own_dir)))
-        command->working_dir = bt_or(command->working_dir, own_dir);
     if (command->target && !g_hash_table_contains(given->targets, command->target))
         g_hash_table_add(given->targets, g_strdup(command->target));
     given->failed |= bt_known(command->result) && command->result != 0 && !record->runs_tests;
@@ -106,12 +100,14 @@ static void give_steps(BtJoin *join, bool of_tests, Given *given)
             record->kind == BT_RECORD_TARGET ||
             (record->kind == BT_RECORD_TEST || record->runs_tests) != of_tests)
             continue;
-        void *step = bt_join_load(join, record);
+        bool is_command = record->kind == BT_RECORD_COMMAND;
+        void *step = is_command ? bt_join_load_command(join, record) : bt_join_load(join, record);
         if (!step)
             return;
-        bt_join_merge(join, record, step);
-        if (record->kind == BT_RECORD_COMMAND)
-            note_command(join, record, step, given);
+        if (is_command)
+            note_command(record, step, given);
+        else
+            bt_join_merge(join, record, step);
         if (join->host != BT_JOIN_NONE)
             note_step(join, record, given);
         give_step(join, record->kind, step);
@@ -225,6 +221,7 @@ bool bt_join_give(BtJoin *join, GError **error)
 {
     g_autoptr(GHashTable) targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
     Given given = {targets}, tests = {targets};
+    BtDigest keys;
 
     if (join->stale > 0)
         bt_note("Left out %u %s of earlier builds", join->stale,
@@ -237,9 +234,13 @@ bool bt_join_give(BtJoin *join, GError **error)
     give_steps(join, false, &given);
     give_targets(join, &given);
     give_headers(join, join->headers);
+    bool has_evidence = bt_join_give_evidence(join, &keys);
     if (join->host == BT_JOIN_NONE)
         return give_own_build(join, &given, error);
-    if ((given.steps > 0 || join->headers) && !append_to_host(join, &given, false, error))
+    if (has_evidence && given.steps == 0)
+        add_digest(&given.digest, keys);
+    if ((given.steps > 0 || join->headers || has_evidence) &&
+        !append_to_host(join, &given, false, error))
         return false;
     give_steps(join, true, &tests);
     return tests.steps == 0 ? bt_check(join->failure, error)

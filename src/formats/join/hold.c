@@ -3,6 +3,7 @@
 #include "base/timestamp.h"
 #include "formats/join/internal.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *keep(BtJoin *join, const char *text)
@@ -99,6 +100,8 @@ static void take_command(BtSink *sink, const BtCommand *command)
     record->start_ms = command->start_ms;
     record->duration_ms = command->duration_ms;
     record->recipe = compiles ? 0 : bt_text_hash(bt_or(command->line, ""));
+    if (command->launch_count > 0 && command->launch->run)
+        record->run = bt_text_hash(command->launch->run);
     record->encloses = bt_command_encloses(command->kind);
     record->prepares = bt_equal(command->kind, "configure") || bt_equal(command->kind, "generate");
     record->runs_tests = bt_equal(command->kind, "ctest");
@@ -233,14 +236,28 @@ static void add_headers(BtJoin *join)
         bt_header_sums_add(join->headers, headers->pdata[i]);
 }
 
+static const char *build_folder_of(BtJoin *join, const char *path)
+{
+    if (!path || !(g_str_has_suffix(path, ".ninja_log") ||
+                   g_str_has_suffix(path, "buildtrend-targets.json")))
+        return NULL;
+
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real = realpath(folder, NULL);
+    return keep(join, real);
+}
+
 bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t modified_ms,
                  GError **error)
 {
-    BtJoinInput reading = {.source = BT_SOURCE_TABLE, .modified_ms = modified_ms};
+    BtJoinInput reading = {.source = BT_SOURCE_TABLE,
+                           .modified_ms = modified_ms,
+                           .folder = build_folder_of(join, bt_input_path(input))};
     guint first = join->inputs->len;
     bool ok = read_input(join, format, input, reading, error);
     bool counts = false;
 
+    join->is_local |= bt_input_path(input) != NULL;
     for (guint i = first; i < join->inputs->len; i++) {
         BtJoinInput *added = bt_join_input(join, i);
 

@@ -20,6 +20,7 @@ typedef enum {
 
 typedef struct {
     const char *name, *kind, *source_dir, *binary_dir;
+    const char *folder; /* absolute; only of a local file that marks a build folder's top */
     BtJoinSource source;
     guint first, end; /* its records, of which the last is its part */
     BtDigest digest;
@@ -38,6 +39,7 @@ typedef struct {
     const char *keys;
     guint size, input;
     guint recipe;  /* equal for two runs of one command, and not for `ar` and `ranlib` */
+    guint run;     /* a hash of the launcher's, or 0 */
     guint next;    /* in its chain */
     guint earlier; /* the leader that had its key before it */
     BtRecordKind kind : 8;
@@ -70,6 +72,7 @@ struct BtJoin {
     const char *searched_dir;
     const char *source_dir, *binary_dir;
     bool settled;
+    bool is_local; /* an input is a file on this machine, so the build's other files may be read */
     int64_t since_ms; /* when the newest build began, if that can be told */
     guint stale;      /* how many records were left out */
     guint host;       /* one of its inputs, or BT_JOIN_NONE */
@@ -126,6 +129,11 @@ void bt_join_place(BtJoin *join, BtJoinInput *input);
 bool bt_join_fill(const BtLayout *layout, void *into, const void *from);
 /* Does so with all that follow `leader`, of which `step` is the command or the test. */
 void bt_join_merge(BtJoin *join, const BtJoinRecord *leader, void *step);
+/* Loads a command that leads, and merges it. It is as for bt_join_load. */
+BtCommand *bt_join_load_command(BtJoin *join, const BtJoinRecord *leader);
+
+/* evidence.c. Tells whether there was any to give, and sets a digest of the commands' keys. */
+bool bt_join_give_evidence(BtJoin *join, BtDigest *digest);
 
 /* give.c. Gives the input that was just read to the sink, as a build of its own. */
 bool bt_join_pass_on(BtJoin *join, const BtPart *part, BtReceipt *receipt, GError **error);

@@ -117,6 +117,7 @@ static void merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *le
         /* What is one command to the leader may have been several to this source. */
         if (source == measured_by) {
             into->cpu_ms = bt_add_known(into->cpu_ms, from->cpu_ms);
+            into->page_faults = bt_add_known(into->page_faults, from->page_faults);
             into->peak_rss = MAX(into->peak_rss, from->peak_rss);
         } else if (!bt_known(into->cpu_ms) && bt_known(from->cpu_ms)) {
             measured_by = source;
@@ -156,6 +157,20 @@ void bt_join_merge(BtJoin *join, const BtJoinRecord *leader, void *step)
         merge_tests(join, step, leader, followers);
     else
         merge_commands(join, step, leader, followers);
+}
+
+BtCommand *bt_join_load_command(BtJoin *join, const BtJoinRecord *leader)
+{
+    const char *own_dir = bt_join_input_of(join, leader)->binary_dir;
+    BtCommand *command = bt_join_load(join, leader);
+
+    if (!command)
+        return NULL;
+    bt_join_merge(join, leader, command);
+    /* Its names are relative to the folder of a build within the build. */
+    if (own_dir && bt_nonempty(bt_path_below(join->binary_dir, own_dir)))
+        command->working_dir = bt_or(command->working_dir, own_dir);
+    return command;
 }
 
 void bt_join_expect(BtJoin *join, const char *input_name)

@@ -193,7 +193,8 @@ static int compare_starts(const void *a, const void *b)
 static int64_t start_after_pause(const BtJoin *join, Window rerun)
 {
     g_autoptr(GPtrArray) timed = g_ptr_array_new();
-    int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = 0;
+    int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = -1;
+    guint run = 0;
 
     for (guint i = 0; i < join->records->len; i++) {
         BtJoinRecord *record = bt_join_record(join, i);
@@ -209,13 +210,15 @@ static int64_t start_after_pause(const BtJoin *join, Window rerun)
         const BtJoinRecord *record = timed->pdata[i];
         int64_t pause_ms = bt_known(busy_ms) ? record->start_ms - busy_ms : 0;
         bool in_window = record->start_ms >= rerun.after_ms && record->start_ms <= rerun.before_ms;
+        bool is_new_run = run && record->run && record->run != run;
 
         if ((pause_ms >= LONG_PAUSE_MS && record->start_ms <= last_ms) ||
             (in_window && pause_ms > longest_ms &&
-             (pause_ms >= REBUILD_PAUSE_MS || record->encloses))) {
+             (pause_ms >= REBUILD_PAUSE_MS || record->encloses || is_new_run))) {
             since_ms = record->start_ms;
-            longest_ms = in_window ? pause_ms : 0;
+            longest_ms = in_window ? pause_ms : -1;
         }
+        run = record->run ? record->run : run;
         busy_ms = MAX(busy_ms, bt_join_end_ms(record));
     }
     return since_ms;

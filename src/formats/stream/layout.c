@@ -1,5 +1,7 @@
 #include "formats/stream/layout.h"
 
+#include "formats/stream/evidence.h"
+
 #define FIELD(Struct, member, type)                                                                \
     {                                                                                              \
 #member, BT_FIELD_##type, .offset = offsetof(Struct, member)                               \
@@ -19,7 +21,7 @@
     }
 
 G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int) &&
-                sizeof(BtStepKind) == sizeof(int));
+                sizeof(BtStepKind) == sizeof(int) && sizeof(BtCacheResult) == sizeof(int));
 
 enum { MOST_DEPTH = 1000 };
 
@@ -136,6 +138,26 @@ static const BtField target_fields[] = {
     {NULL},
 };
 
+#define MACHINE_FIELDS(Struct)                                                                     \
+    FIELD(Struct, machine.cpu_model, TEXT), FIELD(Struct, machine.cores, INTEGER),                 \
+        FIELD(Struct, machine.job_slots, INTEGER), FIELD(Struct, machine.memory, INTEGER)
+
+static const BtField launch_fields[] = {
+    FIELD(BtLaunch, run, TEXT),
+    FIELD(BtLaunch, host, TEXT),
+    FIELD(BtLaunch, compiler, TEXT),
+    FIELD(BtLaunch, compiler_version, TEXT),
+    FIELD(BtLaunch, compiler_hash, TEXT),
+    FIELD(BtLaunch, depfile, TEXT),
+    FIELD(BtLaunch, depfile_copy, TEXT),
+    FIELD(BtLaunch, depfile_copy_size, INTEGER),
+    CHOICE(BtLaunch, cache, BT_CACHE_HIT),
+    MACHINE_FIELDS(BtLaunch),
+    {NULL},
+};
+
+static const BtLayout launch_layout = {"launch", sizeof(BtLaunch), launch_fields};
+
 static const BtField command_fields[] = {
     FIELD(BtCommand, kind, NEEDED_TEXT),
     FIELD(BtCommand, key, TEXT),
@@ -154,6 +176,10 @@ static const BtField command_fields[] = {
     ARRAY(BtCommand, outputs, output_count, output_layout),
     ARRAY(BtCommand, measurements, measurement_count, measurement_layout),
     ARRAY(BtCommand, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
+    {"page_faults", BT_FIELD_INTEGER, .offset = offsetof(BtCommand, page_faults),
+     .is_optional = true},
+    {"launch", BT_FIELD_ARRAY, .offset = offsetof(BtCommand, launch),
+     offsetof(BtCommand, launch_count), &launch_layout, .is_optional = true},
     {NULL},
 };
 
@@ -193,6 +219,57 @@ static const BtField diagnostic_fields[] = {
 static const BtField file_fields[] = {
     FIELD(BtFile, kind, NEEDED_TEXT), FIELD(BtFile, name, TEXT),       FIELD(BtFile, type, TEXT),
     BYTES(BtFile, bytes, size),       FIELD(BtFile, subproject, TEXT), {NULL},
+};
+
+static const BtField include_fields[] = {
+    FIELD(BtInclude, name, NEEDED_TEXT),
+    CHOICE(BtInclude, line, G_MAXUINT),
+    {NULL},
+};
+
+static const BtLayout include_layout = {"include", sizeof(BtInclude), include_fields};
+
+static const BtField input_file_fields[] = {
+    FIELD(BtFlatFile, file.path, TEXT),
+    FIELD(BtFlatFile, file.hash, INTEGER),
+    FIELD(BtFlatFile, file.size, INTEGER),
+    ARRAY(BtFlatFile, file.includes, include_count, include_layout),
+    {NULL},
+};
+
+static const BtField set_fields[] = {
+    FIELD(BtFlatSet, is_used, FLAG),
+    BYTES(BtFlatSet, bytes, size),
+    {NULL},
+};
+
+static const BtField compiler_fields[] = {
+    FIELD(BtCompiler, name, TEXT),
+    FIELD(BtCompiler, version, TEXT),
+    FIELD(BtCompiler, hash, INTEGER),
+    {NULL},
+};
+
+static const BtField compile_fields[] = {
+    FIELD(BtCommandEvidence, key, NEEDED_TEXT),
+    CHOICE(BtCommandEvidence, set, G_MAXUINT),
+    CHOICE(BtCommandEvidence, compiler, G_MAXUINT),
+    CHOICE(BtCommandEvidence, cache, BT_CACHE_HIT),
+    {NULL},
+};
+
+static const BtLayout input_file_layout = {"input", sizeof(BtFlatFile), input_file_fields};
+static const BtLayout set_layout = {"set", sizeof(BtFlatSet), set_fields};
+static const BtLayout compiler_layout = {"compiler", sizeof(BtCompiler), compiler_fields};
+static const BtLayout compile_layout = {"compile", sizeof(BtCommandEvidence), compile_fields};
+
+static const BtField evidence_fields[] = {
+    ARRAY(BtEvidenceCall, commands, command_count, compile_layout),
+    ARRAY(BtEvidenceCall, files, file_count, input_file_layout),
+    ARRAY(BtEvidenceCall, sets, set_count, set_layout),
+    ARRAY(BtEvidenceCall, compilers, compiler_count, compiler_layout),
+    MACHINE_FIELDS(BtEvidenceCall),
+    {NULL},
 };
 
 static bool give_part(BtSink *sink, const void *part, GError **error)
@@ -270,4 +347,6 @@ const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
     [BT_RECORD_HEADER] = {"header", sizeof(BtHeader), header_fields, give_header},
     [BT_RECORD_COMMIT_FILES] = {"commit's files", sizeof(BtRevisionCall), commit_files_fields,
                                 give_commit_files},
+    [BT_RECORD_EVIDENCE] = {"evidence", sizeof(BtEvidenceCall), evidence_fields,
+                            bt_evidence_call_give},
 };

@@ -10,7 +10,8 @@
 #include <stddef.h>
 
 #define BT_STREAM_MAGIC "buildtrend-stream "
-/* Goes up when the fields of a kind change. A new kind needs none: older readers refuse it. */
+/* Goes up when the fields of a kind change. A new kind or an optional field needs none: older
+ * readers refuse it. */
 #define BT_STREAM_VERSION "1"
 
 enum { BT_STREAM_COUNT_BYTES = 4, BT_STREAM_NUMBER_BYTES = 8, BT_STREAM_MAX_RECORD = 1 << 30 };
@@ -29,6 +30,7 @@ typedef enum {
     BT_RECORD_FILE,
     BT_RECORD_HEADER,
     BT_RECORD_COMMIT_FILES,
+    BT_RECORD_EVIDENCE,
     BT_RECORD_KINDS,
 } BtRecordKind;
 
@@ -55,6 +57,7 @@ typedef struct {
     unsigned most;
     size_t offset, count_offset;
     const BtLayout *items;
+    bool is_optional; /* an INTEGER or ARRAY that is left off the record's end if it is absent */
 } BtField;
 
 struct BtLayout {

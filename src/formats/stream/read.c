@@ -137,6 +137,11 @@ static bool get_field(Cursor *cursor, const BtField *field, void *value)
 {
     void *member = (char *)value + field->offset, *count = (char *)value + field->count_offset;
 
+    if (field->is_optional && cursor->at == cursor->end) {
+        if (field->type == BT_FIELD_INTEGER)
+            *(int64_t *)member = BT_UNKNOWN;
+        return true;
+    }
     switch (field->type) {
     case BT_FIELD_TEXT:
         return get_text(cursor, member);

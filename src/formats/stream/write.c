@@ -1,4 +1,6 @@
+#include "base/log.h"
 #include "formats/stream.h"
+#include "formats/stream/evidence.h"
 #include "formats/stream/layout.h"
 
 #include <string.h>
@@ -48,6 +50,8 @@ static void put_array(GString *out, const BtLayout *layout, const char *items, s
 
 void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
 {
+    size_t needed = out->len;
+
     for (const BtField *field = layout->fields; field->name; field++) {
         const void *member = (const char *)value + field->offset;
         const void *count = (const char *)value + field->count_offset;
@@ -84,7 +88,12 @@ void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
             put_array(out, field->items, *(const void *const *)member, *(const size_t *)count);
             break;
         }
+        if (!field->is_optional ||
+            (field->type == BT_FIELD_ARRAY ? *(const size_t *)count > 0
+                                           : bt_known(*(const int64_t *)member)))
+            needed = out->len;
     }
+    g_string_truncate(out, needed);
 }
 
 static void spool(StreamSink *self, const void *bytes, size_t size)
@@ -103,6 +112,10 @@ static void put_record(BtSink *sink, BtRecordKind kind, const void *value)
         spool(self, first_line, strlen(first_line));
     }
     bt_stream_encode(g_string_truncate(self->record, 0), &bt_stream_layouts[kind], value);
+    if (self->record->len > BT_STREAM_MAX_RECORD && kind == BT_RECORD_EVIDENCE) {
+        bt_note("The evidence is not sent, since it exceeds %d bytes", BT_STREAM_MAX_RECORD);
+        return;
+    }
     if (self->record->len > BT_STREAM_MAX_RECORD && !self->failure)
         bt_fail(&self->failure, BT_ERROR_LIMIT, "a %s exceeds the limit of %d bytes",
                 bt_stream_layouts[kind].name, BT_STREAM_MAX_RECORD);
@@ -150,6 +163,15 @@ static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
 static void take_file(BtSink *sink, const BtFile *file)
 {
     put_record(sink, BT_RECORD_FILE, file);
+}
+
+static void take_evidence(BtSink *sink, const BtEvidence *evidence)
+{
+    BtEvidenceCall call;
+
+    bt_evidence_call_init(&call, evidence);
+    put_record(sink, BT_RECORD_EVIDENCE, &call);
+    bt_evidence_call_clear(&call);
 }
 
 static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error)
@@ -222,6 +244,7 @@ BtSink *bt_stream_sink_new(BtStreamDeliver deliver, void *context)
                  .header = take_header,
                  .diagnostic = take_diagnostic,
                  .file = take_file,
+                 .evidence = take_evidence,
                  .part = take_part,
                  .revision = take_revision,
                  .finish = finish,

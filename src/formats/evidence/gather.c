@@ -1,0 +1,257 @@
+#include "base/digest.h"
+#include "base/log.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "formats/evidence/internal.h"
+#include "model/key.h"
+
+enum { WORD_BITS = 64 };
+
+struct BtGatherer {
+    BtPlace place;
+    bool is_local;
+    GArray *compiles;
+    GStringChunk *texts;
+    GPtrArray *compilers;
+    GHashTable *compiler_indices; /* by all that is known of each */
+    BtMachine machine;
+    const char *host; /* where the launcher ran */
+};
+
+/* The distinct sets of inputs. */
+typedef struct {
+    GPtrArray *packed;
+    GHashTable *indices;
+    GArray *bits; /* of guint64, all clear between two sets */
+} Sets;
+
+BtGatherer *bt_gatherer_new(const BtGatherFolders *folders)
+{
+    BtGatherer *gatherer = g_new(BtGatherer, 1);
+
+    *gatherer = (BtGatherer){
+        .is_local = folders->is_local,
+        .compiles = g_array_new(false, false, sizeof(BtCompile)),
+        .texts = g_string_chunk_new(1 << 16),
+        .compilers = g_ptr_array_new_with_free_func(g_free),
+        .compiler_indices = g_hash_table_new(NULL, NULL),
+        .machine = {NULL, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN},
+    };
+    bt_place_init(&gatherer->place, folders);
+    g_ptr_array_add(gatherer->compilers, NULL);
+    return gatherer;
+}
+
+void bt_gatherer_free(BtGatherer *gatherer)
+{
+    if (!gatherer)
+        return;
+    bt_place_clear(&gatherer->place);
+    g_array_unref(gatherer->compiles);
+    g_string_chunk_free(gatherer->texts);
+    g_ptr_array_unref(gatherer->compilers);
+    g_hash_table_unref(gatherer->compiler_indices);
+    g_free(gatherer);
+}
+
+/* Equal texts give the same pointer. */
+static const char *keep(BtGatherer *gatherer, const char *text)
+{
+    return bt_nonempty(text) ? g_string_chunk_insert_const(gatherer->texts, text) : NULL;
+}
+
+static guint add_compiler(BtGatherer *gatherer, const BtLaunch *launch)
+{
+    g_autofree char *all = g_strjoin("\n", launch->compiler, bt_or(launch->compiler_version, ""),
+                                     bt_or(launch->compiler_hash, ""), NULL);
+    char *identity = (char *)keep(gatherer, all);
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(gatherer->compiler_indices, identity));
+
+    if (index)
+        return index;
+
+    g_autofree char *name = g_path_get_basename(launch->compiler);
+    BtCompiler *compiler = g_new(BtCompiler, 1);
+    *compiler = (BtCompiler){keep(gatherer, name), keep(gatherer, launch->compiler_version),
+                             g_ascii_strtoull(bt_or(launch->compiler_hash, ""), NULL, 16)};
+    index = gatherer->compilers->len;
+    g_ptr_array_add(gatherer->compilers, compiler);
+    g_hash_table_insert(gatherer->compiler_indices, identity, GUINT_TO_POINTER(index));
+    return index;
+}
+
+static void add_launch(BtGatherer *gatherer, BtCompile *compile, const BtLaunch *launch)
+{
+    BtMachine *machine = &gatherer->machine;
+
+    compile->is_launched = true;
+    compile->depfile = keep(gatherer, launch->depfile);
+    compile->depfile_copy = keep(gatherer, launch->depfile_copy);
+    compile->depfile_copy_size = launch->depfile_copy_size;
+    compile->evidence.cache = launch->cache;
+    if (launch->compiler)
+        compile->evidence.compiler = add_compiler(gatherer, launch);
+    gatherer->host = bt_or(gatherer->host, keep(gatherer, launch->host));
+    machine->cpu_model = bt_or(machine->cpu_model, keep(gatherer, launch->machine.cpu_model));
+    machine->cores = MAX(machine->cores, launch->machine.cores);
+    machine->job_slots = MAX(machine->job_slots, launch->machine.job_slots);
+    machine->memory = MAX(machine->memory, launch->machine.memory);
+}
+
+/* NULL if it is not known. */
+static const char *find_working_dir(BtGatherer *gatherer, const BtCommand *command,
+                                    const char *ninja_dir)
+{
+    const BtPlace *place = &gatherer->place;
+    const char *folder = bt_or(command->working_dir, bt_or(ninja_dir, place->binary_dir));
+    const char *rest = bt_path_below(place->found_dir, folder);
+
+    if (!folder || folder[0] != '/')
+        return NULL;
+    if (!rest || command->launch_count > 0 || bt_path_below(place->binary_dir, folder))
+        return keep(gatherer, folder);
+    g_autofree char *as_built = g_build_filename(place->binary_dir, rest, NULL);
+    return keep(gatherer, as_built);
+}
+
+/* Without the names of files that CMake ends it with, one copy serves a whole target. */
+static const char *keep_line(BtGatherer *gatherer, const BtCommand *command)
+{
+    const char *line = command->line;
+    const char *end = line ? bt_or(strstr(line, " -MD -MT "), line + strlen(line)) : NULL;
+    g_autofree char *start = line ? g_strndup(line, (size_t)(end - line)) : NULL;
+
+    return keep(gatherer, start);
+}
+
+void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *command,
+                     const char *ninja_dir)
+{
+    BtCompile compile = {.start_ms = command->start_ms};
+
+    if (!bt_equal(command->kind, "compile"))
+        return;
+    compile.evidence.key = g_string_chunk_insert(gatherer->texts, key);
+    if (command->launch_count > 0)
+        add_launch(gatherer, &compile, command->launch);
+    if (gatherer->is_local && command->output_count > 0 && bt_nonempty(command->outputs->name) &&
+        bt_known(command->start_ms) && bt_known(command->duration_ms) && command->result <= 0) {
+        compile.working_dir = find_working_dir(gatherer, command, ninja_dir);
+        compile.ninja_dir = keep(gatherer, ninja_dir);
+        compile.output = g_string_chunk_insert(gatherer->texts, command->outputs->name);
+        compile.source = keep(gatherer, command->source);
+        compile.line = keep_line(gatherer, command);
+        compile.is_fortran = bt_equal(command->language, "Fortran");
+        compile.end_ms = command->start_ms + command->duration_ms;
+        compile.read_ms = command->start_ms;
+    }
+    g_array_append_val(gatherer->compiles, compile);
+}
+
+/* Sorts through a bitmap, which also drops repeats and is many times faster than qsort. */
+static void sort_inputs(GArray *bits, GArray *inputs)
+{
+    guint *items = (guint *)(void *)inputs->data, count = 0;
+
+    for (guint i = 0; i < inputs->len; i++) {
+        if (items[i] / WORD_BITS >= bits->len)
+            g_array_set_size(bits, items[i] / WORD_BITS + 1);
+        g_array_index(bits, guint64, items[i] / WORD_BITS) |= UINT64_C(1) << items[i] % WORD_BITS;
+    }
+    for (guint i = 0; i < bits->len; i++) {
+        for (guint64 *word = &g_array_index(bits, guint64, i); *word; *word &= *word - 1)
+            items[count++] = i * WORD_BITS + (guint)__builtin_ctzll(*word);
+    }
+    g_array_set_size(inputs, count);
+}
+
+static guint add_set(Sets *sets, GArray *inputs)
+{
+    sort_inputs(sets->bits, inputs);
+
+    g_autoptr(GBytes) set = bt_input_set_pack((guint *)(void *)inputs->data, inputs->len);
+    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(sets->indices, set));
+    if (index)
+        return index;
+    g_hash_table_insert(sets->indices, g_bytes_ref(set), GUINT_TO_POINTER(sets->packed->len));
+    g_ptr_array_add(sets->packed, set);
+    return sets->packed->len - 1;
+}
+
+static void find_place(BtGatherer *gatherer)
+{
+    BtPlace *place = &gatherer->place;
+    const BtCompile *first = NULL;
+    BtThisMachine here;
+
+    for (guint i = 0; i < gatherer->compiles->len && !place->is_here; i++) {
+        const BtCompile *compile = &g_array_index(gatherer->compiles, BtCompile, i);
+
+        if (compile->working_dir) {
+            first = first ? first : compile;
+            bt_place_recognise(place, compile);
+        }
+    }
+    if (!first)
+        return;
+    bt_this_machine(&here);
+    if (gatherer->host) {
+        /* On another host that shares the folder, the system's headers are other files. */
+        place->is_here = bt_equal(gatherer->host, here.host);
+    } else if (place->is_here) {
+        /* Not the cores, since the build may have been held to fewer than this process. */
+        g_autofree char *model = g_utf8_make_valid(here.cpu_model, -1);
+        gatherer->machine.cpu_model = keep(gatherer, model);
+        gatherer->machine.memory = here.memory > 0 ? here.memory : BT_UNKNOWN;
+    }
+
+    g_autofree char *source = bt_path_from(first->working_dir, bt_or(first->source, "."));
+    bt_place_find_checkout(place, bt_or(place->source_dir, source));
+}
+
+static void find_inputs(BtGatherer *gatherer, BtInputFiles *files, Sets *sets)
+{
+    BtInputFinder *finder = bt_input_finder_new(&gatherer->place, files);
+    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(guint));
+
+    for (guint i = 0; i < gatherer->compiles->len; i++) {
+        BtCompile *compile = &g_array_index(gatherer->compiles, BtCompile, i);
+
+        bt_progress("Reading inputs: %u of %u compiles", i, gatherer->compiles->len);
+        if (compile->working_dir && bt_input_finder_find(finder, compile, inputs))
+            compile->evidence.set = add_set(sets, inputs);
+    }
+    bt_input_finder_tell(finder);
+    bt_input_finder_free(finder);
+    if (sets->packed->len > 1 && !gatherer->place.is_here)
+        bt_note("The content of the compiles' inputs is not recorded, since the build was made "
+                "elsewhere; import it where it was built");
+}
+
+bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
+{
+    g_autoptr(GPtrArray) packed = g_ptr_array_new();
+    g_autoptr(GHashTable) indices =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GArray) bits = g_array_new(false, true, sizeof(guint64));
+    g_autoptr(GArray) commands = g_array_new(false, false, sizeof(BtCommandEvidence));
+    BtInputFiles *files = bt_input_files_new(&gatherer->place);
+
+    g_ptr_array_add(packed, NULL);
+    find_place(gatherer);
+    find_inputs(gatherer, files, &(Sets){packed, indices, bits});
+    for (guint i = 0; i < gatherer->compiles->len; i++) {
+        const BtCommandEvidence *command =
+            &g_array_index(gatherer->compiles, BtCompile, i).evidence;
+
+        if (command->set || command->compiler || command->cache)
+            g_array_append_val(commands, *command);
+    }
+
+    g_autoptr(GPtrArray) used = bt_input_files_finish(files);
+    if (commands->len > 0)
+        sink->evidence(
+            sink, &(BtEvidence){commands, used, packed, gatherer->compilers, gatherer->machine});
+    bt_input_files_free(files);
+    return commands->len > 0;
+}

@@ -1,0 +1,26 @@
+/* Gathers the evidence of a build from the launcher's records and from the files that the build
+ * left. It runs no program. What is missing, stale or damaged is a note, and never a failure. */
+#pragma once
+
+#include "model/sink.h"
+
+typedef struct BtGatherer BtGatherer;
+
+/* As the build's inputs name them. Any may be NULL. */
+typedef struct {
+    const char *source_dir, *binary_dir;
+    const char *found_dir; /* absolute: where the build folder may be now */
+    bool is_local;         /* false for an upload: then no file is looked at */
+} BtGatherFolders;
+
+/* The texts are borrowed. */
+BtGatherer *bt_gatherer_new(const BtGatherFolders *folders);
+void bt_gatherer_free(BtGatherer *gatherer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtGatherer, bt_gatherer_free)
+
+/* Any command but a compile is passed over. `ninja_dir` is the absolute folder of the .ninja_log
+ * that has it, or NULL. */
+void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *command,
+                     const char *ninja_dir);
+/* Gives the sink the evidence and returns true, unless there is none. Only once. */
+bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink);

@@ -1,0 +1,340 @@
+/* A compile's inputs come from the launcher's copy of its depfile, else from .ninja_deps, else from
+ * the depfile itself. Each is taken only if it is of that very run. */
+#include "base/digest.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "formats/evidence/depfile.h"
+#include "formats/evidence/internal.h"
+#include "formats/evidence/manifest.h"
+#include "formats/evidence/ninja_deps.h"
+#include "model/key.h"
+
+/* What Ninja has left in one folder. */
+typedef struct {
+    char *folder;
+    BtNinjaDeps *deps;      /* NULL if there are none */
+    guint *files;           /* by the ids of `deps`; 0 until it is needed */
+    GHashTable *statements; /* NULL until they are needed */
+    bool has_precompiled;
+} Ninja;
+
+struct BtInputFinder {
+    const BtPlace *place;
+    BtInputFiles *files;
+    GHashTable *ninjas; /* by the working folder as built */
+    GString *text;
+    GPtrArray *targets, *prerequisites;
+    GArray *ids;
+    guint without_depfile, lost;
+    char *fault, *first_fault; /* of this compile, and of the first that was lost */
+};
+
+static void free_ninja(void *data)
+{
+    Ninja *ninja = data;
+
+    g_free(ninja->folder);
+    bt_ninja_deps_free(ninja->deps);
+    g_free(ninja->files);
+    g_clear_pointer(&ninja->statements, g_hash_table_unref);
+    g_free(ninja);
+}
+
+BtInputFinder *bt_input_finder_new(const BtPlace *place, BtInputFiles *files)
+{
+    BtInputFinder *finder = g_new(BtInputFinder, 1);
+
+    *finder = (BtInputFinder){
+        .place = place,
+        .files = files,
+        .ninjas = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, free_ninja),
+        .text = g_string_new(NULL),
+        .targets = g_ptr_array_new(),
+        .prerequisites = g_ptr_array_new(),
+        .ids = g_array_new(false, false, sizeof(guint32)),
+    };
+    return finder;
+}
+
+void bt_input_finder_free(BtInputFinder *finder)
+{
+    g_hash_table_unref(finder->ninjas);
+    g_string_free(finder->text, true);
+    g_ptr_array_unref(finder->targets);
+    g_ptr_array_unref(finder->prerequisites);
+    g_array_unref(finder->ids);
+    g_free(finder->fault);
+    g_free(finder->first_fault);
+    g_free(finder);
+}
+
+static bool fail(BtInputFinder *finder, const char *path, const char *cause)
+{
+    if (!finder->fault)
+        finder->fault = g_strdup_printf("%s: %s", path, cause);
+    return false;
+}
+
+static Ninja *ninja_of(BtInputFinder *finder, const BtCompile *compile)
+{
+    Ninja *ninja = g_hash_table_lookup(finder->ninjas, compile->working_dir);
+
+    if (ninja)
+        return ninja;
+    ninja = g_new0(Ninja, 1);
+    g_hash_table_insert(finder->ninjas, (char *)compile->working_dir, ninja);
+    ninja->folder = compile->ninja_dir ? g_strdup(compile->ninja_dir)
+                                       : bt_place_found(finder->place, compile->working_dir);
+
+    g_autofree char *path = g_strconcat(ninja->folder, "/.ninja_deps", NULL);
+    g_autoptr(GError) failure = NULL;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return ninja;
+    FILE *file = fopen(path, "re");
+    if (file)
+        ninja->deps = bt_ninja_deps_new(file, &failure);
+    else
+        bt_fail_errno(&failure, "it cannot be read");
+    if (failure)
+        bt_note("%s: %s", path, failure->message);
+
+    const GPtrArray *paths = ninja->deps ? bt_ninja_deps_paths(ninja->deps) : NULL;
+    ninja->files = paths ? g_new0(guint, paths->len) : NULL;
+    for (guint i = 0; paths && i < paths->len; i++)
+        ninja->has_precompiled |= g_str_has_suffix(paths->pdata[i], ".gch");
+    return ninja;
+}
+
+static bool from_ninja(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+{
+    Ninja *ninja = ninja_of(finder, compile);
+    const char *output =
+        bt_or(bt_path_below(compile->working_dir, compile->output), compile->output);
+    int64_t written_ms;
+
+    if (!ninja->deps || !bt_ninja_deps_find(ninja->deps, output, finder->ids, &written_ms))
+        return false;
+    if (!bt_compile_wrote_at(compile, written_ms))
+        return fail(finder, output, "its entry in .ninja_deps is of another run");
+
+    const GPtrArray *paths = bt_ninja_deps_paths(ninja->deps);
+    guint first = inputs->len;
+    g_array_set_size(inputs, first + finder->ids->len);
+    for (guint i = 0; i < finder->ids->len; i++) {
+        guint32 id = g_array_index(finder->ids, guint32, i);
+
+        if (!ninja->files[id])
+            ninja->files[id] = bt_input_files_find(finder->files, compile, paths->pdata[id]);
+        g_array_index(inputs, guint, first + i) = ninja->files[id];
+    }
+    return true;
+}
+
+static bool is_target(const BtInputFinder *finder, const char *path)
+{
+    return g_ptr_array_find_with_equal_func(finder->targets, path, g_str_equal, NULL);
+}
+
+static bool from_text(BtInputFinder *finder, const BtCompile *compile, const char *name,
+                      GArray *inputs)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (!bt_depfile_parse(finder->text, finder->targets, finder->prerequisites, &failure))
+        return fail(finder, name, failure->message);
+
+    guint first = inputs->len, count = 0;
+    g_array_set_size(inputs, first + finder->prerequisites->len);
+    for (guint i = 0; i < finder->prerequisites->len; i++) {
+        const char *path = finder->prerequisites->pdata[i];
+
+        /* gfortran lists a module that the file both makes and uses. */
+        if (!compile->is_fortran || !is_target(finder, path))
+            g_array_index(inputs, guint, first + count++) =
+                bt_input_files_find(finder->files, compile, path);
+    }
+    g_array_set_size(inputs, first + count);
+    return count > 0;
+}
+
+static bool from_copy(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+{
+    const char *path = compile->depfile_copy;
+    g_autoptr(GError) failure = NULL;
+    struct stat status;
+
+    if (!path)
+        return false;
+    if (!bt_read_plain_file(path, finder->text, &status, &failure))
+        return fail(finder, path, failure->message);
+
+    int64_t start_us = g_ascii_strtoll(bt_or(bt_text_after(finder->text->str, "# "), ""), NULL, 10);
+    if (status.st_size != compile->depfile_copy_size ||
+        start_us / 1000 + (start_us % 1000 >= 500) != compile->start_ms)
+        return fail(finder, path, "it is damaged, or of another run");
+    return from_text(finder, compile, path, inputs);
+}
+
+static bool from_depfile(BtInputFinder *finder, const BtCompile *compile, const char *name,
+                         GArray *inputs)
+{
+    g_autofree char *built = bt_path_from(compile->working_dir, name);
+    g_autofree char *path = bt_place_found(finder->place, built);
+    g_autoptr(GError) failure = NULL;
+    struct stat status;
+
+    if (!bt_read_plain_file(path, finder->text, &status, &failure))
+        return (failure->code != BT_ERROR_NOT_FOUND || compile->depfile) &&
+               fail(finder, path, failure->message);
+    if (!bt_compile_wrote_at(compile, bt_file_time_ms(status.st_mtim)))
+        return fail(finder, path, "it is of another run");
+    return from_text(finder, compile, path, inputs);
+}
+
+/* Where the launcher has not said, the depfile is named after the output in one of two ways. */
+static bool from_depfile_in_place(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+{
+    if (compile->is_launched)
+        return compile->depfile && !compile->depfile_copy &&
+               from_depfile(finder, compile, compile->depfile, inputs);
+
+    const char *dot = strrchr(compile->output, '.');
+    g_autofree char *appended = g_strconcat(compile->output, ".d", NULL);
+    g_autofree char *replaced =
+        dot ? g_strdup_printf("%.*s.d", (int)(dot - compile->output), compile->output) : NULL;
+    return from_depfile(finder, compile, appended, inputs) ||
+           (replaced && from_depfile(finder, compile, replaced, inputs));
+}
+
+static bool find_listed(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+{
+    guint first = inputs->len;
+
+    if (!from_copy(finder, compile, inputs) && !from_ninja(finder, compile, inputs) &&
+        !from_depfile_in_place(finder, compile, inputs))
+        return false;
+    for (guint i = first; i < inputs->len; i++)
+        bt_input_files_read_by(finder->files, g_array_index(inputs, guint, i), compile);
+    return true;
+}
+
+/* Whether one of the inputs is a file of that name, in any folder. */
+static bool lists(const BtInputFinder *finder, const GArray *inputs, const char *name)
+{
+    const char *slash = strrchr(name, '/');
+    g_autofree char *ending = g_strconcat("/", slash ? slash + 1 : name, NULL);
+
+    for (guint i = 0; i < inputs->len; i++) {
+        if (g_str_has_suffix(bt_input_files_path(finder->files, g_array_index(inputs, guint, i)),
+                             ending))
+            return true;
+    }
+    return false;
+}
+
+/* It may have been made by an earlier build, so only its own time tells of its compile. */
+static void add_precompiled(BtInputFinder *finder, const BtCompile *user, const char *path,
+                            GArray *inputs)
+{
+    g_autofree char *now = bt_place_now(finder->place, path);
+    BtCompile compile = {.working_dir = user->working_dir, .output = path};
+    struct stat status;
+
+    if (stat(now, &status) == 0 && bt_file_time_ms(status.st_mtim) <= user->read_ms) {
+        compile.end_ms = compile.read_ms = bt_file_time_ms(status.st_mtim);
+        if (find_listed(finder, &compile, inputs))
+            return;
+    }
+    guint unknown = bt_input_files_unknown(finder->files, path);
+    bt_input_files_read_by(finder->files, unknown, user);
+    g_array_append_val(inputs, unknown);
+}
+
+/* GCC lists neither a precompiled header nor what is in it. Only the first header can be one. */
+static void find_precompiled(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+{
+    guint index = g_array_index(inputs, guint, 0);
+    const BtInputFile *source = bt_input_files_get(finder->files, index);
+    const char *first = source->include_count ? source->includes[0].name : NULL;
+    g_autofree char *name = first ? g_strndup(first + 1, MAX(strlen(first), 2) - 2) : NULL;
+    g_auto(BtSearchOptions) options = {0};
+
+    if (!(compile->line && strstr(compile->line, "-include")) &&
+        (!name || lists(finder, inputs, name)))
+        return;
+    bt_search_options_read(&options, compile);
+
+    bool is_forced = options.forced->len > 0;
+    const char *header = is_forced ? options.forced->pdata[0] : name;
+    if (!header || lists(finder, inputs, header))
+        return;
+    g_autofree char *folder = g_path_get_dirname(bt_input_files_path(finder->files, index));
+    g_autofree char *precompiled = g_strconcat(header, ".gch", NULL);
+    g_autofree char *path =
+        bt_search(&options, finder->place, is_forced ? compile->working_dir : folder, precompiled);
+    if (!path && is_forced) /* it is gone */
+        path = bt_path_from(compile->working_dir, precompiled);
+    if (path)
+        add_precompiled(finder, compile, path, inputs);
+}
+
+/* Ninja's log has no command lines. */
+static void add_line(BtInputFinder *finder, BtCompile *compile)
+{
+    Ninja *ninja = ninja_of(finder, compile);
+
+    if (compile->line || !(compile->is_fortran || ninja->has_precompiled))
+        return;
+    if (!ninja->statements) {
+        g_autofree char *path = g_strconcat(ninja->folder, "/build.ninja", NULL);
+        g_autoptr(GString) text = g_string_new(NULL);
+        g_autoptr(GError) failure = NULL;
+        struct stat status;
+
+        if (!bt_read_plain_file(path, text, &status, &failure) &&
+            failure->code != BT_ERROR_NOT_FOUND)
+            bt_note("%s: %s", path, failure->message);
+        ninja->statements = bt_ninja_manifest_parse(failure ? g_string_truncate(text, 0) : text);
+    }
+
+    const BtNinjaStatement *statement = g_hash_table_lookup(ninja->statements, compile->output);
+    if (statement) {
+        compile->line = statement->line;
+        compile->source = bt_nonempty(statement->source);
+    }
+}
+
+bool bt_input_finder_find(BtInputFinder *finder, const BtCompile *given, GArray *inputs)
+{
+    BtCompile compile = *given;
+
+    g_clear_pointer(&finder->fault, g_free);
+    add_line(finder, &compile);
+    if (find_listed(finder, &compile, g_array_set_size(inputs, 0))) {
+        if (!compile.is_fortran && finder->place->is_here)
+            find_precompiled(finder, &compile, inputs);
+        return true;
+    }
+    if (compile.is_fortran)
+        return bt_fortran_inputs(finder->place, finder->files, &compile, inputs);
+    if (!finder->fault && compile.ninja_dir && !ninja_of(finder, &compile)->deps)
+        fail(finder, compile.ninja_dir, "it has no .ninja_deps");
+    if (finder->fault && finder->lost++ == 0)
+        finder->first_fault = g_strdup(finder->fault);
+    /* Assemblers write none. */
+    finder->without_depfile += !finder->fault && (compile.is_launched || compile.ninja_dir) &&
+                               !g_str_has_suffix(bt_or(compile.source, ""), ".s");
+    return false;
+}
+
+void bt_input_finder_tell(const BtInputFinder *finder)
+{
+    if (finder->without_depfile > 0)
+        bt_note("%u %s no depfile, so a slow-down cannot be traced to a header; add -MD to "
+                "CFLAGS and CXXFLAGS",
+                finder->without_depfile,
+                finder->without_depfile == 1 ? "compile wrote" : "compiles wrote");
+    if (finder->lost > 0)
+        bt_note("The inputs of %u %s are not recorded (%s)", finder->lost,
+                finder->lost == 1 ? "compile" : "compiles", finder->first_fault);
+}

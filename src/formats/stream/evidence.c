@@ -1,0 +1,111 @@
+#include "formats/stream/evidence.h"
+
+#include "base/text.h"
+
+/* Far above any real figure, and low enough to be added up. */
+#define MAX_SIZE (INT64_C(1) << 32)
+
+void bt_evidence_call_init(BtEvidenceCall *call, const BtEvidence *evidence)
+{
+    *call = (BtEvidenceCall){
+        .commands = (BtCommandEvidence *)(void *)evidence->commands->data,
+        .files = g_new0(BtFlatFile, evidence->files->len),
+        .sets = g_new0(BtFlatSet, evidence->sets->len),
+        .compilers = g_new0(BtCompiler, evidence->compilers->len),
+        .command_count = evidence->commands->len,
+        .file_count = evidence->files->len,
+        .set_count = evidence->sets->len,
+        .compiler_count = evidence->compilers->len,
+        .machine = evidence->machine,
+    };
+    for (size_t i = 0; i < call->file_count; i++) {
+        const BtInputFile *file = evidence->files->pdata[i];
+        if (file)
+            call->files[i] = (BtFlatFile){*file, file->include_count};
+    }
+    for (size_t i = 0; i < call->set_count; i++) {
+        BtFlatSet *set = &call->sets[i];
+        if ((set->is_used = evidence->sets->pdata[i]))
+            set->bytes = g_bytes_get_data(evidence->sets->pdata[i], &set->size);
+    }
+    for (size_t i = 0; i < call->compiler_count; i++) {
+        if (evidence->compilers->pdata[i])
+            call->compilers[i] = *(const BtCompiler *)evidence->compilers->pdata[i];
+    }
+}
+
+void bt_evidence_call_clear(BtEvidenceCall *call)
+{
+    g_free(call->files);
+    g_free(call->sets);
+    g_free(call->compilers);
+}
+
+static bool has(const GPtrArray *items, guint index)
+{
+    return index < items->len && items->pdata[index];
+}
+
+static bool is_amount(int64_t value, int64_t most)
+{
+    return !bt_known(value) || (value >= 0 && value <= most);
+}
+
+static bool is_sound(const BtEvidence *evidence)
+{
+    g_autoptr(GArray) files = g_array_new(false, false, sizeof(guint));
+    const BtMachine *machine = &evidence->machine;
+    bool sound = evidence->files->len > 0 && !has(evidence->files, 0) && evidence->sets->len > 0 &&
+                 !has(evidence->sets, 0) && evidence->compilers->len > 0 &&
+                 !has(evidence->compilers, 0) && is_amount(machine->cores, G_MAXINT) &&
+                 is_amount(machine->job_slots, G_MAXINT) && is_amount(machine->memory, INT64_MAX);
+
+    for (guint i = 0; sound && i < evidence->files->len; i++) {
+        const BtInputFile *file = evidence->files->pdata[i];
+        sound = !file || (*file->path && is_amount(file->size, MAX_SIZE));
+    }
+    for (guint i = 0; sound && i < evidence->sets->len; i++) {
+        if (evidence->sets->pdata[i])
+            bt_input_set_unpack(evidence->sets->pdata[i], files);
+        for (guint k = 0, last = 0; sound && k < files->len; k++) {
+            guint file = g_array_index(files, guint, k);
+            sound = file > last && has(evidence->files, file);
+            last = file;
+        }
+        g_array_set_size(files, 0);
+    }
+    for (guint i = 0; sound && i < evidence->commands->len; i++) {
+        const BtCommandEvidence *command = &g_array_index(evidence->commands, BtCommandEvidence, i);
+        sound = (!command->set || has(evidence->sets, command->set)) &&
+                (!command->compiler || has(evidence->compilers, command->compiler));
+    }
+    return sound;
+}
+
+bool bt_evidence_call_give(BtSink *sink, const void *value, GError **error)
+{
+    const BtEvidenceCall *call = value;
+    g_autoptr(GArray) commands = g_array_new(false, false, sizeof(BtCommandEvidence));
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GPtrArray) compilers = g_ptr_array_new();
+    BtEvidence evidence = {commands, files, sets, compilers, call->machine};
+
+    g_array_append_vals(commands, call->commands, (guint)call->command_count);
+    for (size_t i = 0; i < call->file_count; i++) {
+        BtFlatFile *flat = &call->files[i];
+
+        flat->file.include_count = (guint)flat->include_count;
+        g_ptr_array_add(files, flat->file.path ? &flat->file : NULL);
+    }
+    for (size_t i = 0; i < call->set_count; i++) {
+        const BtFlatSet *set = &call->sets[i];
+        g_ptr_array_add(sets, set->is_used ? g_bytes_new_static(set->bytes, set->size) : NULL);
+    }
+    for (size_t i = 0; i < call->compiler_count; i++)
+        g_ptr_array_add(compilers, call->compilers[i].name ? &call->compilers[i] : NULL);
+    if (!is_sound(&evidence))
+        return bt_fail(error, BT_ERROR_INPUT, "the evidence has a bad index, path or amount");
+    sink->evidence(sink, &evidence);
+    return true;
+}

@@ -1,0 +1,30 @@
+/* A BtEvidence as flat arrays, which a layout can describe. An item that is NULL has no text. */
+#pragma once
+
+#include "model/sink.h"
+
+typedef struct {
+    BtInputFile file;
+    size_t include_count;
+} BtFlatFile;
+
+typedef struct {
+    bool is_used;
+    const void *bytes;
+    size_t size;
+} BtFlatSet;
+
+typedef struct {
+    BtCommandEvidence *commands;
+    BtFlatFile *files;
+    BtFlatSet *sets;
+    BtCompiler *compilers;
+    size_t command_count, file_count, set_count, compiler_count;
+    BtMachine machine;
+} BtEvidenceCall;
+
+/* The call borrows from `evidence`. */
+void bt_evidence_call_init(BtEvidenceCall *call, const BtEvidence *evidence);
+void bt_evidence_call_clear(BtEvidenceCall *call);
+/* Checks a decoded BtEvidenceCall, and makes the call. */
+bool bt_evidence_call_give(BtSink *sink, const void *value, GError **error);
