@@ -19,7 +19,8 @@ static char *values_of(const BtSubcommand *subcommand, const BtParamSpec *flag)
     GString *words = g_string_new(NULL);
     bool sorts = bt_equal(flag->name, "sort");
     if (view && (sorts || bt_equal(flag->name, "columns"))) {
-        for (const BtColumn *column = view->columns; column->name; column++) {
+        g_autofree BtColumn *columns = bt_view_columns(view);
+        for (const BtColumn *column = columns; column->name; column++) {
             g_string_append_printf(words, "%s%s", words->len ? " " : "", column->name);
             if (sorts)
                 g_string_append_printf(words, " -%s", column->name);

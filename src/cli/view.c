@@ -50,8 +50,9 @@ BtSubcommand *bt_view_subcommand_new(const BtView *view)
 {
     BtSubcommand *subcommand = g_new(BtSubcommand, 1);
     GString *description = g_string_new("Columns:");
+    g_autofree BtColumn *columns = bt_view_columns(view);
 
-    for (const BtColumn *column = view->columns; column->name; column++)
+    for (const BtColumn *column = columns; column->name; column++)
         g_string_append_printf(description, " %s%c", column->name, column[1].name ? ',' : '.');
     *subcommand = (BtSubcommand){
         .name = view->name,

@@ -6,6 +6,7 @@
 #include "analysis/timeline.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "model/metric.h"
 #include "store/steps.h"
 
 #include <inttypes.h>
@@ -129,8 +130,8 @@ static bool take_command(void *trace, const BtCommand *command)
     add_text(members, "target", command->target);
     add_text(members, "source", command->source);
     add_number(members, "result", command->result);
-    add_number(members, "cpu_ms", command->cpu_ms);
-    add_number(members, "peak_rss", command->peak_rss);
+    for (const BtMetric *metric = &bt_metrics[BT_COMMAND_DURATION + 1]; metric->column; metric++)
+        add_number(members, metric->column, bt_command_get(command, metric));
     add_number(members, "size", bt_command_size(command));
 
     BtSpan span = add_span(trace, bt_command_encloses(command->kind) ? PHASES : COMMANDS, members,

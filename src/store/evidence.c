@@ -96,7 +96,6 @@ static void load(BtStore *store, const GPtrArray *builds, BtEvidenceList *list)
     }
     for (BtItemKind kind = BT_ITEM_FILE; kind < BT_ITEM_KINDS; kind++)
         list->items[kind] = bt_items_read(store->db, build[0]->job_id, kind, uses.items[kind]);
-    list->summaries = bt_evidence_summaries_read(store->db, builds);
 
     guint set_count, path_count = MAX(uses.items[BT_ITEM_PATH]->len, 1);
     g_autofree guint *set_indices = number_sets(list->items[BT_ITEM_SET], &set_count);
@@ -119,7 +118,9 @@ BtEvidenceList *bt_store_load_evidence(BtStore *store, const GPtrArray *builds, 
     list->builds = g_array_set_size(g_array_new(false, true, sizeof(BtEvidence)), builds->len);
     g_array_set_clear_func(list->builds, clear_evidence);
     bt_db_begin(store->db, BT_DB_READ);
-    if (builds->len > 0)
+    /* A failure sticks until the transaction ends. */
+    list->summaries = bt_store_find_evidence_summaries(store, builds, NULL);
+    if (list->summaries && builds->len > 0)
         load(store, builds, list);
     return bt_db_end(store->db, error) ? g_steal_pointer(&list) : NULL;
 }

@@ -13,9 +13,11 @@ static void free_summary(void *data)
     g_free(summary);
 }
 
-GHashTable *bt_evidence_summaries_read(BtDb *db, const GPtrArray *builds)
+GHashTable *bt_store_find_evidence_summaries(BtStore *store, const GPtrArray *builds,
+                                             GError **error)
 {
-    GHashTable *summaries = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_summary);
+    g_autoptr(GHashTable) summaries =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_summary);
     g_autoptr(GHashTable) wanted = g_hash_table_new(g_int64_hash, g_int64_equal);
     int64_t first = INT64_MAX, last = 0;
 
@@ -27,7 +29,7 @@ GHashTable *bt_evidence_summaries_read(BtDb *db, const GPtrArray *builds)
     }
 
     g_autoptr(BtRows) rows = bt_db_query(
-        db, "SELECT " COLUMNS " FROM evidence_summaries WHERE build_id BETWEEN $1 AND $2",
+        store->db, "SELECT " COLUMNS " FROM evidence_summaries WHERE build_id BETWEEN $1 AND $2",
         BT_VALUES(bt_int(first), bt_int(last)));
     while (bt_rows_next(rows)) {
         int64_t build_id = bt_rows_int(rows);
@@ -45,22 +47,14 @@ GHashTable *bt_evidence_summaries_read(BtDb *db, const GPtrArray *builds)
         summary->machine.memory = bt_rows_int(rows);
         g_hash_table_insert(summaries, &summary->build_id, summary);
     }
-    return summaries;
-}
-
-GHashTable *bt_store_find_evidence_summaries(BtStore *store, const GPtrArray *builds,
-                                             GError **error)
-{
-    g_autoptr(GHashTable) summaries = bt_evidence_summaries_read(store->db, builds);
-
     return bt_db_check(store->db, error) ? g_steal_pointer(&summaries) : NULL;
 }
 
-void bt_evidence_summary_save(BtDb *db, const BtEvidenceSummary *summary)
+void bt_evidence_summary_save(BtStore *store, const BtEvidenceSummary *summary)
 {
     const BtMachine *machine = &summary->machine;
 
-    bt_db_run(db,
+    bt_db_run(store->db,
               "INSERT INTO evidence_summaries AS old (" COLUMNS ")"
               " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (build_id) DO UPDATE SET"
               " cache_hits = excluded.cache_hits, cache_misses = excluded.cache_misses,"

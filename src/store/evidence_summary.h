@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "store/builds.h"
-#include "store/db.h"
 
 #define BT_MACHINE_UNKNOWN                                                                         \
     ((BtMachine){.cores = BT_UNKNOWN, .job_slots = BT_UNKNOWN, .memory = BT_UNKNOWN})
@@ -21,11 +20,18 @@ typedef struct {
     BtMachine machine;
 } BtEvidenceSummary;
 
+/* NAN if no command went through a cache. */
+static inline double bt_cache_hit_rate(const BtEvidenceSummary *it)
+{
+    return bt_known(it->cache_hits)
+               ? (double)it->cache_hits / (double)(it->cache_hits + it->cache_misses)
+               : NAN;
+}
+
 /* A pointer to a build's id to its BtEvidenceSummary, for each of `builds` (BtBuild) that has one.
  */
 GHashTable *bt_store_find_evidence_summaries(BtStore *store, const GPtrArray *builds,
                                              GError **error);
 
-GHashTable *bt_evidence_summaries_read(BtDb *db, const GPtrArray *builds);
 /* What is stored of the machine stays; the rest is replaced. */
-void bt_evidence_summary_save(BtDb *db, const BtEvidenceSummary *summary);
+void bt_evidence_summary_save(BtStore *store, const BtEvidenceSummary *summary);

@@ -40,7 +40,7 @@ typedef struct {
 } File;
 
 typedef struct {
-    BtDb *db;
+    BtStore *store;
     const BtBuild *build;
     BtItems *items;
     GArray *files;           /* File, by the id of its path */
@@ -80,7 +80,7 @@ static Source add_files(Writer *self, const BtEvidence *evidence)
             paths[i] =
                 bt_items_add(self->items, BT_ITEM_PATH, files[i]->path, strlen(files[i]->path));
     }
-    bt_items_store(self->items, self->db, self->build->job_id);
+    bt_items_store(self->items, self->store->db, self->build->job_id);
     for (guint i = 1; i < evidence->files->len; i++) {
         if (paths[i]) {
             source.path_ids[i] = paths[i]->id;
@@ -200,7 +200,7 @@ static void save_row(Writer *self)
         const BtInputFile *file = g_array_index(self->files, File, id).file;
         versions[id] = file ? bt_items_add_file(self->items, file) : NULL;
     }
-    bt_items_store(self->items, self->db, self->build->job_id);
+    bt_items_store(self->items, self->store->db, self->build->job_id);
     for (guint id = 0; id < self->files->len; id++) {
         if (versions[id])
             g_array_append_vals(row.files, &(BtFileVersion){id, versions[id]->id}, 1);
@@ -218,7 +218,7 @@ static void save_row(Writer *self)
         if (it->step)
             g_array_append_val(row.commands, command);
     }
-    bt_evidence_row_save(self->db, self->build->id, &row);
+    bt_evidence_row_save(self->store->db, self->build->id, &row);
 }
 
 static void save_summary(const Writer *self, BtMachine machine)
@@ -243,14 +243,14 @@ static void save_summary(const Writer *self, BtMachine machine)
     }
     if (summary.cache_hits + summary.cache_misses == 0)
         summary.cache_hits = summary.cache_misses = BT_UNKNOWN;
-    bt_evidence_summary_save(self->db, &summary);
+    bt_evidence_summary_save(self->store, &summary);
 }
 
-static void write_both(BtDb *db, const BtBuild *build, const BtEvidence *stored,
+static void write_both(BtStore *store, const BtBuild *build, const BtEvidence *stored,
                        const BtEvidence *given)
 {
     g_autoptr(BtItems) items = bt_items_new();
-    Writer self = {db,
+    Writer self = {store,
                    build,
                    items,
                    .files = g_array_new(false, true, sizeof(File)),
@@ -294,5 +294,5 @@ void bt_evidence_write(BtStore *store, const BtBuild *build, BtEvidence *evidenc
     /* Inside a transaction a failure sticks, and the caller reports it. */
     g_autoptr(BtEvidenceList) stored = bt_store_load_evidence(store, builds, NULL);
     if (stored)
-        write_both(store->db, build, bt_evidence_list_get(stored, 0), evidence);
+        write_both(store, build, bt_evidence_list_get(stored, 0), evidence);
 }

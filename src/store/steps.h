@@ -32,6 +32,8 @@ bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest
 /* Those at the positions from `from` up to, but not including, `to`. */
 bool bt_store_each_command_between(BtStore *store, const BtBuild *build, int64_t from, int64_t to,
                                    BtCommandVisitor visit, void *context, GError **error);
+/* Each key that the job's commands have had, to the id of its step as a GINT_TO_POINTER. */
+GHashTable *bt_store_find_command_ids(BtStore *store, int64_t job_id, GError **error);
 /* The positions (int64_t, ascending) of the commands whose kind is not among `kinds`. */
 GArray *bt_store_find_other_commands(BtStore *store, const BtBuild *build, const char *const *kinds,
                                      GError **error);

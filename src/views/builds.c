@@ -1,3 +1,4 @@
+#include "store/evidence_summary.h"
 #include "views/choice.h"
 #include "views/table.h"
 
@@ -31,22 +32,38 @@ static const BtColumn columns[] = {
     {"runner", BT_COLUMN_TEXT},
     {"queue_seconds", BT_COLUMN_SECONDS},
     {"host", BT_COLUMN_JSON, BT_ON_REQUEST},
+    {"cache_hits", BT_COLUMN_NUMBER},
+    {"cache_misses", BT_COLUMN_NUMBER},
+    {"cache_hit_rate", BT_COLUMN_RATIO},
+    {"compiler", BT_COLUMN_TEXT},
+    {"cpu_model", BT_COLUMN_TEXT},
+    {"cores", BT_COLUMN_NUMBER},
+    {"job_slots", BT_COLUMN_NUMBER},
     {NULL},
 };
 
-static bool add_build(BtTable *table, const BtBuild *it)
+static bool add_build(BtTable *table, const BtBuild *it, GHashTable *summaries)
 {
+    const BtEvidenceSummary none = {
+        .cache_hits = BT_UNKNOWN, .cache_misses = BT_UNKNOWN, .machine = BT_MACHINE_UNKNOWN};
+    const BtEvidenceSummary *found = g_hash_table_lookup(summaries, &it->id);
+    const BtEvidenceSummary *summary = found ? found : &none;
+
     return bt_table_add(
         table,
-        BT_VALUES(
-            bt_int(it->id), bt_text(it->project), bt_text(it->group), bt_text(it->site),
-            bt_text(it->name), bt_int(it->start_ms), bt_text(it->commit), bt_text(it->branch),
-            bt_text(it->failed ? "failed" : "passed"), bt_real(it->seconds), bt_int(it->errors),
-            bt_int(it->warnings), bt_int(it->sections), bt_int(it->targets), bt_int(it->commands),
-            bt_int(it->tests), bt_int(it->tests_failed), bt_int(it->tests_not_run),
-            bt_int(it->finished), bt_int(it->pruned), bt_int(it->exit_code), bt_text(it->stamp),
-            bt_text(it->subject), bt_text(it->spec), bt_text(it->pipeline_id), bt_text(it->url),
-            bt_text(it->runner), bt_real(it->queue_seconds), bt_text(it->host)));
+        BT_VALUES(bt_int(it->id), bt_text(it->project), bt_text(it->group), bt_text(it->site),
+                  bt_text(it->name), bt_int(it->start_ms), bt_text(it->commit), bt_text(it->branch),
+                  bt_text(it->failed ? "failed" : "passed"), bt_real(it->seconds),
+                  bt_int(it->errors), bt_int(it->warnings), bt_int(it->sections),
+                  bt_int(it->targets), bt_int(it->commands), bt_int(it->tests),
+                  bt_int(it->tests_failed), bt_int(it->tests_not_run), bt_int(it->finished),
+                  bt_int(it->pruned), bt_int(it->exit_code), bt_text(it->stamp),
+                  bt_text(it->subject), bt_text(it->spec), bt_text(it->pipeline_id),
+                  bt_text(it->url), bt_text(it->runner), bt_real(it->queue_seconds),
+                  bt_text(it->host), bt_int(summary->cache_hits), bt_int(summary->cache_misses),
+                  bt_real(bt_cache_hit_rate(summary)), bt_text(summary->compiler),
+                  bt_text(summary->machine.cpu_model), bt_int(summary->machine.cores),
+                  bt_int(summary->machine.job_slots)));
 }
 
 static bool run(const BtViewCall *call, GError **error)
@@ -58,9 +75,12 @@ static bool run(const BtViewCall *call, GError **error)
     filter.limit = bt_table_top(call->table, "start");
 
     g_autoptr(GPtrArray) builds = bt_store_find_builds(call->store, &filter, error);
-    for (guint i = 0; builds && i < builds->len && add_build(call->table, builds->pdata[i]);)
+    g_autoptr(GHashTable) summaries =
+        builds ? bt_store_find_evidence_summaries(call->store, builds, error) : NULL;
+    for (guint i = 0;
+         summaries && i < builds->len && add_build(call->table, builds->pdata[i], summaries);)
         i++;
-    return builds != NULL;
+    return summaries != NULL;
 }
 
 const BtView bt_view_builds = {

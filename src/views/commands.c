@@ -1,5 +1,7 @@
 #include "base/text.h"
+#include "store/evidence_summary.h"
 #include "store/steps.h"
+#include "views/build_evidence.h"
 #include "views/cells.h"
 #include "views/choice.h"
 #include "views/table.h"
@@ -31,6 +33,10 @@ static const BtColumn columns[] = {
     {"size", BT_COLUMN_BYTES, BT_BRIEF},
     {"measurements", BT_COLUMN_JSON},
     {"subproject", BT_COLUMN_TEXT},
+    {"cache", BT_COLUMN_TEXT},
+    {"compiler", BT_COLUMN_TEXT},
+    {"inputs", BT_COLUMN_NUMBER},
+    {"input_bytes", BT_COLUMN_BYTES},
     {NULL},
 };
 
@@ -39,6 +45,8 @@ typedef struct {
     BtWanted kinds, targets, types, labels, subprojects;
     GHashTable *fitting; /* the targets that have the wanted type and labels */
     GString *outputs, *measurements;
+    const BtBuildEvidence *loaded;
+    GArray *inputs; /* scratch */
 } Walk;
 
 static bool note_target(void *context, const BtTarget *target)
@@ -65,13 +73,43 @@ static bool is_wanted(const Walk *walk, const BtCommand *command)
            bt_is_wanted(walk->types, g_str_equal(command->kind, "custom") ? "custom" : NULL);
 }
 
+typedef struct {
+    const char *cache, *compiler;
+    int64_t inputs, input_bytes;
+} EvidenceCells;
+
+static EvidenceCells evidence_cells(const Walk *walk, const char *key)
+{
+    static const char *const cache_results[] = {
+        [BT_CACHE_UNUSED] = "unused", [BT_CACHE_MISS] = "miss", [BT_CACHE_HIT] = "hit"};
+    const BtEvidence *evidence = walk->loaded->evidence;
+    const BtCommandEvidence *it = bt_build_evidence_find(walk->loaded, key);
+
+    if (!it)
+        return (EvidenceCells){.inputs = BT_UNKNOWN, .input_bytes = BT_UNKNOWN};
+    if (it->set)
+        bt_input_set_unpack(evidence->sets->pdata[it->set], walk->inputs);
+    return (EvidenceCells){cache_results[it->cache],
+                           it->compiler ? bt_compiler_text(evidence->compilers->pdata[it->compiler])
+                                        : NULL,
+                           it->set ? (int64_t)walk->inputs->len : BT_UNKNOWN, it->input_bytes};
+}
+
+static bool wants_evidence(const BtTable *table)
+{
+    return bt_table_wants(table, "cache") || bt_table_wants(table, "compiler") ||
+           bt_table_wants(table, "inputs") || bt_table_wants(table, "input_bytes");
+}
+
 static bool add_command(void *context, const BtCommand *it)
 {
     const Walk *walk = context;
 
     if (!is_wanted(walk, it))
         return true;
-    return bt_table_add(
+
+    EvidenceCells cells = evidence_cells(walk, it->key);
+    return bt_table_add_step(
         walk->table,
         BT_VALUES(bt_text(it->key), bt_text(it->kind), bt_text(it->target), bt_text(it->source),
                   bt_outputs_cell(walk->outputs, it->outputs, it->output_count),
@@ -80,7 +118,9 @@ static bool add_command(void *context, const BtCommand *it)
                   bt_text(it->working_dir), bt_real(bt_ms_to_seconds(it->cpu_ms)),
                   bt_int(it->peak_rss), bt_int(bt_command_size(it)),
                   bt_measurements_cell(walk->measurements, it->measurements, it->measurement_count),
-                  bt_text(it->subproject)));
+                  bt_text(it->subproject), bt_text(cells.cache), bt_text(cells.compiler),
+                  bt_int(cells.inputs), bt_int(cells.input_bytes)),
+        BT_STEP_COMMAND, it);
 }
 
 static bool note_name(void *names, const BtTarget *target)
@@ -112,6 +152,8 @@ static bool run(const BtViewCall *call, GError **error)
     g_autoptr(GHashTable) fitting = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) outputs = g_string_new(NULL);
     g_autoptr(GString) measurements = g_string_new(NULL);
+    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(guint));
+    g_auto(BtBuildEvidence) loaded = {NULL};
     Walk walk = {
         .table = call->table,
         .kinds = bt_params_get_all(call->params, "kind"),
@@ -122,11 +164,15 @@ static bool run(const BtViewCall *call, GError **error)
         .fitting = fitting,
         .outputs = outputs,
         .measurements = measurements,
+        .loaded = &loaded,
+        .inputs = inputs,
     };
     bool by_target = *walk.types || *walk.labels;
     bool filtered = by_target || *walk.kinds || *walk.targets || *walk.subprojects;
 
     return build &&
+           (!wants_evidence(call->table) ||
+            bt_build_evidence_load(&loaded, call->store, build, error)) &&
            (!by_target || bt_store_each_target(call->store, build, note_target, &walk, error)) &&
            bt_store_each_command(call->store, build,
                                  filtered ? 0 : bt_table_top(call->table, "seconds"), add_command,
@@ -142,5 +188,6 @@ const BtView bt_view_commands = {
                 "buildtrend commands --group Nightly --site dane --name gcc --format json",
     .params = params,
     .columns = columns,
+    .adds_metrics = true,
     .run = run,
 };

@@ -1,7 +1,6 @@
 #include "views/metric.h"
 
 #include "base/text.h"
-#include "store/cells.h"
 #include "store/job_metrics.h"
 #include "views/table.h"
 
@@ -27,15 +26,6 @@ static bool find_metrics(const BtMetricSearch *search, const char *only, GHashTa
         }
     }
     return true;
-}
-
-static bool is_built_in(const char *metric)
-{
-    int kind = 0;
-
-    while (kind < BT_STEP_KINDS && !bt_store_has_metric((BtStepKind)kind, metric))
-        kind++;
-    return kind < BT_STEP_KINDS;
 }
 
 static void append_choice(GString *out, GHashTable *names, const char *wanted)
@@ -74,7 +64,7 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
     if (!find_metrics(search, NULL, names, error))
         return false;
     append_choice(choice, names, metric);
-    if (!is_built_in(metric))
+    if (!bt_metric_find(metric))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "no build has the metric '%s'%s%s", metric, where,
                        choice->str);
     bt_table_set_hint(search->call->table, "no recent build has recorded %s%s%s", metric, where,
@@ -84,18 +74,35 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
 
 BtColumnType bt_metric_column_type(const char *metric)
 {
-    if (g_str_has_suffix(metric, "seconds"))
-        return BT_COLUMN_SECONDS;
-    return bt_equal(metric, "size") || bt_equal(metric, "peak_rss") ? BT_COLUMN_BYTES
-                                                                    : BT_COLUMN_NUMBER;
+    static const BtColumnType types[] = {[BT_UNIT_SECONDS] = BT_COLUMN_SECONDS,
+                                         [BT_UNIT_BYTES] = BT_COLUMN_BYTES,
+                                         [BT_UNIT_COUNT] = BT_COLUMN_NUMBER,
+                                         [BT_UNIT_RATIO] = BT_COLUMN_RATIO};
+    const BtMetric *known = bt_metric_find(metric);
+
+    if (known)
+        return types[known->unit];
+    return g_str_has_suffix(metric, "seconds") ? BT_COLUMN_SECONDS : BT_COLUMN_NUMBER;
+}
+
+void bt_append_ratio(GString *out, double ratio)
+{
+    bt_append_double(out, round(ratio * 1000) / 10);
+    g_string_append(out, " %");
 }
 
 void bt_append_amount(GString *out, const char *metric, double amount)
 {
-    if (bt_metric_column_type(metric) == BT_COLUMN_SECONDS)
+    BtColumnType type = bt_metric_column_type(metric);
+
+    if (type == BT_COLUMN_SECONDS)
         bt_append_duration(out, amount);
-    else if (bt_metric_column_type(metric) == BT_COLUMN_BYTES)
+    else if (type == BT_COLUMN_BYTES)
         bt_append_bytes(out, amount);
+    else if (type == BT_COLUMN_RATIO)
+        bt_append_ratio(out, amount);
+    else if (bt_metric_find(metric) && fabs(amount) >= 1000)
+        g_string_append_printf(out, "%.0f", amount);
     else
         g_string_append_printf(out, "%.4g", amount);
 }

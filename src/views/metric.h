@@ -1,7 +1,14 @@
 /* What the views that take a metric share. */
 #pragma once
 
+#include "model/metric.h"
 #include "views/cells.h"
+
+#define BT_METRIC_PARAM                                                                            \
+    {                                                                                              \
+        "metric", "METRIC",                                                                        \
+            "seconds (the default), another of 'buildtrend metrics', or a measurement"             \
+    }
 
 /* Where a view has looked. */
 typedef struct {
@@ -16,7 +23,8 @@ typedef struct {
  * no jobs, there is nothing to tell. */
 bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError **error);
 
-/* Seconds, bytes or a plain number. */
+/* Seconds, bytes, a ratio or a plain number. */
 BtColumnType bt_metric_column_type(const char *metric);
-/* "41 s", "1.5 MiB" or a plain number, as suits the metric. */
+/* "41 s", "1.5 MiB", "87.5 %" or a plain number, as suits the metric. */
 void bt_append_amount(GString *out, const char *metric, double amount);
+void bt_append_ratio(GString *out, double ratio);

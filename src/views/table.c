@@ -1,6 +1,7 @@
 #include "views/table.h"
 
 #include "base/text.h"
+#include "model/metric.h"
 #include "views/writer.h"
 
 #include <string.h>
@@ -35,6 +36,7 @@ struct BtTable {
     GArray *held;
     bool is_cut, for_people;
     GString *line;
+    BtValue *row; /* scratch */
     BtWriter *writer;
     char *hint;
 };
@@ -94,6 +96,7 @@ BtTable *bt_table_new(const BtColumn *columns, const BtParams *params, BtViewOut
     table->columns = columns;
     while (columns[table->column_count].name)
         table->column_count++;
+    table->row = g_new(BtValue, table->column_count);
     table->chosen = g_array_new(false, false, sizeof(int));
     table->held = g_array_new(false, false, sizeof(Held));
     g_array_set_clear_func(table->held, clear_held);
@@ -118,6 +121,7 @@ void bt_table_free(BtTable *table)
     g_array_unref(table->chosen);
     g_array_unref(table->held);
     g_string_free(table->line, true);
+    g_free(table->row);
     g_free(table->hint);
     g_free(table);
 }
@@ -241,6 +245,20 @@ bool bt_table_is_for_people(const BtTable *table)
 bool bt_table_is_empty(const BtTable *table)
 {
     return table->added == 0;
+}
+
+bool bt_table_add_step(BtTable *table, BtValues own, BtStepKind kind, const void *step)
+{
+    memcpy(table->row, own.at, own.count * sizeof *own.at);
+    for (size_t i = own.count; i < table->column_count; i++) {
+        const BtMetric *metric = bt_metric_find(table->columns[i].name);
+        int64_t value =
+            kind == BT_STEP_COMMAND ? bt_command_get(step, metric) : bt_target_get(step, metric);
+
+        table->row[i] =
+            metric->unit == BT_UNIT_SECONDS ? bt_real(bt_ms_to_seconds(value)) : bt_int(value);
+    }
+    return bt_table_add(table, (BtValues){table->row, table->column_count});
 }
 
 bool bt_table_finish(BtTable *table, GError **error)

@@ -12,6 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTable, bt_table_free)
 
 /* One value for each declared column. False once no more rows are wanted. */
 bool bt_table_add(BtTable *table, BtValues row);
+/* For a view that `adds_metrics`: the values of its own columns, and a BtCommand or a BtTarget. */
+bool bt_table_add_step(BtTable *table, BtValues own, BtStepKind kind, const void *step);
 bool bt_table_finish(BtTable *table, GError **error);
 bool bt_table_is_empty(const BtTable *table);
 /* Says why there are no rows, should there be none. The first such hint is kept. */

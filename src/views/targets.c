@@ -39,12 +39,13 @@ static bool add_target(void *context, const BtTarget *it)
     if (!bt_is_wanted(walk->types, type) || !bt_has_labels(walk->labels, it->labels) ||
         !bt_is_wanted(walk->subprojects, it->subproject))
         return true;
-    return bt_table_add(walk->table,
-                        BT_VALUES(bt_text(it->name), bt_text(type), bt_text(it->cmake_type),
-                                  bt_labels_cell(walk->cell, it->labels), bt_int(it->commands),
-                                  bt_real(bt_ms_to_seconds(it->duration_ms)), bt_int(it->size),
-                                  bt_real(bt_ms_to_seconds(it->cpu_ms)), bt_int(it->peak_rss),
-                                  bt_int(it->failed), bt_text(it->subproject)));
+    return bt_table_add_step(walk->table,
+                             BT_VALUES(bt_text(it->name), bt_text(type), bt_text(it->cmake_type),
+                                       bt_labels_cell(walk->cell, it->labels), bt_int(it->commands),
+                                       bt_real(bt_ms_to_seconds(it->duration_ms)), bt_int(it->size),
+                                       bt_real(bt_ms_to_seconds(it->cpu_ms)), bt_int(it->peak_rss),
+                                       bt_int(it->failed), bt_text(it->subproject)),
+                             BT_STEP_TARGET, it);
 }
 
 static bool run(const BtViewCall *call, GError **error)
@@ -65,5 +66,6 @@ const BtView bt_view_targets = {
                 "buildtrend targets --build 42 --format csv > targets.csv",
     .params = params,
     .columns = columns,
+    .adds_metrics = true,
     .run = run,
 };

@@ -8,7 +8,7 @@
 static const BtParamSpec params[] = {
     {"step", "STEP", "What to follow (default: whatever has the key)", bt_step_kind_names},
     {"key", "KEY", "Its key, as the view of such steps gives it"},
-    {"metric", "METRIC", "seconds (the default), cpu_seconds, peak_rss, size or a measurement"},
+    BT_METRIC_PARAM,
     {"every-job", NULL, "Follow it in every job of the project, one after the other"},
     {NULL},
 };

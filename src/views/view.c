@@ -3,16 +3,31 @@
 #include "base/text.h"
 #include "views/choice.h"
 #include "views/files.h"
+#include "views/metric.h"
 #include "views/table.h"
 
 extern const BtView bt_view_jobs, bt_view_stack, bt_view_builds, bt_view_sections, bt_view_targets,
-    bt_view_commands, bt_view_tests, bt_view_headers, bt_view_diagnostics, bt_view_trend,
-    bt_view_changes, bt_view_compare, bt_view_summary;
+    bt_view_commands, bt_view_tests, bt_view_headers, bt_view_diagnostics, bt_view_inputs,
+    bt_view_metrics, bt_view_trend, bt_view_changes, bt_view_compare, bt_view_summary;
 
 const BtView *const bt_views[] = {
-    &bt_view_jobs,  &bt_view_builds,  &bt_view_sections,    &bt_view_targets, &bt_view_commands,
-    &bt_view_tests, &bt_view_headers, &bt_view_diagnostics, &bt_view_files,   &bt_view_trend,
-    &bt_view_stack, &bt_view_changes, &bt_view_compare,     &bt_view_summary, NULL,
+    &bt_view_jobs,
+    &bt_view_builds,
+    &bt_view_sections,
+    &bt_view_targets,
+    &bt_view_commands,
+    &bt_view_tests,
+    &bt_view_headers,
+    &bt_view_inputs,
+    &bt_view_diagnostics,
+    &bt_view_files,
+    &bt_view_metrics,
+    &bt_view_trend,
+    &bt_view_stack,
+    &bt_view_changes,
+    &bt_view_compare,
+    &bt_view_summary,
+    NULL,
 };
 
 const BtView *bt_view_find(const char *name)
@@ -22,6 +37,24 @@ const BtView *bt_view_find(const char *name)
     while (*view && !bt_equal((*view)->name, name))
         view++;
     return *view;
+}
+
+BtColumn *bt_view_columns(const BtView *view)
+{
+    GArray *columns = g_array_new(true, false, sizeof(BtColumn));
+
+    for (const BtColumn *column = view->columns; column->name; column++)
+        g_array_append_vals(columns, column, 1);
+    for (const BtMetric *metric = bt_metrics; view->adds_metrics && metric->column; metric++) {
+        const BtColumn *column = view->columns;
+
+        while (column->name && !bt_equal(column->name, metric->name))
+            column++;
+        if (!column->name)
+            g_array_append_vals(columns,
+                                &(BtColumn){metric->name, bt_metric_column_type(metric->name)}, 1);
+    }
+    return (BtColumn *)(void *)g_array_free(columns, false);
 }
 
 void bt_view_declare_params(const BtView *view, BtParams *params)
@@ -41,7 +74,8 @@ bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtV
         return bytes && output->write(output->context, bytes->str, bytes->len, error);
     }
 
-    g_autoptr(BtTable) table = bt_table_new(view->columns, params, output, error);
+    g_autofree BtColumn *columns = bt_view_columns(view);
+    g_autoptr(BtTable) table = bt_table_new(columns, params, output, error);
 
     const BtViewCall call = {store, params, table};
 

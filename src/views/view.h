@@ -12,6 +12,7 @@ typedef enum {
     BT_COLUMN_BOOLEAN, /* from an integer */
     BT_COLUMN_SECONDS, /* a number, which the formats for people give in units */
     BT_COLUMN_BYTES,   /* likewise */
+    BT_COLUMN_RATIO,   /* likewise, in per cent */
     BT_COLUMN_AMOUNT,  /* likewise, in the unit of the parameter `metric` */
     BT_COLUMN_TIME,    /* from milliseconds since 1970 */
     BT_COLUMN_COMMIT,  /* text, which the formats for people shorten */
@@ -43,6 +44,7 @@ typedef struct {
     const char *examples;      /* shell lines, for help */
     const BtParamSpec *params; /* its own; all views choose builds and formats alike */
     const BtColumn *columns;
+    bool adds_metrics; /* `columns` go on with each metric of commands that they lack */
     bool (*run)(const BtViewCall *call, GError **error);
     /* If there is one, it gives the whole result when the parameter `file` is set. */
     GString *(*read_file)(const BtViewCall *call, GError **error);
@@ -51,6 +53,8 @@ typedef struct {
 extern const BtView *const bt_views[]; /* NULL-terminated */
 const BtView *bt_view_find(const char *name);
 
+/* All its columns, for the caller to g_free. */
+BtColumn *bt_view_columns(const BtView *view);
 /* Declares every parameter that the view takes. */
 void bt_view_declare_params(const BtView *view, BtParams *params);
 

@@ -36,7 +36,7 @@ static const BtColumn *column_at(const BtWriter *writer, guint i)
 static bool is_numeric(const BtColumn *column)
 {
     return column->type == BT_COLUMN_NUMBER || column->type == BT_COLUMN_SECONDS ||
-           column->type == BT_COLUMN_BYTES;
+           column->type == BT_COLUMN_BYTES || column->type == BT_COLUMN_RATIO;
 }
 
 static void append_exact(GString *out, const BtColumn *column, BtValue value)
@@ -104,6 +104,8 @@ static void readable_cell(GString *out, const BtColumn *column, BtValue value,
         bt_append_duration(out, number);
     } else if (column->type == BT_COLUMN_BYTES) {
         bt_append_bytes(out, number);
+    } else if (column->type == BT_COLUMN_RATIO) {
+        bt_append_ratio(out, number);
     } else {
         append_exact(out, column, value);
     }

@@ -4,6 +4,7 @@
 #include "base/spool.h"
 #include "formats/ctest/ctest.h"
 #include "model/key.h"
+#include "model/metric.h"
 
 bool bt_ctest_is_configuring(const BtCommand *command)
 {
@@ -104,6 +105,11 @@ static void put_measurements(GString *xml, BtCommand *shown, GArray *measurement
         put_usage(xml, BT_CTEST_CPU_SECONDS, bt_ms_to_seconds(shown->cpu_ms));
     if (bt_known(shown->peak_rss))
         put_usage(xml, BT_CTEST_PEAK_RSS, (double)shown->peak_rss);
+    /* The reader knows no other as a measurement, so those go into the exact instruction. */
+    for (const BtMetric *it = &bt_metrics[BT_COMMAND_DURATION + 1]; it->column; it++) {
+        if (!bt_equal(it->name, BT_CTEST_CPU_SECONDS) && !bt_equal(it->name, BT_CTEST_PEAK_RSS))
+            G_STRUCT_MEMBER(int64_t, shown, it->in_command) = BT_UNKNOWN;
+    }
     shown->measurements = (const void *)measurements->data;
     shown->measurement_count = measurements->len;
 }

@@ -1,48 +1,57 @@
 #include "views/check/budget.h"
 
+#include "base/params.h"
 #include "base/quantity.h"
 #include "base/text.h"
+#include "model/metric.h"
 
 #include <string.h>
 
-static const struct metric {
-    const char *name;
-    const BtQuantity *quantity;
-} metrics[] = {
-    {"seconds", &bt_time_quantity},
-    {"cpu_seconds", &bt_time_quantity},
-    {"size", &bt_size_quantity},
-    {"peak_rss", &bt_size_quantity},
-};
-enum { SECONDS, CPU_SECONDS, SIZE, PEAK_RSS };
+static const BtQuantity count_quantity = {"a whole number", {{BT_CHOICES(""), 1}}};
+static const BtQuantity ratio_quantity = {"a percentage such as 20%", {{BT_CHOICES("%"), 0.01}}};
+static const BtQuantity *const quantities[] = {[BT_UNIT_SECONDS] = &bt_time_quantity,
+                                               [BT_UNIT_BYTES] = &bt_size_quantity,
+                                               [BT_UNIT_COUNT] = &count_quantity,
+                                               [BT_UNIT_RATIO] = &ratio_quantity};
 
-/* Keys may have colons too, so only a metric's name is cut off. */
-static const struct metric *cut_metric(char *step)
+/* BT_STEP_KINDS if `step` begins with none. */
+static BtStepKind kind_of(const char *step)
+{
+    g_autofree char *word = g_strndup(step, strcspn(step, ":"));
+    BtStepKind kind = 0;
+
+    while (kind < BT_STEP_KINDS && g_ascii_strcasecmp(bt_step_kind_names[kind], word) != 0)
+        kind++;
+    return kind;
+}
+
+/* Keys may have colons too, so only the name of a metric of this kind, or of commands, is cut off.
+ */
+static const BtMetric *cut_metric(char *step, BtStepKind kind)
 {
     char *colon = strrchr(step, ':');
+    const BtMetric *metric = colon ? bt_metric_find(colon + 1) : NULL;
 
-    for (size_t i = 0; colon && i < G_N_ELEMENTS(metrics); i++) {
-        if (bt_equal(colon + 1, metrics[i].name)) {
-            *colon = '\0';
-            return &metrics[i];
-        }
-    }
-    return NULL;
+    if (!colon || (!bt_metric_is_of(metric, kind) && !bt_metric_is_of(metric, BT_STEP_COMMAND)))
+        return NULL;
+    *colon = '\0';
+    return metric;
 }
 
 /* NULL if the unit leaves it open. */
-static const struct metric *metric_by_unit(BtStepKind kind, const char *amount)
+static const BtMetric *metric_by_unit(BtStepKind kind, const char *amount)
 {
-    bool has_size = bt_store_has_metric(kind, "size");
-    bool has_memory = kind != BT_STEP_TARGET && bt_store_has_metric(kind, "peak_rss");
+    const BtMetric *size = bt_metric_find("size"), *memory = bt_metric_find("peak_rss");
+    bool has_size = bt_metric_is_of(size, kind);
+    bool has_memory = kind != BT_STEP_TARGET && bt_metric_is_of(memory, kind);
     double bare;
 
     if (bt_parse_double(amount, &bare) || isnan(bt_quantity_parse(amount, &bt_size_quantity)) ||
         (!has_size && !has_memory))
-        return &metrics[SECONDS];
+        return bt_metric_find("seconds");
     if (!isnan(bt_quantity_parse(amount, &bt_time_quantity)) || (has_size && has_memory))
         return NULL;
-    return &metrics[has_size ? SIZE : PEAK_RSS];
+    return has_size ? size : memory;
 }
 
 static bool parse(BtBudget *budget, GError **error)
@@ -53,12 +62,10 @@ static bool parse(BtBudget *budget, GError **error)
         return bt_fail(error, BT_ERROR_USAGE,
                        "write STEP[:KEY][:METRIC]=AMOUNT, such as section:Build=600s");
     g_autofree char *step = g_strstrip(g_strndup(budget->text, (size_t)(equals - budget->text)));
-    const struct metric *metric = cut_metric(step);
+    BtStepKind kind = kind_of(step);
+    const BtMetric *metric = cut_metric(step, kind);
     g_auto(GStrv) words = g_strsplit(bt_or(step, ":"), ":", 2);
-    int kind = 0;
 
-    while (kind < BT_STEP_KINDS && g_ascii_strcasecmp(bt_step_kind_names[kind], words[0]) != 0)
-        kind++;
     if (kind == BT_STEP_KINDS)
         return bt_fail(error, BT_ERROR_USAGE,
                        "begin with build, section, target, command, test, header or template");
@@ -67,18 +74,21 @@ static bool parse(BtBudget *budget, GError **error)
     if (kind != BT_STEP_BUILD && !bt_nonempty(words[1]))
         return bt_fail(error, BT_ERROR_USAGE, "name the %s after a colon, or * for all", words[0]);
 
-    budget->kind = (BtStepKind)kind;
+    budget->kind = kind;
     metric = metric ? metric : metric_by_unit(budget->kind, equals + 1);
     if (!metric)
         return bt_fail(error, BT_ERROR_USAGE,
                        "that unit is ambiguous; put :seconds, :size or :peak_rss before the =");
-    if (!bt_store_has_metric(budget->kind, metric->name))
+    if (!bt_metric_is_of(metric, kind))
         return bt_fail(error, BT_ERROR_USAGE, "a %s has no %s", words[0], metric->name);
+    if (!metric->rise_is_bad)
+        return bt_fail(error, BT_ERROR_USAGE,
+                       "a budget is an upper bound, and a higher %s is better", metric->label);
     budget->metric = metric->name;
-    budget->bound = bt_quantity_parse(equals + 1, metric->quantity);
+    budget->bound = bt_quantity_parse(equals + 1, quantities[metric->unit]);
     if (isnan(budget->bound))
         return bt_fail(error, BT_ERROR_USAGE, "'%s' is not %s", equals + 1,
-                       metric->quantity->wanted);
+                       quantities[metric->unit]->wanted);
     budget->pattern = g_strdup(bt_or(words[1], ""));
     return true;
 }
