@@ -76,6 +76,7 @@ const BtItem *bt_items_add_compiler(BtItems *items, const BtCompiler *compiler)
 {
     GString *packed = g_string_truncate(items->packed, 0);
 
+    bt_varint_append(packed, compiler->hash);
     append_text(packed, bt_or(compiler->name, ""));
     append_text(packed, bt_or(compiler->version, ""));
     return bt_items_add(items, BT_ITEM_COMPILER, packed->str, packed->len);
@@ -164,6 +165,8 @@ static void *unpack_compiler(BtNumbers rest)
 {
     g_autofree BtCompiler *compiler = allocate_before(sizeof *compiler, &rest);
 
+    if (!bt_varint_take(&rest, &compiler->hash))
+        return NULL;
     compiler->name = take_text(&rest);
     compiler->version = bt_nonempty(take_text(&rest));
     return compiler->name ? g_steal_pointer(&compiler) : NULL;

@@ -34,7 +34,9 @@ static void *copy_compiler(const void *original, GStringChunk *texts)
     const BtCompiler *compiler = original;
     BtCompiler *copy = g_new(BtCompiler, 1);
 
-    *copy = (BtCompiler){keep(texts, bt_or(compiler->name, "")), keep(texts, compiler->version)};
+    *copy = *compiler;
+    copy->name = keep(texts, bt_or(compiler->name, ""));
+    copy->version = keep(texts, compiler->version);
     return copy;
 }
 

@@ -56,7 +56,7 @@ static void give_evidence(Fixture *it, uint64_t util_hash, bool reversed, const 
     g_autoptr(GBytes) low = bt_input_set_pack((guint[]){1, 2}, 2);
     g_autoptr(GBytes) high = bt_input_set_pack((guint[]){2, 3}, 2);
     void *sets[] = {NULL, reversed ? high : low, reversed ? low : high};
-    void *compilers[] = {NULL, &(BtCompiler){"gcc", "gcc 12.2"}};
+    void *compilers[] = {NULL, &(BtCompiler){"gcc", "gcc 12.2", UINT64_MAX}};
     const BtCommandEvidence commands[] = {{"a.o", .set = 1, .compiler = 1, .cache = BT_CACHE_HIT},
                                           {"b.o", .set = 2, .compiler = 1, .cache = BT_CACHE_MISS}};
     g_autoptr(GArray) given = g_array_new(false, false, sizeof *commands);
@@ -157,6 +157,10 @@ static void check_whole_build(Fixture *it)
         g_assert_cmpint(command->input_bytes, ==, bt_equal(key, "a.o") ? 150 : 250);
         g_assert_cmpint(command->cache, ==, bt_equal(key, "a.o") ? BT_CACHE_HIT : BT_CACHE_MISS);
         g_assert_cmpuint(command->inputs_hash, !=, 0);
+
+        const BtCompiler *compiler = evidence->compilers->pdata[command->compiler];
+        g_assert_cmpstr(compiler->version, ==, "gcc 12.2");
+        g_assert_cmpuint(compiler->hash, ==, UINT64_MAX);
     }
     g_assert_cmpstr(evidence->machine.cpu_model, ==, "Xeon");
 
