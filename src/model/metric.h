@@ -48,9 +48,19 @@ static inline int64_t bt_command_get(const BtCommand *command, const BtMetric *m
     return G_STRUCT_MEMBER(int64_t, command, metric->in_command);
 }
 
+static inline void bt_command_set(BtCommand *command, const BtMetric *metric, int64_t value)
+{
+    G_STRUCT_MEMBER(int64_t, command, metric->in_command) = value;
+}
+
 static inline int64_t bt_target_get(const BtTarget *target, const BtMetric *metric)
 {
     return G_STRUCT_MEMBER(int64_t, target, metric->in_target);
+}
+
+static inline void bt_target_set(BtTarget *target, const BtMetric *metric, int64_t value)
+{
+    G_STRUCT_MEMBER(int64_t, target, metric->in_target) = value;
 }
 
 /* What a stored value is divided by to be in the metric's unit. */

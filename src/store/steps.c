@@ -86,7 +86,7 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
     for (bool more = true; more && bt_rows_next(rows);) {
         BtTarget target = {NULL};
         for (const BtMetric *metric = bt_metrics; metric->column; metric++)
-            G_STRUCT_MEMBER(int64_t, &target, metric->in_target) = bt_rows_int(rows);
+            bt_target_set(&target, metric, bt_rows_int(rows));
         target.name = bt_rows_text(rows);
         target.position = bt_rows_int(rows);
         target.commands = bt_rows_int(rows);
@@ -111,7 +111,7 @@ static bool read_commands(BtStore *store, const BtBuild *build, BtFormReader *fo
         BtCommand command = BT_COMMAND_INIT;
         BtForm step;
         for (const BtMetric *metric = bt_metrics; metric->column; metric++)
-            G_STRUCT_MEMBER(int64_t, &command, metric->in_command) = bt_rows_int(rows);
+            bt_command_set(&command, metric, bt_rows_int(rows));
         command.key = bt_rows_text(rows);
         step.field[BT_FORM_NAME] = bt_rows_text(rows);
         step.field[BT_FORM_SOURCE] = bt_rows_text(rows);

@@ -108,7 +108,7 @@ static void put_measurements(GString *xml, BtCommand *shown, GArray *measurement
     /* The reader knows no other as a measurement, so those go into the exact instruction. */
     for (const BtMetric *it = &bt_metrics[BT_COMMAND_DURATION + 1]; it->column; it++) {
         if (!bt_equal(it->name, BT_CTEST_CPU_SECONDS) && !bt_equal(it->name, BT_CTEST_PEAK_RSS))
-            G_STRUCT_MEMBER(int64_t, shown, it->in_command) = BT_UNKNOWN;
+            bt_command_set(shown, it, BT_UNKNOWN);
     }
     shown->measurements = (const void *)measurements->data;
     shown->measurement_count = measurements->len;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "formats/join/internal.h"
 #include "model/key.h"
+#include "model/metric.h"
 
 #include <string.h>
 
@@ -116,9 +117,10 @@ static void merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *le
             return;
         /* What is one command to the leader may have been several to this source. */
         if (source == measured_by) {
-            into->cpu_ms = bt_add_known(into->cpu_ms, from->cpu_ms);
-            into->page_faults = bt_add_known(into->page_faults, from->page_faults);
-            into->peak_rss = MAX(into->peak_rss, from->peak_rss);
+            for (const BtMetric *it = &bt_metrics[BT_COMMAND_DURATION + 1]; it->column; it++)
+                bt_command_set(
+                    into, it,
+                    bt_metric_add(it, bt_command_get(into, it), bt_command_get(from, it)));
         } else if (!bt_known(into->cpu_ms) && bt_known(from->cpu_ms)) {
             measured_by = source;
         }

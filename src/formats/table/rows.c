@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/csv.h"
 #include "formats/table/cells.h"
+#include "model/metric.h"
 
 #include <string.h>
 
@@ -16,13 +17,17 @@ const char *bt_table_column(const char *name, BtTableType *type)
             BT_CHOICES("key", "kind", "target", "source", "start", "language", "config", "command",
                        "working_dir", "subproject", "name", "status", "details", "path", "output",
                        "type", "cmake_type", "failed", "test", "step"),
-        [BT_TABLE_NUMBER] = BT_CHOICES("result", "peak_rss", "size", "commands"),
-        [BT_TABLE_SECONDS] = BT_CHOICES("seconds", "cpu_seconds"),
+        [BT_TABLE_NUMBER] = BT_CHOICES("result", "size", "commands"),
         [BT_TABLE_JSON] = BT_CHOICES("outputs", "measurements", "labels"),
     };
 
+    for (const BtMetric *metric = bt_metrics; metric->column; metric++) {
+        *type = metric->unit == BT_UNIT_SECONDS ? BT_TABLE_SECONDS : BT_TABLE_NUMBER;
+        if (bt_csv_same_name(name, metric->name))
+            return metric->name;
+    }
     for (*type = 0; *type < BT_TABLE_OTHER; ++*type) {
-        for (const char *const *known = names[*type]; *known; known++) {
+        for (const char *const *known = names[*type]; known && *known; known++) {
             if (bt_csv_same_name(name, *known))
                 return *known;
         }
@@ -106,6 +111,13 @@ static const char *read_cmake_type(BtTableReader *reader)
     return g_string_chunk_insert(reader->row_text, spelled);
 }
 
+static int64_t read_metric(BtTableReader *reader, const BtMetric *metric)
+{
+    if (metric->unit == BT_UNIT_SECONDS)
+        return bt_cell_ms(reader, metric->name);
+    return (metric->unit == BT_UNIT_BYTES ? bt_cell_bytes : bt_cell_integer)(reader, metric->name);
+}
+
 static void give_target(BtTableReader *reader)
 {
     BtTarget target = {.name = read_name(reader, "target"), .has_totals = true};
@@ -113,9 +125,8 @@ static void give_target(BtTableReader *reader)
     target.cmake_type = read_cmake_type(reader);
     target.subproject = bt_cell_text(reader, "subproject");
     target.labels = bt_cell_labels(reader);
-    target.duration_ms = bt_cell_ms(reader, "seconds");
-    target.cpu_ms = bt_cell_ms(reader, "cpu_seconds");
-    target.peak_rss = bt_cell_bytes(reader, "peak_rss");
+    for (const BtMetric *metric = bt_metrics; metric->column; metric++)
+        bt_target_set(&target, metric, read_metric(reader, metric));
     target.size = bt_cell_bytes(reader, "size");
     target.failed = bt_cell_flag(reader, "failed");
     if (!reader->failure)
@@ -137,9 +148,8 @@ static void give_command(BtTableReader *reader)
     command.line = bt_cell_text(reader, "command");
     command.working_dir = bt_cell_text(reader, "working_dir");
     command.start_ms = bt_cell_time(reader, "start");
-    command.duration_ms = bt_cell_ms(reader, "seconds");
-    command.cpu_ms = bt_cell_ms(reader, "cpu_seconds");
-    command.peak_rss = bt_cell_bytes(reader, "peak_rss");
+    for (const BtMetric *metric = bt_metrics; metric->column; metric++)
+        bt_command_set(&command, metric, read_metric(reader, metric));
     command.result = bt_cell_integer(reader, "result");
     bt_cell_outputs(reader);
     command.outputs = (const void *)reader->outputs->data;
