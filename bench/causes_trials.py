@@ -204,43 +204,33 @@ def moved(scene: Scene) -> None:
 
 Trial = tuple[Callable[[Scene], Planted | None], ...]
 
-BASIC: list[Trial] = [
-    (common_include,),
-    (rare_include,),
-    (heavy_edit,),
-    (flags,),
+CODE: list[Trial] = [(common_include,), (rare_include,), (harmless_header, slow_cpu)]
+BASIC: list[Trial] = [*CODE, (heavy_edit,), (flags,), (removed,), (moved,)]
+EVERY: list[Trial] = [
+    *BASIC,
     (toolchain,),
     (added,),
-    (removed,),
     (one_slot,),
-    (harmless_header,),
-    (moved,),
-    (harmless_header, slow_cpu),
-    (rare_include, harmless_header),
-]
-FURTHER: list[Trial] = [
     (more_load,),
-    (harmless_source,),
-    (common_include, slow_cpu),
-    (flags, common_include),
-]
-COSTLY: list[Trial] = [
     (slow_cpu,),
+    (harmless_header,),
+    (harmless_source,),
+    (rare_include, harmless_header),
+    (rare_include, one_slot),
+    (common_include, slow_cpu),
     (common_include, more_load),
     (harmless_header, more_load),
     (heavy_edit, slow_cpu),
+    (flags, common_include),
     (flags, slow_cpu),
     (added, heavy_edit),
-    (rare_include, one_slot),
 ]
-CACHED: list[Trial] = [
-    (lost_cache,),
-    (common_include,),
-    (rare_include,),
-    (heavy_edit,),
+CACHED: list[Trial] = [*CODE, (lost_cache,), (heavy_edit,)]
+EVERY_CACHED: list[Trial] = [
+    *CACHED,
     (flags,),
+    (toolchain,),
     (harmless_header,),
-    (harmless_header, slow_cpu),
     (rare_include, lost_cache),
 ]
 
@@ -254,12 +244,14 @@ class Job:
 
 
 JOBS = {
-    "zlib-gcc": Job(ZLIB, Runner("gcc"), BASIC + FURTHER + COSTLY),
-    "zlib-gcc-ccache": Job(ZLIB, Runner("gcc", ccache=True), [*CACHED, (toolchain,)]),
-    "googletest-gcc": Job(GOOGLETEST, Runner("gcc"), BASIC + FURTHER),
+    "zlib-gcc": Job(ZLIB, Runner("gcc"), EVERY),
+    "zlib-gcc-ccache": Job(ZLIB, Runner("gcc", ccache=True), EVERY_CACHED),
+    "googletest-gcc": Job(GOOGLETEST, Runner("gcc"), [*BASIC, (common_include, slow_cpu)]),
     "zlib-gcc-unchanged": Job(ZLIB, Runner("gcc"), [], unchanged=50),
-    "zlib-clang-loaded": Job(ZLIB, Runner("clang", busy_loops=1), BASIC),
-    "googletest-clang": Job(GOOGLETEST, Runner("clang"), BASIC[:4] + BASIC[-2:]),
+    "zlib-clang-loaded": Job(
+        ZLIB, Runner("clang", busy_loops=1), [*CODE, (flags,), (toolchain,), (one_slot,)], 3
+    ),
+    "googletest-clang": Job(GOOGLETEST, Runner("clang"), [*CODE, (added,)], 1),
     "googletest-clang-ccache-loaded": Job(
         GOOGLETEST, Runner("clang", ccache=True, busy_loops=1), CACHED
     ),
