@@ -3,112 +3,275 @@
 #include "base/text.h"
 #include "store/internal.h"
 #include "store/metric.h"
+#include "store/steps.h"
 #include "store/template.h"
+
+typedef struct {
+    BtCommandRole role;
+    guint target;
+    const char *line, *program;
+} Form;
+
+struct BtCellReader {
+    BtStore *store;
+    BtJobHistory *history;
+    int64_t job_id;
+    const char *metric;
+    GHashTable **rows;
+    GArray *row_of_id[BT_STEP_KINDS];
+    GArray *forms; /* Form by id; NULL until commands are read */
+    guint column;  /* the one being read */
+};
 
 bool bt_store_has_metric(BtStepKind kind, const char *metric)
 {
     return bt_metric_column(kind, metric) != NULL;
 }
 
-bool bt_store_counts_in(const BtBuild *build, BtStepKind kind)
+static const char *keep(const BtCellReader *self, const char *text)
 {
-    return !build->failed || !bt_step_tables[kind].needs_whole_build;
+    return bt_nonempty(text) ? g_string_chunk_insert_const(self->history->texts, text) : NULL;
 }
 
-bool bt_store_read_cells(BtStore *store, const BtBuild *build, BtStepKind kind, const char *metric,
-                         bool counted_only, GArray *cells, GError **error)
+static guint row_of_key(const BtCellReader *self, BtStepKind kind, const char *key)
 {
-    static const char *const forms[BT_STEP_KINDS] = {
-        [BT_STEP_SECTION] = "min(r.depth)", [BT_STEP_COMMAND] = "r.form_id"};
+    return key ? GPOINTER_TO_UINT(g_hash_table_lookup(self->rows[kind], key)) : 0;
+}
+
+/* 0 for a step that was stored since the keys were read. */
+static guint row_of_id(const BtCellReader *self, BtStepKind kind, int64_t id)
+{
+    const GArray *rows = self->row_of_id[kind];
+
+    return id >= 0 && id < rows->len ? g_array_index(rows, guint, id) : 0;
+}
+
+static void read_steps(BtCellReader *self)
+{
+    static const BtSlots slots = {{[BT_SLOT_SOURCE_DIR] = ".", [BT_SLOT_BINARY_DIR] = "<build>"}};
+    g_autoptr(GString) source = g_string_new(NULL);
+    g_autoptr(BtRows) rows =
+        bt_db_query(self->store->db,
+                    "SELECT kind, id, key, source FROM steps WHERE job_id = $1 ORDER BY kind, id",
+                    BT_VALUES(bt_int(self->job_id)));
+
+    while (bt_rows_next(rows)) {
+        BtStepKind kind = (BtStepKind)bt_rows_int(rows);
+        guint id = (guint)bt_rows_int(rows);
+        const char *key = bt_rows_text(rows);
+        guint row = row_of_key(self, kind, key);
+        if (!row)
+            row = bt_job_history_add_step(self->history, kind, key);
+        BtStepInfo *step = bt_step_info(self->history, kind, row);
+        g_hash_table_insert(self->rows[kind], (char *)step->key, GUINT_TO_POINTER(row));
+        g_array_append_val(g_array_set_size(self->row_of_id[kind], id), row);
+        bt_template_expand(g_string_truncate(source, 0), bt_or(bt_rows_text(rows), ""), &slots);
+        step->source =
+            bt_or(keep(self, bt_or(bt_text_after(source->str, "./"), source->str)), step->source);
+    }
+}
+
+BtCellReader *bt_cell_reader_new(BtStore *store, int64_t job_id, const char *metric,
+                                 BtJobHistory *history, GHashTable **rows)
+{
+    BtCellReader *self = g_new(BtCellReader, 1);
+
+    *self = (BtCellReader){store, history, job_id, metric, rows};
+    for (int kind = 0; kind < BT_STEP_KINDS; kind++)
+        self->row_of_id[kind] = g_array_new(false, true, sizeof(guint));
+    read_steps(self);
+    return self;
+}
+
+void bt_cell_reader_free(BtCellReader *reader)
+{
+    for (int kind = 0; kind < BT_STEP_KINDS; kind++)
+        g_array_unref(reader->row_of_id[kind]);
+    g_clear_pointer(&reader->forms, g_array_unref);
+    g_free(reader);
+}
+
+static BtCommandRole role_of(const char *kind)
+{
+    if (bt_equal(kind, "compile"))
+        return BT_ROLE_COMPILE;
+    if (bt_equal(kind, "link"))
+        return BT_ROLE_LINK;
+    return kind && bt_command_encloses(kind) ? BT_ROLE_ENCLOSING : BT_ROLE_OTHER;
+}
+
+/* The last word before the options and files, which follows any wrappers. */
+static const char *program_of(const BtCellReader *self, const char *line)
+{
+    g_auto(GStrv) words = g_strsplit_set(line, " \"'", 16);
+    const char *program = NULL;
+
+    for (char **word = words; *word && !(**word && strchr("-<(@", **word)) && !strchr(*word, ' ');
+         word++)
+        program = bt_or(*word, program);
+    return keep(self, program);
+}
+
+static void read_forms(BtCellReader *self)
+{
+    static const BtSlots slots = {{NULL, "<source>", "<build>", "<output>", "<input>"}};
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(BtRows) rows = bt_db_query(self->store->db,
+                                         "SELECT id, role, target, line FROM forms WHERE job_id = "
+                                         "$1 AND outputs IS NOT NULL ORDER BY id",
+                                         BT_VALUES(bt_int(self->job_id)));
+
+    self->forms = g_array_new(false, true, sizeof(Form));
+    while (bt_rows_next(rows)) {
+        Form form;
+        g_array_set_size(self->forms, (guint)bt_rows_int(rows));
+        form.role = role_of(bt_rows_text(rows));
+        form.target = row_of_key(self, BT_STEP_TARGET, bt_rows_text(rows));
+        bt_template_expand(g_string_truncate(line, 0), bt_or(bt_rows_text(rows), ""), &slots);
+        form.line = keep(self, line->str);
+        form.program = form.role == BT_ROLE_COMPILE ? program_of(self, line->str) : NULL;
+        g_array_append_val(self->forms, form);
+    }
+}
+
+static void put(const BtCellReader *self, BtStepKind kind, guint row, double value, bool counted)
+{
+    (counted ? bt_job_history_set : bt_job_history_set_uncounted)(self->history, kind, row,
+                                                                  self->column, value);
+}
+
+/* A command is what its newest form says, since columns are read oldest first. */
+static void read_run(const BtCellReader *self, guint row, bool counted, BtRows *rows)
+{
+    BtStepInfo *step = bt_step_info(self->history, BT_STEP_COMMAND, row);
+    int64_t id = bt_rows_int(rows);
+    Form form = id < self->forms->len ? g_array_index(self->forms, Form, id) : (Form){0};
+
+    step->role = form.role;
+    step->parent = form.target;
+    if (!counted)
+        return;
+    BtCommandRun *run = &self->history->column[self->column].runs[row];
+    run->line = form.line;
+    run->program = form.program;
+    run->start = (float)(bt_rows_real(rows) / 1000);
+    run->seconds = (float)(bt_rows_real(rows) / 1000);
+    run->cpu_seconds = (float)(bt_rows_real(rows) / 1000);
+    run->peak_rss = (float)bt_rows_real(rows);
+    run->page_faults = (float)bt_rows_real(rows);
+}
+
+static void read_section_parent(const BtCellReader *self, guint row, BtRows *rows)
+{
+    BtStepInfo *step = bt_step_info(self->history, BT_STEP_SECTION, row);
+    int64_t title_offset = bt_rows_int(rows);
+
+    if (title_offset > 0 && !step->parent) {
+        g_autofree char *outer = g_strndup(step->key, (size_t)title_offset - 1);
+        step->parent = row_of_key(self, BT_STEP_SECTION, outer);
+    }
+}
+
+static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kind)
+{
+    static const char *const extras[BT_STEP_KINDS] = {
+        [BT_STEP_SECTION] = ", min(r.title_offset)",
+        [BT_STEP_COMMAND] =
+            ", r.form_id, r.start_ms, r.duration_ms, r.cpu_ms, r.peak_rss, r.page_faults"};
     static const char *const endings[BT_STEP_KINDS] = {[BT_STEP_SECTION] = "GROUP BY r.step_id",
                                                        [BT_STEP_TEST] =
                                                            "ORDER BY r.step_id, r.position"};
-    const BtMetricColumn *column = bt_metric_column(kind, metric);
-    const BtStepTable *rows_in = &bt_step_tables[kind];
+    const BtMetricColumn *metric = bt_metric_column(kind, self->metric);
+    const BtStepTable *table = &bt_step_tables[kind];
+    g_autofree char *counts = g_strdup_printf("%s(CASE WHEN %s THEN 1 ELSE 0 END)",
+                                              kind == BT_STEP_SECTION ? "min" : "", table->counted);
     g_autofree char *sql = g_strdup_printf(
-        "SELECT r.step_id, %s, %s FROM %s r WHERE r.build_id = $1 AND %s AND %s %s",
-        bt_or(forms[kind], "0"), column->expression, rows_in->table, rows_in->of_kind,
-        counted_only ? rows_in->counted : "1 = 1", bt_or(endings[kind], ""));
-    g_autoptr(BtRows) rows = bt_db_query(store->db, sql, BT_VALUES(bt_int(build->id)));
+        "SELECT r.step_id, %s, %s%s FROM %s r WHERE r.build_id = $1 AND %s %s", metric->expression,
+        counts, bt_or(extras[kind], ""), table->table, table->of_kind, bt_or(endings[kind], ""));
 
-    g_array_set_size(cells, 0);
+    if (kind == BT_STEP_COMMAND && !self->forms)
+        read_forms(self);
+    g_autoptr(BtRows) rows = bt_db_query(self->store->db, sql, BT_VALUES(bt_int(build->id)));
     while (bt_rows_next(rows)) {
-        BtCell cell;
-        cell.step = (int32_t)bt_rows_int(rows);
-        cell.form = (int32_t)bt_rows_int(rows);
-        cell.value = bt_rows_real(rows) / column->unit;
-        if (!isnan(cell.value))
-            g_array_append_val(cells, cell);
+        guint row = row_of_id(self, kind, bt_rows_int(rows));
+        double value = bt_rows_real(rows) / metric->unit;
+        if (!row || isnan(value))
+            continue;
+        bool counted = bt_rows_bool(rows) && !(build->failed && table->needs_whole_build);
+        put(self, kind, row, value, counted);
+        if (kind == BT_STEP_COMMAND)
+            read_run(self, row, counted, rows);
+        else if (kind == BT_STEP_SECTION)
+            read_section_parent(self, row, rows);
     }
-    return bt_db_check(store->db, error);
 }
 
-GPtrArray *bt_store_step_keys(BtStore *store, int64_t job_id, BtStepKind kind, GError **error)
+static void read_total(const BtCellReader *self, const BtBuild *build)
 {
-    GPtrArray *keys = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(BtRows) rows = bt_db_query(
-        store->db, "SELECT id, key FROM steps WHERE job_id = $1 AND kind = $2 ORDER BY id",
-        BT_VALUES(bt_int(job_id), bt_int(kind)));
+    double value = build->seconds;
 
-    while (bt_rows_next(rows)) {
-        g_ptr_array_set_size(keys, (int)bt_rows_int(rows));
-        g_ptr_array_add(keys, bt_rows_copy(rows));
+    if (!bt_equal(self->metric, "seconds")) {
+        g_autofree char *sql =
+            g_strdup_printf("SELECT %s FROM builds b WHERE b.id = $1",
+                            bt_metric_column(BT_STEP_BUILD, self->metric)->expression);
+        g_autoptr(BtRows) rows = bt_db_query(self->store->db, sql, BT_VALUES(bt_int(build->id)));
+        value = bt_rows_next(rows) ? bt_rows_real(rows) : NAN;
     }
-    return bt_store_checked(store, keys, error);
+    if (!isnan(value))
+        put(self, BT_STEP_BUILD, 0, value, !build->failed);
 }
 
-static char *expand_found(BtDb *db, const char *sql, BtValues values, const BtSlots *slots,
-                          GError **error)
+static bool read_measurement(void *context, const BtTest *test)
 {
-    g_autofree char *stored = bt_db_query_text(db, sql, values);
+    const BtCellReader *self = context;
+    guint row = row_of_key(self, BT_STEP_TEST, test->name);
 
-    if (!bt_db_check(db, error))
-        return NULL;
-    GString *text = g_string_new(NULL);
-    bt_template_expand(text, bt_or(stored, ""), slots);
-    return g_string_free(text, false);
-}
-
-char *bt_store_step_source(BtStore *store, int64_t job_id, int32_t step, GError **error)
-{
-    static const BtSlots slots = {{[BT_SLOT_SOURCE_DIR] = ".", [BT_SLOT_BINARY_DIR] = "<build>"}};
-    g_autofree char *source = expand_found(
-        store->db, "SELECT source FROM steps WHERE job_id = $1 AND kind = $2 AND id = $3",
-        BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND), bt_int(step)), &slots, error);
-
-    return source ? g_strdup(source + (g_str_has_prefix(source, "./") ? 2 : 0)) : NULL;
-}
-
-char *bt_store_form_line(BtStore *store, int64_t job_id, int32_t form, GError **error)
-{
-    static const BtSlots slots = {{NULL, "<source>", "<build>", "<output>", "<input>"}};
-
-    return expand_found(store->db, "SELECT line FROM forms WHERE job_id = $1 AND id = $2",
-                        BT_VALUES(bt_int(job_id), bt_int(form)), &slots, error);
-}
-
-static void clear_role(void *data)
-{
-    BtFormRole *role = data;
-
-    g_free(role->kind);
-    g_free(role->target);
-}
-
-GArray *bt_store_form_roles(BtStore *store, int64_t job_id, GError **error)
-{
-    g_autoptr(GArray) roles = g_array_new(false, true, sizeof(BtFormRole));
-    g_autoptr(BtRows) rows =
-        bt_db_query(store->db, "SELECT id, role, target FROM forms WHERE job_id = $1 ORDER BY id",
-                    BT_VALUES(bt_int(job_id)));
-
-    g_array_set_clear_func(roles, clear_role);
-    while (bt_rows_next(rows)) {
-        BtFormRole role;
-        g_array_set_size(roles, (guint)bt_rows_int(rows));
-        role.kind = bt_rows_copy(rows);
-        role.target = bt_rows_copy(rows);
-        g_array_append_val(roles, role);
+    for (size_t i = 0; row && i < test->measurement_count; i++) {
+        double value = bt_measurement_number(&test->measurements[i]);
+        if (bt_equal(test->measurements[i].name, self->metric) && !isnan(value))
+            put(self, BT_STEP_TEST, row, value, test->status == BT_TEST_PASSED);
     }
-    return bt_db_check(store->db, error) ? g_steal_pointer(&roles) : NULL;
+    return true;
+}
+
+bool bt_cell_reader_read(BtCellReader *reader, const BtBuild *build, BtStepKind kind, guint column,
+                         GError **error)
+{
+    bool has_steps = kind == BT_STEP_BUILD || reader->row_of_id[kind]->len > 0;
+
+    reader->column = column;
+    if (!has_steps)
+        return true;
+    if (!bt_store_has_metric(kind, reader->metric))
+        return kind != BT_STEP_TEST ||
+               bt_store_each_test(reader->store, build, read_measurement, reader, error);
+    if (kind == BT_STEP_BUILD)
+        read_total(reader, build);
+    else
+        read_column(reader, build, kind);
+    return bt_db_check(reader->store->db, error);
+}
+
+void bt_cell_reader_add_evidence(BtCellReader *reader, const BtEvidence *evidence, guint column)
+{
+    BtColumnData *data = &reader->history->column[column];
+    g_autofree const char **compilers = g_new0(const char *, evidence->compilers->len + 1);
+
+    data->evidence = evidence;
+    for (guint i = 0; i < evidence->compilers->len; i++) {
+        const BtCompiler *it = evidence->compilers->pdata[i];
+        compilers[i] = it ? keep(reader, bt_or(it->version, it->name)) : NULL;
+    }
+    for (guint i = 0; data->runs && i < evidence->commands->len; i++) {
+        const BtCommandEvidence *it = &g_array_index(evidence->commands, BtCommandEvidence, i);
+        guint row = row_of_id(reader, BT_STEP_COMMAND, it->step);
+        if (isnan(data->values[BT_STEP_COMMAND][row]))
+            continue;
+        BtCommandRun *run = &data->runs[row];
+        run->set = it->set;
+        run->cache = it->cache;
+        run->inputs_hash = it->inputs_hash;
+        run->input_bytes = it->set ? (float)it->input_bytes : NAN;
+        run->compiler = compilers[it->compiler];
+    }
 }

@@ -1,48 +1,66 @@
 #include "views/baseline.h"
 
-#include <string.h>
+#include "views/changes/load.h"
 
-GHashTable *bt_first_parents(BtStore *store, const BtJob *job, GError **error)
+/* Enough to show the noise, and to find most files' last real compile behind a cache. */
+enum { MOST_BEFORE = 100, MOST_LATER = 10 };
+
+static bool has_build(const BtPoint *point, const BtBuild *build)
 {
-    g_autoptr(GPtrArray) revisions = bt_store_find_revisions(store, job->project_id, error);
-    GHashTable *parents =
-        revisions ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free) : NULL;
-
-    for (guint i = 0; revisions && i < revisions->len; i++) {
-        const BtRevision *it = revisions->pdata[i];
-        if (it->parents)
-            g_hash_table_insert(parents, g_strdup(it->sha),
-                                g_strndup(it->parents, strcspn(it->parents, " ")));
+    for (guint i = 0; i < point->builds->len; i++) {
+        if (((const BtBuild *)point->builds->pdata[i])->id == build->id)
+            return true;
     }
-    return parents;
+    return false;
 }
 
-int bt_baseline_length(BtStore *store, const BtJob *job, const BtLine *line, const BtBuild *build,
-                       bool *at_fork, GError **error)
+guint bt_baseline_length(const BtCommits *commits, const BtLine *line, const BtBuild *build,
+                         bool *at_fork)
 {
     g_autoptr(GHashTable) lengths = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *parents = bt_commits_parents(commits);
 
     *at_fork = true;
     for (guint i = 0; i < line->points->len; i++) {
         const BtPoint *point = &g_array_index(line->points, BtPoint, i);
-        for (guint j = 0; j < point->builds->len; j++) {
-            if (((const BtBuild *)point->builds->pdata[j])->id == build->id)
-                return (int)i;
-        }
+        if (has_build(point, build))
+            return i;
         if (point->commit)
             g_hash_table_insert(lengths, (char *)point->commit, GUINT_TO_POINTER(i + 1));
     }
-
-    g_autoptr(GHashTable) parents = bt_first_parents(store, job, error);
-    if (!parents)
-        return -1;
     /* Bounded, since stated parents may form a circle. */
     const char *commit = build->commit;
     for (guint left = g_hash_table_size(parents) + 1; commit && left > 0; left--) {
         if (g_hash_table_contains(lengths, commit))
-            return GPOINTER_TO_INT(g_hash_table_lookup(lengths, commit));
+            return GPOINTER_TO_UINT(g_hash_table_lookup(lengths, commit));
         commit = g_hash_table_lookup(parents, commit);
     }
     *at_fork = false;
-    return (int)line->points->len;
+    return line->points->len;
+}
+
+static void prepend_point(GArray *sources, BtStore *store, const BtLine *line, guint index,
+                          const BtBuild *build)
+{
+    const BtPoint *point = &g_array_index(line->points, BtPoint, index);
+    BtColumnSource source = bt_source_of_point(store, point);
+
+    if (!has_build(point, build) && bt_point_counted_build(point))
+        g_array_prepend_val(sources, source);
+}
+
+GArray *bt_baseline_columns(BtStore *store, const BtLine *line, guint length, const BtBuild *build,
+                            guint *later)
+{
+    GArray *sources = g_array_new(false, false, sizeof(BtColumnSource));
+    guint most = MIN(MOST_BEFORE, bt_affordable_columns(build));
+
+    for (guint i = length; i-- > 0 && sources->len < most;)
+        prepend_point(sources, store, line, i, build);
+    guint before = sources->len;
+    for (guint i = length; before && i < line->points->len && sources->len < before + MOST_LATER;
+         i++)
+        prepend_point(sources, store, line, i, build);
+    *later = sources->len - before;
+    return sources;
 }

@@ -1,13 +1,17 @@
-/* What a build is to be held against. */
+/* What a build is to be compared with. */
 #pragma once
 
+#include "views/changes/commits.h"
 #include "views/line.h"
 
 /* How many of the line's points lead up to the build: those before it if it is on the line, else
- * those up to its fork point, else all. -1 on failure. `at_fork` tells whether it was one of the
- * first two. */
-int bt_baseline_length(BtStore *store, const BtJob *job, const BtLine *line, const BtBuild *build,
-                       bool *at_fork, GError **error);
+ * those up to its fork point, else all. `at_fork` tells whether it was one of the first two. A
+ * build of another store must be given without its id. */
+guint bt_baseline_length(const BtCommits *commits, const BtLine *line, const BtBuild *build,
+                         bool *at_fork);
 
-/* A commit to its first parent, for all of the project's that have one. */
-GHashTable *bt_first_parents(BtStore *store, const BtJob *job, GError **error);
+/* The columns for bt_find_difference, but for the last: the builds of the first `length` points
+ * that count, after a few of the later ones, whose number *later gets. Any point that has `build`
+ * is left out. The result holds BtColumnSource. */
+GArray *bt_baseline_columns(BtStore *store, const BtLine *line, guint length, const BtBuild *build,
+                            guint *later);

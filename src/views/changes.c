@@ -11,11 +11,12 @@
 #include <string.h>
 
 static const BtParamSpec params[] = {
-    {"step", "STEP", "Only changes of such steps", bt_step_kind_names, true},
+    {"step", "STEP", "A row for each such step that changed, not for each cause",
+     bt_step_kind_names, true},
     {"metric", "METRIC",
      "seconds (the default), cpu_seconds, peak_rss, size or a test's measurement"},
-    {"key", "KEY", "Only changes of the step with this key"},
-    {"regressions", NULL, "Only rises that have not been taken back"},
+    {"key", "KEY", "The rows of the step with this key"},
+    {"regressions", NULL, "Only what got worse and has not been taken back"},
     {NULL},
 };
 
@@ -46,35 +47,23 @@ static const BtColumn columns[] = {
     {"previous_build", BT_COLUMN_NUMBER},
     {"start", BT_COLUMN_TIME},
     {"parts", BT_COLUMN_JSON},
+    {"basis", BT_COLUMN_TEXT, BT_BRIEF},
+    {"summed", BT_COLUMN_BOOLEAN},
+    {"group", BT_COLUMN_TEXT},
+    {"id", BT_COLUMN_TEXT},
     {NULL},
 };
 
 typedef struct {
     const BtJob *job;
     const BtFindingRow *finding;
-    guint place; /* among its job's */
-    double rank; /* its effect, but no more than that of those before it */
+    const char *group;
 } Row;
-
-static BtValue parts_cell(GString *out, const GArray *parts)
-{
-    g_string_assign(out, "[");
-    for (guint i = 0; i < parts->len; i++) {
-        const BtFindingPart *part = &g_array_index(parts, BtFindingPart, i);
-        g_string_append_printf(out, "%s{\"step\":\"%s\",\"cause\":\"%s\",\"key\":", i ? "," : "",
-                               bt_step_kind_names[part->kind], bt_cause_names[part->cause]);
-        bt_append_json_string(out, part->key);
-        bt_append_double(g_string_append(out, ",\"delta\":"), bt_tidy(part->delta));
-        g_string_append_c(out, '}');
-    }
-    return bt_text(g_string_append_c(out, ']')->str);
-}
 
 static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
 {
     const BtFindingRow *it = row->finding;
     g_autoptr(GString) suspects = g_string_new(NULL);
-    g_autoptr(GString) parts = g_string_new(NULL);
 
     return bt_table_add(
         call->table,
@@ -87,29 +76,66 @@ static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
                   bt_text(it->target), bt_text(it->flags), bt_int(it->current), bt_int(it->gradual),
                   bt_labels_cell(suspects, (const char *const *)it->suspects), bt_text(it->subject),
                   bt_text(it->url), bt_int(it->build_id), bt_int(it->previous_build_id),
-                  bt_int(it->start_ms), parts_cell(parts, it->parts)));
+                  bt_int(it->start_ms), bt_text(it->parts), bt_text(it->basis), bt_int(it->summed),
+                  bt_text(row->group), bt_text(it->id)));
 }
 
-static void take_wanted(const BtViewCall *call, const BtBuildFilter *filter, const BtJob *job,
-                        const GPtrArray *findings, GArray *rows)
+static bool is_at_commit(const BtFindingRow *it, const char *start)
 {
-    Row row = {job, .rank = INFINITY};
+    bool narrowed = g_strv_length(it->suspects) == 1;
 
-    for (; row.place < findings->len; row.place++) {
-        const BtFindingRow *it = row.finding = findings->pdata[row.place];
-        row.rank = MIN(row.rank, fabs(bt_delta(it->before, it->after)));
-        if (bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
-            bt_is_wanted(bt_params_get_all(call->params, "key"), it->key) &&
-            (bt_is_regression(it) || !bt_params_is_set(call->params, "regressions")) &&
-            (!filter->commit || g_ascii_strncasecmp(bt_or(it->commit, ""), filter->commit,
-                                                    strlen(filter->commit)) == 0))
-            g_array_append_val(rows, row);
+    return g_ascii_strncasecmp(bt_or(it->commit, ""), start, strlen(start)) == 0 ||
+           (narrowed && g_ascii_strncasecmp(it->suspects[0], start, strlen(start)) == 0);
+}
+
+static bool is_wanted(const BtViewCall *call, const BtFindingQuery *query, const BtFindingRow *it)
+{
+    const char *commit = bt_params_get(call->params, "commit");
+
+    /* A finding that is told of one step is that step's row as well. */
+    return (!query->of_steps || it->of_step || it->kind == BT_STEP_BUILD) &&
+           bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
+           bt_is_wanted(bt_params_get_all(call->params, "key"), it->key) &&
+           (bt_is_regression(it) || !bt_params_is_set(call->params, "regressions")) &&
+           (!commit || is_at_commit(it, commit));
+}
+
+typedef struct {
+    GPtrArray *held; /* the arrays of BtFindingRow that `rows` borrow from */
+    GStringChunk *groups;
+    GArray *rows;
+} Gathered;
+
+/* Each of the job's groups is a series of its own. */
+static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery query,
+                       const Gathered *gathered, GError **error)
+{
+    const char *only = query.group;
+    g_auto(GStrv) groups = bt_line_groups(call->store, job, query.branch, error);
+
+    for (char **group = groups; groups && *group; group++) {
+        if (only && !bt_equal(only, *group))
+            continue;
+        query.group = g_string_chunk_insert_const(gathered->groups, *group);
+        GPtrArray *findings = bt_find_changes(call->store, job, &query, error);
+        if (!findings)
+            return false;
+        g_ptr_array_add(gathered->held, findings);
+        for (guint i = 0; i < findings->len; i++) {
+            if (is_wanted(call, &query, findings->pdata[i]))
+                g_array_append_vals(gathered->rows, &(Row){job, findings->pdata[i], query.group},
+                                    1);
+        }
     }
+    return groups != NULL;
 }
 
-static int by_rank(const void *a, const void *b)
+static int largest_first(const void *a, const void *b)
 {
-    return BT_COMPARE(((const Row *)b)->rank, ((const Row *)a)->rank);
+    const BtFindingRow *left = ((const Row *)a)->finding, *right = ((const Row *)b)->finding;
+
+    return BT_COMPARE(fabs(bt_delta(right->before, right->after)),
+                      fabs(bt_delta(left->before, left->after)));
 }
 
 /* No rows must not be taken for no changes where none could have been found. */
@@ -131,11 +157,11 @@ static bool explain_emptiness(const BtViewCall *call, const BtBuildFilter *filte
         failed += line->points->len - counted;
     }
     if (jobs->len > 0 && most < BT_FEWEST_POINTS)
-        bt_table_set_hint(call->table,
-                          "too little history: finding a change takes %d commits of one job and "
-                          "branch, and there are only %u%s; 'compare' needs only two",
-                          BT_FEWEST_POINTS, most,
-                          failed ? ", since failed builds do not count" : "");
+        bt_table_set_hint(
+            call->table,
+            "too little history: a change that only times show takes %d commits of one "
+            "job and branch, and there are only %u%s; 'compare' needs only two",
+            BT_FEWEST_POINTS, most, failed ? ", since failed builds do not count" : "");
     if (bt_params_is_set(call->params, "key"))
         bt_table_set_hint(call->table, "no change has that whole key; 'match' takes a part of one");
     return true;
@@ -145,6 +171,7 @@ static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(GPtrArray) held = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
+    g_autoptr(GStringChunk) groups = g_string_chunk_new(64);
     BtBuildFilter filter;
     g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, error)
                                     ? bt_choose_jobs(call->store, filter, error)
@@ -153,17 +180,17 @@ static bool run(const BtViewCall *call, GError **error)
     if (!jobs)
         return false;
     BtFindingQuery query = {filter.branch, filter.group,
-                            bt_or(bt_params_get(call->params, "metric"), "seconds")};
+                            bt_or(bt_params_get(call->params, "metric"), "seconds"),
+                            .of_steps = bt_params_is_set(call->params, "step") ||
+                                        bt_params_is_set(call->params, "key") ||
+                                        bt_params_is_set(call->params, "match")};
     for (guint i = 0; i < jobs->len; i++) {
         bt_progress("Searching job %u of %u", i + 1, jobs->len);
-        GPtrArray *findings = bt_find_changes(call->store, jobs->pdata[i], &query, error);
-        if (!findings)
+        if (!search_job(call, jobs->pdata[i], query, &(Gathered){held, groups, rows}, error))
             return false;
-        g_ptr_array_add(held, findings);
-        take_wanted(call, &filter, jobs->pdata[i], findings, rows);
     }
     bt_progress_clear();
-    g_array_sort(rows, by_rank);
+    g_array_sort(rows, largest_first);
     for (guint i = 0; i < rows->len && add_row(call, &g_array_index(rows, Row, i), query.metric);)
         i++;
     return rows->len > 0 ||

@@ -84,25 +84,3 @@ BtColumnType bt_metric_column_type(const char *metric)
         return types[known->unit];
     return g_str_has_suffix(metric, "seconds") ? BT_COLUMN_SECONDS : BT_COLUMN_NUMBER;
 }
-
-void bt_append_ratio(GString *out, double ratio)
-{
-    bt_append_double(out, round(ratio * 1000) / 10);
-    g_string_append(out, " %");
-}
-
-void bt_append_amount(GString *out, const char *metric, double amount)
-{
-    BtColumnType type = bt_metric_column_type(metric);
-
-    if (type == BT_COLUMN_SECONDS)
-        bt_append_duration(out, amount);
-    else if (type == BT_COLUMN_BYTES)
-        bt_append_bytes(out, amount);
-    else if (type == BT_COLUMN_RATIO)
-        bt_append_ratio(out, amount);
-    else if (bt_metric_find(metric) && fabs(amount) >= 1000)
-        g_string_append_printf(out, "%.0f", amount);
-    else
-        g_string_append_printf(out, "%.4g", amount);
-}

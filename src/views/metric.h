@@ -25,6 +25,3 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
 
 /* Seconds, bytes, a ratio or a plain number. */
 BtColumnType bt_metric_column_type(const char *metric);
-/* "41 s", "1.5 MiB", "87.5 %" or a plain number, as suits the metric. */
-void bt_append_amount(GString *out, const char *metric, double amount);
-void bt_append_ratio(GString *out, double ratio);

@@ -1,4 +1,5 @@
 #include "views/writer.h"
+#include "report/amount.h"
 
 #include "base/text.h"
 #include "views/metric.h"

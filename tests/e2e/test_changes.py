@@ -22,7 +22,8 @@ def test_too_little_history_is_not_passed_off_as_no_change(bt):
 @pytest.mark.both_engines
 def test_a_slow_file_is_named_with_its_commit_and_parts_that_add_up(bt):
     store_history(bt, factor=since(5, "t2/f1"))
-    rows = bt.view("changes")
+    assert brief(bt.view("changes")) == [("build", "", "code")]
+    rows = bt.view("changes", step=["build", "target", "command"])
     assert sorted(brief(rows)) == [
         ("build", "", "code"),
         ("command", "t2/f1.o", "code"),
@@ -98,11 +99,11 @@ def test_a_slower_machine_is_one_finding(bt):
 def test_a_slower_machine_hides_no_real_change(bt):
     machine, real = since(1.4, "t", "check"), since(2, "t1/f0")
     store_history(bt, factor=lambda *where: machine(*where) * real(*where))
-    assert brief(bt.view("changes")) == [
-        ("build", "", "machine"),
-        ("target", "t1", "code"),
-        ("command", "t1/f0.o", "code"),
-    ]
+    slower, code = bt.view("changes")
+    assert brief([slower, code]) == [("build", "", "machine"), ("build", "", "code")]
+    assert (code["file"], code["delta"]) == ("t1/f0.cpp", pytest.approx(15.4, rel=0.1))
+    assert slower["after"] == code["before"]
+    assert brief(bt.view("changes", step="command")) == [("command", "t1/f0.o", "code")]
 
 
 def test_every_compile_slower_but_no_link_is_the_code(bt):
@@ -111,14 +112,12 @@ def test_every_compile_slower_but_no_link_is_the_code(bt):
     assert rows[0]["step"] == "build" and {row["cause"] for row in rows} == {"code"}
 
 
-@pytest.mark.parametrize(("where", "count"), [("t4/f2", 3), ("t", 1)])
-def test_changed_flags_are_shown(bt, where, count):
+@pytest.mark.parametrize("where", ["t4/f2", "t"])
+def test_changed_flags_are_shown(bt, where):
     slower = since(4, where)
     store_history(bt, factor=slower, line=lambda *at: "cc -O3" if slower(*at) > 1 else "cc -O2")
     rows = bt.view("changes")
-    assert [(row["cause"], row["flags"]) for row in rows] == [
-        ("flags", "removed -O2; added -O3")
-    ] * count
+    assert [(row["cause"], row["flags"]) for row in rows] == [("flags", "removed -O2; added -O3")]
     first = bt.view("compare", commit=sha(AT), step="command")[0]
     assert (first["cause"], first["note"]) == ("flags", "removed -O2; added -O3")
 
@@ -157,7 +156,8 @@ def test_any_measurement_of_a_test(bt):
     store_history(bt, factor=since(2, "steps"))
     rows = bt.view("changes", metric="steps")
     assert {(row["before"], row["after"], row["commit"]) for row in rows} == {(40, 80, sha(AT))}
-    assert len(rows) == 10
+    assert len(rows) == 1 and "and 9 other tests changed too" in rows[0]["explanation"]
+    assert len(bt.view("changes", metric="steps", step="test")) == 10
 
 
 def test_a_comparison_adds_up_at_every_level(bt):
@@ -174,7 +174,7 @@ def test_builds_of_two_jobs_compare_by_key(bt):
     store_history(bt, 1, since(None, "t0", at=0))
     bt.run("import", "part-000.xml", name="clang")
     rows = bt.view("compare", base=1, build=2, step="command")
-    assert len(rows) == 25 and {(row["delta"], row["cause"]) for row in rows} == {(0, "code")}
+    assert len(rows) == 25 and {(row["delta"], row["cause"]) for row in rows} == {(0, None)}
 
 
 def test_the_server_answers_anew_once_a_build_arrives_or_is_pruned(bt, server):

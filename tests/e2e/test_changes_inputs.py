@@ -15,7 +15,7 @@ MIB = 1 << 20
 SECTIONS = {"Fetch": 20, "Configure": 60, "Build": 400, "Test": 200, "Docs": 50}
 
 
-def store_sections(bt, factor, commits=20):
+def store_sections(bt, factor, commits=20, runner=lambda commit: None):
     noise, records = random.Random(3), []
     for commit in range(commits):
         sections = [
@@ -24,23 +24,52 @@ def store_sections(bt, factor, commits=20):
             if (jitter := noise.lognormvariate(0, 0.02)) and (scale := factor(commit, name))
         ]
         total = sum(section["seconds"] for section in sections)
-        records.append(record(commit, total, sha=sha(commit), sections=sections))
+        records.append(
+            record(commit, total, sha=sha(commit), sections=sections, runner=runner(commit))
+        )
     bt.run("import", write_lines(bt.folder / "history.jsonl", *records))
 
 
-def test_sections_alone_show_a_slower_machine_once(bt):
+def new_runner(commit):
+    return "new" if commit >= AT else "old"
+
+
+def test_sections_that_all_slowed_are_the_machine_only_with_a_reason(bt):
     store_sections(bt, since(1.4, ""))
-    assert brief(bt.view("changes")) == [("build", "", "machine")]
+    assert brief(bt.view("changes")) == [("build", "", "unknown")]
+    assert ": unclear" in bt.run("check", commit=sha(AT)).stdout
+    store_sections(bt, since(1.4, ""), runner=new_runner)
+    [row] = bt.view("changes")
+    assert (row["cause"], row["basis"]) == ("machine", "inferred")
+    assert row["explanation"].endswith("it ran on `new`, not `old`.")
+    assert ": passed" in bt.run("check", commit=sha(AT)).stdout
+
+
+def test_two_sections_that_grew_are_both_named_in_one_finding(bt):
+    store_sections(bt, lambda *where: since(1.2, "Build")(*where) * since(1.5, "Test")(*where))
+    [row] = bt.view("changes")
+    assert re.search("of that is section `Test`, and .* is section `Build`.$", row["explanation"])
+    assert sum(part["delta"] for part in row["parts"]) == pytest.approx(row["delta"])
+    assert row["delta"] == pytest.approx(180, rel=0.1)
+
+
+def test_a_renamed_section_is_no_change(bt):
+    sections = [[{"name": name, "depth": 0, "parent": "", "seconds": 100.5}] for name in "AB"]
+    runs = (record(n, 100.5, sections=sections[n >= AT]) for n in range(16))
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *runs))
+    assert bt.view("changes") == bt.view("changes", step="section") == []
+    assert ": passed" in bt.run("check", build=AT + 1).stdout
 
 
 @pytest.mark.parametrize("at", [AT, AT + 1, AT + 5])
 @pytest.mark.parametrize(("pace", "slower"), [(1.4, 1.5), (1.4, 1.2), (0.7, 1.8)])
 def test_a_change_of_machine_hides_no_slower_section(bt, pace, slower, at):
     machine, real = since(pace, ""), since(slower, "Build", at=at)
-    store_sections(bt, lambda *where: machine(*where) * real(*where))
+    store_sections(bt, lambda *where: machine(*where) * real(*where), runner=new_runner)
     rows = bt.view("changes")
     assert [row["commit"] for row in rows if row["cause"] == "machine"] == [sha(AT)]
-    [row] = [row for row in rows if row["step"] == "section"]
+    assert [row["commit"] for row in rows if row["cause"] != "machine"] == [sha(at)]
+    [row] = bt.view("changes", step="section")
     assert (row["key"], row["cause"], row["commit"]) == ("Build", "code", sha(at))
     assert row["ratio"] == pytest.approx(slower, rel=0.05)
 
@@ -65,7 +94,7 @@ def test_a_faint_change_of_everything_in_a_long_history_is_one_finding(bt, gradu
 
     store_sections(bt, factor, commits=300)
     [row] = bt.view("changes")
-    assert (row["step"], row["cause"], row["gradual"]) == ("build", "machine", gradual)
+    assert (row["step"], row["cause"], row["gradual"]) == ("build", "unknown", gradual)
     assert row["ratio"] == pytest.approx(1.15, abs=0.03)
 
 
@@ -84,7 +113,7 @@ def test_builds_without_commits_are_named_by_their_ids(bt):
         seconds = 100 if day < 6 else 150
         x.store(bt, x.build_xml(stamp=day, start=x.START + day * 86_400, seconds=seconds))
     [row] = bt.view("changes")
-    assert row["explanation"] == "Since build 7 the build takes 50 s longer."
+    assert row["explanation"].startswith("Since build 7 the build takes 50 s longer.")
 
 
 def test_a_mistyped_comparison_is_refused(bt):
@@ -93,10 +122,10 @@ def test_a_mistyped_comparison_is_refused(bt):
     assert "'secnds'" in bt.run("compare", metric="secnds", status=1).stderr
 
 
-def test_a_slower_machine_is_still_one_finding_once_pruned(bt):
+def test_a_move_of_everything_is_still_one_finding_once_pruned(bt):
     store_history(bt, factor=since(1.4, "t", "check", at=5))
     bt.run("prune", keep_builds=4)
-    assert brief(bt.view("changes")) == [("build", "", "machine")]
+    assert brief(bt.view("changes")) == [("build", "", "unknown")]
 
 
 def test_sections_that_come_and_go(bt):
@@ -104,7 +133,9 @@ def test_sections_that_come_and_go(bt):
         return not (key == "Test" and commit < 6 or key == "Docs" and commit >= 13)
 
     store_sections(bt, factor)
-    assert [(*brief([row])[0], row["commit"]) for row in bt.view("changes")] == [
+    rows = bt.view("changes", step=["build", "section"])
+    assert len(bt.view("changes")) == 2
+    assert sorted(((*brief([row])[0], row["commit"]) for row in rows), key=lambda it: (it[3], it[0])) == [
         ("build", "", "added", sha(6)),
         ("section", "Test", "added", sha(6)),
         ("build", "", "removed", sha(13)),
@@ -135,10 +166,17 @@ def test_size_and_memory(bt, metric):
         (bt.folder / "build.json").write_text(json.dumps({"commands": commands}))
         bt.run("import", "build.json", commit=sha(commit), start=x.START + commit * 1000)
     assert bt.view("changes") == []
-    rows = [row for row in bt.view("changes", metric=metric) if row["key"] != "libcore.a"]
+    rows = [
+        row
+        for row in bt.view("changes", metric=metric, step=["target", "command"])
+        if row["key"] != "libcore.a"
+    ]
     assert [(row["key"], row["commit"], row["delta"], row["file"]) for row in rows] == [
-        ("core", sha(6), 50 * MIB, "b.o"),
         ("b.o", sha(6), 50 * MIB, "b.o"),
+        ("core", sha(6), 50 * MIB, "b.o"),
+    ]
+    assert [(row["key"], row["file"]) for row in bt.view("changes", metric=metric)] == [
+        ("core", "b.o")
     ]
     rows = bt.view("compare", commit=sha(6), metric=metric, step="command", match=".o")
     assert {row["key"]: row["delta"] for row in rows} == {"a.o": 0, "b.o": 50 * MIB, "c.o": 0}
@@ -159,12 +197,12 @@ def test_pruned_builds_are_called_so(bt):
     store_history(bt, factor=since(5, "t2/f1"))
     bt.run("prune", keep_builds=16 - AT)
     rows = bt.view("changes")
-    assert sorted(brief(rows)) == [("build", "", "code"), ("target", "t2", "code")]
+    assert brief(rows) == [("build", "", "code")] and "is target `t2`" in rows[0]["explanation"]
     assert {part["step"] for row in rows for part in row["parts"]} == {"target"}
 
     for builds in ({"base": AT, "build": AT + 1}, {"base": AT + 1, "build": AT}):
         rows = bt.view("compare", **builds)
-        assert {(row["step"], row["cause"]) for row in rows} == {
+        assert {(row["step"], row["cause"]) for row in rows if row["cause"]} == {
             ("build", "code"),
             ("target", "code"),
         }
@@ -195,7 +233,8 @@ def test_a_heavy_header_is_the_file_to_blame(bt):
             write_lines(bt.folder / "build" / f"u{unit}.cpp.json", trace)
         bt.run("import", "build", commit=sha(commit))
     rows = bt.view("changes")
-    assert brief(rows[:2]) == [("build", "", "code"), ("header", "heavy.h", "code")]
+    assert brief(rows) == [("build", "", "code")]
+    assert brief(bt.view("changes", step="header")) == [("header", "heavy.h", "code")]
     assert (rows[0]["file"], rows[0]["commit"]) == ("heavy.h", sha(AT))
     assert rows[0]["explanation"].endswith("of that is header `heavy.h`.")
     assert "machine" not in {row["cause"] for row in bt.view("compare", commit=sha(AT))}
@@ -236,13 +275,14 @@ def test_a_heavy_header_shows_through_a_busy_machine(bt):
             start += length
         bt.run("import", "build", commit=sha(commit))
         if commit == 5:
-            assert re.search(r"base.h: .*, above all heavy.h", bt.run("check", status=3).stdout)
+            assert re.search(
+                r"header `heavy.h`.* through `base.h`", bt.run("check", status=3).stdout
+            )
     assert {band[0] for row in bt.view("stack") for band in row["bands"]} == {"Build"}
     rows = bt.view("changes")
     assert (rows[0]["step"], rows[0]["commit"], rows[0]["file"]) == ("build", sha(5), "heavy.h")
     assert rows[0]["explanation"].endswith("which is new; it seems to come in through `base.h`.")
-    headers = {row["key"] for row in rows if row["step"] == "header"}
-    assert headers == {"heavy.h", "inner.h", "base.h", "outer.h"}
+    assert {row["key"] for row in bt.view("changes", step="header")} == {"base.h", "outer.h"}
     assert all(row["delta"] > 0 for row in rows)
     assert re.search(
         r"heavy.h +- +3\d\.\d s +3\d\.\d s", bt.run("compare", build=6, step="header").stdout
@@ -280,7 +320,7 @@ def test_a_private_projects_changes_stay_hidden_once_they_are_kept(bt, server):
     store_history(bt, factor=since(5, "t2/f1"))
     x.store(bt, x.build_xml(), project="open")
     token = make_token(bt, role="read", project="default")
-    assert len(server.get("/api/changes", headers=bearer(token)).json()) == 3
+    assert len(server.get("/api/changes", headers=bearer(token)).json()) == 1
     for params in ({}, {"project": "default"}, {"build": 1}):
         assert server.view("changes", **params) == []
     assert "t2" not in server.get("/api/compare?base=1&build=17", status=404).text

@@ -180,11 +180,11 @@ def test_another_metric_and_the_report_in_words(bt):
     assert check(bt, budget="command:*=2s")[0]["verdict"] == "passed"
     assert "No step that ran has 5 values of peak_rss" in bt.run("check", metric="peak_rss").stdout
     lines = bt.run("check", metric="size", status=3).stdout.splitlines()
-    assert lines[1] == "Held 13 series against the default branch."
-    assert set(lines[3:]) == {
-        "  target   core: 2.1 KiB → 9.9 KiB (+381 %), above all a.c; flags: added -g",
-        "  command  a.o: 1000 B → 8.8 KiB (+800 %), from a.c; flags: added -g",
-    }
+    assert lines[1] == "Compared 13 timings with the default branch."
+    assert lines[3:] == [
+        "  Target `core` has 7.8 KiB more size: the flags changed, `added -g`."
+        " (flags, inferred from times)"
+    ]
     budgets = ["command:*=0.5s", "test:*=1s"]
     report = bt.run("check", budget=budgets, format="markdown", status=3).stdout
     assert "- command `a.o`: 1 s is over the budget `command:*=0.5s`" in report

@@ -36,6 +36,12 @@ def test_a_server_checks_stored_builds_as_the_store_does(bt, server, form):
     assert "regression" in both(bt, server, format=form, branch="topic", status=3).stdout
 
 
+def test_a_path_is_compared_with_the_store(bt, server):
+    store_quiet(bt)
+    assert "is section `Build`" in both(bt, server, request(bt), status=3).stdout
+    assert ": passed" in both(bt, server, request(bt, 101)).stdout
+
+
 def test_a_path_is_not_stored(bt, server):
     store_quiet(bt)
     before = bt.view("builds")

@@ -186,8 +186,8 @@ static BtCdashRows trend(const BtCdashCall *call)
     BtBuildFilter filter = {.job_id = stored(call)->job_id};
     g_autoptr(BtJob) job = samples ? bt_store_job_of(context->store, stored(call), error) : NULL;
     g_autoptr(BtLine) line =
-        job ? bt_line_load(context->store, job, bt_json_text(call->arguments, "branch"), NULL,
-                           error)
+        job ? bt_line_load_on(context->store, job, bt_json_text(call->arguments, "branch"),
+                              stored(call), error)
             : NULL;
     /* All at once, so that TrendPoint.build finds them loaded. */
     g_autoptr(GPtrArray) builds =

@@ -1,22 +1,20 @@
-/* Finds and explains the changes in every series of a job. docs/changes.md has the method. */
+/* A job's findings, with their commits and their words. docs/changes.md has the method. */
 #pragma once
 
-#include "views/changes/difference.h"
+#include "analysis/finding.h"
 #include "views/line.h"
 
 typedef struct {
-    BtStepKind kind;
-    char *key; /* NULL for what the listed parts of this kind leave over */
-    double delta;
-    BtCause cause;
-} BtFindingPart;
-
-typedef struct {
+    char *id; /* stays the same as builds are added */
     BtStepKind kind;
     char *key; /* "" for the build */
     BtCause cause;
+    const char *basis;    /* "measured" or "inferred" */
+    bool summed;          /* its figures add up steps that ran side by side, so are no wall time */
+    bool of_step;         /* one step's change, which is also a part of some finding */
+    bool worse;           /* for most metrics, that it rose */
     double before, after; /* NAN for a step that was added, or removed */
-    guint from, until;    /* where it began and ended, counted in the commits that were searched */
+    guint from, until;    /* where it began and ended, counted in the points of the line */
     bool gradual;
     bool current; /* no later change took it back */
     /* The first build at the new level, and the last at the old. Commits may be NULL. */
@@ -26,14 +24,15 @@ typedef struct {
     char *url;       /* of the commit, or of the forge's comparison; may be NULL */
     char *flags;     /* how the command line changed; may be NULL */
     char *file, *target; /* the source or header that is most to blame, and where; may be NULL */
-    GArray *parts;       /* BtFindingPart; for each kind, they add up to the whole */
-    char *explanation;   /* one sentence, with names in backticks */
+    char *parts;         /* as JSON */
+    char *explanation;   /* with names in backticks */
 } BtFindingRow;
 
 typedef struct {
-    const char *branch, *group; /* NULL: the default one, and any */
+    const char *branch, *group; /* NULL: the default one, and the main one */
     const char *metric;         /* NULL: seconds */
     const BtLine *line;         /* of that branch and group, if the caller has it already */
+    bool of_steps;              /* a row for each step that changed, after those of the findings */
 } BtFindingQuery;
 
 /* BtFindingRow, largest effect first. The result is shared and kept until the job is next written
@@ -43,5 +42,5 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
 
 static inline bool bt_is_regression(const BtFindingRow *finding)
 {
-    return finding->current && bt_delta(finding->before, finding->after) > 0;
+    return finding->current && finding->worse;
 }

@@ -4,6 +4,8 @@
 #include "base/quantity.h"
 #include "base/text.h"
 #include "model/metric.h"
+#include "store/cells.h"
+#include "store/job_history.h"
 
 #include <string.h>
 
@@ -124,30 +126,26 @@ static int furthest_over_first(const void *a, const void *b)
 
 bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **error)
 {
-    g_autoptr(GPtrArray) column = g_ptr_array_new();
-    g_autoptr(GPtrArray) columns = g_ptr_array_new();
+    g_autoptr(GArray) sources = g_array_new(false, false, sizeof(BtColumnSource));
 
-    g_ptr_array_add(column, check->build);
-    g_ptr_array_add(columns, column);
-    g_autoptr(BtJobHistory) history =
-        bt_job_history_load(store, columns, budget->metric, false, error);
+    g_array_append_vals(sources, &(BtColumnSource){store, &check->build, 1}, 1);
+    g_autoptr(BtJobHistory) history = bt_store_load_history(sources, budget->metric, error);
     if (!history)
         return false;
 
-    const BtMatrix *steps = &history->of[budget->kind];
-    for (guint row = 0; row < steps->rows; row++) {
-        const char *key = steps->keys->pdata[row];
-        if (isnan(steps->values[row]) || !g_pattern_match_simple(budget->pattern, key))
+    for (guint row = 0; row < bt_step_count(history, budget->kind); row++) {
+        const BtStepInfo *step = bt_step_info(history, budget->kind, row);
+        double value = bt_recorded_value(history, budget->kind, row, 0);
+        if (isnan(value) || !g_pattern_match_simple(budget->pattern, step->key))
             continue;
         /* A bound on each command is not meant for the one that runs them all. */
-        if (budget->kind == BT_STEP_COMMAND && history->roles[row] == BT_ROLE_ENCLOSING &&
-            !bt_equal(budget->pattern, key))
+        if (step->role == BT_ROLE_ENCLOSING && !bt_equal(budget->pattern, step->key))
             continue;
         budget->matched = true;
-        if (bt_tidy(steps->values[row]) <= bt_tidy(budget->bound))
+        if (bt_tidy(value) <= bt_tidy(budget->bound))
             continue;
-        BtExcess breach = {budget->kind,  g_strdup(key),      budget->metric,
-                           budget->bound, steps->values[row], budget->text};
+        BtExcess breach = {budget->kind, g_strdup(step->key), budget->metric, budget->bound,
+                           value,        budget->text};
         g_array_append_val(check->breaches, breach);
     }
     g_array_sort(check->breaches, furthest_over_first);

@@ -1,24 +1,19 @@
 #include "views/check/check.h"
 
+#include "analysis/changes.h"
 #include "views/baseline.h"
+#include "views/changes/cells.h"
+#include "views/changes/load.h"
 
-enum { MOST_BEFORE = 50, MOST_AFTER = 10 };
+/* New work is to be expected, so it fails a check only from this share of the build on. */
+#define LEAST_ADDED_SHARE 0.05
+#define LEAST_ADDED_SECONDS 0.5
+/* With too few builds to know the noise, less than this is not even unclear. */
+#define LEAST_UNCERTAIN_RATIO 1.25
 
-static void clear_excess(void *data)
+static void clear_excess(void *excess)
 {
-    BtExcess *excess = data;
-
-    g_free(excess->key);
-    g_free(excess->file);
-    g_free(excess->flags);
-}
-
-static GArray *new_excesses(void)
-{
-    GArray *excesses = g_array_new(false, false, sizeof(BtExcess));
-
-    g_array_set_clear_func(excesses, clear_excess);
-    return excesses;
+    g_free(((BtExcess *)excess)->key);
 }
 
 void bt_check_free(BtCheck *check)
@@ -26,86 +21,144 @@ void bt_check_free(BtCheck *check)
     bt_build_free(check->build);
     g_free(check->branch);
     g_free(check->base_commit);
-    g_array_unref(check->regressions);
+    bt_findings_free(check->findings);
     g_array_unref(check->breaches);
     g_free(check);
 }
 
-/* Other runs of the build's own commit are no evidence of what came before it. */
-static bool is_evidence(const BtPoint *point, const BtBuild *build)
+static const BtFinding *finding_at(const BtCheck *check, guint index)
 {
-    for (guint i = 0; i < point->builds->len; i++) {
-        if (((const BtBuild *)point->builds->pdata[i])->id == build->id)
-            return false;
-    }
-    return bt_point_counted_build(point) != NULL;
+    return &g_array_index(check->findings->findings, BtFinding, index);
 }
 
-static bool compare(BtStore *store, BtCheck *check, const BtLine *line, guint length,
+static bool adds_much(const BtCheck *check)
+{
+    double added = 0, whole = check->level;
+
+    for (guint i = 0; i < check->findings->findings->len; i++) {
+        const BtFinding *it = finding_at(check, i);
+        if (it->cause == BT_CAUSE_ADDED || it->cause == BT_CAUSE_REMOVED)
+            added += bt_delta(it->before, it->after);
+        whole = it->cause == BT_CAUSE_ADDED && it->kind == BT_STEP_BUILD ? it->before : whole;
+    }
+    return added >= fmax(LEAST_ADDED_SECONDS, LEAST_ADDED_SHARE * whole);
+}
+
+bool bt_is_held_against(const BtCheck *check, const BtFinding *finding)
+{
+    bool is_ours =
+        finding->cause == BT_CAUSE_ADDED ? adds_much(check) : finding->cause < BT_CAUSE_ADDED;
+
+    return is_ours && !finding->uncertain && bt_is_worse(finding, check->metric);
+}
+
+static bool has_regression(const BtCheck *check)
+{
+    for (guint i = 0; i < check->findings->findings->len; i++) {
+        if (bt_is_held_against(check, finding_at(check, i)))
+            return true;
+    }
+    return false;
+}
+
+static bool is_unclear(const BtCheck *check)
+{
+    for (guint i = 0; i < check->findings->findings->len; i++) {
+        const BtFinding *it = finding_at(check, i);
+        bool doubtful =
+            it->uncertain
+                ? it->cause != BT_CAUSE_MACHINE && it->after > LEAST_UNCERTAIN_RATIO * it->before
+                : it->cause == BT_CAUSE_UNKNOWN || it->cause == BT_CAUSE_PARALLELISM;
+        if (doubtful && bt_is_worse(it, check->metric))
+            return true;
+    }
+    return false;
+}
+
+bool bt_check_failed(const BtCheck *check)
+{
+    return has_regression(check) || check->breaches->len > 0;
+}
+
+const char *bt_check_verdict(const BtCheck *check)
+{
+    if (check->build->failed)
+        return "failed";
+    if (bt_check_failed(check))
+        return has_regression(check) ? "regression" : "over budget";
+    if (check->series == 0)
+        return "too little history";
+    return is_unclear(check) ? "unclear" : "passed";
+}
+
+static bool compare(BtCheck *check, GArray *sources, guint later, BtCommits *commits,
                     GError **error)
 {
-    g_autoptr(GPtrArray) columns = g_ptr_array_new();
-    g_autoptr(GPtrArray) own = g_ptr_array_new();
-
-    for (guint i = length; i-- > 0 && columns->len < MOST_BEFORE;) {
-        const BtPoint *point = &g_array_index(line->points, BtPoint, i);
-        if (!is_evidence(point, check->build))
-            continue;
-        if (columns->len == 0)
-            check->base_commit = g_strdup(point->commit);
-        g_ptr_array_insert(columns, 0, point->builds);
-    }
-    guint base = columns->len;
-    for (guint i = length; base && i < line->points->len && columns->len < base + MOST_AFTER; i++) {
-        const BtPoint *point = &g_array_index(line->points, BtPoint, i);
-        if (is_evidence(point, check->build))
-            g_ptr_array_add(columns, point->builds);
-    }
-    check->builds = columns->len;
-    if (check->build->failed || check->builds < BT_CHECK_FEWEST_BUILDS)
-        return true;
-
-    g_ptr_array_add(own, check->build);
-    g_ptr_array_add(columns, own);
     g_autoptr(BtJobHistory) history =
-        bt_job_history_load(store, columns, check->metric, true, error);
+        bt_load_columns(sources, later, check->metric, commits, error);
+
     if (!history)
         return false;
-    bt_check_judge(check, history, base);
-    check->compared = check->series > 0;
+    g_auto(BtDifference) difference = bt_find_difference(history, false);
+    check->series = difference.series;
+    if (check->series == 0)
+        return true;
+    bt_findings_free(check->findings);
+    check->findings = g_steal_pointer(&difference.findings);
+    check->partial = difference.comparable->partial[history->columns - 1];
+    check->level = difference.before;
+    check->value =
+        isnan(check->level) ? NAN : bt_step_value(history, BT_STEP_BUILD, 0, history->columns - 1);
+    check->runner = MAX(difference.machine, 1);
     return true;
 }
 
-static bool hold_against_line(BtStore *store, BtCheck *check, const char *fork_commit,
-                              GError **error)
+static bool compare_with_job(BtStore *history, BtStore *own, const BtJob *job, BtCheck *check,
+                             const char *fork_commit, GError **error)
 {
-    g_autoptr(BtJob) job = bt_store_job_of(store, check->build, error);
-    g_autoptr(BtLine) line = job ? bt_line_load(store, job, NULL, NULL, error) : NULL;
+    g_autoptr(BtCommits) commits = bt_commits_new();
+    g_autoptr(BtJob) own_job = bt_store_job_of(own, check->build, error);
+    g_autoptr(BtLine) line = own_job ? bt_line_load_for(history, job, check->build, error) : NULL;
+    BtBuild build = *check->build;
+    guint later;
 
-    if (!line)
+    if (!line || !bt_commits_add_store(commits, history, job, error) ||
+        (own != history && !bt_commits_add_store(commits, own, own_job, error)))
         return false;
     check->branch = g_strdup(line->branch);
+    build.id = own == history ? build.id : BT_UNKNOWN;
+    guint length = bt_baseline_length(commits, line, &build, &check->at_fork);
+    if (!check->at_fork && fork_commit)
+        length = bt_baseline_length(commits, line, &(BtBuild){.commit = (char *)fork_commit},
+                                    &check->at_fork);
 
-    int length = bt_baseline_length(store, job, line, check->build, &check->at_fork, error);
-    if (length >= 0 && !check->at_fork && fork_commit)
-        length = bt_baseline_length(store, job, line, &(BtBuild){.commit = (char *)fork_commit},
-                                    &check->at_fork, error);
-    return length >= 0 && compare(store, check, line, (guint)length, error);
+    g_autoptr(GArray) sources = bt_baseline_columns(history, line, length, &build, &later);
+    check->builds = sources->len;
+    if (sources->len == 0)
+        return true;
+    check->base_commit =
+        g_strdup(g_array_index(sources, BtColumnSource, sources->len - 1).builds[0]->commit);
+    g_array_append_vals(sources, &(BtColumnSource){own, &check->build, 1}, 1);
+    return build.failed || compare(check, sources, later, commits, error);
 }
 
-BtCheck *bt_check_build(G_GNUC_UNUSED BtStore *history, BtStore *own, BtBuild *build,
-                        const char *metric, const char *fork_commit, GError **error)
+BtCheck *bt_check_build(BtStore *history, BtStore *own, BtBuild *build, const char *metric,
+                        const char *fork_commit, GError **error)
 {
     BtCheck *check = g_new(BtCheck, 1);
+    BtBuildFilter names = {.project = build->project, .site = build->site, .name = build->name};
+    g_autoptr(GPtrArray) jobs = bt_store_find_jobs(history, &names, error);
 
     *check = (BtCheck){.build = build,
                        .metric = metric,
                        .level = NAN,
                        .value = NAN,
                        .runner = 1,
-                       .regressions = new_excesses(),
-                       .breaches = new_excesses()};
-    if (hold_against_line(own, check, fork_commit, error))
+                       .findings = bt_findings_new(),
+                       .breaches = g_array_new(false, false, sizeof(BtExcess))};
+    g_array_set_clear_func(check->breaches, clear_excess);
+    if (jobs && (jobs->len == 0 ||
+                 compare_with_job(history, own, jobs->pdata[0], check, fork_commit, error)))
         return check;
     bt_check_free(check);
     return NULL;

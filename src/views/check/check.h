@@ -1,33 +1,31 @@
-/* Holds one build against its job's default branch. docs/checking.md has the method. */
+/* Compares one build with its job's default branch. docs/checking.md has the rules. */
 #pragma once
 
-#include "views/changes/history.h"
+#include "analysis/finding.h"
+#include "store/builds.h"
 
-enum { BT_CHECK_FEWEST_BUILDS = 5 };
-
-/* A step that is above its level, or its budget. */
+/* A step that is over its budget. */
 typedef struct {
     BtStepKind kind;
     char *key;
     const char *metric;
     double bound, value;
-    const char *budget; /* as it was given; NULL for a regression */
-    char *file, *flags; /* the source most to blame, and how its line changed; may be NULL */
+    const char *budget; /* as it was given */
 } BtExcess;
 
 typedef struct {
     BtBuild *build;
     const char *metric;
-    char *branch;        /* the default one; "" if no build names one */
-    char *base_commit;   /* the newest that it is held against; may be NULL */
-    bool at_fork;        /* else that is just the most recent */
-    guint builds;        /* of the default branch, from which its level and noise were taken */
-    bool compared;       /* false if it failed, or there is too little history */
-    bool partial;        /* it skipped much of the work, so its totals were left out */
-    guint series;        /* how many were compared */
-    double level, value; /* of the whole build; NAN where unknown */
-    double runner;       /* how many times slower the machine was; 1 unless it stood out */
-    GArray *regressions, *breaches; /* BtExcess, largest first */
+    char *branch;         /* the default one; "" if no build names one */
+    char *base_commit;    /* the newest that it is compared with; may be NULL */
+    bool at_fork;         /* else that is just the most recent */
+    guint builds;         /* of the default branch, from which its level and noise were taken */
+    bool partial;         /* it skipped much of the work, so its totals were left out */
+    guint series;         /* how many were compared; 0 if it failed, or with too little history */
+    double level, value;  /* of the whole build; NAN where unknown */
+    double runner;        /* how many times slower the machine was; 1 unless it stood out */
+    BtFindings *findings; /* never NULL */
+    GArray *breaches;     /* BtExcess, largest first */
 } BtCheck;
 
 /* Takes over `build`, which is in `own`; that may be `history` itself. `fork_commit`, which may be
@@ -36,11 +34,9 @@ BtCheck *bt_check_build(BtStore *history, BtStore *own, BtBuild *build, const ch
                         const char *fork_commit, GError **error);
 void bt_check_free(BtCheck *check);
 
-static inline bool bt_check_objects(const BtCheck *check)
-{
-    return check->regressions->len > 0 || check->breaches->len > 0;
-}
-
-/* Fills in the members from `partial` to `regressions`. The build is the last column, and the first
- * `base` lead up to it; those in between came after its fork point. In views/check/judge.c. */
-void bt_check_judge(BtCheck *check, const BtJobHistory *history, guint base);
+/* Whether one of its findings, or of their steps, is held against the build. */
+bool bt_is_held_against(const BtCheck *check, const BtFinding *finding);
+/* As docs/checking.md lists them. */
+const char *bt_check_verdict(const BtCheck *check);
+/* Whether it has a regression or broke a budget. */
+bool bt_check_failed(const BtCheck *check);

@@ -1,27 +1,22 @@
 #include "views/check/report.h"
 
+#include "analysis/outlier.h"
 #include "base/text.h"
-#include "formats/json.h"
-#include "views/metric.h"
+#include "report/amount.h"
+#include "report/finding.h"
+#include "views/changes/cells.h"
+#include "views/check/json.h"
 
-enum { MOST_LISTED = 10, LONGEST_NAME = 160 };
+enum { MOST_LISTED = 10 };
 
 typedef struct {
     GString *out;
     bool markdown;
 } Page;
 
-/* A code span is the one place where neither forge looks for mentions, links or commands. */
 static void append_name(const Page *page, const char *name)
 {
-    g_autoptr(GString) printable = g_string_new(NULL);
-
-    bt_append_printable(printable, name);
-    g_autofree char *shown = bt_text_shorten(printable->str, LONGEST_NAME);
-    if (page->markdown)
-        g_string_append_printf(page->out, "`%s`", bt_or(g_strdelimit(shown, "`", '\''), " "));
-    else
-        g_string_append(page->out, shown);
+    (page->markdown ? bt_append_name : bt_append_bare_name)(page->out, name);
 }
 
 static void append_commit(const Page *page, const char *before, const char *commit)
@@ -49,21 +44,9 @@ static void append_excess(const Page *page, const BtExcess *excess)
         append_name(page, excess->key);
         g_string_append(page->out, ": ");
     }
-    if (excess->budget) {
-        bt_append_amount(page->out, excess->metric, excess->value);
-        g_string_append(page->out, " is over the budget ");
-        append_name(page, excess->budget);
-    } else {
-        append_amounts(page, excess->metric, excess->bound, excess->value);
-    }
-    if (excess->file && !bt_equal(excess->file, excess->key)) {
-        g_string_append(page->out, excess->kind == BT_STEP_COMMAND ? ", from " : ", above all ");
-        append_name(page, excess->file);
-    }
-    if (excess->flags) {
-        g_string_append(page->out, "; flags: ");
-        append_name(page, excess->flags);
-    }
+    bt_append_amount(page->out, excess->metric, excess->value);
+    g_string_append(page->out, " is over the budget ");
+    append_name(page, excess->budget);
     g_string_append_c(page->out, '\n');
 }
 
@@ -78,18 +61,32 @@ static void append_excesses(const Page *page, const GArray *excesses)
                                excesses->len - MOST_LISTED);
 }
 
-static const char *verdict_of(const BtCheck *check)
+/* What is held against the build comes first. */
+static void append_findings(const Page *page, const BtCheck *check)
 {
-    if (check->build->failed)
-        return "failed";
-    if (bt_check_objects(check))
-        return check->regressions->len > 0 ? "regression" : "over budget";
-    return check->compared ? "passed" : "too little history";
+    const GArray *findings = check->findings->findings;
+
+    g_string_append(page->out, findings->len > 0 ? "\n" : "");
+    for (int held = 1; held >= 0; held--) {
+        for (guint i = 0; i < findings->len; i++) {
+            const BtFinding *it = &g_array_index(findings, BtFinding, i);
+            if (bt_is_held_against(check, it) != held)
+                continue;
+            g_autofree char *words = bt_word_finding(it, check->metric, (BtSince){NULL});
+            g_string_append_printf(page->out, "%s%s (%s, %s%s)\n", page->markdown ? "- " : "  ",
+                                   words, bt_cause_names[it->cause],
+                                   it->measured    ? "measured"
+                                   : it->uncertain ? "inferred from few builds"
+                                                   : "inferred from times",
+                                   held || !bt_is_worse(it, check->metric) ? "" : "; not counted");
+        }
+    }
 }
 
 static void append_comparison(const Page *page, const BtCheck *check)
 {
-    g_string_append_printf(page->out, "Held %u series against ", check->series);
+    g_string_append_printf(page->out, "Compared %u timing%s with ", check->series,
+                           check->series == 1 ? "" : "s");
     if (*check->branch)
         append_name(page, check->branch);
     else
@@ -104,8 +101,7 @@ static void append_comparison(const Page *page, const BtCheck *check)
     }
     if (check->runner > 1)
         g_string_append_printf(page->out,
-                               "\nEverything took %.0f %% longer, which is put down to a slower "
-                               "runner and not counted.",
+                               "\nIt ran on a %.0f %% slower runner, which is allowed for.",
                                100 * (check->runner - 1));
     if (check->partial)
         g_string_append(page->out, "\nMuch of the work was skipped or cached, so only the steps "
@@ -120,65 +116,23 @@ static void append_check(const Page *page, const BtCheck *check)
     g_string_append(page->out, " on ");
     append_name(page, check->build->site);
     append_commit(page, " at ", check->build->commit);
-    g_string_append_printf(page->out, ": %s\n%s", verdict_of(check), page->markdown ? "\n" : "");
-    if (check->compared)
+    g_string_append_printf(page->out, ": %s\n%s", bt_check_verdict(check),
+                           page->markdown ? "\n" : "");
+    if (check->series > 0)
         append_comparison(page, check);
     else if (check->build->failed)
         g_string_append(page->out, "The build failed, so it is not compared.\n");
-    else if (check->builds < BT_CHECK_FEWEST_BUILDS)
-        g_string_append_printf(page->out,
-                               "It takes %d builds of this job on the default branch, one of them "
-                               "before this one, to compare; %u can be used.\n",
-                               BT_CHECK_FEWEST_BUILDS, check->builds);
+    else if (check->builds < BT_FEWEST_FOR_NOISE)
+        g_string_append_printf(
+            page->out,
+            "It takes %d builds of this job on the default branch to compare, or "
+            "one if they have evidence; %u can be used.\n",
+            BT_FEWEST_FOR_NOISE, check->builds);
     else
         g_string_append_printf(page->out, "No step that ran has %d values of %s to compare with.\n",
-                               BT_CHECK_FEWEST_BUILDS, check->metric);
-    append_excesses(page, check->regressions);
+                               BT_FEWEST_FOR_NOISE, check->metric);
+    append_findings(page, check);
     append_excesses(page, check->breaches);
-}
-
-static json_t *number(double value)
-{
-    return isfinite(value) ? json_real(bt_tidy(value)) : json_null();
-}
-
-static json_t *excesses_json(const GArray *excesses)
-{
-    json_t *all = json_array();
-
-    for (guint i = 0; i < excesses->len; i++) {
-        const BtExcess *it = &g_array_index(excesses, BtExcess, i);
-        json_t *row = it->budget
-                          ? json_pack("{ss so so}", "budget", it->budget, "limit",
-                                      number(it->bound), "value", number(it->value))
-                          : json_pack("{so so so ss? ss?}", "before", number(it->bound), "after",
-                                      number(it->value), "ratio", number(it->value / it->bound),
-                                      "file", it->file, "flags", it->flags);
-        json_object_set_new(row, "step", json_string(bt_step_kind_names[it->kind]));
-        json_object_set_new(row, "key", json_string(it->key));
-        json_object_set_new(row, "metric", json_string(it->metric));
-        json_array_append_new(all, row);
-    }
-    return all;
-}
-
-static void append_json(GString *out, const GPtrArray *checks)
-{
-    g_autoptr(json_t) all = json_array();
-
-    for (guint i = 0; i < checks->len; i++) {
-        const BtCheck *it = checks->pdata[i];
-        json_t *row = json_pack(
-            "{sI ss ss ss? ss ss? sb si si so so so so so}", "build", (json_int_t)it->build->id,
-            "site", it->build->site, "name", it->build->name, "commit", it->build->commit,
-            "verdict", verdict_of(it), "base_commit", it->base_commit, "at_fork", it->at_fork,
-            "base_builds", (int)it->builds, "series", (int)it->series, "before", number(it->level),
-            "after", number(it->value), "runner", number(it->runner), "regressions",
-            excesses_json(it->regressions), "budgets", excesses_json(it->breaches));
-        json_array_append_new(all, row);
-    }
-    bt_json_append(out, all);
-    g_string_append_c(out, '\n');
 }
 
 GString *bt_check_report(const GPtrArray *checks, const GArray *budgets, const char *format)
@@ -186,13 +140,13 @@ GString *bt_check_report(const GPtrArray *checks, const GArray *budgets, const c
     const Page page = {g_string_new(NULL), bt_equal(format, "markdown")};
 
     if (bt_equal(format, "json")) {
-        append_json(page.out, checks);
+        bt_append_checks_json(page.out, checks);
         return page.out;
     }
-    /* Those that object come first, since a long comment is cut. */
-    for (int objects = 1; objects >= 0; objects--) {
+    /* Those that failed come first, since a long comment is cut. */
+    for (int failed = 1; failed >= 0; failed--) {
         for (guint i = 0; i < checks->len; i++) {
-            if (bt_check_objects(checks->pdata[i]) != objects)
+            if (bt_check_failed(checks->pdata[i]) != failed)
                 continue;
             g_string_append(page.out, page.out->len ? "\n" : "");
             append_check(&page, checks->pdata[i]);

@@ -174,7 +174,7 @@ BtCheckAnswer *bt_check_answer(const BtCheckRequest *request, GError **error)
     for (guint i = 0; i < checks->len; i++) {
         const BtBuild *build = ((const BtCheck *)checks->pdata[i])->build;
 
-        answer->fails |= bt_check_objects(checks->pdata[i]);
+        answer->fails |= bt_check_failed(checks->pdata[i]);
         g_string_append_printf(jobs, "%s\n%s\n%s\n", build->project, build->site, build->name);
         if (request->imported &&
             !warn_of_unknown_job(request->history, build, answer->warnings, error))

@@ -71,9 +71,13 @@ static bool watch_earlier(const BtSummary *summary, Watching *watching, GError *
     BtStore *store = summary->call->store;
     const BtBuild *build = summary->build;
     g_autoptr(BtJob) job = bt_store_job_of(store, build, error);
-    g_autoptr(BtLine) line = job ? bt_line_load(store, job, build->branch, NULL, error) : NULL;
+    g_autoptr(BtLine) line = job ? bt_line_load_on(store, job, build->branch, build, error) : NULL;
+    g_autoptr(BtCommits) commits = bt_commits_new();
     bool at_fork;
-    int length = line ? bt_baseline_length(store, job, line, build, &at_fork, error) : -1;
+
+    if (!line || !bt_commits_add_store(commits, store, job, error))
+        return false;
+    int length = (int)bt_baseline_length(commits, line, build, &at_fork);
 
     /* The point after those is the build's own, with the other runs of its commit. */
     for (int i = MAX(length - EARLIER_COMMITS, 0); i <= length && i < (int)line->points->len; i++) {
@@ -86,8 +90,8 @@ static bool watch_earlier(const BtSummary *summary, Watching *watching, GError *
                 return false;
         }
     }
-    watching->point += length >= 0 && length == (int)line->points->len;
-    return length >= 0;
+    watching->point += length == (int)line->points->len;
+    return true;
 }
 
 static void add_verdicts(const BtSummary *summary, GHashTable *records)

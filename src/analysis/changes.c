@@ -1,0 +1,269 @@
+#include "analysis/changes.h"
+
+#include "analysis/explain/dating.h"
+#include "analysis/explain/explain.h"
+#include "analysis/explain/measure.h"
+#include "analysis/grouping.h"
+#include "analysis/search.h"
+#include "analysis/speed.h"
+
+enum { MOST_STEPS = 2000 };
+
+static void free_event(void *event)
+{
+    if (event)
+        bt_event_free(event);
+}
+
+static double usual_work(const BtComparable *comparable)
+{
+    g_auto(BtSpeed) speed = bt_measure_speed(comparable, BT_STEP_COMMAND);
+
+    return speed.total;
+}
+
+static void measure_event(BtExplaining *self, BtEvent *event)
+{
+    self->event = event;
+    event->has_evidence = true;
+    bt_measure_commands(self);
+    event->pairwise |= event->changes->len > 0;
+}
+
+/* An event for each build with evidence that follows another, whether or not anything changed. */
+static void measure_columns(BtExplaining *self, GPtrArray *events)
+{
+    int previous = -1;
+
+    for (guint i = 0; i < self->history->columns; i++) {
+        const BtColumnData *data = &self->history->column[i];
+        if (!data->runs && !data->unloaded)
+            continue;
+        bool can = bt_can_measure(self->history, i);
+        if (can && previous >= 0)
+            measure_event(self, events->pdata[i] = bt_event_new((guint)previous, i, i));
+        previous = can ? (int)i : -1;
+    }
+}
+
+static bool bears_on_all(const BtEvent *event)
+{
+    return event && (bt_event_find_whole(event, BT_STEP_BUILD) ||
+                     bt_event_find_whole(event, BT_STEP_SECTION) ||
+                     bt_event_find_whole(event, BT_STEP_COMMAND) || event->pairwise);
+}
+
+/* A level ends where something else moved the whole build. */
+static void choose_sides(const BtExplaining *self, const GPtrArray *events)
+{
+    BtEvent *event = self->event;
+    guint first = event->previous, end = event->until + 1, columns = self->history->columns;
+
+    while (first > 0 && first + 2 * BT_SIDE_COLUMNS > event->column &&
+           !bears_on_all(events->pdata[first]))
+        first--;
+    while (end < columns && end < event->until + 2 * BT_SIDE_COLUMNS &&
+           !bears_on_all(events->pdata[end]))
+        end++;
+    bt_event_choose_sides(event, self->comparable, first, end);
+}
+
+static double shift_at(const GPtrArray *events, guint column, guint columns)
+{
+    const BtEvent *event = column < columns ? events->pdata[column] : NULL;
+
+    return event && event->move.measured ? log(event->move.factor) : 0;
+}
+
+/* One busy runner is no change. The machine is a finding where the series show that it lasted. */
+static void mark_passing_moves(const GPtrArray *events, guint columns)
+{
+    for (guint i = 1; i < columns; i++) {
+        BtEvent *event = events->pdata[i];
+        double shift = shift_at(events, i, columns);
+        if (shift != 0)
+            event->move.passing = !bears_on_all(event) ||
+                                  shift_at(events, i + 1, columns) / shift < -0.5 ||
+                                  shift_at(events, i - 1, columns) / shift < -0.5 ||
+                                  (!bt_event_find_whole(event, BT_STEP_COMMAND) &&
+                                   !bt_event_find_whole(event, BT_STEP_BUILD));
+    }
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const BtEvent *left = *(BtEvent *const *)a, *right = *(BtEvent *const *)b;
+
+    return BT_COMPARE(right ? right->until + right->column : 0,
+                      left ? left->until + left->column : 0);
+}
+
+static int largest_first(const void *a, const void *b)
+{
+    const BtFinding *left = a, *right = b;
+
+    return BT_COMPARE(fabs(bt_delta(right->before, right->after)),
+                      fabs(bt_delta(left->before, left->after)));
+}
+
+/* That a cache spared work is no speed-up, unless it ends a time in which it did not. */
+static void drop_spared_work(GArray *findings)
+{
+    guint first_loss = G_MAXUINT;
+
+    for (guint i = findings->len; i-- > 0;) {
+        const BtFinding *it = &g_array_index(findings, BtFinding, i);
+        if (it->cause == BT_CAUSE_CACHE && it->after > it->before)
+            first_loss = MIN(first_loss, it->column);
+        else if (it->cause == BT_CAUSE_CACHE && it->column < first_loss)
+            g_array_remove_index(findings, i);
+    }
+}
+
+static void finish(BtFindings *findings, guint most_steps)
+{
+    drop_spared_work(findings->findings);
+    g_array_sort(findings->findings, largest_first);
+    g_array_sort(findings->steps, largest_first);
+    g_array_set_size(findings->steps, MIN(findings->steps->len, most_steps));
+}
+
+static bool is_no_miss(const BtStepChange *change, G_GNUC_UNUSED const void *context)
+{
+    return !change->row || change->cause != BT_CAUSE_CACHE;
+}
+
+static bool is_lasting_miss(const BtStepChange *change, const void *lasting)
+{
+    return *(const bool *)lasting || is_no_miss(change, NULL);
+}
+
+/* Likewise one cold cache is no change, once a later build has shown that it did not last. */
+static void drop_passing_misses(const BtComparable *comparable, const GPtrArray *events)
+{
+    for (guint i = 0; i + 1 < comparable->history->columns; i++) {
+        bool lasting = comparable->needless_share[i + 1] > comparable->needless_share[i] / 2;
+        if (events->pdata[i])
+            bt_event_filter(events->pdata[i], is_lasting_miss, &lasting);
+    }
+}
+
+/* With evidence, the newest build need not wait for a second to bear it out. */
+static void add_newest(const BtComparable *comparable, const GPtrArray *events, GArray *changes)
+{
+    guint last = comparable->history->columns - 1;
+
+    for (guint i = 0; i < changes->len; i++) {
+        const BtStepChange *it = bt_change_at(changes, i);
+        if (it->row == 0 && it->until == last)
+            return;
+    }
+    if (events->pdata[last] && comparable->history->is_time) {
+        g_autoptr(GArray) newest = bt_search_last_speed(comparable);
+        g_array_append_vals(changes, newest->data, newest->len);
+    }
+}
+
+BtFindings *bt_find_changes_in(BtJobHistory *history)
+{
+    g_autoptr(BtComparable) comparable = bt_comparable_new(history);
+    g_autoptr(BtFlags) flags = bt_flags_new(history);
+    g_autoptr(BtReverts) reverts = bt_reverts_new(history);
+    g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(free_event);
+    g_autoptr(GArray) changes = bt_search_history(comparable, false);
+    BtExplaining self = {comparable, history, flags};
+    BtExplanations out = {bt_findings_new(), reverts, usual_work(comparable), MOST_STEPS};
+
+    g_ptr_array_set_size(events, (int)history->columns);
+    measure_columns(&self, events);
+    drop_passing_misses(comparable, events);
+    add_newest(comparable, events, changes);
+    bt_group_changes(changes, events);
+    mark_passing_moves(events, history->columns);
+    for (guint i = 0; i < events->len; i++) {
+        if ((self.event = events->pdata[i]))
+            choose_sides(&self, events);
+    }
+    g_ptr_array_sort(events, newest_first);
+    for (guint i = 0; i < events->len && (self.event = events->pdata[i]); i++)
+        bt_explain(&self, &out);
+    bt_date_findings(&self, out.findings);
+    finish(out.findings, MOST_STEPS);
+    return out.findings;
+}
+
+GArray *bt_find_changed_columns(BtJobHistory *history)
+{
+    g_autoptr(BtComparable) comparable = bt_comparable_new(history);
+    g_autoptr(GArray) changes = bt_search_history(comparable, true);
+    GArray *columns = g_array_new(false, false, sizeof(guint));
+
+    for (guint i = 0; i < changes->len; i++) {
+        g_array_append_val(columns, bt_change_at(changes, i)->column);
+        g_array_append_val(columns, bt_change_at(changes, i)->until);
+    }
+    return columns;
+}
+
+static guint count_measurable(const BtExplaining *self, guint column)
+{
+    guint count = 0;
+
+    for (guint row = 1; row < bt_step_count(self->history, BT_STEP_COMMAND); row++) {
+        const BtCommandRun *run = bt_run_at(self, row, column);
+        count += run->inputs_hash || run->page_faults > 0;
+    }
+    return count;
+}
+
+/* What a cache hid until this build is not its doing. */
+static void drop_earlier(GArray *findings, guint column)
+{
+    for (guint i = findings->len; i-- > 0;) {
+        if (g_array_index(findings, BtFinding, i).column < column)
+            g_array_remove_index(findings, i);
+    }
+}
+
+BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
+{
+    guint last = history->columns - 1;
+    BtDifference it = {bt_findings_new(), bt_comparable_new(history), .machine = 1};
+    g_autoptr(BtFlags) flags = bt_flags_new(history);
+    g_autoptr(BtReverts) reverts = bt_reverts_new(history);
+    g_autoptr(BtEvent) event = bt_event_new(last - 1, last, last);
+    BtExplaining self = {it.comparable, history, flags, event};
+    BtJudged judged;
+    g_autoptr(GArray) changes = bt_search_last(it.comparable, &judged);
+
+    event->pairwise = pairwise;
+    it.series = judged.series;
+    if (bt_can_measure(history, last) && bt_can_measure(history, last - 1)) {
+        measure_event(&self, event);
+        it.series = MAX(it.series, count_measurable(&self, last));
+    }
+    for (guint i = 0; i < changes->len; i++) {
+        if (!event->has_evidence || bt_change_at(changes, i)->cause != BT_CAUSE_CACHE)
+            g_array_append_vals(event->changes, bt_change_at(changes, i), 1);
+    }
+    bt_event_choose_sides(event, it.comparable, history->first_ancestor, history->columns);
+    bt_explain(&self,
+               &(BtExplanations){it.findings, reverts, usual_work(it.comparable), G_MAXUINT});
+    bt_date_findings(&self, it.findings);
+    drop_earlier(it.findings->findings, last);
+    drop_earlier(it.findings->steps, last);
+    finish(it.findings, G_MAXUINT);
+
+    it.before = event->pairwise ? bt_levels(&self, BT_STEP_BUILD, 0).before : judged.build_level;
+    it.common = event->move.cause;
+    it.common_shift = it.common ? log(event->move.factor) : NAN;
+    if (it.common == BT_CAUSE_MACHINE)
+        it.machine = event->move.factor;
+    return it;
+}
+
+void bt_difference_clear(BtDifference *difference)
+{
+    g_clear_pointer(&difference->findings, bt_findings_free);
+    g_clear_pointer(&difference->comparable, bt_comparable_free);
+}

@@ -1,0 +1,30 @@
+/* The one engine behind `changes`, `check` and `compare`. docs/changes.md has the method.
+ * Each function may change the history, whose rows it joins where a step was renamed. */
+#pragma once
+
+#include "analysis/comparable.h"
+#include "analysis/finding.h"
+
+/* The changes over the whole history. */
+BtFindings *bt_find_changes_in(BtJobHistory *history);
+
+/* The columns (guint) at which the build or a section changed: those around which a long history
+ * is worth loading in full. */
+GArray *bt_find_changed_columns(BtJobHistory *history);
+
+/* How the last column differs from those before it. */
+typedef struct {
+    BtFindings *findings;
+    BtComparable *comparable;
+    guint series;        /* how many could be judged, by their noise or by evidence */
+    double before;       /* the build's own level; NAN if that could not be compared */
+    double machine;      /* what the machine did to all times; 1 unless it is known to have moved */
+    BtCause common;      /* of the steps that only moved with all others; or BT_CAUSE_NONE */
+    double common_shift; /* the logarithm of their ratio; NAN if there is none */
+} BtDifference;
+
+/* Figures are against the levels of the earlier builds, unless there is evidence or `pairwise` is
+ * set: then they are against the column before. The history must outlive the result. */
+BtDifference bt_find_difference(BtJobHistory *history, bool pairwise);
+void bt_difference_clear(BtDifference *difference);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtDifference, bt_difference_clear)

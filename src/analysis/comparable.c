@@ -1,0 +1,223 @@
+#include "analysis/comparable.h"
+
+#include "analysis/renames.h"
+#include "analysis/stats.h"
+
+/* Where no cache reported it, a hit is quick in itself, and far quicker than that compile can be.
+ */
+#define LONGEST_HIT_SECONDS 0.5
+#define HIT_SPEED_UP 10
+#define LEAST_REAL_SECONDS 1.0
+/* A build is partial if it did less than this of the work that builds before and after it did, or
+ * less than this of the last whole build's. The second is lower: that work may have been removed.
+ */
+#define WHOLE_SHARE 0.8
+#define WHOLE_SHARE_OF_LAST 0.5
+
+static double seconds_of(const BtJobHistory *history, guint row, guint column)
+{
+    const BtCommandRun *runs = history->column[column].runs;
+
+    return runs ? runs[row].seconds : NAN;
+}
+
+static bool looks_like_hit(const BtJobHistory *history, guint row, guint column, double longest)
+{
+    double seconds = seconds_of(history, row, column);
+
+    return seconds < LONGEST_HIT_SECONDS && seconds * HIT_SPEED_UP < longest &&
+           history->column[column].runs[row].cache == BT_CACHE_UNKNOWN;
+}
+
+/* Of each compile, among its runs with the same input size: a heavy include makes no hits of the
+ * runs before it. */
+static double longest_like(const BtJobHistory *history, guint row, guint column, double longest)
+{
+    float bytes = history->column[column].runs[row].input_bytes;
+
+    if (isnan(bytes))
+        return longest;
+    longest = 0;
+    for (guint i = 0; i < history->columns; i++) {
+        const BtCommandRun *runs = history->column[i].runs;
+        if (runs && fabsf(runs[row].input_bytes - bytes) < bytes / 10)
+            longest = fmax(longest, runs[row].seconds);
+    }
+    return longest;
+}
+
+/* One file that is quick in some builds was changed; many at once were cached. */
+static void infer_hits(BtJobHistory *history)
+{
+    guint rows = bt_step_count(history, BT_STEP_COMMAND);
+    g_autofree double *longest = g_new0(double, rows);
+    g_autoptr(GPtrArray) hits = g_ptr_array_new();
+    bool uses_cache = false;
+
+    for (guint i = 0; i < history->columns; i++) {
+        for (guint row = 1; history->column[i].runs && row < rows; row++) {
+            if (bt_step_info(history, BT_STEP_COMMAND, row)->role == BT_ROLE_COMPILE)
+                longest[row] = fmax(longest[row], seconds_of(history, row, i));
+        }
+    }
+    for (guint i = 0; i < history->columns; i++) {
+        guint slow = 0, quick = 0;
+        for (guint row = 1; history->column[i].runs && row < rows; row++) {
+            bool hit = looks_like_hit(history, row, i, longest[row]) &&
+                       looks_like_hit(history, row, i, longest_like(history, row, i, longest[row]));
+            if (hit)
+                g_ptr_array_add(hits, &history->column[i].runs[row]);
+            slow += longest[row] >= LEAST_REAL_SECONDS && !isnan(seconds_of(history, row, i));
+            quick += longest[row] >= LEAST_REAL_SECONDS && hit;
+        }
+        uses_cache |= quick >= 2 && quick * 4 >= slow;
+    }
+    for (guint i = 0; uses_cache && i < hits->len; i++)
+        ((BtCommandRun *)hits->pdata[i])->cache = BT_CACHE_HIT;
+}
+
+typedef struct {
+    guint first, last;    /* the columns between which it is part of the project */
+    double usual;         /* seconds when it really runs; 0 if it never does */
+    uint64_t inputs_hash; /* while the columns are gone through: at its last run */
+} Lifetime;
+
+static Lifetime lifetime_of(const BtComparable *self, guint row, double *scratch)
+{
+    const BtJobHistory *history = self->history;
+    Lifetime lifetime = {history->columns};
+    size_t count = 0;
+
+    for (guint i = 0; i < history->columns; i++) {
+        if (isnan(bt_step_value(history, BT_STEP_COMMAND, row, i)))
+            continue;
+        lifetime.first = MIN(lifetime.first, i);
+        lifetime.last = i;
+        scratch[count] = bt_real_value(self, BT_STEP_COMMAND, row, i);
+        count += !isnan(scratch[count]);
+    }
+    lifetime.usual = count ? bt_quantile(scratch, count, 0.5) : 0;
+    return lifetime;
+}
+
+/* In usual seconds. */
+typedef struct {
+    double done, skipped;
+    double needless; /* of `done`: what changed inputs did not call for */
+    guint hits, compiles;
+    bool has_inputs, repeated; /* it compiled a file again whose inputs had not changed */
+} Work;
+
+static Work work_of(const BtComparable *self, Lifetime *lifetimes, guint column)
+{
+    const BtJobHistory *history = self->history;
+    const BtCommandRun *runs = history->column[column].runs;
+    Work work = {0};
+
+    for (guint row = 1; runs && row < bt_step_count(history, BT_STEP_COMMAND); row++) {
+        Lifetime *it = &lifetimes[row];
+        if (column < it->first || column > it->last)
+            continue;
+        bool ran = !isnan(bt_real_value(self, BT_STEP_COMMAND, row, column));
+        uint64_t hash = runs[row].inputs_hash;
+        *(ran ? &work.done : &work.skipped) += it->usual;
+        if (ran && (!hash || !it->inputs_hash || hash == it->inputs_hash))
+            work.needless += it->usual;
+        work.hits += runs[row].cache == BT_CACHE_HIT;
+        work.compiles += bt_step_info(history, BT_STEP_COMMAND, row)->role == BT_ROLE_COMPILE;
+        work.has_inputs |= hash && it->inputs_hash;
+        work.repeated |= hash && hash == it->inputs_hash;
+        it->inputs_hash = hash ? hash : it->inputs_hash;
+    }
+    return work;
+}
+
+static bool is_partial(const Work *work, const Work *whole)
+{
+    /* With inputs it is known: a build from nothing repeats compiles, and an incremental one not.
+     */
+    double least_of_last = !work->has_inputs ? WHOLE_SHARE_OF_LAST
+                           : work->repeated  ? 0
+                                             : WHOLE_SHARE;
+
+    return work->done < WHOLE_SHARE * (work->done + work->skipped) ||
+           work->hits > (1 - WHOLE_SHARE) * work->compiles ||
+           work->done < least_of_last * whole->done;
+}
+
+static void mark_partial_targets(BtComparable *self, const Lifetime *lifetimes, guint column,
+                                 guint last_whole)
+{
+    const BtJobHistory *history = self->history;
+    bool *marks = self->partial_targets[column] =
+        g_new0(bool, bt_step_count(history, BT_STEP_TARGET));
+
+    for (guint row = 1; row < bt_step_count(history, BT_STEP_COMMAND); row++) {
+        const BtStepInfo *step = bt_step_info(history, BT_STEP_COMMAND, row);
+        const Lifetime *it = &lifetimes[row];
+        bool expected = column <= it->last || (self->partial[column] && it->last >= last_whole);
+        if (column >= it->first && expected && step->role != BT_ROLE_ENCLOSING &&
+            isnan(bt_real_value(self, BT_STEP_COMMAND, row, column)))
+            marks[step->parent] = true;
+    }
+}
+
+static void mark_partial(BtComparable *self)
+{
+    const BtJobHistory *history = self->history;
+    guint rows = bt_step_count(history, BT_STEP_COMMAND), last_whole = 0;
+    g_autofree Lifetime *lifetimes = g_new(Lifetime, rows);
+    g_autofree double *scratch = g_new(double, history->columns);
+    Work whole = {0};
+
+    for (guint row = 0; row < rows; row++)
+        lifetimes[row] = lifetime_of(self, row, scratch);
+    for (guint i = 0; i < history->columns; i++) {
+        if (!history->column[i].runs)
+            continue;
+        Work work = work_of(self, lifetimes, i);
+        self->partial[i] = is_partial(&work, &whole);
+        self->needless_share[i] =
+            work.needless / fmax(work.done + work.skipped, self->partial[i] ? whole.done : 0);
+        if (!self->partial[i]) {
+            whole = work;
+            last_whole = i;
+        }
+        mark_partial_targets(self, lifetimes, i, last_whole);
+    }
+}
+
+BtComparable *bt_comparable_new(BtJobHistory *history)
+{
+    BtComparable *self = g_new(BtComparable, 1);
+    guint columns = history->columns;
+
+    *self = (BtComparable){history, g_new0(bool, columns), g_new0(bool *, columns),
+                           g_new(double, columns)};
+    for (guint i = 0; i < columns; i++)
+        self->needless_share[i] = NAN;
+    bt_join_renamed_steps(history);
+    infer_hits(history);
+    if (history->is_time)
+        mark_partial(self);
+    return self;
+}
+
+void bt_comparable_free(BtComparable *self)
+{
+    for (guint i = 0; i < self->history->columns; i++)
+        g_free(self->partial_targets[i]);
+    g_free(self->partial_targets);
+    g_free(self->partial);
+    g_free(self->needless_share);
+    g_free(self);
+}
+
+int bt_last_real_run(const BtComparable *self, guint row, guint column)
+{
+    for (guint at = column + 1; at-- > self->history->first_ancestor;) {
+        if (!isnan(bt_real_value(self, BT_STEP_COMMAND, row, at)))
+            return (int)at;
+    }
+    return -1;
+}

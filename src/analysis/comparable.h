@@ -1,0 +1,39 @@
+/* A history made fit to compare like with like: a renamed step is one row, and work that a build
+ * skipped, by a compiler cache or by being incremental, has no value. */
+#pragma once
+
+#include "model/job_history.h"
+
+typedef struct {
+    BtJobHistory *history;
+    bool *partial; /* for each column: much was skipped, so its totals say nothing of the code */
+    bool **partial_targets; /* for each column, by row: some of its commands were skipped */
+    /* For each column: the share of the work that ran, less that which changed inputs called for.
+     */
+    double *needless_share;
+} BtComparable;
+
+/* Changes `history`, which must outlive the result. */
+BtComparable *bt_comparable_new(BtJobHistory *history);
+void bt_comparable_free(BtComparable *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtComparable, bt_comparable_free)
+
+/* The value if the step really did all its work there, else NAN. */
+static inline double bt_real_value(const BtComparable *self, BtStepKind kind, guint row,
+                                   guint column)
+{
+    const BtColumnData *data = &self->history->column[column];
+
+    if (!data->values[kind])
+        return NAN;
+    bool skipped = kind != BT_STEP_TEST && self->partial[column];
+    if (kind == BT_STEP_COMMAND)
+        skipped = data->runs[row].cache == BT_CACHE_HIT ||
+                  bt_step_info(self->history, kind, row)->role == BT_ROLE_ENCLOSING;
+    else if (kind == BT_STEP_TARGET)
+        skipped = self->partial_targets[column] && self->partial_targets[column][row];
+    return skipped ? NAN : data->values[kind][row];
+}
+
+/* The last column up to `column` in which the command really ran, or -1. */
+int bt_last_real_run(const BtComparable *self, guint row, guint column);

@@ -1,0 +1,73 @@
+#include "analysis/explain/dating.h"
+
+#include "base/text.h"
+
+static const BtInputFile *find_file(const BtEvidence *evidence, const char *path)
+{
+    for (guint i = 0; evidence && i < evidence->files->len; i++) {
+        const BtInputFile *file = evidence->files->pdata[i];
+        if (file && bt_equal(file->path, path))
+            return file;
+    }
+    return NULL;
+}
+
+/* Whether the culprit is there in the column: 1, 0, or -1 if the build does not tell. */
+static int is_there(const BtExplaining *self, const BtCulprit *culprit, guint column)
+{
+    const BtColumnData *data = &self->history->column[column];
+
+    if (!data->runs || isnan(data->runs[culprit->row].seconds))
+        return -1;
+    const BtCommandRun *run = &data->runs[culprit->row],
+                       *old = bt_run_at(self, culprit->row, culprit->since);
+    if (culprit->sign == BT_SIGN_COMPILER)
+        return bt_compiler_differs(old, run);
+    if (culprit->sign == BT_SIGN_FLAGS)
+        return bt_flags_change(self->flags, old->line, run->line) != NULL;
+
+    const BtInputFile *file = find_file(data->evidence, culprit->file);
+    const BtInputFile *old_file =
+        find_file(self->history->column[culprit->since].evidence, culprit->file);
+    if (!file || !old_file)
+        return -1;
+    if (culprit->sign == BT_SIGN_EDIT)
+        return file->hash != old_file->hash;
+    bool has = false;
+    for (guint i = 0; i < file->include_count; i++)
+        has |= bt_equal(file->includes[i].name, culprit->name);
+    return has != culprit->gone;
+}
+
+static void date_finding(const BtExplaining *self, BtFinding *finding)
+{
+    const BtCulprit *culprit = finding->culprits;
+    guint first = finding->column;
+
+    if (!finding->culprit_count || !culprit->row || finding->until > finding->column)
+        return;
+    for (guint column = finding->previous; column > culprit->since; column--) {
+        int there = is_there(self, culprit, column);
+        if (there == 0)
+            break;
+        first = there > 0 ? column : first;
+    }
+    if (first == finding->column)
+        return;
+    finding->previous = first - 1;
+    /* Of several edits, any may be the costly one. */
+    if (culprit->sign != BT_SIGN_EDIT ||
+        bt_run_at(self, culprit->row, first)->inputs_hash ==
+            bt_run_at(self, culprit->row, finding->column)->inputs_hash ||
+        find_file(self->history->column[first].evidence, culprit->file) ==
+            find_file(self->history->column[finding->column].evidence, culprit->file))
+        finding->column = finding->until = first;
+}
+
+void bt_date_findings(const BtExplaining *self, BtFindings *findings)
+{
+    for (guint i = 0; i < findings->findings->len; i++)
+        date_finding(self, &g_array_index(findings->findings, BtFinding, i));
+    for (guint i = 0; i < findings->steps->len; i++)
+        date_finding(self, &g_array_index(findings->steps, BtFinding, i));
+}

@@ -1,0 +1,15 @@
+/* Compares each command of a build with its last real run. Commands whose evidence is the same, or
+ * whose page faults are, are controls: they give the machine's factor, and what is left is work. */
+#pragma once
+
+#include "analysis/explain/context.h"
+
+/* Whether the build has what it takes: inputs or page faults. */
+bool bt_can_measure(const BtJobHistory *history, guint column);
+
+/* Sets the event's `move`, and adds a change for each command whose work changed, and for each that
+ * missed the cache for no reason. The causes of the first are left open. */
+void bt_measure_commands(const BtExplaining *self);
+
+/* Whether evidence shows that the command did the same work on both sides of the event. */
+bool bt_did_same_work(const BtExplaining *self, guint row);

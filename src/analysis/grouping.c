@@ -1,0 +1,116 @@
+#include "analysis/grouping.h"
+
+/* A climb this short may be a sharp change that noise has blurred. */
+enum { SHORT_CLIMB = 10, LONGEST_PAUSE = 4 };
+
+static bool is_gradual(const BtStepChange *change)
+{
+    return change->until > change->column;
+}
+
+static bool rises(const BtStepChange *change)
+{
+    return bt_change_delta(change) > 0;
+}
+
+/* For each column, the sizes of the sharp changes there. What was measured is surely there. */
+static double *weigh_columns(const GArray *changes, const GPtrArray *events)
+{
+    double *weights = g_new0(double, events->len);
+
+    for (guint i = 0; i < changes->len; i++) {
+        const BtStepChange *it = bt_change_at(changes, i);
+        weights[it->column] += is_gradual(it) ? 0 : fabs(bt_change_delta(it));
+    }
+    for (guint i = 0; i < events->len; i++) {
+        const BtEvent *event = events->pdata[i];
+        for (guint k = 0; event && k < event->changes->len; k++)
+            weights[i] += 100 * fabs(bt_change_delta(bt_change_at(event->changes, k)));
+    }
+    return weights;
+}
+
+/* The weightiest column at which the change may have begun, or -1 if it is a climb. */
+static int place(const BtStepChange *change, const double *weights)
+{
+    guint best = change->column;
+
+    for (guint i = change->earliest; i <= change->latest; i++)
+        best = weights[i] > weights[best] ? i : best;
+    if (!is_gradual(change))
+        return (int)best;
+    double needed = change->until - change->column <= SHORT_CLIMB ? 0.5 : 2;
+    return weights[best] >= needed * fabs(bt_change_delta(change)) &&
+                   (needed < 1 || bt_is_common(change))
+               ? (int)best
+               : -1;
+}
+
+static int by_column(const void *a, const void *b)
+{
+    return BT_COMPARE(((const BtStepChange *)a)->column, ((const BtStepChange *)b)->column);
+}
+
+/* Climbs in one direction that overlap, or pause only for a cliff, are one. */
+static void add_climbs(GArray *gradual, GPtrArray *events)
+{
+    BtEvent *open[2] = {NULL, NULL};
+
+    g_array_sort(gradual, by_column);
+    for (guint i = 0; i < gradual->len; i++) {
+        const BtStepChange *it = bt_change_at(gradual, i);
+        BtEvent **climb = &open[rises(it)];
+        if (!*climb ||
+            it->column > (*climb)->until + LONGEST_PAUSE + (it->until - (*climb)->column) / 4) {
+            *climb = bt_event_new(it->previous, it->column, it->until);
+            g_ptr_array_add(events, *climb);
+        }
+        (*climb)->until = MAX((*climb)->until, it->until);
+        g_array_append_vals((*climb)->changes, it, 1);
+    }
+}
+
+/* The climb, among the events from `first` on, of which a faint change is most likely a part. */
+static BtEvent *climb_around(const BtStepChange *change, const GPtrArray *events, guint first)
+{
+    for (guint i = first; change->faint && i < events->len; i++) {
+        BtEvent *climb = events->pdata[i];
+        if (change->latest >= climb->column && change->earliest <= climb->until &&
+            rises(change) == rises(bt_change_at(climb->changes, 0)))
+            return climb;
+    }
+    return NULL;
+}
+
+void bt_group_changes(const GArray *changes, GPtrArray *events)
+{
+    guint columns = events->len;
+    g_autofree double *weights = weigh_columns(changes, events);
+    g_autoptr(GArray) gradual = g_array_new(false, false, sizeof(BtStepChange));
+    g_autofree bool *clear = g_new0(bool, columns); /* some change there is beyond doubt */
+
+    for (guint i = 0; i < changes->len; i++) {
+        const BtStepChange *it = bt_change_at(changes, i);
+        if (place(it, weights) < 0)
+            g_array_append_vals(gradual, it, 1);
+        clear[it->column] |= !is_gradual(it) && !it->faint;
+    }
+    add_climbs(gradual, events);
+    /* Those that stay where they are go first, since they know the column before. */
+    for (int moved = 0; moved < 2; moved++) {
+        for (guint i = 0; i < changes->len; i++) {
+            const BtStepChange *it = bt_change_at(changes, i);
+            int column = place(it, weights);
+            if (column < 0 || moved == (column == (int)it->column))
+                continue;
+            BtEvent *event = clear[column] ? NULL : climb_around(it, events, columns);
+            if (!event && !events->pdata[column])
+                events->pdata[column] = bt_event_new(moved ? (guint)column - 1 : it->previous,
+                                                     (guint)column, (guint)column);
+            event = event ? event : events->pdata[column];
+            if (!moved && event->column == event->until && !event->has_evidence)
+                event->previous = MAX(event->previous, it->previous);
+            g_array_append_vals(event->changes, it, 1);
+        }
+    }
+}
