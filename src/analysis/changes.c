@@ -7,7 +7,9 @@
 #include "analysis/search.h"
 #include "analysis/speed.h"
 
-enum { MOST_STEPS = 2000 };
+#define LEAST_UNUSUAL_MOVE 0.3 /* as a logarithm */
+#define BEYOND_USUAL 1.3
+enum { MOST_STEPS = 2000, EARLIER_MOVES = 20 };
 
 static void free_event(void *event)
 {
@@ -75,18 +77,35 @@ static double shift_at(const GPtrArray *events, guint column, guint columns)
     return event && event->move.measured ? log(event->move.factor) : 0;
 }
 
-/* One busy runner is no change. The machine is a finding where the series show that it lasted. */
+/* Whether the machine moved far more than between any earlier builds, and has stayed so. */
+static bool is_unusual_move(const GPtrArray *events, guint column, guint columns)
+{
+    double shift = shift_at(events, column, columns), usual = 0, kept = shift;
+
+    for (guint i = column - MIN(column, EARLIER_MOVES); i < column; i++)
+        usual = MAX(usual, fabs(shift_at(events, i, columns)));
+    for (guint i = column + 1; i < MIN(columns, column + BT_SIDE_COLUMNS) && kept / shift > 0.5;
+         i++)
+        kept += shift_at(events, i, columns);
+    return shift >= MAX(LEAST_UNUSUAL_MOVE, BEYOND_USUAL * usual) && kept / shift > 0.5;
+}
+
+/* One busy runner is no change. The machine is a finding only where it has lasted. */
 static void mark_passing_moves(const GPtrArray *events, guint columns)
 {
     for (guint i = 1; i < columns; i++) {
         BtEvent *event = events->pdata[i];
         double shift = shift_at(events, i, columns);
-        if (shift != 0)
-            event->move.passing = !bears_on_all(event) ||
-                                  shift_at(events, i + 1, columns) / shift < -0.5 ||
-                                  shift_at(events, i - 1, columns) / shift < -0.5 ||
-                                  (!bt_event_find_whole(event, BT_STEP_COMMAND) &&
-                                   !bt_event_find_whole(event, BT_STEP_BUILD));
+        if (shift == 0)
+            continue;
+        bool detected = (bt_event_find_whole(event, BT_STEP_COMMAND) ||
+                         bt_event_find_whole(event, BT_STEP_BUILD)) &&
+                        shift_at(events, i - 1, columns) / shift > -0.5 &&
+                        shift_at(events, i + 1, columns) / shift > -0.5;
+        /* Where the code changed too, that may be all that was detected. */
+        event->move.passing =
+            !(detected && (!event->pairwise || fabs(shift) >= LEAST_UNUSUAL_MOVE)) &&
+            !is_unusual_move(events, i, columns);
     }
 }
 
@@ -148,7 +167,7 @@ static void drop_passing_misses(const BtComparable *comparable, const GPtrArray 
     }
 }
 
-/* With evidence, the newest build need not wait for a second to bear it out. */
+/* With evidence but no controls, the newest build still need not wait for a second. */
 static void add_newest(const BtComparable *comparable, const GPtrArray *events, GArray *changes)
 {
     guint last = comparable->history->columns - 1;
@@ -158,7 +177,8 @@ static void add_newest(const BtComparable *comparable, const GPtrArray *events, 
         if (it->row == 0 && it->until == last)
             return;
     }
-    if (events->pdata[last] && comparable->history->is_time) {
+    const BtEvent *event = events->pdata[last];
+    if (event && !event->move.measured && comparable->history->is_time) {
         g_autoptr(GArray) newest = bt_search_last_speed(comparable);
         g_array_append_vals(changes, newest->data, newest->len);
     }

@@ -50,3 +50,21 @@ double bt_median(const double *values, size_t count)
     }
     return bt_quantile(known, used, 0.5);
 }
+
+void bt_line_fit_add(BtLineFit *fit, double x, double y)
+{
+    if (!isnan(x + y))
+        *fit = (BtLineFit){fit->count + 1,  fit->x + x,      fit->y + y,
+                           fit->xx + x * x, fit->xy + x * y, fit->yy + y * y};
+}
+
+double bt_line_fit_slope(const BtLineFit *fit, double *error)
+{
+    if (fit->count < 5)
+        return *error = NAN;
+    double xx = fit->xx - fit->x * fit->x / fit->count, xy = fit->xy - fit->x * fit->y / fit->count;
+    double yy = fit->yy - fit->y * fit->y / fit->count;
+
+    *error = sqrt(fmax(yy - xy * xy / xx, 0) / (fit->count - 2) / xx);
+    return xy / xx;
+}

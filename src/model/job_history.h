@@ -19,7 +19,7 @@ typedef struct {
     float start, seconds, cpu_seconds, peak_rss, page_faults, input_bytes;
     guint set; /* in its build's evidence */
     BtCacheResult cache;
-    uint64_t inputs_hash;
+    uint64_t inputs_hash, compiler_hash;
     /* Equal texts are one pointer. The line has words such as <output> for the command's files. */
     const char *line;
     const char *compiler; /* the real one and its version, from evidence */

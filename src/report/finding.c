@@ -137,7 +137,10 @@ static bool say_fact(const Sentence *self, const BtCulprit *it, const char *open
         say(self, "the flags changed, %s", it->name);
         return true;
     case BT_SIGN_COMPILER:
-        say(self, "the compiler changed from %s to %s", it->old_name, it->name);
+        say(self,
+            bt_equal(it->old_name, it->name) ? "the compiler %s was replaced"
+                                             : "the compiler changed from %s to %s",
+            it->old_name, it->name);
         return true;
     case BT_SIGN_MISSES:
         if (self->rose && it->count > 1)

@@ -273,5 +273,8 @@ void bt_cell_reader_add_evidence(BtCellReader *reader, const BtEvidence *evidenc
         run->inputs_hash = it->inputs_hash;
         run->input_bytes = it->set ? (float)it->input_bytes : NAN;
         run->compiler = compilers[it->compiler];
+        if (run->compiler)
+            run->compiler_hash =
+                ((const BtCompiler *)evidence->compilers->pdata[it->compiler])->hash;
     }
 }

@@ -13,8 +13,7 @@
 static const BtParamSpec params[] = {
     {"step", "STEP", "A row for each such step that changed, not for each cause",
      bt_step_kind_names, true},
-    {"metric", "METRIC",
-     "seconds (the default), cpu_seconds, peak_rss, size or a test's measurement"},
+    BT_METRIC_PARAM,
     {"key", "KEY", "The rows of the step with this key"},
     {"regressions", NULL, "Only what got worse and has not been taken back"},
     {NULL},

@@ -16,8 +16,7 @@ static const BtParamSpec params[] = {
      "point's)"},
     {"step", "STEP", "Break the difference down by these steps only", bt_step_kind_names, true},
     {"within", "KEY", "Break down this section or target, not the build"},
-    {"metric", "METRIC",
-     "seconds (the default), cpu_seconds, peak_rss, size or a test's measurement"},
+    BT_METRIC_PARAM,
     {NULL},
 };
 

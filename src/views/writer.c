@@ -1,7 +1,7 @@
 #include "views/writer.h"
-#include "report/amount.h"
 
 #include "base/text.h"
+#include "report/amount.h"
 #include "views/metric.h"
 
 #include <string.h>

@@ -209,6 +209,8 @@ static void add_move(const BtExplaining *self, BtAccounts *accounts, double buil
     open_whole(account, base * (event->move.factor - 1), build_seconds * (event->move.factor - 1),
                base, event->move.culprit);
     account->measured = event->move.measured;
+    account->counts &=
+        !account->measured || fabs(fmin(account->summed, account->wall)) >= LEAST_OWN_SECONDS;
 }
 
 /* The build's own change: as it was detected, or else between the sides. */

@@ -1,11 +1,13 @@
 #include "analysis/explain/blame.h"
 
 #include "analysis/explain/inputs.h"
+#include "analysis/stats.h"
 #include "base/text.h"
 
 #define LEAST_BYTES_SHARE 0.03 /* of a compile's inputs, for an include to be named */
 #define LEAST_EFFECT 0.05      /* as a logarithm */
 #define LEAST_SPLIT 0.3        /* of a change, for a second cause */
+#define SURE 2.5               /* standard errors */
 enum { COMMANDS_SAMPLED = 2000 };
 
 /* A new compiler or a change of flags, with what it did where the inputs stayed. */
@@ -14,6 +16,7 @@ typedef struct {
     BtCulprit *culprit;
     double before, delta; /* summed over those commands */
     guint commands, changed;
+    BtLineFit edited; /* CPU time after against before, where the inputs changed too */
 } Tooling;
 
 typedef struct {
@@ -117,8 +120,10 @@ static void survey_toolings(Blaming *self)
         if (!tooling || !bt_is_compile(self->context, row))
             continue;
         BtInputChange change = compare_inputs(self, &runs, false);
-        if (has_edits(&change))
+        if (has_edits(&change)) {
+            bt_line_fit_add(&tooling->edited, runs.before->cpu_seconds, runs.after->cpu_seconds);
             continue;
+        }
         tooling->commands++;
         tooling->changed += self->deltas[row] != 0;
         tooling->delta += self->deltas[row];
@@ -217,7 +222,8 @@ static BtCulprit *blame_inputs(Blaming *self, const Runs *runs, bool fell, doubl
 static double tooling_part(const Tooling *tooling, const BtStepChange *change, const Runs *runs,
                            double bytes)
 {
-    double delta = bt_change_delta(change), part;
+    double delta = bt_change_delta(change), part, error;
+    double slope = bt_line_fit_slope(&tooling->edited, &error);
 
     if (tooling->commands > 0) {
         double effect = tooling->delta / tooling->before;
@@ -228,6 +234,9 @@ static double tooling_part(const Tooling *tooling, const BtStepChange *change, c
             return delta;
     } else if (tooling->cause == BT_CAUSE_FLAGS && !bt_flags_are_costly(tooling->culprit->name)) {
         part = 0;
+    } else if (bytes && slope - 1 > SURE * error) {
+        /* An include adds the same to each file, while these cost a share of its own time. */
+        return fmin(change->before * (slope - 1), delta);
     } else {
         /* An include is taken to cost as much for each byte as the rest of the inputs do. */
         part = delta -
@@ -263,7 +272,7 @@ static void blame_command(Blaming *self, guint index)
         change = bt_change_at(g_array_append_val(self->event->changes, other), index);
     }
     change->measured |= has_inputs;
-    change->culprit = part == delta && tooling ? tooling->culprit : edit;
+    change->culprit = part == delta && tooling ? tooling->culprit : edit ? edit : change->culprit;
     if (part == delta && tooling)
         change->cause = tooling->cause;
     else if (has_inputs && runs.before->inputs_hash != runs.after->inputs_hash)

@@ -31,7 +31,8 @@ static inline bool bt_compiler_differs(const BtCommandRun *before, const BtComma
 {
     const char *old = bt_compiler_of(before, after), *new = bt_compiler_of(after, before);
 
-    return old && new &&old != new;
+    return (old && new &&old != new) || (before->compiler_hash && after->compiler_hash &&
+                                         before->compiler_hash != after->compiler_hash);
 }
 
 /* The step's levels on the two sides of the event. */

@@ -13,7 +13,7 @@ static BtCause strongest(const double *by_cause, double direction)
     BtCause cause = BT_CAUSE_CODE;
 
     for (BtCause i = BT_CAUSE_CODE; i <= BT_CAUSE_REMOVED; i++)
-        cause = by_cause[i] * direction > by_cause[cause] * direction ? i : cause;
+        cause = by_cause[i] * direction > fmax(by_cause[cause] * direction, 0) ? i : cause;
     return cause;
 }
 

@@ -206,7 +206,7 @@ static void add_findings(const BtExplaining *self, const BtAccounts *accounts,
                     ? (BtCulprit){BT_SIGN_MISSES, .count = account->entries->len}
                     : account->culprit;
         finding.uncertain = account->uncertain;
-        finding.current = bt_account_is_current(out->reverts, accounts, cause);
+        finding.current = bt_account_is_current(out->reverts, self->event, accounts, cause);
         bt_findings_add(out->findings, out->findings->findings, finding);
     }
 }
@@ -301,8 +301,10 @@ void bt_explain(const BtExplaining *self, const BtExplanations *out)
     if (event->has_evidence)
         hold_to_evidence(self);
     bool moved = event->move.cause && !event->move.passing;
-    if (event->changes->len == 0 && !moved && !bt_parallelism_may_differ(self))
+    if (event->changes->len == 0 && !moved && !bt_parallelism_may_differ(self)) {
+        bt_reverts_add_move(out->reverts, event);
         return;
+    }
     if (self->history->is_time)
         bt_explain_common_move(self);
     if (event->pairwise)
@@ -315,9 +317,10 @@ void bt_explain(const BtExplaining *self, const BtExplanations *out)
     if (event->move.cause && event->move.passing) {
         BtAccount *move = &accounts.of[event->move.cause];
         accounts.before += accounts.in_wall_time && move->counts ? move->wall : 0;
-        *move = (BtAccount){move->entries};
+        move->counts = false;
     }
     add_findings(self, &accounts, out);
     add_steps(self, &accounts, out);
     bt_reverts_add(out->reverts, event, &accounts);
+    bt_reverts_add_move(out->reverts, event);
 }

@@ -9,7 +9,7 @@
 #define USUAL_NOISE 0.08        /* of one command's time, where no controls show it */
 #define LEAST_NOISE 0.02
 #define LEAST_TIME_ALONE 0.4 /* for a change that only the time shows */
-#define LEAST_MOVE 0.1       /* of the machine */
+#define LEAST_MOVE 0.15      /* of the machine */
 
 #define CLOCK_SECONDS 0.008 /* by which a short command's time is uncertain */
 #define LEAST_SECONDS_ALONE 0.25
@@ -206,7 +206,8 @@ static double work_ratio(const BtExplaining *self, const Pair *pair, const Machi
     double bar =
         MAX(MAX(LEAST_TIME_ALONE, 6 * noise_of(pair, machine->noise)), 1.25 * machine->worst);
     bar *= machine->known && pair->since == self->event->previous ? 1 : 2;
-    work -= machine->known ? 0 : usual;
+    /* With no controls, what most commands did may be the machine's doing, in whole or in part. */
+    work -= machine->known ? 0 : CLAMP(work, MIN(usual, 0), MAX(usual, 0));
     /* A command can also wait for something other than a core, which its CPU time does not show. */
     work = fabs(work) < bar && machine->known && by_wall > 2 * bar ? by_wall : work;
     return fabs(work) >= bar && fabs(pair->value * -expm1(-work)) >= LEAST_SECONDS_ALONE ? work : 0;

@@ -193,7 +193,10 @@ static BtStepKind choose_named_kind(const Breakdown *self)
     bool shown = finding->culprit_count > 0 && finding->culprits[0].sign <= BT_SIGN_EDIT;
 
     for (size_t i = 0; !shown && i < G_N_ELEMENTS(telling); i++) {
-        if (largest_share(self, telling[i]) >= MAIN_PART)
+        /* It tells nothing that a project's only target is the one. */
+        if (largest_share(self, telling[i]) >= MAIN_PART &&
+            (telling[i] != BT_STEP_TARGET ||
+             bt_step_count(self->context->history, BT_STEP_TARGET) > 2))
             return telling[i];
     }
     return finding->culprit_count || largest_share(self, BT_STEP_TEST) >= LEAST_NAMED

@@ -9,6 +9,7 @@ struct BtReverts {
     const BtJobHistory *history;
     Range *steps[BT_STEP_KINDS];
     Range causes[BT_CAUSES];
+    Range moves; /* of everything, as logarithms: it may be known for the machine only one way */
 };
 
 BtReverts *bt_reverts_new(const BtJobHistory *history)
@@ -43,13 +44,8 @@ double bt_taken_back(const BtReverts *reverts, BtStepKind kind, guint row, doubl
     return taken_back(reverts->steps[kind][row], delta);
 }
 
-/* A move of everything may be known for the machine one way, and not on its way back. */
-static BtCause slot_of(BtCause cause)
-{
-    return MIN(cause, BT_CAUSE_MACHINE);
-}
-
-bool bt_account_is_current(const BtReverts *reverts, const BtAccounts *accounts, BtCause cause)
+bool bt_account_is_current(const BtReverts *reverts, const BtEvent *event,
+                           const BtAccounts *accounts, BtCause cause)
 {
     const BtAccount *account = &accounts->of[cause];
     double back = 0;
@@ -58,8 +54,10 @@ bool bt_account_is_current(const BtReverts *reverts, const BtAccounts *accounts,
         const BtEntry *it = bt_entry_at(account->entries, i);
         back += bt_taken_back(reverts, it->change->kind, it->change->row, it->summed);
     }
+    if (cause == event->move.cause)
+        return taken_back(reverts->moves, log(event->move.factor)) / log(event->move.factor) < 0.5;
     if (cause >= BT_CAUSE_CACHE)
-        back = taken_back(reverts->causes[slot_of(cause)], account->summed);
+        back = taken_back(reverts->causes[cause], account->summed);
     return back / account->summed < 0.5;
 }
 
@@ -84,5 +82,11 @@ void bt_reverts_add(BtReverts *reverts, const BtEvent *event, const BtAccounts *
     for (guint row = 1; row < targets; row++)
         prepend(&reverts->steps[BT_STEP_TARGET][row], own[row] != 0 ? own[row] : by_commands[row]);
     for (BtCause cause = BT_CAUSE_CACHE; cause < BT_CAUSES; cause++)
-        prepend(&reverts->causes[slot_of(cause)], accounts->of[cause].summed);
+        prepend(&reverts->causes[cause], accounts->of[cause].summed);
+}
+
+void bt_reverts_add_move(BtReverts *reverts, const BtEvent *event)
+{
+    if (!isnan(event->move.factor))
+        prepend(&reverts->moves, log(event->move.factor));
 }

@@ -12,6 +12,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtReverts, bt_reverts_free)
 /* How much of a step's `delta` was taken back, in the same direction. */
 double bt_taken_back(const BtReverts *reverts, BtStepKind kind, guint row, double delta);
 /* Whether less than half of the account was. */
-bool bt_account_is_current(const BtReverts *reverts, const BtAccounts *accounts, BtCause cause);
+bool bt_account_is_current(const BtReverts *reverts, const BtEvent *event,
+                           const BtAccounts *accounts, BtCause cause);
 /* Comes after those, for each event. */
 void bt_reverts_add(BtReverts *reverts, const BtEvent *event, const BtAccounts *accounts);
+/* Likewise, also for an event that has no accounts. */
+void bt_reverts_add_move(BtReverts *reverts, const BtEvent *event);
