@@ -40,7 +40,7 @@ def wandering(rng, persistence, count=150):
 
 SHAPES = {
     "flat": (lambda rng: noisy([10] * 100, rng), []),
-    "step": (lambda rng: noisy([10] * 50 + [14] * 50, rng), [50]),
+    "change": (lambda rng: noisy([10] * 50 + [14] * 50, rng), [50]),
     "spike": (lambda rng: noisy([10] * 30 + [40] + [10] * 30, rng), []),
     "newest is a spike": (lambda rng: noisy([10] * 40 + [20], rng), []),
     "two newest": (lambda rng: noisy([10] * 40 + [16] * 2, rng), [40]),
@@ -64,7 +64,7 @@ def test_nine_in_ten_of_a_shape_are_exactly_right(bt, shape):
 @pytest.mark.parametrize("spread", [0.01, 0.05])
 def test_a_slow_climb_is_one_finding(bt, spread):
     rng = random.Random(1)
-    climb = [100] * 40 + [100 + step for step in range(100)] + [200] * 40
+    climb = [100] * 40 + [100 + commit for commit in range(100)] + [200] * 40
     found = detect(bt, [noisy(climb, rng, spread) for _ in range(RUNS)])
     assert sum(len(commits) == 1 for commits in found) >= 0.9 * RUNS
 

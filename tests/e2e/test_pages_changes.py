@@ -56,14 +56,12 @@ def test_a_regression_is_marked_and_told_once(bt):
     assert png_colour(chart.path.with_suffix(".png"), x, y + 7) == flag.get("fill")
 
 
-def test_a_climb_is_told_once_though_each_series_dates_it_differently(bt):
+def test_a_climb_is_told_once_though_its_sections_begin_it_at_different_commits(bt):
     def sections(commit):
         link = 50 + min(max(commit - 30, 0), 40)
         return [("Link", link, "Build"), ("Build", link + 50 + min(max(commit - 15, 0), 40))]
 
     draw(bt, [record(i, sections(i)) for i in range(90)])
-    bt.run("import", "history.jsonl")
-    assert len({row["commit"] for row in bt.view("changes")}) > 1
     [item] = listed(bt)
     assert "Little by little" in item
 

@@ -1,132 +1,221 @@
-/* Turns staircases into climbs. */
+/* Cuts a series, at some of its cliffs, into pieces that are flat or hold one straight climb. Few
+ * climbs are straight, so neighbouring ones are then joined. */
+#include "analysis/detect/ramp.h"
 #include "analysis/detect/series.h"
 
 #include <math.h>
 
-/* In squared deviations: of each further stair, or of a climb's own ends. */
-#define PART_COST 10.0
+#define CUT_COST 7.0
+#define MOST_EXTRA_CUT_COST 3.0
+#define LEAST_JUMP_EVIDENCE 9.0 /* of a cliff in or beside a climb */
+#define LEAST_EVIDENCE 8.0
+enum { MOST_LEVELS_IN_PIECE = 32, MOST_PASSES = 8, SHORT_SIDE = 16, LONG_SIDE = 48 };
 
-double bt_fit_ramp(const BtSeries *series, size_t from, size_t to, BtChange *ramp, double *fit)
+/* The cheapest way to cut the points before some level ends with this piece. */
+typedef struct {
+    BtRamp piece;
+    size_t first_level;
+    double cost;
+} Ending;
+
+/* BtRamp, oldest first. */
+static GArray *cut_into_pieces(const BtSeries *series, const BtSums *sums, double variance,
+                               double cut_cost)
 {
-    double n = (double)(to - from), sx = 0, sy = 0, sxx = 0, sxy = 0, syy = 0;
-    double origin = series->values[from];
+    size_t levels = series->cliffs->len + 1, oldest = 0;
+    g_autofree Ending *best = g_new0(Ending, levels + 1);
+    GArray *pieces = g_array_new(false, false, sizeof(BtRamp));
 
-    for (size_t i = from; i < to; i++) {
-        double x = bt_share_climbed(ramp->index, ramp->until, i);
-        double y = series->values[i] - origin;
-        sx += x, sy += y, sxx += x * x, sxy += x * y, syy += y * y;
-    }
-    double variance = sxx - sx * sx / n, covariance = sxy - sx * sy / n;
-    double rise = variance > 1e-9 ? covariance / variance : 0;
-    ramp->before = origin + (sy - rise * sx) / n;
-    ramp->after = ramp->before + rise;
-    ramp->evidence = rise * covariance; /* for now, the squared error that it explains */
-    for (size_t i = from; fit && i < to; i++)
-        fit[i] = ramp->before + rise * bt_share_climbed(ramp->index, ramp->until, i);
-    return MAX(syy - sy * sy / n - rise * covariance, 0);
-}
+    for (size_t end = 1; end <= levels; end++) {
+        double costs[MOST_LEVELS_IN_PIECE] = {0};
+        size_t to = bt_level_start(series, end);
 
-double bt_squared_error(const BtSeries *series, size_t from, size_t to)
-{
-    double sum = 0;
-
-    for (size_t i = from; i < to; i++)
-        sum += pow(series->values[i] - series->fit[i], 2);
-    return sum;
-}
-
-/* Moves the climb's ends, by ever smaller strides, while that fits better. Returns the error. */
-static double settle_ramp(const BtSeries *series, size_t from, size_t to, BtChange *best)
-{
-    static const int moves[][2] = {{-1, 0}, {0, 1}, {1, 0}, {0, -1}};
-    double least = bt_fit_ramp(series, from, to, best, NULL);
-
-    for (size_t stride = (to - from) / 4; stride > 0;) {
-        double before = least;
-        for (size_t i = 0; i < G_N_ELEMENTS(moves); i++) {
-            ptrdiff_t index = (ptrdiff_t)best->index + moves[i][0] * (ptrdiff_t)stride;
-            ptrdiff_t until = (ptrdiff_t)best->until + moves[i][1] * (ptrdiff_t)stride;
-            BtChange ramp = {(size_t)MAX(index, (ptrdiff_t)from + 1),
-                             (size_t)CLAMP(until, 0, (ptrdiff_t)to - 1)};
-            double error =
-                ramp.index <= ramp.until ? bt_fit_ramp(series, from, to, &ramp, NULL) : least;
-            if (error < least) {
-                least = error;
-                *best = ramp;
-            }
+        best[end].cost = INFINITY;
+        for (size_t first = oldest; first < end; first++) {
+            BtRamp piece = bt_ramp_best(sums, bt_level_start(series, first), to, variance);
+            double cost = costs[end - first - 1] = best[first].cost + piece.cost + cut_cost;
+            if (cost < best[end].cost)
+                best[end] = (Ending){piece, first, cost};
         }
-        stride /= least < before ? 1 : 2;
+        /* A start that is this far behind does not catch up. */
+        while (end - oldest == MOST_LEVELS_IN_PIECE ||
+               costs[end - oldest - 1] > best[end].cost + 4 * cut_cost)
+            oldest++;
     }
-    return least;
+    for (size_t end = levels; end > 0; end = best[end].first_level)
+        g_array_prepend_val(pieces, best[end].piece);
+    return pieces;
 }
 
-/* Sets *best, which holds a first guess, to the best climb, and returns its error and its cost. One
- * that lasts from end to end costs nothing. */
-static double choose_ramp(const BtSeries *series, size_t from, size_t to, BtChange *best)
+/* How many times the variance of a long mean is that of independent noise. */
+static double redundancy(const BtSeries *series)
 {
-    BtChange steady = {from + 1, to - 1}, narrowed = steady;
-    double ends_cost = PART_COST * pow(series->noise, 2);
-    double of_steady = bt_fit_ramp(series, from, to, &steady, NULL);
-    double of_narrowed = settle_ramp(series, from, to, &narrowed) + ends_cost;
-    double of_guess = settle_ramp(series, from, to, best) + ends_cost;
-
-    if (MIN(of_steady, of_narrowed) < of_guess)
-        *best = of_steady < of_narrowed ? steady : narrowed;
-    return MIN(MIN(of_steady, of_narrowed), of_guess);
+    return (1 + series->persistence) / (1 - series->persistence);
 }
 
-/* Replaces the steps first..last by one climb, if that fits about as well with fewer parts. A lone
- * step names a commit, so it gives way only to a climb that fits clearly better. */
-static bool merge_climb(BtSeries *series, size_t first, size_t last)
+/* The noise is known only from a fit, and the fit depends on the noise, so they take turns. */
+static GArray *fit_pieces(BtSeries *series, const BtSums *sums, double cut_cost, double *variance)
 {
-    size_t from = bt_level_start(series, first), to = bt_level_end(series, last);
-    double saved = last > first ? (double)(last - first) : -1;
-    double allowed = bt_squared_error(series, from, to) + saved * PART_COST * pow(series->noise, 2);
-    BtChange best = {bt_step_at(series, first)->index, bt_step_at(series, last)->index};
+    GArray *pieces = NULL;
 
-    if (allowed < 0 || best.index == from || choose_ramp(series, from, to, &best) > allowed)
-        return false;
-    bt_fit_ramp(series, from, to, &best, series->fit);
-    *bt_step_at(series, first) = best;
-    g_array_remove_range(series->steps, (guint)first + 1, (guint)(last - first));
-    return true;
-}
-
-static bool rises(const BtSeries *series, size_t step)
-{
-    size_t index = bt_step_at(series, step)->index;
-
-    return series->fit[index] > series->fit[index - 1];
-}
-
-/* Long runs are tried first. */
-void bt_merge_climbs(BtSeries *series)
-{
-    for (size_t first = 0; first < series->steps->len; first++) {
-        size_t last = first;
-        while (last + 1 < series->steps->len && rises(series, last + 1) == rises(series, first) &&
-               bt_level_start(series, first) < bt_step_at(series, first)->index)
-            last++;
-        while (!merge_climb(series, first, last) && last > first)
-            last -= 1 + (last - first) / 8;
-    }
-}
-
-void bt_join_climbs(BtSeries *series)
-{
-    for (size_t i = series->steps->len; i-- > 1;) {
-        BtChange *first = bt_step_at(series, i - 1);
-        const BtChange *second = bt_step_at(series, i);
-        double rise = first->after - first->before, next_rise = second->after - second->before;
-        size_t length = first->until - first->index, next_length = second->until - second->index;
-        double sharp = MAX(length ? 0 : fabs(rise), next_length ? 0 : fabs(next_rise));
-
-        if (rise * next_rise > 0 && sharp < BT_UNMISTAKABLE * series->noise &&
-            second->index - first->until <= (length + next_length) / 2) {
-            first->until = second->until;
-            first->after = second->after;
-            first->evidence += second->evidence;
-            g_array_remove_index(series->steps, (guint)i);
+    *variance = bt_series_variance(series);
+    for (int pass = 0; pass < MOST_PASSES; pass++) {
+        g_clear_pointer(&pieces, g_array_unref);
+        pieces = cut_into_pieces(series, sums, *variance, cut_cost);
+        size_t parts = pieces->len - 1;
+        for (guint i = 0; i < pieces->len; i++) {
+            const BtRamp *piece = &g_array_index(pieces, BtRamp, i);
+            parts += piece->rise != 0;
+            for (size_t point = piece->from; point < piece->to; point++)
+                series->trend[point] = bt_ramp_at(piece, point) - series->levels[point];
         }
+        series->persistence = bt_series_persistence(series, parts);
+        double used = *variance;
+        series->variance = bt_series_variance(series);
+        *variance = series->variance * redundancy(series);
+        if (fabs(*variance - used) < used / 20)
+            break;
+    }
+    return pieces;
+}
+
+static double rise_of(const BtChange *change)
+{
+    return change->after - change->before;
+}
+
+static size_t length_of(const BtChange *change)
+{
+    return change->until - change->index;
+}
+
+/* Sets the trend, and lists the climbs and the cliffs. A flat piece keeps the cliffs inside it,
+ * with no rise: they are judged later. */
+static void take_pieces(BtSeries *series, const GArray *pieces, const BtSums *sums, double variance)
+{
+    g_autoptr(GArray) candidates = series->cliffs;
+    double trend = 0;
+    guint next = 0;
+
+    series->cliffs = g_array_new(false, false, sizeof(BtChange));
+    for (guint i = 0; i < pieces->len; i++) {
+        const BtRamp *piece = &g_array_index(pieces, BtRamp, i);
+
+        for (; next < candidates->len && bt_change_at(candidates, next)->index < piece->to;
+             next++) {
+            BtChange cliff = *bt_change_at(candidates, next);
+            if (cliff.index == piece->from)
+                cliff.after = piece->before - bt_ramp_at(piece - 1, piece->from);
+            if (cliff.index == piece->from || piece->rise == 0)
+                g_array_append_val(series->cliffs, cliff);
+        }
+        for (size_t point = piece->from; point < piece->to; point++)
+            series->trend[point] = trend + bt_ramp_at(piece, point) - piece->before;
+        if (piece->rise != 0) {
+            double saved = bt_ramp_flat(sums, piece->from, piece->to, variance).cost - piece->cost;
+            BtChange climb = {piece->index, piece->until, 0, piece->rise, saved + CUT_COST};
+            g_array_append_val(series->climbs, climb);
+        }
+        trend += piece->rise;
+    }
+}
+
+/* Joins the climbs that go the same way, if the pause between them is shorter than they are. */
+static void join_climbs(GArray *climbs)
+{
+    guint kept = 0;
+
+    for (guint i = 0; i < climbs->len; i++) {
+        BtChange climb = *bt_change_at(climbs, i);
+        for (; kept > 0; kept--) {
+            const BtChange *last = bt_change_at(climbs, kept - 1);
+            if (rise_of(last) * rise_of(&climb) < 0 ||
+                climb.index > last->until + (length_of(last) + length_of(&climb)) / 2)
+                break;
+            climb.index = last->index;
+            climb.after += rise_of(last);
+            climb.evidence += last->evidence;
+        }
+        *bt_change_at(climbs, kept++) = climb;
+    }
+    g_array_set_size(climbs, kept);
+}
+
+/* The evidence for a jump at a cliff, over a line through the points on both sides. With about as
+ * many on each side, a curve does not look like a jump. */
+static double jump_evidence(const BtSeries *series, const BtSums *sums, size_t i, double variance)
+{
+    size_t index = bt_level_start(series, i + 1);
+    size_t left = index - bt_level_start(series, i), right = bt_level_start(series, i + 2) - index;
+    size_t side = CLAMP(MIN(left, right), SHORT_SIDE, LONG_SIDE);
+    size_t from = index - MIN(left, side), to = index + MIN(right, side);
+    double count = (double)(to - from), after = (double)(to - index);
+    double y = sums[to].y - sums[from].y, tt = count * (count * count - 1) / 12;
+    double ty = (double)(sums[to].ty - sums[from].ty - (long double)(from + to - 1) / 2 * y);
+    /* s is 1 from the cliff on. */
+    double ss = after * (count - after) / count, st = ss * count / 2;
+    double sy = sums[to].y - sums[index].y - after * y / count;
+
+    return pow(sy - st * ty / tt, 2) / (ss - st * st / tt) / (2 * variance);
+}
+
+/* The climb that a cliff is in, or else is near to and goes the same way as. NULL if none. */
+static BtChange *climb_around(const BtSeries *series, const BtChange *cliff)
+{
+    BtChange *near = NULL;
+
+    for (guint i = 0; i < series->climbs->len; i++) {
+        BtChange *climb = bt_change_at(series->climbs, i);
+        size_t reach = length_of(climb) / 2;
+        if (cliff->index + 1 >= climb->index && cliff->index <= climb->until + 1)
+            return climb;
+        if (cliff->index + reach >= climb->index && cliff->index <= climb->until + reach &&
+            rise_of(cliff) * rise_of(climb) > 0)
+            near = near && cliff->index < climb->index ? near : climb;
+    }
+    return near;
+}
+
+/* Where a climb changes its slope, the fit may have a cliff that the points do not show. */
+static void absorb_cliffs(BtSeries *series, const BtSums *sums, double variance)
+{
+    g_autoptr(GArray) cliffs = g_array_new(false, false, sizeof(BtChange));
+    double absorbed = 0;
+
+    for (guint i = 0; i < series->cliffs->len; i++) {
+        const BtChange *cliff = bt_change_at(series->cliffs, i);
+        BtChange *climb = climb_around(series, cliff);
+
+        if (climb && jump_evidence(series, sums, i, variance) < LEAST_JUMP_EVIDENCE) {
+            absorbed += rise_of(cliff);
+            climb->index = MIN(climb->index, cliff->index);
+            climb->until = MAX(climb->until, cliff->index);
+            climb->after += rise_of(cliff);
+        } else {
+            g_array_append_vals(cliffs, cliff, 1);
+        }
+        for (size_t point = cliff->index; point < bt_level_start(series, i + 2); point++)
+            series->trend[point] += absorbed;
+    }
+    g_array_set_size(series->cliffs, 0);
+    g_array_append_vals(series->cliffs, cliffs->data, cliffs->len);
+}
+
+void bt_fit_climbs(BtSeries *series, double extra_cost)
+{
+    g_autofree BtSums *sums = bt_sums_new(series);
+    double variance;
+    /* Among many series that drift, some look like a cliff by chance, and that blames a commit. */
+    double cut_cost = CUT_COST + MIN(extra_cost, MOST_EXTRA_CUT_COST);
+    g_autoptr(GArray) pieces = fit_pieces(series, sums, cut_cost, &variance);
+
+    take_pieces(series, pieces, sums, variance);
+    join_climbs(series->climbs);
+    absorb_cliffs(series, sums, variance);
+    join_climbs(series->climbs);
+    for (guint i = series->climbs->len; i-- > 0;) {
+        const BtChange *climb = bt_change_at(series->climbs, i);
+        if (climb->evidence < LEAST_EVIDENCE + extra_cost || fabs(rise_of(climb)) < BT_LEAST_CHANGE)
+            g_array_remove_index(series->climbs, i);
     }
 }

@@ -22,8 +22,11 @@ static inline double bt_share_climbed(size_t index, size_t until, size_t point)
     return CLAMP(share, 0, 1);
 }
 
-/* BtChange, oldest first. A value of NAN is a gap. `series_count` is how many series are searched
- * along with this one: the more there are, the more evidence a change needs. */
+/* BtChange, by `index`. A value of NAN is a gap. `series_count` is how many series are searched
+ * along with this one: the more there are, the more evidence a change needs.
+ *
+ * A sudden change may lie inside a gradual one. Its `before` and `after` are then the levels at
+ * that point, and the gradual one's `after` leaves it out. */
 GArray *bt_detect(const double *values, size_t count, size_t series_count);
 
 /* The usual distance of a value from its level, as a share of it; never 0. */

@@ -1,18 +1,18 @@
-#include "analysis/detect/levels.h"
-
+/* Fits a series with a few flat levels, by dynamic programming over a grid of levels. */
+#include "analysis/detect/density.h"
+#include "analysis/detect/series.h"
 #include "analysis/stats.h"
 #include "base/number.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#define CAP 3.0 /* deviations */
-/* A learned shape is smoothed, and mixed with a heavy tail so that nothing is impossible. */
-#define KERNEL_WIDTH 0.9 /* deviations, before it narrows with the number of points */
-#define HEAVY_SHARE 0.03
-#define TAIL_WIDTH 3.0 /* deviations */
-#define TAIL_CAP 25.0
-enum { CELLS_PER_DEVIATION = 4, MOST_LEVELS = 256, DENSITY_CELLS = 2048 };
+/* What a cliff costs: in the rough fits, in the last fit of a short series, and of a long one. */
+#define ROUGH_COST 5.5
+#define SHORT_COST 7.5
+#define LEARNED_COST 6.5
+#define UNMISTAKABLE 4.5 /* deviations */
+enum { CELLS_PER_DEVIATION = 4, MOST_LEVELS = 256 };
 
 /* The levels to choose from. */
 typedef struct {
@@ -28,7 +28,7 @@ static int ascending(const void *a, const void *b)
     return BT_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* Even steps over the range; where that is too wide, the values' own quantiles. */
+/* Evenly spaced over the range; where that is too wide, the values' own quantiles. */
 static void make_grid(Grid *grid, const double *values, size_t count, double noise)
 {
     double low = INFINITY, high = -INFINITY, cell = noise / CELLS_PER_DEVIATION;
@@ -59,7 +59,7 @@ typedef struct {
 } Ending;
 
 static void fit_cheapest(size_t count, const Grid *grid, Pricing price, const void *context,
-                         double step_cost, double *fit)
+                         double cliff_cost, double *fit)
 {
     enum { KEPT = BT_SHORTEST_LEVEL + 1 };
     size_t shortest = MIN(BT_SHORTEST_LEVEL, count), levels = grid->count;
@@ -85,7 +85,7 @@ static void fit_cheapest(size_t count, const Grid *grid, Pricing price, const vo
             sum[k] = previous[k] + costs[k];
             if (end < shortest)
                 continue;
-            double entry = best[from].cost + step_cost - at_from[k];
+            double entry = best[from].cost + cliff_cost - at_from[k];
             if (entry < opening[k]) {
                 opening[k] = entry;
                 opened_at[k] = from;
@@ -100,85 +100,150 @@ static void fit_cheapest(size_t count, const Grid *grid, Pricing price, const vo
     }
 }
 
-typedef struct {
-    const double *values;
-    double noise;
-    /* For a learned shape: */
-    const double *fit;
-    size_t count;
-    double width, cell; /* of the kernel, and of a cell of `density` */
-    double density[DENSITY_CELLS];
-} Noise;
-
+/* Half the squared distance, up to a cap, so that one outlier cannot buy a cliff. */
 static void price_capped(const void *context, size_t index, const Grid *grid, double *costs)
 {
-    const Noise *noise = context;
-    double scale = 1 / noise->noise, value = noise->values[index];
+    const BtSeries *series = context;
+    double scale = 1 / series->noise, value = series->values[index];
 
     for (size_t k = 0; k < grid->count; k++) {
         double distance = (value - grid->at[k]) * scale;
-        costs[k] = MIN(distance * distance, CAP * CAP) / 2;
+        costs[k] = MIN(distance * distance, BT_OUTLIER * BT_OUTLIER) / 2;
     }
-}
-
-void bt_fit_capped(const double *values, size_t count, double noise, double step_cost, double *fit)
-{
-    Noise model;
-    Grid grid = {.count = 0};
-
-    model.values = values;
-    model.noise = noise;
-    make_grid(&grid, values, count, noise);
-    fit_cheapest(count, &grid, price_capped, &model, step_cost, fit);
-}
-
-static long cell_of(const Noise *noise, double residual)
-{
-    return lround(CLAMP(residual / noise->cell, -DENSITY_CELLS, DENSITY_CELLS)) + DENSITY_CELLS / 2;
-}
-
-static double kernel(const Noise *noise, long cells)
-{
-    double distance = (double)cells * noise->cell / noise->width;
-
-    return fabs(distance) < 4 ? exp(-distance * distance / 2) / (noise->width * sqrt(2 * G_PI)) : 0;
 }
 
 static void price_learned(const void *context, size_t index, const Grid *grid, double *costs)
 {
-    const Noise *noise = context;
-    long own = cell_of(noise, noise->values[index] - noise->fit[index]);
-    double tail_width = TAIL_WIDTH * noise->noise;
+    for (size_t k = 0; k < grid->count; k++)
+        costs[k] = bt_density_cost(context, index, grid->at[k]);
+}
 
-    for (size_t k = 0; k < grid->count; k++) {
-        double residual = noise->values[index] - grid->at[k], spread = residual / tail_width;
-        long cell = cell_of(noise, residual);
-        /* A point must not vouch for itself. */
-        double others = cell >= 0 && cell < DENSITY_CELLS
-                            ? noise->density[cell] - kernel(noise, cell - own)
-                            : 0;
-        double tail = 1 / (G_PI * tail_width * (1 + MIN(spread * spread, TAIL_CAP)));
-        costs[k] = -log((1 - HEAVY_SHARE) * MAX(others, 0) / (double)(noise->count - 1) +
-                        HEAVY_SHARE * tail);
+/* True if the fit has a cliff. */
+static bool fit_with(BtSeries *series, Pricing price, const void *context, double cliff_cost)
+{
+    Grid grid = {.count = 0};
+
+    make_grid(&grid, series->values, series->count, series->noise);
+    fit_cheapest(series->count, &grid, price, context, cliff_cost, series->levels);
+    for (size_t i = 1; i < series->count; i++) {
+        if (series->levels[i] != series->levels[0])
+            return true;
+    }
+    return false;
+}
+
+/* Most series have no change, and the first rough fit shows that. */
+static void fit_long_levels(BtSeries *series, double extra_cost)
+{
+    bool learns = series->count >= BT_FEWEST_TO_LEARN;
+
+    if (!fit_with(series, price_capped, series, ROUGH_COST + extra_cost / 3) && extra_cost > 0)
+        return;
+    bt_series_measure_noise(series);
+    fit_with(series, price_capped, series, learns ? ROUGH_COST : SHORT_COST);
+    if (learns) {
+        g_autofree BtDensity *density = bt_density_new(series);
+        fit_with(series, price_learned, density, LEARNED_COST);
     }
 }
 
-void bt_fit_learned(const double *values, size_t count, double noise, double step_cost, double *fit)
+/* A level at either end may be shorter than the others, if its points stand further out than any
+ * other point does. One point alone is a spike, unless the series has no noise at all. */
+static bool fit_short_end(BtSeries *series, bool newest)
 {
-    g_autofree Noise *model = g_new0(Noise, 1);
-    Grid grid = {.count = 0};
+    size_t count = series->count;
 
-    model->values = values;
-    model->noise = noise;
-    model->fit = fit;
-    model->count = count;
-    model->width = KERNEL_WIDTH * noise * pow((double)count, -0.2);
-    model->cell = model->width / 4;
-    for (size_t i = 0; i < count; i++) {
-        long own = cell_of(model, values[i] - fit[i]);
-        for (long cell = MAX(own - 16, 0); cell <= MIN(own + 16, DENSITY_CELLS - 1); cell++)
-            model->density[cell] += kernel(model, cell - own);
+    for (size_t length = BT_SHORTEST_LEVEL - 1; length > 0; length--) {
+        size_t from = newest ? count - length : 0, rest = newest ? 0 : length;
+        if (count < length + 2 + (length == 1) * 2)
+            continue;
+        /* In so short a series, the one level that was fitted may be this end's. */
+        bool lone = count < 2 * BT_SHORTEST_LEVEL;
+        double level = lone ? bt_median(series->values + rest, count - length)
+                            : series->levels[newest ? from - 1 : length];
+        double furthest = 0, nearest = INFINITY;
+        double own = bt_median(series->values + from, length), spread = 0;
+        for (size_t i = rest; i < rest + count - length; i++)
+            furthest = MAX(furthest, fabs(series->values[i] - (lone ? level : series->levels[i])));
+        for (size_t i = from; i < from + length; i++) {
+            nearest = MIN(nearest, (series->values[i] - level) * (own > level ? 1 : -1));
+            spread = MAX(spread, fabs(series->values[i] - own));
+        }
+        bool exact = furthest < BT_LEAST_NOISE && series->least_noise <= BT_LEAST_NOISE;
+        if (nearest > MAX(UNMISTAKABLE * series->noise, 1.25 * furthest) && spread < nearest / 2 &&
+            (length > 1 || (exact && newest))) {
+            for (size_t i = 0; i < count; i++)
+                series->levels[i] = i >= from && i < from + length ? own
+                                    : lone                         ? level
+                                                                   : series->levels[i];
+            return true;
+        }
     }
-    make_grid(&grid, values, count, noise);
-    fit_cheapest(count, &grid, price_learned, model, step_cost, fit);
+    return false;
+}
+
+static bool belongs_to(const BtSeries *series, size_t point, double level)
+{
+    double own = fabs(series->values[point] - series->levels[point]);
+
+    return own > BT_OUTLIER * series->noise && fabs(series->values[point] - level) < own / 2;
+}
+
+/* A short level takes in a neighbour's point or two, to be long enough. This gives them back. */
+static void sharpen_cliffs(BtSeries *series)
+{
+    double *fit = series->levels;
+
+    for (size_t i = 1; i + 2 < series->count; i++) {
+        if (fit[i] != fit[i - 1] && fit[i + 2] == fit[i] && belongs_to(series, i, fit[i - 1]))
+            fit[i] = fit[i - 1];
+    }
+    for (size_t i = series->count - 1; i-- > 2;) {
+        if (fit[i] != fit[i + 1] && fit[i - 2] == fit[i] && belongs_to(series, i, fit[i + 1]))
+            fit[i] = fit[i + 1];
+    }
+}
+
+static void list_cliffs(BtSeries *series)
+{
+    for (size_t i = 1; i < series->count; i++) {
+        BtChange cliff = {.index = i, .until = i};
+        if (series->levels[i] != series->levels[i - 1])
+            g_array_append_val(series->cliffs, cliff);
+    }
+}
+
+/* Whether the points around this one never turn back. */
+static bool is_on_slope(const BtSeries *series, size_t point)
+{
+    bool up = false, down = false;
+
+    for (size_t i = MAX(point, 2) - 1; i <= MIN(point + 2, series->count - 1); i++) {
+        up |= series->raw[i] > series->raw[i - 1];
+        down |= series->raw[i] < series->raw[i - 1];
+    }
+    return !(up && down) && point > 0 && point + 1 < series->count;
+}
+
+/* The points of a smooth climb are far from any level, and are no outliers. */
+static void clip_outliers(BtSeries *series)
+{
+    for (size_t i = 0; i < series->count; i++) {
+        double limit = is_on_slope(series, i) ? INFINITY : BT_OUTLIER * series->noise;
+        series->clipped[i] =
+            series->levels[i] + CLAMP(series->values[i] - series->levels[i], -limit, limit);
+    }
+}
+
+void bt_fit_levels(BtSeries *series, double extra_cost)
+{
+    if (series->count < BT_SHORTEST_LEVEL)
+        return;
+    fit_long_levels(series, extra_cost);
+    sharpen_cliffs(series);
+    if (!fit_short_end(series, true) && series->count < 2 * BT_SHORTEST_LEVEL)
+        fit_short_end(series, false);
+    list_cliffs(series);
+    if (series->cliffs->len > 0)
+        clip_outliers(series);
 }

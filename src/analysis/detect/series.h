@@ -1,40 +1,63 @@
-/* What the two halves of the detector share: detect.c finds steps, and climbs.c joins them. */
+/* What the stages of the detector share. A change is sudden (a cliff) or gradual (a climb, which
+ * may also go down). Values are logarithms, so that noise is the same size at every level; costs
+ * and evidence are in units of log-likelihood. */
 #pragma once
 
 #include "analysis/detect/detect.h"
 
-#define BT_UNMISTAKABLE 4.5 /* deviations */
+#define BT_LEAST_NOISE 0.001
+#define BT_LEAST_CHANGE 0.02 /* as a logarithm, so about 2 % */
+#define BT_OUTLIER 3.0       /* deviations */
 
-/* The known points of a series, as logarithms. */
+/* A level lasts at least this many points, so that a burst of spikes is not one. */
+enum { BT_SHORTEST_LEVEL = 4 };
+
+/* The known points of a series. Each value is its level, plus its trend, plus noise. */
 typedef struct {
     size_t count;
     size_t *places; /* in the series with its gaps */
-    double *raw, *values, *fit, *scratch;
+    double *raw;
+    double raw_scale; /* a raw value moves by this much for each unit that exp(value) does */
+    double *values;
+    double *clipped; /* the values, with outliers pulled in */
+    double *levels;  /* changes only at cliffs */
+    double *trend;   /* changes only in climbs */
+    double *scratch;
     double noise, least_noise;
-    GArray *steps; /* BtChange, with indices into these arrays and logarithms as levels */
+    double variance;         /* of the clipped values about their fit */
+    double persistence;      /* the correlation of one point's noise with the next one's */
+    GArray *cliffs, *climbs; /* BtChange, with indices into these arrays, and logarithms */
 } BtSeries;
 
-static inline BtChange *bt_step_at(const BtSeries *series, size_t i)
+void bt_series_init(BtSeries *series, const double *values, size_t count);
+void bt_series_clear(BtSeries *series);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtSeries, bt_series_clear)
+
+static inline BtChange *bt_change_at(const GArray *changes, size_t i)
 {
-    return &g_array_index(series->steps, BtChange, i);
+    return &g_array_index(changes, BtChange, i);
 }
 
-static inline size_t bt_level_start(const BtSeries *series, size_t step)
+/* Level 0 ends at the first cliff. The level after the last one starts at the series' end. */
+static inline size_t bt_level_start(const BtSeries *series, size_t level)
 {
-    return step > 0 ? bt_step_at(series, step - 1)->until : 0;
+    return level == 0                     ? 0
+           : level <= series->cliffs->len ? bt_change_at(series->cliffs, level - 1)->index
+                                          : series->count;
 }
 
-static inline size_t bt_level_end(const BtSeries *series, size_t step)
-{
-    return step + 1 < series->steps->len ? bt_step_at(series, step + 1)->index : series->count;
-}
+/* These three read what the levels and the trend leave over. */
+void bt_series_measure_noise(BtSeries *series);
+double bt_series_variance(const BtSeries *series);
+/* `parts` is how many changes were fitted. */
+double bt_series_persistence(const BtSeries *series, size_t parts);
 
-/* Fits the points from..to with a level, a straight climb from `index` to `until`, and a level.
- * Returns the sum of squared errors, and writes the fit if `fit` is not NULL. */
-double bt_fit_ramp(const BtSeries *series, size_t from, size_t to, BtChange *ramp, double *fit);
-double bt_squared_error(const BtSeries *series, size_t from, size_t to);
+/* The stages, in order; each has a file. `extra_cost` is the further evidence that a change needs
+ * because many series are searched. */
 
-/* A slow climb is one finding, not a staircase. */
-void bt_merge_climbs(BtSeries *series);
-/* Few climbs are straight, so one comes in pieces. A sharp step beside it stays apart. */
-void bt_join_climbs(BtSeries *series);
+/* Fits flat levels and lists the cliffs between them. A climb comes out as several. */
+void bt_fit_levels(BtSeries *series, double extra_cost);
+/* Replaces cliffs by climbs where those fit better. */
+void bt_fit_climbs(BtSeries *series, double extra_cost);
+/* Drops the cliffs with too little evidence, and puts each other one at its likeliest place. */
+void bt_judge_cliffs(BtSeries *series, double extra_cost);

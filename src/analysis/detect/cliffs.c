@@ -1,0 +1,113 @@
+/* Judges and places the cliffs, with the trend taken out. */
+#include "analysis/detect/density.h"
+#include "analysis/detect/series.h"
+
+#include <math.h>
+
+/* The fit of the levels has asked for more already, but it took the noise as independent. */
+#define LEAST_EVIDENCE 3.0
+#define PERSISTENCE_COST 22.0 /* times the persistence, which is itself uncertain */
+#define OWN_WEIGHT 0.25       /* what the very point counts for, beyond being near */
+enum { FURTHEST_MOVE = 16, NEAR = 2 };
+
+/* Of the clipped values without their trend; `sums` are those before each point. */
+static double mean_of(const double *sums, size_t from, size_t to)
+{
+    return (sums[to] - sums[from]) / (double)(to - from);
+}
+
+/* Sets the cliff's levels and evidence. A slight cliff has none. */
+static void weigh(const BtSeries *series, const double *sums, size_t i)
+{
+    BtChange *cliff = bt_change_at(series->cliffs, i);
+    size_t from = bt_level_start(series, i), to = bt_level_start(series, i + 2);
+    double count = (double)series->count, persistence = series->persistence;
+    double points =
+        (double)(cliff->index - from) * (double)(to - cliff->index) / (double)(to - from);
+    /* Noise that wanders mimics a lasting difference more easily than a jump. */
+    double independent = MIN(points, (pow(1 - persistence, 2) * points + persistence) /
+                                         (1 - persistence * persistence));
+
+    cliff->before = mean_of(sums, from, cliff->index);
+    cliff->after = mean_of(sums, cliff->index, to);
+    double rise = fabs(cliff->after - cliff->before);
+    double evidence = count / 2 * log1p(rise * rise * independent / (count * series->variance));
+    cliff->evidence = rise < BT_LEAST_CHANGE ? 0 : evidence;
+}
+
+static void set_levels(BtSeries *series, const double *sums)
+{
+    for (size_t level = 0; level <= series->cliffs->len; level++) {
+        size_t from = bt_level_start(series, level), to = bt_level_start(series, level + 1);
+        for (size_t point = from; point < to; point++)
+            series->levels[point] = mean_of(sums, from, to);
+    }
+}
+
+/* Weakest first, since a cliff gains or loses by its neighbour's going. */
+static void drop_weak(BtSeries *series, const double *sums, double needed)
+{
+    GArray *cliffs = series->cliffs;
+
+    for (size_t i = 0; i < cliffs->len; i++)
+        weigh(series, sums, i);
+    while (cliffs->len > 0) {
+        guint weakest = 0;
+        for (guint i = 1; i < cliffs->len; i++)
+            weakest = bt_change_at(cliffs, i)->evidence < bt_change_at(cliffs, weakest)->evidence
+                          ? i
+                          : weakest;
+        if (bt_change_at(cliffs, weakest)->evidence >= needed)
+            break;
+        g_array_remove_index(cliffs, weakest);
+        for (size_t i = MAX(weakest, 1) - 1; i <= weakest && i < cliffs->len; i++)
+            weigh(series, sums, i);
+    }
+}
+
+/* The single likeliest place of a faint cliff is often a lucky point, so the chances of the places
+ * near it count too. */
+static void place(BtSeries *series, const BtDensity *density, size_t i)
+{
+    BtChange *cliff = bt_change_at(series->cliffs, i);
+    size_t index = cliff->index, from = bt_level_start(series, i),
+           to = bt_level_start(series, i + 2);
+    double costs[2 * FURTHEST_MOVE + 1] = {0}, least = 0, most = 0;
+
+    if (index - from < BT_SHORTEST_LEVEL || to - index < BT_SHORTEST_LEVEL)
+        return;
+    size_t first = index - MIN(index - from - BT_SHORTEST_LEVEL, FURTHEST_MOVE);
+    int count = (int)(MIN(to - BT_SHORTEST_LEVEL, index + FURTHEST_MOVE) - first) + 1;
+    for (int k = 1; k < count; k++) {
+        size_t point = first + (size_t)k - 1;
+        costs[k] = costs[k - 1] + bt_density_cost(density, point, cliff->before) -
+                   bt_density_cost(density, point, cliff->after);
+        least = MIN(least, costs[k]);
+    }
+    for (int k = 0; k < count; k++) {
+        double chance = OWN_WEIGHT * exp(least - costs[k]);
+        for (int near = MAX(k - NEAR, 0); near <= MIN(k + NEAR, count - 1); near++)
+            chance += exp(least - costs[near]);
+        if (chance > most) {
+            most = chance;
+            cliff->index = cliff->until = first + (size_t)k;
+        }
+    }
+}
+
+void bt_judge_cliffs(BtSeries *series, double extra_cost)
+{
+    g_autofree double *sums = g_new0(double, series->count + 1);
+
+    for (size_t i = 0; i < series->count; i++)
+        sums[i + 1] = sums[i] + series->clipped[i] - series->trend[i];
+    drop_weak(series, sums, LEAST_EVIDENCE + PERSISTENCE_COST * series->persistence + extra_cost);
+    set_levels(series, sums);
+    bt_series_measure_noise(series);
+    if (series->cliffs->len == 0 || series->count < BT_FEWEST_TO_LEARN)
+        return;
+    g_autofree BtDensity *density = bt_density_new(series);
+    for (size_t i = 0; i < series->cliffs->len; i++)
+        place(series, density, i);
+    set_levels(series, sums);
+}
