@@ -10,7 +10,7 @@ from harness import DATA, Buildtrend
 from server_harness import Server
 
 RELEASED = DATA / "released"
-VIEWS = ("sections", "targets", "commands", "tests", "headers", "diagnostics", "files")
+VIEWS = ("sections", "targets", "commands", "tests", "headers", "inputs", "diagnostics", "files")
 
 
 def interface(bt, server):
@@ -38,6 +38,8 @@ def rows_of(bt, sample):
     """Every row of every build in a sample, which is left as it is."""
     if sample.suffix == ".db":
         Path(bt.db).write_bytes(sample.read_bytes())
+    elif sample.suffix == ".sql":
+        bt.sql(sample.read_text())
     else:
         bt.run("import", sample)
     rows = {"builds": bt.view("builds", columns="all")}
@@ -47,7 +49,7 @@ def rows_of(bt, sample):
 
 
 def samples():
-    return sorted(path for path in RELEASED.glob("*-[0-9]*") if ".rows" not in path.suffixes)
+    return sorted(path for path in RELEASED.glob("*-[0-9]*") if len(path.suffixes) == 1)
 
 
 def record():
