@@ -220,34 +220,22 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
 
 void bt_catalogue_resolve_evidence(BtDb *db, int64_t job_id, GArray *commands)
 {
-    g_autoptr(GHashTable) ids = g_hash_table_new(bt_text_hash, g_str_equal); /* key to a `step` */
-    BtCommandEvidence *all = (BtCommandEvidence *)(void *)commands->data;
-    int32_t last_id = 0;
-
-    for (guint i = commands->len; i-- > 0;)
-        g_hash_table_insert(ids, (char *)all[i].key, &all[i].step);
-
-    g_autoptr(BtRows) rows =
-        bt_db_query(db, "SELECT id, key FROM steps WHERE job_id = $1 AND kind = $2",
-                    BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND)));
-    while (bt_rows_next(rows)) {
-        int32_t id = (int32_t)bt_rows_int(rows);
-        int32_t *step = g_hash_table_lookup(ids, bt_rows_text(rows));
-
-        last_id = MAX(last_id, id);
-        if (step)
-            *step = id;
-    }
-
+    g_autoptr(GHashTable) ids = bt_ids_of_keys(db, job_id, BT_STEP_COMMAND);
+    int64_t last_id =
+        bt_db_query_int(db, "SELECT max(id) FROM steps WHERE job_id = $1 AND kind = $2",
+                        BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND)));
     g_autoptr(BtLoad) load = bt_db_load(db, "steps(job_id, kind, id, key)");
-    for (guint i = 0; i < commands->len; i++) {
-        int32_t *step = g_hash_table_lookup(ids, all[i].key);
 
-        if (!*step) {
-            *step = ++last_id;
-            bt_load_row(load, BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND), bt_int(*step),
-                                        bt_text(all[i].key)));
-        }
-        all[i].step = *step;
+    for (guint i = 0; i < commands->len; i++) {
+        BtCommandEvidence *command = &g_array_index(commands, BtCommandEvidence, i);
+
+        command->step = GPOINTER_TO_INT(g_hash_table_lookup(ids, command->key));
+        if (command->step)
+            continue;
+        last_id = MAX(last_id, 0) + 1;
+        command->step = (int32_t)last_id;
+        g_hash_table_insert(ids, g_strdup(command->key), GINT_TO_POINTER(command->step));
+        bt_load_row(load, BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND), bt_int(command->step),
+                                    bt_text(command->key)));
     }
 }

@@ -92,17 +92,20 @@ static void take_id(void *items, const BtDigest *digest, int32_t id)
 void bt_items_store(BtItems *items, BtDb *db, int64_t job_id)
 {
     int64_t last_ids[BT_ITEM_KINDS];
-    bool job_has_some = false;
+    g_autoptr(GPtrArray) maybe_stored = g_ptr_array_new();
 
     for (int kind = 0; kind < BT_ITEM_KINDS; kind++) {
         last_ids[kind] = bt_db_query_int(
             db, "SELECT max(id) FROM evidence_items WHERE job_id = $1 AND kind = $2",
             BT_VALUES(bt_int(job_id), bt_int(kind)));
         last_ids[kind] = MAX(last_ids[kind], 0);
-        job_has_some |= last_ids[kind] > 0;
     }
-    if (job_has_some)
-        bt_ids_find(db, "evidence_items", job_id, items->pending, take_id, items);
+    for (guint i = 0; i < items->pending->len; i++) {
+        BtItem *item = items->pending->pdata[i];
+        if (last_ids[item->kind] > 0)
+            g_ptr_array_add(maybe_stored, item);
+    }
+    bt_ids_find(db, "evidence_items", job_id, maybe_stored, take_id, items);
 
     g_autoptr(BtLoad) load = bt_db_load(db, "evidence_items(job_id, kind, id, digest, data)");
     for (guint i = 0; i < items->pending->len; i++) {

@@ -2,6 +2,20 @@
 
 enum { DIGESTS_PER_QUERY = 256 };
 
+GHashTable *bt_ids_of_keys(BtDb *db, int64_t job_id, BtStepKind kind)
+{
+    GHashTable *ids = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
+    g_autoptr(BtRows) rows =
+        bt_db_query(db, "SELECT key, id FROM steps WHERE job_id = $1 AND kind = $2",
+                    BT_VALUES(bt_int(job_id), bt_int(kind)));
+
+    while (bt_rows_next(rows)) {
+        char *key = bt_rows_copy(rows);
+        g_hash_table_insert(ids, key, GINT_TO_POINTER(bt_rows_int(rows)));
+    }
+    return ids;
+}
+
 void bt_ids_find(BtDb *db, const char *table, int64_t job_id, const GPtrArray *digests,
                  BtIdVisitor visit, void *context)
 {

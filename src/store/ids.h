@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "model/step.h"
 #include "store/db.h"
 
 /* A set of small ids: an array of bool. */
@@ -21,6 +22,9 @@ static inline bool bt_ids_have(const GArray *ids, int64_t id)
 {
     return id >= 0 && id < ids->len && g_array_index(ids, bool, id);
 }
+
+/* Each key that the job's steps of this kind have had, to the step's id as a GINT_TO_POINTER. */
+GHashTable *bt_ids_of_keys(BtDb *db, int64_t job_id, BtStepKind kind);
 
 typedef void (*BtIdVisitor)(void *context, const BtDigest *digest, int32_t id);
 

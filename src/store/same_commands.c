@@ -163,6 +163,13 @@ static bool fill(BtStagedCommand *into, const BtStagedCommand *from)
     return filled;
 }
 
+static bool leads(const BtStagedCommand *command, const Stored *stored, BtPartRank rank)
+{
+    if (rank == BT_PART_REPEATS)
+        return command->row.numbers_size > stored->command.row.numbers_size;
+    return rank != BT_PART_FOLLOWS;
+}
+
 /* The staged command takes the stored one's place. */
 static void replace(BtStagedCommand *command, const Stored *stored)
 {
@@ -196,20 +203,22 @@ bool bt_same_commands_merge(BtDb *db, const BtBuild *build, BtStage *stage, BtPa
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(int64_t));
     BtStagedCommand *commands = (BtStagedCommand *)(void *)stage->commands->data;
     guint kept = 0, next_position = (guint)build->commands;
-    bool leads = rank == BT_PART_LEADS || rank == BT_PART_LEADS_AGAIN, changed = leads;
+    bool changed = false;
 
     for (guint i = 0; i < stage->commands->len; i++) {
         BtStagedCommand command = commands[i];
         const Stored *match = matches[i];
+        bool replaces = match && leads(&command, match, rank);
 
         positions[i] = command.row.position = match ? match->command.row.position : next_position++;
         if (match)
             g_array_append_vals(steps, &(int64_t){match->own_step->id}, 1);
-        if (match && leads)
+        if (replaces)
             replace(&command, match);
         else if (match)
             changed |= amend(stage, &command, match);
-        if (match ? leads : rank != BT_PART_REPEATS)
+        changed |= replaces;
+        if (match ? replaces : rank != BT_PART_REPEATS)
             commands[kept++] = command;
     }
     g_array_set_size(stage->commands, kept);

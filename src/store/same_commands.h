@@ -10,7 +10,7 @@ typedef enum {
     BT_PART_LEADS,       /* its texts and times take the place of a stored command's */
     BT_PART_LEADS_AGAIN, /* likewise, after another such part */
     BT_PART_FOLLOWS,     /* it only gives a stored command the metrics that it lacks */
-    BT_PART_REPEATS,     /* likewise, and it is stored already, so it has no new commands */
+    BT_PART_REPEATS, /* it is stored already: it adds no command, but metrics and measurements */
 } BtPartRank;
 
 /* Gives the staged commands and their files positions in the build, and marks the keys that are

@@ -149,7 +149,11 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank ran
 void bt_step_rows_amend(BtDb *db, BtBuild *build, BtStage *stage)
 {
     bt_same_commands_merge(db, build, stage, BT_PART_REPEATS);
+    g_array_set_size(stage->sections, 0);
+    g_array_set_size(stage->targets, 0);
+    g_array_set_size(stage->tests, 0);
+    bt_catalogue_resolve(db, build, stage);
     write_commands(db, build, stage);
-    if (stage->amended->len > 0)
+    if (stage->commands->len + stage->amended->len > 0)
         bt_target_rows_recount(db, build);
 }

@@ -7,5 +7,5 @@
  * `subproject` is the one that the whole part belongs to, or NULL. */
 void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank rank,
                         const char *subproject);
-/* For a part that is stored already: gives its commands the metrics that they lack. */
+/* For a part that is stored already: gives its commands what they lack. */
 void bt_step_rows_amend(BtDb *db, BtBuild *build, BtStage *stage);

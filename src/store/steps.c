@@ -1,6 +1,7 @@
 #include "store/steps.h"
 
 #include "store/form.h"
+#include "store/ids.h"
 #include "store/metric.h"
 #include "store/scope.h"
 
@@ -162,15 +163,8 @@ bool bt_store_each_command_between(BtStore *store, const BtBuild *build, int64_t
 
 GHashTable *bt_store_find_command_ids(BtStore *store, int64_t job_id, GError **error)
 {
-    g_autoptr(GHashTable) ids = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
-    g_autoptr(BtRows) rows =
-        bt_db_query(store->db, "SELECT key, id FROM steps WHERE job_id = $1 AND kind = $2",
-                    BT_VALUES(bt_int(job_id), bt_int(BT_STEP_COMMAND)));
+    g_autoptr(GHashTable) ids = bt_ids_of_keys(store->db, job_id, BT_STEP_COMMAND);
 
-    while (bt_rows_next(rows)) {
-        char *key = bt_rows_copy(rows);
-        g_hash_table_insert(ids, key, GINT_TO_POINTER(bt_rows_int(rows)));
-    }
     return bt_db_check(store->db, error) ? g_steal_pointer(&ids) : NULL;
 }
 

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "store/form.h"
+#include "store/ids.h"
 #include "store/metric.h"
+#include "store/template.h"
 
 /* The values of a statement that come before the metrics. */
 enum { OWN_VALUES = 7 };
@@ -100,29 +102,63 @@ void bt_target_rows_write(BtDb *db, BtBuild *build, const BtStage *stage)
         bt_load_row(load, fill_row(row, build, &g_array_index(targets, BtStagedTarget, i)));
 }
 
+typedef struct {
+    int64_t commands, metrics[BT_COMMAND_METRICS];
+} Totals;
+
+/* A target's name to its Totals. */
+static GHashTable *add_up_commands(BtDb *db, const BtBuild *build)
+{
+    GHashTable *targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autofree char *metrics = bt_metric_columns("r.");
+    g_autofree char *sql = g_strdup_printf(
+        "SELECT f.role, f.target, %s FROM commands r"
+        " {CROSS JOIN forms f ON f.job_id = $2 AND f.id = r.form_id} WHERE r.build_id = $1",
+        metrics);
+    g_autoptr(BtRows) rows =
+        bt_db_query(db, sql, BT_VALUES(bt_int(build->id), bt_int(build->job_id)));
+
+    while (bt_rows_next(rows)) {
+        const char *kind = bt_rows_text(rows);
+        const char *target = bt_rows_text(rows);
+        if (!target || bt_command_encloses(bt_or(kind, "")))
+            continue;
+        bt_template_expand(g_string_truncate(name, 0), target, &(BtSlots){{NULL}});
+
+        Totals *totals = g_hash_table_lookup(targets, name->str);
+        if (!totals)
+            g_hash_table_insert(targets, g_strdup(name->str), totals = g_new0(Totals, 1));
+        for (int i = 0; i < BT_COMMAND_METRICS; i++)
+            totals->metrics[i] =
+                bt_metric_add(&bt_metrics[i], totals->commands ? totals->metrics[i] : BT_UNKNOWN,
+                              bt_rows_int(rows));
+        totals->commands++;
+    }
+    return targets;
+}
+
 void bt_target_rows_recount(BtDb *db, const BtBuild *build)
 {
-    g_autoptr(BtSql) sql = bt_sql_new("UPDATE targets SET commands = u.commands");
-    g_autoptr(GString) totals = g_string_new(NULL);
+    enum { FIRST_METRIC = 3 };
+    g_autoptr(GHashTable) targets = add_up_commands(db, build);
+    g_autoptr(GHashTable) ids = bt_ids_of_keys(db, build->job_id, BT_STEP_TARGET);
+    g_autoptr(GString) sql = g_string_new("UPDATE targets SET commands = $3");
+    GHashTableIter each;
+    void *name, *value;
 
-    for (const BtMetric *it = bt_metrics; it->column; it++) {
-        g_string_append_printf(sql->text, ", %s = coalesce(u.%s, targets.%s)", it->column,
-                               it->column, it->column);
-        g_string_append_printf(totals, ", %s(r.%s) AS %s", it->sum == BT_SUM_MAX ? "max" : "sum",
-                               it->column, it->column);
+    for (int i = 0; i < BT_COMMAND_METRICS; i++)
+        g_string_append_printf(sql, ", %s = coalesce($%d, %s)", bt_metrics[i].column,
+                               FIRST_METRIC + i + 1, bt_metrics[i].column);
+    g_string_append(sql, " WHERE build_id = $1 AND step_id = $2");
+    for (g_hash_table_iter_init(&each, targets); g_hash_table_iter_next(&each, &name, &value);) {
+        const Totals *totals = value;
+        BtValue row[FIRST_METRIC + BT_COMMAND_METRICS] = {
+            bt_int(build->id), bt_int(GPOINTER_TO_INT(g_hash_table_lookup(ids, name))),
+            bt_int(totals->commands)};
+
+        for (int i = 0; i < BT_COMMAND_METRICS; i++)
+            row[FIRST_METRIC + i] = bt_int(totals->metrics[i]);
+        bt_db_run(db, sql->str, (BtValues){row, G_N_ELEMENTS(row)});
     }
-    g_string_append_printf(sql->text, " FROM (SELECT f.target, count(*) AS commands%s",
-                           totals->str);
-    bt_sql_add(sql, " FROM commands r {CROSS JOIN forms f ON f.job_id = ? AND f.id = r.form_id}",
-               bt_int(build->job_id));
-    bt_sql_add(sql, " WHERE r.build_id = ?", bt_int(build->id));
-    for (const char *const *kind = bt_command_kind_names; *kind; kind++)
-        bt_sql_add(sql, " AND f.role <> ?", bt_text(bt_command_encloses(*kind) ? *kind : NULL));
-    bt_sql_add(sql,
-               " GROUP BY f.target) u, steps s WHERE s.job_id = $1 AND s.kind = ?"
-               " AND s.key = u.target AND targets.build_id = $2 AND targets.step_id = s.id",
-               bt_int(BT_STEP_TARGET));
-
-    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
-    bt_rows_next(rows);
 }

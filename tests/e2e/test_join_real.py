@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import BINARY, DATA, ROOT, clean_environment
+from harness import BINARY, DATA, ROOT, Buildtrend, clean_environment
 
 CTEST4 = os.environ.get("BUILDTREND_CTEST4")
 pytestmark = pytest.mark.skipif(
@@ -83,3 +83,11 @@ def test_a_dashboard(bt, server, remote):
     for _ in range(2):
         bt.run("import", "build", db=server.url if remote else bt.db)
         check_counted_once(bt.view)
+
+    # CTest submitted its parts before anyone imported the folder.
+    late = Buildtrend(bt.folder, bt.folder / "late.db")
+    late.run("import", *tree.build.glob("Testing/*/[CBT]*.xml"))
+    assert {row["peak_rss"] for row in late.view("commands")} == {None}
+    late.run("import", "build")
+    for view, key in {"commands": "key", "targets": "name", "inputs": "path"}.items():
+        assert late.view(view, sort=key) == bt.view(view, sort=key) != []
