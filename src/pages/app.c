@@ -2,7 +2,10 @@
 
 #include "base/file.h"
 #include "base/spool.h"
+#include "model/metric.h"
+#include "pages/rows.h"
 #include "pages/web.h"
+#include "views/changes/findings.h"
 #include "views/stack_view.h"
 #include "views/table.h"
 
@@ -12,6 +15,9 @@
 
 /* Of each job that has more than sections; of others the newest is enough. */
 enum { BUILDS_IN_DETAIL = 4 };
+/* A job's largest changes get a comparison, with the first rows of each kind of step. */
+enum { CHANGES_COMPARED = 10, ROWS_COMPARED = 200 };
+#define MOST_STEP_CHANGES "5000"
 
 struct BtApp {
     const char *project, *branch;
@@ -19,7 +25,8 @@ struct BtApp {
     GMutex lock;       /* of what follows */
     BtSpool *contents; /* of all files, so that they take little memory and one descriptor */
     GHashTable *files; /* a name under data/ to its Extent */
-    GString *detailed; /* the current store's builds that have a file, as rows */
+    /* The current store's lines, builds and pairs of builds that have a file; as rows. */
+    GString *lines, *detailed, *compared;
 };
 
 typedef struct {
@@ -40,9 +47,13 @@ BtApp *bt_app_new(const char *project, const char *branch)
 {
     BtApp *app = g_new(BtApp, 1);
 
-    *app = (BtApp){project, branch, .contents = bt_spool_new(),
+    *app = (BtApp){project,
+                   branch,
+                   .contents = bt_spool_new(),
                    .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                   .detailed = g_string_new(NULL)};
+                   .lines = g_string_new(NULL),
+                   .detailed = g_string_new(NULL),
+                   .compared = g_string_new(NULL)};
     g_mutex_init(&app->lock);
     return app;
 }
@@ -52,7 +63,9 @@ void bt_app_free(BtApp *app)
     g_mutex_clear(&app->lock);
     bt_spool_free(app->contents);
     g_hash_table_unref(app->files);
+    g_string_free(app->lines, true);
     g_string_free(app->detailed, true);
+    g_string_free(app->compared, true);
     g_free(app);
 }
 
@@ -112,77 +125,211 @@ static bool finish(const Writing *writing, GError **error)
     return !writing->failure;
 }
 
-/* `pairs` are names and values, of which a NULL one is left out. With a `stack`, its rows are taken
- * as they are. A view that finds nothing has no rows. */
+/* The view's rows as `member`, and its reason for having none as `member`_hint. */
 static void add_view(Writing *writing, const char *member, const char *name,
-                     const char *const *pairs, const BtStack *stack)
+                     const char *const *pairs)
 {
-    const BtView *view = bt_view_find(name);
+    g_autofree char *hint = NULL;
+
+    put_member(writing, member);
+    if (!writing->failure)
+        bt_append_view(writing->text, writing->store, name, pairs, &hint, &writing->failure);
+    if (!hint)
+        return;
+    g_string_append_printf(writing->text, ",\"%s_hint\":[{\"text\":", member);
+    bt_append_json_string(writing->text, hint);
+    g_string_append(writing->text, "}]");
+}
+
+/* The rows of `stack`, without loading it again. */
+static void add_sections(Writing *writing, const BtStack *stack)
+{
+    const BtView *view = bt_view_find("stack");
     g_autoptr(BtParams) params = bt_params_new("");
     BtViewOutput output = {append, writing->text, "json"};
-    GError **error = &writing->failure;
 
     bt_view_declare_params(view, params);
-    for (; *pairs; pairs += 2)
-        bt_params_add(params, pairs[0], pairs[1], NULL);
-    put_member(writing, member);
-    if (stack && !*error) {
-        g_autoptr(BtTable) table = bt_table_new(view->columns, params, &output, error);
-        bt_stack_add_rows(table, stack);
-        bt_table_finish(table, error);
-    } else if (!*error && !bt_view_run(view, writing->store, params, &output, error) &&
-               (*error)->code == BT_ERROR_NOT_FOUND) {
-        g_clear_error(error);
-        g_string_append(writing->text, "[]");
-    }
+    put_member(writing, "section");
+    g_autoptr(BtTable) table = bt_table_new(view->columns, params, &output, &writing->failure);
+    if (!table)
+        return;
+    bt_stack_add_rows(table, stack);
+    bt_table_finish(table, &writing->failure);
+}
+
+static void list_row(BtApp *app, GString *list, const char *row)
+{
+    g_mutex_lock(&app->lock);
+    g_string_append(g_string_append(list, list->len ? "," : ""), row);
+    g_mutex_unlock(&app->lock);
 }
 
 static void add_build(BtApp *app, Writing *writing, const BtBuild *build, bool in_detail)
 {
     static const char *const views[] = {"builds", "sections", "summary",     "targets", "commands",
-                                        "tests",  "headers",  "diagnostics", "compare"};
+                                        "tests",  "headers",  "diagnostics", "inputs"};
     g_autofree char *id = g_strdup_printf("%" PRId64, build->id);
+    g_autofree char *row = g_strdup_printf("{\"id\":%s}", id);
 
     begin_file(app, writing, "build", build->id);
     for (size_t i = 0; i < (in_detail ? G_N_ELEMENTS(views) : 3); i++)
-        add_view(writing, views[i], views[i], BT_CHOICES("build", id, "columns", "all"), NULL);
+        add_view(writing, views[i], views[i], BT_CHOICES("build", id, "columns", "all"));
     end_file(app, writing);
+    list_row(app, app->detailed, row);
 }
 
-static void add_job(BtApp *app, Writing *writing, const BtStack *stack)
+/* Writes the first rows of each kind, and as `cut` the kinds that had more.
+ * `compare` gives a kind's rows together, largest first. */
+static void add_first_rows(Writing *writing, const char *const *pairs)
 {
-    const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
+    g_autoptr(json_t) all =
+        writing->failure ? NULL : bt_view_rows(writing->store, "compare", pairs, &writing->failure);
+    g_autoptr(json_t) kept = json_array();
+    g_autoptr(json_t) cut = json_array();
+    const char *step = NULL;
+    size_t index, count = 0;
+    json_t *row;
+
+    json_array_foreach(all, index, row)
+    {
+        count = bt_equal(bt_json_text(row, "step"), step) ? count + 1 : 1;
+        step = bt_json_text(row, "step");
+        if (count <= ROWS_COMPARED)
+            json_array_append(kept, row);
+        else if (count == ROWS_COMPARED + 1)
+            json_array_append_new(cut, json_pack("{ss}", "step", step));
+    }
+    put_member(writing, "compare");
+    bt_json_append(writing->text, kept);
+    put_member(writing, "cut");
+    bt_json_append(writing->text, cut);
+}
+
+typedef struct {
+    int64_t base, build;
+    bool whole;
+} Pair;
+
+/* Whether the base is the build before, which is the default. */
+static bool is_adjacent(const BtStack *stack, Pair pair)
+{
+    for (guint i = 0; i < stack->points->len; i++) {
+        if (bt_stack_point(stack, i)->build->id != pair.build)
+            continue;
+        const BtStackPoint *previous = bt_stack_latest(stack, bt_stack_point(stack, i));
+        return previous && previous->build->id == pair.base;
+    }
+    return false;
+}
+
+static void add_comparison(BtApp *app, Writing *writing, const BtStack *stack, Pair pair)
+{
+    g_autofree char *base = g_strdup_printf("%" PRId64, pair.base);
+    g_autofree char *build = g_strdup_printf("%" PRId64, pair.build);
+    g_autofree char *kind = g_strconcat("compare-", base, NULL);
+    g_autofree char *row = g_strdup_printf("{\"base\":%s,\"build\":%s,\"adjacent\":%s}", base,
+                                           build, is_adjacent(stack, pair) ? "true" : "false");
+    const char *const *pairs = BT_CHOICES("base", base, "build", build);
+
+    begin_file(app, writing, kind, pair.build);
+    if (pair.whole)
+        add_view(writing, "compare", "compare", pairs);
+    else
+        add_first_rows(writing, pairs);
+    end_file(app, writing);
+    list_row(app, app->compared, row);
+}
+
+static void want_pair(GArray *pairs, Pair pair)
+{
+    for (guint i = 0; i < pairs->len; i++) {
+        const Pair *other = &g_array_index(pairs, Pair, i);
+        if (other->base == pair.base && other->build == pair.build)
+            return;
+    }
+    g_array_append_val(pairs, pair);
+}
+
+/* The build's metrics besides its time. */
+static void add_other_series(const BtApp *app, Writing *writing, const char *build,
+                             const char *group)
+{
+    for (const BtMetric *metric = bt_metrics; metric->name; metric++) {
+        if (!bt_metric_is_of(metric, BT_STEP_BUILD) || bt_equal(metric->name, "seconds"))
+            continue;
+        g_autofree char *member = g_strconcat("trend_", metric->name, NULL);
+        add_view(writing, member, "trend",
+                 BT_CHOICES("build", build, "metric", metric->name, "branch", app->branch, "group",
+                            group));
+    }
+}
+
+static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const BtBuild *newest,
+                     const GPtrArray *findings)
+{
     g_autofree char *id = g_strdup_printf("%" PRId64, newest->id);
+    g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(Pair));
     bool has_more = false;
 
     for (guint i = 0; i < stack->line->builds->len; i++) {
         const BtBuild *build = stack->line->builds->pdata[i];
         has_more |= build->commands + build->tests + build->targets > 0;
     }
-    begin_file(app, writing, "job", stack->job->id);
-    add_view(writing, "section", "stack", BT_CHOICES(NULL), stack);
+    begin_file(app, writing, "line", newest->id);
+    add_sections(writing, stack);
     for (const char *const *by = BT_CHOICES("label", "type"); has_more && *by; by++)
-        add_view(writing, *by, "stack", BT_CHOICES("build", id, "by", *by, "branch", app->branch),
-                 NULL);
+        add_view(writing, *by, "stack",
+                 BT_CHOICES("build", id, "by", *by, "branch", app->branch, "group", newest->group));
+    add_other_series(app, writing, id, newest->group);
     end_file(app, writing);
 
     for (guint i = 0; i < MIN(stack->points->len, has_more ? BUILDS_IN_DETAIL : 1); i++) {
-        const BtBuild *build = bt_stack_point(stack, stack->points->len - 1 - i)->build;
-        add_build(app, writing, build, has_more);
-        g_mutex_lock(&app->lock);
-        g_string_append_printf(app->detailed, "%s{\"id\":%" PRId64 "}",
-                               app->detailed->len ? "," : "", build->id);
-        g_mutex_unlock(&app->lock);
+        const BtStackPoint *point = bt_stack_point(stack, stack->points->len - 1 - i);
+        const BtStackPoint *previous = bt_stack_latest(stack, point);
+
+        add_build(app, writing, point->build, has_more);
+        if (previous)
+            want_pair(pairs, (Pair){previous->build->id, point->build->id, true});
     }
+    for (guint i = 0; i < MIN(findings->len, CHANGES_COMPARED); i++) {
+        const BtFindingRow *finding = findings->pdata[i];
+        want_pair(pairs, (Pair){finding->previous_build_id, finding->build_id});
+    }
+    for (guint i = 0; i < pairs->len; i++)
+        add_comparison(app, writing, stack, g_array_index(pairs, Pair, i));
 }
 
-bool bt_app_add_job(BtApp *app, BtStore *store, const BtStack *stack, GError **error)
+bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
+                     const GPtrArray *findings, GError **error)
 {
+    const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
+    g_autoptr(GString) row = g_string_new(NULL);
     Writing writing = {store};
 
-    if (stack->points->len > 0)
-        add_job(app, &writing, stack);
+    add_line(app, &writing, stack, newest, findings);
+    g_string_printf(row, "{\"job\":%" PRId64 ",\"build\":%" PRId64 ",\"main\":%s,\"group\":",
+                    stack->job->id, newest->id, is_main_group ? "true" : "false");
+    bt_append_json_string(row, stack->line->group);
+    list_row(app, app->lines, g_string_append_c(row, '}')->str);
     return finish(&writing, error);
+}
+
+static void add_list(Writing *writing, const char *member, GString *list)
+{
+    put_member(writing, member);
+    g_string_append_printf(writing->text, "[%s]", list->str);
+    g_string_truncate(list, 0);
+}
+
+/* In a file of their own, which few pages need. */
+static void add_step_changes(BtApp *app, Writing *writing)
+{
+    begin_file(app, writing, "steps", 0);
+    add_view(writing, "changes", "changes",
+             BT_CHOICES("project", app->project, "branch", app->branch, "limit", MOST_STEP_CHANGES,
+                        "step", "build", "step", "section", "step", "target", "step", "command",
+                        "step", "test", "step", "header", "step", "template"));
+    end_file(app, writing);
 }
 
 bool bt_app_end_store(BtApp *app, BtStore *store, GError **error)
@@ -191,12 +338,14 @@ bool bt_app_end_store(BtApp *app, BtStore *store, GError **error)
     Writing writing = {store};
 
     begin_file(app, &writing, "store", 0);
-    add_view(&writing, "jobs", "jobs", choice, NULL);
-    add_view(&writing, "changes", "changes", choice, NULL);
-    put_member(&writing, "builds");
-    g_string_append_printf(writing.text, "[%s]", app->detailed->str);
+    add_view(&writing, "metrics", "metrics", BT_CHOICES(NULL));
+    add_view(&writing, "jobs", "jobs", choice);
+    add_view(&writing, "changes", "changes", choice);
+    add_list(&writing, "lines", app->lines);
+    add_list(&writing, "builds", app->detailed);
+    add_list(&writing, "comparisons", app->compared);
     end_file(app, &writing);
-    g_string_truncate(app->detailed, 0);
+    add_step_changes(app, &writing);
     app->stores++;
     return finish(&writing, error);
 }

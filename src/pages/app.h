@@ -10,8 +10,10 @@ typedef struct BtApp BtApp;
 BtApp *bt_app_new(const char *project, const char *branch);
 void bt_app_free(BtApp *app);
 
-/* Several threads may add jobs at once, each with its own twin of the store. */
-bool bt_app_add_job(BtApp *app, BtStore *store, const BtStack *stack, GError **error);
+/* Adds a job's builds of one group, with their BtFindingRow. Several threads may add at once, each
+ * with its own twin of the store. */
+bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
+                     const GPtrArray *findings, GError **error);
 /* Follows the last job of each store. */
 bool bt_app_end_store(BtApp *app, BtStore *store, GError **error);
 /* Also removes the data that an earlier run left there. */

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "pages/font.h"
 #include "pages/labels.h"
-#include "views/changes/findings.h"
+#include "pages/notes.h"
 
 enum {
     MARGIN = 20,
@@ -23,7 +23,6 @@ enum {
     DASH = 4,
     LEAST_STEP = 8,
     MOST_TOOLTIPS = 400,
-    TOOLTIP_TITLE_LENGTH = 72,
 };
 
 typedef struct {
@@ -285,36 +284,6 @@ static void add_heading(Chart *chart)
              g_strdup_printf("%u failed%s", failed, left_out ? ", left out of the trend" : ""));
 }
 
-static void append_tooltip_line(GString *out, const char *title, double seconds)
-{
-    if (isnan(seconds))
-        return;
-    g_autofree char *shortened = bt_text_shorten(title, TOOLTIP_TITLE_LENGTH);
-    g_string_append(g_string_append(g_string_append_c(out, '\n'), shortened), ": ");
-    bt_append_duration(out, seconds);
-}
-
-static char *describe_point(const BtLayers *layers, guint index, guint among)
-{
-    const BtStackPoint *point = &layers->points[index];
-    g_autofree char *label = bt_build_label(point->build);
-    GString *out = g_string_new(label);
-
-    bt_append_time(g_string_append(out, ", run "), point->build->start_ms / 1000 * 1000);
-    if (among > 1)
-        g_string_append_printf(out, " (the slowest of %u here)", among);
-    if (bt_nonempty(point->build->subject)) {
-        g_autofree char *subject = bt_text_shorten(point->build->subject, TOOLTIP_TITLE_LENGTH);
-        g_string_append(g_string_append_c(out, '\n'), subject);
-    }
-    if (bt_stack_point_failure(point))
-        g_string_append(out, point->build->failed ? "\nFailed" : "\nA later run failed");
-    append_tooltip_line(out, "Total", point->seconds);
-    for (guint i = layers->count; i-- > 0;)
-        append_tooltip_line(out, layers->at[i].title, layers->at[i].seconds[index]);
-    return g_string_free(out, false);
-}
-
 /* Points too close together to be pointed at share a tooltip. */
 static void add_tooltips(Chart *chart)
 {
@@ -332,7 +301,7 @@ static void add_tooltips(Chart *chart)
         BtBox box = {chart->left + chart->slot * first, PLOT_TOP, chart->slot * count,
                      chart->plot_height + 18};
         bt_scene_add(chart->scene, (BtShape){BT_SHAPE_TOOLTIP, .box = box,
-                                             .text = describe_point(layers, slowest, count),
+                                             .text = bt_describe_point(layers, slowest, count),
                                              .url = url ? url : bt_web_link(build->url)});
     }
 }
@@ -348,43 +317,32 @@ static void add_flag(Chart *chart, double x, double y, BtInk ink)
         (BtShape){BT_SHAPE_MARK, bt_corners_new(corners, G_N_ELEMENTS(corners)), .ink = ink});
 }
 
-static bool find_build(const BtLayers *layers, int64_t build_id, guint *point)
+static void add_mark(Chart *chart, const BtMark *mark)
 {
-    for (*point = 0; *point < layers->point_count; ++*point) {
-        const GPtrArray *builds = layers->points[*point].point->builds;
-        for (guint i = 0; i < builds->len; i++)
-            if (((const BtBuild *)builds->pdata[i])->id == build_id)
-                return true;
-    }
-    return false;
+    BtInk ink = mark->slower ? BT_INK_SLOWER : BT_INK_FASTER;
+    double x = floor(x_of(chart, mark->point)), y = PLOT_TOP - FLAG_SIZE + 2;
+    double flag_x = x + (mark->paired ? FLAG_SIZE - 3 : 0) * (mark->slower ? -1 : 1);
+    double ground = y_of(chart, bt_layers_height(chart->layers, mark->point));
+    /* A line leads only to a change that is high enough to be seen. */
+    bool visible = y_of(chart, mark->seconds) <= chart->baseline - LEAST_STEP;
+    BtBox box = {flag_x - FLAG_SIZE + 3, y - FLAG_SIZE + 2, 2 * FLAG_SIZE - 5, 2 * FLAG_SIZE - 4};
+
+    add_flag(chart, flag_x + 0.5, y, ink);
+    for (int top = PLOT_TOP - 2; visible && top < ground; top += 2 * DASH)
+        add_box(chart, (BtBox){x, top, 1, fmin(DASH, ground - top)}, ink);
+    bt_scene_add(chart->scene,
+                 (BtShape){BT_SHAPE_TOOLTIP, .box = box, .text = g_strdup(mark->sentences->str),
+                           .url = g_strdup(mark->url)});
 }
 
 static void add_changes(Chart *chart, const GPtrArray *changes)
 {
-    const double right = PLOT_LEFT + PLOT_WIDTH, y = PLOT_TOP - FLAG_SIZE + 2;
-    bool any = false;
+    const double right = PLOT_LEFT + PLOT_WIDTH;
+    g_autoptr(GArray) marks = bt_marks_new(chart->layers, changes);
 
-    for (guint i = 0, point; i < changes->len; i++) {
-        const BtFindingRow *change = changes->pdata[i];
-        if (!find_build(chart->layers, change->build_id, &point))
-            continue;
-        double delta = bt_delta(change->before, change->after);
-        BtInk ink = delta > 0 ? BT_INK_SLOWER : BT_INK_FASTER;
-        double x = floor(x_of(chart, point));
-        double ground = y_of(chart, bt_layers_height(chart->layers, point));
-
-        add_flag(chart, x + 0.5, y, ink);
-        /* A line leads only to a step that is high enough to be seen. */
-        bool visible = y_of(chart, fabs(delta)) <= chart->baseline - LEAST_STEP;
-        for (int top = PLOT_TOP - 2; visible && top < ground; top += 2 * DASH)
-            add_box(chart, (BtBox){x, top, 1, fmin(DASH, ground - top)}, ink);
-        BtBox box = {x - FLAG_SIZE + 3, y - FLAG_SIZE + 2, 2 * FLAG_SIZE - 5, 2 * FLAG_SIZE - 4};
-        bt_scene_add(chart->scene,
-                     (BtShape){BT_SHAPE_TOOLTIP, .box = box, .text = g_strdup(change->explanation),
-                               .url = g_strdup(change->url)});
-        any = true;
-    }
-    if (!any)
+    for (guint i = 0; i < marks->len; i++)
+        add_mark(chart, &g_array_index(marks, BtMark, i));
+    if (marks->len == 0)
         return;
     add_flag(chart, right - 120, 46, BT_INK_SLOWER);
     add_text(chart, right - 110, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("slower"));
@@ -397,9 +355,8 @@ int bt_chart_height(const BtLayers *layers)
     return PLOT_TOP + MAX(LEAST_PLOT_HEIGHT, (int)layers->count * LEGEND_ROW) + BELOW_PLOT;
 }
 
-BtScene *bt_chart_lay_out(const BtLayers *layers, const GPtrArray *changes)
+BtScene *bt_chart_lay_out(const BtLayers *layers, const char *title, const GPtrArray *changes)
 {
-    g_autofree char *title = bt_job_label(layers->stack->job);
     int height = bt_chart_height(layers);
     double width = layers->point_count == 1 ? WIDEST_LONE_COMMIT : PLOT_WIDTH;
     Chart chart = {.layers = layers,

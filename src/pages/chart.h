@@ -9,4 +9,4 @@ enum { BT_CHART_WIDTH = 1200 };
 /* Grows with the legend. */
 int bt_chart_height(const BtLayers *layers);
 /* Marks each BtFindingRow of `changes` whose commit is shown. */
-BtScene *bt_chart_lay_out(const BtLayers *layers, const GPtrArray *changes);
+BtScene *bt_chart_lay_out(const BtLayers *layers, const char *title, const GPtrArray *changes);

@@ -43,24 +43,21 @@ static const BtBuild *newest_failure(const BtStack *stack)
 
 static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
 {
-    g_string_append(out, "<section><table class=\"overview\"><thead><tr><th>Job<th>Commit"
-                         "<th class=\"number\">Latest<th class=\"number\">Change<tbody>\n");
+    g_string_append(out,
+                    "<section><table class=\"overview\"><thead><tr><th>Job<th>Commit"
+                    "<th class=\"number\">Latest<th class=\"number\">Change<th>Cause<tbody>\n");
     for (guint i = 0; i < count; i++) {
         const BtStack *stack = jobs[i].layers->stack;
         const BtStackPoint *latest = bt_stack_latest(stack, NULL);
-        const BtStackPoint *previous = latest ? bt_stack_latest(stack, latest) : NULL;
-        g_autofree char *label = bt_job_label(stack->job);
         g_autofree char *anchor = g_strconcat("#", jobs[i].slug, NULL);
 
-        bt_append_link(g_string_append(out, "<tr><th scope=\"row\">"), anchor, label);
+        bt_append_link(g_string_append(out, "<tr><th scope=\"row\">"), anchor, jobs[i].label);
         if (newest_failure(stack))
             g_string_append(out, " <span class=\"badge\">newest run failed</span>");
         g_string_append(out, "<td>");
         if (latest)
             append_commit(out, stack->job, latest->build);
-        bt_append_seconds_cell(out, latest ? latest->seconds : NAN);
-        bt_append_change_cell(out, previous ? previous->seconds : NAN,
-                              latest ? latest->seconds : NAN);
+        bt_append_latest_cells(out, &jobs[i]);
     }
     g_string_append(out, "</table></section>\n");
 }
@@ -75,14 +72,14 @@ static void append_failure(GString *out, const BtJob *job, const BtBuild *build)
 }
 
 /* Unlike <img>, an <object> keeps the chart's tooltips and links. */
-static void append_chart(GString *out, const BtSiteJob *job, const char *label)
+static void append_chart(GString *out, const BtSiteJob *job)
 {
     g_string_append_printf(out,
                            "<div class=\"chart\"><object type=\"image/svg+xml\" data=\"%s.svg\" "
                            "style=\"aspect-ratio:%d/%d\" aria-label=\"Seconds for each commit\">"
                            "<img src=\"%s.png\" loading=\"lazy\" alt=\"Seconds for each commit of ",
                            job->slug, BT_CHART_WIDTH, bt_chart_height(job->layers), job->slug);
-    bt_append_html(out, label);
+    bt_append_html(out, job->label);
     g_string_append(out, "\"></object></div>\n");
 }
 
@@ -91,11 +88,10 @@ static void append_job(GString *out, const BtSiteJob *job)
     const BtStack *stack = job->layers->stack;
     const BtStackPoint *latest = bt_stack_latest(stack, NULL);
     const BtBuild *failure = newest_failure(stack);
-    g_autofree char *label = bt_job_label(stack->job);
 
     g_string_append_printf(out, "<section id=\"%s\">", job->slug);
-    bt_append_element(out, "h2", label);
-    append_chart(out, job, label);
+    bt_append_element(out, "h2", job->label);
+    append_chart(out, job);
     if (failure)
         append_failure(out, stack->job, failure);
     if (latest) {
@@ -105,7 +101,7 @@ static void append_job(GString *out, const BtSiteJob *job)
         if (previous)
             append_commit(g_string_append(out, " · compared with "), stack->job, previous->build);
         g_string_append(out, "</p>\n");
-        bt_append_latest_table(out, job->layers, previous, latest);
+        bt_append_latest_table(out, job);
     }
     g_string_append_printf(out,
                            "<p class=\"files\">Chart as <a href=\"%s.svg\">SVG</a> or "

@@ -1,12 +1,16 @@
 /* The site's one page. It needs no script, and every address in it is relative or a forge's. */
 #pragma once
 
+#include "formats/json.h"
 #include "pages/layers.h"
 
+/* A job's builds of one group. */
 typedef struct {
     BtLayers *layers;
-    char *slug;           /* its charts are SLUG.svg and SLUG.png, beside the page */
-    GPtrArray *headlines; /* BtFindingRow, at most one for each commit */
+    const char *label;
+    char *slug;                /* its charts are SLUG.svg and SLUG.png, beside the page */
+    const GPtrArray *findings; /* BtFindingRow */
+    const json_t *comparison;  /* from bt_compare_latest */
 } BtSiteJob;
 
 /* `history_file` is the name of the site's copy of the history, or NULL. */

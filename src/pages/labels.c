@@ -4,17 +4,22 @@
 
 enum { LONGEST_SLUG = 80, SLUG_DIGEST_BYTES = 4 };
 
-char *bt_job_label(const BtJob *job)
+char *bt_job_label(const BtJob *job, const char *group)
 {
-    if (bt_equal(job->project, "default"))
-        return g_strjoin(" / ", job->site, job->name, NULL);
-    return g_strjoin(" / ", job->project, job->site, job->name, NULL);
+    GString *label = g_string_new(NULL);
+
+    if (!bt_equal(job->project, "default"))
+        g_string_append_printf(label, "%s / ", job->project);
+    g_string_append_printf(label, "%s / %s", job->site, job->name);
+    if (bt_nonempty(group))
+        g_string_append_printf(label, " (%s)", group);
+    return g_string_free(label, false);
 }
 
-char *bt_job_slug(const BtJob *job)
+char *bt_job_slug(const BtJob *job, const char *group)
 {
-    g_autofree char *label = bt_job_label(job);
-    g_autofree char *identity = g_strjoin("\n", job->project, job->site, job->name, NULL);
+    g_autofree char *label = bt_job_label(job, group);
+    g_autofree char *identity = g_strjoin("\n", job->project, job->site, job->name, group, NULL);
     BtDigest digest = bt_digest(identity, strlen(identity));
     GString *slug = g_string_new(NULL);
 

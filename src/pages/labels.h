@@ -4,10 +4,10 @@
 #include "base/link.h"
 #include "views/stack.h"
 
-/* "site / name", after the project if that has a name. */
-char *bt_job_label(const BtJob *job);
-/* A file name without extension that is safe anywhere and depends on the job alone. */
-char *bt_job_slug(const BtJob *job);
+/* "site / name", after the project if that has a name, and before the group unless that is NULL. */
+char *bt_job_label(const BtJob *job, const char *group);
+/* A file name without extension that is safe anywhere and depends on nothing else. */
+char *bt_job_slug(const BtJob *job, const char *group);
 /* The short commit, or the time of day of a build that has none. */
 char *bt_build_label(const BtBuild *build);
 

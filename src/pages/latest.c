@@ -1,11 +1,11 @@
 #include "pages/latest.h"
 
 #include "base/text.h"
+#include "pages/labels.h"
+#include "pages/rows.h"
 #include "pages/scene.h"
 
-/* A smaller change is shown without colour, as runs differ by that much anyway. */
-#define NOTABLE_RATIO 0.05
-#define NOTABLE_SECONDS 1.0
+#include <inttypes.h>
 
 typedef struct Row Row;
 struct Row {
@@ -15,11 +15,71 @@ struct Row {
 
 typedef struct {
     GString *out;
-    const BtLayers *layers;
-    bool compared;
+    const BtSiteJob *job;
+    const BtStackPoint *previous, *latest; /* either may be NULL */
 } Table;
 
-void bt_append_seconds_cell(GString *out, double seconds)
+typedef struct {
+    double before, after, delta; /* NAN if absent */
+    const char *cause, *basis;   /* NULL within noise */
+} Figures;
+
+static Table table_of(GString *out, const BtSiteJob *job)
+{
+    const BtStack *stack = job->layers->stack;
+    const BtStackPoint *latest = bt_stack_latest(stack, NULL);
+
+    return (Table){out, job, latest ? bt_stack_latest(stack, latest) : NULL, latest};
+}
+
+json_t *bt_compare_latest(BtStore *store, const BtStack *stack, GError **error)
+{
+    const BtStackPoint *latest = bt_stack_latest(stack, NULL);
+    const BtStackPoint *previous = latest ? bt_stack_latest(stack, latest) : NULL;
+
+    if (!previous)
+        return json_array();
+    g_autofree char *base = g_strdup_printf("%" PRId64, previous->build->id);
+    g_autofree char *build = g_strdup_printf("%" PRId64, latest->build->id);
+    return bt_view_rows(
+        store, "compare",
+        BT_CHOICES("base", base, "build", build, "step", "build", "step", "section"), error);
+}
+
+static double number_of(const json_t *row, const char *column)
+{
+    const json_t *cell = json_object_get(row, column);
+
+    return json_is_number(cell) ? json_number_value(cell) : NAN;
+}
+
+/* Those of `compare`. What it has no row for, such as a nested section, gets no cause. */
+static Figures figures_of(const Table *table, const char *step, const char *key, double before,
+                          double after)
+{
+    size_t index;
+    const json_t *row;
+
+    json_array_foreach(table->job->comparison, index, row)
+    {
+        if (bt_equal(bt_json_text(row, "step"), step) &&
+            bt_equal(bt_or(bt_json_text(row, "key"), ""), key))
+            return (Figures){number_of(row, "before"), number_of(row, "after"),
+                             number_of(row, "delta"), bt_json_text(row, "cause"),
+                             bt_json_text(row, "basis")};
+    }
+    bool passed =
+        table->previous && !table->previous->build->failed && !table->latest->build->failed;
+    return (Figures){before, after, passed ? round((after - before) * 1000) / 1000 : NAN};
+}
+
+static Figures figures_of_build(const Table *table)
+{
+    return figures_of(table, "build", "", table->previous ? table->previous->seconds : NAN,
+                      table->latest ? table->latest->seconds : NAN);
+}
+
+static void append_seconds(GString *out, double seconds)
 {
     g_string_append(out, "<td class=\"number\">");
     if (isnan(seconds))
@@ -28,36 +88,46 @@ void bt_append_seconds_cell(GString *out, double seconds)
         bt_append_duration(out, seconds);
 }
 
-void bt_append_change_cell(GString *out, double before, double after)
+static void append_delta(GString *out, Figures it)
 {
-    double change = round((after - before) * 1000) / 1000;
-
-    if (isnan(change) || change == 0) {
-        g_string_append_printf(out, "<td class=\"number quiet\">%s\n", change == 0 ? "same" : "–");
+    if (isnan(it.delta) || it.delta == 0) {
+        g_string_append_printf(out, "<td class=\"number quiet\">%s", it.delta == 0 ? "same" : "–");
         return;
     }
-    bool notable = fabs(change) >= fmax(NOTABLE_SECONDS, before * NOTABLE_RATIO);
-    const char *sign = change > 0 ? "+" : "−", *verdict = change > 0 ? "slower" : "faster";
+    const char *sign = it.delta > 0 ? "+" : "−", *verdict = it.delta > 0 ? "slower" : "faster";
 
-    g_string_append_printf(out, "<td class=\"number %s\">%s", notable ? verdict : "quiet", sign);
-    bt_append_duration(out, fabs(change));
-    if (before > 0) {
+    g_string_append_printf(out, "<td class=\"number %s\">%s", it.cause ? verdict : "quiet", sign);
+    bt_append_duration(out, fabs(it.delta));
+    if (it.before > 0 && !isnan(it.after)) {
         g_string_append_printf(out, " <small>%s", sign);
-        bt_append_double(out, round(fabs(change) / before * 1000) / 10);
+        bt_append_double(out, round(fabs(it.delta) / it.before * 1000) / 10);
         g_string_append(out, "%</small>");
     }
+}
+
+static void append_outcome(GString *out, Figures it)
+{
+    append_seconds(out, it.after);
+    append_delta(out, it);
+    g_string_append(out, "<td class=\"cause\">");
+    if (it.cause)
+        bt_append_html(out, it.cause);
+    if (it.cause && it.basis)
+        bt_append_element(g_string_append_c(out, ' '), "small", it.basis);
     g_string_append_c(out, '\n');
 }
 
-static void append_values(const Table *table, double before, double after)
+static void append_figures(GString *out, Figures it)
 {
-    bt_append_seconds_cell(table->out, before);
-    bt_append_seconds_cell(table->out, after);
-    if (table->compared && !isnan(before) != !isnan(after))
-        g_string_append_printf(table->out, "<td class=\"number quiet\">%s\n",
-                               isnan(before) ? "new" : "did not run");
-    else
-        bt_append_change_cell(table->out, before, after);
+    append_seconds(out, it.before);
+    append_outcome(out, it);
+}
+
+void bt_append_latest_cells(GString *out, const BtSiteJob *job)
+{
+    Table table = table_of(out, job);
+
+    append_outcome(out, figures_of_build(&table));
 }
 
 static int style_of(const BtLayers *layers, const BtBand *band)
@@ -77,7 +147,7 @@ static void append_rows(const Table *table, const Row *row, int indent)
 
         if (band->depth == 0) {
             g_string_append(out, "<tr><th scope=\"row\">");
-            bt_append_svg_swatch(out, style_of(table->layers, band));
+            bt_append_svg_swatch(out, style_of(table->job->layers, band));
         } else {
             g_string_append_printf(out,
                                    "<tr class=\"nested\"><th scope=\"row\" style=\"--depth:%d\">",
@@ -89,8 +159,9 @@ static void append_rows(const Table *table, const Row *row, int indent)
             g_string_append_printf(out, " <small>%d runs</small>", row->after->runs);
         if (row->after && row->after->incomplete)
             g_string_append(out, " <span class=\"badge\">unfinished</span>");
-        append_values(table, row->before ? row->before->seconds : NAN,
-                      row->after ? row->after->seconds : NAN);
+        append_figures(out, figures_of(table, "section", band->key,
+                                       row->before ? row->before->seconds : NAN,
+                                       row->after ? row->after->seconds : NAN));
         append_rows(table, row->first_child, indent + 1);
     }
 }
@@ -122,23 +193,26 @@ static Row *build_tree(Row *rows, const GPtrArray *bands, const BtStackPoint *pr
     return top;
 }
 
-void bt_append_latest_table(GString *out, const BtLayers *layers, const BtStackPoint *previous,
-                            const BtStackPoint *latest)
+void bt_append_latest_table(GString *out, const BtSiteJob *job)
 {
-    const GPtrArray *bands = layers->stack->bands;
+    const GPtrArray *bands = job->layers->stack->bands;
     g_autofree Row *rows = g_new0(Row, bands->len + 1);
-    Table table = {out, layers, previous != NULL};
+    Table table = table_of(out, job);
+    const BtStackPoint *previous = table.previous, *latest = table.latest;
 
+    if (!latest)
+        return;
     g_string_append(out, "<table class=\"latest\"><thead><tr><th>Section"
                          "<th class=\"number\">Previous<th class=\"number\">Latest"
-                         "<th class=\"number\">Change<tbody>\n");
+                         "<th class=\"number\">Change<th>Cause<tbody>\n");
     append_rows(&table, build_tree(rows, bands, previous, latest), 0);
     if (latest->outside > 0 || (previous && previous->outside > 0)) {
         bt_append_svg_swatch(g_string_append(out, "<tr><th scope=\"row\">"), BT_STYLE_OUTSIDE);
         g_string_append(out, BT_OUTSIDE_TITLE);
-        append_values(&table, previous ? previous->outside : NAN, latest->outside);
+        append_figures(out, figures_of(&table, "section", "(outside sections)",
+                                       previous ? previous->outside : NAN, latest->outside));
     }
     g_string_append(out, "<tfoot><tr><th scope=\"row\">Total");
-    append_values(&table, previous ? previous->seconds : NAN, latest->seconds);
+    append_figures(out, figures_of_build(&table));
     g_string_append(out, "</table>\n");
 }

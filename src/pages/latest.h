@@ -1,12 +1,12 @@
 /* The HTML table of a job's latest values, nested sections included, and their change. */
 #pragma once
 
-#include "pages/layers.h"
+#include "pages/index.h"
 
-/* `previous` may be NULL. */
-void bt_append_latest_table(GString *out, const BtLayers *layers, const BtStackPoint *previous,
-                            const BtStackPoint *latest);
+/* The rows of `compare` for the build and the sections of the two newest points that count. */
+json_t *bt_compare_latest(BtStore *store, const BtStack *stack, GError **error);
 
-/* One <td> each. NAN is a value that is absent. */
-void bt_append_seconds_cell(GString *out, double seconds);
-void bt_append_change_cell(GString *out, double before, double after);
+void bt_append_latest_table(GString *out, const BtSiteJob *job);
+
+/* The cells of the build's latest time, its change and the cause, for a table of jobs. */
+void bt_append_latest_cells(GString *out, const BtSiteJob *job);

@@ -11,38 +11,6 @@ typedef struct {
     const BtFindingRow *finding;
 } Regression;
 
-static int rank(const BtFindingRow *finding)
-{
-    return 2 * bt_is_regression(finding) + (finding->kind == BT_STEP_BUILD);
-}
-
-/* Where a climb began is a guess, which differs between a step and those that hold it. */
-static bool coincide(const BtFindingRow *one, const BtFindingRow *other)
-{
-    if (!one->gradual || !other->gradual)
-        return one->build_id == other->build_id;
-    return one->from < other->until && other->from < one->until &&
-           (one->after > one->before) == (other->after > other->before);
-}
-
-GPtrArray *bt_headlines(const GPtrArray *findings)
-{
-    GPtrArray *headlines = g_ptr_array_new();
-
-    for (guint i = 0; i < findings->len; i++) {
-        BtFindingRow *finding = findings->pdata[i];
-        guint at = 0;
-
-        while (at < headlines->len && !coincide(headlines->pdata[at], finding))
-            at++;
-        if (at == headlines->len)
-            g_ptr_array_add(headlines, finding);
-        else if (rank(finding) > rank(headlines->pdata[at]))
-            headlines->pdata[at] = finding;
-    }
-    return headlines;
-}
-
 static int newest_first(const void *a, const void *b)
 {
     int64_t left = ((const Regression *)a)->finding->start_ms;
@@ -56,16 +24,16 @@ static GArray *list_regressions(const BtSiteJob *jobs, guint count)
     GArray *regressions = g_array_new(false, false, sizeof(Regression));
 
     for (const BtSiteJob *job = jobs; job < jobs + count; job++) {
-        for (guint i = 0; i < job->headlines->len; i++) {
-            if (bt_is_regression(job->headlines->pdata[i]))
-                g_array_append_vals(regressions, &(Regression){job, job->headlines->pdata[i]}, 1);
+        for (guint i = 0; i < job->findings->len; i++) {
+            if (bt_is_regression(job->findings->pdata[i]))
+                g_array_append_vals(regressions, &(Regression){job, job->findings->pdata[i]}, 1);
         }
     }
     g_array_sort(regressions, newest_first);
     return regressions;
 }
 
-/* The explanation with its names as <code>, the commit's subject, and a link to the forge. */
+/* The explanation with its names as <code>, its cause, the commit's subject, and a link. */
 static void append_story(GString *out, const BtFindingRow *finding)
 {
     g_auto(GStrv) pieces = g_strsplit(finding->explanation, "`", -1);
@@ -80,6 +48,8 @@ static void append_story(GString *out, const BtFindingRow *finding)
         if (closed)
             g_string_append(out, "</code>");
     }
+    g_string_append_printf(out, " <small>(%s, %s%s)</small>", bt_cause_names[finding->cause],
+                           finding->basis, finding->summed ? "; summed time, not wall time" : "");
     if (bt_nonempty(finding->subject) && g_strv_length(finding->suspects) <= 1)
         bt_append_element(g_string_append_c(out, ' '), "q", finding->subject);
     if (url)
@@ -97,14 +67,13 @@ void bt_append_regressions(GString *out, const BtSiteJob *jobs, guint count)
                          "</h2><ul>\n");
     for (guint i = 0; i < regressions->len; i++) {
         const Regression *it = &g_array_index(regressions, Regression, i);
-        g_autofree char *label = bt_job_label(it->job->layers->stack->job);
         g_autofree char *anchor = g_strconcat("#", it->job->slug, NULL);
         g_autofree char *day = bt_time_format(it->finding->start_ms, "%Y-%m-%d");
 
         if (i == MOST_UNFOLDED)
             g_string_append_printf(out, "</ul><details><summary>%u older</summary><ul>\n",
                                    regressions->len - i);
-        bt_append_link(g_string_append(out, "<li>"), anchor, label);
+        bt_append_link(g_string_append(out, "<li>"), anchor, it->job->label);
         g_string_append_printf(out, " <small>%s</small><br>", day);
         append_story(out, it->finding);
         g_string_append(out, "</li>\n");
@@ -132,12 +101,11 @@ static void append_updated(GString *out, int64_t ms)
 static void append_entry(GString *out, const Regression *it)
 {
     const BtFindingRow *finding = it->finding;
-    g_autofree char *label = bt_job_label(it->job->layers->stack->job);
-    g_autofree char *title = g_strjoin(": ", label, finding->explanation, NULL);
-    g_autofree char *start = g_strdup_printf("%" G_GINT64_FORMAT, finding->start_ms);
+    g_autofree char *title = g_strjoin(": ", it->job->label, finding->explanation, NULL);
+    g_autofree char *owner = bt_job_slug(it->job->layers->stack->job, NULL);
     g_autoptr(GString) story = g_string_new(NULL);
 
-    append_id(g_string_append(out, "<entry>"), it->job->slug, bt_or(finding->commit, start));
+    append_id(g_string_append(out, "<entry>"), owner, finding->id);
     append_updated(out, finding->start_ms);
     bt_append_element(out, "title", title);
     g_string_append_printf(out, "<link href=\"index.html#%s\"/><content type=\"html\">",
@@ -161,7 +129,7 @@ void bt_append_feed(GString *out, const BtSiteJob *jobs, guint count)
         for (guint j = 0; j < stack->points->len; j++)
             newest_ms = MAX(newest_ms, bt_stack_point(stack, j)->build->start_ms);
     }
-    g_autofree char *owner = eldest ? bt_job_slug(eldest) : g_strdup("");
+    g_autofree char *owner = eldest ? bt_job_slug(eldest, NULL) : g_strdup("");
     g_string_append(out,
                     "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
                     "<feed xmlns=\"http://www.w3.org/2005/Atom\">\n"

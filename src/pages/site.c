@@ -7,6 +7,7 @@
 #include "pages/chart.h"
 #include "pages/index.h"
 #include "pages/labels.h"
+#include "pages/latest.h"
 #include "pages/regressions.h"
 #include "pages/web.h"
 
@@ -15,24 +16,26 @@ enum { MOST_THREADS = 8, MOST_READERS = 4 };
 struct BtSite {
     const BtSiteOptions *options;
     GPtrArray *job_lists; /* own the jobs that the stacks refer to */
-    GPtrArray *stacks;
-    GPtrArray *findings; /* an array of BtFindingRow for each stack */
-    BtApp *app;          /* NULL if the web UI was not built */
+    GPtrArray *readings;
+    BtApp *app; /* NULL if the web UI was not built */
 };
 
-/* What the store holds of one job. */
+/* What the store holds of one job in one group. */
 typedef struct {
     BtStack *stack;
-    GPtrArray *findings;
+    bool is_main; /* of the job's groups */
+    char *label;
+    GPtrArray *findings; /* BtFindingRow */
+    json_t *comparison;
 } Reading;
 
 /* Shared by the threads that read. */
 typedef struct {
     const BtSite *site;
     const GPtrArray *jobs;
-    Reading *readings;   /* one for each job */
-    GAsyncQueue *stores; /* those that no thread is using */
-    GError *error;       /* atomic: the first one */
+    GPtrArray **readings; /* those of each job */
+    GAsyncQueue *stores;  /* those that no thread is using */
+    GError *error;        /* atomic: the first one */
 } Readers;
 
 /* Shared by the threads that draw. */
@@ -43,21 +46,30 @@ typedef struct {
     GError *error; /* atomic: the first one */
 } Drawing;
 
+static void free_reading(void *data)
+{
+    Reading *reading = data;
+
+    json_decref(reading->comparison);
+    g_clear_pointer(&reading->findings, g_ptr_array_unref);
+    g_clear_pointer(&reading->stack, bt_stack_free);
+    g_free(reading->label);
+    g_free(reading);
+}
+
 BtSite *bt_site_new(const BtSiteOptions *options)
 {
     BtSite *site = g_new(BtSite, 1);
 
     *site = (BtSite){options, g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)bt_stack_free),
-                     g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                     g_ptr_array_new_with_free_func(free_reading),
                      bt_web_is_built() ? bt_app_new(options->project, options->branch) : NULL};
     return site;
 }
 
 void bt_site_free(BtSite *site)
 {
-    g_ptr_array_unref(site->findings);
-    g_ptr_array_unref(site->stacks);
+    g_ptr_array_unref(site->readings);
     g_ptr_array_unref(site->job_lists);
     g_clear_pointer(&site->app, bt_app_free);
     g_free(site);
@@ -69,20 +81,39 @@ static void keep_first_error(GError **first, GError *error)
         g_error_free(error);
 }
 
-/* Runs on several threads at once, each with a store of its own. */
-static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, Reading *reading,
-                     GError **error)
+static bool read_group(BtStore *store, const BtJob *job, const char *group, const BtSite *site,
+                       Reading *reading, GError **error)
 {
     const BtSiteOptions *options = site->options;
+    const BtStack *stack = reading->stack =
+        bt_stack_load(store, job, options->branch, group, options->include_failed, error);
 
-    reading->stack =
-        bt_stack_load(store, job, options->branch, NULL, options->include_failed, error);
-    if (!reading->stack)
+    if (!stack)
         return false;
-    BtFindingQuery query = {.branch = options->branch, .line = reading->stack->line};
+    BtFindingQuery query = {.branch = options->branch, .group = group, .line = stack->line};
     reading->findings = bt_find_changes(store, job, &query, error);
-    return reading->findings &&
-           (!site->app || bt_app_add_job(site->app, store, reading->stack, error));
+    reading->comparison = reading->findings ? bt_compare_latest(store, stack, error) : NULL;
+    return reading->comparison &&
+           (!site->app ||
+            bt_app_add_line(site->app, store, stack, reading->is_main, reading->findings, error));
+}
+
+/* Runs on several threads at once, each with a store of its own. */
+static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrArray *readings,
+                     GError **error)
+{
+    g_auto(GStrv) groups = bt_line_groups(store, job, site->options->branch, error);
+
+    for (guint i = 0; groups && groups[i]; i++) {
+        Reading *reading = g_new(Reading, 1);
+
+        *reading =
+            (Reading){.is_main = i == 0, .label = bt_job_label(job, groups[1] ? groups[i] : NULL)};
+        g_ptr_array_add(readings, reading);
+        if (!read_group(store, job, groups[i], site, reading, error))
+            return false;
+    }
+    return groups != NULL;
 }
 
 static void read_one(void *data, guint index)
@@ -94,7 +125,7 @@ static void read_one(void *data, guint index)
         return;
     bt_progress("Reading job %u of %u", index + 1, readers->jobs->len);
     BtStore *store = g_async_queue_pop(readers->stores);
-    if (!read_job(store, readers->jobs->pdata[index], readers->site, &readers->readings[index],
+    if (!read_job(store, readers->jobs->pdata[index], readers->site, readers->readings[index],
                   &error))
         keep_first_error(&readers->error, error);
     g_async_queue_push(readers->stores, store);
@@ -114,22 +145,14 @@ static void read_all(Readers *readers, BtStore *store)
     bt_parallel(readers->jobs->len, twins->len + 1, read_one, readers);
 }
 
-/* Takes over what `reading` holds. */
-static void add_reading(BtSite *site, const Reading *reading)
+static bool note_undrawn(const BtSite *site, BtStore *store, const BtJob *job, GError **error)
 {
-    g_autoptr(BtStack) stack = reading->stack;
-    g_autoptr(GPtrArray) findings = reading->findings;
+    g_autofree char *label = bt_job_label(job, NULL);
+    g_autofree char *branch = bt_store_default_branch(store, job->project_id, error);
 
-    if (!findings)
-        return;
-    if (stack->points->len > 0) {
-        g_ptr_array_add(site->findings, g_steal_pointer(&findings));
-        g_ptr_array_add(site->stacks, g_steal_pointer(&stack));
-    } else if (!site->options->branch) {
-        g_autofree char *label = bt_job_label(stack->job);
-        bt_note("%s has no builds on %s; --branch draws another branch", label,
-                stack->line->branch);
-    }
+    if (branch && !site->options->branch)
+        bt_note("%s has no builds on %s; --branch draws another branch", label, branch);
+    return branch != NULL;
 }
 
 bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
@@ -140,12 +163,19 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
     if (!jobs)
         return false;
     g_ptr_array_add(site->job_lists, jobs);
-    g_autofree Reading *readings = g_new0(Reading, jobs->len + 1);
+    g_autofree GPtrArray **readings = g_new(GPtrArray *, jobs->len + 1);
     Readers readers = {site, jobs, readings};
 
-    read_all(&readers, store);
     for (guint i = 0; i < jobs->len; i++)
-        add_reading(site, &readings[i]);
+        readings[i] = g_ptr_array_new();
+    read_all(&readers, store);
+    for (guint i = 0; i < jobs->len; i++) {
+        if (readings[i]->len == 0 && !readers.error)
+            note_undrawn(site, store, jobs->pdata[i], &readers.error);
+        for (guint j = 0; j < readings[i]->len; j++)
+            g_ptr_array_add(site->readings, readings[i]->pdata[j]);
+        g_ptr_array_unref(readings[i]);
+    }
     if (readers.error)
         g_propagate_error(error, readers.error);
     return !readers.error && (!site->app || bt_app_end_store(site->app, store, error));
@@ -153,7 +183,11 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
 
 guint bt_site_job_count(const BtSite *site)
 {
-    return site->stacks->len;
+    guint count = 0;
+
+    for (guint i = 0; i < site->readings->len; i++)
+        count += ((const Reading *)site->readings->pdata[i])->is_main;
+    return count;
 }
 
 static bool write_file(const char *folder, const char *name, const char *extension,
@@ -165,7 +199,7 @@ static bool write_file(const char *folder, const char *name, const char *extensi
 
 static bool write_chart(const char *folder, const BtSiteJob *job, GError **error)
 {
-    g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers, job->headlines);
+    g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers, job->label, job->findings);
     g_autoptr(GString) buffer = g_string_new(NULL);
 
     bt_append_svg(buffer, scene);
@@ -198,9 +232,10 @@ static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count,
 }
 
 /* A job that is in both the history and the store has two charts. */
-static char *claim_slug(GHashTable *taken, const BtJob *job)
+static char *claim_slug(GHashTable *taken, const Reading *reading)
 {
-    g_autofree char *plain = bt_job_slug(job);
+    const BtStack *stack = reading->stack;
+    g_autofree char *plain = bt_job_slug(stack->job, reading->is_main ? NULL : stack->line->group);
     char *slug = g_strdup(plain);
 
     for (int number = 2; g_hash_table_contains(taken, slug); number++) {
@@ -213,18 +248,21 @@ static char *claim_slug(GHashTable *taken, const BtJob *job)
 
 bool bt_site_write(const BtSite *site, const char *folder, GError **error)
 {
-    guint count = site->stacks->len;
-    g_autoptr(BtPalette) palette = bt_palette_new(site->stacks);
+    guint count = site->readings->len;
+    g_autoptr(GPtrArray) stacks = g_ptr_array_new();
+
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(stacks, ((const Reading *)site->readings->pdata[i])->stack);
+    g_autoptr(BtPalette) palette = bt_palette_new(stacks);
     g_autoptr(GHashTable) slugs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree BtSiteJob *jobs = g_new(BtSiteJob, count + 1);
     g_autoptr(GString) page = g_string_new(NULL);
     g_autoptr(GString) feed = g_string_new(NULL);
 
     for (guint i = 0; i < count; i++) {
-        const BtStack *stack = site->stacks->pdata[i];
-        jobs[i] =
-            (BtSiteJob){bt_layers_new(stack, palette, site->options->last),
-                        claim_slug(slugs, stack->job), bt_headlines(site->findings->pdata[i])};
+        const Reading *it = site->readings->pdata[i];
+        jobs[i] = (BtSiteJob){bt_layers_new(it->stack, palette, site->options->last), it->label,
+                              claim_slug(slugs, it), it->findings, it->comparison};
     }
     bt_append_index(page, jobs, count, site->options->history_file);
     bt_append_feed(feed, jobs, count);
@@ -234,9 +272,7 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
               write_file(folder, "feed", "xml", feed, error) &&
               write_file(folder, "index", "html", page, error);
 
-    for (guint i = 0; i < count; i++) {
+    for (guint i = 0; i < count; i++)
         bt_layers_free(jobs[i].layers);
-        g_ptr_array_unref(jobs[i].headlines);
-    }
     return ok;
 }

@@ -1,4 +1,4 @@
-/* The static site: a chart for each job, as SVG and PNG, index.html and feed.xml. */
+/* The static site: a chart for each job and group, as SVG and PNG, index.html and feed.xml. */
 #pragma once
 
 #include "store/store.h"

@@ -124,15 +124,20 @@ def test_table_has_changes_nested_and_repeated_sections(bt):
     before = [("Old", 4), ("Link", 5, "Build"), ("Build", 20), ("Test", 10)]
     after = [("Link", 4, "Build"), ("Build", 30), ("Test", 4), ("Test", 6), ("Docs", 2)]
     page, _ = draw(bt, [record(1, before), record(2, after, total_seconds=45)])
-    assert page.rows[1:] == [
-        ["Old", "4 s", "–", "did not run"],
+    assert [row[:4] for row in page.rows[1:]] == [
+        ["Old", "4 s", "–", "−4 s"],
         ["Build", "20 s", "30 s", "+10 s +50%"],
         ["Link", "5 s", "4 s", "−1 s −20%"],
         ["Test 2 runs", "10 s", "10 s", "same"],
-        ["Docs", "–", "2 s", "new"],
+        ["Docs", "–", "2 s", "+2 s"],
         [OUTSIDE, "0 s", "3 s", "+3 s"],
         ["Total", "34 s", "45 s", "+11 s +32.4%"],
     ]
+    bt.run("import", "history.jsonl")
+    causes = {row["key"] or "Total": f"{row['cause']} {row['basis']}" for row in bt.view("compare")}
+    assert (causes["Old"], causes["Docs"]) == ("removed inferred", "added inferred")
+    shown = {row[0]: row[4] for row in page.rows[1:] if row[4]}
+    assert shown == {key: causes[key] for key in ("Old", "Build", "Docs", "Total")}
 
 
 def test_an_absent_section_ends_in_a_step_not_a_slope(bt):
@@ -148,7 +153,7 @@ def test_failed_builds_are_marked_and_drawn_only_on_request(bt, exit_code):
     page, [chart] = draw(bt, records)
     assert (list(chart.fills), chart.failures, chart.commits) == (["Build"], 1, ["c1", "c2"])
     assert "The newest run failed" in page.text
-    assert page.rows[-1] == ["Total", "–", "50 s", "–"]
+    assert page.rows[-1] == ["Total", "–", "50 s", "–", ""]
     page, [chart] = draw(bt, records, include_failed=True)
     assert (set(chart.fills), chart.failures) == ({"Build", "Retry"}, 1)
     assert page.rows[-1][:3] == ["Total", "50 s", "7 s"]
@@ -171,7 +176,7 @@ def test_sections_past_the_palette_are_folded_but_listed(bt):
     page, [chart] = draw(bt, [record(1, [(f"Step {i}", 1 + i) for i in range(40)])])
     assert len(set(chart.fills.values())) == 37
     assert "Shorter sections (4): 10 s" in chart.tips[0]
-    assert ["Step 0", "–", "1 s", "–"] in page.rows
+    assert ["Step 0", "–", "1 s", "–", ""] in page.rows
 
 
 def test_many_commits_keep_their_spike_and_few_labels(bt):

@@ -6,7 +6,9 @@ import uuid
 from datetime import datetime
 from xml.etree import ElementTree
 
-from test_pages import SVG, draw, png_colour, record
+import ctest_xml as x
+from slow_history import sha
+from test_pages import SVG, draw, png_colour, read_site, record
 
 ATOM = "{http://www.w3.org/2005/Atom}"
 FORGE = "https://github.com/acme/solver"
@@ -64,6 +66,49 @@ def test_a_climb_is_told_once_though_its_sections_begin_it_at_different_commits(
     draw(bt, [record(i, sections(i)) for i in range(90)])
     [item] = listed(bt)
     assert "Little by little" in item
+
+
+def test_a_climb_keeps_its_entry_in_the_feed_as_it_goes_on(bt):
+    def ids(commits):
+        draw(
+            bt, [record(i, [("Build", 100 + max(i - 20, 0) + i % 3 / 10)]) for i in range(commits)]
+        )
+        return [entry.findtext(ATOM + "id") for entry in read_feed(bt)[1]]
+
+    [first] = ids(60)
+    assert ids(70) == ids(85) == [first]
+
+
+def test_the_list_has_the_rows_of_changes_and_each_group_has_a_chart(bt):
+    for group, levels in {"Nightly": [100, 140], "Continuous": [10, 30]}.items():
+        for i in range(24):
+            start = x.START + i * 86_400 + (group == "Continuous")
+            build = x.build_xml(seconds=levels[i // 12], stamp=f"s-{i}-{group}", start=start)
+            x.store(bt, build, commit=sha(i))
+    bt.run("pages", out="public")
+    _, charts = read_site(bt)
+    rows = bt.view("changes", regressions=True)
+    assert [(row["group"], row["delta"]) for row in rows] == [("Nightly", 40), ("Continuous", 20)]
+    assert len(listed(bt)) == len(read_feed(bt)[1]) == 2
+    for row, chart, item in zip(rows, charts, reversed(listed(bt)), strict=True):
+        assert chart.title.endswith(f"({row['group']})")
+        assert chart.changes == [row["explanation"]]
+        assert f"({row['cause']}, {row['basis']})" in item
+
+
+def test_the_table_colours_only_what_compare_gives_a_cause(bt):
+    noisy = [record(i, [("Build", 100 + i * 7 % 5 * 6), ("Test", 20)]) for i in range(23)]
+    page, _ = draw(bt, noisy)
+    assert page.rows[-1] == ["Total", "2 min 12 s", "2 min 24 s", "+12 s +9.1%", ""]
+    assert "number slower" not in (bt.folder / "public/index.html").read_text()
+    draw(bt, [*noisy, record(23, [("Build", 300), ("Test", 20)])])
+    assert (bt.folder / "public/index.html").read_text().count("number slower") == 2
+
+
+def test_a_failed_build_that_is_drawn_is_no_speed_up(bt):
+    records = [record(1, [("Build", 50)]), record(2, [("Build", 5)], exit_code=1)]
+    page, _ = draw(bt, records, include_failed=True)
+    assert [row[3:] for row in page.rows[1:]] == [["–", ""]] * 2
 
 
 def test_what_was_taken_back_is_marked_but_not_listed(bt):

@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 
 import ctest_xml as x
 import pytest
-from harness import ROOT
+from harness import BINARY, ROOT
 from slow_history import since, store_history
 from timings_data import record, write_lines
 
@@ -23,8 +23,9 @@ pytestmark = [
     pytest.mark.sqlite_only,
     pytest.mark.skipif(
         not shutil.which(os.environ.get("BUILDTREND_CHROMIUM", "chromium"))
+        or not shutil.which("ccache")
         or not (ROOT / "web" / "node_modules").is_dir(),
-        reason="needs Chromium, and `npm ci` in web",
+        reason="needs Chromium, ccache, and `npm ci` in web",
     ),
 ]
 
@@ -34,6 +35,17 @@ def attachment(name, kind, content):
     return x.element(
         "NamedMeasurement", value, name=name, filename=name, type=kind, encoding="base64"
     )
+
+
+def store_cached_builds(bt):
+    """Two real builds of one file: a cache miss, then a hit."""
+    (bt.folder / "answer.h").write_text("#define ANSWER 42\n")
+    (bt.folder / "answer.c").write_text('#include "answer.h"\nint answer = ANSWER;\n')
+    command = [BINARY.with_name("buildtrend-launch"), "ccache", "gcc", "-MD", "-c", "answer.c"]
+    for commit in ("a1", "a2"):
+        env = {**bt.env, "BUILDTREND_LOG": bt.folder / commit, "CCACHE_DIR": bt.folder / "cache"}
+        subprocess.run([*command, "-o", "answer.o"], cwd=bt.folder, env=env, check=True)
+        bt.run("import", commit, site="desk", name="cached", commit=commit * 20)
 
 
 @pytest.fixture
@@ -58,6 +70,7 @@ def builds(bt):
     x.store(bt, build, x.test_xml(*tests, name="mixed"))
     write_lines(bt.folder / "history.jsonl", record(1), record(2))
     bt.run("import", "history.jsonl")
+    store_cached_builds(bt)
 
 
 @pytest.fixture

@@ -1,14 +1,14 @@
 import { render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import "./app.css";
-import { isStatic, loadSession } from "./data";
+import { isStatic, loadSession, prepare } from "./data";
 import { Build } from "./pages/Build";
 import { Changes } from "./pages/Changes";
 import { Compare } from "./pages/Compare";
 import { Job } from "./pages/Job";
 import { Overview } from "./pages/Overview";
 import { Step } from "./pages/Step";
-import { Heading } from "./parts/basics";
+import { Heading, Load } from "./parts/basics";
 import { link, useRoute } from "./route";
 
 const PAGES = new Map(
@@ -58,7 +58,9 @@ function App() {
         </nav>
       </header>
       <main ref={main} tabIndex={-1}>
-        <Page query={query} />
+        <Load id={[]} from={prepare} failedTitle="buildtrend">
+          {() => <Page query={query} />}
+        </Load>
       </main>
     </>
   );

@@ -1,7 +1,8 @@
 /** Reads views: from the server, or from the files of a static site. */
+import { metricsOf, setMetrics } from "./metrics";
 import { type Params, withParams } from "./route";
-import type { Build, Step } from "./rows";
-import { readStatic, site } from "./site";
+import type { Build, Metric, Rows, Step } from "./rows";
+import { hasComparison, loadComparisons, readStatic, site } from "./site";
 
 export const isStatic = site !== undefined;
 
@@ -9,28 +10,44 @@ const FRESH_MS = 30_000;
 const MOST_KEPT = 24;
 const kept = new Map<string, { until: number; rows: Promise<unknown[]> }>();
 
-async function ask<Answer>(path: string): Promise<Answer> {
+async function ask(path: string): Promise<Response> {
   const response = await fetch(path);
-  if (response.ok) return response.json();
+  if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error ?? `the server answered with status ${response.status}`);
 }
 
-export function view<Row>(name: string, params: Params = {}): Promise<Row[]> {
-  if (isStatic) return readStatic(name, params) as Promise<Row[]>;
+async function askRows(path: string): Promise<Rows<unknown>> {
+  const response = await ask(path);
+  const hint = decodeURIComponent(response.headers.get("buildtrend-hint") ?? "");
+  return Object.assign(await response.json(), { hint });
+}
+
+export function view<Row>(name: string, params: Params = {}): Promise<Rows<Row>> {
+  if (isStatic) return readStatic(name, params) as Promise<Rows<Row>>;
   const path = `api/${name}?${withParams(params)}`;
   let entry = kept.get(path);
   if (!entry || entry.until < Date.now()) {
-    entry = { until: Date.now() + FRESH_MS, rows: ask<unknown[]>(path) };
+    entry = { until: Date.now() + FRESH_MS, rows: askRows(path) };
     entry.rows.catch(() => kept.delete(path));
     kept.delete(path);
     kept.set(path, entry);
     if (kept.size > MOST_KEPT) kept.delete([...kept.keys()][0]);
   }
-  return entry.rows as Promise<Row[]>;
+  return entry.rows as Promise<Rows<Row>>;
 }
 
-export const loadSession = () => ask<{ signed_in: boolean }>("api/session");
+/** What every page takes for granted. */
+export async function prepare(): Promise<void> {
+  setMetrics(await view<Metric>("metrics"));
+  if (isStatic) await loadComparisons();
+}
+
+/** With no `base`, it is the build before. */
+export const canCompare = (build: number, base?: number) => !isStatic || hasComparison(build, base);
+
+export const loadSession = async (): Promise<{ signed_in: boolean }> =>
+  (await ask("api/session")).json();
 
 export async function loadBuild(id: number): Promise<Build> {
   const [build] = await view<Build>("builds", { build: id });
@@ -38,8 +55,7 @@ export async function loadBuild(id: number): Promise<Build> {
   return build;
 }
 
-const COMMAND_COLUMNS =
-  "key,kind,target,start,seconds,cpu_seconds,peak_rss,size,result,measurements";
+const COMMAND_COLUMNS = "key,kind,target,start,result,cache,compiler,measurements";
 
 export interface Steps {
   sections: Step[];
@@ -55,7 +71,9 @@ export async function loadSteps(build: Build): Promise<Steps> {
   const [sections, targets, commands, tests] = await Promise.all([
     read("sections"),
     read("targets"),
-    read("commands", { columns: COMMAND_COLUMNS }),
+    read("commands", {
+      columns: [COMMAND_COLUMNS, ...metricsOf("command").map(({ name }) => name)].join(),
+    }),
     read("tests"),
   ]);
   for (const step of [...targets, ...tests]) step.key = step.name ?? "";

@@ -9,6 +9,15 @@ export interface JobName {
   name: string;
 }
 
+export interface Metric {
+  name: string;
+  label: string;
+  unit: string;
+  sum: "none" | "sum" | "max";
+  rise_is_bad: boolean;
+  steps: string[];
+}
+
 export interface Job extends JobName {
   job: number;
   group: string;
@@ -36,6 +45,11 @@ export interface Build extends JobName {
   seconds: Maybe<number>;
   url?: Maybe<string>;
   pruned?: boolean;
+  cpu_model?: Maybe<string>;
+  cores?: Maybe<number>;
+  job_slots?: Maybe<number>;
+  compiler?: Maybe<string>;
+  cache_hit_rate?: Maybe<number>;
   errors: number;
   warnings: number;
   sections: number;
@@ -58,7 +72,7 @@ export interface Point {
   bands: Band[];
 }
 
-/** A section, target, command, test or header. */
+/** A section, target, command, test or header. It also has a column for each of its metrics. */
 export interface Step {
   key: string;
   seconds: Maybe<number>;
@@ -72,9 +86,11 @@ export interface Step {
   details?: Maybe<string>;
   target?: Maybe<string>;
   labels?: string[];
-  size?: Maybe<number>;
   peak_rss?: Maybe<number>;
-  cpu_seconds?: Maybe<number>;
+  cache?: Maybe<string>;
+  compiler?: Maybe<string>;
+  inputs?: Maybe<number>;
+  input_bytes?: Maybe<number>;
   compile_seconds?: Maybe<number>;
   result?: Maybe<number>;
   source?: Maybe<string>;
@@ -89,6 +105,7 @@ const ENCLOSING = new Set(["cmake_build", "cmake_install", "ctest", "build"]);
 export const encloses = (row: Step) => ENCLOSING.has(row.kind ?? "");
 
 export interface Change extends JobName {
+  group: Maybe<string>;
   step: string;
   key: string;
   metric: string;
@@ -97,7 +114,9 @@ export interface Change extends JobName {
   before: Maybe<number>;
   after: Maybe<number>;
   delta: number;
+  summed: boolean;
   cause: string;
+  basis: string;
   explanation: string;
   current: boolean;
   url: Maybe<string>;
@@ -111,10 +130,26 @@ export interface Difference {
   key: string;
   before: Maybe<number>;
   after: Maybe<number>;
-  delta: number;
-  cause: string;
+  delta: Maybe<number>;
+  cause: Maybe<string>;
+  basis: Maybe<string>;
+  explanation: Maybe<string>;
   note: Maybe<string>;
   base: number;
+}
+
+/** What a view answers. */
+export type Rows<Row> = Row[] & {
+  /** Why there are none, if the view says. */
+  hint?: string;
+  /** The kinds of step of which a static site has only the first rows. */
+  cut?: string[];
+};
+
+export interface Input {
+  path: string;
+  size: Maybe<number>;
+  commands: number;
 }
 
 export interface Sample {

@@ -1,8 +1,7 @@
 /** Answers views from the files that `buildtrend pages` wrote: see src/pages/app.c.
  * They are scripts, not JSON, so that the site also works from file://. */
 import type { Params } from "./route";
-import { encloses } from "./rows";
-import type { Build, Change, Difference, Job, Point, Sample, Step } from "./rows";
+import type { Build, Change, Job, Point, Rows, Sample, Step } from "./rows";
 import { own } from "./units";
 
 type Row = Record<string, unknown>;
@@ -51,8 +50,8 @@ function file(kind: string, id: number): Promise<Views> {
   return views;
 }
 
-async function ofStores<T>(name: string): Promise<T[]> {
-  const stores = Array.from({ length: site?.stores ?? 0 }, (_, n) => file("store", n * STORE_IDS));
+async function ofStores<T>(name: string, kind = "store"): Promise<T[]> {
+  const stores = Array.from({ length: site?.stores ?? 0 }, (_, n) => file(kind, n * STORE_IDS));
   return (await Promise.all(stores)).flatMap((views) => (views[name] ?? []) as T[]);
 }
 
@@ -61,13 +60,31 @@ function matching<T extends object>(rows: T[], params: Params): T[] {
   return rows.filter((row) => names.every((name) => (row as Row)[name] === params[name]));
 }
 
-const pointsOf = async (job: Job, by = "section") =>
-  ((await file("job", job.job))[by] ?? []) as unknown as Point[];
+/** A job's builds of one group. `build` is the newest, and names the file. */
+type Line = Job & { main: boolean };
+
+async function lines(params: Params = {}): Promise<Line[]> {
+  const jobs = new Map(matching(await ofStores<Job>("jobs"), params).map((job) => [job.job, job]));
+  return (await ofStores<Line>("lines"))
+    .filter((line) => jobs.has(line.job))
+    .map((line) => ({ ...jobs.get(line.job), ...line }))
+    .sort((a, b) => a.job - b.job);
+}
+
+async function viewsOfLine({ project, site, name, group }: Params): Promise<Views> {
+  const all = await lines({ project, site, name });
+  const line = all.find((line) => (group ? line.group === group : line.main));
+  if (!line) throw new Error("this site has no such job");
+  return file("line", line.build);
+}
+
+const pointsOf = async (line: Line) =>
+  ((await file("line", line.build)).section ?? []) as unknown as Point[];
 
 /** Only a job's last few builds have a file. Of the others, the chart's point is all there is. */
 async function viewsOfBuild(id: number): Promise<Views> {
   if ((await ofStores<Build>("builds")).some((build) => build.id === id)) return file("build", id);
-  for (const job of await ofStores<Job>("jobs")) {
+  for (const job of await lines()) {
     const point = (await pointsOf(job)).find((point) => point.build === id);
     if (!point) continue;
     const sections = point.bands.map(([key, depth, seconds]) => ({ key, depth, seconds }));
@@ -82,10 +99,18 @@ async function stepsOf(id: number, step: string): Promise<Step[]> {
   return (rows as unknown as Step[]).map((row) => ({ ...row, key: row.key ?? row.name }));
 }
 
-async function trend({ project, step, key, metric }: Params): Promise<Sample[]> {
+async function trend(params: Params): Promise<Sample[]> {
+  const { project, step, key, metric } = params;
+  if (step === "build")
+    return ((await viewsOfLine(params))[`trend_${metric}`] ?? []) as unknown as Sample[];
+  const [build] = (await viewsOfBuild(Number(params.build))).builds ?? [];
+  const all = await lines({ project });
+  // Each job's line in the build's group, or else its main one.
+  const inGroup = all.filter((line) => line.group === build?.group);
+  const others = all.filter((line) => line.main && !inGroup.some(({ job }) => job === line.job));
   const samples: Sample[] = [];
   const detailed = new Set((await ofStores<Build>("builds")).map((build) => build.id));
-  for (const job of matching(await ofStores<Job>("jobs"), { project })) {
+  for (const job of [...inGroup, ...others]) {
     for (const point of await pointsOf(job)) {
       let value: unknown = step === "section" && point.bands.find((band) => band[0] === key)?.[2];
       if (step !== "section" && detailed.has(point.build)) {
@@ -99,38 +124,34 @@ async function trend({ project, step, key, metric }: Params): Promise<Sample[]> 
   return samples;
 }
 
-/** A pair that was not compared in advance gets the differences, but no cause that takes history. */
-async function compare(build: number, base: number): Promise<Difference[]> {
-  const written = ((await viewsOfBuild(build)).compare ?? []) as unknown as Difference[];
-  if (!base || written[0]?.base === base) return written;
-  const rows: Difference[] = [];
-  for (const step of ["build", "section", "target", "command", "test"]) {
-    const sides = await Promise.all([base, build].map((id) => stepsOf(id, step)));
-    if (sides.some((side) => side.length === 0)) continue;
-    const [old, now] = sides.map(
-      (side) =>
-        new Map(
-          side
-            .filter((row) => !row.depth && !encloses(row))
-            .map((row) => [step === "build" ? "" : row.key, row.seconds]),
-        ),
-    );
-    for (const key of new Set([...old.keys(), ...now.keys()])) {
-      const [before, after] = [old.get(key) ?? null, now.get(key) ?? null];
-      const cause = before === null ? "added" : after === null ? "removed" : "";
-      rows.push({
-        step,
-        key,
-        before,
-        after,
-        delta: (after ?? 0) - (before ?? 0),
-        cause,
-        note: null,
-        base,
-      });
-    }
-  }
-  return rows;
+let comparisons: { base: number; build: number; adjacent: boolean }[] = [];
+
+export async function loadComparisons(): Promise<void> {
+  comparisons = await ofStores("comparisons");
+}
+
+const comparisonOf = (build: number, base?: number) =>
+  comparisons.find((pair) => pair.build === build && (base ? pair.base === base : pair.adjacent));
+
+export const hasComparison = (build: number, base?: number) => Boolean(comparisonOf(build, base));
+
+async function compare(build: number, base: number): Promise<Rows<Row>> {
+  const pair = comparisonOf(build, base);
+  if (!pair) throw new Error("this site has no comparison of these builds; a server has them all");
+  const views = await file(`compare-${pair.base % STORE_IDS}`, build);
+  return Object.assign(views.compare ?? [], { cut: views.cut?.map((row) => String(row.step)) });
+}
+
+async function changes(params: Params): Promise<Rows<Change>> {
+  const all = await ofStores<Change>("changes", params.step || params.key ? "steps" : "store");
+  const hints = await ofStores<{ text: string }>("changes_hint");
+  const rows = matching(all, params).filter(
+    (row) =>
+      (!params.group || row.group === params.group) &&
+      (!params.regressions || (row.current && row.delta > 0)),
+  );
+  // One store's want of history says nothing of another's.
+  return Object.assign(rows, { hint: hints.length === site?.stores ? hints[0]?.text : undefined });
 }
 
 export async function readStatic(name: string, params: Params): Promise<unknown[]> {
@@ -138,12 +159,9 @@ export async function readStatic(name: string, params: Params): Promise<unknown[
   if (name === "jobs") return matching(await ofStores<Job>(name), params);
   if (name === "trend") return trend(params);
   if (name === "compare") return compare(id, Number(params.base));
-  if (name === "changes") {
-    const rows = matching(await ofStores<Change>(name), params);
-    return rows.filter((row) => !params.regressions || (row.current && row.delta > 0));
-  }
-  if (name !== "stack") return (await viewsOfBuild(id))[name] ?? [];
-  const [job] = matching(await ofStores<Job>("jobs"), params);
-  if (!job) throw new Error("this site has no such job");
-  return pointsOf(job, String(params.by));
+  if (name === "changes") return changes(params);
+  if (name === "metrics") return ofStores(name);
+  if (name === "stack") return (await viewsOfLine(params))[String(params.by)] ?? [];
+  const views = await viewsOfBuild(id);
+  return Object.assign(views[name] ?? [], { hint: views[`${name}_hint`]?.[0].text });
 }

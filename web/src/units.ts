@@ -1,4 +1,5 @@
 /** Figures for people. */
+import { metricNamed } from "./metrics";
 import type { Maybe } from "./rows";
 
 const digits = (value: number, count = 3) => String(Number(value.toPrecision(count)));
@@ -22,13 +23,20 @@ function bytes(count: number): string {
 /** CTest gives the host's memory in KiB. Like every size, it is shown and typed in bytes. */
 export const scaleOf = (metric = "") => (metric.endsWith("HostMemoryUsed") ? 1024 : 1);
 
-/** `metric` is a column's name, or a unit. */
-export function amount(value: Maybe<number> | undefined, metric = "seconds"): string {
+/** A measurement is not in the registry, so only its name can tell its unit. */
+export const unitOf = (metric: string) =>
+  metricNamed(metric)?.unit ??
+  (metric.endsWith("seconds") ? "seconds" : scaleOf(metric) > 1 ? "bytes" : "count");
+
+export const amount = (value: Maybe<number> | undefined, metric = "seconds") =>
+  inUnit(value && value * scaleOf(metric), unitOf(metric));
+
+export function inUnit(value: Maybe<number> | undefined, unit: string): string {
   if (value === null || value === undefined) return "–";
-  if (value < 0) return `−${amount(-value, metric)}`;
-  if (metric.endsWith("seconds")) return duration(value);
-  if (["size", "peak_rss", "bytes"].includes(metric)) return bytes(value);
-  if (scaleOf(metric) > 1) return bytes(value * scaleOf(metric));
+  if (value < 0) return `−${inUnit(-value, unit)}`;
+  if (unit === "seconds") return duration(value);
+  if (unit === "bytes") return bytes(value);
+  if (unit === "ratio") return `${digits(value * 100)}%`;
   return value.toLocaleString(
     "en",
     value < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 },
@@ -58,20 +66,6 @@ export const counted = (count: number, noun: string) =>
 export const when = (time: string) => `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
 export const buildLabel = (commit: Maybe<string>, id: number) =>
   commit?.slice(0, 7) ?? `#${id % 1e9}`;
-
-export const METRIC_TITLES: Record<string, string> = {
-  seconds: "Time",
-  compile_seconds: "Compile time",
-  self_seconds: "Own time",
-  cpu_seconds: "CPU time",
-  peak_rss: "Peak memory",
-  size: "Size",
-};
-
-/** The metrics that any two builds can be compared by, each with its title. */
-export const METRIC_OPTIONS = ["seconds", "cpu_seconds", "peak_rss", "size"].map(
-  (name): [string, string] => [name, METRIC_TITLES[name]],
-);
 
 /** A measurement may be called `constructor` or `__proto__`, which every object inherits. */
 export const own = <T>(record: Record<string, T> | undefined, name: string): T | undefined =>

@@ -9,7 +9,7 @@ const base = process.argv[2];
 const MARKUP = "<img src=x onerror=alert(1)>";
 const served = { skip: base.startsWith("file:") };
 const JOB = "job?project=default&site=ci&name=gcc";
-const [NEWEST, MIXED] = [16, 17];
+const [NEWEST, MIXED, CACHED] = [16, 17, 21];
 
 const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
@@ -92,10 +92,51 @@ test("a point of the chart opens its build, and two open their comparison", asyn
   await open(JOB);
   await at(1170);
   assert.match(page.url(), new RegExp(`#/build\\?build=${NEWEST}$`));
+  if (served.skip) return;
   await open(`${JOB}&pick=first`);
   await at(1170);
   await at(1100);
   assert.match(page.url(), new RegExp(`#/compare\\?base=${NEWEST - 1}&build=${NEWEST}$`));
+});
+
+test("a card gives its basis, and its comparison has a cause and a sentence", async () => {
+  await open(JOB);
+  const card = await page.locator(".findings li").first().innerText();
+  const [, delta] = /^\+(.*)\n/.exec(card);
+  assert.ok(card.includes(`takes ${delta} longer`), card);
+  assert.match(card, /code inferred/);
+  await click("link", "Compare");
+  assert.match(await page.locator(".totals").innerText(), /code inferred/);
+  assert.equal(await page.locator(".card p code").first().innerText(), "t2/f1.cpp");
+});
+
+test("one row for each step is a choice away", async () => {
+  await open("changes?step=command");
+  assert.equal(await page.locator(".findings li").count(), 1);
+  await click("link", "History");
+  assert.equal(await heading(), "t2/f1.o");
+  assert.equal(await page.locator(".findings li").count(), 1);
+});
+
+test("a static site makes up no comparison", { skip: !served.skip }, async () => {
+  await open(`compare?base=2&build=${NEWEST}`);
+  await page.getByRole("alert").getByText("a server has them all").waitFor();
+});
+
+test("too little history is not called no change", served, async () => {
+  await open("changes?name=mixed");
+  await page.getByText("Too little history").waitFor();
+});
+
+test("evidence is on the pages of the job, the build and the command", async () => {
+  await open("job?project=default&site=desk&name=cached");
+  await page.getByRole("img", { name: "Cache hit rate over commits" }).waitFor();
+  await open(`build?build=${CACHED}&tab=inputs`);
+  assert.match(await page.locator(".evidence").innerText(), /gcc.* cores?.*Cache hit rate 100%/);
+  assert.ok((await firstColumn()).includes("answer.h"));
+  await open(`step?build=${CACHED}&step=command&key=answer.o`);
+  assert.match(await page.locator("dl.pairs").innerText(), /Page faults\s+\d.*cache\s+hit/s);
+  if (!served.skip) assert.ok((await firstColumn()).includes("answer.h"));
 });
 
 test("libraries without a label, by compile time, take three clicks and survive a reload", async () => {

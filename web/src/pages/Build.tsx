@@ -1,14 +1,16 @@
 import { useMemo } from "preact/hooks";
-import { isStatic, loadBuild, loadSteps, type Steps, view } from "../data";
+import { canCompare, isStatic, loadBuild, loadSteps, type Steps, view } from "../data";
+import { titleOf } from "../metrics";
 import { Badge, Card, Empty, Heading, Load, Tabs, WebLink } from "../parts/basics";
 import { Diagnostics } from "../parts/Diagnostics";
 import { Files } from "../parts/Files";
+import { Inputs } from "../parts/Inputs";
 import { StepTable } from "../parts/StepTable";
 import { Topics, Totals } from "../parts/Summary";
 import { Timeline } from "../parts/Timeline";
 import { Treemap } from "../parts/Treemap";
 import { link, namesOf } from "../route";
-import type { Build as BuildRow, Diagnostic, Fact, Step, StoredFile } from "../rows";
+import type { Build as BuildRow, Diagnostic, Fact, Input, Step, StoredFile } from "../rows";
 import { amount, buildLabel, counted, when } from "../units";
 
 function Overall({
@@ -61,6 +63,8 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
         {(rows) => {
           if (tab === "diagnostics")
             return <Diagnostics rows={rows as Diagnostic[]} query={query} />;
+          if (tab === "inputs")
+            return <Inputs rows={rows as Input[]} sort="-commands" query={query} />;
           if (tab === "files")
             return rows.length ? (
               <Files rows={rows as StoredFile[]} />
@@ -74,6 +78,18 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
       </Load>
     </Card>
   );
+}
+
+function Evidence({ build }: { build: BuildRow }) {
+  const rate = build.cache_hit_rate ?? null;
+  const facts = [
+    build.compiler,
+    build.cpu_model,
+    build.cores && counted(build.cores, "core"),
+    build.job_slots && counted(build.job_slots, "job slot"),
+    rate !== null && `${titleOf("cache_hit_rate")} ${amount(rate, "cache_hit_rate")}`,
+  ].filter(Boolean);
+  return facts.length > 0 ? <span class="evidence">{facts.join(" · ")}</span> : null;
 }
 
 function tabsOf(build: BuildRow): [string, string][] {
@@ -90,7 +106,7 @@ function tabsOf(build: BuildRow): [string, string][] {
       tab,
       `${title} ${count.toLocaleString("en")}`,
     ]);
-  if (build.commands > 0) tabs.push(["headers", "Headers"]);
+  if (build.commands > 0) tabs.push(["headers", "Headers"], ["inputs", "Inputs"]);
   if (!isStatic) tabs.push(["files", "Files"]);
   return [["summary", "Summary"], ...tabs];
 }
@@ -114,7 +130,9 @@ export function Build({ query }: { query: URLSearchParams }) {
                   {counted(build.tests_failed, "test")} failed
                 </a>
               )}
-              <a href={link("job", { ...namesOf(build), branch: build.branch })}>
+              <a
+                href={link("job", { ...namesOf(build), group: build.group, branch: build.branch })}
+              >
                 {build.site} / {build.name}
               </a>
               <span>
@@ -122,8 +140,11 @@ export function Build({ query }: { query: URLSearchParams }) {
                   .filter(Boolean)
                   .join(" · ")}
               </span>
-              <a href={link("compare", { build: id })}>Compare with the one before</a>
+              {canCompare(id) && (
+                <a href={link("compare", { build: id })}>Compare with the one before</a>
+              )}
               <WebLink url={build.url}>Job log</WebLink>
+              <Evidence build={build} />
             </Heading>
             <Tabs
               label="Parts of the build"

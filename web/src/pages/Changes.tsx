@@ -1,9 +1,8 @@
 import { isStatic, view } from "../data";
-import { Card, Empty, Heading, Load, optionsOf, Paged, Select } from "../parts/basics";
+import { metricOptions, metricsOf } from "../metrics";
+import { Card, Heading, Load, NoRows, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
-
 import type { Change } from "../rows";
-import { METRIC_OPTIONS } from "../units";
 
 const PAGE = 50;
 const STEPS = ["build", "section", "target", "command", "test", "header", "template"];
@@ -23,17 +22,17 @@ export function Changes({ query }: { query: URLSearchParams }) {
         ]}
       />
       <Select
-        label="Step"
+        label="One row for"
         param="step"
         value={params.step ?? ""}
-        options={optionsOf("All", STEPS)}
+        options={optionsOf("commit and cause", STEPS)}
       />
       {!isStatic && (
         <Select
           label="Metric"
           param="metric"
           value={params.metric ?? "seconds"}
-          options={METRIC_OPTIONS}
+          options={metricOptions(metricsOf(params.step))}
         />
       )}
     </>
@@ -49,7 +48,9 @@ export function Changes({ query }: { query: URLSearchParams }) {
         <Load id={[params]} from={() => view<Change>("changes", params)}>
           {(changes) => (
             <>
-              {changes.length === 0 && <Empty>No change stands out from the noise.</Empty>}
+              {changes.length === 0 && (
+                <NoRows hint={changes.hint}>No change stands out from the noise.</NoRows>
+              )}
               <Paged rows={changes} size={PAGE} query={query}>
                 {(shown) => <Findings changes={shown} />}
               </Paged>

@@ -1,14 +1,16 @@
 import { useMemo } from "preact/hooks";
 import { isStatic, loadBuild, view } from "../data";
+import { metricOptions, metricsOf, totalKind } from "../metrics";
 import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs } from "../parts/basics";
+import { Cause, Sentence } from "../parts/Findings";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
 import { jobLink, link, stepLink } from "../route";
-import type { Build, Difference } from "../rows";
-import { amount, buildLabel, METRIC_OPTIONS, when } from "../units";
+import type { Build, Difference, Rows } from "../rows";
+import { amount, buildLabel, when } from "../units";
 
-function columnsOf(build: number, metric: string): Column<Difference>[] {
-  const total = metric === "peak_rss" ? "max" : "sum";
+function columnsOf(build: number, metric: string, isWhole: boolean): Column<Difference>[] {
+  const total = isWhole ? totalKind(metric) : undefined;
   return [
     {
       id: "key",
@@ -26,7 +28,11 @@ function columnsOf(build: number, metric: string): Column<Difference>[] {
       title: "Cause",
       get: (row) => row.cause,
       facet: true,
-      render: (row) => <Badge>{row.cause}</Badge>,
+      render: (row) => (
+        <span title={row.explanation ?? undefined}>
+          <Cause {...row} />
+        </span>
+      ),
     },
     { id: "before", title: "Before", get: (row) => row.before, metric, total },
     { id: "after", title: "After", get: (row) => row.after, metric, total },
@@ -35,9 +41,9 @@ function columnsOf(build: number, metric: string): Column<Difference>[] {
       title: "Change",
       get: (row) => row.delta,
       metric,
-      total,
+      total: total === "sum" ? total : undefined,
       signed: true,
-      render: (row) => <Delta value={row.delta} metric={metric} />,
+      render: (row) => <Delta value={row.delta} metric={metric} quiet={!row.cause} />,
     },
     { id: "note", title: "Note", get: (row) => row.note },
   ];
@@ -49,7 +55,7 @@ function Breakdown({
   metric,
   query,
 }: {
-  all: Difference[];
+  all: Rows<Difference>;
   build: number;
   metric: string;
   query: URLSearchParams;
@@ -60,13 +66,11 @@ function Breakdown({
   );
   const step =
     [query.get("step"), "command", steps[0]].find((name) => name && steps.includes(name)) ?? "";
-  const rows = useMemo(
-    () =>
-      all.filter((row) => row.step === step).sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta)),
-    [all, step],
-  );
+  const rows = useMemo(() => all.filter((row) => row.step === step), [all, step]);
+  const isCut = all.cut?.includes(step);
   const columns = useMemo(
-    () => columnsOf(build, metric).filter((column) => column.metric || rows.some(column.get)),
+    () =>
+      columnsOf(build, metric, !isCut).filter((column) => column.metric || rows.some(column.get)),
     [build, metric, rows],
   );
   const options = steps.map((name): [string, string] => [name, `By ${name}`]);
@@ -77,6 +81,17 @@ function Breakdown({
       <Tabs label="Breakdown" param="step" value={step} options={options} />
       <Card>
         <Table noun={step} sort="" {...{ rows, columns, query }} />
+        {metric === "seconds" && step !== "section" && (
+          <p class="muted">
+            These are the {step}s' own times. Where they ran side by side, their sum is not wall
+            time.
+          </p>
+        )}
+        {isCut && (
+          <p class="muted">
+            This site has the {rows.length} largest differences; a server has them all.
+          </p>
+        )}
       </Card>
     </>
   );
@@ -86,7 +101,7 @@ const Side = ({ title, build, value }: { title: string; build: Build; value?: st
   <div>
     <dt>
       {title}: <a href={link("build", { build: build.id })}>{buildLabel(build.commit, build.id)}</a>{" "}
-      {build.subject}
+      {build.subject} {build.status === "failed" && <Badge>failed</Badge>}
     </dt>
     <dd>
       {value}
@@ -114,7 +129,12 @@ export function Compare({ query }: { query: URLSearchParams }) {
     <>
       <Heading title="Comparison">
         {!isStatic && (
-          <Select label="Metric" param="metric" value={params.metric} options={METRIC_OPTIONS} />
+          <Select
+            label="Metric"
+            param="metric"
+            value={params.metric}
+            options={metricOptions(metricsOf())}
+          />
         )}
       </Heading>
       <Load id={[params]} from={load}>
@@ -137,12 +157,19 @@ export function Compare({ query }: { query: URLSearchParams }) {
                   <div>
                     <dt>Change</dt>
                     <dd>
-                      <Delta value={whole.delta} metric={params.metric} />{" "}
-                      <Badge>{whole.cause}</Badge>
+                      <Delta value={whole.delta} metric={params.metric} quiet={!whole.cause} />{" "}
+                      <Cause {...whole} />
                     </dd>
                   </div>
                 )}
               </dl>
+              {whole?.explanation && (
+                <Card>
+                  <p>
+                    <Sentence text={whole.explanation} />
+                  </p>
+                </Card>
+              )}
               {whole?.note && <Empty>Note: {whole.note}.</Empty>}
               <Breakdown all={rows} build={id} metric={params.metric} query={query} />
             </>

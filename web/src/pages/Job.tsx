@@ -1,13 +1,15 @@
 import { useMemo } from "preact/hooks";
-import { isStatic, view } from "../data";
+import { canCompare, isStatic, view } from "../data";
+import { metricsOf, titleOf } from "../metrics";
 import { Badge, Card, Empty, Heading, Load, optionsOf, Select, Tabs } from "../parts/basics";
 import { Chart } from "../parts/Chart";
-import { Findings, onePerCommit } from "../parts/Findings";
+import { Findings } from "../parts/Findings";
+import { History } from "../parts/History";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
 import { useTheme } from "../parts/theme";
-import { adjust, change, link, linkHere, toggled } from "../route";
-import type { Change, Job as JobRow, Point } from "../rows";
+import { adjust, change, link, linkHere, type Params, toggled } from "../route";
+import type { Change, Job as JobRow, Point, Sample } from "../rows";
 import { amount, buildLabel, when } from "../units";
 import { layersOf, stackOption } from "./stack";
 
@@ -48,6 +50,7 @@ function Stack(props: {
         changes,
         zoom,
         Number(query.get("pick")),
+        bySection && !open,
       ),
     [theme, layers, changes, String([hidden, zoom, query.get("pick")])],
   );
@@ -127,7 +130,11 @@ function Builds({ points, query }: { points: Point[]; query: URLSearchParams }) 
         title: "Compare",
         get: (row) => row.build,
         render: (row) =>
-          row.build === picked ? (
+          isStatic ? (
+            canCompare(row.build) && (
+              <a href={link("compare", { build: row.build })}>with the one before</a>
+            )
+          ) : row.build === picked ? (
             "picked"
           ) : (
             <a href={pickLink(query, points, row.build)}>{picked ? "with this" : "pick"}</a>
@@ -138,6 +145,36 @@ function Builds({ points, query }: { points: Point[]; query: URLSearchParams }) 
   return <Table noun="commit" sort="" {...{ rows, columns, query }} />;
 }
 
+/** The build's metrics besides its time, such as the cache's hit rate. */
+function OtherSeries({ job }: { job: Params }) {
+  const metrics = metricsOf("build").filter(({ name }) => name !== "seconds");
+  const load = () =>
+    Promise.all(
+      metrics.map(({ name }) => view<Sample>("trend", { ...job, step: "build", metric: name })),
+    );
+  return (
+    <Load id={[job]} from={load}>
+      {(series) =>
+        metrics.map(
+          ({ name, rise_is_bad }, i) =>
+            // No warnings at all need no chart, but no cache hits do.
+            series[i].some(({ value }) => value !== 0 || !rise_is_bad) && (
+              <Card key={name} title={titleOf(name)}>
+                <div class="low">
+                  <History
+                    samples={series[i]}
+                    metric={name}
+                    linkTo={(build) => link("build", { build })}
+                  />
+                </div>
+              </Card>
+            ),
+        )
+      }
+    </Load>
+  );
+}
+
 export function Job({ query }: { query: URLSearchParams }) {
   const chosen = Object.fromEntries(
     ["project", "site", "name", "group", "branch"].map((name) => [name, query.get(name)]),
@@ -146,7 +183,7 @@ export function Job({ query }: { query: URLSearchParams }) {
   const load = async () => {
     const stack = (by: string) => view<Point>("stack", { ...chosen, by });
     const [[job], first] = await Promise.all([
-      view<JobRow>("jobs", chosen),
+      view<JobRow>("jobs", { ...chosen, group: null }),
       stack(wanted ?? "section"),
     ]);
     const hasOnlyTargets =
@@ -155,7 +192,7 @@ export function Job({ query }: { query: URLSearchParams }) {
       job,
       by: hasOnlyTargets ? "label" : (wanted ?? "section"),
       points: hasOnlyTargets ? await stack("label") : first,
-      changes: onePerCommit(await view<Change>("changes", chosen)).slice(0, CHANGES_SHOWN),
+      changes: await view<Change>("changes", { ...chosen, group: chosen.group ?? job?.group }),
     };
   };
   const ways: [string, string][] = [
@@ -184,13 +221,23 @@ export function Job({ query }: { query: URLSearchParams }) {
                       options={optionsOf("Default", job.branches)}
                     />
                   )}
+                  {job?.groups.length > 1 && (
+                    <Select
+                      label="Group"
+                      param="group"
+                      value={chosen.group ?? ""}
+                      options={optionsOf("Default", job.groups)}
+                    />
+                  )}
                   {job?.targets > 0 && <Tabs label="Bands" param="by" value={by} options={ways} />}
-                  <button
-                    aria-pressed={picking}
-                    onClick={() => change({ pick: picking ? null : "first" })}
-                  >
-                    {picking ? "Click two points" : "Compare two points"}
-                  </button>
+                  {!isStatic && (
+                    <button
+                      aria-pressed={picking}
+                      onClick={() => change({ pick: picking ? null : "first" })}
+                    >
+                      {picking ? "Click two points" : "Compare two points"}
+                    </button>
+                  )}
                 </>
               }
             >
@@ -198,9 +245,10 @@ export function Job({ query }: { query: URLSearchParams }) {
             </Card>
             {changes.length > 0 && (
               <Card title="Changes" tools={<a href={link("changes", chosen)}>All of them</a>}>
-                <Findings changes={changes} />
+                <Findings changes={changes.slice(0, CHANGES_SHOWN)} />
               </Card>
             )}
+            <OtherSeries job={chosen} />
             <Card title="Builds">
               <Builds points={points} query={query} />
             </Card>

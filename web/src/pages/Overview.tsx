@@ -1,6 +1,6 @@
 import { isStatic, view } from "../data";
-import { Badge, Card, Empty, Heading, Load, optionsOf, Select } from "../parts/basics";
-import { Findings, onePerCommit } from "../parts/Findings";
+import { Badge, Card, Empty, Heading, Load, NoRows, optionsOf, Select } from "../parts/basics";
+import { Findings } from "../parts/Findings";
 import { link, namesOf } from "../route";
 import type { Change, Job } from "../rows";
 import { amount, buildLabel, when } from "../units";
@@ -111,13 +111,20 @@ function Dashboard({ all, query }: { all: Job[]; query: URLSearchParams }) {
       <Card title="Current regressions" tools={<a href={link("changes", chosen)}>All changes</a>}>
         <Load
           id={[chosen]}
-          from={() => view<Change>("changes", { ...chosen, regressions: 1, limit: 500 })}
+          from={() =>
+            view<Change>("changes", { ...chosen, regressions: 1, limit: REGRESSIONS_SHOWN + 1 })
+          }
         >
           {(changes) =>
             changes.length ? (
-              <Findings changes={onePerCommit(changes).slice(0, REGRESSIONS_SHOWN)} />
+              <>
+                <Findings changes={changes.slice(0, REGRESSIONS_SHOWN)} />
+                {changes.length > REGRESSIONS_SHOWN && (
+                  <a href={link("changes", { ...chosen, regressions: 1 })}>More regressions</a>
+                )}
+              </>
             ) : (
-              <Empty>Nothing has got slower.</Empty>
+              <NoRows hint={changes.hint}>Nothing has got slower.</NoRows>
             )
           }
         </Load>

@@ -1,101 +1,24 @@
-import { useMemo } from "preact/hooks";
 import { isStatic, loadBuild, view } from "../data";
+import { metricOptions, metricsOf, titleOf, valueOf } from "../metrics";
 import { Badge, Card, Empty, Heading, Load, Select } from "../parts/basics";
-import { axes, Chart, mark, markLines, tooltip } from "../parts/Chart";
 import { Files } from "../parts/Files";
 import { Findings } from "../parts/Findings";
-import { colourAt, useTheme } from "../parts/theme";
+import { History, jobOf } from "../parts/History";
+import { Inputs } from "../parts/Inputs";
 import { link, linkHere, namesOf, stepLink } from "../route";
-import type { Build, Change, Sample, Step as StepRow, StoredFile } from "../rows";
-import { amount, buildLabel, METRIC_TITLES, own } from "../units";
+import type { Change, Input, Sample, Step as StepRow, StoredFile } from "../rows";
+import { amount, buildLabel, counted } from "../units";
 
-const jobOf = (sample: { site: string; name: string }) => `${sample.site} / ${sample.name}`;
-const placeOf = (sample: Sample) => sample.commit ?? String(sample.build);
+const metricsIn = (step: string, row?: StepRow) =>
+  metricsOf(step).filter(({ name }) => (row ? valueOf(row, name) !== null : name === "seconds"));
 
-/** One order for all jobs: the longest line's, with the others' commits put in after their own. */
-function placesOf(lines: Sample[][]): Sample[] {
-  const places: Sample[] = [];
-  const keys: string[] = [];
-  for (const line of lines.toSorted((a, b) => b.length - a.length)) {
-    let next = 0;
-    for (const sample of line) {
-      const found = keys.indexOf(placeOf(sample));
-      if (found < 0) {
-        while (next < places.length && places[next].start < sample.start) next++;
-        places.splice(next, 0, sample);
-        keys.splice(next, 0, placeOf(sample));
-      }
-      next = (found < 0 ? next : found) + 1;
-    }
-  }
-  return places;
-}
-
-function History({ samples, metric, build }: { samples: Sample[]; metric: string; build: Build }) {
-  const theme = useTheme();
-  const { jobs, lines, places, option } = useMemo(() => {
-    const jobs = [...new Set([jobOf(build), ...samples.map(jobOf)])];
-    const lists = jobs.map((job) => samples.filter((sample) => jobOf(sample) === job));
-    const places = placesOf(lists);
-    const lines = lists.map((list) => new Map(list.map((sample) => [placeOf(sample), sample])));
-    const describe = ([{ dataIndex }]: { dataIndex: number }[]) => {
-      const place = places[dataIndex];
-      const values = lines.map(
-        (line, i) => `${amount(line.get(placeOf(place))?.value, metric)}  ${jobs[i]}`,
-      );
-      return [
-        `${buildLabel(place.commit, place.build)}  ${place.subject?.slice(0, 60) ?? ""}`,
-        ...values.slice(0, 12),
-      ].join("\n");
-    };
-    const here = places.findIndex((place) => placeOf(place) === (build.commit ?? String(build.id)));
-    const option = {
-      ...axes(
-        theme,
-        places.map((place) => buildLabel(place.commit, place.build)),
-        metric,
-        8,
-      ),
-      tooltip: tooltip(theme, describe, "axis"),
-      series: lines.map((line, i) => ({
-        type: "line",
-        color: i ? colourAt(i + 1) : theme.accent,
-        z: i ? 2 : 3,
-        symbol: "circle",
-        connectNulls: true,
-        markLine: markLines(i || here < 0 ? [] : [mark(here, "this build", theme.muted)]),
-        data: places.map((place) => line.get(placeOf(place))?.value ?? null),
-      })),
-    };
-    return { jobs, lines, places, option };
-  }, [samples, theme]);
-
-  function openPoint(index: number) {
-    const sample = lines.map((line) => line.get(placeOf(places[index]))).find(Boolean);
-    location.hash = linkHere({ build: sample?.build });
-  }
-
-  if (samples.length === 0) return <Empty>It has no values of this metric that count.</Empty>;
-  return (
-    <>
-      <Chart label={`The step's ${metric} over commits`} option={option} onPoint={openPoint} />
-      <p class="legend">
-        {jobs.map((job, i) => (
-          <span key={job}>
-            <i style={{ background: i ? colourAt(i + 1) : theme.accent }} /> {job}
-          </span>
-        ))}
-      </p>
-    </>
-  );
-}
-
-function Details({ build, row, files }: { build: number; row: StepRow; files: StoredFile[] }) {
-  const figures = Object.entries(METRIC_TITLES).filter(
-    ([name]) => typeof row[name as keyof StepRow] === "number",
-  );
+function Details(props: { build: number; step: string; row: StepRow; files: StoredFile[] }) {
+  const { build, step, row, files } = props;
   const pairs = [
-    ...figures.map(([name, title]) => [title, amount(row[name as keyof StepRow] as number, name)]),
+    ...metricsIn(step, row).map(({ name }) => [titleOf(name), amount(valueOf(row, name), name)]),
+    ["Compiler", row.compiler],
+    ["Compiler cache", row.cache],
+    ["Inputs", row.inputs && `${counted(row.inputs, "file")}, ${amount(row.input_bytes, "size")}`],
     ["Source", row.source],
     ["Type", row.type],
     ["Labels", row.labels?.join(", ")],
@@ -120,7 +43,7 @@ function Details({ build, row, files }: { build: number; row: StepRow; files: St
         <dl class="pairs">
           {pairs.map(
             ([name, value], i) =>
-              value && (
+              Boolean(value) && (
                 <div key={i}>
                   <dt>{name}</dt>
                   <dd>{value}</dd>
@@ -172,16 +95,10 @@ export function Step({ query }: { query: URLSearchParams }) {
   return (
     <Load id={[id, step, key]} from={() => loadStep(id, step, key)} failedTitle={key || "Step"}>
       {({ build, row, files }) => {
-        const numbers = Object.entries({ seconds: 0, ...row, ...row?.measurements }).filter(
-          ([name, value]) =>
-            typeof value === "number" &&
-            name !== "compile_seconds" &&
-            (name in METRIC_TITLES || name in (row?.measurements ?? {})),
-        );
-        const options = numbers.map(([name]): [string, string] => [
-          name,
-          own(METRIC_TITLES, name) ?? name,
-        ]);
+        const measured = Object.entries(row?.measurements ?? {})
+          .filter(([, value]) => typeof value === "number")
+          .map(([name]): [string, string] => [name, name]);
+        const options = [...metricOptions(metricsIn(step, row)), ...measured];
         const series = { build: id, project: build.project, step, key, metric, "every-job": 1 };
         return (
           <>
@@ -202,7 +119,14 @@ export function Step({ query }: { query: URLSearchParams }) {
               tools={<Select label="Metric" param="metric" value={metric} options={options} />}
             >
               <Load id={[series]} from={() => view<Sample>("trend", series)}>
-                {(samples) => <History samples={samples} metric={metric} build={build} />}
+                {(samples) => (
+                  <History
+                    samples={samples}
+                    metric={metric}
+                    build={build}
+                    linkTo={(other) => linkHere({ build: other })}
+                  />
+                )}
               </Load>
               {isStatic && step !== "section" && (
                 <p class="muted">
@@ -210,16 +134,31 @@ export function Step({ query }: { query: URLSearchParams }) {
                 </p>
               )}
               <Load
-                id={[id, key, metric]}
-                from={() => view<Change>("changes", { ...namesOf(build), step, key, metric })}
+                id={[id, step, key, metric]}
+                from={() =>
+                  view<Change>("changes", {
+                    ...namesOf(build),
+                    group: build.group,
+                    step,
+                    key,
+                    metric,
+                  })
+                }
               >
                 {(changes) => changes.length > 0 && <Findings changes={changes} />}
               </Load>
             </Card>
             {row ? (
-              <Details build={id} row={row} files={files} />
+              <Details build={id} step={step} row={row} files={files} />
             ) : (
               <Empty>This build has no details of it.</Empty>
+            )}
+            {!isStatic && Boolean(row?.inputs) && (
+              <Card title="Files that it read">
+                <Load id={[id, key]} from={() => view<Input>("inputs", { build: id, key })}>
+                  {(rows) => <Inputs rows={rows} sort="-size" query={query} />}
+                </Load>
+              </Card>
             )}
           </>
         );

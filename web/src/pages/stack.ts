@@ -4,7 +4,7 @@ import { colourAt, MOST_BANDS, NEUTRAL, type Theme } from "../parts/theme";
 import type { Change, Point } from "../rows";
 import { amount, buildLabel, signed, when } from "../units";
 
-const LABEL_PIXELS = 90;
+const LABEL_PIXELS = 130;
 const PAGE_PIXELS = 1280;
 
 export interface Layer {
@@ -54,17 +54,29 @@ export function layersOf(points: Point[], open: string, addsUp: boolean): Layer[
     : shown;
 }
 
-/** Of changes less than `room` points apart, only the largest has a label, or they would overlap. */
-function marksOf(theme: Theme, changes: Change[], at: (build: number) => number, room: number) {
+/** A line for each commit that has changes. Of those less than `room` points apart, only the first,
+ * which is the largest, has a label, or they would overlap. A figure is given only where it is in
+ * the chart's own terms: wall time, on a chart of whole builds. */
+function marksOf(
+  theme: Theme,
+  changes: Change[],
+  at: (build: number) => number,
+  room: number,
+  isWallTime: boolean,
+) {
   const labelled: number[] = [];
-  return changes
-    .filter((change) => at(change.build) >= 0)
-    .toSorted((a, b) => Math.abs(b.delta) - Math.abs(a.delta))
-    .map(({ build, delta }) => {
-      const isFree = labelled.every((index) => Math.abs(index - at(build)) >= room);
-      if (isFree) labelled.push(at(build));
-      return mark(at(build), isFree ? signed(delta) : "", delta > 0 ? theme.worse : theme.muted);
-    });
+  const builds = [...new Set(changes.map((change) => change.build))].filter((id) => at(id) >= 0);
+  return builds.map((build) => {
+    const own = changes.filter((change) => change.build === build);
+    const isFree = labelled.every((index) => Math.abs(index - at(build)) >= room * own.length);
+    const label = own
+      .map(({ delta, summed, cause }) =>
+        isWallTime && !summed ? `${signed(delta)} ${cause}` : cause,
+      )
+      .join(", ");
+    if (isFree) labelled.push(at(build));
+    return mark(at(build), isFree ? label : "", own[0].delta > 0 ? theme.worse : theme.muted);
+  });
 }
 
 export function stackOption(
@@ -74,6 +86,7 @@ export function stackOption(
   changes: Change[],
   zoom: (number | undefined)[],
   picked: number,
+  isWallTime: boolean,
 ) {
   const at = (build: number) => points.findIndex((point) => point.build === build);
   const inView = (zoom[1] ?? points.length) - (zoom[0] ?? 0);
@@ -82,12 +95,13 @@ export function stackOption(
     changes,
     at,
     (inView * LABEL_PIXELS) / Math.min(innerWidth, PAGE_PIXELS),
+    isWallTime,
   );
   if (at(picked) >= 0) marks.push(mark(at(picked), "base", theme.accent));
   const describe = ([{ dataIndex: i }]: { dataIndex: number }[]) =>
     [
       `${buildLabel(points[i].commit, points[i].build)}  ${points[i].subject?.slice(0, 60) ?? ""}`,
-      `${when(points[i].start)} · ${amount(points[i].seconds)}`,
+      `${when(points[i].start)} · ${amount(points[i].seconds)} wall time`,
       ...layers
         .toReversed()
         .map((layer) => `${amount(layer.values[i])}  ${layer.title.slice(0, 50)}`),

@@ -107,7 +107,7 @@ export function Filters<Row>({ rows, columns, query }: Props<Row>) {
           value=""
           onChange={(event) => change({ show: toggled(chosen, event.currentTarget.value) })}
         >
-          <option value="">Measurements…</option>
+          <option value="">More columns…</option>
           {optional.map(({ id, title }) => (
             <option key={id} value={id}>
               {chosen.includes(id) ? "Hide" : "Show"} {title}

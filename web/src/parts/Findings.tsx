@@ -1,25 +1,77 @@
-/** Changes, each as its sentence with the parts that make it up. */
-import { jobLink, link, stepLink } from "../route";
-import type { Change } from "../rows";
+/** Rows of `changes`, each as its sentence with the parts that make it up. */
+import { canCompare } from "../data";
+import { link, namesOf, stepLink } from "../route";
+import type { Change, Maybe } from "../rows";
 import { amount } from "../units";
 import { Badge, Delta, WebLink } from "./basics";
 
-const PARTS_SHOWN = 4;
-const FINEST_FIRST = ["header", "command", "test", "target", "section"];
+const PARTS_NAMED = 3;
 
-function mainParts({ parts, delta }: Change) {
-  return parts
-    .filter(
-      (part) => part.key !== null && part.delta / delta > 0.1 && FINEST_FIRST.includes(part.step),
-    )
-    .sort((a, b) => FINEST_FIRST.indexOf(a.step) - FINEST_FIRST.indexOf(b.step))
-    .slice(0, PARTS_SHOWN);
+/** An `explanation`, whose names are in backticks. */
+export const Sentence = ({ text }: { text: string }) => (
+  <>{text.split(/`([^`]*)`/).map((piece, i) => (i % 2 ? <code key={i}>{piece}</code> : piece))}</>
+);
+
+const BASES: Record<string, string> = {
+  measured: "From what the builds recorded: inputs, command lines, compilers, cache hits, machine",
+  inferred: "From times alone",
+};
+
+export const Cause = ({ cause, basis }: { cause: Maybe<string>; basis: Maybe<string> }) =>
+  cause ? (
+    <>
+      <Badge>{cause}</Badge>{" "}
+      {basis && (
+        <span class="basis" title={BASES[basis]}>
+          {basis}
+        </span>
+      )}
+    </>
+  ) : null;
+
+/** The parts of one kind, which add up to the change: the largest by name, then the rest. */
+function Parts({ change, step }: { change: Change; step: string }) {
+  const { metric } = change;
+  const parts = change.parts.filter((part) => part.step === step);
+  const named = parts
+    .filter((part) => part.key)
+    .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta))
+    .slice(0, PARTS_NAMED);
+  const rest = parts.filter((part) => !named.includes(part));
+  const restDelta = rest.reduce((sum, part) => sum + part.delta, 0);
+  if (named.length === 0) return null;
+  return (
+    <div class="part">
+      <dt>Share by {step}</dt>
+      <dd>
+        {named.map(({ key, cause, delta }) => (
+          <span key={key}>
+            <a
+              href={stepLink(
+                cause === "removed" ? change.previous_build : change.build,
+                step,
+                key ?? "",
+              )}
+            >
+              {key}
+            </a>{" "}
+            <Delta value={delta} metric={metric} />
+          </span>
+        ))}
+        {restDelta !== 0 && (
+          <span>
+            the rest <Delta value={restDelta} metric={metric} />
+          </span>
+        )}
+      </dd>
+    </div>
+  );
 }
 
 function Finding({ change }: { change: Change }) {
-  const { build, metric } = change;
-  const step = (mainParts(change)[0] ?? change).step === "header" ? "header" : undefined;
-  const seenIn = change.after === null ? change.previous_build : build;
+  const { build, previous_build: base, metric, group } = change;
+  const seenIn = change.after === null ? base : build;
+  const steps = [...new Set(change.parts.map((part) => part.step))];
   return (
     <li>
       <div class="effect">
@@ -28,35 +80,31 @@ function Finding({ change }: { change: Change }) {
           {change.before === null ? "absent" : amount(change.before, metric)} →{" "}
           {change.after === null ? "absent" : amount(change.after, metric)}
         </small>
+        {change.summed && <small>summed over steps, not wall time</small>}
       </div>
       <div>
         <p>
-          {change.explanation
-            .split("`")
-            .map((text, i) => (i % 2 ? <code key={i}>{text}</code> : text))}{" "}
-          <Badge>{change.cause}</Badge> {!change.current && <Badge>reverted</Badge>}
+          <Sentence text={change.explanation} /> <Cause {...change} />{" "}
+          {!change.current && <Badge>reverted</Badge>}
         </p>
-        {change.cause !== "machine" &&
-          mainParts(change).map((part) => (
-            <p class="part" key={part.step + part.key}>
-              <Delta value={part.delta} metric={metric} /> {part.step}{" "}
-              <a
-                href={stepLink(
-                  part.cause === "removed" ? change.previous_build : build,
-                  part.step,
-                  part.key ?? "",
-                )}
-              >
-                {part.key}
-              </a>
-            </p>
+        <dl>
+          {steps.map((step) => (
+            <Parts key={step} change={change} step={step} />
           ))}
+        </dl>
         <p class="links">
-          <a href={jobLink(change)}>
+          <a href={link("job", { ...namesOf(change), group })}>
             {change.site} / {change.name}
           </a>
+          {group && <span class="muted">{group}</span>}
           {change.subject && <q>{change.subject}</q>}
-          <a href={link("compare", { base: change.previous_build, build, step })}>Compare</a>
+          {canCompare(build, base) && (
+            <a
+              href={link("compare", { base, build, metric: metric === "seconds" ? null : metric })}
+            >
+              Compare
+            </a>
+          )}
           {change.key && <a href={stepLink(seenIn, change.step, change.key)}>History</a>}
           <WebLink url={change.url}>Commits</WebLink>
         </p>
@@ -72,13 +120,3 @@ export const Findings = ({ changes }: { changes: Change[] }) => (
     ))}
   </ul>
 );
-
-/** One slow file shows in its target and its build too; this keeps the largest of each commit's. */
-export function onePerCommit(changes: Change[]): Change[] {
-  const best = new Map<string, Change>();
-  for (const change of changes) {
-    const key = `${change.build} ${change.cause === "machine"} ${change.delta > 0}`;
-    if (!best.has(key) || change.step === "build") best.set(key, change);
-  }
-  return [...best.values()];
-}

@@ -1,8 +1,9 @@
 /** The table of a build's sections, targets, commands, tests or headers. */
 import { useMemo } from "preact/hooks";
+import { metricsOf, titleOf, totalKind } from "../metrics";
 import { stepLink } from "../route";
 import { encloses, type Step } from "../rows";
-import { METRIC_TITLES, own } from "../units";
+import { own } from "../units";
 import { Badge, Empty } from "./basics";
 import { Table } from "./Table";
 import type { Cell, Column } from "./table-model";
@@ -21,18 +22,28 @@ const FIELDS: Column<Step>[] = [
   { id: "target", title: "Target", get: field("target") },
   facet("type", "Type"),
   { ...facet("status", "Status"), render: (row) => <Badge>{row.status ?? ""}</Badge> },
+  { ...facet("cache", "Cache"), get: (row) => (row.cache === "unused" ? null : row.cache) },
+  { id: "compiler", title: "Compiler", get: field("compiler"), optional: true },
   { id: "details", title: "Details", get: field("details") },
   facet("labels", "Labels"),
   { id: "commands", title: "Commands", get: field("commands"), metric: "count", total: "sum" },
-  { id: "count", title: "Count", get: field("count"), metric: "count" },
-  ...Object.entries(METRIC_TITLES).map(([id, title]): Column<Step> => ({
-    id,
-    title,
-    get: field(id),
-    metric: id,
-    total: id === "peak_rss" ? "max" : "sum",
-  })),
+  {
+    id: "compile_seconds",
+    title: "Compile time",
+    get: field("compile_seconds"),
+    metric: "seconds",
+    total: "sum",
+  },
 ];
+
+const metricColumns = (step: string) =>
+  metricsOf(step).map(({ name }): Column<Step> => ({
+    id: name,
+    title: titleOf(name),
+    get: field(name),
+    metric: name,
+    total: totalKind(name),
+  }));
 
 function measurementColumns(rows: Step[]): Column<Step>[] {
   const numeric = new Map<string, boolean>();
@@ -59,9 +70,11 @@ function columnsOf(build: number, step: string, rows: Step[]): Column<Step>[] {
     render: (row) => <a href={stepLink(build, row.step ?? step, row.key)}>{row.key}</a>,
   };
   // A header's time includes the headers inside it, so only own times add up.
-  const fields = FIELDS.filter(present).map((column) =>
-    step === "header" && column.id === "seconds" ? { ...column, total: undefined } : column,
-  );
+  const fields = [...FIELDS, ...metricColumns(step)]
+    .filter(present)
+    .map((column) =>
+      step === "header" && column.id === "seconds" ? { ...column, total: undefined } : column,
+    );
   // The time comes first, so that a narrow screen shows it.
   fields.sort((a, b) => Number(b.id === "seconds") - Number(a.id === "seconds"));
   return [name, ...fields, ...measurementColumns(rows)];

@@ -1,7 +1,7 @@
 /** The `summary` view: where a build's time went. */
 import { stepLink } from "../route";
 import type { Fact } from "../rows";
-import { amount } from "../units";
+import { inUnit } from "../units";
 import { Card } from "./basics";
 
 const FACTS_SHOWN = 6;
@@ -16,13 +16,16 @@ const TOPICS: Record<string, [string, string?]> = {
   idle: ["Where cores stood idle"],
   memory: ["Most memory", "command"],
   output: ["Largest outputs", "command"],
-  label: ["By label"],
-  type: ["By type"],
-  folder: ["By folder"],
+  label: ["Summed time by label"],
+  type: ["Summed time by type"],
+  folder: ["Summed time by folder"],
   test: ["Slowest tests", "test"],
   timeout: ["Tests nearing their time-out", "test"],
   flaky: ["Tests that pass and fail", "test"],
 };
+
+/** A ratio here is a factor, such as the parallelism, and no share. */
+const figure = ({ value, unit }: Fact) => inUnit(value, unit === "ratio" ? "count" : unit);
 
 export const Totals = ({ facts }: { facts: Fact[] }) => (
   <dl class="totals">
@@ -31,7 +34,7 @@ export const Totals = ({ facts }: { facts: Fact[] }) => (
       .map((fact) => (
         <div key={fact.key} title={fact.note ?? undefined}>
           <dt>{fact.key}</dt>
-          <dd>{amount(fact.value, fact.unit)}</dd>
+          <dd>{figure(fact)}</dd>
         </div>
       ))}
   </dl>
@@ -53,7 +56,7 @@ function Topic({ build, topic, facts }: { build: number; topic: string; facts: F
             ) : (
               <span>{fact.key}</span>
             )}
-            <span>{amount(fact.value, fact.unit)}</span>
+            <span>{figure(fact)}</span>
             <i style={{ width: `${(100 * (fact.value ?? 0)) / (most || 1)}%` }} />
           </li>
         ))}

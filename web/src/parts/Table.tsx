@@ -109,7 +109,7 @@ export function Table<Row>(props: Props<Row>) {
               </td>
               {shown.slice(1).map((column) => (
                 <td key={column.id} class="number">
-                  {column.total === "max" && "max "}
+                  {column.total && `${column.total} `}
                   {column.total &&
                     (column.signed ? signed : amount)(totals.get(column), column.metric)}
                 </td>

@@ -1,13 +1,13 @@
-/** A build's time, memory or size by label, target and file. The URL says which part is open. */
+/** One metric of a build's commands, by label, target and file. The URL says which part is open. */
 import { useMemo } from "preact/hooks";
+import { metricOptions, metricsOf, titleOf, totalKind, valueOf } from "../metrics";
 import { change, linkHere, stepLink } from "../route";
 import { encloses, type Step } from "../rows";
-import { amount, METRIC_TITLES } from "../units";
+import { amount } from "../units";
 import { Card, Tabs } from "./basics";
 import { Chart, tooltip } from "./Chart";
 import { colourAt, inkOn, NEUTRAL, useTheme } from "./theme";
 
-const METRICS = ["seconds", "peak_rss", "size"] as const;
 const MOST_TILES = [60, 40];
 /** Smaller tiles have no room for their name, which the tooltip gives. */
 const NAMED_SHARE = 0.01;
@@ -26,18 +26,14 @@ const pathOf = (row: Step) => [
 ];
 
 /** Two levels below `open`, with the small ones of each gathered into one tile. */
-function tilesOf(
-  rows: Step[],
-  metric: (typeof METRICS)[number],
-  open: string[],
-  level = 0,
-): Tile[] {
+function tilesOf(rows: Step[], metric: string, open: string[], level = 0): Tile[] {
+  const isMax = totalKind(metric) === "max";
   const groups = new Map<string, { value: number; rows: Step[] }>();
   for (const row of rows) {
     const name = pathOf(row)[open.length],
-      value = row[metric] ?? 0;
+      value = valueOf(row, metric) ?? 0;
     const group = groups.get(name) ?? { value: 0, rows: [] };
-    group.value = metric === "peak_rss" ? Math.max(group.value, value) : group.value + value;
+    group.value = isMax ? Math.max(group.value, value) : group.value + value;
     group.rows.push(row);
     groups.set(name, group);
   }
@@ -52,7 +48,7 @@ function tilesOf(
     children:
       level === 0 && open.length < 2 ? tilesOf(group.rows, metric, [...open, name], 1) : undefined,
   }));
-  if (rest.length && metric !== "peak_rss")
+  if (rest.length && !isMax)
     tiles.push({ name: `${rest.length} more`, value: rest.reduce((a, b) => a + b), path: open });
   return tiles;
 }
@@ -68,10 +64,10 @@ export function Treemap({
 }) {
   const theme = useTheme();
   const metrics = useMemo(
-    () => METRICS.filter((metric) => commands.some((row) => row[metric])),
+    () => metricsOf("command").filter(({ name }) => commands.some((row) => valueOf(row, name))),
     [commands],
   );
-  const metric = metrics.find((name) => name === query.get("map")) ?? metrics[0];
+  const metric = (metrics.find(({ name }) => name === query.get("map")) ?? metrics[0])?.name;
   // Most projects have no labels, and one tile that holds everything shows nothing.
   const soleLabel = useMemo(() => {
     const labels = new Set(commands.map((row) => pathOf(row)[0]));
@@ -137,7 +133,7 @@ export function Treemap({
   }
 
   if (!metric) return null;
-  const options = metrics.map((name): [string, string] => [name, METRIC_TITLES[name]]);
+  const options = metricOptions(metrics);
   return (
     <Card
       title="By label, target and file"
@@ -153,7 +149,7 @@ export function Treemap({
         </p>
       )}
       <Chart
-        label={`A treemap of ${METRIC_TITLES[metric]}; the tables have the same figures`}
+        label={`A treemap of ${titleOf(metric)}; the tables have the same figures`}
         option={option}
         onItem={enter}
       />

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isStatic } from "../data";
+import { metricNamed } from "../metrics";
 import { adjust, change, linkHere } from "../route";
 import type { Maybe } from "../rows";
 import { signed } from "../units";
@@ -83,8 +84,18 @@ export function Card(props: {
 export const Badge = ({ children }: { children: string }) =>
   children ? <span class={`badge is-${children}`}>{children}</span> : null;
 
-export const Delta = ({ value, metric }: { value: number; metric?: string }) => (
-  <span class={value > 0 ? "worse" : value < 0 ? "better" : ""}>{signed(value, metric)}</span>
+/** A `quiet` one is within noise, and has no colour. */
+export function Delta(props: { value: Maybe<number>; metric: string; quiet?: boolean }) {
+  const { value, metric, quiet } = props;
+  const isWorse = (value ?? 0) > 0 === (metricNamed(metric)?.rise_is_bad ?? true);
+  return (
+    <span class={!value || quiet ? "" : isWorse ? "worse" : "better"}>{signed(value, metric)}</span>
+  );
+}
+
+/** Says why a view has no rows, in its own words if it has any. */
+export const NoRows = ({ hint, children }: { hint?: string; children: string }) => (
+  <Empty>{hint ? `${hint[0].toUpperCase()}${hint.slice(1)}.` : children}</Empty>
 );
 
 /** Addresses come from the builds, so only those of the web are followed. */
