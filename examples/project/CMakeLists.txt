@@ -10,7 +10,7 @@ add_library(counts STATIC text/counts.c)
 target_link_libraries(counts PRIVATE words)
 set_target_properties(words counts PROPERTIES LABELS "text")
 
-add_library(report SHARED report/filter.cpp report/report.cpp)
+add_library(report SHARED report/filter.cpp report/report.cpp report/summary.cpp)
 set_target_properties(report PROPERTIES LABELS "report")
 
 add_executable(tally app/main.cpp)

@@ -7,4 +7,5 @@ function(unit_test source label library)
   set_tests_properties(${name} PROPERTIES LABELS ${label})
 endfunction()
 
+unit_test(test_summary.cpp report report)
 unit_test(test_words.c text words)
