@@ -122,7 +122,8 @@ class Scene:
         for n in range(self.project.heavy_functions):
             self.append(
                 path,
-                f"unsigned planted{n}(const unsigned *p, unsigned n) {{ unsigned s = {n};"
+                f"unsigned {Path(path).stem}_{n}(const unsigned *p, unsigned n)"
+                f" {{ unsigned s = {n};"
                 f" while (n--) s = p[n] & 1 ? s * {2 * n + 3} + p[n] : s / (p[n] + {n + 1});"
                 " return s; }\n",
             )
@@ -216,14 +217,12 @@ EVERY: list[Trial] = [
     (harmless_header,),
     (harmless_source,),
     (rare_include, harmless_header),
-    (rare_include, one_slot),
     (common_include, slow_cpu),
     (common_include, more_load),
     (harmless_header, more_load),
     (heavy_edit, slow_cpu),
     (flags, common_include),
     (flags, slow_cpu),
-    (added, heavy_edit),
 ]
 CACHED: list[Trial] = [*CODE, (lost_cache,), (heavy_edit,)]
 EVERY_CACHED: list[Trial] = [
@@ -247,7 +246,9 @@ JOBS = {
     "zlib-gcc": Job(ZLIB, Runner("gcc"), EVERY),
     "zlib-gcc-ccache": Job(ZLIB, Runner("gcc", ccache=True), EVERY_CACHED),
     "googletest-gcc": Job(GOOGLETEST, Runner("gcc"), [*BASIC, (common_include, slow_cpu)]),
-    "zlib-gcc-unchanged": Job(ZLIB, Runner("gcc"), [], unchanged=50),
+    "zlib-gcc-unchanged": Job(
+        ZLIB, Runner("gcc"), [(added, heavy_edit), (rare_include, one_slot)], unchanged=50
+    ),
     "zlib-clang-loaded": Job(
         ZLIB, Runner("clang", busy_loops=1), [*CODE, (flags,), (toolchain,), (one_slot,)], 3
     ),
