@@ -68,7 +68,7 @@ def import_builds(binary: Path, folder: Path, scratch: Path, db: Path) -> None:
     with history.open("w") as out:
         for (commit, job), steps in sorted(builds.items()):
             start = FIRST_START + timedelta(hours=commit)
-            build = {
+            build: dict[str, object] = {
                 "site": "ci",
                 "name": job,
                 "commit": f"{commit:07}".ljust(40, "f"),

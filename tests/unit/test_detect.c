@@ -26,17 +26,17 @@ static bool is_gradual(const BtChange *change)
 static const struct climb_case {
     const char *path;
     int count, from, to;
-    double rise, power, noise;
     int least_right; /* of RUNS */
+    double rise, power, noise;
 } climbs[] = {
-    {"/detect/climb/faint", 300, 0, 300, 0.15, 1, 0.04, 38},
-    {"/detect/climb/fainter", 300, 0, 300, 0.08, 1, 0.04, 32},
-    {"/detect/climb/between-levels", 300, 100, 200, 0.15, 1, 0.04, 34},
-    {"/detect/climb/down", 200, 50, 150, -0.4, 1, 0.02, 36},
-    {"/detect/climb/ever-faster", 300, 0, 300, 0.3, 2, 0.04, 36},
-    {"/detect/climb/ever-slower", 300, 0, 300, 0.3, 0.5, 0.04, 36},
-    {"/detect/climb/curved-without-noise", 300, 0, 300, 1, 2, 0, RUNS},
-    {"/detect/climb/long", LONGEST, 0, LONGEST, 1.5, 1, 0.04, 36},
+    {"/detect/climb/faint", 300, 0, 300, 38, 0.15, 1, 0.04},
+    {"/detect/climb/fainter", 300, 0, 300, 32, 0.08, 1, 0.04},
+    {"/detect/climb/between-levels", 300, 100, 200, 34, 0.15, 1, 0.04},
+    {"/detect/climb/down", 200, 50, 150, 36, -0.4, 1, 0.02},
+    {"/detect/climb/ever-faster", 300, 0, 300, 36, 0.3, 2, 0.04},
+    {"/detect/climb/ever-slower", 300, 0, 300, 36, 0.3, 0.5, 0.04},
+    {"/detect/climb/curved-without-noise", 300, 0, 300, RUNS, 1, 2, 0},
+    {"/detect/climb/long", LONGEST, 0, LONGEST, 36, 1.5, 1, 0.04},
 };
 
 static void make_climb(const struct climb_case *c, GRand *random, double *values)
@@ -66,7 +66,7 @@ static void check_climb(const void *data)
 
 static void check_growing_climb(void)
 {
-    const struct climb_case c = {NULL, 400, 100, 400, 0.3, 1, 0.04};
+    const struct climb_case c = {NULL, 400, 100, 400, 0, 0.3, 1, 0.04};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     double values[LONGEST];
     int right = 0, tried = 0;
