@@ -25,15 +25,23 @@ def run_ms(command: list[str], environment: dict[str, str]) -> tuple[float, floa
 
 
 def added_ms(launcher: Path, log: Path) -> float:
-    """The compiler is `true` with a compile's arguments; the two kinds of run take turns."""
+    """The compiler is `true` with a compile's arguments and a depfile of 500 headers to copy. The
+    two kinds of run take turns."""
+    depfile = log.with_name("a.c.o.d")
+    headers = "".join(
+        f" \\\n /src/module{n % 40}/include/module/header_{n}.hpp" for n in range(500)
+    )
+    depfile.write_text(f"CMakeFiles/app.dir/a.c.o: /src/a.c{headers}\n")
+    os.utime(depfile, (time.time() + 3600,) * 2)  # as if each run had just written it
     includes = [f"-I/src/module{number}/include" for number in range(40)]
     bare = ["/bin/true", *includes, "-O2", "-o", "CMakeFiles/app.dir/a.c.o", "-c", "/src/a.c"]
-    environment = {"BUILDTREND_LOG": str(log)}
+    bare += ["-MD", "-MF", str(depfile)]
+    environment = {"BUILDTREND_LOG": str(log), "PATH": os.defpath}
     pairs = [
         (run_ms(bare, environment), run_ms([str(launcher), *bare], environment))
         for _ in range(ROUNDS)
     ]
-    if len(os.listdir(log)) != ROUNDS:
+    if len(list(log.glob("*.json"))) != ROUNDS or not any(log.glob("evidence/*.d")):
         sys.exit("some commands were not recorded")
     alone = statistics.median(before[0] for before, _ in pairs)
     wall, cpu = (statistics.median(after[i] - before[i] for before, after in pairs) for i in (0, 1))
@@ -44,6 +52,7 @@ def added_ms(launcher: Path, log: Path) -> float:
 
 def time_import(binary: Path, sample: Path, log: Path, db: str, count: int) -> None:
     record = json.loads(sample.read_text())
+    del record["depfile"], record["depfile_copy"]  # bench/evidence.py measures those
     log.mkdir()
     for number in range(count):
         record["start_us"] += 1000
@@ -62,7 +71,7 @@ def main() -> int:
     options = common.arguments(__doc__, engines=False).parse_args()
     with common.fresh_store("sqlite") as (scratch, db):
         added = added_ms(options.binary.with_name("buildtrend-launch"), scratch / "log")
-        sample = next((scratch / "log").iterdir())
+        sample = next((scratch / "log").glob("*.json"))
         time_import(options.binary, sample, scratch / "large", db, options.commands)
     return int(added > ALLOWED_MS)
 

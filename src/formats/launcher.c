@@ -191,6 +191,7 @@ static bool read_launch(const json_t *record, const char *path, BtLaunch *launch
         !get_text(record, "depfile", &launch->depfile, error) ||
         !get_text(record, "depfile_copy", &name, error) ||
         !get_number(record, "depfile_copy_size", MAX_AMOUNT, &launch->depfile_copy_size, error) ||
+        !get_number(record, "start_us", BT_MAX_TIME_MS * 1000, &launch->start_us, error) ||
         !get_text(record, "cpu_model", &machine->cpu_model, error) ||
         !get_number(record, "cores", G_MAXINT, &machine->cores, error) ||
         !get_number(record, "job_slots", G_MAXINT, &machine->job_slots, error) ||

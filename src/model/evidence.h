@@ -58,9 +58,9 @@ typedef struct BtLaunch {
     const char *run;  /* the same for the commands of one call of Make or Ninja */
     const char *host; /* its name */
     const char *compiler, *compiler_version, *compiler_hash;
-    const char *depfile;      /* as the command line has it */
-    const char *depfile_copy; /* a path on this machine */
-    int64_t depfile_copy_size;
+    const char *depfile;                 /* as the command line has it */
+    const char *depfile_copy;            /* a path on this machine */
+    int64_t depfile_copy_size, start_us; /* both tell that the copy is of this run */
     BtCacheResult cache;
     BtMachine machine;
 } BtLaunch;

@@ -84,7 +84,8 @@ def test_sources_are_joined(bt):
     write(bt, "junit.xml", junit("t", "u"))
     write(bt, ".hidden/copy.xml", junit("t", "u"))
     said = bt.run("import", "build").stderr.splitlines()
-    assert len(said) == 2
+    assert len(said) == 3
+    assert said[1].startswith("The inputs of 2 compiles are not recorded")
     assert "launcher (4 files)" in said[0]
     assert column(bt, "seconds")[:2] == [("b.o", 0.5), ("gen.h", 1)]
     assert [rss for _, rss in column(bt, "peak_rss")] == [8, None, 2, 1, 7]
@@ -212,7 +213,7 @@ def test_loose_files_join_the_newest_ctest_build(bt):
     launch(bt, "a.o", 0.1, 0.5, rss=7)
     bt.run("import", "build")
     write(bt, "junit.xml", junit("t", "u"))
-    assert "Build.xml: it stays as it was first stored" in bt.run("import", "build").stderr
+    assert "Build.xml: build part is already" in bt.run("import", "build").stderr
     old, new = sorted(bt.view("builds"), key=lambda build: build["start"])
     assert (old["commands"], new["commands"], new["tests"], new["seconds"]) == (4, 5, 2, 90)
     assert column(bt, "peak_rss", build=new["id"])[0] == ("a.o", 7)

@@ -74,7 +74,7 @@ def test_as_cmakes_launchers(space, bt):
 def test_the_module_needs_no_variable(space, bt, generator):
     del space.env["BUILDTREND_LOG"]
     cmake_build(space, *SWITCH_ON, generator=generator, folder="my build")
-    assert len(list((space.folder / "my build" / "buildtrend-log").iterdir())) == len(COMMANDS)
+    assert len(list((space.folder / "my build" / "buildtrend-log").glob("*.json"))) == len(COMMANDS)
     bt.run("import", "my build")
     assert commands(bt) == COMMANDS
     assert targets(bt) == TARGETS

@@ -15,7 +15,8 @@ struct FuzzTarget {
     const BtFormat *format; /* of a reader */
 };
 
-extern const FuzzTarget fuzz_container_targets[], fuzz_query_targets[], fuzz_text_targets[];
+extern const FuzzTarget fuzz_container_targets[], fuzz_evidence_targets[], fuzz_query_targets[],
+    fuzz_text_targets[];
 /* A reader that is `alone` has no store behind it, and so gets through far more inputs. */
 FuzzTarget fuzz_reader_target(const BtFormat *format, bool alone);
 

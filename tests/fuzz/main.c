@@ -93,8 +93,8 @@ static void offer(FuzzTarget target, const char *suffix, const char *wanted)
 
 static void choose(const char *wanted)
 {
-    static const FuzzTarget *const tables[] = {fuzz_container_targets, fuzz_query_targets,
-                                               fuzz_text_targets};
+    static const FuzzTarget *const tables[] = {fuzz_container_targets, fuzz_evidence_targets,
+                                               fuzz_query_targets, fuzz_text_targets};
 
     for (size_t i = 0; bt_format_at(i); i++) {
         offer(fuzz_reader_target(bt_format_at(i), false), "", wanted);

@@ -60,20 +60,18 @@ static const char *keep(BtGatherer *gatherer, const char *text)
     return bt_nonempty(text) ? g_string_chunk_insert_const(gatherer->texts, text) : NULL;
 }
 
-static guint add_compiler(BtGatherer *gatherer, const BtLaunch *launch)
+static guint add_compiler(BtGatherer *gatherer, BtCompiler given)
 {
-    g_autofree char *all = g_strjoin("\n", launch->compiler, bt_or(launch->compiler_version, ""),
-                                     bt_or(launch->compiler_hash, ""), NULL);
+    g_autofree char *all = g_strdup_printf("%s\n%s\n%" G_GUINT64_FORMAT, given.name,
+                                           bt_or(given.version, ""), given.hash);
     char *identity = (char *)keep(gatherer, all);
     guint index = GPOINTER_TO_UINT(g_hash_table_lookup(gatherer->compiler_indices, identity));
 
     if (index)
         return index;
 
-    g_autofree char *name = g_path_get_basename(launch->compiler);
     BtCompiler *compiler = g_new(BtCompiler, 1);
-    *compiler = (BtCompiler){keep(gatherer, name), keep(gatherer, launch->compiler_version),
-                             g_ascii_strtoull(bt_or(launch->compiler_hash, ""), NULL, 16)};
+    *compiler = (BtCompiler){keep(gatherer, given.name), keep(gatherer, given.version), given.hash};
     index = gatherer->compilers->len;
     g_ptr_array_add(gatherer->compilers, compiler);
     g_hash_table_insert(gatherer->compiler_indices, identity, GUINT_TO_POINTER(index));
@@ -88,9 +86,15 @@ static void add_launch(BtGatherer *gatherer, BtCompile *compile, const BtLaunch 
     compile->depfile = keep(gatherer, launch->depfile);
     compile->depfile_copy = keep(gatherer, launch->depfile_copy);
     compile->depfile_copy_size = launch->depfile_copy_size;
+    compile->launched_us = launch->start_us;
     compile->evidence.cache = launch->cache;
-    if (launch->compiler)
-        compile->evidence.compiler = add_compiler(gatherer, launch);
+    if (launch->compiler) {
+        g_autofree char *name = g_path_get_basename(launch->compiler);
+        uint64_t hash = g_ascii_strtoull(bt_or(launch->compiler_hash, ""), NULL, 16);
+
+        compile->evidence.compiler =
+            add_compiler(gatherer, (BtCompiler){name, launch->compiler_version, hash});
+    }
     gatherer->host = bt_or(gatherer->host, keep(gatherer, launch->host));
     machine->cpu_model = bt_or(machine->cpu_model, keep(gatherer, launch->machine.cpu_model));
     machine->cores = MAX(machine->cores, launch->machine.cores);
@@ -141,6 +145,7 @@ void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *com
         compile.output = g_string_chunk_insert(gatherer->texts, command->outputs->name);
         compile.source = keep(gatherer, command->source);
         compile.line = keep_line(gatherer, command);
+        compile.language = keep(gatherer, command->language);
         compile.is_fortran = bt_equal(command->language, "Fortran");
         compile.end_ms = command->start_ms + command->duration_ms;
         compile.read_ms = command->start_ms;
@@ -209,6 +214,28 @@ static void find_place(BtGatherer *gatherer)
     bt_place_find_checkout(place, bt_or(place->source_dir, source));
 }
 
+static void add_configured_compilers(BtGatherer *gatherer)
+{
+    g_autoptr(GHashTable) by_language = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < gatherer->compiles->len; i++) {
+        BtCompile *compile = &g_array_index(gatherer->compiles, BtCompile, i);
+        void *index = NULL;
+
+        /* A build within the build has compilers of its own. */
+        if (compile->is_launched || !compile->language ||
+            !bt_equal(compile->ninja_dir, gatherer->place.found_dir))
+            continue;
+        if (!g_hash_table_lookup_extended(by_language, compile->language, NULL, &index)) {
+            BtCompiler found = bt_configured_compiler(&gatherer->place, compile, gatherer->texts);
+
+            index = GUINT_TO_POINTER(found.name ? add_compiler(gatherer, found) : 0);
+            g_hash_table_insert(by_language, (char *)compile->language, index);
+        }
+        compile->evidence.compiler = GPOINTER_TO_UINT(index);
+    }
+}
+
 static void find_inputs(BtGatherer *gatherer, BtInputFiles *files, Sets *sets)
 {
     BtInputFinder *finder = bt_input_finder_new(&gatherer->place, files);
@@ -239,6 +266,8 @@ bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
 
     g_ptr_array_add(packed, NULL);
     find_place(gatherer);
+    if (gatherer->place.is_here)
+        add_configured_compilers(gatherer);
     find_inputs(gatherer, files, &(Sets){packed, indices, bits});
     for (guint i = 0; i < gatherer->compiles->len; i++) {
         const BtCommandEvidence *command =

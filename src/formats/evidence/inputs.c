@@ -15,7 +15,7 @@ typedef struct {
     BtNinjaDeps *deps;      /* NULL if there are none */
     guint *files;           /* by the ids of `deps`; 0 until it is needed */
     GHashTable *statements; /* NULL until they are needed */
-    bool has_precompiled;
+    bool has_precompiled, is_damaged;
 } Ninja;
 
 struct BtInputFinder {
@@ -97,6 +97,7 @@ static Ninja *ninja_of(BtInputFinder *finder, const BtCompile *compile)
         bt_fail_errno(&failure, "it cannot be read");
     if (failure)
         bt_note("%s: %s", path, failure->message);
+    ninja->is_damaged = failure != NULL;
 
     const GPtrArray *paths = ninja->deps ? bt_ninja_deps_paths(ninja->deps) : NULL;
     ninja->files = paths ? g_new0(guint, paths->len) : NULL;
@@ -113,7 +114,7 @@ static bool from_ninja(BtInputFinder *finder, const BtCompile *compile, GArray *
     int64_t written_ms;
 
     if (!ninja->deps || !bt_ninja_deps_find(ninja->deps, output, finder->ids, &written_ms))
-        return false;
+        return ninja->is_damaged && fail(finder, output, "its entry in .ninja_deps is lost");
     if (!bt_compile_wrote_at(compile, written_ms))
         return fail(finder, output, "its entry in .ninja_deps is of another run");
 
@@ -169,8 +170,7 @@ static bool from_copy(BtInputFinder *finder, const BtCompile *compile, GArray *i
         return fail(finder, path, failure->message);
 
     int64_t start_us = g_ascii_strtoll(bt_or(bt_text_after(finder->text->str, "# "), ""), NULL, 10);
-    if (status.st_size != compile->depfile_copy_size ||
-        start_us / 1000 + (start_us % 1000 >= 500) != compile->start_ms)
+    if (status.st_size != compile->depfile_copy_size || start_us != compile->launched_us)
         return fail(finder, path, "it is damaged, or of another run");
     return from_text(finder, compile, path, inputs);
 }
@@ -304,11 +304,27 @@ static void add_line(BtInputFinder *finder, BtCompile *compile)
     }
 }
 
+/* The starts that are worked out from Ninja's log are early, by as long as Ninja took to see a
+ * command end. A file that was edited just before the build must not count as changed since. */
+static void allow_for_early_start(const BtInputFinder *finder, BtCompile *compile)
+{
+    enum { MOST_EARLY_MS = 250 };
+    g_autofree char *built = bt_path_from(compile->working_dir, compile->output);
+    g_autofree char *path = bt_place_now(finder->place, built);
+    struct stat status;
+
+    if (stat(path, &status) == 0)
+        compile->read_ms = CLAMP(bt_file_time_ms(status.st_mtim) - 1, compile->start_ms,
+                                 compile->start_ms + MOST_EARLY_MS);
+}
+
 bool bt_input_finder_find(BtInputFinder *finder, const BtCompile *given, GArray *inputs)
 {
     BtCompile compile = *given;
 
     g_clear_pointer(&finder->fault, g_free);
+    if (compile.ninja_dir && !compile.line)
+        allow_for_early_start(finder, &compile);
     add_line(finder, &compile);
     if (find_listed(finder, &compile, g_array_set_size(inputs, 0))) {
         if (!compile.is_fortran && finder->place->is_here)

@@ -13,10 +13,10 @@ typedef struct {
     BtCommandEvidence evidence;
     const char *working_dir; /* as built */
     const char *ninja_dir;   /* where .ninja_deps would be now, if Ninja's log tells */
-    const char *output, *source;
+    const char *output, *source, *language;
     const char *line; /* may be NULL */
     const char *depfile, *depfile_copy;
-    int64_t depfile_copy_size;
+    int64_t depfile_copy_size, launched_us;
     int64_t start_ms, end_ms;
     int64_t read_ms; /* a file that changed after this may not be the one that it read */
     bool is_fortran, is_launched;
@@ -87,6 +87,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtSearchOptions, bt_search_options_clear)
 /* The path as built of the first file of that name, in `first_folder` or the options'; or NULL. */
 char *bt_search(const BtSearchOptions *options, const BtPlace *place, const char *first_folder,
                 const char *name);
+
+/* configured.c: CMake's compiler for the compile's language. It has no name if that is not known.
+ */
+BtCompiler bt_configured_compiler(const BtPlace *place, const BtCompile *compile,
+                                  GStringChunk *texts);
 
 /* fortran.c: follows the source's includes and modules, since most builds write no depfile. */
 bool bt_fortran_inputs(const BtPlace *place, BtInputFiles *files, const BtCompile *compile,

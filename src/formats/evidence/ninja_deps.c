@@ -53,7 +53,8 @@ static bool skip_inputs(BtNinjaDeps *deps, guint32 size, int64_t offset)
         .written_ms = (int64_t)(((uint64_t)head[2] << 32 | head[1]) / 1000000),
         .count = size / WORD - HEAD_WORDS,
     };
-    return fseeko(deps->file, offset + size, SEEK_SET) == 0;
+    return fseeko(deps->file, offset + size - WORD, SEEK_SET) == 0 &&
+           fread(head, WORD, 1, deps->file) == 1;
 }
 
 static bool index_records(BtNinjaDeps *deps, GError **error)

@@ -25,8 +25,11 @@ void bt_search_options_read(BtSearchOptions *options, const BtCompile *compile)
             if (folder)
                 g_ptr_array_add(options->folders, bt_path_from(compile->working_dir, folder));
         }
-        if (bt_equal(*word, "-include") && word[1])
-            g_ptr_array_add(options->forced, g_strdup(word[1]));
+        const char *forced = !bt_equal(*word, "-include")   ? NULL
+                             : bt_equal(word[1], "-Xclang") ? word[2]
+                                                            : word[1];
+        if (forced)
+            g_ptr_array_add(options->forced, g_strdup(forced));
     }
 }
 

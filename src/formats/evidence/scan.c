@@ -127,9 +127,19 @@ static const char *skip_c_word(const char *at)
     return is_raw ? skip_raw_string(end) : end;
 }
 
+/* `text` if the word is not in it. */
+static const char *last_mention(const char *text, const char *word)
+{
+    for (const char *next = text; (next = strstr(next, word)); next++)
+        text = next;
+    return text;
+}
+
 static void scan_c(Found *found, const char *at)
 {
-    for (bool begins_line = true; *(at = skip_c_blanks(at));) {
+    const char *end = last_mention(last_mention(at, "include"), "import");
+
+    for (bool begins_line = true; (at = skip_c_blanks(at)) < end;) {
         char first = *at;
 
         if (first == '#' && begins_line)

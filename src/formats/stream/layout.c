@@ -151,6 +151,7 @@ static const BtField launch_fields[] = {
     FIELD(BtLaunch, depfile, TEXT),
     FIELD(BtLaunch, depfile_copy, TEXT),
     FIELD(BtLaunch, depfile_copy_size, INTEGER),
+    FIELD(BtLaunch, start_us, INTEGER),
     CHOICE(BtLaunch, cache, BT_CACHE_HIT),
     MACHINE_FIELDS(BtLaunch),
     {NULL},
