@@ -20,12 +20,12 @@ typedef struct {
     BtSum sum;
     bool depends_on_machine; /* a time that a slower machine makes longer */
     bool rise_is_bad;
+    bool stated;    /* a reader may give a target's total: see BtTarget.has_totals */
     unsigned kinds; /* a bit for each BtStepKind that has it */
     /* Of one that commands have and targets add up: its column in both tables, which holds whole
      * milliseconds of a time, and its int64_t member in each struct. */
     const char *column;
     size_t in_command, in_target;
-    bool stated; /* a reader may give a target's total: see BtTarget.has_totals */
 } BtMetric;
 
 /* A row with no name ends it. */
