@@ -16,7 +16,8 @@ from causes_trials import Planted
 
 Row = dict[str, Any]
 
-# A plant that moved the time by less than either of these may be reported, but need not be.
+# Other work on the machine can outweigh planted load or fewer job slots, and two compilers may be
+# alike. If the time moved by less than either of these, they need not be reported.
 LEAST_RATIO, LEAST_SECONDS = 0.15, 0.5
 # A build that differs by this much from earlier ones did run on a slower or faster machine.
 MACHINE_RATIO = 0.1
@@ -43,21 +44,19 @@ def ask(binary: Path, *words: str | Path) -> tuple[list[Row], str]:
 
 
 def effect(planted: Planted, record: Record, base: list[Build]) -> int:
-    """1 if the builds were clearly slower than `base`, -1 if clearly faster, else 0."""
-    if record.ccache and planted.cause != "cache":
-        return 1  # a hit says nothing of a compile's cost; these plants are measured in other jobs
+    """1 if it made the builds slower than `base`, -1 if faster, and 0 if that is in doubt."""
     if planted.cause in ("machine", "parallelism"):
         before = statistics.median(build.seconds for build in base)
-        delta = min(build.seconds for build in record.builds) - before
-    else:
-        before = statistics.median(build.cpu_seconds for build in base)
+        delta = max(0, min(build.seconds for build in record.builds) - before)
+    elif planted.cause == "toolchain":
+        compiled = record.history[:1] if record.ccache else base
+        before = statistics.median(build.cpu_seconds for build in compiled)
         delta = record.builds[0].cpu_seconds - before
+    else:
+        return -1 if planted.cause == "removed" else 1
     if abs(delta) < max(LEAST_SECONDS, LEAST_RATIO * before):
         return 0
-    if planted.cause == "toolchain":
-        return 1 if delta > 0 else -1
-    # If it went the wrong way, other work on the machine outweighed it.
-    return -int(delta < 0) if planted.cause == "removed" else int(delta > 0)
+    return 1 if delta > 0 else -1
 
 
 def machine_moved(record: Record, row: Row) -> bool:
