@@ -135,7 +135,9 @@ def test_sections_that_come_and_go(bt):
     store_sections(bt, factor)
     rows = bt.view("changes", step=["build", "section"])
     assert len(bt.view("changes")) == 2
-    assert sorted(((*brief([row])[0], row["commit"]) for row in rows), key=lambda it: (it[3], it[0])) == [
+    assert sorted(
+        ((*brief([row])[0], row["commit"]) for row in rows), key=lambda it: (it[3], it[0])
+    ) == [
         ("build", "", "added", sha(6)),
         ("section", "Test", "added", sha(6)),
         ("build", "", "removed", sha(13)),
