@@ -70,6 +70,25 @@ static void choose_sides(const BtExplaining *self, const GPtrArray *events)
     bt_event_choose_sides(event, self->comparable, first, end);
 }
 
+static void note_cliffs(const BtExplaining *self, const GPtrArray *events, BtEvent *climb)
+{
+    BtExplaining sharp = *self;
+
+    for (guint column = climb->column; column <= climb->until; column++) {
+        if (!(sharp.event = events->pdata[column]))
+            continue;
+        BtStepChange total = bt_levels(&sharp, BT_STEP_BUILD, 0);
+        for (guint i = 0; i < sharp.event->changes->len; i++) {
+            const BtStepChange *it = bt_change_at(sharp.event->changes, i);
+            if (!bt_is_common(it) && it->cause != BT_CAUSE_CACHE)
+                bt_event_add_cliff(climb, self->history, it);
+        }
+        if (sharp.event->pairwise && !bt_event_find_whole(sharp.event, BT_STEP_BUILD) &&
+            !isnan(total.before + total.after))
+            bt_event_add_cliff(climb, self->history, &total);
+    }
+}
+
 static double shift_at(const GPtrArray *events, guint column, guint columns)
 {
     const BtEvent *event = column < columns ? events->pdata[column] : NULL;
@@ -203,6 +222,8 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
     for (guint i = 0; i < events->len; i++) {
         if ((self.event = events->pdata[i]))
             choose_sides(&self, events);
+        if (i >= history->columns)
+            note_cliffs(&self, events, events->pdata[i]);
     }
     g_ptr_array_sort(events, newest_first);
     for (guint i = 0; i < events->len && (self.event = events->pdata[i]); i++)

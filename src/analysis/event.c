@@ -19,7 +19,16 @@ void bt_event_free(BtEvent *event)
 {
     g_array_unref(event->changes);
     g_ptr_array_unref(event->culprits);
+    for (int kind = 0; kind < BT_STEP_KINDS; kind++)
+        g_free(event->cliffs[kind]);
     g_free(event);
+}
+
+void bt_event_add_cliff(BtEvent *climb, const BtJobHistory *history, const BtStepChange *cliff)
+{
+    if (!climb->cliffs[cliff->kind])
+        climb->cliffs[cliff->kind] = g_new0(double, bt_step_count(history, cliff->kind));
+    climb->cliffs[cliff->kind][cliff->row] += bt_change_delta(cliff);
 }
 
 BtCulprit *bt_event_add_culprit(BtEvent *event, BtCulprit culprit)

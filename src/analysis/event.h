@@ -29,6 +29,9 @@ typedef struct {
     bool has_evidence;             /* both `previous` and `column` do */
     bool pairwise;                 /* its figures are those of just these two */
     BtCommonMove move;
+    /* Of a climb, by row: the sharp changes in its course, which are events of their own. NULL for
+     * a kind that has none. */
+    double *cliffs[BT_STEP_KINDS];
 } BtEvent;
 
 BtEvent *bt_event_new(guint previous, guint column, guint until);
@@ -37,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtEvent, bt_event_free)
 
 /* The copy lives as long as the event. */
 BtCulprit *bt_event_add_culprit(BtEvent *event, BtCulprit culprit);
+
+/* Notes a sharp change in the course of a climb. */
+void bt_event_add_cliff(BtEvent *climb, const BtJobHistory *history, const BtStepChange *cliff);
 
 /* Chooses the sides among the columns from `first` up to, but not including, `end`. */
 void bt_event_choose_sides(BtEvent *event, const BtComparable *comparable, guint first, guint end);

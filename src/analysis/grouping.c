@@ -39,11 +39,9 @@ static int place(const BtStepChange *change, const double *weights)
         best = weights[i] > weights[best] ? i : best;
     if (!is_gradual(change))
         return (int)best;
-    double needed = change->until - change->column <= SHORT_CLIMB ? 0.5 : 2;
-    return weights[best] >= needed * fabs(bt_change_delta(change)) &&
-                   (needed < 1 || bt_is_common(change))
-               ? (int)best
-               : -1;
+    bool blurred = change->until - change->column <= SHORT_CLIMB &&
+                   weights[best] >= fabs(bt_change_delta(change)) / 2;
+    return blurred ? (int)best : -1;
 }
 
 static int by_column(const void *a, const void *b)
@@ -70,13 +68,26 @@ static void add_climbs(GArray *gradual, GPtrArray *events)
     }
 }
 
+/* A series that has a part of the climb may show it as a stair, but not as one larger than it. */
+static bool may_be_stair(const BtStepChange *change, const BtEvent *climb)
+{
+    const BtStepChange *first = bt_change_at(climb->changes, 0);
+    double largest = 0;
+
+    for (guint i = 0; i < climb->changes->len; i++) {
+        const BtStepChange *it = bt_change_at(climb->changes, i);
+        largest = is_gradual(it) ? fmax(largest, fabs(log(it->after / it->before))) : largest;
+    }
+    return rises(change) == rises(first) && fabs(log(change->after / change->before)) < 1.25 * largest;
+}
+
 /* The climb, among the events from `first` on, of which a faint change is most likely a part. */
 static BtEvent *climb_around(const BtStepChange *change, const GPtrArray *events, guint first)
 {
     for (guint i = first; change->faint && i < events->len; i++) {
         BtEvent *climb = events->pdata[i];
         if (change->latest >= climb->column && change->earliest <= climb->until &&
-            rises(change) == rises(bt_change_at(climb->changes, 0)))
+            may_be_stair(change, climb))
             return climb;
     }
     return NULL;

@@ -140,7 +140,10 @@ static double level_of(const BtNoisePool *pool, double noise, guint *points)
     const double *values = pool->values + pool->later;
     guint count = pool->known - pool->later;
     g_autoptr(GArray) changes = bt_detect(values, count, 1);
-    size_t first = changes->len ? g_array_index(changes, BtChange, changes->len - 1).until : 0;
+    size_t first = 0;
+
+    for (guint i = 0; i < changes->len; i++)
+        first = MAX(first, g_array_index(changes, BtChange, i).until);
 
     *points = CLAMP(count - (guint)first, 1, LEVEL_POINTS);
     double level = bt_median(values + count - *points, *points), newest = values[count - 1];

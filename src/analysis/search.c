@@ -8,6 +8,7 @@
 
 #define LEAST_SECONDS_IN_ONE_BUILD 0.5
 #define FAINT 4.5           /* noises */
+#define LEAST_FAINT 0.06    /* as a logarithm */
 #define MOST_MISFIT 8.0     /* log-likelihood that placing a change elsewhere may cost */
 #define POOLED_NOISE 0.3    /* of a section's noise, if a pool of unlike runners makes most of it */
 #define UNLIKE_RUNNERS 0.05 /* the noise of their speed */
@@ -122,7 +123,11 @@ static void add_detected(const Search *self, BtStepChange it, const BtChange *ch
         it.earliest = (guint)pass_ambiguous(self, previous, -1, it.before, it.after, noise) + 1;
         it.latest = (guint)pass_ambiguous(self, (int)it.column, 1, it.after, it.before, noise);
     }
-    if (previous >= 0)
+    /* So small a change cannot be told from drift, and any commit that was named would be a guess.
+     */
+    bool is_drift =
+        it.faint && it.until == it.column && fabs(log(it.after / it.before)) < LEAST_FAINT;
+    if (previous >= 0 && !is_drift)
         add_change(self, it);
 }
 

@@ -8,6 +8,7 @@
 #define LEAST_MOVE 0.04 /* these two are logarithms */
 #define SAME_MEMORY 0.02
 #define HEADER_SHARE 0.3 /* of what the compiles gained */
+#define MOSTLY_TOLD 0.6  /* of what a group gained, by the changes of single steps */
 #define SURE 2.5         /* standard errors */
 enum { MANY = 8 };
 
@@ -43,6 +44,7 @@ static bool has_moved(const BtExplaining *self, BtGroup group, const BtRatios *i
     const BtStepChange *total = bt_event_find_whole(self->event, BT_STEP_BUILD);
     const BtStepChange *whole = bt_event_find_whole(self->event, group.kind);
     guint changed = 0;
+    double told = 0;
 
     if (whole && it->count > 1)
         return true;
@@ -53,13 +55,15 @@ static bool has_moved(const BtExplaining *self, BtGroup group, const BtRatios *i
             fabs(it->middle) >= LEAST_MOVE &&
             bt_change_delta(change) / (it->after - it->before) > HEADER_SHARE)
             return true;
+        told += change->kind == group.kind && change->row ? bt_change_delta(change) : 0;
         changed += change->kind == group.kind && change->row &&
                    !isnan(change->before + change->after) &&
                    bt_change_delta(change) * it->middle > 0;
     }
     return it->count > 1 &&
            fabs(it->middle) >= MAX(LEAST_MOVE, SURE * it->noise / sqrt(it->count)) &&
-           (changed * 2 > it->count || (total && bt_change_delta(total) * it->middle > 0));
+           (changed * 2 > it->count || (total && bt_change_delta(total) * it->middle > 0 &&
+                                        told / (it->after - it->before) < MOSTLY_TOLD));
 }
 
 static bool most_were_retooled(const BtExplaining *self, bool *costly)
@@ -199,7 +203,8 @@ static void give_each_its_change(const BtExplaining *self, BtGroup group, const 
         it.uncertain = uncertain;
         double own = log(it.after / it.before);
         if (!told[row] && !is_outside_group(&it, &(Grouped){self, group}) &&
-            fabs(own) > (own * ratios->middle > 0 ? MIN(2 * ratios->noise, fabs(ratios->middle) / 2) : 5 * ratios->noise))
+            fabs(own) > (own * ratios->middle > 0 ? MIN(2 * ratios->noise, fabs(ratios->middle) / 2)
+                                                  : 5 * ratios->noise))
             g_array_append_val(event->changes, it);
     }
     if (factor != 1 && isnan(event->move.factor))

@@ -39,6 +39,7 @@ static inline bool bt_compiler_differs(const BtCommandRun *before, const BtComma
 static inline BtStepChange bt_levels(const BtExplaining *self, BtStepKind kind, guint row)
 {
     const BtEvent *event = self->event;
+    double cliffs = event->cliffs[kind] ? event->cliffs[kind][row] : 0;
 
     return (BtStepChange){kind,
                           row,
@@ -46,5 +47,5 @@ static inline BtStepChange bt_levels(const BtExplaining *self, BtStepKind kind, 
                           event->until,
                           event->previous,
                           .before = bt_level(self->comparable, kind, row, &event->before),
-                          .after = bt_level(self->comparable, kind, row, &event->after)};
+                          .after = bt_level(self->comparable, kind, row, &event->after) - cliffs};
 }
