@@ -78,14 +78,22 @@ static void note_cliffs(const BtExplaining *self, const GPtrArray *events, BtEve
         if (!(sharp.event = events->pdata[column]))
             continue;
         BtStepChange total = bt_levels(&sharp, BT_STEP_BUILD, 0);
+        double steps = 0;
         for (guint i = 0; i < sharp.event->changes->len; i++) {
             const BtStepChange *it = bt_change_at(sharp.event->changes, i);
-            if (!bt_is_common(it) && it->cause != BT_CAUSE_CACHE)
-                bt_event_add_cliff(climb, self->history, it);
+            if (bt_is_common(it) || it->cause == BT_CAUSE_CACHE)
+                continue;
+            bt_event_add_cliff(climb, self->history, it);
+            steps += bt_change_delta(it);
         }
-        if (sharp.event->pairwise && !bt_event_find_whole(sharp.event, BT_STEP_BUILD) &&
-            !isnan(total.before + total.after))
+        if (sharp.event->changes->len > 0 && !bt_event_find_whole(sharp.event, BT_STEP_BUILD) &&
+            !isnan(total.before + total.after)) {
+            /* No more than its steps changed, since the levels beside it are noisy. */
+            total.after =
+                total.before + CLAMP(total.after - total.before, MIN(steps, 0), MAX(steps, 0));
             bt_event_add_cliff(climb, self->history, &total);
+            climb->hidden_cliffs += bt_change_delta(&total);
+        }
     }
 }
 

@@ -32,6 +32,8 @@ typedef struct {
     /* Of a climb, by row: the sharp changes in its course, which are events of their own. NULL for
      * a kind that has none. */
     double *cliffs[BT_STEP_KINDS];
+    double hidden_cliffs; /* what those added to the build, where its own series took it for the
+                             climb */
 } BtEvent;
 
 BtEvent *bt_event_new(guint previous, guint column, guint until);

@@ -224,13 +224,18 @@ static BtStepChange total_of(const BtExplaining *self, bool *detected)
         const BtStepChange *it = bt_change_at(event->changes, i);
         if (it->kind != BT_STEP_BUILD)
             continue;
-        /* A climb comes in pieces, where cliffs lie between. */
+        /* A climb may come in pieces. */
         if (!event->pairwise && *detected)
             total.after += bt_change_delta(it);
         else if (!event->pairwise)
             total = *it;
         total.uncertain = it->uncertain;
         *detected = true;
+    }
+    if (*detected && event->hidden_cliffs != 0) {
+        double found = bt_change_delta(&total);
+        total.after -= event->hidden_cliffs;
+        *detected = bt_change_delta(&total) / found > CANCELLED;
     }
     return total;
 }
