@@ -250,17 +250,20 @@ static void want_pair(GArray *pairs, Pair pair)
     g_array_append_val(pairs, pair);
 }
 
-/* The build's metrics besides its time. */
-static void add_other_series(const BtApp *app, Writing *writing, const char *build,
-                             const char *group)
+/* The build's metrics besides its time. Most jobs have none, and the samples tell that sooner. */
+static void add_other_series(const BtApp *app, Writing *writing, const BtBuild *newest,
+                             const char *id)
 {
-    for (const BtMetric *metric = bt_metrics; metric->name; metric++) {
-        if (!bt_metric_is_of(metric, BT_STEP_BUILD) || bt_equal(metric->name, "seconds"))
+    for (const BtMetric *it = bt_metrics; it->name && !writing->failure; it++) {
+        if (!bt_metric_is_of(it, BT_STEP_BUILD) || bt_equal(it->name, "seconds"))
             continue;
-        g_autofree char *member = g_strconcat("trend_", metric->name, NULL);
-        add_view(writing, member, "trend",
-                 BT_CHOICES("build", build, "metric", metric->name, "branch", app->branch, "group",
-                            group));
+        g_autofree char *member = g_strconcat("trend_", it->name, NULL);
+        g_autoptr(GArray) samples = bt_store_find_samples(
+            writing->store, newest->job_id, BT_STEP_BUILD, NULL, it->name, &writing->failure);
+        if (samples && samples->len > 0)
+            add_view(writing, member, "trend",
+                     BT_CHOICES("build", id, "metric", it->name, "branch", app->branch, "group",
+                                newest->group));
     }
 }
 
@@ -280,7 +283,7 @@ static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const B
     for (const char *const *by = BT_CHOICES("label", "type"); has_more && *by; by++)
         add_view(writing, *by, "stack",
                  BT_CHOICES("build", id, "by", *by, "branch", app->branch, "group", newest->group));
-    add_other_series(app, writing, id, newest->group);
+    add_other_series(app, writing, newest, id);
     end_file(app, writing);
 
     for (guint i = 0; i < MIN(stack->points->len, has_more ? BUILDS_IN_DETAIL : 1); i++) {
