@@ -1,4 +1,4 @@
-"""A synthetic project, and the files that building it with the launcher leaves. Nothing is compiled.
+"""A synthetic project, and the files that its build with the launcher leaves. Nothing is compiled.
 
 project = Project(folder, commands=30_000)
 project.build()  # then import project.build_dir
