@@ -3,8 +3,8 @@
 #include "analysis/stats.h"
 
 /* All of these are logarithms of ratios. */
-#define SAME_MEMORY 0.02 /* page faults repeat to about a tenth of this */
-#define MORE_BYTES 0.05
+#define SAME_MEMORY 0.02        /* page faults repeat to about a tenth of this */
+#define CLEARLY_MORE 0.05       /* page faults, or bytes of input */
 #define LEAST_OTHER_CHANGE 0.05 /* of a metric that is no time */
 #define USUAL_NOISE 0.08        /* of one command's time, where no controls show it */
 #define LEAST_NOISE 0.02
@@ -15,6 +15,7 @@
 #define LEAST_SECONDS_ALONE 0.25
 /* With no controls, work is taken to grow by at most this power of the memory's growth. */
 #define STEEPEST 4
+#define FLATTEST 0.5 /* and it always grows by this one */
 enum { FEWEST_CONTROLS = 3 };
 
 /* One command in two builds. */
@@ -127,7 +128,10 @@ static double cpu_ratio(const Pair *pair)
 
 static double noise_of(const Pair *pair, double noise)
 {
-    return hypot(noise, CLOCK_SECONDS / MIN(pair->old_value, pair->value));
+    double shortest = fmin(MIN(pair->old_value, pair->value),
+                           fminf(pair->before->cpu_seconds, pair->after->cpu_seconds));
+
+    return hypot(noise, CLOCK_SECONDS / MAX(shortest, CLOCK_SECONDS));
 }
 
 /* The ratio of the summed wall time to the summed CPU time, after over before. */
@@ -155,7 +159,8 @@ static Machine measure_machine(const GArray *pairs, double *scratch)
         same += pair_at(pairs, i)->same;
     for (guint i = 0; i < pairs->len; i++) {
         Pair *it = pair_at(pairs, i);
-        if (it->same || (same < FEWEST_CONTROLS && fabs(it->memory) < SAME_MEMORY))
+        if (it->same ||
+            ((same < FEWEST_CONTROLS || !it->after->inputs_hash) && fabs(it->memory) < SAME_MEMORY))
             g_ptr_array_add(controls, it);
     }
     for (guint i = 0; i < controls->len; i++) {
@@ -175,14 +180,13 @@ static Machine measure_machine(const GArray *pairs, double *scratch)
         it.worst = control->old_value >= LEAST_SECONDS_ALONE ? MAX(it.worst, scratch[i]) : it.worst;
     }
     it.noise = MAX(1.5 * bt_quantile(scratch, controls->len, 0.5), LEAST_NOISE);
-    it.known = controls->len >= FEWEST_CONTROLS;
-    if (it.known)
+    /* A few short commands count only if they moved far. Waiting shows on every command. */
+    double error = 1 / sqrt(weight), waiting = waiting_ratio(pairs);
+    bool sure = controls->len >= FEWEST_CONTROLS && error < USUAL_NOISE;
+    it.known = sure || fabs(isnan(waiting) ? it.wall : it.cpu) > 4 * error;
+    if (sure)
         return it;
-
-    /* One or two short links count only if they moved far. Waiting shows on every command. */
-    double far = 4 / sqrt(weight), waiting = waiting_ratio(pairs);
     it.noise = USUAL_NOISE;
-    it.known = fabs(isnan(waiting) ? it.wall : it.cpu) > far;
     it.cpu = it.known ? it.cpu : 0;
     it.wall = !isnan(waiting) ? it.cpu + waiting : it.known ? it.wall : 0;
     return it;
@@ -196,8 +200,11 @@ static double work_ratio(const BtExplaining *self, const Pair *pair, const Machi
     double work = isnan(by_cpu) ? by_wall : by_cpu;
     double bytes = logf(pair->after->input_bytes / pair->before->input_bytes);
     double size = isfinite(pair->memory) ? pair->memory : bytes;
-    bool size_moved = fabs(size) >= (isfinite(pair->memory) ? SAME_MEMORY : MORE_BYTES);
+    bool size_moved = fabs(size) >= (isfinite(pair->memory) ? SAME_MEMORY : CLEARLY_MORE);
 
+    /* Page faults do not move without work, whatever noise has done to the time. */
+    if (size_moved && isfinite(pair->memory) && !pair->retooled && work / size < FLATTEST)
+        return FLATTEST * size;
     if (size_moved && (pair->retooled || work * size > 0)) {
         double most = machine->known || pair->retooled ? INFINITY : STEEPEST * fabs(size);
         return CLAMP(work, -most, most);
@@ -244,6 +251,7 @@ static void measure_times(const BtExplaining *self, GArray *pairs)
 {
     g_autofree double *scratch = g_new0(double, pairs->len);
     guint first = self->event->changes->len;
+    bool is_certain = false;
 
     discount_page_size(pairs, scratch);
     Machine machine = measure_machine(pairs, scratch);
@@ -255,10 +263,13 @@ static void measure_times(const BtExplaining *self, GArray *pairs)
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *it = pair_at(pairs, i);
         double work = it->same ? 0 : work_ratio(self, it, &machine, usual);
+        is_certain |= work != 0 && !it->retooled && fabs(it->memory) >= CLEARLY_MORE &&
+                      it->after->inputs_hash;
         if (work != 0)
             add_change(self, it->row, it->since, it->value * exp(-work), it->value, BT_CAUSE_NONE);
     }
-    drop_if_noise(self, first, &machine);
+    if (!is_certain)
+        drop_if_noise(self, first, &machine);
 
     double unsure = machine.known ? 3 * machine.noise / sqrt(machine.controls) : 0;
     if (machine.known || fabs(machine.wall) >= LEAST_MOVE)
