@@ -100,7 +100,6 @@ static Ninja *ninja_of(BtInputFinder *finder, const BtCompile *compile)
     ninja->is_damaged = failure != NULL;
 
     const GPtrArray *paths = ninja->deps ? bt_ninja_deps_paths(ninja->deps) : NULL;
-    ninja->files = paths ? g_new0(guint, paths->len) : NULL;
     for (guint i = 0; paths && i < paths->len; i++)
         ninja->has_precompiled |= g_str_has_suffix(paths->pdata[i], ".gch");
     return ninja;
@@ -120,6 +119,8 @@ static bool from_ninja(BtInputFinder *finder, const BtCompile *compile, GArray *
 
     const GPtrArray *paths = bt_ninja_deps_paths(ninja->deps);
     guint first = inputs->len;
+    if (!ninja->files)
+        ninja->files = g_new0(guint, paths->len);
     g_array_set_size(inputs, first + finder->ids->len);
     for (guint i = 0; i < finder->ids->len; i++) {
         guint32 id = g_array_index(finder->ids, guint32, i);
