@@ -28,6 +28,7 @@ class Project:
         self.source_dir, self.build_dir = folder / "source", folder / "build"
         self.random = random.Random(seed)
         self.edits = 0
+        self.extra_files: list[str] = []  # numbered after `files`, and never edited
         chosen = headers // (HEADERS_PER_MODULE - 1) + 1
         modules = max(commands // 75, chosen)
         self.files = [
@@ -121,7 +122,7 @@ class Project:
         (self.build_dir / "buildtrend-targets.json").write_text(
             json.dumps({"buildtrend_launch": 1, **folders, "targets": []})
         )
-        paths = [f"{self.source_dir}/{name}" for name in self.files]
+        paths = [f"{self.source_dir}/{name}" for name in self.files + self.extra_files]
         free_us = [time.time_ns() // 1000 + 1000] * JOB_SLOTS
         starts_us = []
         for number, inputs in enumerate(self.inputs):

@@ -228,10 +228,11 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
     bt_group_changes(changes, events);
     mark_passing_moves(events, history->columns);
     for (guint i = 0; i < events->len; i++) {
-        if ((self.event = events->pdata[i]))
-            choose_sides(&self, events);
+        if (!(self.event = events->pdata[i]))
+            continue;
+        choose_sides(&self, events);
         if (i >= history->columns)
-            note_cliffs(&self, events, events->pdata[i]);
+            note_cliffs(&self, events, self.event);
     }
     g_ptr_array_sort(events, newest_first);
     for (guint i = 0; i < events->len && (self.event = events->pdata[i]); i++)

@@ -28,21 +28,23 @@ void bt_append_name(GString *out, const char *name)
     g_string_append_c(out, '`');
 }
 
-/* In `format`, each %s is a name, and each %u a count. */
-static void say(const Sentence *self, const char *format, ...)
+static void say(const Sentence *self, const char *words)
 {
-    va_list values;
+    g_string_append(self->out, words);
+}
 
-    va_start(values, format);
-    for (const char *at = format; *at; at++) {
-        if (*at != '%')
-            g_string_append_c(self->out, *at);
-        else if (*++at == 's')
-            bt_append_name(self->out, va_arg(values, const char *));
-        else
-            bt_append_int(self->out, va_arg(values, guint));
-    }
-    va_end(values);
+/* In `format`, each %s is the next of the names. */
+static void say_names(const Sentence *self, const char *format, const char *const *names)
+{
+    for (const char *mark; (mark = strstr(format, "%s")); format = mark + strlen("%s"))
+        bt_append_name(g_string_append_len(self->out, format, mark - format), *names++);
+    say(self, format);
+}
+#define SAY(self, format, ...) say_names(self, format, (const char *const[]){__VA_ARGS__})
+
+static const char *plural(guint count)
+{
+    return count == 1 ? "" : "s";
 }
 
 static void say_commit(const Sentence *self, const char *before, const char *commit)
@@ -73,9 +75,9 @@ static void say_step(const Sentence *self, BtStepKind kind, const char *name, co
 {
     if (kind != BT_STEP_COMMAND)
         g_string_append_printf(self->out, "%s ", bt_step_kind_names[kind]);
-    say(self, "%s", name);
+    SAY(self, "%s", name);
     if (kind == BT_STEP_COMMAND && target && self->finding->kind != BT_STEP_TARGET)
-        say(self, " in target %s", target);
+        SAY(self, " in target %s", target);
 }
 
 static void say_change(const Sentence *self)
@@ -100,12 +102,12 @@ static void say_change(const Sentence *self)
     if (known && !is_seconds)
         g_string_append_printf(self->out, " %s", known->label);
     else if (!known)
-        say(self, " %s", self->metric);
+        SAY(self, " %s", self->metric);
     if (it->summed && is_seconds)
         say(self, " in summed time");
     if (it->others)
         g_string_append_printf(self->out, ", and %u other %s%s changed too", it->others,
-                               bt_step_kind_names[it->kind], it->others > 1 ? "s" : "");
+                               bt_step_kind_names[it->kind], plural(it->others));
 }
 
 /* For a culprit that is a fact, and follows a colon. False for any other. */
@@ -117,48 +119,37 @@ static bool say_fact(const Sentence *self, const BtCulprit *it, const char *open
     say(self, opening);
     switch (it->sign) {
     case BT_SIGN_INCLUDE:
-        say(self, it->gone ? "%s no longer includes %s" : "%s now includes %s",
-            it->gone ? it->file : place, it->name);
+        SAY(self, it->gone ? "%s no longer includes %s" : "%s now includes %s", it->gone ? it->file : place, it->name);
         if (it->count > 0)
-            say(self, it->count > 1 || it->gone ? ", which %u files read" : ", which %u file reads",
-                it->count);
+            g_string_append_printf(self->out, ", which %u file%s read%s", it->count, plural(it->count), it->count > 1 || it->gone ? "" : "s");
         return true;
     case BT_SIGN_DIFF_INCLUDE:
-        say(self, "%s now includes %s, which is the likely cause", place, it->name);
+        SAY(self, "%s now includes %s, which is the likely cause", place, it->name);
         return true;
     case BT_SIGN_EDIT:
-        if (self->finding->kind == BT_STEP_COMMAND && bt_equal(it->file, self->finding->source))
-            say(self, "it was edited");
-        else
-            say(self, it->count > 1 ? "%s, which %u files read, was edited" : "%s was edited",
-                it->file, it->count);
+        SAY(self, self->finding->kind == BT_STEP_COMMAND && bt_equal(it->file, self->finding->source) ? "it" : "%s", it->file);
+        if (it->count > 1)
+            g_string_append_printf(self->out, ", which %u files read,", it->count);
+        say(self, " was edited");
         return true;
     case BT_SIGN_FLAGS:
-        say(self, "the flags changed, %s", it->name);
+        SAY(self, "the flags changed, %s", it->name);
         return true;
     case BT_SIGN_COMPILER:
-        say(self,
-            bt_equal(it->old_name, it->name) ? "the compiler %s was replaced"
-                                             : "the compiler changed from %s to %s",
-            it->old_name, it->name);
+        SAY(self, bt_equal(it->old_name, it->name) ? "the compiler %s was replaced" : "the compiler changed from %s to %s", it->old_name, it->name);
         return true;
     case BT_SIGN_MISSES:
         if (self->rose && it->count > 1)
-            say(self, "%u files that had not changed missed the compiler cache", it->count);
+            g_string_append_printf(self->out, "%u files that had not changed missed the compiler cache", it->count);
         else
-            say(self, self->rose
-                          ? "it compiles files that a cache or an earlier build used to provide"
-                          : "a cache or an earlier build provides more of its files");
+            say(self, self->rose ? "it compiles files that a cache or an earlier build used to provide"
+                                 : "a cache or an earlier build provides more of its files");
         return true;
     case BT_SIGN_JOBS:
-        say(self,
-            it->count == 1 ? "it runs %u command at a time, not %u"
-                           : "it runs %u commands at a time, not %u",
-            it->count, it->old_count);
+        g_string_append_printf(self->out, "it runs %u command%s at a time, not %u", it->count, plural(it->count), it->old_count);
         return true;
     case BT_SIGN_CORES:
-        say(self, it->count == 1 ? "it has %u core, not %u" : "it has %u cores, not %u", it->count,
-            it->old_count);
+        g_string_append_printf(self->out, "it has %u core%s, not %u", it->count, plural(it->count), it->old_count);
         return true;
     case BT_SIGN_CONTROLS:
         say(self, self->rose ? "the machine is slower" : "the machine is faster");
@@ -189,7 +180,7 @@ static void say_inference(const Sentence *self, const BtCulprit *it)
         say(self, cause == BT_CAUSE_MACHINE ? " That is likely the machine, since "
                                             : " That is likely the code, since ");
         if (it->sign == BT_SIGN_HOST)
-            say(self, "everything moved together and it ran on %s, not %s", it->name, it->old_name);
+            SAY(self, "everything moved together and it ran on %s, not %s", it->name, it->old_name);
         else if (it->sign == BT_SIGN_ONLY_DOCS)
             say(self, "only documents were edited");
         else if (it->sign == BT_SIGN_MEMORY_STAYED || it->sign == BT_SIGN_MEMORY_MOVED)
@@ -202,7 +193,7 @@ static void say_inference(const Sentence *self, const BtCulprit *it)
                                        : "did not move with the compiles");
     }
     if (it->file)
-        say(self, "; the header %s was edited", it->file);
+        SAY(self, "; the header %s was edited", it->file);
     say(self, ".");
 }
 
@@ -232,7 +223,7 @@ static void say_parts(const Sentence *self)
             say(self, ", which is gone");
     }
     if (trace && trace->file)
-        say(self, "; it seems to come in through %s", trace->file);
+        SAY(self, "; it seems to come in through %s", trace->file);
     if (!named && finding->kind == BT_STEP_BUILD &&
         (finding->cause == BT_CAUSE_ADDED || finding->cause == BT_CAUSE_REMOVED))
         say(self, finding->cause == BT_CAUSE_ADDED ? ": it has new steps"

@@ -263,7 +263,7 @@ static void blame_command(Blaming *self, guint index)
     /* With the inputs unknown, flags are cleared if most commands that have them did not change. */
     if (tooling && !has_inputs && tooling->changed * 3 < tooling->commands)
         part = 0;
-    if (part != 0 && part != delta) {
+    if (tooling && part != 0 && part != delta) {
         BtStepChange other = *change;
         other.after = change->before += part;
         other.cause = tooling->cause;

@@ -6,4 +6,4 @@
 
 /* For the event's changes of commands that have no cause yet. One with two causes is split. Where
  * nothing is known to differ, the cause stays open. */
-void bt_blame_commands(const BtExplaining *self);
+void bt_blame_commands(const BtExplaining *context);

@@ -6,5 +6,5 @@
 /* Fills in the parts, the culprits, the file, the target and the flags of a finding whose step,
  * cause and figures are set. `entries` are those inside that step. With `in_wall_time`, their
  * `wall` counts and not their `summed`. `section` is as in BtAccount. */
-void bt_break_down(const BtExplaining *self, BtFinding *finding, const GArray *entries,
+void bt_break_down(const BtExplaining *context, BtFinding *finding, const GArray *entries,
                    bool in_wall_time, const BtStepChange *section);
