@@ -53,9 +53,7 @@ static double number_of(const json_t *row, const char *column)
     return json_is_number(cell) ? json_number_value(cell) : NAN;
 }
 
-/* Those of `compare`. What it has no row for, such as a nested section, gets no cause. */
-static Figures figures_of(const Table *table, const char *step, const char *key, double before,
-                          double after)
+static const json_t *find_row(const Table *table, const char *step, const char *key)
 {
     size_t index;
     const json_t *row;
@@ -64,10 +62,20 @@ static Figures figures_of(const Table *table, const char *step, const char *key,
     {
         if (bt_equal(bt_json_text(row, "step"), step) &&
             bt_equal(bt_or(bt_json_text(row, "key"), ""), key))
-            return (Figures){number_of(row, "before"), number_of(row, "after"),
-                             number_of(row, "delta"), bt_json_text(row, "cause"),
-                             bt_json_text(row, "basis")};
+            return row;
     }
+    return NULL;
+}
+
+/* Those of `compare`. What it has no row for, such as a nested section, gets no cause. */
+static Figures figures_of(const Table *table, const char *step, const char *key, double before,
+                          double after)
+{
+    const json_t *row = find_row(table, step, key);
+
+    if (row)
+        return (Figures){number_of(row, "before"), number_of(row, "after"), number_of(row, "delta"),
+                         bt_json_text(row, "cause"), bt_json_text(row, "basis")};
     bool passed =
         table->previous && !table->previous->build->failed && !table->latest->build->failed;
     return (Figures){before, after, passed ? round((after - before) * 1000) / 1000 : NAN};
@@ -145,6 +153,10 @@ static void append_rows(const Table *table, const Row *row, int indent)
     for (; row; row = row->next_sibling) {
         const BtBand *band = (row->after ? row->after : row->before)->band;
 
+        /* `compare` has a renamed section under its new name only. */
+        if (band->depth == 0 && !row->after && table->previous->build->sections > 0 &&
+            !find_row(table, "section", band->key))
+            continue;
         if (band->depth == 0) {
             g_string_append(out, "<tr><th scope=\"row\">");
             bt_append_svg_swatch(out, style_of(table->job->layers, band));

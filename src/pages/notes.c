@@ -82,7 +82,7 @@ GArray *bt_marks_new(const BtLayers *layers, const GPtrArray *changes)
 
         g_string_append(mark->sentences, mark->sentences->len ? "\n" : "");
         g_string_append(mark->sentences, change->explanation);
-        if (!change->summed)
+        if (!change->summed && (change->kind == BT_STEP_BUILD || change->kind == BT_STEP_SECTION))
             mark->seconds = fmax(mark->seconds, fabs(delta));
     }
     return marks;

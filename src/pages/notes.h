@@ -14,7 +14,7 @@ typedef struct {
     bool paired;        /* the point also has a mark that goes the other way */
     GString *sentences; /* one on each line */
     const char *url;    /* of the first; lent */
-    double seconds;     /* the largest in wall time, without its sign; 0 if all are summed time */
+    double seconds;     /* the largest of the build's or a section's wall time, unsigned; or 0 */
 } BtMark;
 
 /* BtMark, for those of the BtFindingRow whose commit is shown. */

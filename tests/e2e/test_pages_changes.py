@@ -105,6 +105,16 @@ def test_the_table_colours_only_what_compare_gives_a_cause(bt):
     assert (bt.folder / "public/index.html").read_text().count("number slower") == 2
 
 
+def test_a_renamed_section_has_one_row_in_the_table(bt):
+    page, _ = draw(
+        bt, [record(i, [(it, 20), ("Build", 50)]) for i, it in enumerate(["Old", "New"])]
+    )
+    assert page.rows[1:3] == [
+        ["New", "20 s", "20 s", "same", ""],
+        ["Build", "50 s", "50 s", "same", ""],
+    ]
+
+
 def test_a_failed_build_that_is_drawn_is_no_speed_up(bt):
     records = [record(1, [("Build", 50)]), record(2, [("Build", 5)], exit_code=1)]
     page, _ = draw(bt, records, include_failed=True)

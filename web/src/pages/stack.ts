@@ -4,7 +4,7 @@ import { colourAt, MOST_BANDS, NEUTRAL, type Theme } from "../parts/theme";
 import type { Change, Point } from "../rows";
 import { amount, buildLabel, signed, when } from "../units";
 
-const LABEL_PIXELS = 130;
+const LABEL_PIXELS = 150;
 const PAGE_PIXELS = 1280;
 
 export interface Layer {
@@ -70,10 +70,11 @@ function marksOf(
     const own = changes.filter((change) => change.build === build);
     const isFree = labelled.every((index) => Math.abs(index - at(build)) >= room * own.length);
     const label = own
-      .map(({ delta, summed, cause }) =>
-        isWallTime && !summed ? `${signed(delta)} ${cause}` : cause,
-      )
-      .join(", ");
+      .map(({ step, delta, summed, gradual, cause }) => {
+        const figure = isWallTime && step === "build" && !summed ? `${signed(delta)} ` : "";
+        return `${figure}${cause}${gradual ? ", gradually" : ""}`;
+      })
+      .join("; ");
     if (isFree) labelled.push(at(build));
     return mark(at(build), isFree ? label : "", own[0].delta > 0 ? theme.worse : theme.muted);
   });
@@ -134,7 +135,10 @@ export function stackOption(
       type: "line",
       stack: "all",
       color: layer.colour,
-      data: layer.values.map((value) => value ?? 0),
+      // A band closes beside its last value. Further off, a height of 0 would leave slivers of it.
+      data: layer.values.map(
+        (value, at, all) => value ?? ((all[at - 1] ?? all[at + 1] ?? null) === null ? null : 0),
+      ),
       showSymbol: points.length === 1,
       symbol: "circle",
       lineStyle: { width: 0 },
