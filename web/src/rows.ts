@@ -115,6 +115,7 @@ export interface Change extends JobName {
   after: Maybe<number>;
   delta: number;
   summed: boolean;
+  gradual: boolean;
   cause: string;
   basis: string;
   explanation: string;
