@@ -250,6 +250,16 @@ static void want_pair(GArray *pairs, Pair pair)
     g_array_append_val(pairs, pair);
 }
 
+/* No warnings at all need no chart, but no cache hits do. */
+static bool is_worth_a_chart(const BtMetric *metric, const GArray *samples)
+{
+    for (guint i = 0; i < samples->len; i++) {
+        if (g_array_index(samples, BtSample, i).value != 0 || !metric->rise_is_bad)
+            return true;
+    }
+    return false;
+}
+
 /* The build's metrics besides its time. Most jobs have none, and the samples tell that sooner. */
 static void add_other_series(const BtApp *app, Writing *writing, const BtBuild *newest,
                              const char *id)
@@ -260,7 +270,7 @@ static void add_other_series(const BtApp *app, Writing *writing, const BtBuild *
         g_autofree char *member = g_strconcat("trend_", it->name, NULL);
         g_autoptr(GArray) samples = bt_store_find_samples(
             writing->store, newest->job_id, BT_STEP_BUILD, NULL, it->name, &writing->failure);
-        if (samples && samples->len > 0)
+        if (samples && is_worth_a_chart(it, samples))
             add_view(writing, member, "trend",
                      BT_CHOICES("build", id, "metric", it->name, "branch", app->branch, "group",
                                 newest->group));
