@@ -142,6 +142,35 @@ static void check_short_series(void)
     }
 }
 
+static void check_newest_among_many(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    double values[20];
+    int right = 0;
+
+    for (int run = 0; run < 400; run++) {
+        for (int i = 0; i < 20; i++)
+            values[i] = (i >= 18 ? 120 : 100) * exp(0.03 * normal(random));
+        g_autoptr(GArray) changes = bt_detect(values, 20, 1000);
+        right += changes->len == 1 && change_at(changes, 0)->index == 18;
+    }
+    g_assert_cmpint(right, >=, 240);
+}
+
+static void check_long_series(void)
+{
+    enum { LEVEL = 1024, LEVELS = 10, COUNT = LEVEL * LEVELS };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree double *values = g_new(double, COUNT);
+
+    for (int i = 0; i < COUNT; i++)
+        values[i] = (i / LEVEL % 2 ? 130 : 100) * exp(0.03 * normal(random));
+    g_autoptr(GArray) changes = bt_detect(values, COUNT, 1);
+    g_assert_cmpuint(changes->len, ==, LEVELS - 1);
+    for (size_t i = 1; i < LEVELS; i++)
+        g_assert_cmpuint(change_at(changes, (guint)i - 1)->index, ==, i * LEVEL);
+}
+
 static void check_wandering_noise(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -196,6 +225,8 @@ int main(int argc, char **argv)
     g_test_add_data_func("/detect/cliff/in-a-climb", GINT_TO_POINTER(120), check_cliff_in_climb);
     g_test_add_data_func("/detect/cliff/ends-a-climb", GINT_TO_POINTER(198), check_cliff_in_climb);
     g_test_add_func("/detect/cliff/in-a-short-series", check_short_series);
+    g_test_add_func("/detect/cliff/newest-among-many", check_newest_among_many);
+    g_test_add_func("/detect/cliff/in-a-long-series", check_long_series);
     g_test_add_func("/detect/wandering-noise", check_wandering_noise);
     g_test_add_func("/detect/any-series", check_any_series);
     return g_test_run();

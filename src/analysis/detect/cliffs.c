@@ -44,6 +44,22 @@ static void set_levels(BtSeries *series, const double *sums)
     }
 }
 
+static bool borders_short_level(const BtSeries *series, size_t i)
+{
+    size_t index = bt_level_start(series, i + 1);
+
+    return MIN(index - bt_level_start(series, i), bt_level_start(series, i + 2) - index) <
+           BT_SHORTEST_LEVEL;
+}
+
+/* The evidence that a cliff has to spare. A short level is there only if it stands out from all
+ * the noise, wandering or not. */
+static double margin(const BtSeries *series, size_t i, double needed)
+{
+    return bt_change_at(series->cliffs, i)->evidence - needed -
+           (borders_short_level(series, i) ? 0 : PERSISTENCE_COST * series->persistence);
+}
+
 /* Weakest first, since a cliff gains or loses by its neighbour's going. */
 static void drop_weak(BtSeries *series, const double *sums, double needed)
 {
@@ -53,11 +69,13 @@ static void drop_weak(BtSeries *series, const double *sums, double needed)
         weigh(series, sums, i);
     while (cliffs->len > 0) {
         guint weakest = 0;
-        for (guint i = 1; i < cliffs->len; i++)
-            weakest = bt_change_at(cliffs, i)->evidence < bt_change_at(cliffs, weakest)->evidence
-                          ? i
-                          : weakest;
-        if (bt_change_at(cliffs, weakest)->evidence >= needed)
+        double least = INFINITY;
+        for (guint i = 0; i < cliffs->len; i++) {
+            double own = margin(series, i, needed);
+            weakest = own < least ? i : weakest;
+            least = MIN(least, own);
+        }
+        if (least > 0)
             break;
         g_array_remove_index(cliffs, weakest);
         for (size_t i = MAX(weakest, 1) - 1; i <= weakest && i < cliffs->len; i++)
@@ -74,7 +92,7 @@ static void place(BtSeries *series, const BtDensity *density, size_t i)
            to = bt_level_start(series, i + 2);
     double costs[2 * FURTHEST_MOVE + 1] = {0}, least = 0, most = 0;
 
-    if (index - from < BT_SHORTEST_LEVEL || to - index < BT_SHORTEST_LEVEL)
+    if (borders_short_level(series, i))
         return;
     size_t first = index - MIN(index - from - BT_SHORTEST_LEVEL, FURTHEST_MOVE);
     int count = (int)(MIN(to - BT_SHORTEST_LEVEL, index + FURTHEST_MOVE) - first) + 1;
@@ -101,7 +119,7 @@ void bt_judge_cliffs(BtSeries *series, double extra_cost)
 
     for (size_t i = 0; i < series->count; i++)
         sums[i + 1] = sums[i] + series->clipped[i] - series->trend[i];
-    drop_weak(series, sums, LEAST_EVIDENCE + PERSISTENCE_COST * series->persistence + extra_cost);
+    drop_weak(series, sums, LEAST_EVIDENCE + extra_cost);
     set_levels(series, sums);
     bt_series_measure_noise(series);
     if (series->cliffs->len == 0 || series->count < BT_FEWEST_TO_LEARN)

@@ -11,7 +11,7 @@
 #define ROUGH_COST 5.5
 #define SHORT_COST 7.5
 #define LEARNED_COST 6.5
-#define UNMISTAKABLE 4.5 /* deviations */
+#define UNMISTAKABLE 4.0 /* deviations */
 enum { CELLS_PER_DEVIATION = 4, MOST_LEVELS = 256 };
 
 /* The levels to choose from. */
