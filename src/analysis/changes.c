@@ -6,6 +6,7 @@
 #include "analysis/grouping.h"
 #include "analysis/search.h"
 #include "analysis/speed.h"
+#include "analysis/stats.h"
 
 #define LEAST_UNUSUAL_MOVE 0.3 /* as a logarithm */
 #define BEYOND_USUAL 1.3
@@ -104,17 +105,22 @@ static double shift_at(const GPtrArray *events, guint column, guint columns)
     return event && event->move.measured ? log(event->move.factor) : 0;
 }
 
-/* Whether the machine moved far more than between any earlier builds, and has stayed so. */
+/* Whether the machine slowed far more than it has moved between earlier builds, and has stayed so.
+ * For the newest build alone, that is more than it ever moved. */
 static bool is_unusual_move(const GPtrArray *events, guint column, guint columns)
 {
-    double shift = shift_at(events, column, columns), usual = 0, kept = shift;
+    double shift = shift_at(events, column, columns), kept = shift, earlier[EARLIER_MOVES] = {0};
+    guint count = MIN(column - 1, EARLIER_MOVES);
 
-    for (guint i = column - MIN(column, EARLIER_MOVES); i < column; i++)
-        usual = MAX(usual, fabs(shift_at(events, i, columns)));
+    for (guint i = 0; i < count; i++)
+        earlier[i] = fabs(shift_at(events, column - 1 - i, columns));
     for (guint i = column + 1; i < MIN(columns, column + BT_SIDE_COLUMNS) && kept / shift > 0.5;
          i++)
         kept += shift_at(events, i, columns);
-    return shift >= MAX(LEAST_UNUSUAL_MOVE, BEYOND_USUAL * usual) && kept / shift > 0.5;
+    double bar = column + 1 == columns ? BEYOND_USUAL * bt_quantile(earlier, count, 1)
+                                       : 2 * bt_quantile(earlier, count, 0.5);
+    return shift >= fmax(LEAST_UNUSUAL_MOVE, bar) && kept / shift > 0.5 &&
+           shift_at(events, column - 1, columns) / shift > -0.5;
 }
 
 /* One busy runner is no change. The machine is a finding only where it has lasted. */
@@ -289,6 +295,7 @@ BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
     event->pairwise = pairwise;
     it.series = judged.series;
     if (bt_can_measure(history, last) && bt_can_measure(history, last - 1)) {
+        event->pairwise = true;
         measure_event(&self, event);
         it.series = MAX(it.series, count_measurable(&self, last));
     }
@@ -304,7 +311,9 @@ BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
     drop_earlier(it.findings->steps, last);
     finish(it.findings, G_MAXUINT);
 
-    it.before = event->pairwise ? bt_levels(&self, BT_STEP_BUILD, 0).before : judged.build_level;
+    it.before = judged.build_level;
+    if (event->has_evidence && !it.comparable->partial[last])
+        it.before = bt_real_value(it.comparable, BT_STEP_BUILD, 0, last - 1);
     it.common = event->move.cause;
     it.common_shift = it.common ? log(event->move.factor) : NAN;
     if (it.common == BT_CAUSE_MACHINE)

@@ -7,6 +7,7 @@
  */
 #define LONGEST_HIT_SECONDS 0.5
 #define HIT_SPEED_UP 10
+#define FIRST_HIT_SPEED_UP 80
 #define LEAST_REAL_SECONDS 1.0
 /* A build is partial if it did less than this of the work that builds before and after it did, or
  * less than this of the last whole build's. The second is lower: that work may have been removed.
@@ -51,6 +52,7 @@ static void infer_hits(BtJobHistory *history)
 {
     guint rows = bt_step_count(history, BT_STEP_COMMAND);
     g_autofree double *longest = g_new0(double, rows);
+    g_autofree double *so_far = g_new0(double, rows);
     g_autoptr(GPtrArray) hits = g_ptr_array_new();
     bool uses_cache = false;
 
@@ -63,12 +65,17 @@ static void infer_hits(BtJobHistory *history)
     for (guint i = 0; i < history->columns; i++) {
         guint slow = 0, quick = 0;
         for (guint row = 1; history->column[i].runs && row < rows; row++) {
+            double seconds = seconds_of(history, row, i);
             bool hit = looks_like_hit(history, row, i, longest[row]) &&
                        looks_like_hit(history, row, i, longest_like(history, row, i, longest[row]));
             if (hit)
                 g_ptr_array_add(hits, &history->column[i].runs[row]);
-            slow += longest[row] >= LEAST_REAL_SECONDS && !isnan(seconds_of(history, row, i));
-            quick += longest[row] >= LEAST_REAL_SECONDS && hit;
+            slow += longest[row] >= LEAST_REAL_SECONDS && !isnan(seconds);
+            /* A file that has been quick so far may just have been small. */
+            quick += longest[row] >= LEAST_REAL_SECONDS && hit &&
+                     (so_far[row] > seconds * HIT_SPEED_UP ||
+                      longest[row] > seconds * FIRST_HIT_SPEED_UP);
+            so_far[row] = fmax(so_far[row], seconds);
         }
         uses_cache |= quick >= 2 && quick * 4 >= slow;
     }
@@ -77,9 +84,9 @@ static void infer_hits(BtJobHistory *history)
 }
 
 typedef struct {
-    guint first, last;    /* the columns between which it is part of the project */
-    double usual;         /* seconds when it really runs; 0 if it never does */
-    uint64_t inputs_hash; /* while the columns are gone through: at its last run */
+    guint first, last;          /* the columns between which it is part of the project */
+    double usual;               /* seconds when it really runs; 0 if it never does */
+    const BtCommandRun *latest; /* while the columns are gone through: its last run with inputs */
 } Lifetime;
 
 static Lifetime lifetime_of(const BtComparable *self, guint row, double *scratch)
@@ -89,7 +96,7 @@ static Lifetime lifetime_of(const BtComparable *self, guint row, double *scratch
     size_t count = 0;
 
     for (guint i = 0; i < history->columns; i++) {
-        if (isnan(bt_step_value(history, BT_STEP_COMMAND, row, i)))
+        if (history->column[i].aside || isnan(bt_step_value(history, BT_STEP_COMMAND, row, i)))
             continue;
         lifetime.first = MIN(lifetime.first, i);
         lifetime.last = i;
@@ -119,15 +126,16 @@ static Work work_of(const BtComparable *self, Lifetime *lifetimes, guint column)
         if (column < it->first || column > it->last)
             continue;
         bool ran = !isnan(bt_real_value(self, BT_STEP_COMMAND, row, column));
-        uint64_t hash = runs[row].inputs_hash;
+        uint64_t hash = runs[row].inputs_hash, earlier = it->latest ? it->latest->inputs_hash : 0;
         *(ran ? &work.done : &work.skipped) += it->usual;
-        if (ran && (!hash || !it->inputs_hash || hash == it->inputs_hash))
+        if (ran && (!hash || !earlier || hash == earlier))
             work.needless += it->usual;
         work.hits += runs[row].cache == BT_CACHE_HIT;
         work.compiles += bt_step_info(history, BT_STEP_COMMAND, row)->role == BT_ROLE_COMPILE;
-        work.has_inputs |= hash && it->inputs_hash;
-        work.repeated |= hash && hash == it->inputs_hash;
-        it->inputs_hash = hash ? hash : it->inputs_hash;
+        work.has_inputs |= hash && earlier;
+        /* The very same time is that of a record which was imported again. */
+        work.repeated |= hash && hash == earlier && runs[row].seconds != it->latest->seconds;
+        it->latest = hash ? &runs[row] : it->latest;
     }
     return work;
 }
@@ -173,7 +181,7 @@ static void mark_partial(BtComparable *self)
     for (guint row = 0; row < rows; row++)
         lifetimes[row] = lifetime_of(self, row, scratch);
     for (guint i = 0; i < history->columns; i++) {
-        if (!history->column[i].runs)
+        if (!history->column[i].runs || history->column[i].aside)
             continue;
         Work work = work_of(self, lifetimes, i);
         self->partial[i] = is_partial(&work, &whole);
@@ -218,6 +226,23 @@ int bt_last_real_run(const BtComparable *self, guint row, guint column)
     for (guint at = column + 1; at-- > self->history->first_ancestor;) {
         if (!isnan(bt_real_value(self, BT_STEP_COMMAND, row, at)))
             return (int)at;
+    }
+    return -1;
+}
+
+int bt_real_twin(const BtComparable *self, guint row, guint column)
+{
+    const BtJobHistory *history = self->history;
+    const BtCommandRun *own = history->column[column].runs;
+
+    if (!isnan(bt_real_value(self, BT_STEP_COMMAND, row, column)))
+        return (int)column;
+    for (guint i = column; own && own[row].inputs_hash && i-- > 0;) {
+        const BtCommandRun *runs = history->column[i].runs;
+        if (runs && runs[row].cache != BT_CACHE_HIT &&
+            runs[row].inputs_hash == own[row].inputs_hash && runs[row].line == own[row].line &&
+            runs[row].compiler == own[row].compiler)
+            return (int)i;
     }
     return -1;
 }

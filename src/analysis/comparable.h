@@ -24,7 +24,7 @@ static inline double bt_real_value(const BtComparable *self, BtStepKind kind, gu
 {
     const BtColumnData *data = &self->history->column[column];
 
-    if (!data->values[kind])
+    if (!data->values[kind] || data->aside)
         return NAN;
     bool skipped = kind != BT_STEP_TEST && self->partial[column];
     if (kind == BT_STEP_COMMAND)
@@ -37,3 +37,6 @@ static inline double bt_real_value(const BtComparable *self, BtStepKind kind, gu
 
 /* The last column up to `column` in which the command really ran, or -1. */
 int bt_last_real_run(const BtComparable *self, guint row, guint column);
+/* The column whose run shows what the command costs as it is in `column`: that one, or for a cache
+ * hit the nearest that really compiled the same; or -1. */
+int bt_real_twin(const BtComparable *self, guint row, guint column);

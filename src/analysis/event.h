@@ -27,7 +27,8 @@ typedef struct {
     GPtrArray *culprits;           /* owns those of the changes */
     BtSide before, after;          /* a step's level on a side is its median there */
     bool has_evidence;             /* both `previous` and `column` do */
-    bool pairwise;                 /* its figures are those of just these two */
+    bool totals_spoilt; /* by a test that failed on one side, and took another time for that */
+    bool pairwise;      /* its figures are those of just these two */
     BtCommonMove move;
     /* Of a climb, by row: the sharp changes in its course, which are events of their own. NULL for
      * a kind that has none. */

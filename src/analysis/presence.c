@@ -2,6 +2,7 @@
 
 #include "analysis/stats.h"
 
+#define FAR 0.2 /* as a logarithm */
 enum { SIDE = 5, FEWEST = 2 };
 
 typedef struct {
@@ -49,6 +50,9 @@ static void add_change(const Presence *self, guint row, guint place, bool added,
     guint seen = added ? place : place - 1, column = column_at(self, place);
     double level = added ? level_in(self, row, place, MIN(place + SIDE, self->columns->len))
                          : level_in(self, row, place - MIN(place, SIDE), place);
+    /* A later or earlier change of the step is not part of this one. */
+    double nearest = bt_real_value(self->comparable, self->kind, row, column_at(self, seen));
+    level = fabs(log(nearest / level)) > FAR ? nearest : level;
     BtStepChange change = {
         .kind = self->kind,
         .row = row,

@@ -95,11 +95,14 @@ static double distance(const Renaming *self, guint old_row, guint new_row, guint
 /* A step that takes the place of one that cost as much changes nothing, whatever it is called. */
 static void join_by_value(Renaming *self, guint previous)
 {
+    /* A section may be renamed and grow, but one that was split is not its larger half. */
+    bool loosely = self->kind == BT_STEP_SECTION && self->come->len == self->gone->len;
+
     for (guint i = 0;
          i < self->come->len && self->come->len * (size_t)self->gone->len <= MOST_PAIRS_BY_VALUE;
          i++) {
         guint *row = &g_array_index(self->come, guint, i), *best = NULL;
-        double least = self->kind == BT_STEP_SECTION ? 3 * ALIKE : ALIKE;
+        double least = loosely ? 4 * ALIKE : ALIKE;
         for (guint k = 0; k < self->gone->len; k++) {
             guint *old_row = &g_array_index(self->gone, guint, k);
             double off = *old_row ? distance(self, *old_row, *row, previous) : INFINITY;
@@ -133,7 +136,7 @@ static void join_at_column(Renaming *self, guint previous)
 
 static void join_kind(BtJobHistory *history, BtStepKind kind)
 {
-    guint rows = bt_step_count(history, kind), previous = 0;
+    guint rows = bt_step_count(history, kind), previous = history->first_ancestor;
     g_autofree guint *first = g_new(guint, rows);
     g_autofree guint *last = g_new0(guint, rows);
     g_autoptr(GArray) gone = g_array_new(false, false, sizeof(guint));
@@ -141,7 +144,7 @@ static void join_kind(BtJobHistory *history, BtStepKind kind)
     Renaming self = {history, kind, first, last, .gone = gone, .come = come};
 
     memset(first, 0xFF, rows * sizeof *first);
-    for (guint i = 0; i < history->columns; i++) {
+    for (guint i = history->first_ancestor; i < history->columns; i++) {
         for (guint row = 1; history->column[i].values[kind] && row < rows; row++) {
             if (!isnan(bt_recorded_value(history, kind, row, i))) {
                 first[row] = MIN(first[row], i);
@@ -149,7 +152,7 @@ static void join_kind(BtJobHistory *history, BtStepKind kind)
             }
         }
     }
-    for (self.column = 1; self.column < history->columns; self.column++) {
+    for (self.column = previous + 1; self.column < history->columns; self.column++) {
         if (!history->column[self.column].values[kind])
             continue;
         g_array_set_size(come, 0);

@@ -7,8 +7,9 @@
 #include "analysis/stats.h"
 
 #define LEAST_SECONDS_IN_ONE_BUILD 0.5
-#define FAINT 4.5           /* noises */
-#define LEAST_FAINT 0.06    /* as a logarithm */
+#define FAINT 4.5        /* noises */
+#define LEAST_FAINT 0.06 /* as a logarithm */
+#define NEARLY_ZERO 0x1p-7
 #define MOST_MISFIT 8.0     /* log-likelihood that placing a change elsewhere may cost */
 #define POOLED_NOISE 0.3    /* of a section's noise, if a pool of unlike runners makes most of it */
 #define UNLIKE_RUNNERS 0.05 /* the noise of their speed */
@@ -170,8 +171,8 @@ static void judge_last(const Search *self, BtNoisePool *pool, BtStepChange it)
         return;
     it.column = it.until = it.earliest = it.latest = sample.count - 1;
     it.previous = (guint)next_known(self, (int)it.column, -1);
-    it.before = outlier.level;
-    it.after = self->values[it.column];
+    it.before = outlier.level == NEARLY_ZERO ? 0 : outlier.level;
+    it.after = self->values[it.column] == NEARLY_ZERO ? 0 : self->values[it.column];
     it.uncertain = outlier.uncertain;
     add_change(self, it);
 }
@@ -183,6 +184,9 @@ static void search_alone(Search *self, BtStepChange series)
     BtLastValue sample = last_value(self);
 
     self->speed = NULL;
+    /* A count or a share may be 0, which has no logarithm. */
+    for (guint i = 0; self->judged && !self->history->is_time && i < sample.count; i++)
+        self->values[i] = self->values[i] == 0 ? NEARLY_ZERO : self->values[i];
     if (!self->judged) {
         detect_changes(self, series, 1);
         return;

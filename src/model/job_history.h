@@ -38,6 +38,8 @@ typedef struct {
     GArray *touched;
     bool failed;   /* so steps that it lacks may just not have been reached */
     bool pruned;   /* its commands, tests, headers and templates are gone */
+    bool aside;    /* of another branch: in no series, but it may have compiled what a cache later
+                      served */
     bool unloaded; /* it has only its total and its sections, to save time */
 } BtColumnData;
 

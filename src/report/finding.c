@@ -76,7 +76,8 @@ static void say_step(const Sentence *self, BtStepKind kind, const char *name, co
     if (kind != BT_STEP_COMMAND)
         g_string_append_printf(self->out, "%s ", bt_step_kind_names[kind]);
     SAY(self, "%s", name);
-    if (kind == BT_STEP_COMMAND && target && self->finding->kind != BT_STEP_TARGET)
+    if (kind == BT_STEP_COMMAND && target && !bt_equal(name, target) &&
+        self->finding->kind != BT_STEP_TARGET)
         SAY(self, " in target %s", target);
 }
 
@@ -84,6 +85,7 @@ static void say_change(const Sentence *self)
 {
     const BtFinding *it = self->finding;
     const BtMetric *known = bt_metric_find(self->metric);
+    bool is_size = bt_equal(self->metric, "size");
     bool is_seconds = bt_equal(self->metric, "seconds"),
          all_steps = it->kind == BT_STEP_BUILD && it->summed && is_seconds;
 
@@ -94,12 +96,16 @@ static void say_change(const Sentence *self)
     say(self, isnan(it->before)                         ? " is new, and takes "
               : isnan(it->after)                        ? " is gone, which saves "
               : all_steps                               ? " take "
+              : is_size                                 ? " is "
               : known && known->unit == BT_UNIT_SECONDS ? " takes "
                                                         : " has ");
     bt_append_amount(self->out, self->metric, fabs(bt_delta(it->before, it->after)));
     if (!isnan(it->before + it->after))
-        say(self, !self->rose ? " less" : is_seconds ? " longer" : " more");
-    if (known && !is_seconds)
+        say(self, is_size       ? (self->rose ? " larger" : " smaller")
+                  : !self->rose ? " less"
+                  : is_seconds  ? " longer"
+                                : " more");
+    if (known && !is_seconds && !is_size)
         g_string_append_printf(self->out, " %s", known->label);
     else if (!known)
         SAY(self, " %s", self->metric);
@@ -108,6 +114,22 @@ static void say_change(const Sentence *self)
     if (it->others)
         g_string_append_printf(self->out, ", and %u other %s%s changed too", it->others,
                                bt_step_kind_names[it->kind], plural(it->others));
+}
+
+/* `change` reads "removed -O2; added -O3". */
+static void say_flags(const Sentence *self, const char *change)
+{
+    const char *removed = bt_text_after(change, "removed "),
+               *added = strstr(change, removed ? "; added " : "added ");
+    g_autofree char *old =
+        removed ? g_strndup(removed, added ? (size_t)(added - removed) : strlen(removed)) : NULL;
+    const char *new = added ? strstr(added, "added ") + strlen("added ") : NULL;
+
+    SAY(self,
+        old && new ? "the flags have %s in place of %s"
+        : new      ? "the flags now have %s"
+                   : "the flags no longer have %s",
+        new ? new : old, old);
 }
 
 /* For a culprit that is a fact, and follows a colon. False for any other. */
@@ -119,37 +141,50 @@ static bool say_fact(const Sentence *self, const BtCulprit *it, const char *open
     say(self, opening);
     switch (it->sign) {
     case BT_SIGN_INCLUDE:
-        SAY(self, it->gone ? "%s no longer includes %s" : "%s now includes %s", it->gone ? it->file : place, it->name);
+        SAY(self, it->gone ? "%s no longer includes %s" : "%s now includes %s",
+            it->gone ? it->file : place, it->name);
         if (it->count > 0)
-            g_string_append_printf(self->out, ", which %u file%s read%s", it->count, plural(it->count), it->count > 1 || it->gone ? "" : "s");
+            g_string_append_printf(self->out, ", which %u file%s read%s", it->count,
+                                   plural(it->count), it->count > 1 || it->gone ? "" : "s");
         return true;
     case BT_SIGN_DIFF_INCLUDE:
         SAY(self, "%s now includes %s, which is the likely cause", place, it->name);
         return true;
     case BT_SIGN_EDIT:
-        SAY(self, self->finding->kind == BT_STEP_COMMAND && bt_equal(it->file, self->finding->source) ? "it" : "%s", it->file);
+        SAY(self,
+            self->finding->kind == BT_STEP_COMMAND && bt_equal(it->file, self->finding->source)
+                ? "it"
+                : "%s",
+            it->file);
         if (it->count > 1)
             g_string_append_printf(self->out, ", which %u files read,", it->count);
         say(self, " was edited");
         return true;
     case BT_SIGN_FLAGS:
-        SAY(self, "the flags changed, %s", it->name);
+        say_flags(self, it->name);
         return true;
     case BT_SIGN_COMPILER:
-        SAY(self, bt_equal(it->old_name, it->name) ? "the compiler %s was replaced" : "the compiler changed from %s to %s", it->old_name, it->name);
+        SAY(self,
+            bt_equal(it->old_name, it->name) ? "the compiler %s was replaced"
+                                             : "the compiler changed from %s to %s",
+            it->old_name, it->name);
         return true;
     case BT_SIGN_MISSES:
         if (self->rose && it->count > 1)
-            g_string_append_printf(self->out, "%u files that had not changed missed the compiler cache", it->count);
+            g_string_append_printf(
+                self->out, "%u files that had not changed missed the compiler cache", it->count);
         else
-            say(self, self->rose ? "it compiles files that a cache or an earlier build used to provide"
-                                 : "a cache or an earlier build provides more of its files");
+            say(self, self->rose
+                          ? "it compiles files that a cache or an earlier build used to provide"
+                          : "a cache or an earlier build provides more of its files");
         return true;
     case BT_SIGN_JOBS:
-        g_string_append_printf(self->out, "it runs %u command%s at a time, not %u", it->count, plural(it->count), it->old_count);
+        g_string_append_printf(self->out, "it runs %u command%s at a time, not %u", it->count,
+                               plural(it->count), it->old_count);
         return true;
     case BT_SIGN_CORES:
-        g_string_append_printf(self->out, "it has %u core%s, not %u", it->count, plural(it->count), it->old_count);
+        g_string_append_printf(self->out, "it has %u core%s, not %u", it->count, plural(it->count),
+                               it->old_count);
         return true;
     case BT_SIGN_CONTROLS:
         say(self, self->rose ? "the machine is slower" : "the machine is faster");
@@ -213,8 +248,10 @@ static void say_parts(const Sentence *self)
             continue;
         said++;
         say(self, said == 1 ? "; " : said == named ? ", and " : ", ");
-        bt_append_amount(self->out, self->metric, fabs(part->delta));
-        say(self, said == 1 ? " of that is " : " is ");
+        bool is_all = part->delta / bt_delta(finding->before, finding->after) > 0.995;
+        if (!is_all)
+            bt_append_amount(self->out, self->metric, fabs(part->delta));
+        say(self, is_all ? "all of that is " : said == 1 ? " of that is " : " is ");
         say_step(self, part->kind, part->source, part->target);
         if (part->cause == BT_CAUSE_ADDED ||
             (trace && trace->is_new && part->kind == BT_STEP_HEADER))
@@ -239,7 +276,7 @@ char *bt_word_finding(const BtFinding *finding, const char *metric, BtSince sinc
     say_when(&self, since);
     say_change(&self);
     for (guint i = 0; i < finding->culprit_count; i++)
-        facts += say_fact(&self, &finding->culprits[i], facts ? "; and " : ": ");
+        facts += say_fact(&self, &finding->culprits[i], facts ? ", and " : ": ");
     say_parts(&self);
     say(&self, ".");
     if (finding->culprit_count > 0 && finding->culprits[0].sign >= BT_SIGN_MEMORY_STAYED)

@@ -23,6 +23,8 @@ struct BtCellReader {
     guint column;  /* the one being read */
 };
 
+static const char *const stages[] = {"Configure", "Build", "Test", NULL};
+
 bool bt_store_has_metric(BtStepKind kind, const char *metric)
 {
     return bt_metric_column(kind, metric) != NULL;
@@ -46,6 +48,18 @@ static guint row_of_id(const BtCellReader *self, BtStepKind kind, int64_t id)
     return id >= 0 && id < rows->len ? g_array_index(rows, guint, id) : 0;
 }
 
+static guint add_key(const BtCellReader *self, BtStepKind kind, const char *key)
+{
+    guint row = row_of_key(self, kind, key);
+
+    if (!row) {
+        row = bt_job_history_add_step(self->history, kind, key);
+        g_hash_table_insert(self->rows[kind], (char *)bt_step_info(self->history, kind, row)->key,
+                            GUINT_TO_POINTER(row));
+    }
+    return row;
+}
+
 static void read_steps(BtCellReader *self)
 {
     static const BtSlots slots = {{[BT_SLOT_SOURCE_DIR] = ".", [BT_SLOT_BINARY_DIR] = "<build>"}};
@@ -58,12 +72,8 @@ static void read_steps(BtCellReader *self)
     while (bt_rows_next(rows)) {
         BtStepKind kind = (BtStepKind)bt_rows_int(rows);
         guint id = (guint)bt_rows_int(rows);
-        const char *key = bt_rows_text(rows);
-        guint row = row_of_key(self, kind, key);
-        if (!row)
-            row = bt_job_history_add_step(self->history, kind, key);
+        guint row = add_key(self, kind, bt_rows_text(rows));
         BtStepInfo *step = bt_step_info(self->history, kind, row);
-        g_hash_table_insert(self->rows[kind], (char *)step->key, GUINT_TO_POINTER(row));
         g_array_append_val(g_array_set_size(self->row_of_id[kind], id), row);
         bt_template_expand(g_string_truncate(source, 0), bt_or(bt_rows_text(rows), ""), &slots);
         step->source =
@@ -80,6 +90,8 @@ BtCellReader *bt_cell_reader_new(BtStore *store, int64_t job_id, const char *met
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         self->row_of_id[kind] = g_array_new(false, true, sizeof(guint));
     read_steps(self);
+    for (int stage = 0; stages[stage]; stage++)
+        add_key(self, BT_STEP_SECTION, stages[stage]);
     return self;
 }
 
@@ -206,6 +218,28 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
     }
 }
 
+/* A dashboard has no sections, but its stages serve as such. */
+static void read_stages(const BtCellReader *self, const BtBuild *build)
+{
+    double seconds[G_N_ELEMENTS(stages)] = {0};
+    guint timed = 0;
+    g_autoptr(BtRows) rows = bt_db_query(self->store->db,
+                                         "SELECT kind, CAST(sum(end_ms - start_ms) AS BIGINT) FROM "
+                                         "parts WHERE build_id = $1 GROUP BY kind",
+                                         BT_VALUES(bt_int(build->id)));
+
+    while (bt_rows_next(rows)) {
+        int stage = bt_word_index(stages, bt_rows_text(rows));
+        if (stage >= 0 && (seconds[stage] = bt_ms_to_seconds(bt_rows_int(rows))) > 0)
+            timed++;
+    }
+    for (int stage = 0; timed > 1 && stages[stage]; stage++) {
+        if (seconds[stage] > 0)
+            put(self, BT_STEP_SECTION, row_of_key(self, BT_STEP_SECTION, stages[stage]),
+                seconds[stage], !build->failed);
+    }
+}
+
 static void read_total(const BtCellReader *self, const BtBuild *build)
 {
     double value = build->seconds;
@@ -240,6 +274,11 @@ bool bt_cell_reader_read(BtCellReader *reader, const BtBuild *build, BtStepKind 
     bool has_steps = kind == BT_STEP_BUILD || reader->row_of_id[kind]->len > 0;
 
     reader->column = column;
+    if (kind == BT_STEP_SECTION && build->sections == 0 &&
+        bt_store_has_metric(kind, reader->metric)) {
+        read_stages(reader, build);
+        return bt_db_check(reader->store->db, error);
+    }
     if (!has_steps)
         return true;
     if (!bt_store_has_metric(kind, reader->metric))

@@ -71,6 +71,7 @@ static bool read_column(BtJobHistory *history, Job *job, const BtColumnSource *s
     const BtBuild *build = source->builds[main];
 
     data->failed = build->failed;
+    data->aside = source->aside;
     data->pruned = build->pruned;
     data->unloaded = source->totals_only;
     data->host = build->runner ? g_string_chunk_insert_const(history->texts, build->runner) : NULL;

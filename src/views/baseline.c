@@ -1,9 +1,10 @@
 #include "views/baseline.h"
 
+#include "base/text.h"
 #include "views/changes/load.h"
 
 /* Enough to show the noise, and to find most files' last real compile behind a cache. */
-enum { MOST_BEFORE = 100, MOST_LATER = 10 };
+enum { MOST_BEFORE = 100, MOST_LATER = 10, MOST_OF_OWN_BRANCH = 15 };
 
 static bool has_build(const BtPoint *point, const BtBuild *build)
 {
@@ -63,4 +64,22 @@ GArray *bt_baseline_columns(BtStore *store, const BtLine *line, guint length, co
         prepend_point(sources, store, line, i, build);
     *later = sources->len - before;
     return sources;
+}
+
+guint bt_prepend_own_branch(GArray *sources, BtStore *store, const BtLine *line,
+                            const BtBuild *build)
+{
+    guint count = 0;
+
+    if (!build->branch || bt_equal(build->branch, line->branch))
+        return 0;
+    for (guint i = 0; i < line->builds->len && count < MOST_OF_OWN_BRANCH; i++) {
+        BtBuild *const *other = (BtBuild *const *)&line->builds->pdata[i];
+        if ((*other)->id != build->id && (*other)->commands > 0 &&
+            bt_equal((*other)->branch, build->branch)) {
+            g_array_prepend_vals(sources, &(BtColumnSource){store, other, 1, .aside = true}, 1);
+            count++;
+        }
+    }
+    return count;
 }

@@ -15,3 +15,7 @@ guint bt_baseline_length(const BtCommits *commits, const BtLine *line, const BtB
  * is left out. The result holds BtColumnSource. */
 GArray *bt_baseline_columns(BtStore *store, const BtLine *line, guint length, const BtBuild *build,
                             guint *later);
+/* Puts the newest other builds of the build's own branch in front, unless that is the line's: they
+ * may have compiled what a cache served to it. Returns how many. */
+guint bt_prepend_own_branch(GArray *sources, BtStore *store, const BtLine *line,
+                            const BtBuild *build);

@@ -29,7 +29,7 @@ static bool verify_metric(const BtViewCall *call, const BtBuild *build, GError *
                                     bt_params_get(call->params, "metric"), error);
 }
 
-static bool compare(const BtViewCall *call, const GArray *sources, BtCommits *commits,
+static bool compare(const BtViewCall *call, const GArray *sources, guint aside, BtCommits *commits,
                     GError **error)
 {
     const BtBuild *base = g_array_index(sources, BtColumnSource, sources->len - 2).builds[0];
@@ -42,7 +42,7 @@ static bool compare(const BtViewCall *call, const GArray *sources, BtCommits *co
     if (pruned && !bt_is_wanted(steps, "build") && !bt_is_wanted(steps, "section") &&
         !bt_is_wanted(steps, "target"))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "%s", pruned);
-    g_autoptr(BtJobHistory) history = bt_load_columns(sources, 0, metric, commits, error);
+    g_autoptr(BtJobHistory) history = bt_load_columns(sources, aside, metric, commits, error);
     if (!history)
         return false;
     g_auto(BtDifference) difference = bt_find_difference(history, true);
@@ -111,7 +111,8 @@ static bool run(const BtViewCall *call, GError **error)
         base->builds++;
     base->build_count = 1;
     g_array_append_vals(sources, &(BtColumnSource){call->store, &build, 1}, 1);
-    return compare(call, sources, commits, error);
+    return compare(call, sources, bt_prepend_own_branch(sources, call->store, line, build), commits,
+                   error);
 }
 
 const BtView bt_view_compare = {

@@ -180,10 +180,9 @@ def test_another_metric_and_the_report_in_words(bt):
     assert check(bt, budget="command:*=2s")[0]["verdict"] == "passed"
     assert "No step that ran has 5 values of peak_rss" in bt.run("check", metric="peak_rss").stdout
     lines = bt.run("check", metric="size", status=3).stdout.splitlines()
-    assert lines[1] == "Compared 13 timings with the default branch."
+    assert lines[1] == "Compared 13 values with the default branch."
     assert lines[3:] == [
-        "  Target `core` has 7.8 KiB more size: the flags changed, `added -g`."
-        " (flags, inferred from times)"
+        "  Target `core` is 7.8 KiB larger: the flags now have `-g`. (flags, inferred)"
     ]
     budgets = ["command:*=0.5s", "test:*=1s"]
     report = bt.run("check", budget=budgets, format="markdown", status=3).stdout

@@ -121,7 +121,7 @@ static void test_busy_runner_passes(void)
 static void test_flags_and_compiler(void)
 {
     expect((Project){2, .build[1] = {.line = "c++ -O3", .tooling = 0.5}}, "flags@1",
-           "*`removed -O2; added -O3`*");
+           "*: the flags have `-O3` in place of `-O2`*");
     expect((Project){2, .build[1] = {.compiler = "gcc 13", .tooling = 0.4}}, "toolchain@1",
            "*from `gcc 12` to `gcc 13`*");
     expect((Project){2, .build[1] = {.line = "c++ -O3", .tooling = 0.5, .util_edits = 1}},

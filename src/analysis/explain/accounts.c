@@ -4,12 +4,14 @@
 #include "analysis/explain/parallelism.h"
 
 /* What is measured or new is there however small, so it is told only from this size on. */
-#define LEAST_SECONDS 0.1
+#define LEAST_SECONDS 0.15
 #define LEAST_SHARE 0.03    /* of all steps of its kind; or else, for one culprit: */
 #define LEAST_OWN_SHARE 0.2 /* of the commands that it bears on */
 #define LEAST_OWN_SECONDS 0.5
 #define LEAST_WALL_SHARE 0.02 /* of the build, for a finding to be told of the build */
 #define MUCH_OF_BUILD 0.2 /* which its time must show, even if noise hid that from the detector */
+#define LEAST_BORNE_OUT 0.15 /* of what a move of everything should add to the build */
+#define BUSIEST 0.25
 #define CANCELLED 0.25
 
 static bool is_work(BtStepKind kind)
@@ -133,9 +135,20 @@ static bool is_worth_telling(const BtExplaining *self, const BtAccount *account,
 
     for (guint i = 0; i < account->entries->len; i++)
         detected |= !bt_entry_at(account->entries, i)->change->measured;
-    if (!self->history->is_time || (detected && cause < BT_CAUSE_ADDED))
+    if (!self->history->is_time)
         return true;
-    bool large = fabs(account->summed) >= MAX(LEAST_SECONDS, LEAST_SHARE * account->base);
+    if (detected && cause < BT_CAUSE_ADDED &&
+        (!self->event->has_evidence || fabs(account->summed) >= LEAST_OWN_SECONDS))
+        return true;
+    /* In CPU time, so that a busy machine makes nothing large enough. */
+    const BtStepChange *largest = bt_entry_at(account->entries, 0)->change;
+    const BtCommandRun *runs =
+        largest->kind == BT_STEP_COMMAND ? self->history->column[self->event->until].runs : NULL;
+    double busy = runs ? fminf(1, runs[largest->row].cpu_seconds / runs[largest->row].seconds) : 1;
+    double least = !account->measured && cause < BT_CAUSE_ADDED
+                       ? LEAST_OWN_SECONDS
+                       : LEAST_SECONDS / MAX(busy, BUSIEST);
+    bool large = fabs(account->summed) >= MAX(least, LEAST_SHARE * account->base);
     return large || (cause < BT_CAUSE_ADDED && has_telling_culprit(account));
 }
 
@@ -167,7 +180,7 @@ static void close_account(const BtExplaining *self, BtAccount *account, BtCause 
                     : self->comparable->partial[column] ? work_seconds
                                                         : work_at(self, column);
     account->measured = measured * 2 > gross;
-    account->uncertain = largest->uncertain;
+    account->uncertain = largest->uncertain && !account->measured;
     account->counts = is_worth_telling(self, account, cause);
 }
 
@@ -266,11 +279,15 @@ static void settle(const BtExplaining *self, BtAccounts *accounts, BtStepChange 
                                   fabs(it->wall) >= MUCH_OF_BUILD * total.before);
     }
     accounts->before = total.before;
-    if (move && move->counts) {
-        accounts->in_wall_time = rest / move->wall > 0.3 || trusted;
-        move->wall = rest / move->wall > 0.3 ? rest : move->wall;
+    if (move && move->counts && rest / move->wall > LEAST_BORNE_OUT) {
+        accounts->in_wall_time = true;
+        move->wall = rest;
         return;
     }
+    if (move && size == 0)
+        return;
+    if (move)
+        move->counts = false;
     double machine = isnan(event->move.factor) ? 0 : total.before * (event->move.factor - 1);
     if (fabs(machine) > size / 4 && size > 0) {
         accounts->before += machine;
@@ -356,11 +373,15 @@ BtAccounts bt_add_up(const BtExplaining *self, double work_seconds)
     }
     if (!self->history->is_time)
         return accounts;
+    BtAccount *added = &accounts.of[BT_CAUSE_ADDED], *removed = &accounts.of[BT_CAUSE_REMOVED];
+    if (fabs(added->summed + removed->summed) < CANCELLED / 2 * (added->summed - removed->summed))
+        added->counts = removed->counts = false; /* as when one step is split in two */
 
     BtStepChange total = total_of(self, &detected);
     if (self->event->move.cause)
         add_move(self, &accounts, total.before);
-    if (self->history->is_wall_time && isnan(total.before + total.after))
+    if (self->history->is_wall_time &&
+        (self->event->totals_spoilt || isnan(total.before + total.after)))
         estimate(self, &accounts);
     else if (self->history->is_wall_time)
         settle(self, &accounts, total, detected);

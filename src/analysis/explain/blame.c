@@ -1,6 +1,7 @@
 #include "analysis/explain/blame.h"
 
 #include "analysis/explain/inputs.h"
+#include "analysis/explain/runs.h"
 #include "analysis/stats.h"
 #include "base/text.h"
 
@@ -35,29 +36,7 @@ typedef struct {
     guint file, other;
 } Readers;
 
-/* The two runs of a command that show what changed. */
-typedef struct {
-    guint row, since, column;
-    const BtCommandRun *before, *after;
-} Runs;
-
-static bool find_runs(const Blaming *self, guint row, Runs *runs)
-{
-    const BtExplaining *context = self->context;
-    int since = bt_last_real_run(context->comparable, row, self->event->previous);
-
-    for (guint i = 0; since >= 0 && i < self->event->after.count; i++) {
-        guint column = self->event->after.column[i];
-        if (!isnan(bt_real_value(context->comparable, BT_STEP_COMMAND, row, column))) {
-            *runs = (Runs){row, (guint)since, column, bt_run_at(context, row, (guint)since),
-                           bt_run_at(context, row, column)};
-            return true;
-        }
-    }
-    return false;
-}
-
-static Tooling *tooling_of(Blaming *self, const Runs *runs)
+static Tooling *tooling_of(Blaming *self, const BtRuns *runs)
 {
     bool retooled = bt_compiler_differs(runs->before, runs->after);
     const char *name =
@@ -87,7 +66,7 @@ static BtInputSet set_of(const Blaming *self, guint row, guint column)
 }
 
 /* With `backwards`, what the earlier run had that the later one lacks. */
-static BtInputChange compare_inputs(const Blaming *self, const Runs *runs, bool backwards)
+static BtInputChange compare_inputs(const Blaming *self, const BtRuns *runs, bool backwards)
 {
     BtInputSet before = set_of(self, runs->row, runs->since);
     BtInputSet after = set_of(self, runs->row, runs->column);
@@ -112,11 +91,11 @@ static guint sampling_stride(const Blaming *self)
 static void survey_toolings(Blaming *self)
 {
     const BtJobHistory *history = self->context->history;
-    Runs runs;
+    BtRuns runs;
 
     for (guint row = 1; row < bt_step_count(history, BT_STEP_COMMAND);
          row += sampling_stride(self)) {
-        Tooling *tooling = find_runs(self, row, &runs) ? tooling_of(self, &runs) : NULL;
+        Tooling *tooling = bt_find_runs(self->context, row, &runs) ? tooling_of(self, &runs) : NULL;
         if (!tooling || !bt_is_compile(self->context, row))
             continue;
         BtInputChange change = compare_inputs(self, &runs, false);
@@ -174,7 +153,7 @@ static BtCulprit *find_culprit(Blaming *self, const void *key, BtCulprit culprit
     return found;
 }
 
-static BtCulprit *blame_edit(Blaming *self, const Runs *runs, const GArray *edited)
+static BtCulprit *blame_edit(Blaming *self, const BtRuns *runs, const GArray *edited)
 {
     const BtEvidence *evidence = set_of(self, runs->row, runs->column).evidence;
     guint best = g_array_index(edited, guint, 0);
@@ -192,7 +171,7 @@ static BtCulprit *blame_edit(Blaming *self, const Runs *runs, const GArray *edit
 }
 
 /* NULL if no file that the command read was edited. Sets *bytes to what an include brought. */
-static BtCulprit *blame_inputs(Blaming *self, const Runs *runs, bool fell, double *bytes)
+static BtCulprit *blame_inputs(Blaming *self, const BtRuns *runs, bool fell, double *bytes)
 {
     BtInputChange change = compare_inputs(self, runs, fell);
     const BtCommandRun *smaller = fell ? runs->after : runs->before;
@@ -219,7 +198,7 @@ static BtCulprit *blame_inputs(Blaming *self, const Runs *runs, bool fell, doubl
 }
 
 /* How much of the change is the compiler's or the flags', where the inputs changed as well. */
-static double tooling_part(const Tooling *tooling, const BtStepChange *change, const Runs *runs,
+static double tooling_part(const Tooling *tooling, const BtStepChange *change, const BtRuns *runs,
                            double bytes)
 {
     double delta = bt_change_delta(change), part, error;
@@ -251,9 +230,9 @@ static void blame_command(Blaming *self, guint index)
 {
     BtStepChange *change = bt_change_at(self->event->changes, index);
     double delta = bt_change_delta(change), bytes;
-    Runs runs;
+    BtRuns runs;
 
-    if (!find_runs(self, change->row, &runs))
+    if (!bt_find_runs(self->context, change->row, &runs))
         return;
     bool has_inputs = runs.before->inputs_hash && runs.after->inputs_hash;
     const Tooling *tooling = tooling_of(self, &runs);

@@ -35,8 +35,11 @@ static bool is_uniform(const BtRatios *it)
 {
     double least = it->middle > 0 ? it->low : it->high;
 
+    if (it->count == 2) /* whose quartiles lie halfway to them */
+        least += least - it->middle;
+
     return least / it->middle > (it->count < MANY ? 0.6 : 0.3) ||
-           fabs(it->middle - least) < 1.5 * it->noise;
+           fabs(it->middle - least) < (it->count < MANY ? 1 : 1.5) * it->noise;
 }
 
 static bool has_moved(const BtExplaining *self, BtGroup group, const BtRatios *it)
@@ -130,6 +133,20 @@ static const char *cpu_of(const BtColumnData *column)
     return column->evidence ? column->evidence->machine.cpu_model : NULL;
 }
 
+/* Where every build has a runner of its own, a new name says nothing. */
+static bool is_on_another_host(const BtExplaining *self)
+{
+    const BtEvent *event = self->event;
+    const BtColumnData *columns = self->history->column;
+    const char *old = columns[event->previous].host, *new = columns[event->until].host;
+    guint first = self->history->first_ancestor;
+    bool usual = event->previous == first;
+
+    for (guint i = event->previous; i-- > first && i + BT_SIDE_COLUMNS > event->previous;)
+        usual |= bt_equal(columns[i].host, old);
+    return old && new && !bt_equal(old, new) && usual && event->column == event->until;
+}
+
 static Reason find_reason(const BtExplaining *self, BtGroup group, const BtRatios *ratios,
                           bool machine_stayed)
 {
@@ -137,6 +154,7 @@ static Reason find_reason(const BtExplaining *self, BtGroup group, const BtRatio
     const BtColumnData *after = &self->history->column[self->event->until];
     bool is_built = group.kind == BT_STEP_COMMAND || group.kind == BT_STEP_TARGET;
     BtDiff diff = bt_read_diff(self);
+    BtRatios sections = bt_ratios_of(self, (BtGroup){BT_STEP_SECTION});
     Reason reason = {BT_CAUSE_UNKNOWN};
 
     if (!is_uniform(ratios) || machine_stayed)
@@ -144,7 +162,8 @@ static Reason find_reason(const BtExplaining *self, BtGroup group, const BtRatio
                         : (Reason){BT_CAUSE_CODE, {BT_SIGN_NONE}};
     if (is_built)
         reason = reason_from_commands(self, ratios, &diff);
-    else if (witness(self, (BtGroup){BT_STEP_COMMAND}, ratios->middle) == STAYED)
+    else if (witness(self, (BtGroup){BT_STEP_COMMAND}, ratios->middle) == STAYED ||
+             (sections.count > 1 && !is_uniform(&sections)))
         reason = (Reason){BT_CAUSE_CODE, {BT_SIGN_NONE}};
     if (reason.cause != BT_CAUSE_UNKNOWN)
         return reason;
@@ -154,8 +173,7 @@ static Reason find_reason(const BtExplaining *self, BtGroup group, const BtRatio
         return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_ONLY_DOCS}};
     if (is_built && diff.header && diff.header->added_include && ratios->middle > 0)
         return in_the_code(&diff, ratios->middle, reason.culprit);
-    if (before->host && after->host && !bt_equal(before->host, after->host) &&
-        self->event->column == self->event->until)
+    if (is_on_another_host(self))
         return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_HOST, NULL, after->host, before->host}};
     return (Reason){BT_CAUSE_UNKNOWN, {BT_SIGN_NONE, diff.header ? diff.header->path : NULL}};
 }
@@ -265,6 +283,23 @@ static double shift_of(const BtExplaining *self, BtGroup group, const BtRatios *
     return whole && !self->event->pairwise && sum * ratios->middle > 0 ? sum : ratios->middle;
 }
 
+/* With nothing to hold it against, a job's only section is taken for the code, unless there is a
+ * reason to doubt that. */
+static void explain_only_section(const BtExplaining *self, const BtRatios *ratios)
+{
+    BtEvent *event = self->event;
+    bool has_details = self->history->column[event->until].runs ||
+                       self->history->column[event->until].values[BT_STEP_TEST];
+
+    if (has_details || !bt_event_find_whole(event, BT_STEP_BUILD))
+        return;
+    if (bt_read_diff(self).only_docs)
+        event->move =
+            (BtCommonMove){exp(ratios->middle), BT_CAUSE_MACHINE, false, {BT_SIGN_ONLY_DOCS}};
+    else if (is_on_another_host(self))
+        event->move = (BtCommonMove){exp(ratios->middle), BT_CAUSE_UNKNOWN, false, {BT_SIGN_NONE}};
+}
+
 void bt_explain_common_move(const BtExplaining *self)
 {
     BtEvent *event = self->event;
@@ -279,11 +314,15 @@ void bt_explain_common_move(const BtExplaining *self)
         fabs(log(event->move.factor)) >= LEAST_MOVE && !event->pairwise)
         event->move.cause = BT_CAUSE_MACHINE;
     for (size_t i = 0; i < G_N_ELEMENTS(groups) && !event->move.cause; i++) {
+        if (groups[i].kind == BT_STEP_SECTION && event->totals_spoilt)
+            continue;
         BtRatios ratios = bt_ratios_of(self, groups[i]);
         if (i == 0 && (controlled || measured_share(self, &ratios) > 0.5)) {
             machine_stayed = true;
             continue;
         }
+        if (groups[i].kind == BT_STEP_SECTION && ratios.count == 1 && !machine_stayed)
+            explain_only_section(self, &ratios);
         if (!has_moved(self, groups[i], &ratios))
             continue;
         Reason reason = find_reason(self, groups[i], &ratios, machine_stayed);

@@ -44,7 +44,8 @@ static void date_finding(const BtExplaining *self, BtFinding *finding)
     const BtCulprit *culprit = finding->culprits;
     guint first = finding->column;
 
-    if (!finding->culprit_count || !culprit->row || finding->until > finding->column)
+    if (!finding->culprit_count || self->history->column[culprit->since].aside || !culprit->row ||
+        finding->until > finding->column)
         return;
     for (guint column = finding->previous; column > culprit->since; column--) {
         int there = is_there(self, culprit, column);

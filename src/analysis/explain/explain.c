@@ -7,8 +7,8 @@
 #include "analysis/explain/parts.h"
 #include "base/text.h"
 
-#define NEARLY_ALL 0.8 /* of an account, for one step to stand for it */
-#define LEAST_TARGET_SHARE 0.05
+#define NEARLY_ALL 0.8   /* of an account, for one step to stand for it */
+#define LEAST_SHARE 0.05 /* of a target or the build, for what its steps add to matter */
 
 typedef struct {
     const BtExplaining *context;
@@ -41,6 +41,32 @@ static void hold_to_evidence(const BtExplaining *self)
             measured.any = rows[it->row] = true;
     }
     bt_event_filter(self->event, agrees_with_evidence, &measured);
+}
+
+static bool is_no_total(const BtStepChange *change, G_GNUC_UNUSED const void *context)
+{
+    return change->kind > BT_STEP_SECTION;
+}
+
+/* A test that fails at once, or hangs, moves the totals, and is no speed-up or slow-down. */
+static void set_failed_tests_aside(const BtExplaining *self)
+{
+    const BtJobHistory *history = self->history;
+    BtEvent *event = self->event;
+    double moved = 0;
+
+    for (guint row = 1; row < bt_step_count(history, BT_STEP_TEST); row++) {
+        double delta = bt_recorded_value(history, BT_STEP_TEST, row, event->until) -
+                       bt_recorded_value(history, BT_STEP_TEST, row, event->previous);
+        bool passed = !isnan(bt_step_value(history, BT_STEP_TEST, row, event->until) +
+                             bt_step_value(history, BT_STEP_TEST, row, event->previous));
+        moved += passed || isnan(delta) ? 0 : delta;
+    }
+    BtStepChange total = bt_levels(self, BT_STEP_BUILD, 0);
+    event->totals_spoilt =
+        fabs(moved) > LEAST_SHARE * total.before && moved / bt_change_delta(&total) > 0.5;
+    if (event->totals_spoilt)
+        bt_event_filter(event, is_no_total, NULL);
 }
 
 /* Gives what was found against a level the figures of the two builds. */
@@ -234,8 +260,7 @@ static void add_target(const BtExplaining *self, guint row, const BtStepChange *
     g_autoptr(GArray) none = g_array_new(false, false, sizeof(BtEntry));
     BtFinding finding = own ? finding_of_change(self, own) : finding_of_target(self, row, inside);
 
-    if (own ||
-        !(fabs(bt_delta(finding.before, finding.after)) < LEAST_TARGET_SHARE * finding.before))
+    if (own || !(fabs(bt_delta(finding.before, finding.after)) < LEAST_SHARE * finding.before))
         add_step(self, finding, inside ? inside : none, out);
 }
 
@@ -305,6 +330,8 @@ void bt_explain(const BtExplaining *self, const BtExplanations *out)
         bt_reverts_add_move(out->reverts, event);
         return;
     }
+    if (self->history->is_wall_time)
+        set_failed_tests_aside(self);
     if (self->history->is_time)
         bt_explain_common_move(self);
     if (event->pairwise)

@@ -1,5 +1,6 @@
 #include "analysis/explain/measure.h"
 
+#include "analysis/explain/runs.h"
 #include "analysis/stats.h"
 
 /* All of these are logarithms of ratios. */
@@ -23,6 +24,7 @@ typedef struct {
     guint row, since;
     const BtCommandRun *before, *after;
     double old_value, value;
+    bool served;   /* a cache had it, so `after` is from another build and machine */
     bool same;     /* its inputs, line and compiler are */
     bool retooled; /* its line or compiler is not */
     double memory; /* how its page faults moved; NAN if they are not known */
@@ -48,24 +50,22 @@ bool bt_can_measure(const BtJobHistory *history, guint column)
 
 static bool pair_up(const BtExplaining *self, guint row, Pair *pair)
 {
-    const BtEvent *event = self->event;
-    double value = bt_real_value(self->comparable, BT_STEP_COMMAND, row, event->until);
-    int since = value > 0 ? bt_last_real_run(self->comparable, row, event->previous) : -1;
+    BtRuns runs;
 
-    if (since < 0)
+    if (!bt_find_runs(self, row, &runs))
         return false;
-    const BtCommandRun *before = bt_run_at(self, row, (guint)since);
-    const BtCommandRun *after = bt_run_at(self, row, event->until);
+    const BtCommandRun *before = runs.before, *after = runs.after;
     bool retooled = bt_compiler_differs(before, after) ||
                     bt_flags_change(self->flags, before->line, after->line);
 
     *pair =
         (Pair){row,
-               (guint)since,
+               runs.since,
                before,
                after,
-               bt_step_value(self->history, BT_STEP_COMMAND, row, (guint)since),
-               value,
+               bt_step_value(self->history, BT_STEP_COMMAND, row, runs.since),
+               bt_step_value(self->history, BT_STEP_COMMAND, row, runs.column),
+               .served = runs.column != self->event->until,
                .same = !retooled && after->inputs_hash && after->inputs_hash == before->inputs_hash,
                .retooled = retooled,
                .memory = logf(after->page_faults / before->page_faults)};
@@ -73,7 +73,7 @@ static bool pair_up(const BtExplaining *self, guint row, Pair *pair)
     if ((before->cache == BT_CACHE_MISS) != (after->cache == BT_CACHE_MISS) &&
         fabsf(logf(after->peak_rss / before->peak_rss)) < SAME_MEMORY)
         pair->memory = 0;
-    return pair->old_value > 0 &&
+    return pair->old_value > 0 && pair->value > 0 &&
            (isfinite(pair->memory) || (after->inputs_hash && before->inputs_hash));
 }
 
@@ -81,7 +81,7 @@ bool bt_did_same_work(const BtExplaining *self, guint row)
 {
     Pair pair;
 
-    return pair_up(self, row, &pair) && pair.same;
+    return pair_up(self, row, &pair) && (pair.same || fabs(pair.memory) < SAME_MEMORY);
 }
 
 static Pair *pair_at(const GArray *pairs, guint index)
@@ -141,7 +141,7 @@ static double waiting_ratio(const GArray *pairs)
 
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *it = pair_at(pairs, i);
-        if (isnan(cpu_ratio(it)))
+        if (isnan(cpu_ratio(it)) || it->served)
             continue;
         wall += it->value, old_wall += it->old_value;
         cpu += it->after->cpu_seconds, old_cpu += it->before->cpu_seconds;
@@ -159,8 +159,8 @@ static Machine measure_machine(const GArray *pairs, double *scratch)
         same += pair_at(pairs, i)->same;
     for (guint i = 0; i < pairs->len; i++) {
         Pair *it = pair_at(pairs, i);
-        if (it->same ||
-            ((same < FEWEST_CONTROLS || !it->after->inputs_hash) && fabs(it->memory) < SAME_MEMORY))
+        if (!it->served && (it->same || ((same < FEWEST_CONTROLS || !it->after->inputs_hash) &&
+                                         fabs(it->memory) < SAME_MEMORY)))
             g_ptr_array_add(controls, it);
     }
     for (guint i = 0; i < controls->len; i++) {
@@ -262,7 +262,10 @@ static void measure_times(const BtExplaining *self, GArray *pairs)
     double usual = pairs->len >= FEWEST_CONTROLS ? bt_quantile(scratch, pairs->len, 0.5) : 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *it = pair_at(pairs, i);
-        double work = it->same ? 0 : work_ratio(self, it, &machine, usual);
+        double work =
+            it->same ? 0
+                     : work_ratio(self, it,
+                                  it->served ? &(Machine){.noise = USUAL_NOISE} : &machine, usual);
         is_certain |= work != 0 && !it->retooled && fabs(it->memory) >= CLEARLY_MORE &&
                       it->after->inputs_hash;
         if (work != 0)
@@ -272,7 +275,9 @@ static void measure_times(const BtExplaining *self, GArray *pairs)
         drop_if_noise(self, first, &machine);
 
     double unsure = machine.known ? 3 * machine.noise / sqrt(machine.controls) : 0;
-    if (machine.known || fabs(machine.wall) >= LEAST_MOVE)
+    /* What little a cache has left to run says nothing of the whole build. */
+    if (!self->comparable->partial[self->event->until] &&
+        (machine.known || fabs(machine.wall) >= LEAST_MOVE))
         self->event->move = (BtCommonMove){
             exp(machine.wall),
             fabs(machine.wall) >= MAX(LEAST_MOVE, unsure) ? BT_CAUSE_MACHINE : BT_CAUSE_NONE,

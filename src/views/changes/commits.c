@@ -129,35 +129,50 @@ bool bt_commits_fill_column(BtCommits *commits, BtJobHistory *history, guint col
     return true;
 }
 
-/* 2 if the file surely brought it, 1 if it may have, else 0. */
-static int fit_of(const BtTouchedFile *file, const BtFinding *finding)
+/* 2 if the file surely brought the culprit, 1 if it may have, else 0. */
+static int fit_of(const BtTouchedFile *file, const BtCulprit *culprit)
 {
-    const BtCulprit *culprit = finding->culprit_count ? finding->culprits : NULL;
-
-    if (finding->cause == BT_CAUSE_FLAGS)
+    if (culprit->sign == BT_SIGN_FLAGS)
         return bt_is_build_file(file->path);
-    if (!bt_equal(file->path, finding->file))
+    if (!bt_equal(file->path, culprit->file))
         return 0;
-    return 1 + (culprit && culprit->name && bt_equal(file->added_include, culprit->name));
+    return 1 + (culprit->name && bt_equal(file->added_include, culprit->name));
 }
 
-bool bt_commits_narrow(BtCommits *commits, const BtFinding *finding, GPtrArray *suspects,
-                       GError **error)
+/* Marks the suspects that fit best, or all if none is known to fit. */
+static bool mark_likeliest(BtCommits *self, const BtCulprit *culprit, const GPtrArray *suspects,
+                           bool *marks, GError **error)
 {
     g_autofree int *fits = g_new0(int, suspects->len);
     int best = 0;
 
     for (guint i = 0; i < suspects->len; i++) {
         const GArray *files;
-        if (!find_files(commits, suspects->pdata[i], &files, error))
+        if (!find_files(self, suspects->pdata[i], &files, error))
             return false;
         fits[i] = files ? 0 : 1;
         for (guint k = 0; files && k < files->len; k++)
-            fits[i] = MAX(fits[i], fit_of(&g_array_index(files, BtTouchedFile, k), finding));
+            fits[i] = MAX(fits[i], fit_of(&g_array_index(files, BtTouchedFile, k), culprit));
         best = files ? MAX(best, fits[i]) : best;
     }
+    for (guint i = 0; i < suspects->len; i++)
+        marks[i] |= fits[i] >= best;
+    return true;
+}
+
+bool bt_commits_narrow(BtCommits *commits, const BtFinding *finding, GPtrArray *suspects,
+                       GError **error)
+{
+    g_autofree bool *marks = g_new0(bool, suspects->len);
+    const BtCulprit main_file = {BT_SIGN_EDIT, finding->file};
+
+    for (guint i = 0; i < MAX(finding->culprit_count, 1); i++) {
+        const BtCulprit *culprit = i < finding->culprit_count ? &finding->culprits[i] : &main_file;
+        if (!mark_likeliest(commits, culprit, suspects, marks, error))
+            return false;
+    }
     for (guint i = suspects->len; i-- > 0;) {
-        if (fits[i] < best)
+        if (!marks[i])
             g_ptr_array_remove_index(suspects, i);
     }
     return true;

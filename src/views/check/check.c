@@ -65,10 +65,10 @@ static bool is_unclear(const BtCheck *check)
 {
     for (guint i = 0; i < check->findings->findings->len; i++) {
         const BtFinding *it = finding_at(check, i);
-        bool doubtful =
-            it->uncertain
-                ? it->cause != BT_CAUSE_MACHINE && it->after > LEAST_UNCERTAIN_RATIO * it->before
-                : it->cause == BT_CAUSE_UNKNOWN || it->cause == BT_CAUSE_PARALLELISM;
+        bool doubtful = it->uncertain
+                            ? it->cause != BT_CAUSE_MACHINE && it->kind == BT_STEP_BUILD &&
+                                  it->after > LEAST_UNCERTAIN_RATIO * it->before
+                            : it->cause == BT_CAUSE_UNKNOWN || it->cause == BT_CAUSE_PARALLELISM;
         if (doubtful && bt_is_worse(it, check->metric))
             return true;
     }
@@ -139,6 +139,7 @@ static bool compare_with_job(BtStore *history, BtStore *own, const BtJob *job, B
     check->base_commit =
         g_strdup(g_array_index(sources, BtColumnSource, sources->len - 1).builds[0]->commit);
     g_array_append_vals(sources, &(BtColumnSource){own, &check->build, 1}, 1);
+    later += bt_prepend_own_branch(sources, history, line, &build);
     return build.failed || compare(check, sources, later, commits, error);
 }
 

@@ -33,7 +33,7 @@ static void append_amounts(const Page *page, const char *metric, double from, do
     bt_append_amount(page->out, metric, from);
     g_string_append(page->out, " → ");
     bt_append_amount(page->out, metric, to);
-    g_string_append_printf(page->out, " (%+.0f %%)", 100 * (to / from - 1));
+    g_string_append_printf(page->out, " (%+.0f %%)", round(100 * (to / from - 1)) + 0.0);
 }
 
 static void append_excess(const Page *page, const BtExcess *excess)
@@ -77,7 +77,7 @@ static void append_findings(const Page *page, const BtCheck *check)
                                    words, bt_cause_names[it->cause],
                                    it->measured    ? "measured"
                                    : it->uncertain ? "inferred from few builds"
-                                                   : "inferred from times",
+                                                   : "inferred",
                                    held || !bt_is_worse(it, check->metric) ? "" : "; not counted");
         }
     }
@@ -85,7 +85,8 @@ static void append_findings(const Page *page, const BtCheck *check)
 
 static void append_comparison(const Page *page, const BtCheck *check)
 {
-    g_string_append_printf(page->out, "Compared %u timing%s with ", check->series,
+    g_string_append_printf(page->out, "Compared %u %s%s with ", check->series,
+                           bt_equal(check->metric, "seconds") ? "timing" : "value",
                            check->series == 1 ? "" : "s");
     if (*check->branch)
         append_name(page, check->branch);

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 
+#define LEAST_PART 0.2 /* of the build's difference, for a finding to be its cause */
 #define FEW_SHARED 0.5
 #define LEAST_SPARED_SECONDS 0.5
 
@@ -171,9 +172,12 @@ static void list_rows(Comparing *self)
         const BtFinding *it = &g_array_index(found->steps, BtFinding, i);
         self->findings[it->kind][it->row] = it;
     }
+    double delta = bt_step_value(self->history, BT_STEP_BUILD, 0, self->last) -
+                   bt_step_value(self->history, BT_STEP_BUILD, 0, self->base);
     for (guint i = found->findings->len; i-- > 0;) {
-        if (g_array_index(found->findings, BtFinding, i).kind == BT_STEP_BUILD)
-            self->findings[BT_STEP_BUILD][0] = &g_array_index(found->findings, BtFinding, i);
+        const BtFinding *it = &g_array_index(found->findings, BtFinding, i);
+        if (bt_delta(it->before, it->after) / delta > LEAST_PART)
+            self->findings[BT_STEP_BUILD][0] = it;
     }
     for (int kind = 0; kind < BT_STEP_KINDS; kind++) {
         for (guint i = kind != BT_STEP_BUILD; i < bt_step_count(self->history, (BtStepKind)kind);
