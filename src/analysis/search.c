@@ -164,6 +164,7 @@ static void judge_last(const Search *self, BtNoisePool *pool, BtStepChange it)
     BtLastValue sample = last_value(self);
     BtOutlier outlier = bt_judge_last(pool, &sample);
 
+    outlier.level = outlier.level == NEARLY_ZERO ? 0 : outlier.level;
     self->judged->series += !isnan(outlier.level) && !outlier.uncertain && !bt_is_common(&it);
     if (it.kind == BT_STEP_BUILD)
         self->judged->build_level = outlier.level;
@@ -171,7 +172,7 @@ static void judge_last(const Search *self, BtNoisePool *pool, BtStepChange it)
         return;
     it.column = it.until = it.earliest = it.latest = sample.count - 1;
     it.previous = (guint)next_known(self, (int)it.column, -1);
-    it.before = outlier.level == NEARLY_ZERO ? 0 : outlier.level;
+    it.before = outlier.level;
     it.after = self->values[it.column] == NEARLY_ZERO ? 0 : self->values[it.column];
     it.uncertain = outlier.uncertain;
     add_change(self, it);

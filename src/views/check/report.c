@@ -33,7 +33,8 @@ static void append_amounts(const Page *page, const char *metric, double from, do
     bt_append_amount(page->out, metric, from);
     g_string_append(page->out, " → ");
     bt_append_amount(page->out, metric, to);
-    g_string_append_printf(page->out, " (%+.0f %%)", round(100 * (to / from - 1)) + 0.0);
+    if (from > 0)
+        g_string_append_printf(page->out, " (%+.0f %%)", round(100 * (to / from - 1)) + 0.0);
 }
 
 static void append_excess(const Page *page, const BtExcess *excess)
