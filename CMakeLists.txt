@@ -29,6 +29,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   freetype2
   glib-2.0>=2.56
   jansson
+  libarchive>=3.3.3
   libcurl>=7.62
   libmicrohttpd
   libpq
@@ -38,14 +39,18 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   libzip
   libzstd
   sqlite3>=3.35
+  yajl>=2.1
   zlib)
+# libcsv has no pkg-config file.
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 # Everything but main() is one library, which the unit tests link too.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/main|launcher/[^/]*)\\.c$")
 add_library(buildtrend_core STATIC ${sources})
-target_include_directories(buildtrend_core PUBLIC src)
-target_link_libraries(buildtrend_core PUBLIC PkgConfig::LIBRARIES Threads::Threads m)
+target_include_directories(buildtrend_core PUBLIC src ${CSV_INCLUDE_DIR})
+target_link_libraries(buildtrend_core PUBLIC PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads m)
 target_compile_definitions(buildtrend_core PUBLIC
   BT_VERSION="${PROJECT_VERSION}"
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56

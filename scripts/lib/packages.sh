@@ -4,7 +4,7 @@
 build_packages=(
     cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libcurl4-openssl-dev libfreetype-dev libxml2-dev
     libglib2.0-dev libjansson-dev libmicrohttpd-dev libpng-dev libpq-dev libsqlite3-dev libxxhash-dev
-    libzip-dev libzstd-dev ninja-build pkg-config zlib1g-dev
+    libarchive-dev libcsv-dev libyajl-dev libzip-dev libzstd-dev ninja-build pkg-config zlib1g-dev
 )
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=(
