@@ -84,3 +84,45 @@ void bt_header_key(GString *key, const char *path, const char *source_dir, const
                               bt_or(bt_path_below(source_dir, key->str), key->str));
     g_string_erase(key, 0, inner - key->str);
 }
+
+/* Each pattern matches only the part that varies; \K leaves out what leads up to it. */
+#define HEX "[0-9a-fA-F]"
+#define UUID "(?<!" HEX ")" HEX "{8}(?:[-_]" HEX "{4}){3}[-_]" HEX "{12}(?!" HEX ")"
+/* Nine to twelve digits, as 64-bit systems give out, but no mask such as 0xffff00000000. */
+#define ADDRESS_DIGITS "(?![0fF]*[0-9]?[0fF]*(?!" HEX "))[1-9a-fA-F]" HEX "{8,11}(?!" HEX ")"
+#define ADDRESS                                                                                    \
+    "(?<![0-9A-Za-z])(?:0x\\K0*|0000+(?=[0-9A-F]*[A-F]))" ADDRESS_DIGITS                           \
+    "|(?: at |@|GetParam\\(\\) = )0x\\K" HEX "{6,16}|0x\\K" HEX "+(?= pointing to)"                \
+    "|[A-Z\\[][\\w$]*;?@\\K[0-9a-f]{5,8}(?![\\w.])|\\$\\$Lambda\\K[$/][0-9a-fx/]+"                 \
+    "|-byte object <\\K[^>]*[0-9A-F]-(?:5[56]|7[C-F]) 00-00[^>]*"
+#define CLOCK "[0-2]\\d:[0-5]\\d:[0-6]\\d(?:[.,]\\d+)?"
+#define TIME                                                                                       \
+    "(?<!\\d)20\\d\\d-?[01]\\d-?[0-3]\\d[T _-][0-2]\\d[-:_]?[0-5]\\d[-:_]?[0-6]\\d(?:[.,]\\d+)?"   \
+    "|[A-Z][a-z]{2} [A-Z][a-z]{2} [ \\d]?\\d " CLOCK "|(?<![\\d:])" CLOCK "(?![\\d:])"             \
+    "|(?<![\\d.A-Za-z])(?!1610612736|1879048192|\\d\\d0{8})1[6-9]\\d{8}(?:\\d{3}){0,3}"            \
+    "(?:\\.\\d+)?(?![\\dA-Za-z])"
+/* In a temporary folder, the names that have a digit or mixed case, or come from mktemp. */
+#define TEMPORARY                                                                                  \
+    "/pytest-of-[^/]+/pytest-\\K\\d+(?:/popen-gw\\d+)?|"                                           \
+    "(?:/tmp/|/var/folders/[^/]+/[^/]+/T/|[\\\\/]Temp[\\\\/]+)\\K(?!pytest-of-)"                   \
+    "(?=[\\w.-]{6})(?:\\.?tmp[\\w.]{6,}|[\\w.-]*(?:\\d{3}|\\d[A-Za-z]|[a-z][A-Z]+[a-z]?[A-Z\\d])"  \
+    "[\\w.-]*)"
+
+/* Compiles `pattern` into *regex at the first call. */
+static bool mask(GString *key, const char *text, GRegex **regex, const char *pattern)
+{
+    if (g_once_init_enter(regex))
+        g_once_init_leave(regex, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
+    g_autofree char *masked = g_regex_replace_literal(*regex, text, -1, 0, "*", 0, NULL);
+    bool varies = masked && !bt_equal(masked, text);
+
+    g_string_assign(key, varies ? masked : text);
+    return varies;
+}
+
+bool bt_test_key(GString *key, const char *name)
+{
+    static GRegex *regex;
+
+    return mask(key, name, &regex, UUID "|" ADDRESS "|" TIME "|" TEMPORARY);
+}

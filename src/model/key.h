@@ -10,6 +10,10 @@ void bt_command_key(GString *key, const BtCommand *command, const char *source_d
                     const char *binary_dir);
 /* Replaces `key` with the tidied path, relative to the build or source folder if it is in one. */
 void bt_header_key(GString *key, const char *path, const char *source_dir, const char *binary_dir);
+/* Replaces `key` with a test's name, with "*" for each part that differs from run to run: an
+ * address, a time, a temporary name, a UUID. True if there was one. A fixed parameter can look
+ * like these, so tests of one build that get the same key must still be kept apart. */
+bool bt_test_key(GString *key, const char *name);
 
 /* Both take Windows's paths too. */
 bool bt_path_is_absolute(const char *path);
