@@ -5,7 +5,6 @@
 #include "analysis/explain/measure.h"
 #include "analysis/grouping.h"
 #include "analysis/search.h"
-#include "analysis/speed.h"
 #include "analysis/stats.h"
 
 #define LEAST_UNUSUAL_MOVE 0.3 /* as a logarithm */
@@ -16,13 +15,6 @@ static void free_event(void *event)
 {
     if (event)
         bt_event_free(event);
-}
-
-static double usual_work(const BtComparable *comparable)
-{
-    g_auto(BtSpeed) speed = bt_measure_speed(comparable, BT_STEP_COMMAND);
-
-    return speed.total;
 }
 
 static void measure_event(BtExplaining *self, BtEvent *event)
@@ -225,7 +217,7 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(free_event);
     g_autoptr(GArray) changes = bt_search_history(comparable, false);
     BtExplaining self = {comparable, history, flags};
-    BtExplanations out = {bt_findings_new(), reverts, usual_work(comparable), MOST_STEPS};
+    BtExplanations out = {bt_findings_new(), reverts, MOST_STEPS};
 
     g_ptr_array_set_size(events, (int)history->columns);
     measure_columns(&self, events);
@@ -304,8 +296,7 @@ BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
             g_array_append_vals(event->changes, bt_change_at(changes, i), 1);
     }
     bt_event_choose_sides(event, it.comparable, history->first_ancestor, history->columns);
-    bt_explain(&self,
-               &(BtExplanations){it.findings, reverts, usual_work(it.comparable), G_MAXUINT});
+    bt_explain(&self, &(BtExplanations){it.findings, reverts, G_MAXUINT});
     bt_date_findings(&self, it.findings);
     drop_earlier(it.findings->findings, last);
     drop_earlier(it.findings->steps, last);

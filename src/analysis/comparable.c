@@ -178,8 +178,10 @@ static void mark_partial(BtComparable *self)
     g_autofree double *scratch = g_new(double, history->columns);
     Work whole = {0};
 
-    for (guint row = 0; row < rows; row++)
+    for (guint row = 0; row < rows; row++) {
         lifetimes[row] = lifetime_of(self, row, scratch);
+        self->usual_work += lifetimes[row].usual;
+    }
     for (guint i = 0; i < history->columns; i++) {
         if (!history->column[i].runs || history->column[i].aside)
             continue;

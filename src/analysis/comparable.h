@@ -11,6 +11,7 @@ typedef struct {
     /* For each column: the share of the work that ran, less that which changed inputs called for.
      */
     double *needless_share;
+    double usual_work; /* the seconds of all commands together, when they really run */
 } BtComparable;
 
 /* Changes `history`, which must outlive the result. */

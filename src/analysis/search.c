@@ -241,6 +241,23 @@ static guint read_step(Search *self, BtStepKind kind, guint row, const double *m
     return count;
 }
 
+/* Evidence would overrule any change in the times of a command whose page faults never moved. */
+static bool always_did_same_work(const Search *self, guint row)
+{
+    float least = INFINITY, most = 0;
+
+    for (guint i = 0; i < self->history->columns; i++) {
+        if (isnan(self->values[i]))
+            continue;
+        float faults = self->history->column[i].runs[row].page_faults;
+        if (isnan(faults))
+            return false;
+        least = MIN(least, faults);
+        most = MAX(most, faults);
+    }
+    return most < least * (1 + BT_SAME_PAGE_FAULTS);
+}
+
 static void search_steps(Search *self, BtStepKind kind, const double *measured,
                          const double *fitted)
 {
@@ -258,6 +275,9 @@ static void search_steps(Search *self, BtStepKind kind, const double *measured,
         guint count = read_step(self, kind, row, measured, fitted);
         if (self->judged)
             judge_last(self, pool, (BtStepChange){kind, row});
+        else if (kind == BT_STEP_COMMAND && self->history->is_time &&
+                 always_did_same_work(self, row))
+            continue;
         else if (count >= SPARSE)
             detect_changes(self, (BtStepChange){kind, row}, rows - 1);
         else if (count > 1 && kind == BT_STEP_COMMAND && self->history->is_time)

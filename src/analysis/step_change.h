@@ -4,6 +4,8 @@
 #include "analysis/finding.h"
 
 #define BT_LEAST_SECONDS 0.05
+/* The share by which page faults may differ for the same work. They repeat to a tenth of it. */
+#define BT_SAME_PAGE_FAULTS 0.02
 
 typedef struct {
     BtStepKind kind;

@@ -174,7 +174,6 @@ def test_a_miss_in_a_warm_cache_is_held_against_the_last_real_compile(bt):
 def test_with_gfortran(bt):
     project = with_history(bt, FORTRAN_PROJECT, "-GNinja")
     slow = project.add_build({"include/util.inc": 'x = x + 1\n#include "series.inc"\n'})
-    # CMake preprocesses Fortran outside the launcher, and load alone can move those steps' times.
-    (finding,) = findings(row for row in bt.view("changes") if row["basis"] == "measured")
+    (finding,) = findings(bt.view("changes"))
     culprit = f'`include/util.inc:2` now includes `"series.inc"`, which {READERS} files read.'
     assert_sentence(finding, slow, culprit)

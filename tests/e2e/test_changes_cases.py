@@ -137,3 +137,70 @@ def test_with_compiles_alone_the_diff_is_evidence(bt, edit, cause, words):
     assert words in row["explanation"]
     verdict = {"code": "regression", "machine": "passed", "unknown": "unclear"}[cause]
     assert f": {verdict}" in bt.run("check", build=7, status=3 * (cause == "code")).stdout
+
+
+def store_dashboards(bt, build_seconds, tests):
+    """Both take the day; `tests` gives (seconds, status) for each test."""
+    for day in range(14):
+        start, spent = x.START + day * 86_400, build_seconds(day)
+        runs = [x.test(f"t{n}", took, status=how) for n, (took, how) in enumerate(tests(day))]
+        testing = round(sum(took for took, _ in tests(day)))
+        x.store(
+            bt,
+            x.build_xml(stamp=day, start=start, seconds=spent),
+            x.test_xml(*runs, stamp=day, start=start + spent, seconds=testing),
+            commit=sha(day),
+        )
+
+
+@pytest.mark.parametrize("stage", ["Build", "Test"])
+def test_a_dashboards_stage_that_stayed_shows_that_it_is_the_code(bt, stage):
+    def scale(day, which):
+        return 2 if day >= AT and which == stage else 1
+
+    store_dashboards(
+        bt,
+        lambda day: 300 * scale(day, "Build"),
+        lambda day: [(8.5 * scale(day, "Test"), "passed")] * 10,
+    )
+    [row] = bt.view("changes")
+    assert (row["cause"], row["delta"]) == ("code", 300 if stage == "Build" else 85)
+    assert f"section `{stage}`" in row["explanation"]
+
+
+@pytest.mark.parametrize("seconds", [1, 1500])
+def test_a_test_that_fails_early_or_hangs_moves_no_total(bt, seconds):
+    def tests(day):
+        return [(seconds, "failed") if day >= AT else (100.5, "passed"), (50.5, "passed")]
+
+    store_dashboards(bt, lambda day: 300, tests)
+    assert bt.view("changes") == []
+
+
+def store_layouts(bt, before, after, runner=lambda number: None):
+    def build(number):
+        layout = (after if number >= AT else before).items()
+        sections = [{"name": k, "depth": 0, "parent": "", "seconds": v} for k, v in layout]
+        total = sum(seconds for _, seconds in layout)
+        return record(number, total, sections=sections, runner=runner(number))
+
+    bt.run("import", write_lines(bt.folder / "history.jsonl", *map(build, range(16))))
+
+
+def test_a_section_that_is_split_is_no_change(bt):
+    store_layouts(bt, {"Build": 300.5, "Test": 99}, {"Compile": 200, "Link": 100.5, "Test": 99})
+    assert bt.view("changes") == []
+
+
+def test_a_runners_name_is_no_reason_where_every_build_has_another(bt):
+    store_layouts(bt, {"A": 300.5, "B": 100.5}, {"A": 420.5, "B": 140.5}, "runner {}".format)
+    assert brief(bt.view("changes")) == [("build", "", "unknown")]
+
+
+def test_files_that_were_small_are_no_cache_hits(bt):
+    for day in range(12):
+        files = (x.command(f"f{n}.o", (4000 if day > 5 else 200) + n) for n in range(6))
+        identity = {"stamp": day, "start": x.START + day * 86_400, "seconds": 25 if day > 5 else 2}
+        link = x.command("app", 900, kind="Link")
+        x.store(bt, x.build_xml(x.target("app", *files, link), **identity), commit=sha(day))
+    assert brief(bt.view("changes")) == [("build", "", "code")]

@@ -41,7 +41,7 @@ def read_feed(bt):
 
 def test_a_regression_is_marked_and_told_once(bt):
     page, [chart] = draw(bt, history([100, 140], repository_url=FORGE))
-    sentence = "Since c12 the build takes 40 s longer; 40 s of that is section `Build`."
+    sentence = "Since c12 the build takes 40 s longer; all of that is section `Build`."
     assert chart.changes == [sentence]
     [item] = listed(bt)
     assert re.sub("`(.*)`", r"<code>\1</code>", sentence) in item

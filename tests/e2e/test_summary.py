@@ -107,7 +107,7 @@ def test_cache_hits_are_told_from_changes_in_the_code(bt):
     assert {cause for *_, cause in differences("c2")} == {"cache"}
     assert differences("c3") == [("", 30.163, "cache"), ("a.o", 30.16, "cache")]
     assert differences("c4")[1:] == [("b.o", 21, "code"), ("b.o", 19.962, "cache")]
-    assert [(row["key"], row["commit"], row["delta"]) for row in bt.view("changes")] == [
+    assert [(row["file"], row["commit"], round(row["delta"])) for row in bt.view("changes")] == [
         ("b.o", "c4", 21)
     ]
 

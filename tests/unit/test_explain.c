@@ -206,6 +206,12 @@ static void test_same_figures(void)
     }
 }
 
+static void serve_from_cache(BtJobHistory *history, guint column)
+{
+    for (guint row = 1; row <= FILES; row++)
+        history->column[column].runs[row].cache = BT_CACHE_HIT;
+}
+
 /* The merge request's pipeline filled the cache, so the commit itself was all hits. */
 static void test_change_served_by_the_cache(void)
 {
@@ -214,14 +220,40 @@ static void test_change_served_by_the_cache(void)
     FROM(project, 3, regex_in, UTIL);
     FROM(project, 7, util_edits, 1);
     g_autoptr(BtJobHistory) history = simulate(&project);
-    for (guint row = 1; row <= FILES; row++)
-        history->column[3].runs[row].cache = BT_CACHE_HIT;
+    serve_from_cache(history, 3);
 
     g_autoptr(BtFindings) found = bt_find_changes_in(history);
     g_autofree char *got = brief(found);
     g_assert_cmpstr(got, ==, "code@3");
     g_auto(BtDifference) difference = bt_find_difference(history, false);
     g_assert_cmpuint(difference.findings->findings->len, ==, 0);
+}
+
+static void test_revert_served_by_the_cache(void)
+{
+    Project project = {6, .cached = true, .noise = 0.03, .build[2].regex_in = UTIL,
+                       .build[3].regex_in = UTIL};
+    g_autoptr(BtJobHistory) history = simulate(&project);
+
+    serve_from_cache(history, 4);
+    g_autoptr(BtFindings) found = bt_find_changes_in(history);
+    g_autofree char *got = brief(found);
+    g_assert_cmpstr(got, ==, "code@2- code@4");
+}
+
+/* The branch's first push compiled the change, and the second one is all hits. */
+static void test_second_push(void)
+{
+    Project project = {3, .cached = true, .noise = 0.03, .build[0].regex_in = UTIL,
+                       .build[2].regex_in = UTIL};
+    g_autoptr(BtJobHistory) history = simulate(&project);
+
+    serve_from_cache(history, 2);
+    history->column[0].aside = true;
+    history->first_ancestor = 1;
+    g_auto(BtDifference) difference = bt_find_difference(history, false);
+    g_autofree char *got = brief(difference.findings);
+    g_assert_cmpstr(got, ==, "code@2");
 }
 
 static void test_slow_climb(void)
@@ -262,6 +294,8 @@ int main(int argc, char **argv)
     g_test_add_func("/explain/no-controls", test_no_controls);
     g_test_add_func("/explain/same-figures", test_same_figures);
     g_test_add_func("/explain/change-served-by-the-cache", test_change_served_by_the_cache);
+    g_test_add_func("/explain/revert-served-by-the-cache", test_revert_served_by_the_cache);
+    g_test_add_func("/explain/second-push", test_second_push);
     g_test_add_func("/explain/slow-climb", test_slow_climb);
     return g_test_run();
 }

@@ -152,8 +152,7 @@ static bool is_worth_telling(const BtExplaining *self, const BtAccount *account,
     return large || (cause < BT_CAUSE_ADDED && has_telling_culprit(account));
 }
 
-static void close_account(const BtExplaining *self, BtAccount *account, BtCause cause,
-                          double work_seconds)
+static void close_account(const BtExplaining *self, BtAccount *account, BtCause cause)
 {
     double net = 0, gross = 0, measured = 0;
 
@@ -177,7 +176,7 @@ static void close_account(const BtExplaining *self, BtAccount *account, BtCause 
     const BtStepChange *largest = bt_entry_at(account->entries, 0)->change;
     guint column = self->event->previous;
     account->base = !is_work(largest->kind)             ? sum_at(self, largest->kind, column)
-                    : self->comparable->partial[column] ? work_seconds
+                    : self->comparable->partial[column] ? self->comparable->usual_work
                                                         : work_at(self, column);
     account->measured = measured * 2 > gross;
     account->uncertain = largest->uncertain && !account->measured;
@@ -354,7 +353,7 @@ static void add_whole_causes(const BtExplaining *self, BtAccounts *accounts, GAr
     take_holders(accounts, entries);
 }
 
-BtAccounts bt_add_up(const BtExplaining *self, double work_seconds)
+BtAccounts bt_add_up(const BtExplaining *self)
 {
     g_autoptr(GArray) entries = bt_list_entries(self);
     BtAccounts accounts = {0};
@@ -369,7 +368,7 @@ BtAccounts bt_add_up(const BtExplaining *self, double work_seconds)
                             bt_entry_at(entries, i), 1);
     for (BtCause cause = BT_CAUSE_CODE; cause < BT_CAUSES; cause++) {
         if (accounts.of[cause].entries->len > 0)
-            close_account(self, &accounts.of[cause], cause, work_seconds);
+            close_account(self, &accounts.of[cause], cause);
     }
     if (!self->history->is_time)
         return accounts;

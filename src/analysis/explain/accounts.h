@@ -21,7 +21,6 @@ typedef struct {
     double before;     /* the build's time without them */
 } BtAccounts;
 
-/* `work_seconds` is what all commands usually take together. */
-BtAccounts bt_add_up(const BtExplaining *self, double work_seconds);
+BtAccounts bt_add_up(const BtExplaining *self);
 void bt_accounts_clear(BtAccounts *accounts);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtAccounts, bt_accounts_clear)

@@ -338,7 +338,7 @@ void bt_explain(const BtExplaining *self, const BtExplanations *out)
         bt_event_filter(event, take_pairs_figures, self);
     bt_blame_commands(self);
 
-    g_auto(BtAccounts) accounts = bt_add_up(self, out->work_seconds);
+    g_auto(BtAccounts) accounts = bt_add_up(self);
     if (event->until > event->column)
         keep_main_cause(&accounts);
     if (event->move.cause && event->move.passing) {

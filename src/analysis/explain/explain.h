@@ -6,8 +6,8 @@
 typedef struct {
     BtFindings *findings;
     BtReverts *reverts;
-    double work_seconds; /* what all commands usually take together */
-    guint most_steps;    /* of one event that get a finding of their own */
+
+    guint most_steps; /* of one event that get a finding of their own */
 } BtExplanations;
 
 /* The event's sides must be chosen, and its commands measured if it has evidence. */

@@ -4,7 +4,7 @@
 #include "analysis/stats.h"
 
 /* All of these are logarithms of ratios. */
-#define SAME_MEMORY 0.02        /* page faults repeat to about a tenth of this */
+#define SAME_MEMORY BT_SAME_PAGE_FAULTS
 #define CLEARLY_MORE 0.05       /* page faults, or bytes of input */
 #define LEAST_OTHER_CHANGE 0.05 /* of a metric that is no time */
 #define USUAL_NOISE 0.08        /* of one command's time, where no controls show it */

@@ -76,7 +76,9 @@ const char *bt_commits_subject(const BtCommits *commits, const char *commit)
     return g_hash_table_lookup(commits->subjects, commit);
 }
 
-GPtrArray *bt_commits_between(const BtCommits *commits, const char *previous, const char *commit)
+/* The commits after `previous` up to `commit`; NULL unless first parents lead from one to the
+ * other. */
+static GPtrArray *list_between(const BtCommits *commits, const char *previous, const char *commit)
 {
     g_autoptr(GPtrArray) between = g_ptr_array_new();
 
@@ -113,7 +115,7 @@ static bool find_files(BtCommits *self, const char *commit, const GArray **files
 bool bt_commits_fill_column(BtCommits *commits, BtJobHistory *history, guint column,
                             const char *previous, const char *commit, GError **error)
 {
-    g_autoptr(GPtrArray) between = bt_commits_between(commits, previous, commit);
+    g_autoptr(GPtrArray) between = list_between(commits, previous, commit);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(BtTouchedFile));
 
     for (guint i = 0; between && i < between->len; i++) {

@@ -18,10 +18,6 @@ GHashTable *bt_commits_parents(const BtCommits *commits);
 /* May be NULL. */
 const char *bt_commits_subject(const BtCommits *commits, const char *commit);
 
-/* The commits after `previous` up to `commit`, oldest first, which it lends; NULL unless first
- * parents lead from the one to the other within a hundred. */
-GPtrArray *bt_commits_between(const BtCommits *commits, const char *previous, const char *commit);
-
 /* Sets the column's `touched`, if all the commits between the two are known. */
 bool bt_commits_fill_column(BtCommits *commits, BtJobHistory *history, guint column,
                             const char *previous, const char *commit, GError **error);

@@ -7,7 +7,7 @@
 #include "views/changes/cells.h"
 #include "views/changes/load.h"
 
-enum { ID_DIGITS = 16 };
+enum { ID_DIGITS = 16, MOST_SUSPECTS = 100 };
 
 typedef struct {
     const BtJob *job;
@@ -48,12 +48,12 @@ static GPtrArray *list_suspects(const Placing *self, guint from, guint to)
 
     for (guint column = from + 1; column <= to; column++) {
         const char *commit = point_at(self, column)->commit;
-        g_autoptr(GPtrArray) between =
-            bt_commits_between(self->commits, point_at(self, column - 1)->commit, commit);
-        for (guint i = 0; between && i < between->len; i++)
-            g_ptr_array_add(suspects, between->pdata[i]);
-        if (!between && commit)
-            g_ptr_array_add(suspects, (char *)commit);
+        guint place = suspects->len;
+        for (int left = MIN(point_at(self, column)->skipped, MOST_SUSPECTS);
+             commit && left >= 0 && !bt_equal(commit, point_at(self, column - 1)->commit); left--) {
+            g_ptr_array_insert(suspects, (int)place, (char *)commit);
+            commit = g_hash_table_lookup(bt_commits_parents(self->commits), commit);
+        }
     }
     return suspects;
 }
