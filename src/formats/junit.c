@@ -15,8 +15,25 @@ enum { GROUP, SUITE };
 typedef struct {
     size_t path_length; /* before its name was added */
     int64_t start_ms;
-    double seconds, inner_seconds; /* as stated; and of the suites in it */
+    double seconds; /* as stated */
+    bool states_failure;
+
+    /* Of the suites in it. */
+    int64_t first_start_ms, last_start_ms, end_ms;
+    double sum;
+    /* Of the tests in it, at any depth. */
+    double longest; /* or of a suite */
+    bool has_run, has_failed, has_times;
 } Suite;
+
+#define SUITE_INIT                                                                                 \
+    ((Suite){.start_ms = BT_UNKNOWN,                                                               \
+             .seconds = NAN,                                                                       \
+             .first_start_ms = BT_UNKNOWN,                                                         \
+             .last_start_ms = BT_UNKNOWN,                                                          \
+             .end_ms = BT_UNKNOWN,                                                                 \
+             .sum = NAN,                                                                           \
+             .longest = NAN})
 
 typedef struct {
     BtSink *sink;
@@ -44,7 +61,7 @@ static const char *attribute(const BtXmlElement *element, const char *name)
 /* A time that cannot be told costs only itself. */
 static double read_seconds(Reader *reader, const BtXmlElement *element)
 {
-    const char *text = attribute(element, "time");
+    const char *text = bt_or(attribute(element, "time"), attribute(element, "duration"));
     BtReadings readings = bt_decimal_read_duration(text);
 
     reader->marks |= bt_decimal_evidence(readings);
@@ -94,39 +111,6 @@ static bool open_site(void *context, const BtXmlElement *element, GError **error
 static Suite *innermost(const Reader *reader)
 {
     return &g_array_index(reader->suites, Suite, reader->suites->len - 1);
-}
-
-static bool open_suite(void *context, const BtXmlElement *element, GError **error)
-{
-    Reader *reader = context;
-    const char *name = attribute(element, "name");
-    Suite suite = {reader->suite_path->len, read_start(element), read_seconds(reader, element),
-                   NAN};
-
-    g_array_append_val(reader->suites, suite);
-    if (element->tag == SUITE && *name)
-        g_string_append_c(g_string_append(reader->suite_path, name), '.');
-    /* Every test in it may repeat the path. */
-    return reader->suite_path->len <= TEXT_BLOCK_BYTES ||
-           bt_fail(error, BT_ERROR_LIMIT, "the suites' names are longer than the limit of %d bytes",
-                   TEXT_BLOCK_BYTES);
-}
-
-static bool close_suite(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                        GError **error G_GNUC_UNUSED)
-{
-    Reader *reader = context;
-    Suite suite = *innermost(reader);
-    double seconds = isnan(suite.seconds) ? suite.inner_seconds : suite.seconds;
-
-    g_array_set_size(reader->suites, reader->suites->len - 1);
-    g_string_truncate(reader->suite_path, suite.path_length);
-    bt_part_cover(&reader->part, suite.start_ms, suite.seconds);
-    Suite *outer = innermost(reader);
-    if (!isnan(seconds))
-        outer->inner_seconds =
-            fmin(fmax(outer->inner_seconds, 0) + seconds, bt_ms_to_seconds(BT_MAX_TIME_MS));
-    return true;
 }
 
 /* The others tell of the machine and its user, and are not kept. */
@@ -189,6 +173,21 @@ static bool close_property(void *context, const BtXmlElement *element, GError **
     return true;
 }
 
+/* Until it is given a name, the test stands for its suite. */
+static BtTest *begin_test(Reader *reader)
+{
+    g_string_chunk_clear(reader->test_text);
+    g_string_truncate(reader->output, 0);
+    g_array_set_size(reader->measurements, 0);
+    g_ptr_array_set_size(reader->labels, 0);
+    reader->retries = 0;
+    reader->test = BT_TEST_INIT;
+    reader->test.suite = g_string_chunk_insert_len(reader->test_text, reader->suite_path->str,
+                                                   MAX((gssize)reader->suite_path->len - 1, 0));
+    reader->test.name = bt_or(reader->test.suite, "testsuite");
+    return &reader->test;
+}
+
 /* CTest and Jest repeat the name as the class, and a test with no class goes by its suites. */
 static void name_test(Reader *reader, const char *class_name, const char *name)
 {
@@ -225,8 +224,8 @@ static void read_outcome(BtTest *test, const char *word)
 /* GoogleTest before 1.8.1 writes recorded properties as attributes. */
 static void read_other_attributes(Reader *reader, const BtXmlElement *element)
 {
-    const char *const *standard = BT_CHOICES("name", "classname", "time", "timestamp", "line", "id",
-                                             "value_param", "type_param");
+    const char *const *standard = BT_CHOICES("name", "classname", "time", "duration", "timestamp",
+                                             "line", "id", "value_param", "type_param");
     double number;
 
     for (const char *const *pair = element->attributes; *pair; pair += 2) {
@@ -240,16 +239,10 @@ static bool open_test(void *context, const BtXmlElement *element, GError **error
     Reader *reader = context;
     const char *class_name = attribute(element, "classname");
     const char *name = bt_or(attribute(element, "name"), class_name);
-    BtTest *test = &reader->test;
+    BtTest *test = begin_test(reader);
 
     if (!*name && !bt_xml_attribute(element, "name"))
         return bt_fail(error, BT_ERROR_INPUT, "a <testcase> has no name");
-    g_string_chunk_clear(reader->test_text);
-    g_string_truncate(reader->output, 0);
-    g_array_set_size(reader->measurements, 0);
-    g_ptr_array_set_size(reader->labels, 0);
-    reader->retries = 0;
-    *test = BT_TEST_INIT;
     name_test(reader, class_name, name);
     test->seconds = read_seconds(reader, element);
     test->start_ms = read_start(element);
@@ -316,10 +309,14 @@ static bool close_verdict(void *context, const BtXmlElement *element, GError **e
     return add_output(reader, element->text, error);
 }
 
-static bool open_retry(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                       GError **error G_GNUC_UNUSED)
+/* An earlier or a later attempt, which failed. */
+static bool open_retry(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
 {
-    ((Reader *)context)->retries++;
+    Reader *reader = context;
+
+    reader->retries++;
+    if (reader->test.status == BT_TEST_PASSED && g_str_has_prefix(element->name, "flaky"))
+        reader->test.details = BT_PASSED_ON_RETRY;
     return true;
 }
 
@@ -328,6 +325,7 @@ static bool close_test(void *context, const BtXmlElement *element G_GNUC_UNUSED,
 {
     Reader *reader = context;
     BtTest *test = &reader->test;
+    Suite *suite = innermost(reader);
 
     if (reader->retries > 0) {
         g_autofree char *count = g_strdup_printf("%" G_GINT64_FORMAT, reader->retries);
@@ -339,10 +337,95 @@ static bool close_test(void *context, const BtXmlElement *element G_GNUC_UNUSED,
     test->output = reader->output->str;
     test->output_size = reader->output->len;
     reader->sink->test(reader->sink, test);
+    suite->longest = fmax(suite->longest, test->seconds);
+    suite->has_run |= test->status != BT_TEST_NOT_RUN;
+    suite->has_failed |= test->status == BT_TEST_FAILED;
+    suite->has_times |= test->status != BT_TEST_NOT_RUN && !isnan(test->seconds);
+    return true;
+}
+
+static bool open_suite_verdict(void *context, const BtXmlElement *element, GError **error)
+{
+    begin_test(context);
+    return open_verdict(context, element, error);
+}
+
+static bool close_suite_verdict(void *context, const BtXmlElement *element, GError **error)
+{
+    innermost(context)->has_times = true; /* so that the suite is not given again */
+    return close_verdict(context, element, error) && close_test(context, element, error);
+}
+
+static bool open_suite(void *context, const BtXmlElement *element, GError **error)
+{
+    Reader *reader = context;
+    const char *name = attribute(element, "name");
+    Suite suite = SUITE_INIT;
+
+    suite.path_length = reader->suite_path->len;
+    suite.start_ms = read_start(element);
+    suite.seconds = read_seconds(reader, element);
+    suite.states_failure = g_ascii_strtod(attribute(element, "errors"), NULL) > 0 ||
+                           g_ascii_strtod(attribute(element, "failures"), NULL) > 0;
+    g_array_append_val(reader->suites, suite);
+    if (element->tag == SUITE && *name)
+        g_string_append_c(g_string_append(reader->suite_path, name), '.');
+    /* Every test in it may repeat the path. */
+    return reader->suite_path->len <= TEXT_BLOCK_BYTES ||
+           bt_fail(error, BT_ERROR_LIMIT, "the suites' names are longer than the limit of %d bytes",
+                   TEXT_BLOCK_BYTES);
+}
+
+/* Its stated time, unless what is in it shows that to be wrong. Writers cut to whole seconds. */
+static double elapsed(const Suite *suite)
+{
+    double stated = suite->seconds, slack = stated == floor(stated) ? 1 : 0;
+    double span =
+        bt_known(suite->end_ms) ? bt_ms_to_seconds(suite->end_ms - suite->first_start_ms) : NAN;
+    double inner = isnan(span) ? suite->sum : span;
+    bool adds_up_overlap = suite->first_start_ms != suite->last_start_ms && span + 1 < stated &&
+                           fabs(stated - suite->sum) < 1;
+
+    if (isnan(stated) && isnan(inner))
+        return NAN;
+    if (isnan(stated) || stated + slack < suite->longest || adds_up_overlap)
+        return fmax(inner, suite->longest);
+    return stated;
+}
+
+static bool close_suite(void *context, const BtXmlElement *element, GError **error)
+{
+    Reader *reader = context;
+    Suite *suite = innermost(reader), *outer = suite - 1;
+    int64_t start_ms = bt_min_known(suite->start_ms, suite->first_start_ms);
+    double seconds = elapsed(suite);
+
+    /* Where only the suite has a time, or tells of a failure, it is a test itself. */
+    if (element->tag == SUITE &&
+        (suite->has_run ? !suite->has_times && seconds > 0 : suite->states_failure)) {
+        BtTest *test = begin_test(reader);
+        test->seconds = seconds;
+        test->start_ms = start_ms;
+        read_outcome(test, suite->has_failed || suite->states_failure ? "failed" : "");
+        close_test(reader, element, error);
+    }
+    outer->first_start_ms = bt_min_known(outer->first_start_ms, start_ms);
+    outer->last_start_ms = MAX(outer->last_start_ms, start_ms);
+    outer->end_ms = MAX(outer->end_ms, bt_time_after(start_ms, seconds));
+    if (!isnan(seconds))
+        outer->sum = fmin(fmax(outer->sum, 0) + seconds, bt_ms_to_seconds(BT_MAX_TIME_MS));
+    outer->longest = fmax(outer->longest, isnan(seconds) ? suite->longest : seconds);
+    outer->has_run |= suite->has_run;
+    outer->has_failed |= suite->has_failed;
+    outer->has_times |= suite->has_times;
+    g_string_truncate(reader->suite_path, suite->path_length);
+    g_array_set_size(reader->suites, reader->suites->len - 1);
     return true;
 }
 
 static const BtXmlRule property_rules[] = {{"property", open_property, close_property}, {0}};
+
+static const BtXmlRule retry_rules[] = {{"*", NULL, close_output}, {0}};
 
 static const BtXmlRule test_rules[] = {
     {"failure", open_verdict, close_verdict, NULL, BT_TEST_FAILED},
@@ -351,10 +434,10 @@ static const BtXmlRule test_rules[] = {
     {"system-out", NULL, close_output},
     {"system-err", NULL, close_output},
     {"properties", NULL, NULL, property_rules},
-    {"flakyFailure", open_retry},
-    {"flakyError", open_retry},
-    {"rerunFailure", open_retry},
-    {"rerunError", open_retry},
+    {"flakyFailure", open_retry, NULL, retry_rules},
+    {"flakyError", open_retry, NULL, retry_rules},
+    {"rerunFailure", open_retry, NULL, retry_rules},
+    {"rerunError", open_retry, NULL, retry_rules},
     {0},
 };
 
@@ -365,6 +448,8 @@ static const BtXmlRule suite_rules[] = {
     {"testsuite", open_suite, close_suite, suite_rules, SUITE},
     {"testsuites", open_suite, close_suite, suite_rules, GROUP},
     {"properties", NULL, NULL, suite_property_rules},
+    {"failure", open_suite_verdict, close_suite_verdict, NULL, BT_TEST_FAILED},
+    {"error", open_suite_verdict, close_suite_verdict, NULL, BT_TEST_FAILED},
     {0},
 };
 
@@ -392,10 +477,12 @@ static BtMarks survey_head(const BtInput *input)
 static bool give_part(Reader *reader, const BtInput *input, GError **error)
 {
     BtPart *part = &reader->part;
+    const Suite *document = innermost(reader);
     BtReceipt receipt;
 
+    bt_part_cover(part, document->first_start_ms, elapsed(document));
     if (!bt_known(part->start_ms))
-        part->seconds = innermost(reader)->inner_seconds;
+        part->seconds = elapsed(document);
     part->kind = "junit";
     part->digest = bt_input_digest(input);
     return reader->sink->part(reader->sink, part, &receipt, error);
@@ -411,7 +498,7 @@ static bool read_report(BtInput *input, BtSink *sink, GError **error)
     g_autoptr(GString) suite_path = g_string_new(NULL);
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) output = g_string_new(NULL);
-    const Suite document = {.inner_seconds = NAN};
+    const Suite document = SUITE_INIT;
     Reader reader = {
         .sink = sink,
         .part = BT_PART_INIT,

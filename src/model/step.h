@@ -98,6 +98,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    const char *key;   /* only the store gives it: see store/test_keys.h */
+    const char *suite; /* JUnit's, which may be empty */
     int64_t position;
     BtTestStatus status;
     const char *details; /* why, as CDash words it: "Completed (Timeout)", "Disabled" */
@@ -112,6 +114,7 @@ typedef struct {
     size_t output_size;
     int64_t output_blob;
 } BtTest;
+#define BT_PASSED_ON_RETRY "Passed on retry" /* the details of a test that failed at first */
 #define BT_TEST_INIT ((BtTest){.start_ms = BT_UNKNOWN, .seconds = NAN, .output_blob = BT_UNKNOWN})
 
 /* What a header or a template cost the compiler. Those with the same kind and key add up. */

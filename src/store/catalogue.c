@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "store/form.h"
 #include "store/ids.h"
+#include "store/test_keys.h"
 
 typedef struct {
     BtDb *db;
@@ -205,6 +206,7 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
         .source = source,
     };
 
+    bt_test_keys_settle(db, build, stage);
     tell_repeats_apart(stage);
     for (guint i = 0; i < stage->commands->len; i++)
         row_at(stage->commands, i)->step->row = i + 1;

@@ -258,7 +258,7 @@ static void read_total(const BtCellReader *self, const BtBuild *build)
 static bool read_measurement(void *context, const BtTest *test)
 {
     const BtCellReader *self = context;
-    guint row = row_of_key(self, BT_STEP_TEST, test->name);
+    guint row = row_of_key(self, BT_STEP_TEST, test->key);
 
     for (size_t i = 0; row && i < test->measurement_count; i++) {
         double value = bt_measurement_number(&test->measurements[i]);

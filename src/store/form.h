@@ -33,10 +33,11 @@ typedef struct {
 } BtForm;
 
 /* In memory a form is one run of bytes, so that it can be hashed. These replace `packed`, and
- * append to `numbers`. A command's form leaves its first output and its source to the step. */
+ * append to `numbers`. A command's form leaves its first output and its source to the step,
+ * and a test's leaves its name if that is `key`. */
 void bt_form_of_target(GString *packed, const BtTarget *target);
 void bt_form_of_command(GString *packed, GString *numbers, const BtCommand *command);
-void bt_form_of_test(GString *packed, GString *numbers, const BtTest *test);
+void bt_form_of_test(GString *packed, GString *numbers, const BtTest *test, const char *key);
 /* Packs `form` again, with the build's folders taken out of it. */
 void bt_form_fold(GString *packed, const BtForm *form, const BtSlots *folders);
 /* The fields point into `packed`. */

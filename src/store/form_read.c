@@ -178,6 +178,9 @@ void bt_form_read_test(BtFormReader *reader, int64_t form_id, BtValue numbers, B
     const BtForm *form = begin_step(reader, form_id);
     BtNumbers rest = bt_numbers_in(numbers);
 
+    if (form->field[BT_FORM_NAME])
+        test->name = expand(reader, form->field[BT_FORM_NAME]);
+    test->suite = expand(reader, form->field[BT_FORM_SOURCE]);
     test->details = expand(reader, form->field[BT_FORM_ROLE]);
     test->subproject = expand(reader, form->field[BT_FORM_SUBPROJECT]);
     test->line = expand(reader, form->field[BT_FORM_LINE]);

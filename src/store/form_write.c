@@ -113,13 +113,15 @@ void bt_form_of_command(GString *packed, GString *numbers, const BtCommand *comm
     add_measurements(packed, numbers, command->measurements, command->measurement_count);
 }
 
-void bt_form_of_test(GString *packed, GString *numbers, const BtTest *test)
+void bt_form_of_test(GString *packed, GString *numbers, const BtTest *test, const char *key)
 {
     BtForm texts = {{
         [BT_FORM_ROLE] = test->details,
         [BT_FORM_SUBPROJECT] = test->subproject,
         [BT_FORM_LINE] = test->line,
         [BT_FORM_FOLDER] = test->path,
+        [BT_FORM_NAME] = bt_equal(test->name, key) ? NULL : test->name,
+        [BT_FORM_SOURCE] = test->suite,
     }};
 
     add_texts(packed, &texts, NULL);

@@ -1,6 +1,7 @@
 #include "store/samples.h"
 
 #include "base/text.h"
+#include "model/key.h"
 #include "store/form.h"
 #include "store/metric.h"
 #include "store/scope.h"
@@ -26,8 +27,15 @@ static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *
 {
     if (kind == BT_STEP_BUILD)
         return 0;
-    return bt_db_query_int(db, "SELECT id FROM steps WHERE job_id = $1 AND kind = $2 AND key = $3",
-                           BT_VALUES(bt_int(job_id), bt_int(kind), bt_text(key)));
+
+    static const char find[] = "SELECT id FROM steps WHERE job_id = $1 AND kind = $2 AND key = $3";
+    g_autoptr(GString) steady = g_string_new(NULL);
+    int64_t id = bt_db_query_int(db, find, BT_VALUES(bt_int(job_id), bt_int(kind), bt_text(key)));
+
+    /* Any name that a test has had leads to it. */
+    if (bt_known(id) || kind != BT_STEP_TEST || !key || !bt_test_key(steady, key))
+        return id;
+    return bt_db_query_int(db, find, BT_VALUES(bt_int(job_id), bt_int(kind), bt_text(steady->str)));
 }
 
 bool bt_store_has_step(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,

@@ -217,10 +217,11 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
 
 void bt_stage_test(BtStage *stage, const BtTest *test)
 {
-    bt_form_of_test(stage->packed, stage->numbers, test);
+    bt_test_key(stage->key, bt_or(test->name, ""));
+    bt_form_of_test(stage->packed, stage->numbers, test, stage->key->str);
 
     BtStagedTest staged = {
-        .row = new_row(stage, BT_STEP_TEST, bt_or(test->name, ""), stage->tests, test->start_ms),
+        .row = new_row(stage, BT_STEP_TEST, stage->key->str, stage->tests, test->start_ms),
         .seconds = test->seconds,
         .status = test->status,
     };

@@ -197,12 +197,14 @@ bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visi
         begin_reading(store->db, build, FORMS_OF("tests"), (BtValues){values, 2});
     BtRows *rows =
         bt_db_query(store->db,
-                    "SELECT s.key, r.position, r.start_ms, r.seconds, r.output_blob,"
-                    " r.status, r.form_id, r.numbers FROM tests" WITH_STEPS " ORDER BY r.position",
+                    "SELECT s.key, coalesce(s.name, s.key), r.position, r.start_ms, r.seconds,"
+                    " r.output_blob, r.status, r.form_id, r.numbers FROM tests" WITH_STEPS
+                    " ORDER BY r.position",
                     (BtValues){values, 3});
 
     for (bool more = true; more && bt_rows_next(rows);) {
         BtTest test = {0};
+        test.key = bt_rows_text(rows);
         test.name = bt_rows_text(rows);
         test.position = bt_rows_int(rows);
         test.start_ms = bt_rows_start(rows, build->origin_ms);

@@ -45,9 +45,9 @@ const BtStoredFile *bt_choose_file(const GPtrArray *files, const char *name, GEr
     return numbered;
 }
 
-static bool note_name(void *names, const BtTest *test)
+static bool note_key(void *keys, const BtTest *test)
 {
-    g_ptr_array_add(names, g_strdup(test->name));
+    g_ptr_array_add(keys, g_strdup(test->key));
     return true;
 }
 
@@ -55,7 +55,7 @@ static bool run(const BtViewCall *call, GError **error)
 {
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
     g_autoptr(GPtrArray) files = build ? bt_store_find_files(call->store, build, error) : NULL;
-    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func(g_free); /* names, by position */
+    g_autoptr(GPtrArray) tests = g_ptr_array_new_with_free_func(g_free); /* keys, by position */
 
     for (guint i = 0; files && i < files->len; i++) {
         const BtStoredFile *it = files->pdata[i];
@@ -66,7 +66,7 @@ static bool run(const BtViewCall *call, GError **error)
 
         bool of_test = it->owner_kind == BT_STEP_TEST;
         if (of_test && tests->len == 0 &&
-            !bt_store_each_test(call->store, build, note_name, tests, error))
+            !bt_store_each_test(call->store, build, note_key, tests, error))
             return false;
         const char *test =
             of_test && it->owner_position < tests->len ? tests->pdata[it->owner_position] : NULL;

@@ -23,6 +23,7 @@ static const BtColumn columns[] = {
     {"command", BT_COLUMN_TEXT},
     {"subproject", BT_COLUMN_TEXT},
     {"output", BT_COLUMN_TEXT, BT_ON_REQUEST},
+    {"key", BT_COLUMN_TEXT, BT_MATCHED},
     {NULL},
 };
 
@@ -54,7 +55,7 @@ static bool add_test(void *context, const BtTest *it)
                                   bt_measurements_cell(walk->measurements_cell, it->measurements,
                                                        it->measurement_count),
                                   bt_int(it->start_ms), bt_text(it->path), bt_text(it->line),
-                                  bt_text(it->subproject), bt_text(output)));
+                                  bt_text(it->subproject), bt_text(output), bt_text(it->key)));
 }
 
 static bool run(const BtViewCall *call, GError **error)

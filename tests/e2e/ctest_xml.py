@@ -40,10 +40,11 @@ def target(name, *commands, kind="EXECUTABLE", tags=()):
     return element("Target", body, name=name, type=kind)
 
 
-def test(name, seconds=1.0, *, status="passed", body="", output="", tags=()):
+def test(name, seconds=1.0, *, status="passed", body="", output="", tags=(), path=None):
     results = measurement("Execution Time", seconds) + body
     results += element("Measurement", text("Value", output))
-    content = text("Name", name) + element("Results", results) + labels(tags)
+    content = text("Name", name) + (text("Path", path) if path else "")
+    content += element("Results", results) + labels(tags)
     return element("Test", content, Status=status)
 
 

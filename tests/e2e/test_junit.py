@@ -97,6 +97,83 @@ def test_nested_suites_retries_and_output(bt):
     ]
 
 
+def test_a_pass_on_retry_is_flaky(bt):
+    attempt = "<stackTrace>at 3</stackTrace><system-out>tried</system-out>"
+    rows = rows_of(
+        bt,
+        f"""<testsuite><testcase name="a" time="2"><flakyError>{attempt}</flakyError></testcase>
+          <testcase name="b"><failure/><rerunFailure/><rerunError/></testcase>
+          <testcase name="c" retries="3"/></testsuite>""",
+        columns="all",
+    )
+    assert outcomes(rows) == {
+        "a": ("passed", "Passed on retry"),
+        "b": ("failed", "Failed"),
+        "c": ("passed", None),
+    }
+    assert (rows["a"]["output"], rows["b"]["measurements"]) == ("at 3\ntried", {"retries": 2})
+    [build] = bt.view("builds")
+    assert (build["tests"], build["tests_failed"]) == (3, 1)
+    assert [row["key"] for row in bt.view("summary", topic="flaky")] == ["a"]
+
+
+def test_duration_in_place_of_time(bt):
+    [row] = rows_of(bt, CASES / "junit-duration-attribute" / "in").values()
+    assert (row["seconds"], row["measurements"]) == (42, {})
+
+
+@pytest.mark.parametrize(
+    ("case", "seconds"), [("junit-stated-total", 61), ("junit-suite-time-too-small", 120)]
+)
+def test_the_length_of_a_case(bt, case, seconds):
+    bt.run("import", CASES / case / "in")
+    assert bt.view("builds")[0]["seconds"] == seconds
+
+
+@pytest.mark.parametrize(
+    ("total", "starts", "seconds"),
+    [
+        ("", (None, None), 30),
+        ("", (0, 5), 25),
+        ("33", (0, 12), 33),
+        ("30", (0, 0), 30),  # both have the run's start
+        ("30", (0, 5), 25),  # a sum of suites that ran side by side
+        ("21", (None, None), 21),
+        ("0", (None, None), 30),
+    ],
+)
+def test_the_length_of_two_suites(bt, total, starts, seconds):
+    stamps = ("" if at is None else f"2026-01-05T03:00:{at:02}Z" for at in starts)
+    suites = "".join(
+        f'<testsuite timestamp="{stamp}" time="{time}"><testcase name="a" time="1"/></testsuite>'
+        for stamp, time in zip(stamps, (10, 20), strict=True)
+    )
+    rows_of(bt, f'<testsuites time="{total}">{suites}</testsuites>')
+    assert bt.view("builds")[0]["seconds"] == seconds
+
+
+def test_an_error_of_a_suite(bt):
+    rows = rows_of(bt, CASES / "junit-suite-error" / "in", columns="all")
+    assert outcomes(rows) == {"mesh.Reader": ("failed", "Error (a library is missing)")}
+    assert rows["mesh.Reader"]["output"] == "a library is missing\ncould not start"
+    assert bt.view("builds")[0]["tests_failed"] == 1
+
+
+def test_a_suite_that_only_counts_its_error(bt):
+    report = '<testsuites errors="1"><testsuite name="a" errors="1"/><testsuite name="b" time="1"/>'
+    assert outcomes(rows_of(bt, report + "</testsuites>")) == {"a": ("failed", "Failed")}
+
+
+def test_times_on_suites_only(bt):
+    for day in range(1, 13):
+        folder = CASES / "junit-time-on-suite-only" / "in" / f"{day:02}"
+        bt.run("import", folder, commit=f"{day:x}" * 40, start=f"2026-01-{day:02}")
+    timed = {row["name"]: row["seconds"] for row in bt.view("tests") if row["seconds"]}
+    assert timed == {"proj.render": 30.15, "proj.input": 20.895}
+    [change] = bt.view("changes")
+    assert "proj.render" in change["explanation"]
+
+
 def test_a_site_names_the_build(bt):
     site = '<Site Name="dane" BuildName="gcc" BuildStamp="20260105-0300-Nightly">'
     rows_of(bt, f'{site}<testsuite><testcase name="a" time="1"/></testsuite></Site>')

@@ -66,6 +66,8 @@ def builds(bt):
     files = attachment("shot", "image/gif", DOT) + attachment("log", "file", b"attached")
     odd = x.measurement("__proto__", 4242) + x.measurement("it's \\ odd", 7)
     tests = x.test(MARKUP, output=MARKUP, body=odd), x.test("render", status="failed", body=files)
+    for at, seconds in ("./a", 3), ("./b", 4):
+        tests += (x.test("twice", seconds, output=f"in {at}", path=at),)
     build = x.build_xml(*targets, extra=said, name="mixed")
     x.store(bt, build, x.test_xml(*tests, name="mixed"))
     write_lines(bt.folder / "history.jsonl", record(1), record(2))

@@ -76,7 +76,7 @@ export async function loadSteps(build: Build): Promise<Steps> {
     }),
     read("tests"),
   ]);
-  for (const step of [...targets, ...tests]) step.key = step.name ?? "";
+  for (const step of targets) step.key = step.name ?? "";
   const byName = new Map(targets.map((target) => [target.key, target]));
   for (const target of targets) target.compile_seconds = null;
   for (const command of commands) {

@@ -248,6 +248,15 @@ test("a measurement may have any name", async () => {
   assert.equal(await page.locator("main option:checked").innerText(), "__proto__");
 });
 
+test("tests of one name in two folders each have a page", async () => {
+  for (const folder of ["./a", "./b"]) {
+    await open(`build?build=${MIXED}&tab=tests`);
+    await click("link", `twice (${folder})`);
+    assert.equal(await heading(), `twice (${folder})`);
+    assert.equal(await page.locator("main pre").innerText(), `in ${folder}`);
+  }
+});
+
 test("markup in names stays text", async () => {
   await open(`build?build=${MIXED}&tab=tests`);
   await click("link", MARKUP);

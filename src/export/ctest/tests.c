@@ -115,6 +115,7 @@ static bool put_test(void *context, const BtTest *stored)
     test.files = (const void *)files->data;
     test.file_count = files->len;
     shown.name = bt_or(test.name, "(empty)");
+    shown.suite = NULL;
     put_head(results.xml, &shown);
     g_string_append(results.xml, "<Results>\n");
     put_measurements(&results, &test);

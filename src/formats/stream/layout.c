@@ -197,6 +197,7 @@ static const BtField test_fields[] = {
     ARRAY(BtTest, measurements, measurement_count, measurement_layout),
     ARRAY(BtTest, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
     BYTES(BtTest, output, output_size),
+    {"suite", BT_FIELD_TEXT, .offset = offsetof(BtTest, suite), .is_optional = true},
     {NULL},
 };
 

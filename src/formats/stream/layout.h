@@ -57,7 +57,7 @@ typedef struct {
     unsigned most;
     size_t offset, count_offset;
     const BtLayout *items;
-    bool is_optional; /* an INTEGER or ARRAY that is left off the record's end if it is absent */
+    bool is_optional; /* an INTEGER, TEXT or ARRAY, left off the record's end if it is absent */
 } BtField;
 
 struct BtLayout {

@@ -89,8 +89,9 @@ void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
             break;
         }
         if (!field->is_optional ||
-            (field->type == BT_FIELD_ARRAY ? *(const size_t *)count > 0
-                                           : bt_known(*(const int64_t *)member)))
+            (field->type == BT_FIELD_ARRAY  ? *(const size_t *)count > 0
+             : field->type == BT_FIELD_TEXT ? *(const char *const *)member != NULL
+                                            : bt_known(*(const int64_t *)member)))
             needed = out->len;
     }
     g_string_truncate(out, needed);

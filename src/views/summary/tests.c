@@ -16,11 +16,11 @@ typedef struct {
     double first_seconds, seconds; /* of its oldest pass, and of its pass in the build itself */
     double limit;                  /* 0 unless it is stated, or the test once ran into it */
     int last_point, last_status, flips;
-    bool both_at_one_commit;
+    bool both_at_one_commit, passed_on_retry;
 } Record;
 
 typedef struct {
-    GHashTable *records; /* by name */
+    GHashTable *records; /* by key */
     int point;           /* counts the commits, from 1 */
     BtRanking *slowest;  /* set while the build itself is read */
 } Watching;
@@ -41,18 +41,22 @@ static double stated_limit(const BtTest *test)
 static bool watch_test(void *context, const BtTest *test)
 {
     const Watching *watching = context;
-    Record *record = g_hash_table_lookup(watching->records, test->name);
+    Record *record = g_hash_table_lookup(watching->records, test->key);
 
     if (test->status == BT_TEST_NOT_RUN)
         return true;
     if (!record) {
         record = g_new(Record, 1);
         *record = (Record){NAN, NAN, .last_status = (int)test->status};
-        g_hash_table_insert(watching->records, g_strdup(test->name), record);
+        g_hash_table_insert(watching->records, g_strdup(test->key), record);
     }
     if (record->last_status != (int)test->status) {
         record->flips++;
         record->both_at_one_commit |= record->last_point == watching->point;
+    }
+    if (bt_equal(test->details, BT_PASSED_ON_RETRY)) {
+        record->flips++;
+        record->passed_on_retry = true;
     }
     record->last_status = (int)test->status;
     record->last_point = watching->point;
@@ -61,7 +65,7 @@ static bool watch_test(void *context, const BtTest *test)
         record->first_seconds = test->seconds;
     if (watching->slowest) {
         record->seconds = test->status == BT_TEST_PASSED ? test->seconds : NAN;
-        bt_ranking_add(watching->slowest, test->name, test->seconds, NULL);
+        bt_ranking_add(watching->slowest, test->key, test->seconds, NULL);
     }
     return true;
 }
@@ -112,7 +116,9 @@ static void add_verdicts(const BtSummary *summary, GHashTable *records)
             bt_append_duration(note, record->limit);
             bt_ranking_add(near, name, record->seconds, note->str);
         }
-        if (record->both_at_one_commit || record->flips >= MANY_FLIPS)
+        if (record->passed_on_retry)
+            bt_ranking_add(flaky, name, record->flips, "it failed and then passed on retry");
+        else if (record->both_at_one_commit || record->flips >= MANY_FLIPS)
             bt_ranking_add(flaky, name, record->flips,
                            record->both_at_one_commit ? "it passed and failed at one commit"
                                                       : "it keeps flipping");

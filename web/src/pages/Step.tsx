@@ -16,6 +16,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
   const { build, step, row, files } = props;
   const pairs = [
     ...metricsIn(step, row).map(({ name }) => [titleOf(name), amount(valueOf(row, name), name)]),
+    ["Name", row.name !== row.key && step === "test" && row.name],
     ["Compiler", row.compiler],
     ["Compiler cache", row.cache],
     ["Inputs", row.inputs && `${counted(row.inputs, "file")}, ${amount(row.input_bytes, "size")}`],

@@ -16,6 +16,9 @@ const facet = (id: string, title: string): Column<Step> => ({
   facet: true,
 });
 
+/** A test's key may add its suite to its name, or leave an address out of it. */
+const nameOf = (row: Step) => (row.name && !row.key.startsWith(row.name) ? row.name : row.key);
+
 const FIELDS: Column<Step>[] = [
   facet("step", "Kind"),
   facet("kind", "Kind"),
@@ -66,8 +69,8 @@ function columnsOf(build: number, step: string, rows: Step[]): Column<Step>[] {
   const name: Column<Step> = {
     id: "key",
     title: "Name",
-    get: (row) => row.key,
-    render: (row) => <a href={stepLink(build, row.step ?? step, row.key)}>{row.key}</a>,
+    get: nameOf,
+    render: (row) => <a href={stepLink(build, row.step ?? step, row.key)}>{nameOf(row)}</a>,
   };
   // A header's time includes the headers inside it, so only own times add up.
   const fields = [...FIELDS, ...metricColumns(step)]
