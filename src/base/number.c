@@ -1,5 +1,6 @@
 #include "base/number.h"
 
+#include <errno.h>
 #include <string.h>
 
 static const char *skip_blanks(const char *text)
@@ -11,21 +12,13 @@ static const char *skip_blanks(const char *text)
 
 bool bt_parse_int(const char *text, int64_t *out)
 {
-    const char *at = skip_blanks(text);
-    bool negative = *at == '-';
-    int64_t value = 0;
+    char *end;
 
-    at += negative || *at == '+';
-    if (!g_ascii_isdigit(*at))
+    errno = 0;
+    int64_t value = g_ascii_strtoll(text, &end, 10);
+    if (errno || end == text || *skip_blanks(end) || !bt_known(value))
         return false;
-    for (; g_ascii_isdigit(*at); at++) {
-        if (__builtin_mul_overflow(value, 10, &value) ||
-            __builtin_add_overflow(value, *at - '0', &value))
-            return false;
-    }
-    if (*skip_blanks(at))
-        return false;
-    *out = negative ? -value : value;
+    *out = value;
     return true;
 }
 

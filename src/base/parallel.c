@@ -3,31 +3,29 @@
 typedef struct {
     void (*work)(void *context, guint index);
     void *context;
-    guint count;
-    int next; /* atomic */
-} Crew;
+} Job;
 
-static void *work_until_done(void *data)
+/* A pool takes no NULL, so its items count from 1. */
+static void run(void *item, void *data)
 {
-    Crew *crew = data;
+    const Job *job = data;
 
-    for (guint index; (index = (guint)g_atomic_int_add(&crew->next, 1)) < crew->count;)
-        crew->work(crew->context, index);
-    return NULL;
+    job->work(job->context, GPOINTER_TO_UINT(item) - 1);
 }
 
 void bt_parallel(guint count, guint threads, void (*work)(void *context, guint index),
                  void *context)
 {
-    Crew crew = {work, context, count};
-    g_autoptr(GPtrArray) started = g_ptr_array_new();
+    Job job = {work, context};
+    int size = (int)MIN(threads, count);
+    GThreadPool *pool = size > 1 ? g_thread_pool_new(run, &job, size, TRUE, NULL) : NULL;
 
-    for (guint i = 1; i < MIN(threads, count); i++) {
-        GThread *thread = g_thread_try_new("worker", work_until_done, &crew, NULL);
-        if (thread)
-            g_ptr_array_add(started, thread);
+    for (guint i = 0; i < count; i++) {
+        if (pool && g_thread_pool_get_num_threads(pool) > 0)
+            g_thread_pool_push(pool, GUINT_TO_POINTER(i + 1), NULL);
+        else
+            work(context, i);
     }
-    work_until_done(&crew);
-    for (guint i = 0; i < started->len; i++)
-        g_thread_join(started->pdata[i]);
+    if (pool)
+        g_thread_pool_free(pool, FALSE, TRUE);
 }

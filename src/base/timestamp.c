@@ -75,47 +75,48 @@ static int month_in(const GMatchInfo *match)
     return number_in(match, "month", 0);
 }
 
-static bool zone_minutes_in(const GMatchInfo *match, int *minutes)
+/* As ISO 8601 has it, or NULL if it is none. */
+static char *zone_in(const GMatchInfo *match)
 {
-    g_autofree char *zone = g_match_info_fetch_named(match, "zone");
+    g_autofree char *name = g_match_info_fetch_named(match, "zone");
     g_autofree char *sign = g_match_info_fetch_named(match, "sign");
-    int hours = number_in(match, "zh", 0), rest = number_in(match, "zm", 0);
+    int hours = number_in(match, "zh", 0);
 
     /* A blank stands for '+' too, since that is what an unescaped one becomes in a URL. But after
      * a bare date, "04" is more likely an hour. */
-    if (hours > MOST_ZONE_HOURS || rest > 59 ||
-        (bt_equal(sign, " ") && number_in(match, "hour", -1) < 0))
-        return false;
-    *minutes = (bt_equal(sign, "-") ? -1 : 1) * (hours * 60 + rest);
-    for (size_t i = 0; bt_nonempty(zone) && i < G_N_ELEMENTS(zones); i++) {
-        if (g_ascii_strcasecmp(zone, zones[i].name) == 0) {
-            *minutes = zones[i].hours * 60;
-            return true;
-        }
+    if (hours > MOST_ZONE_HOURS || (bt_equal(sign, " ") && number_in(match, "hour", -1) < 0))
+        return NULL;
+    if (bt_nonempty(sign))
+        return g_strdup_printf("%c%02d:%02d", *sign == '-' ? '-' : '+', hours,
+                               number_in(match, "zm", 0));
+    for (size_t i = 0; i < G_N_ELEMENTS(zones); i++) {
+        if (g_ascii_strcasecmp(bt_or(name, "Z"), zones[i].name) == 0)
+            return zones[i].hours ? g_strdup_printf("%+03d", zones[i].hours) : g_strdup("Z");
     }
-    return !bt_nonempty(zone);
+    return NULL;
 }
 
+/* Writes the match as ISO 8601, for GLib to read. */
 static bool span_in(const GMatchInfo *match, BtTimeSpan *out)
 {
-    int hour = number_in(match, "hour", -1), second = number_in(match, "second", -1), offset;
+    int hour = number_in(match, "hour", -1), second = number_in(match, "second", -1);
     g_autofree char *fraction = g_match_info_fetch_named(match, "fraction");
-    g_autoptr(GDateTime) time = g_date_time_new_utc(number_in(match, "year", 0), month_in(match),
-                                                    number_in(match, "day", 0), MAX(hour, 0),
-                                                    number_in(match, "minute", 0), MAX(second, 0));
-
-    if (!time || !zone_minutes_in(match, &offset))
-        return false;
+    g_autofree char *zone = zone_in(match);
+    g_autofree char *iso = g_strdup_printf(
+        "%04d-%02d-%02dT%02d:%02d:%02d.%.3s%s", number_in(match, "year", 0), month_in(match),
+        number_in(match, "day", 0), MAX(hour, 0), number_in(match, "minute", 0), MAX(second, 0),
+        bt_or(fraction, "0"), bt_or(zone, ""));
+    g_autoptr(GDateTime) time = zone ? g_date_time_new_from_iso8601(iso, NULL) : NULL;
     /* The zone may lead out of the years 1 to 9999. */
-    g_autoptr(GDateTime) utc = g_date_time_add_minutes(time, -offset);
+    g_autoptr(GDateTime) utc = time ? g_date_time_to_utc(time) : NULL;
+
     if (!utc)
         return false;
-    out->start_ms = g_date_time_to_unix(utc) * 1000;
+    out->start_ms =
+        g_date_time_to_unix(utc) * 1000 + (g_date_time_get_microsecond(utc) + 500) / 1000;
     out->length_ms = hour < 0 ? BT_DAY_MS : second < 0 ? 60000 : 1000;
-    for (const char *digit = bt_or(fraction, ""); *digit && out->length_ms > 1; digit++) {
+    for (size_t i = strlen(bt_or(fraction, "")); i > 0 && out->length_ms > 1; i--)
         out->length_ms /= 10;
-        out->start_ms += (*digit - '0') * out->length_ms;
-    }
     return true;
 }
 
@@ -146,27 +147,17 @@ bool bt_time_parse_event(const char *text, BtTimeSpan *out, GError **error)
            (out->start_ms >= 0 || bt_fail(error, BT_ERROR_INPUT, "'%.60s' is before 1970", text));
 }
 
-static void put_digits(char *at, int count, int value)
-{
-    for (; count > 0; value /= 10)
-        at[--count] = (char)('0' + value % 10);
-}
-
 void bt_append_time(GString *out, int64_t ms)
 {
-    char text[] = "0000-00-00T00:00:00.000";
+    char text[sizeof "0000-00-00T00:00:00"];
     struct tm parts;
 
     ms = CLAMP(ms, 0, BT_MAX_TIME_MS);
-    gmtime_r(&(time_t){ms / 1000}, &parts);
-    put_digits(text, 4, parts.tm_year + 1900);
-    put_digits(text + 5, 2, parts.tm_mon + 1);
-    put_digits(text + 8, 2, parts.tm_mday);
-    put_digits(text + 11, 2, parts.tm_hour);
-    put_digits(text + 14, 2, parts.tm_min);
-    put_digits(text + 17, 2, parts.tm_sec);
-    put_digits(text + 20, 3, (int)(ms % 1000));
-    g_string_append_c(g_string_append_len(out, text, ms % 1000 ? 23 : 19), 'Z');
+    strftime(text, sizeof text, "%FT%T", gmtime_r(&(time_t){ms / 1000}, &parts));
+    g_string_append(out, text);
+    if (ms % 1000)
+        g_string_append_printf(out, ".%03d", (int)(ms % 1000));
+    g_string_append_c(out, 'Z');
 }
 
 char *bt_time_format(int64_t ms, const char *format)
