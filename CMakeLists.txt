@@ -36,7 +36,6 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   libpng>=1.6.22
   libxml-2.0
   libxxhash>=0.8
-  libzip
   libzstd
   sqlite3>=3.35
   yajl>=2.1

@@ -23,22 +23,16 @@ _bt_nl='
 
 # ---- Values. These run in the subshell of _bt_update, so their variables are private.
 
-# Prints $1 as the inside of a JSON string. Bytes that are not UTF-8 are taken for Latin-1.
+# Prints $1 as the inside of a JSON string. Readers replace bytes that are not UTF-8.
 _bt_escape() {
     case $1 in *[!\ -~]* | *[\"\\]*) ;; *) printf %s "$1"; return ;; esac
     set -- $(printf %s "$1" | od -An -v -to1)
-    while [ $# -gt 0 ]; do
-        case "$1 $2 $3 $4" in
-        042* | 134*) printf '\134'; length=1 ;;
-        0[4-7]* | 1*) length=1 ;;
-        30[01]* | 340\ 2[0-3]* | 355\ 2[4-7]* | 360\ 2[01]* | 364\ 2[2-7]*) length=0 ;;
-        3[0-3]?\ 2*) length=2 ;;
-        3[45]?\ 2??\ 2*) length=3 ;;
-        36[0-4]\ 2??\ 2??\ 2*) length=4 ;;
-        *) length=0 ;;
+    for byte; do
+        case $byte in
+        0[0-3]*) printf '\\u%04x' "$((0$byte))" ;;
+        042 | 134) printf %b "\\0134\\0$byte" ;;
+        *) printf %b "\\0$byte" ;;
         esac
-        [ "$length" -gt 0 ] || { printf '\\u%04x' "$((0$1))"; shift; }
-        while [ $((length -= 1)) -ge 0 ]; do printf %b "\\0$1"; shift; done
     done
 }
 

@@ -4,7 +4,7 @@
 build_packages=(
     cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libcurl4-openssl-dev libfreetype-dev libxml2-dev
     libglib2.0-dev libjansson-dev libmicrohttpd-dev libpng-dev libpq-dev libsqlite3-dev libxxhash-dev
-    libarchive-dev libcsv-dev libyajl-dev libzip-dev libzstd-dev ninja-build pkg-config zlib1g-dev
+    libarchive-dev libcsv-dev libyajl-dev libzstd-dev ninja-build pkg-config zlib1g-dev
 )
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=(
@@ -12,7 +12,7 @@ test_packages=(
     ccache chromium clang gfortran make mandoc meson time zsh zstd
 )
 deb_packages=("${build_packages[@]}" dpkg-dev file)
-tarball_packages=(cmake ninja-build pkg-config python3)
+tarball_packages=(cmake libcsv-dev ninja-build pkg-config python3)
 install_test_packages=(
     "${deb_packages[@]}" bubblewrap busybox-static curl git openssl postgresql python3-psycopg2
     python3-pytest python3-yaml

@@ -1,7 +1,8 @@
 """The two halves of `scripts/package tarball`: `build FOLDER`, then `pack FOLDER DESTINATION`.
 
 The program is built with conda-forge's compiler and libraries, which are made for an old glibc.
-The tarball holds every library that it loads, but for glibc's own.
+libcsv, which conda-forge lacks, is the system's. The tarball holds every library that it loads,
+but for glibc's own.
 """
 
 import os
@@ -21,9 +22,12 @@ PLATFORM = "linux-64" if MACHINE == "x86_64" else f"linux-{MACHINE}"
 
 FONT = "font-ttf-dejavu-sans-mono"
 TOOLS = [f"gcc_impl_{PLATFORM}", f"sysroot_{PLATFORM}={GLIBC}", "patchelf"]
-# expat and xorg-xorgproto only let pkg-config resolve cairo.
-LIBRARIES = """cairo expat freetype glib jansson libcurl libmicrohttpd libpng libpq libsqlite
-    libxml2-devel libzip xorg-xorgproto xxhash zlib zstd""".split()
+# expat and xorg-xorgproto only let pkg-config resolve cairo. libarchive's other build links LZO,
+# which is under the GPL.
+LIBRARIES = """cairo expat freetype glib jansson libarchive=*=lgpl* libcurl libmicrohttpd libpng
+    libpq libsqlite libxml2-devel xorg-xorgproto xxhash yajl zlib zstd""".split()
+LIBCSV = Path(f"/usr/lib/{MACHINE}-linux-gnu/libcsv.so.3")
+LIBCSV_LICENCES = ["/usr/share/doc/libcsv3/copyright", "/usr/share/common-licenses/LGPL-2.1"]
 # ICU would double the tarball, so these are the newest builds that do not load it. Take one off
 # the list if it lags behind a security fix.
 WITHOUT_ICU = ["libcurl", "libsqlite", "libxml2-16"]
@@ -63,6 +67,8 @@ def build(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     if install_toolchain(prefix):
         shutil.rmtree(binary, ignore_errors=True)
+    shutil.copy2(LIBCSV, prefix / "lib")
+    shutil.copy2("/usr/include/csv.h", prefix / "include")
     (font,) = (package for package in conda_forge.packages(prefix) if package.name == FONT)
     settings = {
         "BUILDTREND_FONT": prefix / "fonts" / "DejaVuSans.ttf",
@@ -72,6 +78,8 @@ def build(folder: Path) -> None:
         "CMAKE_C_COMPILER": tool(prefix, "gcc"),
         "CMAKE_C_FLAGS": f'{C_FLAGS} "-ffile-prefix-map={ROOT}=."',
         "CMAKE_EXE_LINKER_FLAGS": "-Wl,--as-needed,-z,relro,-z,now",
+        "CSV_INCLUDE_DIR": prefix / "include",
+        "CSV_LIBRARY": prefix / "lib" / LIBCSV.name,
     }
     run(
         *("cmake", "-S", ROOT, "-B", binary, "-G", "Ninja", "--log-level=WARNING"),
@@ -119,10 +127,24 @@ def copy_licences(package: Package, others: list[Package], destination: Path) ->
         shutil.copytree(folder, destination, dirs_exist_ok=True)
 
 
+def credit_libcsv(destination: Path) -> list[str]:
+    destination.mkdir(parents=True)
+    for licence in LIBCSV_LICENCES:
+        shutil.copy(licence, destination)
+    query = ["dpkg-query", "--show", "--showformat=${source:Version}", "libcsv3"]
+    version = subprocess.check_output(query, text=True)
+    return [
+        f"\nlibcsv {version}, from the package libcsv3 of Debian or Ubuntu, not from conda-forge",
+        f"  files:   {LIBCSV.name}",
+        "  licence: LGPL-2.1-or-later",
+        "  source:  https://deb.debian.org/debian/pool/main/libc/libcsv/",
+    ]
+
+
 def credit_libraries(prefix: Path, libraries: list[Path], destination: Path) -> None:
     """Writes the licences of the packages that `libraries` are from, and a list of them."""
     packages = conda_forge.packages(prefix)
-    unclaimed = {library.name for library in libraries}
+    unclaimed = {library.name for library in libraries} - {LIBCSV.name}
     lines = [
         f"The libraries in {LIBRARY_FOLDER} are from these packages of conda-forge, stripped and",
         "otherwise unchanged. Each package has its build script and patches in info/recipe.",
@@ -147,6 +169,7 @@ def credit_libraries(prefix: Path, libraries: list[Path], destination: Path) -> 
         ]
     if unclaimed:
         raise SystemExit(f"no package owns {', '.join(sorted(unclaimed))}")
+    lines += credit_libcsv(destination / "libcsv")
     (destination / "libraries.txt").write_text("\n".join(lines) + "\n")
 
 

@@ -13,28 +13,34 @@ enum { BLOCK_BYTES = 64 << 10, MEMORY_LEVEL = 8 };
 typedef struct {
     BtDecoder base;
     z_stream gzip;
+    int status;
 } Decoder;
 
-static const char *step_gzip(BtDecoder *base, BtFlow *flow)
+static gssize read_gzip(BtDecoder *base, void *into, size_t size, const char **fault)
 {
-    z_stream *stream = &((Decoder *)base)->gzip;
+    Decoder *decoder = (Decoder *)base;
+    z_stream *stream = &decoder->gzip;
 
-    if (base->may_end && flow->in_left == 0)
-        return NULL;
-    if (base->may_end)
-        inflateReset(stream); /* `cat a.gz b.gz` is a gzip file too */
-    stream->next_in = (Bytef *)flow->in;
-    stream->avail_in = (uInt)flow->in_left;
-    stream->next_out = (Bytef *)flow->out;
-    stream->avail_out = (uInt)MIN(flow->out_left, G_MAXUINT);
+    stream->next_out = into;
+    stream->avail_out = (uInt)MIN(size, G_MAXUINT);
+    while (stream->next_out == into) {
+        if (decoder->status != Z_OK && decoder->status != Z_STREAM_END) {
+            *fault = stream->msg ? stream->msg : "it ends too soon";
+            return -1;
+        }
+        if (stream->avail_in == 0) {
+            const void *bytes;
 
-    int status = inflate(stream, Z_NO_FLUSH);
-    bt_flow_advance(flow, (size_t)((char *)stream->next_in - flow->in),
-                    (size_t)((char *)stream->next_out - flow->out));
-    base->may_end = status == Z_STREAM_END;
-    if (status == Z_OK || status == Z_STREAM_END || status == Z_BUF_ERROR)
-        return NULL;
-    return stream->msg ? stream->msg : zError(status);
+            stream->avail_in = (uInt)base->pull(base->source, &bytes);
+            stream->next_in = (Bytef *)bytes;
+        }
+        if (decoder->status == Z_STREAM_END && stream->avail_in == 0)
+            break;
+        if (decoder->status == Z_STREAM_END)
+            inflateReset(stream); /* `cat a.gz b.gz` is a gzip file too */
+        decoder->status = inflate(stream, Z_NO_FLUSH);
+    }
+    return stream->next_out - (Bytef *)into;
 }
 
 static void free_gzip(BtDecoder *base)
@@ -49,7 +55,7 @@ BtDecoder *bt_gzip_decoder(const char *head, size_t size)
         return NULL;
 
     Decoder *decoder = g_new(Decoder, 1);
-    *decoder = (Decoder){{"gzip", false, step_gzip, free_gzip}};
+    *decoder = (Decoder){{"gzip", read_gzip, free_gzip}};
     if (inflateInit2(&decoder->gzip, GZIP_HEADER) != Z_OK)
         g_error("out of memory");
     return &decoder->base;

@@ -4,7 +4,8 @@
 #include "base/decoder.h"
 #include "base/spool.h"
 
-/* NULL unless data that begins with `head` is gzip. */
+/* NULL unless data that begins with `head` is gzip. libarchive's reader of gzip ignores the
+ * checksum, and so would give wrong numbers for a damaged file. */
 BtDecoder *bt_gzip_decoder(const char *head, size_t size);
 /* A copy as gzip, made quickly rather than small. NULL if a temporary file fails. */
 BtSpool *bt_gzip_spool(const BtSpool *plain);

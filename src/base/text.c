@@ -18,29 +18,11 @@ int bt_compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-static bool has_utf8_sequence(const GString *text)
-{
-    for (size_t i = 0; i < text->len; i++) {
-        if ((unsigned char)text->str[i] >= 0xc2 &&
-            g_unichar_validate(g_utf8_get_char_validated(text->str + i, (gssize)(text->len - i))))
-            return true;
-    }
-    return false;
-}
-
 bool bt_mend_encoding(GString *text)
 {
     /* A NUL is no matter of encoding, and the parser names it. */
     if (g_utf8_validate(text->str, (gssize)text->len, NULL) || memchr(text->str, '\0', text->len))
         return true;
-    g_autofree char *converted =
-        has_utf8_sequence(text)
-            ? NULL
-            : g_convert(text->str, (gssize)text->len, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-    if (converted) {
-        g_string_assign(text, converted);
-        return true;
-    }
     g_autofree char *mended = g_utf8_make_valid(text->str, (gssize)text->len);
     g_string_assign(text, mended);
     return false;

@@ -6,6 +6,10 @@
 #include <string.h>
 
 #define BT_BLANKS " \t\r\n"
+#define BT_BYTE_ORDER_MARK "\ufeff"
+/* For a message, after the place. */
+#define BT_NOT_UTF8                                                                                \
+    "the text is not UTF-8; convert it with `iconv -f WINDOWS-1252 -t UTF-8`, or `-f UTF-16`"
 
 static inline bool bt_equal(const char *a, const char *b)
 {
@@ -41,9 +45,7 @@ int bt_word_index(const char *const *words, const char *word);
 /* For sorting an array of strings. */
 int bt_compare_texts(const void *a, const void *b);
 
-/* Makes `text` UTF-8. If it has no UTF-8 beyond ASCII it is taken as Windows-1252, which includes
- * Latin-1. In a mixture the stray bytes cannot be told: they become U+FFFD, and this gives false.
- */
+/* Makes `text` UTF-8. Gives false if stray bytes had to become U+FFFD. */
 bool bt_mend_encoding(GString *text);
 
 /* Adds a word to a command line as one would type it into a shell, after a blank if need be. */

@@ -1,50 +1,6 @@
 #include "base/zstd.h"
 
-#include <string.h>
 #include <zstd.h>
-
-typedef struct {
-    BtDecoder base;
-    ZSTD_DStream *zstd;
-} Decoder;
-
-static const char *step_zstd(BtDecoder *base, BtFlow *flow)
-{
-    ZSTD_inBuffer in = {flow->in, flow->in_left, 0};
-    ZSTD_outBuffer out = {flow->out, flow->out_left, 0};
-
-    if (base->may_end && flow->in_left == 0)
-        return NULL;
-    size_t status = ZSTD_decompressStream(((Decoder *)base)->zstd, &out, &in);
-    bt_flow_advance(flow, in.pos, out.pos);
-    base->may_end = status == 0;
-    return ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL;
-}
-
-static void free_zstd(BtDecoder *base)
-{
-    ZSTD_freeDStream(((Decoder *)base)->zstd);
-    g_free(base);
-}
-
-static bool begins_frame(const char head[4])
-{
-    bool is_skippable = (head[0] & 0xf0) == 0x50 && memcmp(head + 1, "\x2a\x4d\x18", 3) == 0;
-
-    return is_skippable || memcmp(head, "\x28\xb5\x2f\xfd", 4) == 0;
-}
-
-BtDecoder *bt_zstd_decoder(const char *head, size_t size)
-{
-    if (size < 4 || !begins_frame(head))
-        return NULL;
-
-    Decoder *decoder = g_new(Decoder, 1);
-    *decoder = (Decoder){{"zstd", false, step_zstd, free_zstd}, ZSTD_createDStream()};
-    if (!decoder->zstd)
-        g_error("out of memory");
-    return &decoder->base;
-}
 
 BtZstdPacker *bt_zstd_packer_new(void)
 {

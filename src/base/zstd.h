@@ -1,10 +1,8 @@
-/* The one home of zstd. */
+/* Compresses what the store keeps. The one home of zstd. */
 #pragma once
 
-#include "base/decoder.h"
-
-/* NULL unless data that begins with `head` is zstd. */
-BtDecoder *bt_zstd_decoder(const char *head, size_t size);
+#include <glib.h>
+#include <stdbool.h>
 
 /* Keeps its working memory from one content to the next. */
 typedef struct BtZstdPacker BtZstdPacker;

@@ -1,7 +1,7 @@
 /* GitHub's REST conventions: paged lists, and artifacts that are zips or bare files. */
 #include "base/text.h"
 #include "forge/github.h"
-#include "formats/zip.h"
+#include "formats/archive.h"
 
 static bool check_granted(const void *github G_GNUC_UNUSED, const BtReply *reply, GError **error)
 {
@@ -77,17 +77,18 @@ GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithub
     g_autoptr(BtZip) zip = bt_zip_open(label, reply->body, max_bytes, error);
     if (!zip)
         return NULL;
-    for (guint i = 0; i < bt_zip_count(zip); i++) {
-        const char *path = bt_zip_path(zip, i);
 
+    const char *path;
+    int status;
+    while ((status = bt_zip_next(zip, &path, error)) > 0) {
         if (g_str_has_suffix(path, "/") || !wanted(github, name, path))
             continue;
-        BtSpool *bytes = bt_zip_unpack(zip, i, error);
+        BtSpool *bytes = bt_zip_unpack(zip, error);
         if (!bytes)
             return NULL;
         add_file(files, g_strdup_printf("%s: %s", label, path), bytes);
     }
-    return g_steal_pointer(&files);
+    return status == 0 ? g_steal_pointer(&files) : NULL;
 }
 
 char *bt_github_artifact_label(const json_t *artifact)

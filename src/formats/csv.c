@@ -104,7 +104,8 @@ static bool find_header(BtCsv *csv, const BtInput *input, BtCsvIsHeader *is_head
 
     row->at = bt_input_head(input, &size);
     row->end = row->at + strlen(row->at);
-    for (; row->at < row->end && row->next_line <= HEADER_LINES; bt_csv_splitter_skip_line(row)) {
+    for (; row->at < row->end && row->next_line <= HEADER_LINES;
+         bt_csv_splitter_take_line(row, &size)) {
         size_t length = strcspn(row->at, "\r\n");
 
         if (length >= LONGEST_HEADER || *row->at == '|') /* which begins a table in Markdown */
@@ -175,7 +176,7 @@ BtCsv *bt_csv_open(BtInput *input, BtCsvIsHeader *is_header, const void *context
     row->input = input;
     row->at = row->end;
     for (row->next_line = 1; row->next_line < csv->header.line && !row->failure;)
-        bt_csv_splitter_skip_line(row);
+        bt_csv_splitter_take_line(row, &(size_t){0});
     if (bt_csv_splitter_next(row, error) < 0 || !check_names(csv, error))
         return NULL;
     return g_steal_pointer(&csv);

@@ -3,7 +3,7 @@
  * The header is the first of the first 100 lines that the caller accepts, split by comma,
  * semicolon, tab or bar, so titles and `sep=` lines may stand above it. Cells may be quoted and
  * hold line breaks. Blank rows, `#` comments and repeats of the header are passed over, and a
- * row of totals with a warning. Text that is not UTF-8 is taken as Windows-1252, and
+ * row of totals with a warning. A cell that is not UTF-8 is refused, and
  * bt_append_csv_cell's guard against formulas is undone.
  */
 #pragma once

@@ -3,63 +3,52 @@
 #include "base/limits.h"
 #include "base/text.h"
 
-#include <string.h>
+#include <csv.h>
 
-enum { BUFFER_BYTES = 64 * 1024, MOST_CELLS = 16384, END = -1 };
+enum { MOST_CELLS = 16384, CELL_GROWTH_BYTES = 16 << 10 };
+
+#define NO_BREAK_SPACE "\u00a0"
 
 BtCsvSplitter bt_csv_splitter_new(void)
 {
+    struct csv_parser *parser = g_new(struct csv_parser, 1);
+
+    csv_init(parser, 0);
+    csv_set_blk_size(parser, CELL_GROWTH_BYTES);
     return (BtCsvSplitter){.next_line = 1,
                            .text = g_string_new(NULL),
-                           .cell = g_string_new(NULL),
-                           .offsets = g_array_new(false, false, sizeof(size_t))};
+                           .offsets = g_array_new(false, false, sizeof(size_t)),
+                           .parser = parser,
+                           .buffer = g_string_new(NULL)};
 }
 
 void bt_csv_splitter_clear(BtCsvSplitter *splitter)
 {
     g_string_free(splitter->text, true);
-    g_string_free(splitter->cell, true);
+    g_string_free(splitter->buffer, true);
     g_array_unref(splitter->offsets);
-    g_free(splitter->buffer);
+    csv_free(splitter->parser);
+    g_free(splitter->parser);
     g_clear_error(&splitter->failure);
 }
 
-static bool refill(BtCsvSplitter *splitter)
+const char *bt_csv_splitter_take_line(BtCsvSplitter *splitter, size_t *size)
 {
-    if (!splitter->input || splitter->failure)
-        return false;
-    if (!splitter->buffer)
-        splitter->buffer = g_malloc(BUFFER_BYTES);
-    gssize size =
-        bt_input_read(splitter->input, splitter->buffer, BUFFER_BYTES, &splitter->failure);
-    splitter->at = splitter->buffer;
-    splitter->end = splitter->buffer + MAX(size, 0);
-    return size > 0;
-}
+    if (splitter->at == splitter->end) {
+        if (!splitter->input || splitter->failure ||
+            bt_input_read_line(splitter->input, splitter->buffer, &splitter->failure) <= 0)
+            return NULL;
+        splitter->at = g_string_append_c(splitter->buffer, '\n')->str;
+        splitter->end = splitter->at + splitter->buffer->len;
+    }
 
-static inline int peek(BtCsvSplitter *splitter)
-{
-    return splitter->at < splitter->end || refill(splitter) ? (unsigned char)*splitter->at : END;
-}
-
-/* Every kind of line end comes as LF. */
-static inline int take(BtCsvSplitter *splitter)
-{
-    int c = peek(splitter);
-
-    splitter->at += c != END;
-    if (c != '\r' && c != '\n')
-        return c;
-    if (c == '\r' && peek(splitter) == '\n')
-        splitter->at++;
-    splitter->next_line++;
-    return '\n';
-}
-
-void bt_csv_splitter_skip_line(BtCsvSplitter *splitter)
-{
-    for (int c = 0; c != '\n' && c != END;)
-        c = take(splitter);
+    const char *line = splitter->at, *at = line;
+    while (at < splitter->end && *at != '\n' && *at != '\r')
+        at++;
+    *size = (size_t)(at - line);
+    splitter->next_line += at < splitter->end;
+    splitter->at = at + MIN(at[0] == '\r' && at[1] == '\n' ? 2 : 1, splitter->end - at);
+    return line;
 }
 
 static bool refuse(BtCsvSplitter *splitter, BtErrorCode code, const char *cause)
@@ -69,84 +58,78 @@ static bool refuse(BtCsvSplitter *splitter, BtErrorCode code, const char *cause)
                                          splitter->line, splitter->offsets->len + 1, cause);
 }
 
-static inline bool append(BtCsvSplitter *splitter, int c)
+static void on_cell(void *bytes, size_t size, void *data)
 {
-    if (c == '\0')
-        return refuse(splitter, BT_ERROR_INPUT, "it has a NUL byte");
-    if ((int64_t)(splitter->text->len + splitter->cell->len) >= bt_limits.field_bytes)
-        return refuse(splitter, BT_ERROR_LIMIT, "the row is longer than the limit for a text");
-    g_string_append_c(splitter->cell, (char)c);
-    return true;
-}
+    const int space = sizeof NO_BREAK_SPACE - 1;
+    BtCsvSplitter *splitter = data;
+    const char *text = bytes, *end = text + size;
 
-static bool read_quoted(BtCsvSplitter *splitter)
-{
-    for (int c; (c = take(splitter)) != END;) {
-        if (c == '"' && peek(splitter) != '"')
-            return true;
-        if (!append(splitter, c == '"' ? take(splitter) : c))
-            return false;
-    }
-    return refuse(splitter, BT_ERROR_INPUT, "a quote is never closed");
-}
-
-static int take_after_blanks(BtCsvSplitter *splitter)
-{
-    int c = take(splitter);
-
-    while (c == ' ' || (c == '\t' && c != splitter->separator))
-        c = take(splitter);
-    return c;
-}
-
-static inline bool ends_cell(const BtCsvSplitter *splitter, int c)
-{
-    return c == splitter->separator || c == '\n' || c == END;
-}
-
-static void keep_cell(BtCsvSplitter *splitter, bool quoted)
-{
-    bt_mend_encoding(splitter->cell);
-
-    const char *text = splitter->cell->str, *end = text + splitter->cell->len;
-    while (!quoted && g_str_has_prefix(text, "\u00a0"))
-        text += strlen("\u00a0");
-    while (!quoted && end > text && g_unichar_isspace(g_utf8_get_char(g_utf8_prev_char(end))))
-        end = g_utf8_prev_char(end);
+    if (splitter->offsets->len == MOST_CELLS)
+        refuse(splitter, BT_ERROR_LIMIT, "the row is wider than the limit");
+    else if (memchr(text, '\0', size))
+        refuse(splitter, BT_ERROR_INPUT, "it has a NUL byte");
+    else if (splitter->input && !g_utf8_validate(text, (gssize)size, NULL))
+        refuse(splitter, BT_ERROR_INPUT, BT_NOT_UTF8);
+    if (splitter->failure)
+        return;
+    while (end - text >= space && memcmp(text, NO_BREAK_SPACE, space) == 0)
+        text += space;
+    while (end - text >= space && memcmp(end - space, NO_BREAK_SPACE, space) == 0)
+        end -= space;
     if (end - text > 1 && text[0] == '\'' && strchr("=+-@\t\n", text[1]))
         text++;
     g_array_append_val(splitter->offsets, splitter->text->len);
     g_string_append_c(g_string_append_len(splitter->text, text, end - text), '\0');
 }
 
-/* Returns whether another cell follows. */
-static bool read_cell(BtCsvSplitter *splitter)
+static void on_row(int terminator G_GNUC_UNUSED, void *data)
 {
-    int c = take_after_blanks(splitter);
-    bool quoted = c == '"';
+    ((BtCsvSplitter *)data)->in_row = false;
+}
 
-    g_string_truncate(splitter->cell, 0);
-    if (splitter->offsets->len == MOST_CELLS)
-        return refuse(splitter, BT_ERROR_LIMIT, "the row is wider than the limit");
-    if (quoted && read_quoted(splitter) && !ends_cell(splitter, c = take_after_blanks(splitter)))
-        refuse(splitter, BT_ERROR_INPUT, "text follows a closing quote; double the inner quotes");
-    while (!splitter->failure && !ends_cell(splitter, c) && append(splitter, c))
-        c = take(splitter);
-    keep_cell(splitter, quoted);
-    return !splitter->failure && c == splitter->separator;
+/* Strict, since a misplaced closing quote would swallow the rows below it. Only a quote within an
+ * unquoted cell, as in `5" disk`, is let through. */
+static void parse(BtCsvSplitter *splitter, const char *bytes, size_t size)
+{
+    struct csv_parser *parser = splitter->parser;
+
+    for (size_t done = 0; done < size && !splitter->failure;) {
+        csv_set_opts(parser, CSV_REPALL_NL | CSV_STRICT);
+        done += csv_parse(parser, bytes + done, size - done, on_cell, on_row, splitter);
+        if (done == size)
+            break;
+        if (csv_error(parser) != CSV_EPARSE)
+            g_error("out of memory");
+        if (parser->quoted)
+            refuse(splitter, BT_ERROR_INPUT,
+                   "text follows a closing quote; double the inner quotes");
+        csv_set_opts(parser, 0);
+        done += csv_parse(parser, bytes + done, 1, NULL, NULL, NULL);
+    }
 }
 
 int bt_csv_splitter_next(BtCsvSplitter *splitter, GError **error)
 {
-    bool found = peek(splitter) != END;
+    const char *line;
+    size_t size, row_size = 0;
 
     splitter->line = splitter->next_line;
+    splitter->in_row = true;
     g_string_truncate(splitter->text, 0);
     g_array_set_size(splitter->offsets, 0);
-    for (bool more = found; more;)
-        more = read_cell(splitter);
+    csv_fini(splitter->parser, NULL, NULL, NULL);
+    csv_set_delim(splitter->parser, (unsigned char)splitter->separator);
+    while (splitter->in_row && !splitter->failure &&
+           (line = bt_csv_splitter_take_line(splitter, &size))) {
+        if ((int64_t)(row_size += size + 1) > bt_limits.field_bytes)
+            refuse(splitter, BT_ERROR_LIMIT, "the row is longer than the limit for a text");
+        parse(splitter, line, size);
+        parse(splitter, "\n", 1);
+    }
+    if (splitter->in_row && row_size > 0)
+        refuse(splitter, BT_ERROR_INPUT, "a quote is never closed");
     if (!splitter->failure)
-        return found;
+        return row_size > 0;
     g_propagate_error(error, g_steal_pointer(&splitter->failure));
     return -1;
 }

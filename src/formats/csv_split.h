@@ -1,4 +1,4 @@
-/* Splits text into records and cells, for formats/csv.c. */
+/* Splits text into records and cells, for formats/csv.c. The one home of libcsv. */
 #pragma once
 
 #include "formats/input.h"
@@ -8,17 +8,19 @@ typedef struct {
     const char *at, *end; /* the bytes in hand */
     char separator;
     size_t line, next_line; /* on which this record and the next begin */
-    GString *text, *cell;   /* the record's cells, each ended by NUL; and the one being read */
+    GString *text;          /* the record's cells, each ended by NUL */
     GArray *offsets;        /* size_t, of the cells in `text` */
-    char *buffer;
+    struct csv_parser *parser;
+    bool in_row;
+    GString *buffer;
     GError *failure; /* of the input */
 } BtCsvSplitter;
 
 BtCsvSplitter bt_csv_splitter_new(void);
 void bt_csv_splitter_clear(BtCsvSplitter *splitter);
 
-/* Passes over a line, whatever quotes it has. */
-void bt_csv_splitter_skip_line(BtCsvSplitter *splitter);
+/* Lends the next line, whatever quotes it has, without its CR, LF or CRLF. NULL at the end. */
+const char *bt_csv_splitter_take_line(BtCsvSplitter *splitter, size_t *size);
 /* Returns 1, 0 at the end, or -1. */
 int bt_csv_splitter_next(BtCsvSplitter *splitter, GError **error);
 /* "" for one that the record lacks. */

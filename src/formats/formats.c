@@ -37,11 +37,25 @@ const BtFormat *bt_format_of(const BtInput *input)
     return NULL;
 }
 
+/* 0 if there is none. The head may end within a character. */
+static size_t line_of_stray_byte(const char *head, size_t size)
+{
+    const char *stray;
+    size_t line = 1;
+
+    if (g_utf8_validate(head, (gssize)size, &stray) || head + size - stray < 4)
+        return 0;
+    for (; head < stray; head++)
+        line += *head == '\n';
+    return line;
+}
+
 bool bt_format_fail_unknown(BtInput *input, GError **error)
 {
     size_t size;
     const char *head = bt_input_head(input, &size);
     bool is_empty = strspn(head, BT_BLANKS) == size;
+    size_t stray_line = line_of_stray_byte(head, size);
     g_autofree char *skipped = g_malloc(size + 1);
 
     /* Damaged compression is the better explanation, and shows right after the head. */
@@ -50,6 +64,9 @@ bool bt_format_fail_unknown(BtInput *input, GError **error)
         return false;
     if (is_empty)
         return bt_fail(error, BT_ERROR_INPUT, "%s: it is empty", bt_input_name(input));
+    if (stray_line)
+        return bt_fail(error, BT_ERROR_INPUT, "%s: not in a known format; at line %zu " BT_NOT_UTF8,
+                       bt_input_name(input), stray_line);
 
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)

@@ -5,8 +5,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/wide.h"
-#include "base/zstd.h"
+#include "formats/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +15,7 @@
 
 enum { BUFFER_SIZE = 64 * 1024, DIRECT_READ_SIZE = 4096 };
 
-/* Inputs stack: each decoder draws on the buffer of the input below it. */
+/* A compressed input has its decoder draw on another input, `below`. */
 struct BtInput {
     char *name;
     gssize (*produce)(BtInput *input, char *into, size_t size, GError **error);
@@ -99,7 +98,7 @@ static bool fill(BtInput *input)
     memmove(input->buffer, input->buffer + input->at, kept);
     input->at = 0;
     input->end = kept;
-    while (!input->ended && BUFFER_SIZE - input->end >= BT_DECODER_ROOM)
+    while (!input->ended && input->end < BUFFER_SIZE)
         input->end += produce(input, input->buffer + input->end, BUFFER_SIZE - input->end);
     input->buffer[input->end] = '\0';
     return input->end > kept;
@@ -111,30 +110,29 @@ static int at_end(const BtInput *input, GError **error)
     return bt_check(input->failure, error) ? 0 : -1;
 }
 
+static size_t lend_buffer(void *source, const void **bytes)
+{
+    BtInput *input = source;
+
+    if (input->at == input->end)
+        fill(input);
+    *bytes = input->buffer;
+    input->at = input->end;
+    return input->end;
+}
+
 static gssize produce_from_decoder(BtInput *input, char *into, size_t size, GError **error)
 {
-    BtInput *below = input->below;
-    BtDecoder *decoder = input->decoder;
+    const char *fault = NULL;
+    gssize count = input->decoder->read(input->decoder, into, size, &fault);
 
-    for (;;) {
-        size_t offered = below->end - below->at;
-        BtFlow flow = {below->buffer + below->at, into, offered, size};
-        const char *fault = decoder->step(decoder, &flow);
-
-        below->at = below->end - flow.in_left;
-        if (fault)
-            bt_fail(error, BT_ERROR_INPUT, "%s: damaged %s data near byte %" G_GINT64_FORMAT ": %s",
-                    input->name, decoder->name, below->produced - (int64_t)flow.in_left, fault);
-        if (fault || flow.out_left < size)
-            return (gssize)(size - flow.out_left);
-        if (flow.in_left == offered && !fill(below))
-            break;
-    }
-    if (below->failure || (decoder->may_end && below->at == below->end))
-        return at_end(below, error);
-    bt_fail(error, BT_ERROR_INPUT, "%s: the %s data is cut off after %" G_GINT64_FORMAT " bytes",
-            input->name, decoder->name, below->produced);
-    return -1;
+    if (count <= 0 && at_end(input->below, error) < 0)
+        return -1;
+    if (count < 0)
+        bt_fail(error, BT_ERROR_INPUT,
+                "%s: the %s data is cut off or damaged in its first %" G_GINT64_FORMAT " bytes: %s",
+                input->name, input->decoder->name, input->below->produced, fault);
+    return count;
 }
 
 static BtInput *layer_new(const char *name, BtInput source)
@@ -148,31 +146,28 @@ static BtInput *layer_new(const char *name, BtInput source)
     return input;
 }
 
-static BtDecoder *decompressor(const char *head, size_t size)
+static BtInput *decompressed(BtInput *below)
 {
-    BtDecoder *gzip = bt_gzip_decoder(head, size);
+    BtDecoder *decoder = bt_gzip_decoder(below->buffer, below->end);
 
-    return gzip ? gzip : bt_zstd_decoder(head, size);
-}
-
-static BtInput *decoded(BtInput *below, BtDecoder *(*choose)(const char *head, size_t size))
-{
-    BtDecoder *decoder = choose(below->buffer, below->end);
-    BtInput source = {.produce = produce_from_decoder, .below = below, .decoder = decoder};
-
-    return decoder ? layer_new(below->name, source) : below;
+    if (!decoder && !(decoder = bt_zstd_decoder(below->buffer, below->end)))
+        return below;
+    decoder->pull = lend_buffer;
+    decoder->source = below;
+    return layer_new(
+        below->name,
+        (BtInput){.produce = produce_from_decoder, .below = below, .decoder = decoder});
 }
 
 static BtInput *input_new(const char *name, BtInput source, GError **error)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     g_autoptr(BtInput) input = layer_new(name, source);
 
     if (at_end(input, error) < 0)
         return NULL;
-    input = decoded(decoded(input, decompressor), bt_wide_decoder);
-    if (g_str_has_prefix(input->buffer, byte_order_mark))
-        input->at = strlen(byte_order_mark);
+    input = decompressed(input);
+    if (g_str_has_prefix(input->buffer, BT_BYTE_ORDER_MARK))
+        input->at = strlen(BT_BYTE_ORDER_MARK);
     input->digester = bt_digester_new();
     return g_steal_pointer(&input);
 }

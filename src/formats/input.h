@@ -1,8 +1,7 @@
 /* A stream of bytes for the readers, from a file, a request's body or memory.
  *
- * gzip and zstd are recognised by content and undone, a byte order mark is dropped, and UTF-16 and
- * UTF-32 become UTF-8, so no reader need know of them. bt_limits.unpacked_bytes bounds the result.
- */
+ * gzip and zstd are recognised by content and undone, and UTF-8's byte order mark is dropped, so no
+ * reader need know of them. bt_limits.unpacked_bytes bounds the result. */
 #pragma once
 
 #include "base/digest.h"

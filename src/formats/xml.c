@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/xml_parser.h"
+#include "formats/xml_text.h"
 
 #include <string.h>
 
@@ -148,8 +149,8 @@ static const char *skip_prolog(const char *at)
 
 bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots)
 {
-    size_t size;
-    const char *root = skip_prolog(bt_input_head(input, &size));
+    g_autofree char *wide = bt_xml_text_wide_head(input);
+    const char *root = skip_prolog(bt_or(wide, bt_input_head(input, NULL)));
     g_autofree char *name = root ? g_strndup(root, strcspn(root, BT_BLANKS "/>")) : NULL;
 
     return name && bt_xml_find_rule(roots, name);

@@ -1,6 +1,7 @@
 #include "formats/xml_parser.h"
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "formats/xml_text.h"
 
 #include <inttypes.h>
@@ -8,7 +9,7 @@
 #include <libxml/parser.h>
 #include <string.h>
 
-enum { CHUNK_BYTES = 64 << 10, LARGEST_CHUNK_BYTES = 64 << 20, NAME_BYTES = 16 << 10 };
+enum { CHUNK_BYTES = 60 << 10, LARGEST_CHUNK_BYTES = 64 << 20, NAME_BYTES = 16 << 10 };
 enum { CHUNKS_IN_BATCH = 4 };
 
 struct BtXmlParser {
@@ -19,7 +20,7 @@ struct BtXmlParser {
     const BtXmlRule **path; /* the rules of the open elements, after `document` */
     int64_t depth;
     int64_t skipped_depth; /* how many open elements below those have no rule */
-    GString *text;
+    GString *chunk, *text;
     bool collects_text, root_closed, ended;
     size_t skipped_lines;
     BtXmlBatch *batch;
@@ -86,20 +87,37 @@ static void add_event(BtXmlParser *xml, const BtXmlRule *rule, const xmlChar *na
     g_array_append_val(xml->batch->events, event);
 }
 
+/* Stray bytes may stand in output, but in a name they would make it another. */
+static void check_name(BtXmlParser *xml, const char *field, const char *value)
+{
+    static const char *const names[] = {"name", "classname", "BuildName", NULL};
+
+    if (!xml->error && bt_word_index(names, field) >= 0 && strstr(value, "\ufffd")) {
+        g_autofree char *place = describe_place(xml);
+        bt_fail(&xml->error, BT_ERROR_INPUT, "%s: " BT_NOT_UTF8, place);
+        xml->parser->disableSAX = true;
+    }
+}
+
 /* libxml2 gives five pointers for each attribute, and does not end the values. */
-static void add_attributes(GString *texts, const xmlChar **given, size_t count)
+static void add_attributes(BtXmlParser *xml, const xmlChar **given, size_t count)
 {
     enum { NAME, PREFIX, NAMESPACE, VALUE, VALUE_END, POINTERS };
     const xmlChar **end = given + count * POINTERS;
+    GString *texts = xml->batch->texts;
     size_t used = texts->len, size = 0;
+    bool may_be_wrong = bt_xml_text_had_stray_bytes(xml->source);
 
     for (const xmlChar **at = given; at < end; at += POINTERS)
         size += strlen((const char *)at[NAME]) + (size_t)(at[VALUE_END] - at[VALUE]) + 2;
     char *to = g_string_set_size(texts, used + size)->str + used;
     for (const xmlChar **at = given; at < end; at += POINTERS) {
-        to = stpcpy(to, (const char *)at[NAME]) + 1;
-        to = mempcpy(to, at[VALUE], (size_t)(at[VALUE_END] - at[VALUE]));
+        char *value = stpcpy(to, (const char *)at[NAME]) + 1;
+
+        to = mempcpy(value, at[VALUE], (size_t)(at[VALUE_END] - at[VALUE]));
         *to++ = '\0';
+        if (may_be_wrong)
+            check_name(xml, (const char *)at[NAME], value);
     }
 }
 
@@ -138,7 +156,7 @@ static void on_open(void *data, const xmlChar *local_name, const xmlChar *prefix
     if (rule->open)
         add_event(xml, rule, local_name, true, (size_t)attribute_count);
     if (rule->open && attribute_count > 0)
-        add_attributes(xml->batch->texts, attributes, (size_t)attribute_count);
+        add_attributes(xml, attributes, (size_t)attribute_count);
 }
 
 static void on_close(void *data, const xmlChar *name, const xmlChar *prefix G_GNUC_UNUSED,
@@ -155,6 +173,8 @@ static void on_close(void *data, const xmlChar *name, const xmlChar *prefix G_GN
     if (!rule->close)
         return;
 
+    if (bt_xml_text_had_stray_bytes(xml->source))
+        check_name(xml, (const char *)name, xml->text->str);
     add_event(xml, rule, name, false, xml->text->len);
     g_string_append_len(xml->batch->texts, xml->text->str, (gssize)xml->text->len + 1);
     if (!rule->children) {
@@ -230,12 +250,10 @@ static void parse_chunk(BtXmlParser *xml)
         refuse_length(xml, "a tag");
         return;
     }
-    g_autofree char *chunk = g_malloc(wanted);
-    gssize size = bt_xml_text_read(xml->source, chunk, wanted, &xml->error);
-    if (size < 0)
+    if (!bt_xml_text_read(xml->source, xml->chunk, wanted, &xml->error))
         return;
-    xml->ended = size == 0;
-    int status = xmlParseChunk(xml->parser, chunk, (int)size, xml->ended);
+    xml->ended = xml->chunk->len == 0;
+    int status = xmlParseChunk(xml->parser, xml->chunk->str, (int)xml->chunk->len, xml->ended);
     /* Newer versions of libxml2 forget the limit on names. Their room grows fourfold at a time. */
     if (!xml->error && xmlDictGetUsage(xml->parser->dict) > (size_t)NAME_BYTES * 4)
         refuse_names(xml);
@@ -256,15 +274,8 @@ void bt_xml_parser_fill(BtXmlParser *xml, BtXmlBatch *batch)
     batch->error = g_steal_pointer(&xml->error);
 }
 
-static void *start_library(void *unused G_GNUC_UNUSED)
-{
-    xmlInitParser();
-    return NULL;
-}
-
 BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **error)
 {
-    static GOnce started = G_ONCE_INIT;
     xmlSAXHandler handlers = {
         .initialized = XML_SAX2_MAGIC,
         .startElementNs = on_open,
@@ -281,11 +292,11 @@ BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **
     xml->document.children = roots;
     xml->path = g_new(const BtXmlRule *, (size_t)bt_limits.nesting + 1);
     xml->path[0] = &xml->document;
+    xml->chunk = g_string_new(NULL);
     xml->text = g_string_new(NULL);
     xml->source = bt_xml_text_new(input, &xml->skipped_lines, error);
     if (!xml->source)
         return NULL;
-    g_once(&started, start_library, NULL);
     xml->parser = xmlCreatePushParserCtxt(&handlers, xml, NULL, 0, NULL);
     if (!xml->parser) {
         bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: out of memory", xml->input_name);
@@ -303,6 +314,7 @@ void bt_xml_parser_free(BtXmlParser *xml)
 {
     g_clear_pointer(&xml->parser, xmlFreeParserCtxt);
     g_clear_pointer(&xml->source, bt_xml_text_free);
+    g_string_free(xml->chunk, true);
     g_string_free(xml->text, true);
     g_free(xml->path);
     g_free(xml);

@@ -1,4 +1,4 @@
-/* The one home of libxml2: turns a document into batches of events for formats/xml.c. */
+/* Turns a document into batches of events for formats/xml.c. */
 #pragma once
 
 #include "formats/xml.h"

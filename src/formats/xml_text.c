@@ -1,163 +1,165 @@
 #include "formats/xml_text.h"
 
-#include "base/log.h"
 #include "base/text.h"
 
-#include <errno.h>
-#include <string.h>
+#include <libxml/parser.h>
 
 enum {
     READ_BYTES = 64 << 10,
+    DECODE_BYTES = 1024,
     BLOCK_BYTES = 64, /* checked at once */
     LOOKAHEAD = 16,   /* covers a UTF-8 sequence, a character reference and CDATA's brackets */
-    STEP_BYTES = BLOCK_BYTES + LOOKAHEAD,
-    GROWTH = 3, /* the most bytes that are written for one that is read */
     CONTROL_PICTURES = 0x2400,
     REPLACEMENT = 0xFFFD,
 };
 
 struct BtXmlText {
     BtInput *input;
-    GIConv converter; /* NULL unless the encoding needs one */
-    GString *encoded; /* read, but not yet converted */
-    GString *pending; /* not yet checked, from `offset` on */
-    size_t offset;
-    bool ended, in_cdata, expects_windows_1252;
-    char last_written;
+    xmlCharEncodingHandler *encoding; /* NULL for UTF-8 */
+    GString *encoded;                 /* read, but not yet decoded */
+    GString *pending;                 /* decoded, but not yet repaired */
+    bool ended, in_cdata, had_stray_bytes;
 };
 
-/* The encoding that the XML declaration at `head` names, or NULL. */
-static char *declared_encoding(const char *head)
+static void *start_library(void *unused G_GNUC_UNUSED)
+{
+    xmlInitParser();
+    return NULL;
+}
+
+static xmlCharEncodingHandler *wide_encoding(const BtInput *input)
+{
+    static GOnce started = G_ONCE_INIT;
+    size_t size;
+    const char *head = bt_input_head(input, &size);
+
+    g_once(&started, start_library, NULL);
+    xmlCharEncoding found = xmlDetectCharEncoding((const xmlChar *)head, (int)size);
+    return found > XML_CHAR_ENCODING_UTF8 ? xmlGetCharEncodingHandler(found) : NULL;
+}
+
+static bool find_declared_encoding(BtXmlText *text, const char *head, GError **error)
 {
     const char *end = g_str_has_prefix(head, "<?xml") ? strstr(head, "?>") : NULL;
     const char *at = end ? g_strstr_len(head, end - head, "encoding") : NULL;
 
     if (!at)
-        return NULL;
+        return true;
     at += strlen("encoding");
     at += strspn(at, BT_BLANKS "=\"'");
-    return g_ascii_strup(at, (gssize)strcspn(at, BT_BLANKS "\"'?"));
+
+    g_autofree char *name = g_ascii_strup(at, (gssize)strcspn(at, BT_BLANKS "\"'?"));
+    /* .NET declares UTF-16 in files that are UTF-8. A wide one could not have been read so far. */
+    if (g_str_has_prefix(name, "UTF") || g_str_has_suffix(name, "ASCII"))
+        return true;
+    return (text->encoding = xmlFindCharEncodingHandler(name)) ||
+           bt_fail(error, BT_ERROR_INPUT,
+                   "%s:1:1: the encoding '%.40s' is unknown; save the file as UTF-8",
+                   bt_input_name(text->input), name);
 }
 
-static bool choose_encoding(BtXmlText *text, const char *head, GError **error)
+static void ignore_problem(void *data G_GNUC_UNUSED, const xmlError *problem G_GNUC_UNUSED)
 {
-    static const char *const western[] = {"ISO-8859-1",   "ISO8859-1", "LATIN1", "LATIN-1",
-                                          "WINDOWS-1252", "CP1252",    NULL};
-    g_autofree char *name = declared_encoding(head);
-
-    /* The input has undone every wide encoding, whatever the declaration still says. */
-    if (!name || g_str_has_prefix(name, "UTF") || g_str_has_prefix(name, "UCS") ||
-        g_str_has_suffix(name, "ASCII") || g_str_equal(name, "UNICODE"))
-        return true;
-    /* Repairing reads these rightly, even once an editor has saved the file as Unicode. */
-    text->expects_windows_1252 = g_strv_contains(western, name);
-    if (text->expects_windows_1252)
-        return true;
-
-    GIConv converter = g_iconv_open("UTF-8", name);
-    if ((gintptr)converter == -1)
-        return bt_fail(error, BT_ERROR_INPUT,
-                       "%s:1:1: the encoding '%.40s' is unknown; save the file as UTF-8",
-                       bt_input_name(text->input), name);
-    text->converter = converter;
-    return true;
 }
 
-static void convert(BtXmlText *text)
+/* Leaves in `from` what may be the start of a character. A stray byte stays one, as 0xFF. */
+static void decode(xmlCharEncodingHandler *encoding, GString *from, GString *to, bool ended)
 {
-    char *from = text->encoded->str;
-    gsize left = text->encoded->len;
+    xmlBuffer *in = xmlBufferCreate(), *out = xmlBufferCreate();
+    size_t done = 0;
 
-    while (left) {
-        char converted[4096];
-        char *to = converted;
-        gsize room = sizeof converted;
-        int problem = g_iconv(text->converter, &from, &left, &to, &room) == (gsize)-1 ? errno : 0;
+    xmlSetStructuredErrorFunc(NULL, (xmlStructuredErrorFunc)ignore_problem); /* or it prints */
+    while (from->len - done > (ended ? 0 : LOOKAHEAD)) {
+        int size = (int)MIN(from->len - done, DECODE_BYTES);
 
-        g_string_append_len(text->pending, converted, to - converted);
-        if (problem == EINVAL && !text->ended)
-            break; /* the rest of the character comes with the next read */
-        if (problem && problem != E2BIG) {
-            g_string_append_unichar(text->pending, REPLACEMENT);
-            from++;
-            left--;
-        }
+        xmlBufferAdd(in, (const xmlChar *)from->str + done, size);
+        xmlCharEncInFunc(encoding, out, in);
+        g_string_append_len(to, (const char *)xmlBufferContent(out), xmlBufferLength(out));
+        if (xmlBufferLength(in) == size)
+            g_string_append_c(to, '\xff');
+        done += (size_t)MAX(size - xmlBufferLength(in), 1);
+        xmlBufferEmpty(in);
+        xmlBufferEmpty(out);
     }
-    g_string_erase(text->encoded, 0, from - text->encoded->str);
+    g_string_erase(from, 0, (gssize)done);
+    xmlBufferFree(in);
+    xmlBufferFree(out);
+}
+
+char *bt_xml_text_wide_head(const BtInput *input)
+{
+    xmlCharEncodingHandler *encoding = wide_encoding(input);
+    size_t size;
+    const char *head = bt_input_head(input, &size);
+
+    if (!encoding)
+        return NULL;
+    g_autoptr(GString) from = g_string_new_len(head, (gssize)size);
+    g_autoptr(GString) to = g_string_new(NULL);
+    decode(encoding, from, to, true);
+    xmlCharEncCloseFunc(encoding);
+    return g_strdup(bt_or(bt_text_after(to->str, BT_BYTE_ORDER_MARK), to->str));
 }
 
 static bool refill(BtXmlText *text, GError **error)
 {
-    g_string_erase(text->pending, 0, (gssize)text->offset);
-    text->offset = 0;
-
-    GString *into = text->converter ? text->encoded : text->pending;
+    GString *into = text->encoding ? text->encoded : text->pending;
     size_t kept = into->len;
+
     g_string_set_size(into, kept + READ_BYTES);
     gssize size = bt_input_read(text->input, into->str + kept, READ_BYTES, error);
     g_string_truncate(into, kept + (size_t)MAX(size, 0));
     text->ended = size <= 0;
-    if (text->converter)
-        convert(text);
+    if (text->encoding)
+        decode(text->encoding, text->encoded, text->pending, text->ended);
     return size >= 0;
 }
 
 BtXmlText *bt_xml_text_new(BtInput *input, size_t *skipped_lines, GError **error)
 {
-    g_autoptr(BtXmlText) text = g_new0(BtXmlText, 1);
-    size_t size;
-    const char *head = bt_input_head(input, &size);
-    size_t blanks = strspn(head, BT_BLANKS);
+    g_autoptr(BtXmlText) text = g_new(BtXmlText, 1);
+    const char *head = bt_skip_blanks(bt_input_head(input, NULL));
 
-    text->input = input;
-    text->encoded = g_string_new(NULL);
-    text->pending = g_string_new(NULL);
-    *skipped_lines = 0;
-    for (size_t i = 0; i < blanks; i++)
-        *skipped_lines += head[i] == '\n';
-    if (!choose_encoding(text, head + blanks, error))
+    *text = (BtXmlText){input, wide_encoding(input), g_string_new(NULL), g_string_new(NULL)};
+    if ((!text->encoding && !find_declared_encoding(text, head, error)) || !refill(text, error))
         return NULL;
-    while (text->pending->len < blanks && !text->ended) {
-        if (!refill(text, error))
-            return NULL;
-    }
-    text->offset = MIN(blanks, text->pending->len);
+
+    const char *at = text->pending->str;
+    at = bt_or(bt_text_after(at, BT_BYTE_ORDER_MARK), at);
+    for (*skipped_lines = 0; g_ascii_isspace(*at); at++)
+        *skipped_lines += *at == '\n';
+    g_string_erase(text->pending, 0, at - text->pending->str);
     return g_steal_pointer(&text);
 }
 
 void bt_xml_text_free(BtXmlText *text)
 {
-    if (text->converter)
-        g_iconv_close(text->converter);
+    if (text->encoding)
+        xmlCharEncCloseFunc(text->encoding);
     g_string_free(text->encoded, true);
     g_string_free(text->pending, true);
     g_free(text);
 }
 
-/* For one signed byte, or a vector of them. Bytes beyond ASCII are negative. */
-#define NEEDS_A_LOOK(c)                                                                            \
-    ((((c) < ' ') & ((c) != '\t') & ((c) != '\n') & ((c) != '\r')) | ((c) == '&') | ((c) == '!') | \
-     ((c) == ']'))
-
-static bool needs_a_look(signed char c)
+bool bt_xml_text_had_stray_bytes(const BtXmlText *text)
 {
-    return NEEDS_A_LOOK(c);
+    return text->had_stray_bytes;
+}
+
+/* Bytes beyond ASCII are negative. It has no branches, so that a loop over it is vectorised. */
+static inline unsigned char needs_a_look(signed char c)
+{
+    return ((c < ' ') & (c != '\t') & (c != '\n') & (c != '\r')) | (c == '&') | (c == '!') |
+           (c == ']');
 }
 
 static bool is_plain_block(const char *block)
 {
-    typedef signed char Bytes __attribute__((vector_size(16)));
-    Bytes found = {0};
-    guint64 halves[2];
+    unsigned char found = 0;
 
-    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof(Bytes)) {
-        Bytes bytes;
-
-        memcpy(&bytes, block + i, sizeof bytes);
-        found |= NEEDS_A_LOOK(bytes);
-    }
-    memcpy(halves, &found, sizeof halves);
-    return !(halves[0] | halves[1]);
+    for (size_t i = 0; i < BLOCK_BYTES; i++)
+        found |= needs_a_look((signed char)block[i]);
+    return !found;
 }
 
 /* The character itself if XML allows it. */
@@ -168,104 +170,73 @@ static gunichar allowed(gunichar c)
     return g_unichar_validate(c) && c != 0xFFFE && c != 0xFFFF ? c : REPLACEMENT;
 }
 
-static gunichar from_windows_1252(BtXmlText *text, unsigned char byte)
-{
-    /* The rest is as in Unicode. */
-    static const gunichar2 from_0x80[] = {
-        0x20AC, 0x81,   0x201A, 0x192,  0x201E, 0x2026, 0x2020, 0x2021, 0x2C6,  0x2030, 0x160,
-        0x2039, 0x152,  0x8D,   0x17D,  0x8F,   0x90,   0x2018, 0x2019, 0x201C, 0x201D, 0x2022,
-        0x2013, 0x2014, 0x2DC,  0x2122, 0x161,  0x203A, 0x153,  0x9D,   0x17E,  0x178};
-
-    if (!text->expects_windows_1252)
-        bt_warn("%s: bytes that are not UTF-8 were read as Windows-1252",
-                bt_input_name(text->input));
-    text->expects_windows_1252 = true;
-    return byte - 0x80U < G_N_ELEMENTS(from_0x80) ? from_0x80[byte - 0x80] : byte;
-}
-
-/* Reads a reference to a character that XML forbids, and returns its length, or 0 for all else. */
-static size_t read_forbidden_reference(const char *at, gunichar *out)
-{
-    if (at[1] != '#')
-        return 0;
-
-    unsigned base = at[2] == 'x' ? 16 : 10;
-    const char *digits = at + (base == 16 ? 3 : 2), *end = digits;
-    guint64 value = 0;
-    for (; end < at + LOOKAHEAD - 1 && (unsigned)g_ascii_xdigit_value(*end) < base; end++)
-        value = value * base + (unsigned)g_ascii_xdigit_value(*end);
-    if (end == digits || *end != ';')
-        return 0;
-    *out = allowed((gunichar)MIN(value, G_MAXUINT32));
-    return *out == value ? 0 : (size_t)(end + 1 - at);
-}
-
 /* Reads the character to write for the bytes at `at`, and returns how many they are. */
-static size_t read_character(BtXmlText *text, const char *at, char before, gunichar *out)
+static size_t read_character(BtXmlText *text, const char *at, gunichar *out)
 {
-    unsigned char byte = (unsigned char)*at;
-    size_t length;
+    if (!text->in_cdata && at[0] == '&' && at[1] == '#' && g_ascii_isalnum(at[2])) {
+        char *end;
+        guint64 value = g_ascii_strtoull(at + 2 + (at[2] == 'x'), &end, at[2] == 'x' ? 16 : 10);
 
-    if (byte >= 0x80) {
-        gunichar c = g_utf8_get_char_validated(at, -1);
-        bool valid = c < (gunichar)-2;
-
-        *out = valid ? allowed(c) : from_windows_1252(text, byte);
-        return valid ? (size_t)g_utf8_skip[byte] : 1;
+        *out = allowed((gunichar)MIN(value, G_MAXUINT32));
+        if (*out != value && g_ascii_isxdigit(end[-1]) && *end == ';' && end - at < LOOKAHEAD)
+            return (size_t)(end + 1 - at);
     }
-    if (byte == '&' && !text->in_cdata && (length = read_forbidden_reference(at, out)))
-        return length;
-    if (byte == '!' && before == '<' && strncmp(at, "![CDATA[", strlen("![CDATA[")) == 0)
+
+    gunichar c = *at ? g_utf8_get_char_validated(at, -1) : 0;
+    bool is_stray = c >= (gunichar)-2;
+    text->had_stray_bytes |= is_stray;
+    *out = allowed(c);
+    return is_stray ? 1 : (size_t)g_utf8_skip[(unsigned char)*at];
+}
+
+/* Appends what the bytes at `at` become, and returns where the next begin. */
+static const char *repair_character(BtXmlText *text, const char *at, GString *out)
+{
+    gunichar c;
+
+    if (*at == '\r' && at[1] == '\n')
+        return at + 1; /* libxml2 keeps it in CDATA, although XML says otherwise */
+    if (bt_text_after(at, "![CDATA[") && out->len > 0 && out->str[out->len - 1] == '<')
         text->in_cdata = true;
-    if (byte == ']' && at[1] == ']' && at[2] == '>')
+    if (bt_text_after(at, "]]>"))
         text->in_cdata = false;
-    *out = allowed(byte);
-    return 1;
+    at += read_character(text, at, &c);
+    g_string_append_unichar(out, c);
+    return at;
 }
 
-/* Moves about one block from `pending` to `to`, and returns the end of what it wrote. */
-static char *repair_block(BtXmlText *text, char *to)
+/* Moves `pending` to `out`, but for its last bytes while more may follow. */
+static void repair(BtXmlText *text, GString *out)
 {
-    const char *at = text->pending->str + text->offset;
-    size_t size = MIN(text->pending->len - text->offset, BLOCK_BYTES);
-    const char *end = at + size;
+    GString *pending = text->pending;
+    const char *at = pending->str, *copied = at;
+    const char *end = at + pending->len - (text->ended ? 0 : MIN(pending->len, LOOKAHEAD));
 
-    if (size == BLOCK_BYTES && !text->in_cdata && is_plain_block(at)) {
-        to = mempcpy(to, at, BLOCK_BYTES);
-        at = end;
-    }
-    for (const char *start = to; at < end;) {
-        gunichar c;
+    while (at < end) {
+        const char *stop = at + MIN(end - at, BLOCK_BYTES);
 
-        if (text->in_cdata && at[0] == '\r' && at[1] == '\n')
-            at++; /* libxml2 keeps it there, although XML says otherwise */
-        if (!needs_a_look((signed char)*at)) {
-            *to++ = *at++;
-            continue;
+        if (stop - at == BLOCK_BYTES && !text->in_cdata && is_plain_block(at))
+            at = stop;
+        while (at < stop) {
+            if (needs_a_look((signed char)*at) || (*at == '\r' && text->in_cdata))
+                at = copied =
+                    repair_character(text, at, g_string_append_len(out, copied, at - copied));
+            else
+                at++;
         }
-        at += read_character(text, at, *(to > start ? to - 1 : &text->last_written), &c);
-        to += g_unichar_to_utf8(c, to);
     }
-    text->offset = (size_t)(at - text->pending->str);
-    text->last_written = to[-1];
-    return to;
+    /* A '<' waits for the next call, which must see whether it begins CDATA. */
+    at -= at > copied && at[-1] == '<' && !text->ended;
+    g_string_append_len(out, copied, at - copied);
+    g_string_erase(pending, 0, at - pending->str);
 }
 
-gssize bt_xml_text_read(BtXmlText *text, char *into, size_t size, GError **error)
+bool bt_xml_text_read(BtXmlText *text, GString *out, size_t size, GError **error)
 {
-    char *to = into;
-
-    while ((size_t)(to - into) + (size_t)GROWTH * STEP_BYTES <= size) {
-        size_t left = text->pending->len - text->offset;
-
-        if (left < STEP_BYTES && !text->ended) {
-            if (!refill(text, error))
-                return -1;
-        } else if (left) {
-            to = repair_block(text, to);
-        } else {
-            break;
-        }
+    g_string_truncate(out, 0);
+    for (repair(text, out); out->len < size && !text->ended; repair(text, out)) {
+        if (!refill(text, error))
+            return false;
     }
-    return to - into;
+    return true;
 }

@@ -1,8 +1,8 @@
-/* Turns the bytes of an XML file into UTF-8 that a strict parser accepts, for formats/xml.c.
+/* Turns the bytes of an XML file into UTF-8 that a strict parser accepts.
  *
- * Programs copy their tests' output into XML unchecked, and one stray byte should not cost a whole
- * file. So a control character, raw or as a reference, becomes its picture (U+241B for escape), and
- * a byte that is not UTF-8 is read as Windows-1252. Other declared encodings are converted. */
+ * libxml2 decodes them as they declare. But programs copy their tests' output into XML unchecked,
+ * and one stray byte should not cost a whole file. So before parsing, a control character, raw or
+ * as a reference, becomes its picture (U+241B for escape), and a stray byte becomes U+FFFD. */
 #pragma once
 
 #include "formats/input.h"
@@ -14,5 +14,9 @@ BtXmlText *bt_xml_text_new(BtInput *input, size_t *skipped_lines, GError **error
 void bt_xml_text_free(BtXmlText *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtXmlText, bt_xml_text_free)
 
-/* Like bt_input_read, but nearly fills `into`, which must hold at least 1 KiB. */
-gssize bt_xml_text_read(BtXmlText *text, char *into, size_t size, GError **error);
+/* Replaces `out` with at least `size` bytes, or with all that are left. */
+bool bt_xml_text_read(BtXmlText *text, GString *out, size_t size, GError **error);
+bool bt_xml_text_had_stray_bytes(const BtXmlText *text);
+
+/* The input's head in UTF-8 if XML's rules make it a wide encoding, else NULL. */
+char *bt_xml_text_wide_head(const BtInput *input);

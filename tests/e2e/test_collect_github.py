@@ -181,6 +181,15 @@ def test_artifacts_of_any_name_are_read_unless_large_or_expired(bt, github):
 GOOD_ZIP = zipped({"timings.json": "x" * 99})
 
 
+def test_a_member_may_have_any_name_and_a_zip_may_be_empty(bt, github):
+    run = recorded_run(github)
+    run.job("test")
+    run.artifact("timings-empty", {})
+    run.artifact("timings-test", {"größe/timings.json": '{"ts": '})
+    said = Collected(bt, run).said
+    assert "größe/timings.json" in said and "damaged" not in said
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [

@@ -123,7 +123,8 @@ def test_stray_bytes_and_bad_measurements_cost_only_themselves(bt):
         ("ISO-8859-1", "latin-1", "café"),
         ("ISO-8859-1", "utf-16", "café"),
         ("windows-1252", "cp1252", "café €"),
-        ("UTF-8", "cp1252", "café €"),
+        ("UTF-16", "utf-16-be", "café €"),
+        ("UTF-16", "utf-8", "café €"),
         ("Shift_JIS", "shift_jis", "試験"),
     ],
 )

@@ -16,8 +16,6 @@ SPELLINGS = {
     "indented": TEXT.encode(),
     "bom-crlf": TEXT.replace("\n", "\r\n").encode("utf-8-sig"),
     "cr": TEXT.replace("\n", "\r").encode(),
-    "latin-1": TEXT.encode("latin-1"),
-    "utf-16": TEXT.encode("utf-16"),
     "gzip": gzip.compress(TEXT.encode()),
     "array": f"[{TEXT}]".encode(),
     "joined": (TEXT + TEXT).encode(),

@@ -19,7 +19,6 @@ SAVED = {
     "no-escapes": lambda log: log.replace(b"\x1b[0K", b""),
     "trailing-blanks": lambda log: re.sub(rb"(\r?\n)", rb"  \1", log),
     "bom": lambda log: b"\xef\xbb\xbf" + log,
-    "utf-16": lambda log: log.decode().encode("utf-16"),
     "milliseconds": lambda log: re.sub(rb":(\d{10}):", rb":\g<1>000:", log),
 }
 

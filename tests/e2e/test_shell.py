@@ -173,17 +173,28 @@ def german(tmp_path_factory):
         " two\nlines\t\r\x1b\x7f\n",
         "Größe 日本語 🙂 \u0085\u2028",
         '-n", "seconds": 1},',
-        b"caf\xe9 \xc0\x80 \xed\xa0\x80",
     ],
 )
 def test_any_title_survives_in_a_decimal_comma_locale(job, german, title):
     script = f'{SOURCE}locale decimal_point\nsection_start a "$T"\nrun_section b B "" "" sleep 0.01'
     output = job.run(script + "\nsection_end", T=title, BUILDTREND_JOB=title, **german)
-    text = title if isinstance(title, str) else title.decode("latin-1")
     assert output == (",\n", "")
-    assert job.tree == [("B", 1, text), (text, 0, "")]
-    assert job.record["job"] == text
+    assert job.tree == [("B", 1, title), (title, 0, "")]
+    assert job.record["job"] == title
     assert 0.01 <= job.record["sections"][0]["seconds"] < 30
+
+
+@pytest.mark.parametrize("title", [b"caf\xe9", b'\xc0\x80 \xed\xa0\x80 \xf0" \xc3\\ \x83'])
+def test_a_title_with_stray_bytes_imports(job, bt, title):
+    script = f'{SOURCE}section_start a "$T"\nrun_section b B "" "" true\nsection_end\n'
+    assert job.run(script + ONE_SECTION, T=title, BUILDTREND_JOB=title, LC_ALL="C.UTF-8") == (
+        "",
+        "",
+    )
+    text = title.decode(errors="replace")
+    bt.run("import", job.file)
+    assert {row["key"] for row in bt.view("sections")} == {text, f"{text}/B", "A"}
+    assert bt.view("builds")[0]["name"] == text
 
 
 def test_a_date_without_nanoseconds_gives_whole_seconds(tmp_path):

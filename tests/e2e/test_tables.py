@@ -50,8 +50,8 @@ def test_build_stats(bt):
     [
         'test,seconds\n"é, ""x""",1234.5',
         'Nightly "run\n\n,\n Test , SECONDS \r\n\r\n"é, ""x""" , "1,234.5"\r\n,\r\n',
-        'sep=;\rtest;seconds\r"é, ""x""";1.234,5\r'.encode("cp1252"),
-        '\ttest\tseconds\n0\té, "x"\t1\u00a0234,5\n'.encode("utf-16"),
+        'sep=;\rtest;seconds\r"é, ""x""";1.234,5\r',
+        '\ttest\tseconds\n0\té, "x"\t1\u00a0234,5\n'.encode("utf-8-sig"),
         '```\ntest,seconds\n"é, ""x""",1234.5\nTotal,1234.5\n```\n',
         'test|seconds\n# note\ntest|seconds\né, "x"|20:34.5\n',
     ],

@@ -107,7 +107,7 @@ def test_bad_traces(bt, old, new, message):
 def test_as_it_is_saved(bt):
     trace = json.loads((SOURCES / "clang19.json").read_text())
     text = json.dumps(trace, indent=2, sort_keys=True).replace("\n", "\r\n")
-    (bt.folder / "u.json.gz").write_bytes(gzip.compress(text.encode("utf-16")))
+    (bt.folder / "u.json.gz").write_bytes(gzip.compress(text.encode("utf-8-sig")))
     bt.run("import", "u.json.gz")
     assert costs(bt) == NESTED
     assert bt.view("commands")[0]["key"] == "u.o"

@@ -1,9 +1,9 @@
-/* What wraps the formats: compression, wide encodings, zip archives and the history file. */
+/* What wraps the formats: compression, zip archives and the history file. */
 #include "fuzz.h"
 
 #include "base/limits.h"
+#include "formats/archive.h"
 #include "formats/history.h"
-#include "formats/zip.h"
 
 #include <string.h>
 #include <zlib.h>
@@ -52,19 +52,12 @@ static void add_gzip_seed(const char *bytes, size_t size)
 
 static void seed_decoder(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes, size_t size)
 {
-    static const char *const encodings[] = {"UTF-8", "UTF-16", "UTF-16BE", "UTF-32"};
+    char packed[MAX_WRAPPED_SEED * 5];
 
-    for (size_t i = 0; size <= MAX_WRAPPED_SEED && i < G_N_ELEMENTS(encodings); i++) {
-        char packed[MAX_WRAPPED_SEED * 5];
-        size_t length;
-        g_autofree char *text =
-            g_convert(bytes, (gssize)size, encodings[i], "UTF-8", NULL, &length, NULL);
-        if (!text)
-            continue;
-        fuzz_add_seed(text, length);
-        fuzz_add_seed(packed, ZSTD_compress(packed, sizeof packed, text, length, 1));
-        add_gzip_seed(text, length);
-    }
+    if (size > MAX_WRAPPED_SEED)
+        return;
+    fuzz_add_seed(packed, ZSTD_compress(packed, sizeof packed, bytes, size, 1));
+    add_gzip_seed(bytes, size);
 }
 
 static BtSpool *spool_of(const char *bytes, size_t size)
@@ -81,15 +74,17 @@ static void run_zip(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes, s
     g_autoptr(BtSpool) spool = spool_of(bytes, size);
     g_autoptr(BtZip) zip = bt_zip_open("input", spool, bt_limits.unpacked_bytes, &error);
     int64_t unpacked = 0;
+    const char *path;
+    int status = -1;
 
-    fuzz_check_outcome(zip, error);
-    for (guint i = 0; zip && i < bt_zip_count(zip); i++) {
-        g_autoptr(BtSpool) member = bt_zip_unpack(zip, i, &error);
+    while (zip && (status = bt_zip_next(zip, &path, &error)) > 0) {
+        g_autoptr(BtSpool) member = bt_zip_unpack(zip, &error);
         fuzz_check_outcome(member, error);
         g_clear_error(&error);
-        g_assert_nonnull(bt_zip_path(zip, i));
+        g_assert_nonnull(path);
         unpacked += member ? bt_spool_size(member) : 0;
     }
+    fuzz_check_outcome(status == 0, error);
     g_assert_cmpint(unpacked, <=, bt_limits.unpacked_bytes);
 }
 

@@ -72,22 +72,28 @@ static void assert_reads_as(const GString *bytes, const GString *want)
 
 static void test_every_wrapping_gives_the_same_text(void)
 {
-    static const char *const encodings[] = {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE",
-                                            "UTF-32BE"};
     g_autoptr(GString) text = sample_text(150000);
-    g_autofree char *marked = g_strconcat("\xef\xbb\xbf", text->str, NULL);
+    g_autoptr(GString) marked = g_string_prepend(unpacked(text), "\xef\xbb\xbf");
+    g_autoptr(GString) empty = g_string_new(NULL);
 
-    for (size_t i = 0; i < 2 * G_N_ELEMENTS(encodings); i++) {
-        gsize size;
-        g_autofree char *bytes =
-            g_convert(i % 2 ? marked : text->str, -1, encodings[i / 2], "UTF-8", NULL, &size, NULL);
-        g_autoptr(GString) encoded = g_string_new_len(bytes, (gssize)size);
+    for (size_t p = 0; p < G_N_ELEMENTS(packers); p++) {
+        g_autoptr(GString) packed = packers[p](text);
+        g_autoptr(GString) packed_marked = packers[p](marked);
+        g_autoptr(GString) packed_empty = packers[p](empty);
 
-        for (size_t p = 0; p < G_N_ELEMENTS(packers); p++) {
-            g_autoptr(GString) packed = packers[p](encoded);
-            assert_reads_as(packed, text);
-        }
+        assert_reads_as(packed, text);
+        assert_reads_as(packed_marked, text);
+        assert_reads_as(packed_empty, empty);
     }
+}
+
+static void test_only_one_layer_is_undone(void)
+{
+    g_autoptr(GString) text = sample_text(100);
+    g_autoptr(GString) once = zstd_packed(text);
+    g_autoptr(GString) twice = zstd_packed(once);
+
+    assert_reads_as(twice, once);
 }
 
 static void test_joined_archives(void)
@@ -124,8 +130,10 @@ static void test_cut_off_or_damaged(void)
         g_string_append(packed, "trailing text");
         assert_refused(packed->str, packed->len, BT_ERROR_INPUT);
     }
-    assert_refused("\xff\xfe{\0}", 5, BT_ERROR_INPUT);
-    assert_refused("\xff\xfe{\0\0\xdc}\0", 8, BT_ERROR_INPUT);
+
+    g_autoptr(GString) gzip = gzipped(text);
+    gzip->str[gzip->len - 8] ^= 1; /* in the checksum */
+    assert_refused(gzip->str, gzip->len, BT_ERROR_INPUT);
 }
 
 static void test_limits(void)
@@ -181,6 +189,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/input/wrappings", test_every_wrapping_gives_the_same_text);
+    g_test_add_func("/input/one-layer", test_only_one_layer_is_undone);
     g_test_add_func("/input/joined-archives", test_joined_archives);
     g_test_add_func("/input/cut-off-or-damaged", test_cut_off_or_damaged);
     g_test_add_func("/input/limits", test_limits);
