@@ -37,7 +37,7 @@ static guint choose_bands(const BtLayers *layers, Usage *usage)
             if (!used->ran)
                 g_ptr_array_add(ranked, used);
             used->ran = true;
-            used->seconds += cell->seconds;
+            used->seconds += cell->share;
         }
     }
     g_ptr_array_sort(ranked, compare_longest_first);
@@ -74,7 +74,7 @@ static void add_sections(BtLayers *layers, const BtPalette *palette)
             const Usage *used = &usage[cell->band->index];
             BtLayer *layer = used->kept ? used->layer : folded;
             if (used->ran && layer)
-                layer->seconds[i] = fmax(layer->seconds[i], 0) + cell->seconds;
+                layer->seconds[i] = fmax(layer->seconds[i], 0) + cell->share;
         }
     }
 }

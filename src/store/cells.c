@@ -1,6 +1,7 @@
 #include "store/cells.h"
 
 #include "base/text.h"
+#include "model/elapsed.h"
 #include "store/internal.h"
 #include "store/metric.h"
 #include "store/steps.h"
@@ -173,10 +174,9 @@ static void read_run(const BtCellReader *self, guint row, bool counted, BtRows *
     run->page_faults = (float)bt_rows_real(rows);
 }
 
-static void read_section_parent(const BtCellReader *self, guint row, BtRows *rows)
+static void set_section_parent(const BtCellReader *self, guint row, int64_t title_offset)
 {
     BtStepInfo *step = bt_step_info(self->history, BT_STEP_SECTION, row);
-    int64_t title_offset = bt_rows_int(rows);
 
     if (title_offset > 0 && !step->parent) {
         g_autofree char *outer = g_strndup(step->key, (size_t)title_offset - 1);
@@ -184,22 +184,50 @@ static void read_section_parent(const BtCellReader *self, guint row, BtRows *row
     }
 }
 
+static void read_sections(const BtCellReader *self, const BtBuild *build)
+{
+    g_autoptr(BtRows) rows =
+        bt_db_query(self->store->db,
+                    "SELECT step_id, start_ms, seconds, incomplete, title_offset FROM sections"
+                    " WHERE build_id = $1 ORDER BY step_id, start_ms",
+                    BT_VALUES(bt_int(build->id)));
+    bool more = bt_rows_next(rows);
+
+    for (int64_t next = more ? bt_rows_int(rows) : 0; more;) {
+        int64_t id = next;
+        guint row = row_of_id(self, BT_STEP_SECTION, id);
+        BtElapsed elapsed = {0};
+        bool counted = !build->failed, timed = false;
+
+        do {
+            int64_t start_ms = bt_rows_start(rows, build->origin_ms);
+            double seconds = bt_rows_real(rows);
+
+            bt_elapsed_add(&elapsed, start_ms, seconds);
+            timed |= !isnan(seconds);
+            counted &= !bt_rows_bool(rows);
+            if (row)
+                set_section_parent(self, row, bt_rows_int(rows));
+        } while ((more = bt_rows_next(rows)) && (next = bt_rows_int(rows)) == id);
+        if (row && timed)
+            put(self, BT_STEP_SECTION, row, elapsed.seconds, counted);
+    }
+}
+
 static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kind)
 {
     static const char *const extras[BT_STEP_KINDS] = {
-        [BT_STEP_SECTION] = ", min(r.title_offset)",
         [BT_STEP_COMMAND] =
             ", r.form_id, r.start_ms, r.duration_ms, r.cpu_ms, r.peak_rss, r.page_faults"};
-    static const char *const endings[BT_STEP_KINDS] = {[BT_STEP_SECTION] = "GROUP BY r.step_id",
-                                                       [BT_STEP_TEST] =
+    static const char *const endings[BT_STEP_KINDS] = {[BT_STEP_TEST] =
                                                            "ORDER BY r.step_id, r.position"};
     const BtMetricColumn *metric = bt_metric_column(kind, self->metric);
     const BtStepTable *table = &bt_step_tables[kind];
-    g_autofree char *counts = g_strdup_printf("%s(CASE WHEN %s THEN 1 ELSE 0 END)",
-                                              kind == BT_STEP_SECTION ? "min" : "", table->counted);
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT r.step_id, %s, %s%s FROM %s r WHERE r.build_id = $1 AND %s %s", metric->expression,
-        counts, bt_or(extras[kind], ""), table->table, table->of_kind, bt_or(endings[kind], ""));
+    g_autofree char *sql =
+        g_strdup_printf("SELECT r.step_id, %s, CASE WHEN %s THEN 1 ELSE 0 END%s FROM %s r WHERE "
+                        "r.build_id = $1 AND %s %s",
+                        metric->expression, table->counted, bt_or(extras[kind], ""), table->table,
+                        table->of_kind, bt_or(endings[kind], ""));
 
     if (kind == BT_STEP_COMMAND && !self->forms)
         read_forms(self);
@@ -213,30 +241,32 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
         put(self, kind, row, value, counted);
         if (kind == BT_STEP_COMMAND)
             read_run(self, row, counted, rows);
-        else if (kind == BT_STEP_SECTION)
-            read_section_parent(self, row, rows);
     }
 }
 
 /* A dashboard has no sections, but its stages serve as such. */
 static void read_stages(const BtCellReader *self, const BtBuild *build)
 {
-    double seconds[G_N_ELEMENTS(stages)] = {0};
+    BtElapsed elapsed[G_N_ELEMENTS(stages)] = {{0}};
     guint timed = 0;
-    g_autoptr(BtRows) rows = bt_db_query(self->store->db,
-                                         "SELECT kind, CAST(sum(end_ms - start_ms) AS BIGINT) FROM "
-                                         "parts WHERE build_id = $1 GROUP BY kind",
-                                         BT_VALUES(bt_int(build->id)));
+    g_autoptr(BtRows) rows =
+        bt_db_query(self->store->db,
+                    "SELECT kind, start_ms, end_ms - start_ms FROM parts"
+                    " WHERE build_id = $1 AND end_ms > start_ms ORDER BY start_ms",
+                    BT_VALUES(bt_int(build->id)));
 
     while (bt_rows_next(rows)) {
         int stage = bt_word_index(stages, bt_rows_text(rows));
-        if (stage >= 0 && (seconds[stage] = bt_ms_to_seconds(bt_rows_int(rows))) > 0)
-            timed++;
+        int64_t start_ms = bt_rows_int(rows);
+        if (stage >= 0) {
+            timed += elapsed[stage].seconds == 0;
+            bt_elapsed_add(&elapsed[stage], start_ms, bt_ms_to_seconds(bt_rows_int(rows)));
+        }
     }
     for (int stage = 0; timed > 1 && stages[stage]; stage++) {
-        if (seconds[stage] > 0)
+        if (elapsed[stage].seconds > 0)
             put(self, BT_STEP_SECTION, row_of_key(self, BT_STEP_SECTION, stages[stage]),
-                seconds[stage], !build->failed);
+                elapsed[stage].seconds, !build->failed);
     }
 }
 
@@ -286,6 +316,8 @@ bool bt_cell_reader_read(BtCellReader *reader, const BtBuild *build, BtStepKind 
                bt_store_each_test(reader->store, build, read_measurement, reader, error);
     if (kind == BT_STEP_BUILD)
         read_total(reader, build);
+    else if (kind == BT_STEP_SECTION)
+        read_sections(reader, build);
     else
         read_column(reader, build, kind);
     return bt_db_check(reader->store->db, error);

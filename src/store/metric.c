@@ -8,7 +8,6 @@ static const struct {
     BtStepKind kind;
     const char *metric, *expression;
 } expressions[] = {
-    {BT_STEP_SECTION, "seconds", "sum(r.seconds)"},
     {BT_STEP_BUILD, "cache_hit_rate",
      "(SELECT CAST(e.cache_hits AS DOUBLE PRECISION) / (e.cache_hits + e.cache_misses)"
      " FROM evidence_summaries e WHERE e.build_id = b.id)"},
@@ -71,7 +70,7 @@ G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);
 
 const BtStepTable bt_step_tables[] = {
     [BT_STEP_BUILD] = {.needs_whole_build = true},
-    [BT_STEP_SECTION] = {"sections", "1 = 1", "r.incomplete = 0", true},
+    [BT_STEP_SECTION] = {"sections", "1 = 1", "1 = 1", true}, /* if every run of it ended */
     [BT_STEP_TARGET] = {"targets", "1 = 1", "r.failed = 0"},
     [BT_STEP_COMMAND] = {"commands", "1 = 1", "coalesce(r.result, 0) = 0"},
     [BT_STEP_TEST] = {"tests", "1 = 1", "r.status = 0"},

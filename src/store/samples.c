@@ -1,6 +1,7 @@
 #include "store/samples.h"
 
 #include "base/text.h"
+#include "model/elapsed.h"
 #include "model/key.h"
 #include "store/form.h"
 #include "store/metric.h"
@@ -17,10 +18,9 @@ static char *source_of(BtStepKind kind)
                            " ORDER BY b.id", NULL);
     return g_strdup_printf(
         " FROM builds b {CROSS JOIN %s r ON r.build_id = b.id AND %s AND r.step_id = $2}"
-        " WHERE b.job_id = $1 AND %s%s%s ORDER BY b.id%s",
+        " WHERE b.job_id = $1 AND %s%s ORDER BY b.id%s%s",
         rows->table, rows->of_kind, rows->counted, failed,
-        kind == BT_STEP_SECTION ? " GROUP BY b.id" : "",
-        kind == BT_STEP_TEST ? ", r.position" : "");
+        kind == BT_STEP_SECTION ? ", r.start_ms" : "", kind == BT_STEP_TEST ? ", r.position" : "");
 }
 
 static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *key)
@@ -62,6 +62,30 @@ static void read_column(BtDb *db, const char *sql, BtValues step, double unit, G
     while (bt_rows_next(rows)) {
         int64_t build_id = bt_rows_int(rows);
         add_sample(samples, (BtSample){build_id, bt_rows_real(rows) / unit});
+    }
+}
+
+static void read_section(BtDb *db, const char *source, BtValues step, GArray *samples)
+{
+    g_autofree char *sql =
+        g_strconcat("SELECT b.id, b.origin_ms, r.start_ms, r.seconds, r.incomplete", source, NULL);
+    g_autoptr(BtRows) rows = bt_db_query(db, sql, step);
+    bool more = bt_rows_next(rows);
+
+    for (int64_t next = more ? bt_rows_int(rows) : 0; more;) {
+        int64_t build_id = next;
+        BtElapsed elapsed = {0};
+        bool ended = true, timed = false;
+
+        do {
+            int64_t start_ms = bt_rows_start(rows, bt_rows_int(rows));
+            double seconds = bt_rows_real(rows);
+
+            bt_elapsed_add(&elapsed, start_ms, seconds);
+            timed |= !isnan(seconds);
+            ended &= !bt_rows_bool(rows);
+        } while ((more = bt_rows_next(rows)) && (next = bt_rows_int(rows)) == build_id);
+        add_sample(samples, (BtSample){build_id, ended && timed ? elapsed.seconds : NAN});
     }
 }
 
@@ -117,7 +141,9 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
     bt_db_begin(db, BT_DB_READ);
     job_id = bt_scope_job(store, job_id);
     BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
-    if (column) {
+    if (column && kind == BT_STEP_SECTION) {
+        read_section(db, source, step, samples);
+    } else if (column) {
         g_autofree char *sql = g_strconcat("SELECT b.id, ", column->expression, source, NULL);
         read_column(db, sql, step, column->unit, samples);
     } else if (kind == BT_STEP_COMMAND || kind == BT_STEP_TEST) {

@@ -9,8 +9,9 @@ typedef struct {
 } BtSample;
 
 /* At most one BtSample a build, and only values that count: none of a failed step, nor the total,
- * sections or headers of a failed build. A section that repeats is added up; of a test that
- * repeats, the last pass is taken. `key` is not used for BT_STEP_BUILD. */
+ * sections or headers of a failed build. A section that repeats has the time in which any of its
+ * runs went on; of a test that repeats, the last pass is taken. `key` is not used for
+ * BT_STEP_BUILD. */
 GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
                               const char *metric, GError **error);
 

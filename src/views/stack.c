@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "store/steps.h"
+#include "views/stack_shares.h"
 
 /* A band, with what is needed only while loading. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     GHashTable *points;  /* BtStackPoint by the id of its build */
     GHashTable *entries; /* a set of Entry */
     GQueue order;
+    GPtrArray *runs; /* for each point, an array of BtStackRun */
 } Loader;
 
 /* The depth tells a section titled "A/B" from a section B inside A. */
@@ -71,7 +73,8 @@ static void add_cell(Loader *loader, BtStackPoint *point, const BtSection *secti
         g_array_append_val(point->cells, empty);
     }
     BtStackCell *cell = &g_array_index(point->cells, BtStackCell, entry->cell);
-    cell->seconds += section->seconds;
+    BtStackRun run = {entry->cell, section->start_ms, section->seconds};
+    g_array_append_val(loader->runs->pdata[point - bt_stack_point(loader->stack, 0)], run);
     cell->runs++;
     cell->incomplete |= section->incomplete;
 }
@@ -110,6 +113,7 @@ static bool take_parts(Loader *loader, BtStore *store, const BtBuildFilter *filt
         if (!point || point->build->sections > 0 || !section.key || !bt_known(part->start_ms) ||
             !bt_known(part->end_ms))
             continue;
+        section.start_ms = part->start_ms;
         section.seconds = bt_ms_to_seconds(part->end_ms - part->start_ms);
         add_cell(loader, point, &section);
     }
@@ -165,17 +169,20 @@ static void band_the_bare(Loader *loader)
     }
 }
 
-static void add_up(BtStackPoint *point)
+static void add_up(BtStackPoint *point, const GArray *runs)
 {
     double inside = 0;
+    bool ended = point->cells->len > 0;
 
+    bt_stack_share_time(point->cells, runs);
     for (guint i = 0; i < point->cells->len; i++) {
         const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, i);
         if (cell->band->depth == 0)
-            inside += cell->seconds;
+            inside += cell->share;
+        ended &= !cell->incomplete;
     }
     point->seconds = point->build->seconds;
-    if (isnan(point->seconds) && point->cells->len > 0)
+    if (isnan(point->seconds) && ended)
         point->seconds = inside;
     /* Rounded, or the error of the sum would pass for time spent. */
     point->outside = fmax(round((point->seconds - inside) * 1000) / 1000, 0);
@@ -198,6 +205,7 @@ static bool choose_builds(Loader *loader, bool include_failed)
                                 .counts = counted || include_failed,
                                 .cells = g_array_new(false, false, sizeof(BtStackCell))};
         g_hash_table_insert(loader->points, (void *)&point->build->id, point);
+        g_ptr_array_add(loader->runs, g_array_new(false, false, sizeof(BtStackRun)));
         any_bare |= point->build->sections <= 0;
     }
     return any_bare;
@@ -223,7 +231,8 @@ BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool i
 
     g_autoptr(GHashTable) points = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) entries = g_hash_table_new(hash_band, equal_bands);
-    Loader loader = {.stack = stack, .points = points, .entries = entries};
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    Loader loader = {.stack = stack, .points = points, .entries = entries, .runs = runs};
     BtBuildFilter filter = {.job_id = job->id};
     bool any_bare = choose_builds(&loader, include_failed);
     bool ok = bt_store_each_section(store, &filter, take_section, &loader, error) &&
@@ -232,7 +241,7 @@ BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool i
     band_the_bare(&loader);
     order_bands(&loader); /* also after a failure, since it hands the bands to their owner */
     for (guint i = 0; i < stack->points->len; i++)
-        add_up(&g_array_index(stack->points, BtStackPoint, i));
+        add_up(&g_array_index(stack->points, BtStackPoint, i), runs->pdata[i]);
     return ok ? g_steal_pointer(&stack) : NULL;
 }
 

@@ -16,7 +16,8 @@ struct BtBand {
 
 typedef struct {
     const BtBand *band;
-    double seconds; /* the sum, if the section ran several times */
+    double seconds; /* in which any of its runs went on */
+    double share;   /* its height in the stack: less, if other sections ran beside it */
     int runs;
     bool incomplete;
 } BtStackCell;
@@ -26,7 +27,7 @@ typedef struct {
     const BtBuild *build; /* the one that the cells are of; the newest if none counts */
     bool counts;          /* false if it is left out of the trend because it failed */
     GArray *cells;        /* BtStackCell; a section that did not run has none */
-    double seconds;       /* the build's total, else that of its sections, else NAN */
+    double seconds; /* the build's total, else that of its sections if they all ended, else NAN */
     double outside;       /* the part of `seconds` that is in no section */
 } BtStackPoint;
 

@@ -51,7 +51,7 @@ void bt_stack_add_rows(BtTable *table, const BtStack *stack)
         g_string_assign(bands, "[");
         for (guint j = 0; j < point->cells->len; j++) {
             const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, j);
-            append_band(bands, cell->band->key, cell->band->depth, cell->seconds);
+            append_band(bands, cell->band->key, cell->band->depth, cell->share);
         }
         add_point(table, point, bands);
     }

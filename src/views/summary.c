@@ -1,3 +1,6 @@
+#include "base/number.h"
+#include "base/text.h"
+#include "model/elapsed.h"
 #include "store/steps.h"
 #include "views/cells.h"
 #include "views/choice.h"
@@ -26,10 +29,38 @@ static const BtColumn columns[] = {
     {NULL},
 };
 
-static bool take_section(void *ranking, G_GNUC_UNUSED int64_t build_id, const BtSection *section)
+static bool take_section(void *runs, G_GNUC_UNUSED int64_t build_id, const BtSection *section)
 {
-    bt_ranking_add(ranking, section->key, section->seconds, NULL);
+    BtSection run = {g_strdup(section->key), .start_ms = section->start_ms,
+                     .seconds = section->seconds};
+
+    g_array_append_val(runs, run);
     return true;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return BT_COMPARE(((const BtSection *)a)->start_ms, ((const BtSection *)b)->start_ms);
+}
+
+static bool rank_sections(BtRanking *ranking, BtStore *store, const BtBuild *build, GError **error)
+{
+    g_autoptr(GArray) runs = g_array_new(false, false, sizeof(BtSection));
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, g_free);
+    bool ok =
+        bt_store_each_section(store, &(BtBuildFilter){.id = build->id}, take_section, runs, error);
+
+    g_array_sort(runs, by_start);
+    for (guint i = 0; i < runs->len; i++) {
+        const BtSection *run = &g_array_index(runs, BtSection, i);
+        g_autofree char *key = (char *)run->key;
+        BtElapsed *elapsed = g_hash_table_lookup(by_key, key);
+
+        if (!elapsed)
+            g_hash_table_insert(by_key, g_strdup(key), elapsed = g_new0(BtElapsed, 1));
+        bt_ranking_add(ranking, key, bt_elapsed_add(elapsed, run->start_ms, run->seconds), NULL);
+    }
+    return ok;
 }
 
 static bool take_header(void *ranking, const BtHeader *header)
@@ -68,8 +99,7 @@ static bool run(const BtViewCall *call, GError **error)
                                    !bt_params_is_set(call->params, "topic")};
     bt_summary_add(&summary, "total", "whole build", build->seconds, "seconds", pruned);
     if (!bt_summarise_commands(&summary, error) ||
-        !bt_store_each_section(call->store, &(BtBuildFilter){.id = build->id}, take_section,
-                               sections, error) ||
+        !rank_sections(sections, call->store, build, error) ||
         !bt_store_each_header(call->store, build, take_header, headers, error))
         return false;
     bt_summary_add_ranking(&summary, "section", sections, "seconds", NULL);

@@ -246,8 +246,13 @@ static char *explain_row(const Comparing *self, const Row *row, const char *metr
     return g_string_free(text, count == 0);
 }
 
-static const char *key_of(const Comparing *self, BtStepKind kind, guint row)
+static const char *key_of(const Comparing *self, const Row *it)
 {
+    BtStepKind kind = it->kind;
+    guint row = it->row;
+
+    if (row == 0 && kind == BT_STEP_SECTION && (it->before < 0 || it->after < 0))
+        return "(overlap of sections)";
     if (row == 0 && kind != BT_STEP_BUILD)
         return kind == BT_STEP_SECTION ? "(outside sections)" : "(no target)";
     return bt_step_info(self->history, kind, row)->key;
@@ -283,13 +288,14 @@ static void write_rows(const BtViewCall *call, const Comparing *self, const char
 
         if (!bt_table_add(
                 call->table,
-                BT_VALUES(
-                    bt_text(bt_step_kind_names[it->kind]), bt_text(key_of(self, it->kind, it->row)),
-                    bt_real(bt_tidy(it->before)), bt_real(bt_tidy(it->after)),
-                    bt_real(bt_tidy(delta_of(it))), bt_text(bt_cause_names[it->cause]),
-                    bt_text(note), bt_text(target ? key_of(self, BT_STEP_TARGET, target) : NULL),
-                    bt_int(base->id), bt_int(build->id),
-                    bt_text(it->cause ? bt_basis_name(it->measured) : NULL), bt_text(explanation))))
+                BT_VALUES(bt_text(bt_step_kind_names[it->kind]), bt_text(key_of(self, it)),
+                          bt_real(bt_tidy(it->before)), bt_real(bt_tidy(it->after)),
+                          bt_real(bt_tidy(delta_of(it))), bt_text(bt_cause_names[it->cause]),
+                          bt_text(note),
+                          bt_text(target ? key_of(self, &(Row){BT_STEP_TARGET, target}) : NULL),
+                          bt_int(base->id), bt_int(build->id),
+                          bt_text(it->cause ? bt_basis_name(it->measured) : NULL),
+                          bt_text(explanation))))
             return;
     }
 }
