@@ -94,7 +94,9 @@ _bt_describe_branch() {
     fi
     [ -n "$default" ] || default=$(git symbolic-ref -q refs/remotes/origin/HEAD)
     default=${default#refs/remotes/origin/}
-    if [ -n "$CI_MERGE_REQUEST_IID$GITHUB_HEAD_REF" ]; then
+    if [ "$CI_MERGE_REQUEST_EVENT_TYPE $CI_MERGE_REQUEST_TARGET_BRANCH_NAME" = "merge_train $default" ]; then
+        branch=merge-requests/$CI_MERGE_REQUEST_IID/train
+    elif [ -n "$CI_MERGE_REQUEST_IID$GITHUB_HEAD_REF" ]; then
         branch=${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${GITHUB_HEAD_REF:-$CI_COMMIT_REF_NAME}}
         # A fork's branch may be named like one of ours.
         case $branch in

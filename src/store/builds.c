@@ -1,4 +1,5 @@
 #include "store/builds.h"
+#include "model/merge_queue.h"
 
 #include "base/text.h"
 #include "store/build_row.h"
@@ -145,6 +146,32 @@ GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **
     return bt_store_checked(store, revisions, error);
 }
 
+GPtrArray *bt_store_find_outcomes(BtStore *store, int64_t project_id, GError **error)
+{
+    GPtrArray *outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
+    g_autoptr(BtRows) rows = bt_db_query(
+        store->db,
+        "SELECT sha, branch, max(was_default), min(start_ms),"
+        " max(CASE WHEN failed = 1 THEN end_ms END) FROM"
+        " (SELECT b.sha, b.branch, max(b.was_default) AS was_default, min(b.failed) AS failed,"
+        "  min(b.start_ms) AS start_ms, max(coalesce(b.end_ms, b.start_ms)) AS end_ms"
+        "  FROM jobs j JOIN builds b ON b.job_id = j.id"
+        "  WHERE j.project_id = $1 AND b.sha IS NOT NULL GROUP BY b.sha, b.branch, j.id) each_job"
+        " GROUP BY sha, branch",
+        BT_VALUES(bt_int(bt_scope_project(store, project_id))));
+
+    while (bt_rows_next(rows)) {
+        BtBuild *outcome = g_new0(BtBuild, 1);
+        outcome->commit = bt_rows_copy(rows);
+        outcome->branch = bt_rows_copy(rows);
+        outcome->was_default = bt_rows_bool(rows);
+        outcome->start_ms = bt_rows_int(rows);
+        outcome->end_ms = bt_rows_int(rows);
+        g_ptr_array_add(outcomes, outcome);
+    }
+    return bt_store_checked(store, outcomes, error);
+}
+
 bool bt_store_has_later_commit(BtStore *store, const BtBuild *build, bool *found, GError **error)
 {
     *found = bt_known(bt_db_query_int(
@@ -172,7 +199,13 @@ static char *guess_default_branch(BtDb *db, BtValue project)
     int64_t most = 0;
 
     while (bt_rows_next(rows)) {
-        const char *branch = bt_rows_text(rows);
+        const char *built = bt_rows_text(rows);
+        BtQueueEntry entry;
+        g_autofree char *branch = bt_queue_entry_parse(built, &entry)
+                                      ? g_strndup(entry.target, entry.target_size)
+                                      : g_strdup(built);
+        if (!branch)
+            continue;
         if (g_strv_contains(usual, branch))
             return g_strdup(branch);
         if (!most_built) {

@@ -50,6 +50,10 @@ GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GEr
 
 /* BtRevision of the project's commits, with `first_seen_ms` of those that any job has built. */
 GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **error);
+/* One BtBuild for each commit and branch, over all the project's jobs. Only these are set:
+ * `commit`, `branch`, `was_default`, the first `start_ms`, and in `end_ms` the last end among the
+ * jobs that never passed, if there are any. */
+GPtrArray *bt_store_find_outcomes(BtStore *store, int64_t project_id, GError **error);
 /* Whether the build's project has a child of its commit, or another commit that is no older. */
 bool bt_store_has_later_commit(BtStore *store, const BtBuild *build, bool *found, GError **error);
 /* The branch that was set for the project, else a guess from its builds; "" if none has any. */

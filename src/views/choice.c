@@ -1,6 +1,7 @@
 #include "views/choice.h"
 
 #include "base/text.h"
+#include "model/merge_queue.h"
 
 const BtParamSpec bt_choice_params[] = {
     {"build", "ID", "This build. Otherwise it is the latest that matches what follows"},
@@ -121,11 +122,48 @@ BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error
     return latest >= 0 ? take_build(builds, (guint)latest) : NULL;
 }
 
+/* A branch that is built only in its merge queue has no build under its own name. */
+static bool follow_merge_queue(BtStore *store, BtBuildFilter *filter, GError **error)
+{
+    BtBuildFilter any = *filter;
+
+    any.limit = 1;
+    g_autoptr(GPtrArray) own = bt_store_find_builds(store, &any, error);
+    if (!own || own->len > 0)
+        return own != NULL;
+    any.limit = 0;
+    any.branch = NULL;
+    g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &any, error);
+    g_autoptr(GHashTable) tried = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (guint i = 0; builds && i < builds->len; i++) {
+        BtBuild *build = builds->pdata[i];
+        if (!bt_queue_entry_parse(build->branch, &(BtQueueEntry){0}) ||
+            !g_hash_table_add(tried, &build->job_id))
+            continue;
+        g_autoptr(BtJob) job = bt_store_job_of(store, build, error);
+        g_autoptr(BtLine) line =
+            job ? bt_line_load(store, job, filter->branch, filter->group, error) : NULL;
+        if (!line)
+            return false;
+        for (guint at = line->points->len; at-- > 0;) {
+            const BtBuild *merged = g_array_index(line->points, BtPoint, at).builds->pdata[0];
+            for (guint k = i; k < builds->len; k++) {
+                if (((const BtBuild *)builds->pdata[k])->id == merged->id) {
+                    *filter = (BtBuildFilter){.id = merged->id};
+                    return true;
+                }
+            }
+        }
+    }
+    return builds != NULL;
+}
+
 BtBuild *bt_choose_build(const BtViewCall *call, GError **error)
 {
     BtBuildFilter filter;
 
-    if (!bt_choice_filter(call->params, &filter, error))
+    if (!bt_choice_filter(call->params, &filter, error) ||
+        (filter.branch && !follow_merge_queue(call->store, &filter, error)))
         return NULL;
     return bt_choose_build_by(call->store, filter, error);
 }

@@ -2,6 +2,7 @@
 
 #include "analysis/order.h"
 #include "base/text.h"
+#include "views/branch.h"
 
 enum { RECENT_BUILDS = 12 };
 
@@ -67,25 +68,6 @@ static GArray *arrange(const GPtrArray *builds, const char *group, const GPtrArr
     return points;
 }
 
-/* `branch` NULL means the default one. */
-static bool is_on_branch(const BtBuild *build, const char *branch, const char *default_branch)
-{
-    if (branch && !bt_equal(branch, default_branch))
-        return bt_equal(build->branch, branch);
-    return !build->branch || build->was_default || bt_equal(build->branch, default_branch);
-}
-
-static GPtrArray *on_branch(const GPtrArray *builds, const char *branch, const char *default_branch)
-{
-    GPtrArray *chosen = g_ptr_array_new();
-
-    for (guint i = 0; i < builds->len; i++) {
-        if (is_on_branch(builds->pdata[i], branch, default_branch))
-            g_ptr_array_add(chosen, builds->pdata[i]);
-    }
-    return chosen;
-}
-
 /* Of the RECENT_BUILDS groups that end at `last`. */
 static guint count_recent(const GPtrArray *groups, guint last, const char *group)
 {
@@ -139,10 +121,11 @@ static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const 
         bt_store_find_builds(store, &(BtBuildFilter){.job_id = job->id, .group = group}, error);
     g_autoptr(GPtrArray) revisions =
         builds ? bt_store_find_revisions(store, job->project_id, error) : NULL;
-    if (!revisions)
+    g_autoptr(GPtrArray) chosen = revisions ? bt_builds_of_branch(store, job, builds, branch,
+                                                                  default_branch, revisions, error)
+                                            : NULL;
+    if (!chosen)
         return NULL;
-
-    g_autoptr(GPtrArray) chosen = on_branch(builds, branch, default_branch);
     if (!group)
         group = build && has_other_in_group(chosen, build) ? build->group : main_group(chosen);
 
@@ -186,10 +169,14 @@ char **bt_line_groups(BtStore *store, const BtJob *job, const char *branch, GErr
     g_autoptr(GPtrArray) builds =
         default_branch ? bt_store_find_builds(store, &(BtBuildFilter){.job_id = job->id}, error)
                        : NULL;
-    if (!builds)
+    g_autoptr(GPtrArray) revisions =
+        builds ? bt_store_find_revisions(store, job->project_id, error) : NULL;
+    g_autoptr(GPtrArray) chosen = revisions ? bt_builds_of_branch(store, job, builds, branch,
+                                                                  default_branch, revisions, error)
+                                            : NULL;
+    if (!chosen)
         return NULL;
 
-    g_autoptr(GPtrArray) chosen = on_branch(builds, branch, default_branch);
     GPtrArray *groups = g_ptr_array_new();
     if (chosen->len > 0)
         g_ptr_array_add(groups, g_strdup(main_group(chosen)));
@@ -216,8 +203,11 @@ int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error)
     if (!revisions)
         return -1;
 
-    const char *branch = is_on_branch(first, NULL, default_branch) ? NULL : first->branch;
-    g_autoptr(GPtrArray) chosen = on_branch(builds, branch, default_branch);
+    const char *branch = bt_is_on_branch(first, NULL, default_branch) ? NULL : first->branch;
+    g_autoptr(GPtrArray) chosen =
+        bt_builds_of_branch(store, job, builds, branch, default_branch, revisions, error);
+    if (!chosen)
+        return -1;
     g_autoptr(GArray) points = arrange(chosen, NULL, revisions);
     guint index = 0;
     if (points->len > 0)

@@ -81,6 +81,11 @@ def test_our_variables_win(job):
     ("variables", "branch"),
     [
         ("CI_MERGE_REQUEST_IID=3 CI_COMMIT_REF_NAME=topic", "topic"),
+        (
+            "CI_MERGE_REQUEST_IID=3 CI_MERGE_REQUEST_EVENT_TYPE=merge_train CI_DEFAULT_BRANCH=dev "
+            "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=dev CI_COMMIT_REF_NAME=topic",
+            "merge-requests/3/train",
+        ),
         ("CI_MERGE_REQUEST_IID=3 CI_COMMIT_REF_NAME=dev CI_DEFAULT_BRANCH=dev", "merge-requests/3"),
         ("CI_COMMIT_TAG=main CI_COMMIT_REF_NAME=main", "tags/main"),
         ("GITHUB_REF=refs/heads/a/b", "a/b"),
