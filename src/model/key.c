@@ -126,3 +126,50 @@ bool bt_test_key(GString *key, const char *name)
 
     return mask(key, name, &regex, UUID "|" ADDRESS "|" TIME "|" TEMPORARY);
 }
+
+/* Spack, Nix, Guix and Bazel; Conan 1, vcpkg, CPM and Cargo; conda; Conan 2; Spack's short form. */
+#define PACKAGE_HASH                                                                               \
+    "(?<![0-9A-Za-z])(?:[0-9a-z]{32}(?=[-/])"                                                      \
+    "|(?=[a-f]*\\d)(?=\\d*[a-f])[0-9a-f]{7,}(?:_\\d+)?(?=/)"                                       \
+    "|(?:py\\d+)?h[0-9a-f]{7,8}_\\d+(?=/))"                                                        \
+    "|/p/(?:b/)?[^/]{1,5}?\\K[0-9a-f]{13}(?=/[pbs]/)"                                              \
+    "|(?<=\\d-)[2-7a-z]{7}(?=/include/)"
+/* After ".so"; before another extension or at the end; in a folder's name; a compiler's. */
+#define VERSION                                                                                    \
+    "\\.so\\.\\K\\d[0-9A-Za-z.+~_-]*"                                                              \
+    "|(?<=[-_.])\\d+(?:\\.\\d+)+(?:(?:[-+~]|rc|alpha|beta)[0-9A-Za-z.+~-]*?)?"                     \
+    "(?=\\.(?:so|a|lib|dll|dylib|exe|tar|zip)(?![a-z])|#|$)"                                       \
+    "|(?<=[-.])\\d+(?=\\.(?:dylib|dll)(?![a-z]))"                                                  \
+    "|(?<=[-_/@])v?\\d+(?:(?:\\.\\d+)+|_\\d+_\\d+)(?=[^/]*/)(?![^/]*\\.dir/)"                      \
+    "|(?:/c\\+\\+/|/clang/|/llvm-|/gcc/[^/]+/)\\K\\d+(?=/)"
+
+void bt_key_pattern(GString *pattern, BtStepKind kind, const char *key)
+{
+    static GRegex *regex;
+
+    if (kind == BT_STEP_TEST)
+        bt_test_key(pattern, key);
+    else if (kind == BT_STEP_TARGET || kind == BT_STEP_COMMAND || kind == BT_STEP_HEADER)
+        mask(pattern, key, &regex, UUID "|" PACKAGE_HASH "|" VERSION);
+    else
+        g_string_assign(pattern, key);
+}
+
+bool bt_key_may_move(BtStepKind kind, const char *pattern)
+{
+    static const char *const installed[] = {
+        "/usr/include/*",  "/usr/lib*",        "/usr/local/include/*",
+        "/usr/local/lib*", "/nix/store/*",     "/gnu/store/*",
+        "*/spack/*",       "*/.conan*",        "*/Xcode*",
+        "*/Library/*",     "*/Program Files*", "*/Cellar/*",
+    };
+
+    if ((kind != BT_STEP_COMMAND && kind != BT_STEP_HEADER) || !bt_path_is_absolute(pattern))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(installed); i++) {
+        if (g_pattern_match_simple(installed[i], pattern))
+            return false;
+    }
+    /* As in zlib-1.3-HASH/include: the name before the version is what tells packages apart. */
+    return !strstr(pattern, "-*/include/");
+}

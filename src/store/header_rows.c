@@ -4,6 +4,8 @@
 #include "store/internal.h"
 #include "store/steps.h"
 
+#include <string.h>
+
 static void visit_rows(BtDb *db, const BtBuild *build, BtHeaderVisitor visit, void *context)
 {
     g_autoptr(BtRows) rows = bt_db_query(
@@ -37,6 +39,31 @@ static bool add_stored(void *stage, const BtHeader *header)
     return true;
 }
 
+/* Where no input names it, the source folder is taken to hold the build folder, unless that would
+ * make it the root or a folder such as /home. */
+static char *source_folder(const BtBuild *build)
+{
+    if (build->source_dir || !build->binary_dir)
+        return g_strdup(build->source_dir);
+
+    g_autofree char *parent = g_path_get_dirname(build->binary_dir);
+    return strchr(parent + 1, '/') ? g_steal_pointer(&parent) : NULL;
+}
+
+/* The set of the keys of the headers in the source folder. */
+static GHashTable *source_keys(const GPtrArray *headers, const char *source_dir,
+                               const char *binary_dir, GString *key)
+{
+    GHashTable *keys = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
+
+    for (guint i = 0; i < headers->len; i++) {
+        bt_header_key(key, ((const BtHeader *)headers->pdata[i])->key, NULL, binary_dir);
+        if (bt_path_below(source_dir, key->str))
+            g_hash_table_add(keys, g_strdup(bt_path_below(source_dir, key->str)));
+    }
+    return keys;
+}
+
 void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
 {
     if (!stage->header_sums)
@@ -46,10 +73,16 @@ void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
 
     g_autoptr(GPtrArray) as_given = bt_header_sums_list(stage->header_sums, G_MAXUINT);
     g_autoptr(BtHeaderSums) sums = bt_header_sums_new();
+    g_autofree char *source_dir = source_folder(build);
+    g_autoptr(GHashTable) sources =
+        source_keys(as_given, source_dir, build->binary_dir, stage->key);
     for (guint i = 0; i < as_given->len; i++) {
         BtHeader header = *(const BtHeader *)as_given->pdata[i];
         if (header.kind == BT_STEP_HEADER) {
-            bt_header_key(stage->key, header.key, build->source_dir, build->binary_dir);
+            bt_header_key(stage->key, header.key, source_dir, build->binary_dir);
+            if (bt_path_below(build->binary_dir, header.key) &&
+                g_hash_table_contains(sources, stage->key->str))
+                g_string_prepend(stage->key, BT_BUILD_MARK);
             header.key = stage->key->str;
         }
         bt_header_sums_add(sums, &header);

@@ -5,6 +5,7 @@
 #include "store/cells.h"
 #include "store/evidence.h"
 #include "store/internal.h"
+#include "store/spellings.h"
 
 #define MUCH_MORE 1.25
 
@@ -142,8 +143,11 @@ BtJobHistory *bt_store_load_history(const GArray *sources, const char *metric, G
 
     history->is_time = known && known->depends_on_machine;
     history->is_wall_time = history->is_time && bt_metric_is_of(known, BT_STEP_BUILD);
-    for (int kind = 0; kind < BT_STEP_KINDS; kind++)
+    for (int kind = 0; kind < BT_STEP_KINDS; kind++) {
         rows[kind] = g_hash_table_new(bt_text_hash, g_str_equal);
+        if (kind >= BT_STEP_TARGET && kind != BT_STEP_TEMPLATE)
+            bt_spellings_add_rows(sources, (BtStepKind)kind, history, rows[kind]);
+    }
     bool ok = load(history, sources, metric, rows, error);
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         g_hash_table_unref(rows[kind]);

@@ -6,6 +6,7 @@
 #include "store/form.h"
 #include "store/metric.h"
 #include "store/scope.h"
+#include "store/spellings.h"
 
 /* What follows the columns of a query for the values that count, of the step $2 of the job $1. */
 static char *source_of(BtStepKind kind)
@@ -41,7 +42,12 @@ static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *
 bool bt_store_has_step(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
                        bool *found, GError **error)
 {
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+
     *found = bt_known(find_step(store->db, job_id, kind, key));
+    if (!*found)
+        bt_spellings_find(store->db, job_id, kind, key, keys);
+    *found |= keys->len > 1;
     return bt_db_check(store->db, error);
 }
 
@@ -130,16 +136,11 @@ static void refuse_metric(BtDb *db, BtStepKind kind, const char *metric)
                bt_step_kind_names[kind], metric, choice);
 }
 
-GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
-                              const char *metric, GError **error)
+static void read_samples(BtDb *db, int64_t job_id, BtStepKind kind, const char *key,
+                         const char *metric, GArray *samples)
 {
-    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(BtSample));
     g_autofree char *source = source_of(kind);
-    BtDb *db = store->db;
     const BtMetricColumn *column = bt_metric_column(kind, metric);
-
-    bt_db_begin(db, BT_DB_READ);
-    job_id = bt_scope_job(store, job_id);
     BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
     if (column && kind == BT_STEP_SECTION) {
         read_section(db, source, step, samples);
@@ -151,5 +152,24 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
     } else {
         refuse_metric(db, kind, metric);
     }
-    return bt_db_end(db, error) ? g_steal_pointer(&samples) : NULL;
+}
+
+static int by_build(const void *a, const void *b)
+{
+    return BT_COMPARE(((const BtSample *)a)->build_id, ((const BtSample *)b)->build_id);
+}
+
+GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                              const char *metric, GError **error)
+{
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(BtSample));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+
+    bt_db_begin(store->db, BT_DB_READ);
+    job_id = bt_scope_job(store, job_id);
+    bt_spellings_find(store->db, job_id, kind, key, keys);
+    for (guint i = 0; i < keys->len; i++)
+        read_samples(store->db, job_id, kind, keys->pdata[i], metric, samples);
+    g_array_sort(samples, by_build);
+    return bt_db_end(store->db, error) ? g_steal_pointer(&samples) : NULL;
 }

@@ -1,6 +1,7 @@
 #include "analysis/detect/detect.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "store/spellings.h"
 #include "views/cells.h"
 #include "views/changes/findings.h"
 #include "views/choice.h"
@@ -87,14 +88,15 @@ static bool is_at_commit(const BtFindingRow *it, const char *start)
            (narrowed && g_ascii_strncasecmp(it->suspects[0], start, strlen(start)) == 0);
 }
 
-static bool is_wanted(const BtViewCall *call, const BtFindingQuery *query, const BtFindingRow *it)
+static bool is_wanted(const BtViewCall *call, const BtFindingQuery *query, BtWanted keys,
+                      const BtFindingRow *it)
 {
     const char *commit = bt_params_get(call->params, "commit");
 
     /* A finding that is told of one step is that step's row as well. */
     return (!query->of_steps || it->of_step || it->kind == BT_STEP_BUILD) &&
            bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
-           bt_is_wanted(bt_params_get_all(call->params, "key"), it->key) &&
+           bt_is_wanted(keys, it->key) &&
            (bt_is_regression(it) || !bt_params_is_set(call->params, "regressions")) &&
            (!commit || is_at_commit(it, commit));
 }
@@ -110,8 +112,14 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
                        const Gathered *gathered, GError **error)
 {
     const char *only = query.group;
-    g_auto(GStrv) groups = bt_line_groups(call->store, job, query.branch, error);
+    const char *key = bt_params_get(call->params, "key");
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
 
+    if (key && !bt_store_find_spellings(call->store, job->id, key, keys, error))
+        return false;
+    g_ptr_array_add(keys, NULL);
+
+    g_auto(GStrv) groups = bt_line_groups(call->store, job, query.branch, error);
     for (char **group = groups; groups && *group; group++) {
         if (only && !bt_equal(only, *group))
             continue;
@@ -121,7 +129,7 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
             return false;
         g_ptr_array_add(gathered->held, findings);
         for (guint i = 0; i < findings->len; i++) {
-            if (is_wanted(call, &query, findings->pdata[i]))
+            if (is_wanted(call, &query, (BtWanted)keys->pdata, findings->pdata[i]))
                 g_array_append_vals(gathered->rows, &(Row){job, findings->pdata[i], query.group},
                                     1);
         }

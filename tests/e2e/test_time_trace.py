@@ -50,7 +50,7 @@ def test_a_folder_whose_name_is_not_utf8(bt):
     write_trace(folder / "u.json", span("Source", 0, 5, "../a.h"), span("Source", 0, 2, "b.h"))
     bt.run("import", folder)
     assert [row["key"] for row in bt.view("commands")] == ["u.o"]
-    assert costs(bt) == {str(bt.folder / "a.h"): (0.005, 0.003, 1), "b.h": (0.002, 0.002, 1)}
+    assert costs(bt) == {"a.h": (0.005, 0.003, 1), "b.h": (0.002, 0.002, 1)}
 
 
 def test_recursion_counts_once(bt):

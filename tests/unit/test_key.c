@@ -52,9 +52,47 @@ static void check_tests(void)
     }
 }
 
+static const Case paths[] = {
+    {"lib/libcore.so.2.1.0-47", "lib/libcore.so.*"},
+    {"libcore.so.2#2", "libcore.so.*#2"},
+    {"libcore.2.1.0.dylib", "libcore.*.dylib"},
+    {"libcore.2.dylib", "libcore.*.dylib"},
+    {"libcore-2.1.0+g12ab.so", "libcore-*.so"},
+    {"core-2.dll", "core-*.dll"},
+    {"bin/app-1.4.2", "bin/app-*"},
+    {"libz.so.1.3.p/inflate.c.o", "libz.so.*/inflate.c.o"},
+    {"_deps/fmt-10.1.0/CMakeFiles/fmt.dir/os.cc.o", "_deps/fmt-*/CMakeFiles/fmt.dir/os.cc.o"},
+    {"/s/t-2.1.0-u7oe2bi6swq4nxa3ztm5dky7hcr2vf4g/a.h", "/s/t-*-*/a.h"},
+    {"/s/t-2.1.0-u7oe2bi/include/a.h", "/s/t-*-*/include/a.h"},
+    {"/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-fmt-10.2.1-dev/a.h",
+     "/nix/store/*-fmt-*-dev/a.h"},
+    {"/c/fmt/9.1.0/_/_/package/2c52a23dc25833f7323b76a232e9ce3c9ed35d3a/a.h",
+     "/c/fmt/*/_/_/package/*/a.h"},
+    {"/h/.conan2/p/b/fmtca24f91b20362/p/a.h", "/h/.conan2/p/b/fmt*/p/a.h"},
+    {"/h/.conan2/p/boost0123456789abc/p/a.h", "/h/.conan2/p/boost*/p/a.h"},
+    {"/usr/include/c++/12/vector", "/usr/include/c++/*/vector"},
+    {"/opt/boost_1_84_0/boost/any.hpp", "/opt/boost_*/boost/any.hpp"},
+    {"CMakeFiles/t.dir/case_1.2.cpp.o", NULL},
+    {"CMakeFiles/t_1_2.dir/a.c.o", NULL},
+    {"tests/matrix_3_4", NULL},
+    {"shard-3/libsha256.a", NULL},
+    {"x86_64/defaced/a.o", NULL},
+};
+
+static void check_paths(void)
+{
+    g_autoptr(GString) pattern = g_string_new(NULL);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        bt_key_pattern(pattern, BT_STEP_COMMAND, paths[i].name);
+        g_assert_cmpstr(pattern->str, ==, paths[i].key ? paths[i].key : paths[i].name);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/key/tests", check_tests);
+    g_test_add_func("/key/paths", check_paths);
     return g_test_run();
 }

@@ -8,9 +8,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* Before the path of a file in the build folder, where a source file has that path too. */
-#define BUILD_MARK "<build>/"
-
 char *bt_path_from(const char *folder, const char *path)
 {
     g_autofree char *whole = path[0] == '/' ? g_strdup(path) : g_strconcat(folder, "/", path, NULL);
@@ -214,7 +211,7 @@ void bt_place_key(const BtPlace *place, GString *key, const char *path)
     bt_header_key(key, path, top, holds_source ? NULL : place->binary_dir);
     if (!bt_path_is_absolute(key->str)) {
         if (is_also_source(place, top, key->str, path))
-            g_string_prepend(key, BUILD_MARK);
+            g_string_prepend(key, BT_BUILD_MARK);
     } else if (in_checkout && source_in_checkout) {
         g_string_assign(key, in_checkout);
         for (const char *at = source_in_checkout; at; at = strchr(at + 1, '/'))
