@@ -11,6 +11,11 @@ from harness import CAPTURES, CASES, DATA, clean_environment
 PUBLIC = os.environ.get("BUILDTREND_PUBLIC_DATA")
 EPOCH_MS = 1_760_000_000_123
 CLEAN = {"a.o": 1, "b.o": 3, "app": 0.5}
+FIRST_BUILD = {
+    "CMakeFiles/app.dir/a.cpp.o": 19.998,
+    "CMakeFiles/app.dir/b.cpp.o": 37.997,
+    "app": 2.001,
+}
 VERSIONS = CASES / "ninja-versions"
 
 
@@ -48,6 +53,9 @@ def graph(bt):
         ("incremental/no-step-back", 4.6, {"big.o": 4, "app": 0.6}, ""),
         ("reordered/one-build", 4.5, {"a.o": 1, "b.o": 2, "c.o": 4, "app": 0.5}, ""),
         ("reordered/two-builds", 2, {"a.o": 1.5, "app": 0.5}, ""),
+        ("install-hides-build/in/in", 32, {"CMakeFiles/app.dir/b.cpp.o": 30, "app": 2}, ""),
+        ("phony-run-merged/in/in", 40, FIRST_BUILD, ""),
+        ("old-damaged-line/in/in", 15, {"a.o": 12, "app": 3}, "in.ninja_log:3: "),
         ("critical-path/in", 7, {"gen.h": 1, "a.o": 4, "b.o": 3, "c.o": 2, "app": 1}, ""),
     ],
 )
@@ -89,8 +97,20 @@ def test_starts_come_from_the_mtimes(bt, log, start):
             [line(0, 500, "a"), line(500, 900, "b", EPOCH_MS + 60_000)], "a b", id="clock-set"
         ),
         pytest.param(
-            [line(0, 50, "a"), line(50, 90, "b", 0), line(0, 95, "b", 0)], "b", id="undated-rerun"
+            [line(0, 50, "a"), line(50, 90, "b", 0), line(0, 95, "b", 0)], "a b", id="undated-rerun"
         ),
+        pytest.param(
+            [line(0, 500, "a"), line(1, 9000, "CMakeFiles/docs")], "CMakeFiles/docs a", id="beside"
+        ),
+        pytest.param(
+            [line(0, 500, "a"), line(1, 9000, "CMakeFiles/check", EPOCH_MS + 600)], "a", id="after"
+        ),
+        pytest.param(
+            [line(0, 500, "a"), line(1, 9, "meson-internal__install", EPOCH_MS + 600)],
+            "a",
+            id="meson",
+        ),
+        pytest.param([line(1, 9, "CMakeFiles/test.util", 0)], "CMakeFiles/test.util", id="alone"),
         pytest.param([line(1, 9, "a"), line(1, 9, "a")], "a", id="same-to-the-millisecond"),
         pytest.param([line(1, 9, "build.ninja"), line(1, 90, "a")], "a", id="regenerated"),
     ],
@@ -159,14 +179,60 @@ def test_other_paths(bt):
         ("1,5\t2\t3\ta.o\tff\n", "'1,5' is not a time"),
         ("9\t2\t3\ta.o\tff\n", "ends before it starts"),
         ("1\t2\t1.7E+18\ta.o\tff\n", "is not an mtime"),
-        ("# ninja log v4\n", "5 and later"),
     ],
 )
-def test_a_bad_line_is_named_and_nothing_is_stored(bt, bad, message):
-    refusal = import_lines(bt, [line(0, 1, "x"), bad, line(0, 9, "y")], status=1).stderr
-    assert "standard input:3: " in refusal
-    assert message in refusal
+def test_a_bad_line_is_left_out_and_a_log_of_them_is_refused(bt, bad, message):
+    refusal = import_lines(bt, [line(0, 1, "x"), bad, bad], status=1).stderr
     assert bt.view("builds") == []
+    warning = import_lines(bt, [line(0, 1, "x"), bad, line(0, 9, "y")]).stderr
+    assert sorted(column(bt, "seconds")) == ["x", "y"]
+    for text in refusal, warning:
+        assert "standard input:3: " in text and message in text
+
+
+def test_an_old_version_is_refused(bt):
+    assert "5 and later" in import_lines(bt, ["# ninja log v4\n"], status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("target", "file", "link"),
+    [
+        ("core", "libcore.so.2.1.0-47", "libcore.so"),
+        ("core", "libcore.so.2.1rc1", "libcore.so.2"),
+        ("core", "libcore.2.1.0-beta.1.dylib", "libcore.2.dylib"),
+        ("core", "core-2.1.0", "core"),
+        ("core", "libcore-2.dll", None),
+        ("glib-2.0", "libglib-2.0.so.0.7400.6", "libglib-2.0.so"),
+    ],
+)
+def test_a_version_hides_no_target(bt, target, file, link):
+    paths = [f"CMakeFiles/{target}.dir/a.c.o", file, link or "a.h"]
+    import_lines(bt, [line(0, 5, path) for path in paths])
+    found = column(bt, "kind", "target")
+    assert (found[file], found[paths[2]][0]) == (("link", target), "custom")
+
+
+def test_real_runs_that_build_nothing_leave_the_build_as_it_was(bt, tmp_path):
+    (tmp_path / "a.c").write_text("int main(void) { return 0; }")
+    (tmp_path / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.16)
+        project(p C)
+        enable_testing()
+        add_executable(app a.c)
+        add_custom_target(always ALL true)
+        add_dependencies(app always)
+        add_test(NAME t COMMAND app)
+        install(TARGETS app DESTINATION ${CMAKE_BINARY_DIR}/installed)"""
+    )
+    options = {"cwd": tmp_path, "env": clean_environment()}
+    subprocess.check_output(["cmake", "-GNinja", "-B", "tree"], **options)
+    seen = []
+    for goal in "all", "test", "install":
+        subprocess.check_output(["ninja", "-C", "tree", goal], **options)
+        bt.run("import", "tree/.ninja_log", name=goal)
+        seen.append({row["key"]: row["seconds"] for row in bt.view("commands", name=goal)})
+    assert sorted(seen[0]) == ["CMakeFiles/always", "CMakeFiles/app.dir/a.c.o", "app"]
+    assert seen == [seen[0]] * 3
 
 
 def test_lines_ended_by_cr_are_refused(bt):

@@ -63,6 +63,15 @@ static int64_t mtime_to_ms(int64_t mtime)
     return mtime > 1000000000 ? mtime * 1000 : BT_UNKNOWN;
 }
 
+/* CMake and Meson give these names to a target that is a command and no file. */
+static bool is_utility(const char *path)
+{
+    const char *name = strstr(path, "CMakeFiles/");
+
+    return name ? !strchr(name + strlen("CMakeFiles/"), '/')
+                : g_str_has_prefix(path, "meson-internal__");
+}
+
 static void add_output(Parser *parser, const BtNinjaEntry *line, const char *output)
 {
     BtNinjaEntry *entry = g_hash_table_lookup(parser->commands, line);
@@ -74,14 +83,17 @@ static void add_output(Parser *parser, const BtNinjaEntry *line, const char *out
         entry = g_new(BtNinjaEntry, 1);
         *entry = *line;
         entry->hash = g_string_chunk_insert(parser->log.strings, line->hash);
+        entry->index = parser->log.entries->len;
+        entry->superseded = G_MAXUINT;
         entry->outputs = g_ptr_array_sized_new(1);
         g_ptr_array_add(parser->log.entries, entry);
         g_hash_table_add(parser->commands, entry);
     }
     if (writer)
-        writer->superseded = true;
+        writer->superseded = MIN(writer->superseded, entry->index);
     entry->mtime_ms = MAX(entry->mtime_ms, line->mtime_ms);
     entry->regenerates |= bt_equal(path, "build.ninja");
+    entry->is_utility |= is_utility(path);
     g_ptr_array_add(entry->outputs, path);
     g_hash_table_insert(parser->writers, path, entry);
 }
@@ -132,31 +144,37 @@ static bool parse_header(BtNinjaLog *log, const char *text, const char *name, GE
     return true;
 }
 
-/* A bad line is an error, unless it is the last: Ninja may have been stopped while writing it. */
+/* A bad line is left out, as Ninja does: it may have been stopped while writing it. But a log with
+ * mostly bad lines is no log. */
 static bool parse(Parser *parser, BtInput *input, GError **error)
 {
     const char *name = bt_input_name(input);
     g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GError) fault = NULL;
+    g_autoptr(GError) first_fault = NULL;
+    size_t bad = 0;
     int status;
 
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
         bt_mend_encoding(line);
         const char *text = g_strstrip(line->str);
-        if (!*text)
-            continue;
-        if (fault)
-            return bt_fail(error, BT_ERROR_INPUT, "%s", fault->message);
         if (is_header(text) && !parse_header(&parser->log, text, name, error)) {
             g_prefix_error(error, "%s:%zu: ", name, number);
             return false;
         }
-        if (*text != '#' && !parse_line(parser, text, &fault))
-            g_prefix_error(&fault, "%s:%zu: ", name, number);
+        if (*text && *text != '#' && !parse_line(parser, text, bad ? NULL : &first_fault) && !bad++)
+            g_prefix_error(&first_fault, "%s:%zu: ", name, number);
     }
-    if (status == 0 && fault)
-        bt_warn("%s; this last line is left out", fault->message);
+    if (status == 0 && bad > MAX(parser->log.entries->len, 1))
+        return bt_fail(error, BT_ERROR_INPUT, "%s", first_fault->message);
+    if (status == 0 && bad)
+        bt_warn("%s; %zu %s left out", first_fault->message, bad,
+                bad == 1 ? "line is" : "lines are");
     return status == 0;
+}
+
+static int64_t written_ms(const struct stat *status)
+{
+    return (int64_t)status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000;
 }
 
 /* Known only if the file in `folder` is still the one that the command wrote. */
@@ -169,10 +187,9 @@ static int64_t size_of(const char *folder, const char *output, const BtCommand *
     struct stat status;
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return BT_UNKNOWN;
-    int64_t written_ms = (int64_t)status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000;
     int64_t slack_ms = status.st_mtim.tv_nsec ? 5 * BT_NINJA_SLACK_MS : 1000;
-    bool unchanged = written_ms >= command->start_ms - slack_ms &&
-                     written_ms <= command->start_ms + command->duration_ms + slack_ms;
+    bool unchanged = written_ms(&status) >= command->start_ms - slack_ms &&
+                     written_ms(&status) <= command->start_ms + command->duration_ms + slack_ms;
     return unchanged ? status.st_size : BT_UNKNOWN;
 }
 
@@ -226,10 +243,13 @@ static bool read_log(BtInput *input, BtSink *sink, GError **error)
     if (!parse(&parser, input, error))
         return false;
 
-    int64_t origin_ms;
-    g_autoptr(GPtrArray) run = bt_ninja_newest_run(&parser.log, &origin_ms);
-    g_autoptr(BtNinjaNames) names = bt_ninja_names_new(&parser.log);
     const char *path = bt_input_path(input);
+    struct stat status;
+    int64_t origin_ms;
+
+    parser.log.written_ms = path && stat(path, &status) == 0 ? written_ms(&status) : BT_UNKNOWN;
+    g_autoptr(GPtrArray) run = bt_ninja_newest_run(&parser.log, &origin_ms);
+    g_autoptr(BtNinjaNames) names = bt_ninja_names_new(&parser.log, run);
     g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
     BtPart part = BT_PART_INIT;
     BtReceipt receipt;

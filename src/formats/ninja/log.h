@@ -14,17 +14,20 @@ typedef struct {
     int64_t mtime_ms;         /* since 1970: that of its newest output, or BT_UNKNOWN */
     const char *hash;
     GPtrArray *outputs;
-    bool superseded;  /* a later command wrote one of its outputs */
-    bool regenerates; /* it wrote build.ninja, after which Ninja's clock starts again */
+    guint index, superseded; /* its own, and that of the next to write one of its outputs */
+    bool is_utility;         /* as `install`, `test` and custom targets are */
+    bool regenerates;        /* it wrote build.ninja, after which Ninja's clock starts again */
 } BtNinjaEntry;
 
 typedef struct {
     int64_t version;
+    int64_t written_ms; /* the file's own mtime, or BT_UNKNOWN */
     GPtrArray *entries; /* in the order of their first lines */
     GStringChunk *strings;
 } BtNinjaLog;
 
-/* The entries of the newest run, which are lent. *origin_ms is when it began, or BT_UNKNOWN. */
+/* The entries of the newest run that built something, which are lent. *origin_ms is when it began,
+ * or BT_UNKNOWN. */
 GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms);
 
 /* If `path` is absolute, the value in `paths` of the longest key that it ends with; else NULL. */
@@ -34,7 +37,7 @@ void *bt_ninja_find_relative(GHashTable *paths, const char *path);
 typedef struct BtNinjaNames BtNinjaNames;
 
 /* Learns from every run. Puts each entry's main output first, and drops second spellings. */
-BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log);
+BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run);
 void bt_ninja_names_free(BtNinjaNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtNinjaNames, bt_ninja_names_free)
 

@@ -3,6 +3,7 @@
 #include "formats/ninja/log.h"
 
 #include "base/text.h"
+#include "formats/ninja/ninja.h"
 #include "model/key.h"
 
 #include <limits.h>
@@ -13,7 +14,7 @@ struct BtNinjaNames {
     const char *binary_dir;
     GHashTable *targets;   /* the set of those that objects name */
     GHashTable *customs;   /* the set of outputs also given in full, as CMake's custom ones are */
-    GHashTable *libraries; /* from a shared library's path without versions, to its longest */
+    GHashTable *libraries; /* from a linked file's path without its version, to its longest */
     bool is_meson;
 };
 
@@ -70,32 +71,23 @@ void *bt_ninja_find_relative(GHashTable *paths, const char *path)
     return NULL;
 }
 
-/* Where ".1.2" begins at the end of `length` bytes of `name`; `length` if there is none. */
-static size_t without_version(const char *name, size_t length)
-{
-    for (size_t i = length; i-- > 0 && (g_ascii_isdigit(name[i]) || name[i] == '.');) {
-        if (name[i] == '.')
-            length = i;
-    }
-    return length;
-}
-
-/* *stem_length is that of the path without its extension and versions. */
+/* *stem_length is that of the path without its extension and version. */
 static const FileType *type_of(const char *path, size_t *stem_length)
 {
-    size_t length = without_version(path, strlen(path));
+    g_autoptr(GString) name = g_string_new(file_name(path));
     const FileType *type = file_types;
 
+    if (strpbrk(name->str, "0123456789") && !g_str_has_suffix(path, ".o"))
+        bt_key_pattern(name, BT_STEP_COMMAND, file_name(path));
+    for (const char *version; (version = strrchr(name->str, '*')) && version > name->str;)
+        g_string_erase(name, version - name->str - 1, 2);
     for (; *type->extension; type++) {
         size_t size = strlen(type->extension);
-        if (length > size &&
-            g_ascii_strncasecmp(path + length - size, type->extension, size) == 0) {
-            *stem_length = without_version(path, length - size);
-            return type;
-        }
+        if (name->len > size && !g_ascii_strcasecmp(name->str + name->len - size, type->extension))
+            break;
     }
-    *stem_length = strlen(path);
-    return strchr(file_name(path), '.') ? type + 1 : type;
+    *stem_length = (size_t)(file_name(path) - path) + name->len - strlen(type->extension);
+    return !*type->extension && strchr(name->str, '.') ? type + 1 : type;
 }
 
 static const char *language_of(const char *source)
@@ -195,18 +187,21 @@ static void describe_object(BtNinjaNames *names, const char *path, BtCommand *co
         command->source = source_of(names, path, top_length, object);
 }
 
+/* The longest name comes first, since a target's own may have a version, as glib-2.0 does. */
 static const char *linked_target(const BtNinjaNames *names, const char *path, size_t stem_length)
 {
-    g_autofree char *stem = g_strndup(path, stem_length);
-    const char *name = file_name(stem);
-    const char *spellings[] = {file_name(path), name, bt_or(bt_text_after(name, "lib"), name)};
+    g_autofree char *stem = g_strndup(path, PATH_MAX);
+    const char *name = file_name(stem), *target = NULL;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        const char *target = g_hash_table_lookup(names->targets, spellings[i]);
-        if (target)
-            return target;
+    for (size_t end = strlen(stem) + 1; !target && end-- > stem_length;) {
+        if (end > stem_length && stem[end] && stem[end] != '.')
+            continue;
+        stem[end] = '\0';
+        target =
+            bt_or(g_hash_table_lookup(names->targets, name),
+                  g_hash_table_lookup(names->targets, bt_or(bt_text_after(name, "lib"), name)));
     }
-    return NULL;
+    return target;
 }
 
 static int compare_outputs(const void *a, const void *b)
@@ -247,7 +242,12 @@ static void tidy_outputs(BtNinjaNames *names, GPtrArray *outputs)
     g_ptr_array_sort(outputs, compare_outputs);
 }
 
-static void learn(BtNinjaNames *names, const char *path)
+static char *unversioned(const char *path, size_t stem_length, const FileType *type)
+{
+    return g_strdup_printf("%.*s%s", (int)stem_length, path, type->extension);
+}
+
+static void learn(BtNinjaNames *names, const char *path, bool is_of_run)
 {
     size_t stem_length;
     const FileType *type = type_of(path, &stem_length);
@@ -257,14 +257,14 @@ static void learn(BtNinjaNames *names, const char *path)
         describe_object(names, path, &command);
     if (command.target)
         g_hash_table_add(names->targets, (void *)command.target);
-    if (bt_equal(type->cmake_type, "SHARED_LIBRARY")) {
-        const char *stem = keep(names, g_strndup(path, stem_length));
+    if (is_of_run && type->cmake_type && strchr(file_name(path), '.')) {
+        const char *stem = keep(names, unversioned(path, stem_length, type));
         if (strlen(path) > strlen(bt_or(g_hash_table_lookup(names->libraries, stem), "")))
             g_hash_table_insert(names->libraries, (void *)stem, (void *)path);
     }
 }
 
-BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log)
+BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run)
 {
     BtNinjaNames *names = g_new(BtNinjaNames, 1);
 
@@ -276,8 +276,10 @@ BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log)
         const BtNinjaEntry *entry = log->entries->pdata[i];
         if (entry->outputs->len > 1)
             tidy_outputs(names, entry->outputs);
-        learn(names, entry->outputs->pdata[0]);
+        learn(names, entry->outputs->pdata[0], false);
     }
+    for (guint i = 0; i < run->len; i++)
+        learn(names, ((const BtNinjaEntry *)run->pdata[i])->outputs->pdata[0], true);
     return names;
 }
 
@@ -294,13 +296,17 @@ const char *bt_ninja_binary_dir(const BtNinjaNames *names)
     return names->binary_dir;
 }
 
-/* Such as libz.so, when there is a libz.so.1.3. */
-static bool is_symlink(const BtNinjaNames *names, const char *path, size_t stem_length)
+/* Such as libz.so or libz.so.1, when there is a libz.so.1.3. */
+static bool is_symlink(const BtNinjaNames *names, const char *path, size_t stem_length,
+                       const FileType *type)
 {
-    g_autofree char *stem = g_strndup(path, stem_length);
+    g_autofree char *stem = unversioned(path, stem_length, type);
     const char *longest = g_hash_table_lookup(names->libraries, stem);
+    size_t before_end =
+        strlen(path) - (g_str_has_suffix(path, type->extension) ? strlen(type->extension) : 0);
 
-    return longest && strlen(longest) > strlen(path);
+    return longest && strlen(longest) > strlen(path) && strncmp(longest, path, before_end) == 0 &&
+           strchr(".-", longest[before_end]);
 }
 
 /* For a file with no extension that is named after no target. */
@@ -309,7 +315,7 @@ static bool may_be_program(const BtNinjaNames *names, const BtNinjaEntry *entry)
     const char *path = entry->outputs->pdata[0];
 
     return !names->is_meson && bt_known(entry->mtime_ms) && !strstr(path, "CMakeFiles/") &&
-           !strstr(path, "stamp");
+           !strstr(path, "stamp") && !strchr(file_name(path), '.');
 }
 
 const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command)
@@ -330,7 +336,7 @@ const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, Bt
         split_meson(names, path, &top_length, &command->target) || !type->cmake_type)
         return NULL;
     command->target = linked_target(names, path, stem_length);
-    if (bt_equal(type->cmake_type, "SHARED_LIBRARY") && is_symlink(names, path, stem_length))
+    if (is_symlink(names, path, stem_length, type))
         return NULL;
     if (type->kind || command->target || may_be_program(names, entry))
         command->kind = "link";
@@ -354,4 +360,19 @@ const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCo
         g_str_has_suffix(type->cmake_type, "_LIBRARY") && g_str_has_prefix(name, "lib");
     command->target = bt_nonempty(has_prefix ? name + strlen("lib") : name);
     return type->cmake_type;
+}
+
+char *bt_ninja_original_source(const char *source, const char *binary_dir)
+{
+    const char *path = bt_or(bt_path_below(binary_dir, source), bt_or(source, ""));
+    const char *mark = g_strrstr(file_name(path), "-pp.");
+
+    if (!mark)
+        return NULL;
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
+    g_autofree char *object = g_strdup_printf("%.*s.o", (int)(mark - path), path);
+    BtCommand command = BT_COMMAND_INIT;
+
+    describe_object(&(BtNinjaNames){strings}, g_strdelimit(object, "\\", '/'), &command);
+    return g_strdup(command.source);
 }

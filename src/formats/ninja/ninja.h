@@ -10,3 +10,7 @@ extern const BtFormat bt_format_ninja_log;
  * inputs. Either becomes one file of the build, of kind "graph" and named "graph.tsv". It has no
  * header, and a line for each output, phony ones too: the output and its inputs, between tabs. */
 extern const BtFormat bt_format_ninja_graph;
+
+/* With Ninja, CMake compiles a preprocessed copy of a Fortran file. For such a copy, gives the
+ * file as the log alone would name it; else NULL. Both arguments may be NULL. */
+char *bt_ninja_original_source(const char *source, const char *binary_dir);

@@ -3,7 +3,7 @@
  * wrote its output while it ran, so its run began between mtime - end and mtime - start. */
 #include "formats/ninja/log.h"
 
-/* The entries from `first` to the end of the log. */
+/* The entries from `first` to `end`, as if the log ended there. */
 typedef struct {
     BtNinjaEntry **entries;
     guint first, end;
@@ -21,9 +21,9 @@ static int64_t latest_origin(const BtNinjaEntry *entry)
 }
 
 /* Running CMake by hand gives build.ninja's line a new mtime, so that one says nothing. */
-static bool is_dated(const BtNinjaEntry *entry)
+static bool is_dated(Range range, const BtNinjaEntry *entry)
 {
-    return bt_known(entry->mtime_ms) && !entry->superseded && !entry->regenerates;
+    return bt_known(entry->mtime_ms) && entry->superseded >= range.end && !entry->regenerates;
 }
 
 /* Some file systems, and old versions of Ninja, keep only whole seconds. */
@@ -43,7 +43,7 @@ static int64_t newest_origin(Range range)
     int64_t origin_ms = BT_UNKNOWN;
 
     for (guint i = range.first; i < range.end; i++) {
-        if (is_dated(range.entries[i]))
+        if (is_dated(range, range.entries[i]))
             origin_ms = MAX(origin_ms, earliest_origin(range.entries[i]));
     }
     return origin_ms;
@@ -53,7 +53,7 @@ static bool fits(Range range, guint index, int64_t origin_ms)
 {
     const BtNinjaEntry *entry = range.entries[index];
 
-    return is_dated(entry) && latest_origin(entry) + range.slack_ms >= origin_ms;
+    return is_dated(range, entry) && latest_origin(entry) + range.slack_ms >= origin_ms;
 }
 
 /* The start of the range if none fits. */
@@ -73,7 +73,7 @@ static Range ordered_tail(Range all)
 
     for (tail.first = all.end - 1; tail.first > 0; tail.first--) {
         const BtNinjaEntry *before = all.entries[tail.first - 1], *after = all.entries[tail.first];
-        if (before->end_ms > after->end_ms || before->superseded || before->regenerates ||
+        if (before->end_ms > after->end_ms || before->superseded < all.end || before->regenerates ||
             after->regenerates)
             break;
     }
@@ -84,7 +84,7 @@ static Range ordered_tail(Range all)
 static bool ends_with_newest_run(Range all, Range tail)
 {
     for (guint i = 0; i < all.end; i++) {
-        if (all.entries[i]->superseded)
+        if (all.entries[i]->superseded < all.end)
             return true;
     }
     int64_t origin_ms = newest_origin(all);
@@ -145,6 +145,49 @@ static int64_t origin_by_starts(Range range, int64_t origin_ms)
     return MAX(latest_ms, origin_ms);
 }
 
+static bool builds(const BtNinjaEntry *entry)
+{
+    return bt_known(entry->mtime_ms) && !entry->is_utility;
+}
+
+/* Whether a command that builds nothing is of the run whose last to build something is `built`. */
+static bool continues(const BtNinjaLog *log, Range run, const BtNinjaEntry *built,
+                      const BtNinjaEntry *entry)
+{
+    bool starts_are_dated = log->version >= 6;
+    int64_t built_ms = starts_are_dated ? latest_origin(built) + built->end_ms : built->mtime_ms;
+    int64_t written_ms = log->written_ms;
+    /* The latest that its own run can have begun. */
+    int64_t begun_ms = starts_are_dated && bt_known(entry->mtime_ms) ? latest_origin(entry)
+                       : bt_known(written_ms)                        ? written_ms - entry->end_ms
+                                                                     : INT64_MAX;
+    bool waited = entry->start_ms >= run.entries[run.first]->end_ms;
+
+    return entry->end_ms >= run.entries[run.end - 1]->end_ms &&
+           (waited || begun_ms < built_ms - run.slack_ms);
+}
+
+/* `ninja install` or `ninja test` after a build is a run of its own, but no build. */
+static guint end_of_last_build(const BtNinjaLog *log, Range all)
+{
+    Range run = all;
+
+    while (run.end > 0 && !builds(all.entries[run.end - 1]))
+        run.end--;
+    if (run.end == 0)
+        return all.end;
+
+    const BtNinjaEntry *built = all.entries[run.end - 1];
+    guint again = G_MAXUINT; /* the first to repeat an output of the run */
+    run = ordered_tail(run);
+    for (guint i = run.first; i < run.end; i++)
+        again = MIN(again, all.entries[i]->superseded);
+    for (; run.end < MIN(all.end, again) && continues(log, run, built, all.entries[run.end]);
+         run.end++)
+        again = MIN(again, all.entries[run.end]->superseded);
+    return run.end;
+}
+
 GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms)
 {
     GPtrArray *run = g_ptr_array_new();
@@ -154,6 +197,7 @@ GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms)
     if (all.end == 0)
         return run;
 
+    all.end = end_of_last_build(log, all);
     Range tail = ordered_tail(all);
     bool appended = ends_with_newest_run(all, tail);
     Range range = appended ? tail : all;
