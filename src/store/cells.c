@@ -1,6 +1,7 @@
 #include "store/cells.h"
 
 #include "base/text.h"
+#include "formats/ninja/ninja.h"
 #include "model/elapsed.h"
 #include "store/internal.h"
 #include "store/metric.h"
@@ -20,8 +21,9 @@ struct BtCellReader {
     const char *metric;
     GHashTable **rows;
     GArray *row_of_id[BT_STEP_KINDS];
-    GArray *forms; /* Form by id; NULL until commands are read */
-    guint column;  /* the one being read */
+    GArray *forms;   /* Form by id; NULL until commands are read */
+    BtSlots folders; /* to mend templates with */
+    guint column;    /* the one being read */
 };
 
 static const char *const stages[] = {"Configure", "Build", "Test", NULL};
@@ -61,6 +63,31 @@ static guint add_key(const BtCellReader *self, BtStepKind kind, const char *key)
     return row;
 }
 
+/* The job's shortest, since it is those that occur by chance in other names. */
+static void read_folders(BtCellReader *self)
+{
+    g_autoptr(BtRows) rows = bt_db_query(
+        self->store->db,
+        "SELECT source_dir, binary_dir FROM builds WHERE job_id = $1 AND binary_dir IS NOT NULL"
+        " ORDER BY length(binary_dir), length(source_dir) NULLS LAST, id LIMIT 1",
+        BT_VALUES(bt_int(self->job_id)));
+
+    if (bt_rows_next(rows)) {
+        self->folders.text[BT_SLOT_SOURCE_DIR] = keep(self, bt_rows_text(rows));
+        self->folders.text[BT_SLOT_BINARY_DIR] = keep(self, bt_rows_text(rows));
+    }
+}
+
+/* Reads a template into `out`, with words in place of its slots. */
+static void read_template(const BtCellReader *self, BtRows *rows, const BtSlots *words,
+                          bool is_path, GString *out)
+{
+    g_autoptr(GString) stored = g_string_new(bt_rows_text(rows));
+
+    bt_template_refold(stored, &self->folders, is_path);
+    bt_template_expand(g_string_truncate(out, 0), stored->str, words);
+}
+
 static void read_steps(BtCellReader *self)
 {
     static const BtSlots slots = {{[BT_SLOT_SOURCE_DIR] = ".", [BT_SLOT_BINARY_DIR] = "<build>"}};
@@ -76,9 +103,11 @@ static void read_steps(BtCellReader *self)
         guint row = add_key(self, kind, bt_rows_text(rows));
         BtStepInfo *step = bt_step_info(self->history, kind, row);
         g_array_append_val(g_array_set_size(self->row_of_id[kind], id), row);
-        bt_template_expand(g_string_truncate(source, 0), bt_or(bt_rows_text(rows), ""), &slots);
-        step->source =
-            bt_or(keep(self, bt_or(bt_text_after(source->str, "./"), source->str)), step->source);
+        read_template(self, rows, &slots, true, source);
+
+        const char *path = bt_or(bt_text_after(source->str, "./"), source->str);
+        g_autofree char *original = bt_ninja_original_source(path, "<build>");
+        step->source = bt_or(keep(self, bt_or(original, path)), step->source);
     }
 }
 
@@ -90,6 +119,7 @@ BtCellReader *bt_cell_reader_new(BtStore *store, int64_t job_id, const char *met
     *self = (BtCellReader){store, history, job_id, metric, rows};
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         self->row_of_id[kind] = g_array_new(false, true, sizeof(guint));
+    read_folders(self);
     read_steps(self);
     for (int stage = 0; stages[stage]; stage++)
         add_key(self, BT_STEP_SECTION, stages[stage]);
@@ -140,7 +170,7 @@ static void read_forms(BtCellReader *self)
         g_array_set_size(self->forms, (guint)bt_rows_int(rows));
         form.role = role_of(bt_rows_text(rows));
         form.target = row_of_key(self, BT_STEP_TARGET, bt_rows_text(rows));
-        bt_template_expand(g_string_truncate(line, 0), bt_or(bt_rows_text(rows), ""), &slots);
+        read_template(self, rows, &slots, false, line);
         form.line = keep(self, line->str);
         form.program = form.role == BT_ROLE_COMPILE ? program_of(self, line->str) : NULL;
         g_array_append_val(self->forms, form);

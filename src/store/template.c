@@ -1,5 +1,7 @@
 #include "store/template.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 enum { END_OF_ITEM = 5, ESCAPE = 6, ESCAPE_SHIFT = 16 };
@@ -33,6 +35,40 @@ char *bt_template_from_list(const char *const *items)
     return g_string_free(out, out->len == 0);
 }
 
+static bool is_in_name(char c)
+{
+    return g_ascii_isalnum(c) || (c && strchr("._-+~", c)) || (unsigned char)c >= 0x80;
+}
+
+/* Whether a path can begin at `at`: at the start of a word, or after an option such as -I. */
+static bool begins_path(const char *start, const char *at)
+{
+    static const char *const options[] = {"-isystem",  "-iquote", "-idirafter", "-include",
+                                          "-isysroot", "-MF",     "-MT",        NULL};
+    char word[sizeof "-idirafter"];
+    const char *first = at;
+
+    while (first > start && is_in_name(first[-1]) && (size_t)(at - first) < sizeof word)
+        first--;
+    if (first == at)
+        return at == start || (unsigned char)at[-1] >= BT_SLOT_LIMIT;
+    if (*first != '-' || (size_t)(at - first) >= sizeof word)
+        return false;
+    g_strlcpy(word, first, (size_t)(at - first) + 1);
+    return strlen(word) == 2 || g_strv_contains(options, word);
+}
+
+/* Whether `folder`, between `at` and `rest`, is that folder and not a part of other names. One
+ * beside it, as /ci/1/app.tmp is beside /ci/1/app, moves with it. */
+static bool is_folder(const char *folder, const char *start, const char *at, const char *rest,
+                      bool whole_names)
+{
+    bool beside = !whole_names && strchr("._-", *rest) && strchr(folder + 1, '/');
+
+    return (*folder != '/' || begins_path(start, at)) &&
+           (!is_in_name(*rest) || beside || g_str_has_suffix(folder, "/"));
+}
+
 static void fold_one(GString *stored, size_t from, const char *text, BtSlot slot)
 {
     /* A text that begins with a control character could match the second half of an escape. */
@@ -40,13 +76,17 @@ static void fold_one(GString *stored, size_t from, const char *text, BtSlot slot
 
     if (!found || strpbrk(text, RESERVED))
         return;
-    char *write = found, *end = stored->str + stored->len;
+    char *start = stored->str + from, *write = found, *end = stored->str + stored->len;
     for (size_t length = strlen(text); found;) {
         char *rest = found + length;
-        *write++ = (char)slot;
+        bool folds = slot >= BT_SLOT_NAME || is_folder(text, start, write, rest, false);
+        char *kept = folds ? rest : found;
+
+        if (folds)
+            *write++ = (char)slot;
         found = strstr(rest, text);
-        size_t kept = (size_t)((found ? found : end) - rest);
-        write = (char *)memmove(write, rest, kept) + kept;
+        size_t size = (size_t)((found ? found : end) - kept);
+        write = (char *)memmove(write, kept, size) + size;
     }
     g_string_truncate(stored, (size_t)(write - stored->str));
 }
@@ -64,6 +104,21 @@ void bt_template_fold(GString *stored, size_t from, const BtSlots *slots)
 {
     fold_pair(stored, from, slots, BT_SLOT_SOURCE, BT_SLOT_NAME);
     fold_pair(stored, from, slots, BT_SLOT_BINARY_DIR, BT_SLOT_SOURCE_DIR);
+}
+
+void bt_template_refold(GString *stored, const BtSlots *folders, bool whole_names)
+{
+    /* The second pass takes back what the first one's folding did beside a folder. */
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t i = 0; (i += strcspn(stored->str + i, "\1\2")) < stored->len; i++) {
+            const char *at = stored->str + i, *folder = folders->text[(int)*at];
+
+            if (bt_nonempty(folder) && !is_folder(folder, stored->str, at, at + 1, whole_names))
+                g_string_insert(g_string_erase(stored, (gssize)i, 1), (gssize)i, folder);
+        }
+        if (pass == 0)
+            bt_template_fold(stored, 0, folders);
+    }
 }
 
 const char *bt_template_expand(GString *out, const char *stored, const BtSlots *slots)

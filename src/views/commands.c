@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "formats/ninja/ninja.h"
 #include "store/evidence_summary.h"
 #include "store/steps.h"
 #include "views/build_evidence.h"
@@ -109,9 +110,11 @@ static bool add_command(void *context, const BtCommand *it)
         return true;
 
     EvidenceCells cells = evidence_cells(walk, it->key);
+    g_autofree char *original = bt_ninja_original_source(it->source, it->working_dir);
     return bt_table_add_step(
         walk->table,
-        BT_VALUES(bt_text(it->key), bt_text(it->kind), bt_text(it->target), bt_text(it->source),
+        BT_VALUES(bt_text(it->key), bt_text(it->kind), bt_text(it->target),
+                  bt_text(bt_or(original, it->source)),
                   bt_outputs_cell(walk->outputs, it->outputs, it->output_count),
                   bt_int(it->start_ms), bt_real(bt_ms_to_seconds(it->duration_ms)),
                   bt_int(it->result), bt_text(it->language), bt_text(it->config), bt_text(it->line),
