@@ -73,6 +73,7 @@ def test_the_slower_of_two_with_one_name_is_named(bt, store):
 
 
 @pytest.mark.parametrize("days", list(itertools.permutations([1, 2, 3]))[::2])
+@pytest.mark.both_engines
 def test_history_stays_when_a_namesake_comes_and_goes(bt, store, days):
     builds = {1: [("a", "t", 1)], 2: [("b", "t", 20), ("a", "t", 2)], 3: [("b", "t", 30)]}
     for day in days:
@@ -87,6 +88,7 @@ def test_a_test_that_moves_or_repeats_stays_one(bt, store):
     assert trend(bt, "t") == [1, 2]
 
 
+@pytest.mark.both_engines
 def test_namesakes_in_two_parts_of_a_build(bt):
     for test in ("./a", "t", 1), ("./b", "t", 2):
         x.store(bt, ctest_report(test))
