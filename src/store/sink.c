@@ -1,6 +1,7 @@
 /* The storing sink: steps go to a stage, and each part takes the stage into the database. */
 #include "store/internal.h"
 #include "store/merge.h"
+#include "store/more_tests.h"
 
 typedef struct {
     BtSink base;
@@ -40,7 +41,7 @@ static void take_command(BtSink *sink, const BtCommand *command)
 
 static void take_test(BtSink *sink, const BtTest *test)
 {
-    bt_stage_test(stage_of(sink), test);
+    bt_more_tests_add(stage_of(sink), test);
 }
 
 static void take_header(BtSink *sink, const BtHeader *header)

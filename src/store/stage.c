@@ -46,6 +46,8 @@ void bt_stage_free(BtStage *stage)
     g_array_unref(stage->files);
     g_array_unref(stage->amended);
     g_clear_pointer(&stage->evidence, bt_evidence_stage_free);
+    g_clear_pointer(&stage->more_tests, bt_spool_free);
+    g_clear_error(&stage->failure);
     bt_blobs_free(stage->blobs);
     g_string_chunk_free(stage->texts);
     g_string_free(stage->key, true);
@@ -217,6 +219,9 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
 
 void bt_stage_test(BtStage *stage, const BtTest *test)
 {
+    enum { ENTRY_BYTES = 180 }; /* of a row, a form or a blob, with its place in a table */
+    guint forms = g_hash_table_size(stage->forms);
+
     bt_test_key(stage->key, bt_or(test->name, ""));
     bt_form_of_test(stage->packed, stage->numbers, test, stage->key->str);
 
@@ -228,6 +233,11 @@ void bt_stage_test(BtStage *stage, const BtTest *test)
     if (test->output_size > 0)
         staged.output = bt_blobs_add(stage->blobs, test->output, test->output_size);
     g_array_append_val(stage->tests, staged);
+    stage->test_bytes += ENTRY_BYTES + stage->key->len + staged.row.numbers_size;
+    if (g_hash_table_size(stage->forms) > forms)
+        stage->test_bytes += ENTRY_BYTES + stage->packed->len;
+    if (staged.output)
+        stage->test_bytes += ENTRY_BYTES + g_bytes_get_size(staged.output->compressed);
     for (size_t i = 0; i < test->file_count; i++)
         bt_stage_file(stage, &test->files[i], BT_STEP_TEST, staged.row.position);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/digest.h"
+#include "base/spool.h"
 #include "model/header_sums.h"
 #include "model/metric.h"
 #include "store/blobs.h"
@@ -98,6 +99,9 @@ typedef struct {
     GArray *headers, *templates; /* the costliest of those, once the part has ended */
     GArray *amended;             /* BtAmendedCommand */
     BtEvidence *evidence;        /* or NULL */
+    size_t test_bytes;           /* about how much memory `tests` take */
+    BtSpool *more_tests;         /* those that did not fit, or NULL: see store/more_tests.h */
+    GError *failure;             /* of that spool */
     BtBlobs *blobs;
     GStringChunk *texts;
     GString *key, *packed, *numbers; /* scratch */

@@ -5,6 +5,7 @@
 #include "store/header_rows.h"
 #include "store/internal.h"
 #include "store/metric.h"
+#include "store/more_tests.h"
 #include "store/target_rows.h"
 
 static BtValue numbers_column(const BtStagedRow *row)
@@ -124,6 +125,19 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
     }
 }
 
+static void write_more_tests(BtDb *db, BtBuild *build, const BtStage *stage, const char *subproject)
+{
+    BtStage *batch;
+
+    for (int64_t offset = 0; (batch = bt_more_tests_next(db, stage, &offset)) != NULL;) {
+        bt_blobs_write(batch->blobs, db);
+        bt_catalogue_resolve(db, build, batch);
+        write_files(db, build, batch->files, subproject);
+        write_tests(db, build, batch->tests);
+        bt_stage_free(batch);
+    }
+}
+
 void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank rank,
                         const char *subproject)
 {
@@ -142,6 +156,7 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank ran
     if (had_some)
         bt_target_rows_recount(db, build);
     write_tests(db, build, stage->tests);
+    write_more_tests(db, build, stage, subproject);
     bt_header_rows_write(db, build, stage);
     write_diagnostics(db, build, stage->diagnostics);
 }

@@ -5,6 +5,7 @@
  * size and a closing NUL; size 0 is none. The last record is BT_RECORD_END. */
 #pragma once
 
+#include "base/spool.h"
 #include "model/sink.h"
 
 #include <stddef.h>
@@ -85,3 +86,7 @@ void bt_stream_encode(GString *out, const BtLayout *layout, const void *value);
 /* The reverse. Text is lent from `bytes`; the rest is added to `memory`, for g_free. */
 void *bt_stream_decode(const BtLayout *layout, const char *bytes, size_t size, GPtrArray *memory,
                        GError **error);
+/* The same, to the end of a spool and back from `offset`, which moves on to the next record. */
+bool bt_stream_spool(BtSpool *spool, BtRecordKind kind, const void *value, GError **error);
+void *bt_stream_unspool(const BtSpool *spool, int64_t *offset, BtRecordKind kind, GPtrArray *memory,
+                        GError **error);
