@@ -12,6 +12,7 @@
 #include "formats/table/table.h"
 #include "formats/time_trace/time_trace.h"
 #include "formats/timings_file.h"
+#include "formats/xml_text.h"
 
 #include <string.h>
 
@@ -55,6 +56,7 @@ bool bt_format_fail_unknown(BtInput *input, GError **error)
     size_t size;
     const char *head = bt_input_head(input, &size);
     bool is_empty = strspn(head, BT_BLANKS) == size;
+    bool has_text_first = bt_xml_text_start(head) != bt_skip_blanks(head);
     size_t stray_line = line_of_stray_byte(head, size);
     g_autofree char *skipped = g_malloc(size + 1);
 
@@ -64,6 +66,9 @@ bool bt_format_fail_unknown(BtInput *input, GError **error)
         return false;
     if (is_empty)
         return bt_fail(error, BT_ERROR_INPUT, "%s: it is empty", bt_input_name(input));
+    if (has_text_first)
+        return bt_fail(error, BT_ERROR_INPUT, "%s: there is text before the XML; remove it",
+                       bt_input_name(input));
     if (stray_line)
         return bt_fail(error, BT_ERROR_INPUT, "%s: not in a known format; at line %zu " BT_NOT_UTF8,
                        bt_input_name(input), stray_line);

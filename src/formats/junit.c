@@ -455,8 +455,8 @@ static const BtXmlRule suite_rules[] = {
 
 static const BtXmlRule roots[] = {
     {"Site", open_site, NULL, suite_rules},
-    {"testsuite", open_suite, close_suite, suite_rules, SUITE},
-    {"testsuites", open_suite, close_suite, suite_rules, GROUP},
+    {"testsuite", open_suite, close_suite, suite_rules, SUITE, .amid_text = true},
+    {"testsuites", open_suite, close_suite, suite_rules, GROUP, .amid_text = true},
     {0},
 };
 

@@ -150,7 +150,10 @@ static const char *skip_prolog(const char *at)
 bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots)
 {
     g_autofree char *wide = bt_xml_text_wide_head(input);
-    const char *root = skip_prolog(bt_or(wide, bt_input_head(input, NULL)));
+    const char *head = bt_or(wide, bt_input_head(input, NULL));
+    /* A log or a manual may only quote a report. */
+    bool is_meant = g_str_has_suffix(bt_input_name(input), ".xml");
+    const char *root = skip_prolog(is_meant && roots->amid_text ? bt_xml_text_start(head) : head);
     g_autofree char *name = root ? g_strndup(root, strcspn(root, BT_BLANKS "/>")) : NULL;
 
     return name && bt_xml_find_rule(roots, name);

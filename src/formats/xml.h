@@ -28,7 +28,8 @@ typedef struct BtXmlRule {
     const char *name;
     BtXmlHandler *open, *close;
     const struct BtXmlRule *children;
-    size_t tag; /* lets one handler serve several rules */
+    size_t tag;     /* lets one handler serve several rules */
+    bool amid_text; /* of a root: a console's text may come before and after the document */
 } BtXmlRule;
 
 /* Reads all of `input`. A root that `roots` does not name is an error. */

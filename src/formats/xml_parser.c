@@ -21,7 +21,7 @@ struct BtXmlParser {
     int64_t depth;
     int64_t skipped_depth; /* how many open elements below those have no rule */
     GString *chunk, *text;
-    bool collects_text, root_closed, ended;
+    bool collects_text, root_closed, in_trailing_text, ended;
     size_t skipped_lines;
     BtXmlBatch *batch;
     GError *error;
@@ -219,6 +219,13 @@ static void refuse_names(BtXmlParser *xml)
             place);
 }
 
+/* A second report is not to be lost unnoticed. */
+static bool is_mere_text(const BtXmlParser *xml, const char *text)
+{
+    return xml->root_closed && xml->path[1]->amid_text && !strstr(text, "<test") &&
+           !strstr(text, "</test");
+}
+
 /* The parser is not stopped here, since it goes on using its buffers after this call. */
 static void on_problem(void *data, const xmlError *problem)
 {
@@ -228,6 +235,10 @@ static void on_problem(void *data, const xmlError *problem)
 
     if (xml->error || (problem->level != XML_ERR_FATAL && !is_entity))
         return;
+    if (xml->in_trailing_text || is_mere_text(xml, (const char *)xml->parser->input->cur)) {
+        xml->in_trailing_text = true;
+        return;
+    }
     g_autofree char *place = describe_place(xml);
     const char *message = problem->message ? problem->message : "";
     if (problem->code == XML_ERR_NO_MEMORY || xmlDictGetUsage(xml->parser->dict) > NAME_BYTES)
@@ -253,11 +264,18 @@ static void parse_chunk(BtXmlParser *xml)
     if (!bt_xml_text_read(xml->source, xml->chunk, wanted, &xml->error))
         return;
     xml->ended = xml->chunk->len == 0;
+    if (xml->in_trailing_text) {
+        if (!is_mere_text(xml, xml->chunk->str))
+            bt_fail(&xml->error, BT_ERROR_INPUT, "%s: a second report follows the first",
+                    xml->input_name);
+        return;
+    }
     int status = xmlParseChunk(xml->parser, xml->chunk->str, (int)xml->chunk->len, xml->ended);
     /* Newer versions of libxml2 forget the limit on names. Their room grows fourfold at a time. */
     if (!xml->error && xmlDictGetUsage(xml->parser->dict) > (size_t)NAME_BYTES * 4)
         refuse_names(xml);
-    if (!xml->error && xml->ended && (!xml->root_closed || !xml->parser->wellFormed)) {
+    if (!xml->error && xml->ended &&
+        (!xml->root_closed || !(xml->parser->wellFormed || xml->in_trailing_text))) {
         bt_fail(&xml->error, BT_ERROR_INPUT, "malformed XML (libxml2's code %d)", status);
         stop(xml);
     }

@@ -115,10 +115,22 @@ static bool refill(BtXmlText *text, GError **error)
     return size >= 0;
 }
 
+const char *bt_xml_text_start(const char *head)
+{
+    const char *first = bt_skip_blanks(head);
+
+    for (const char *at = first; *first != '<' && (at = strchr(at, '\n')) != NULL;) {
+        at = bt_skip_blanks(at);
+        if (g_str_has_prefix(at, "<?xml") || g_str_has_prefix(at, "<testsuite"))
+            return at;
+    }
+    return first;
+}
+
 BtXmlText *bt_xml_text_new(BtInput *input, size_t *skipped_lines, GError **error)
 {
     g_autoptr(BtXmlText) text = g_new(BtXmlText, 1);
-    const char *head = bt_skip_blanks(bt_input_head(input, NULL));
+    const char *head = bt_xml_text_start(bt_input_head(input, NULL));
 
     *text = (BtXmlText){input, wide_encoding(input), g_string_new(NULL), g_string_new(NULL)};
     if ((!text->encoding && !find_declared_encoding(text, head, error)) || !refill(text, error))
@@ -126,7 +138,8 @@ BtXmlText *bt_xml_text_new(BtInput *input, size_t *skipped_lines, GError **error
 
     const char *at = text->pending->str;
     at = bt_or(bt_text_after(at, BT_BYTE_ORDER_MARK), at);
-    for (*skipped_lines = 0; g_ascii_isspace(*at); at++)
+    *skipped_lines = 0;
+    for (const char *start = bt_xml_text_start(at); at < start; at++)
         *skipped_lines += *at == '\n';
     g_string_erase(text->pending, 0, at - text->pending->str);
     return g_steal_pointer(&text);

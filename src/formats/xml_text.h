@@ -9,7 +9,9 @@
 
 typedef struct BtXmlText BtXmlText;
 
-/* Blanks before the document are dropped; `skipped_lines` receives how many lines they made. */
+/* Skips blanks, or the lines that a test program printed before its report. */
+const char *bt_xml_text_start(const char *head);
+/* Drops those; `skipped_lines` receives how many lines they made. */
 BtXmlText *bt_xml_text_new(BtInput *input, size_t *skipped_lines, GError **error);
 void bt_xml_text_free(BtXmlText *text);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtXmlText, bt_xml_text_free)

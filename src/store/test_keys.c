@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "model/key.h"
 #include "store/form.h"
-#include "store/ids.h"
 
 /* A place is a test's suite or else its folder, after a letter that tells which. */
 enum { SUITE = 's', FOLDER = 'f' };
@@ -59,10 +58,30 @@ static const char *stored_place(const Keys *self, BtRows *rows)
     return find_place(self, suite, bt_rows_text(rows));
 }
 
+/* Only those that can be asked for, since a job may have a million. */
+static void read_ids(Keys *self)
+{
+    g_autoptr(GString) steady = g_string_new(NULL);
+    g_autoptr(BtRows) rows =
+        bt_db_query(self->db, "SELECT id, key FROM steps WHERE job_id = $1 AND kind = $2",
+                    BT_VALUES(bt_int(self->build->job_id), bt_int(BT_STEP_TEST)));
+
+    self->ids = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
+    while (bt_rows_next(rows)) {
+        int32_t id = (int32_t)bt_rows_int(rows);
+        const char *key = bt_rows_text(rows);
+
+        self->last_id = MAX(self->last_id, id);
+        if (g_hash_table_contains(self->stage->steps[BT_STEP_TEST], key) || strstr(key, " (") ||
+            bt_test_key(steady, key))
+            g_hash_table_insert(self->ids, g_strdup(key), GINT_TO_POINTER(id));
+    }
+}
+
 static int32_t find_id(Keys *self, const char *key)
 {
     if (!self->ids)
-        self->ids = bt_ids_of_keys(self->db, self->build->job_id, BT_STEP_TEST);
+        read_ids(self);
     return GPOINTER_TO_INT(g_hash_table_lookup(self->ids, key));
 }
 
@@ -136,10 +155,6 @@ static const char *key_in_place(Keys *self, const char *name, const char *place)
         return key;
 
     BtValue job = bt_int(self->build->job_id), kind = bt_int(BT_STEP_TEST);
-    if (!self->last_id)
-        self->last_id = (int32_t)bt_db_query_int(
-            self->db, "SELECT coalesce(max(id), 0) FROM steps WHERE job_id = $1 AND kind = $2",
-            BT_VALUES(job, kind));
     g_hash_table_insert(self->ids, g_strdup(key), GINT_TO_POINTER(++self->last_id));
     bt_db_run(self->db,
               "INSERT INTO steps (job_id, kind, id, key, name) VALUES ($1, $2, $3, $4, $5)",

@@ -117,6 +117,30 @@ def test_a_pass_on_retry_is_flaky(bt):
     assert [row["key"] for row in bt.view("summary", topic="flaky")] == ["a"]
 
 
+CONSOLE = (CASES / "junit-console-text" / "in" / "in.xml").read_text()
+
+
+@pytest.mark.parametrize("after", ["", ".", "[runner] done: 1 < 2\n" * 9000], ids=len)
+def test_console_text_around_a_report(bt, after):
+    assert rows_of(bt, CONSOLE + after)["grid.cpp.refines"]["seconds"] == 2.5
+
+
+@pytest.mark.parametrize("between", ["", "[runner] done\n" * 9000], ids=len)
+def test_a_second_report_after_console_text_is_refused(bt, between):
+    (bt.folder / "two.xml").write_text(CONSOLE + between + CONSOLE)
+    assert "two.xml:" in bt.run("import", "two.xml", status=1).stderr
+    assert bt.view("builds") == []
+
+
+def test_a_log_that_quotes_a_report_is_no_report(bt):
+    (bt.folder / "tree").mkdir()
+    for name in "LastTest.log", "report.xml":
+        (bt.folder / "tree" / name).write_text(f"{name}\n{CONSOLE}")
+    bt.run("import", "tree")
+    assert len(bt.view("tests")) == 1
+    assert "text before the XML" in bt.run("import", "tree/LastTest.log", status=1).stderr
+
+
 def test_duration_in_place_of_time(bt):
     [row] = rows_of(bt, CASES / "junit-duration-attribute" / "in").values()
     assert (row["seconds"], row["measurements"]) == (42, {})
