@@ -1,7 +1,9 @@
 """What makes a test the same test in the next build."""
 
+import base64
 import itertools
 import os
+import random
 import shutil
 import subprocess
 from pathlib import Path
@@ -137,3 +139,20 @@ def test_two_folders_of_real_ctest(bt, ctest):
         ("t (./a)", "passed"),
         ("t (./b)", "failed"),
     ]
+
+
+@pytest.mark.both_engines
+def test_a_report_that_is_stored_in_batches(bt):
+    output = base64.b64encode(random.Random(1).randbytes(1 << 20)).decode()
+    names = ["t", *(f"u{number}" for number in range(25)), "t"]
+    suites = "".join(
+        f'<testsuite name="s{number}"><testcase classname="{name}" name="{name}" time="{number}">'
+        f"<system-out>{number}{output}</system-out></testcase></testsuite>"
+        for number, name in enumerate(names)
+    )
+    x.store(bt, f"<testsuites>{suites}</testsuites>")
+    assert [(row["key"], row["seconds"]) for row in bt.view("tests")] == [
+        (key, number) for number, key in enumerate(["t (s0)", *names[1:-1], "t (s26)"])
+    ]
+    assert bt.view("tests", match="s26", columns="output") == [{"output": f"26{output}"}]
+    assert bt.view("builds")[0]["tests"] == 27
