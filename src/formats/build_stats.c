@@ -5,8 +5,6 @@
 #include "formats/csv.h"
 #include "formats/ninja/log.h"
 
-#include <string.h>
-
 enum { FILE_NAME, ELAPSED, USER, KERNEL, PEAK, SIZE, STATUS, TOOL, OWN_COLUMNS };
 enum { KIB = 1024, TEXT_BLOCK_BYTES = 4096 };
 
@@ -26,6 +24,7 @@ typedef struct {
     BtCsv *csv;
     int columns[OWN_COLUMNS];
     GHashTable *targets; /* the set of those that have been given */
+    GRegex *package;
     GStringChunk *row_text;
     GArray *measurements;
 } Reader;
@@ -87,24 +86,19 @@ static bool read_measurements(Reader *reader, GError **error)
     return true;
 }
 
-static char *package_of(const char *path)
+/* A row of a package that names no target counts to one that is named after the package's folder.
+ * Only the link shows a target's type, so that is given even if an object came first. */
+static void give_target(Reader *reader, BtCommand *command, const char *cmake_type)
 {
-    const char *name = bt_or(bt_text_after(path, "packages/"), "");
-    const char *end = strchr(name, '/');
+    g_auto(GStrv) found = g_regex_split(reader->package, command->outputs[0].name, 0);
+    const char *const labels[] = {found[0] && found[1] ? found[2] : NULL, NULL};
 
-    return end ? g_strndup(name, (gsize)(end - name)) : NULL;
-}
-
-/* Only the link shows the type, so that is given even if an object came first. */
-static void give_target(Reader *reader, const BtCommand *command, const char *cmake_type)
-{
-    if (!g_hash_table_add(reader->targets, g_strdup(command->target)) && !cmake_type)
-        return;
-
-    g_autofree char *package = package_of(command->outputs[0].name);
-    const char *const labels[] = {package, NULL};
-    BtTarget target = {.name = command->target, .cmake_type = cmake_type, .labels = labels};
-    reader->sink->target(reader->sink, &target);
+    if (!command->target && labels[0])
+        command->target = g_string_chunk_insert(reader->row_text, found[1]);
+    if (command->target &&
+        (g_hash_table_add(reader->targets, g_strdup(command->target)) || cmake_type))
+        reader->sink->target(reader->sink,
+                             &(BtTarget){command->target, cmake_type, .labels = labels});
 }
 
 static bool is_linker(const char *tool)
@@ -139,8 +133,7 @@ static bool give_command(Reader *reader, const char *path, GError **error)
     const char *cmake_type = bt_ninja_describe_path(reader->row_text, output.name, &command);
     if (is_linker(bt_csv_text(reader->csv, reader->columns[TOOL])))
         command.kind = "link";
-    if (command.target)
-        give_target(reader, &command, cmake_type);
+    give_target(reader, &command, cmake_type);
     reader->sink->command(reader->sink, &command);
     return true;
 }
@@ -167,8 +160,8 @@ static bool read_stats(BtInput *input, BtSink *sink, GError **error)
     g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GStringChunk) row_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
     g_autoptr(GArray) measurements = g_array_new(false, false, sizeof(BtMeasurement));
-    Reader reader = {sink, csv, .targets = targets, .row_text = row_text,
-                     .measurements = measurements};
+    g_autoptr(GRegex) package = g_regex_new("(?:^|/)(packages/([^/]+))/", G_REGEX_RAW, 0, NULL);
+    Reader reader = {sink, csv, {0}, targets, package, row_text, measurements};
     BtPart part = BT_PART_INIT;
     BtReceipt receipt;
     int status;

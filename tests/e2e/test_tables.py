@@ -33,6 +33,13 @@ def values(bt, view, columns, **params):
     return [tuple(row.values()) for row in bt.view(view, columns=columns, **params)]
 
 
+def test_every_row_of_a_package_has_its_label(bt):
+    paths = ["packages/a/b.o", "./packages/a/test/tool", "/b/packages/a/CMakeFiles/x.dir/c.o"]
+    others = ["subpackages/a/d.o", "packages/ab/e.o", "packages/a"]
+    load(bt, "FileName,elapsed_real_time_sec\n" + "".join(f"{it},1\n" for it in paths + others))
+    assert len(bt.view("commands", label="a")) == len(paths)
+
+
 def test_build_stats(bt):
     assert "in.csv:3: the row has 3 of 10 cells, and is left out" in load(bt, STATS)
     assert values(bt, "commands", "kind,target,seconds,cpu_seconds,peak_rss,size,result") == [
