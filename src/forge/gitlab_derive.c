@@ -142,9 +142,13 @@ static void prefer_own_sections(json_t *record)
 static void set_outcome(json_t *record, const BtGitlabJob *job)
 {
     bool failed = bt_equal(bt_json_text(job->listed, "status"), "failed");
+    json_t *duration = json_object_get(job->listed, "duration");
 
     if (!failed || json_integer_value(json_object_get(record, "exit_code")) == 0)
         json_object_set_new(record, "exit_code", json_integer(failed));
+    if (!json_object_get(record, "total_seconds") && json_is_number(duration))
+        json_object_set(record, "total_seconds", duration);
+    json_object_del(record, "incomplete");
 }
 
 bool bt_gitlab_derive(const BtGitlab *gitlab, const BtGitlabTree *tree, const BtGitlabJob *job,

@@ -32,6 +32,9 @@ typedef struct {
 void bt_build_free(BtBuild *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtBuild, bt_build_free)
 
+/* "failed", "passed", or "unknown" if all that is stored is the start of the job's log. */
+const char *bt_build_status(const BtBuild *build);
+
 /* Zero, and NULL, match everything. */
 typedef struct {
     int64_t id, job_id;

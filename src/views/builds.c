@@ -50,20 +50,19 @@ static bool add_build(BtTable *table, const BtBuild *it, GHashTable *summaries)
     const BtEvidenceSummary *summary = found ? found : &none;
 
     return bt_table_add(
-        table,
-        BT_VALUES(bt_int(it->id), bt_text(it->project), bt_text(it->group), bt_text(it->site),
-                  bt_text(it->name), bt_int(it->start_ms), bt_text(it->commit), bt_text(it->branch),
-                  bt_text(it->failed ? "failed" : "passed"), bt_real(it->seconds),
-                  bt_int(it->errors), bt_int(it->warnings), bt_int(it->sections),
-                  bt_int(it->targets), bt_int(it->commands), bt_int(it->tests),
-                  bt_int(it->tests_failed), bt_int(it->tests_not_run), bt_int(it->finished),
-                  bt_int(it->pruned), bt_int(it->exit_code), bt_text(it->stamp),
-                  bt_text(it->subject), bt_text(it->spec), bt_text(it->pipeline_id),
-                  bt_text(it->url), bt_text(it->runner), bt_real(it->queue_seconds),
-                  bt_text(it->host), bt_int(summary->cache_hits), bt_int(summary->cache_misses),
-                  bt_real(bt_cache_hit_rate(summary)), bt_text(summary->compiler),
-                  bt_text(summary->machine.cpu_model), bt_int(summary->machine.cores),
-                  bt_int(summary->machine.job_slots)));
+        table, BT_VALUES(bt_int(it->id), bt_text(it->project), bt_text(it->group),
+                         bt_text(it->site), bt_text(it->name), bt_int(it->start_ms),
+                         bt_text(it->commit), bt_text(it->branch), bt_text(bt_build_status(it)),
+                         bt_real(it->seconds), bt_int(it->errors), bt_int(it->warnings),
+                         bt_int(it->sections), bt_int(it->targets), bt_int(it->commands),
+                         bt_int(it->tests), bt_int(it->tests_failed), bt_int(it->tests_not_run),
+                         bt_int(it->finished), bt_int(it->pruned), bt_int(it->exit_code),
+                         bt_text(it->stamp), bt_text(it->subject), bt_text(it->spec),
+                         bt_text(it->pipeline_id), bt_text(it->url), bt_text(it->runner),
+                         bt_real(it->queue_seconds), bt_text(it->host), bt_int(summary->cache_hits),
+                         bt_int(summary->cache_misses), bt_real(bt_cache_hit_rate(summary)),
+                         bt_text(summary->compiler), bt_text(summary->machine.cpu_model),
+                         bt_int(summary->machine.cores), bt_int(summary->machine.job_slots)));
 }
 
 static bool run(const BtViewCall *call, GError **error)

@@ -65,9 +65,9 @@ static void add_job(BtTable *table, const BtJob *job, const BtLine *line)
     bt_table_add(table,
                  BT_VALUES(bt_int(job->id), bt_text(job->project), bt_text(job->site),
                            bt_text(job->name), bt_text(it->group), bt_text(it->branch),
-                           bt_int(it->id), bt_text(it->failed ? "failed" : "passed"),
-                           bt_real(it->seconds), bt_int(it->start_ms), bt_text(it->commit),
-                           bt_text(it->subject), bt_int(it->targets), recent_cell(recent, points),
+                           bt_int(it->id), bt_text(bt_build_status(it)), bt_real(it->seconds),
+                           bt_int(it->start_ms), bt_text(it->commit), bt_text(it->subject),
+                           bt_int(it->targets), recent_cell(recent, points),
                            distinct_cell(groups, line->builds, offsetof(BtBuild, group)),
                            distinct_cell(branches, line->builds, offsetof(BtBuild, branch))));
 }

@@ -38,7 +38,7 @@ static void add_point(BtTable *table, const BtStackPoint *point, GString *bands)
 
     bt_table_add(table,
                  BT_VALUES(bt_int(build->id), bt_text(build->commit), bt_text(build->subject),
-                           bt_int(build->start_ms), bt_text(build->failed ? "failed" : "passed"),
+                           bt_int(build->start_ms), bt_text(bt_build_status(build)),
                            bt_real(point->seconds), bt_text(g_string_append_c(bands, ']')->str)));
 }
 

@@ -58,12 +58,43 @@ def test_line_prefixes(bt, form):
     assert sections(bt) == [("get_sources", 7), ("step_script", 92), ("step_script/build", 90)]
 
 
-def test_a_log_that_is_cut_off_fails_and_invents_no_section(bt):
+def test_a_log_that_is_cut_off_has_no_length_and_invents_no_section(bt):
     names = {"step_script", "build", "cmake.configure", "compile", "test", "install"}
     for size in range(50, len(SECTIONS) - 12, 13):
-        store(bt, SECTIONS[:size], name=size)
+        assert "is cut off" in store(bt, SECTIONS[:size], name=size)
         assert {row["title"] for row in bt.view("sections", name=size)} <= names
-    assert {row["status"] for row in bt.view("builds")} == {"failed"}
+    assert {(row["status"], row["seconds"]) for row in bt.view("builds")} == {("unknown", None)}
+
+
+def test_a_log_that_hit_its_size_limit(bt):
+    assert "size limit" in store(bt, (CASES / "gitlab-log-limit" / "job.log").read_bytes())
+    [build] = bt.view("builds")
+    assert (build["status"], build["seconds"], build["exit_code"]) == ("unknown", None, None)
+    assert bt.view("stack")[0]["seconds"] is None
+    assert [row["value"] for row in bt.view("trend", step="section", key="get_sources")] == [5]
+    assert bt.view("trend", step="section", key="step_script") == []
+
+
+def test_a_log_that_lacks_its_start(bt):
+    log = marker("end", 50, "step_script") + marker("start", 50, "a") + marker("end", 52, "a")
+    assert "lacks its start" in store(bt, log + b"Job succeeded\n")
+    assert [(row["status"], row["seconds"]) for row in bt.view("builds")] == [("passed", None)]
+
+
+@pytest.mark.parametrize("name", ["build/core", "make all", "c++:é", "a@b (1)"])
+@pytest.mark.parametrize("form", ["exact", "cr-dropped", "cr-as-lf"])
+def test_names_that_gitlab_does_not_allow(bt, name, form):
+    log = (CASES / "gitlab-odd-markers" / "job.log").read_bytes()
+    assert "warning" not in store(bt, SAVED[form](log.replace(b"build/core", name.encode())))
+    assert sections(bt) == [("step_script", 80), (f"step_script/{name}", 44)]
+
+
+def test_sections_of_background_commands(bt):
+    edges = "start 0 all,start 1 a,start 2 b,start 3 b,end 10 a,end 12 b,end 13 b,end 20 all"
+    words = (edge.split() for edge in edges.split(","))
+    log = b"".join(marker(edge, int(second), name) for edge, second, name in words)
+    assert "warning" not in store(bt, log.replace(b"2020:", b"2020.5:"))
+    assert sections(bt) == [("all", 20.5), ("all/a", 9), ("all/b", 11), ("all/b", 9)]
 
 
 def test_the_recorders_markers_give_the_keys_of_its_file(bt):
@@ -136,6 +167,44 @@ def test_a_github_step_lasts_until_the_next(bt):
     assert (build["name"], build["exit_code"], build["seconds"]) == ("linux", 2, 45)
 
 
+GH = (CASES / "github-cli-log" / "job.log").read_bytes()
+
+
+def test_the_layout_of_gh(bt):
+    unnamed = re.sub(rb"(?m)^linux\t[^\t]*", b"mac (14)\tUNKNOWN STEP", GH)
+    coloured = unnamed.replace(b"Z make", b"Z ^[[36;1mmake^[[0m").replace(b":52.", b":58.")
+    assert "warning" not in store(bt, GH + coloured)
+    assert {row["name"]: row["seconds"] for row in bt.view("builds")} == {
+        "linux": 52,
+        "mac (14)": 58,
+    }
+    for name, step in [("linux", ("Compile", 50)), ("mac (14)", ("Run make", 56))]:
+        found = [(row["key"], row["seconds"]) for row in bt.view("sections", name=name)]
+        assert found == [("Set up job", 2), step, ("Complete job", 0)]
+
+
+def test_a_github_log_that_is_cut_off(bt):
+    assert "is cut off" in store(bt, GH[: GH.rindex(b"linux")])
+    assert [(row["status"], row["seconds"]) for row in bt.view("builds")] == [("unknown", None)]
+
+
+@pytest.mark.parametrize(
+    ("later", "seconds", "status"),
+    [
+        (["##[group]Run ctest", "ctest"], 30, "passed"),
+        (["##[group]Run cat config.log", "cat config.log"], 1, "failed"),
+        (["##[group]Run actions/upload-artifact@v4", "with:"], 30, "failed"),
+        (["##[group]Run a", "a", "##[error]Process completed with exit code 3."], 30, "failed"),
+    ],
+)
+def test_continue_on_error(bt, later, seconds, status):
+    lines = [(0, "Current runner version: '2'"), (1, "##[group]Run lint"), (1, "lint")]
+    lines += [(20, "##[error]Process completed with exit code 1."), *((20, it) for it in later)]
+    lines += [(20 + seconds, "Cleaning up orphan processes")]
+    store(bt, "".join(f"2026-01-05T03:00:{at:02}.0Z {text}\n" for at, text in lines).encode())
+    assert bt.view("builds")[0]["status"] == status
+
+
 @pytest.mark.skipif("BUILDTREND_PUBLIC_DATA" not in os.environ, reason="needs the public data")
 @pytest.mark.parametrize(
     ("pattern", "status", "commit", "key", "seconds"),
@@ -145,14 +214,14 @@ def test_a_github_step_lasts_until_the_next(bt):
         ("gitlab/*16.6", "passed", "64276278", "step_script", 363),
         ("gitlab/*cr-as-lf", "failed", "3edf2ca4", "step_script", 4),
         ("github/*crlf", "passed", "", "Run echo Hello from job1!", 0.963),
-        ("github/*partial", "failed", "", "Run actions/checkout@v4", 6.695),
+        ("github/*partial", "unknown", "", "Run actions/checkout@v4", 6.695),
         ("github/*cancelled", "failed", "344aefc4", "Run actions/checkout@v4", 0.827),
         ("github/*untimed-lines", "failed", "16441227", "Run ./gradlew build", 30.289),
     ],
 )
 def test_real_logs(bt, pattern, status, commit, key, seconds):
     [log] = Path(os.environ["BUILDTREND_PUBLIC_DATA"]).glob(f"forge/{pattern}.log")
-    assert "warning" not in store(bt, log.read_bytes())
+    assert ("warning" in store(bt, log.read_bytes())) == (status == "unknown")
     [build] = bt.view("builds")
     assert (build["status"], (build["commit"] or "")[:8]) == (status, commit)
     assert dict(sections(bt))[key] == pytest.approx(seconds, abs=0.002)

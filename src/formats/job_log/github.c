@@ -1,4 +1,5 @@
 /* GitHub's job logs. Steps have no markers: each lasts until the line that begins the next. */
+#include "base/log.h"
 #include "base/text.h"
 #include "formats/job_log/record.h"
 
@@ -7,55 +8,75 @@
 #define GROUP "##[group]"
 #define STEP_ID "step"
 #define GROUP_ID "group"
+#define GREETING "Current runner version: "
+
+enum { LEAST_WORK_MS = 5000 }; /* longer than a script that only reports a failure */
 
 typedef struct {
     BtLogRecord *record;
+    char *job, *step; /* as gh names them before each line; NULL where it does not */
     /* A group that is a step's start or a script's own; the line after it tells which. */
-    GString *run_title;
+    char *run_title;
     int64_t run_ms;
-    bool expects_sha, in_cleanup, completed, has_errors;
+    int64_t failed_step_ms, later_scripts_ms; /* how long they ran */
+    bool greeted, expects_sha, in_script, in_cleanup, completed, has_errors;
 } Reader;
 
-static bool start_step(Reader *reader, const char *title, int64_t ms, GError **error)
+static void clear_reader(Reader *reader)
 {
-    bt_log_close(reader->record, STEP_ID, ms);
-    return bt_log_open(reader->record, STEP_ID, title, ms, error);
+    g_clear_pointer(&reader->record, bt_log_record_free);
+    g_free(reader->job);
+    g_free(reader->step);
+    g_free(reader->run_title);
+    *reader = (Reader){0};
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Reader, clear_reader)
+
+/* Neither steps nor groups nest. */
+static bool start(Reader *reader, const char *id, const char *title, int64_t ms, GError **error)
+{
+    if (bt_log_find_open(reader->record, id) >= 0)
+        bt_log_close(reader->record, id, ms);
+    return bt_log_open(reader->record, id, title, ms, error);
 }
 
-static bool start_group(Reader *reader, const char *title, int64_t ms, GError **error)
+/* Where gh names the steps, they need no guessing. */
+static bool guess_step(Reader *reader, const char *title, int64_t ms, GError **error)
 {
-    bt_log_close(reader->record, GROUP_ID, ms); /* groups do not nest */
-    return bt_log_open(reader->record, GROUP_ID, title, ms, error);
+    reader->in_script = false;
+    return reader->step || start(reader, STEP_ID, title, ms, error);
 }
 
 /* The runner's own group goes on with the script's first line, or with an action's inputs. */
 static bool settle_run(Reader *reader, const char *next, GError **error)
 {
-    g_autofree char *title = g_strdup(reader->run_title->str);
+    g_autofree char *title = g_steal_pointer(&reader->run_title);
     const char *command = title + strlen("Run ");
-    bool is_step = bt_equal(next, command) || bt_equal(next, "with:") || bt_equal(next, "env:") ||
-                   bt_text_after(next, "shell: ") ||
-                   (bt_equal(next, "##[endgroup]") && strchr(command, '/'));
+    bool is_script = bt_equal(next, command) || bt_text_after(next, "shell: ");
 
-    g_string_truncate(reader->run_title, 0);
-    return (is_step ? start_step : start_group)(reader, title, reader->run_ms, error);
+    if (!is_script && !bt_equal(next, "with:") && !bt_equal(next, "env:") &&
+        !(bt_equal(next, "##[endgroup]") && strchr(command, '/')))
+        return start(reader, GROUP_ID, title, reader->run_ms, error);
+    bool ok = guess_step(reader, title, reader->run_ms, error);
+    reader->in_script = is_script;
+    return ok;
 }
 
 static void read_error(Reader *reader, const char *message)
 {
     const char *code = bt_text_after(message, "Process completed with exit code ");
-    json_t *fields = reader->record->fields;
+    gint64 number = code ? g_ascii_strtoll(code, NULL, 10) : 0;
+    BtLogRecord *record = reader->record;
 
     reader->has_errors = true;
-    if (json_object_get(fields, "exit_code"))
+    if (!code && !bt_equal(message, "The operation was canceled."))
         return;
-    if (code) {
-        gint64 number = g_ascii_strtoll(code, NULL, 10);
-        json_object_set_new(fields, "exit_code",
-                            json_integer(CLAMP(number, G_MININT32, G_MAXUINT32)));
-    } else if (bt_equal(message, "The operation was canceled.")) {
-        json_object_set_new(fields, "exit_code", json_null());
-    }
+    json_object_set_new(record->fields, "exit_code",
+                        code ? json_integer(CLAMP(number, G_MININT32, G_MAXUINT32)) : json_null());
+    reader->failed_step_ms =
+        record->last_ms - bt_log_section(record, bt_log_find_open(record, STEP_ID))->start_ms;
+    reader->later_scripts_ms = 0;
+    reader->in_script = false;
 }
 
 static void read_facts(Reader *reader, const char *text)
@@ -79,25 +100,26 @@ static void read_facts(Reader *reader, const char *text)
 static bool read_line(Reader *reader, const char *text, int64_t ms, GError **error)
 {
     const char *group = bt_text_after(text, GROUP);
+    BtLogRecord *record = reader->record;
 
-    if (reader->record->sections->len == 0 && !start_step(reader, "Set up job", ms, error))
+    if (reader->run_title && !settle_run(reader, text, error))
         return false;
-    if (reader->run_title->len > 0 && !settle_run(reader, text, error))
-        return false;
-    bt_log_see_time(reader->record, ms);
+    reader->later_scripts_ms += reader->in_script ? MAX(ms - record->last_ms, 0) : 0;
+    reader->greeted |= bt_text_after(text, GREETING) || (group && record->first_ms == ms);
+    bt_log_see_time(record, ms);
     if (group && bt_text_after(group, "Run ")) {
-        g_string_assign(reader->run_title, group);
+        reader->run_title = g_strdup(group);
         reader->run_ms = ms;
     } else if (group) {
-        return start_group(reader, group, ms, error);
-    } else if (bt_equal(text, "##[endgroup]")) {
-        bt_log_close(reader->record, GROUP_ID, ms);
+        return start(reader, GROUP_ID, group, ms, error);
+    } else if (bt_equal(text, "##[endgroup]") && bt_log_find_open(record, GROUP_ID) >= 0) {
+        bt_log_close(record, GROUP_ID, ms);
     } else if (!reader->in_cleanup && bt_equal(text, "Post job cleanup.")) {
         reader->in_cleanup = true;
-        return start_step(reader, "Post job cleanup", ms, error);
+        return guess_step(reader, "Post job cleanup", ms, error);
     } else if (bt_equal(text, "Cleaning up orphan processes")) {
         reader->completed = true;
-        return start_step(reader, "Complete job", ms, error);
+        return guess_step(reader, "Complete job", ms, error);
     } else {
         read_facts(reader, text);
     }
@@ -115,49 +137,103 @@ static const char *skip_to_time(const char *line)
     return line;
 }
 
-static json_t *read_log(BtInput *log, GError **error)
+/* Returns the text after the time, or NULL. gh puts the job, a tab, the step and a tab before the
+ * time; `fields` gets what the line has of those. */
+static const char *split_line(const char *line, char ***fields, int64_t *ms)
 {
-    g_autoptr(BtLogRecord) record = bt_log_record_new("github-log");
+    *fields = g_strsplit(line, "\t", bt_log_line_time(skip_to_time(line), NULL) ? 1 : 3);
+    guint count = g_strv_length(*fields);
+    const char *time = count % 2 ? skip_to_time((*fields)[count - 1]) : "";
+    size_t size = bt_log_line_time(time, ms);
+
+    return size ? time + size : NULL;
+}
+
+/* A failed step ends the job, but for steps that upload or print reports. If scripts went on to do
+ * real work, it had continue-on-error, which the log does not show. */
+static bool finish_job(Reader *reader, BtInput *log, BtSink *sink, GError **error)
+{
+    g_auto(Reader) job = *reader;
+    json_t *fields = job.record->fields;
+
+    *reader = (Reader){0};
+    if (job.later_scripts_ms > MIN(job.failed_step_ms, LEAST_WORK_MS) &&
+        json_is_integer(json_object_get(fields, "exit_code"))) {
+        bt_note("%s: the job went on after a step failed, as with continue-on-error",
+                bt_input_name(log));
+        json_object_del(fields, "exit_code");
+    }
+    if (job.completed)
+        bt_log_close(job.record, STEP_ID, job.record->last_ms);
+    if (job.completed && !job.has_errors)
+        json_object_set_new(fields, "exit_code", json_integer(0));
+    job.record->gap = !job.completed ? "is cut off" : job.greeted ? NULL : "lacks its start";
+    return bt_log_give(bt_log_finish(job.record, bt_input_name(log), error), log, sink, error);
+}
+
+static bool follow_names(Reader *reader, const char *job, const char *step, int64_t ms,
+                         GError **error)
+{
+    bool is_first = !reader->record;
+
+    if (is_first) {
+        reader->record = bt_log_record_new("github-log");
+        reader->job = g_strdup(job);
+        if (job)
+            bt_log_set_text(reader->record, "job", job, "");
+    }
+    if (!is_first && (!step || bt_equal(step, reader->step)))
+        return true;
+    g_free(reader->step);
+    reader->step = g_strdup(step);
+    reader->greeted |= bt_equal(step, "Set up job");
+    reader->completed |= bt_equal(step, "Complete job");
+    return start(reader, STEP_ID, bt_or(step, "Set up job"), ms, error);
+}
+
+static bool read_log(BtInput *log, BtSink *sink, GError **error)
+{
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) plain = g_string_new(NULL);
-    g_autoptr(GString) run_title = g_string_new(NULL);
-    Reader reader = {.record = record, .run_title = run_title};
-    int status;
+    g_auto(Reader) reader = {0};
+    int status = bt_log_check_line_ends(log, error) ? 1 : -1;
 
-    for (size_t number = 1; (status = bt_log_read_line(log, line, error)) > 0; number++) {
-        const char *text = skip_to_time(line->str);
+    for (size_t number = 1; status > 0 && (status = bt_log_read_line(log, line, error)) > 0;
+         number++) {
+        g_auto(GStrv) fields = NULL;
         int64_t ms;
-        size_t prefix = bt_log_line_time(text, &ms);
+        const char *text = split_line(line->str, &fields, &ms);
+        const char *job = text && fields[1] ? fields[0] : NULL;
+        const char *step = job && !bt_equal(fields[1], "UNKNOWN STEP") ? fields[1] : NULL;
 
-        if (prefix == 0)
+        if (!text || (reader.record && !job != !reader.job))
             continue;
-        bt_log_plain(plain, text + prefix, strlen(text + prefix));
-        if (!read_line(&reader, plain->str, ms, error)) {
+        bt_log_plain(plain, text, strlen(text));
+        if (reader.record &&
+            (g_strcmp0(job, reader.job) != 0 ||
+             (reader.completed && bt_text_after(text, GREETING))) &&
+            !finish_job(&reader, log, sink, error))
+            return false;
+        if (!follow_names(&reader, job, step, ms, error) ||
+            !read_line(&reader, plain->str, ms, error)) {
             g_prefix_error(error, "%s:%zu: ", bt_input_name(log), number);
-            return NULL;
+            return false;
         }
     }
-    if (status < 0)
-        return NULL;
-    if (reader.completed)
-        bt_log_close(record, STEP_ID, record->last_ms);
-    if (reader.completed && !reader.has_errors)
-        json_object_set_new(record->fields, "exit_code", json_integer(0));
-    return bt_log_finish(record, bt_input_name(log), error);
+    return status == 0 &&
+           (reader.record ? finish_job(&reader, log, sink, error)
+                          : bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the log has no sections",
+                                    bt_input_name(log)));
 }
 
 static bool recognises(const BtInput *input)
 {
-    const char *head = bt_input_head(input, NULL);
+    const char *head = bt_skip_blanks(bt_input_head(input, NULL));
+    g_auto(GStrv) fields = NULL;
 
-    return bt_log_line_time(bt_skip_blanks(head), NULL) > 0 &&
-           (strstr(head, "Z " GROUP) || strstr(head, "Z Current runner version: "));
+    return (strstr(head, "Z " GROUP) || strstr(head, "Z " GREETING)) &&
+           split_line(head, &fields, NULL);
 }
 
-static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
-{
-    return bt_log_give(read_log, input, sink, error);
-}
-
-const BtFormat bt_format_github_log = {"GitHub job log", recognises, read_into_sink,
+const BtFormat bt_format_github_log = {"GitHub job log", recognises, read_log,
                                        BT_FORMAT_STANDS_ALONE};

@@ -9,10 +9,10 @@
 
 #define DIGITS "0123456789"
 #define ERASE_LINE "\033[0K"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_.-" DIGITS
 #define GREETING "Running with gitlab-"
 
-enum { MAX_NAME = 255, MAX_OPTIONS = 128, MAX_MARKER = MAX_NAME + MAX_OPTIONS + 40 };
+enum { MAX_NAME = 255, MAX_OPTIONS = 128, MAX_TIME = 24 };
+enum { MAX_MARKER = MAX_NAME + MAX_OPTIONS + MAX_TIME + 20 };
 
 typedef struct {
     const char *begin, *end; /* in the line */
@@ -30,33 +30,25 @@ typedef struct {
     char first_stray[MAX_NAME + 1];
 } Reader;
 
-/* Scripts sometimes print milliseconds or nanoseconds in place of seconds. */
-static int64_t marker_ms(guint64 number)
-{
-    const guint64 most_seconds = G_GUINT64_CONSTANT(100000000000);
-
-    if (number < most_seconds)
-        return (int64_t)number * 1000;
-    while (number >= most_seconds * 1000)
-        number /= 1000;
-    return (int64_t)number;
-}
-
+/* GitLab allows fewer names and times than this, but scripts print them all the same. */
 static bool parse_marker(const char *text, Marker *marker)
 {
     const char *start = bt_text_after(text, "section_start:");
-    const char *at = start ? start : bt_text_after(text, "section_end:");
-    size_t digits = at ? strspn(at, DIGITS) : 0;
+    const char *time = start ? start : bt_text_after(text, "section_end:");
+    const char *name = time ? time + strspn(time, DIGITS ".") : "";
 
-    if (digits == 0 || digits > 19 || at[digits] != ':')
+    if (*name != ':' || name++ - time > MAX_TIME)
         return false;
-    const char *name = at + digits + 1;
-    size_t size = strspn(name, NAME_CHARACTERS);
-    if (size == 0 || size > MAX_NAME)
+    double seconds = g_ascii_strtod(time, NULL);
+    while (seconds >= 1e11) /* milliseconds or nanoseconds */
+        seconds /= 1000;
+    *marker = (Marker){.begin = text, .starts = start != NULL, .ms = llround(seconds * 1000)};
+    memcpy(marker->name, name, strnlen(name, MAX_NAME));
+    marker->end = name + strcspn(marker->name, "[\r\n\033\\\"'");
+    marker->name[marker->end - name] = '\0';
+    if (!*g_strchomp(marker->name) || (strchr(marker->name, ' ') && *marker->end == '\033' &&
+                                       !bt_text_after(marker->end, ERASE_LINE)))
         return false;
-    *marker = (Marker){.begin = text, .end = name + size, .starts = start != NULL};
-    marker->ms = marker_ms(g_ascii_strtoull(at, NULL, 10));
-    memcpy(marker->name, name, size);
     if (*marker->end == '[') {
         const char *bracket = memchr(marker->end, ']', strnlen(marker->end, MAX_OPTIONS));
         if (!bracket)
@@ -126,6 +118,8 @@ static void read_message(Reader *reader, const char *text)
         reader->greeted = true;
     else if (record->sections->len == 0 && reader->greeted && runner)
         bt_log_set_text(record, "runner", runner, " ,");
+    else if (bt_text_after(text, "Job's log exceeded limit of "))
+        record->gap = "hit the runner's size limit (output_limit)";
     else if (checkout)
         read_checkout(record, checkout);
     else if (failure || bt_equal(text, "Job succeeded"))
@@ -172,10 +166,9 @@ static bool start_section(Reader *reader, const Marker *marker, const char *end,
 {
     const char *heading = marker->end + strspn(marker->end, "\r");
     const char *stop = memchr(heading, '\r', (size_t)(end - heading));
-    BtLogSection *unended = bt_log_close(reader->record, marker->name, marker->ms);
 
-    if (unended)
-        unended->incomplete = true;
+    if (bt_log_find_open(reader->record, marker->name) >= 0)
+        bt_log_close(reader->record, marker->name, marker->ms)->incomplete = true;
     bt_log_plain(reader->plain, heading, (size_t)((stop ? stop : end) - heading));
     bool by_heading = is_numbered(marker->name) && reader->plain->len > 0;
     if (by_heading && marker->has_collapsed)
@@ -188,12 +181,14 @@ static bool start_section(Reader *reader, const Marker *marker, const char *end,
 static bool take_marker(Reader *reader, const Marker *marker, const char *end, GError **error)
 {
     /* Scripts that only want a fold print a time such as 0. */
-    bool is_timed = marker->ms + BT_DAY_MS > reader->record->first_ms;
+    bool is_timed = marker->ms > 0 && marker->ms + BT_DAY_MS > reader->record->first_ms;
 
     if (is_timed && marker->starts)
         return start_section(reader, marker, end, error);
     if (is_timed && bt_log_close(reader->record, marker->name, marker->ms))
         return true;
+    if (is_timed && !reader->greeted && reader->record->innermost < 0)
+        reader->record->gap = "lacks its start";
     if (reader->strays++ == 0) {
         reader->first_stray_line = reader->line;
         g_strlcpy(reader->first_stray, marker->name, sizeof reader->first_stray);
@@ -276,12 +271,14 @@ json_t *bt_gitlab_log_read(BtInput *log, GError **error)
     g_autoptr(GString) plain = g_string_new(NULL);
     Reader reader = {.record = record, .plain = plain, .line = 1};
 
-    if (!read_lines(&reader, log, error))
+    if (!bt_log_check_line_ends(log, error) || !read_lines(&reader, log, error))
         return NULL;
     if (reader.strays > 0)
         bt_warn("%s:%zu: the marker of '%s' has no start or no real time; %zu left out",
                 bt_input_name(log), reader.first_stray_line, reader.first_stray, reader.strays);
-    record->cut_off = reader.greeted; /* a runner that greets also tells the outcome */
+    /* A runner that greets also tells the outcome. */
+    if ((reader.greeted || record->innermost >= 0) && !json_object_get(record->fields, "exit_code"))
+        record->gap = bt_or(record->gap, "is cut off");
     return bt_log_finish(record, bt_input_name(log), error);
 }
 
@@ -295,7 +292,7 @@ static bool recognises(const BtInput *input)
 
 static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
 {
-    return bt_log_give(bt_gitlab_log_read, input, sink, error);
+    return bt_log_give(bt_gitlab_log_read(input, error), input, sink, error);
 }
 
 const BtFormat bt_format_gitlab_log = {"GitLab job log", recognises, read_into_sink,

@@ -11,9 +11,13 @@ int bt_log_read_line(BtInput *log, GString *line, GError **error)
 
     for (size_t at = 0; at < line->len; at++) {
         bool is_no_break = line->str[at] == '\xc2' && line->str[at + 1] == '\xa0';
+        bool is_escape =
+            line->str[at] == '^' && strncmp(line->str + at, "^[[", 3) == 0; /* as gh shows one */
 
-        at += is_no_break;
-        line->str[kept++] = (char)(is_no_break || !line->str[at] ? ' ' : line->str[at]);
+        at += is_no_break || is_escape;
+        line->str[kept++] = (char)(is_escape                       ? '\033'
+                                   : is_no_break || !line->str[at] ? ' '
+                                                                   : line->str[at]);
     }
     g_string_truncate(line, kept);
     return status;
@@ -21,26 +25,32 @@ int bt_log_read_line(BtInput *log, GString *line, GError **error)
 
 size_t bt_log_line_time(const char *line, int64_t *ms)
 {
-    static const char shape[] = "0000-00-00T00:00:00.";
+    size_t size = strspn(line, "0123456789-T:.");
     char text[sizeof "0000-00-00T00:00:00.123456789Z"];
-    size_t size = 0;
-    BtTimeSpan span;
+    BtTimeSpan span = {0};
 
-    for (; shape[size]; size++) {
-        if (shape[size] == '0' ? !g_ascii_isdigit(line[size]) : line[size] != shape[size])
-            return 0;
-    }
-    size += strspn(line + size, "0123456789");
-    if (line[size++] != 'Z' || line[size] != ' ' || size >= sizeof text)
+    if (size <= strlen("0000-00-00T00:00:00.") || size + 2 > sizeof text || line[size] != 'Z' ||
+        (line[size + 1] != ' ' && line[size + 1] != '\0'))
         return 0;
-    if (ms) {
-        memcpy(text, line, size);
-        text[size] = '\0';
-        if (!bt_time_parse_event(text, &span, NULL))
-            return 0;
+    g_strlcpy(text, line, size + 2);
+    if (ms && !bt_time_parse_event(text, &span, NULL))
+        return 0;
+    if (ms)
         *ms = span.start_ms;
+    return size + 1 + (line[size + 1] != '\0');
+}
+
+/* Within a log a CR also belongs to markers and progress bars, so it cannot stand for LF. */
+bool bt_log_check_line_ends(const BtInput *log, GError **error)
+{
+    const char *head = bt_input_head(log, NULL);
+
+    for (const char *at = strchr(head, '\n') ? "" : head; (at = strchr(at, '\r')); at++) {
+        if (bt_log_line_time(at + 1, NULL) > 0)
+            return bt_fail(error, BT_ERROR_INPUT,
+                           "%s: its lines end with CR alone; save it with LF", bt_input_name(log));
     }
-    return size + 1;
+    return true;
 }
 
 void bt_log_plain(GString *out, const char *text, size_t size)

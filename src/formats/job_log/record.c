@@ -1,12 +1,13 @@
 #include "formats/job_log/record.h"
 
 #include "base/limits.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "formats/timings.h"
 
 #include <string.h>
 
-enum { MAX_SECTIONS = 100000, MAX_TEXT_BYTES = 4096 };
+enum { MAX_SECTIONS = 100000, MAX_TEXT_BYTES = 4096, MOST_SIDE_BY_SIDE = 256 };
 
 static void clear_section(void *element)
 {
@@ -93,17 +94,49 @@ static BtLogSection *close_innermost(BtLogRecord *record, int64_t ms, bool incom
     return section;
 }
 
-BtLogSection *bt_log_close(BtLogRecord *record, const char *id, int64_t ms)
+static bool has_id(const BtLogRecord *record, int index, const char *id)
+{
+    return g_ascii_strcasecmp(bt_log_section(record, index)->id, id) == 0;
+}
+
+int bt_log_find_open(const BtLogRecord *record, const char *id)
 {
     int index = record->innermost;
 
-    while (index >= 0 && g_ascii_strcasecmp(bt_log_section(record, index)->id, id) != 0)
+    while (index >= 0 && !has_id(record, index, id))
         index = bt_log_section(record, index)->parent;
+    return index;
+}
+
+/* A section that outlasts the one around it ran beside that, and not inside. */
+static BtLogSection *close_late(BtLogRecord *record, const char *id, int64_t ms)
+{
+    int count = (int)record->sections->len;
+
+    for (int index = count - 1; index >= MAX(count - MOST_SIDE_BY_SIDE, 0); index--) {
+        BtLogSection *section = bt_log_section(record, index);
+
+        if (!section->incomplete || !has_id(record, index, id))
+            continue;
+        section->end_ms = MAX(ms, section->start_ms);
+        section->incomplete = false;
+        bt_log_see_time(record, ms);
+        while (section->parent >= 0 && bt_log_section(record, section->parent)->end_ms)
+            section->parent = bt_log_section(record, section->parent)->parent;
+        return section;
+    }
+    return NULL;
+}
+
+BtLogSection *bt_log_close(BtLogRecord *record, const char *id, int64_t ms)
+{
+    int index = bt_log_find_open(record, id);
+
     if (index < 0)
-        return NULL;
+        return close_late(record, id, ms);
+    bt_log_see_time(record, ms);
     while (record->innermost != index)
         close_innermost(record, ms, true);
-    bt_log_see_time(record, ms);
     return close_innermost(record, ms, false);
 }
 
@@ -144,10 +177,13 @@ json_t *bt_log_finish(BtLogRecord *record, const char *name, GError **error)
     json_t *fields = record->fields, *list = json_array();
     int64_t ts_ms = record->first_ms - record->first_ms % 1000;
 
-    if ((record->cut_off || record->innermost >= 0) && !json_object_get(fields, "exit_code")) {
-        json_object_set_new(fields, "exit_code", json_null());
+    if (record->gap)
+        bt_warn("%s: the log %s, so the job's length is not known", name, record->gap);
+    else
+        json_object_set_new(fields, "total_seconds",
+                            seconds_value(record->last_ms - record->first_ms));
+    if (record->gap && !json_object_get(fields, "exit_code"))
         json_object_set_new(fields, "incomplete", json_true());
-    }
     while (record->innermost >= 0)
         close_innermost(record, record->last_ms, true);
     for (int i = 0; i < (int)record->sections->len; i++) {
@@ -155,34 +191,16 @@ json_t *bt_log_finish(BtLogRecord *record, const char *name, GError **error)
             json_array_append_new(list, section_value(record, bt_log_section(record, i), ts_ms));
     }
     json_object_set_new(fields, "ts", seconds_value(ts_ms));
-    json_object_set_new(fields, "total_seconds", seconds_value(record->last_ms - record->first_ms));
     json_object_set_new(fields, "sections", list);
     return json_incref(fields);
 }
 
-/* Within a log a CR also belongs to markers and progress bars, so it cannot stand for LF. */
-static bool has_lines_ended_by_cr(const BtInput *log)
+bool bt_log_give(json_t *record, const BtInput *log, BtSink *sink, GError **error)
 {
-    const char *head = bt_input_head(log, NULL);
+    g_autoptr(json_t) taken = record;
+    g_autoptr(BtTimings) timings = taken ? bt_timings_from_json(taken, error) : NULL;
 
-    for (const char *at = head; (at = strchr(at, '\r')); at++) {
-        if (bt_log_line_time(at + 1, NULL) > 0)
-            return !strchr(head, '\n');
-    }
-    return false;
-}
-
-bool bt_log_give(json_t *(*read)(BtInput *, GError **), BtInput *log, BtSink *sink, GError **error)
-{
-    if (has_lines_ended_by_cr(log))
-        return bt_fail(error, BT_ERROR_INPUT, "%s: its lines end with CR alone; save it with LF",
-                       bt_input_name(log));
-    g_autoptr(json_t) record = read(log, error);
-
-    if (!record)
-        return false;
-    g_autoptr(BtTimings) timings = bt_timings_from_json(record, error);
-    if (!timings)
+    if (taken && !timings)
         g_prefix_error(error, "%s: ", bt_input_name(log));
     return timings && bt_timings_give(timings, NULL, sink, error);
 }

@@ -17,7 +17,7 @@ typedef struct {
     GArray *sections; /* of BtLogSection, in the order in which they started */
     int innermost;    /* the index of the open section, or -1 */
     int64_t first_ms, last_ms;
-    bool cut_off; /* known to lack its end, even if no section is open */
+    const char *gap; /* what the log lacks, in words that follow "the log" */
 } BtLogRecord;
 
 BtLogRecord *bt_log_record_new(const char *source);
@@ -35,15 +35,19 @@ void bt_log_see_time(BtLogRecord *record, int64_t ms);
 /* Starts a section inside the innermost. Fails past the limits of nesting and number. */
 bool bt_log_open(BtLogRecord *record, const char *id, const char *title, int64_t ms,
                  GError **error);
-/* Ends the open section `id`; those inside it are incomplete. NULL if there is none. */
+/* The index of the innermost open section `id`, or -1. */
+int bt_log_find_open(const BtLogRecord *record, const char *id);
+/* Ends the section `id`. Those inside it are incomplete, unless their own end follows. NULL if
+ * there is none. */
 BtLogSection *bt_log_close(BtLogRecord *record, const char *id, int64_t ms);
-/* The record; `name` is for the message that there are no sections. */
+/* The record; `name` is for messages. With a gap it has no total, and there is a warning. */
 json_t *bt_log_finish(BtLogRecord *record, const char *name, GError **error);
-/* Gives the record that `read` makes of `log` to `sink`. */
-bool bt_log_give(json_t *(*read)(BtInput *, GError **), BtInput *log, BtSink *sink, GError **error);
+/* Takes `record`, and gives it to `sink`. NULL stands for a failure that has set `error`. */
+bool bt_log_give(json_t *record, const BtInput *log, BtSink *sink, GError **error);
 
 /* As bt_input_read_line, with blanks in place of NUL bytes and no-break spaces. */
 int bt_log_read_line(BtInput *log, GString *line, GError **error);
+bool bt_log_check_line_ends(const BtInput *log, GError **error);
 /* The length of the UTC time and the blank that start `line`, or 0. `ms` may be NULL. */
 size_t bt_log_line_time(const char *line, int64_t *ms);
 /* Replaces `out` with the text without terminal controls and outer blanks. */
