@@ -159,26 +159,29 @@ bool bt_xml_text_had_stray_bytes(const BtXmlText *text)
     return text->had_stray_bytes;
 }
 
-/* Bytes beyond ASCII are negative. It has no branches, so that a loop over it is vectorised. */
-static inline unsigned char needs_a_look(signed char c)
-{
-    return ((c < ' ') & (c != '\t') & (c != '\n') & (c != '\r')) | (c == '&') | (c == '!') |
-           (c == ']');
-}
+/* For one signed byte, or a vector of them. Bytes beyond ASCII are negative. */
+#define NEEDS_A_LOOK(c)                                                                            \
+    ((((c) < ' ') & ((c) != '\t') & ((c) != '\n') & ((c) != '\r')) | ((c) == '&') | ((c) == '!') | \
+     ((c) == ']'))
 
 static bool is_plain_block(const char *block)
 {
-    unsigned char found = 0;
+    typedef signed char Bytes __attribute__((vector_size(16)));
+    Bytes bytes, found = {0};
+    guint64 halves[2];
 
-    for (size_t i = 0; i < BLOCK_BYTES; i++)
-        found |= needs_a_look((signed char)block[i]);
-    return !found;
+    for (size_t i = 0; i < BLOCK_BYTES; i += sizeof bytes) {
+        memcpy(&bytes, block + i, sizeof bytes);
+        found |= NEEDS_A_LOOK(bytes);
+    }
+    memcpy(halves, &found, sizeof halves);
+    return !(halves[0] | halves[1]);
 }
 
 /* The character itself if XML allows it. */
 static gunichar allowed(gunichar c)
 {
-    if (c < ' ' && needs_a_look((signed char)c))
+    if (c < ' ' && NEEDS_A_LOOK(c))
         return CONTROL_PICTURES + c;
     return g_unichar_validate(c) && c != 0xFFFE && c != 0xFFFF ? c : REPLACEMENT;
 }
@@ -231,7 +234,7 @@ static void repair(BtXmlText *text, GString *out)
         if (stop - at == BLOCK_BYTES && !text->in_cdata && is_plain_block(at))
             at = stop;
         while (at < stop) {
-            if (needs_a_look((signed char)*at) || (*at == '\r' && text->in_cdata))
+            if (NEEDS_A_LOOK((signed char)*at) || (*at == '\r' && text->in_cdata))
                 at = copied =
                     repair_character(text, at, g_string_append_len(out, copied, at - copied));
             else

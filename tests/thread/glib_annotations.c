@@ -100,6 +100,50 @@ WRAP(void *, g_async_queue_try_pop, (GAsyncQueue * queue))
     return take(__real_g_async_queue_try_pop, queue);
 }
 
+/* A pool orders each item's work after its push, and before the pool is freed. */
+typedef struct {
+    GFunc function;
+    void *data;
+} PoolCall;
+
+static void call_between(void *item, void *data)
+{
+    __tsan_acquire(data);
+
+    PoolCall *call = data;
+    call->function(item, call->data);
+    __tsan_release(&call->data);
+}
+
+WRAP(GThreadPool *, g_thread_pool_new,
+     (GFunc function, void *data, int threads, gboolean exclusive, GError **error))
+{
+    PoolCall *call = g_new(PoolCall, 1);
+    GThreadPool *pool;
+
+    *call = (PoolCall){function, data};
+    INSIDE_GLIB(pool = __real_g_thread_pool_new(call_between, call, threads, exclusive, error));
+    return pool;
+}
+
+WRAP(gboolean, g_thread_pool_push, (GThreadPool * pool, void *item, GError **error))
+{
+    gboolean pushed;
+
+    __tsan_release(pool->user_data);
+    INSIDE_GLIB(pushed = __real_g_thread_pool_push(pool, item, error));
+    return pushed;
+}
+
+WRAP(void, g_thread_pool_free, (GThreadPool * pool, gboolean at_once, gboolean waits))
+{
+    PoolCall *call = pool->user_data;
+
+    INSIDE_GLIB(__real_g_thread_pool_free(pool, at_once, waits));
+    __tsan_acquire(&call->data);
+    g_free(call);
+}
+
 typedef struct {
     GOnce *once;
     GThreadFunc function;
