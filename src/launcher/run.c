@@ -3,13 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/memfd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -165,7 +166,8 @@ const char *bt_run_first_line(BtWords *strings, const char *program, const char 
 {
     const char *command[] = {program, first, second, NULL};
     char answer[PATH_MAX] = "";
-    int status, fd = memfd_create("answer", MFD_CLOEXEC);
+    /* glibc has no function for it before 2.27. */
+    int status, fd = (int)syscall(SYS_memfd_create, "answer", MFD_CLOEXEC);
     pid_t child = fd < 0 ? -1 : fork();
 
     if (child == 0)
