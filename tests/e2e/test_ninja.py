@@ -190,6 +190,35 @@ def test_a_bad_line_is_left_out_and_a_log_of_them_is_refused(bt, bad, message):
         assert "standard input:3: " in text and message in text
 
 
+def test_an_inner_build_is_not_added_to_the_command_that_ran_it(bt):
+    bt.run("import", CASES / "ninja-nested-build" / "in")
+    totals = {row["key"]: row["value"] for row in bt.view("summary", topic="total")}
+    assert (totals["whole build"], totals["summed time"]) == (36, 35.8)
+
+
+def test_inner_builds_side_by_side_keep_their_own_commands(bt):
+    logs = {
+        ".": [
+            line(0, 900, "one-stamp/build"),
+            line(0, 950, "two-stamp/build"),
+            line(0, 999, "x.h"),
+        ],
+        "one-build": [line(0, 800, "a.o", EPOCH_MS + 50)],
+        "two-build": [line(0, 700, "a.o", EPOCH_MS + 60)],
+    }
+    for folder, lines in logs.items():
+        (bt.folder / "tree" / folder).mkdir(exist_ok=True)
+        (bt.folder / "tree" / folder / ".ninja_log").write_text("# ninja log v7\n" + "".join(lines))
+    bt.run("import", "tree")
+    assert column(bt, "kind") == {
+        "one-stamp/build": "build",
+        "two-stamp/build": "build",
+        "x.h": "custom",
+        "one-build/a.o": "compile",
+        "two-build/a.o": "compile",
+    }
+
+
 def test_an_old_version_is_refused(bt):
     assert "5 and later" in import_lines(bt, ["# ninja log v4\n"], status=1).stderr
 

@@ -47,6 +47,8 @@ void *bt_join_load(BtJoin *join, const BtJoinRecord *record)
         bool is_held = record->input < join->inputs->len;
         g_prefix_error(&join->failure,
                        "%s: ", is_held ? bt_join_input_of(join, record)->name : join->reading.name);
+    } else if (record->runs_build) {
+        ((BtCommand *)value)->kind = "build";
     }
     return value;
 }

@@ -51,6 +51,7 @@ typedef struct {
     bool follows : 1; /* it is in a chain that another leads */
     bool repeats : 1; /* and its source is in that chain already */
     bool left_out : 1;
+    bool runs_build : 1; /* an inner one, whose log is among the inputs */
 } BtJoinRecord;
 
 struct BtJoin {
@@ -140,3 +141,9 @@ bool bt_join_pass_on(BtJoin *join, const BtPart *part, BtReceipt *receipt, GErro
 
 /* wall.c: sets the part's start, end and seconds. */
 void bt_join_time(const BtJoin *join, BtPart *part);
+
+/* nested.c. If two of Ninja's logs name one output, gives the inner logs their build folders, and
+ * tells whether keys must be made anew. */
+bool bt_join_place_inner_logs(BtJoin *join);
+/* Marks the commands that ran an inner build as enclosing others. */
+void bt_join_find_runners(BtJoin *join);

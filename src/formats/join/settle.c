@@ -364,6 +364,10 @@ void bt_join_settle(BtJoin *join, const char *folder)
     join->searched_dir = here ? g_string_chunk_insert(join->texts, here) : NULL;
     bt_join_choose_folders(join, folder);
     make_keys(join, 0, join->records->len);
+    if (bt_join_place_inner_logs(join)) {
+        bt_join_choose_folders(join, folder);
+        make_keys(join, 0, join->records->len);
+    }
     choose_host(join);
     find_newest_build(join);
     for (BtJoinSource source = 0; source < BT_SOURCES; source++) {
@@ -373,6 +377,7 @@ void bt_join_settle(BtJoin *join, const char *folder)
         }
     }
     drop_unconfirmed(join);
+    bt_join_find_runners(join);
     for (guint i = 0; i < join->inputs->len; i++)
         leave_out_if_spent(join, bt_join_input(join, i));
     join->settled = true;
