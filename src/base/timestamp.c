@@ -34,6 +34,18 @@ int64_t bt_now_ms(void)
     return g_get_real_time() / 1000;
 }
 
+int64_t bt_time_from_local(int64_t ms, const char *zone_name)
+{
+    /* GLib would open a path as a file. */
+    if (!g_ascii_isalpha(*zone_name) || strchr(zone_name, '.'))
+        return ms;
+    g_autoptr(GTimeZone) zone = g_time_zone_new(bt_or(bt_text_after(zone_name, "GMT"), zone_name));
+    gint64 local = ms / 1000;
+    int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &local);
+
+    return MIN(ms - g_time_zone_get_offset(zone, interval) * INT64_C(1000), BT_MAX_TIME_MS);
+}
+
 int64_t bt_time_after(int64_t start_ms, double seconds)
 {
     if (!bt_known(start_ms) || isnan(seconds))

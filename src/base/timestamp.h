@@ -18,6 +18,10 @@ int64_t bt_now_ms(void);
 /* At most BT_MAX_TIME_MS, and unknown if either is. */
 int64_t bt_time_after(int64_t start_ms, double seconds);
 
+/* The instant at which the clocks of a zone, such as "Europe/Berlin" or "GMT+02:00", showed what
+ * those of UTC showed at `ms`. An unknown zone is UTC. */
+int64_t bt_time_from_local(int64_t ms, const char *zone_name);
+
 /* Takes ISO 8601, CDash's spellings ("2026-03-10 04:00:00 EST", "20260310-0400",
  * "Mar 10, 2026 - 04:00 UTC"), RFC 2822, epoch seconds or a bare date. No zone means UTC. */
 bool bt_time_parse(const char *text, BtTimeSpan *out, GError **error);

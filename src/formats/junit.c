@@ -15,8 +15,8 @@ enum { GROUP, SUITE };
 typedef struct {
     size_t path_length; /* before its name was added */
     int64_t start_ms;
-    double seconds; /* as stated */
-    bool states_failure;
+    double seconds;                     /* as stated */
+    bool states_failure, has_bare_time; /* with no zone */
 
     /* Of the suites in it. */
     int64_t first_start_ms, last_start_ms, end_ms;
@@ -49,6 +49,7 @@ typedef struct {
     GString *name, *output;
     GArray *measurements;
     GPtrArray *labels;
+    const char *zone;     /* among the properties of a suite */
     const char *property; /* whose value is its text */
     int64_t retries;
 } Reader;
@@ -119,8 +120,25 @@ static bool open_suite_property(void *context, const BtXmlElement *element,
 {
     Reader *reader = context;
 
+    if (bt_equal(attribute(element, "name"), "user.timezone"))
+        reader->zone = keep_word(reader, attribute(element, "value"));
+    if (bt_equal(attribute(element, "name"), "ant.version")) /* which writes UTC in any zone */
+        innermost(reader)->has_bare_time = false;
     if (bt_equal(attribute(element, "name"), "track"))
         reader->part.group = keep_word(reader, attribute(element, "value"));
+    return true;
+}
+
+static bool close_suite_properties(void *context, const BtXmlElement *element G_GNUC_UNUSED,
+                                   GError **error G_GNUC_UNUSED)
+{
+    Reader *reader = context;
+    Suite *suite = innermost(reader);
+
+    if (reader->zone && suite->has_bare_time && bt_known(suite->start_ms))
+        suite->start_ms = bt_time_from_local(suite->start_ms, reader->zone);
+    suite->has_bare_time = false;
+    reader->zone = NULL;
     return true;
 }
 
@@ -364,6 +382,8 @@ static bool open_suite(void *context, const BtXmlElement *element, GError **erro
 
     suite.path_length = reader->suite_path->len;
     suite.start_ms = read_start(element);
+    suite.has_bare_time =
+        g_regex_match_simple("[T ][0-9:.,]+$", attribute(element, "timestamp"), G_REGEX_RAW, 0);
     suite.seconds = read_seconds(reader, element);
     suite.states_failure = g_ascii_strtod(attribute(element, "errors"), NULL) > 0 ||
                            g_ascii_strtod(attribute(element, "failures"), NULL) > 0;
@@ -447,7 +467,7 @@ static const BtXmlRule suite_rules[] = {
     {"testcase", open_test, close_test, test_rules},
     {"testsuite", open_suite, close_suite, suite_rules, SUITE},
     {"testsuites", open_suite, close_suite, suite_rules, GROUP},
-    {"properties", NULL, NULL, suite_property_rules},
+    {"properties", NULL, close_suite_properties, suite_property_rules},
     {"failure", open_suite_verdict, close_suite_verdict, NULL, BT_TEST_FAILED},
     {"error", open_suite_verdict, close_suite_verdict, NULL, BT_TEST_FAILED},
     {0},

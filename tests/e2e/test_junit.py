@@ -248,3 +248,24 @@ def test_public_reports(bt):
         times = [float(text) if text else None for text in texts]
         assert [row["seconds"] for row in bt.view("tests", project=path.stem)] == times
     assert len(paths) > 1
+
+
+@pytest.mark.parametrize(
+    ("ending", "properties", "hour"),
+    [
+        ("", {"user.timezone": "Europe/Berlin"}, 10),
+        ("", {"user.timezone": "GMT-05:00"}, 17),
+        ("Z", {"user.timezone": "Europe/Berlin"}, 12),
+        ("", {"user.timezone": "Europe/Berlin", "ant.version": "1.10"}, 12),
+        ("", {"user.timezone": "/etc/localtime"}, 12),
+        ("", {}, 12),
+    ],
+)
+def test_a_local_time_is_in_the_zone_that_the_report_names(bt, ending, properties, hour):
+    listed = "".join(f'<property name="{key}" value="{it}"/>' for key, it in properties.items())
+    rows_of(
+        bt,
+        f'<testsuite name="s" timestamp="2026-07-01T12:00:00{ending}" time="1">'
+        f'<properties>{listed}</properties><testcase name="a" time="1"/></testsuite>',
+    )
+    assert bt.view("builds")[0]["start"] == f"2026-07-01T{hour}:00:00Z"
