@@ -1,6 +1,8 @@
 #include "cdash/builds.h"
 
+#include "base/number.h"
 #include "base/text.h"
+#include "model/elapsed.h"
 #include "store/files.h"
 #include "store/steps.h"
 
@@ -69,13 +71,47 @@ json_t *bt_cdash_part_details(const BtStoredPart *part)
 }
 
 /* Old clients give no instants, only whole minutes. */
-static int64_t seconds_of(const BtStoredPart *part)
+static double seconds_of(const BtStoredPart *part)
 {
     if (bt_known(part->start_ms) && bt_known(part->end_ms))
-        return (part->end_ms - part->start_ms) / 1000;
+        return bt_ms_to_seconds(MAX(part->end_ms - part->start_ms, 0));
     g_autoptr(json_t) details = bt_cdash_part_details(part);
-    double minutes = json_number_value(json_object_get(details, "elapsed_minutes"));
-    return (int64_t)(CLAMP(minutes, 0, 1e9) * 60);
+    const json_t *minutes = json_object_get(details, "elapsed_minutes");
+    return minutes ? CLAMP(json_number_value(minutes), 0, 1e9) * 60 : NAN;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    return BT_COMPARE((*(BtStoredPart *const *)a)->start_ms, (*(BtStoredPart *const *)b)->start_ms);
+}
+
+int64_t bt_cdash_elapsed(const GPtrArray *parts, BtCdashStage stage)
+{
+    g_autoptr(GPtrArray) timed = g_ptr_array_new();
+    BtElapsed elapsed = {0};
+
+    for (guint i = 0; i < parts->len; i++) {
+        const BtStoredPart *part = parts->pdata[i];
+        if ((stage == BT_CDASH_STAGES || bt_equal(part->kind, stage_kinds[stage])) &&
+            !isnan(seconds_of(part)))
+            g_ptr_array_add(timed, parts->pdata[i]);
+    }
+    g_ptr_array_sort(timed, by_start);
+    for (guint i = 0; i < timed->len; i++) {
+        const BtStoredPart *part = timed->pdata[i];
+        bt_elapsed_add(&elapsed, part->start_ms, seconds_of(part));
+    }
+    return timed->len > 0 ? (int64_t)elapsed.seconds : BT_UNKNOWN;
+}
+
+static void set_seconds(BtCdashBuild *build)
+{
+    bool is_stated = !build->parent && !isnan(build->stored->seconds);
+
+    build->total_seconds = is_stated ? (int64_t)MIN(build->stored->seconds, 1e15)
+                                     : bt_cdash_elapsed(build->parts, BT_CDASH_STAGES);
+    for (BtCdashStage stage = 0; stage < BT_CDASH_STAGES; stage++)
+        build->seconds[stage] = build->submitted[stage] ? bt_cdash_elapsed(build->parts, stage) : 0;
 }
 
 static void add_part(BtCdashBuild *build, BtStoredPart *part)
@@ -85,12 +121,8 @@ static void add_part(BtCdashBuild *build, BtStoredPart *part)
         (!bt_known(build->start_ms) || part->start_ms < build->start_ms))
         build->start_ms = part->start_ms;
     build->end_ms = MAX(build->end_ms, part->end_ms);
-    for (int stage = 0; stage < BT_CDASH_STAGES; stage++) {
-        if (bt_equal(part->kind, stage_kinds[stage])) {
-            build->submitted[stage] = true;
-            build->seconds[stage] += seconds_of(part);
-        }
-    }
+    for (int stage = 0; stage < BT_CDASH_STAGES; stage++)
+        build->submitted[stage] |= bt_equal(part->kind, stage_kinds[stage]);
     if (bt_equal(part->kind, stage_kinds[BT_CDASH_CONFIGURE])) {
         g_autoptr(json_t) details = bt_cdash_part_details(part);
         build->configure_errors =
@@ -120,6 +152,7 @@ static void settle(BtCdashBuild *build)
 
     build->submitted[BT_CDASH_BUILD] |= it->commands > 0 && !build->submitted[BT_CDASH_CONFIGURE];
     build->submitted[BT_CDASH_TEST] |= it->tests > 0;
+    set_seconds(build);
     set_counts(build, &(BtTally){.tests = {it->tests - it->tests_failed - it->tests_not_run,
                                            it->tests_failed, it->tests_not_run},
                                  .errors = it->errors,
@@ -129,6 +162,7 @@ static void settle(BtCdashBuild *build)
         if (!bt_known(child->start_ms))
             child->start_ms = build->start_ms;
         child->end_ms = MAX(child->end_ms, child->start_ms);
+        set_seconds(child);
     }
 }
 

@@ -23,7 +23,8 @@ typedef struct BtCdashBuild {
     GPtrArray *parts;            /* BtStoredPart that cover it; a parent has them all */
     int64_t start_ms, end_ms;
     bool submitted[BT_CDASH_STAGES];
-    int64_t seconds[BT_CDASH_STAGES]; /* summed over the parts */
+    int64_t seconds[BT_CDASH_STAGES]; /* BT_UNKNOWN if it was submitted with no times */
+    int64_t total_seconds;            /* or BT_UNKNOWN */
     /* -1 where the stage was not submitted. A parent's include its children's. */
     int64_t configure_errors, configure_warnings, build_errors, build_warnings;
     int64_t tests_passed, tests_failed, tests_not_run;
@@ -44,6 +45,9 @@ BtCdashBuild *bt_cdash_get_build(BtCdashBuilds *builds, int64_t id, GError **err
 /* Fills in the counts of a child and its siblings, which costs a query the first time. */
 bool bt_cdash_tally(BtCdashBuilds *builds, BtCdashBuild *build, GError **error);
 
+/* The whole seconds in which any of these BtStoredPart of the stage ran, or of any stage for
+ * BT_CDASH_STAGES. BT_UNKNOWN if none has times. */
+int64_t bt_cdash_elapsed(const GPtrArray *parts, BtCdashStage stage);
 /* The child of `parent` that has the steps of this subproject, else `parent`. */
 BtCdashBuild *bt_cdash_owner(BtCdashBuild *parent, const char *subproject);
 /* The last part of that stage that covers the build, or NULL. */

@@ -14,7 +14,6 @@ typedef bool (*BtDiagnosticVisitor)(void *context, const BtDiagnostic *diagnosti
 /* How many of a build's tests and diagnostics one subproject has. */
 typedef struct {
     int64_t tests[BT_TEST_NOT_RUN + 1]; /* by status */
-    double test_seconds;
     int64_t errors, warnings;
 } BtTally;
 

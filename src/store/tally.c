@@ -16,18 +16,17 @@ static BtTally *tally_of(GHashTable *tallies, const char *subproject)
 GHashTable *bt_store_tally_subprojects(BtStore *store, const BtBuild *build, GError **error)
 {
     g_autoptr(GHashTable) tallies = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(BtRows) tests = bt_db_query(
-        store->db,
-        "SELECT coalesce(f.subproject, ''), t.status, count(*), coalesce(sum(t.seconds), 0)"
-        " FROM tests t {CROSS JOIN forms f ON f.job_id = $2 AND f.id = t.form_id}"
-        " WHERE t.build_id = $1 GROUP BY 1, 2",
-        BT_VALUES(bt_int(build->id), bt_int(build->job_id)));
+    g_autoptr(BtRows) tests =
+        bt_db_query(store->db,
+                    "SELECT coalesce(f.subproject, ''), t.status, count(*)"
+                    " FROM tests t {CROSS JOIN forms f ON f.job_id = $2 AND f.id = t.form_id}"
+                    " WHERE t.build_id = $1 GROUP BY 1, 2",
+                    BT_VALUES(bt_int(build->id), bt_int(build->job_id)));
 
     while (bt_rows_next(tests)) {
         BtTally *tally = tally_of(tallies, bt_rows_text(tests));
         int64_t status = bt_rows_int(tests);
         tally->tests[CLAMP(status, 0, BT_TEST_NOT_RUN)] = bt_rows_int(tests);
-        tally->test_seconds += bt_rows_real(tests);
     }
 
     g_autoptr(BtRows) diagnostics =

@@ -119,7 +119,7 @@ def test_choosing_builds(demo, query, expected):
         (filters(("testoutput", 96, "d.sk")), ["net", "<b>"]),
         (filters(("testoutput", 97, r"(x|full)\sa+$")), ["io"]),
         (filters(("testoutput", 97, "^disk")), []),
-        ({"limit": 1, **filters(("testoutput", 94, "disk"))}, []),
+        ({"limit": 1, **filters(("testoutput", 94, "disk"))}, ["net"]),
     ],
 )
 def test_choosing_tests(demo, query, expected):
@@ -252,3 +252,22 @@ def test_subprojects_and_the_configure_log(server):
     assert link == f"builds/{children[1]['id']}"
     summary = server.get("/api/v1/buildSummary.php", buildid=link.split("/")[-1]).json()
     assert summary["configure"]["output"] == "-- SHA1: abc"
+
+
+def test_durations_and_what_is_not_known(bt):
+    (bt.folder / "t.xml").write_text('<testsuite name="s"><testcase name="untimed"/></testsuite>')
+    bt.run("import", "t.xml", project="Bare")
+    with Server(bt) as server:
+        wide = xml.test("mpi", 10, body=xml.measurement("Processors", 4))
+        submit(server, "gcc", xml.START, wide, xml.test("io", 2))
+        assert builds(server)[0]["test"]["procTimeFull"] == 42
+
+        [bare] = builds(server, project="Bare")
+        assert [bare["test"][key] for key in ("time", "timefull", "procTimeFull")] == [None] * 3
+        [test] = server.get(TESTS, project="Bare").json()["builds"]
+        assert (test["time"], test["prettyTime"]) == (None, None)
+        for code in (41, 42, 44):
+            query = filters(("time", code, 0 if code == 41 else 1))
+            assert server.get(TESTS, project="Bare", **query).json()["builds"] == []
+        [earlier] = server.get("/api/v1/getPreviousBuilds.php", buildid=bare["id"]).json()["builds"]
+        assert (earlier["builderrors"], earlier["testfailed"]) == (None, 0)

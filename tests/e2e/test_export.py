@@ -268,3 +268,12 @@ def test_refusals_and_leftovers(bt):
     (bt.folder / "o").mkdir()
     (bt.folder / "o/Upload.xml").touch()
     assert "o/Upload.xml is not of this build" in bt.run("export", format="ctest", out="o").stderr
+
+
+def test_an_unknown_end_is_left_out(bt):
+    (bt.folder / "t.xml").write_text('<testsuite name="s"><testcase name="untimed"/></testsuite>')
+    bt.run("import", "t.xml")
+    bt.run("export", format="ctest", out="parts")
+    written = (bt.folder / "parts" / "Test.xml").read_text()
+    assert "untimed</Name>" in written
+    assert not any(word in written for word in ("EndTestTime", "ElapsedMinutes", "Execution Time"))

@@ -64,7 +64,9 @@ static char *notes(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 
 static double total(BtSubject *subject, const BtField *field)
 {
-    return (double)G_STRUCT_MEMBER(int64_t, subject->build, field->offset);
+    int64_t number = G_STRUCT_MEMBER(int64_t, subject->build, field->offset);
+
+    return bt_known(number) ? (double)number : NAN;
 }
 
 static double start(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
@@ -107,7 +109,7 @@ static char *test_labels(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 
 static double test_seconds(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 {
-    return isnan(subject->test->seconds) ? 0 : subject->test->seconds;
+    return subject->test->seconds;
 }
 
 #define BOTH (BT_REST_BUILDS | BT_REST_TESTS)

@@ -200,7 +200,7 @@ static bool holds(const Condition *it, BtSubject *subject)
     case IS_TRUE: /* a Boolean's operand is 0 */
     case NOT_EQUAL:
     case NOT_AT:
-        return number != it->number;
+        return !isnan(number) && number != it->number;
     default:
         return number == it->number;
     }

@@ -22,11 +22,6 @@ static BtCdashBuild *requested_build(BtCdashBuilds *builds, GHashTable *query, G
     return build && bt_cdash_tally(builds, build, error) ? build : NULL;
 }
 
-static json_int_t counted(int64_t count)
-{
-    return MAX(count, 0);
-}
-
 json_t *bt_rest_build_summary(BtStore *store, GHashTable *query, GError **error)
 {
     g_autoptr(BtCdashBuilds) builds = bt_cdash_builds_new(store);
@@ -40,21 +35,22 @@ json_t *bt_rest_build_summary(BtStore *store, GHashTable *query, GError **error)
     if (!log)
         return NULL;
 
-    json_t *answer = json_pack(
-        "{ss s{sI ss ss ss ss? so sI sI} s{sI sI sI}}", "projectname", it->stored->project, "build",
-        "id", (json_int_t)it->id, "site", it->stored->site, "name", it->stored->name, "type",
-        it->stored->group, "stamp", it->stored->stamp, "starttime",
-        bt_rest_time(it->start_ms, BT_REST_INSTANT), "nerrors", counted(it->build_errors),
-        "nwarnings", counted(it->build_warnings), "test", "npassed", counted(it->tests_passed),
-        "nfailed", counted(it->tests_failed), "nnotrun", counted(it->tests_not_run));
+    json_t *answer =
+        json_pack("{ss s{sI ss ss ss ss? so so so} s{so so so}}", "projectname",
+                  it->stored->project, "build", "id", (json_int_t)it->id, "site", it->stored->site,
+                  "name", it->stored->name, "type", it->stored->group, "stamp", it->stored->stamp,
+                  "starttime", bt_rest_time(it->start_ms, BT_REST_INSTANT), "nerrors",
+                  bt_rest_count(it->build_errors), "nwarnings", bt_rest_count(it->build_warnings),
+                  "test", "npassed", bt_rest_count(it->tests_passed), "nfailed",
+                  bt_rest_count(it->tests_failed), "nnotrun", bt_rest_count(it->tests_not_run));
     const BtStoredPart *part = bt_cdash_last_part(configured, BT_CDASH_CONFIGURE);
     if (part)
-        json_object_set_new(answer, "configure",
-                            json_pack("{ss ss sI sI sI}", "output", log, "command",
-                                      bt_or(part->line, ""), "status",
-                                      (json_int_t)(bt_known(part->exit_code) ? part->exit_code : 0),
-                                      "nerrors", counted(configured->configure_errors), "nwarnings",
-                                      counted(configured->configure_warnings)));
+        json_object_set_new(
+            answer, "configure",
+            json_pack("{ss ss so so so}", "output", log, "command", bt_or(part->line, ""), "status",
+                      bt_known(part->exit_code) ? json_integer(part->exit_code) : json_null(),
+                      "nerrors", bt_rest_count(configured->configure_errors), "nwarnings",
+                      bt_rest_count(configured->configure_warnings)));
     return answer;
 }
 
@@ -102,14 +98,14 @@ json_t *bt_rest_previous_builds(BtStore *store, GHashTable *query, GError **erro
         if (!bt_cdash_tally(builds, it, error))
             return NULL;
         json_array_append_new(
-            list, json_pack("{sI so sI sI sI sI sI sI sI}", "id", (json_int_t)it->id, "starttime",
+            list, json_pack("{sI so sI so so so so so so}", "id", (json_int_t)it->id, "starttime",
                             bt_rest_time(it->start_ms, "%Y-%m-%d %H:%M:%S"), "timestamp",
-                            (json_int_t)it->start_ms, "time",
-                            (json_int_t)((it->end_ms - it->start_ms) / 1000), "configureerrors",
-                            counted(it->configure_errors), "configurewarnings",
-                            counted(it->configure_warnings), "builderrors",
-                            counted(it->build_errors), "buildwarnings", counted(it->build_warnings),
-                            "testfailed", counted(it->tests_failed)));
+                            (json_int_t)it->start_ms, "time", bt_rest_count(it->total_seconds),
+                            "configureerrors", bt_rest_count(it->configure_errors),
+                            "configurewarnings", bt_rest_count(it->configure_warnings),
+                            "builderrors", bt_rest_count(it->build_errors), "buildwarnings",
+                            bt_rest_count(it->build_warnings), "testfailed",
+                            bt_rest_count(it->tests_failed)));
     }
     return json_pack("{sO}", "builds", list);
 }

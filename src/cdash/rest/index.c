@@ -16,13 +16,15 @@ static void add_count(int64_t *total, int64_t count)
         *total = bt_add_known(MAX(*total, 0), count);
 }
 
-/* Children share parts, so durations stay the parent's, and a configure is counted once. */
+/* Children share parts, whose time and configure are counted once. */
 static bool keep_chosen_children(BtListing *listing, Row *row, bool *kept, GError **error)
 {
     row->build_errors = row->build_warnings = -1;
     row->tests_passed = row->tests_failed = row->tests_not_run = -1;
     row->configure_errors = row->configure_warnings = -1;
     g_autoptr(GHashTable) configures = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
     *kept = false;
     for (guint i = 0; i < row->children->len; i++) {
         BtCdashBuild *child = row->children->pdata[i];
@@ -40,7 +42,14 @@ static bool keep_chosen_children(BtListing *listing, Row *row, bool *kept, GErro
         add_count(&row->tests_passed, child->tests_passed);
         add_count(&row->tests_failed, child->tests_failed);
         add_count(&row->tests_not_run, child->tests_not_run);
+        for (guint k = 0; k < child->parts->len; k++) {
+            if (g_hash_table_add(seen, child->parts->pdata[k]))
+                g_ptr_array_add(parts, child->parts->pdata[k]);
+        }
     }
+    for (BtCdashStage stage = BT_CDASH_CONFIGURE; stage < BT_CDASH_STAGES; stage++)
+        row->seconds[stage] = bt_cdash_elapsed(parts, stage);
+    row->total_seconds = bt_cdash_elapsed(parts, BT_CDASH_STAGES);
     return true;
 }
 
@@ -110,17 +119,17 @@ static json_t *describe_update(const Row *row)
     g_autofree char *brief =
         revision ? g_utf8_substring(revision, 0, MIN(6, g_utf8_strlen(revision, -1))) : NULL;
     json_int_t files = (json_int_t)json_array_size(json_object_get(details, "files"));
-    return json_pack("{so si so sf}", "files", brief ? json_string(brief) : json_integer(files),
+    return json_pack("{so si so so}", "files", brief ? json_string(brief) : json_integer(files),
                      "errors", !bt_equal(status, "0"), "time", bt_rest_duration(seconds),
-                     "timefull", seconds / 60);
+                     "timefull", bt_rest_real(seconds < 0 ? NAN : seconds / 60));
 }
 
 static json_t *describe_stage(int64_t errors, int64_t warnings, int64_t seconds)
 {
     return errors < 0 ? NULL
-                      : json_pack("{sI sI so sI}", "error", (json_int_t)errors, "warning",
+                      : json_pack("{sI sI so so}", "error", (json_int_t)errors, "warning",
                                   (json_int_t)warnings, "time", bt_rest_duration((double)seconds),
-                                  "timefull", (json_int_t)seconds);
+                                  "timefull", bt_rest_count(seconds));
 }
 
 static json_t *describe_tests(const Row *row, double processor_seconds)
@@ -129,11 +138,11 @@ static json_t *describe_tests(const Row *row, double processor_seconds)
 
     if (row->tests_passed < 0)
         return NULL;
-    return json_pack("{sI sI sI so sI so sf}", "pass", (json_int_t)row->tests_passed, "fail",
+    return json_pack("{sI sI sI so so so so}", "pass", (json_int_t)row->tests_passed, "fail",
                      (json_int_t)row->tests_failed, "notrun", (json_int_t)row->tests_not_run,
-                     "time", bt_rest_duration((double)seconds), "timefull", (json_int_t)seconds,
+                     "time", bt_rest_duration((double)seconds), "timefull", bt_rest_count(seconds),
                      "procTime", bt_rest_duration(processor_seconds), "procTimeFull",
-                     MIN(processor_seconds, G_MAXDOUBLE));
+                     bt_rest_real(processor_seconds));
 }
 
 static void set_stage(json_t *build, const char *name, json_t *stage)
@@ -159,24 +168,44 @@ static json_t *describe_label(const Row *row)
 /* What is read of a stored build once, for it and for all its children. */
 typedef struct {
     const BtBuild *of;
-    GHashTable *tallies;
+    GHashTable *processor_seconds; /* of the tests, by subproject */
     json_int_t notes, uploads;
 } Extras;
 
 static void clear_extras(Extras *extras)
 {
-    g_clear_pointer(&extras->tallies, g_hash_table_unref);
+    g_clear_pointer(&extras->processor_seconds, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Extras, clear_extras)
+
+static bool add_processor_seconds(void *sums, const BtTest *test)
+{
+    const char *subproject = bt_or(test->subproject, "");
+    double *sum = g_hash_table_lookup(sums, subproject), processors = 1;
+
+    if (isnan(test->seconds))
+        return true;
+    for (size_t i = 0; i < test->measurement_count; i++) {
+        if (bt_equal(test->measurements[i].name, "Processors"))
+            processors = fmax(bt_measurement_number(&test->measurements[i]), 1);
+    }
+    if (!sum)
+        g_hash_table_insert(sums, g_strdup(subproject), sum = g_new0(double, 1));
+    *sum += test->seconds * processors;
+    return true;
+}
 
 static bool load_extras(Extras *extras, BtStore *store, const BtBuild *build, GError **error)
 {
     if (extras->of == build)
         return true;
     clear_extras(extras);
-    *extras = (Extras){.of = build, .tallies = bt_store_tally_subprojects(store, build, error)};
+    *extras = (Extras){build, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    if (build->tests > 0 &&
+        !bt_store_each_test(store, build, add_processor_seconds, extras->processor_seconds, error))
+        return false;
 
-    g_autoptr(GPtrArray) files = extras->tallies ? bt_store_find_files(store, build, error) : NULL;
+    g_autoptr(GPtrArray) files = bt_store_find_files(store, build, error);
     for (guint i = 0; files && i < files->len; i++) {
         const BtStoredFile *file = files->pdata[i];
         extras->notes += bt_equal(file->kind, "note");
@@ -185,17 +214,17 @@ static bool load_extras(Extras *extras, BtStore *store, const BtBuild *build, GE
     return files != NULL;
 }
 
-static double test_seconds(const BtListing *listing, const Row *row, GHashTable *tallies)
+static double test_seconds(const BtListing *listing, const Row *row, GHashTable *sums)
 {
     GHashTableIter each;
-    void *name, *tally;
-    double seconds = 0;
+    void *name, *sum;
+    double seconds = NAN;
 
-    g_hash_table_iter_init(&each, tallies);
-    while (g_hash_table_iter_next(&each, &name, &tally)) {
+    g_hash_table_iter_init(&each, sums);
+    while (g_hash_table_iter_next(&each, &name, &sum)) {
         if (row->parent ? bt_equal(name, row->subproject)
                         : bt_filter_keeps_subproject(listing->filter, name))
-            seconds += ((const BtTally *)tally)->test_seconds;
+            seconds = fmax(seconds, 0) + *(const double *)sum;
     }
     return seconds;
 }
@@ -209,14 +238,14 @@ static void set_identity(json_t *object, const BtListing *listing, const Row *ro
 
 static json_t *describe_build(const BtListing *listing, const Row *row, const Extras *extras)
 {
-    json_int_t seconds = (row->end_ms - row->start_ms) / 1000;
     json_t *build =
-        json_pack("{sI si so si sI sI sI so so sI}", "id", (json_int_t)row->id, "numchildren",
+        json_pack("{sI si so si sI sI sI so so so}", "id", (json_int_t)row->id, "numchildren",
                   (int)row->children->len, "label", describe_label(row), "done",
                   row->stored->finished, "notes", extras->notes, "uploadfilecount", extras->uploads,
                   "builddatefull", (json_int_t)(row->start_ms / 1000), "builddate",
                   bt_rest_time(row->start_ms, BT_REST_INSTANT), "time",
-                  bt_rest_duration((double)seconds), "timefull", seconds);
+                  bt_rest_duration((double)row->total_seconds), "timefull",
+                  bt_rest_count(row->total_seconds));
 
     if (!listing->parent)
         set_identity(build, listing, row);
@@ -226,7 +255,8 @@ static json_t *describe_build(const BtListing *listing, const Row *row, const Ex
                              row->seconds[BT_CDASH_CONFIGURE]));
     set_stage(build, "compilation",
               describe_stage(row->build_errors, row->build_warnings, row->seconds[BT_CDASH_BUILD]));
-    set_stage(build, "test", describe_tests(row, test_seconds(listing, row, extras->tallies)));
+    set_stage(build, "test",
+              describe_tests(row, test_seconds(listing, row, extras->processor_seconds)));
     return build;
 }
 

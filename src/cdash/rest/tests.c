@@ -51,7 +51,7 @@ static bool collect_test(void *context, const BtTest *test)
         .labels = g_string_chunk_insert_const(collector->texts, labels),
         .id = bt_cdash_step_id(collector->build->id, test->position),
         .output_blob = test->output_blob,
-        .seconds = isnan(test->seconds) ? 0 : test->seconds,
+        .seconds = test->seconds,
         .status = test->status,
     };
     g_array_append_val(collector->rows, row);
@@ -82,11 +82,11 @@ static json_t *describe_test(const BtListing *listing, const Row *row)
     const BtBuild *stored = row->build->stored;
 
     return json_pack(
-        "{ss ss ss ss so ss ss ss+ sf so ss? so so so}", "testname", row->name, "site",
+        "{ss ss ss ss so ss ss ss+ so so ss? so so so}", "testname", row->name, "site",
         stored->site, "buildName", stored->name, "group", stored->group, "buildstarttime",
         bt_rest_time(row->build->start_ms, BT_REST_INSTANT), "status", statuses[row->status].text,
         "statusclass", statuses[row->status].style, "details", row->details, "\n", "time",
-        row->seconds, "prettyTime", bt_rest_duration(row->seconds), "labels",
+        bt_rest_real(row->seconds), "prettyTime", bt_rest_duration(row->seconds), "labels",
         bt_nonempty(row->labels), "siteLink",
         bt_rest_link("sites", bt_listing_site_id(listing, row->build)), "buildSummaryLink",
         bt_rest_link("builds", row->build->id), "testDetailsLink", bt_rest_link("tests", row->id));
@@ -141,7 +141,8 @@ json_t *bt_rest_query_tests(BtStore *store, GHashTable *query, GError **error)
     json_t *list = json_array();
     json_object_set_new(listing.answer, "builds", list);
     json_object_set_new(listing.answer, "extrameasurements", json_array());
-    for (guint i = 0; i < rows->len && (!listing.limit || i < listing.limit); i++) {
+    for (guint i = 0;
+         i < rows->len && (!listing.limit || (int64_t)json_array_size(list) < listing.limit); i++) {
         const Row *row = &g_array_index(rows, Row, i);
         if (!bt_filter_has_kind(listing.filter, BT_FIELD_OUTPUT))
             json_array_append_new(list, describe_test(&listing, row));

@@ -98,10 +98,22 @@ bool bt_rest_parse_instant(const char *text, int64_t *ms, GError **error)
     return true;
 }
 
+json_t *bt_rest_count(int64_t count)
+{
+    return count < 0 ? json_null() : json_integer(count);
+}
+
+json_t *bt_rest_real(double number)
+{
+    return isnan(number) ? json_null() : json_real(MIN(number, G_MAXDOUBLE));
+}
+
 json_t *bt_rest_duration(double seconds)
 {
+    if (!(seconds >= 0))
+        return json_null();
     g_autoptr(GString) text = g_string_new(NULL);
-    int64_t ms = seconds > 0 ? llround(MIN(seconds, 1e15) * 1000) : 0;
+    int64_t ms = llround(MIN(seconds, 1e15) * 1000);
 
     for (size_t i = 0; i < G_N_ELEMENTS(duration_units); i++) {
         if (ms >= duration_units[i].ms)

@@ -16,6 +16,10 @@ bool bt_rest_parse_duration(const char *text, double *seconds);
 bool bt_rest_parse_instant(const char *text, int64_t *ms, GError **error);
 
 json_t *bt_rest_duration(double seconds);
+/* These give null for a number that is not known, as the one above does. A count is unknown if
+ * negative. */
+json_t *bt_rest_count(int64_t count);
+json_t *bt_rest_real(double number);
 /* With g_date_time_format's conversions, in UTC. */
 json_t *bt_rest_time(int64_t ms, const char *format);
 #define BT_REST_INSTANT "%Y-%m-%dT%H:%M:%S UTC"

@@ -195,7 +195,8 @@ static bool write_document(void *context, const BtDraft *draft, GError **error)
                                                : writer->build->start_ms;
     if (!bt_known(shown.end_ms) && self->current == BUILD && shown.seconds > 0)
         shown.end_ms = bt_time_after(shown.start_ms, shown.seconds);
-    shown.end_ms = MAX(shown.end_ms, shown.start_ms);
+    if (bt_known(shown.end_ms))
+        shown.end_ms = MAX(shown.end_ms, shown.start_ms);
     writer->part = &shown;
     writer->fd = draft->fd;
     writer->name = draft->name;

@@ -22,6 +22,8 @@ static void put_end(const BtCtestWriter *writer, const char *part_name)
 {
     const BtPart *part = writer->part;
 
+    if (!bt_known(part->end_ms))
+        return;
     put_time(writer->xml, "End", part_name, part->end_ms);
     bt_ctest_put_number(writer->xml, "ElapsedMinutes", (part->end_ms - part->start_ms) / 60000);
 }
@@ -75,8 +77,8 @@ void bt_ctest_write_configure(BtCtestWriter *writer)
     put_start(writer, "Configure");
     bt_ctest_put_element(writer->xml, "ConfigureCommand", part->line);
     bt_ctest_put_element(writer->xml, "Log", part->log);
-    bt_ctest_put_number(writer->xml, "ConfigureStatus",
-                        bt_known(part->exit_code) ? part->exit_code : 0);
+    if (bt_known(part->exit_code))
+        bt_ctest_put_number(writer->xml, "ConfigureStatus", part->exit_code);
     put_end(writer, "Configure");
     bt_ctest_write_configure_commands(writer);
 }
@@ -129,5 +131,6 @@ void bt_ctest_write_testing(BtCtestWriter *writer)
 void bt_ctest_write_done(BtCtestWriter *writer)
 {
     bt_ctest_put_number(writer->xml, "buildId", 0);
-    bt_ctest_put_number(writer->xml, "time", writer->part->end_ms / 1000);
+    bt_ctest_put_number(writer->xml, "time",
+                        MAX(writer->part->start_ms, writer->part->end_ms) / 1000);
 }
