@@ -123,6 +123,7 @@ def test_mere_text_and_untimed_markers_are_no_sections(bt):
 def test_refusals(bt):
     assert "job.log: the log has no sections" in store(bt, b"Running with gitlab-runner", status=1)
     assert "CR alone" in store(bt, PREFIXED.replace(b"\n", b"\r"), status=1)
+    assert "CR alone" in store(bt, GH.replace(b"\n", b"\r"), status=1)
     deep = b"".join(marker("start", 0, f"s{i}") for i in range(200))
     assert "job.log:129: sections are nested deeper" in store(bt, deep, status=1)
     many = marker("start", 0, "a") * 100_001
@@ -173,7 +174,7 @@ GH = (CASES / "github-cli-log" / "job.log").read_bytes()
 def test_the_layout_of_gh(bt):
     unnamed = re.sub(rb"(?m)^linux\t[^\t]*", b"mac (14)\tUNKNOWN STEP", GH)
     coloured = unnamed.replace(b"Z make", b"Z ^[[36;1mmake^[[0m").replace(b":52.", b":58.")
-    assert "warning" not in store(bt, GH + coloured)
+    assert "warning" not in store(bt, GH.replace(b"\nlinux", b"\n\x1b[31mlinux", 1) + coloured)
     assert {row["name"]: row["seconds"] for row in bt.view("builds")} == {
         "linux": 52,
         "mac (14)": 58,

@@ -141,7 +141,8 @@ static const char *skip_to_time(const char *line)
  * time; `fields` gets what the line has of those. */
 static const char *split_line(const char *line, char ***fields, int64_t *ms)
 {
-    *fields = g_strsplit(line, "\t", bt_log_line_time(skip_to_time(line), NULL) ? 1 : 3);
+    line = skip_to_time(line);
+    *fields = g_strsplit(line, "\t", bt_log_line_time(line, NULL) ? 1 : 3);
     guint count = g_strv_length(*fields);
     const char *time = count % 2 ? skip_to_time((*fields)[count - 1]) : "";
     size_t size = bt_log_line_time(time, ms);

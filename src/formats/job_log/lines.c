@@ -44,8 +44,9 @@ size_t bt_log_line_time(const char *line, int64_t *ms)
 bool bt_log_check_line_ends(const BtInput *log, GError **error)
 {
     const char *head = bt_input_head(log, NULL);
+    const char *at = strchr(head, '\n') ? NULL : strchr(head, '\r');
 
-    for (const char *at = strchr(head, '\n') ? "" : head; (at = strchr(at, '\r')); at++) {
+    for (; at; at = strpbrk(at + 1, "\r\t")) {
         if (bt_log_line_time(at + 1, NULL) > 0)
             return bt_fail(error, BT_ERROR_INPUT,
                            "%s: its lines end with CR alone; save it with LF", bt_input_name(log));
