@@ -4,7 +4,6 @@ import gzip
 import json
 
 import pytest
-
 from timings_data import record
 
 ICONV = "the text is not UTF-8; convert it with `iconv -f WINDOWS-1252 -t UTF-8`, or `-f UTF-16`"
