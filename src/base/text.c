@@ -131,32 +131,6 @@ static inline void append_escaped(GString *out, const char *text, bool (*special
     }
 }
 
-static bool is_json_special(gunichar c)
-{
-    return c == '"' || c == '\\';
-}
-
-static void escape_json(GString *out, gunichar c)
-{
-    if (c == '\n')
-        g_string_append(out, "\\n");
-    else if (is_json_special(c))
-        g_string_append_c(g_string_append_c(out, '\\'), (char)c);
-    else
-        g_string_append_printf(out, "\\u%04x", c);
-}
-
-void bt_append_json_string(GString *out, const char *text)
-{
-    if (!text) {
-        g_string_append(out, "null");
-        return;
-    }
-    g_string_append_c(out, '"');
-    append_escaped(out, text, is_json_special, escape_json);
-    g_string_append_c(out, '"');
-}
-
 static bool is_html_special(gunichar c)
 {
     return c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';

@@ -68,8 +68,7 @@ static inline bool bt_is_unprintable(gunichar c)
 }
 
 /* All of these write valid UTF-8 whatever they are given. */
-void bt_append_json_string(GString *out, const char *text); /* with its quotes; NULL is null */
-void bt_append_html(GString *out, const char *text);        /* HTML and XML, also attributes */
-void bt_append_markdown(GString *out, const char *text);    /* inline, also in a table cell */
-void bt_append_csv_cell(GString *out, const char *text);    /* quoted; formulas are defused */
-void bt_append_printable(GString *out, const char *text);   /* one line, no terminal controls */
+void bt_append_html(GString *out, const char *text);      /* HTML and XML, also attributes */
+void bt_append_markdown(GString *out, const char *text);  /* inline, also in a table cell */
+void bt_append_csv_cell(GString *out, const char *text);  /* quoted; formulas are defused */
+void bt_append_printable(GString *out, const char *text); /* one line, no terminal controls */

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "formats/json_read.h"
 #include "model/elapsed.h"
 #include "store/files.h"
 #include "store/steps.h"
@@ -65,7 +66,7 @@ static BtCdashBuild *new_build(const BtBuild *stored, BtCdashBuild *parent, cons
 
 json_t *bt_cdash_part_details(const BtStoredPart *part)
 {
-    json_t *details = part && part->details ? json_loads(part->details, 0, NULL) : NULL;
+    json_t *details = part ? bt_json_parse_own(part->details) : NULL;
 
     return details ? details : json_object();
 }

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 #include "formats/stream.h"
 #include "net/client.h"
 #include "views/choice.h"
@@ -74,7 +74,7 @@ static json_t *json_of(const BtReply *reply)
 {
     g_autoptr(GString) text = bt_reply_text(reply, NULL);
 
-    return text ? json_loadb(text->str, text->len, 0, NULL) : NULL;
+    return text ? bt_json_parse(text->str, text->len, NULL) : NULL;
 }
 
 static bool fail_stranger(const BtReply *reply, GError **error)

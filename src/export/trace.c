@@ -6,10 +6,9 @@
 #include "analysis/timeline.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "model/metric.h"
 #include "store/steps.h"
-
-#include <inttypes.h>
 
 #define LONGEST_SECONDS 1e7 /* so that no sum of times overflows */
 enum { MICRO = 1000000, KIB = 1024, DEEPEST = 64 };
@@ -35,8 +34,13 @@ typedef struct {
 } Sample;
 
 typedef struct {
+    char *name, *category;
+    GString *arguments; /* as JSON */
+} Label;
+
+typedef struct {
     GArray *spans;         /* BtSpan, from the build's start */
-    GPtrArray *members;    /* of each span's event, as JSON, but for its times and place */
+    GPtrArray *labels;     /* Label, of each span */
     int64_t next[DEEPEST]; /* where a step with no start of its own goes, by depth */
     bool has_unplaced;
 } Track;
@@ -48,37 +52,41 @@ typedef struct {
     int64_t origin; /* the earliest start, which can precede the build's own */
 } Trace;
 
-static GString *begin_members(const char *name, const char *category)
+static void free_label(void *data)
 {
-    GString *members = g_string_new("\"name\":");
+    Label *label = data;
 
-    bt_append_json_string(members, name);
-    bt_append_json_string(g_string_append(members, ",\"cat\":"), category);
-    return g_string_append(members, ",\"args\":{");
+    g_free(label->name);
+    g_free(label->category);
+    g_string_free(label->arguments, true);
+    g_free(label);
 }
 
-static GString *begin_argument(GString *members, const char *name)
+/* Gives the writer of its arguments, which add_span ends. */
+static BtJsonWriter *begin_span(Trace *trace, TrackId id, const char *name, const char *category)
 {
-    g_string_append_printf(members, "%s\"%s\":", members->str[members->len - 1] == '{' ? "" : ",",
-                           name);
-    return members;
+    Label *label = g_new(Label, 1);
+
+    *label = (Label){g_strdup(name), g_strdup(category), g_string_new(NULL)};
+    g_ptr_array_add(trace->tracks[id].labels, label);
+    return bt_json_begin_object(label->arguments);
 }
 
-static void add_text(GString *members, const char *name, const char *text)
+static void add_text(BtJsonWriter *members, const char *name, const char *text)
 {
     if (bt_nonempty(text))
-        bt_append_json_string(begin_argument(members, name), text);
+        bt_json_put(members, name, bt_text(text));
 }
 
-static void add_number(GString *members, const char *name, int64_t number)
+static void add_number(BtJsonWriter *members, const char *name, int64_t number)
 {
     if (bt_known(number))
-        bt_append_int(begin_argument(members, name), number);
+        bt_json_put(members, name, bt_int(number));
 }
 
 /* Takes `members`. Steps with no start follow each other, inside the one above them. */
-static BtSpan add_span(Trace *trace, TrackId id, GString *members, int64_t start_ms, double seconds,
-                       int depth)
+static BtSpan add_span(Trace *trace, TrackId id, BtJsonWriter *members, int64_t start_ms,
+                       double seconds, int depth)
 {
     Track *track = &trace->tracks[id];
     int64_t *next = &track->next[CLAMP(depth, 0, DEEPEST - 2)];
@@ -93,7 +101,7 @@ static BtSpan add_span(Trace *trace, TrackId id, GString *members, int64_t start
     }
     trace->origin = MIN(trace->origin, span.start);
     g_array_append_val(track->spans, span);
-    g_ptr_array_add(track->members, g_string_free(g_string_append_c(members, '}'), false));
+    bt_json_end(members);
     return span;
 }
 
@@ -115,7 +123,7 @@ static bool take_section(void *trace, G_GNUC_UNUSED int64_t build_id, const BtSe
 {
     if (!(section->seconds >= 0))
         return true;
-    GString *members = begin_members(section->title, "section");
+    BtJsonWriter *members = begin_span(trace, SECTIONS, section->title, "section");
     add_text(members, "key", section->key);
     add_text(members, "status", section->incomplete ? "incomplete" : NULL);
     add_span(trace, SECTIONS, members, section->start_ms, section->seconds, section->depth);
@@ -126,7 +134,8 @@ static bool take_command(void *trace, const BtCommand *command)
 {
     if (command->duration_ms < 0)
         return true;
-    GString *members = begin_members(command->key, bt_or(command->kind, "command"));
+    TrackId id = bt_command_encloses(command->kind) ? PHASES : COMMANDS;
+    BtJsonWriter *members = begin_span(trace, id, command->key, bt_or(command->kind, "command"));
     add_text(members, "target", command->target);
     add_text(members, "source", command->source);
     add_number(members, "result", command->result);
@@ -134,8 +143,8 @@ static bool take_command(void *trace, const BtCommand *command)
         add_number(members, metric->column, bt_command_get(command, metric));
     add_number(members, "size", bt_command_size(command));
 
-    BtSpan span = add_span(trace, bt_command_encloses(command->kind) ? PHASES : COMMANDS, members,
-                           command->start_ms, bt_ms_to_seconds(command->duration_ms), 0);
+    BtSpan span =
+        add_span(trace, id, members, command->start_ms, bt_ms_to_seconds(command->duration_ms), 0);
     if (bt_known(command->start_ms))
         add_samples(trace, span, command->measurements, command->measurement_count);
     return true;
@@ -145,7 +154,7 @@ static bool take_test(void *trace, const BtTest *test)
 {
     if (test->status == BT_TEST_NOT_RUN || !(test->seconds >= 0))
         return true;
-    GString *members = begin_members(test->name, "test");
+    BtJsonWriter *members = begin_span(trace, TESTS, test->name, "test");
     add_text(members, "status", bt_test_status_names[test->status]);
     add_text(members, "details", test->details);
 
@@ -155,22 +164,37 @@ static bool take_test(void *trace, const BtTest *test)
     return true;
 }
 
-static void begin_event(GString *out, char phase, TrackId id, guint lane)
+static BtJsonWriter *begin_event(BtJsonWriter *events, const char *phase, TrackId id, guint lane,
+                                 const char *name)
 {
-    g_string_append_printf(out, "%s\n{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,",
-                           out->str[out->len - 1] == '[' ? "" : ",", phase, (guint)id + 1,
-                           /* A thread's id is unique in the trace, and is no process's. */
-                           (lane + 1) * (HOST + 1) + (guint)id + 1);
+    BtJsonWriter *event = bt_json_begin_object(g_string_append_c(bt_json_next(events, NULL), '\n'));
+
+    bt_json_put(event, "ph", bt_text(phase));
+    bt_json_put(event, "pid", bt_int(id + 1));
+    /* A thread's id is unique in the trace, and is no process's. */
+    bt_json_put(event, "tid", bt_int((lane + 1) * (HOST + 1) + id + 1));
+    bt_json_put(event, "name", bt_text(name));
+    return event;
 }
 
-static void write_process_name(GString *out, TrackId id, bool has_unplaced)
+static void end_event_with(BtJsonWriter *event, const char *argument, BtValue value)
 {
-    begin_event(out, 'M', id, 0);
-    g_string_append_printf(out, "\"name\":\"process_name\",\"args\":{\"name\":\"%s%s\"}}",
-                           track_names[id], has_unplaced ? " (end to end: starts not known)" : "");
+    BtJsonWriter *arguments = bt_json_begin_object(bt_json_next(event, "args"));
+
+    bt_json_put(arguments, argument, value);
+    bt_json_end(arguments);
+    bt_json_end(event);
 }
 
-static void write_track(GString *out, const Trace *trace, TrackId id)
+static void write_process_name(BtJsonWriter *out, TrackId id, bool has_unplaced)
+{
+    g_autofree char *name =
+        g_strconcat(track_names[id], has_unplaced ? " (end to end: starts not known)" : "", NULL);
+
+    end_event_with(begin_event(out, "M", id, 0, "process_name"), "name", bt_text(name));
+}
+
+static void write_track(BtJsonWriter *out, const Trace *trace, TrackId id)
 {
     const Track *track = &trace->tracks[id];
     const BtSpan *spans = (const BtSpan *)(void *)track->spans->data;
@@ -181,14 +205,16 @@ static void write_track(GString *out, const Trace *trace, TrackId id)
     write_process_name(out, id, track->has_unplaced);
     for (guint i = 0, named = 0; i < track->spans->len; i++) {
         for (; named <= lanes[i]; named++) {
-            begin_event(out, 'M', id, named);
-            g_string_append_printf(out, "\"name\":\"thread_name\",\"args\":{\"name\":\"Lane %u\"}}",
-                                   named + 1);
+            g_autofree char *name = g_strdup_printf("Lane %u", named + 1);
+            end_event_with(begin_event(out, "M", id, named, "thread_name"), "name", bt_text(name));
         }
-        begin_event(out, 'X', id, lanes[i]);
-        g_string_append_printf(out, "\"ts\":%" PRId64 ",\"dur\":%" PRId64 ",%s}",
-                               spans[i].start - trace->origin, spans[i].end - spans[i].start,
-                               (const char *)track->members->pdata[i]);
+        const Label *label = track->labels->pdata[i];
+        BtJsonWriter *event = begin_event(out, "X", id, lanes[i], label->name);
+        bt_json_put(event, "ts", bt_int(spans[i].start - trace->origin));
+        bt_json_put(event, "dur", bt_int(spans[i].end - spans[i].start));
+        bt_json_put(event, "cat", bt_text(label->category));
+        g_string_append(bt_json_next(event, "args"), label->arguments->str);
+        bt_json_end(event);
     }
 }
 
@@ -199,30 +225,31 @@ static int earliest_first(const void *a, const void *b)
     return BT_COMPARE(left->time, right->time);
 }
 
-static void write_samples(GString *out, const Trace *trace)
+static void write_samples(BtJsonWriter *out, const Trace *trace)
 {
     if (trace->samples->len > 0)
         write_process_name(out, HOST, false);
     g_array_sort(trace->samples, earliest_first);
     for (guint i = 0; i < trace->samples->len; i++) {
         const Sample *sample = &g_array_index(trace->samples, Sample, i);
-        begin_event(out, 'C', HOST, 0);
-        g_string_append_printf(out, "\"ts\":%" PRId64 ",\"name\":\"%s\",\"args\":{\"%s\":",
-                               sample->time - trace->origin, counters[sample->counter].name,
-                               counters[sample->counter].unit);
-        bt_append_double(out, sample->value);
-        g_string_append(out, "}}");
+        BtJsonWriter *event = begin_event(out, "C", HOST, 0, counters[sample->counter].name);
+        bt_json_put(event, "ts", bt_int(sample->time - trace->origin));
+        end_event_with(event, counters[sample->counter].unit, bt_real(sample->value));
     }
 }
 
 static bool write_trace(const Trace *trace, const char *path, GError **error)
 {
-    g_autoptr(GString) out = g_string_new("{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
+    g_autoptr(GString) out = g_string_new(NULL);
+    BtJsonWriter *document = bt_json_begin_object(out);
 
+    bt_json_put(document, "displayTimeUnit", bt_text("ms"));
+    BtJsonWriter *events = bt_json_begin_array(bt_json_next(document, "traceEvents"));
     for (int id = 0; id < TRACKS; id++)
-        write_track(out, trace, (TrackId)id);
-    write_samples(out, trace);
-    g_string_append(out, "\n]}\n");
+        write_track(events, trace, (TrackId)id);
+    write_samples(events, trace);
+    bt_json_end(events);
+    g_string_append_c(bt_json_end(document), '\n');
     return bt_file_replace(path, out->str, out->len, false, error);
 }
 
@@ -233,7 +260,7 @@ bool bt_export_trace(BtStore *store, const BtBuild *build, const char *path, GEr
 
     for (int id = 0; id < TRACKS; id++)
         trace.tracks[id] = (Track){g_array_new(false, false, sizeof(BtSpan)),
-                                   g_ptr_array_new_with_free_func(g_free)};
+                                   g_ptr_array_new_with_free_func(free_label)};
     bool ok = bt_store_each_section(store, &(BtBuildFilter){.id = build->id}, take_section, &trace,
                                     error) &&
               bt_store_each_command(store, build, 0, take_command, &trace, error);
@@ -246,7 +273,7 @@ bool bt_export_trace(BtStore *store, const BtBuild *build, const char *path, GEr
          write_trace(&trace, path, error);
     for (int id = 0; id < TRACKS; id++) {
         g_array_unref(trace.tracks[id].spans);
-        g_ptr_array_unref(trace.tracks[id].members);
+        g_ptr_array_unref(trace.tracks[id].labels);
     }
     return ok;
 }

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/json_read.h"
 
 #include <string.h>
 
@@ -14,8 +15,7 @@ json_t *bt_reply_json(const BtReply *reply, GError **error)
 
     if (!text)
         return NULL;
-    bt_mend_encoding(text);
-    json_t *value = bt_json_parse_next(text, &(size_t){0}, 1, error);
+    json_t *value = bt_json_parse(text->str, text->len, error);
     if (!value)
         g_prefix_error(error, "%s: the reply is not JSON: ", reply->where);
     return value;

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "forge/github.h"
 #include "forge/gitlab.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 
 #include <string.h>
 
@@ -25,7 +27,7 @@ static bool is_marked(const void *marker, const json_t *comment)
 static BtSpool *request_body(const char *marker, const char *markdown, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) json = g_string_new("{\"body\":");
+    g_autoptr(GString) json = g_string_new(NULL);
     g_autoptr(BtSpool) body = bt_spool_new();
 
     g_string_printf(text, "%s\n\n%s", marker, markdown);
@@ -33,8 +35,9 @@ static BtSpool *request_body(const char *marker, const char *markdown, GError **
         g_string_truncate(text, (size_t)(g_strrstr_len(text->str, MOST_BYTES, "\n") - text->str));
         g_string_append(text, "\n\nThe rest is in the job's log.\n");
     }
-    bt_append_json_string(json, text->str);
-    g_string_append_c(json, '}');
+    BtJsonWriter *object = bt_json_begin_object(json);
+    bt_json_put(object, "body", bt_text(text->str));
+    bt_json_end(object);
     return bt_spool_write(body, json->str, json->len, error) ? g_steal_pointer(&body) : NULL;
 }
 
@@ -111,7 +114,8 @@ static gint64 pull_request_number(void)
 
     if (g_str_has_prefix(ref, "refs/pull/"))
         return g_ascii_strtoll(ref + strlen("refs/pull/"), NULL, 10);
-    g_autoptr(json_t) event = path ? json_load_file(path, 0, NULL) : NULL;
+    g_autoptr(BtInput) input = path ? bt_input_open(path, NULL) : NULL;
+    g_autoptr(json_t) event = input ? bt_json_load(input, NULL, NULL) : NULL;
     return bt_github_number(json_object_get(event, "pull_request"), "number");
 }
 

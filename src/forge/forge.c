@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "formats/input.h"
+#include "formats/json_read.h"
 
 #include <string.h>
 
@@ -35,20 +36,8 @@ GPtrArray *bt_pipelines_from(const json_t *listed)
 static json_t *read_only_record(const char *name, const BtSpool *file, GError **error)
 {
     g_autoptr(BtInput) input = bt_input_from_spool(name, file, error);
-    g_autoptr(GString) text = input ? bt_input_read_all(input, error) : NULL;
-    size_t end = 0;
 
-    if (!text)
-        return NULL;
-    bt_mend_encoding(text);
-    g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, error);
-    if (!record)
-        g_prefix_error(error, "%s:", name);
-    else if (bt_skip_blanks(text->str + end) < text->str + text->len)
-        bt_fail(error, BT_ERROR_INPUT, "%s: more follows the record, and a job has only one", name);
-    else
-        return g_steal_pointer(&record);
-    return NULL;
+    return input ? bt_json_load(input, NULL, error) : NULL;
 }
 
 json_t *bt_read_job_record(const char *name, const BtSpool *file)

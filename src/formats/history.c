@@ -5,6 +5,8 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "formats/failures.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 #include "formats/timings_file.h"
 #include "formats/walk.h"
 
@@ -63,9 +65,9 @@ static char *key_of(const Entry *entry)
     if (is_newer_schema(entry))
         return bt_digest_base64(part->digest);
     GString *key = g_string_new(NULL);
-    bt_append_json_string(key, part->revision.sha);
-    bt_append_json_string(key, part->site);
-    bt_append_json_string(key, part->name);
+    bt_json_append_value(key, bt_text(part->revision.sha));
+    bt_json_append_value(key, bt_text(part->site));
+    bt_json_append_value(key, bt_text(part->name));
     if (!part->revision.sha)
         g_string_append(key, part->stamp);
     return g_string_free(key, false);
@@ -81,7 +83,7 @@ static int64_t first_seen_ms(const Entry *entry)
 /* The entry's line in our own spelling, with `first_ms` as its first_ts if that is news. */
 static char *respell(const Entry *entry, int64_t first_ms)
 {
-    g_autoptr(json_t) record = json_loads(entry->text, 0, NULL);
+    g_autoptr(json_t) record = bt_json_parse_own(entry->text);
     GString *text = g_string_new(NULL);
 
     if (first_ms < first_seen_ms(entry))
@@ -137,13 +139,12 @@ static void merge_entry(BtHistory *history, Entry *incoming)
     history->changed = true;
 }
 
-static bool take_record(void *context, BtTimings *timings, const char *text, size_t size,
-                        GError **error)
+static bool take_record(void *context, BtTimings *timings, const char *text, GError **error)
 {
     Incoming *incoming = context;
 
     (void)error;
-    g_ptr_array_add(incoming->entries, entry_new(timings, g_strndup(text, size)));
+    g_ptr_array_add(incoming->entries, entry_new(timings, g_strdup(text)));
     return true;
 }
 

@@ -1,10 +1,11 @@
-/* What the readers and writers of JSON share. */
+/* JSON in memory: jansson's trees. yajl reads and writes it: see json_read.h and json_write.h. */
 #pragma once
 
 #include "base/error.h"
 #include "base/text.h"
 
 #include <jansson.h>
+#include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
@@ -27,11 +28,19 @@ static inline void bt_json_set_text(json_t *object, const char *key, const char 
         json_object_set_new(object, key, json_string(text));
 }
 
-/* Parses the value at *offset, within bt_limits, and moves *offset past it. A message begins with
- * "LINE:COLUMN: ", where `text` starts at `first_line`. A key given twice is an error. */
-json_t *bt_json_parse_next(const GString *text, size_t *offset, size_t first_line, GError **error);
-/* The same for a text that is one value and nothing else. A NUL must follow its `size` bytes. */
-json_t *bt_json_parse(const char *text, size_t size, GError **error);
+/* g_string_append_len is a call into the library, which shows at millions of short pieces. */
+static inline void bt_json_print(void *text, const char *bytes, size_t size)
+{
+    GString *out = text;
 
-/* On one line, with sorted keys and short numbers, so that equal values give equal text. */
-void bt_json_append(GString *out, const json_t *value);
+    if (out->len + size >= out->allocated_len) {
+        g_string_append_len(out, bytes, (gssize)size);
+        return;
+    }
+    if (size == 1)
+        out->str[out->len] = *bytes;
+    else
+        memcpy(out->str + out->len, bytes, size);
+    out->len += size;
+    out->str[out->len] = '\0';
+}

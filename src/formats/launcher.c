@@ -3,7 +3,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 
 #include <string.h>
 
@@ -258,28 +258,40 @@ static bool give_record(const json_t *record, const BtInput *input, BtSink *sink
                                     : give_command(record, input, sink, part, error);
 }
 
+typedef struct {
+    const BtInput *input;
+    BtSink *sink;
+    BtPart *part;
+    size_t records;
+} Reader;
+
+static bool take_record(void *context, json_t *record, G_GNUC_UNUSED size_t line, GError **error)
+{
+    Reader *reader = context;
+
+    reader->records++;
+    if (give_record(record, reader->input, reader->sink, reader->part, error))
+        return true;
+    g_prefix_error(error, "record %zu: ", reader->records);
+    return false;
+}
+
 static bool read_records(BtInput *input, BtSink *sink, GError **error)
 {
-    g_autoptr(GString) text = bt_input_read_all(input, error);
     BtPart part = BT_PART_INIT;
+    Reader reader = {input, sink, &part};
+    const char *const *fields =
+        BT_CHOICES(MARK, "start_us", "wall_us", "cpu_us", "peak_rss", "page_faults", "result",
+                   "kind", "source", "language", "target", "target_type", "working_dir", "outputs",
+                   "arguments", "run", "host", "compiler", "compiler_version", "compiler_hash",
+                   "cache", "depfile", "depfile_copy", "depfile_copy_size", "cpu_model", "cores",
+                   "job_slots", "memory", "source_dir", "binary_dir", "targets");
+    BtJsonVisitor visitor = {
+        .take = take_record, .context = &reader, .fields = fields, .many = true};
     BtReceipt receipt;
 
-    if (!text)
+    if (!bt_json_read(input, &visitor, error))
         return false;
-    bt_mend_encoding(text); /* the launcher writes paths in whatever bytes they have */
-    for (size_t offset = 0, number = 1; offset < text->len; number++) {
-        g_autoptr(json_t) record = bt_json_parse_next(text, &offset, 1, error);
-
-        if (!record) {
-            g_prefix_error(error, "%s:", bt_input_name(input));
-            return false;
-        }
-        if (!give_record(record, input, sink, &part, error)) {
-            g_prefix_error(error, "%s: record %zu: ", bt_input_name(input), number);
-            return false;
-        }
-        offset += strspn(text->str + offset, BT_BLANKS);
-    }
     part.kind = "launcher";
     part.digest = bt_input_digest(input);
     return sink->part(sink, &part, &receipt, error);

@@ -3,9 +3,39 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/json_write.h"
 #include "formats/section_tree.h"
 
 #include <string.h>
+
+const char *const bt_timings_fields[] = {"schema",
+                                         "ts",
+                                         "machine",
+                                         "job",
+                                         "sha",
+                                         "parent_sha",
+                                         "commit_ts",
+                                         "subject",
+                                         "branch",
+                                         "default_branch",
+                                         "repository_url",
+                                         "pipeline_id",
+                                         "job_id",
+                                         "url",
+                                         "runner",
+                                         "spec",
+                                         "exit_code",
+                                         "total_seconds",
+                                         "queue_seconds",
+                                         "incomplete",
+                                         "first_ts",
+                                         "source",
+                                         "collected",
+                                         "backfilled",
+                                         "sections",
+                                         NULL};
+const char *const bt_section_fields[] = {"name",  "depth", "parent",     "seconds",
+                                         "start", "title", "incomplete", NULL};
 
 /* Takes fields from one object at a time. After a bad one it goes on, and keeps the first error. */
 typedef struct {
@@ -34,7 +64,7 @@ static double note_number(Fields *fields, double number)
 
 static char *keep_text(Fields *fields, const char *text)
 {
-    bt_append_json_string(fields->taken, text);
+    bt_json_append_value(fields->taken, bt_text(text));
     return g_string_chunk_insert(fields->strings, text);
 }
 
@@ -181,10 +211,10 @@ static void read_part(Fields *fields, BtTimings *timings)
 
     timings->job_id = get_text(fields, "job_id");
     if (timings->job_id) {
-        g_autoptr(GString) details = g_string_new("{\"job_id\":");
-        bt_append_json_string(details, timings->job_id);
-        part->details =
-            g_string_chunk_insert(fields->strings, g_string_append_c(details, '}')->str);
+        g_autoptr(GString) text = g_string_new(NULL);
+        BtJsonWriter *details = bt_json_begin_object(text);
+        bt_json_put(details, "job_id", bt_text(timings->job_id));
+        part->details = g_string_chunk_insert(fields->strings, bt_json_end(details)->str);
     }
     g_autofree char *stamp =
         g_strdup_printf("%" G_GINT64_FORMAT "-%s-%s", part->start_ms, bt_or(part->revision.sha, ""),

@@ -19,6 +19,9 @@ typedef struct {
     GStringChunk *strings;
 } BtTimings;
 
+/* The names that are read, of a record and of a section. NULL ends each list. */
+extern const char *const bt_timings_fields[], *const bt_section_fields[];
+
 /* Messages name the field but not the file. `record` is not needed afterwards. */
 BtTimings *bt_timings_from_json(const json_t *record, GError **error);
 void bt_timings_free(BtTimings *timings);

@@ -3,24 +3,34 @@
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 
 #include <string.h>
 
-/* Parsed JSON takes many times the room of its text, so this is well below bt_limits.field_bytes.
- */
-enum { MAX_TEXT_MIB = 32 };
+enum { MOST_RECORD_BYTES = 32 << 20 };
 
-/* Lines are parsed in batches, by several threads if there is enough for each to do. */
+/* A history's lines are parsed in batches, by several threads if there is enough for each to do. */
 enum { BATCH_LINES = 2048, BATCH_BYTES = 1 << 20, LINES_PER_THREAD = 128, MOST_THREADS = 4 };
 
 typedef struct {
     const char *name;
     const BtTimingsVisitor *visitor;
-    size_t line;
+    size_t line;                    /* the last that was put in a batch */
     size_t newer_count, newer_line; /* the line and the schema are those of the first */
     int64_t newer_schema;
-    bool visitor_failed;
+    GError *failure; /* of the visitor */
 } Reader;
+
+/* One line of a history, or else the whole file. */
+typedef struct {
+    Reader *reader;
+    GString *text;
+    size_t number;
+    BtTimings *timings; /* if the line is one sound record and nothing else */
+    int record_depth;
+    bool in_sections;
+} Piece;
 
 static bool has_record_on_a_line(const char *text)
 {
@@ -43,127 +53,99 @@ static bool is_in_lines(const BtInput *input, bool expects_lines)
     return text[0] != '[' && (has_record_on_a_line(text) || (expects_lines && !is_indented));
 }
 
+static BtJsonUse use_value(void *context, const BtJsonToken *token)
+{
+    Piece *piece = context;
+    BtJsonUse unknown = piece->reader->visitor->damaged ? BT_JSON_KEEP : BT_JSON_SKIP;
+
+    if (token->depth == 0)
+        piece->record_depth = token->type == JSON_ARRAY;
+    int depth = token->depth - piece->record_depth;
+    if (depth == 1 && token->key) {
+        piece->in_sections = bt_equal(token->key, "sections");
+        return g_strv_contains(bt_timings_fields, token->key) ? BT_JSON_KEEP : unknown;
+    }
+    if (depth == 3 && token->key && piece->in_sections) {
+        if (!g_strv_contains(bt_section_fields, token->key))
+            return unknown;
+        return token->type == JSON_OBJECT || token->type == JSON_ARRAY ? BT_JSON_KEEP
+                                                                       : BT_JSON_KEEP_KNOWN;
+    }
+    return depth < 0 ? BT_JSON_ENTER : BT_JSON_KEEP;
+}
+
 /* Takes `timings`. */
-static bool visit(Reader *reader, BtTimings *timings, const char *text, size_t size, GError **error)
+static bool visit(Reader *reader, BtTimings *timings, size_t line, const char *text)
 {
     if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
-        reader->newer_line = reader->line;
+        reader->newer_line = line;
         reader->newer_schema = timings->schema;
     }
-    reader->visitor_failed =
-        !reader->visitor->record(reader->visitor->context, timings, text, size, error);
-    return !reader->visitor_failed;
+    return reader->visitor->record(reader->visitor->context, timings, text, &reader->failure);
 }
 
-/* `text` is NULL if the record does not stand on a line. */
-static bool read_record(Reader *reader, const json_t *record, const char *text, size_t size,
-                        GError **error)
+static bool take_record(void *context, json_t *record, size_t line, GError **error)
 {
+    Reader *reader = ((Piece *)context)->reader;
     BtTimings *timings = bt_timings_from_json(record, error);
-    g_autoptr(GString) written = NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!timings) {
-        g_prefix_error(error, "%s:%zu: ", reader->name, reader->line);
-        return false;
-    }
-    if (!text) {
-        written = g_string_new(NULL);
-        bt_json_append(written, record);
-        text = written->str;
-        size = written->len;
-    }
-    return visit(reader, timings, text, size, error);
-}
-
-static bool read_value(Reader *reader, const json_t *value, const char *text, size_t size,
-                       GError **error)
-{
-    bool on_one_line = !memchr(text, '\n', size) && !memchr(text, '\r', size);
-
-    if (!json_is_array(value))
-        return read_record(reader, value, on_one_line ? text : NULL, size, error);
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        if (!read_record(reader, json_array_get(value, i), NULL, 0, error))
-            return false;
-    }
-    return true;
+    if (timings && reader->visitor->damaged)
+        bt_json_append(text, record);
+    return timings && (visit(reader, timings, line, bt_nonempty(text->str)) ||
+                       bt_check(reader->failure, error));
 }
 
 /* Reads any number of values: `cat` may have joined files. */
-static bool read_text(Reader *reader, GString *text, GError **error)
+static BtJsonVisitor visitor_of(Piece *piece)
 {
-    size_t first_line = reader->line, offset = 0, counted = 0;
-
-    if (text->len > (size_t)MAX_TEXT_MIB << 20)
-        return bt_fail(error, BT_ERROR_LIMIT, "%s:%zu: the JSON is larger than the limit of %d MiB",
-                       reader->name, reader->line, MAX_TEXT_MIB);
-    if (!bt_mend_encoding(text))
-        bt_warn("%s:%zu: UTF-8 is mixed with another encoding, whose bytes become U+FFFD",
-                reader->name, reader->line);
-    while ((offset += strspn(text->str + offset, BT_BLANKS)) < text->len) {
-        size_t start = offset;
-        g_autoptr(json_t) value = bt_json_parse_next(text, &offset, first_line, error);
-
-        if (!value) {
-            g_prefix_error(error, "%s:", reader->name);
-            return false;
-        }
-        for (; counted < start; counted++)
-            reader->line += text->str[counted] == '\n';
-        if (!read_value(reader, value, text->str + start, offset - start, error))
-            return false;
-    }
-    return true;
+    return (BtJsonVisitor){use_value,
+                           take_record,
+                           piece,
+                           .many = true,
+                           .lines_before = piece->number - 1,
+                           .most_bytes = MOST_RECORD_BYTES};
 }
 
-typedef struct {
-    GString *text;
-    BtTimings *timings; /* if the line is one sound record and nothing else */
-} Line;
-
-static void clear_line(void *data)
+static bool take_ahead(void *context, json_t *record, G_GNUC_UNUSED size_t line, GError **error)
 {
-    Line *line = data;
-
-    g_string_free(line->text, true);
-    g_clear_pointer(&line->timings, bt_timings_free);
+    return (((Piece *)context)->timings = bt_timings_from_json(record, error)) != NULL;
 }
 
 /* Any line that calls for a message is left to read_line, so that messages come in order. */
 static void parse_ahead(void *lines, guint index)
 {
-    Line *line = &g_array_index((GArray *)lines, Line, index);
+    Piece *line = &g_array_index((GArray *)lines, Piece, index);
     const GString *text = line->text;
-    size_t end = 0;
+    BtJsonVisitor visitor = {use_value, take_ahead, line, .most_bytes = MOST_RECORD_BYTES};
 
-    if (text->str[0] != '{' || text->len > BATCH_BYTES || memchr(text->str, '\r', text->len))
-        return;
-    g_autoptr(json_t) record = bt_json_parse_next(text, &end, 1, NULL);
-    if (record && end == text->len)
-        line->timings = bt_timings_from_json(record, NULL);
+    if (text->str[0] != '{' || memchr(text->str, '\r', text->len) ||
+        !g_utf8_validate(text->str, (gssize)text->len, NULL) ||
+        !bt_json_read_text(NULL, text->str, text->len, &visitor, NULL))
+        g_clear_pointer(&line->timings, bt_timings_free);
 }
 
-static bool read_line(Reader *reader, Line *line, GError **error)
+static void read_line(Reader *reader, Piece *line)
 {
-    if (line->timings)
-        return visit(reader, g_steal_pointer(&line->timings), line->text->str, line->text->len,
-                     error);
-
-    /* The line keeps its bytes, to be set aside. */
-    g_autoptr(GString) text = g_string_new_len(line->text->str, (gssize)line->text->len);
+    BtJsonVisitor visitor = visitor_of(line);
     g_autoptr(GError) cause = NULL;
-    if (read_text(reader, text, &cause))
-        return true;
-    if (reader->visitor_failed || !reader->visitor->damaged) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
-    reader->visitor->damaged(reader->visitor->context, line->text, cause);
-    return true;
+
+    if (line->timings)
+        visit(reader, g_steal_pointer(&line->timings), line->number, line->text->str);
+    else if (!bt_json_read_text(reader->name, line->text->str, line->text->len, &visitor, &cause))
+        reader->visitor->damaged(reader->visitor->context, line->text, cause);
+}
+
+static void clear_line(void *data)
+{
+    Piece *line = data;
+
+    g_string_free(line->text, true);
+    g_clear_pointer(&line->timings, bt_timings_free);
 }
 
 /* Returns what bt_input_read_line last did. */
-static int read_batch(BtInput *input, GArray *lines, GError **error)
+static int read_batch(Reader *reader, BtInput *input, GArray *lines, GError **error)
 {
     int status = 1;
 
@@ -174,7 +156,7 @@ static int read_batch(BtInput *input, GArray *lines, GError **error)
         status = bt_input_read_line(input, text, error);
         bytes += text->len;
         if (status > 0)
-            g_array_append_vals(lines, &(Line){g_steal_pointer(&text)}, 1);
+            g_array_append_vals(lines, &(Piece){reader, g_steal_pointer(&text), ++reader->line}, 1);
     }
     guint threads = MIN(lines->len / LINES_PER_THREAD, MIN(g_get_num_processors(), MOST_THREADS));
     bt_parallel(lines->len, threads, parse_ahead, lines);
@@ -183,36 +165,32 @@ static int read_batch(BtInput *input, GArray *lines, GError **error)
 
 static bool read_lines(Reader *reader, BtInput *input, GError **error)
 {
-    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
-    g_autoptr(GError) unreadable = NULL; /* told after the lines before it */
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Piece));
+    int status = 1;
 
     g_array_set_clear_func(lines, clear_line);
-    for (int status = 1; status > 0;) {
-        status = read_batch(input, lines, &unreadable);
-        for (guint i = 0; i < lines->len; i++, reader->line++) {
-            if (!read_line(reader, &g_array_index(lines, Line, i), error))
-                return false;
-        }
+    while (status > 0 && !reader->failure) {
+        status = read_batch(reader, input, lines, error);
+        for (guint i = 0; i < lines->len && !reader->failure; i++)
+            read_line(reader, &g_array_index(lines, Piece, i));
     }
-    if (!unreadable)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&unreadable));
-    return false;
-}
-
-static bool read_whole(Reader *reader, BtInput *input, GError **error)
-{
-    g_autoptr(GString) text = bt_input_read_all(input, error);
-
-    return text && read_text(reader, text, error);
+    return status == 0 && !reader->failure;
 }
 
 bool bt_timings_file_read(BtInput *input, const BtTimingsVisitor *visitor, GError **error)
 {
-    Reader reader = {.name = bt_input_name(input), .visitor = visitor, .line = 1};
-    bool ok = is_in_lines(input, visitor->expects_lines) ? read_lines(&reader, input, error)
-                                                         : read_whole(&reader, input, error);
+    Reader reader = {.name = bt_input_name(input), .visitor = visitor};
+    Piece file = {&reader, .number = 1};
+    BtJsonVisitor whole = visitor_of(&file);
+    bool ok = visitor->damaged && is_in_lines(input, visitor->expects_lines)
+                  ? read_lines(&reader, input, error)
+                  : bt_json_read(input, &whole, error);
 
+    /* Its message has nothing to do with a place in the file. */
+    if (reader.failure) {
+        g_clear_error(error);
+        g_propagate_error(error, reader.failure);
+    }
     if (ok && reader.newer_count > 0)
         bt_warn("%s:%zu: schema %" G_GINT64_FORMAT " needs a newer buildtrend; %zu %s left unread",
                 reader.name, reader.newer_line, reader.newer_schema, reader.newer_count,
@@ -242,13 +220,11 @@ typedef struct {
     size_t given;
 } Feed;
 
-static bool give(void *context, BtTimings *owned, const char *text, size_t size, GError **error)
+static bool give(void *context, BtTimings *owned, G_GNUC_UNUSED const char *text, GError **error)
 {
     g_autoptr(BtTimings) timings = owned;
     Feed *feed = context;
 
-    (void)text;
-    (void)size;
     if (timings->schema > BT_TIMINGS_SCHEMA)
         return true;
     feed->given++;

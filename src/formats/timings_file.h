@@ -5,9 +5,9 @@
 #include "formats/timings.h"
 
 typedef struct {
-    /* Owns `timings`. `text` is the record on one line: as it stands, if it was on one. */
-    bool (*record)(void *context, BtTimings *timings, const char *text, size_t size,
-                   GError **error);
+    /* Owns `timings`. `text` is the record on one line: as it stands, if it had one to itself.
+     * It is NULL if `damaged` is, and then unknown fields are skipped. */
+    bool (*record)(void *context, BtTimings *timings, const char *text, GError **error);
     /* Takes a line that cannot be read, and why. If NULL, such a line ends the reading. */
     void (*damaged)(void *context, const GString *line, const GError *cause);
     void *context;

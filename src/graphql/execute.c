@@ -2,6 +2,7 @@
  * cuts the text back to where it began. */
 #include "base/number.h"
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "graphql/run.h"
 #include "graphql/validate.h"
 
@@ -9,18 +10,6 @@
 #include <string.h>
 
 #define MAX_RESPONSE_BYTES ((size_t)BT_GQL_MAX_RESPONSE_MIB << 20)
-
-/* g_string_append_len is a call into the library, which shows at millions of short pieces. */
-static inline void put(GString *out, const char *text, size_t length)
-{
-    if (out->len + length >= out->allocated_len) {
-        g_string_append_len(out, text, (gssize)length);
-        return;
-    }
-    memcpy(out->str + out->len, text, length);
-    out->len += length;
-    out->str[out->len] = '\0';
-}
 
 static void add_location(json_t *error, BtGqlLocation at)
 {
@@ -65,29 +54,34 @@ static bool report_failure(BtGqlRun *run, const BtGqlNode *node)
     return false;
 }
 
+/* Where a value goes: `key` is NULL in a list. */
+typedef struct {
+    BtJsonWriter *writer;
+    const char *key;
+} Place;
+
 static bool write_value(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type,
-                        const BtGqlResult *value);
+                        const BtGqlResult *value, Place place);
 
 static bool write_object(BtGqlRun *run, BtGqlNode *node, const void *object)
 {
     guint kept = run->temporaries->len;
+    BtJsonWriter *members = bt_json_begin_object(run->out);
+    bool written = true;
 
     if (!node->children)
         bt_gql_plan_children(run, node);
-    put(run->out, "{", 1);
-    for (guint i = 0; i < node->children->len && !run->refusal; i++) {
+    for (guint i = 0; written && i < node->children->len && !run->refusal; i++) {
         BtGqlNode *child = node->children->pdata[i];
         BtGqlResult value = child->resolve(&child->call, object);
 
-        put(run->out, child->prefix->str, child->prefix->len);
-        bool written = write_value(run, child, child->call.field->type, &value);
+        written =
+            write_value(run, child, child->call.field->type, &value, (Place){members, child->key});
         if (run->temporaries->len > kept)
             g_ptr_array_set_size(run->temporaries, (int)kept);
-        if (!written)
-            return false;
     }
-    put(run->out, "}", 1);
-    return true;
+    bt_json_end(members);
+    return written;
 }
 
 static BtGqlResult item_of(const BtGqlNode *node, const BtGqlResult *list, size_t index)
@@ -105,99 +99,79 @@ static bool write_list(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type,
     const BtGqlTypeRef *item_type = bt_gql_ref_nullable(type)->of;
     size_t *index = &run->path[run->open_lists++];
     bool written = true;
+    BtJsonWriter *items = bt_json_begin_array(run->out);
 
-    put(run->out, "[", 1);
     for (*index = 0; written && *index < list->count; ++*index) {
         BtGqlResult item = item_of(node, list, *index);
 
-        if (*index)
-            put(run->out, ",", 1);
-        written = write_value(run, node, item_type, &item);
+        written = write_value(run, node, item_type, &item, (Place){items});
     }
-    put(run->out, "]", 1);
+    bt_json_end(items);
     run->open_lists--;
     return written;
 }
 
-static bool write_integer(BtGqlRun *run, BtGqlNode *node, int64_t value)
+/* An ID lasts as long as run->scratch. */
+static BtValue scalar_of(BtGqlRun *run, BtGqlNode *node, const BtGqlResult *value)
 {
-    size_t quotes = node->integer_form == BT_GQL_AS_ID;
-
-    if (node->integer_form == BT_GQL_AS_INT32 && (value < INT32_MIN || value > INT32_MAX)) {
-        bt_gql_fail(&node->call, NULL, "Int cannot represent %" PRId64 ", which is past 32 bits.",
-                    value);
-        return report_failure(run, node);
+    if (value->kind == BT_GQL_IS_STRING)
+        return bt_text(value->pointer);
+    if (value->kind != BT_GQL_IS_INT)
+        return value->kind == BT_GQL_IS_FLOAT ? bt_real(value->real) : bt_null();
+    if (node->integer_form == BT_GQL_AS_ID) {
+        bt_append_int(g_string_truncate(run->scratch, 0), value->integer);
+        return bt_text(run->scratch->str);
     }
-    put(run->out, "\"", quotes);
-    bt_append_int(run->out, value);
-    put(run->out, "\"", quotes);
-    return true;
+    if (node->integer_form == BT_GQL_AS_INT32 &&
+        (value->integer < INT32_MIN || value->integer > INT32_MAX))
+        bt_gql_fail(&node->call, NULL, "Int cannot represent %" PRId64 ", which is past 32 bits.",
+                    value->integer);
+    return (BtValue){.type = BT_INT, .integer = value->integer};
 }
 
 /* Returns false for null, and for a failure, which it has reported. */
-static bool write_present(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type,
-                          const BtGqlResult *value)
+static bool write_scalar(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type,
+                         const BtGqlResult *value, Place place)
 {
-    if (run->failure)
+    BtValue scalar = run->failure ? bt_null() : scalar_of(run, node, value);
+    bool is_null = scalar.type == BT_NULL && value->kind != BT_GQL_IS_BOOL;
+
+    if (!run->failure && is_null && type->kind == BT_GQL_REF_NON_NULL)
+        bt_gql_fail(&node->call, NULL, "Cannot return null for non-nullable field \"%s.%s\".",
+                    node->parent->type->name, node->call.field->name);
+    if (run->failure) {
+        bt_json_put(place.writer, place.key, bt_null());
         return report_failure(run, node);
-    switch (value->kind) {
-    case BT_GQL_IS_BOOL:
-        g_string_append(run->out, value->integer ? "true" : "false");
-        return true;
-    case BT_GQL_IS_INT:
-        return write_integer(run, node, value->integer);
-    case BT_GQL_IS_FLOAT:
-        if (!isfinite(value->real))
-            break;
-        bt_append_double(run->out, value->real);
-        return true;
-    case BT_GQL_IS_STRING:
-        bt_append_json_string(run->out, value->pointer);
-        return true;
-    case BT_GQL_IS_OBJECT:
-        return write_object(run, node, value->pointer);
-    case BT_GQL_IS_POINTERS:
-    case BT_GQL_IS_STRUCTS:
-        return write_list(run, node, type, value);
-    case BT_GQL_IS_NULL:
-        break;
     }
-    if (type->kind != BT_GQL_REF_NON_NULL)
-        return false;
-    bt_gql_fail(&node->call, NULL, "Cannot return null for non-nullable field \"%s.%s\".",
-                node->parent->type->name, node->call.field->name);
-    return report_failure(run, node);
+    if (value->kind == BT_GQL_IS_BOOL)
+        bt_json_put_bool(place.writer, place.key, value->integer != 0);
+    else
+        bt_json_put(place.writer, place.key, scalar);
+    return !is_null;
 }
 
 static bool write_value(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type,
-                        const BtGqlResult *value)
+                        const BtGqlResult *value, Place place)
 {
-    size_t start = run->out->len;
+    bool is_list = value->kind == BT_GQL_IS_POINTERS || value->kind == BT_GQL_IS_STRUCTS;
+    bool is_nullable = type->kind != BT_GQL_REF_NON_NULL;
 
-    if (start > MAX_RESPONSE_BYTES)
+    if (run->out->len > MAX_RESPONSE_BYTES)
         run->refusal = "The response is larger than the limit; ask for fewer rows or fields.";
     if (!bt_gql_spend(run, node->cost))
         return false;
-    if (write_present(run, node, type, value))
+    if (run->failure || (!is_list && value->kind != BT_GQL_IS_OBJECT))
+        return write_scalar(run, node, type, value, place) || (is_nullable && !run->refusal);
+
+    size_t start = bt_json_next(place.writer, place.key)->len;
+    if (is_list ? write_list(run, node, type, value) : write_object(run, node, value->pointer))
         return true;
-    if (type->kind == BT_GQL_REF_NON_NULL || run->refusal)
+    if (!is_nullable || run->refusal)
         return false;
     /* Text that is taken back escapes the bound on the response, so it is charged instead. */
     bt_gql_spend(run, (int64_t)((run->out->len - start) / sizeof(int64_t)));
-    g_string_append(g_string_truncate(run->out, start), "null");
+    bt_json_append_value(g_string_truncate(run->out, start), bt_null());
     return true;
-}
-
-static int append_dumped(const char *bytes, size_t size, void *out)
-{
-    put(out, bytes, size);
-    return 0;
-}
-
-static void write_errors(GString *out, const json_t *errors)
-{
-    g_string_append(out, "\"errors\":");
-    json_dump_callback(errors, append_dumped, out, JSON_COMPACT | JSON_PRESERVE_ORDER);
 }
 
 static void write_data(BtGqlRun *run)
@@ -206,12 +180,14 @@ static void write_data(BtGqlRun *run)
         .type = bt_gql_schema_root(run->service->schema, run->operation->kind),
         .cost = 1,
     };
-    size_t start = g_string_append(run->out, "\"data\":")->len;
+    BtJsonWriter *response = bt_json_begin_object(run->out);
+    size_t start = bt_json_next(response, "data")->len;
 
     if (!write_object(run, &root, NULL))
-        g_string_append(g_string_truncate(run->out, start), "null");
+        bt_json_append_value(g_string_truncate(run->out, start), bt_null());
     if (json_array_size(run->errors))
-        write_errors(g_string_append_c(run->out, ','), run->errors);
+        bt_json_append_in_order(bt_json_next(response, "errors"), run->errors);
+    bt_json_end(response);
     bt_gql_node_clear(&root);
 }
 
@@ -228,8 +204,8 @@ static void write_request_errors(GString *out, const GPtrArray *errors)
             add_location(error, g_array_index(each->locations, BtGqlLocation, j));
         json_array_append_new(list, error);
     }
-    write_errors(out, list);
-    json_decref(list);
+    g_autoptr(json_t) response = json_pack("{so}", "errors", list);
+    bt_json_append_in_order(out, response);
 }
 
 static const BtGqlOperation *choose_operation(const BtGqlDocument *document, const char *name,
@@ -270,7 +246,7 @@ void bt_gql_execute(const BtGqlService *service, const BtGqlRequest *request, in
     g_autoptr(GPtrArray) errors = bt_gql_errors_new();
     g_autoptr(GPtrArray) temporaries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    size_t start = g_string_append_c(out, '{')->len;
+    size_t start = out->len;
     BtGqlRun run = {
         .service = service,
         .request = request,
@@ -285,7 +261,6 @@ void bt_gql_execute(const BtGqlService *service, const BtGqlRequest *request, in
     run_request(&run, errors);
     if (errors->len)
         write_request_errors(g_string_truncate(out, start), errors);
-    g_string_append_c(out, '}');
     *budget = run.budget;
     json_decref(run.variables);
     json_decref(run.errors);

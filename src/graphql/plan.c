@@ -79,11 +79,9 @@ static BtGqlNode *add_child(BtGqlRun *run, BtGqlNode *parent, const BtGqlSelecti
         .depth = parent->depth + 1,
         .cost = cost_of(parent, field),
         .key = selection->key,
-        .prefix = g_string_new(parent->children->len ? "," : ""),
         .selections = g_ptr_array_new(),
     };
-    g_string_append_printf(node->prefix, "\"%s\":", node->key);
-    bt_gql_spend(run, BT_GQL_ALLOCATION_COST + (int64_t)node->prefix->len);
+    bt_gql_spend(run, BT_GQL_ALLOCATION_COST + (int64_t)strlen(node->key));
     bind_node(node, selection);
     g_ptr_array_add(parent->children, node);
     return node;
@@ -169,8 +167,6 @@ void bt_gql_node_clear(BtGqlNode *node)
     if (node->call.cache && node->call.free_cache)
         node->call.free_cache(node->call.cache);
     json_decref(node->call.arguments);
-    if (node->parent) {
-        g_string_free(node->prefix, TRUE);
+    if (node->parent)
         g_ptr_array_unref(node->selections);
-    }
 }

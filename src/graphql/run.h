@@ -25,7 +25,6 @@ typedef struct BtGqlNode {
     BtGqlIntegerForm integer_form;
     int depth, cost;
     const char *key;
-    GString *prefix;       /* the key as JSON, with its punctuation */
     GPtrArray *selections; /* of BtGqlSelection: the fields merged under this key */
     GPtrArray *children;   /* of BtGqlNode; NULL until an object is met here */
 } BtGqlNode;

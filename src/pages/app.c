@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/spool.h"
+#include "formats/json_write.h"
 #include "model/metric.h"
 #include "pages/rows.h"
 #include "pages/web.h"
@@ -26,7 +27,7 @@ struct BtApp {
     BtSpool *contents; /* of all files, so that they take little memory and one descriptor */
     GHashTable *files; /* a name under data/ to its Extent */
     /* The current store's lines, builds and pairs of builds that have a file; as rows. */
-    GString *lines, *detailed, *compared;
+    json_t *lines, *detailed, *compared;
 };
 
 typedef struct {
@@ -34,12 +35,11 @@ typedef struct {
     size_t size;
 } Extent;
 
-/* One file: a call that hands over an object with an array of rows for each view. `text` has the
- * object so far, as JSON. */
+/* One file: a call that hands over an object with an array of rows for each view. */
 typedef struct {
     BtStore *store;
     char *stem;
-    GString *text;
+    BtJsonWriter *object;
     GError *failure;
 } Writing;
 
@@ -51,9 +51,9 @@ BtApp *bt_app_new(const char *project, const char *branch)
                    branch,
                    .contents = bt_spool_new(),
                    .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                   .lines = g_string_new(NULL),
-                   .detailed = g_string_new(NULL),
-                   .compared = g_string_new(NULL)};
+                   .lines = json_array(),
+                   .detailed = json_array(),
+                   .compared = json_array()};
     g_mutex_init(&app->lock);
     return app;
 }
@@ -63,9 +63,9 @@ void bt_app_free(BtApp *app)
     g_mutex_clear(&app->lock);
     bt_spool_free(app->contents);
     g_hash_table_unref(app->files);
-    g_string_free(app->lines, true);
-    g_string_free(app->detailed, true);
-    g_string_free(app->compared, true);
+    json_decref(app->lines);
+    json_decref(app->detailed);
+    json_decref(app->compared);
     g_free(app);
 }
 
@@ -78,12 +78,7 @@ static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GEr
 static void begin_file(const BtApp *app, Writing *writing, const char *kind, int64_t id)
 {
     writing->stem = g_strdup_printf("%d-%s-%" PRId64, app->stores, kind, id);
-    writing->text = g_string_new("{");
-}
-
-static void put_member(Writing *writing, const char *name)
-{
-    g_string_append_printf(writing->text, "%s\"%s\":", writing->text->len > 1 ? "," : "", name);
+    writing->object = bt_json_begin_object(g_string_new(NULL));
 }
 
 /* The JSON goes into a string, to be parsed: as a literal it would lose a member named __proto__.
@@ -106,7 +101,7 @@ static GString *script_of(const char *stem, const GString *json)
 static void end_file(BtApp *app, Writing *writing)
 {
     g_autofree char *stem = writing->stem;
-    g_autoptr(GString) json = g_string_append_c(writing->text, '}');
+    g_autoptr(GString) json = bt_json_end(writing->object);
     g_autoptr(GString) text = script_of(stem, json);
     Extent *extent = g_new(Extent, 1);
 
@@ -131,14 +126,15 @@ static void add_view(Writing *writing, const char *member, const char *name,
 {
     g_autofree char *hint = NULL;
 
-    put_member(writing, member);
     if (!writing->failure)
-        bt_append_view(writing->text, writing->store, name, pairs, &hint, &writing->failure);
+        bt_append_view(bt_json_next(writing->object, member), writing->store, name, pairs, &hint,
+                       &writing->failure);
     if (!hint)
         return;
-    g_string_append_printf(writing->text, ",\"%s_hint\":[{\"text\":", member);
-    bt_append_json_string(writing->text, hint);
-    g_string_append(writing->text, "}]");
+    g_autofree char *key = g_strconcat(member, "_hint", NULL);
+    g_autofree char *valid = g_utf8_make_valid(hint, -1);
+    g_autoptr(json_t) rows = json_pack("[{ss}]", "text", valid);
+    bt_json_append(bt_json_next(writing->object, key), rows);
 }
 
 /* The rows of `stack`, without loading it again. */
@@ -146,10 +142,9 @@ static void add_sections(Writing *writing, const BtStack *stack)
 {
     const BtView *view = bt_view_find("stack");
     g_autoptr(BtParams) params = bt_params_new("");
-    BtViewOutput output = {append, writing->text, "json"};
+    BtViewOutput output = {append, bt_json_next(writing->object, "section"), "json"};
 
     bt_view_declare_params(view, params);
-    put_member(writing, "section");
     g_autoptr(BtTable) table = bt_table_new(view->columns, params, &output, &writing->failure);
     if (!table)
         return;
@@ -157,10 +152,11 @@ static void add_sections(Writing *writing, const BtStack *stack)
     bt_table_finish(table, &writing->failure);
 }
 
-static void list_row(BtApp *app, GString *list, const char *row)
+/* Takes `row`. */
+static void list_row(BtApp *app, json_t *list, json_t *row)
 {
     g_mutex_lock(&app->lock);
-    g_string_append(g_string_append(list, list->len ? "," : ""), row);
+    json_array_append_new(list, row);
     g_mutex_unlock(&app->lock);
 }
 
@@ -169,13 +165,12 @@ static void add_build(BtApp *app, Writing *writing, const BtBuild *build, bool i
     static const char *const views[] = {"builds", "sections", "summary",     "targets", "commands",
                                         "tests",  "headers",  "diagnostics", "inputs"};
     g_autofree char *id = g_strdup_printf("%" PRId64, build->id);
-    g_autofree char *row = g_strdup_printf("{\"id\":%s}", id);
 
     begin_file(app, writing, "build", build->id);
     for (size_t i = 0; i < (in_detail ? G_N_ELEMENTS(views) : 3); i++)
         add_view(writing, views[i], views[i], BT_CHOICES("build", id, "columns", "all"));
     end_file(app, writing);
-    list_row(app, app->detailed, row);
+    list_row(app, app->detailed, json_pack("{sI}", "id", (json_int_t)build->id));
 }
 
 /* Writes the first rows of each kind, and as `cut` the kinds that had more.
@@ -199,10 +194,8 @@ static void add_first_rows(Writing *writing, const char *const *pairs)
         else if (count == ROWS_COMPARED + 1)
             json_array_append_new(cut, json_pack("{ss}", "step", step));
     }
-    put_member(writing, "compare");
-    bt_json_append(writing->text, kept);
-    put_member(writing, "cut");
-    bt_json_append(writing->text, cut);
+    bt_json_append(bt_json_next(writing->object, "compare"), kept);
+    bt_json_append(bt_json_next(writing->object, "cut"), cut);
 }
 
 typedef struct {
@@ -227,8 +220,6 @@ static void add_comparison(BtApp *app, Writing *writing, const BtStack *stack, P
     g_autofree char *base = g_strdup_printf("%" PRId64, pair.base);
     g_autofree char *build = g_strdup_printf("%" PRId64, pair.build);
     g_autofree char *kind = g_strconcat("compare-", base, NULL);
-    g_autofree char *row = g_strdup_printf("{\"base\":%s,\"build\":%s,\"adjacent\":%s}", base,
-                                           build, is_adjacent(stack, pair) ? "true" : "false");
     const char *const *pairs = BT_CHOICES("base", base, "build", build);
 
     begin_file(app, writing, kind, pair.build);
@@ -237,7 +228,9 @@ static void add_comparison(BtApp *app, Writing *writing, const BtStack *stack, P
     else
         add_first_rows(writing, pairs);
     end_file(app, writing);
-    list_row(app, app->compared, row);
+    list_row(app, app->compared,
+             json_pack("{sI sI sb}", "base", (json_int_t)pair.base, "build", (json_int_t)pair.build,
+                       "adjacent", is_adjacent(stack, pair)));
 }
 
 static void want_pair(GArray *pairs, Pair pair)
@@ -316,22 +309,20 @@ bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_m
                      const GPtrArray *findings, GError **error)
 {
     const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
-    g_autoptr(GString) row = g_string_new(NULL);
     Writing writing = {store};
 
     add_line(app, &writing, stack, newest, findings);
-    g_string_printf(row, "{\"job\":%" PRId64 ",\"build\":%" PRId64 ",\"main\":%s,\"group\":",
-                    stack->job->id, newest->id, is_main_group ? "true" : "false");
-    bt_append_json_string(row, stack->line->group);
-    list_row(app, app->lines, g_string_append_c(row, '}')->str);
+    list_row(app, app->lines,
+             json_pack("{sI sI sb so?}", "job", (json_int_t)stack->job->id, "build",
+                       (json_int_t)newest->id, "main", is_main_group, "group",
+                       json_string_nocheck(stack->line->group)));
     return finish(&writing, error);
 }
 
-static void add_list(Writing *writing, const char *member, GString *list)
+static void add_list(Writing *writing, const char *member, json_t *list)
 {
-    put_member(writing, member);
-    g_string_append_printf(writing->text, "[%s]", list->str);
-    g_string_truncate(list, 0);
+    bt_json_append(bt_json_next(writing->object, member), list);
+    json_array_clear(list);
 }
 
 /* In a file of their own, which few pages need. */

@@ -1,5 +1,8 @@
 #include "pages/rows.h"
 
+#include "formats/json_read.h"
+#include "formats/json_write.h"
+
 static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GError **error)
 {
     g_string_append_len(text, bytes, (gssize)size);
@@ -26,7 +29,7 @@ bool bt_append_view(GString *out, BtStore *store, const char *name, const char *
             return false;
         }
         g_error_free(failure);
-        g_string_append(g_string_truncate(out, start), "[]");
+        bt_json_end(bt_json_begin_array(g_string_truncate(out, start)));
     }
     if (hint)
         *hint = output.hint;
@@ -36,12 +39,11 @@ bool bt_append_view(GString *out, BtStore *store, const char *name, const char *
 json_t *bt_view_rows(BtStore *store, const char *name, const char *const *pairs, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    json_error_t problem;
 
     if (!bt_append_view(text, store, name, pairs, NULL, error))
         return NULL;
-    json_t *rows = json_loadb(text->str, text->len, JSON_DECODE_INT_AS_REAL, &problem);
+    json_t *rows = bt_json_parse_own(text->str);
     if (!rows)
-        bt_fail(error, BT_ERROR_INPUT, "cannot read the rows of '%s': %s", name, problem.text);
+        bt_fail(error, BT_ERROR_INPUT, "cannot read the rows of '%s'", name);
     return rows;
 }

@@ -2,7 +2,8 @@
 #include "cdash/graphql/graphql.h"
 
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 #include "server/route.h"
 
 #include <string.h>
@@ -56,16 +57,14 @@ static json_t *read_body(const BtRequest *request, GError **error)
 {
     static const char bom[] = "\xEF\xBB\xBF";
     g_autoptr(GString) text = bt_spool_head(request->body, MAX_BODY_BYTES, error);
-    json_error_t fault;
 
     if (!text)
         return NULL;
 
     size_t skipped = g_str_has_prefix(text->str, bom) ? strlen(bom) : 0;
-    json_t *body = json_loadb(text->str + skipped, text->len - skipped, 0, &fault);
+    json_t *body = bt_json_parse(text->str + skipped, text->len - skipped, error);
     if (!body)
-        bt_fail(error, BT_ERROR_INPUT, "the body is not JSON: line %d, column %d: %s", fault.line,
-                fault.column, fault.text);
+        g_prefix_error(error, "the body is not JSON: line ");
     return body;
 }
 
@@ -107,8 +106,8 @@ static void answer_one(const json_t *operation, BtCdashContext *context, int64_t
     };
 
     if (fault) {
-        bt_append_json_string(g_string_append(out, "{\"errors\":[{\"message\":"), fault);
-        g_string_append(out, "}]}");
+        g_autoptr(json_t) refusal = json_pack("{s[{ss}]}", "errors", "message", fault);
+        bt_json_append(out, refusal);
     } else {
         bt_gql_execute(bt_cdash_schema(), &request, budget, out);
     }
@@ -129,9 +128,10 @@ static bool answer_all(const BtCall *call, const json_t *body, GString *out, GEr
         answer_one(body, context, &budget, out);
         return true;
     }
+    BtJsonWriter *answers = bt_json_begin_array(out);
     for (size_t i = 0; i < json_array_size(body); i++)
-        answer_one(json_array_get(body, i), context, &budget, g_string_append(out, i ? "," : "["));
-    g_string_append_c(out, ']');
+        answer_one(json_array_get(body, i), context, &budget, bt_json_next(answers, NULL));
+    bt_json_end(answers);
     return true;
 }
 

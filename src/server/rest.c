@@ -1,5 +1,6 @@
 /* The REST API: the views, and `import`. */
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "server/compress.h"
 #include "server/route.h"
 #include "views/view.h"
@@ -62,31 +63,31 @@ static const BtParamSpec import_query[] = {
 static void append_receipt(void *context, const char *input_name G_GNUC_UNUSED, const char *kind,
                            BtReceipt receipt)
 {
-    GString *rows = context;
+    BtJsonWriter *row = bt_json_begin_object(bt_json_next(context, NULL));
 
-    g_string_append_printf(rows, "%s{\"build\":%" PRId64 ",\"kind\":", rows->len ? ",\n" : "",
-                           receipt.build_id);
-    bt_append_json_string(rows, kind);
-    g_string_append_printf(rows, ",\"duplicate\":%s}", receipt.duplicate ? "true" : "false");
+    bt_json_put(row, "build", bt_int(receipt.build_id));
+    bt_json_put(row, "kind", bt_text(kind));
+    bt_json_put_bool(row, "duplicate", receipt.duplicate);
+    bt_json_end(row);
 }
 
 static bool post_import(const BtCall *call, GError **error)
 {
     g_autoptr(BtParams) params = bt_params_new("");
     g_autoptr(GString) rows = g_string_new(NULL);
-    BtImportOptions options = {.stored = append_receipt, .context = rows};
+    BtImportOptions options = {.stored = append_receipt};
 
     bt_params_declare(params, import_query);
     if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
         return false;
     if (!bt_import_options_read(&options, params, error))
         return false;
-    if (!bt_call_import_body(call, bt_or(bt_params_get(params, "filename"), "body"), &options,
-                             error))
-        return false;
 
-    g_autofree char *json = g_strdup_printf("[%s]\n", rows->str);
-    return bt_response_set_text(call->response, BT_MEDIA_JSON, json, error);
+    options.context = bt_json_begin_array(rows);
+    bool ok = bt_call_import_body(call, bt_or(bt_params_get(params, "filename"), "body"), &options,
+                                  error);
+    g_string_append_c(bt_json_end(options.context), '\n');
+    return ok && bt_response_set_text(call->response, BT_MEDIA_JSON, rows->str, error);
 }
 
 const BtRoute bt_route_import = {

@@ -1,6 +1,7 @@
 #include "server/route.h"
 
 #include "base/text.h"
+#include "formats/json_write.h"
 
 #include <string.h>
 
@@ -95,10 +96,12 @@ bool bt_response_set_page(BtResponse *response, const char *title, const char *b
 
 void bt_refuse_as_cdash(BtResponse *response, const char *message)
 {
-    g_autoptr(GString) json = g_string_new("{\"error\":");
+    g_autoptr(GString) json = g_string_new(NULL);
+    BtJsonWriter *object = bt_json_begin_object(json);
 
-    bt_append_json_string(json, message);
-    g_string_append_printf(json, ",\"code\":%d}\n", response->status);
+    bt_json_put(object, "error", bt_text(message));
+    bt_json_put(object, "code", bt_int(response->status));
+    g_string_append_c(bt_json_end(object), '\n');
     bt_response_set_text(response, BT_MEDIA_JSON, json->str, NULL);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "server/route.h"
 
 struct BtServer {
@@ -34,10 +35,11 @@ static BtHttpStatus status_of(const GError *error)
 
 static void refuse_in_json(BtResponse *response, const char *message)
 {
-    g_autoptr(GString) json = g_string_new("{\"error\":");
+    g_autoptr(GString) json = g_string_new(NULL);
+    BtJsonWriter *object = bt_json_begin_object(json);
 
-    bt_append_json_string(json, message);
-    g_string_append(json, "}\n");
+    bt_json_put(object, "error", bt_text(message));
+    g_string_append_c(bt_json_end(object), '\n');
     bt_response_set_text(response, BT_MEDIA_JSON, json->str, NULL);
 }
 

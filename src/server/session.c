@@ -1,6 +1,7 @@
 /* Signing in from a browser. The cookie holds the token itself, so servers remember nothing. */
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 #include "server/route.h"
 
 #define SIGNIN_PATH "/signin"
@@ -45,10 +46,11 @@ static bool begin(const BtCall *call, GError **error)
 static bool describe(const BtCall *call, const BtToken *token, GError **error)
 {
     g_autoptr(GString) json = g_string_new(NULL);
+    BtJsonWriter *object = bt_json_begin_object(json);
 
-    g_string_printf(json, "{\"signed_in\":%s,\"project\":", token ? "true" : "false");
-    bt_append_json_string(json, token ? token->project : NULL);
-    g_string_append(json, "}\n");
+    bt_json_put_bool(object, "signed_in", token != NULL);
+    bt_json_put(object, "project", bt_text(token ? token->project : NULL));
+    g_string_append_c(bt_json_end(object), '\n');
     return bt_response_set_text(call->response, BT_MEDIA_JSON, json->str, error);
 }
 
@@ -59,7 +61,7 @@ static bool post_session(const BtCall *call, GError **error)
     if (!text)
         return false;
 
-    g_autoptr(json_t) body = json_loadb(text->str, text->len, 0, NULL);
+    g_autoptr(json_t) body = bt_json_parse(text->str, text->len, NULL);
     g_autofree char *sent =
         text->len ? g_strdup(bt_json_text(body, "token")) : bt_access_sent_secret(call->request);
     if (!sent)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/ctest/kept.h"
 #include "formats/formats.h"
+#include "formats/json_write.h"
 #include "formats/xml.h"
 #include "views/choice.h"
 
@@ -54,6 +55,17 @@ static bool find_or_make_build(BtStore *store, BtPart part, int64_t *build_id, G
     return bt_known(*build_id) || keep(store, part, NULL, build_id, error);
 }
 
+/* Takes `answer`. */
+static bool reply_with(const BtCall *call, json_t *answer, GError **error)
+{
+    g_autoptr(GString) json = g_string_new(NULL);
+
+    bt_json_append_in_order(json, answer);
+    json_decref(answer);
+    return bt_response_set_text(call->response, BT_MEDIA_JSON, g_string_append_c(json, '\n')->str,
+                                error);
+}
+
 static bool announce(const BtCall *call, BtStore *store, GError **error)
 {
     g_autoptr(GHashTable) form = bt_call_read_form(call, error);
@@ -73,9 +85,10 @@ static bool announce(const BtCall *call, BtStore *store, GError **error)
         return false;
 
     /* Always ask for the file: its name comes only with its bytes. */
-    g_autofree char *json =
-        g_strdup_printf("{\"status\":0,\"buildid\":%" PRId64 ",\"datafilesmd5\":[0]}\n", build_id);
-    return bt_response_set_text(call->response, BT_MEDIA_JSON, json, error);
+    return reply_with(
+        call,
+        json_pack("{si sI s[i]}", "status", 0, "buildid", (json_int_t)build_id, "datafilesmd5", 0),
+        error);
 }
 
 static bool receive(const BtCall *call, BtStore *store, GError **error)
@@ -101,7 +114,7 @@ static bool receive(const BtCall *call, BtStore *store, GError **error)
     part.project = build->project;
     part.build_id = build->id;
     return keep_body(call, store, part, file, &id, error) &&
-           bt_response_set_text(call->response, BT_MEDIA_JSON, "{\"status\":0}\n", error);
+           reply_with(call, json_pack("{si}", "status", 0), error);
 }
 
 static bool is_announcement(const BtRequest *request)

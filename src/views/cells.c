@@ -1,36 +1,32 @@
 #include "views/cells.h"
 
 #include "base/text.h"
+#include "formats/json_write.h"
 
 #include <string.h>
 
 enum { FEW_MEASUREMENTS = 16 };
 
-static GString *separate(GString *out)
-{
-    return out->len > 1 ? g_string_append_c(out, ',') : out;
-}
-
 BtValue bt_labels_cell(GString *out, const char *const *labels)
 {
-    for (g_string_assign(out, "["); labels && *labels; labels++)
-        bt_append_json_string(separate(out), *labels);
-    return bt_text(g_string_append_c(out, ']')->str);
+    BtJsonWriter *list = bt_json_begin_array(g_string_truncate(out, 0));
+
+    for (; labels && *labels; labels++)
+        bt_json_put(list, NULL, bt_text(*labels));
+    return bt_text(bt_json_end(list)->str);
 }
 
 BtValue bt_outputs_cell(GString *out, const BtOutput *outputs, size_t count)
 {
-    g_string_assign(out, "[");
+    BtJsonWriter *list = bt_json_begin_array(g_string_truncate(out, 0));
+
     for (size_t i = 0; i < count; i++) {
-        bt_append_json_string(g_string_append(separate(out), "{\"name\":"), outputs[i].name);
-        g_string_append(out, ",\"size\":");
-        if (bt_known(outputs[i].size))
-            bt_append_int(out, outputs[i].size);
-        else
-            g_string_append(out, "null");
-        g_string_append_c(out, '}');
+        BtJsonWriter *output = bt_json_begin_object(bt_json_next(list, NULL));
+        bt_json_put(output, "name", bt_text(outputs[i].name));
+        bt_json_put(output, "size", bt_int(outputs[i].size));
+        bt_json_end(output);
     }
-    return bt_text(g_string_append_c(out, ']')->str);
+    return bt_text(bt_json_end(list)->str);
 }
 
 /* Such text is a JSON number as it stands, which saves converting it twice. */
@@ -43,22 +39,18 @@ static bool is_plain_number(const char *text)
            text[whole + (decimals ? decimals + 1 : 0)] == '\0';
 }
 
-static void append_measurement(GString *out, const BtMeasurement *measurement)
+static void put_measurement(BtJsonWriter *object, const BtMeasurement *measurement)
 {
     bool numeric = g_str_has_prefix(measurement->type, "numeric");
     bool verbatim = numeric && is_plain_number(measurement->text);
     double number = verbatim ? 0 : bt_measurement_number(measurement);
 
-    if (numeric && isnan(number))
-        return;
-    bt_append_json_string(separate(out), measurement->name);
-    g_string_append_c(out, ':');
     if (verbatim)
-        g_string_append(out, measurement->text);
-    else if (isnan(number))
-        bt_append_json_string(out, measurement->text);
-    else
-        bt_append_double(out, number);
+        g_string_append(bt_json_next(object, measurement->name), measurement->text);
+    else if (!isnan(number))
+        bt_json_put(object, measurement->name, bt_real(number));
+    else if (!numeric)
+        bt_json_put(object, measurement->name, bt_text(measurement->text));
 }
 
 static bool comes_again(const BtMeasurement *at, const BtMeasurement *end)
@@ -77,14 +69,14 @@ BtValue bt_measurements_cell(GString *out, const BtMeasurement *measurements, si
 
     for (size_t i = 0; last && i < count; i++)
         g_hash_table_insert(last, (char *)measurements[i].name, (void *)&measurements[i]);
-    g_string_assign(out, "{");
+    BtJsonWriter *object = bt_json_begin_object(g_string_truncate(out, 0));
     for (size_t i = 0; i < count; i++) {
         const BtMeasurement *at = &measurements[i];
         if (last ? g_hash_table_lookup(last, at->name) == at
                  : !comes_again(at, measurements + count))
-            append_measurement(out, at);
+            put_measurement(object, at);
     }
-    return bt_text(g_string_append_c(out, '}')->str);
+    return bt_text(bt_json_end(object)->str);
 }
 
 bool bt_has_labels(BtWanted wanted, const char *const *labels)

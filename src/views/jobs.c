@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "views/cells.h"
 #include "views/choice.h"
 #include "views/line.h"
@@ -28,13 +29,14 @@ static const BtColumn columns[] = {
 
 static BtValue recent_cell(GString *out, const GArray *points)
 {
-    g_string_assign(out, "[");
+    BtJsonWriter *list = bt_json_begin_array(g_string_truncate(out, 0));
+
     for (guint i = points->len - MIN(points->len, RECENT_POINTS); i < points->len; i++) {
         const BtBuild *build = bt_point_counted_build(&g_array_index(points, BtPoint, i));
         if (build && !isnan(build->seconds))
-            bt_append_double(g_string_append(out, out->len > 1 ? "," : ""), build->seconds);
+            bt_json_put(list, NULL, bt_real(build->seconds));
     }
-    return bt_text(g_string_append_c(out, ']')->str);
+    return bt_text(bt_json_end(list)->str);
 }
 
 /* The different texts that the builds have at `offset`, the most recent first. */

@@ -1,6 +1,7 @@
 #include "views/stack_view.h"
 
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "store/steps.h"
 #include "views/choice.h"
 #include "views/table.h"
@@ -22,33 +23,34 @@ static const BtColumn columns[] = {
     {"bands", BT_COLUMN_JSON, BT_BRIEF},   {NULL},
 };
 
-static void append_band(GString *bands, const char *key, int depth, double seconds)
+static void append_band(BtJsonWriter *bands, const char *key, int depth, double seconds)
 {
     if (!isfinite(seconds))
         return;
-    bt_append_json_string(g_string_append(bands, bands->len > 1 ? ",[" : "["), key);
-    bt_append_int(g_string_append_c(bands, ','), depth);
-    bt_append_double(g_string_append_c(bands, ','), bt_tidy(seconds));
-    g_string_append_c(bands, ']');
+    BtJsonWriter *band = bt_json_begin_array(bt_json_next(bands, NULL));
+    bt_json_put(band, NULL, bt_text(key));
+    bt_json_put(band, NULL, bt_int(depth));
+    bt_json_put(band, NULL, bt_real(bt_tidy(seconds)));
+    bt_json_end(band);
 }
 
-static void add_point(BtTable *table, const BtStackPoint *point, GString *bands)
+static void add_point(BtTable *table, const BtStackPoint *point, BtJsonWriter *bands)
 {
     const BtBuild *build = point->build;
 
     bt_table_add(table,
                  BT_VALUES(bt_int(build->id), bt_text(build->commit), bt_text(build->subject),
                            bt_int(build->start_ms), bt_text(bt_build_status(build)),
-                           bt_real(point->seconds), bt_text(g_string_append_c(bands, ']')->str)));
+                           bt_real(point->seconds), bt_text(bt_json_end(bands)->str)));
 }
 
 void bt_stack_add_rows(BtTable *table, const BtStack *stack)
 {
-    g_autoptr(GString) bands = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
 
     for (guint i = 0; i < stack->points->len; i++) {
         const BtStackPoint *point = bt_stack_point(stack, i);
-        g_string_assign(bands, "[");
+        BtJsonWriter *bands = bt_json_begin_array(g_string_truncate(text, 0));
         for (guint j = 0; j < point->cells->len; j++) {
             const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, j);
             append_band(bands, cell->band->key, cell->band->depth, cell->share);
@@ -105,11 +107,12 @@ static bool add_target_rows(const BtViewCall *call, const BtStack *stack, bool b
         read += bt_stack_point(stack, --first)->build->targets;
     for (guint i = first; i < stack->points->len; i++) {
         g_autoptr(GTree) sums = g_tree_new_full(compare_keys, NULL, g_free, g_free);
-        g_autoptr(GString) bands = g_string_new("[");
+        g_autoptr(GString) text = g_string_new(NULL);
 
         if (!bt_store_each_target(call->store, bt_stack_point(stack, i)->build, take_target,
                                   &(Banding){by_label, sums}, error))
             return false;
+        BtJsonWriter *bands = bt_json_begin_array(text);
         g_tree_foreach(sums, append_sum, bands);
         add_point(call->table, bt_stack_point(stack, i), bands);
     }

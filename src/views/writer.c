@@ -1,6 +1,7 @@
 #include "views/writer.h"
 
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "report/amount.h"
 #include "views/metric.h"
 
@@ -11,11 +12,11 @@ enum { FLUSH_BYTES = 64 * 1024, WIDEST_ALIGNED = 72, ROWS_MEASURED = 10000 };
 typedef struct {
     const char *name, *media_type;
     bool for_people;
-    /* A row is open, its cells with `between`, and close. */
+    /* A row is open, its cells with `between`, and close. With no `cell`, it has a JSON object. */
     const char *open, *between, *close;
-    const char *before_rows, *between_rows, *after_rows;
     void (*cell)(GString *out, const BtColumn *column, BtValue value);
     void (*heading)(BtWriter *writer);
+    bool in_array;
 } Format;
 
 struct BtWriter {
@@ -23,8 +24,9 @@ struct BtWriter {
     BtColumn *columns; /* those chosen, with a unit for their amounts */
     const GArray *chosen;
     BtViewOutput *output;
-    GString *pending;
-    int *widths; /* of an aligned table's columns, which only grow */
+    GString *pending, *time;
+    BtJsonWriter *array; /* of the rows, until it has ended */
+    int *widths;         /* of an aligned table's columns, which only grow */
     int64_t rows;
     GError *failure;
 };
@@ -52,20 +54,17 @@ static void append_exact(GString *out, const BtColumn *column, BtValue value)
         bt_append_double(out, value.real);
 }
 
-static void json_cell(GString *out, const BtColumn *column, BtValue value)
+static void put_cell(BtWriter *writer, BtJsonWriter *row, const BtColumn *column, BtValue value)
 {
-    const char *quote = column->type == BT_COLUMN_TIME ? "\"" : "";
-
-    g_string_append(g_string_append(g_string_append_c(out, '"'), column->name), "\":");
-    if (value.type == BT_NULL) {
-        g_string_append(out, "null");
-    } else if (column->type == BT_COLUMN_JSON) {
-        g_string_append(out, value.text);
-    } else if (value.type == BT_TEXT) {
-        bt_append_json_string(out, value.text);
+    if (value.type != BT_NULL && column->type == BT_COLUMN_JSON) {
+        g_string_append(bt_json_next(row, column->name), value.text);
+    } else if (value.type == BT_INT && column->type == BT_COLUMN_BOOLEAN) {
+        bt_json_put_bool(row, column->name, value.integer != 0);
+    } else if (value.type == BT_INT && column->type == BT_COLUMN_TIME) {
+        bt_append_time(g_string_truncate(writer->time, 0), value.integer);
+        bt_json_put(row, column->name, bt_text(writer->time->str));
     } else {
-        append_exact(g_string_append(out, quote), column, value);
-        g_string_append(out, quote);
+        bt_json_put(row, column->name, value);
     }
 }
 
@@ -142,13 +141,12 @@ static void markdown_heading(BtWriter *writer)
 
 /* The first has tabs between its cells until `align` pads them. */
 static const Format formats[] = {
-    {"table", "text/plain; charset=utf-8", true, "", "\t", "\n", "", "", "", aligned_cell,
-     names_heading},
-    {"json", "application/json", false, "\n{", ",", "}", "[", ",", "\n]\n", json_cell},
-    {"jsonl", "application/x-ndjson", false, "{", ",", "}\n", "", "", "", json_cell},
-    {"csv", "text/csv; charset=utf-8", false, "", ",", "\n", "", "", "", csv_cell, names_heading},
-    {"markdown", "text/markdown; charset=utf-8", true, "| ", " | ", " |\n", "", "", "",
-     markdown_cell, markdown_heading},
+    {"table", "text/plain; charset=utf-8", true, "", "\t", "\n", aligned_cell, names_heading},
+    {"json", "application/json", false, "\n", NULL, "", .in_array = true},
+    {"jsonl", "application/x-ndjson", false, "", NULL, "\n"},
+    {"csv", "text/csv; charset=utf-8", false, "", ",", "\n", csv_cell, names_heading},
+    {"markdown", "text/markdown; charset=utf-8", true, "| ", " | ", " |\n", markdown_cell,
+     markdown_heading},
 };
 
 static const Format *find_format(const char *name)
@@ -176,7 +174,10 @@ BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArra
         if (writer->columns[i].type == BT_COLUMN_AMOUNT)
             writer->columns[i].type = bt_metric_column_type(metric);
     }
-    writer->pending = g_string_new(writer->format->before_rows);
+    writer->pending = g_string_new(NULL);
+    writer->time = g_string_new(NULL);
+    if (writer->format->in_array)
+        writer->array = bt_json_begin_array(writer->pending);
     if (writer->format == formats)
         writer->widths = g_new0(int, chosen->len);
     if (writer->format->heading)
@@ -187,7 +188,9 @@ BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArra
 
 void bt_writer_free(BtWriter *writer)
 {
+    g_clear_pointer(&writer->array, bt_json_end);
     g_string_free(writer->pending, true);
+    g_string_free(writer->time, true);
     g_free(writer->columns);
     g_free(writer->widths);
     g_clear_error(&writer->failure);
@@ -199,11 +202,18 @@ void bt_writer_render(BtWriter *writer, GString *line, BtValues row)
     const Format *format = writer->format;
 
     g_string_assign(line, format->open);
+    BtJsonWriter *object = format->cell ? NULL : bt_json_begin_object(line);
     for (guint i = 0; i < writer->chosen->len; i++) {
-        if (i > 0)
-            g_string_append(line, format->between);
-        format->cell(line, column_at(writer, i), row.at[g_array_index(writer->chosen, int, i)]);
+        BtValue value = row.at[g_array_index(writer->chosen, int, i)];
+
+        if (object)
+            put_cell(writer, object, column_at(writer, i), value);
+        else
+            format->cell(g_string_append(line, i ? format->between : ""), column_at(writer, i),
+                         value);
     }
+    if (object)
+        bt_json_end(object);
     g_string_append(line, format->close);
 }
 
@@ -254,9 +264,8 @@ static void flush(BtWriter *writer)
 
 bool bt_writer_add(BtWriter *writer, const char *line)
 {
-    if (writer->rows++ > 0)
-        g_string_append(writer->pending, writer->format->between_rows);
-    g_string_append(writer->pending, line);
+    writer->rows++;
+    g_string_append(writer->array ? bt_json_next(writer->array, NULL) : writer->pending, line);
     if (writer->widths ? writer->rows % ROWS_MEASURED == 0 : writer->pending->len >= FLUSH_BYTES)
         flush(writer);
     return !writer->failure;
@@ -264,7 +273,10 @@ bool bt_writer_add(BtWriter *writer, const char *line)
 
 bool bt_writer_finish(BtWriter *writer, GError **error)
 {
-    g_string_append(writer->pending, writer->format->after_rows);
+    if (writer->array) {
+        g_string_append_c(writer->pending, '\n');
+        g_string_append_c(bt_json_end(g_steal_pointer(&writer->array)), '\n');
+    }
     flush(writer);
     if (!writer->failure)
         return true;

@@ -194,7 +194,7 @@ def test_a_member_may_have_any_name_and_a_zip_may_be_empty(bt, github):
     ("content", "message"),
     [
         (lambda: {"timings.json": '{"ts": '}, "timings.json"),
-        (lambda: {"timings.json": "{}\n{}"}, "more follows the record"),
+        (lambda: {"timings.json": "{}\n{}"}, "more text follows the JSON"),
         (lambda: {"timings.json": '{"schema": 1, "sections": 3}'}, "it is left out"),
         (lambda: GOOD_ZIP[:-9], "damaged or cut off"),
         (lambda: GOOD_ZIP[:44] + b"\xff" + GOOD_ZIP[45:], "timings.json"),

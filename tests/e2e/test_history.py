@@ -97,7 +97,7 @@ def test_nothing_is_dropped(bt, tmp_path):
             assert notice in message
         assert history.read_text().splitlines() == [
             known,
-            json.dumps(record(2), sort_keys=True, ensure_ascii=False),
+            json.dumps(record(2), sort_keys=True, ensure_ascii=False, separators=(",", ":")),
             newer,
         ]
         assert (tmp_path / "h.jsonl.damaged").read_text() == f"<<<<<<< HEAD\n{cut}\n"

@@ -85,7 +85,7 @@ def test_a_damaged_history_is_named_and_not_stored(bt, tmp_path, line, cause):
 def test_mixed_encodings_cost_only_the_stray_bytes(bt, tmp_path):
     text = json.dumps(record(job="é?", machine=7), ensure_ascii=False).encode()
     (tmp_path / "t.json").write_bytes(text.replace(b"?", b"\xe9"))
-    assert "t.json:1: UTF-8 is mixed with another encoding" in bt.run("import", "t.json").stderr
+    assert "t.json:1: bytes that are not UTF-8" in bt.run("import", "t.json").stderr
     assert bt.view("builds", columns="site,name") == [{"site": "7", "name": "é\ufffd"}]
 
 

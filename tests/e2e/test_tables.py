@@ -105,7 +105,7 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
         ('[{"test": "a", "seconds": 1}, 2]', "1: a row must be an object"),
         ('{"tests": [{"name": "a", "seconds": 1}, 2]}', "1: tests[1]: a row must be an object"),
         ('{"tests": [{"name": "a", "seconds": 1}]}\n{}', "2: give each build in a file of its own"),
-        ('[{"test": "a", "seconds": 1},\n', "2: the JSON is cut off"),
+        ('[{"test": "a", "seconds": 1},\n', "2:1: the JSON is cut off"),
         ('{"test": "a", "seconds": 1}\n{"test": "b", "seconds": []}', "2: column 'seconds'"),
         ('{"tests": [{"name": "a", "seconds": 1}, {}]}', "1: tests[1]: column 'name'"),
     ],

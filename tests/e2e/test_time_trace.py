@@ -71,7 +71,7 @@ def test_foreign_and_cut_files_in_a_folder(bt):
     write_trace(bt.folder / "build/-.json", span("Source", 0, 1, "probe.h"))
     said = bt.run("import", "build").stderr
     (warning,) = [line for line in said.splitlines() if ".json" in line]
-    assert "build/obj/b.cpp.json: at byte 95: the JSON is cut off" in warning
+    assert "build/obj/b.cpp.json:3:6: the JSON is cut off" in warning
     assert [(c["key"], c["seconds"]) for c in bt.view("commands")] == [("obj/a.cpp.o", 0.2)]
     assert "cut off" in bt.run("import", "build/obj/b.cpp.json", status=1).stderr
     assert "0 ExecuteCompiler" in bt.run("import", "build/other.json", status=1).stderr
@@ -92,10 +92,10 @@ def test_a_trace_cut_anywhere_adds_nothing(bt):
     [
         ('"dur":300000', '"dur":-1', "event 1 has no valid"),
         ('"dur":400000', '"dur":"long"', "event 2 has no valid"),
-        ('"inner.h"', r'"\x"', "bad escape"),
+        ('"inner.h"', r'"\x"', "u.json:2:85: invalid JSON"),
         ('"inner.h"', "[" * 200, "nested deeper"),
-        ('"inner.h"}', '"inner.h" 1}', "',' expected"),
-        ("]}", "]} {}", "more follows"),
+        ('"inner.h"}', '"inner.h" 1}', "u.json:2:93: invalid JSON"),
+        ("]}", "]} {}", "more text follows"),
     ],
 )
 def test_bad_traces(bt, old, new, message):

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cdash/rest/days.h"
 #include "cdash/rest/values.h"
+#include "formats/json_write.h"
 #include "store/numbers.h"
 #include "store/template.h"
 
@@ -131,10 +132,15 @@ static void check_csv_cell(const char *cell)
     g_assert_false(quoted);
 }
 
+static void append_json(GString *out, const char *text)
+{
+    bt_json_append_value(out, bt_text(text));
+}
+
 static void run_escaping(G_GNUC_UNUSED const FuzzTarget *target, const char *text, size_t size)
 {
     g_autoptr(GString) csv = escape(bt_append_csv_cell, text, "", false);
-    g_autoptr(GString) json = escape(bt_append_json_string, text, "\r\n", false);
+    g_autoptr(GString) json = escape(append_json, text, "\r\n", false);
     g_autoptr(json_t) string = fuzz_parse_json(json);
     g_autofree char *shortened = bt_text_shorten(text, (long)size / 2 + 1);
 

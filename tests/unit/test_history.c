@@ -84,11 +84,11 @@ static void test_any_order_gives_one_file(void)
         "{'ts':16,'sections':[]}",
         "{'ts':17,'sections':[]}",
     };
-    g_autofree char *want = quoted("{'sections': [], 'sha': 'b', 'ts': 15}\n"
-                                   "{'sections': [], 'ts': 16}\n"
-                                   "{'sections': [], 'ts': 17}\n"
-                                   "{'first_ts': 10, 'own': {'a': [null, true], 'b': 0.1}, "
-                                   "'sections': [], 'sha': 'a', 'ts': 30}\n");
+    g_autofree char *want = quoted("{'sections':[],'sha':'b','ts':15}\n"
+                                   "{'sections':[],'ts':16}\n"
+                                   "{'sections':[],'ts':17}\n"
+                                   "{'first_ts':10,'own':{'a':[null,true],'b':0.1},"
+                                   "'sections':[],'sha':'a','ts':30}\n");
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_autofree char *path = g_build_filename(folder, "history.jsonl", NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cdash/graphql/graphql.h"
+#include "formats/json_read.h"
 
 #include <string.h>
 
@@ -164,7 +165,7 @@ BtCdashRows bt_cdash_remembered(const BtCdashCall *call, const char *name, const
 const json_t *bt_cdash_document(BtCdashContext *context, const char *text)
 {
     if (text && !json_object_get(context->documents, text))
-        json_object_set_new_nocheck(context->documents, text, json_loads(text, 0, NULL));
+        json_object_set_new_nocheck(context->documents, text, bt_json_parse_own(text));
     return text ? json_object_get(context->documents, text) : NULL;
 }
 

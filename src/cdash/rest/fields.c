@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cdash/rest/values.h"
+#include "formats/json_read.h"
 #include "store/files.h"
 
 #include <stddef.h>
@@ -32,7 +33,7 @@ static char *subproject(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 
 static char *generator(BtSubject *subject, const BtField *field G_GNUC_UNUSED)
 {
-    g_autoptr(json_t) host = json_loads(bt_or(subject->build->stored->host, "{}"), 0, NULL);
+    g_autoptr(json_t) host = bt_json_parse_own(subject->build->stored->host);
 
     return g_strdup(bt_json_text(host, "Generator"));
 }

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cdash/rest/rest.h"
+#include "formats/json_write.h"
 
 #include <string.h>
 

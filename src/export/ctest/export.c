@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "export/ctest/writer.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 
 #include <string.h>
 
@@ -134,7 +134,7 @@ static void put_host(GString *xml, const char *host)
 {
     static const char *const ours[] = {"Name",      "BuildName", "BuildStamp",
                                        "Generator", "Append",    NULL};
-    g_autoptr(json_t) attributes = json_loads(bt_or(host, "{}"), 0, NULL);
+    g_autoptr(json_t) attributes = bt_json_parse_own(host);
 
     for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at)) {
         const char *name = json_object_iter_key(at);

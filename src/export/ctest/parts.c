@@ -1,7 +1,7 @@
 /* The elements of each part, in the order that CDash's schemas ask for. */
 #include "export/ctest/writer.h"
 
-#include "formats/json.h"
+#include "formats/json_read.h"
 
 static void put_time(GString *xml, const char *edge, const char *part_name, int64_t ms)
 {
@@ -52,7 +52,7 @@ void bt_ctest_write_update(BtCtestWriter *writer)
 {
     const BtPart *part = writer->part;
     GString *xml = writer->xml;
-    g_autoptr(json_t) details = json_loads(bt_or(part->details, "{}"), 0, NULL);
+    g_autoptr(json_t) details = bt_json_parse_own(part->details);
     const json_t *files = json_object_get(details, "files");
 
     bt_ctest_put_element(xml, "Site", part->site);

@@ -6,7 +6,7 @@
 #include "base/timestamp.h"
 #include "formats/ctest/kept.h"
 #include "formats/ctest/reader.h"
-#include "formats/json.h"
+#include "formats/json_write.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,11 +39,11 @@ static const char *keep_word(GStringChunk *strings, const char *text)
 
 static const char *keep_json(GStringChunk *strings, const json_t *object)
 {
-    char *text = json_dumps(object, JSON_COMPACT | JSON_REAL_PRECISION(15));
-    const char *kept = keep_word(strings, text);
+    g_autoptr(GString) text = g_string_new(NULL);
 
-    free(text);
-    return kept;
+    if (object)
+        bt_json_append_in_order(text, object);
+    return keep_word(strings, text->str);
 }
 
 void bt_ctest_read_site(const BtXmlElement *site, BtPart *part, GStringChunk *strings)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/ctest/reader.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 
 #include <string.h>
 

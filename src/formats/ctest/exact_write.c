@@ -1,7 +1,7 @@
 #include "formats/ctest/exact.h"
 
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_write.h"
 
 #include <string.h>
 
@@ -160,11 +160,13 @@ void bt_ctest_append_exact(GString *out, BtRecordKind kind, const void *shown, c
     bt_json_append(text, fields);
     g_string_append_printf(out, "<?buildtrend%s%s ", alone ? "-" : "", alone ? layout->name : "");
     /* These occur only in strings, where JSON's own escapes hide them from XML. */
-    for (const char *at = text->str; *at; at++) {
-        if (strchr("<>&", *at))
-            g_string_append_printf(out, "\\u%04x", *at);
+    for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+
+        if (bt_is_unprintable(c) || strchr("<>&", *at))
+            g_string_append_printf(out, "\\u%04x", c);
         else
-            g_string_append_c(out, *at);
+            g_string_append_unichar(out, c);
     }
     g_string_append(out, "?>\n");
 }

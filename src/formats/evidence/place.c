@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/evidence/internal.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 #include "model/key.h"
 
 #include <fcntl.h>

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/instrumentation/snippet.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,17 +24,16 @@ typedef struct {
 
 static json_t *parse(BtInput *input, GError **error)
 {
-    g_autoptr(GString) text = bt_input_read_all(input, error);
+    const char *const *fields = BT_CHOICES(
+        "version", "snippets", "buildDir", "dataDir", "hook", "staticSystemInformation", "targets",
+        "cmakeContent", "role", "command", "workingDir", "result", "timeStart", "duration",
+        "target", "targetType", "targetLabels", "source", "language", "config", "outputs",
+        "outputSizes", "testName", "stdout", "stderr", "dynamicSystemInformation");
     const char *name = bt_input_name(input);
-
-    if (!text)
-        return NULL;
-    bt_mend_encoding(text);
-    g_autoptr(json_t) document = bt_json_parse(text->str, text->len, error);
+    g_autoptr(json_t) document = bt_json_load(input, fields, error);
     const json_t *major = json_object_get(json_object_get(document, "version"), "major");
-    if (!document)
-        g_prefix_error(error, "%s:", name);
-    else if (json_integer_value(major) > DATA_VERSION)
+
+    if (json_integer_value(major) > DATA_VERSION)
         bt_fail(error, BT_ERROR_INPUT, "%s: only version %d of CMake's instrumentation is read",
                 name, DATA_VERSION);
     else

@@ -1,7 +1,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 #include "formats/stream.h"
 #include "formats/stream/layout.h"
 

@@ -4,6 +4,7 @@
 #include "base/params.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/json_write.h"
 
 enum { SHOWN_CHARACTERS = 40, WARNINGS_SHOWN = 10 };
 

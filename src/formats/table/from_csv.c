@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "formats/csv.h"
+#include "formats/json_read.h"
 #include "formats/table/rows.h"
 #include "formats/table/table.h"
 

@@ -1,10 +1,8 @@
 #include "formats/time_trace/time_trace.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/json.h"
-#include "formats/json_cursor.h"
+#include "formats/json_read.h"
 #include "formats/time_trace/costs.h"
 #include "formats/time_trace/family.h"
 #include "model/key.h"
@@ -14,35 +12,32 @@
 
 #define LONGEST_US (365.0 * BT_DAY_MS * 1000)
 
+typedef enum { OTHER, SOURCE, CLASS, FUNCTION, FRONTEND, BACKEND, COMPILE, NAMES } Name;
+static const char *const names[NAMES] = {
+    "",         "Source",  "InstantiateClass", "InstantiateFunction",
+    "Frontend", "Backend", "ExecuteCompiler"};
+
 typedef struct {
-    const char *name, *phase;
-    char *detail;
+    Name name;
+    char phase;
     double start_us, length_us;
+    size_t detail; /* where it starts in the trace's `details` */
 } Event;
 
 typedef struct {
     BtCosts *headers, *templates, *phases;
-    GArray *begun; /* Event: those of "b" that wait for their "e" */
+    GArray *begun;    /* Event: those of "b" that wait for their "e" */
+    GString *details; /* of those and of `event`, each closed by a NUL */
     GString *key;
     double beginning_us;
-    Event compile;
+    Event event, compile;
     size_t events, compiles;
     size_t bad_event; /* the first whose times make no sense, from 1 */
 } Trace;
 
-static bool is_one_of(const char *name, const char *first, const char *second)
-{
-    return bt_equal(name, first) || bt_equal(name, second);
-}
-
 static void add_span(Trace *trace, const Event *event)
 {
-    bool is_header = bt_equal(event->name, "Source");
-    bool is_template = is_one_of(event->name, "InstantiateClass", "InstantiateFunction");
-    bool is_phase = is_one_of(event->name, "Frontend", "Backend");
-    bool is_compile = bt_equal(event->name, "ExecuteCompiler");
-
-    if (!is_header && !is_template && !is_phase && !is_compile)
+    if (event->name == OTHER)
         return;
     /* Negated, so that NAN fails it too. */
     if (!(fabs(event->start_us) <= LONGEST_US && event->length_us >= 0 &&
@@ -52,95 +47,115 @@ static void add_span(Trace *trace, const Event *event)
     }
 
     int64_t start_us = llround(event->start_us), end_us = start_us + llround(event->length_us);
-    if (is_compile) {
+    char *detail = trace->details->str + event->detail;
+    g_autofree char *mended =
+        g_utf8_validate(detail, -1, NULL) ? NULL : g_utf8_make_valid(detail, -1);
+    detail = mended ? mended : detail;
+    if (event->name == COMPILE) {
         trace->compile = *event;
         trace->compiles++;
-    } else if (is_phase) {
-        bt_costs_add(trace->phases, event->name, NULL, start_us, end_us);
-    } else if (is_header && bt_nonempty(event->detail)) {
-        bt_header_key(trace->key, g_strdelimit(event->detail, "\\", '/'), NULL, NULL);
+    } else if (event->name == FRONTEND || event->name == BACKEND) {
+        bt_costs_add(trace->phases, names[event->name], NULL, start_us, end_us);
+    } else if (event->name == SOURCE && *detail) {
+        bt_header_key(trace->key, g_strdelimit(detail, "\\", '/'), NULL, NULL);
         bt_costs_add(trace->headers, trace->key->str, NULL, start_us, end_us);
-    } else if (bt_nonempty(event->detail)) {
-        bt_template_family(trace->key, event->detail);
-        bt_costs_add(trace->templates, event->detail, trace->key->str, start_us, end_us);
+    } else if (*detail) {
+        bt_template_family(trace->key, detail);
+        bt_costs_add(trace->templates, detail, trace->key->str, start_us, end_us);
     }
 }
 
 /* From clang 19 on a header is a pair of events, and only the first has the path. */
-static void add_event(Trace *trace, const Event *event)
+static void end_event(Trace *trace)
 {
     GArray *begun = trace->begun;
+    Event event = trace->event;
 
-    trace->events++;
-    if (bt_equal(event->phase, "X")) {
-        add_span(trace, event);
-    } else if (bt_equal(event->phase, "b")) {
-        g_array_append_vals(begun, event, 1);
-    } else if (bt_equal(event->phase, "e") && begun->len) {
-        Event whole = g_array_index(begun, Event, begun->len - 1);
+    if (event.phase == 'e' && begun->len) {
+        event = g_array_index(begun, Event, begun->len - 1);
+        event.phase = 'X';
+        event.length_us = trace->event.start_us - event.start_us;
         g_array_set_size(begun, begun->len - 1);
-        whole.length_us = event->start_us - whole.start_us;
-        add_span(trace, &whole);
     }
+    if (event.phase == 'X')
+        add_span(trace, &event);
+    if (event.phase == 'b') {
+        g_array_append_val(begun, event);
+        g_string_append_c(trace->details, '\0');
+    } else {
+        g_string_truncate(trace->details, event.detail);
+    }
+    trace->event = (Event){.start_us = NAN, .length_us = NAN, .detail = trace->details->len};
 }
 
-static void read_arguments(BtJsonCursor *json, Event *event)
+static double number_of(const BtJsonToken *token)
 {
-    for (const char *member; (member = bt_json_next_member(json));) {
-        if (bt_equal(member, "detail"))
-            event->detail = bt_json_take_string(json);
-        else
-            bt_json_skip(json);
-    }
+    double value = 0;
+    size_t digits = 0;
+
+    if (token->type != JSON_REAL)
+        return NAN;
+    for (; digits < token->size && g_ascii_isdigit(token->text[digits]); digits++)
+        value = value * 10 + (token->text[digits] - '0'); /* the usual case, and much quicker */
+    g_autofree char *text = digits < token->size ? g_strndup(token->text, token->size) : NULL;
+    return text ? g_ascii_strtod(text, NULL) : value;
 }
 
-static void read_event(BtJsonCursor *json, Trace *trace)
+static Name name_of(const BtJsonToken *token)
 {
-    Event event = {.start_us = NAN, .length_us = NAN};
+    Name name = NAMES - 1;
 
-    for (const char *member; (member = bt_json_next_member(json));) {
-        if (g_str_equal(member, "name"))
-            event.name = bt_json_take_string(json);
-        else if (g_str_equal(member, "ph"))
-            event.phase = bt_json_take_string(json);
-        else if (g_str_equal(member, "ts"))
-            event.start_us = bt_json_take_number(json);
-        else if (g_str_equal(member, "dur"))
-            event.length_us = bt_json_take_number(json);
-        else if (!g_str_equal(member, "args"))
-            bt_json_skip(json);
-        else if (bt_json_enter(json, '{'))
-            read_arguments(json, &event);
-    }
-    add_event(trace, &event);
+    while (name > OTHER && !(token->size > 0 && *token->text == *names[name] &&
+                             token->size == strlen(names[name]) &&
+                             memcmp(token->text, names[name], token->size) == 0))
+        name--;
+    return name;
 }
 
-static void read_members(BtJsonCursor *json, Trace *trace)
+static BtJsonUse read_member(Event *event, const BtJsonToken *token)
 {
-    for (const char *member; (member = bt_json_next_member(json));) {
-        if (bt_equal(member, "beginningOfTime")) {
-            trace->beginning_us = bt_json_take_number(json);
-        } else if (!bt_equal(member, "traceEvents")) {
-            bt_json_skip(json);
-        } else if (bt_json_enter(json, '[')) {
-            while (bt_json_next_item(json)) {
-                if (bt_json_enter(json, '{'))
-                    read_event(json, trace);
-            }
-        }
-    }
+    if (strcmp(token->key, "ts") == 0)
+        event->start_us = number_of(token);
+    else if (strcmp(token->key, "dur") == 0)
+        event->length_us = number_of(token);
+    else if (strcmp(token->key, "ph") == 0 && token->size == 1)
+        event->phase = *token->text;
+    else if (strcmp(token->key, "name") == 0)
+        event->name = name_of(token);
+    else if (strcmp(token->key, "args") == 0)
+        return BT_JSON_ENTER;
+    return BT_JSON_SKIP;
 }
 
-static bool parse(GString *text, const char *name, Trace *trace, GError **error)
+static BtJsonUse read_value(void *context, const BtJsonToken *token)
 {
-    if (!bt_mend_encoding(text))
-        bt_warn("%s: bytes that are not UTF-8 are replaced", name);
+    enum { TOP, OF_TRACE, EVENT, OF_EVENT, ARGUMENT };
+    Trace *trace = context;
 
-    BtJsonCursor json = bt_json_cursor(text);
-    if (bt_json_enter(&json, '{'))
-        read_members(&json, trace);
-    if (!bt_json_cursor_finish(&json, name, error))
+    if (token->depth == OF_EVENT && token->key)
+        return read_member(&trace->event, token);
+    if (token->depth == EVENT && token->type == JSON_OBJECT) {
+        end_event(trace);
+        trace->events++;
+        return BT_JSON_ENTER;
+    }
+    if (token->depth == ARGUMENT && token->type == JSON_STRING && bt_equal(token->key, "detail"))
+        bt_json_print(g_string_truncate(trace->details, trace->event.detail), token->text,
+                      token->size);
+    if (token->depth == OF_TRACE && bt_equal(token->key, "beginningOfTime"))
+        trace->beginning_us = number_of(token);
+    return token->depth == TOP || (token->depth == OF_TRACE && bt_equal(token->key, "traceEvents"))
+               ? BT_JSON_ENTER
+               : BT_JSON_SKIP;
+}
+
+static bool parse(BtInput *input, Trace *trace, GError **error)
+{
+    const char *name = bt_input_name(input);
+
+    if (!bt_json_read(input, &(BtJsonVisitor){read_value, .context = trace}, error))
         return false;
+    end_event(trace);
     if (trace->bad_event)
         return bt_fail(error, BT_ERROR_INPUT,
                        "%s: event %zu has no valid 'ts' and 'dur' in microseconds", name,
@@ -211,18 +226,18 @@ static void give_command(const Trace *trace, const char *object, BtPart *part, B
 
 static bool read_trace(BtInput *input, BtSink *sink, GError **error)
 {
-    g_autoptr(GString) text = bt_input_read_all(input, error);
+    g_autoptr(GString) details = g_string_new(NULL);
     g_autoptr(BtCosts) headers = bt_costs_new();
     g_autoptr(BtCosts) templates = bt_costs_new();
     g_autoptr(BtCosts) phases = bt_costs_new();
     g_autoptr(GArray) begun = g_array_new(false, false, sizeof(Event));
     g_autoptr(GString) key = g_string_new(NULL);
     g_autofree char *object = object_path(input);
-    Trace trace = {headers, templates, phases, begun, key, .beginning_us = NAN};
+    Trace trace = {headers, templates, phases, begun, details, key, .beginning_us = NAN};
     BtPart part = BT_PART_INIT;
     BtReceipt receipt;
 
-    if (!text || !parse(text, bt_input_name(input), &trace, error))
+    if (!parse(input, &trace, error))
         return false;
     bt_costs_settle(headers);
     bt_costs_settle(templates);

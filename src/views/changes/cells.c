@@ -1,6 +1,7 @@
 #include "views/changes/cells.h"
 
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "model/metric.h"
 
 bool bt_is_worse(const BtFinding *finding, const char *metric)
@@ -12,15 +13,17 @@ bool bt_is_worse(const BtFinding *finding, const char *metric)
 
 char *bt_parts_json(const BtFinding *finding)
 {
-    GString *out = g_string_new("[");
+    BtJsonWriter *list = bt_json_begin_array(g_string_new(NULL));
 
     for (guint i = 0; i < finding->parts->len; i++) {
         const BtFindingPart *part = &g_array_index(finding->parts, BtFindingPart, i);
-        g_string_append_printf(out, "%s{\"step\":\"%s\",\"cause\":\"%s\",\"key\":", i ? "," : "",
-                               bt_step_kind_names[part->kind], bt_cause_names[part->cause]);
-        bt_append_json_string(out, part->key);
-        bt_append_double(g_string_append(out, ",\"delta\":"), bt_tidy(part->delta));
-        g_string_append_c(out, '}');
+        BtJsonWriter *object = bt_json_begin_object(bt_json_next(list, NULL));
+
+        bt_json_put(object, "step", bt_text(bt_step_kind_names[part->kind]));
+        bt_json_put(object, "cause", bt_text(bt_cause_names[part->cause]));
+        bt_json_put(object, "key", bt_text(part->key));
+        bt_json_put(object, "delta", bt_real(bt_tidy(part->delta)));
+        bt_json_end(object);
     }
-    return g_string_free(g_string_append_c(out, ']'), false);
+    return g_string_free(bt_json_end(list), false);
 }

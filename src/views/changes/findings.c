@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "views/changes/rows.h"
 
 enum { MOST_KEPT = 1000 };
@@ -75,7 +76,7 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
     g_autoptr(GString) key = g_string_new(NULL);
     bt_append_int(key, job->id);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        bt_append_json_string(key, settings[i]);
+        bt_json_append_value(key, bt_text(settings[i]));
 
     BtDigest state = state_of(job, line);
     GPtrArray *findings = recall(key->str, state);

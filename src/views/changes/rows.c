@@ -3,6 +3,7 @@
 #include "analysis/changes.h"
 #include "base/link.h"
 #include "base/text.h"
+#include "formats/json_write.h"
 #include "report/finding.h"
 #include "views/changes/cells.h"
 #include "views/changes/load.h"
@@ -107,7 +108,7 @@ static char *make_id(const Placing *self, const BtFinding *finding, const BtFind
                                  row->of_step ? row->key : NULL};
 
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
-        bt_append_json_string(text, facts[i]);
+        bt_json_append_value(text, bt_text(facts[i]));
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
     return g_strndup(digest, ID_DIGITS);
 }

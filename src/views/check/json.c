@@ -1,6 +1,7 @@
 #include "views/check/json.h"
 
-#include "formats/json.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 #include "report/finding.h"
 #include "views/changes/cells.h"
 
@@ -20,7 +21,7 @@ static json_t *finding_json(const BtCheck *check, const BtFinding *it)
                      bt_step_kind_names[it->kind], "key", it->key, "metric", check->metric, "delta",
                      number(bt_delta(it->before, it->after)), "cause", bt_cause_names[it->cause],
                      "basis", bt_basis_name(it->measured), "summed", it->summed, "explanation",
-                     explanation, "target", it->target, "parts", json_loads(parts, 0, NULL));
+                     explanation, "target", it->target, "parts", bt_json_parse_own(parts));
 }
 
 static json_t *findings_json(const BtCheck *check)

@@ -1,7 +1,8 @@
 #include "views/check/request.h"
 
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
+#include "formats/json_write.h"
 #include "model/metric.h"
 #include "views/check/report.h"
 #include "views/choice.h"
@@ -206,20 +207,22 @@ void bt_check_answer_free(BtCheckAnswer *answer)
 
 char *bt_check_answer_to_json(const BtCheckAnswer *answer)
 {
-    GString *out = g_string_new(answer->fails ? "{\"fails\":true" : "{\"fails\":false");
+    BtJsonWriter *object = bt_json_begin_object(g_string_new(NULL));
 
-    bt_append_json_string(g_string_append(out, ",\"report\":"), answer->report);
-    bt_append_json_string(g_string_append(out, ",\"markdown\":"), answer->markdown);
-    bt_append_json_string(g_string_append(out, ",\"jobs\":"), answer->jobs);
-    g_string_append(out, ",\"warnings\":[");
+    bt_json_put_bool(object, "fails", answer->fails);
+    bt_json_put(object, "report", bt_text(answer->report));
+    bt_json_put(object, "markdown", bt_text(answer->markdown));
+    bt_json_put(object, "jobs", bt_text(answer->jobs));
+    BtJsonWriter *warnings = bt_json_begin_array(bt_json_next(object, "warnings"));
     for (guint i = 0; i < answer->warnings->len; i++)
-        bt_append_json_string(g_string_append(out, i ? "," : ""), answer->warnings->pdata[i]);
-    return g_string_free(g_string_append(out, "]}\n"), false);
+        bt_json_put(warnings, NULL, bt_text(answer->warnings->pdata[i]));
+    bt_json_end(warnings);
+    return g_string_free(g_string_append_c(bt_json_end(object), '\n'), false);
 }
 
 BtCheckAnswer *bt_check_answer_from_json(const char *text, size_t size)
 {
-    g_autoptr(json_t) object = json_loadb(text, size, 0, NULL);
+    g_autoptr(json_t) object = bt_json_parse(text, size, NULL);
     const char *report, *markdown, *jobs;
     json_t *warnings;
     int fails;

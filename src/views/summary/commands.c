@@ -2,7 +2,7 @@
 #include "views/summary/facts.h"
 
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_read.h"
 #include "store/files.h"
 #include "store/steps.h"
 
@@ -101,7 +101,7 @@ static bool load_graph(BtStore *store, const BtBuild *build, GString **graph, GE
 
 static bool read_memory(const BtSummary *summary, int64_t *bytes, GError **error)
 {
-    g_autoptr(json_t) host = json_loads(bt_or(summary->build->host, "{}"), 0, NULL);
+    g_autoptr(json_t) host = bt_json_parse_own(summary->build->host);
     int64_t mebibytes = 0, gibibytes = 0;
 
     bt_parse_int(bt_or(bt_json_text(host, "TotalPhysicalMemory"), ""), &mebibytes);

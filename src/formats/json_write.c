@@ -1,0 +1,137 @@
+#include "formats/json_write.h"
+
+#include <yajl/yajl_gen.h>
+
+/* Each container has a generator of its own: one could nest only 128 deep, and would not let a
+ * caller take a value back. */
+struct BtJsonWriter {
+    yajl_gen yajl;
+    GString *out;
+    yajl_gen_status (*close)(yajl_gen yajl);
+};
+
+static BtJsonWriter *begin(GString *out, yajl_gen_status (*open)(yajl_gen),
+                           yajl_gen_status (*close)(yajl_gen))
+{
+    BtJsonWriter *writer = g_new(BtJsonWriter, 1);
+
+    *writer = (BtJsonWriter){yajl_gen_alloc(NULL), out, close};
+    yajl_gen_config(writer->yajl, yajl_gen_print_callback, bt_json_print, out);
+    if (open)
+        open(writer->yajl);
+    return writer;
+}
+
+BtJsonWriter *bt_json_begin_object(GString *out)
+{
+    return begin(out, yajl_gen_map_open, yajl_gen_map_close);
+}
+
+BtJsonWriter *bt_json_begin_array(GString *out)
+{
+    return begin(out, yajl_gen_array_open, yajl_gen_array_close);
+}
+
+GString *bt_json_end(BtJsonWriter *writer)
+{
+    GString *out = writer->out;
+
+    if (writer->close)
+        writer->close(writer->yajl);
+    yajl_gen_free(writer->yajl);
+    g_free(writer);
+    return out;
+}
+
+static void put_text(BtJsonWriter *writer, const char *text)
+{
+    if (!text)
+        return;
+    const char *end;
+    g_autofree char *mended = g_utf8_validate(text, -1, &end) ? NULL : g_utf8_make_valid(text, -1);
+    yajl_gen_string(writer->yajl, (const unsigned char *)bt_or(mended, text),
+                    mended ? strlen(mended) : (size_t)(end - text));
+}
+
+GString *bt_json_next(BtJsonWriter *writer, const char *key)
+{
+    put_text(writer, key);
+    yajl_gen_number(writer->yajl, "", 0); /* the one call that takes text as it is */
+    return writer->out;
+}
+
+/* yajl's own numbers have 20 digits, and come from printf. */
+void bt_json_put(BtJsonWriter *writer, const char *key, BtValue value)
+{
+    put_text(writer, key);
+    if (value.type == BT_INT)
+        bt_append_int(bt_json_next(writer, NULL), value.integer);
+    else if (value.type == BT_REAL)
+        bt_append_double(bt_json_next(writer, NULL), value.real);
+    else if (value.type == BT_TEXT)
+        put_text(writer, value.text);
+    else
+        yajl_gen_null(writer->yajl);
+}
+
+void bt_json_put_bool(BtJsonWriter *writer, const char *key, bool value)
+{
+    put_text(writer, key);
+    yajl_gen_bool(writer->yajl, value);
+}
+
+void bt_json_append_value(GString *out, BtValue value)
+{
+    BtJsonWriter *writer = begin(out, NULL, NULL);
+
+    bt_json_put(writer, NULL, value);
+    bt_json_end(writer);
+}
+
+static void put_tree(BtJsonWriter *writer, const char *key, json_t *value, bool sorts)
+{
+    if (json_is_object(value)) {
+        BtJsonWriter *object = bt_json_begin_object(bt_json_next(writer, key));
+        g_autoptr(GPtrArray) keys = g_ptr_array_new();
+
+        for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+            g_ptr_array_add(keys, (void *)json_object_iter_key(at));
+        if (sorts)
+            g_ptr_array_sort(keys, bt_compare_texts);
+        for (guint i = 0; i < keys->len; i++)
+            put_tree(object, keys->pdata[i], json_object_get(value, keys->pdata[i]), sorts);
+        bt_json_end(object);
+    } else if (json_is_array(value)) {
+        BtJsonWriter *array = bt_json_begin_array(bt_json_next(writer, key));
+
+        for (size_t i = 0; i < json_array_size(value); i++)
+            put_tree(array, NULL, json_array_get(value, i), sorts);
+        bt_json_end(array);
+    } else if (json_is_boolean(value)) {
+        bt_json_put_bool(writer, key, json_is_true(value));
+    } else if (json_is_integer(value)) {
+        bt_append_int(bt_json_next(writer, key), json_integer_value(value));
+    } else {
+        bt_json_put(writer, key,
+                    json_is_real(value) ? bt_real(json_real_value(value))
+                                        : bt_text(json_string_value(value)));
+    }
+}
+
+static void append_tree(GString *out, const json_t *value, bool sorts)
+{
+    BtJsonWriter *writer = begin(out, NULL, NULL);
+
+    put_tree(writer, NULL, (json_t *)value, sorts);
+    bt_json_end(writer);
+}
+
+void bt_json_append(GString *out, const json_t *value)
+{
+    append_tree(out, value, true);
+}
+
+void bt_json_append_in_order(GString *out, const json_t *value)
+{
+    append_tree(out, value, false);
+}
