@@ -9,6 +9,8 @@
 #include "formats/git.h"
 #include "formats/import_sink.h"
 #include "formats/instrumentation/instrumentation.h"
+#include "formats/time_trace/queue.h"
+#include "formats/time_trace/time_trace.h"
 #include "formats/walk.h"
 
 #include <stdlib.h>
@@ -352,6 +354,33 @@ static void offer_host(Batch *batch, const Later *file)
         bt_join_offer_host(batch->join, file->format, input);
 }
 
+static bool is_queued(const Later *file)
+{
+    return file->format == &bt_format_time_trace && !file->input;
+}
+
+static void join_traces(Batch *batch)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+
+    for (guint i = 0; i < batch->later->len; i++) {
+        if (is_queued(&g_array_index(batch->later, Later, i)))
+            g_ptr_array_add(paths, g_array_index(batch->later, Later, i).path);
+    }
+    g_autoptr(BtTraceQueue) queue = bt_trace_queue_new(paths);
+    for (guint i = 0; i < batch->later->len; i++) {
+        Later *file = &g_array_index(batch->later, Later, i);
+        GError *failure = NULL;
+        g_autoptr(BtInput) input = is_queued(file)          ? bt_trace_queue_next(queue, &failure)
+                                   : is_loose(file->format) ? reopen(batch, file)
+                                                            : NULL;
+
+        bt_progress("Joining: %u of %u files", i, batch->later->len);
+        bt_failures_add(&batch->failures, failure);
+        join_in_batch(batch, file, input);
+    }
+}
+
 static void settle(Batch *batch)
 {
     g_autofree char *folder = realpath(batch->loose_name, NULL);
@@ -359,13 +388,7 @@ static void settle(Batch *batch)
     for (guint i = 0; i < batch->later->len; i++)
         offer_host(batch, &g_array_index(batch->later, Later, i));
     bt_join_settle(batch->join, folder);
-    for (guint i = 0; i < batch->later->len; i++) {
-        Later *file = &g_array_index(batch->later, Later, i);
-        g_autoptr(BtInput) input = is_loose(file->format) ? reopen(batch, file) : NULL;
-
-        bt_progress("Joining: %u of %u files", i, batch->later->len);
-        join_in_batch(batch, file, input);
-    }
+    join_traces(batch);
     batch->import->sink->join = batch->join;
 }
 

@@ -4,15 +4,10 @@
 
 #include <string.h>
 
-enum { MOST_KEYS = 200000, MOST_KEY_BYTES = 32 << 20, HASH_DIGITS = 12 };
-
-typedef struct {
-    GHashTable *by_key; /* to a BtHeader, with its key behind it */
-    size_t key_bytes;
-} Kind;
+enum { HASH_DIGITS = 12 };
 
 struct BtHeaderSums {
-    Kind kinds[2]; /* headers, templates */
+    GHashTable *kinds[2]; /* headers, templates: a key to a BtHeader, with its key behind it */
 };
 
 BtHeaderSums *bt_header_sums_new(void)
@@ -20,14 +15,14 @@ BtHeaderSums *bt_header_sums_new(void)
     BtHeaderSums *sums = g_new0(BtHeaderSums, 1);
 
     for (size_t i = 0; i < G_N_ELEMENTS(sums->kinds); i++)
-        sums->kinds[i].by_key = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, g_free);
+        sums->kinds[i] = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, g_free);
     return sums;
 }
 
 void bt_header_sums_free(BtHeaderSums *sums)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(sums->kinds); i++)
-        g_hash_table_unref(sums->kinds[i].by_key);
+        g_hash_table_unref(sums->kinds[i]);
     g_free(sums);
 }
 
@@ -36,33 +31,11 @@ static int costliest_first(const void *a, const void *b)
     const BtHeader *left = *(BtHeader *const *)a, *right = *(BtHeader *const *)b;
     double left_cost = fmax(left->seconds, -1), right_cost = fmax(right->seconds, -1);
 
+    if (left->kind != right->kind)
+        return left->kind < right->kind ? -1 : 1;
     if (left_cost != right_cost)
         return left_cost > right_cost ? -1 : 1;
     return strcmp(left->key, right->key);
-}
-
-static GPtrArray *sorted(const Kind *kind)
-{
-    GPtrArray *headers = g_ptr_array_sized_new(g_hash_table_size(kind->by_key));
-    GHashTableIter iter;
-    void *header;
-
-    g_hash_table_iter_init(&iter, kind->by_key);
-    while (g_hash_table_iter_next(&iter, NULL, &header))
-        g_ptr_array_add(headers, header);
-    g_ptr_array_sort(headers, costliest_first);
-    return headers;
-}
-
-static void forget_cheaper_half(Kind *kind)
-{
-    g_autoptr(GPtrArray) headers = sorted(kind);
-
-    for (guint i = headers->len / 2; i < headers->len; i++) {
-        const BtHeader *header = headers->pdata[i];
-        kind->key_bytes -= strlen(header->key);
-        g_hash_table_remove(kind->by_key, header->key);
-    }
 }
 
 /* NULL if the key is short enough as it is. */
@@ -77,16 +50,13 @@ static char *shorten(const char *key)
     return g_strdup_printf("%.*s...#%.*s", end ? (int)(end - key) : 0, key, HASH_DIGITS, hash);
 }
 
-static BtHeader *start_sum(Kind *kind, BtStepKind step, const char *key)
+static BtHeader *start_sum(GHashTable *kind, BtStepKind step, const char *key)
 {
     size_t length = strlen(key);
     BtHeader *sum = g_malloc(sizeof *sum + length + 1);
 
-    if (g_hash_table_size(kind->by_key) >= MOST_KEYS || kind->key_bytes >= MOST_KEY_BYTES)
-        forget_cheaper_half(kind);
     *sum = (BtHeader){step, memcpy(sum + 1, key, length + 1), NAN, NAN, BT_UNKNOWN};
-    g_hash_table_insert(kind->by_key, (char *)sum->key, sum);
-    kind->key_bytes += length;
+    g_hash_table_insert(kind, (char *)sum->key, sum);
     return sum;
 }
 
@@ -97,10 +67,10 @@ static double add_seconds(double sum, double more)
 
 void bt_header_sums_add(BtHeaderSums *sums, const BtHeader *header)
 {
-    Kind *kind = &sums->kinds[header->kind == BT_STEP_TEMPLATE];
+    GHashTable *kind = sums->kinds[header->kind == BT_STEP_TEMPLATE];
     g_autofree char *shortened = shorten(header->key);
     const char *key = shortened ? shortened : header->key;
-    BtHeader *sum = g_hash_table_lookup(kind->by_key, key);
+    BtHeader *sum = g_hash_table_lookup(kind, key);
 
     if (!sum)
         sum = start_sum(kind, header->kind, key);
@@ -109,14 +79,18 @@ void bt_header_sums_add(BtHeaderSums *sums, const BtHeader *header)
     sum->count = bt_add_known(sum->count, header->count);
 }
 
-GPtrArray *bt_header_sums_list(const BtHeaderSums *sums, guint most)
+GPtrArray *bt_header_sums_list(const BtHeaderSums *sums, bool sorted)
 {
     GPtrArray *list = g_ptr_array_new();
+    GHashTableIter iter;
+    void *header;
 
     for (size_t i = 0; i < G_N_ELEMENTS(sums->kinds); i++) {
-        g_autoptr(GPtrArray) headers = sorted(&sums->kinds[i]);
-        for (guint rank = 0; rank < MIN(headers->len, most); rank++)
-            g_ptr_array_add(list, headers->pdata[rank]);
+        g_hash_table_iter_init(&iter, sums->kinds[i]);
+        while (g_hash_table_iter_next(&iter, NULL, &header))
+            g_ptr_array_add(list, header);
     }
+    if (sorted)
+        g_ptr_array_sort(list, costliest_first);
     return list;
 }

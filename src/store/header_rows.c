@@ -71,7 +71,7 @@ void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
     visit_rows(db, build, add_stored, stage);
     bt_db_run(db, "DELETE FROM headers WHERE build_id = $1", BT_VALUES(bt_int(build->id)));
 
-    g_autoptr(GPtrArray) as_given = bt_header_sums_list(stage->header_sums, G_MAXUINT);
+    g_autoptr(GPtrArray) as_given = bt_header_sums_list(stage->header_sums, false);
     g_autoptr(BtHeaderSums) sums = bt_header_sums_new();
     g_autofree char *source_dir = source_folder(build);
     g_autoptr(GHashTable) sources =
@@ -88,7 +88,7 @@ void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
         bt_header_sums_add(sums, &header);
     }
 
-    g_autoptr(GPtrArray) kept = bt_header_sums_list(sums, BT_HEADERS_KEPT);
+    g_autoptr(GPtrArray) kept = bt_header_sums_list(sums, true);
     for (guint i = 0; i < kept->len; i++) {
         const BtHeader *it = kept->pdata[i];
         BtStagedHeader staged = {{.step = bt_stage_step(stage, it->kind, it->key)},

@@ -134,7 +134,7 @@ def test_families_and_paths(bt):
     assert costs(bt, step="header") == {"C:/sdk/a.h": (0.002, 0.002, 2), "b.h": (0.001, 0.001, 1)}
 
 
-def test_the_costliest_of_the_sums_are_kept(bt):
+def test_every_sum_is_kept(bt):
     for unit in range(3):
         own = [span("Source", n * 4, 2, f"{unit}/{n}.h") for n in range(2000)]
         long_names = [span("InstantiateClass", n, 1, f"T<{'é' * 900}{n}>") for n in range(2)]
@@ -143,10 +143,46 @@ def test_the_costliest_of_the_sums_are_kept(bt):
         )
     bt.run("import", "b")
     headers = costs(bt, step="header")
-    assert (len(headers), next(iter(headers.items()))) == (2000, ("all.h", (0.003, 0.003, 3)))
+    assert (len(headers), next(iter(headers.items()))) == (6001, ("all.h", (0.003, 0.003, 3)))
     templates = costs(bt, step="template")
     assert [cost[2] for cost in templates.values()] == [6, 3, 3]
     assert max(len(key.encode()) for key in templates) <= 1000
+
+
+def copy_case(bt, name):
+    shutil.copytree(CASES / name / "in", bt.folder / "in")
+    return bt.folder / "in"
+
+
+@pytest.mark.parametrize("with_log", [True, False])
+def test_passes_for_gpus_belong_to_their_compile(bt, with_log):
+    folder = copy_case(bt, "trace-device-passes")
+    if not with_log:
+        (folder / ".ninja_log").unlink()
+    bt.run("import", folder)
+    compiled, *others = bt.view("commands", sort="-seconds")
+    assert compiled["key"] == "CMakeFiles/sim.dir/flux.hip.o"
+    assert compiled["seconds"] == (15 if with_log else 14.8)
+    assert compiled["measurements"]["frontend_seconds"] == 14.797
+    assert len(others) == with_log
+
+
+@pytest.mark.parametrize("extension", ["pch", "gch", "unheard_of"])
+def test_a_trace_joins_an_output_of_any_extension(bt, extension):
+    log = copy_case(bt, "trace-precompiled-header") / "build/.ninja_log"
+    log.write_text(log.read_text().replace(".pch", f".{extension}"))
+    bt.run("import", log.parent)
+    commands = bt.view("commands", sort="-seconds")
+    assert [command["seconds"] for command in commands] == [12, 3, 1]
+    assert commands[0]["key"] == f"CMakeFiles/core.dir/cmake_pch.hxx.{extension}"
+    assert "frontend_seconds" in commands[0]["measurements"]
+
+
+def test_a_relative_header_starts_where_its_compile_ran(bt):
+    log = copy_case(bt, "trace-relative-headers") / "launch.jsonl"
+    log.write_text(log.read_text().replace("@TOP@", str(log.parent)))
+    bt.run("import", log.parent)
+    assert costs(bt, step="header") == {"include/base.h": (3, 3, 3)}
 
 
 def part_with_headers(*headers, **options):

@@ -45,7 +45,7 @@ static void give_step(BtJoin *join, BtRecordKind kind, const void *step)
 
 static void give_headers(BtJoin *join, const BtHeaderSums *sums)
 {
-    g_autoptr(GPtrArray) headers = sums ? bt_header_sums_list(sums, BT_HEADERS_KEPT) : NULL;
+    g_autoptr(GPtrArray) headers = sums ? bt_header_sums_list(sums, true) : NULL;
 
     for (guint i = 0; headers && i < headers->len; i++)
         join->sink->header(join->sink, headers->pdata[i]);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/join/internal.h"
+#include "model/key.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -228,14 +229,41 @@ static bool read_input(BtJoin *join, const BtFormat *format, BtInput *input, BtJ
     return ok;
 }
 
+/* Where the trace that was just placed was compiled, from the build folder if it is in there. */
+static char *folder_of_compile(BtJoin *join)
+{
+    char *folder = NULL;
+
+    for (const BtJoinRecord *it = join->followed; it && !folder;
+         it = it->next == BT_JOIN_NONE ? NULL : bt_join_record(join, it->next)) {
+        const BtCommand *command = it->kind == BT_RECORD_COMMAND ? bt_join_load(join, it) : NULL;
+        const char *own = command ? command->working_dir : NULL;
+
+        folder = g_strdup(bt_or(bt_path_below(join->binary_dir, own), own));
+        bt_join_unload(join);
+    }
+    return folder;
+}
+
 static void add_headers(BtJoin *join)
 {
-    g_autoptr(GPtrArray) headers = bt_header_sums_list(join->new_headers, G_MAXUINT);
+    g_autoptr(GPtrArray) headers = bt_header_sums_list(join->new_headers, false);
+    g_autofree char *folder = folder_of_compile(join);
 
     if (!join->headers)
         join->headers = bt_header_sums_new();
-    for (guint i = 0; i < headers->len; i++)
-        bt_header_sums_add(join->headers, headers->pdata[i]);
+    for (guint i = 0; i < headers->len; i++) {
+        BtHeader header = *(const BtHeader *)headers->pdata[i];
+        bool is_relative = header.kind == BT_STEP_HEADER && !bt_path_is_absolute(header.key);
+        g_autofree char *path =
+            is_relative && bt_nonempty(folder) ? g_strconcat(folder, "/", header.key, NULL) : NULL;
+
+        if (path) {
+            bt_header_key(join->scratch, path, NULL, NULL);
+            header.key = join->scratch->str;
+        }
+        bt_header_sums_add(join->headers, &header);
+    }
 }
 
 static const char *build_folder_of(BtJoin *join, const char *path)
@@ -259,6 +287,7 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
     bool ok = read_input(join, format, input, reading, error);
     bool counts = false;
 
+    join->followed = NULL;
     join->is_local |= bt_input_path(input) != NULL;
     for (guint i = first; i < join->inputs->len; i++) {
         BtJoinInput *added = bt_join_input(join, i);

@@ -65,6 +65,7 @@ struct BtJoin {
     GPtrArray *loaded; /* the memory of what bt_join_load has given */
     GHashTable *digests;
     GError *failure;                     /* of the spool */
+    const BtJoinRecord *followed;        /* the leader that bt_join_follow last found */
     BtHeaderSums *headers, *new_headers; /* the latter of the input that is being read */
 
     BtJoinInput reading;

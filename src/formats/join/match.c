@@ -135,13 +135,12 @@ static BtJoinRecord *choose(const BtJoin *join, guint newest, const BtJoinRecord
     return best;
 }
 
-/* A trace's reader can only guess how the object file's name ends. */
+/* A trace's reader can only guess the extension of the compile's output. */
 static size_t stem_length(const char *key)
 {
     const char *dot = strrchr(key, '.');
 
-    return dot && (bt_equal(dot, ".o") || bt_equal(dot, ".obj")) ? (size_t)(dot - key)
-                                                                 : strlen(key);
+    return dot && !strpbrk(dot, "/\\") ? (size_t)(dot - key) : strlen(key);
 }
 
 static const char *shorter_tail(const char *tail)
@@ -184,7 +183,8 @@ static GHashTable *tails_before(BtJoin *join, BtJoinSource source)
     if (join->tails && join->tails_source == source)
         return join->tails;
     g_clear_pointer(&join->tails, g_hash_table_unref);
-    join->tails = g_hash_table_new(hash_stem, same_stem);
+    join->tails = source == BT_SOURCE_TRACE ? g_hash_table_new(hash_stem, same_stem)
+                                            : g_hash_table_new(bt_text_hash, g_str_equal);
     join->tails_source = source;
     for (guint i = 0; i < join->records->len; i++) {
         const BtJoinRecord *record = bt_join_record(join, i);
@@ -249,6 +249,7 @@ bool bt_join_follow(BtJoin *join, guint index)
 
     if (!leader)
         return false;
+    join->followed = leader;
     record->follows = true;
     record->repeats = has_source(join, leader, source_of(join, record));
     record->next = leader->next;

@@ -32,7 +32,10 @@ typedef struct {
     double beginning_us;
     Event event, compile;
     size_t events, compiles;
-    size_t bad_event; /* the first whose times make no sense, from 1 */
+    size_t bad_event;           /* the first whose times make no sense, from 1 */
+    int64_t passes_us;          /* the length of the passes before this one */
+    int64_t shift_us, reach_us; /* each pass's spans are put after those of the one before */
+    GError *failure;
 } Trace;
 
 static void add_span(Trace *trace, const Event *event)
@@ -46,7 +49,9 @@ static void add_span(Trace *trace, const Event *event)
         return;
     }
 
-    int64_t start_us = llround(event->start_us), end_us = start_us + llround(event->length_us);
+    int64_t start_us = trace->shift_us + llround(event->start_us);
+    int64_t end_us = start_us + llround(event->length_us);
+    trace->reach_us = MAX(trace->reach_us, end_us);
     char *detail = trace->details->str + event->detail;
     g_autofree char *mended =
         g_utf8_validate(detail, -1, NULL) ? NULL : g_utf8_make_valid(detail, -1);
@@ -153,6 +158,10 @@ static bool parse(BtInput *input, Trace *trace, GError **error)
 {
     const char *name = bt_input_name(input);
 
+    trace->passes_us += llround(trace->compile.length_us);
+    trace->shift_us = trace->reach_us;
+    trace->beginning_us = NAN;
+    trace->events = trace->compiles = 0;
     if (!bt_json_read(input, &(BtJsonVisitor){read_value, .context = trace}, error))
         return false;
     end_event(trace);
@@ -174,8 +183,8 @@ static void drop_suffix(GString *path, const char *suffix)
         g_string_truncate(path, path->len - length);
 }
 
-/* clang names a trace after the object file, with the last extension replaced. NULL for an input
- * that has no path. */
+/* clang names a trace after its output, with the last extension replaced. This is a guess at that,
+ * which gives way to any other input's record of the compile. NULL for an input with no path. */
 static char *object_path(const BtInput *input)
 {
     if (!bt_input_path(input))
@@ -190,8 +199,16 @@ static char *object_path(const BtInput *input)
     drop_suffix(stem, ".gz");
     drop_suffix(stem, ".zst");
     drop_suffix(stem, ".json");
-    g_autofree char *on_windows = g_strconcat(stem->str, ".obj", NULL);
-    g_string_append(stem, g_file_test(on_windows, G_FILE_TEST_EXISTS) ? ".obj" : ".o");
+    size_t length = stem->len;
+    for (const char *const *it =
+             BT_CHOICES(".obj", ".o", ".pch", ".gch", ".pcm", ".bc", ".ll", ".s");
+         *it; it++) {
+        if (g_file_test(g_string_append(stem, *it)->str, G_FILE_TEST_EXISTS))
+            return g_utf8_make_valid(stem->str, -1);
+        g_string_truncate(stem, length);
+    }
+    g_string_append(
+        stem, g_regex_match_simple("\\.h(h|pp|xx)?$", stem->str, G_REGEX_RAW, 0) ? ".pch" : ".o");
     return g_utf8_make_valid(stem->str, -1);
 }
 
@@ -203,12 +220,13 @@ static void give_command(const Trace *trace, const char *object, BtPart *part, B
     BtMeasurement measurements[G_N_ELEMENTS(phases)];
     const BtOutput output = {object, BT_UNKNOWN};
     BtCommand command = BT_COMMAND_INIT;
-    double start_ms = (trace->beginning_us + trace->compile.start_us) / 1000;
+    double start_ms =
+        (trace->beginning_us + trace->compile.start_us - (double)trace->passes_us) / 1000;
 
     command.kind = "compile";
     command.outputs = &output;
     command.output_count = object != NULL;
-    command.duration_ms = llround(trace->compile.length_us / 1000);
+    command.duration_ms = llround((trace->compile.length_us + (double)trace->passes_us) / 1000);
     if (start_ms > 0 && start_ms < (double)(BT_MAX_TIME_MS - command.duration_ms)) {
         part->start_ms = command.start_ms = llround(start_ms);
         part->end_ms = command.start_ms + command.duration_ms;
@@ -224,27 +242,59 @@ static void give_command(const Trace *trace, const char *object, BtPart *part, B
     sink->command(sink, &command);
 }
 
+static void free_trace(Trace *trace)
+{
+    bt_costs_free(trace->headers);
+    bt_costs_free(trace->templates);
+    bt_costs_free(trace->phases);
+    g_array_unref(trace->begun);
+    g_string_free(trace->details, true);
+    g_string_free(trace->key, true);
+    g_clear_error(&trace->failure);
+    g_free(trace);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trace, free_trace)
+
+static Trace *parse_all(BtInput *input, const GSList *passes)
+{
+    Trace *trace = g_new(Trace, 1);
+
+    *trace = (Trace){bt_costs_new(),     bt_costs_new(),
+                     bt_costs_new(),     g_array_new(false, false, sizeof(Event)),
+                     g_string_new(NULL), g_string_new(NULL)};
+    for (; passes && !trace->failure; passes = passes->next) {
+        g_autoptr(BtInput) pass = bt_input_open(passes->data, &trace->failure);
+        if (pass)
+            parse(pass, trace, &trace->failure);
+    }
+    if (!trace->failure && parse(input, trace, &trace->failure)) {
+        bt_costs_settle(trace->headers);
+        bt_costs_settle(trace->templates);
+        bt_costs_settle(trace->phases);
+    }
+    return trace;
+}
+
+void bt_trace_parse_ahead(BtInput *input, const GSList *passes)
+{
+    g_dataset_set_data(input, "trace", parse_all(input, passes));
+}
+
 static bool read_trace(BtInput *input, BtSink *sink, GError **error)
 {
-    g_autoptr(GString) details = g_string_new(NULL);
-    g_autoptr(BtCosts) headers = bt_costs_new();
-    g_autoptr(BtCosts) templates = bt_costs_new();
-    g_autoptr(BtCosts) phases = bt_costs_new();
-    g_autoptr(GArray) begun = g_array_new(false, false, sizeof(Event));
-    g_autoptr(GString) key = g_string_new(NULL);
+    g_autoptr(Trace) trace = g_dataset_get_data(input, "trace");
     g_autofree char *object = object_path(input);
-    Trace trace = {headers, templates, phases, begun, details, key, .beginning_us = NAN};
     BtPart part = BT_PART_INIT;
     BtReceipt receipt;
 
-    if (!parse(input, &trace, error))
+    g_dataset_destroy(input);
+    if (!trace)
+        trace = parse_all(input, NULL);
+    if (!bt_check(trace->failure, error))
         return false;
-    bt_costs_settle(headers);
-    bt_costs_settle(templates);
-    bt_costs_settle(phases);
-    give_command(&trace, object, &part, sink);
-    bt_costs_give(headers, BT_STEP_HEADER, sink);
-    bt_costs_give(templates, BT_STEP_TEMPLATE, sink);
+    give_command(trace, object, &part, sink);
+    bt_costs_give(trace->headers, BT_STEP_HEADER, sink);
+    bt_costs_give(trace->templates, BT_STEP_TEMPLATE, sink);
     part.kind = "trace";
     part.digest = bt_input_digest(input);
     return sink->part(sink, &part, &receipt, error);

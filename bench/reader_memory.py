@@ -1,0 +1,64 @@
+"""The peak memory of reading synthetic files of which little is kept. It fails past 100 MB."""
+
+import gzip
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import common
+
+MOST_BYTES = 100e6
+TIMINGS = '{"schema": 1, "ts": 1767236400, "sections": [], "extra": JUNK}'
+
+
+def with_junk(text: str) -> Callable[[], bytes]:
+    """Ten million empty objects in place of JUNK, compressed."""
+    return lambda: gzip.compress(text.replace("JUNK", "[" + "{}," * 9_999_999 + "{}]").encode(), 1)
+
+
+INPUTS: dict[str, Callable[[], bytes]] = {
+    "timings": with_junk(TIMINGS),
+    "timings, as sections": with_junk('{"schema": 1, "ts": 1767236400, "sections": JUNK}'),
+    "history": with_junk(TIMINGS),
+    "table": with_junk('{"tests": [{"name": "a", "seconds": 1, "extra": JUNK}]}'),
+    "trace": with_junk(
+        '{"traceEvents": [{"ph": "X", "ts": 0, "dur": 5, "name": "ExecuteCompiler"}], "x": JUNK}'
+    ),
+    "launcher": with_junk(
+        '{"buildtrend_launch": 1, "start_us": 1767236400000000, "wall_us": 5000, "result": 0,'
+        ' "kind": "compile", "source": "a.c", "extra": JUNK}'
+    ),
+    "instrumentation": with_junk(
+        '{"role": "compile", "result": 0, "duration": 5, "timeStart": 1767236400000,'
+        ' "source": "a.c", "extra": JUNK}'
+    ),
+}
+
+
+def read(binary: Path, name: str) -> tuple[int, str]:
+    """The peak in bytes, and the last thing that the program said."""
+    with common.fresh_store("sqlite") as (scratch, db):
+        (scratch / "input").write_bytes(INPUTS[name]())
+        words = ["pages", "--history", "h.jsonl"] if name == "history" else ["import", "--db", db]
+        command = ["time", "--quiet", "--format=%M", str(binary.resolve()), *words, "input"]
+        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    *said, kibibytes = done.stderr.splitlines()
+    return int(kibibytes) * 1024, said[-1] if said else ""
+
+
+def main() -> None:
+    parser = common.arguments(__doc__, engines=False)
+    parser.add_argument("--baseline", type=Path, help="another buildtrend; may need 3 GB")
+    options = parser.parse_args()
+    highest = 0
+    for name in INPUTS:
+        peak, said = read(options.binary, name)
+        ratio = f" ({peak / read(options.baseline, name)[0]:.3f})" if options.baseline else ""
+        print(f"{name:22}{peak / 1e6:5.0f} MB{ratio}  {said}")
+        highest = max(highest, peak)
+    sys.exit(highest > MOST_BYTES)
+
+
+if __name__ == "__main__":
+    main()
