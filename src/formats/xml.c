@@ -152,7 +152,7 @@ bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots)
     g_autofree char *wide = bt_xml_text_wide_head(input);
     const char *head = bt_or(wide, bt_input_head(input, NULL));
     /* A log or a manual may only quote a report. */
-    bool is_meant = g_str_has_suffix(bt_input_name(input), ".xml");
+    bool is_meant = g_ascii_strcasecmp(bt_or(strrchr(bt_input_name(input), '.'), ""), ".xml") == 0;
     const char *root = skip_prolog(is_meant && roots->amid_text ? bt_xml_text_start(head) : head);
     g_autofree char *name = root ? g_strndup(root, strcspn(root, BT_BLANKS "/>")) : NULL;
 

@@ -119,7 +119,7 @@ const char *bt_xml_text_start(const char *head)
 {
     const char *first = bt_skip_blanks(head);
 
-    for (const char *at = first; *first != '<' && (at = strchr(at, '\n')) != NULL;) {
+    for (const char *at = first; *first != '<' && (at = strpbrk(at, "\r\n")) != NULL;) {
         at = bt_skip_blanks(at);
         if (g_str_has_prefix(at, "<?xml") || g_str_has_prefix(at, "<testsuite"))
             return at;
