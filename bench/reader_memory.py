@@ -40,9 +40,12 @@ def read(binary: Path, name: str) -> tuple[int, str]:
     """The peak in bytes, and the last thing that the program said."""
     with common.fresh_store("sqlite") as (scratch, db):
         (scratch / "input").write_bytes(INPUTS[name]())
-        words = ["pages", "--history", "h.jsonl"] if name == "history" else ["import", "--db", db]
+        pages = ["pages", "--history", "h.jsonl", "--out", "site"]
+        words = pages if name == "history" else ["import", "--db", db]
         command = ["time", "--quiet", "--format=%M", str(binary.resolve()), *words, "input"]
         done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    if done.returncode > 1:
+        sys.exit(done.stderr)
     *said, kibibytes = done.stderr.splitlines()
     return int(kibibytes) * 1024, said[-1] if said else ""
 

@@ -32,6 +32,11 @@ BtJsonWriter *bt_json_begin_array(GString *out)
     return begin(out, yajl_gen_array_open, yajl_gen_array_close);
 }
 
+BtJsonWriter *bt_json_begin_bare(GString *out)
+{
+    return begin(out, NULL, NULL);
+}
+
 GString *bt_json_end(BtJsonWriter *writer)
 {
     GString *out = writer->out;
@@ -45,44 +50,56 @@ GString *bt_json_end(BtJsonWriter *writer)
 
 static void put_text(BtJsonWriter *writer, const char *text)
 {
-    if (!text)
-        return;
-    const char *end;
-    g_autofree char *mended = g_utf8_validate(text, -1, &end) ? NULL : g_utf8_make_valid(text, -1);
-    yajl_gen_string(writer->yajl, (const unsigned char *)bt_or(mended, text),
-                    mended ? strlen(mended) : (size_t)(end - text));
+    size_t size = strlen(text);
+    unsigned char bits = 0;
+
+    for (size_t i = 0; i < size; i++) /* much quicker than validating what is ASCII */
+        bits |= (unsigned char)text[i];
+    g_autofree char *valid = bits & 0x80 ? g_utf8_make_valid(text, -1) : NULL;
+    yajl_gen_string(writer->yajl, (const unsigned char *)bt_or(valid, text),
+                    valid ? strlen(valid) : size);
+}
+
+static yajl_gen start_value(BtJsonWriter *writer, const char *key)
+{
+    if (!writer->close)
+        yajl_gen_reset(writer->yajl, NULL);
+    else if (key)
+        put_text(writer, key);
+    return writer->yajl;
 }
 
 GString *bt_json_next(BtJsonWriter *writer, const char *key)
 {
-    put_text(writer, key);
-    yajl_gen_number(writer->yajl, "", 0); /* the one call that takes text as it is */
+    if (writer->close)
+        yajl_gen_number(start_value(writer, key), "",
+                        0); /* the one call that takes text as it is */
     return writer->out;
 }
 
 /* yajl's own numbers have 20 digits, and come from printf. */
 void bt_json_put(BtJsonWriter *writer, const char *key, BtValue value)
 {
-    put_text(writer, key);
-    if (value.type == BT_INT)
-        bt_append_int(bt_json_next(writer, NULL), value.integer);
-    else if (value.type == BT_REAL)
-        bt_append_double(bt_json_next(writer, NULL), value.real);
-    else if (value.type == BT_TEXT)
+    if (value.type == BT_INT) {
+        bt_append_int(bt_json_next(writer, key), value.integer);
+    } else if (value.type == BT_REAL) {
+        bt_append_double(bt_json_next(writer, key), value.real);
+    } else if (value.type == BT_TEXT) {
+        start_value(writer, key);
         put_text(writer, value.text);
-    else
-        yajl_gen_null(writer->yajl);
+    } else {
+        yajl_gen_null(start_value(writer, key));
+    }
 }
 
 void bt_json_put_bool(BtJsonWriter *writer, const char *key, bool value)
 {
-    put_text(writer, key);
-    yajl_gen_bool(writer->yajl, value);
+    yajl_gen_bool(start_value(writer, key), value);
 }
 
 void bt_json_append_value(GString *out, BtValue value)
 {
-    BtJsonWriter *writer = begin(out, NULL, NULL);
+    BtJsonWriter *writer = bt_json_begin_bare(out);
 
     bt_json_put(writer, NULL, value);
     bt_json_end(writer);
@@ -120,7 +137,7 @@ static void put_tree(BtJsonWriter *writer, const char *key, json_t *value, bool 
 
 static void append_tree(GString *out, const json_t *value, bool sorts)
 {
-    BtJsonWriter *writer = begin(out, NULL, NULL);
+    BtJsonWriter *writer = bt_json_begin_bare(out);
 
     put_tree(writer, NULL, (json_t *)value, sorts);
     bt_json_end(writer);

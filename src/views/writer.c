@@ -25,6 +25,7 @@ struct BtWriter {
     const GArray *chosen;
     BtViewOutput *output;
     GString *pending, *time;
+    char **around;       /* the JSON before each value of a row, and after the last */
     BtJsonWriter *array; /* of the rows, until it has ended */
     int *widths;         /* of an aligned table's columns, which only grow */
     int64_t rows;
@@ -57,14 +58,14 @@ static void append_exact(GString *out, const BtColumn *column, BtValue value)
 static void put_cell(BtWriter *writer, BtJsonWriter *row, const BtColumn *column, BtValue value)
 {
     if (value.type != BT_NULL && column->type == BT_COLUMN_JSON) {
-        g_string_append(bt_json_next(row, column->name), value.text);
+        g_string_append(bt_json_next(row, NULL), value.text);
     } else if (value.type == BT_INT && column->type == BT_COLUMN_BOOLEAN) {
-        bt_json_put_bool(row, column->name, value.integer != 0);
+        bt_json_put_bool(row, NULL, value.integer != 0);
     } else if (value.type == BT_INT && column->type == BT_COLUMN_TIME) {
         bt_append_time(g_string_truncate(writer->time, 0), value.integer);
-        bt_json_put(row, column->name, bt_text(writer->time->str));
+        bt_json_put(row, NULL, bt_text(writer->time->str));
     } else {
-        bt_json_put(row, column->name, value);
+        bt_json_put(row, NULL, value);
     }
 }
 
@@ -163,6 +164,22 @@ bool bt_format_is_for_people(const char *format)
     return find_format(format)->for_people;
 }
 
+/* Every row has the same keys, so they are written once. */
+static char **json_around_values(const BtWriter *writer)
+{
+    guint count = writer->chosen->len;
+    char **pieces = g_new0(char *, count + 2);
+    g_autoptr(GString) text = g_string_new(NULL);
+    BtJsonWriter *object = bt_json_begin_object(text);
+
+    for (guint i = 0; i < count; i++) {
+        pieces[i] = g_strdup(bt_json_next(object, column_at(writer, i)->name)->str);
+        g_string_truncate(text, 0);
+    }
+    pieces[count] = g_strdup(bt_json_end(object)->str);
+    return pieces;
+}
+
 BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArray *chosen,
                         const char *metric, BtViewOutput *output)
 {
@@ -176,6 +193,8 @@ BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArra
     }
     writer->pending = g_string_new(NULL);
     writer->time = g_string_new(NULL);
+    if (!writer->format->cell)
+        writer->around = json_around_values(writer);
     if (writer->format->in_array)
         writer->array = bt_json_begin_array(writer->pending);
     if (writer->format == formats)
@@ -191,6 +210,7 @@ void bt_writer_free(BtWriter *writer)
     g_clear_pointer(&writer->array, bt_json_end);
     g_string_free(writer->pending, true);
     g_string_free(writer->time, true);
+    g_strfreev(writer->around);
     g_free(writer->columns);
     g_free(writer->widths);
     g_clear_error(&writer->failure);
@@ -202,18 +222,20 @@ void bt_writer_render(BtWriter *writer, GString *line, BtValues row)
     const Format *format = writer->format;
 
     g_string_assign(line, format->open);
-    BtJsonWriter *object = format->cell ? NULL : bt_json_begin_object(line);
+    BtJsonWriter *object = format->cell ? NULL : bt_json_begin_bare(line);
     for (guint i = 0; i < writer->chosen->len; i++) {
         BtValue value = row.at[g_array_index(writer->chosen, int, i)];
 
-        if (object)
+        if (object) {
+            bt_json_print(line, writer->around[i], strlen(writer->around[i]));
             put_cell(writer, object, column_at(writer, i), value);
-        else
+        } else {
             format->cell(g_string_append(line, i ? format->between : ""), column_at(writer, i),
                          value);
+        }
     }
     if (object)
-        bt_json_end(object);
+        g_string_append(bt_json_end(object), writer->around[writer->chosen->len]);
     g_string_append(line, format->close);
 }
 

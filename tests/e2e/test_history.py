@@ -85,6 +85,14 @@ def test_a_packed_history_is_not_overwritten(bt, tmp_path):
     assert (tmp_path / "h.gz").read_bytes() == packed
 
 
+def test_unknown_fields_are_skipped_by_import_and_bounded_in_a_history(bt, tmp_path):
+    write_lines(tmp_path / "t.json", record(1, own=[{}] * 200_000))
+    bt.run("import", "t.json")
+    assert len(bt.view("builds")) == 1
+    said = bt.run("pages", "t.json", history="h.jsonl", out="site", status=1).stderr
+    assert "t.json:1:" in said and "more memory than the limit of 32" in said
+
+
 def test_nothing_is_dropped(bt, tmp_path):
     known = json.dumps(record(1, own={"x": 1.10}), separators=(",", ":"))
     newer = '{"schema": 2,   "shape": "unknown"}'
