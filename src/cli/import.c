@@ -6,6 +6,7 @@
 #include "cli/job.h"
 #include "cli/limits.h"
 #include "cli/remote.h"
+#include "cli/unsent.h"
 
 enum { MOST_LINES = 20 };
 
@@ -65,6 +66,22 @@ static void end_report(Report *all)
     clear(&all->input);
 }
 
+static bool store(const BtInvocation *invocation, const BtImportOptions *options, GError **error)
+{
+    const char *location = bt_cli_db_location(invocation);
+    bool is_server = bt_store_is_server(location);
+    g_autoptr(BtRemote) remote = is_server ? bt_remote_new(location, error) : NULL;
+    g_autoptr(BtStore) local = is_server ? NULL : bt_store_open(location, BT_STORE_WRITE, error);
+
+    if (!remote && !local)
+        return false;
+    g_autoptr(BtSink) sink =
+        remote ? bt_remote_sink_new(remote, options->project) : bt_store_sink_new(local);
+    g_autoptr(BtImport) import = bt_import_new(sink, options);
+    bt_unsent_store(invocation->operands, options, sink);
+    return bt_import_paths(import, invocation->operands, error);
+}
+
 static bool run(BtInvocation *invocation, GError **error)
 {
     Report all = {0};
@@ -83,17 +100,10 @@ static bool run(BtInvocation *invocation, GError **error)
 
     bt_cli_job_defaults(&options, texts);
 
-    const char *location = bt_cli_db_location(invocation);
-    bool is_server = bt_store_is_server(location);
-    g_autoptr(BtRemote) remote = is_server ? bt_remote_new(location, error) : NULL;
-    g_autoptr(BtStore) store = is_server ? NULL : bt_store_open(location, BT_STORE_WRITE, error);
-    if (!remote && !store)
-        return false;
-    g_autoptr(BtSink) sink =
-        remote ? bt_remote_sink_new(remote, options.project) : bt_store_sink_new(store);
-    g_autoptr(BtImport) import = bt_import_new(sink, &options);
-    bool ok = bt_import_paths(import, invocation->operands, error);
+    bool ok = store(invocation, &options, error);
     end_report(&all);
+    if (!ok)
+        bt_unsent_keep(invocation->operands, &options);
     return ok;
 }
 

@@ -145,13 +145,13 @@ static bool read_receipts(const BtReply *reply, GArray *receipts, GError **error
     g_autoptr(json_t) rows = json_of(reply);
 
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_int_t build;
+        json_int_t build, new_since_ms = 0;
         int duplicate;
 
-        if (json_unpack(json_array_get(rows, i), "{s:I, s:b}", "build", &build, "duplicate",
-                        &duplicate) != 0)
+        if (json_unpack(json_array_get(rows, i), "{s:I, s:b, s?I}", "build", &build, "duplicate",
+                        &duplicate, "new_since_ms", &new_since_ms) != 0)
             return fail_stranger(reply, error);
-        BtReceipt receipt = {build, duplicate};
+        BtReceipt receipt = {build, duplicate, new_since_ms};
         g_array_append_val(receipts, receipt);
     }
     return json_is_array(rows) || fail_stranger(reply, error);

@@ -9,6 +9,7 @@
 #include "formats/git.h"
 #include "formats/import_sink.h"
 #include "formats/instrumentation/instrumentation.h"
+#include "formats/join.h"
 #include "formats/time_trace/queue.h"
 #include "formats/time_trace/time_trace.h"
 #include "formats/walk.h"
@@ -33,6 +34,7 @@ typedef struct {
 typedef struct {
     char *path;
     BtInput *input; /* kept open if it cannot be opened again, as a pipe cannot */
+    bool is_pipe;
     const BtFormat *format;
     int64_t modified_ms; /* BT_UNKNOWN if it was named outright */
 } Later;
@@ -125,10 +127,10 @@ static bool is_loose(const BtFormat *format)
     return format && (format->role == BT_FORMAT_LOOSE || format->role == BT_FORMAT_LOOSE_LAST);
 }
 
-static void name_input(BtImport *import, const char *name, bool relayed)
+static void name_input(BtImport *import, const char *name, BtFormatRole role)
 {
     import->sink->input_name = name;
-    import->sink->relayed = relayed;
+    import->sink->role = role;
 }
 
 static bool store_input(BtImport *import, BtInput *input, GError **error)
@@ -137,9 +139,7 @@ static bool store_input(BtImport *import, BtInput *input, GError **error)
 
     if (!format)
         return bt_format_fail_unknown(input, error);
-    name_input(import, bt_input_name(input), format->role == BT_FORMAT_RELAYS);
-    if (import->sink->join)
-        bt_join_expect(import->sink->join, bt_input_name(input));
+    name_input(import, bt_input_name(input), format->role);
     return finish(import, format->read(input, &import->sink->base, error), error);
 }
 
@@ -147,15 +147,31 @@ static bool store_input(BtImport *import, BtInput *input, GError **error)
 static bool add_loose(BtImport *import, BtJoin *join, const Later *file, BtInput *input,
                       GError **error)
 {
-    name_input(import, bt_input_name(input), false);
+    name_input(import, bt_input_name(input), BT_FORMAT_LOOSE);
     return finish(import, bt_join_add(join, file->format, input, file->modified_ms, error), error);
 }
 
-static bool store_joined(BtImport *import, BtJoin *join, const char *name, GError **error)
+/* The store refuses steps that an earlier build has. Then *since_ms is when this one began, and
+ * the inputs must be settled and stored again; else it is unknown. */
+static bool store_joined(BtImport *import, BtJoin *join, const char *name, int64_t *since_ms,
+                         GError **error)
 {
-    name_input(import, name, false);
-    import->sink->join = NULL;
-    return finish(import, bt_join_give(join, error), error);
+    const BtReceipt *refused = &import->sink->refused;
+
+    import->sink->refused = (BtReceipt){0};
+    name_input(import, name, BT_FORMAT_LOOSE);
+    bool ok = finish(import, bt_join_give(join, error), error);
+    guint stale = bt_join_count_stale(join);
+    if (refused->new_since_ms && refused->new_since_ms <= *since_ms)
+        ok = bt_fail(error, BT_ERROR_INPUT, "%s: its steps are those of build %" G_GINT64_FORMAT,
+                     name, refused->build_id);
+    else if (refused->new_since_ms == BT_MAX_TIME_MS)
+        bt_note("%s: nothing has run since build %" G_GINT64_FORMAT ", so this one has no commands",
+                name, refused->build_id);
+    else if (!refused->new_since_ms && stale > 0)
+        bt_note("Left out %u %s of earlier builds", stale, stale == 1 ? "record" : "records");
+    *since_ms = ok && refused->new_since_ms ? refused->new_since_ms : BT_UNKNOWN;
+    return ok;
 }
 
 static bool store_alone(BtImport *import, BtInput *input, GError **error)
@@ -165,11 +181,16 @@ static bool store_alone(BtImport *import, BtInput *input, GError **error)
     if (!is_loose(file.format))
         return store_input(import, input, error);
 
-    g_autoptr(BtJoin) join = bt_join_new(&import->sink->base, &import->sink->options);
+    g_autoptr(BtJoin) join = bt_join_new(&import->sink->base);
+    int64_t since_ms = BT_UNKNOWN;
     if (!add_loose(import, join, &file, input, error))
         return false;
-    bt_join_settle(join, NULL);
-    return store_joined(import, join, bt_input_name(input), error);
+    do {
+        bt_join_settle(join, NULL, since_ms);
+        if (!store_joined(import, join, bt_input_name(input), &since_ms, error))
+            return false;
+    } while (bt_known(since_ms));
+    return true;
 }
 
 bool bt_import_input(BtImport *import, BtInput *input, GError **error)
@@ -218,7 +239,7 @@ static BtInput *open_in_batch(Batch *batch, const char *path)
 
 static BtInput *reopen(Batch *batch, Later *file)
 {
-    return file->input ? g_steal_pointer(&file->input) : open_in_batch(batch, file->path);
+    return file->is_pipe ? g_steal_pointer(&file->input) : open_in_batch(batch, file->path);
 }
 
 static void store_later(Batch *batch, Later *file)
@@ -278,6 +299,7 @@ static bool add_file(Batch *batch, const char *path, bool named_outright, bool *
         join_in_batch(batch, &file, input);
     } else {
         file.path = g_strdup(path);
+        file.is_pipe = !is_plain;
         file.input = is_plain ? NULL : g_steal_pointer(&input);
         g_array_append_val(batch->later, file);
     }
@@ -345,7 +367,7 @@ static bool is_of_older_tag(const char *path)
 
 static void offer_host(Batch *batch, const Later *file)
 {
-    if (!file->format || file->format->role != BT_FORMAT_HOSTS || file->input ||
+    if (!file->format || file->format->role != BT_FORMAT_HOSTS || file->is_pipe ||
         (bt_known(file->modified_ms) && is_of_older_tag(file->path)))
         return;
 
@@ -356,7 +378,7 @@ static void offer_host(Batch *batch, const Later *file)
 
 static bool is_queued(const Later *file)
 {
-    return file->format == &bt_format_time_trace && !file->input;
+    return file->format == &bt_format_time_trace && !file->is_pipe;
 }
 
 static void join_traces(Batch *batch)
@@ -381,26 +403,23 @@ static void join_traces(Batch *batch)
     }
 }
 
-static void settle(Batch *batch)
-{
-    g_autofree char *folder = realpath(batch->loose_name, NULL);
-
-    for (guint i = 0; i < batch->later->len; i++)
-        offer_host(batch, &g_array_index(batch->later, Later, i));
-    bt_join_settle(batch->join, folder);
-    join_traces(batch);
-    batch->import->sink->join = batch->join;
-}
-
 static void store_loose(Batch *batch)
 {
     g_autofree char *name =
         batch->loose_operands > 1
             ? g_strdup_printf("%s and %zu more", batch->loose_name, batch->loose_operands - 1)
             : g_strdup(bt_equal(batch->loose_name, "-") ? "standard input" : batch->loose_name);
+    g_autofree char *folder = realpath(batch->loose_name, NULL);
     GError *failure = NULL;
+    int64_t since_ms = BT_UNKNOWN;
 
-    store_joined(batch->import, batch->join, name, &failure);
+    for (guint i = 0; i < batch->later->len; i++)
+        offer_host(batch, &g_array_index(batch->later, Later, i));
+    do {
+        bt_join_settle(batch->join, folder, since_ms);
+        join_traces(batch);
+        store_joined(batch->import, batch->join, name, &since_ms, &failure);
+    } while (bt_known(since_ms));
     bt_failures_add(&batch->failures, failure);
 }
 
@@ -409,7 +428,7 @@ bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
     if (!check_repo(import, error))
         return false;
 
-    g_autoptr(BtJoin) join = bt_join_new(&import->sink->base, &import->sink->options);
+    g_autoptr(BtJoin) join = bt_join_new(&import->sink->base);
     g_autoptr(GArray) later = g_array_new(false, false, sizeof(Later));
     g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(Waiting));
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
@@ -427,20 +446,19 @@ bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
     bt_instrumentation_drop_listed(named);
     for (guint i = 0; i < named->len; i++)
         add_operand(&batch, named->pdata[i]);
-    if (batch.loose_operands > 0)
-        settle(&batch);
     import->sink->open_build_id = BT_UNKNOWN;
     for (guint i = 0; i < later->len; i++) {
         Later *file = &g_array_index(later, Later, i);
 
         if (!is_loose(file->format))
             store_later(&batch, file);
-        g_free(file->path);
     }
     finish_builds(&batch);
     g_free(batch.folder);
     if (batch.loose_operands > 0)
         store_loose(&batch);
+    for (guint i = 0; i < later->len; i++)
+        g_free(g_array_index(later, Later, i).path);
     store_revisions(import, &failure);
     bt_failures_add(&batch.failures, failure);
     return bt_failures_end(&batch.failures, error);

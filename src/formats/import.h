@@ -28,9 +28,6 @@ typedef struct {
 /* Sets the options from `project` to `start_ms`, as the parameters of those names give them. */
 bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error);
 
-/* Makes a digest of content one of the group, commit, branch and start too. */
-BtDigest bt_import_digest(BtDigest digest, const BtImportOptions *options);
-
 /* One call of `import`: its files that name no build of their own form one build. */
 typedef struct BtImport BtImport;
 

@@ -50,13 +50,7 @@ static void pass_target(BtSink *sink, const BtTarget *target)
 
 static void pass_command(BtSink *sink, const BtCommand *command)
 {
-    BtJoin *join = ((BtImportSink *)sink)->join;
-    BtCommand enriched = *command;
-
-    if (join)
-        bt_join_enrich(join, &enriched);
-    enriched.launch_count = 0;
-    inner(sink)->command(inner(sink), &enriched);
+    inner(sink)->command(inner(sink), command);
 }
 
 static void pass_test(BtSink *sink, const BtTest *test)
@@ -106,7 +100,7 @@ static bool identify_done(const BtImportSink *sink, BtPart *part, GError **error
         part->build_id = BT_UNKNOWN;
         return true;
     }
-    if (!(options->trust_build_id || sink->relayed) || !bt_known(part->build_id))
+    if (!(options->trust_build_id || sink->role == BT_FORMAT_RELAYS) || !bt_known(part->build_id))
         part->build_id = sink->open_build_id;
     return bt_known(part->build_id) ||
            bt_fail(error, BT_ERROR_INPUT,
@@ -150,7 +144,8 @@ static void move_start(BtImportSink *sink, BtPart *part)
     part->revision.first_seen_ms = BT_UNKNOWN;
 }
 
-BtDigest bt_import_digest(BtDigest digest, const BtImportOptions *options)
+/* Makes a digest of content one of the group, commit, branch and start too. */
+static BtDigest digest_with(BtDigest digest, const BtImportOptions *options)
 {
     g_autoptr(GString) text = g_string_new_len((const char *)digest.bytes, sizeof digest.bytes);
 
@@ -158,6 +153,25 @@ BtDigest bt_import_digest(BtDigest digest, const BtImportOptions *options)
                            bt_or(options->branch, ""), bt_or(options->commit, ""),
                            options->start_ms);
     return bt_digest(text->str, text->len);
+}
+
+/* A loose part is a whole build: the same again if content and options are. Returns its stamp. */
+static char *identify_loose(const BtImportSink *sink, BtPart *part)
+{
+    BtImportOptions settled = sink->options;
+
+    part->site = bt_or(part->site, settled.defaults.site);
+    part->name = bt_or(part->name, settled.defaults.name);
+    part->branch = bt_or(part->branch, settled.defaults.branch);
+    part->default_branch = bt_or(part->default_branch, settled.defaults.default_branch);
+    part->revision.sha = bt_or(part->revision.sha, settled.defaults.commit);
+    settled.branch = bt_or(settled.branch, part->branch);
+    settled.commit = bt_or(settled.commit, part->revision.sha);
+    part->digest = digest_with(part->digest, &settled);
+    /* A stated start says that it is another build, whatever its steps' times are. */
+    if (bt_known(settled.start_ms))
+        part->merge = BT_MERGE_ADD;
+    return bt_digest_base64(part->digest);
 }
 
 static void override(BtImportSink *sink, BtPart *part)
@@ -174,8 +188,8 @@ static void override(BtImportSink *sink, BtPart *part)
     if (bt_known(options->start_ms))
         move_start(sink, part);
     /* A whole build that is imported again with other options is a correction, not a repeat. */
-    if (part->merge == BT_MERGE_REPLACE && !sink->relayed)
-        part->digest = bt_import_digest(part->digest, options);
+    if (part->merge == BT_MERGE_REPLACE && sink->role != BT_FORMAT_RELAYS)
+        part->digest = digest_with(part->digest, options);
 }
 
 static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GError **error)
@@ -183,7 +197,10 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
     BtImportSink *sink = (BtImportSink *)base;
     BtPart part = *given;
     const char *const subproject[] = {bt_nonempty(sink->options.fallback.subproject), NULL};
+    g_autofree char *stamp =
+        !part.stamp && sink->role == BT_FORMAT_LOOSE ? identify_loose(sink, &part) : NULL;
 
+    part.stamp = bt_or(stamp, part.stamp);
     /* The checkout and the end are the whole build's. */
     if (subproject[0] && !(part.subprojects && part.subprojects[0]) && !part.finishes &&
         !bt_equal(part.kind, "update"))
@@ -213,6 +230,10 @@ static bool finish(BtSink *base, bool keep, GError **error)
 
         if (sink->inner->late_receipt)
             part->receipt = sink->inner->late_receipt(sink->inner, i);
+        if (part->receipt.new_since_ms && sink->role != BT_FORMAT_RELAYS) {
+            sink->refused = part->receipt;
+            continue;
+        }
         if (!bt_equal(part->kind, "timings"))
             sink->open_build_id = part->receipt.build_id;
         if (sink->options.stored)

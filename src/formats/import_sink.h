@@ -1,15 +1,15 @@
 /* Stands between the readers and the caller's sink, and settles which build a part belongs to. */
 #pragma once
 
-#include "formats/join.h"
+#include "formats/import.h"
 
 typedef struct {
     BtSink base;
     BtSink *inner;
     BtImportOptions options;
     const char *input_name; /* of the input that is being read */
-    BtJoin *join;           /* adds to the commands of a host; or NULL */
-    bool relayed;           /* see BtFormat */
+    BtFormatRole role;      /* of its format */
+    BtReceipt refused;      /* of the last loose part that had steps of an earlier build */
     /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
     int64_t open_build_id;
     GHashTable *commits; /* the set of those that parts have named */

@@ -1,16 +1,17 @@
-/* Makes one build of the inputs that name none ("loose" ones), and one step of what several of
- * them say about one command or test. docs/inputs.md states the rules.
+/* The merge by key: makes one step of what several inputs say about one command or test. An import
+ * uses it on the inputs that name no build ("loose" ones), and the store on what a build has and
+ * what a new part brings. docs/inputs.md states the rules.
  *
- * The order of calls: add the inputs, offer the hosts, settle, add the inputs whose format
- * is BT_FORMAT_LOOSE_LAST, store the hosts through bt_join_enrich, and give the rest. */
+ * An import adds the inputs, offers the hosts, settles, adds the inputs whose format is
+ * BT_FORMAT_LOOSE_LAST, and gives. */
 #pragma once
 
 #include "formats/import.h"
 
 typedef struct BtJoin BtJoin;
 
-/* Both are borrowed. An input that turns out to name its build goes straight to `sink`. */
-BtJoin *bt_join_new(BtSink *sink, const BtImportOptions *options);
+/* An input that turns out to name its build goes straight to `sink`, which is borrowed. */
+BtJoin *bt_join_new(BtSink *sink);
 void bt_join_free(BtJoin *join);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtJoin, bt_join_free)
 
@@ -24,13 +25,23 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
 void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input);
 
 /* Picks the host, leaves out what earlier builds left behind, and matches the rest. `folder` is
- * absolute, and is taken for the build folder if no input names one; it may be NULL. */
-void bt_join_settle(BtJoin *join, const char *folder);
+ * absolute, and is taken for the build folder if no input names one; it may be NULL. The build
+ * began no earlier than `since_ms`, unless that is unknown. Settling again drops the inputs that
+ * were added since. */
+void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms);
 
-/* Says which input is read next, so that bt_join_enrich knows a host's steps. */
-void bt_join_expect(BtJoin *join, const char *input_name);
-/* Adds what the loose inputs know to that input's next command. It lasts until the next call. */
-void bt_join_enrich(BtJoin *join, BtCommand *command);
-
-/* Gives the sink what no host has carried. It is not finished. */
+/* Gives the sink the joined steps as one part. It is not finished. */
 bool bt_join_give(BtJoin *join, GError **error);
+
+/* How many commands and tests of earlier builds are left out. */
+guint bt_join_count_stale(const BtJoin *join);
+
+/* For the store: holds a BtCommand or a BtTest, whose `sources` say what has told of it. The
+ * stored ones come first. */
+void bt_join_hold_step(BtJoin *join, BtStepKind kind, const void *step, bool is_new);
+/* `members` are the steps that `step` was made of, the best first, by the order they were held in.
+ */
+typedef void (*BtJoinVisitor)(void *context, BtStepKind kind, const void *step,
+                              const GArray *members);
+bool bt_join_each_step(BtJoin *join, const char *binary_dir, BtJoinVisitor visit, void *context,
+                       GError **error);

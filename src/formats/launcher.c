@@ -183,6 +183,8 @@ static bool read_launch(const json_t *record, const char *path, BtLaunch *launch
 
     *launch = (BtLaunch){.machine = {NULL, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN}};
     if (!get_text(record, "run", &launch->run, error) ||
+        !get_text(record, "goals", &launch->goals, error) ||
+        !get_text(record, "on_failure", &launch->on_failure, error) ||
         !get_text(record, "host", &launch->host, error) ||
         !get_text(record, "compiler", &launch->compiler, error) ||
         !get_text(record, "compiler_version", &launch->compiler_version, error) ||

@@ -10,3 +10,6 @@
 GPtrArray *bt_walk(const char *folder);
 
 #define BT_DAMAGED_SUFFIX ".damaged"
+
+/* Of a build that a callback could not store. It is of another commit than the folder is. */
+#define BT_UNSENT_SUFFIX ".unsent"

@@ -196,12 +196,12 @@ void bt_evidence_put(FILE *out, BtLaunchEvidence *evidence, const BtInvocation *
 {
     Compile compile = {evidence, &evidence->strings};
 
+    bt_build_tool_find(&compile.tool);
+    bt_build_tool_put(out, &compile.tool, bt_run_result(run) != 0);
     if (!evidence->folder)
         return;
     unsetenv(STATS_LOG);
-    bt_build_tool_find(&compile.tool);
     bt_compiler_find(&compile.compiler, compile.strings, command);
-    bt_put_text(out, "run", compile.tool.found ? compile.tool.id : NULL);
     bt_put_text(out, "cache", cache_result(&compile));
     if (bt_run_result(run) != 0)
         return;

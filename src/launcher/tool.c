@@ -1,5 +1,6 @@
 #include "launcher/tool.h"
 
+#include "launcher/json.h"
 #include "launcher/words.h"
 
 #include <ctype.h>
@@ -49,11 +50,44 @@ void bt_build_tool_find(BtBuildTool *tool)
             snprintf(tool->id, sizeof tool->id, "%d-%lld", pid, strtoll(rest, NULL, 10));
         if (is_ninja && !tool->found)
             tool->ninja = pid;
+        if (is_make)
+            tool->make = pid;
         tool->found |= is_ninja || is_make;
         if (is_ninja || (is_make && --makes_left <= 0))
             return;
         pid = parent;
     }
+}
+
+/* Only a hash is kept, since a word may be an option's value. */
+static unsigned hash_goals(int pid)
+{
+    char text[PROC_BYTES];
+    size_t size = read_proc(pid, "cmdline", text);
+    unsigned hash = 0;
+
+    for (const char *word = text + strlen(text); ++word < text + size; word += strlen(word)) {
+        bool is_goal = *word != '-' && !isdigit((unsigned char)*word) && !strchr(word, '=');
+
+        for (const char *at = word; is_goal && *at; at++)
+            hash = hash * 31 + (unsigned char)*at;
+    }
+    return hash;
+}
+
+void bt_build_tool_put(FILE *out, const BtBuildTool *tool, bool failed)
+{
+    const char *flags = getenv("MAKEFLAGS");
+    /* Its first word has the options of one letter. */
+    bool keeps_going = flags && *flags != '-' && memchr(flags, 'k', strcspn(flags, " ="));
+
+    bt_put_text(out, "run", tool->found ? tool->id : NULL);
+    if (!tool->make || tool->ninja)
+        return;
+    fprintf(out, ", \"goals\": \"%08x\"", hash_goals(tool->make));
+    /* Make sets MAKELEVEL for every recipe, so without it this is $(shell ...). */
+    if (failed && !keeps_going)
+        bt_put_text(out, "on_failure", getenv("MAKELEVEL") ? "stop" : "continue");
 }
 
 static int64_t ninja_job_slots(int pid, int64_t cores, bool has_jobserver)

@@ -55,8 +55,10 @@ typedef struct {
 /* What the launcher noted of one command, from which an import gathers the evidence. Text may be
  * NULL. No sink but the join's looks at it. */
 typedef struct BtLaunch {
-    const char *run;  /* the same for the commands of one call of Make or Ninja */
-    const char *host; /* its name */
+    const char *run;        /* the same for the commands of one call of Make or Ninja */
+    const char *goals;      /* what that call was asked to make */
+    const char *on_failure; /* what Make does after this command fails: "stop" or "continue" */
+    const char *host;       /* its name */
     const char *compiler, *compiler_version, *compiler_hash;
     const char *depfile;                 /* as the command line has it */
     const char *depfile_copy;            /* a path on this machine */

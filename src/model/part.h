@@ -7,9 +7,10 @@
 
 /* What happens when a build with the same project, site, name and stamp is already stored. */
 typedef enum {
-    BT_MERGE_ADD,     /* joins it, unless it is finished: then this part starts another */
-    BT_MERGE_APPEND,  /* joins it, finished or not */
-    BT_MERGE_REPLACE, /* this part is the whole build, and takes its place */
+    BT_MERGE_ADD,     /* joins it, unless this part is of another run: then it starts another */
+    BT_MERGE_APPEND,  /* joins it */
+    BT_MERGE_REPLACE, /* takes the place of its record and sections; joined steps stay */
+    BT_MERGE_LOOSE,   /* its stamp is only a digest, so its steps tell which build it is of */
 } BtMerge;
 
 /* A file that a commit added, changed, renamed or deleted, against its first parent. */
@@ -78,8 +79,22 @@ typedef struct {
 void bt_part_widen(BtPart *part, int64_t start_ms, int64_t end_ms);
 void bt_part_cover(BtPart *part, int64_t start_ms, double seconds);
 
+/* A longer pause between a build's parts, or between calls of its build tool, is a wait. */
+enum { BT_LONGEST_PAUSE_MS = 10000 };
+
+typedef struct {
+    int64_t start_ms, end_ms;
+    int64_t longest_pause_ms; /* that counts, if it comes right before this */
+} BtPeriod;
+
+/* The time in which any of the periods ran, or BT_UNKNOWN if there are none. Sorts them. */
+int64_t bt_periods_elapsed_ms(GArray *periods);
+
 /* What became of a part. */
 typedef struct {
     int64_t build_id;
     bool duplicate;
+    /* Unless 0, a BT_MERGE_LOOSE part was not stored: its steps from before this time are those of
+     * `build_id`, an earlier build. BT_MAX_TIME_MS if all are. */
+    int64_t new_since_ms;
 } BtReceipt;

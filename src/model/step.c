@@ -43,7 +43,7 @@ int64_t bt_command_size(const BtCommand *command)
 {
     int64_t size = BT_UNKNOWN;
 
-    for (size_t i = 0; i < command->output_count; i++)
+    for (size_t i = 0; i < command->output_count && !command->rewritten; i++)
         size = bt_add_known(size, command->outputs[i].size);
     return size;
 }

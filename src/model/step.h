@@ -19,6 +19,19 @@ typedef enum {
     BT_STEP_KINDS, /* how many there are */
 } BtStepKind;
 
+/* What may tell of a command or a test, the most trusted first. Stored as bits: add at the end. */
+typedef enum {
+    BT_SOURCE_HOST,  /* a part that names its build, such as CTest's */
+    BT_SOURCE_JUNIT, /* before instrumentation, which has less to say of a test */
+    BT_SOURCE_INSTRUMENTATION,
+    BT_SOURCE_LAUNCHER,
+    BT_SOURCE_BUILD_STATS,
+    BT_SOURCE_NINJA,
+    BT_SOURCE_TABLE,
+    BT_SOURCE_TRACE,
+    BT_SOURCES,
+} BtSource;
+
 typedef enum { BT_TEST_PASSED, BT_TEST_FAILED, BT_TEST_NOT_RUN } BtTestStatus;
 
 /* NULL-terminated, and indexed by the enums above. */
@@ -82,16 +95,19 @@ typedef struct {
     const char *target, *subproject, *source, *language, *config, *line, *working_dir;
     int64_t start_ms, duration_ms, cpu_ms, peak_rss, result;
     int64_t page_faults; /* minor ones */
+    int64_t sources;     /* a bit for each BtSource that was joined; unknown for a host's own */
     const BtOutput *outputs;
     const BtMeasurement *measurements;
     const BtFile *files;
     const struct BtLaunch *launch; /* none or one */
     size_t output_count, measurement_count, file_count, launch_count;
+    bool rewritten; /* the store sets this if a later link of the build wrote the same file */
 } BtCommand;
 #define BT_COMMAND_INIT                                                                            \
     ((BtCommand){.start_ms = BT_UNKNOWN,                                                           \
                  .duration_ms = BT_UNKNOWN,                                                        \
                  .cpu_ms = BT_UNKNOWN,                                                             \
+                 .sources = BT_UNKNOWN,                                                            \
                  .page_faults = BT_UNKNOWN,                                                        \
                  .peak_rss = BT_UNKNOWN,                                                           \
                  .result = BT_UNKNOWN})
@@ -113,9 +129,12 @@ typedef struct {
     const void *output; /* any bytes; the store gives back `output_blob` in their place */
     size_t output_size;
     int64_t output_blob;
+    int64_t sources; /* as a command's */
 } BtTest;
 #define BT_PASSED_ON_RETRY "Passed on retry" /* the details of a test that failed at first */
-#define BT_TEST_INIT ((BtTest){.start_ms = BT_UNKNOWN, .seconds = NAN, .output_blob = BT_UNKNOWN})
+#define BT_TEST_INIT                                                                               \
+    ((BtTest){                                                                                     \
+        .start_ms = BT_UNKNOWN, .seconds = NAN, .output_blob = BT_UNKNOWN, .sources = BT_UNKNOWN})
 
 /* What a header or a template cost the compiler. Those with the same kind and key add up. */
 typedef struct {
@@ -146,5 +165,5 @@ double bt_measurement_number(const BtMeasurement *measurement);
 const char *bt_target_type(const char *cmake_type);
 /* Whether a command of this kind spans others, so that adding it would count them twice. */
 bool bt_command_encloses(const char *kind);
-/* The sum of the known sizes of its outputs. */
+/* The sum of the known sizes of its outputs. A file counts only for the last link to write it. */
 int64_t bt_command_size(const BtCommand *command);

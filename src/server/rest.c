@@ -68,6 +68,8 @@ static void append_receipt(void *context, const char *input_name G_GNUC_UNUSED, 
     bt_json_put(row, "build", bt_int(receipt.build_id));
     bt_json_put(row, "kind", bt_text(kind));
     bt_json_put_bool(row, "duplicate", receipt.duplicate);
+    if (receipt.new_since_ms)
+        bt_json_put(row, "new_since_ms", bt_int(receipt.new_since_ms));
     bt_json_end(row);
 }
 

@@ -32,12 +32,6 @@ static void forget_blobs(BtDb *db, const BtBuildTable *table, int64_t build_id)
     bt_db_run(db, sql, BT_VALUES(bt_int(build_id)));
 }
 
-void bt_build_tables_delete(BtDb *db, int64_t build_id)
-{
-    for (const BtBuildTable *table = bt_build_tables; table->name; table++)
-        delete_rows(db, table, build_id);
-}
-
 void bt_build_tables_prune(BtDb *db, int64_t build_id, GHashTable *spared)
 {
     for (const BtBuildTable *table = bt_build_tables; table->name; table++) {

@@ -26,8 +26,6 @@ static void tell_repeats_apart(BtStage *stage)
 
     for (guint i = 0; i < stage->commands->len; i++) {
         BtStagedRow *row = row_at(stage->commands, i);
-        if (g_array_index(stage->commands, BtStagedCommand, i).keeps_key)
-            continue;
         if (row->step->uses > 1 || row->step->taken)
             g_ptr_array_add(repeats, row);
         else

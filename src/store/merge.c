@@ -5,8 +5,9 @@
 #include "store/build_tables.h"
 #include "store/commit_files.h"
 #include "store/evidence_write.h"
+#include "store/runs.h"
 #include "store/scope.h"
-#include "store/step_rows.h"
+#include "store/step_merge.h"
 #include "store/template.h"
 
 #include <inttypes.h>
@@ -151,15 +152,36 @@ static void apply_times(BtBuild *build, const BtPart *part)
             build->end_ms = MAX(build->end_ms, times[i]);
         }
     }
-    /* A build that has only been checked out so far has no total yet. */
-    bool worked =
-        bt_known(part->start_ms) && bt_known(part->end_ms) && !bt_equal(part->kind, "update");
+    /* Of two states of one folder, the later has the longer time. */
     if (!isnan(part->seconds))
-        build->seconds = part->seconds;
-    else if (bt_known(part->end_ms) && (worked || !isnan(build->seconds)))
-        build->seconds = bt_ms_to_seconds(build->end_ms - build->start_ms);
+        build->seconds =
+            part->merge == BT_MERGE_LOOSE ? fmax(build->seconds, part->seconds) : part->seconds;
     if (!isnan(part->queue_seconds))
         build->queue_seconds = part->queue_seconds;
+}
+
+/* The time in which the build's parts ran. One that has only been checked out has none yet. */
+static void add_up_parts(BtDb *db, BtBuild *build)
+{
+    g_autoptr(GArray) periods = g_array_new(false, false, sizeof(BtPeriod));
+    g_autoptr(BtRows) rows =
+        bt_db_query(db, "SELECT kind, start_ms, end_ms FROM parts WHERE build_id = $1",
+                    BT_VALUES(bt_int(build->id)));
+    bool worked = false;
+
+    while (bt_rows_next(rows)) {
+        bool is_update = bt_equal(bt_rows_text(rows), "update");
+        int64_t start_ms = bt_rows_int(rows);
+        int64_t end_ms = bt_rows_int(rows);
+        BtPeriod period = {bt_min_known(start_ms, end_ms), MAX(start_ms, end_ms),
+                           BT_LONGEST_PAUSE_MS};
+
+        if (bt_known(period.start_ms))
+            g_array_append_val(periods, period);
+        worked |= bt_known(start_ms) && bt_known(end_ms) && !is_update;
+    }
+    if (worked)
+        build->seconds = bt_ms_to_seconds(bt_periods_elapsed_ms(periods));
 }
 
 static void apply_part(BtBuild *build, const BtPart *part, const BtStage *stage)
@@ -229,29 +251,19 @@ static void save_part(BtDb *db, int64_t build_id, const BtPart *part, const BtBl
 
     bt_db_run(db,
               "INSERT INTO parts (build_id, position, digest, kind, subprojects, start_ms, end_ms,"
-              " exit_code, line, details, log_blob)"
-              " VALUES ($1, (SELECT count(*) FROM parts WHERE build_id = $1),"
-              " $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+              " exit_code, line, details, log_blob, appends)"
+              " VALUES ($1, (SELECT coalesce(max(position) + 1, 0) FROM parts"
+              " WHERE build_id = $1),"
+              " $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
               BT_VALUES(bt_int(build_id), digest_column(part), bt_text(part->kind),
                         bt_text(subprojects), bt_int(part->start_ms), bt_int(part->end_ms),
                         bt_int(part->exit_code), bt_text(part->line), bt_text(part->details),
-                        bt_blob_column(log)));
+                        bt_blob_column(log), bt_unless_zero(part->merge == BT_MERGE_APPEND)));
 }
 
-static BtPartRank rank_of(BtDb *db, const BtBuild *build, const BtPart *part)
+static void write_part(BtStore *store, BtBuild *build, const BtPart *part, BtStage *stage)
 {
-    if (!bt_equal(part->kind, "build"))
-        return BT_PART_FOLLOWS;
-    return build->commands > 0 &&
-                   bt_known(bt_db_query_int(
-                       db, "SELECT position FROM parts WHERE build_id = $1 AND kind = 'build'",
-                       BT_VALUES(bt_int(build->id))))
-               ? BT_PART_LEADS_AGAIN
-               : BT_PART_LEADS;
-}
-
-static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *stage)
-{
+    BtDb *db = store->db;
     const BtBlob *log =
         bt_nonempty(part->log) ? bt_blobs_add(stage->blobs, part->log, strlen(part->log)) : NULL;
     const char *const *subprojects = part->subprojects;
@@ -259,41 +271,67 @@ static void write_part(BtDb *db, BtBuild *build, const BtPart *part, BtStage *st
 
     apply_part(build, part, stage);
     bt_build_row_save(db, build);
-    bt_step_rows_write(db, build, stage, rank_of(db, build, part), of_one ? subprojects[0] : NULL);
-    bt_db_run(db,
-              "UPDATE builds SET (failed, errors, warnings, sections, targets, commands, tests,"
-              " tests_failed, tests_not_run) = ($2, $3, $4, $5, $6, $7, $8, $9, $10) WHERE id = $1",
-              BT_VALUES(bt_int(build->id), bt_int(build->failed || build->errors > 0),
-                        bt_int(build->errors), bt_int(build->warnings), bt_int(build->sections),
-                        bt_int(build->targets), bt_int(build->commands), bt_int(build->tests),
-                        bt_int(build->tests_failed), bt_int(build->tests_not_run)));
+    bt_step_merge(store, build, stage, of_one ? subprojects[0] : NULL);
     save_part(db, build->id, part, log);
+    if (isnan(part->seconds) && part->merge != BT_MERGE_LOOSE && bt_known(part->end_ms))
+        add_up_parts(db, build);
+    build->failed |= build->errors > 0;
+    bt_build_row_save(db, build);
     /* A late part adds to the totals only: some of the detail would pass for all of it. */
     if (build->pruned)
         bt_build_tables_prune(db, build->id, NULL);
 }
 
-/* A finished build takes no more parts, unless its end overtook them all. */
-static bool is_open(BtDb *db, const BtBuild *build)
+/* The record and its sections are the part's. What has been joined to the build stays. */
+static BtBuild *replace_record(BtDb *db, BtBuild *stored, const Identity *identity,
+                               const BtPart *part)
 {
-    return !build->finished ||
-           bt_known(bt_db_query_int(db,
-                                    "SELECT build_id FROM parts"
-                                    " WHERE build_id = $1 AND position = 0 AND kind = 'done'",
-                                    BT_VALUES(bt_int(build->id))));
+    BtBuild *build = new_build(identity, part);
+
+    build->id = stored->id;
+    build->origin_ms = stored->origin_ms;
+    build->source_dir = g_steal_pointer(&stored->source_dir);
+    build->binary_dir = g_steal_pointer(&stored->binary_dir);
+    build->pruned = stored->pruned;
+    build->errors = stored->errors;
+    build->warnings = stored->warnings;
+    build->targets = stored->targets;
+    build->commands = stored->commands;
+    build->tests = stored->tests;
+    build->tests_failed = stored->tests_failed;
+    build->tests_not_run = stored->tests_not_run;
+    bt_db_run(db, "DELETE FROM sections WHERE build_id = $1", BT_VALUES(bt_int(build->id)));
+    bt_db_run(db, "DELETE FROM parts WHERE build_id = $1 AND kind = $2",
+              BT_VALUES(bt_int(build->id), bt_text(part->kind)));
+    return build;
 }
 
-/* The same bytes may come again with what a build folder adds to them. */
-static void amend_part(BtStore *store, const Identity *identity, int64_t build_id, BtStage *stage)
+/* The build that takes the part. `newest` is that of its stamp, or NULL. */
+static BtBuild *choose_build(BtDb *db, BtBuild *newest, const Identity *identity,
+                             const BtPart *part)
 {
-    if (stage->commands->len == 0 && !stage->evidence)
-        return;
+    if (!newest)
+        return new_build(identity, part);
+    if (part->merge == BT_MERGE_REPLACE)
+        return replace_record(db, newest, identity, part);
 
-    g_autoptr(BtBuild) build = find_build(store->db, identity, build_id);
-    if (build)
-        bt_step_rows_amend(store->db, build, stage);
-    if (build && stage->evidence)
-        bt_evidence_write(store, build, stage->evidence);
+    int64_t id = bt_known(part->build_id) || part->merge == BT_MERGE_LOOSE
+                     ? newest->id
+                     : bt_runs_find_by_stage(db, identity->job_id, identity->stamp, part);
+    BtBuild *build = bt_known(id) ? find_build(db, identity, id) : NULL;
+    if (!build) {
+        /* Another run with this stamp: its Update.xml was passed over if it read the same. */
+        build = new_build(identity, part);
+        set_text(&build->commit, newest->commit);
+    }
+    return build;
+}
+
+/* A copy that was taken while the job ran must not replace a later record. */
+static bool is_outdated(const BtPart *part, const BtBuild *stored)
+{
+    return part->merge == BT_MERGE_REPLACE && !part->finishes &&
+           (stored->finished || part->seconds < stored->seconds);
 }
 
 BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
@@ -306,30 +344,30 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
     bt_job_note_write(db, identity.job_id);
 
     g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
-    int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
-    if (bt_known(duplicate)) {
-        amend_part(store, &identity, duplicate, stage);
-        return (BtReceipt){duplicate, true};
-    }
-    /* A copy that was taken while the job ran must not replace its final record. */
-    if (stored && part->merge == BT_MERGE_REPLACE && stored->finished && !part->finishes)
-        return (BtReceipt){stored->id, true};
+    if (!stored && part->merge == BT_MERGE_LOOSE) {
+        BtReceipt found = bt_runs_find_by_steps(db, identity.job_id, part, stage);
 
-    bool joins = stored && (part->merge == BT_MERGE_APPEND ||
-                            (part->merge == BT_MERGE_ADD && is_open(db, stored)));
-    g_autoptr(BtBuild) build = joins ? g_steal_pointer(&stored) : new_build(&identity, part);
-    if (stored && part->merge == BT_MERGE_REPLACE) {
-        build->id = stored->id;
-        bt_build_tables_delete(db, build->id);
-    } else if (stored) {
-        /* Another run with this stamp: its Update.xml was passed over if it read the same. */
-        set_text(&build->commit, stored->commit);
+        if (found.new_since_ms)
+            return found;
+        if (bt_known(found.build_id)) {
+            identity.stamp = NULL;
+            stored = find_build(db, &identity, found.build_id);
+        }
     }
-    write_part(db, build, part, stage);
+    int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
+    bool is_new = !bt_known(duplicate) && !(stored && is_outdated(part, stored));
+    g_autoptr(BtBuild) build =
+        is_new ? choose_build(db, stored, &identity, part) : find_build(db, &identity, duplicate);
+    if (!build)
+        return (BtReceipt){BT_UNKNOWN};
+    if (is_new)
+        write_part(store, build, part, stage);
+    /* The same files may come again, and the sources be there this time. */
     if (stage->evidence)
         bt_evidence_write(store, build, stage->evidence);
-    save_reports(db, identity.project_id, build, part);
-    return (BtReceipt){build->id, false};
+    if (is_new)
+        save_reports(db, identity.project_id, build, part);
+    return (BtReceipt){build->id, !is_new};
 }
 
 void bt_merge_revision(BtStore *store, const char *project, const BtRevision *revision)

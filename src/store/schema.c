@@ -7,9 +7,10 @@
 
 BT_DECLARE_EMBEDDED(bt_migration_1);
 BT_DECLARE_EMBEDDED(bt_migration_2);
+BT_DECLARE_EMBEDDED(bt_migration_3);
 
 /* Version N is the first N of these. One that has been released is never edited. */
-static const char *const migrations[] = {bt_migration_1, bt_migration_2};
+static const char *const migrations[] = {bt_migration_1, bt_migration_2, bt_migration_3};
 
 enum { CURRENT_VERSION = G_N_ELEMENTS(migrations) };
 

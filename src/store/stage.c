@@ -21,7 +21,6 @@ BtStage *bt_stage_new(void)
     stage->templates = g_array_new(false, false, sizeof(BtStagedHeader));
     stage->diagnostics = g_array_new(false, false, sizeof(BtStagedDiagnostic));
     stage->files = g_array_new(false, false, sizeof(BtStagedFile));
-    stage->amended = g_array_new(false, false, sizeof(BtAmendedCommand));
     stage->blobs = bt_blobs_new();
     stage->texts = g_string_chunk_new(64 * 1024);
     stage->key = g_string_new(NULL);
@@ -44,7 +43,6 @@ void bt_stage_free(BtStage *stage)
     g_array_unref(stage->templates);
     g_array_unref(stage->diagnostics);
     g_array_unref(stage->files);
-    g_array_unref(stage->amended);
     g_clear_pointer(&stage->evidence, bt_evidence_stage_free);
     g_clear_pointer(&stage->more_tests, bt_spool_free);
     g_clear_error(&stage->failure);
@@ -193,6 +191,26 @@ static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command
     }
 }
 
+/* Of the links that write one file, as ar and ranlib do, the last has its size. */
+static void note_link(BtStage *stage, BtStagedStep *written)
+{
+    BtStagedCommand *all = (BtStagedCommand *)(void *)stage->commands->data;
+    BtStagedCommand *link = &all[stage->commands->len - 1];
+    BtStagedCommand *other = written->last_link ? &all[written->last_link - 1] : NULL;
+
+    link->rewritten = other && link->row.start_ms < other->row.start_ms;
+    if (other)
+        other->rewritten = !link->rewritten;
+    if (!link->rewritten)
+        written->last_link = stage->commands->len;
+}
+
+/* A client may send any number. */
+static int64_t sources_column(int64_t sources)
+{
+    return sources > 0 && sources < 1 << BT_SOURCES ? sources : BT_UNKNOWN;
+}
+
 void bt_stage_command(BtStage *stage, const BtCommand *command)
 {
     const char *name = command->output_count ? bt_or(command->outputs[0].name, "") : "";
@@ -205,11 +223,14 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
         .source = bt_or(keep(stage, command->source), ""),
         .size = bt_command_size(command),
         .result = command->result,
+        .sources = sources_column(command->sources),
     };
     for (int i = 0; i < BT_COMMAND_METRICS; i++)
         staged.metrics[i] = bt_command_get(command, &bt_metrics[i]);
     staged.name = bt_equal(name, staged.row.step->key) ? staged.row.step->key : keep(stage, name);
     g_array_append_val(stage->commands, staged);
+    if (bt_equal(command->kind, "link") && bt_known(staged.size))
+        note_link(stage, written_step(stage, command, staged.row.step));
     if (command->target && !bt_command_encloses(command->kind))
         add_to_target(find_target(stage, command->target), &staged, command->kind,
                       written_step(stage, command, staged.row.step));
@@ -229,6 +250,8 @@ void bt_stage_test(BtStage *stage, const BtTest *test)
         .row = new_row(stage, BT_STEP_TEST, stage->key->str, stage->tests, test->start_ms),
         .seconds = test->seconds,
         .status = test->status,
+        .output_blob = BT_UNKNOWN,
+        .sources = sources_column(test->sources),
     };
     if (test->output_size > 0)
         staged.output = bt_blobs_add(stage->blobs, test->output, test->output_size);

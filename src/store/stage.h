@@ -16,6 +16,7 @@ typedef struct {
     guint row;           /* of a target or a command: its index, from 1 */
     bool taken;          /* a command of this build has this key already */
     bool blank;          /* it is stored without a name and a source */
+    guint last_link;     /* of those with this key that wrote anything: its index, from 1 */
     int64_t linked_size; /* the most that a link with this key wrote */
 } BtStagedStep;
 
@@ -33,7 +34,7 @@ typedef struct {
     BtStagedForm *form;
     const char *numbers;
     guint numbers_size;
-    guint position; /* in the part; a command's is in the build once it is merged */
+    guint position; /* in the part */
     int64_t start_ms;
 } BtStagedRow;
 
@@ -54,20 +55,16 @@ typedef struct {
 typedef struct {
     BtStagedRow row;
     const char *name, *source; /* its first output and its source, or "" */
-    int64_t metrics[BT_COMMAND_METRICS], size, result;
-    bool keeps_key; /* it takes the place of a stored command */
+    int64_t metrics[BT_COMMAND_METRICS], size, result, sources;
+    bool rewritten;
 } BtStagedCommand;
-
-/* A stored command with the metrics that this part gives it. */
-typedef struct {
-    BtStagedCommand command; /* with no form, name or source */
-    int32_t form_id;
-} BtAmendedCommand;
 
 typedef struct {
     BtStagedRow row;
     double seconds;
     const BtBlob *output;
+    int64_t output_blob; /* if it is stored already */
+    int64_t sources;
     BtTestStatus status;
 } BtStagedTest;
 
@@ -97,7 +94,6 @@ typedef struct {
     GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
     BtHeaderSums *header_sums;   /* NULL until there is a header or a template */
     GArray *headers, *templates; /* the costliest of those, once the part has ended */
-    GArray *amended;             /* BtAmendedCommand */
     BtEvidence *evidence;        /* or NULL */
     size_t test_bytes;           /* about how much memory `tests` take */
     BtSpool *more_tests;         /* those that did not fit, or NULL: see store/more_tests.h */

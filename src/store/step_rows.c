@@ -29,16 +29,21 @@ static void write_sections(BtDb *db, BtBuild *build, const GArray *sections)
     build->sections += sections->len;
 }
 
-static void write_command(BtLoad *load, const BtBuild *build, const BtStagedCommand *command,
-                          int32_t form_id)
+static void write_command(BtLoad *load, const BtBuild *build, const BtStagedCommand *command)
 {
-    enum { OWN_VALUES = 8 };
+    enum { OWN_VALUES = 10 };
     const BtStagedRow *row = &command->row;
     BtValue values[OWN_VALUES + BT_COMMAND_METRICS] = {
-        bt_int(build->id),     bt_int(row->step->id),
-        bt_int(row->position), bt_start_column(row->start_ms, build->origin_ms),
-        bt_int(command->size), bt_int(command->result),
-        bt_int(form_id),       numbers_column(row)};
+        bt_int(build->id),
+        bt_int(row->step->id),
+        bt_int(build->commands + row->position),
+        bt_start_column(row->start_ms, build->origin_ms),
+        bt_int(command->size),
+        bt_int(command->result),
+        bt_int(row->form->id),
+        numbers_column(row),
+        bt_int(command->sources),
+        bt_unless_zero(command->rewritten)};
 
     for (int i = 0; i < BT_COMMAND_METRICS; i++)
         values[OWN_VALUES + i] = bt_int(command->metrics[i]);
@@ -49,38 +54,34 @@ static void write_commands(BtDb *db, BtBuild *build, BtStage *stage)
 {
     g_autofree char *metrics = bt_metric_columns("");
     g_autofree char *into = g_strdup_printf(
-        "commands(build_id, step_id, position, start_ms, size, result, form_id, numbers, %s)",
+        "commands(build_id, step_id, position, start_ms, size, result, form_id, numbers, sources,"
+        " rewritten, %s)",
         metrics);
     g_autoptr(BtLoad) load = bt_db_load(db, into);
 
-    bt_staged_sort_by_step(stage->amended);
-    for (guint i = 0; i < stage->amended->len; i++) {
-        const BtAmendedCommand *amended = &g_array_index(stage->amended, BtAmendedCommand, i);
-        write_command(load, build, &amended->command, amended->form_id);
-    }
     bt_staged_sort_by_step(stage->commands);
-    for (guint i = 0; i < stage->commands->len; i++) {
-        const BtStagedCommand *command = &g_array_index(stage->commands, BtStagedCommand, i);
-        write_command(load, build, command, command->row.form->id);
-        build->commands += !command->keeps_key;
-    }
+    for (guint i = 0; i < stage->commands->len; i++)
+        write_command(load, build, &g_array_index(stage->commands, BtStagedCommand, i));
+    build->commands += stage->commands->len;
 }
 
 static void write_tests(BtDb *db, BtBuild *build, GArray *tests)
 {
     g_autoptr(BtLoad) load = bt_db_load(db, "tests(build_id, step_id, position, start_ms, seconds, "
-                                            "output_blob, form_id, status, numbers)");
+                                            "output_blob, form_id, status, numbers, sources)");
 
     bt_staged_sort_by_step(tests);
     for (guint i = 0; i < tests->len; i++) {
         const BtStagedTest *test = &g_array_index(tests, BtStagedTest, i);
         const BtStagedRow *row = &test->row;
-        bt_load_row(load,
-                    BT_VALUES(bt_int(build->id), bt_int(row->step->id),
-                              bt_int(build->tests + row->position),
-                              bt_start_column(row->start_ms, build->origin_ms),
-                              bt_real(test->seconds), bt_blob_column(test->output),
-                              bt_int(row->form->id), bt_int(test->status), numbers_column(row)));
+        bt_load_row(
+            load,
+            BT_VALUES(bt_int(build->id), bt_int(row->step->id),
+                      bt_int(build->tests + row->position),
+                      bt_start_column(row->start_ms, build->origin_ms), bt_real(test->seconds),
+                      test->output ? bt_blob_column(test->output) : bt_int(test->output_blob),
+                      bt_int(row->form->id), bt_int(test->status), numbers_column(row),
+                      bt_int(test->sources)));
         build->tests_failed += test->status == BT_TEST_FAILED;
         build->tests_not_run += test->status == BT_TEST_NOT_RUN;
     }
@@ -106,7 +107,7 @@ static void write_diagnostics(BtDb *db, BtBuild *build, const GArray *diagnostic
     }
 }
 
-/* Comes before the tests are counted in, since their positions follow the old ones. */
+/* Comes before the steps are counted in, since their positions follow the old ones. */
 static void write_files(BtDb *db, const BtBuild *build, const GArray *files, const char *subproject)
 {
     g_autoptr(BtLoad) load = bt_db_load(db, "files(build_id, owner_kind, owner_position, "
@@ -114,7 +115,7 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
 
     for (guint i = 0; i < files->len; i++) {
         const BtStagedFile *file = &g_array_index(files, BtStagedFile, i);
-        int64_t earlier = file->owner_kind == BT_STEP_TEST ? build->tests : 0;
+        int64_t earlier = file->owner_kind == BT_STEP_TEST ? build->tests : build->commands;
         BtValue position =
             file->owner_kind == BT_STEP_BUILD ? bt_null() : bt_int(earlier + file->owner_position);
         bt_load_row(
@@ -138,8 +139,7 @@ static void write_more_tests(BtDb *db, BtBuild *build, const BtStage *stage, con
     }
 }
 
-void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank rank,
-                        const char *subproject)
+void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *subproject)
 {
     if (stage->commands->len > 0)
         bt_db_make_room(db, "commands", build->id);
@@ -147,28 +147,13 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, BtPartRank ran
         bt_db_make_room(db, "tests", build->id);
     bt_blobs_write(stage->blobs, db);
     bt_header_rows_gather(db, build, stage);
-    bool had_some = bt_same_commands_merge(db, build, stage, rank);
     bt_catalogue_resolve(db, build, stage);
     write_files(db, build, stage->files, subproject);
     write_sections(db, build, stage->sections);
     bt_target_rows_write(db, build, stage);
     write_commands(db, build, stage);
-    if (had_some)
-        bt_target_rows_recount(db, build);
     write_tests(db, build, stage->tests);
     write_more_tests(db, build, stage, subproject);
     bt_header_rows_write(db, build, stage);
     write_diagnostics(db, build, stage->diagnostics);
-}
-
-void bt_step_rows_amend(BtDb *db, BtBuild *build, BtStage *stage)
-{
-    bt_same_commands_merge(db, build, stage, BT_PART_REPEATS);
-    g_array_set_size(stage->sections, 0);
-    g_array_set_size(stage->targets, 0);
-    g_array_set_size(stage->tests, 0);
-    bt_catalogue_resolve(db, build, stage);
-    write_commands(db, build, stage);
-    if (stage->commands->len + stage->amended->len > 0)
-        bt_target_rows_recount(db, build);
 }

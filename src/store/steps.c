@@ -101,7 +101,7 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
 
 #define COMMANDS_FROM(rows)                                                                        \
     "s.key, coalesce(s.name, s.key), s.source, r.position, r.start_ms,"                            \
-    " r.result, r.size, r.form_id, r.numbers FROM " rows WITH_STEPS
+    " r.result, r.sources, r.rewritten, r.size, r.form_id, r.numbers FROM " rows WITH_STEPS
 #define BY_DURATION " ORDER BY duration_ms DESC NULLS LAST, position"
 #define SLOWEST(limit) "(SELECT * FROM commands WHERE build_id = $1" BY_DURATION " LIMIT " limit ")"
 
@@ -119,6 +119,8 @@ static bool read_commands(BtStore *store, const BtBuild *build, BtFormReader *fo
         command.position = bt_rows_int(rows);
         command.start_ms = bt_rows_start(rows, build->origin_ms);
         command.result = bt_rows_int(rows);
+        command.sources = bt_rows_int(rows);
+        command.rewritten = bt_known(bt_rows_int(rows));
         int64_t size = bt_rows_int(rows);
         int64_t form_id = bt_rows_int(rows);
         bt_form_read_command(forms, form_id, &step, size, bt_rows_blob(rows), &command);
@@ -195,12 +197,12 @@ bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visi
     BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TEST)};
     g_autoptr(BtFormReader) forms =
         begin_reading(store->db, build, FORMS_OF("tests"), (BtValues){values, 2});
-    BtRows *rows =
-        bt_db_query(store->db,
-                    "SELECT s.key, coalesce(s.name, s.key), r.position, r.start_ms, r.seconds,"
-                    " r.output_blob, r.status, r.form_id, r.numbers FROM tests" WITH_STEPS
-                    " ORDER BY r.position",
-                    (BtValues){values, 3});
+    BtRows *rows = bt_db_query(
+        store->db,
+        "SELECT s.key, coalesce(s.name, s.key), r.position, r.start_ms, r.seconds,"
+        " r.output_blob, r.sources, r.status, r.form_id, r.numbers FROM tests" WITH_STEPS
+        " ORDER BY r.position",
+        (BtValues){values, 3});
 
     for (bool more = true; more && bt_rows_next(rows);) {
         BtTest test = {0};
@@ -210,6 +212,7 @@ bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visi
         test.start_ms = bt_rows_start(rows, build->origin_ms);
         test.seconds = bt_rows_real(rows);
         test.output_blob = bt_rows_int(rows);
+        test.sources = bt_rows_int(rows);
         test.status = (BtTestStatus)bt_rows_int(rows);
         int64_t form_id = bt_rows_int(rows);
         bt_form_read_test(forms, form_id, bt_rows_blob(rows), &test);

@@ -2,9 +2,7 @@
 
 #include "base/text.h"
 #include "store/form.h"
-#include "store/ids.h"
 #include "store/metric.h"
-#include "store/template.h"
 
 /* The values of a statement that come before the metrics. */
 enum { OWN_VALUES = 7 };
@@ -41,13 +39,16 @@ static BtValues fill_row(BtValue *row, const BtBuild *build, const BtStagedTarge
     return (BtValues){row, OWN_VALUES + BT_COMMAND_METRICS};
 }
 
-/* Adds to the row of a target that an earlier part built some of; $7 says if its type is given.
- * What is stated for a target with no commands is never added to what its commands took. */
+/* Adds to the row of a target that an earlier part built some of; $7 is 1 if its type is given,
+ * and 2 with labels. What is stated for a target with no commands is never added to what its
+ * commands took. */
 static GString *statement_to_extend(void)
 {
     GString *sql = g_string_new(
         "UPDATE targets SET commands = commands + $3,"
-        " form_id = CASE WHEN $7 = 1 THEN $4 ELSE form_id END, size = coalesce($5, size),"
+        " form_id = CASE WHEN $7 = 2 OR $7 = 1 AND (SELECT f.labels FROM builds b, forms f"
+        "  WHERE b.id = $1 AND f.job_id = b.job_id AND f.id = targets.form_id) IS NULL"
+        "  THEN $4 ELSE form_id END, size = coalesce($5, size),"
         " failed = CASE WHEN failed = 0 THEN $6 ELSE 1 END");
 
     for (int i = 0; i < BT_COMMAND_METRICS; i++) {
@@ -73,8 +74,9 @@ static bool extend(BtDb *db, const GString *sql, const BtBuild *build, const BtS
 {
     BtValue row[OWN_VALUES + BT_COMMAND_METRICS];
     BtValues values = fill_row(row, build, target);
+    bool has_labels = bt_form_unpack(target->row.form->packed).field[BT_FORM_LABELS];
 
-    row[OWN_VALUES - 1] = bt_int(cmake_type(target) != NULL);
+    row[OWN_VALUES - 1] = bt_int(cmake_type(target) ? 1 + has_labels : 0);
     return bt_known(bt_db_query_int(db, sql->str, values));
 }
 
@@ -100,65 +102,4 @@ void bt_target_rows_write(BtDb *db, BtBuild *build, const BtStage *stage)
     BtValue row[OWN_VALUES + BT_COMMAND_METRICS];
     for (guint i = 0; i < targets->len; i++)
         bt_load_row(load, fill_row(row, build, &g_array_index(targets, BtStagedTarget, i)));
-}
-
-typedef struct {
-    int64_t commands, metrics[BT_COMMAND_METRICS];
-} Totals;
-
-/* A target's name to its Totals. */
-static GHashTable *add_up_commands(BtDb *db, const BtBuild *build)
-{
-    GHashTable *targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autofree char *metrics = bt_metric_columns("r.");
-    g_autofree char *sql = g_strdup_printf(
-        "SELECT f.role, f.target, %s FROM commands r"
-        " {CROSS JOIN forms f ON f.job_id = $2 AND f.id = r.form_id} WHERE r.build_id = $1",
-        metrics);
-    g_autoptr(BtRows) rows =
-        bt_db_query(db, sql, BT_VALUES(bt_int(build->id), bt_int(build->job_id)));
-
-    while (bt_rows_next(rows)) {
-        const char *kind = bt_rows_text(rows);
-        const char *target = bt_rows_text(rows);
-        if (!target || bt_command_encloses(bt_or(kind, "")))
-            continue;
-        bt_template_expand(g_string_truncate(name, 0), target, &(BtSlots){{NULL}});
-
-        Totals *totals = g_hash_table_lookup(targets, name->str);
-        if (!totals)
-            g_hash_table_insert(targets, g_strdup(name->str), totals = g_new0(Totals, 1));
-        for (int i = 0; i < BT_COMMAND_METRICS; i++)
-            totals->metrics[i] =
-                bt_metric_add(&bt_metrics[i], totals->commands ? totals->metrics[i] : BT_UNKNOWN,
-                              bt_rows_int(rows));
-        totals->commands++;
-    }
-    return targets;
-}
-
-void bt_target_rows_recount(BtDb *db, const BtBuild *build)
-{
-    enum { FIRST_METRIC = 3 };
-    g_autoptr(GHashTable) targets = add_up_commands(db, build);
-    g_autoptr(GHashTable) ids = bt_ids_of_keys(db, build->job_id, BT_STEP_TARGET);
-    g_autoptr(GString) sql = g_string_new("UPDATE targets SET commands = $3");
-    GHashTableIter each;
-    void *name, *value;
-
-    for (int i = 0; i < BT_COMMAND_METRICS; i++)
-        g_string_append_printf(sql, ", %s = coalesce($%d, %s)", bt_metrics[i].column,
-                               FIRST_METRIC + i + 1, bt_metrics[i].column);
-    g_string_append(sql, " WHERE build_id = $1 AND step_id = $2");
-    for (g_hash_table_iter_init(&each, targets); g_hash_table_iter_next(&each, &name, &value);) {
-        const Totals *totals = value;
-        BtValue row[FIRST_METRIC + BT_COMMAND_METRICS] = {
-            bt_int(build->id), bt_int(GPOINTER_TO_INT(g_hash_table_lookup(ids, name))),
-            bt_int(totals->commands)};
-
-        for (int i = 0; i < BT_COMMAND_METRICS; i++)
-            row[FIRST_METRIC + i] = bt_int(totals->metrics[i]);
-        bt_db_run(db, sql->str, (BtValues){row, G_N_ELEMENTS(row)});
-    }
 }

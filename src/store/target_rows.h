@@ -6,5 +6,3 @@
 
 /* Adds the stage's targets to those that the build has, and counts the new ones. */
 void bt_target_rows_write(BtDb *db, BtBuild *build, const BtStage *stage);
-/* Works the totals out again from the stored commands. */
-void bt_target_rows_recount(BtDb *db, const BtBuild *build);

@@ -101,7 +101,7 @@ def test_identity_is_content_and_options(bt):
     files = sorted((bt.folder / "build/log").iterdir())
     bt.run("import", "build")
     assert "is already" in bt.run("import", *reversed(files)).stderr
-    for count, flag in enumerate(["commit", "start", "name", "site"], 2):
+    for count, flag in enumerate(["start", "name", "site"], 2):
         for _ in range(2):
             bt.run("import", "build", **{flag: "1767000000"})
             assert [build["commands"] for build in bt.view("builds")] == [2] * count

@@ -58,7 +58,7 @@ def test_repeats_are_numbered_by_start_and_sized_once(bt):
     assert [(row["key"], row["seconds"], row["size"]) for row in rows] == [
         ("l.a#3", 0.03, 500),
         ("l.a", 0.01, None),
-        ("l.a#2", 0.02, 500),
+        ("l.a#2", 0.02, None),
     ]
     assert {row["outputs"][0]["name"] for row in rows} == {"l.a"}
     (target,) = bt.view("targets")

@@ -133,6 +133,7 @@ static void put_command(BtCtestWriter *writer, GString *xml, const BtCommand *st
     g_autoptr(GArray) files = bt_ctest_load_files(writer, BT_STEP_COMMAND, stored->position);
     BtCommand command = *stored;
 
+    command.sources = BT_UNKNOWN;
     command.files = (const void *)files->data;
     command.file_count = files->len;
     if (!shown_kind(&command)) {

@@ -1,6 +1,5 @@
 #include "formats/instrumentation/instrumentation.h"
 
-#include "base/number.h"
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/instrumentation/snippet.h"
@@ -14,13 +13,6 @@
 #define DATA_FOLDER "/.cmake/instrumentation/v1/data"
 
 enum { DATA_VERSION = 1 };
-
-/* What the snippets of one part come to. */
-typedef struct {
-    BtSink *sink;
-    BtPart part;
-    GArray *outcomes; /* BtSnippetOutcome */
-} Reader;
 
 static json_t *parse(BtInput *input, GError **error)
 {
@@ -48,28 +40,22 @@ static json_t *load(const char *path, GError **error)
     return input ? parse(input, error) : NULL;
 }
 
-/* NULL if there is no such file. */
-static char *real_path(const char *path)
+/* NULL unless the data folder lies where CMake wrote it. */
+static char *build_folder(const char *data_dir)
 {
-    char *real = realpath(path, NULL);
-    char *copy = g_strdup(real);
+    g_autofree char *real = data_dir ? realpath(data_dir, NULL) : NULL;
 
-    free(real);
-    return copy;
+    return real && g_str_has_suffix(real, DATA_FOLDER)
+               ? g_strndup(real, strlen(real) - strlen(DATA_FOLDER))
+               : NULL;
 }
 
-/* Only the build's CMakeCache.txt names the source folder. Either argument may be NULL. */
-static void give_folders(BtSink *sink, const char *data_dir, const char *binary_dir)
+/* Only the build's CMakeCache.txt names the source folder. Either folder may be NULL. */
+static void give_folders(BtSink *sink, const char *top, const char *binary_dir)
 {
-    g_autofree char *top = data_dir ? real_path(data_dir) : NULL;
-    g_autofree char *source_dir = NULL;
-    g_autofree char *cached_dir = NULL;
+    g_autofree char *source_dir = top ? bt_cmake_source_dir(top) : NULL;
+    g_autofree char *cached_dir = top ? bt_cmake_binary_dir(top) : NULL;
 
-    if (top && g_str_has_suffix(top, DATA_FOLDER)) {
-        top[strlen(top) - strlen(DATA_FOLDER)] = '\0';
-        source_dir = bt_cmake_source_dir(top);
-        cached_dir = bt_cmake_binary_dir(top);
-    }
     if (source_dir || binary_dir || cached_dir)
         sink->folders(sink, source_dir, bt_or(binary_dir, cached_dir));
 }
@@ -98,16 +84,13 @@ static void give_targets(BtSink *sink, const json_t *content, GHashTable *wanted
     }
 }
 
-static bool add_snippet(Reader *reader, const json_t *snippet, const char *name, GError **error)
+static bool add_snippet(BtSink *sink, const json_t *snippet, const char *top, const char *name,
+                        GError **error)
 {
-    BtSnippetOutcome outcome;
-
-    if (!bt_snippet_give(snippet, reader->sink, &outcome, error)) {
-        g_prefix_error(error, "%s: ", name);
-        return false;
-    }
-    g_array_append_val(reader->outcomes, outcome);
-    return true;
+    if (bt_snippet_give(snippet, top, sink, error))
+        return true;
+    g_prefix_error(error, "%s: ", name);
+    return false;
 }
 
 /* The one above the index, or its own, in case the files were copied. Else the one that it names.
@@ -169,7 +152,7 @@ static bool add_content(BtSink *sink, const char *data_dir, const char *name, GH
     return content != NULL;
 }
 
-static bool add_index(Reader *reader, const BtInput *input, const json_t *index, GError **error)
+static bool add_index(BtSink *sink, const BtInput *input, const json_t *index, GError **error)
 {
     g_autoptr(GPtrArray) names = snippet_names(index);
 
@@ -184,13 +167,14 @@ static bool add_index(Reader *reader, const BtInput *input, const json_t *index,
     g_autofree char *data_dir = find_data_dir(bt_input_path(input), index);
     g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autofree char *content = NULL; /* of the newest configure */
-    give_folders(reader->sink, data_dir, bt_json_nonempty(index, "buildDir"));
+    g_autofree char *top = build_folder(data_dir);
+    give_folders(sink, top, bt_json_nonempty(index, "buildDir"));
     for (guint i = 0; i < names->len; i++) {
         if (i > 0 && bt_equal(names->pdata[i], names->pdata[i - 1]))
             continue;
         g_autofree char *path = g_build_filename(data_dir, names->pdata[i], NULL);
         g_autoptr(json_t) snippet = load(path, error);
-        if (!snippet || !add_snippet(reader, snippet, path, error))
+        if (!snippet || !add_snippet(sink, snippet, top, path, error))
             return false;
 
         const char *target = bt_json_nonempty(snippet, "target");
@@ -200,72 +184,41 @@ static bool add_index(Reader *reader, const BtInput *input, const json_t *index,
             content = g_strdup(bt_json_nonempty(snippet, "cmakeContent"));
         }
     }
-    return add_content(reader->sink, data_dir, content, targets, error);
+    return add_content(sink, data_dir, content, targets, error);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-    int64_t left = ((const BtSnippetOutcome *)a)->start_ms;
-    int64_t right = ((const BtSnippetOutcome *)b)->start_ms;
-
-    return BT_COMPARE(left, right);
-}
-
-/* An index covers everything since the last one, which may be days ago. So the time in which
- * nothing ran is no part of the total. */
-static void sum_up(BtPart *part, GArray *outcomes)
-{
-    int64_t idle_ms = 0;
-
-    g_array_sort(outcomes, compare_starts);
-    for (guint i = 0; i < outcomes->len; i++) {
-        const BtSnippetOutcome *outcome = &g_array_index(outcomes, BtSnippetOutcome, i);
-
-        if (i == 0)
-            part->start_ms = outcome->start_ms;
-        else
-            idle_ms += MAX(outcome->start_ms - part->end_ms, 0);
-        part->end_ms = MAX(part->end_ms, outcome->end_ms);
-        part->failed |= outcome->fails_build;
-    }
-    if (idle_ms > 0)
-        part->seconds = bt_ms_to_seconds(part->end_ms - part->start_ms - idle_ms);
-}
-
-static bool add_document(Reader *reader, const BtInput *input, const json_t *document,
-                         GError **error)
+static bool add_document(BtSink *sink, const BtInput *input, const json_t *document, GError **error)
 {
     if (json_object_get(document, "snippets"))
-        return add_index(reader, input, document, error);
+        return add_index(sink, input, document, error);
     if (json_object_get(document, "targets")) {
-        give_targets(reader->sink, document, NULL);
+        give_targets(sink, document, NULL);
         return true;
     }
     const char *path = bt_input_path(input);
     g_autofree char *data_dir = path ? g_path_get_dirname(path) : NULL;
-    give_folders(reader->sink, data_dir, NULL);
-    return add_snippet(reader, document, bt_input_name(input), error);
+    g_autofree char *top = build_folder(data_dir);
+    give_folders(sink, top, NULL);
+    return add_snippet(sink, document, top, bt_input_name(input), error);
 }
 
 static bool read_file(BtInput *input, BtSink *sink, GError **error)
 {
     g_autoptr(json_t) document = parse(input, error);
-    g_autoptr(GArray) outcomes = g_array_new(false, false, sizeof(BtSnippetOutcome));
-    Reader reader = {sink, BT_PART_INIT, outcomes};
+    BtPart part = BT_PART_INIT;
     BtReceipt receipt;
 
-    if (!document || !add_document(&reader, input, document, error))
+    if (!document || !add_document(sink, input, document, error))
         return false;
 
     g_autoptr(json_t) facts =
         bt_snippet_facts(json_object_get(document, "staticSystemInformation"));
     g_autoptr(GString) host = g_string_new(NULL);
     bt_json_append(host, facts);
-    reader.part.host = json_object_size(facts) > 0 ? host->str : NULL;
-    reader.part.kind = "instrumentation";
-    reader.part.digest = bt_input_digest(input);
-    sum_up(&reader.part, outcomes);
-    return sink->part(sink, &reader.part, &receipt, error);
+    part.host = json_object_size(facts) > 0 ? host->str : NULL;
+    part.kind = "instrumentation";
+    part.digest = bt_input_digest(input);
+    return sink->part(sink, &part, &receipt, error);
 }
 
 /* Whether `key`, with its quotes, has a value that begins with one of `openings`. */
@@ -308,7 +261,7 @@ static void note_listed(const char *index_path, GHashTable *listed)
     g_autofree char *data_dir = find_data_dir(index_path, index);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(data_dir, names->pdata[i], NULL);
-        char *real = real_path(path);
+        char *real = realpath(path, NULL);
         if (real)
             g_hash_table_add(listed, real);
     }
@@ -330,7 +283,7 @@ void bt_instrumentation_drop_listed(GPtrArray *paths)
         return;
     for (guint i = 0; i < paths->len; i++) {
         char *path = paths->pdata[i];
-        g_autofree char *real = real_path(path);
+        g_autofree char *real = realpath(path, NULL);
         if (!real || !g_hash_table_contains(listed, real)) {
             paths->pdata[i] = paths->pdata[kept];
             paths->pdata[kept++] = path;

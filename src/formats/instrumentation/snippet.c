@@ -2,11 +2,15 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/input.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
-/* By convention. A snippet does not show a test's SKIP_RETURN_CODE. */
-enum { SKIP_RESULT = 77 };
+enum {
+    SKIP_RESULT = 77,   /* by convention */
+    FILE_CLOCK_MS = 10, /* how far a file's time may lag */
+};
 
 json_t *bt_snippet_facts(json_t *information)
 {
@@ -117,7 +121,43 @@ static void give_command(const json_t *snippet, BtCommand command, BtSink *sink)
     sink->command(sink, &command);
 }
 
-static bool give_test(const json_t *snippet, const BtCommand *run, BtSink *sink, GError **error)
+/* Whether one of CTest's logs has a line of numbers, `lead` and the test's name. One that is older
+ * than the test is of an earlier run. */
+static bool is_logged(const char *build_dir, const char *log, const char *lead, const BtTest *test)
+{
+    g_autofree char *path =
+        build_dir ? g_build_filename(build_dir, "Testing/Temporary", log, NULL) : NULL;
+    g_autoptr(GString) line = g_string_new(NULL);
+    struct stat status;
+
+    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 + FILE_CLOCK_MS <
+            test->start_ms)
+        return false;
+
+    g_autoptr(BtInput) input = bt_input_open(path, NULL);
+    while (input && bt_input_read_line(input, line, NULL) > 0) {
+        if (bt_equal(bt_text_after(line->str + strspn(line->str, G_CSET_DIGITS "/"), lead),
+                     test->name))
+            return true;
+    }
+    return false;
+}
+
+/* A test's properties, such as WILL_FAIL, can overrule its exit code, and only CTest knows them. */
+static BtTestStatus status_of(const BtTest *test, int64_t result, const char *build_dir)
+{
+    if (is_logged(build_dir, "LastTestsFailed.log", ":", test))
+        return BT_TEST_FAILED;
+    if (is_logged(build_dir, "LastTestsDisabled.log", ":", test))
+        return BT_TEST_NOT_RUN;
+    if (result == 0 || is_logged(build_dir, "LastTest.log", " Test: ", test))
+        return BT_TEST_PASSED;
+    return result == SKIP_RESULT ? BT_TEST_NOT_RUN : BT_TEST_FAILED;
+}
+
+static bool give_test(const json_t *snippet, const BtCommand *run, const char *build_dir,
+                      BtSink *sink, GError **error)
 {
     BtTest test = BT_TEST_INIT;
     g_autofree char *output = g_strconcat(bt_or(bt_json_nonempty(snippet, "stdout"), ""),
@@ -126,18 +166,12 @@ static bool give_test(const json_t *snippet, const BtCommand *run, BtSink *sink,
     test.name = bt_json_nonempty(snippet, "testName");
     if (!test.name)
         return bt_fail(error, BT_ERROR_INPUT, "the test has no \"testName\"");
-    if (run->result == 0) {
-        test.status = BT_TEST_PASSED;
-        test.details = "Completed";
-    } else if (run->result == SKIP_RESULT) {
-        test.status = BT_TEST_NOT_RUN;
-        test.details = "SKIP_RETURN_CODE=77";
-    } else {
-        test.status = BT_TEST_FAILED;
-        test.details = "Completed (Failed)";
-    }
-    test.line = run->line;
     test.start_ms = run->start_ms;
+    test.status = status_of(&test, run->result, build_dir);
+    test.details = test.status == BT_TEST_PASSED   ? "Completed"
+                   : test.status == BT_TEST_FAILED ? "Completed (Failed)"
+                                                   : "Skipped";
+    test.line = run->line;
     test.seconds = bt_ms_to_seconds(run->duration_ms);
     test.measurements = run->measurements;
     test.measurement_count = run->measurement_count;
@@ -147,7 +181,7 @@ static bool give_test(const json_t *snippet, const BtCommand *run, BtSink *sink,
     return true;
 }
 
-bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outcome, GError **error)
+bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink, GError **error)
 {
     const char *role = bt_json_nonempty(snippet, "role");
     BtCommand command = BT_COMMAND_INIT;
@@ -160,19 +194,14 @@ bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outc
     g_autoptr(json_t) facts =
         bt_snippet_facts(json_object_get(snippet, "dynamicSystemInformation"));
     g_autoptr(GArray) measurements = measurements_of(facts);
-    bool is_test = bt_equal(role, "test");
 
     command.kind = kind_of(role);
     command.line = bt_json_nonempty(snippet, "command");
     command.working_dir = bt_json_nonempty(snippet, "workingDir");
     command.measurements = (const void *)measurements->data;
     command.measurement_count = measurements->len;
-    /* Any command counts, since the result of a bare `ninja` or `make` is given as 0. */
-    *outcome = (BtSnippetOutcome){command.start_ms, command.start_ms + command.duration_ms,
-                                  bt_known(command.result) && command.result != 0 && !is_test &&
-                                      !bt_equal(role, "ctest")};
-    if (is_test)
-        return give_test(snippet, &command, sink, error);
+    if (bt_equal(role, "test"))
+        return give_test(snippet, &command, build_dir, sink, error);
     give_command(snippet, command, sink);
     return true;
 }

@@ -4,14 +4,8 @@
 #include "formats/json.h"
 #include "model/sink.h"
 
-typedef struct {
-    int64_t start_ms, end_ms;
-    bool fails_build;
-} BtSnippetOutcome;
-
-/* Messages name the field but not the file. */
-bool bt_snippet_give(const json_t *snippet, BtSink *sink, BtSnippetOutcome *outcome,
-                     GError **error);
+/* `build_dir` is on this machine, or NULL. Messages name the field but not the file. */
+bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink, GError **error);
 
 /* CMake's facts about the machine as a JSON object of texts, under the names that CTest's XML has
  * for them. */

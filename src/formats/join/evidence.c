@@ -31,11 +31,10 @@ static const char *found_dir(const BtJoin *join)
     return found;
 }
 
-bool bt_join_give_evidence(BtJoin *join, BtDigest *digest)
+void bt_join_give_evidence(BtJoin *join)
 {
     BtGatherFolders folders = {join->source_dir, join->binary_dir, found_dir(join), join->is_local};
     g_autoptr(BtGatherer) gatherer = bt_gatherer_new(&folders);
-    g_autoptr(BtDigester) digester = bt_digester_new();
     g_autoptr(GString) key = g_string_new(NULL);
 
     for (guint i = 0; i < join->records->len; i++) {
@@ -45,15 +44,13 @@ bool bt_join_give_evidence(BtJoin *join, BtDigest *digest)
 
         if (!bt_join_is_live(record, BT_RECORD_COMMAND) || record->follows || input->left_out)
             continue;
-        BtCommand *command = bt_join_load_command(join, record);
+        BtCommand *command = bt_join_load_merged(join, record);
         if (!command)
-            return false;
+            return;
         bt_command_key(key, command, is_hosted ? input->source_dir : join->source_dir,
                        is_hosted ? input->binary_dir : join->binary_dir);
         bt_gatherer_add(gatherer, key->str, command, ninja_dir(join, record));
-        bt_digester_add(digester, key->str, key->len);
         bt_join_unload(join);
     }
-    *digest = bt_digester_get(digester);
-    return bt_gatherer_give(gatherer, join->sink);
+    bt_gatherer_give(gatherer, join->sink);
 }

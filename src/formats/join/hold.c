@@ -98,13 +98,16 @@ static void narrow_common_dir(BtJoin *join, const char *folder)
 static void take_command(BtSink *sink, const BtCommand *command)
 {
     BtJoinRecord *record = hold(sink, BT_RECORD_COMMAND, command);
-    bool compiles = bt_equal(command->kind, "compile");
+    const BtLaunch *launch = command->launch_count ? command->launch : &(BtLaunch){NULL};
 
     record->start_ms = command->start_ms;
     record->duration_ms = command->duration_ms;
-    record->recipe = compiles ? 0 : bt_text_hash(bt_or(command->line, ""));
-    if (command->launch_count > 0 && command->launch->run)
-        record->run = bt_text_hash(command->launch->run);
+    record->line = bt_text_hash(bt_or(command->line, ""));
+    record->run = launch->run ? bt_text_hash(launch->run) : 0;
+    record->goals = launch->goals ? bt_text_hash(launch->goals) : 0;
+    record->stops_make = bt_equal(launch->on_failure, "stop");
+    record->is_probe = bt_equal(launch->on_failure, "continue");
+    record->compiles = bt_equal(command->kind, "compile");
     record->encloses = bt_command_encloses(command->kind);
     record->prepares = bt_equal(command->kind, "configure") || bt_equal(command->kind, "generate");
     record->runs_tests = bt_equal(command->kind, "ctest");
@@ -126,8 +129,7 @@ static void take_test(BtSink *sink, const BtTest *test)
 
 static void take_target(BtSink *sink, const BtTarget *target)
 {
-    if (!reads_host(sink))
-        hold(sink, BT_RECORD_TARGET, target)->keys = bt_or(keep((BtJoin *)sink, target->name), "");
+    hold(sink, BT_RECORD_TARGET, target)->keys = bt_or(keep((BtJoin *)sink, target->name), "");
 }
 
 static void take_header(BtSink *sink, const BtHeader *header)
@@ -165,7 +167,7 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
     return reads_host(sink) || inner->revision(inner, project, revision, error);
 }
 
-static BtJoinSource source_of(const char *kind)
+static BtSource source_of(const char *kind)
 {
     static const char *const kinds[BT_SOURCES] = {
         [BT_SOURCE_JUNIT] = "junit",       [BT_SOURCE_INSTRUMENTATION] = "instrumentation",
@@ -173,7 +175,7 @@ static BtJoinSource source_of(const char *kind)
         [BT_SOURCE_NINJA] = "ninja",       [BT_SOURCE_TRACE] = "trace",
     };
 
-    for (BtJoinSource source = 0; source < BT_SOURCES; source++) {
+    for (BtSource source = 0; source < BT_SOURCES; source++) {
         if (bt_equal(kinds[source], kind))
             return source;
     }
@@ -192,8 +194,9 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
     BtJoin *join = (BtJoin *)sink;
     BtJoinInput input = join->reading;
 
+    *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
     if (!reads_host(sink) && (part->stamp || part->site || part->name)) {
-        bool ok = bt_join_pass_on(join, part, receipt, error);
+        bool ok = bt_join_pass_on(join, part, error);
         start_part(join);
         return ok;
     }
@@ -202,13 +205,14 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
         input.source = source_of(part->kind);
     input.kind = keep(join, part->kind);
     input.end = join->reading.first = join->records->len;
+    for (guint i = input.first; i < input.end; i++)
+        bt_join_record(join, i)->sources = 1u << input.source;
     input.digest = part->digest;
     input.start_ms = part->start_ms;
     input.end_ms = part->end_ms;
     input.seconds = part->seconds;
     g_array_append_val(join->inputs, input);
     start_part(join);
-    *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
     return true;
 }
 
@@ -293,12 +297,14 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
         BtJoinInput *added = bt_join_input(join, i);
 
         /* A copy of a file. Traces are named by their place, so those are told by their keys. */
-        if (added->source != BT_SOURCE_TRACE &&
+        added->is_copy =
+            added->source != BT_SOURCE_TRACE &&
             !g_hash_table_add(join->digests,
                               g_string_chunk_insert_len(join->texts, (char *)&added->digest,
-                                                        sizeof added->digest)))
+                                                        sizeof added->digest));
+        if (added->is_copy)
             bt_join_leave_out(join, added);
-        else if (join->settled)
+        else if (join->settled_inputs != BT_JOIN_NONE)
             bt_join_place(join, added);
         counts |= !added->left_out;
     }
@@ -315,7 +321,26 @@ void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input)
     read_input(join, format, input, reading, NULL);
 }
 
-BtJoin *bt_join_new(BtSink *sink, const BtImportOptions *options)
+void bt_join_hold_step(BtJoin *join, BtStepKind kind, const void *step, bool is_new)
+{
+    bool is_test = kind == BT_STEP_TEST;
+    int64_t sources =
+        is_test ? ((const BtTest *)step)->sources : ((const BtCommand *)step)->sources;
+
+    join->reading = (BtJoinInput){.name = "the build", .source = BT_SOURCE_TABLE};
+    while (join->inputs->len < 2)
+        g_array_append_val(join->inputs, join->reading);
+    if (is_test)
+        take_test(&join->base, step);
+    else
+        take_command(&join->base, step);
+
+    BtJoinRecord *record = bt_join_record(join, join->records->len - 1);
+    record->input = is_new;
+    record->sources = sources > 0 && sources < 1 << BT_SOURCES ? sources : 1 << BT_SOURCE_HOST;
+}
+
+BtJoin *bt_join_new(BtSink *sink)
 {
     enum { TEXT_BLOCK_BYTES = 64 << 10 };
     BtJoin *join = g_new(BtJoin, 1);
@@ -332,7 +357,6 @@ BtJoin *bt_join_new(BtSink *sink, const BtImportOptions *options)
                  .part = take_part,
                  .revision = take_revision},
         .sink = sink,
-        .options = options,
         .spool = bt_spool_new(),
         .inputs = g_array_new(false, false, sizeof(BtJoinInput)),
         .records = g_array_new(false, false, sizeof(BtJoinRecord)),
@@ -340,7 +364,7 @@ BtJoin *bt_join_new(BtSink *sink, const BtImportOptions *options)
         .scratch = g_string_new(NULL),
         .loaded = g_ptr_array_new_with_free_func(g_free),
         .digests = g_hash_table_new(bt_digest_hash, bt_digest_equal),
-        .since_ms = BT_UNKNOWN,
+        .settled_inputs = BT_JOIN_NONE,
         .host = BT_JOIN_NONE,
         .commands = g_hash_table_new(bt_text_hash, g_str_equal),
         .tests = g_hash_table_new(bt_text_hash, g_str_equal),

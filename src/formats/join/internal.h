@@ -5,28 +5,15 @@
 #include "formats/stream/layout.h"
 #include "model/header_sums.h"
 
-/* The kinds of input, the most trusted first. */
-typedef enum {
-    BT_SOURCE_HOST,
-    BT_SOURCE_JUNIT, /* before instrumentation, which knows a test's exit code but no verdict */
-    BT_SOURCE_INSTRUMENTATION,
-    BT_SOURCE_LAUNCHER,
-    BT_SOURCE_BUILD_STATS,
-    BT_SOURCE_NINJA,
-    BT_SOURCE_TABLE,
-    BT_SOURCE_TRACE,
-    BT_SOURCES,
-} BtJoinSource;
-
 typedef struct {
     const char *name, *kind, *source_dir, *binary_dir;
     const char *folder; /* absolute; only of a local file that marks a build folder's top */
-    BtJoinSource source;
+    BtSource source;
     guint first, end; /* its records, of which the last is its part */
     BtDigest digest;
     int64_t start_ms, end_ms, modified_ms;
     double seconds;
-    bool left_out, has_stale;
+    bool is_copy, left_out, has_stale;
 } BtJoinInput;
 
 enum { BT_JOIN_NONE = G_MAXINT };
@@ -38,18 +25,21 @@ typedef struct {
      * outputs, whatever else tells it. Of a test or a target: its name. */
     const char *keys;
     guint size, input;
-    guint recipe;  /* equal for two runs of one command, and not for `ar` and `ranlib` */
-    guint run;     /* a hash of the launcher's, or 0 */
-    guint next;    /* in its chain */
-    guint earlier; /* the leader that had its key before it */
+    guint line, run, goals; /* hashes; the last two are the launcher's, or 0 */
+    guint next;             /* in its chain */
+    guint earlier;          /* the leader that had its key before it */
     BtRecordKind kind : 8;
+    guint sources : BT_SOURCES;
     bool writes : 1;   /* its keys are outputs */
     bool encloses : 1; /* see bt_command_encloses */
     bool prepares : 1; /* it configures or generates */
     bool runs_tests : 1;
+    bool compiles : 1;
     bool failed : 1;
-    bool follows : 1; /* it is in a chain that another leads */
-    bool repeats : 1; /* and its source is in that chain already */
+    bool stops_make : 1; /* Make starts nothing more after this failure, unless it expects it */
+    bool is_probe : 1;   /* its failure does not fail the build */
+    bool follows : 1;    /* it is in a chain that another leads */
+    bool repeats : 1;    /* and its source is in that chain already */
     bool left_out : 1;
     bool runs_build : 1; /* an inner one, whose log is among the inputs */
 } BtJoinRecord;
@@ -57,7 +47,6 @@ typedef struct {
 struct BtJoin {
     BtSink base; /* takes the steps of the input that is being read */
     BtSink *sink;
-    const BtImportOptions *options;
     BtSpool *spool;
     GArray *inputs, *records;
     GStringChunk *texts;
@@ -73,17 +62,17 @@ struct BtJoin {
     /* The folder that was imported, else the current one; until a trace comes. */
     const char *searched_dir;
     const char *source_dir, *binary_dir;
-    bool settled;
+    guint settled_inputs; /* how many there were then, or BT_JOIN_NONE before */
     bool is_local; /* an input is a file on this machine, so the build's other files may be read */
-    int64_t since_ms; /* when the newest build began, if that can be told */
-    guint stale;      /* how many records were left out */
-    guint host;       /* one of its inputs, or BT_JOIN_NONE */
+    int64_t since_ms;        /* when the newest build began, if that can be told */
+    int64_t stored_until_ms; /* what ended before this is in an earlier build; or unknown */
+    guint stale;             /* how many records were left out */
+    guint host;              /* one of its inputs, or BT_JOIN_NONE */
     bool host_has_times;
-    guint next_hosted, end_hosted;
 
     /* Each gives the newest leader's index plus one. */
     GHashTable *commands, *tests, *tails;
-    BtJoinSource tails_source; /* `tails` has the ends of the keys of better sources than this */
+    BtSource tails_source; /* `tails` has the ends of the keys of better sources than this */
 };
 
 static inline BtJoinRecord *bt_join_record(const BtJoin *join, guint index)
@@ -99,6 +88,12 @@ static inline BtJoinInput *bt_join_input(const BtJoin *join, guint index)
 static inline BtJoinInput *bt_join_input_of(const BtJoin *join, const BtJoinRecord *record)
 {
     return bt_join_input(join, record->input);
+}
+
+/* The best of those that have told of it. */
+static inline BtSource bt_join_source(const BtJoinRecord *record)
+{
+    return (BtSource)g_bit_nth_lsf(record->sources, -1);
 }
 
 static inline int64_t bt_join_end_ms(const BtJoinRecord *record)
@@ -123,22 +118,22 @@ void bt_join_make_keys(BtJoin *join, BtJoinRecord *record);
 /* Chains a command or a test to its leader, if it has one. Better sources must come first. */
 bool bt_join_follow(BtJoin *join, guint index);
 void bt_join_lead(BtJoin *join, guint index);
+/* Chains the records of the second input to those of the first that they repeat. */
+void bt_join_pair_repeats(BtJoin *join);
 
 /* settle.c: matches the records of an input, but for those of earlier builds. */
 void bt_join_place(BtJoin *join, BtJoinInput *input);
 
 /* merge.c: gives `into` the fields of `from` that it lacks, and tells if there were any. */
 bool bt_join_fill(const BtLayout *layout, void *into, const void *from);
-/* Does so with all that follow `leader`, of which `step` is the command or the test. */
-void bt_join_merge(BtJoin *join, const BtJoinRecord *leader, void *step);
-/* Loads a command that leads, and merges it. It is as for bt_join_load. */
-BtCommand *bt_join_load_command(BtJoin *join, const BtJoinRecord *leader);
+/* Loads a record that leads, and merges those that follow it. It is as for bt_join_load. */
+void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader);
 
-/* evidence.c. Tells whether there was any to give, and sets a digest of the commands' keys. */
-bool bt_join_give_evidence(BtJoin *join, BtDigest *digest);
+/* evidence.c */
+void bt_join_give_evidence(BtJoin *join);
 
 /* give.c. Gives the input that was just read to the sink, as a build of its own. */
-bool bt_join_pass_on(BtJoin *join, const BtPart *part, BtReceipt *receipt, GError **error);
+bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error);
 
 /* wall.c: sets the part's start, end and seconds. */
 void bt_join_time(const BtJoin *join, BtPart *part);

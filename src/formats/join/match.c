@@ -18,7 +18,7 @@ static bool is_within(const char *folder, const char *path)
 void bt_join_choose_folders(BtJoin *join, const char *folder)
 {
     const char *common = bt_nonempty(join->common_dir);
-    BtJoinSource best = BT_SOURCES;
+    BtSource best = BT_SOURCES;
 
     for (guint i = 0; i < join->inputs->len; i++) {
         const BtJoinInput *input = bt_join_input(join, i);
@@ -84,17 +84,12 @@ static guint look_up(GHashTable *leaders, const char *key)
     return found ? found - 1 : BT_JOIN_NONE;
 }
 
-static BtJoinSource source_of(const BtJoin *join, const BtJoinRecord *record)
-{
-    return bt_join_input_of(join, record)->source;
-}
-
 /* Followers are put right behind their leader, so the worst source comes first. */
-static bool has_source(const BtJoin *join, const BtJoinRecord *leader, BtJoinSource source)
+static bool has_source(const BtJoin *join, const BtJoinRecord *leader, BtSource source)
 {
-    return source_of(join, leader) == source ||
+    return bt_join_source(leader) == source ||
            (leader->next != BT_JOIN_NONE &&
-            source_of(join, bt_join_record(join, leader->next)) == source);
+            bt_join_source(bt_join_record(join, leader->next)) == source);
 }
 
 /* Negative by the time between them, if there is some. */
@@ -109,13 +104,13 @@ static int64_t overlap_ms(const BtJoinRecord *a, const BtJoinRecord *b)
 static bool are_twins(const BtJoinRecord *a, const BtJoinRecord *b)
 {
     return a->writes && bt_known(a->start_ms) && a->start_ms == b->start_ms &&
-           a->duration_ms == b->duration_ms && a->recipe == b->recipe;
+           a->duration_ms == b->duration_ms && (a->compiles || a->line == b->line);
 }
 
 /* Of the leaders that share a key, one that has not heard from this source, and the nearest. */
 static BtJoinRecord *choose(const BtJoin *join, guint newest, const BtJoinRecord *record)
 {
-    BtJoinSource source = source_of(join, record);
+    BtSource source = bt_join_source(record);
     BtJoinRecord *best = NULL;
     guint at = newest;
 
@@ -123,7 +118,7 @@ static BtJoinRecord *choose(const BtJoin *join, guint newest, const BtJoinRecord
         BtJoinRecord *leader = bt_join_record(join, at);
 
         at = leader->earlier;
-        if (source_of(join, leader) == source) {
+        if (bt_join_source(leader) == source) {
             if (are_twins(leader, record))
                 return leader;
             continue;
@@ -178,7 +173,7 @@ static void add_tails(BtJoin *join, guint index)
 }
 
 /* Made when first needed, since most records match by their whole key. */
-static GHashTable *tails_before(BtJoin *join, BtJoinSource source)
+static GHashTable *tails_before(BtJoin *join, BtSource source)
 {
     if (join->tails && join->tails_source == source)
         return join->tails;
@@ -190,7 +185,7 @@ static GHashTable *tails_before(BtJoin *join, BtJoinSource source)
         const BtJoinRecord *record = bt_join_record(join, i);
 
         if (bt_join_is_live(record, BT_RECORD_COMMAND) && !record->follows &&
-            source_of(join, record) < source)
+            bt_join_source(record) < source)
             add_tails(join, i);
     }
     return join->tails;
@@ -202,7 +197,7 @@ static bool may_share_tail(const BtJoin *join, const BtJoinRecord *leader,
 {
     bool ends_leader = tail == record->keys, ends_record = same_stem(leader->keys, tail);
 
-    if (source_of(join, record) == BT_SOURCE_TRACE)
+    if (bt_join_source(record) == BT_SOURCE_TRACE)
         return !has_source(join, leader, BT_SOURCE_TRACE) &&
                (ends_leader || ends_record || overlap_ms(leader, record) >= 0);
     return (ends_leader && bt_path_is_absolute(leader->keys)) ||
@@ -211,7 +206,7 @@ static bool may_share_tail(const BtJoin *join, const BtJoinRecord *leader,
 
 static BtJoinRecord *find_by_tail(BtJoin *join, const BtJoinRecord *record)
 {
-    GHashTable *tails = tails_before(join, source_of(join, record));
+    GHashTable *tails = tails_before(join, bt_join_source(record));
 
     for (const char *tail = record->keys; tail; tail = shorter_tail(tail)) {
         if (!g_hash_table_contains(tails, tail))
@@ -245,14 +240,16 @@ bool bt_join_follow(BtJoin *join, guint index)
 {
     BtJoinRecord *record = bt_join_record(join, index);
     BtJoinRecord *leader =
-        source_of(join, record) == BT_SOURCE_HOST ? NULL : find_leader(join, record);
+        bt_join_source(record) == BT_SOURCE_HOST ? NULL : find_leader(join, record);
 
     if (!leader)
         return false;
     join->followed = leader;
     record->follows = true;
-    record->repeats = has_source(join, leader, source_of(join, record));
-    record->next = leader->next;
+    record->repeats = has_source(join, leader, bt_join_source(record));
+    /* At most a repeat of it follows it so far. */
+    (record->next == BT_JOIN_NONE ? record : bt_join_record(join, record->next))->next =
+        leader->next;
     leader->next = index;
     /* Its other outputs lead to the same command. */
     for (const char *key = record->keys; record->writes && *key; key = next_key(key)) {
@@ -275,4 +272,62 @@ void bt_join_lead(BtJoin *join, guint index)
     }
     for (const char *key = record->keys; *key; key = next_key(key))
         g_hash_table_insert(leaders, (char *)key, GUINT_TO_POINTER(index + 1));
+}
+
+/* Ninja's starts are worked out from files' times, and move a little when it rewrites its log. */
+static int compare_runs(const BtJoinRecord *a, const BtJoinRecord *b, bool roughly)
+{
+    int order = a->kind != b->kind ? BT_COMPARE(a->kind, b->kind) : strcmp(a->keys, b->keys);
+
+    order = order ? order : BT_COMPARE(bt_join_source(a), bt_join_source(b));
+    order = order ? order : BT_COMPARE(a->duration_ms, b->duration_ms);
+    if (order || (roughly && bt_join_source(a) == BT_SOURCE_NINJA && overlap_ms(a, b) >= 0))
+        return order;
+    return BT_COMPARE(a->start_ms, b->start_ms);
+}
+
+static int by_run(const void *a, const void *b)
+{
+    return compare_runs(*(BtJoinRecord *const *)a, *(BtJoinRecord *const *)b, false);
+}
+
+/* A start may come from a lesser source, which one of the two has not heard from. */
+static bool is_repeat(const BtJoinRecord *a, const BtJoinRecord *b)
+{
+    BtJoinRecord timed = *b;
+
+    if (!bt_known(a->start_ms) || !bt_known(b->start_ms))
+        timed.start_ms = a->start_ms;
+    /* Two of CTest's parts tell of one step only if its start shows that. */
+    if ((a->sources | b->sources) == 1u << BT_SOURCE_HOST &&
+        (a->kind == BT_RECORD_TEST || !bt_known(MIN(a->start_ms, b->start_ms))))
+        return false;
+    return compare_runs(a, &timed, true) == 0;
+}
+
+void bt_join_pair_repeats(BtJoin *join)
+{
+    g_autoptr(GPtrArray) stored = g_ptr_array_new();
+    g_autoptr(GPtrArray) given = g_ptr_array_new();
+    BtJoinRecord *first = bt_join_record(join, 0);
+
+    for (guint i = 0; i < join->records->len; i++)
+        g_ptr_array_add(first[i].input ? given : stored, &first[i]);
+    g_ptr_array_sort(stored, by_run);
+    g_ptr_array_sort(given, by_run);
+    for (guint i = 0, k = 0; i < stored->len && k < given->len;) {
+        BtJoinRecord *a = stored->pdata[i], *b = given->pdata[k];
+
+        if (!is_repeat(a, b)) {
+            ++*(compare_runs(a, b, false) < 0 ? &i : &k);
+            continue;
+        }
+        /* The one leads that has the best source which the other lacks. */
+        int best = g_bit_nth_lsf(a->sources ^ b->sources, -1);
+        BtJoinRecord *repeat = best >= 0 && b->sources >> best & 1 ? a : b;
+        (repeat == a ? b : a)->next = (guint)(repeat - first);
+        repeat->follows = true;
+        i++;
+        k++;
+    }
 }

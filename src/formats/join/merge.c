@@ -83,7 +83,7 @@ static void merge_first_output(BtJoin *join, BtCommand *into, const BtJoinRecord
     /* A key that holds the checkout's path would be another in the next pipeline. */
     if (bt_path_is_absolute(leader->keys) && !bt_path_is_absolute(follower->keys) &&
         g_str_has_suffix(leader->keys, follower->keys) &&
-        bt_join_input_of(join, follower)->source != BT_SOURCE_TRACE)
+        bt_join_source(follower) != BT_SOURCE_TRACE)
         outputs->name = follower->keys;
 }
 
@@ -106,11 +106,11 @@ static void merge_command(BtJoin *join, BtCommand *into, const BtJoinRecord *lea
 static void merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
                            const GPtrArray *followers)
 {
-    BtJoinSource measured_by = BT_SOURCES;
+    BtSource measured_by = BT_SOURCES;
 
     for (guint i = followers->len; i-- > 0;) {
         const BtJoinRecord *follower = followers->pdata[i];
-        BtJoinSource source = bt_join_input_of(join, follower)->source;
+        BtSource source = bt_join_source(follower);
         const BtCommand *from = bt_join_load(join, follower);
 
         if (!from)
@@ -131,7 +131,7 @@ static void merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *le
 static void merge_tests(BtJoin *join, BtTest *into, const BtJoinRecord *leader,
                         const GPtrArray *followers)
 {
-    bool is_hosted = bt_join_input_of(join, leader)->source == BT_SOURCE_HOST;
+    bool is_hosted = bt_join_source(leader) == BT_SOURCE_HOST;
 
     /* CTest's own record has all that its JUnit file and its instrumentation have. */
     for (guint i = followers->len; i-- > 0 && !is_hosted;) {
@@ -145,61 +145,68 @@ static void merge_tests(BtJoin *join, BtTest *into, const BtJoinRecord *leader,
     }
 }
 
-void bt_join_merge(BtJoin *join, const BtJoinRecord *leader, void *step)
+void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader)
 {
-    if (leader->next == BT_JOIN_NONE)
-        return;
-
+    void *step = bt_join_load(join, leader);
     g_autoptr(GPtrArray) followers = g_ptr_array_new();
+    guint sources = leader->sources;
+
     for (guint at = leader->next; at != BT_JOIN_NONE; at = bt_join_record(join, at)->next) {
-        if (!bt_join_record(join, at)->left_out)
-            g_ptr_array_add(followers, bt_join_record(join, at));
-    }
-    if (leader->kind == BT_RECORD_TEST)
-        merge_tests(join, step, leader, followers);
-    else
-        merge_commands(join, step, leader, followers);
-}
+        BtJoinRecord *follower = bt_join_record(join, at);
 
-BtCommand *bt_join_load_command(BtJoin *join, const BtJoinRecord *leader)
-{
-    const char *own_dir = bt_join_input_of(join, leader)->binary_dir;
-    BtCommand *command = bt_join_load(join, leader);
-
-    if (!command)
-        return NULL;
-    bt_join_merge(join, leader, command);
-    /* Its names are relative to the folder of a build within the build. */
-    if (own_dir && bt_nonempty(bt_path_below(join->binary_dir, own_dir)))
-        command->working_dir = bt_or(command->working_dir, own_dir);
-    return command;
-}
-
-void bt_join_expect(BtJoin *join, const char *input_name)
-{
-    join->next_hosted = join->end_hosted = 0;
-    for (guint i = 0; i < join->inputs->len && join->host != BT_JOIN_NONE; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
-        if (input->source == BT_SOURCE_HOST && !input->left_out &&
-            bt_equal(input->name, input_name)) {
-            join->next_hosted = input->first;
-            join->end_hosted = input->end;
+        if (!follower->left_out) {
+            g_ptr_array_add(followers, follower);
+            sources |= follower->sources;
         }
     }
+    int64_t joined = sources == 1u << BT_SOURCE_HOST ? BT_UNKNOWN : (int64_t)sources;
+    if (step && leader->kind == BT_RECORD_TEST) {
+        merge_tests(join, step, leader, followers);
+        ((BtTest *)step)->sources = joined;
+    } else if (step && leader->kind == BT_RECORD_COMMAND) {
+        const char *own_dir = bt_join_input_of(join, leader)->binary_dir;
+        BtCommand *command = step;
+
+        merge_commands(join, command, leader, followers);
+        command->sources = joined;
+        /* Its names are relative to the folder of a build within the build. */
+        if (own_dir && bt_nonempty(bt_path_below(join->binary_dir, own_dir)))
+            command->working_dir = bt_or(command->working_dir, own_dir);
+    }
+    return step;
 }
 
-void bt_join_enrich(BtJoin *join, BtCommand *command)
+bool bt_join_each_step(BtJoin *join, const char *binary_dir, BtJoinVisitor visit, void *context,
+                       GError **error)
 {
-    bt_join_unload(join);
-    while (join->next_hosted < join->end_hosted) {
-        const BtJoinRecord *record = bt_join_record(join, join->next_hosted++);
+    g_autoptr(GArray) members = g_array_new(false, false, sizeof(guint));
+    guint count = join->records->len;
 
-        if (record->kind != BT_RECORD_COMMAND)
-            continue;
-        /* The file may have changed since it was first read. */
-        if (record->start_ms == command->start_ms && (!record->writes || command->output_count))
-            bt_join_merge(join, record, command);
-        return;
+    join->binary_dir = binary_dir;
+    for (guint i = 0; i < count; i++) {
+        if (bt_join_record(join, i)->kind == BT_RECORD_COMMAND)
+            bt_join_make_keys(join, bt_join_record(join, i));
     }
+    bt_join_pair_repeats(join);
+    for (BtSource source = 0; source < BT_SOURCES; source++) {
+        for (guint i = 0; i < count; i++) {
+            const BtJoinRecord *record = bt_join_record(join, i);
+
+            if (bt_join_source(record) == source && !record->follows && !bt_join_follow(join, i))
+                bt_join_lead(join, i);
+        }
+    }
+    for (guint i = 0; i < count; i++) {
+        const BtJoinRecord *leader = bt_join_record(join, i);
+        const void *step = leader->follows ? NULL : bt_join_load_merged(join, leader);
+
+        g_array_set_size(members, 0);
+        for (guint at = i; step && at != BT_JOIN_NONE; at = bt_join_record(join, at)->next)
+            g_array_append_val(members, at);
+        if (step)
+            visit(context, leader->kind == BT_RECORD_TEST ? BT_STEP_TEST : BT_STEP_COMMAND, step,
+                  members);
+        bt_join_unload(join);
+    }
+    return bt_check(join->failure, error);
 }

@@ -1,7 +1,7 @@
 /* Which build the loose inputs are of, and what in them is left over from earlier ones. */
-#include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "formats/cmake_cache.h"
 #include "formats/join/internal.h"
 
@@ -93,25 +93,30 @@ static int64_t last_activity(const BtJoin *join)
     return last_ms;
 }
 
-static bool is_same_run(const Host *host, int64_t last_ms)
+/* A folder that has only older commands had nothing to do. A file that is named is meant. */
+static bool is_same_run(const BtJoin *join, const Host *host, int64_t last_ms)
 {
+    bool all_found = true;
+
+    for (guint i = 0; i < join->inputs->len; i++)
+        all_found &= is_live_host(bt_join_input(join, i)) || was_found(bt_join_input(join, i));
     if (host->input == BT_JOIN_NONE || !host->is_sole)
         return false;
     if (!bt_known(last_ms) || !bt_known(host->start_ms))
         return true;
     return (!bt_known(host->end_ms) || last_ms <= host->end_ms + CLOCK_SLACK_MS) &&
-           (!host->built || last_ms >= host->start_ms);
+           (!host->built || all_found || last_ms >= host->start_ms);
 }
 
 static void choose_host(BtJoin *join)
 {
     int64_t last_ms = last_activity(join);
     Host host = find_host(join, false);
-    bool of_timings = !is_same_run(&host, last_ms);
+    bool of_timings = !is_same_run(join, &host, last_ms);
 
     if (of_timings)
         host = find_host(join, true);
-    if (is_same_run(&host, last_ms)) {
+    if (is_same_run(join, &host, last_ms)) {
         join->host = host.input;
         join->host_has_times = host.built;
         join->since_ms = host.built ? host.start_ms : BT_UNKNOWN;
@@ -140,14 +145,15 @@ static guint hash_run(const void *run)
 {
     const BtJoinRecord *record = run;
 
-    return bt_text_hash(record->keys) ^ record->recipe;
+    return bt_text_hash(record->keys) ^ record->goals ^ (record->compiles ? 0 : record->line);
 }
 
 static gboolean same_run(const void *a, const void *b)
 {
     const BtJoinRecord *first = a, *second = b;
 
-    return first->recipe == second->recipe && bt_equal(first->keys, second->keys);
+    return first->goals == second->goals && (first->compiles || first->line == second->line) &&
+           bt_equal(first->keys, second->keys);
 }
 
 /* From the end of a command to the start of the run that replaced it. */
@@ -155,8 +161,10 @@ typedef struct {
     int64_t after_ms, before_ms;
 } Window;
 
-/* What one file tells twice has happened twice, unless that file gathers several builds. */
-static void drop_superseded(BtJoin *join, BtJoinSource source, Window *last)
+/* What one file tells twice has happened twice, unless that file gathers several builds. There
+ * only a compile that a later call of the tool runs again shows a new build: installing may link
+ * again, and one call may compile a file twice. */
+static void drop_superseded(BtJoin *join, BtSource source, Window *last)
 {
     g_autoptr(GHashTable) newest = g_hash_table_new(hash_run, same_run);
     bool gathers = source == BT_SOURCE_LAUNCHER || source == BT_SOURCE_INSTRUMENTATION;
@@ -165,17 +173,19 @@ static void drop_superseded(BtJoin *join, BtJoinSource source, Window *last)
         BtJoinRecord *record = bt_join_record(join, i);
 
         if (!bt_join_is_live(record, BT_RECORD_COMMAND) || !record->writes ||
-            bt_join_input_of(join, record)->source != source)
+            bt_join_source(record) != source || (gathers && !record->compiles))
             continue;
         BtJoinRecord *other = g_hash_table_lookup(newest, record);
         bool is_newer = !other || recency(join, record) >= recency(join, other);
         BtJoinRecord *older = is_newer ? other : record, *newer = is_newer ? record : other;
 
         g_hash_table_add(newest, newer);
-        if (!older || (older->input == newer->input &&
-                       !(gathers && was_found(bt_join_input_of(join, older)))))
+        if (!older || (older->run && older->run == newer->run) ||
+            (older->input == newer->input &&
+             !(gathers && was_found(bt_join_input_of(join, older)))))
             continue;
-        leave_out(join, older);
+        if (!gathers || older->line == newer->line)
+            leave_out(join, older);
         if (gathers && bt_join_end_ms(older) > last->after_ms && older->start_ms < newer->start_ms)
             *last = (Window){bt_join_end_ms(older), newer->start_ms};
     }
@@ -189,23 +199,44 @@ static int compare_starts(const void *a, const void *b)
     return BT_COMPARE(first, second);
 }
 
-/* Make leaves no log, so the newest build is told by the pause before it. */
-static int64_t start_after_pause(const BtJoin *join, Window rerun)
+/* The commands of the sources that keep those of every build, by their starts. */
+static GPtrArray *list_gathered(const BtJoin *join)
 {
-    g_autoptr(GPtrArray) timed = g_ptr_array_new();
-    int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = -1;
-    guint run = 0;
+    GPtrArray *timed = g_ptr_array_new();
 
     for (guint i = 0; i < join->records->len; i++) {
         BtJoinRecord *record = bt_join_record(join, i);
-        BtJoinSource source = bt_join_input_of(join, record)->source;
+        BtSource source = bt_join_source(record);
 
         if (record->kind == BT_RECORD_COMMAND && bt_known(record->start_ms) &&
             (source == BT_SOURCE_LAUNCHER || source == BT_SOURCE_INSTRUMENTATION))
             g_ptr_array_add(timed, record);
     }
     g_ptr_array_sort(timed, compare_starts);
+    return timed;
+}
+
+/* A failure was expected if Make went on, and no other Make was running that could have. */
+static void find_probes(const GPtrArray *timed)
+{
+    int64_t busy_ms = BT_UNKNOWN;
+
+    for (guint i = 0; i + 1 < timed->len; i++) {
+        BtJoinRecord *record = timed->pdata[i], *next = timed->pdata[i + 1];
+
+        record->is_probe |= record->stops_make && next->run == record->run &&
+                            busy_ms <= record->start_ms && bt_join_end_ms(record) <= next->start_ms;
+        busy_ms = MAX(busy_ms, record->encloses ? BT_UNKNOWN : bt_join_end_ms(record));
+    }
+}
+
+/* Make leaves no log, so the newest build is told by the pause before it. */
+static int64_t start_after_pause(const BtJoin *join, const GPtrArray *timed, Window rerun)
+{
+    int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = -1;
     int64_t last_ms = last_activity(join);
+    guint run = 0;
+
     for (guint i = 0; i < timed->len; i++) {
         const BtJoinRecord *record = timed->pdata[i];
         int64_t pause_ms = bt_known(busy_ms) ? record->start_ms - busy_ms : 0;
@@ -228,8 +259,10 @@ static void find_newest_build(BtJoin *join)
 {
     Window rerun = {BT_UNKNOWN, BT_UNKNOWN};
     const BtJoinInput *log = NULL;
+    g_autoptr(GPtrArray) timed = list_gathered(join);
 
-    for (BtJoinSource source = BT_SOURCE_INSTRUMENTATION; source < BT_SOURCES; source++)
+    find_probes(timed);
+    for (BtSource source = BT_SOURCE_INSTRUMENTATION; source < BT_SOURCES; source++)
         drop_superseded(join, source, &rerun);
     if (bt_known(join->since_ms))
         return;
@@ -241,7 +274,8 @@ static void find_newest_build(BtJoin *join)
             log = input;
     }
     /* A build in which nothing succeeded is not in Ninja's log. */
-    join->since_ms = MAX(log ? log->start_ms : BT_UNKNOWN, start_after_pause(join, rerun));
+    join->since_ms = MAX(log ? log->start_ms : BT_UNKNOWN, start_after_pause(join, timed, rerun));
+    join->since_ms = MAX(join->since_ms, join->stored_until_ms);
 }
 
 /* Whether a log of every command is among the inputs. */
@@ -260,8 +294,12 @@ static bool is_before_build(const BtJoin *join, const BtJoinRecord *record)
 {
     const BtJoinInput *input = bt_join_input_of(join, record);
 
-    if (!bt_known(join->since_ms) || input->source == BT_SOURCE_HOST ||
-        input->source == BT_SOURCE_TABLE)
+    if (input->source == BT_SOURCE_HOST)
+        return false;
+    if (join->stored_until_ms == BT_MAX_TIME_MS ||
+        (bt_known(record->start_ms) && record->start_ms < join->stored_until_ms))
+        return true;
+    if (!bt_known(join->since_ms) || input->source == BT_SOURCE_TABLE)
         return false;
     /* JUnit's times often have no zone. */
     if (!bt_known(record->start_ms) || input->source == BT_SOURCE_JUNIT)
@@ -356,11 +394,35 @@ static void drop_unconfirmed(BtJoin *join)
     }
 }
 
-void bt_join_settle(BtJoin *join, const char *folder)
+static void unsettle(BtJoin *join)
+{
+    if (join->settled_inputs < join->inputs->len) {
+        g_array_set_size(join->records, bt_join_input(join, join->settled_inputs)->first);
+        g_array_set_size(join->inputs, join->settled_inputs);
+        g_clear_pointer(&join->headers, bt_header_sums_free);
+    }
+    for (guint i = 0; i < join->inputs->len; i++)
+        bt_join_input(join, i)->left_out = bt_join_input(join, i)->is_copy;
+    for (guint i = 0; i < join->records->len; i++) {
+        BtJoinRecord *record = bt_join_record(join, i);
+
+        record->next = record->earlier = BT_JOIN_NONE;
+        record->follows = record->repeats = false;
+        record->left_out = bt_join_input_of(join, record)->is_copy;
+    }
+    g_hash_table_remove_all(join->tests);
+    join->settled_inputs = join->inputs->len;
+    join->since_ms = BT_UNKNOWN;
+    join->stale = 0;
+}
+
+void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms)
 {
     g_autofree char *here =
         folder && !g_file_test(folder, G_FILE_TEST_IS_DIR) ? realpath(".", NULL) : g_strdup(folder);
 
+    unsettle(join);
+    join->stored_until_ms = since_ms;
     join->searched_dir = here ? g_string_chunk_insert(join->texts, here) : NULL;
     bt_join_choose_folders(join, folder);
     make_keys(join, 0, join->records->len);
@@ -370,7 +432,7 @@ void bt_join_settle(BtJoin *join, const char *folder)
     }
     choose_host(join);
     find_newest_build(join);
-    for (BtJoinSource source = 0; source < BT_SOURCES; source++) {
+    for (BtSource source = 0; source < BT_SOURCES; source++) {
         for (guint i = 0; i < join->inputs->len; i++) {
             if (bt_join_input(join, i)->source == source)
                 place_records(join, bt_join_input(join, i));
@@ -380,5 +442,4 @@ void bt_join_settle(BtJoin *join, const char *folder)
     bt_join_find_runners(join);
     for (guint i = 0; i < join->inputs->len; i++)
         leave_out_if_spent(join, bt_join_input(join, i));
-    join->settled = true;
 }

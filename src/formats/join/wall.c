@@ -1,117 +1,102 @@
-/* A joined build's wall time: the span of its commands, and then the time in which tests ran. */
+/* A joined build's wall time: that in which its commands ran, and then that of its tests. */
 #include "base/number.h"
 #include "base/timestamp.h"
 #include "formats/join/internal.h"
 
 typedef struct {
-    int64_t start_ms, end_ms;
-} Span;
-
-#define NO_SPAN ((Span){BT_UNKNOWN, BT_UNKNOWN})
-
-static void widen(Span *span, int64_t start_ms, int64_t end_ms)
-{
-    if (!bt_known(start_ms))
-        return;
-    span->start_ms = bt_min_known(span->start_ms, start_ms);
-    span->end_ms = MAX(span->end_ms, end_ms);
-}
-
-static int64_t length_ms(Span span)
-{
-    return bt_known(span.start_ms) && span.end_ms >= span.start_ms ? span.end_ms - span.start_ms
-                                                                   : BT_UNKNOWN;
-}
-
-static int compare_spans(const void *a, const void *b)
-{
-    int64_t first = ((const Span *)a)->start_ms, second = ((const Span *)b)->start_ms;
-
-    return BT_COMPARE(first, second);
-}
-
-/* Suites may run side by side, or hours apart. */
-static int64_t covered_ms(GArray *spans)
-{
-    int64_t total_ms = BT_UNKNOWN, reached_ms = BT_UNKNOWN;
-
-    g_array_sort(spans, compare_spans);
-    for (guint i = 0; i < spans->len; i++) {
-        Span span = g_array_index(spans, Span, i);
-
-        total_ms = bt_add_known(total_ms, MAX(span.end_ms - MAX(span.start_ms, reached_ms), 0));
-        reached_ms = MAX(reached_ms, span.end_ms);
-    }
-    return total_ms;
-}
-
-typedef struct {
-    Span commands, tests;
-    GArray *test_spans;
+    GArray *commands, *tests;            /* BtPeriod */
     int64_t stated_ms, untimed_tests_ms; /* by inputs that know how long, but not when */
-    guint leading;                       /* how many inputs have steps that no better one has */
-    int64_t last_ms;                     /* what the last of those states as its total */
+    int64_t tests_start_ms;
+    guint leading;    /* how many inputs have steps that no better one has */
+    int64_t last_ms;  /* what the last of those states as its total */
+    GHashTable *runs; /* the launcher's, to the index of their period plus one */
 } Clock;
 
-/* The best source of a command may not know when it ran. */
-static void add_command(const BtJoin *join, const BtJoinRecord *record, Span *span)
+/* Between the commands of one call of Make, others may run that the launcher does not see. */
+static void add_command(const BtJoin *join, const BtJoinRecord *record, Clock *clock)
 {
+    /* The best source of a command may not know when it ran. */
     while (!bt_known(record->start_ms) && record->next != BT_JOIN_NONE)
         record = bt_join_record(join, record->next);
-    widen(span, record->start_ms, bt_join_end_ms(record));
+    if (!bt_known(record->start_ms))
+        return;
+
+    BtSource source = bt_join_source(record);
+    BtPeriod period = {record->start_ms, bt_join_end_ms(record),
+                       source == BT_SOURCE_INSTRUMENTATION        ? 0
+                       : source == BT_SOURCE_NINJA || record->run ? BT_LONGEST_PAUSE_MS
+                                                                  : INT64_MAX};
+    guint known = GPOINTER_TO_UINT(g_hash_table_lookup(clock->runs, GUINT_TO_POINTER(record->run)));
+    if (known) {
+        BtPeriod *run = &g_array_index(clock->commands, BtPeriod, known - 1);
+        run->start_ms = MIN(run->start_ms, period.start_ms);
+        run->end_ms = MAX(run->end_ms, period.end_ms);
+        return;
+    }
+    g_array_append_val(record->runs_tests ? clock->tests : clock->commands, period);
+    if (record->run && !record->runs_tests)
+        g_hash_table_insert(clock->runs, GUINT_TO_POINTER(record->run),
+                            GUINT_TO_POINTER(clock->commands->len));
 }
 
 static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock)
 {
-    Span tests = NO_SPAN, whole = {input->start_ms, input->end_ms};
+    BtPeriod whole = {input->start_ms, input->end_ms, INT64_MAX};
+    int64_t stated_ms = bt_seconds_to_ms(input->seconds);
     bool has_commands = false, has_tests = false, leads_tests = false, is_whole = true,
          leads = false;
-    int64_t stated_ms = bt_seconds_to_ms(input->seconds);
+    guint first_test = clock->tests->len;
 
     for (guint i = input->first; i < input->end; i++) {
         const BtJoinRecord *record = bt_join_record(join, i);
+        bool is_test = bt_join_is_live(record, BT_RECORD_TEST);
+        bool is_command = bt_join_is_live(record, BT_RECORD_COMMAND);
 
         is_whole &= !record->left_out;
-        leads |= (bt_join_is_live(record, BT_RECORD_COMMAND) ||
-                  bt_join_is_live(record, BT_RECORD_TEST)) &&
-                 !record->follows;
-        if (bt_join_is_live(record, BT_RECORD_TEST)) {
-            has_tests = true;
-            leads_tests |= !record->follows;
-            widen(&tests, record->start_ms, bt_join_end_ms(record));
-        } else if (bt_join_is_live(record, BT_RECORD_COMMAND) && !record->runs_tests) {
-            has_commands = true;
-            if (!record->follows)
-                add_command(join, record, &clock->commands);
-        }
+        has_tests |= is_test;
+        has_commands |= is_command;
+        leads |= (is_test || is_command) && !record->follows;
+        leads_tests |= is_test && !record->follows;
+        if (is_command && !record->follows)
+            add_command(join, record, clock);
+        else if (is_test && !record->follows && bt_known(record->start_ms))
+            g_array_append_vals(clock->tests, &(BtPeriod){record->start_ms, bt_join_end_ms(record)},
+                                1);
     }
     if (leads) {
         clock->leading++;
         clock->last_ms = is_whole ? stated_ms : BT_UNKNOWN;
     }
-    if (is_whole && has_tests && !has_commands) {
-        tests = bt_known(length_ms(whole)) ? whole : tests;
-        if (bt_known(stated_ms) && bt_known(whole.start_ms))
-            tests = (Span){whole.start_ms, whole.start_ms + stated_ms};
-    } else if (is_whole) {
-        if (!has_tests)
-            clock->stated_ms = MAX(clock->stated_ms, stated_ms);
-        if (!has_tests && input->source == BT_SOURCE_TABLE)
-            widen(&clock->commands, whole.start_ms, whole.end_ms);
+    if (is_whole && !has_tests) {
+        clock->stated_ms = MAX(clock->stated_ms, stated_ms);
+        if (input->source == BT_SOURCE_TABLE && bt_known(MIN(whole.start_ms, whole.end_ms)))
+            g_array_append_val(clock->commands, whole);
     }
-    if (leads_tests && bt_known(length_ms(tests))) {
-        g_array_append_val(clock->test_spans, tests);
-        widen(&clock->tests, tests.start_ms, tests.end_ms);
-    } else if (leads_tests && !has_commands) {
+    if (!is_whole || !leads_tests || has_commands)
+        return;
+    /* A report of tests knows best how long they took together. */
+    whole = (BtPeriod){whole.start_ms, bt_known(stated_ms) ? bt_add_known(whole.start_ms, stated_ms)
+                                                           : whole.end_ms};
+    clock->tests_start_ms = bt_min_known(clock->tests_start_ms, whole.start_ms);
+    if (bt_known(MIN(whole.start_ms, whole.end_ms)))
+        g_array_append_val(g_array_set_size(clock->tests, first_test), whole);
+    else if (clock->tests->len == first_test)
         clock->untimed_tests_ms = bt_add_known(clock->untimed_tests_ms, stated_ms);
-        widen(&clock->tests, whole.start_ms, BT_UNKNOWN);
-    }
+}
+
+static void cover(BtPart *part, const GArray *periods)
+{
+    for (guint i = 0; i < periods->len; i++)
+        bt_part_widen(part, g_array_index(periods, BtPeriod, i).start_ms,
+                      g_array_index(periods, BtPeriod, i).end_ms);
 }
 
 void bt_join_time(const BtJoin *join, BtPart *part)
 {
-    g_autoptr(GArray) test_spans = g_array_new(false, false, sizeof(Span));
-    Clock clock = {NO_SPAN, NO_SPAN, test_spans, BT_UNKNOWN, BT_UNKNOWN, 0, BT_UNKNOWN};
+    g_autoptr(GArray) commands = g_array_new(false, false, sizeof(BtPeriod));
+    g_autoptr(GArray) tests = g_array_new(false, false, sizeof(BtPeriod));
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+    Clock clock = {commands, tests, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, 0, BT_UNKNOWN, runs};
 
     for (guint i = 0; i < join->inputs->len; i++) {
         const BtJoinInput *input = bt_join_input(join, i);
@@ -119,19 +104,22 @@ void bt_join_time(const BtJoin *join, BtPart *part)
         if (input->source != BT_SOURCE_HOST && !input->left_out)
             add_input(join, input, &clock);
     }
-    if (join->host != BT_JOIN_NONE) {
-        part->start_ms = clock.commands.start_ms;
-        part->end_ms = clock.commands.end_ms;
+    if (commands->len > 0)
+        part->start_ms = BT_UNKNOWN;
+    cover(part, commands);
+    if (join->host != BT_JOIN_NONE)
         return;
+    /* The times of tests may have no zone, so they only stand in. */
+    if (commands->len == 0) {
+        part->start_ms = clock.tests_start_ms;
+        cover(part, tests);
     }
 
-    int64_t tests_ms = bt_add_known(covered_ms(test_spans), clock.untimed_tests_ms);
-    int64_t wall_ms = bt_add_known(MAX(length_ms(clock.commands), clock.stated_ms), tests_ms);
-    part->start_ms =
-        bt_known(clock.commands.start_ms) ? clock.commands.start_ms : clock.tests.start_ms;
-    if (clock.leading == 1 && bt_known(clock.last_ms))
-        wall_ms = clock.last_ms;
-    wall_ms = MIN(wall_ms, BT_MAX_TIME_MS);
-    part->seconds = bt_ms_to_seconds(wall_ms);
-    part->end_ms = bt_time_after(part->start_ms, part->seconds);
+    int64_t commands_ms = bt_periods_elapsed_ms(commands);
+    int64_t tests_ms = bt_add_known(bt_periods_elapsed_ms(tests), clock.untimed_tests_ms);
+    int64_t wall_ms = clock.leading == 1 && bt_known(clock.last_ms)
+                          ? clock.last_ms
+                          : bt_add_known(MAX(commands_ms, clock.stated_ms), tests_ms);
+    part->seconds = bt_ms_to_seconds(MIN(wall_ms, BT_MAX_TIME_MS));
+    part->end_ms = MAX(part->end_ms, bt_time_after(part->start_ms, part->seconds));
 }

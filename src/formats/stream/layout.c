@@ -45,7 +45,7 @@ static const BtLayout output_layout = {"output", sizeof(BtOutput), output_fields
 static const BtField part_fields[] = {
     FIELD(BtPart, kind, NEEDED_TEXT),
     FIELD(BtPart, digest, DIGEST),
-    CHOICE(BtPart, merge, BT_MERGE_REPLACE),
+    CHOICE(BtPart, merge, BT_MERGE_LOOSE),
     FIELD(BtPart, finishes, FLAG),
     FIELD(BtPart, build_id, INTEGER),
     FIELD(BtPart, project, TEXT),
@@ -144,6 +144,8 @@ static const BtField target_fields[] = {
 
 static const BtField launch_fields[] = {
     FIELD(BtLaunch, run, TEXT),
+    FIELD(BtLaunch, goals, TEXT),
+    FIELD(BtLaunch, on_failure, TEXT),
     FIELD(BtLaunch, host, TEXT),
     FIELD(BtLaunch, compiler, TEXT),
     FIELD(BtLaunch, compiler_version, TEXT),
@@ -181,6 +183,7 @@ static const BtField command_fields[] = {
      .is_optional = true},
     {"launch", BT_FIELD_ARRAY, .offset = offsetof(BtCommand, launch),
      offsetof(BtCommand, launch_count), &launch_layout, .is_optional = true},
+    {"sources", BT_FIELD_INTEGER, .offset = offsetof(BtCommand, sources), .is_optional = true},
     {NULL},
 };
 
@@ -198,6 +201,7 @@ static const BtField test_fields[] = {
     ARRAY(BtTest, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
     BYTES(BtTest, output, output_size),
     {"suite", BT_FIELD_TEXT, .offset = offsetof(BtTest, suite), .is_optional = true},
+    {"sources", BT_FIELD_INTEGER, .offset = offsetof(BtTest, sources), .is_optional = true},
     {NULL},
 };
 

@@ -1,0 +1,14 @@
+/* Which of a job's builds a part is of, where its stamp does not tell. */
+#pragma once
+
+#include "model/part.h"
+#include "store/db.h"
+#include "store/stage.h"
+
+/* CTest gives every run of a night one stamp. Returns the build of that stamp whose run the part
+ * fits, by the order and times of its stages, or BT_UNKNOWN if it begins another. */
+int64_t bt_runs_find_by_stage(BtDb *db, int64_t job_id, const char *stamp, const BtPart *part);
+
+/* For a BT_MERGE_LOOSE part: the build that has its steps, or BT_UNKNOWN. If that is of another
+ * commit, branch or group, the receipt says since when the steps are new. */
+BtReceipt bt_runs_find_by_steps(BtDb *db, int64_t job_id, const BtPart *part, const BtStage *stage);
