@@ -154,6 +154,43 @@ def test_cmake_reports_to_a_server(bt, server):
     check_sample_build(bt)
 
 
-def test_a_failing_import_does_not_fail_the_build(bt):
-    done = build_with_callback(bt, bt.folder / "no" / "such.db", "Ninja")
+def test_a_failing_import_fails_no_build_and_loses_none(bt):
+    db = bt.folder / "no" / "such.db"
+    done = build_with_callback(bt, db, "Ninja")
     assert "such.db" in done.stdout + done.stderr
+    db.parent.mkdir()
+    cmake = Path(shutil.which(CTEST4)).with_name("cmake")
+    env = {**bt.env, "PATH": f"{BINARY.parent}:{bt.env['PATH']}"}
+    subprocess.run([cmake, "--build", "tree"], cwd=bt.folder, env=env, check=True)
+    first, _ = bt.view("builds", db=db, sort="start")
+    assert (first["project"], first["name"], first["targets"]) == ("demo", "gcc", 6)
+    assert not list(bt.folder.glob("tree/.cmake/**/*.unsent"))
+
+
+@pytest.mark.skipif(not CTEST4, reason="needs BUILDTREND_CTEST4")
+def test_a_tests_status_is_ctests_verdict(bt):
+    tests = {
+        "expected": ("exit 1", "WILL_FAIL ON", "passed"),
+        "unexpected": ("exit 0", "WILL_FAIL ON", "failed"),
+        "unmatched": ("exit 0", "PASS_REGULAR_EXPRESSION nothing", "failed"),
+        "skipped": ("exit 3", "SKIP_RETURN_CODE 3", "notrun"),
+        "plain": ("exit 77", "COST 1", "failed"),
+    }
+    (bt.folder / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\nenable_testing()\n"
+        + "".join(
+            f'add_test({name} sh -c "{line}")\nset_tests_properties({name} PROPERTIES {property})\n'
+            for name, (line, property, _) in tests.items()
+        )
+    )
+    query = bt.folder / "tree/.cmake/instrumentation/v1/query/q.json"
+    query.parent.mkdir(parents=True)
+    query.write_text(
+        json.dumps({"version": 1, "hooks": ["postCTest"], "callbacks": [f"{BINARY} import"]})
+    )
+    cmake = Path(shutil.which(CTEST4)).with_name("cmake")
+    subprocess.run([cmake, "-G", "Ninja", "-B", "tree"], cwd=bt.folder, env=bt.env, check=True)
+    subprocess.run([CTEST4], cwd=bt.folder / "tree", env=bt.env)
+    assert {row["name"]: row["status"] for row in bt.view("tests")} == {
+        name: status for name, (_, _, status) in tests.items()
+    }
