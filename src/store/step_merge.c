@@ -23,7 +23,6 @@ typedef struct {
     BtStage *merged;
     GArray *members;
     bool is_new;                  /* the rows that are being read */
-    int64_t first_new_test;       /* its position */
     GHashTable *moves[2];         /* of commands and of tests: a position to its new one */
     guint traced[2], traced_both; /* how many commands have had a trace */
 } Merger;
@@ -94,7 +93,7 @@ static bool hold_command(void *context, const BtCommand *stored)
 static bool hold_test(void *context, const BtTest *test)
 {
     Merger *self = context;
-    Member member = {test->position, test->output_blob, test->position >= self->first_new_test};
+    Member member = {test->position, test->output_blob, self->is_new};
 
     g_array_append_val(self->members, member);
     bt_join_hold_step(self->join, BT_STEP_TEST, test, member.is_new);
@@ -147,11 +146,17 @@ static void delete_rows(const Merger *self, const char *table)
 }
 
 /* Inside a transaction a failure sticks, and the caller reports it. */
-static void take_out_commands(Merger *self, bool is_new)
+static void take_out_rows(Merger *self, bool is_new, bool of_commands, bool of_tests)
 {
     self->is_new = is_new;
-    bt_store_each_command(self->store, self->build, 0, hold_command, self, NULL);
-    delete_rows(self, "commands");
+    if (of_commands) {
+        bt_store_each_command(self->store, self->build, 0, hold_command, self, NULL);
+        delete_rows(self, "commands");
+    }
+    if (of_tests) {
+        bt_store_each_test(self->store, self->build, hold_test, self, NULL);
+        delete_rows(self, "tests");
+    }
 }
 
 /* Gives the files of steps their owners' new positions. */
@@ -184,17 +189,13 @@ static void merge_rows(Merger *self, bool of_commands, bool of_tests)
     BtBuild *build = self->build;
     g_autoptr(GError) failure = NULL;
 
-    if (of_commands)
-        take_out_commands(self, true);
-    if (of_tests) {
-        bt_store_each_test(self->store, build, hold_test, self, NULL);
-        delete_rows(self, "tests");
-        build->tests = build->tests_failed = build->tests_not_run = 0;
-    }
+    take_out_rows(self, true, of_commands, of_tests);
     if (!bt_join_each_step(self->join, build->binary_dir, stage_merged, self, &failure))
         bt_db_fail(self->store->db, failure->code, "%s", failure->message);
-    if (of_tests)
+    if (of_tests) {
         move_files(self, BT_STEP_TEST);
+        build->tests = build->tests_failed = build->tests_not_run = 0;
+    }
     if (of_commands) {
         move_files(self, BT_STEP_COMMAND);
         bt_store_each_target(self->store, build, stage_target, self, NULL);
@@ -221,12 +222,13 @@ static void write_and_merge(Merger *self, BtStage *stage, const char *subproject
 
     bt_stage_folders(self->merged, self->build->source_dir, self->build->binary_dir);
     self->merged->header_sums = g_steal_pointer(&stage->header_sums);
+    take_out_rows(self, false, of_commands, of_tests);
     if (of_commands) {
-        take_out_commands(self, false);
         g_hash_table_iter_init(&each, stage->steps[BT_STEP_COMMAND]);
         while (g_hash_table_iter_next(&each, NULL, &step))
             ((BtStagedStep *)step)->taken = false;
     }
+    /* The new rows are written too, since only so can they be read as steps again. */
     bt_step_rows_write(db, self->build, stage, subproject);
     merge_rows(self, of_commands, of_tests);
     choose_headers(self);
@@ -257,7 +259,7 @@ void bt_step_merge(BtStore *store, BtBuild *build, BtStage *stage, const char *s
                    join,
                    merged,
                    members,
-                   .first_new_test = build->tests,
+
                    .moves = {command_moves, test_moves}};
     write_and_merge(&self, stage, subproject, of_commands, of_tests);
 }

@@ -44,12 +44,13 @@ static BtValues fill_row(BtValue *row, const BtBuild *build, const BtStagedTarge
  * commands took. */
 static GString *statement_to_extend(void)
 {
-    GString *sql = g_string_new(
-        "UPDATE targets SET commands = commands + $3,"
-        " form_id = CASE WHEN $7 = 2 OR $7 = 1 AND (SELECT f.labels FROM builds b, forms f"
-        "  WHERE b.id = $1 AND f.job_id = b.job_id AND f.id = targets.form_id) IS NULL"
-        "  THEN $4 ELSE form_id END, size = coalesce($5, size),"
-        " failed = CASE WHEN failed = 0 THEN $6 ELSE 1 END");
+    GString *sql =
+        g_string_new("UPDATE targets SET commands = commands + $3,"
+                     " form_id = CASE WHEN $7 = 2 OR $7 = 1 AND (SELECT nullif(f.labels, '') FROM "
+                     "builds b, forms f"
+                     "  WHERE b.id = $1 AND f.job_id = b.job_id AND f.id = targets.form_id) IS NULL"
+                     "  THEN $4 ELSE form_id END, size = coalesce($5, size),"
+                     " failed = CASE WHEN failed = 0 THEN $6 ELSE 1 END");
 
     for (int i = 0; i < BT_COMMAND_METRICS; i++) {
         const char *old = bt_metrics[i].column;
@@ -74,7 +75,7 @@ static bool extend(BtDb *db, const GString *sql, const BtBuild *build, const BtS
 {
     BtValue row[OWN_VALUES + BT_COMMAND_METRICS];
     BtValues values = fill_row(row, build, target);
-    bool has_labels = bt_form_unpack(target->row.form->packed).field[BT_FORM_LABELS];
+    bool has_labels = bt_nonempty(bt_form_unpack(target->row.form->packed).field[BT_FORM_LABELS]);
 
     row[OWN_VALUES - 1] = bt_int(cmake_type(target) ? 1 + has_labels : 0);
     return bt_known(bt_db_query_int(db, sql->str, values));
