@@ -281,15 +281,18 @@ static bool fail_syntax(Parser *parser, size_t size)
 
     if (parser->depth == 0 && parser->has_value && !parser->visitor->many)
         return fail(parser, "more text follows the JSON");
-    if (parser->visitor->many && at < size &&
-        (parser->chunk[at] == '\n' || parser->chunk[at] == '\r'))
-        return fail(parser, "the JSON is cut off at the end of the line");
+    /* A format is told by its keys, also by that of a bad value such as NaN. */
+    if (parser->has_key && parser->depth == (int)parser->open->len)
+        choose(parser->visitor, &(BtJsonToken){JSON_NULL, parser->depth, parser->key->str, ""});
     char *message = (char *)yajl_get_error(parser->yajl, 0, NULL, 0);
     /* It begins with "lexical error" or "parse error". */
     g_autoptr(GString) cause = g_string_new("invalid JSON");
     g_string_append(cause, strchr(g_strchomp(message), ':'));
     yajl_free_error(parser->yajl, (unsigned char *)message);
-    /* A line that is cut off shows only in the next one. */
+    if (parser->visitor->many && strstr(cause->str, "inside string") && at < size &&
+        (parser->chunk[at] == '\n' || parser->chunk[at] == '\r'))
+        return fail(parser, "the JSON is cut off at the end of the line");
+    /* A line that is cut off between values shows only in the next one. */
     if (parser->visitor->many && innermost(parser) && innermost(parser)->tree)
         g_string_append_printf(cause, " (the record begins on line %zu)", innermost(parser)->line);
     return fail(parser, cause->str);
@@ -323,13 +326,13 @@ static bool feed(Parser *parser, const char *chunk, size_t size)
 /* `error` is already set if the input could not be read. */
 static bool end(Parser *parser, bool ok, GError **error)
 {
-    /* A line's end is an error within a string or a word, which yajl's own ending overlooks. */
-    if (ok && (parser->depth > 0 || !(parser->has_value || parser->visitor->many) ||
-               !feed(parser, "\n", 1))) {
-        g_clear_error(&parser->failure);
+    bool is_whole = parser->depth == 0 && (parser->has_value || parser->visitor->many);
+
+    if (ok && !is_whole)
         ok = bt_fail(&parser->failure, BT_ERROR_INPUT, "the JSON is cut off") ||
              fail_at(parser, parser->chunk_start);
-    }
+    /* A line's end is an error within a string or a word, which yajl's own ending overlooks. */
+    ok = ok && feed(parser, "\n", 1);
     if (parser->failure && parser->name)
         g_prefix_error(&parser->failure, "%s:", parser->name);
     if (parser->failure)

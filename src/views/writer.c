@@ -11,12 +11,11 @@ enum { FLUSH_BYTES = 64 * 1024, WIDEST_ALIGNED = 72, ROWS_MEASURED = 10000 };
 
 typedef struct {
     const char *name, *media_type;
-    bool for_people;
+    bool for_people, in_array;
     /* A row is open, its cells with `between`, and close. With no `cell`, it has a JSON object. */
     const char *open, *between, *close;
     void (*cell)(GString *out, const BtColumn *column, BtValue value);
     void (*heading)(BtWriter *writer);
-    bool in_array;
 } Format;
 
 struct BtWriter {
@@ -25,6 +24,7 @@ struct BtWriter {
     const GArray *chosen;
     BtViewOutput *output;
     GString *pending, *time;
+    GString *null;       /* as JSON: most cells are, so it is written once */
     char **around;       /* the JSON before each value of a row, and after the last */
     BtJsonWriter *array; /* of the rows, until it has ended */
     int *widths;         /* of an aligned table's columns, which only grow */
@@ -57,8 +57,9 @@ static void append_exact(GString *out, const BtColumn *column, BtValue value)
 
 static void put_cell(BtWriter *writer, BtJsonWriter *row, const BtColumn *column, BtValue value)
 {
-    if (value.type != BT_NULL && column->type == BT_COLUMN_JSON) {
-        g_string_append(bt_json_next(row, NULL), value.text);
+    if (value.type == BT_NULL || column->type == BT_COLUMN_JSON) {
+        const char *json = value.type == BT_NULL ? writer->null->str : value.text;
+        bt_json_print(bt_json_next(row, NULL), json, strlen(json));
     } else if (value.type == BT_INT && column->type == BT_COLUMN_BOOLEAN) {
         bt_json_put_bool(row, NULL, value.integer != 0);
     } else if (value.type == BT_INT && column->type == BT_COLUMN_TIME) {
@@ -142,11 +143,12 @@ static void markdown_heading(BtWriter *writer)
 
 /* The first has tabs between its cells until `align` pads them. */
 static const Format formats[] = {
-    {"table", "text/plain; charset=utf-8", true, "", "\t", "\n", aligned_cell, names_heading},
-    {"json", "application/json", false, "\n", NULL, "", .in_array = true},
-    {"jsonl", "application/x-ndjson", false, "", NULL, "\n"},
-    {"csv", "text/csv; charset=utf-8", false, "", ",", "\n", csv_cell, names_heading},
-    {"markdown", "text/markdown; charset=utf-8", true, "| ", " | ", " |\n", markdown_cell,
+    {"table", "text/plain; charset=utf-8", true, false, "", "\t", "\n", aligned_cell,
+     names_heading},
+    {"json", "application/json", false, true, "\n", NULL, ""},
+    {"jsonl", "application/x-ndjson", false, false, "", NULL, "\n"},
+    {"csv", "text/csv; charset=utf-8", false, false, "", ",", "\n", csv_cell, names_heading},
+    {"markdown", "text/markdown; charset=utf-8", true, false, "| ", " | ", " |\n", markdown_cell,
      markdown_heading},
 };
 
@@ -193,6 +195,8 @@ BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArra
     }
     writer->pending = g_string_new(NULL);
     writer->time = g_string_new(NULL);
+    writer->null = g_string_new(NULL);
+    bt_json_append_value(writer->null, bt_null());
     if (!writer->format->cell)
         writer->around = json_around_values(writer);
     if (writer->format->in_array)
@@ -210,6 +214,7 @@ void bt_writer_free(BtWriter *writer)
     g_clear_pointer(&writer->array, bt_json_end);
     g_string_free(writer->pending, true);
     g_string_free(writer->time, true);
+    g_string_free(writer->null, true);
     g_strfreev(writer->around);
     g_free(writer->columns);
     g_free(writer->widths);
@@ -226,7 +231,7 @@ void bt_writer_render(BtWriter *writer, GString *line, BtValues row)
     for (guint i = 0; i < writer->chosen->len; i++) {
         BtValue value = row.at[g_array_index(writer->chosen, int, i)];
 
-        if (object) {
+        if (!format->cell) {
             bt_json_print(line, writer->around[i], strlen(writer->around[i]));
             put_cell(writer, object, column_at(writer, i), value);
         } else {

@@ -100,6 +100,8 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
         ("key,seconds\n,1\n", "2: a command needs a key, an output or a source"),
         ("FileName,max_resident_size_Kb\na,-1\n", "2: column 'max_resident_size_Kb': '-1' is out"),
         ("FileName,max_resident_size_Kb\na,.5\n", "2: column 'max_resident_size_Kb': '.5' is not"),
+        ('{"test": "a", "seconds": NaN}', "1:26: invalid JSON"),
+        ('{"test": "a", "seconds": 1,}\n', "1:28: invalid JSON"),
         ('{"test": [], "seconds": 1}', "1: column 'test': [] is not text"),
         ('{"test": "a", "seconds": 1, "Seconds": 2}', "1: column 'seconds' is given twice"),
         ('[{"test": "a", "seconds": 1}, 2]', "1: a row must be an object"),
