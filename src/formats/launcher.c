@@ -282,12 +282,12 @@ static bool read_records(BtInput *input, BtSink *sink, GError **error)
 {
     BtPart part = BT_PART_INIT;
     Reader reader = {input, sink, &part};
-    const char *const *fields =
-        BT_CHOICES(MARK, "start_us", "wall_us", "cpu_us", "peak_rss", "page_faults", "result",
-                   "kind", "source", "language", "target", "target_type", "working_dir", "outputs",
-                   "arguments", "run", "host", "compiler", "compiler_version", "compiler_hash",
-                   "cache", "depfile", "depfile_copy", "depfile_copy_size", "cpu_model", "cores",
-                   "job_slots", "memory", "source_dir", "binary_dir", "targets");
+    const char *const *fields = BT_CHOICES(
+        MARK, "start_us", "wall_us", "cpu_us", "peak_rss", "page_faults", "result", "kind",
+        "source", "language", "target", "target_type", "working_dir", "outputs", "arguments", "run",
+        "goals", "on_failure", "host", "compiler", "compiler_version", "compiler_hash", "cache",
+        "depfile", "depfile_copy", "depfile_copy_size", "cpu_model", "cores", "job_slots", "memory",
+        "source_dir", "binary_dir", "targets");
     BtJsonVisitor visitor = {
         .take = take_record, .context = &reader, .fields = fields, .many = true};
     BtReceipt receipt;
