@@ -1,6 +1,8 @@
-"""The peak memory of reading synthetic files of which little is kept. It fails past 100 MB."""
+"""The peak memory of reading synthetic files that are large once unpacked. It fails past 100 MB."""
 
+import base64
 import gzip
+import random
 import subprocess
 import sys
 from collections.abc import Callable
@@ -17,6 +19,23 @@ def with_junk(text: str) -> Callable[[], bytes]:
     return lambda: gzip.compress(text.replace("JUNK", "[" + "{}," * 9_999_999 + "{}]").encode(), 1)
 
 
+def junit(count: int, output_bytes: int) -> Callable[[], bytes]:
+    """A report of that many tests, each with random output that is a third longer in Base64."""
+
+    def case(number: int) -> str:
+        output = (
+            base64.b64encode(random.Random(number).randbytes(output_bytes)).decode()
+            if output_bytes
+            else ""
+        )
+        end = f"><system-out>{output}</system-out></testcase>" if output else "/>"
+        return (
+            f'<testcase classname="pkg.C{number // 100}" name="test_{number}" time="0.125"{end}\n'
+        )
+
+    return lambda: f"<testsuite>{''.join(map(case, range(count)))}</testsuite>".encode()
+
+
 INPUTS: dict[str, Callable[[], bytes]] = {
     "timings": with_junk(TIMINGS),
     "timings, as sections": with_junk('{"schema": 1, "ts": 1767236400, "sections": JUNK}'),
@@ -25,6 +44,8 @@ INPUTS: dict[str, Callable[[], bytes]] = {
     "trace": with_junk(
         '{"traceEvents": [{"ph": "X", "ts": 0, "dur": 5, "name": "ExecuteCompiler"}], "x": JUNK}'
     ),
+    "JUnit, many tests": junit(943_000, 0),
+    "JUnit, much output": junit(1032, 45_000),
     "launcher": with_junk(
         '{"buildtrend_launch": 1, "start_us": 1767236400000000, "wall_us": 5000, "result": 0,'
         ' "kind": "compile", "source": "a.c", "extra": JUNK}'
