@@ -198,6 +198,18 @@ def test_times_on_suites_only(bt):
     assert "proj.render" in change["explanation"]
 
 
+@pytest.mark.parametrize("with_table", [False, True])
+def test_a_report_of_many_tests(bt, with_table):
+    count = 10_010
+    cases = "".join(f'<testcase name="t{number}" time="{number}"/>' for number in range(count))
+    (bt.folder / "report.xml").write_text(f"<testsuite>{cases}</testsuite>")
+    (bt.folder / "more.csv").write_text(f"step,name,seconds,cells\ntest,t{count - 2},1,7\n")
+    bt.run("import", "report.xml", *["more.csv"] * with_table)
+    rows = bt.view("tests", columns="name,seconds,measurements")
+    assert [(row["name"], row["seconds"]) for row in rows] == [(f"t{n}", n) for n in range(count)]
+    assert rows[-2]["measurements"] == ({"cells": 7} if with_table else {})
+
+
 def test_a_site_names_the_build(bt):
     site = '<Site Name="dane" BuildName="gcc" BuildStamp="20260105-0300-Nightly">'
     rows_of(bt, f'{site}<testsuite><testcase name="a" time="1"/></testsuite></Site>')

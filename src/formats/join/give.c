@@ -29,6 +29,15 @@ static void give_step(BtJoin *join, BtRecordKind kind, void *step)
     bt_join_unload(join);
 }
 
+static void give_more(BtJoin *join, BtJoinRecord record,
+                      void *(*load)(BtJoin *, const BtJoinRecord *))
+{
+    for (; record.more > 0; record.more--) {
+        record.offset = join->next_offset;
+        give_step(join, record.kind, load(join, &record));
+    }
+}
+
 static void give_headers(BtJoin *join, const BtHeaderSums *sums)
 {
     g_autoptr(GPtrArray) headers = sums ? bt_header_sums_list(sums, true) : NULL;
@@ -44,6 +53,7 @@ bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error)
         const BtJoinRecord *record = bt_join_record(join, i);
 
         give_step(join, record->kind, bt_join_load(join, record));
+        give_more(join, *record, bt_join_load);
     }
     give_headers(join, join->new_headers);
     g_clear_pointer(&join->new_headers, bt_header_sums_free);
@@ -72,6 +82,7 @@ static bool give_steps(BtJoin *join, GHashTable *targets)
         failed |= command && bt_known(command->result) && command->result != 0 &&
                   !record->runs_tests && !record->is_probe && input->source != BT_SOURCE_HOST;
         give_step(join, record->kind, step);
+        give_more(join, *record, bt_join_load_merged);
     }
     return failed;
 }

@@ -15,35 +15,29 @@ static const char *keep(BtJoin *join, const char *text)
 static BtJoinRecord *hold(BtSink *sink, BtRecordKind kind, const void *value)
 {
     BtJoin *join = (BtJoin *)sink;
-    GString *bytes = g_string_truncate(join->scratch, 0);
-
-    bt_stream_encode(bytes, &bt_stream_layouts[kind], value);
     BtJoinRecord record = {
         .offset = bt_spool_size(join->spool),
         .start_ms = BT_UNKNOWN,
         .duration_ms = BT_UNKNOWN,
-        .size = (guint)bytes->len,
         .input = join->inputs->len,
         .next = BT_JOIN_NONE,
         .earlier = BT_JOIN_NONE,
         .kind = kind,
     };
+
     if (!join->failure)
-        bt_spool_write(join->spool, bytes->str, bytes->len, &join->failure);
+        bt_stream_spool(join->spool, kind, value, &join->failure);
     return bt_join_record(join, g_array_append_val(join->records, record)->len - 1);
 }
 
 void *bt_join_load(BtJoin *join, const BtJoinRecord *record)
 {
-    const BtLayout *layout = &bt_stream_layouts[record->kind];
-    char *bytes = g_malloc(record->size);
-
-    g_ptr_array_add(join->loaded, bytes);
-    if (join->failure ||
-        bt_spool_read(join->spool, record->offset, bytes, record->size, &join->failure) < 0)
+    if (join->failure)
         return NULL;
+    join->next_offset = record->offset;
 
-    void *value = bt_stream_decode(layout, bytes, record->size, join->loaded, &join->failure);
+    void *value = bt_stream_unspool(join->spool, &join->next_offset, record->kind, join->loaded,
+                                    &join->failure);
     if (!value) {
         bool is_held = record->input < join->inputs->len;
         g_prefix_error(&join->failure,
@@ -116,15 +110,72 @@ static void take_command(BtSink *sink, const BtCommand *command)
         narrow_common_dir((BtJoin *)sink, command->working_dir);
 }
 
+static void note_test(BtJoin *join, BtJoinRecord *record, const BtTest *test)
+{
+    record->keys = g_string_chunk_insert(join->texts, bt_or(test->name, ""));
+    record->start_ms = test->start_ms;
+    record->duration_ms = bt_time_after(0, test->seconds);
+}
+
+/* Past the first many of an input, tests share one record until they have to be matched. */
 static void take_test(BtSink *sink, const BtTest *test)
 {
+    enum { MANY = 10000 };
+    BtJoin *join = (BtJoin *)sink;
+    bool has_many =
+        join->sink && !reads_host(sink) && join->records->len > join->reading.first + MANY;
+    BtJoinRecord *last = has_many ? bt_join_record(join, join->records->len - 1) : NULL;
     BtTest bare = BT_TEST_INIT;
-    BtJoinRecord *record = hold(sink, BT_RECORD_TEST, reads_host(sink) ? &bare : test);
 
-    record->keys = g_string_chunk_insert(((BtJoin *)sink)->texts, bt_or(test->name, ""));
-    record->start_ms = test->start_ms;
-    if (!isnan(test->seconds))
-        record->duration_ms = llround(MIN(test->seconds * 1000, (double)BT_MAX_TIME_MS));
+    if (!last || last->kind != BT_RECORD_TEST) {
+        note_test(join, hold(sink, BT_RECORD_TEST, reads_host(sink) ? &bare : test), test);
+        return;
+    }
+    int64_t end_ms = MAX(bt_join_end_ms(last), bt_time_after(test->start_ms, test->seconds));
+    last->start_ms = bt_min_known(last->start_ms, test->start_ms);
+    last->duration_ms = bt_known(end_ms) ? end_ms - last->start_ms : BT_UNKNOWN;
+    last->more++;
+    if (!join->failure)
+        bt_stream_spool(join->spool, BT_RECORD_TEST, test, &join->failure);
+}
+
+static void append_each(BtJoin *join, GArray *records, BtJoinRecord record)
+{
+    guint more = record.more;
+
+    if (more == 0)
+        g_array_append_val(records, record);
+    record.more = 0;
+    for (guint i = 0; more > 0 && i <= more; i++, record.offset = join->next_offset) {
+        const BtTest *test = bt_join_load(join, &record);
+        if (test)
+            note_test(join, &record, test);
+        g_array_append_val(records, record);
+        bt_join_unload(join);
+    }
+}
+
+void bt_join_separate_tests(BtJoin *join)
+{
+    guint sources = 0, more = 0;
+
+    for (guint i = 0; i < join->records->len; i++) {
+        const BtJoinRecord *record = bt_join_record(join, i);
+        sources |= record->kind == BT_RECORD_TEST ? record->sources : 0;
+        more |= record->more;
+    }
+    if (more == 0 || (sources & (sources - 1)) == 0)
+        return;
+
+    GArray *records = g_array_new(false, false, sizeof(BtJoinRecord));
+    for (guint i = 0, at = 0; i < join->inputs->len; i++) {
+        BtJoinInput *input = bt_join_input(join, i);
+        for (input->first = records->len; at < input->end; at++)
+            append_each(join, records, *bt_join_record(join, at));
+        input->end = records->len;
+    }
+    g_array_unref(join->records);
+    join->records = records;
 }
 
 static void take_target(BtSink *sink, const BtTarget *target)

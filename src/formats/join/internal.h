@@ -24,7 +24,8 @@ typedef struct {
     /* Of a command: the keys of its outputs, each closed by a NUL, and then an empty one. With no
      * outputs, whatever else tells it. Of a test or a target: its name. */
     const char *keys;
-    guint size, input;
+    guint input;
+    guint more; /* how many tests behind it in the spool it also stands for; its times span all */
     guint line, run, goals; /* hashes; the last two are the launcher's, or 0 */
     guint next;             /* in its chain */
     guint earlier;          /* the leader that had its key before it */
@@ -48,6 +49,7 @@ struct BtJoin {
     BtSink base; /* takes the steps of the input that is being read */
     BtSink *sink;
     BtSpool *spool;
+    int64_t next_offset; /* behind the step that was last loaded */
     GArray *inputs, *records;
     GStringChunk *texts;
     GString *scratch;
@@ -110,6 +112,9 @@ static inline bool bt_join_is_live(const BtJoinRecord *record, BtRecordKind kind
 /* hold.c. The step lasts until bt_join_unload. NULL after a failure, which join->failure keeps. */
 void *bt_join_load(BtJoin *join, const BtJoinRecord *record);
 void bt_join_unload(BtJoin *join);
+/* Gives each test a record of its own, if several sources have tests. Only while none is chained.
+ */
+void bt_join_separate_tests(BtJoin *join);
 void bt_join_leave_out(BtJoin *join, BtJoinInput *input);
 
 /* match.c */

@@ -422,6 +422,7 @@ void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms)
         folder && !g_file_test(folder, G_FILE_TEST_IS_DIR) ? realpath(".", NULL) : g_strdup(folder);
 
     unsettle(join);
+    bt_join_separate_tests(join);
     join->stored_until_ms = since_ms;
     join->searched_dir = here ? g_string_chunk_insert(join->texts, here) : NULL;
     bt_join_choose_folders(join, folder);
