@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Search a synthetic history with evidence, in which one commit adds a heavy include to a header."""
+"""Search a synthetic history with evidence, where one commit adds a heavy include to a header."""
 
 import json
 import subprocess

@@ -78,7 +78,8 @@ static bool may_be_stair(const BtStepChange *change, const BtEvent *climb)
         const BtStepChange *it = bt_change_at(climb->changes, i);
         largest = is_gradual(it) ? fmax(largest, fabs(log(it->after / it->before))) : largest;
     }
-    return rises(change) == rises(first) && fabs(log(change->after / change->before)) < 1.25 * largest;
+    return rises(change) == rises(first) &&
+           fabs(log(change->after / change->before)) < 1.25 * largest;
 }
 
 /* The climb, among the events from `first` on, of which a faint change is most likely a part. */

@@ -28,7 +28,7 @@ typedef struct {
     bool counts;          /* false if it is left out of the trend because it failed */
     GArray *cells;        /* BtStackCell; a section that did not run has none */
     double seconds; /* the build's total, else that of its sections if they all ended, else NAN */
-    double outside;       /* the part of `seconds` that is in no section */
+    double outside; /* the part of `seconds` that is in no section */
 } BtStackPoint;
 
 typedef struct {
