@@ -46,7 +46,8 @@ def by_rest(args: argparse.Namespace) -> Iterator[Row]:
     choice = {name: getattr(args, name) for name in ("project", "group", "site", "name", "start")}
     query = urllib.parse.urlencode({**choice, "kind": ["compile", "link"]}, doseq=True)
     for command in fetch(f"{args.url}/api/commands?{query}"):
-        yield command["target"], command["source"] or "", command["seconds"], command["size"] or 0
+        size = sum(output["size"] or 0 for output in command["outputs"])
+        yield command["target"], command["source"] or "", command["seconds"], size
 
 
 def ask(url: str, query: str, **variables: object) -> Any:
