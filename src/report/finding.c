@@ -36,11 +36,11 @@ static void say(const Sentence *self, const char *words)
 /* In `format`, each %s is the next of the names. */
 static void say_names(const Sentence *self, const char *format, const char *const *names)
 {
-    for (const char *mark; (mark = strstr(format, "%s")); format = mark + strlen("%s"))
+    for (const char *mark; *names && (mark = strstr(format, "%s")); format = mark + strlen("%s"))
         bt_append_name(g_string_append_len(self->out, format, mark - format), *names++);
     say(self, format);
 }
-#define SAY(self, format, ...) say_names(self, format, (const char *const[]){__VA_ARGS__})
+#define SAY(self, format, ...) say_names(self, format, (const char *const[]){__VA_ARGS__, NULL})
 
 static const char *plural(guint count)
 {

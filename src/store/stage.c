@@ -194,13 +194,16 @@ static void add_to_target(BtStagedTarget *target, const BtStagedCommand *command
 /* Of the links that write one file, as ar and ranlib do, the last has its size. */
 static void note_link(BtStage *stage, BtStagedStep *written)
 {
-    BtStagedCommand *all = (BtStagedCommand *)(void *)stage->commands->data;
-    BtStagedCommand *link = &all[stage->commands->len - 1];
-    BtStagedCommand *other = written->last_link ? &all[written->last_link - 1] : NULL;
+    BtStagedCommand *link =
+        &g_array_index(stage->commands, BtStagedCommand, stage->commands->len - 1);
 
-    link->rewritten = other && link->row.start_ms < other->row.start_ms;
-    if (other)
+    link->rewritten = false;
+    if (written->last_link) {
+        BtStagedCommand *other =
+            &g_array_index(stage->commands, BtStagedCommand, written->last_link - 1);
+        link->rewritten = link->row.start_ms < other->row.start_ms;
         other->rewritten = !link->rewritten;
+    }
     if (!link->rewritten)
         written->last_link = stage->commands->len;
 }
