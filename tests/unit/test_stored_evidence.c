@@ -246,9 +246,10 @@ static void test_prune_and_replace(void)
     g_assert_cmpint(command_at(bt_evidence_list_get(list, 0), 1)->input_bytes, ==, 250);
     g_assert_null(bt_evidence_list_get(list, 1));
 
+    /* A later record of the job replaces its sections, and keeps what was joined to it. */
     end_part(&it, "timings", BT_MERGE_REPLACE);
-    g_assert_cmpint(count_rows(&it, "evidence"), ==, 0);
-    g_assert_cmpint(count_rows(&it, "evidence_summaries"), ==, 1);
+    g_assert_cmpint(count_rows(&it, "evidence"), ==, 1);
+    g_assert_cmpint(count_rows(&it, "evidence_summaries"), ==, 2);
 }
 
 static void test_damaged_rows_are_an_error(void)
