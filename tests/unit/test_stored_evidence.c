@@ -72,8 +72,8 @@ static void give_evidence(Fixture *it, uint64_t util_hash, bool reversed, const 
                                                {"Xeon", 8, 4, BT_UNKNOWN}});
 }
 
-/* As CTest tells of them, as the launcher does, or as the two do when they are joined. */
-static void give_commands(Fixture *it, bool by_ctest, bool by_launcher)
+/* As CTest tells of them, or as the launcher does. */
+static void give_commands(Fixture *it, bool by_ctest)
 {
     static const char *const outputs[] = {"a.o", "b.o", "lib.a", "lib.a"};
 
@@ -88,7 +88,8 @@ static void give_commands(Fixture *it, bool by_ctest, bool by_launcher)
         command.output_count = 1;
         command.start_ms = START_MS + i * 100 + !by_ctest;
         command.duration_ms = by_ctest ? 100 : 98;
-        if (by_launcher) {
+        if (!by_ctest) {
+            command.sources = 1 << BT_SOURCE_LAUNCHER;
             command.cpu_ms = 90 + i;
             command.peak_rss = 1000 + i;
             command.page_faults = 500 + i;
@@ -170,21 +171,20 @@ static void check_whole_build(Fixture *it)
     g_assert_cmpfloat(g_array_index(rates, BtSample, 0).value, ==, 0.5);
 }
 
-/* c: Build.xml; j: the same bytes, joined with the folder; l: the launcher's records; e: evidence;
- * a, b: that of one command. */
+/* c: Build.xml; l: the launcher's records; e: evidence; a, b: that of one command. */
 static void test_order(const void *order)
 {
     g_auto(Fixture) it = open_store();
 
     for (const char *part = order; *part; part++) {
-        if (strchr("cjl", *part))
-            give_commands(&it, *part != 'l', *part != 'c');
-        if (strchr("jeab", *part))
+        if (strchr("cl", *part))
+            give_commands(&it, *part == 'c');
+        if (strchr("eab", *part))
             give_evidence(&it, 13, *part == 'b',
                           *part == 'a'   ? "a.o"
                           : *part == 'b' ? "b.o"
                                          : NULL);
-        end_part(&it, strchr("cj", *part) ? "build" : (char[]){*part, '\0'}, BT_MERGE_APPEND);
+        end_part(&it, *part == 'c' ? "build" : (char[]){*part, '\0'}, BT_MERGE_APPEND);
     }
     check_whole_build(&it);
 }
@@ -239,7 +239,7 @@ static void test_prune_and_replace(void)
     g_assert_cmpint(count_rows(&it, "evidence"), ==, 1);
     g_assert_cmpint(count_rows(&it, "evidence_summaries"), ==, 2);
     /* Only the evidence has kept its steps. */
-    give_commands(&it, true, true);
+    give_commands(&it, true);
     end_part(&it, "build", BT_MERGE_ADD);
     g_autoptr(GPtrArray) builds = builds_of(&it);
     g_autoptr(BtEvidenceList) list = bt_store_load_evidence(it.store, builds, NULL);
@@ -273,8 +273,8 @@ static void test_damaged_rows_are_an_error(void)
 
 int main(int argc, char **argv)
 {
-    static const char *const orders[] = {"j",   "cj",  "jc",  "jj",   "cle",  "cel", "lce",
-                                         "lec", "ecl", "elc", "lcje", "acbl", "balc"};
+    static const char *const orders[] = {"cle", "cel",   "lce",   "lec",  "ecl",
+                                         "elc", "lclec", "clcle", "acbl", "balc"};
 
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++) {
