@@ -2,6 +2,8 @@
 set(wrapped
   g_async_queue_pop g_async_queue_push g_async_queue_push_front g_async_queue_try_pop
   g_cond_wait g_cond_wait_until g_mutex_lock g_mutex_unlock
+  g_dataset_destroy g_dataset_id_get_data g_dataset_id_set_data_full
+  g_quark_from_string g_quark_try_string
   g_once_impl g_once_init_enter g_once_init_leave
   g_thread_pool_free g_thread_pool_new g_thread_pool_push)
 list(TRANSFORM wrapped PREPEND "LINKER:--wrap=")

@@ -126,22 +126,72 @@ WRAP(GThreadPool *, g_thread_pool_new,
     return pool;
 }
 
+/* The pool's memory is GLib's own, and its last thread frees it. */
+__attribute__((no_sanitize("thread"), noinline)) static PoolCall *call_of(const GThreadPool *pool)
+{
+    return pool->user_data;
+}
+
 WRAP(gboolean, g_thread_pool_push, (GThreadPool * pool, void *item, GError **error))
 {
     gboolean pushed;
 
-    __tsan_release(pool->user_data);
+    __tsan_release(call_of(pool));
     INSIDE_GLIB(pushed = __real_g_thread_pool_push(pool, item, error));
     return pushed;
 }
 
 WRAP(void, g_thread_pool_free, (GThreadPool * pool, gboolean at_once, gboolean waits))
 {
-    PoolCall *call = pool->user_data;
+    PoolCall *call = call_of(pool);
 
     INSIDE_GLIB(__real_g_thread_pool_free(pool, at_once, waits));
     __tsan_acquire(&call->data);
     g_free(call);
+}
+
+/* Datasets and their quarks are each behind one lock for the whole process. */
+static GMutex dataset_lock;
+#define WITH_DATASETS(statement)                                                                   \
+    do {                                                                                           \
+        __wrap_g_mutex_lock(&dataset_lock);                                                        \
+        statement;                                                                                 \
+        __wrap_g_mutex_unlock(&dataset_lock);                                                      \
+    } while (0)
+
+WRAP(GQuark, g_quark_from_string, (const char *text))
+{
+    GQuark quark;
+
+    WITH_DATASETS(quark = __real_g_quark_from_string(text));
+    return quark;
+}
+
+WRAP(GQuark, g_quark_try_string, (const char *text))
+{
+    GQuark quark;
+
+    WITH_DATASETS(quark = __real_g_quark_try_string(text));
+    return quark;
+}
+
+WRAP(void, g_dataset_id_set_data_full,
+     (const void *owner, GQuark key, void *data, GDestroyNotify destroy))
+{
+    WITH_DATASETS(__real_g_dataset_id_set_data_full(owner, key, data, destroy));
+}
+
+WRAP(void *, g_dataset_id_get_data, (const void *owner, GQuark key))
+{
+    void *data;
+
+    WITH_DATASETS(data = __real_g_dataset_id_get_data(owner, key));
+    return data;
+}
+
+WRAP(void, g_dataset_destroy, (const void *owner))
+{
+    WITH_DATASETS(__real_g_dataset_destroy(owner));
 }
 
 typedef struct {
