@@ -64,6 +64,11 @@ static int largest_first(const void *a, const void *b)
     return BT_COMPARE(fabs(((const BtEntry *)b)->summed), fabs(((const BtEntry *)a)->summed));
 }
 
+void bt_sort_entries(GArray *entries)
+{
+    g_array_sort(entries, largest_first);
+}
+
 /* What of a change counts. */
 static double own_part(const BtExplaining *self, BtStepChange *it, const Sum *sums,
                        const bool *changed_sections, bool work_changed)
@@ -120,6 +125,6 @@ GArray *bt_list_entries(const BtExplaining *self)
         if (part != 0)
             g_array_append_vals(entries, &(BtEntry){it, part, part}, 1);
     }
-    g_array_sort(entries, largest_first);
+    bt_sort_entries(entries);
     return entries;
 }

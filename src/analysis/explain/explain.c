@@ -247,11 +247,6 @@ static void add_step(const BtExplaining *self, BtFinding finding, const GArray *
     bt_findings_add(out->findings, out->findings->steps, finding);
 }
 
-static int largest_first(const void *a, const void *b)
-{
-    return BT_COMPARE(fabs(((const BtEntry *)b)->summed), fabs(((const BtEntry *)a)->summed));
-}
-
 static void add_target(const BtExplaining *self, guint row, const BtStepChange *own,
                        const GArray *inside, const BtExplanations *out)
 {
@@ -280,7 +275,7 @@ static void add_steps(const BtExplaining *self, const BtAccounts *accounts,
             (accounts->of[it->cause].counts || (!it->measured && it->cause < BT_CAUSE_ADDED)))
             g_array_append_vals(all, &(BtEntry){it, bt_change_delta(it)}, 1);
     }
-    g_array_sort(all, largest_first);
+    bt_sort_entries(all);
     for (guint i = 0; i < all->len; i++) {
         const BtEntry *it = bt_entry_at(all, i);
         guint target = target_of(self, it->change);
