@@ -13,7 +13,7 @@ enum { BATCHES = 4 };
 
 struct BtXml {
     const char *input_name;
-    void *context;
+    BtXmlReader *reader;
     const BtXmlEvent *event; /* in hand */
     GPtrArray *attributes;
     size_t warnings;
@@ -23,45 +23,35 @@ struct BtXml {
     int stopping;                /* atomic */
 };
 
-static char *describe_place(const BtXml *xml)
+static void handle_event(BtXml *xml, const BtXmlEvent *event, char *bytes, GError **error)
 {
-    return g_strdup_printf("%s:%zu:%zu", xml->input_name, xml->event->line, xml->event->column);
-}
-
-static bool handle_event(BtXml *xml, const BtXmlEvent *event, char *bytes, GError **error)
-{
-    BtXmlElement element = {.xml = xml, .name = event->name, .tag = event->rule->tag};
+    BtXmlElement element = {xml, event->name, event->rule->tag, NULL, bytes, event->size, error};
 
     xml->event = event;
-    if (!event->opens) {
-        element.text = bytes;
-        element.text_size = event->size;
-        return event->rule->close(xml->context, &element, error);
+    if (event->opens) {
+        if (xml->attributes->len <= 2 * event->size)
+            g_ptr_array_set_size(xml->attributes, (int)(2 * event->size + 1));
+        const char **attributes = (const char **)xml->attributes->pdata;
+        element.attributes = attributes;
+        for (size_t i = 0; i < 2 * event->size; i++, bytes += strlen(bytes) + 1)
+            *attributes++ = bytes;
+        *attributes = NULL;
     }
-    if (xml->attributes->len <= 2 * event->size)
-        g_ptr_array_set_size(xml->attributes, (int)(2 * event->size + 1));
-    const char **attributes = (const char **)xml->attributes->pdata;
-    element.attributes = attributes;
-    for (size_t i = 0; i < 2 * event->size; i++, bytes += strlen(bytes) + 1)
-        *attributes++ = bytes;
-    *attributes = NULL;
-    return event->rule->open(xml->context, &element, error);
+    (event->opens ? event->rule->open : event->rule->close)(xml->reader, &element);
 }
 
 static bool handle_batch(BtXml *xml, BtXmlBatch *batch, GError **error)
 {
-    for (guint i = 0; i < batch->events->len; i++) {
+    g_autoptr(GError) failure = NULL;
+
+    for (guint i = 0; i < batch->events->len && !failure; i++) {
         const BtXmlEvent *event = &g_array_index(batch->events, BtXmlEvent, i);
-        if (!handle_event(xml, event, batch->texts->str + event->offset, error)) {
-            g_autofree char *place = describe_place(xml);
-            g_prefix_error(error, "%s: ", place);
-            return false;
-        }
+        handle_event(xml, event, batch->texts->str + event->offset, &failure);
     }
-    if (!batch->error)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&batch->error));
-    return false;
+    if (failure)
+        g_prefix_error(&failure, "%s:%zu:%zu: ", xml->input_name, xml->event->line,
+                       xml->event->column);
+    return bt_check(failure, error) && bt_check(batch->error, error);
 }
 
 static void *parse_ahead(void *data)
@@ -107,11 +97,12 @@ static bool handle_all(BtXml *xml, BtXmlBatch *batches, GError **error)
     return ok;
 }
 
-bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, void *context, GError **error)
+bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, int64_t most_bytes, BtXmlReader *reader,
+                 GError **error)
 {
-    g_autoptr(BtXmlParser) parser = bt_xml_parser_new(input, roots, error);
+    g_autoptr(BtXmlParser) parser = bt_xml_parser_new(input, roots, most_bytes, error);
     g_autoptr(GPtrArray) attributes = g_ptr_array_new();
-    BtXml xml = {bt_input_name(input), context, .attributes = attributes, .parser = parser};
+    BtXml xml = {bt_input_name(input), reader, .attributes = attributes, .parser = parser};
     BtXmlBatch batches[BATCHES];
 
     if (!parser)
@@ -178,6 +169,6 @@ void bt_xml_warn(const BtXmlElement *element, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
-    g_autofree char *place = describe_place(element->xml);
-    bt_warn("%s: %s", place, message);
+    const BtXmlEvent *event = element->xml->event;
+    bt_warn("%s:%zu:%zu: %s", element->xml->input_name, event->line, event->column, message);
 }

@@ -1,13 +1,15 @@
 /* Streams an XML document past a tree of rules, so that an element is matched by its whole path.
  * Elements that no rule names are skipped with all that is in them.
  *
- * What people's files really hold is let through: see formats/xml_text.h. Nesting and the length of
- * a text or a tag are bounded by bt_limits, and a document may not declare entities. */
+ * What people's files really hold is let through: see formats/xml_text.h. Nesting is bounded by
+ * bt_limits, and a document may not declare entities. */
 #pragma once
 
 #include "formats/input.h"
 
 typedef struct BtXml BtXml;
+/* What the handlers fill: see formats/ctest/reader.h. */
+typedef struct BtXmlReader BtXmlReader;
 
 /* Lent for the length of a call. */
 typedef struct {
@@ -17,10 +19,10 @@ typedef struct {
     const char *const *attributes; /* on opening: names and values by turns, then NULL */
     char *text;                    /* on closing a rule with no children; may be overwritten */
     size_t text_size;
+    GError **error; /* setting it stops the walk; `file:line:column: ` is put before the message */
 } BtXmlElement;
 
-/* Returning false stops the walk, and `file:line:column: ` is put before the message. */
-typedef bool BtXmlHandler(void *context, const BtXmlElement *element, GError **error);
+typedef void BtXmlHandler(BtXmlReader *reader, const BtXmlElement *element);
 
 typedef struct BtXmlRule {
     /* "*" matches any element; a row with none ends the table. "?x" matches the processing
@@ -32,8 +34,10 @@ typedef struct BtXmlRule {
     bool amid_text; /* of a root: a console's text may come before and after the document */
 } BtXmlRule;
 
-/* Reads all of `input`. A root that `roots` does not name is an error. */
-bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, void *context, GError **error);
+/* Reads all of `input`. A root that `roots` does not name is an error, as is a text or a tag
+ * longer than `most_bytes`. */
+bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, int64_t most_bytes, BtXmlReader *reader,
+                 GError **error);
 /* Whether the head of `input` is XML with one of these roots. */
 bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots);
 

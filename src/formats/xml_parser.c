@@ -4,13 +4,15 @@
 #include "base/text.h"
 #include "formats/xml_text.h"
 
-#include <inttypes.h>
 #include <libxml/SAX2.h>
 #include <libxml/parser.h>
 #include <string.h>
 
 enum { CHUNK_BYTES = 60 << 10, LARGEST_CHUNK_BYTES = 64 << 20, NAME_BYTES = 16 << 10 };
 enum { CHUNKS_IN_BATCH = 4 };
+
+#define TOO_LONG "is longer than the limit of %" G_GINT64_FORMAT " bytes"
+#define TOO_MANY_NAMES "too many different names of elements and attributes"
 
 struct BtXmlParser {
     xmlParserCtxt *parser;
@@ -20,34 +22,28 @@ struct BtXmlParser {
     const BtXmlRule **path; /* the rules of the open elements, after `document` */
     int64_t depth;
     int64_t skipped_depth; /* how many open elements below those have no rule */
-    GString *chunk, *text;
+    int64_t most_bytes;
+    GString *chunk;
+    size_t text_start; /* in the batch's texts */
     bool collects_text, root_closed, in_trailing_text, ended;
     size_t skipped_lines;
     BtXmlBatch *batch;
     GError *error;
 };
 
-static char *describe_place(const BtXmlParser *xml)
+/* Ends the walk. The parser is not stopped, since it may go on using its buffers. */
+static G_GNUC_PRINTF(3, 4) void refuse(BtXmlParser *xml, BtErrorCode code, const char *format, ...)
 {
-    return g_strdup_printf("%s:%zu:%zu", xml->input_name,
-                           (size_t)xmlSAX2GetLineNumber(xml->parser) + xml->skipped_lines,
-                           (size_t)xmlSAX2GetColumnNumber(xml->parser));
-}
+    va_list arguments;
 
-/* Ends the walk with the error that has just been set. */
-static void stop(BtXmlParser *xml)
-{
-    g_autofree char *place = describe_place(xml);
-
-    g_prefix_error(&xml->error, "%s: ", place);
-    xmlStopParser(xml->parser);
-}
-
-static void refuse_length(BtXmlParser *xml, const char *what)
-{
-    bt_fail(&xml->error, BT_ERROR_LIMIT, "%s is longer than the limit of %" PRId64 " bytes", what,
-            bt_limits.field_bytes);
-    stop(xml);
+    if (xml->error)
+        return;
+    va_start(arguments, format);
+    xml->error = g_error_new_valist(BT_ERROR, (int)code, format, arguments);
+    va_end(arguments);
+    g_prefix_error(&xml->error, "%s:%zu:%d: ", xml->input_name,
+                   (size_t)xml->parser->input->line + xml->skipped_lines, xml->parser->input->col);
+    xml->parser->disableSAX = true;
 }
 
 const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name)
@@ -65,12 +61,13 @@ static void on_text(void *data, const xmlChar *text, int size)
 
     if (!xml->collects_text)
         return;
-    if ((int64_t)xml->text->len + size > bt_limits.field_bytes)
-        refuse_length(xml, "a text");
+    if ((int64_t)(xml->batch->texts->len - xml->text_start) + size > xml->most_bytes)
+        refuse(xml, BT_ERROR_LIMIT, "a text " TOO_LONG, xml->most_bytes);
     else
-        g_string_append_len(xml->text, (const char *)text, size);
+        g_string_append_len(xml->batch->texts, (const char *)text, size);
 }
 
+/* The text of one that closes is at the end of the batch already. */
 static void add_event(BtXmlParser *xml, const BtXmlRule *rule, const xmlChar *name, bool opens,
                       size_t size)
 {
@@ -80,11 +77,13 @@ static void add_event(BtXmlParser *xml, const BtXmlRule *rule, const xmlChar *na
         .line = (size_t)xml->parser->input->line + xml->skipped_lines,
         .column = (size_t)xml->parser->input->col,
         .opens = opens,
-        .offset = xml->batch->texts->len,
+        .offset = xml->batch->texts->len - (opens ? 0 : size),
         .size = size,
     };
 
     g_array_append_val(xml->batch->events, event);
+    if (!opens)
+        g_string_append_c(xml->batch->texts, '\0');
 }
 
 /* Stray bytes may stand in output, but in a name they would make it another. */
@@ -92,11 +91,8 @@ static void check_name(BtXmlParser *xml, const char *field, const char *value)
 {
     static const char *const names[] = {"name", "classname", "BuildName", NULL};
 
-    if (!xml->error && bt_word_index(names, field) >= 0 && strstr(value, "\ufffd")) {
-        g_autofree char *place = describe_place(xml);
-        bt_fail(&xml->error, BT_ERROR_INPUT, "%s: " BT_NOT_UTF8, place);
-        xml->parser->disableSAX = true;
-    }
+    if (bt_word_index(names, field) >= 0 && strstr(value, "\ufffd"))
+        refuse(xml, BT_ERROR_INPUT, BT_NOT_UTF8);
 }
 
 /* libxml2 gives five pointers for each attribute, and does not end the values. */
@@ -133,21 +129,14 @@ static void on_open(void *data, const xmlChar *local_name, const xmlChar *prefix
     /* libxml2 reports a tag that was cut off, by what is left of its name, before it fails. */
     if (next != '>' && next != '/')
         return;
-    if (xml->depth + xml->skipped_depth >= bt_limits.nesting) {
-        bt_fail(&xml->error, BT_ERROR_LIMIT,
-                "elements are nested deeper than the limit of %" PRId64, bt_limits.nesting);
-        stop(xml);
-        return;
-    }
     const BtXmlRule *rule =
         xml->skipped_depth ? NULL : bt_xml_find_rule(xml->path[xml->depth]->children, name);
-    if (!rule && xml->depth == 0) {
-        bt_fail(&xml->error, BT_ERROR_INPUT, "the root element <%.60s> is not of this format",
-                name);
-        stop(xml);
-        return;
-    }
-    if (!rule) {
+    if (xml->depth + xml->skipped_depth >= bt_limits.nesting)
+        refuse(xml, BT_ERROR_LIMIT,
+               "elements are nested deeper than the limit of %" G_GINT64_FORMAT, bt_limits.nesting);
+    if (!rule && xml->depth == 0)
+        refuse(xml, BT_ERROR_INPUT, "the root element <%.60s> is not of this format", name);
+    if (!rule || xml->error) {
         xml->skipped_depth++;
         return;
     }
@@ -157,6 +146,7 @@ static void on_open(void *data, const xmlChar *local_name, const xmlChar *prefix
         add_event(xml, rule, local_name, true, (size_t)attribute_count);
     if (rule->open && attribute_count > 0)
         add_attributes(xml, attributes, (size_t)attribute_count);
+    xml->text_start = xml->batch->texts->len;
 }
 
 static void on_close(void *data, const xmlChar *name, const xmlChar *prefix G_GNUC_UNUSED,
@@ -170,17 +160,12 @@ static void on_close(void *data, const xmlChar *name, const xmlChar *prefix G_GN
     }
     const BtXmlRule *rule = xml->path[xml->depth--];
     xml->root_closed = xml->depth == 0;
-    if (!rule->close)
-        return;
-
-    if (bt_xml_text_had_stray_bytes(xml->source))
-        check_name(xml, (const char *)name, xml->text->str);
-    add_event(xml, rule, name, false, xml->text->len);
-    g_string_append_len(xml->batch->texts, xml->text->str, (gssize)xml->text->len + 1);
-    if (!rule->children) {
-        xml->collects_text = false;
-        g_string_truncate(xml->text, 0);
-    }
+    if (xml->collects_text && bt_xml_text_had_stray_bytes(xml->source))
+        check_name(xml, (const char *)name, xml->batch->texts->str + xml->text_start);
+    if (rule->close)
+        add_event(xml, rule, name, false,
+                  xml->collects_text ? xml->batch->texts->len - xml->text_start : 0);
+    xml->collects_text = false;
 }
 
 static void on_instruction(void *data, const xmlChar *target, const xmlChar *given)
@@ -191,8 +176,8 @@ static void on_instruction(void *data, const xmlChar *target, const xmlChar *giv
 
     for (; rule && rule->name; rule++) {
         if (*rule->name == '?' && strcmp(rule->name + 1, (const char *)target) == 0) {
+            g_string_append(xml->batch->texts, text);
             add_event(xml, rule, (const xmlChar *)rule->name, false, strlen(text));
-            g_string_append_len(xml->batch->texts, text, (gssize)strlen(text) + 1);
         }
     }
 }
@@ -205,18 +190,10 @@ static void on_doctype(void *data, const xmlChar *name G_GNUC_UNUSED,
     BtXmlParser *xml = data;
 
     if (*xml->parser->input->cur == '[') {
-        bt_fail(&xml->error, BT_ERROR_INPUT,
-                "a DOCTYPE may not declare entities or anything else; remove it");
-        stop(xml);
+        refuse(xml, BT_ERROR_INPUT,
+               "a DOCTYPE may not declare entities or anything else; remove it");
+        xmlStopParser(xml->parser);
     }
-}
-
-static void refuse_names(BtXmlParser *xml)
-{
-    g_autofree char *place = describe_place(xml);
-
-    bt_fail(&xml->error, BT_ERROR_LIMIT, "%s: too many different names of elements and attributes",
-            place);
 }
 
 /* A second report is not to be lost unnoticed. */
@@ -226,7 +203,6 @@ static bool is_mere_text(const BtXmlParser *xml, const char *text)
            !strstr(text, "</test");
 }
 
-/* The parser is not stopped here, since it goes on using its buffers after this call. */
 static void on_problem(void *data, const xmlError *problem)
 {
     BtXmlParser *xml = data;
@@ -235,21 +211,16 @@ static void on_problem(void *data, const xmlError *problem)
 
     if (xml->error || (problem->level != XML_ERR_FATAL && !is_entity))
         return;
-    if (xml->in_trailing_text || is_mere_text(xml, (const char *)xml->parser->input->cur)) {
+    const char *message = bt_or(problem->message, "");
+    if (xml->in_trailing_text || is_mere_text(xml, (const char *)xml->parser->input->cur))
         xml->in_trailing_text = true;
-        return;
-    }
-    g_autofree char *place = describe_place(xml);
-    const char *message = problem->message ? problem->message : "";
-    if (problem->code == XML_ERR_NO_MEMORY || xmlDictGetUsage(xml->parser->dict) > NAME_BYTES)
-        refuse_names(xml);
+    else if (problem->code == XML_ERR_NO_MEMORY || xmlDictGetUsage(xml->parser->dict) > NAME_BYTES)
+        refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES);
     else if (xml->ended && !xml->root_closed)
-        bt_fail(&xml->error, BT_ERROR_INPUT, "%s: the XML ends too soon; the file is cut off",
-                place);
+        refuse(xml, BT_ERROR_INPUT, "the XML ends too soon; the file is cut off");
     else
-        bt_fail(&xml->error, BT_ERROR_INPUT, "%s: malformed XML: %.*s", place,
-                (int)MIN(strcspn(message, "\n"), 200), message);
-    xml->parser->disableSAX = true;
+        refuse(xml, BT_ERROR_INPUT, "malformed XML: %.*s", (int)MIN(strcspn(message, "\n"), 200),
+               message);
 }
 
 static void parse_chunk(BtXmlParser *xml)
@@ -257,11 +228,9 @@ static void parse_chunk(BtXmlParser *xml)
     /* An unfinished tag is scanned anew with each chunk, so chunks grow with it. */
     int64_t unfinished = xml->parser->input->end - xml->parser->input->cur;
     size_t wanted = (size_t)CLAMP(unfinished, CHUNK_BYTES, LARGEST_CHUNK_BYTES);
-    if (unfinished > MAX(bt_limits.field_bytes, CHUNK_BYTES)) {
-        refuse_length(xml, "a tag");
-        return;
-    }
-    if (!bt_xml_text_read(xml->source, xml->chunk, wanted, &xml->error))
+    if (unfinished > MAX(xml->most_bytes, CHUNK_BYTES))
+        refuse(xml, BT_ERROR_LIMIT, "a tag " TOO_LONG, xml->most_bytes);
+    if (xml->error || !bt_xml_text_read(xml->source, xml->chunk, wanted, &xml->error))
         return;
     xml->ended = xml->chunk->len == 0;
     if (xml->in_trailing_text) {
@@ -272,27 +241,31 @@ static void parse_chunk(BtXmlParser *xml)
     }
     int status = xmlParseChunk(xml->parser, xml->chunk->str, (int)xml->chunk->len, xml->ended);
     /* Newer versions of libxml2 forget the limit on names. Their room grows fourfold at a time. */
-    if (!xml->error && xmlDictGetUsage(xml->parser->dict) > (size_t)NAME_BYTES * 4)
-        refuse_names(xml);
-    if (!xml->error && xml->ended &&
-        (!xml->root_closed || !(xml->parser->wellFormed || xml->in_trailing_text))) {
-        bt_fail(&xml->error, BT_ERROR_INPUT, "malformed XML (libxml2's code %d)", status);
-        stop(xml);
-    }
+    if (xmlDictGetUsage(xml->parser->dict) > (size_t)NAME_BYTES * 4)
+        refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES);
+    if (xml->ended && (!xml->root_closed || !(xml->parser->wellFormed || xml->in_trailing_text)))
+        refuse(xml, BT_ERROR_INPUT, "malformed XML (libxml2's code %d)", status);
 }
 
 void bt_xml_parser_fill(BtXmlParser *xml, BtXmlBatch *batch)
 {
+    /* A text that the last batch began is taken over. It may be that same batch. */
+    g_autofree char *begun =
+        g_strdup(xml->collects_text ? xml->batch->texts->str + xml->text_start : "");
+
     xml->batch = batch;
+    xml->text_start = 0;
+    g_string_assign(batch->texts, begun);
     g_array_set_size(batch->events, 0);
-    g_string_truncate(batch->texts, 0);
-    for (int i = 0; i < CHUNKS_IN_BATCH && !xml->ended && !xml->error; i++)
+    for (int i = 0; (i < CHUNKS_IN_BATCH || batch->events->len == 0) && !xml->ended && !xml->error;
+         i++)
         parse_chunk(xml);
     batch->is_last = xml->ended || xml->error;
     batch->error = g_steal_pointer(&xml->error);
 }
 
-BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **error)
+BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, int64_t most_bytes,
+                               GError **error)
 {
     xmlSAXHandler handlers = {
         .initialized = XML_SAX2_MAGIC,
@@ -311,15 +284,13 @@ BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **
     xml->path = g_new(const BtXmlRule *, (size_t)bt_limits.nesting + 1);
     xml->path[0] = &xml->document;
     xml->chunk = g_string_new(NULL);
-    xml->text = g_string_new(NULL);
+    xml->most_bytes = most_bytes;
     xml->source = bt_xml_text_new(input, &xml->skipped_lines, error);
     if (!xml->source)
         return NULL;
     xml->parser = xmlCreatePushParserCtxt(&handlers, xml, NULL, 0, NULL);
-    if (!xml->parser) {
-        bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: out of memory", xml->input_name);
-        return NULL;
-    }
+    if (!xml->parser)
+        g_error("out of memory");
     /* NOENT resolves "&amp;" in attributes; no other entity can have been declared. */
     xmlCtxtUseOptions(xml->parser,
                       XML_PARSE_NOENT | XML_PARSE_NONET | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
@@ -333,7 +304,6 @@ void bt_xml_parser_free(BtXmlParser *xml)
     g_clear_pointer(&xml->parser, xmlFreeParserCtxt);
     g_clear_pointer(&xml->source, bt_xml_text_free);
     g_string_free(xml->chunk, true);
-    g_string_free(xml->text, true);
     g_free(xml->path);
     g_free(xml);
 }

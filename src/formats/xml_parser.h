@@ -22,7 +22,8 @@ typedef struct {
 
 typedef struct BtXmlParser BtXmlParser;
 
-BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, GError **error);
+BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, int64_t most_bytes,
+                               GError **error);
 void bt_xml_parser_free(BtXmlParser *xml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtXmlParser, bt_xml_parser_free)
 

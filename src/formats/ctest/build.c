@@ -3,77 +3,56 @@
 
 #include "base/text.h"
 
-static bool open_target(void *context, const BtXmlElement *element, GError **error)
+static void open_target(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-    const char *name = bt_nonempty(bt_xml_attribute(element, "name"));
+    const char *name = bt_or(bt_xml_attribute(element, "name"), "");
     const char *type = bt_nonempty(bt_xml_attribute(element, "type"));
 
-    if (!name)
-        return bt_fail(error, BT_ERROR_INPUT, "a <Target> has no name");
+    if (!*name)
+        bt_fail(element->error, BT_ERROR_INPUT, "a <Target> has no name");
     g_ptr_array_set_size(reader->labels, 0);
     reader->target = (BtTarget){
         .name = g_string_chunk_insert(reader->part_text, name),
         .cmake_type = type ? g_string_chunk_insert_const(reader->part_text, type) : NULL,
         .subproject = bt_ctest_sole_subproject(reader),
     };
-    return true;
 }
 
-static bool close_target_labels(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                                GError **error G_GNUC_UNUSED)
+static void close_target_labels(BtXmlReader *reader, const BtXmlElement *element G_GNUC_UNUSED)
 {
-    BtCtestReader *reader = context;
-
     reader->target.subproject = bt_ctest_labelled_subproject(reader);
-    return true;
 }
 
-static bool close_target(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
+static void close_target(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     reader->target.labels = bt_ctest_list(reader->labels);
-    if (!bt_ctest_make_exact(reader, BT_RECORD_TARGET, &reader->target, error))
-        return false;
-    reader->sink->target(reader->sink, &reader->target);
+    bt_ctest_give(reader, BT_RECORD_TARGET, &reader->target, element->error);
     reader->target = (BtTarget){0};
-    return true;
 }
 
-static bool open_diagnostic(void *context, const BtXmlElement *element,
-                            GError **error G_GNUC_UNUSED)
+static void open_diagnostic(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *severity = bt_or(bt_xml_attribute(element, "type"), element->name);
 
     bt_ctest_begin_step(reader);
     g_ptr_array_set_size(reader->labels, 0);
-    g_string_truncate(reader->arguments, 0);
     reader->context_before = reader->context_after = NULL;
     reader->diagnostic = BT_DIAGNOSTIC_INIT;
     reader->diagnostic.is_error = g_ascii_strcasecmp(severity, "Warning") != 0;
-    return true;
 }
 
-static bool close_diagnostic(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                             GError **error)
+static void close_diagnostic(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtDiagnostic *diagnostic = &reader->diagnostic;
 
-    diagnostic->line = bt_nonempty(reader->arguments->str);
+    diagnostic->line = bt_nonempty(reader->gathered->str);
     diagnostic->labels = bt_ctest_list(reader->labels);
     diagnostic->subproject = bt_ctest_labelled_subproject(reader);
-    if (!bt_ctest_make_exact(reader, BT_RECORD_DIAGNOSTIC, diagnostic, error))
-        return false;
-    reader->sink->diagnostic(reader->sink, diagnostic);
-    return true;
+    bt_ctest_give(reader, BT_RECORD_DIAGNOSTIC, diagnostic, element->error);
 }
 
-static bool close_matched_line(void *context, const BtXmlElement *element, GError **error)
+static void close_matched_line(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *text = bt_or(reader->diagnostic.text, "");
     const char *after = bt_or(reader->context_after, "");
     g_autofree char *around =
@@ -81,23 +60,18 @@ static bool close_matched_line(void *context, const BtXmlElement *element, GErro
                     *after && !g_str_has_suffix(text, "\n") ? "\n" : "", after, NULL);
 
     reader->diagnostic.context = bt_ctest_keep(reader, bt_nonempty(around));
-    return close_diagnostic(reader, element, error);
+    close_diagnostic(reader, element);
 }
 
 /* CTest takes these from the log by pattern, so one that is no number is merely unknown. */
-static bool close_line_number(void *context, const BtXmlElement *element,
-                              GError **error G_GNUC_UNUSED)
+static void close_line_number(BtXmlReader *reader, const BtXmlElement *element)
 {
-    bt_parse_int(element->text, bt_ctest_field(context, element->tag));
-    return true;
+    bt_parse_int(element->text, bt_ctest_field(reader, element->tag));
 }
 
-static bool close_argument(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void close_argument(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
-    bt_append_shell_word(reader->arguments, element->text);
-    return true;
+    bt_append_shell_word(reader->gathered, element->text);
 }
 
 static const BtXmlRule target_rules[] = {

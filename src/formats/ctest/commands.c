@@ -21,11 +21,8 @@ static const struct {
     {"workingDir", BT_CTEST_FIELD(command.working_dir)},
 };
 
-static bool read_attribute(BtCtestReader *reader, const char *name, const char *value,
-                           GError **error)
+static bool read_attribute(BtXmlReader *reader, const char *name, const char *value, GError **error)
 {
-    static const char *const streams[] = {"stdout", "stderr"};
-
     for (size_t i = 0; i < G_N_ELEMENTS(attributes); i++) {
         if (!bt_xml_same_name(attributes[i].name, name))
             continue;
@@ -35,20 +32,16 @@ static bool read_attribute(BtCtestReader *reader, const char *name, const char *
         *(const char **)field = bt_ctest_keep(reader, value);
         return true;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
-        if (bt_xml_same_name(streams[i], name)) {
-            BtFile file = {streams[i], streams[i], NULL, bt_ctest_keep(reader, value),
-                           strlen(value)};
-            g_array_append_val(reader->files, file);
-        }
+    if (bt_xml_same_name("stdout", name) || bt_xml_same_name("stderr", name)) {
+        name = bt_ctest_keep(reader, name);
+        BtFile file = {name, name, NULL, bt_ctest_keep(reader, value), strlen(value)};
+        g_array_append_val(reader->files, file);
     }
     return true;
 }
 
-static bool open_command(void *context, const BtXmlElement *element, GError **error)
+static void open_command(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     if (!reader->gave_folders && (reader->source_dir || reader->binary_dir))
         reader->sink->folders(reader->sink, reader->source_dir, reader->binary_dir);
     reader->gave_folders = true;
@@ -60,10 +53,9 @@ static bool open_command(void *context, const BtXmlElement *element, GError **er
     reader->command.subproject =
         reader->target.name ? reader->target.subproject : bt_ctest_sole_subproject(reader);
     for (const char *const *pair = element->attributes; *pair; pair += 2) {
-        if (*pair[1] && !read_attribute(reader, pair[0], pair[1], error))
-            return false;
+        if (*pair[1] && !read_attribute(reader, pair[0], pair[1], element->error))
+            return;
     }
-    return true;
 }
 
 /* Build.xml has no exit status but this. It also reports earlier builds in the same tree. */
@@ -85,9 +77,8 @@ static bool take_usage(BtCommand *command, const BtMeasurement *measurement)
                            is_cpu ? &bt_ctest_duration_seconds : &bt_ctest_bytes, field, NULL);
 }
 
-static bool close_command(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
+static void close_command(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtCommand *command = &reader->command;
     BtMeasurement *measurements = (void *)reader->measurements->data;
     size_t kept = 0;
@@ -102,27 +93,21 @@ static bool close_command(void *context, const BtXmlElement *element G_GNUC_UNUS
     command->measurement_count = kept;
     command->files = (const void *)reader->files->data;
     command->file_count = reader->files->len;
-    if (!bt_ctest_make_exact(reader, BT_RECORD_COMMAND, command, error))
-        return false;
+    bt_ctest_give(reader, BT_RECORD_COMMAND, command, element->error);
     reader->part.failed |= fails_the_part(command, &reader->part);
-    reader->sink->command(reader->sink, command);
-    return true;
 }
 
-static bool open_output(void *context, const BtXmlElement *element, GError **error)
+static void open_output(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *name = bt_nonempty(bt_xml_attribute(element, "name"));
     BtOutput output = {.name = bt_ctest_keep(reader, name)};
 
-    if (!bt_ctest_number("size", bt_xml_attribute(element, "size"), &bt_ctest_bytes, &output.size,
-                         error))
-        return false;
+    bt_ctest_number("size", bt_xml_attribute(element, "size"), &bt_ctest_bytes, &output.size,
+                    element->error);
     if (output.size == 0) /* which is what CTest writes for a file that it did not find */
         output.size = BT_UNKNOWN;
     if (name)
         g_array_append_val(reader->outputs, output);
-    return true;
 }
 
 static const BtXmlRule output_rules[] = {{"Output", open_output}, {0}};

@@ -4,31 +4,25 @@
 #include <string.h>
 
 /* Counts warnings by the line, as CDash does. */
-static bool close_log(void *context, const BtXmlElement *element, GError **error)
+static void close_log(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     json_int_t warnings = 0;
     char *rest;
 
-    if (!bt_ctest_part_text(reader, element, error))
-        return false;
+    bt_ctest_part_text(reader, element);
     for (char *line = strtok_r(element->text, "\n", &rest); line;
          line = strtok_r(NULL, "\n", &rest))
         warnings += strstr(line, "CMake Warning") || strstr(line, "WARNING:");
     json_object_set_new(reader->details, "warnings", json_integer(warnings));
-    return true;
 }
 
-static bool close_status(void *context, const BtXmlElement *element, GError **error)
+static void close_status(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtPart *part = &reader->part;
 
-    if (!bt_ctest_number(element->name, element->text, &bt_ctest_whole_number, &part->exit_code,
-                         error))
-        return false;
+    bt_ctest_number(element->name, element->text, &bt_ctest_whole_number, &part->exit_code,
+                    element->error);
     part->failed |= bt_known(part->exit_code) && part->exit_code != 0;
-    return true;
 }
 
 const BtXmlRule bt_ctest_configure_rules[] = {

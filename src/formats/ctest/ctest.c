@@ -1,6 +1,7 @@
 /* The roots of CTest's files: which part a file is, and which build it belongs to. */
 #include "formats/ctest/ctest.h"
 
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -15,15 +16,12 @@ enum { UPDATE, CONFIGURE, BUILD, TEST, NOTES, UPLOAD, DONE };
 static const char *const kinds[] = {"update", "configure", "build", "test",
                                     "notes",  "upload",    "done"};
 
-static bool open_part(void *context, const BtXmlElement *element, GError **error)
+static void open_part(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     if (reader->part.kind)
-        return bt_fail(error, BT_ERROR_INPUT,
-                       "<%s> is a second part; give each in a file of its own", element->name);
+        bt_fail(element->error, BT_ERROR_INPUT,
+                "<%s> is a second part; give each in a file of its own", element->name);
     reader->part.kind = kinds[element->tag];
-    return true;
 }
 
 static void read_append(BtPart *part, const BtXmlElement *root)
@@ -32,72 +30,53 @@ static void read_append(BtPart *part, const BtXmlElement *root)
         part->merge = BT_MERGE_APPEND;
 }
 
-static const char *keep_word(GStringChunk *strings, const char *text)
-{
-    return text ? bt_nonempty(g_strstrip(g_string_chunk_insert(strings, text))) : NULL;
-}
-
-static const char *keep_json(GStringChunk *strings, const json_t *object)
+static const char *keep_json(BtXmlReader *reader, const json_t *object)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (object)
-        bt_json_append_in_order(text, object);
-    return keep_word(strings, text->str);
+    bt_json_append_in_order(text, object);
+    return bt_ctest_keep_word(reader, text->str);
 }
 
-void bt_ctest_read_site(const BtXmlElement *site, BtPart *part, GStringChunk *strings)
+void bt_ctest_open_site(BtXmlReader *reader, const BtXmlElement *site)
 {
+    BtPart *part = &reader->part;
     g_autoptr(json_t) host = json_object();
 
     for (const char *const *pair = site->attributes; *pair; pair += 2)
         json_object_set_new(host, pair[0], json_string(pair[1]));
-    part->host = keep_json(strings, host);
-    part->site = keep_word(strings, bt_xml_attribute(site, "Name"));
-    part->name = keep_word(strings, bt_xml_attribute(site, "BuildName"));
-    part->stamp = keep_word(strings, bt_xml_attribute(site, "BuildStamp"));
+    part->host = keep_json(reader, host);
+    part->site = bt_ctest_keep_word(reader, bt_xml_attribute(site, "Name"));
+    part->name = bt_ctest_keep_word(reader, bt_xml_attribute(site, "BuildName"));
+    part->stamp = bt_ctest_keep_word(reader, bt_xml_attribute(site, "BuildStamp"));
     read_append(part, site);
+    bt_ctest_read_stamp(part);
 }
 
-static bool open_site(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void close_site(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
-    bt_ctest_read_site(element, &reader->part, reader->part_text);
-    return true;
+    if (!reader->part.kind)
+        bt_fail(element->error, BT_ERROR_INPUT,
+                "<Site> holds none of <Configure>, <Build>, <Testing>, <Notes> and <Upload>");
 }
 
-static bool close_site(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
+static void open_update(BtXmlReader *reader, const BtXmlElement *element)
 {
-    const BtCtestReader *reader = context;
-
-    return reader->part.kind ||
-           bt_fail(error, BT_ERROR_INPUT,
-                   "<Site> holds none of <Configure>, <Build>, <Testing>, <Notes> and <Upload>");
+    read_append(&reader->part, element);
+    open_part(reader, element);
 }
 
-static bool open_update(void *context, const BtXmlElement *element, GError **error)
+static void open_done(BtXmlReader *reader, const BtXmlElement *element)
 {
-    read_append(&((BtCtestReader *)context)->part, element);
-    return open_part(context, element, error);
-}
-
-static bool open_done(void *context, const BtXmlElement *element, GError **error)
-{
-    BtCtestReader *reader = context;
-
     reader->part.merge = BT_MERGE_APPEND;
     reader->part.finishes = true;
-    return open_part(reader, element, error);
+    open_part(reader, element);
 }
 
 /* CTest repeats whatever text the server gave it, and that may be none. */
-static bool close_build_id(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void close_build_id(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     bt_parse_int(element->text, &reader->part.build_id);
-    return true;
 }
 
 static const BtXmlRule site_rules[] = {
@@ -128,7 +107,7 @@ static const BtXmlRule done_rules[] = {
 };
 
 static const BtXmlRule roots[] = {
-    {"Site", open_site, close_site, site_rules},
+    {"Site", bt_ctest_open_site, close_site, site_rules},
     {"Update", open_update, bt_ctest_close_update, bt_ctest_update_rules, UPDATE},
     {"Done", open_done, NULL, done_rules, DONE},
     {0},
@@ -137,19 +116,20 @@ static const BtXmlRule roots[] = {
 /* A stamp is YYYYMMDD-HHMM-GROUP, unless it was written by hand. */
 void bt_ctest_read_stamp(BtPart *part)
 {
-    const char *first = strchr(part->stamp, '-');
+    const char *first = part->stamp ? strchr(part->stamp, '-') : NULL;
     const char *second = first ? strchr(first + 1, '-') : NULL;
     g_autofree char *minute = second ? g_strndup(part->stamp, (gsize)(second - part->stamp)) : NULL;
     BtTimeSpan time;
 
-    part->group = bt_or(second ? second + 1 : NULL, "Experimental");
+    if (part->stamp)
+        part->group = bt_or(second ? second + 1 : NULL, "Experimental");
     if (minute && strlen(minute) == strlen("YYYYMMDD-HHMM") &&
         bt_time_parse_event(minute, &time, NULL))
         part->nominal_start_ms = time.start_ms;
 }
 
 /* How a part is merged is for its root to say. One that names its build needs no id. */
-static bool make_part_exact(BtCtestReader *reader, const BtInput *input, GError **error)
+static bool make_part_exact(BtXmlReader *reader, const BtInput *input, GError **error)
 {
     BtPart *part = &reader->part, read = *part;
 
@@ -164,7 +144,7 @@ static bool make_part_exact(BtCtestReader *reader, const BtInput *input, GError 
     return true;
 }
 
-static bool give_part(BtCtestReader *reader, const BtInput *input, GError **error)
+static bool give_part(BtXmlReader *reader, const BtInput *input, GError **error)
 {
     BtPart *part = &reader->part;
     BtReceipt receipt;
@@ -173,17 +153,16 @@ static bool give_part(BtCtestReader *reader, const BtInput *input, GError **erro
         bt_warn("%s: the end time is before the start time, and is ignored", bt_input_name(input));
         part->end_ms = BT_UNKNOWN;
     }
-    if (part->stamp)
-        bt_ctest_read_stamp(part);
     if (json_object_size(reader->details))
-        part->details = keep_json(reader->part_text, reader->details);
+        part->details = keep_json(reader, reader->details);
     part->subprojects = bt_ctest_list(reader->subprojects);
     part->digest = bt_input_digest(input);
     return make_part_exact(reader, input, error) &&
            reader->sink->part(reader->sink, part, &receipt, error);
 }
 
-static bool read_part(BtInput *input, BtSink *sink, GError **error)
+bool bt_ctest_read(BtInput *input, const BtXmlRule *rules, int64_t most_bytes,
+                   struct BtJunit *junit, BtSink *sink, GError **error)
 {
     enum { TEXT_BLOCK_BYTES = 4096 };
     g_autoptr(GStringChunk) part_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
@@ -195,8 +174,8 @@ static bool read_part(BtInput *input, BtSink *sink, GError **error)
     g_autoptr(GArray) outputs = g_array_new(false, false, sizeof(BtOutput));
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(BtFile));
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GString) arguments = g_string_new(NULL);
-    BtCtestReader reader = {
+    g_autoptr(GString) gathered = g_string_new(NULL);
+    BtXmlReader reader = {
         .sink = sink,
         .part = BT_PART_INIT,
         .part_text = part_text,
@@ -209,20 +188,15 @@ static bool read_part(BtInput *input, BtSink *sink, GError **error)
         .outputs = outputs,
         .files = files,
         .buffers = buffers,
-        .arguments = arguments,
+        .gathered = gathered,
+        .junit = junit,
     };
-    bool read = bt_xml_walk(input, roots, &reader, error) && give_part(&reader, input, error);
+    bool read =
+        bt_xml_walk(input, rules, most_bytes, &reader, error) && give_part(&reader, input, error);
 
     json_decref(reader.details);
     json_decref(reader.exact);
     return read;
-}
-
-static BtCtestUnread *find_unread(const char *name, const char *bytes, size_t size)
-{
-    g_autoptr(BtInput) input = bt_input_from_memory(name, bytes, size, NULL);
-
-    return input ? bt_ctest_unread_find(input) : NULL;
 }
 
 /* An element that we do not know may yet be followed by a part that we do. */
@@ -230,14 +204,15 @@ static bool keep_or_read(BtInput *input, BtSink *sink, GError **error)
 {
     const char *name = bt_input_name(input);
     g_autoptr(GString) all = bt_input_read_all(input, error);
+    g_autoptr(BtInput) copy = all ? bt_input_from_memory(name, all->str, all->len, error) : NULL;
 
-    if (!all)
+    if (!copy)
         return false;
 
-    g_autoptr(BtCtestUnread) unread = find_unread(name, all->str, all->len);
+    g_autoptr(BtCtestUnread) unread = bt_ctest_unread_find(copy);
     if (!unread) {
         g_autoptr(BtInput) again = bt_input_from_memory(name, all->str, all->len, error);
-        return again && read_part(again, sink, error);
+        return again && bt_ctest_read(again, roots, bt_limits.field_bytes, NULL, sink, error);
     }
 
     const BtFile file = {"part", unread->file_name, NULL, all->str, all->len};
@@ -251,11 +226,10 @@ static bool keep_or_read(BtInput *input, BtSink *sink, GError **error)
 
 static bool read_document(BtInput *input, BtSink *sink, GError **error)
 {
-    size_t size;
-    const char *head = bt_input_head(input, &size);
-    g_autoptr(BtCtestUnread) unread = find_unread(bt_input_name(input), head, size);
+    g_autoptr(BtCtestUnread) unread = bt_ctest_unread_peek(input);
 
-    return unread ? keep_or_read(input, sink, error) : read_part(input, sink, error);
+    return unread ? keep_or_read(input, sink, error)
+                  : bt_ctest_read(input, roots, bt_limits.field_bytes, NULL, sink, error);
 }
 
 static bool recognises(const BtInput *input)

@@ -112,34 +112,35 @@ static bool set_fields(const BtLayout *layout, const json_t *fields, void *value
     return true;
 }
 
-bool bt_ctest_note_exact(void *context, const BtXmlElement *element, GError **error)
+void bt_ctest_note_exact(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     json_decref(reader->exact);
-    reader->exact = parse_object(element->text, error);
+    reader->exact = parse_object(element->text, element->error);
     if (!reader->exact)
-        g_prefix_error(error, "in <%s?>: ", element->name);
-    return reader->exact != NULL;
+        g_prefix_error(element->error, "in <%s?>: ", element->name);
 }
 
-bool bt_ctest_make_exact(BtCtestReader *reader, BtRecordKind kind, void *value, GError **error)
+bool bt_ctest_make_exact(BtXmlReader *reader, BtRecordKind kind, void *value, GError **error)
 {
     g_autoptr(json_t) fields = g_steal_pointer(&reader->exact);
 
     return !fields || set_fields(&bt_stream_layouts[kind], fields, value, reader->buffers, error);
 }
 
-bool bt_ctest_give_alone(void *context, const BtXmlElement *element, GError **error)
+void bt_ctest_give(BtXmlReader *reader, BtRecordKind kind, void *step, GError **error)
 {
-    BtCtestReader *reader = context;
+    if (!*error && bt_ctest_make_exact(reader, kind, step, error))
+        bt_stream_layouts[kind].give(reader->sink, step, error);
+}
+
+void bt_ctest_give_alone(BtXmlReader *reader, const BtXmlElement *element)
+{
     BtRecordKind kind = (BtRecordKind)element->tag;
     void *step = kind == BT_RECORD_SECTION  ? (void *)&BT_SECTION_INIT
                  : kind == BT_RECORD_HEADER ? (void *)&BT_HEADER_INIT
                                             : (void *)&BT_COMMAND_INIT;
 
     bt_ctest_begin_step(reader);
-    return bt_ctest_note_exact(reader, element, error) &&
-           bt_ctest_make_exact(reader, kind, step, error) &&
-           bt_stream_layouts[kind].give(reader->sink, step, error);
+    bt_ctest_note_exact(reader, element);
+    bt_ctest_give(reader, kind, step, element->error);
 }

@@ -38,12 +38,12 @@ bool bt_ctest_number(const char *name, const char *text, const BtCtestUnit *unit
     return true;
 }
 
-const char *bt_ctest_keep(BtCtestReader *reader, const char *text)
+const char *bt_ctest_keep(BtXmlReader *reader, const char *text)
 {
     return text ? g_string_chunk_insert_len(reader->step_text, text, (gssize)strlen(text)) : NULL;
 }
 
-const char *bt_ctest_snake_case(BtCtestReader *reader, const char *name)
+const char *bt_ctest_snake_case(BtXmlReader *reader, const char *name)
 {
     char words[64];
     size_t size = 0;
@@ -57,80 +57,70 @@ const char *bt_ctest_snake_case(BtCtestReader *reader, const char *name)
     return g_string_chunk_insert_len(reader->step_text, words, (gssize)size);
 }
 
-void bt_ctest_begin_step(BtCtestReader *reader)
+void bt_ctest_begin_step(BtXmlReader *reader)
 {
     g_string_chunk_clear(reader->step_text);
     g_array_set_size(reader->measurements, 0);
     g_array_set_size(reader->outputs, 0);
     g_array_set_size(reader->files, 0);
     g_ptr_array_set_size(reader->buffers, 0);
+    g_string_truncate(reader->gathered, 0);
 }
 
-static bool put_text(BtCtestReader *reader, const BtXmlElement *element, GStringChunk *store)
+const char *bt_ctest_keep_word(BtXmlReader *reader, const char *text)
 {
-    const char **field = bt_ctest_field(reader, element->tag);
-
-    *field = *element->text ? g_string_chunk_insert(store, element->text) : NULL;
-    return true;
+    return text ? bt_nonempty(g_strstrip(g_string_chunk_insert(reader->part_text, text))) : NULL;
 }
 
-bool bt_ctest_part_text(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+void bt_ctest_part_text(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
-    return put_text(reader, element, reader->part_text);
+    *(const char **)bt_ctest_field(reader, element->tag) =
+        bt_nonempty(g_string_chunk_insert(reader->part_text, element->text));
 }
 
-bool bt_ctest_part_word(void *context, const BtXmlElement *element, GError **error)
+void bt_ctest_part_word(BtXmlReader *reader, const BtXmlElement *element)
 {
-    g_strstrip(element->text);
-    return bt_ctest_part_text(context, element, error);
+    *(const char **)bt_ctest_field(reader, element->tag) =
+        bt_ctest_keep_word(reader, element->text);
 }
 
-bool bt_ctest_step_text(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+void bt_ctest_step_text(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
-    return put_text(reader, element, reader->step_text);
+    *(const char **)bt_ctest_field(reader, element->tag) =
+        bt_ctest_keep(reader, bt_nonempty(element->text));
 }
 
-bool bt_ctest_epoch(void *context, const BtXmlElement *element, GError **error)
+void bt_ctest_epoch(BtXmlReader *reader, const BtXmlElement *element)
 {
-    return bt_ctest_number(element->name, element->text, &epoch_seconds,
-                           bt_ctest_field(context, element->tag), error);
+    bt_ctest_number(element->name, element->text, &epoch_seconds,
+                    bt_ctest_field(reader, element->tag), element->error);
 }
 
-bool bt_ctest_elapsed_minutes(void *context, const BtXmlElement *element,
-                              GError **error G_GNUC_UNUSED)
+void bt_ctest_elapsed_minutes(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     double minutes;
 
     /* Nothing is worked out from it, so a wrong one is no reason to refuse the part. */
     if (bt_parse_double(element->text, &minutes))
         json_object_set_new(reader->details, "elapsed_minutes", json_real(minutes));
-    return true;
 }
 
-json_t *bt_ctest_detail_list(BtCtestReader *reader, const char *name)
+json_t *bt_ctest_detail_list(BtXmlReader *reader, const char *name)
 {
     if (!json_object_get(reader->details, name))
         json_object_set_new(reader->details, name, json_array());
     return json_object_get(reader->details, name);
 }
 
-void bt_ctest_begin_record(BtCtestReader *reader, const char *list)
+void bt_ctest_begin_record(BtXmlReader *reader, const char *list)
 {
     bt_ctest_begin_step(reader);
     reader->record = json_object();
     json_array_append_new(bt_ctest_detail_list(reader, list), reader->record);
 }
 
-bool bt_ctest_record_text(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+void bt_ctest_record_text(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     json_object_set_new(reader->record, bt_ctest_snake_case(reader, element->name),
                         json_string(element->text));
-    return true;
 }

@@ -3,46 +3,38 @@
 
 #include "base/text.h"
 
-static bool close_content(void *context, const BtXmlElement *element, GError **error)
+static void close_content(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtFile *file = &reader->file;
 
-    if (bt_ctest_unpack(reader, element, reader->packing, &file->bytes, &file->size, error))
-        return true;
-    g_prefix_error(error, "file '%s': ", file->name);
-    return false;
+    if (!bt_ctest_unpack(reader, element, &file->bytes, &file->size, NULL))
+        g_prefix_error(element->error, "file '%s': ", file->name);
 }
 
-static bool close_file(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
+static void close_file(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtFile *file = &reader->file;
 
-    if (!bt_ctest_make_exact(reader, BT_RECORD_FILE, file, error))
-        return false;
+    if (!bt_ctest_make_exact(reader, BT_RECORD_FILE, file, element->error))
+        return;
 
     const char *address = file->bytes;
     while (bt_equal(file->kind, "url") && file->size && g_ascii_isspace(address[file->size - 1]))
         file->size--;
     reader->sink->file(reader->sink, file);
-    return true;
 }
 
-static bool open_note(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void open_note(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *name = bt_or(bt_xml_attribute(element, "Name"), "note");
 
     bt_ctest_begin_record(reader, "notes");
     json_object_set_new(reader->record, "name", json_string(name));
     reader->file = (BtFile){.kind = "note", .name = bt_ctest_keep(reader, name), .bytes = ""};
-    return true;
 }
 
-static bool open_upload(void *context, const BtXmlElement *element, GError **error)
+static void open_upload(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *name = bt_or(bt_xml_attribute(element, "filename"), "");
 
     for (const char *at = name; *at; at++) {
@@ -50,12 +42,11 @@ static bool open_upload(void *context, const BtXmlElement *element, GError **err
             name = at + 1;
     }
     if (!*name)
-        return bt_fail(error, BT_ERROR_INPUT, "an uploaded <File> has no filename");
+        bt_fail(element->error, BT_ERROR_INPUT, "an uploaded <File> has no filename");
     bt_ctest_begin_step(reader);
     reader->file = (BtFile){.kind = g_str_has_suffix(name, ".url") ? "url" : "upload",
                             .name = bt_ctest_keep(reader, name),
                             .bytes = ""};
-    return true;
 }
 
 static const BtXmlRule note_rules[] = {

@@ -1,5 +1,6 @@
 #include "formats/ctest/kept.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "formats/ctest/reader.h"
 
@@ -23,27 +24,23 @@ static char *copy_word(const BtXmlElement *element, const char *attribute)
     return word ? g_strstrip(word) : NULL;
 }
 
-static bool open_site(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void open_site(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestUnread *unread = context;
-
-    unread->site = copy_word(element, "Name");
-    unread->name = copy_word(element, "BuildName");
-    unread->stamp = copy_word(element, "BuildStamp");
-    return true;
+    reader->unread->site = copy_word(element, "Name");
+    reader->unread->name = copy_word(element, "BuildName");
+    reader->unread->stamp = copy_word(element, "BuildStamp");
 }
 
-static bool open_child(void *context, const BtXmlElement *element, GError **error)
+static void open_child(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestUnread *unread = context;
+    BtCtestUnread *unread = reader->unread;
 
     if (bt_ctest_reads_part(element->name)) {
         g_clear_pointer(&unread->file_name, g_free);
-        return bt_fail(error, BT_ERROR_INPUT, "this part has a reader");
-    }
-    if (!unread->file_name)
+        bt_fail(element->error, BT_ERROR_INPUT, "this part has a reader");
+    } else if (!unread->file_name) {
         unread->file_name = g_strconcat(element->name, ".xml", NULL);
-    return true;
+    }
 }
 
 static const BtXmlRule site_rules[] = {{"Subproject"}, {"Labels"}, {"*", open_child}, {0}};
@@ -55,8 +52,18 @@ BtCtestUnread *bt_ctest_unread_find(BtInput *input)
     g_autoptr(GError) stopped = NULL; /* what is not read need not be well formed */
 
     if (bt_xml_has_root(input, roots))
-        bt_xml_walk(input, roots, unread, &stopped);
+        bt_xml_walk(input, roots, bt_limits.field_bytes, &(BtXmlReader){.unread = unread},
+                    &stopped);
     return unread->file_name ? g_steal_pointer(&unread) : NULL;
+}
+
+BtCtestUnread *bt_ctest_unread_peek(const BtInput *input)
+{
+    size_t size;
+    const char *head = bt_input_head(input, &size);
+    g_autoptr(BtInput) copy = bt_input_from_memory(bt_input_name(input), head, size, NULL);
+
+    return copy ? bt_ctest_unread_find(copy) : NULL;
 }
 
 bool bt_ctest_keep_file(BtSink *sink, BtPart part, const BtFile *file, BtReceipt *receipt,
@@ -72,7 +79,6 @@ bool bt_ctest_keep_file(BtSink *sink, BtPart part, const BtFile *file, BtReceipt
     part.kind = "upload";
     part.merge = BT_MERGE_APPEND;
     part.digest = bt_digester_get(digester);
-    if (part.stamp)
-        bt_ctest_read_stamp(&part);
+    bt_ctest_read_stamp(&part);
     return sink->part(sink, &part, receipt, error);
 }

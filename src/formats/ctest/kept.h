@@ -5,13 +5,15 @@
 #include "model/sink.h"
 
 /* A part that says nothing of time or size. The build's names may be NULL. */
-typedef struct {
+typedef struct BtCtestUnread {
     char *file_name; /* after its element, such as "Coverage.xml" */
     char *site, *name, *stamp;
 } BtCtestUnread;
 
 /* Reads as far as it takes to tell. NULL for any other input. */
 BtCtestUnread *bt_ctest_unread_find(BtInput *input);
+/* The same, by the head alone. */
+BtCtestUnread *bt_ctest_unread_peek(const BtInput *input);
 void bt_ctest_unread_free(BtCtestUnread *unread);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCtestUnread, bt_ctest_unread_free)
 

@@ -3,46 +3,36 @@
 
 #include "base/text.h"
 
-static bool close_label(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void close_label(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     if (*g_strstrip(element->text))
         g_ptr_array_add(reader->labels,
                         g_string_chunk_insert_const(reader->part_text, element->text));
-    return true;
 }
 
-static bool close_part_label(void *context, const BtXmlElement *element,
-                             GError **error G_GNUC_UNUSED)
+static void close_part_label(BtXmlReader *reader, const BtXmlElement *element)
 {
     if (*g_strstrip(element->text))
-        json_array_append_new(bt_ctest_detail_list(context, "labels"), json_string(element->text));
-    return true;
+        json_array_append_new(bt_ctest_detail_list(reader, "labels"), json_string(element->text));
 }
 
-bool bt_ctest_open_subproject(void *context, const BtXmlElement *element, GError **error)
+void bt_ctest_open_subproject(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *name = bt_nonempty(bt_xml_attribute(element, "name"));
 
     if (!name)
-        return bt_fail(error, BT_ERROR_INPUT, "a <Subproject> has no name");
-    g_ptr_array_add(reader->subprojects, g_string_chunk_insert(reader->part_text, name));
-    reader->last_subproject = reader->subprojects->pdata[reader->subprojects->len - 1];
-    return true;
+        bt_fail(element->error, BT_ERROR_INPUT, "a <Subproject> has no name");
+    reader->last_subproject = g_string_chunk_insert(reader->part_text, bt_or(name, ""));
+    g_ptr_array_add(reader->subprojects, (char *)reader->last_subproject);
 }
 
-static bool close_subproject_label(void *context, const BtXmlElement *element,
-                                   GError **error G_GNUC_UNUSED)
+static void close_subproject_label(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     char *label = g_string_chunk_insert_const(reader->part_text, g_strstrip(element->text));
 
     if (!g_hash_table_contains(reader->subproject_numbers, label))
         g_hash_table_insert(reader->subproject_numbers, label,
                             GUINT_TO_POINTER(reader->subprojects->len));
-    return true;
 }
 
 const BtXmlRule bt_ctest_label_rules[] = {{"Label", NULL, close_label}, {0}};
@@ -56,14 +46,14 @@ const char *const *bt_ctest_list(GPtrArray *list)
     return (const char *const *)list->pdata;
 }
 
-const char *bt_ctest_sole_subproject(const BtCtestReader *reader)
+const char *bt_ctest_sole_subproject(const BtXmlReader *reader)
 {
     bool sole = reader->subprojects->len == 1 && !g_hash_table_size(reader->subproject_numbers);
 
     return sole ? reader->subprojects->pdata[0] : NULL;
 }
 
-const char *bt_ctest_labelled_subproject(const BtCtestReader *reader)
+const char *bt_ctest_labelled_subproject(const BtXmlReader *reader)
 {
     guint first = G_MAXUINT;
 

@@ -28,24 +28,20 @@ static bool is_what_it_claims(const BtFile *image)
 }
 
 /* A test made these up, so a bad one costs only itself. */
-static bool add_file(BtCtestReader *reader, const BtXmlElement *element, GError **error)
+static void add_file(BtXmlReader *reader, const BtXmlElement *element)
 {
     BtFile *file = &reader->file;
-    g_autoptr(GError) problem = NULL;
+    g_autoptr(GError) damage = NULL;
 
-    if (!bt_ctest_unpack(reader, element, reader->packing, &file->bytes, &file->size, &problem)) {
-        if (problem->code == BT_ERROR_LIMIT) {
-            g_propagate_error(error, g_steal_pointer(&problem));
-            return false;
-        }
-        bt_xml_warn(element, "the %s '%s' is ignored: %s", file->kind, file->name,
-                    problem->message);
+    if (!bt_ctest_unpack(reader, element, &file->bytes, &file->size, &damage)) {
+        if (damage)
+            bt_xml_warn(element, "the %s '%s' is ignored: %s", file->kind, file->name,
+                        damage->message);
     } else if (bt_equal(file->kind, "image") && !is_what_it_claims(file)) {
         bt_xml_warn(element, "the image '%s' is ignored: it is not %s", file->name, file->type);
     } else if (file->size) {
         g_array_append_val(reader->files, *file);
     }
-    return true;
 }
 
 /* Spares nearly every value the cost of being converted twice. */
@@ -58,13 +54,12 @@ static bool is_plain_decimal(const char *text)
     return !*at;
 }
 
-static bool close_value(void *context, const BtXmlElement *element, GError **error)
+static void close_value(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
-    if (reader->file.kind)
-        return add_file(reader, element, error);
-
+    if (reader->file.kind) {
+        add_file(reader, element);
+        return;
+    }
     BtMeasurement *measurement =
         &g_array_index(reader->measurements, BtMeasurement, reader->measurements->len - 1);
     measurement->text =
@@ -75,12 +70,10 @@ static bool close_value(void *context, const BtXmlElement *element, GError **err
         bt_xml_warn(element, "the measurement '%s' is '%s', which is not a number",
                     measurement->name, shown);
     }
-    return true;
 }
 
-bool bt_ctest_open_measurement(void *context, const BtXmlElement *element, GError **error)
+void bt_ctest_open_measurement(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtMeasurement measurement = {
         .name = bt_ctest_keep(reader, bt_or(bt_xml_attribute(element, "name"), "")),
         .type = bt_ctest_keep(reader, bt_or(bt_xml_attribute(element, "type"), "")),
@@ -90,9 +83,7 @@ bool bt_ctest_open_measurement(void *context, const BtXmlElement *element, GErro
     reader->file.kind = NULL;
     if (strncmp(measurement.type, "image/", strlen("image/")) == 0) {
         reader->file = (BtFile){"image", measurement.name, measurement.type};
-        return bt_ctest_note_packing(reader, element, error);
-    }
-    if (bt_xml_same_name(measurement.type, "file")) {
+    } else if (bt_xml_same_name(measurement.type, "file")) {
         /* An archive is kept as it came, which is how CDash's clients expect it back. */
         bool archived = bt_equal(bt_xml_attribute(element, "compression"), "tar/gzip");
 
@@ -101,8 +92,10 @@ bool bt_ctest_open_measurement(void *context, const BtXmlElement *element, GErro
         reader->file =
             (BtFile){"attachment", measurement.name, archived ? "application/gzip" : NULL};
     }
-    g_array_append_val(reader->measurements, measurement);
-    return !reader->file.kind || bt_ctest_note_packing(reader, element, error);
+    if (reader->file.kind)
+        bt_ctest_note_packing(reader, element);
+    if (!reader->file.kind || !bt_equal(reader->file.kind, "image"))
+        g_array_append_val(reader->measurements, measurement);
 }
 
 const BtXmlRule bt_ctest_measurement_rules[] = {{"Value", NULL, close_value}, {0}};

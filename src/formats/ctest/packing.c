@@ -4,15 +4,10 @@
 #include "base/gzip.h"
 #include "base/text.h"
 
-bool bt_ctest_note_packing(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+void bt_ctest_note_packing(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
-    reader->packing = (BtCtestPacking){
-        .base64 = bt_equal(bt_xml_attribute(element, "encoding"), "base64"),
-        .compressed = bt_equal(bt_xml_attribute(element, "compression"), "gzip"),
-    };
-    return true;
+    reader->is_base64 = bt_equal(bt_xml_attribute(element, "encoding"), "base64");
+    reader->is_compressed = bt_equal(bt_xml_attribute(element, "compression"), "gzip");
 }
 
 /* GLib skips what is not base64, and makes a byte of the "====" that CTest may end with. */
@@ -41,18 +36,23 @@ static GString *decode_base64(const char *text, GError **error)
     return g_steal_pointer(&digits);
 }
 
-bool bt_ctest_unpack(BtCtestReader *reader, const BtXmlElement *element, BtCtestPacking packing,
-                     const void **bytes, size_t *size, GError **error)
+bool bt_ctest_unpack(BtXmlReader *reader, const BtXmlElement *element, const void **bytes,
+                     size_t *size, GError **damage)
 {
-    GString *content = packing.base64 ? decode_base64(element->text, error)
-                                      : g_string_new_len(element->text, (gssize)element->text_size);
+    GError *failure = NULL;
+    GString *content = reader->is_base64
+                           ? decode_base64(element->text, &failure)
+                           : g_string_new_len(element->text, (gssize)element->text_size);
 
-    if (content && content->len && packing.base64 && packing.compressed) {
+    if (content && content->len && reader->is_base64 && reader->is_compressed) {
         g_autoptr(GString) packed = content;
-        content = bt_zlib_unpack(packed, error); /* CTest says gzip and sends zlib */
+        content = bt_zlib_unpack(packed, &failure); /* CTest says gzip and sends zlib */
     }
-    if (!content)
+    if (!content) {
+        g_propagate_error(damage && failure->code != BT_ERROR_LIMIT ? damage : element->error,
+                          failure);
         return false;
+    }
     *size = content->len;
     *bytes = content->str;
     g_ptr_array_add(reader->buffers, g_string_free(content, false));

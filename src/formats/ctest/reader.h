@@ -1,5 +1,5 @@
-/* What the files of this folder share: the state of one document, and handlers for the elements
- * that occur in several parts. Every handler's context is the BtCtestReader. */
+/* The state of one XML document, CTest's or JUnit's, and handlers for the elements that occur in
+ * several parts. */
 #pragma once
 
 #include "formats/stream/layout.h"
@@ -9,12 +9,7 @@
 #include <jansson.h>
 #include <stddef.h>
 
-/* How a text is packed. */
-typedef struct {
-    bool base64, compressed;
-} BtCtestPacking;
-
-typedef struct {
+struct BtXmlReader {
     BtSink *sink;
     BtPart part;
     GStringChunk *part_text;
@@ -38,15 +33,18 @@ typedef struct {
     BtTest test;
     BtDiagnostic diagnostic;
     BtFile file;
-    BtCtestPacking packing;
+    bool is_base64, is_compressed; /* the text that is being read */
     const char *context_before, *context_after;
-    GString *arguments;
-    json_t *exact; /* the fields of the last <?buildtrend?>, until its element closes */
-} BtCtestReader;
+    GString *gathered; /* a failure's command line, or a JUnit test's output */
+    json_t *exact;     /* the fields of the last <?buildtrend?>, until its element closes */
+
+    struct BtJunit *junit;        /* only for a JUnit report */
+    struct BtCtestUnread *unread; /* only for kept.c, which sets nothing else */
+};
 
 /* A rule's tag that names a member of the reader, and the member that a tag names. */
-#define BT_CTEST_FIELD(member) offsetof(BtCtestReader, member)
-static inline void *bt_ctest_field(BtCtestReader *reader, size_t tag)
+#define BT_CTEST_FIELD(member) offsetof(BtXmlReader, member)
+static inline void *bt_ctest_field(BtXmlReader *reader, size_t tag)
 {
     return (char *)reader + tag;
 }
@@ -58,7 +56,10 @@ static inline void *bt_ctest_field(BtCtestReader *reader, size_t tag)
     }
 
 /* ctest.c */
-void bt_ctest_read_site(const BtXmlElement *site, BtPart *part, GStringChunk *strings);
+/* Reads a document with a root among `rules`, and gives it to `sink` as one part. */
+bool bt_ctest_read(BtInput *input, const BtXmlRule *rules, int64_t most_bytes,
+                   struct BtJunit *junit, BtSink *sink, GError **error);
+BtXmlHandler bt_ctest_open_site;
 bool bt_ctest_reads_part(const char *element); /* a child of Site */
 void bt_ctest_read_stamp(BtPart *part);        /* for the group and the nominal start */
 
@@ -68,14 +69,16 @@ BtXmlHandler bt_ctest_part_text, bt_ctest_step_text, bt_ctest_epoch;
 BtXmlHandler bt_ctest_elapsed_minutes;
 BtXmlHandler bt_ctest_record_text; /* into `record`, under the element's name in snake case */
 /* Copies text, which may be NULL, for the length of the step. */
-const char *bt_ctest_keep(BtCtestReader *reader, const char *text);
+const char *bt_ctest_keep(BtXmlReader *reader, const char *text);
+/* The same for the length of the part, without the blanks around it; NULL if that is all. */
+const char *bt_ctest_keep_word(BtXmlReader *reader, const char *text);
 /* "CmakeBuild" as "cmake_build", for the length of the step. */
-const char *bt_ctest_snake_case(BtCtestReader *reader, const char *name);
+const char *bt_ctest_snake_case(BtXmlReader *reader, const char *name);
 /* The array `name` of `details`, which is made at the first call. */
-json_t *bt_ctest_detail_list(BtCtestReader *reader, const char *name);
+json_t *bt_ctest_detail_list(BtXmlReader *reader, const char *name);
 /* Begins a new `record` at the end of that array. */
-void bt_ctest_begin_record(BtCtestReader *reader, const char *list);
-void bt_ctest_begin_step(BtCtestReader *reader);
+void bt_ctest_begin_record(BtXmlReader *reader, const char *list);
+void bt_ctest_begin_step(BtXmlReader *reader);
 
 typedef struct {
     const char *meaning; /* for messages */
@@ -96,7 +99,9 @@ BtXmlHandler bt_ctest_give_alone; /* its tag is a BtRecordKind */
         "?buildtrend", NULL, bt_ctest_note_exact                                                   \
     }
 /* Applies `exact`, if there is one, to `value`, for the length of the step. */
-bool bt_ctest_make_exact(BtCtestReader *reader, BtRecordKind kind, void *value, GError **error);
+bool bt_ctest_make_exact(BtXmlReader *reader, BtRecordKind kind, void *value, GError **error);
+/* The same, and then gives the step to the sink. */
+void bt_ctest_give(BtXmlReader *reader, BtRecordKind kind, void *step, GError **error);
 
 /* labels.c */
 extern const BtXmlRule bt_ctest_subproject_rules[], bt_ctest_label_rules[],
@@ -105,15 +110,16 @@ BtXmlHandler bt_ctest_open_subproject;
 /* Ends `list` with NULL, just past its length. */
 const char *const *bt_ctest_list(GPtrArray *list);
 /* The subproject that covers the whole file, if there is one. */
-const char *bt_ctest_sole_subproject(const BtCtestReader *reader);
+const char *bt_ctest_sole_subproject(const BtXmlReader *reader);
 /* That, or else the first one that is among `labels`. */
-const char *bt_ctest_labelled_subproject(const BtCtestReader *reader);
+const char *bt_ctest_labelled_subproject(const BtXmlReader *reader);
 
 /* packing.c */
-BtXmlHandler bt_ctest_note_packing; /* sets `packing` from the attributes */
-/* The bytes that an element's text stands for, which last for the step. */
-bool bt_ctest_unpack(BtCtestReader *reader, const BtXmlElement *element, BtCtestPacking packing,
-                     const void **bytes, size_t *size, GError **error);
+BtXmlHandler bt_ctest_note_packing; /* from the attributes */
+/* The bytes that an element's text stands for, which last for the step. With `damage`, content
+ * that is merely damaged sets that, and not the element's error. */
+bool bt_ctest_unpack(BtXmlReader *reader, const BtXmlElement *element, const void **bytes,
+                     size_t *size, GError **damage);
 
 /* measurements.c */
 extern const BtXmlRule bt_ctest_measurement_rules[];

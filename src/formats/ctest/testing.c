@@ -4,22 +4,18 @@
 #include "base/text.h"
 #include "formats/ctest/ctest.h"
 
-static bool open_test(void *context, const BtXmlElement *element, GError **error)
+static void open_test(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     const char *status = bt_or(bt_xml_attribute(element, "Status"), "");
 
     bt_ctest_begin_step(reader);
     g_ptr_array_set_size(reader->labels, 0);
     reader->test = BT_TEST_INIT;
     int index = bt_word_index(bt_test_status_names, status);
-    if (index >= 0) {
-        reader->test.status = (BtTestStatus)index;
-        return true;
-    }
-    g_autofree char *shown = bt_text_shorten(status, 40);
-    return bt_fail(error, BT_ERROR_INPUT,
-                   "a test's Status is '%s', which is not passed, failed or notrun", shown);
+    reader->test.status = (BtTestStatus)MAX(index, 0);
+    if (index < 0)
+        bt_fail(element->error, BT_ERROR_INPUT,
+                "a test's Status is '%.40s', which is not passed, failed or notrun", status);
 }
 
 const char *bt_ctest_last_measurement(const BtTest *test, const char *name)
@@ -31,18 +27,15 @@ const char *bt_ctest_last_measurement(const BtTest *test, const char *name)
     return NULL;
 }
 
-static bool read_seconds(BtTest *test, GError **error)
+static void read_seconds(BtTest *test, GError **error)
 {
     const char *text = bt_ctest_last_measurement(test, "Execution Time");
     int64_t ms = BT_UNKNOWN;
 
-    if (!bt_ctest_number("Execution Time", text, &bt_ctest_duration_seconds, &ms, error)) {
+    if (!bt_ctest_number("Execution Time", text, &bt_ctest_duration_seconds, &ms, error))
         g_prefix_error(error, "test '%s': ", test->name);
-        return false;
-    }
     if (bt_known(ms)) /* milliseconds are too coarse for the quickest tests */
         bt_parse_double(text, &test->seconds);
-    return true;
 }
 
 char *bt_ctest_describe_outcome(const BtTest *test)
@@ -55,56 +48,38 @@ char *bt_ctest_describe_outcome(const BtTest *test)
     return g_strconcat(completion, " (", exit_code, ")", NULL);
 }
 
-/* As in CDash, a test that no label assigns stays with the subproject that was named last. */
-static const char *choose_subproject(BtCtestReader *reader)
+static void close_test(BtXmlReader *reader, const BtXmlElement *element)
 {
-    const char *labelled = bt_ctest_labelled_subproject(reader);
-
-    if (labelled)
-        reader->last_subproject = labelled;
-    return reader->last_subproject;
-}
-
-static bool close_test(void *context, const BtXmlElement *element G_GNUC_UNUSED, GError **error)
-{
-    BtCtestReader *reader = context;
     BtTest *test = &reader->test;
 
-    if (!test->name)
-        return bt_fail(error, BT_ERROR_INPUT, "a <Test> has no <Name>");
     test->measurements = (const void *)reader->measurements->data;
     test->measurement_count = reader->measurements->len;
     test->files = (const void *)reader->files->data;
     test->file_count = reader->files->len;
     test->labels = bt_ctest_list(reader->labels);
-    test->subproject = choose_subproject(reader);
+    /* As in CDash, a test that no label assigns stays with the subproject that was named last. */
+    reader->last_subproject = bt_or(bt_ctest_labelled_subproject(reader), reader->last_subproject);
+    test->subproject = reader->last_subproject;
     g_autofree char *details = bt_ctest_describe_outcome(test);
     test->details = bt_ctest_keep(reader, details);
     test->line = bt_or(test->line, bt_ctest_last_measurement(test, "Command Line"));
-    if (!read_seconds(test, error))
-        return false;
-    if (!bt_ctest_make_exact(reader, BT_RECORD_TEST, test, error))
-        return false;
-    reader->sink->test(reader->sink, test);
-    return true;
+    if (test->name)
+        read_seconds(test, element->error);
+    else
+        bt_fail(element->error, BT_ERROR_INPUT, "a <Test> has no <Name>");
+    bt_ctest_give(reader, BT_RECORD_TEST, test, element->error);
 }
 
-static bool close_output(void *context, const BtXmlElement *element, GError **error)
+static void close_output(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
     BtTest *test = &reader->test;
-    g_autoptr(GError) problem = NULL;
+    g_autoptr(GError) damage = NULL;
 
-    if (bt_ctest_unpack(reader, element, reader->packing, &test->output, &test->output_size,
-                        &problem))
-        return true;
-    if (problem->code == BT_ERROR_LIMIT) {
-        g_propagate_error(error, g_steal_pointer(&problem));
-        return false;
-    }
-    bt_xml_warn(element, "a test's output is kept as it was sent: %s", problem->message);
-    return bt_ctest_unpack(reader, element, (BtCtestPacking){0}, &test->output, &test->output_size,
-                           error);
+    if (bt_ctest_unpack(reader, element, &test->output, &test->output_size, &damage) || !damage)
+        return;
+    bt_xml_warn(element, "a test's output is kept as it was sent: %s", damage->message);
+    test->output = bt_ctest_keep(reader, element->text);
+    test->output_size = element->text_size;
 }
 
 static const BtXmlRule output_rules[] = {{"Value", bt_ctest_note_packing, close_output}, {0}};

@@ -11,26 +11,20 @@ enum { TYPE, STATUS, REVISION, PRIOR_REVISION, CHANGE_ID };
 static const char *const detail_names[] = {"type", "status", "revision", "prior_revision",
                                            "change_id"};
 
-static bool close_detail(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void close_detail(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     json_object_set_new(reader->details, detail_names[element->tag],
                         json_string(g_strstrip(element->text)));
-    return true;
 }
 
-static bool open_file(void *context, const BtXmlElement *element, GError **error G_GNUC_UNUSED)
+static void open_file(BtXmlReader *reader, const BtXmlElement *element)
 {
-    BtCtestReader *reader = context;
-
     bt_ctest_begin_record(reader, "files");
     json_object_set_new(reader->record, "status",
                         json_string(bt_ctest_snake_case(reader, element->name)));
-    return true;
 }
 
-static void describe_revision(BtCtestReader *reader, const json_t *file)
+static void describe_revision(BtXmlReader *reader, const json_t *file)
 {
     BtRevision *revision = &reader->part.revision;
     const char *log = bt_json_nonempty(file, "log");
@@ -46,15 +40,14 @@ static void describe_revision(BtCtestReader *reader, const json_t *file)
         revision->time_ms = time.start_ms;
 }
 
-bool bt_ctest_close_update(void *context, const BtXmlElement *element G_GNUC_UNUSED,
-                           GError **error G_GNUC_UNUSED)
+void bt_ctest_close_update(BtXmlReader *reader, const BtXmlElement *element G_GNUC_UNUSED)
 {
-    BtCtestReader *reader = context;
     const char *sha = bt_json_nonempty(reader->details, "revision");
     const json_t *files = bt_ctest_detail_list(reader, "files");
 
+    bt_ctest_read_stamp(&reader->part);
     if (!sha || bt_equal(sha, "Unknown")) /* CTest's word when the tool did not answer */
-        return true;
+        return;
     reader->part.revision.sha = sha;
     for (size_t i = 0; i < json_array_size(files); i++) {
         if (bt_equal(bt_json_nonempty(json_array_get(files, i), "revision"), sha)) {
@@ -62,7 +55,6 @@ bool bt_ctest_close_update(void *context, const BtXmlElement *element G_GNUC_UNU
             break;
         }
     }
-    return true;
 }
 
 static const BtXmlRule file_rules[] = {
