@@ -2,7 +2,6 @@
 
 #include "base/limits.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -61,37 +60,28 @@ BtDecoder *bt_gzip_decoder(const char *head, size_t size)
     return &decoder->base;
 }
 
-static bool deflate_all(z_stream *stream, const BtSpool *from, BtSpool *to)
-{
-    g_autofree unsigned char *in = g_malloc(BLOCK_BYTES);
-    g_autofree unsigned char *out = g_malloc(BLOCK_BYTES);
-    gssize count = 1;
-
-    for (int64_t offset = 0; count > 0; offset += count) {
-        if ((count = bt_spool_read(from, offset, in, BLOCK_BYTES, NULL)) < 0)
-            return false;
-        stream->next_in = in;
-        stream->avail_in = (uInt)count;
-        do {
-            stream->next_out = out;
-            stream->avail_out = BLOCK_BYTES;
-            deflate(stream, count ? Z_NO_FLUSH : Z_FINISH);
-            if (!bt_spool_write(to, out, BLOCK_BYTES - stream->avail_out, NULL))
-                return false;
-        } while (stream->avail_out == 0);
-    }
-    return true;
-}
-
 BtSpool *bt_gzip_spool(const BtSpool *plain)
 {
     g_autoptr(BtSpool) packed = bt_spool_new();
+    g_autofree Bytef *in = g_malloc(BLOCK_BYTES);
+    g_autofree Bytef *out = g_malloc(BLOCK_BYTES);
     z_stream stream = {0};
+    bool ok = true;
 
     if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_HEADER, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         g_error("out of memory");
-    bool ok = deflate_all(&stream, plain, packed);
+    for (int status = Z_OK; ok && status != Z_STREAM_END;) {
+        /* What deflate did not take is read again. */
+        gssize count = bt_spool_read(plain, (int64_t)stream.total_in, in, BLOCK_BYTES, NULL);
+
+        stream.next_in = in;
+        stream.avail_in = (uInt)MAX(count, 0);
+        stream.next_out = out;
+        stream.avail_out = BLOCK_BYTES;
+        status = deflate(&stream, count > 0 ? Z_NO_FLUSH : Z_FINISH);
+        ok = count >= 0 && bt_spool_write(packed, out, BLOCK_BYTES - stream.avail_out, NULL);
+    }
     deflateEnd(&stream);
     return ok ? g_steal_pointer(&packed) : NULL;
 }
@@ -123,7 +113,7 @@ GString *bt_zlib_unpack(const GString *packed, GError **error)
     inflateEnd(&stream);
     if ((int64_t)bytes->len > bt_limits.field_bytes)
         bt_fail(error, BT_ERROR_LIMIT,
-                "the content unpacks to more than the limit of %" PRId64 " bytes",
+                "the content unpacks to more than the limit of %" G_GINT64_FORMAT " bytes",
                 bt_limits.field_bytes);
     else if (status != Z_STREAM_END)
         bt_fail(error, BT_ERROR_INPUT, "the compressed content is damaged");

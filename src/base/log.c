@@ -30,32 +30,17 @@ static G_GNUC_PRINTF(1, 0) GString *printable(const char *format, va_list args)
     return line;
 }
 
-static G_GNUC_PRINTF(2, 0) void say(const char *prefix, const char *format, va_list args)
-{
-    g_autoptr(GString) line = printable(format, args);
-
-    g_mutex_lock(&lock);
-    erase_progress();
-    fprintf(stderr, "%s%s\n", prefix, line->str);
-    g_mutex_unlock(&lock);
-}
-
 void bt_note(const char *format, ...)
 {
     va_list args;
 
     va_start(args, format);
-    say("", format, args);
+    g_autoptr(GString) line = printable(format, args);
     va_end(args);
-}
-
-void bt_warn(const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    say("buildtrend: warning: ", format, args);
-    va_end(args);
+    g_mutex_lock(&lock);
+    erase_progress();
+    fprintf(stderr, "%s\n", line->str);
+    g_mutex_unlock(&lock);
 }
 
 bool bt_warning_is_shown(size_t *count)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 void bt_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
-void bt_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+#define bt_warn(...) bt_note("buildtrend: warning: " __VA_ARGS__)
 
 /* Of one input's warnings only the first few are shown. Counts one, and tells whether to show it.
  */

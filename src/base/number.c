@@ -1,14 +1,8 @@
 #include "base/number.h"
 
-#include <errno.h>
-#include <string.h>
+#include "base/text.h"
 
-static const char *skip_blanks(const char *text)
-{
-    while (g_ascii_isspace(*text))
-        text++;
-    return text;
-}
+#include <errno.h>
 
 bool bt_parse_int(const char *text, int64_t *out)
 {
@@ -16,7 +10,7 @@ bool bt_parse_int(const char *text, int64_t *out)
 
     errno = 0;
     int64_t value = g_ascii_strtoll(text, &end, 10);
-    if (errno || end == text || *skip_blanks(end) || !bt_known(value))
+    if (errno || end == text || *bt_skip_blanks(end) || !bt_known(value))
         return false;
     *out = value;
     return true;
@@ -24,12 +18,12 @@ bool bt_parse_int(const char *text, int64_t *out)
 
 bool bt_parse_double(const char *text, double *out)
 {
-    const char *start = skip_blanks(text);
+    const char *start = bt_skip_blanks(text);
     const char *limit = start + strspn(start, "0123456789+-.eE"); /* no hex, "inf" or "nan" */
     char *end;
     double value = g_ascii_strtod(start, &end);
 
-    if (end == start || end != limit || *skip_blanks(end) || !isfinite(value))
+    if (end == start || end != limit || *bt_skip_blanks(end) || !isfinite(value))
         return false;
     *out = value;
     return true;

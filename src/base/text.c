@@ -102,16 +102,17 @@ char *bt_text_suggestion(const char *word, const char *const *candidates, const 
     return closest ? g_strdup_printf("; did you mean '%s%s'?", prefix, closest) : g_strdup("");
 }
 
-/* Appends the spelling of one character that `special` marks, or that is not printable. */
+/* Appends the spelling of one character that is special or not printable. */
 typedef void (*Escape)(GString *out, gunichar c);
 
 /* What is not printable is always escaped; bytes that are not UTF-8 become U+FFFD. */
-static inline void append_escaped(GString *out, const char *text, bool (*special)(gunichar),
+static inline void append_escaped(GString *out, const char *text, const char *special,
                                   Escape escape)
 {
     while (*text) {
         const char *plain = text;
-        while (*text >= ' ' && (unsigned char)*text < 0x7F && !special((guchar)*text))
+        while (*text >= ' ' && (unsigned char)*text < 0x7F &&
+               (g_ascii_isalnum(*text) || !strchr(special, *text)))
             text++;
         g_string_append_len(out, plain, text - plain);
         if ((unsigned char)*text >= 0x80) {
@@ -131,14 +132,9 @@ static inline void append_escaped(GString *out, const char *text, bool (*special
     }
 }
 
-static bool is_html_special(gunichar c)
-{
-    return c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
-}
-
 static void escape_html(GString *out, gunichar c)
 {
-    if (is_html_special(c) || c == '\n' || c == '\t' || c == '\r')
+    if (!bt_is_unprintable(c) || c == '\n' || c == '\t' || c == '\r')
         g_string_append_printf(out, "&#%u;", c);
     else
         g_string_append(out, REPLACEMENT); /* XML cannot hold other control characters */
@@ -146,17 +142,12 @@ static void escape_html(GString *out, gunichar c)
 
 void bt_append_html(GString *out, const char *text)
 {
-    append_escaped(out, text, is_html_special, escape_html);
-}
-
-static bool is_markdown_special(gunichar c)
-{
-    return c < 0x80 && strchr("\\`*_[]<>|&~#!@$", (int)c);
+    append_escaped(out, text, "<>&\"'", escape_html);
 }
 
 static void escape_markdown(GString *out, gunichar c)
 {
-    if (is_markdown_special(c))
+    if (!bt_is_unprintable(c))
         g_string_append_c(g_string_append_c(out, '\\'), (char)c);
     else
         g_string_append_c(out, ' ');
@@ -164,17 +155,12 @@ static void escape_markdown(GString *out, gunichar c)
 
 void bt_append_markdown(GString *out, const char *text)
 {
-    append_escaped(out, text, is_markdown_special, escape_markdown);
-}
-
-static bool is_quote(gunichar c)
-{
-    return c == '"';
+    append_escaped(out, text, "\\`*_[]<>|&~#!@$", escape_markdown);
 }
 
 static void escape_csv(GString *out, gunichar c)
 {
-    if (is_quote(c))
+    if (c == '"')
         g_string_append_c(out, '"');
     g_string_append_unichar(out, c);
 }
@@ -187,14 +173,9 @@ void bt_append_csv_cell(GString *out, const char *text)
         g_string_append_c(out, '"');
     if (*text && strchr("=+-@\t\r", *text))
         g_string_append_c(out, '\'');
-    append_escaped(out, text, is_quote, escape_csv);
+    append_escaped(out, text, "\"", escape_csv);
     if (quoted)
         g_string_append_c(out, '"');
-}
-
-static bool is_never_special(G_GNUC_UNUSED gunichar c)
-{
-    return false;
 }
 
 static void escape_control(GString *out, gunichar c)
@@ -204,5 +185,5 @@ static void escape_control(GString *out, gunichar c)
 
 void bt_append_printable(GString *out, const char *text)
 {
-    append_escaped(out, text, is_never_special, escape_control);
+    append_escaped(out, text, "", escape_control);
 }

@@ -58,11 +58,10 @@ bool bt_format_fail_unknown(BtInput *input, GError **error)
     bool is_empty = strspn(head, BT_BLANKS) == size;
     bool has_text_first = bt_xml_text_start(head) != bt_skip_blanks(head);
     size_t stray_line = line_of_stray_byte(head, size);
-    g_autofree char *skipped = g_malloc(size + 1);
+    g_autoptr(GString) skipped = g_string_new(NULL);
 
     /* Damaged compression is the better explanation, and shows right after the head. */
-    if (bt_input_read(input, skipped, size + 1, error) < 0 ||
-        bt_input_read(input, skipped, 1, error) < 0)
+    if (!bt_input_append(input, skipped, size + 1, error))
         return false;
     if (is_empty)
         return bt_fail(error, BT_ERROR_INPUT, "%s: it is empty", bt_input_name(input));

@@ -14,53 +14,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { MAX_WARNINGS = 20 };
-
-typedef struct {
-    BtTimings *timings;
-    char *text; /* its line, so that saving neither parses nor loses anything */
-} Entry;
-
 struct BtHistory {
     char *path;
-    GHashTable *entries; /* by key_of() */
-    GPtrArray *damaged;  /* GBytes, one line each */
+    GHashTable *entries; /* BtTimings, by key_of() */
+    GString *damaged;    /* lines */
     bool changed;
 };
 
-/* What one input holds. It joins the history only when all of it has been read. */
-typedef struct {
-    GPtrArray *entries, *damaged;
-    GPtrArray *causes; /* GError, of the first few damaged lines */
-} Incoming;
-
-static Entry *entry_new(BtTimings *timings, char *text)
+static bool is_newer_schema(const BtTimings *entry)
 {
-    Entry *entry = g_new(Entry, 1);
-
-    *entry = (Entry){timings, text};
-    return entry;
+    return entry->schema > BT_TIMINGS_SCHEMA;
 }
 
-static void entry_free(void *data)
+static char *key_of(const BtTimings *entry)
 {
-    Entry *entry = data;
-
-    if (!entry)
-        return;
-    bt_timings_free(entry->timings);
-    g_free(entry->text);
-    g_free(entry);
-}
-
-static bool is_newer_schema(const Entry *entry)
-{
-    return entry->timings->schema > BT_TIMINGS_SCHEMA;
-}
-
-static char *key_of(const Entry *entry)
-{
-    const BtPart *part = &entry->timings->part;
+    const BtPart *part = &entry->part;
 
     if (is_newer_schema(entry))
         return bt_digest_base64(part->digest);
@@ -73,15 +41,15 @@ static char *key_of(const Entry *entry)
     return g_string_free(key, false);
 }
 
-static int64_t first_seen_ms(const Entry *entry)
+static int64_t first_seen_ms(const BtTimings *entry)
 {
-    const BtPart *part = &entry->timings->part;
+    const BtPart *part = &entry->part;
 
     return bt_min_known(part->revision.first_seen_ms, part->start_ms);
 }
 
 /* The entry's line in our own spelling, with `first_ms` as its first_ts if that is news. */
-static char *respell(const Entry *entry, int64_t first_ms)
+static char *respell(const BtTimings *entry, int64_t first_ms)
 {
     g_autoptr(json_t) record = bt_json_parse_own(entry->text);
     GString *text = g_string_new(NULL);
@@ -92,17 +60,17 @@ static char *respell(const Entry *entry, int64_t first_ms)
     return g_string_free(text, false);
 }
 
-static void rewrite(Entry *entry, int64_t first_ms)
+static void rewrite(BtTimings *entry, int64_t first_ms)
 {
     char *text = respell(entry, first_ms);
 
     g_free(entry->text);
     entry->text = text;
     if (first_ms < first_seen_ms(entry))
-        entry->timings->part.revision.first_seen_ms = first_ms;
+        entry->part.revision.first_seen_ms = first_ms;
 }
 
-static bool say_the_same(const Entry *a, const Entry *b, int64_t first_ms)
+static bool say_the_same(const BtTimings *a, const BtTimings *b, int64_t first_ms)
 {
     if (bt_equal(a->text, b->text))
         return true;
@@ -112,17 +80,17 @@ static bool say_the_same(const Entry *a, const Entry *b, int64_t first_ms)
 }
 
 /* Takes `incoming`. */
-static void merge_entry(BtHistory *history, Entry *incoming)
+static void merge_entry(BtHistory *history, BtTimings *incoming)
 {
     g_autofree char *key = key_of(incoming);
-    Entry *held = g_hash_table_lookup(history->entries, key);
-    Entry *winner = incoming;
+    BtTimings *held = g_hash_table_lookup(history->entries, key);
+    BtTimings *winner = incoming;
 
-    if (held && held->timings->derived != incoming->timings->derived) {
-        winner = held->timings->derived ? incoming : held;
+    if (held && held->derived != incoming->derived) {
+        winner = held->derived ? incoming : held;
     } else if (held) {
         int64_t first_ms = MIN(first_seen_ms(held), first_seen_ms(incoming));
-        int64_t held_ms = held->timings->part.start_ms, new_ms = incoming->timings->part.start_ms;
+        int64_t held_ms = held->part.start_ms, new_ms = incoming->part.start_ms;
 
         if (held_ms > new_ms || (held_ms == new_ms && say_the_same(held, incoming, first_ms)))
             winner = held;
@@ -132,32 +100,14 @@ static void merge_entry(BtHistory *history, Entry *incoming)
         }
     }
     if (winner == held) {
-        entry_free(incoming);
+        bt_timings_free(incoming);
         return;
     }
     g_hash_table_replace(history->entries, g_steal_pointer(&key), incoming);
     history->changed = true;
 }
 
-static bool take_record(void *context, BtTimings *timings, const char *text, GError **error)
-{
-    Incoming *incoming = context;
-
-    (void)error;
-    g_ptr_array_add(incoming->entries, entry_new(timings, g_strdup(text)));
-    return true;
-}
-
-static void take_damaged(void *context, const GString *line, const GError *cause)
-{
-    Incoming *incoming = context;
-
-    g_ptr_array_add(incoming->damaged, g_bytes_new(line->str, line->len));
-    if (incoming->causes->len < MAX_WARNINGS)
-        g_ptr_array_add(incoming->causes, g_error_copy(cause));
-}
-
-static void set_aside(BtHistory *history, const char *name, const Incoming *incoming)
+static void set_aside(BtHistory *history, const char *name, const BtTimingsFile *incoming)
 {
     g_autofree char *fate = history->path
                                 ? g_strconcat("kept in ", history->path, BT_DAMAGED_SUFFIX, NULL)
@@ -165,24 +115,23 @@ static void set_aside(BtHistory *history, const char *name, const Incoming *inco
 
     for (guint i = 0; i < incoming->causes->len; i++)
         bt_warn("%s; the line is %s", ((GError *)incoming->causes->pdata[i])->message, fate);
-    if (incoming->damaged->len > MAX_WARNINGS)
-        bt_warn("%s: more damaged lines are %s, %u in all", name, fate, incoming->damaged->len);
-    for (guint i = 0; i < incoming->damaged->len; i++)
-        g_ptr_array_add(history->damaged, g_bytes_ref(incoming->damaged->pdata[i]));
+    if (incoming->damaged_count > incoming->causes->len)
+        bt_warn("%s: more damaged lines are %s, %u in all", name, fate, incoming->damaged_count);
+    g_string_append_len(history->damaged, incoming->damaged->str, (gssize)incoming->damaged->len);
 }
 
-/* `is_own` is for the history's own file, which may be empty or damaged throughout. */
+/* `is_own` is for the history's own file, which may be empty or damaged throughout. An input
+ * joins the history only when all of it has been read. */
 static bool merge(BtHistory *history, BtInput *input, bool is_own, GError **error)
 {
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
-    g_autoptr(GPtrArray) damaged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)bt_timings_free);
+    g_autoptr(GString) damaged = g_string_new(NULL);
     g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    Incoming incoming = {entries, damaged, causes};
-    BtTimingsVisitor visitor = {take_record, take_damaged, &incoming, .expects_lines = is_own};
+    BtTimingsFile incoming = {is_own, entries, damaged, causes};
     const char *name = bt_input_name(input), *head = bt_input_head(input, NULL);
     bool may_be_history = is_own && *bt_skip_blanks(head) == '{';
 
-    if (!bt_timings_file_read(input, &visitor, error))
+    if (!bt_timings_file_read(input, &incoming, error))
         return false;
     if (entries->len == 0 && damaged->len > 0 && !may_be_history) {
         const GError *cause = causes->pdata[0];
@@ -207,8 +156,9 @@ BtHistory *bt_history_new(void)
 {
     BtHistory *history = g_new0(BtHistory, 1);
 
-    history->entries = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, entry_free);
-    history->damaged = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    history->entries =
+        g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, (GDestroyNotify)bt_timings_free);
+    history->damaged = g_string_new(NULL);
     return history;
 }
 
@@ -235,7 +185,7 @@ void bt_history_free(BtHistory *history)
     if (!history)
         return;
     g_hash_table_unref(history->entries);
-    g_ptr_array_unref(history->damaged);
+    g_string_free(history->damaged, true);
     g_free(history->path);
     g_free(history);
 }
@@ -248,7 +198,8 @@ bool bt_history_merge_record(BtHistory *history, const json_t *record, GError **
         return false;
     GString *text = g_string_new(NULL);
     bt_json_append(text, record);
-    merge_entry(history, entry_new(timings, g_string_free(text, false)));
+    timings->text = g_string_free(text, false);
+    merge_entry(history, timings);
     return true;
 }
 
@@ -289,8 +240,8 @@ bool bt_history_merge_path(BtHistory *history, const char *path, GError **error)
 /* Records of a newer schema come last. */
 static int compare_entries(const void *a, const void *b)
 {
-    const Entry *left = *(Entry *const *)a, *right = *(Entry *const *)b;
-    const BtPart *x = &left->timings->part, *y = &right->timings->part;
+    const BtTimings *left = *(BtTimings *const *)a, *right = *(BtTimings *const *)b;
+    const BtPart *x = &left->part, *y = &right->part;
     int order = is_newer_schema(left) - is_newer_schema(right);
 
     order = order ? order : BT_COMPARE(x->start_ms, y->start_ms);
@@ -315,11 +266,10 @@ static GPtrArray *sorted_entries(const BtHistory *history)
 
 GPtrArray *bt_history_records(const BtHistory *history)
 {
-    g_autoptr(GPtrArray) entries = sorted_entries(history);
-    GPtrArray *records = g_ptr_array_sized_new(entries->len);
+    GPtrArray *records = sorted_entries(history);
 
-    for (guint i = 0; i < entries->len && !is_newer_schema(entries->pdata[i]); i++)
-        g_ptr_array_add(records, ((Entry *)entries->pdata[i])->timings);
+    while (records->len > 0 && is_newer_schema(records->pdata[records->len - 1]))
+        g_ptr_array_remove_index(records, records->len - 1);
     return records;
 }
 
@@ -333,8 +283,18 @@ bool bt_history_give(const BtHistory *history, const char *project, BtSink *sink
     return bt_sink_finish(sink, ok, error);
 }
 
+/* Appends to `out`, if there is one, the lines that `seen` does not have yet. */
+static void add_new_lines(GHashTable *seen, const GString *lines, GString *out)
+{
+    for (const char *at = lines->str, *next; at < lines->str + lines->len; at = next) {
+        next = (const char *)memchr(at, '\n', (size_t)(lines->str + lines->len - at)) + 1;
+        if (g_hash_table_add(seen, g_bytes_new(at, (size_t)(next - at))) && out)
+            g_string_append_len(out, at, next - at);
+    }
+}
+
 /* Adds to the file those of `lines` that it does not have yet. */
-static bool keep_damaged(const char *path, const GPtrArray *lines, GError **error)
+static bool keep_damaged(const char *path, const GString *lines, GError **error)
 {
     g_autoptr(GHashTable) kept =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
@@ -344,22 +304,11 @@ static bool keep_damaged(const char *path, const GPtrArray *lines, GError **erro
     if (!is_missing(path) && !g_file_get_contents(path, &old, &old_size, NULL))
         return bt_fail_errno(error, "cannot read %s", path);
     g_autoptr(GString) text = g_string_new_len(old, (gssize)old_size);
-    if (old_size > 0 && text->str[old_size - 1] != '\n')
-        g_string_append_c(text, '\n');
-    for (const char *at = text->str, *end = at + text->len; at < end;) {
-        const char *newline = memchr(at, '\n', (size_t)(end - at));
-        g_hash_table_add(kept, g_bytes_new(at, (size_t)(newline - at)));
-        at = newline + 1;
-    }
-
-    size_t size_before = text->len;
-    for (guint i = 0; i < lines->len; i++) {
-        gsize size;
-        const char *line = g_bytes_get_data(lines->pdata[i], &size);
-        if (g_hash_table_add(kept, g_bytes_ref(lines->pdata[i])))
-            g_string_append_c(g_string_append_len(text, line, (gssize)size), '\n');
-    }
-    return text->len == size_before || bt_file_replace(path, text->str, text->len, true, error);
+    if (old_size > 0 && old[old_size - 1] != '\n')
+        old_size = g_string_append_c(text, '\n')->len;
+    add_new_lines(kept, text, NULL);
+    add_new_lines(kept, lines, text);
+    return text->len == old_size || bt_file_replace(path, text->str, text->len, true, error);
 }
 
 bool bt_history_save(BtHistory *history, GError **error)
@@ -370,7 +319,7 @@ bool bt_history_save(BtHistory *history, GError **error)
     g_autofree char *damaged_path = g_strconcat(path, BT_DAMAGED_SUFFIX, NULL);
     if (history->damaged->len > 0 && !keep_damaged(damaged_path, history->damaged, error))
         return false;
-    g_ptr_array_set_size(history->damaged, 0);
+    g_string_truncate(history->damaged, 0);
     if (!history->changed)
         return true;
     if (g_str_has_suffix(path, ".gz") || g_str_has_suffix(path, ".zst"))
@@ -380,7 +329,7 @@ bool bt_history_save(BtHistory *history, GError **error)
     g_autoptr(GPtrArray) entries = sorted_entries(history);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < entries->len; i++)
-        g_string_append_c(g_string_append(text, ((Entry *)entries->pdata[i])->text), '\n');
+        g_string_append_c(g_string_append(text, ((BtTimings *)entries->pdata[i])->text), '\n');
     history->changed = !bt_file_replace(path, text->str, text->len, true, error);
     return !history->changed;
 }

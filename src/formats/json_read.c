@@ -86,10 +86,8 @@ static bool mend(Parser *parser, GString *text)
 {
     if (memchr(text->str, '\0', text->len))
         return fail(parser, "invalid JSON: a string holds a NUL");
-    if (g_utf8_validate(text->str, (gssize)text->len, NULL))
+    if (bt_mend_encoding(text))
         return true;
-    g_autofree char *valid = g_utf8_make_valid(text->str, -1);
-    g_string_assign(text, valid);
     if (parser->name && !parser->warned)
         bt_warn("%s:%zu: bytes that are not UTF-8 become U+FFFD", parser->name,
                 count_lines(parser, position(parser)));
@@ -275,6 +273,16 @@ static void begin(Parser *parser, const char *name, const BtJsonVisitor *visitor
     yajl_config(parser->yajl, yajl_dont_validate_strings, 1);
 }
 
+/* For a value that is not whole, and so is asked about as if it were null. */
+static bool will_be_kept(const Parser *parser)
+{
+    const Open *parent = parser->depth == (int)parser->open->len ? innermost(parser) : NULL;
+    BtJsonToken token = {JSON_NULL, parser->depth, parser->key->str, ""};
+
+    return parent && (parser->has_key ? choose(parser->visitor, &token) >= BT_JSON_KEEP
+                                      : json_is_array(parent->tree));
+}
+
 static bool fail_syntax(Parser *parser, size_t size)
 {
     size_t at = yajl_get_bytes_consumed(parser->yajl);
@@ -282,8 +290,7 @@ static bool fail_syntax(Parser *parser, size_t size)
     if (parser->depth == 0 && parser->has_value && !parser->visitor->many)
         return fail(parser, "more text follows the JSON");
     /* A format is told by its keys, also by that of a bad value such as NaN. */
-    if (parser->has_key && parser->depth == (int)parser->open->len)
-        choose(parser->visitor, &(BtJsonToken){JSON_NULL, parser->depth, parser->key->str, ""});
+    will_be_kept(parser);
     char *message = (char *)yajl_get_error(parser->yajl, 0, NULL, 0);
     /* It begins with "lexical error" or "parse error". */
     g_autoptr(GString) cause = g_string_new("invalid JSON");
@@ -301,14 +308,11 @@ static bool fail_syntax(Parser *parser, size_t size)
 /* yajl holds a token until it is whole, even one that is then skipped. */
 static bool check_token(Parser *parser)
 {
-    const Open *parent = parser->depth == (int)parser->open->len ? innermost(parser) : NULL;
-    const char *const *fields = parser->depth == 1 ? parser->visitor->fields : NULL;
-    bool may_be_kept = parent && parent->tree &&
-                       (!fields || (parser->has_key && g_strv_contains(fields, parser->key->str)));
-    int64_t limit = may_be_kept ? parser->most_bytes : MOST_SKIPPED_BYTES;
+    int64_t size = position(parser) - parser->token_end;
+    int64_t limit = size <= MOST_SKIPPED_BYTES || will_be_kept(parser) ? parser->most_bytes
+                                                                       : MOST_SKIPPED_BYTES;
 
-    return position(parser) - parser->token_end <= limit ||
-           fail_limit(parser, "a text in the JSON is larger", limit);
+    return size <= limit || fail_limit(parser, "a text in the JSON is larger", limit);
 }
 
 static bool feed(Parser *parser, const char *chunk, size_t size)
@@ -350,23 +354,18 @@ bool bt_json_read(BtInput *input, const BtJsonVisitor *visitor, GError **error)
 {
     g_autoptr(GString) chunk = g_string_new(NULL);
     Parser parser;
-    gssize size;
+    bool ok;
 
     begin(&parser, bt_input_name(input), visitor);
     parser.most_bytes = MIN(parser.most_bytes, bt_limits.field_bytes);
     do {
         /* yajl scans an unfinished token again with each chunk, so chunks grow with it. */
         size_t wanted = CHUNK_BYTES + (size_t)(parser.chunk_start - parser.token_end) / 2;
-        size_t filled = 0;
 
-        g_string_set_size(chunk, wanted);
-        while (filled < wanted &&
-               (size = bt_input_read(input, chunk->str + filled, wanted - filled, error)) > 0)
-            filled += (size_t)size;
-        if (size >= 0 && !feed(&parser, chunk->str, filled))
-            size = -1;
-    } while (size > 0);
-    return end(&parser, size == 0, error);
+        ok = bt_input_append(input, g_string_truncate(chunk, 0), wanted, error) &&
+             feed(&parser, chunk->str, chunk->len);
+    } while (ok && chunk->len > 0);
+    return end(&parser, ok, error);
 }
 
 bool bt_json_read_text(const char *name, const char *text, size_t size,

@@ -311,6 +311,7 @@ void bt_timings_free(BtTimings *timings)
         return;
     g_string_chunk_free(timings->strings);
     g_free(timings->sections);
+    g_free(timings->text);
     g_free(timings);
 }
 

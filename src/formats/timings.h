@@ -16,6 +16,7 @@ typedef struct {
     const char *job_id;
     bool derived; /* made from a log or the forge's steps, not recorded by the job */
     const char *collected, *backfilled; /* the top pipeline, once `collect` has all of it */
+    char *text; /* only in a history: its line, so that saving neither parses nor loses anything */
     GStringChunk *strings;
 } BtTimings;
 

@@ -8,18 +8,19 @@
 
 #include <string.h>
 
-enum { MOST_RECORD_BYTES = 32 << 20 };
+enum { MOST_RECORD_BYTES = 32 << 20, MOST_CAUSES = 20 };
 
 /* A history's lines are parsed in batches, by several threads if there is enough for each to do. */
 enum { BATCH_LINES = 2048, BATCH_BYTES = 1 << 20, LINES_PER_THREAD = 128, MOST_THREADS = 4 };
 
 typedef struct {
     const char *name;
-    const BtTimingsVisitor *visitor;
-    size_t line;                    /* the last that was put in a batch */
+    BtTimingsFile *into;
+    BtSink *sink; /* or else this; then unknown fields are skipped, and a damaged line is the end */
+    size_t given;
     size_t newer_count, newer_line; /* the line and the schema are those of the first */
     int64_t newer_schema;
-    GError *failure; /* of the visitor */
+    GError *failure; /* of the sink */
 } Reader;
 
 /* One line of a history, or else the whole file. */
@@ -56,7 +57,7 @@ static bool is_in_lines(const BtInput *input, bool expects_lines)
 static BtJsonUse use_value(void *context, const BtJsonToken *token)
 {
     Piece *piece = context;
-    BtJsonUse unknown = piece->reader->visitor->damaged ? BT_JSON_KEEP : BT_JSON_SKIP;
+    BtJsonUse unknown = piece->reader->into ? BT_JSON_KEEP : BT_JSON_SKIP;
 
     if (token->depth == 0)
         piece->record_depth = token->type == JSON_ARRAY;
@@ -75,13 +76,20 @@ static BtJsonUse use_value(void *context, const BtJsonToken *token)
 }
 
 /* Takes `timings`. */
-static bool visit(Reader *reader, BtTimings *timings, size_t line, const char *text)
+static void visit(Reader *reader, BtTimings *timings, size_t line, const char *text)
 {
     if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
         reader->newer_line = line;
         reader->newer_schema = timings->schema;
     }
-    return reader->visitor->record(reader->visitor->context, timings, text, &reader->failure);
+    if (reader->into) {
+        timings->text = g_strdup(text);
+        g_ptr_array_add(reader->into->records, timings);
+    } else {
+        if (timings->schema <= BT_TIMINGS_SCHEMA)
+            reader->given += bt_timings_give(timings, NULL, reader->sink, &reader->failure);
+        bt_timings_free(timings);
+    }
 }
 
 static bool take_record(void *context, json_t *record, size_t line, GError **error)
@@ -90,10 +98,12 @@ static bool take_record(void *context, json_t *record, size_t line, GError **err
     BtTimings *timings = bt_timings_from_json(record, error);
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (timings && reader->visitor->damaged)
+    if (!timings)
+        return false;
+    if (reader->into)
         bt_json_append(text, record);
-    return timings && (visit(reader, timings, line, bt_nonempty(text->str)) ||
-                       bt_check(reader->failure, error));
+    visit(reader, timings, line, text->str);
+    return bt_check(reader->failure, error);
 }
 
 /* Reads any number of values: `cat` may have joined files. */
@@ -115,7 +125,7 @@ static bool take_ahead(void *context, json_t *record, G_GNUC_UNUSED size_t line,
 /* Any line that calls for a message is left to read_line, so that messages come in order. */
 static void parse_ahead(void *lines, guint index)
 {
-    Piece *line = &g_array_index((GArray *)lines, Piece, index);
+    Piece *line = (Piece *)lines + index;
     const GString *text = line->text;
     BtJsonVisitor visitor = {use_value, take_ahead, line, .most_bytes = MOST_RECORD_BYTES};
 
@@ -127,74 +137,59 @@ static void parse_ahead(void *lines, guint index)
 
 static void read_line(Reader *reader, Piece *line)
 {
+    g_autoptr(GString) text = line->text;
     BtJsonVisitor visitor = visitor_of(line);
     g_autoptr(GError) cause = NULL;
 
-    if (line->timings)
-        visit(reader, g_steal_pointer(&line->timings), line->number, line->text->str);
-    else if (!bt_json_read_text(reader->name, line->text->str, line->text->len, &visitor, &cause))
-        reader->visitor->damaged(reader->visitor->context, line->text, cause);
-}
-
-static void clear_line(void *data)
-{
-    Piece *line = data;
-
-    g_string_free(line->text, true);
-    g_clear_pointer(&line->timings, bt_timings_free);
-}
-
-/* Returns what bt_input_read_line last did. */
-static int read_batch(Reader *reader, BtInput *input, GArray *lines, GError **error)
-{
-    int status = 1;
-
-    g_array_set_size(lines, 0);
-    for (size_t bytes = 0; status > 0 && lines->len < BATCH_LINES && bytes < BATCH_BYTES;) {
-        g_autoptr(GString) text = g_string_new(NULL);
-
-        status = bt_input_read_line(input, text, error);
-        bytes += text->len;
-        if (status > 0)
-            g_array_append_vals(lines, &(Piece){reader, g_steal_pointer(&text), ++reader->line}, 1);
+    if (line->timings) {
+        visit(reader, line->timings, line->number, text->str);
+    } else if (!bt_json_read_text(reader->name, text->str, text->len, &visitor, &cause)) {
+        g_string_append_c(g_string_append_len(reader->into->damaged, text->str, (gssize)text->len),
+                          '\n');
+        if (reader->into->damaged_count++ < MOST_CAUSES)
+            g_ptr_array_add(reader->into->causes, g_steal_pointer(&cause));
     }
-    guint threads = MIN(lines->len / LINES_PER_THREAD, MIN(g_get_num_processors(), MOST_THREADS));
-    bt_parallel(lines->len, threads, parse_ahead, lines);
-    return status;
 }
 
 static bool read_lines(Reader *reader, BtInput *input, GError **error)
 {
-    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Piece));
+    g_autofree Piece *lines = g_new(Piece, BATCH_LINES);
+    g_autoptr(GString) text = g_string_new(NULL);
     int status = 1;
 
-    g_array_set_clear_func(lines, clear_line);
-    while (status > 0 && !reader->failure) {
-        status = read_batch(reader, input, lines, error);
-        for (guint i = 0; i < lines->len && !reader->failure; i++)
-            read_line(reader, &g_array_index(lines, Piece, i));
+    for (size_t number = 0; status > 0;) {
+        guint count = 0;
+
+        for (size_t bytes = 0; count < BATCH_LINES && bytes < BATCH_BYTES &&
+                               (status = bt_input_read_line(input, text, error)) > 0;
+             bytes += text->len)
+            lines[count++] =
+                (Piece){reader, g_string_new_len(text->str, (gssize)text->len), ++number};
+        bt_parallel(count, MIN(count / LINES_PER_THREAD, MIN(g_get_num_processors(), MOST_THREADS)),
+                    parse_ahead, lines);
+        for (guint i = 0; i < count; i++)
+            read_line(reader, &lines[i]);
     }
-    return status == 0 && !reader->failure;
+    return status == 0;
 }
 
-bool bt_timings_file_read(BtInput *input, const BtTimingsVisitor *visitor, GError **error)
+static bool read_file(Reader *reader, BtInput *input, GError **error)
 {
-    Reader reader = {.name = bt_input_name(input), .visitor = visitor};
-    Piece file = {&reader, .number = 1};
+    Piece file = {reader, .number = 1};
     BtJsonVisitor whole = visitor_of(&file);
-    bool ok = visitor->damaged && is_in_lines(input, visitor->expects_lines)
-                  ? read_lines(&reader, input, error)
+    bool ok = reader->into && is_in_lines(input, reader->into->expects_lines)
+                  ? read_lines(reader, input, error)
                   : bt_json_read(input, &whole, error);
 
     /* Its message has nothing to do with a place in the file. */
-    if (reader.failure) {
+    if (reader->failure) {
         g_clear_error(error);
-        g_propagate_error(error, reader.failure);
+        g_propagate_error(error, reader->failure);
     }
-    if (ok && reader.newer_count > 0)
+    if (ok && reader->newer_count > 0)
         bt_warn("%s:%zu: schema %" G_GINT64_FORMAT " needs a newer buildtrend; %zu %s left unread",
-                reader.name, reader.newer_line, reader.newer_schema, reader.newer_count,
-                reader.newer_count == 1 ? "record is" : "records are");
+                reader->name, reader->newer_line, reader->newer_schema, reader->newer_count,
+                reader->newer_count == 1 ? "record is" : "records are");
     return ok;
 }
 
@@ -215,30 +210,18 @@ static bool recognises(const BtInput *input)
     return found >= (strstr(text, "\"sections\"") || strstr(text, "\"total_seconds\"") ? 1 : 3);
 }
 
-typedef struct {
-    BtSink *sink;
-    size_t given;
-} Feed;
-
-static bool give(void *context, BtTimings *owned, G_GNUC_UNUSED const char *text, GError **error)
+bool bt_timings_file_read(BtInput *input, BtTimingsFile *into, GError **error)
 {
-    g_autoptr(BtTimings) timings = owned;
-    Feed *feed = context;
-
-    if (timings->schema > BT_TIMINGS_SCHEMA)
-        return true;
-    feed->given++;
-    return bt_timings_give(timings, NULL, feed->sink, error);
+    return read_file(&(Reader){bt_input_name(input), into}, input, error);
 }
 
 static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
 {
-    Feed feed = {sink};
+    Reader reader = {bt_input_name(input), .sink = sink};
 
-    if (!bt_timings_file_read(input, &(BtTimingsVisitor){.record = give, .context = &feed}, error))
-        return false;
-    return feed.given > 0 || bt_fail(error, BT_ERROR_INPUT, "%s: it has no record of schema %d",
-                                     bt_input_name(input), BT_TIMINGS_SCHEMA);
+    return read_file(&reader, input, error) &&
+           (reader.given > 0 || bt_fail(error, BT_ERROR_INPUT, "%s: it has no record of schema %d",
+                                        reader.name, BT_TIMINGS_SCHEMA));
 }
 
 const BtFormat bt_format_timings = {"timings", recognises, read_into_sink, BT_FORMAT_HOSTS};

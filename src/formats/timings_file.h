@@ -4,17 +4,17 @@
 #include "formats/import.h"
 #include "formats/timings.h"
 
+/* What one input holds. The caller makes the containers. */
 typedef struct {
-    /* Owns `timings`. `text` is the record on one line: as it stands, if it had one to itself.
-     * It is NULL if `damaged` is, and then unknown fields are skipped. */
-    bool (*record)(void *context, BtTimings *timings, const char *text, GError **error);
-    /* Takes a line that cannot be read, and why. If NULL, such a line ends the reading. */
-    void (*damaged)(void *context, const GString *line, const GError *cause);
-    void *context;
     bool expects_lines; /* even if no line looks like a whole record */
-} BtTimingsVisitor;
+    GPtrArray
+        *records; /* BtTimings, each with its `text`: as it stands, if it had a line to itself */
+    GString *damaged;  /* the lines that cannot be read */
+    GPtrArray *causes; /* GError, of the first few of those */
+    guint damaged_count;
+} BtTimingsFile;
 
-/* Warns of records of a newer schema, and gives those to the visitor too. */
-bool bt_timings_file_read(BtInput *input, const BtTimingsVisitor *visitor, GError **error);
+/* Warns of records of a newer schema, and keeps those too. */
+bool bt_timings_file_read(BtInput *input, BtTimingsFile *into, GError **error);
 
 extern const BtFormat bt_format_timings;

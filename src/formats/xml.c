@@ -19,8 +19,7 @@ struct BtXml {
     size_t warnings;
 
     BtXmlParser *parser;
-    GAsyncQueue *empty, *filled; /* batches on their way to and from the parser's thread */
-    int stopping;                /* atomic */
+    GAsyncQueue *filled; /* batches on their way from the parser's thread */
 };
 
 static void handle_event(BtXml *xml, const BtXmlEvent *event, char *bytes, GError **error)
@@ -54,46 +53,34 @@ static bool handle_batch(BtXml *xml, BtXmlBatch *batch, GError **error)
     return bt_check(failure, error) && bt_check(batch->error, error);
 }
 
-static void *parse_ahead(void *data)
+static void fill(void *batch, void *context)
 {
-    BtXml *xml = data;
+    BtXml *xml = context;
 
-    for (bool more = true; more;) {
-        BtXmlBatch *batch = g_async_queue_pop(xml->empty);
-        if (g_atomic_int_get(&xml->stopping))
-            break;
-        bt_xml_parser_fill(xml->parser, batch);
-        more = !batch->is_last;
-        g_async_queue_push(xml->filled, batch);
-    }
-    return NULL;
+    bt_xml_parser_fill(xml->parser, batch);
+    g_async_queue_push(xml->filled, batch);
 }
 
 static bool handle_all(BtXml *xml, BtXmlBatch *batches, GError **error)
 {
-    g_autoptr(GAsyncQueue) empty = xml->empty = g_async_queue_new();
-    g_autoptr(GAsyncQueue) filled = xml->filled = g_async_queue_new();
     BtXmlBatch *batch = batches;
     bool ok;
 
     bt_xml_parser_fill(xml->parser, batch);
-    for (int i = 1; i < BATCHES; i++)
-        g_async_queue_push(empty, &batches[i]);
+    GThreadPool *pool = batch->is_last ? NULL : g_thread_pool_new(fill, xml, 1, true, NULL);
     /* Where no thread can be had, as under a cluster's process limit, this one does both. */
-    GThread *thread = batch->is_last ? NULL : g_thread_try_new("xml", parse_ahead, xml, NULL);
+    bool has_thread = pool && g_thread_pool_get_num_threads(pool) > 0;
+    for (int i = 1; has_thread && i < BATCHES; i++)
+        g_thread_pool_push(pool, &batches[i], NULL);
     while ((ok = handle_batch(xml, batch, error)) && !batch->is_last) {
-        if (thread) {
-            g_async_queue_push(empty, batch);
-            batch = g_async_queue_pop(filled);
-        } else {
-            bt_xml_parser_fill(xml->parser, batch);
-        }
+        if (has_thread)
+            g_thread_pool_push(pool, batch, NULL);
+        else
+            fill(batch, xml);
+        batch = g_async_queue_pop(xml->filled);
     }
-    if (thread) {
-        g_atomic_int_set(&xml->stopping, true);
-        g_async_queue_push(empty, batch);
-        g_thread_join(thread);
-    }
+    if (pool)
+        g_thread_pool_free(pool, true, true);
     return ok;
 }
 
@@ -102,7 +89,8 @@ bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, int64_t most_bytes, BtX
 {
     g_autoptr(BtXmlParser) parser = bt_xml_parser_new(input, roots, most_bytes, error);
     g_autoptr(GPtrArray) attributes = g_ptr_array_new();
-    BtXml xml = {bt_input_name(input), reader, .attributes = attributes, .parser = parser};
+    g_autoptr(GAsyncQueue) filled = g_async_queue_new();
+    BtXml xml = {bt_input_name(input), reader, .attributes = attributes, .parser = parser, filled};
     BtXmlBatch batches[BATCHES];
 
     if (!parser)
@@ -114,7 +102,6 @@ bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, int64_t most_bytes, BtX
     for (int i = 0; i < BATCHES; i++) {
         g_array_unref(batches[i].events);
         g_string_free(batches[i].texts, true);
-        g_clear_error(&batches[i].error);
     }
     bt_warn_of_rest(xml.input_name, xml.warnings);
     return ok;

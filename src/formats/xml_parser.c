@@ -44,6 +44,7 @@ static G_GNUC_PRINTF(3, 4) void refuse(BtXmlParser *xml, BtErrorCode code, const
     g_prefix_error(&xml->error, "%s:%zu:%d: ", xml->input_name,
                    (size_t)xml->parser->input->line + xml->skipped_lines, xml->parser->input->col);
     xml->parser->disableSAX = true;
+    xml->collects_text = false;
 }
 
 const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name)
@@ -261,7 +262,7 @@ void bt_xml_parser_fill(BtXmlParser *xml, BtXmlBatch *batch)
          i++)
         parse_chunk(xml);
     batch->is_last = xml->ended || xml->error;
-    batch->error = g_steal_pointer(&xml->error);
+    batch->error = xml->error;
 }
 
 BtXmlParser *bt_xml_parser_new(BtInput *input, const BtXmlRule *roots, int64_t most_bytes,
@@ -304,6 +305,7 @@ void bt_xml_parser_free(BtXmlParser *xml)
     g_clear_pointer(&xml->parser, xmlFreeParserCtxt);
     g_clear_pointer(&xml->source, bt_xml_text_free);
     g_string_free(xml->chunk, true);
+    g_clear_error(&xml->error);
     g_free(xml->path);
     g_free(xml);
 }

@@ -17,7 +17,7 @@ typedef struct {
     GArray *events; /* BtXmlEvent, only those that a rule has a handler for */
     GString *texts;
     bool is_last;
-    GError *error; /* what ended the document, after these events */
+    const GError *error; /* what ended the document, after these events; the parser's */
 } BtXmlBatch;
 
 typedef struct BtXmlParser BtXmlParser;

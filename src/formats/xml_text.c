@@ -105,14 +105,12 @@ static bool refill(BtXmlText *text, GError **error)
 {
     GString *into = text->encoding ? text->encoded : text->pending;
     size_t kept = into->len;
+    bool ok = bt_input_append(text->input, into, READ_BYTES, error);
 
-    g_string_set_size(into, kept + READ_BYTES);
-    gssize size = bt_input_read(text->input, into->str + kept, READ_BYTES, error);
-    g_string_truncate(into, kept + (size_t)MAX(size, 0));
-    text->ended = size <= 0;
+    text->ended = into->len == kept;
     if (text->encoding)
         decode(text->encoding, text->encoded, text->pending, text->ended);
-    return size >= 0;
+    return ok;
 }
 
 const char *bt_xml_text_start(const char *head)

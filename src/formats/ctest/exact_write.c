@@ -44,6 +44,16 @@ static const void *item(const BtField *field, const void *value, size_t index)
     return MEMBER(const char *, value) + index * field->items->size;
 }
 
+static BtValue scalar(const BtField *field, const void *value)
+{
+    if (field->type == BT_FIELD_INTEGER || field->type == BT_FIELD_MS)
+        return bt_int(MEMBER(int64_t, value));
+    if (field->type == BT_FIELD_SECONDS)
+        return bt_real(MEMBER(double, value));
+    return field->type == BT_FIELD_CHOICE ? bt_int(MEMBER(int, value))
+                                          : bt_text(MEMBER(const char *, value));
+}
+
 static bool field_survives(const BtField *field, const void *shown, const void *exact);
 
 static bool array_survives(const BtField *field, const void *shown, const void *exact)
@@ -87,59 +97,29 @@ static bool field_survives(const BtField *field, const void *shown, const void *
     }
 }
 
-static json_t *field_json(const BtField *field, const void *value);
-
-static json_t *array_json(const BtField *field, const void *value)
+static void put_field(BtJsonWriter *object, const BtField *field, const void *value)
 {
-    json_t *array = json_array();
-
-    for (size_t i = 0; i < COUNT(value); i++) {
-        json_t *object = json_object();
-        for (const BtField *inner = field->items->fields; inner->name; inner++)
-            json_object_set_new(object, inner->name, field_json(inner, item(field, value, i)));
-        json_array_append_new(array, object);
-    }
-    return array;
-}
-
-static json_t *list_json(const char *const *texts)
-{
-    json_t *array = json_array();
-
-    for (; texts && *texts; texts++)
-        json_array_append_new(array, json_string_nocheck(*texts));
-    return array;
-}
-
-static json_t *bytes_json(const void *bytes, size_t size)
-{
-    g_autofree char *text = g_base64_encode(bytes, size);
-
-    return json_string(text);
-}
-
-static json_t *field_json(const BtField *field, const void *value)
-{
-    switch (field->type) {
-    case BT_FIELD_TEXTS:
-        return list_json(MEMBER(const char *const *, value));
-    case BT_FIELD_INTEGER:
-    case BT_FIELD_MS:
-        return bt_known(MEMBER(int64_t, value)) ? json_integer(MEMBER(int64_t, value))
-                                                : json_null();
-    case BT_FIELD_SECONDS:
-        return isfinite(MEMBER(double, value)) ? json_real(MEMBER(double, value)) : json_null();
-    case BT_FIELD_CHOICE:
-        return json_integer(MEMBER(int, value));
-    case BT_FIELD_FLAG:
-        return json_boolean(MEMBER(bool, value));
-    case BT_FIELD_BYTES:
-        return bytes_json(MEMBER(const void *, value), COUNT(value));
-    case BT_FIELD_ARRAY:
-        return array_json(field, value);
-    default:
-        return MEMBER(const char *, value) ? json_string_nocheck(MEMBER(const char *, value))
-                                           : json_null();
+    if (field->type == BT_FIELD_TEXTS) {
+        BtJsonWriter *array = bt_json_begin_array(bt_json_next(object, field->name));
+        for (const char *const *text = MEMBER(const char *const *, value); text && *text; text++)
+            bt_json_put(array, NULL, bt_text(*text));
+        bt_json_end(array);
+    } else if (field->type == BT_FIELD_ARRAY) {
+        BtJsonWriter *array = bt_json_begin_array(bt_json_next(object, field->name));
+        for (size_t i = 0; i < COUNT(value); i++) {
+            BtJsonWriter *members = bt_json_begin_object(bt_json_next(array, NULL));
+            for (const BtField *inner = field->items->fields; inner->name; inner++)
+                put_field(members, inner, item(field, value, i));
+            bt_json_end(members);
+        }
+        bt_json_end(array);
+    } else if (field->type == BT_FIELD_BYTES) {
+        g_autofree char *text = g_base64_encode(MEMBER(const void *, value), COUNT(value));
+        bt_json_put(object, field->name, bt_text(text));
+    } else if (field->type == BT_FIELD_FLAG) {
+        bt_json_put_bool(object, field->name, MEMBER(bool, value));
+    } else {
+        bt_json_put(object, field->name, scalar(field, value));
     }
 }
 
@@ -147,17 +127,15 @@ void bt_ctest_append_exact(GString *out, BtRecordKind kind, const void *shown, c
                            bool alone)
 {
     const BtLayout *layout = &bt_stream_layouts[kind];
-    g_autoptr(json_t) fields = json_object();
+    g_autoptr(GString) text = g_string_new(NULL);
+    BtJsonWriter *object = bt_json_begin_object(text);
 
     for (const BtField *field = layout->fields; field->name; field++) {
         if (!field_survives(field, shown, exact))
-            json_object_set_new(fields, field->name, field_json(field, exact));
+            put_field(object, field, exact);
     }
-    if (json_object_size(fields) == 0)
+    if (bt_equal(bt_json_end(object)->str, "{}"))
         return;
-
-    g_autoptr(GString) text = g_string_new(NULL);
-    bt_json_append(text, fields);
     g_string_append_printf(out, "<?buildtrend%s%s ", alone ? "-" : "", alone ? layout->name : "");
     /* These occur only in strings, where JSON's own escapes hide them from XML. */
     for (const char *at = text->str; *at; at = g_utf8_next_char(at)) {

@@ -111,7 +111,7 @@ static BtJsonUse use_value(void *context, const BtJsonToken *token)
 {
     Walk *walk = context;
     int depth = follow(walk, token);
-    BtTableType type = BT_TABLE_OTHER;
+    BtTableType type;
 
     walk->objects += token->depth == walk->top;
     walk->holds_listed_row |= depth == 0 && walk->list != BT_STEP_BUILD;
@@ -120,11 +120,14 @@ static BtJsonUse use_value(void *context, const BtJsonToken *token)
         walk->rows = 0;
         return BT_JSON_ENTER;
     }
-    if (depth == 1 && token->key && (token->type == JSON_ARRAY || token->type == JSON_OBJECT))
-        bt_table_column(token->key, &type);
-    if (depth == 1)
-        walk->in_known_column = type != BT_TABLE_OTHER;
-    return depth <= 1 || walk->in_known_column ? BT_JSON_KEEP : BT_JSON_SKIP;
+    if (depth != 1 || !token->key)
+        return depth <= 1 || walk->in_known_column ? BT_JSON_KEEP : BT_JSON_SKIP;
+    if (token->type == JSON_STRING || token->type == JSON_REAL)
+        return BT_JSON_KEEP;
+    bt_table_column(token->key, &type);
+    walk->in_known_column = type != BT_TABLE_OTHER;
+    /* Null says nothing there, and also stands for a text that is too long to be whole yet. */
+    return token->type != JSON_NULL || walk->in_known_column ? BT_JSON_KEEP : BT_JSON_SKIP;
 }
 
 static bool take_object(void *context, json_t *object, G_GNUC_UNUSED size_t line, GError **error)

@@ -15,9 +15,8 @@ typedef struct {
 struct BtTraceQueue {
     Item *items;
     guint count, pushed, taken, threads;
-    GThreadPool *pool; /* NULL where no thread can be started */
-    GMutex lock;       /* of the items' `done` */
-    GCond progress;
+    GThreadPool *pool;   /* NULL where no thread can be started */
+    GAsyncQueue *parsed; /* items that are yet to be marked as done */
 };
 
 static void parse_item(void *data, void *context)
@@ -28,10 +27,7 @@ static void parse_item(void *data, void *context)
     item->input = item->is_pass ? NULL : bt_input_open(item->path, &item->failure);
     if (item->input)
         bt_trace_parse_ahead(item->input, item->passes);
-    g_mutex_lock(&queue->lock);
-    item->done = true;
-    g_cond_signal(&queue->progress);
-    g_mutex_unlock(&queue->lock);
+    g_async_queue_push(queue->parsed, item);
 }
 
 /* clang adds the kind of offloading and the target to the name: u-hip-amdgcn-amd-amdhsa-gfx90a. */
@@ -60,8 +56,7 @@ BtTraceQueue *bt_trace_queue_new(const GPtrArray *paths)
     guint threads = MIN(paths->len, MIN(g_get_num_processors(), MOST_THREADS));
 
     *queue = (BtTraceQueue){g_new0(Item, paths->len), paths->len, .threads = threads};
-    g_mutex_init(&queue->lock);
-    g_cond_init(&queue->progress);
+    queue->parsed = g_async_queue_new();
     for (guint i = 0; i < paths->len; i++)
         queue->items[i].path = paths->pdata[i];
     find_passes(queue);
@@ -79,10 +74,8 @@ BtInput *bt_trace_queue_next(BtTraceQueue *queue, GError **error)
     else
         while (queue->pushed < MIN(queue->count, queue->taken + queue->threads * AHEAD_PER_THREAD))
             g_thread_pool_push(queue->pool, &queue->items[queue->pushed++], NULL);
-    g_mutex_lock(&queue->lock);
     while (!item->done)
-        g_cond_wait(&queue->progress, &queue->lock);
-    g_mutex_unlock(&queue->lock);
+        ((Item *)g_async_queue_pop(queue->parsed))->done = true;
     if (item->failure)
         g_propagate_error(error, item->failure);
     return item->input;
@@ -94,8 +87,7 @@ void bt_trace_queue_free(BtTraceQueue *queue)
         g_thread_pool_free(queue->pool, false, true);
     for (guint i = 0; i < queue->count; i++)
         g_slist_free(queue->items[i].passes);
-    g_mutex_clear(&queue->lock);
-    g_cond_clear(&queue->progress);
+    g_async_queue_unref(queue->parsed);
     g_free(queue->items);
     g_free(queue);
 }

@@ -175,14 +175,6 @@ static bool parse(BtInput *input, Trace *trace, GError **error)
                    trace->compiles);
 }
 
-static void drop_suffix(GString *path, const char *suffix)
-{
-    size_t length = strlen(suffix);
-
-    if (path->len > length && g_ascii_strcasecmp(path->str + path->len - length, suffix) == 0)
-        g_string_truncate(path, path->len - length);
-}
-
 /* clang names a trace after its output, with the last extension replaced. This is a guess at that,
  * which gives way to any other input's record of the compile. NULL for an input with no path. */
 static char *object_path(const BtInput *input)
@@ -194,11 +186,9 @@ static char *object_path(const BtInput *input)
     g_autofree char *folder = realpath(named_folder, NULL);
     g_autofree char *name = g_path_get_basename(bt_input_path(input));
     g_autofree char *path = g_build_filename(bt_or(folder, named_folder), name, NULL);
-    g_autoptr(GString) stem = g_string_new(path);
-
-    drop_suffix(stem, ".gz");
-    drop_suffix(stem, ".zst");
-    drop_suffix(stem, ".json");
+    g_auto(GStrv) pieces =
+        g_regex_split_simple("(?i)\\.json(\\.gz|\\.zst)?$|\\.(gz|zst)$", path, G_REGEX_RAW, 0);
+    g_autoptr(GString) stem = g_string_new(pieces[0]);
     size_t length = stem->len;
     for (const char *const *it =
              BT_CHOICES(".obj", ".o", ".pch", ".gch", ".pcm", ".bc", ".ll", ".s");
@@ -300,38 +290,21 @@ static bool read_trace(BtInput *input, BtSink *sink, GError **error)
     return sink->part(sink, &part, &receipt, error);
 }
 
-/* clang leaves `-.json` when it compiles its standard input, as CMake has it do to try it out. */
-static bool is_of_probe(const BtInput *input)
-{
-    g_autofree char *name = g_path_get_basename(bt_input_name(input));
-
-    return bt_equal(name, "-.json");
-}
-
 /* ExecuteCompiler comes last, mostly beyond the head, so one of clang's other events will do. */
 static bool recognises(const BtInput *input)
 {
-    static const char *const events[] = {"\"Source\"",
-                                         "\"Frontend\"",
-                                         "\"ExecuteCompiler\"",
-                                         "\"InstantiateClass\"",
-                                         "\"ParseClass\"",
-                                         "\"ParseTemplate\"",
-                                         "\"CodeGen Function\"",
-                                         "\"InstantiateFunction\"",
-                                         "\"ParseDeclarationOrFunctionDefinition\"",
-                                         "\"ParseFunctionDefinition\"",
-                                         "\"EvaluateAs"};
+    static const char events[] = "\"(EvaluateAs|(Source|Frontend|ExecuteCompiler|CodeGen "
+                                 "Function|Instantiate(Class|Function)|"
+                                 "Parse(Class|Template|(DeclarationOr)?FunctionDefinition))\")";
     const char *head = bt_input_head(input, NULL);
+    g_autofree char *name = g_path_get_basename(bt_input_name(input));
 
-    if (*bt_skip_blanks(head) != '{' || !strstr(head, "\"traceEvents\"") || is_of_probe(input))
+    /* clang leaves `-.json` when it compiles its standard input, as CMake has it do to try it. */
+    if (*bt_skip_blanks(head) != '{' || !strstr(head, "\"traceEvents\"") ||
+        bt_equal(name, "-.json"))
         return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
-        if (strstr(head, events[i]))
-            return true;
-    }
     /* One that was cut off within its first event is to be reported too. */
-    return !strchr(head, '}');
+    return g_regex_match_simple(events, head, G_REGEX_RAW, 0) || !strchr(head, '}');
 }
 
 const BtFormat bt_format_time_trace = {"clang time trace", recognises, read_trace,
