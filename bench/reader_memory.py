@@ -19,6 +19,11 @@ def with_junk(text: str) -> Callable[[], bytes]:
     return lambda: gzip.compress(text.replace("JUNK", "[" + "{}," * 9_999_999 + "{}]").encode(), 1)
 
 
+def with_text(size: int) -> Callable[[], bytes]:
+    """A table with one long text in an unknown column."""
+    return lambda: b'[{"test": "a", "seconds": 1, "extra": "' + b"x" * size + b'"}]'
+
+
 def junit(count: int, output_bytes: int) -> Callable[[], bytes]:
     """A report of that many tests, each with random output that is a third longer in Base64."""
 
@@ -46,6 +51,10 @@ INPUTS: dict[str, Callable[[], bytes]] = {
     ),
     "JUnit, many tests": junit(943_000, 0),
     "JUnit, much output": junit(1032, 45_000),
+    "JUnit, one output": junit(1, 46_500_000),
+    "JUnit, 16 MiB output": junit(1, 12_500_000),
+    "table, one text": with_text(62_000_000),
+    "table, 16 MiB text": with_text(16_700_000),
     "launcher": with_junk(
         '{"buildtrend_launch": 1, "start_us": 1767236400000000, "wall_us": 5000, "result": 0,'
         ' "kind": "compile", "source": "a.c", "extra": JUNK}'

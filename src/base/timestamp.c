@@ -15,12 +15,11 @@
 
 enum { MOST_ZONE_HOURS = 14 };
 
-static const char *const spellings[] = {
-    "^(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)" CLOCK ZONE,
-    "^(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)" CLOCK ZONE,
-    "^(?:[a-z]{3},? )?(?<month>[a-z]{3})[a-z]* +(?<day>\\d\\d?),? (?<year>\\d{4})" CLOCK ZONE,
-    "^(?:[a-z]{3},? )?(?<day>\\d\\d?) (?<month>[a-z]{3})[a-z]* (?<year>\\d{4})" CLOCK ZONE,
-};
+static const char spellings[] =
+    "^(?:(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)"
+    "|(?<year>\\d{4})(?<month>\\d\\d)(?<day>\\d\\d)"
+    "|(?:[a-z]{3},? )?(?<month>[a-z]{3})[a-z]* +(?<day>\\d\\d?),? (?<year>\\d{4})"
+    "|(?:[a-z]{3},? )?(?<day>\\d\\d?) (?<month>[a-z]{3})[a-z]* (?<year>\\d{4}))" CLOCK ZONE;
 
 static const struct {
     const char *name;
@@ -53,16 +52,9 @@ int64_t bt_time_after(int64_t start_ms, double seconds)
     return MIN(start_ms + bt_seconds_to_ms(seconds), BT_MAX_TIME_MS);
 }
 
-static GRegex *const *compiled_spellings(void)
+static void *compile(void *pattern)
 {
-    static GRegex *compiled[G_N_ELEMENTS(spellings) + 1];
-    static GMutex lock;
-
-    g_mutex_lock(&lock);
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings) && !compiled[i]; i++)
-        compiled[i] = g_regex_new(spellings[i], G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_mutex_unlock(&lock);
-    return compiled;
+    return g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_DUPNAMES, 0, NULL);
 }
 
 static int number_in(const GMatchInfo *match, const char *group, int absent)
@@ -134,14 +126,14 @@ static bool span_in(const GMatchInfo *match, BtTimeSpan *out)
 
 bool bt_time_parse(const char *text, BtTimeSpan *out, GError **error)
 {
+    static GOnce compiled = G_ONCE_INIT;
     g_autofree char *trimmed = g_strstrip(g_strdup(text));
+    g_autoptr(GMatchInfo) match = NULL;
     double seconds;
 
-    for (GRegex *const *spelling = compiled_spellings(); *spelling; spelling++) {
-        g_autoptr(GMatchInfo) match = NULL;
-        if (g_regex_match(*spelling, trimmed, 0, &match) && span_in(match, out))
-            return true;
-    }
+    if (g_regex_match(g_once(&compiled, compile, (void *)spellings), trimmed, 0, &match) &&
+        span_in(match, out))
+        return true;
     /* Short numbers are more likely a year or a mistyped date than an instant in 1970. */
     if (bt_parse_double(trimmed, &seconds) && seconds >= 1e8 && seconds * 1000 <= BT_MAX_TIME_MS) {
         *out = (BtTimeSpan){llround(seconds * 1000), seconds == floor(seconds) ? 1000 : 1};

@@ -168,29 +168,25 @@ int bt_zip_next(BtZip *zip, const char **path, GError **error)
     return -1;
 }
 
-static bool copy_member(BtZip *zip, BtSpool *into, GError **error)
-{
-    char block[BLOCK_BYTES];
-    la_ssize_t size;
-
-    while ((size = archive_read_data(zip->archive, block, sizeof block)) > 0) {
-        zip->unpacked_bytes += size;
-        if (zip->unpacked_bytes > zip->max_unpacked_bytes)
-            return bt_fail(error, BT_ERROR_LIMIT,
-                           "it unpacks to more than the limit of %" G_GINT64_FORMAT " bytes",
-                           zip->max_unpacked_bytes);
-        if (!bt_spool_write(into, block, (size_t)size, error))
-            return false;
-    }
-    return size == 0 || bt_fail(error, BT_ERROR_INPUT, "%s", cause_of(zip->archive));
-}
-
 BtSpool *bt_zip_unpack(BtZip *zip, GError **error)
 {
     g_autoptr(BtSpool) bytes = bt_spool_new();
+    char block[BLOCK_BYTES];
 
-    if (copy_member(zip, bytes, error))
-        return g_steal_pointer(&bytes);
+    for (bool ok = true; ok;) {
+        la_ssize_t size = archive_read_data(zip->archive, block, sizeof block);
+
+        if (size == 0)
+            return g_steal_pointer(&bytes);
+        if (size < 0)
+            ok = bt_fail(error, BT_ERROR_INPUT, "%s", cause_of(zip->archive));
+        else if ((zip->unpacked_bytes += size) > zip->max_unpacked_bytes)
+            ok = bt_fail(error, BT_ERROR_LIMIT,
+                         "it unpacks to more than the limit of %" G_GINT64_FORMAT " bytes",
+                         zip->max_unpacked_bytes);
+        else
+            ok = bt_spool_write(bytes, block, (size_t)size, error);
+    }
     g_prefix_error(error, "%s: %s: ", zip->name, zip->path);
     return NULL;
 }

@@ -1,8 +1,8 @@
-#include "formats/build_stats.h"
-
+/* Trilinos's build_stats.csv, and the .timing files that it is gathered from. */
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/csv.h"
+#include "formats/formats.h"
 #include "formats/ninja/log.h"
 
 enum { FILE_NAME, ELAPSED, USER, KERNEL, PEAK, SIZE, STATUS, TOOL, OWN_COLUMNS };
@@ -27,27 +27,27 @@ typedef struct {
     GRegex *package;
     GStringChunk *row_text;
     GArray *measurements;
+    GError *failure; /* the first; later cells read as absent */
 } Reader;
 
-static bool read_amount(const Reader *reader, int which, double scale, int64_t *out, GError **error)
+static int64_t read_amount(Reader *reader, int which, double scale)
 {
     int column = reader->columns[which];
     bool is_time = which == ELAPSED || which == USER || which == KERNEL;
-    double value;
+    double value = NAN;
 
-    *out = BT_UNKNOWN;
-    if (!(is_time ? bt_csv_seconds : bt_csv_number)(reader->csv, column, &value, error))
-        return false;
+    if (!reader->failure)
+        (is_time ? bt_csv_seconds : bt_csv_number)(reader->csv, column, &value, &reader->failure);
     if (isnan(value) || (which == SIZE && value == -1)) /* the output was not found */
-        return true;
-    if ((value < 0 && which != STATUS) || fabs(value) * scale > (double)BT_MAX_TIME_MS)
-        return bt_csv_fail(reader->csv, column, error, "'%s' is out of range",
-                           bt_csv_text(reader->csv, column));
-    if (!is_time && value != floor(value))
-        return bt_csv_fail(reader->csv, column, error, "'%s' is not a whole number",
-                           bt_csv_text(reader->csv, column));
-    *out = llround(value * scale);
-    return true;
+        return BT_UNKNOWN;
+    bool is_in_range =
+        (value >= 0 || which == STATUS) && fabs(value) * scale <= (double)BT_MAX_TIME_MS;
+    if (is_in_range && (is_time || value == floor(value)))
+        return llround(value * scale);
+    bt_csv_fail(reader->csv, column, &reader->failure, "'%s' is %s",
+                bt_csv_text(reader->csv, column),
+                is_in_range ? "not a whole number" : "out of range");
+    return BT_UNKNOWN;
 }
 
 static bool is_own(const Reader *reader, int column)
@@ -59,7 +59,7 @@ static bool is_own(const Reader *reader, int column)
     return false;
 }
 
-static bool read_measurements(Reader *reader, GError **error)
+static void read_measurements(Reader *reader)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -73,9 +73,8 @@ static bool read_measurements(Reader *reader, GError **error)
         g_string_assign(text, bt_or(bt_csv_text(reader->csv, column), ""));
         if (g_str_has_suffix(text->str, "%"))
             bt_parse_double(g_string_truncate(text, text->len - 1)->str, &value);
-        else if (bt_csv_is_number(reader->csv, column) &&
-                 !bt_csv_number(reader->csv, column, &value, error))
-            return false;
+        else if (!reader->failure && bt_csv_is_number(reader->csv, column))
+            bt_csv_number(reader->csv, column, &value, &reader->failure);
         if (isnan(value))
             continue;
         bt_append_double(g_string_truncate(text, 0), value);
@@ -83,7 +82,6 @@ static bool read_measurements(Reader *reader, GError **error)
                                      g_string_chunk_insert(reader->row_text, text->str)};
         g_array_append_val(reader->measurements, measurement);
     }
-    return true;
 }
 
 /* A row of a package that names no target counts to one that is named after the package's folder.
@@ -109,22 +107,20 @@ static bool is_linker(const char *tool)
     return g_strv_contains(linkers, name);
 }
 
-static bool give_command(Reader *reader, const char *path, GError **error)
+static void give_command(Reader *reader, const char *path)
 {
     BtCommand command = BT_COMMAND_INIT;
     BtOutput output = {bt_or(bt_text_after(path, "./"), path)};
-    int64_t user_ms, kernel_ms;
 
     g_string_chunk_clear(reader->row_text);
-    if (!read_amount(reader, ELAPSED, 1000, &command.duration_ms, error) ||
-        !read_amount(reader, USER, 1000, &user_ms, error) ||
-        !read_amount(reader, KERNEL, 1000, &kernel_ms, error) ||
-        !read_amount(reader, PEAK, KIB, &command.peak_rss, error) ||
-        !read_amount(reader, SIZE, 1, &output.size, error) ||
-        !read_amount(reader, STATUS, 1, &command.result, error) ||
-        !read_measurements(reader, error))
-        return false;
+    command.duration_ms = read_amount(reader, ELAPSED, 1000);
+    int64_t user_ms = read_amount(reader, USER, 1000),
+            kernel_ms = read_amount(reader, KERNEL, 1000);
     command.cpu_ms = bt_known(user_ms) ? bt_add_known(user_ms, kernel_ms) : BT_UNKNOWN;
+    command.peak_rss = read_amount(reader, PEAK, KIB);
+    output.size = read_amount(reader, SIZE, 1);
+    command.result = read_amount(reader, STATUS, 1);
+    read_measurements(reader);
     command.outputs = &output;
     command.output_count = 1;
     command.measurements = (const void *)reader->measurements->data;
@@ -135,10 +131,9 @@ static bool give_command(Reader *reader, const char *path, GError **error)
         command.kind = "link";
     give_target(reader, &command, cmake_type);
     reader->sink->command(reader->sink, &command);
-    return true;
 }
 
-static bool give_row(Reader *reader, GError **error)
+static void give_row(Reader *reader)
 {
     BtCsv *csv = reader->csv;
     const char *path = bt_csv_text(csv, reader->columns[FILE_NAME]);
@@ -150,8 +145,7 @@ static bool give_row(Reader *reader, GError **error)
     else if (!path)
         bt_csv_warn(csv, "the row has no FileName, and is left out");
     else
-        return give_command(reader, path, error);
-    return true;
+        give_command(reader, path);
 }
 
 static bool read_stats(BtInput *input, BtSink *sink, GError **error)
@@ -164,19 +158,17 @@ static bool read_stats(BtInput *input, BtSink *sink, GError **error)
     Reader reader = {sink, csv, {0}, targets, package, row_text, measurements};
     BtPart part = BT_PART_INIT;
     BtReceipt receipt;
-    int status;
 
     if (!csv)
         return false;
     for (int which = 0; which < OWN_COLUMNS; which++)
         reader.columns[which] = bt_csv_column(csv, column_names[which]);
-    while ((status = bt_csv_next(csv, error)) > 0) {
-        if (!give_row(&reader, error))
-            return false;
-    }
+    while (!reader.failure && bt_csv_next(csv, &reader.failure) > 0)
+        give_row(&reader);
     part.kind = "build_stats";
     part.digest = bt_input_digest(input);
-    return status == 0 && sink->part(sink, &part, &receipt, error);
+    g_autoptr(GError) failure = reader.failure;
+    return bt_check(failure, error) && sink->part(sink, &part, &receipt, error);
 }
 
 static bool recognises(const BtInput *input)

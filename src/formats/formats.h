@@ -3,6 +3,10 @@
 
 #include "formats/import.h"
 
+/* Those that have no header of their own. */
+extern const BtFormat bt_format_junit, bt_format_build_stats, bt_format_table_csv,
+    bt_format_table_json;
+
 /* NULL past the last. */
 const BtFormat *bt_format_at(size_t index);
 /* NULL if none of them recognises it. */

@@ -52,12 +52,10 @@ static int64_t first_seen_ms(const BtTimings *entry)
 static char *respell(const BtTimings *entry, int64_t first_ms)
 {
     g_autoptr(json_t) record = bt_json_parse_own(entry->text);
-    GString *text = g_string_new(NULL);
 
     if (first_ms < first_seen_ms(entry))
         json_object_set_new(record, "first_ts", json_real(bt_ms_to_seconds(first_ms)));
-    bt_json_append(text, record);
-    return g_string_free(text, false);
+    return bt_json_dump(record);
 }
 
 static void rewrite(BtTimings *entry, int64_t first_ms)
@@ -196,9 +194,7 @@ bool bt_history_merge_record(BtHistory *history, const json_t *record, GError **
 
     if (!timings)
         return false;
-    GString *text = g_string_new(NULL);
-    bt_json_append(text, record);
-    timings->text = g_string_free(text, false);
+    timings->text = bt_json_dump(record);
     merge_entry(history, timings);
     return true;
 }

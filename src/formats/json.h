@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/number.h"
 #include "base/text.h"
 
 #include <jansson.h>
@@ -19,6 +20,24 @@ static inline const char *bt_json_text(const json_t *object, const char *key)
 static inline const char *bt_json_nonempty(const json_t *object, const char *key)
 {
     return bt_nonempty(bt_json_text(object, key));
+}
+
+/* NULL for each spelling of "not given". */
+static inline json_t *bt_json_given(const json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+
+    return json_is_null(value) || bt_equal(json_string_value(value), "") ? NULL : value;
+}
+
+/* NAN if it is none. Scripts often leave a number in quotes. */
+static inline double bt_json_number(const json_t *value)
+{
+    double number = json_is_number(value) ? json_number_value(value) : NAN;
+
+    if (json_is_string(value))
+        bt_parse_double(json_string_value(value), &number);
+    return number;
 }
 
 /* Does nothing for text that is NULL or empty. */

@@ -141,7 +141,10 @@ static bool give(Parser *parser, const Open *whole)
     const BtJsonVisitor *visitor = parser->visitor;
 
     parser->tree_bytes = whole->tree_bytes;
-    if (visitor->take(visitor->context, whole->tree, whole->line, &parser->failure))
+    if (!visitor->take)
+        *(json_t **)visitor->context = json_incref(whole->tree);
+    if (!visitor->take ||
+        visitor->take(visitor->context, whole->tree, whole->line, &parser->failure))
         return true;
     g_prefix_error(&parser->failure, "%zu: ", whole->line);
     return false;
@@ -377,17 +380,10 @@ bool bt_json_read_text(const char *name, const char *text, size_t size,
     return end(&parser, feed(&parser, text, size), error);
 }
 
-static bool take_only(void *context, json_t *value, G_GNUC_UNUSED size_t line,
-                      G_GNUC_UNUSED GError **error)
-{
-    *(json_t **)context = json_incref(value);
-    return true;
-}
-
 json_t *bt_json_load(BtInput *input, const char *const *fields, GError **error)
 {
     g_autoptr(json_t) value = NULL;
-    BtJsonVisitor visitor = {.take = take_only, .context = &value, .fields = fields};
+    BtJsonVisitor visitor = {.context = &value, .fields = fields};
 
     return bt_json_read(input, &visitor, error) ? g_steal_pointer(&value) : NULL;
 }
@@ -395,7 +391,7 @@ json_t *bt_json_load(BtInput *input, const char *const *fields, GError **error)
 json_t *bt_json_parse(const char *text, size_t size, GError **error)
 {
     g_autoptr(json_t) value = NULL;
-    BtJsonVisitor visitor = {.take = take_only, .context = &value};
+    BtJsonVisitor visitor = {.context = &value};
 
     return bt_json_read_text(NULL, text, size, &visitor, error) ? g_steal_pointer(&value) : NULL;
 }
@@ -410,7 +406,6 @@ json_t *bt_json_parse_own(const char *text)
     json_t *value = NULL;
 
     if (text)
-        bt_json_read_text(NULL, text, strlen(text), &(BtJsonVisitor){keep_all, take_only, &value},
-                          NULL);
+        bt_json_read_text(NULL, text, strlen(text), &(BtJsonVisitor){keep_all, NULL, &value}, NULL);
     return value;
 }

@@ -22,7 +22,8 @@ typedef enum {
 
 typedef struct {
     BtJsonUse (*use)(void *context, const BtJsonToken *token); /* NULL keeps all */
-    /* `value` is lent, and starts on `line`. The reader puts the place before a message. */
+    /* `value` is lent, and starts on `line`. The reader puts the place before a message.
+     * NULL stores the one value in the json_t * that `context` points to. */
     bool (*take)(void *context, json_t *value, size_t line, GError **error);
     void *context;
     const char *const *fields; /* if set, the other members of a top-level object are skipped */

@@ -72,8 +72,7 @@ static yajl_gen start_value(BtJsonWriter *writer, const char *key)
 GString *bt_json_next(BtJsonWriter *writer, const char *key)
 {
     if (writer->close)
-        yajl_gen_number(start_value(writer, key), "",
-                        0); /* the one call that takes text as it is */
+        yajl_gen_number(start_value(writer, key), "", 0); /* it alone takes text as it is */
     return writer->out;
 }
 
@@ -151,4 +150,12 @@ void bt_json_append(GString *out, const json_t *value)
 void bt_json_append_in_order(GString *out, const json_t *value)
 {
     append_tree(out, value, false);
+}
+
+char *bt_json_dump(const json_t *value)
+{
+    GString *text = g_string_new(NULL);
+
+    append_tree(text, value, true);
+    return g_string_free(text, false);
 }

@@ -21,5 +21,6 @@ GString *bt_json_end(BtJsonWriter *writer);
 void bt_json_append_value(GString *out, BtValue value);
 /* With sorted keys and short numbers, so that equal values give equal text. */
 void bt_json_append(GString *out, const json_t *value);
+char *bt_json_dump(const json_t *value);
 /* The same, with keys in the order in which they were set. */
 void bt_json_append_in_order(GString *out, const json_t *value);

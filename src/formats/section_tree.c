@@ -71,10 +71,9 @@ static Node *find_parent(const Node *node, bool parents_first, GHashTable *by_ti
 static int compare_starts(const void *a, const void *b)
 {
     const Node *left = *(Node *const *)a, *right = *(Node *const *)b;
+    int order = BT_COMPARE(left->section.start_ms, right->section.start_ms);
 
-    if (left->section.start_ms != right->section.start_ms)
-        return left->section.start_ms < right->section.start_ms ? -1 : 1;
-    return left < right ? -1 : 1;
+    return order ? order : BT_COMPARE(left, right);
 }
 
 /* Returns the first of the sections that have no parent in the list. */

@@ -45,14 +45,11 @@ typedef struct {
     GError *error;
 } Fields;
 
-/* NULL for each spelling of "not given". */
 static const json_t *get(Fields *fields, const char *name)
 {
-    const json_t *value = json_object_get(fields->object, name);
+    const json_t *value = bt_json_given(fields->object, name);
 
-    if (!value || json_is_null(value) || bt_equal(json_string_value(value), ""))
-        return NULL;
-    g_string_append(fields->taken, name);
+    g_string_append(fields->taken, value ? name : "");
     return value;
 }
 
@@ -62,39 +59,28 @@ static double note_number(Fields *fields, double number)
     return number;
 }
 
-static char *keep_text(Fields *fields, const char *text)
-{
-    bt_json_append_value(fields->taken, bt_text(text));
-    return g_string_chunk_insert(fields->strings, text);
-}
-
 static void refuse(Fields *fields, const char *name, const char *wanted)
 {
     if (fields->error)
         return;
     const json_t *value = json_object_get(fields->object, name);
-    g_autoptr(GString) text = g_string_new(value ? NULL : "missing");
-
-    if (value)
-        bt_json_append(text, value);
-    g_autofree char *shown = bt_text_shorten(text->str, 60);
+    g_autofree char *text = value ? bt_json_dump(value) : NULL;
+    g_autofree char *shown = bt_text_shorten(bt_or(text, "missing"), 60);
     bt_fail(&fields->error, BT_ERROR_INPUT, "'%s' is %s, but must be %s", name, shown, wanted);
 }
 
 static char *get_text(Fields *fields, const char *name)
 {
     const json_t *value = get(fields, name);
-    char digits[24];
+    g_autofree char *digits = json_is_integer(value) ? bt_json_dump(value) : NULL;
+    const char *text = bt_or(digits, json_string_value(value));
 
-    if (json_is_string(value))
-        return keep_text(fields, json_string_value(value));
-    if (json_is_integer(value)) {
-        g_snprintf(digits, sizeof digits, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-        return keep_text(fields, digits);
-    }
-    if (value)
+    if (value && !text)
         refuse(fields, name, "text");
-    return NULL;
+    if (!text)
+        return NULL;
+    bt_json_append_value(fields->taken, bt_text(text));
+    return g_string_chunk_insert(fields->strings, text);
 }
 
 /* Hashes are the same in either case; other revisions' names may not be. */
@@ -116,10 +102,8 @@ static double get_number(Fields *fields, const char *name, double least, double 
                          const char *wanted)
 {
     const json_t *value = get(fields, name);
-    double number = json_is_number(value) ? json_number_value(value) : NAN;
+    double number = bt_json_number(value);
 
-    if (json_is_string(value))
-        bt_parse_double(json_string_value(value), &number);
     if (number >= least && number <= most)
         return note_number(fields, number);
     if (value)

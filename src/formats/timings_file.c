@@ -35,15 +35,9 @@ typedef struct {
 
 static bool has_record_on_a_line(const char *text)
 {
-    for (size_t size; *text; text += size + strspn(text + size, BT_BLANKS)) {
-        size = strcspn(text, "\n");
-        size_t last = size - 1;
-        while (last > 0 && g_ascii_isspace(text[last]))
-            last--;
-        if (text[0] == '{' && text[last] == '}' && g_strstr_len(text, (gssize)size, "\"ts\""))
-            return true;
-    }
-    return false;
+    return g_regex_match_simple("^[ \\t\\r]*+\\{(?=.*\"ts\").*\\}[ \\t\\r]*$", text,
+                                G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF,
+                                G_REGEX_MATCH_NEWLINE_LF);
 }
 
 static bool is_in_lines(const BtInput *input, bool expects_lines)
@@ -96,13 +90,11 @@ static bool take_record(void *context, json_t *record, size_t line, GError **err
 {
     Reader *reader = ((Piece *)context)->reader;
     BtTimings *timings = bt_timings_from_json(record, error);
-    g_autoptr(GString) text = g_string_new(NULL);
+    g_autofree char *text = timings && reader->into ? bt_json_dump(record) : NULL;
 
     if (!timings)
         return false;
-    if (reader->into)
-        bt_json_append(text, record);
-    visit(reader, timings, line, text->str);
+    visit(reader, timings, line, text);
     return bt_check(reader->failure, error);
 }
 

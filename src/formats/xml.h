@@ -41,6 +41,8 @@ bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, int64_t most_bytes, BtX
 /* Whether the head of `input` is XML with one of these roots. */
 bool bt_xml_has_root(const BtInput *input, const BtXmlRule *roots);
 
+/* The rule among `rules` that takes an element of this name, or NULL. */
+const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name);
 /* NULL if it is absent. */
 const char *bt_xml_attribute(const BtXmlElement *element, const char *name);
 /* Names the place. Only a document's first few warnings are shown. */

@@ -29,6 +29,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtXmlParser, bt_xml_parser_free)
 
 /* Replaces the batch with the events of the next piece of the input. */
 void bt_xml_parser_fill(BtXmlParser *xml, BtXmlBatch *batch);
-
-/* The rule among `rules` that takes an element of this name, or NULL. */
-const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name);

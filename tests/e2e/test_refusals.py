@@ -90,3 +90,21 @@ def test_a_file_with_no_history_is_held_against_budgets_alone(bt):
     path = write_lines(bt.folder / "timings.json", record())
     done = bt.run("check", path, budget="build=1s", env={"BUILDTREND_DB": ""}, status=3)
     assert "only budgets can be checked" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "limit"),
+    [
+        (
+            '<testsuite><testcase name="a"><system-out>',
+            "</system-out></testcase></testsuite>",
+            "16777216",
+        ),
+        ('[{"test": "a", "seconds": 1, "extra": "', '"}]', "16"),
+    ],
+    ids=["junit-output", "unknown-column"],
+)
+def test_a_text_that_would_fill_memory_is_refused_with_the_limit(bt, before, after, limit):
+    (bt.folder / "in").write_text(before + "x" * (26 << 20) + after)
+    assert f"than the limit of {limit}" in bt.run("import", "in", status=1).stderr
+    assert bt.view("builds") == []

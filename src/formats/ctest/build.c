@@ -63,12 +63,6 @@ static void close_matched_line(BtXmlReader *reader, const BtXmlElement *element)
     close_diagnostic(reader, element);
 }
 
-/* CTest takes these from the log by pattern, so one that is no number is merely unknown. */
-static void close_line_number(BtXmlReader *reader, const BtXmlElement *element)
-{
-    bt_parse_int(element->text, bt_ctest_field(reader, element->tag));
-}
-
 static void close_argument(BtXmlReader *reader, const BtXmlElement *element)
 {
     bt_append_shell_word(reader->gathered, element->text);
@@ -83,11 +77,12 @@ static const BtXmlRule target_rules[] = {
 
 static const BtXmlRule targets_rules[] = {{"Target", open_target, close_target, target_rules}, {0}};
 
+/* CTest takes the numbers from the log by pattern. */
 static const BtXmlRule matched_line_rules[] = {
-    BT_CTEST_TEXT("BuildLogLine", close_line_number, diagnostic.log_line),
+    BT_CTEST_TEXT("BuildLogLine", bt_ctest_any_number, diagnostic.log_line),
     BT_CTEST_TEXT("Text", bt_ctest_step_text, diagnostic.text),
     BT_CTEST_TEXT("SourceFile", bt_ctest_step_text, diagnostic.source),
-    BT_CTEST_TEXT("SourceLineNumber", close_line_number, diagnostic.source_line),
+    BT_CTEST_TEXT("SourceLineNumber", bt_ctest_any_number, diagnostic.source_line),
     BT_CTEST_TEXT("PreContext", bt_ctest_step_text, context_before),
     BT_CTEST_TEXT("PostContext", bt_ctest_step_text, context_after),
     BT_CTEST_EXACT,

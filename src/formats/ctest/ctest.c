@@ -16,18 +16,23 @@ enum { UPDATE, CONFIGURE, BUILD, TEST, NOTES, UPLOAD, DONE };
 static const char *const kinds[] = {"update", "configure", "build", "test",
                                     "notes",  "upload",    "done"};
 
+static void read_append(BtPart *part, const BtXmlElement *root)
+{
+    if (g_ascii_strcasecmp(bt_or(bt_xml_attribute(root, "Append"), ""), "true") == 0)
+        part->merge = BT_MERGE_APPEND;
+}
+
 static void open_part(BtXmlReader *reader, const BtXmlElement *element)
 {
     if (reader->part.kind)
         bt_fail(element->error, BT_ERROR_INPUT,
                 "<%s> is a second part; give each in a file of its own", element->name);
     reader->part.kind = kinds[element->tag];
-}
-
-static void read_append(BtPart *part, const BtXmlElement *root)
-{
-    if (g_ascii_strcasecmp(bt_or(bt_xml_attribute(root, "Append"), ""), "true") == 0)
-        part->merge = BT_MERGE_APPEND;
+    reader->part.finishes = element->tag == DONE;
+    if (element->tag == DONE)
+        reader->part.merge = BT_MERGE_APPEND;
+    if (element->tag == UPDATE)
+        read_append(&reader->part, element);
 }
 
 static const char *keep_json(BtXmlReader *reader, const json_t *object)
@@ -60,25 +65,6 @@ static void close_site(BtXmlReader *reader, const BtXmlElement *element)
                 "<Site> holds none of <Configure>, <Build>, <Testing>, <Notes> and <Upload>");
 }
 
-static void open_update(BtXmlReader *reader, const BtXmlElement *element)
-{
-    read_append(&reader->part, element);
-    open_part(reader, element);
-}
-
-static void open_done(BtXmlReader *reader, const BtXmlElement *element)
-{
-    reader->part.merge = BT_MERGE_APPEND;
-    reader->part.finishes = true;
-    open_part(reader, element);
-}
-
-/* CTest repeats whatever text the server gave it, and that may be none. */
-static void close_build_id(BtXmlReader *reader, const BtXmlElement *element)
-{
-    bt_parse_int(element->text, &reader->part.build_id);
-}
-
 static const BtXmlRule site_rules[] = {
     {"Subproject", bt_ctest_open_subproject, NULL, bt_ctest_subproject_rules},
     {"Labels", NULL, NULL, bt_ctest_part_label_rules},
@@ -93,23 +79,22 @@ static const BtXmlRule site_rules[] = {
 
 bool bt_ctest_reads_part(const char *element)
 {
-    for (const BtXmlRule *rule = site_rules; rule->name; rule++) {
-        if (rule->open == open_part && bt_equal(rule->name, element))
-            return true;
-    }
-    return false;
+    const BtXmlRule *rule = bt_xml_find_rule(site_rules, element);
+
+    return rule && rule->open == open_part;
 }
 
 static const BtXmlRule done_rules[] = {
-    {"buildId", NULL, close_build_id},
+    /* CTest repeats whatever text the server gave it, and that may be none. */
+    BT_CTEST_TEXT("buildId", bt_ctest_any_number, part.build_id),
     BT_CTEST_EXACT,
     {0},
 };
 
 static const BtXmlRule roots[] = {
     {"Site", bt_ctest_open_site, close_site, site_rules},
-    {"Update", open_update, bt_ctest_close_update, bt_ctest_update_rules, UPDATE},
-    {"Done", open_done, NULL, done_rules, DONE},
+    {"Update", open_part, bt_ctest_close_update, bt_ctest_update_rules, UPDATE},
+    {"Done", open_part, NULL, done_rules, DONE},
     {0},
 };
 

@@ -90,6 +90,11 @@ void bt_ctest_step_text(BtXmlReader *reader, const BtXmlElement *element)
         bt_ctest_keep(reader, bt_nonempty(element->text));
 }
 
+void bt_ctest_any_number(BtXmlReader *reader, const BtXmlElement *element)
+{
+    bt_parse_int(element->text, bt_ctest_field(reader, element->tag));
+}
+
 void bt_ctest_epoch(BtXmlReader *reader, const BtXmlElement *element)
 {
     bt_ctest_number(element->name, element->text, &epoch_seconds,

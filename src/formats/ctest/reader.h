@@ -66,6 +66,7 @@ void bt_ctest_read_stamp(BtPart *part);        /* for the group and the nominal 
 /* fields.c */
 BtXmlHandler bt_ctest_part_word; /* without the blanks around it */
 BtXmlHandler bt_ctest_part_text, bt_ctest_step_text, bt_ctest_epoch;
+BtXmlHandler bt_ctest_any_number; /* a text that is no number leaves it unknown */
 BtXmlHandler bt_ctest_elapsed_minutes;
 BtXmlHandler bt_ctest_record_text; /* into `record`, under the element's name in snake case */
 /* Copies text, which may be NULL, for the length of the step. */

@@ -157,7 +157,7 @@ static void leave_out_enclosing(BtLogRecord *record)
         BtLogSection *outer = bt_log_section(record, index);
 
         if (!is_numbered(outer->id))
-            g_clear_pointer(&outer->title, g_free);
+            outer->title = NULL;
         index = outer->parent;
     }
 }

@@ -9,14 +9,6 @@
 
 enum { MAX_SECTIONS = 100000, MAX_TEXT_BYTES = 4096, MOST_SIDE_BY_SIDE = 256 };
 
-static void clear_section(void *element)
-{
-    BtLogSection *section = element;
-
-    g_free(section->id);
-    g_free(section->title);
-}
-
 BtLogRecord *bt_log_record_new(const char *source)
 {
     BtLogRecord *record = g_new(BtLogRecord, 1);
@@ -24,11 +16,11 @@ BtLogRecord *bt_log_record_new(const char *source)
     *record = (BtLogRecord){
         .fields = json_pack("{s:i, s:s}", "schema", BT_TIMINGS_SCHEMA, "source", source),
         .sections = g_array_new(false, false, sizeof(BtLogSection)),
+        .strings = g_string_chunk_new(MAX_TEXT_BYTES),
         .innermost = -1,
         .first_ms = BT_UNKNOWN,
         .last_ms = BT_UNKNOWN,
     };
-    g_array_set_clear_func(record->sections, clear_section);
     return record;
 }
 
@@ -36,21 +28,22 @@ void bt_log_record_free(BtLogRecord *record)
 {
     json_decref(record->fields);
     g_array_unref(record->sections);
+    g_string_chunk_free(record->strings);
     g_free(record);
 }
 
-static json_t *text_value(const char *text, size_t size)
+static char *keep_text(BtLogRecord *record, const char *text, size_t size)
 {
-    g_autoptr(GString) mended = g_string_new_len(text, (gssize)MIN(size, MAX_TEXT_BYTES));
+    g_autofree char *valid = g_utf8_make_valid(text, (gssize)MIN(size, MAX_TEXT_BYTES));
 
-    bt_mend_encoding(mended);
-    return json_string(mended->str);
+    return g_string_chunk_insert(record->strings, valid);
 }
 
 void bt_log_set_text(BtLogRecord *record, const char *field, const char *text, const char *stops)
 {
     if (!json_object_get(record->fields, field))
-        json_object_set_new(record->fields, field, text_value(text, strcspn(text, stops)));
+        json_object_set_new(record->fields, field,
+                            json_string(keep_text(record, text, strcspn(text, stops))));
 }
 
 void bt_log_see_time(BtLogRecord *record, int64_t ms)
@@ -72,8 +65,8 @@ bool bt_log_open(BtLogRecord *record, const char *id, const char *title, int64_t
                        MAX_SECTIONS);
 
     BtLogSection section = {
-        .id = g_strdup(id),
-        .title = g_strndup(title, MIN(strlen(title), MAX_TEXT_BYTES)),
+        .id = g_string_chunk_insert_const(record->strings, id),
+        .title = keep_text(record, title, strlen(title)),
         .start_ms = ms,
         .parent = record->innermost,
         .depth = depth,
@@ -157,12 +150,10 @@ static json_t *section_value(const BtLogRecord *record, const BtLogSection *sect
         depth += outer->title != NULL;
         index = outer->parent;
     }
-    parent = bt_or(parent, "");
-    json_t *value = json_pack("{s:o, s:i, s:o, s:o, s:o}", "name",
-                              text_value(section->title, strlen(section->title)), "depth", depth,
-                              "parent", text_value(parent, strlen(parent)), "start",
-                              seconds_value(section->start_ms - ts_ms), "seconds",
-                              seconds_value(section->end_ms - section->start_ms));
+    json_t *value =
+        json_pack("{s:s, s:i, s:s, s:o, s:o}", "name", section->title, "depth", depth, "parent",
+                  bt_or(parent, ""), "start", seconds_value(section->start_ms - ts_ms), "seconds",
+                  seconds_value(section->end_ms - section->start_ms));
     if (section->incomplete)
         json_object_set_new(value, "incomplete", json_true());
     return value;

@@ -4,8 +4,8 @@
 #include "formats/job_log.h"
 
 typedef struct {
-    char *id;    /* what its end is known by */
-    char *title; /* NULL leaves it out, and its children take its place */
+    const char *id;    /* what its end is known by */
+    const char *title; /* NULL leaves it out, and its children take its place */
     int64_t start_ms, end_ms;
     int parent; /* an index into `sections`, or -1 */
     int depth;
@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     json_t *fields;
     GArray *sections; /* of BtLogSection, in the order in which they started */
-    int innermost;    /* the index of the open section, or -1 */
+    GStringChunk *strings;
+    int innermost; /* the index of the open section, or -1 */
     int64_t first_ms, last_ms;
     const char *gap; /* what the log lacks, in words that follow "the log" */
 } BtLogRecord;

@@ -1,9 +1,8 @@
-/* The report and its suites, whose times are the build's. */
-#include "formats/junit.h"
-
+/* JUnit XML, as test frameworks write it and as CDash takes it inside <Site>: the suites. */
 #include "base/limits.h"
 #include "base/timestamp.h"
 #include "formats/ctest/kept.h"
+#include "formats/formats.h"
 #include "formats/junit/reader.h"
 
 #include <string.h>

@@ -8,37 +8,25 @@
 
 enum { SHOWN_CHARACTERS = 40, WARNINGS_SHOWN = 10 };
 
-static json_t *cell(const BtTableReader *reader, const char *column)
-{
-    json_t *value = json_object_get(reader->row, column);
-
-    return json_is_null(value) || bt_equal(json_string_value(value), "") ? NULL : value;
-}
-
 static void refuse(BtTableReader *reader, const char *column, const char *problem)
 {
-    g_autoptr(GString) value = g_string_new(NULL);
-
     if (reader->failure)
         return;
-    bt_json_append(value, cell(reader, column));
-    g_autofree char *shown = bt_text_shorten(value->str, SHOWN_CHARACTERS);
+    g_autofree char *value = bt_json_dump(json_object_get(reader->row, column));
+    g_autofree char *shown = bt_text_shorten(value, SHOWN_CHARACTERS);
     bt_fail(&reader->failure, BT_ERROR_INPUT, "column '%s': %s %s", column, shown, problem);
 }
 
 static const char *as_text(BtTableReader *reader, const json_t *value)
 {
-    if (!value || json_is_string(value))
-        return json_string_value(value);
+    g_autofree char *text = value && !json_is_string(value) ? bt_json_dump(value) : NULL;
 
-    g_autoptr(GString) text = g_string_new(NULL);
-    bt_json_append(text, value);
-    return g_string_chunk_insert(reader->row_text, text->str);
+    return text ? g_string_chunk_insert(reader->row_text, text) : json_string_value(value);
 }
 
 const char *bt_cell_text(BtTableReader *reader, const char *column)
 {
-    const json_t *value = cell(reader, column);
+    const json_t *value = bt_json_given(reader->row, column);
 
     if (!json_is_array(value) && !json_is_object(value))
         return as_text(reader, value);
@@ -61,20 +49,10 @@ const char *bt_cell_choice(BtTableReader *reader, const char *column, const char
     return NULL;
 }
 
-/* Scripts often leave a number in quotes. */
-static double as_number(const json_t *value)
-{
-    double number = json_is_number(value) ? json_number_value(value) : NAN;
-
-    if (json_is_string(value))
-        bt_parse_double(json_string_value(value), &number);
-    return number;
-}
-
 double bt_cell_seconds(BtTableReader *reader, const char *column)
 {
-    const json_t *value = cell(reader, column);
-    double seconds = as_number(value);
+    const json_t *value = bt_json_given(reader->row, column);
+    double seconds = bt_json_number(value);
 
     if (!value || (seconds >= 0 && seconds <= bt_ms_to_seconds(BT_MAX_TIME_MS)))
         return seconds;
@@ -82,33 +60,22 @@ double bt_cell_seconds(BtTableReader *reader, const char *column)
     return NAN;
 }
 
-int64_t bt_cell_ms(BtTableReader *reader, const char *column)
-{
-    return bt_seconds_to_ms(bt_cell_seconds(reader, column));
-}
-
 static int64_t as_integer(const json_t *value)
 {
-    double number = as_number(value);
+    double number = bt_json_number(value);
 
     return fabs(number) <= 0x1p53 && number == floor(number) ? (int64_t)number : BT_UNKNOWN;
 }
 
-int64_t bt_cell_integer(BtTableReader *reader, const char *column)
+int64_t bt_cell_amount(BtTableReader *reader, const char *column, BtUnit unit)
 {
-    const json_t *value = cell(reader, column);
+    const json_t *value = bt_json_given(reader->row, column);
 
-    if (value && !bt_known(as_integer(value)))
-        refuse(reader, column, "is not a whole number");
-    return as_integer(value);
-}
-
-int64_t bt_cell_bytes(BtTableReader *reader, const char *column)
-{
-    const json_t *value = cell(reader, column);
-
-    if (value && as_integer(value) < 0)
-        refuse(reader, column, "is not a number of bytes");
+    if (unit == BT_UNIT_SECONDS)
+        return bt_seconds_to_ms(bt_cell_seconds(reader, column));
+    if (value && (unit == BT_UNIT_BYTES ? as_integer(value) < 0 : !bt_known(as_integer(value))))
+        refuse(reader, column,
+               unit == BT_UNIT_BYTES ? "is not a number of bytes" : "is not a whole number");
     return as_integer(value);
 }
 
@@ -135,7 +102,7 @@ bool bt_cell_flag(BtTableReader *reader, const char *column)
 
 const char *const *bt_cell_labels(BtTableReader *reader)
 {
-    const json_t *list = cell(reader, "labels");
+    const json_t *list = bt_json_given(reader->row, "labels");
     const char *text = json_is_array(list) ? NULL : bt_cell_text(reader, "labels");
     g_auto(GStrv) words = g_strsplit_set(bt_or(text, ""), ";,", -1);
 
@@ -170,9 +137,10 @@ static void add_output(BtTableReader *reader, const char *column, const json_t *
 
 void bt_cell_outputs(BtTableReader *reader)
 {
-    const char *column = cell(reader, "outputs") ? "outputs" : "output";
-    const json_t *list = cell(reader, column);
-    BtOutput whole = {bt_or(bt_cell_text(reader, "key"), ""), bt_cell_bytes(reader, "size")};
+    const char *column = bt_json_given(reader->row, "outputs") ? "outputs" : "output";
+    const json_t *list = bt_json_given(reader->row, column);
+    BtOutput whole = {bt_or(bt_cell_text(reader, "key"), ""),
+                      bt_cell_amount(reader, "size", BT_UNIT_BYTES)};
 
     g_array_set_size(reader->outputs, 0);
     if (list && !json_is_array(list))
@@ -209,7 +177,7 @@ static void warn_ignored(BtTableReader *reader, const char *column)
 
 void bt_cell_measurements(BtTableReader *reader)
 {
-    json_t *listed = cell(reader, "measurements"), *value;
+    json_t *listed = bt_json_given(reader->row, "measurements"), *value;
     const char *name;
     BtTableType type;
 
@@ -222,7 +190,7 @@ void bt_cell_measurements(BtTableReader *reader)
         bt_table_column(name, &type);
         if (type == BT_TABLE_OTHER && json_is_number(value))
             add_measurement(reader, name, value);
-        else if (type == BT_TABLE_OTHER && cell(reader, name))
+        else if (type == BT_TABLE_OTHER && bt_json_given(reader->row, name))
             warn_ignored(reader, name);
     }
 }

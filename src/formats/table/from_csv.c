@@ -1,8 +1,8 @@
 #include "base/text.h"
 #include "formats/csv.h"
+#include "formats/formats.h"
 #include "formats/json_read.h"
 #include "formats/table/rows.h"
-#include "formats/table/table.h"
 
 #include <string.h>
 
@@ -11,14 +11,6 @@ typedef struct {
     BtTableType type;
 } Column;
 
-static Column column_at(const BtCsv *csv, int index)
-{
-    Column column;
-
-    column.name = bt_table_column(bt_csv_column_name(csv, index), &column.type);
-    return column;
-}
-
 static bool is_header(const BtCsv *csv, const void *context G_GNUC_UNUSED)
 {
     if (bt_csv_column(csv, "seconds|size|cpu_seconds|peak_rss") < 0)
@@ -26,7 +18,7 @@ static bool is_header(const BtCsv *csv, const void *context G_GNUC_UNUSED)
 
     g_autoptr(json_t) names = json_object();
     for (int i = 0; i < bt_csv_column_count(csv); i++) {
-        const char *name = column_at(csv, i).name;
+        const char *name = bt_table_column(bt_csv_column_name(csv, i), &(BtTableType){0});
         /* Source code may have a line that looks like a header. */
         if (name[strcspn(name, "={};")])
             return false;
@@ -35,26 +27,20 @@ static bool is_header(const BtCsv *csv, const void *context G_GNUC_UNUSED)
     return bt_table_is_ours(names);
 }
 
-static json_t *read_json_cell(const BtCsv *csv, int index, GError **error)
-{
-    const char *text = bt_csv_text(csv, index);
-    g_autoptr(GError) cause = NULL;
-    json_t *value = bt_json_parse(text, strlen(text), &cause);
-
-    if (!value)
-        bt_csv_fail(csv, index, error, "%s", cause->message);
-    return value;
-}
-
 static json_t *read_cell(const BtCsv *csv, int index, BtTableType type, GError **error)
 {
     const char *text = bt_csv_text(csv, index);
+    g_autoptr(GError) cause = NULL;
     double number;
 
     if (!text)
         return json_null();
-    if (type == BT_TABLE_JSON && (*text == '[' || *text == '{'))
-        return read_json_cell(csv, index, error);
+    if (type == BT_TABLE_JSON && (*text == '[' || *text == '{')) {
+        json_t *value = bt_json_parse(text, strlen(text), &cause);
+        if (!value)
+            bt_csv_fail(csv, index, error, "%s", cause->message);
+        return value;
+    }
     if (type == BT_TABLE_TEXT || type == BT_TABLE_JSON ||
         (type == BT_TABLE_OTHER && !bt_csv_is_number(csv, index)))
         return json_string(text);
@@ -100,7 +86,7 @@ static bool read_table(BtInput *input, BtSink *sink, GError **error)
     g_autofree Column *columns = g_new0(Column, bt_csv_column_count(csv));
     g_autoptr(json_t) row = json_object();
     for (int i = 0; i < bt_csv_column_count(csv); i++)
-        columns[i] = column_at(csv, i);
+        columns[i].name = bt_table_column(bt_csv_column_name(csv, i), &columns[i].type);
     while ((status = bt_csv_next(csv, error)) > 0) {
         if (!give_row(reader, csv, columns, row, error))
             return false;

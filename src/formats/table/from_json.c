@@ -1,9 +1,9 @@
 /* Rows in an array or one a line, or a document with lists of them. One row is held at a time. */
 #include "base/text.h"
 #include "formats/csv.h"
+#include "formats/formats.h"
 #include "formats/json_read.h"
 #include "formats/table/rows.h"
-#include "formats/table/table.h"
 
 static const char *const list_names[] = {
     [BT_STEP_TARGET] = "targets", [BT_STEP_COMMAND] = "commands", [BT_STEP_TEST] = "tests"};

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "formats/csv.h"
 #include "formats/table/cells.h"
-#include "model/metric.h"
 
 #include <string.h>
 
@@ -111,13 +110,6 @@ static const char *read_cmake_type(BtTableReader *reader)
     return g_string_chunk_insert(reader->row_text, spelled);
 }
 
-static int64_t read_metric(BtTableReader *reader, const BtMetric *metric)
-{
-    if (metric->unit == BT_UNIT_SECONDS)
-        return bt_cell_ms(reader, metric->name);
-    return (metric->unit == BT_UNIT_BYTES ? bt_cell_bytes : bt_cell_integer)(reader, metric->name);
-}
-
 static void give_target(BtTableReader *reader)
 {
     BtTarget target = {.name = read_name(reader, "target"), .has_totals = true};
@@ -126,8 +118,8 @@ static void give_target(BtTableReader *reader)
     target.subproject = bt_cell_text(reader, "subproject");
     target.labels = bt_cell_labels(reader);
     for (const BtMetric *metric = bt_metrics; metric->column; metric++)
-        bt_target_set(&target, metric, read_metric(reader, metric));
-    target.size = bt_cell_bytes(reader, "size");
+        bt_target_set(&target, metric, bt_cell_amount(reader, metric->name, metric->unit));
+    target.size = bt_cell_amount(reader, "size", BT_UNIT_BYTES);
     target.failed = bt_cell_flag(reader, "failed");
     if (!reader->failure)
         reader->sink->target(reader->sink, &target);
@@ -149,8 +141,8 @@ static void give_command(BtTableReader *reader)
     command.working_dir = bt_cell_text(reader, "working_dir");
     command.start_ms = bt_cell_time(reader, "start");
     for (const BtMetric *metric = bt_metrics; metric->column; metric++)
-        bt_command_set(&command, metric, read_metric(reader, metric));
-    command.result = bt_cell_integer(reader, "result");
+        bt_command_set(&command, metric, bt_cell_amount(reader, metric->name, metric->unit));
+    command.result = bt_cell_amount(reader, "result", BT_UNIT_COUNT);
     bt_cell_outputs(reader);
     command.outputs = (const void *)reader->outputs->data;
     command.output_count = reader->outputs->len;
@@ -204,11 +196,10 @@ static void give_test(BtTableReader *reader)
 
 static bool end_row(BtTableReader *reader, GError **error)
 {
+    g_autoptr(GError) failure = g_steal_pointer(&reader->failure);
+
     g_string_chunk_clear(reader->row_text);
-    if (!reader->failure)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&reader->failure));
-    return false;
+    return bt_check(failure, error);
 }
 
 bool bt_table_give_row(BtTableReader *reader, const json_t *row, BtStepKind kind, GError **error)
@@ -247,7 +238,7 @@ bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError *
     part->branch = keep_text(reader, "branch");
     part->revision.sha = keep_text(reader, "commit");
     part->seconds = bt_cell_seconds(reader, "seconds");
-    part->exit_code = bt_cell_integer(reader, "exit_code");
+    part->exit_code = bt_cell_amount(reader, "exit_code", BT_UNIT_COUNT);
     part->failed = bt_known(part->exit_code) && part->exit_code != 0;
     bt_part_cover(part, bt_cell_time(reader, "start"), part->seconds);
     reader->sink->folders(reader->sink, keep_text(reader, "source_dir"),

@@ -1,4 +1,5 @@
-/* What the CSV and the JSON form share: a row is a JSON object, and becomes one step. */
+/* Plain tables of targets, commands and tests, as the views write them. In CSV and in JSON alike, a
+ * row is a JSON object, and becomes one step. */
 #pragma once
 
 #include "formats/input.h"
