@@ -25,26 +25,18 @@ static la_ssize_t pull(struct archive *archive G_GNUC_UNUSED, void *data, const 
     return (la_ssize_t)decoder->pull(decoder->source, bytes);
 }
 
-static int open_content(struct archive *archive, BtDecoder *decoder)
-{
-    struct archive_entry *entry;
-
-    /* Exactly one layer, since the limits would not see those between. */
-    archive_read_append_filter(archive, ARCHIVE_FILTER_ZSTD);
-    archive_read_support_format_raw(archive);
-    archive_read_support_format_empty(archive);
-    /* Data that fails at once opens as empty, but leaves its message. */
-    if (archive_read_open(archive, decoder, NULL, pull, NULL) != ARCHIVE_OK ||
-        archive_error_string(archive))
-        return ARCHIVE_FATAL;
-    return archive_read_next_header(archive, &entry);
-}
-
 static gssize read_zstd(BtDecoder *base, void *into, size_t size, const char **fault)
 {
     struct archive *archive = ((Decoder *)base)->archive;
-    gssize count = archive_file_count(archive) > 0 ? ARCHIVE_OK : open_content(archive, base);
+    struct archive_entry *entry;
+    gssize count = ARCHIVE_OK;
 
+    /* Data that fails at once opens as empty, but leaves its message. */
+    if (archive_file_count(archive) == 0)
+        count = archive_read_open(archive, base, NULL, pull, NULL) != ARCHIVE_OK ||
+                        archive_error_string(archive)
+                    ? ARCHIVE_FATAL
+                    : archive_read_next_header(archive, &entry);
     if (count == ARCHIVE_EOF)
         return 0;
     if (count == ARCHIVE_OK)
@@ -68,6 +60,10 @@ BtDecoder *bt_zstd_decoder(const char *head, size_t size)
 
     Decoder *decoder = g_new(Decoder, 1);
     *decoder = (Decoder){{"zstd", read_zstd, free_zstd}, archive_read_new()};
+    /* Exactly one layer, since the limits would not see those between. */
+    archive_read_append_filter(decoder->archive, ARCHIVE_FILTER_ZSTD);
+    archive_read_support_format_raw(decoder->archive);
+    archive_read_support_format_empty(decoder->archive);
     return &decoder->base;
 }
 

@@ -50,15 +50,6 @@ static int64_t read_amount(Reader *reader, int which, double scale)
     return BT_UNKNOWN;
 }
 
-static bool is_own(const Reader *reader, int column)
-{
-    for (int which = 0; which < OWN_COLUMNS; which++) {
-        if (reader->columns[which] == column)
-            return true;
-    }
-    return false;
-}
-
 static void read_measurements(Reader *reader)
 {
     g_autoptr(GString) text = g_string_new(NULL);
@@ -67,8 +58,11 @@ static void read_measurements(Reader *reader)
     for (int column = 0; column < bt_csv_column_count(reader->csv); column++) {
         const char *name = bt_csv_column_name(reader->csv, column);
         double value = NAN;
+        bool is_own = false;
 
-        if (!*name || is_own(reader, column))
+        for (int which = 0; which < OWN_COLUMNS; which++)
+            is_own |= reader->columns[which] == column;
+        if (!*name || is_own)
             continue;
         g_string_assign(text, bt_or(bt_csv_text(reader->csv, column), ""));
         if (g_str_has_suffix(text->str, "%"))

@@ -26,8 +26,6 @@ static BtCsv *new_csv(const BtInput *input)
 
 void bt_csv_free(BtCsv *csv)
 {
-    if (!csv)
-        return;
     bt_warn_of_rest(csv->name, csv->warnings);
     bt_csv_splitter_clear(&csv->header);
     bt_csv_splitter_clear(&csv->row);
@@ -86,20 +84,11 @@ bool bt_csv_has_columns(const BtCsv *csv, const void *context)
     return !*needed;
 }
 
-static bool split_header(BtCsv *csv, const char *line, const char *end, char separator)
-{
-    csv->header.at = line;
-    csv->header.end = line + MIN(end - line, LONGEST_HEADER);
-    csv->header.separator = separator;
-    csv->header.next_line = csv->row.next_line;
-    return bt_csv_splitter_next(&csv->header, NULL) > 0;
-}
-
 /* Leaves `row` on the input's head, at the header's line. */
 static bool find_header(BtCsv *csv, const BtInput *input, BtCsvIsHeader *is_header,
                         const void *context)
 {
-    BtCsvSplitter *row = &csv->row;
+    BtCsvSplitter *row = &csv->row, *header = &csv->header;
     size_t size;
 
     row->at = bt_input_head(input, &size);
@@ -112,9 +101,12 @@ static bool find_header(BtCsv *csv, const BtInput *input, BtCsvIsHeader *is_head
             continue;
         /* The comma is last, since it also serves a table of one column. */
         for (const char *separator = "\t;|,"; *separator; separator++) {
-            row->separator = *separator;
+            header->at = row->at;
+            header->end = row->at + MIN(row->end - row->at, LONGEST_HEADER);
+            header->separator = row->separator = *separator;
+            header->next_line = row->next_line;
             if ((*separator == ',' || memchr(row->at, *separator, length)) &&
-                split_header(csv, row->at, row->end, *separator) && is_header(csv, context))
+                bt_csv_splitter_next(header, NULL) > 0 && is_header(csv, context))
                 return true;
         }
     }
@@ -301,13 +293,12 @@ bool bt_csv_fail(const BtCsv *csv, int column, GError **error, const char *forma
     va_list arguments;
 
     va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_propagate_error(error, g_error_new_valist(BT_ERROR, BT_ERROR_INPUT, format, arguments));
     va_end(arguments);
-
-    if (column < 0)
-        return bt_fail(error, BT_ERROR_INPUT, "%s:%zu: %s", csv->name, csv->row.line, message);
-    return bt_fail(error, BT_ERROR_INPUT, "%s:%zu: column '%s': %s", csv->name, csv->row.line,
-                   bt_csv_column_name(csv, column), message);
+    if (column >= 0)
+        g_prefix_error(error, "column '%s': ", bt_csv_column_name(csv, column));
+    g_prefix_error(error, "%s:%zu: ", csv->name, csv->row.line);
+    return false;
 }
 
 void bt_csv_warn(BtCsv *csv, const char *format, ...)

@@ -60,11 +60,9 @@ bool bt_format_fail_unknown(BtInput *input, GError **error)
     /* Damaged compression is the better explanation, and shows right after the head. */
     if (!bt_input_append(input, skipped, size + 1, error))
         return false;
-    if (is_empty)
-        return bt_fail(error, BT_ERROR_INPUT, "%s: it is empty", bt_input_name(input));
-    if (has_text_first)
-        return bt_fail(error, BT_ERROR_INPUT, "%s: there is text before the XML; remove it",
-                       bt_input_name(input));
+    if (is_empty || has_text_first)
+        return bt_fail(error, BT_ERROR_INPUT, "%s: %s", bt_input_name(input),
+                       is_empty ? "it is empty" : "there is text before the XML; remove it");
     if (stray_line)
         return bt_fail(error, BT_ERROR_INPUT, "%s: not in a known format; at line %zu " BT_NOT_UTF8,
                        bt_input_name(input), stray_line);

@@ -180,8 +180,6 @@ BtHistory *bt_history_load(const char *path, GError **error)
 
 void bt_history_free(BtHistory *history)
 {
-    if (!history)
-        return;
     g_hash_table_unref(history->entries);
     g_string_free(history->damaged, true);
     g_free(history->path);
@@ -249,13 +247,11 @@ static int compare_entries(const void *a, const void *b)
 
 static GPtrArray *sorted_entries(const BtHistory *history)
 {
-    GPtrArray *entries = g_ptr_array_sized_new(g_hash_table_size(history->entries));
-    GHashTableIter iter;
-    void *entry;
+    g_autoptr(GList) values = g_hash_table_get_values(history->entries);
+    GPtrArray *entries = g_ptr_array_new();
 
-    g_hash_table_iter_init(&iter, history->entries);
-    while (g_hash_table_iter_next(&iter, NULL, &entry))
-        g_ptr_array_add(entries, entry);
+    for (const GList *at = values; at; at = at->next)
+        g_ptr_array_add(entries, at->data);
     g_ptr_array_sort(entries, compare_entries);
     return entries;
 }

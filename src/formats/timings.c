@@ -260,10 +260,6 @@ static void read_sections(Fields *fields, BtTimings *timings)
 
 BtTimings *bt_timings_from_json(const json_t *record, GError **error)
 {
-    if (!json_is_object(record)) {
-        bt_fail(error, BT_ERROR_INPUT, "a timings record must be a JSON object");
-        return NULL;
-    }
     g_autoptr(BtTimings) timings = g_new0(BtTimings, 1);
     g_autoptr(GString) taken = g_string_sized_new(1000);
     Fields fields = {record, g_string_chunk_new(256), taken};
@@ -272,6 +268,8 @@ BtTimings *bt_timings_from_json(const json_t *record, GError **error)
     timings->part = BT_PART_INIT;
     timings->part.kind = "timings";
     timings->part.merge = BT_MERGE_REPLACE;
+    if (!json_is_object(record))
+        bt_fail(&fields.error, BT_ERROR_INPUT, "a timings record must be a JSON object");
     int64_t schema = get_integer(&fields, "schema", 1, "a whole number from 1 up");
     timings->schema = MAX(schema, 1);
     if (timings->schema > BT_TIMINGS_SCHEMA) {

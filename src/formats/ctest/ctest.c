@@ -113,22 +113,6 @@ void bt_ctest_read_stamp(BtPart *part)
         part->nominal_start_ms = time.start_ms;
 }
 
-/* How a part is merged is for its root to say. One that names its build needs no id. */
-static bool make_part_exact(BtXmlReader *reader, const BtInput *input, GError **error)
-{
-    BtPart *part = &reader->part, read = *part;
-
-    if (!bt_ctest_make_exact(reader, BT_RECORD_PART, part, error)) {
-        g_prefix_error(error, "%s: ", bt_input_name(input));
-        return false;
-    }
-    part->kind = read.kind;
-    part->merge = read.merge;
-    part->finishes = read.finishes;
-    part->build_id = part->stamp ? BT_UNKNOWN : read.build_id;
-    return true;
-}
-
 static bool give_part(BtXmlReader *reader, const BtInput *input, GError **error)
 {
     BtPart *part = &reader->part;
@@ -142,8 +126,18 @@ static bool give_part(BtXmlReader *reader, const BtInput *input, GError **error)
         part->details = keep_json(reader, reader->details);
     part->subprojects = bt_ctest_list(reader->subprojects);
     part->digest = bt_input_digest(input);
-    return make_part_exact(reader, input, error) &&
-           reader->sink->part(reader->sink, part, &receipt, error);
+
+    /* How a part is merged is for its root to say. One that names its build needs no id. */
+    const BtPart read = *part;
+    if (!bt_ctest_make_exact(reader, BT_RECORD_PART, part, error)) {
+        g_prefix_error(error, "%s: ", bt_input_name(input));
+        return false;
+    }
+    part->kind = read.kind;
+    part->merge = read.merge;
+    part->finishes = read.finishes;
+    part->build_id = part->stamp ? BT_UNKNOWN : read.build_id;
+    return reader->sink->part(reader->sink, part, &receipt, error);
 }
 
 bool bt_ctest_read(BtInput *input, const BtXmlRule *rules, int64_t most_bytes,
@@ -205,7 +199,7 @@ static bool keep_or_read(BtInput *input, BtSink *sink, GError **error)
     BtReceipt receipt;
     part.site = unread->site;
     part.name = unread->name;
-    part.stamp = bt_nonempty(unread->stamp);
+    part.stamp = unread->stamp;
     return bt_ctest_keep_file(sink, part, &file, &receipt, error);
 }
 

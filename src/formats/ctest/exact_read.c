@@ -13,25 +13,11 @@ static void *keep(GPtrArray *memory, void *block)
     return block;
 }
 
-static json_t *parse_object(const char *text, GError **error)
+static bool is_object(const char *text)
 {
-    g_autoptr(json_t) value = bt_json_parse(text, strlen(text), error);
+    g_autoptr(json_t) value = bt_json_parse(text, strlen(text), NULL);
 
-    if (json_is_object(value))
-        return g_steal_pointer(&value);
-    if (value)
-        bt_fail(error, BT_ERROR_INPUT, "it is not one JSON object");
-    return NULL;
-}
-
-static bool set_text(const BtField *field, const json_t *json, const char **text, GPtrArray *memory)
-{
-    *text = keep(memory, g_strdup(json_string_value(json)));
-    if (*text && field->type == BT_FIELD_JSON) {
-        g_autoptr(json_t) object = parse_object(*text, NULL);
-        return object != NULL;
-    }
-    return *text || json_is_null(json);
+    return json_is_object(value);
 }
 
 static bool set_list(const json_t *json, const char ***texts, GPtrArray *memory)
@@ -94,7 +80,9 @@ static bool set_field(const BtField *field, const json_t *json, void *value, GPt
     case BT_FIELD_ARRAY:
         return set_array(field->items, json, member, count, memory);
     default:
-        return set_text(field, json, member, memory);
+        *(char **)member = keep(memory, g_strdup(json_string_value(json)));
+        return json_is_null(json) || (json_is_string(json) && (field->type != BT_FIELD_JSON ||
+                                                               is_object(*(char **)member)));
     }
 }
 
@@ -115,9 +103,10 @@ static bool set_fields(const BtLayout *layout, const json_t *fields, void *value
 void bt_ctest_note_exact(BtXmlReader *reader, const BtXmlElement *element)
 {
     json_decref(reader->exact);
-    reader->exact = parse_object(element->text, element->error);
-    if (!reader->exact)
-        g_prefix_error(element->error, "in <%s?>: ", element->name);
+    reader->exact = bt_json_parse(element->text, element->text_size, element->error);
+    if (json_is_array(reader->exact))
+        bt_fail(element->error, BT_ERROR_INPUT, "it is not one JSON object");
+    g_prefix_error(element->error, "in <%s?>: ", element->name);
 }
 
 bool bt_ctest_make_exact(BtXmlReader *reader, BtRecordKind kind, void *value, GError **error)

@@ -37,10 +37,8 @@ static void open_upload(BtXmlReader *reader, const BtXmlElement *element)
 {
     const char *name = bt_or(bt_xml_attribute(element, "filename"), "");
 
-    for (const char *at = name; *at; at++) {
-        if (*at == '/' || *at == '\\') /* the client may run on Windows */
-            name = at + 1;
-    }
+    while (strpbrk(name, "/\\")) /* the client may run on Windows */
+        name = strpbrk(name, "/\\") + 1;
     if (!*name)
         bt_fail(element->error, BT_ERROR_INPUT, "an uploaded <File> has no filename");
     bt_ctest_begin_step(reader);

@@ -8,8 +8,6 @@
 
 void bt_ctest_unread_free(BtCtestUnread *unread)
 {
-    if (!unread)
-        return;
     g_free(unread->file_name);
     g_free(unread->site);
     g_free(unread->name);
@@ -17,18 +15,13 @@ void bt_ctest_unread_free(BtCtestUnread *unread)
     g_free(unread);
 }
 
-static char *copy_word(const BtXmlElement *element, const char *attribute)
-{
-    char *word = g_strdup(bt_xml_attribute(element, attribute));
-
-    return word ? g_strstrip(word) : NULL;
-}
-
 static void open_site(BtXmlReader *reader, const BtXmlElement *element)
 {
-    reader->unread->site = copy_word(element, "Name");
-    reader->unread->name = copy_word(element, "BuildName");
-    reader->unread->stamp = copy_word(element, "BuildStamp");
+    reader->unread->site = g_strdup(bt_ctest_keep_word(reader, bt_xml_attribute(element, "Name")));
+    reader->unread->name =
+        g_strdup(bt_ctest_keep_word(reader, bt_xml_attribute(element, "BuildName")));
+    reader->unread->stamp =
+        g_strdup(bt_ctest_keep_word(reader, bt_xml_attribute(element, "BuildStamp")));
 }
 
 static void open_child(BtXmlReader *reader, const BtXmlElement *element)
@@ -49,11 +42,12 @@ static const BtXmlRule roots[] = {{"Site", open_site, NULL, site_rules}, {0}};
 BtCtestUnread *bt_ctest_unread_find(BtInput *input)
 {
     g_autoptr(BtCtestUnread) unread = g_new0(BtCtestUnread, 1);
+    g_autoptr(GStringChunk) words = g_string_chunk_new(1);
     g_autoptr(GError) stopped = NULL; /* what is not read need not be well formed */
 
     if (bt_xml_has_root(input, roots))
-        bt_xml_walk(input, roots, bt_limits.field_bytes, &(BtXmlReader){.unread = unread},
-                    &stopped);
+        bt_xml_walk(input, roots, bt_limits.field_bytes,
+                    &(BtXmlReader){.part_text = words, .unread = unread}, &stopped);
     return unread->file_name ? g_steal_pointer(&unread) : NULL;
 }
 

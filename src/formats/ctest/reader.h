@@ -39,7 +39,7 @@ struct BtXmlReader {
     json_t *exact;     /* the fields of the last <?buildtrend?>, until its element closes */
 
     struct BtJunit *junit;        /* only for a JUnit report */
-    struct BtCtestUnread *unread; /* only for kept.c, which sets nothing else */
+    struct BtCtestUnread *unread; /* only for kept.c, which has no sink */
 };
 
 /* A rule's tag that names a member of the reader, and the member that a tag names. */

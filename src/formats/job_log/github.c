@@ -221,10 +221,9 @@ static bool read_log(BtInput *log, BtSink *sink, GError **error)
             return false;
         }
     }
-    return status == 0 &&
-           (reader.record ? finish_job(&reader, log, sink, error)
-                          : bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the log has no sections",
-                                    bt_input_name(log)));
+    if (status == 0 && !reader.record)
+        reader.record = bt_log_record_new("github-log"); /* to be refused as empty */
+    return status == 0 && finish_job(&reader, log, sink, error);
 }
 
 static bool recognises(const BtInput *input)

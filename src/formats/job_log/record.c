@@ -87,16 +87,11 @@ static BtLogSection *close_innermost(BtLogRecord *record, int64_t ms, bool incom
     return section;
 }
 
-static bool has_id(const BtLogRecord *record, int index, const char *id)
-{
-    return g_ascii_strcasecmp(bt_log_section(record, index)->id, id) == 0;
-}
-
 int bt_log_find_open(const BtLogRecord *record, const char *id)
 {
     int index = record->innermost;
 
-    while (index >= 0 && !has_id(record, index, id))
+    while (index >= 0 && g_ascii_strcasecmp(bt_log_section(record, index)->id, id) != 0)
         index = bt_log_section(record, index)->parent;
     return index;
 }
@@ -109,7 +104,7 @@ static BtLogSection *close_late(BtLogRecord *record, const char *id, int64_t ms)
     for (int index = count - 1; index >= MAX(count - MOST_SIDE_BY_SIDE, 0); index--) {
         BtLogSection *section = bt_log_section(record, index);
 
-        if (!section->incomplete || !has_id(record, index, id))
+        if (!section->incomplete || g_ascii_strcasecmp(section->id, id) != 0)
             continue;
         section->end_ms = MAX(ms, section->start_ms);
         section->incomplete = false;

@@ -1,4 +1,4 @@
-#include "formats/table/cells.h"
+#include "formats/table/rows.h"
 
 #include "base/log.h"
 #include "base/params.h"
@@ -135,7 +135,7 @@ static void add_output(BtTableReader *reader, const char *column, const json_t *
         g_array_append_val(reader->outputs, output);
 }
 
-void bt_cell_outputs(BtTableReader *reader)
+void bt_cell_outputs(BtTableReader *reader, BtCommand *command)
 {
     const char *column = bt_json_given(reader->row, "outputs") ? "outputs" : "output";
     const json_t *list = bt_json_given(reader->row, column);
@@ -147,15 +147,12 @@ void bt_cell_outputs(BtTableReader *reader)
         add_output(reader, column, list);
     for (size_t i = 0; i < json_array_size(list); i++)
         add_output(reader, column, json_array_get(list, i));
-
-    BtCommand listed = {.outputs = (const void *)reader->outputs->data,
-                        .output_count = reader->outputs->len};
-    if (!bt_known(whole.size) || bt_known(bt_command_size(&listed)))
-        return;
-    if (listed.output_count)
-        g_array_index(reader->outputs, BtOutput, 0).size = whole.size;
-    else
+    if (reader->outputs->len == 0 && bt_known(whole.size))
         g_array_append_val(reader->outputs, whole);
+    command->outputs = (const void *)reader->outputs->data;
+    command->output_count = reader->outputs->len;
+    if (bt_known(whole.size) && !bt_known(bt_command_size(command)))
+        g_array_index(reader->outputs, BtOutput, 0).size = whole.size;
 }
 
 static void add_measurement(BtTableReader *reader, const char *name, const json_t *value)
@@ -175,7 +172,7 @@ static void warn_ignored(BtTableReader *reader, const char *column)
                 reader->name, column);
 }
 
-void bt_cell_measurements(BtTableReader *reader)
+const BtMeasurement *bt_cell_measurements(BtTableReader *reader, size_t *count)
 {
     json_t *listed = bt_json_given(reader->row, "measurements"), *value;
     const char *name;
@@ -193,4 +190,6 @@ void bt_cell_measurements(BtTableReader *reader)
         else if (type == BT_TABLE_OTHER && bt_json_given(reader->row, name))
             warn_ignored(reader, name);
     }
+    *count = reader->measurements->len;
+    return (const void *)reader->measurements->data;
 }

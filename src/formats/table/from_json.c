@@ -66,32 +66,21 @@ static bool recognises(const BtInput *input)
     return bt_table_is_ours(row_keys) || bt_table_is_ours(listed_keys);
 }
 
-/* A copy whose keys are spelled our way. */
-static json_t *respell(json_t *object, GError **error)
-{
-    g_autoptr(json_t) copy = json_object();
-    BtTableType type;
-
-    if (!json_is_object(object)) {
-        bt_fail(error, BT_ERROR_INPUT, "a row must be an object");
-        return NULL;
-    }
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        const char *name = bt_table_column(json_object_iter_key(at), &type);
-        if (json_object_get(copy, name)) {
-            bt_fail(error, BT_ERROR_INPUT, "column '%s' is given twice", name);
-            return NULL;
-        }
-        json_object_set(copy, name, json_object_iter_value(at));
-    }
-    return g_steal_pointer(&copy);
-}
-
+/* Gives a copy whose keys are spelled our way. */
 static bool give_row(BtTableReader *reader, json_t *object, BtStepKind kind, GError **error)
 {
-    g_autoptr(json_t) row = respell(object, error);
+    g_autoptr(json_t) row = json_object();
+    BtTableType type;
 
-    return row && bt_table_give_row(reader, row, kind, error);
+    if (!json_is_object(object))
+        return bt_fail(error, BT_ERROR_INPUT, "a row must be an object");
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const char *name = bt_table_column(json_object_iter_key(at), &type);
+        if (json_object_get(row, name))
+            return bt_fail(error, BT_ERROR_INPUT, "column '%s' is given twice", name);
+        json_object_set(row, name, json_object_iter_value(at));
+    }
+    return bt_table_give_row(reader, row, kind, error);
 }
 
 /* It comes after its rows. Their keys are made later still, by the join, so its folders count. */

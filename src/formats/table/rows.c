@@ -3,7 +3,6 @@
 #include "base/params.h"
 #include "base/text.h"
 #include "formats/csv.h"
-#include "formats/table/cells.h"
 
 #include <string.h>
 
@@ -143,12 +142,8 @@ static void give_command(BtTableReader *reader)
     for (const BtMetric *metric = bt_metrics; metric->column; metric++)
         bt_command_set(&command, metric, bt_cell_amount(reader, metric->name, metric->unit));
     command.result = bt_cell_amount(reader, "result", BT_UNIT_COUNT);
-    bt_cell_outputs(reader);
-    command.outputs = (const void *)reader->outputs->data;
-    command.output_count = reader->outputs->len;
-    bt_cell_measurements(reader);
-    command.measurements = (const void *)reader->measurements->data;
-    command.measurement_count = reader->measurements->len;
+    bt_cell_outputs(reader, &command);
+    command.measurements = bt_cell_measurements(reader, &command.measurement_count);
     if (!reader->failure && !command.key && !command.source && !kind &&
         !(command.output_count && *command.outputs[0].name))
         bt_fail(&reader->failure, BT_ERROR_INPUT, "a command needs a key, an output or a source");
@@ -186,9 +181,7 @@ static void give_test(BtTableReader *reader)
     test.seconds = bt_cell_seconds(reader, "seconds");
     test.output = bt_cell_text(reader, "output");
     test.output_size = test.output ? strlen(test.output) : 0;
-    bt_cell_measurements(reader);
-    test.measurements = (const void *)reader->measurements->data;
-    test.measurement_count = reader->measurements->len;
+    test.measurements = bt_cell_measurements(reader, &test.measurement_count);
     bt_part_cover(&reader->part, test.start_ms, test.seconds);
     if (!reader->failure)
         reader->sink->test(reader->sink, &test);

@@ -4,6 +4,7 @@
 
 #include "formats/input.h"
 #include "formats/json.h"
+#include "model/metric.h"
 #include "model/sink.h"
 
 typedef enum {
@@ -44,3 +45,17 @@ bool bt_table_give_row(BtTableReader *reader, const json_t *row, BtStepKind kind
 /* Takes the fields of a document that describe its build. */
 bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError **error);
 bool bt_table_give_part(BtTableReader *reader, const BtInput *input, GError **error);
+
+/* cells.c: the values of the row in hand. A bad one sets `failure`, and reads as absent. */
+const char *bt_cell_text(BtTableReader *reader, const char *column);
+/* One of `choices`, whatever its letter case; or NULL. */
+const char *bt_cell_choice(BtTableReader *reader, const char *column, const char *const *choices);
+double bt_cell_seconds(BtTableReader *reader, const char *column);
+int64_t bt_cell_amount(BtTableReader *reader, const char *column, BtUnit unit); /* a time in ms */
+int64_t bt_cell_time(BtTableReader *reader, const char *column);
+bool bt_cell_flag(BtTableReader *reader, const char *column);
+
+const char *const *bt_cell_labels(BtTableReader *reader);
+/* These lend the reader's arrays. */
+void bt_cell_outputs(BtTableReader *reader, BtCommand *command);
+const BtMeasurement *bt_cell_measurements(BtTableReader *reader, size_t *count);

@@ -63,12 +63,10 @@ void bt_costs_add(BtCosts *costs, const char *name, const char *family, int64_t 
 static int outer_first(const void *a, const void *b)
 {
     const Span *left = a, *right = b;
+    int order = BT_COMPARE(left->start_us, right->start_us);
 
-    if (left->start_us != right->start_us)
-        return left->start_us < right->start_us ? -1 : 1;
-    if (left->end_us != right->end_us)
-        return left->end_us > right->end_us ? -1 : 1;
-    return left->position > right->position ? -1 : 1;
+    order = order ? order : BT_COMPARE(right->end_us, left->end_us);
+    return order ? order : BT_COMPARE(right->position, left->position);
 }
 
 static void enter(Span *span, const Span *parent)
