@@ -70,10 +70,8 @@ static BtStepKind kind_of_row(BtTableReader *reader)
     const char *step = bt_cell_choice(reader, "step", BT_CHOICES("target", "command", "test"));
     const json_t *row = reader->row;
 
-    for (BtStepKind kind = BT_STEP_TARGET; step && kind <= BT_STEP_TEST; kind++) {
-        if (bt_equal(step, bt_step_kind_names[kind]))
-            return kind;
-    }
+    if (step)
+        return (BtStepKind)bt_word_index(bt_step_kind_names, step);
     if (HAS(row, "test") || (HAS(row, "name") && HAS(row, "status")))
         return BT_STEP_TEST;
     if (HAS(row, "key", "kind", "source", "output", "outputs"))

@@ -10,10 +10,11 @@ typedef struct {
     char name[];
 } Cost;
 
-typedef struct {
+typedef struct Span {
     int64_t start_us, end_us;
     guint position;
     Cost *costs[2]; /* of its name, and of its family if it has one */
+    const struct Span *parent;
 } Span;
 
 struct BtCosts {
@@ -94,23 +95,19 @@ static void leave(const Span *span)
         span->costs[i]->open--;
 }
 
-static const Span *innermost(const GPtrArray *open)
-{
-    return open->len ? open->pdata[open->len - 1] : NULL;
-}
-
 void bt_costs_settle(BtCosts *costs)
 {
-    g_autoptr(GPtrArray) open = g_ptr_array_new();
+    const Span *open = NULL; /* the innermost */
 
     g_array_sort(costs->spans, outer_first);
     for (guint i = 0; i < costs->spans->len; i++) {
         Span *span = &g_array_index(costs->spans, Span, i);
 
-        while (open->len && innermost(open)->end_us <= span->start_us)
-            leave(g_ptr_array_remove_index(open, open->len - 1));
-        enter(span, innermost(open));
-        g_ptr_array_add(open, span);
+        for (; open && open->end_us <= span->start_us; open = open->parent)
+            leave(open);
+        enter(span, open);
+        span->parent = open;
+        open = span;
     }
 }
 
