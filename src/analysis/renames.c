@@ -1,6 +1,7 @@
 #include "analysis/renames.h"
 
 #include "base/text.h"
+#include "model/key.h"
 #include "model/part.h"
 
 #define ALIKE 0.15 /* as a logarithm */
@@ -24,9 +25,7 @@ static const char *path_of(const Renaming *self, guint row)
 
 static const char *last_name(const Renaming *self, guint row)
 {
-    const char *path = path_of(self, row), *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
+    return bt_path_name(path_of(self, row));
 }
 
 static void join(Renaming *self, guint *old_row, guint *new_row)

@@ -15,6 +15,13 @@ typedef struct {
 } BtTimeSpan;
 
 int64_t bt_now_ms(void);
+
+/* Rounded down. */
+static inline int64_t bt_file_time_ms(struct timespec time)
+{
+    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
 /* At most BT_MAX_TIME_MS, and unknown if either is. */
 int64_t bt_time_after(int64_t start_ms, double seconds);
 

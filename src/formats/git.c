@@ -1,10 +1,12 @@
 #include "formats/git.h"
 
+#include "base/each.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/git_diff.h"
+#include "model/key.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -191,12 +193,10 @@ static GHashTable *find_touched_files(const char *top, const GArray *revisions, 
 static const char *path_below(const char *top, const char *folder, GStringChunk *texts)
 {
     g_autofree char *real = folder ? realpath(folder, NULL) : NULL;
-    const char *rest = real && g_str_has_prefix(real, top) ? real + strlen(top) : NULL;
+    const char *rest = bt_path_below(top, real);
+    g_autofree char *valid = rest ? g_utf8_make_valid(rest, -1) : NULL;
 
-    if (!rest || (*rest != '/' && *rest != '\0'))
-        return NULL;
-    g_autofree char *valid = g_utf8_make_valid(rest + (*rest == '/'), -1);
-    return g_string_chunk_insert(texts, valid);
+    return valid ? g_string_chunk_insert(texts, valid) : NULL;
 }
 
 static char *find_top(const char *repo, GError **error)
@@ -237,8 +237,7 @@ bool bt_git_give_revisions(const char *repo, const char *source_dir, GHashTable 
     const char *folder = path_below(top, source_dir, texts);
     if (!folder)
         folder = path_below(top, repo, texts);
-    for (guint i = 0; i < revisions->len; i++) {
-        BtRevision *revision = &g_array_index(revisions, BtRevision, i);
+    BT_EACH (BtRevision, revision, revisions) {
         const GArray *files = g_hash_table_lookup(touched, revision->sha);
 
         if (files) {

@@ -1,116 +1,76 @@
 #include "formats/import_sink.h"
 
-#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/git.h"
 
 typedef struct {
-    char *kind;
+    const char *kind;
     BtReceipt receipt;
 } Pending;
 
-static void clear_pending(void *pending)
+static const char *keep(BtImport *import, const char *text)
 {
-    g_free(((Pending *)pending)->kind);
+    return text ? g_string_chunk_insert_const(import->texts, text) : NULL;
 }
 
-static BtSink *inner(BtSink *sink)
+static void pass_record(BtSink *base, BtRecordKind kind, const void *value)
 {
-    return ((BtImportSink *)sink)->inner;
-}
+    BtImport *import = (BtImport *)base;
+    union {
+        BtTarget target;
+        BtTest test;
+        BtDiagnostic diagnostic;
+    } placed;
+    const char **subproject = kind == BT_RECORD_TARGET       ? &placed.target.subproject
+                              : kind == BT_RECORD_TEST       ? &placed.test.subproject
+                              : kind == BT_RECORD_DIAGNOSTIC ? &placed.diagnostic.subproject
+                                                             : NULL;
 
-static const char *subproject_or_fallback(BtSink *sink, const char *stated)
-{
-    return stated ? stated : ((BtImportSink *)sink)->options.fallback.subproject;
-}
-
-static void pass_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
-{
-    BtImportSink *self = (BtImportSink *)sink;
-
-    if (source_dir) {
-        g_free(self->source_dir);
-        self->source_dir = g_strdup(source_dir);
+    if (subproject) {
+        value = memcpy(&placed, value, bt_stream_layouts[kind].size);
+        *subproject = *subproject ? *subproject : import->options.fallback.subproject;
     }
-    inner(sink)->folders(inner(sink), source_dir, binary_dir);
+    if (kind == BT_RECORD_FOLDERS)
+        import->source_dir =
+            bt_or(keep(import, ((const BtFoldersCall *)value)->source_dir), import->source_dir);
+    bt_stream_layouts[kind].give(import->inner, value, NULL);
 }
 
-static void pass_section(BtSink *sink, const BtSection *section)
+static void pass_evidence(BtSink *base, const BtEvidence *evidence)
 {
-    inner(sink)->section(inner(sink), section);
+    ((BtImport *)base)->inner->evidence(((BtImport *)base)->inner, evidence);
 }
 
-static void pass_target(BtSink *sink, const BtTarget *target)
-{
-    BtTarget placed = *target;
-
-    placed.subproject = subproject_or_fallback(sink, target->subproject);
-    inner(sink)->target(inner(sink), &placed);
-}
-
-static void pass_command(BtSink *sink, const BtCommand *command)
-{
-    inner(sink)->command(inner(sink), command);
-}
-
-static void pass_test(BtSink *sink, const BtTest *test)
-{
-    BtTest placed = *test;
-
-    placed.subproject = subproject_or_fallback(sink, test->subproject);
-    inner(sink)->test(inner(sink), &placed);
-}
-
-static void pass_header(BtSink *sink, const BtHeader *header)
-{
-    inner(sink)->header(inner(sink), header);
-}
-
-static void pass_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
-{
-    BtDiagnostic placed = *diagnostic;
-
-    placed.subproject = subproject_or_fallback(sink, diagnostic->subproject);
-    inner(sink)->diagnostic(inner(sink), &placed);
-}
-
-static void pass_file(BtSink *sink, const BtFile *file)
-{
-    inner(sink)->file(inner(sink), file);
-}
-
-static void pass_evidence(BtSink *sink, const BtEvidence *evidence)
-{
-    inner(sink)->evidence(inner(sink), evidence);
-}
-
-static bool pass_revision(BtSink *sink, const char *project, const BtRevision *revision,
+static bool pass_revision(BtSink *base, const char *project, const BtRevision *revision,
                           GError **error)
 {
-    project = bt_or(((BtImportSink *)sink)->options.project, project);
-    return inner(sink)->revision(inner(sink), project, revision, error);
+    BtImport *import = (BtImport *)base;
+
+    return import->inner->revision(import->inner, bt_or(import->options.project, project), revision,
+                                   error);
 }
 
-static bool identify_done(const BtImportSink *sink, BtPart *part, GError **error)
+static bool identify_done(const BtImport *import, BtPart *part, GError **error)
 {
-    const BtImportOptions *options = &sink->options;
+    const BtImportOptions *options = &import->options;
 
     if (bt_nonempty(options->fallback.site) && bt_nonempty(options->fallback.name) &&
         bt_nonempty(options->fallback.stamp)) {
         part->build_id = BT_UNKNOWN;
         return true;
     }
-    if (!(options->trust_build_id || sink->role == BT_FORMAT_RELAYS) || !bt_known(part->build_id))
-        part->build_id = sink->open_build_id;
+    if (!(options->trust_build_id || import->role == BT_FORMAT_RELAYS) || !bt_known(part->build_id))
+        part->build_id = import->open_build_id;
     return bt_known(part->build_id) ||
            bt_fail(error, BT_ERROR_INPUT,
                    "%s: it names no build to finish; give it together with the build's other parts",
-                   sink->input_name);
+                   import->input_name);
 }
 
-static void identify(BtImportSink *sink, BtPart *part)
+static void identify(BtImport *import, BtPart *part)
 {
-    const BtImportOptions *options = &sink->options;
+    const BtImportOptions *options = &import->options;
 
     part->project = bt_or(options->project, part->project);
     part->site = bt_or(options->site, bt_or(part->site, options->fallback.site));
@@ -119,26 +79,25 @@ static void identify(BtImportSink *sink, BtPart *part)
     if (bt_nonempty(part->stamp) || bt_known(part->build_id))
         return;
     /* Made of content, so that the same call again finds the same build. */
-    if (!sink->shared_stamp)
-        sink->shared_stamp = bt_digest_base64(part->digest);
-    part->stamp = sink->shared_stamp;
+    g_autofree char *stamp = bt_digest_base64(part->digest);
+    part->stamp = import->shared_stamp = bt_or(import->shared_stamp, keep(import, stamp));
 }
 
 /* A build's parts are laid end to end from the given start, and keep their lengths. */
-static void move_start(BtImportSink *sink, BtPart *part)
+static void move_start(BtImport *import, BtPart *part)
 {
     g_autofree char *build =
         g_strjoin("\n", bt_or(part->site, ""), bt_or(part->name, ""), bt_or(part->stamp, ""), NULL);
-    int64_t *next_ms = g_hash_table_lookup(sink->part_times, build);
+    int64_t *next_ms = g_hash_table_lookup(import->part_times, build);
     bool has_length = bt_known(part->start_ms) && bt_known(part->end_ms);
     int64_t length_ms = has_length ? MAX(part->end_ms - part->start_ms, 0) : 0;
 
     if (!next_ms) {
         next_ms = g_new(int64_t, 1);
-        *next_ms = sink->options.start_ms;
-        g_hash_table_insert(sink->part_times, g_steal_pointer(&build), next_ms);
+        *next_ms = import->options.start_ms;
+        g_hash_table_insert(import->part_times, g_steal_pointer(&build), next_ms);
     }
-    part->start_ms = part->merge == BT_MERGE_REPLACE ? sink->options.start_ms : *next_ms;
+    part->start_ms = part->merge == BT_MERGE_REPLACE ? import->options.start_ms : *next_ms;
     *next_ms = MIN(part->start_ms + length_ms, BT_MAX_TIME_MS);
     part->end_ms = has_length ? *next_ms : BT_UNKNOWN;
     part->revision.first_seen_ms = BT_UNKNOWN;
@@ -156,9 +115,9 @@ static BtDigest digest_with(BtDigest digest, const BtImportOptions *options)
 }
 
 /* A loose part is a whole build: the same again if content and options are. Returns its stamp. */
-static char *identify_loose(const BtImportSink *sink, BtPart *part)
+static char *identify_loose(const BtImport *import, BtPart *part)
 {
-    BtImportOptions settled = sink->options;
+    BtImportOptions settled = import->options;
 
     part->site = bt_or(part->site, settled.defaults.site);
     part->name = bt_or(part->name, settled.defaults.name);
@@ -174,9 +133,9 @@ static char *identify_loose(const BtImportSink *sink, BtPart *part)
     return bt_digest_base64(part->digest);
 }
 
-static void override(BtImportSink *sink, BtPart *part)
+static void override(BtImport *import, BtPart *part)
 {
-    const BtImportOptions *options = &sink->options;
+    const BtImportOptions *options = &import->options;
 
     part->group = bt_or(options->group, part->group);
     part->branch = bt_or(options->branch, part->branch);
@@ -186,101 +145,136 @@ static void override(BtImportSink *sink, BtPart *part)
         part->revision.sha = options->commit;
     }
     if (bt_known(options->start_ms))
-        move_start(sink, part);
+        move_start(import, part);
     /* A whole build that is imported again with other options is a correction, not a repeat. */
-    if (part->merge == BT_MERGE_REPLACE && sink->role != BT_FORMAT_RELAYS)
+    if (part->merge == BT_MERGE_REPLACE && import->role != BT_FORMAT_RELAYS)
         part->digest = digest_with(part->digest, options);
 }
 
 static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GError **error)
 {
-    BtImportSink *sink = (BtImportSink *)base;
+    BtImport *import = (BtImport *)base;
     BtPart part = *given;
-    const char *const subproject[] = {bt_nonempty(sink->options.fallback.subproject), NULL};
+    const char *const subproject[] = {bt_nonempty(import->options.fallback.subproject), NULL};
     g_autofree char *stamp =
-        !part.stamp && sink->role == BT_FORMAT_LOOSE ? identify_loose(sink, &part) : NULL;
+        !part.stamp && import->role == BT_FORMAT_LOOSE ? identify_loose(import, &part) : NULL;
 
     part.stamp = bt_or(stamp, part.stamp);
     /* The checkout and the end are the whole build's. */
     if (subproject[0] && !(part.subprojects && part.subprojects[0]) && !part.finishes &&
         !bt_equal(part.kind, "update"))
         part.subprojects = subproject;
-    if (bt_equal(part.kind, "done") && !part.stamp && !identify_done(sink, &part, error))
+    if (bt_equal(part.kind, "done") && !part.stamp && !identify_done(import, &part, error))
         return false;
-    identify(sink, &part);
-    override(sink, &part);
-    if (!sink->inner->part(sink->inner, &part, receipt, error))
+    identify(import, &part);
+    override(import, &part);
+    if (!import->inner->part(import->inner, &part, receipt, error))
         return false;
     if (part.revision.sha)
-        g_hash_table_add(sink->commits, g_strdup(part.revision.sha));
-    Pending pending = {g_strdup(part.kind), *receipt};
-    g_array_append_val(sink->pending, pending);
+        g_hash_table_add(import->commits, (char *)keep(import, part.revision.sha));
+    g_array_append_vals(import->pending, &(Pending){keep(import, part.kind), *receipt}, 1);
     return true;
 }
 
-static bool finish(BtSink *base, bool keep, GError **error)
+static bool finish(BtSink *base, bool keeps, GError **error)
 {
-    BtImportSink *sink = (BtImportSink *)base;
-    bool ok = sink->inner->finish(sink->inner, keep, error);
+    BtImport *import = (BtImport *)base;
+    bool ok = import->inner->finish(import->inner, keeps, error);
 
-    if (!ok && sink->inner->late_receipt && sink->pending->len > 0)
-        g_prefix_error(error, "%s: ", sink->input_name);
-    for (guint i = 0; ok && keep && i < sink->pending->len; i++) {
-        Pending *part = &g_array_index(sink->pending, Pending, i);
+    if (!ok && import->inner->late_receipt && import->pending->len > 0)
+        g_prefix_error(error, "%s: ", import->input_name);
+    for (guint i = 0; ok && keeps && i < import->pending->len; i++) {
+        Pending *part = &g_array_index(import->pending, Pending, i);
 
-        if (sink->inner->late_receipt)
-            part->receipt = sink->inner->late_receipt(sink->inner, i);
-        if (part->receipt.new_since_ms && sink->role != BT_FORMAT_RELAYS) {
-            sink->refused = part->receipt;
+        if (import->inner->late_receipt)
+            part->receipt = import->inner->late_receipt(import->inner, i);
+        if (part->receipt.new_since_ms && import->role != BT_FORMAT_RELAYS) {
+            import->refused = part->receipt;
             continue;
         }
         if (!bt_equal(part->kind, "timings"))
-            sink->open_build_id = part->receipt.build_id;
-        if (sink->options.stored)
-            sink->options.stored(sink->options.context, sink->input_name, part->kind,
-                                 part->receipt);
+            import->open_build_id = part->receipt.build_id;
+        if (import->options.stored)
+            import->options.stored(import->options.context, import->input_name, part->kind,
+                                   part->receipt);
     }
-    g_array_set_size(sink->pending, 0);
+    g_array_set_size(import->pending, 0);
     return ok;
 }
 
-static void free_sink(BtSink *base)
+bool bt_import_check_repo(BtImport *import, GError **error)
 {
-    BtImportSink *sink = (BtImportSink *)base;
+    BtImportOptions *options = &import->options;
 
-    g_hash_table_unref(sink->commits);
-    g_hash_table_unref(sink->part_times);
-    g_array_unref(sink->pending);
-    g_free(sink->shared_stamp);
-    g_free(sink->source_dir);
-    g_free(sink);
+    if (!options->repo || import->repo_checked)
+        return true;
+    if (!bt_git_check(options->repo, error))
+        return false;
+
+    g_autofree char *sha = bt_git_resolve(options->repo, bt_or(options->commit, "HEAD"));
+    if (bt_nonempty(options->commit))
+        options->commit = bt_or(keep(import, sha), options->commit);
+    else if (!options->commit && !options->defaults.commit)
+        options->defaults.commit = keep(import, sha);
+    import->repo_checked = true;
+    return true;
 }
 
-BtImportSink *bt_import_sink_new(BtSink *inner_sink, const BtImportOptions *options)
+bool bt_import_store_revisions(BtImport *import, GError **error)
 {
-    BtImportSink *sink = g_new(BtImportSink, 1);
+    if (!import->options.repo)
+        return true;
+    bool ok = bt_git_give_revisions(import->options.repo, import->source_dir, import->commits,
+                                    &import->taker.base, error);
+    g_hash_table_remove_all(import->commits);
+    return bt_sink_finish(&import->taker.base, ok, error);
+}
 
-    *sink = (BtImportSink){
-        .base = {.folders = pass_folders,
-                 .section = pass_section,
-                 .target = pass_target,
-                 .command = pass_command,
-                 .test = pass_test,
-                 .header = pass_header,
-                 .diagnostic = pass_diagnostic,
-                 .file = pass_file,
-                 .evidence = pass_evidence,
-                 .part = take_part,
-                 .revision = pass_revision,
-                 .finish = finish,
-                 .free = free_sink},
-        .inner = inner_sink,
+bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error)
+{
+    const char *start_text = bt_params_get(params, "start");
+    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
+    g_autoptr(GError) cause = NULL;
+
+    if (start_text && !bt_time_parse_event(start_text, &start, &cause))
+        return bt_fail(error, BT_ERROR_USAGE, "start: %s", cause->message);
+    options->project = bt_params_get(params, "project");
+    options->site = bt_params_get(params, "site");
+    options->name = bt_params_get(params, "name");
+    options->group = bt_params_get(params, "group");
+    options->commit = bt_params_get(params, "commit");
+    options->branch = bt_params_get(params, "branch");
+    options->start_ms = start.start_ms;
+    return true;
+}
+
+BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
+{
+    BtImport *import = g_new(BtImport, 1);
+
+    *import = (BtImport){
+        .taker = {{.evidence = pass_evidence,
+                   .part = take_part,
+                   .revision = pass_revision,
+                   .finish = finish},
+                  pass_record},
+        .inner = sink,
         .options = options ? *options : (BtImportOptions){.start_ms = BT_UNKNOWN},
         .open_build_id = BT_UNKNOWN,
-        .commits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .texts = g_string_chunk_new(256),
+        .commits = g_hash_table_new(g_str_hash, g_str_equal),
         .pending = g_array_new(false, false, sizeof(Pending)),
         .part_times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
-    g_array_set_clear_func(sink->pending, clear_pending);
-    return sink;
+    bt_record_sink_init(&import->taker);
+    return import;
+}
+
+void bt_import_free(BtImport *import)
+{
+    g_string_chunk_free(import->texts);
+    g_hash_table_unref(import->commits);
+    g_hash_table_unref(import->part_times);
+    g_array_unref(import->pending);
+    g_free(import);
 }

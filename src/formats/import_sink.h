@@ -1,10 +1,12 @@
-/* Stands between the readers and the caller's sink, and settles which build a part belongs to. */
+/* An import stands between the readers and the caller's sink, and settles which build and commit a
+ * part belongs to. */
 #pragma once
 
 #include "formats/import.h"
+#include "formats/stream/layout.h"
 
-typedef struct {
-    BtSink base;
+struct BtImport {
+    BtRecordSink taker;
     BtSink *inner;
     BtImportOptions options;
     const char *input_name; /* of the input that is being read */
@@ -12,13 +14,17 @@ typedef struct {
     BtReceipt refused;      /* of the last loose part that had steps of an earlier build */
     /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
     int64_t open_build_id;
-    GHashTable *commits; /* the set of those that parts have named */
-    char *source_dir;    /* the last that an input has named, or NULL */
 
+    GStringChunk *texts;
+    GHashTable *commits;    /* the set of those that parts have named */
+    const char *source_dir; /* the last that an input has named, or NULL */
     GArray *pending;        /* parts whose receipts wait for `finish` */
     GHashTable *part_times; /* with a start among the options: where each build's next part goes */
-    char *shared_stamp;     /* for the parts that have none */
-} BtImportSink;
+    const char *shared_stamp; /* for the parts that have none */
+    bool repo_checked;
+};
 
-/* Borrows `inner_sink`, and the text of `options`. */
-BtImportSink *bt_import_sink_new(BtSink *inner_sink, const BtImportOptions *options);
+/* Both do nothing without a `repo` among the options. The first takes the commit from it; the
+ * second stores what it knows of the commits that parts have named. */
+bool bt_import_check_repo(BtImport *import, GError **error);
+bool bt_import_store_revisions(BtImport *import, GError **error);

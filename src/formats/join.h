@@ -30,11 +30,9 @@ void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input);
  * were added since. */
 void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms);
 
-/* Gives the sink the joined steps as one part. It is not finished. */
-bool bt_join_give(BtJoin *join, GError **error);
-
-/* How many commands and tests of earlier builds are left out. */
-guint bt_join_count_stale(const BtJoin *join);
+/* Gives the sink the joined steps as one part. It is not finished. *stale is how many commands and
+ * tests of earlier builds are left out. */
+bool bt_join_give(BtJoin *join, guint *stale, GError **error);
 
 /* For the store: holds a BtCommand or a BtTest, whose `sources` say what has told of it. The
  * stored ones come first. */

@@ -25,6 +25,13 @@ const char *bt_path_below(const char *folder, const char *path)
     return path + length + (path[length] != '\0');
 }
 
+const char *bt_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
 /* Resolves "." and ".." where it can. */
 static void tidy(GString *path)
 {

@@ -26,3 +26,5 @@ bool bt_key_may_move(BtStepKind kind, const char *pattern);
 bool bt_path_is_absolute(const char *path);
 /* What is left of `path` below `folder`, or NULL if it is not there or either is NULL. */
 const char *bt_path_below(const char *folder, const char *path);
+/* What follows the last '/'. */
+const char *bt_path_name(const char *path);

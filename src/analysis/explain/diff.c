@@ -1,9 +1,10 @@
 #include "analysis/explain/diff.h"
 
+#include "model/key.h"
+
 static bool matches(const char *path, const char *const *patterns)
 {
-    const char *slash = strrchr(path, '/');
-    g_autofree char *name = g_ascii_strdown(slash ? slash + 1 : path, -1);
+    g_autofree char *name = g_ascii_strdown(bt_path_name(path), -1);
 
     while (*patterns && !g_pattern_match_simple(*patterns, name))
         patterns++;

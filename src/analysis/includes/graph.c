@@ -2,19 +2,13 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "model/key.h"
 
 struct BtIncludeGraph {
     const BtEvidence *evidence;
     GHashTable *by_name; /* a path's last name to the indices of the files that have it */
     GArray **edges;      /* for each file; NULL until they are asked for */
 };
-
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
 
 static const BtInputFile *file_at(const BtIncludeGraph *graph, guint index)
 {
@@ -32,7 +26,7 @@ BtIncludeGraph *bt_include_graph_new(const BtEvidence *evidence)
     for (guint i = 0; i < evidence->files->len; i++) {
         if (!file_at(graph, i))
             continue;
-        const char *name = last_name(file_at(graph, i)->path);
+        const char *name = bt_path_name(file_at(graph, i)->path);
         GArray *files = g_hash_table_lookup(graph->by_name, name);
         if (!files) {
             files = g_array_new(false, false, sizeof(guint));
@@ -54,7 +48,7 @@ void bt_include_graph_free(BtIncludeGraph *graph)
 
 const GArray *bt_files_named(const BtIncludeGraph *graph, const char *path)
 {
-    return g_hash_table_lookup(graph->by_name, last_name(path));
+    return g_hash_table_lookup(graph->by_name, bt_path_name(path));
 }
 
 guint bt_find_file(const BtIncludeGraph *graph, const char *path)

@@ -1,6 +1,7 @@
 /* Without the launcher no compiler is asked, but CMake has noted what it found. */
 #include "base/text.h"
 #include "formats/evidence/internal.h"
+#include "model/key.h"
 
 #include <stdlib.h>
 
@@ -57,6 +58,6 @@ BtCompiler bt_configured_compiler(const BtPlace *place, const BtCompile *compile
     g_autofree char *id = setting(notes, language, "_ID");
     g_autofree char *number = setting(notes, language, "_VERSION");
     g_autofree char *version = g_strstrip(g_strjoin(" ", id, number, NULL));
-    return (BtCompiler){g_string_chunk_insert(texts, strrchr(real, '/') + 1),
+    return (BtCompiler){g_string_chunk_insert(texts, bt_path_name(real)),
                         bt_nonempty(g_string_chunk_insert(texts, version))};
 }

@@ -42,18 +42,6 @@ BtGatherer *bt_gatherer_new(const BtGatherFolders *folders)
     return gatherer;
 }
 
-void bt_gatherer_free(BtGatherer *gatherer)
-{
-    if (!gatherer)
-        return;
-    bt_place_clear(&gatherer->place);
-    g_array_unref(gatherer->compiles);
-    g_string_chunk_free(gatherer->texts);
-    g_ptr_array_unref(gatherer->compilers);
-    g_hash_table_unref(gatherer->compiler_indices);
-    g_free(gatherer);
-}
-
 /* Equal texts give the same pointer. */
 static const char *keep(BtGatherer *gatherer, const char *text)
 {
@@ -89,7 +77,7 @@ static void add_launch(BtGatherer *gatherer, BtCompile *compile, const BtLaunch 
     compile->launched_us = launch->start_us;
     compile->evidence.cache = launch->cache;
     if (launch->compiler) {
-        g_autofree char *name = g_path_get_basename(launch->compiler);
+        const char *name = bt_path_name(launch->compiler);
         uint64_t hash = g_ascii_strtoull(bt_or(launch->compiler_hash, ""), NULL, 16);
 
         compile->evidence.compiler =
@@ -170,8 +158,10 @@ static void sort_inputs(GArray *bits, GArray *inputs)
     g_array_set_size(inputs, count);
 }
 
-static guint add_set(Sets *sets, GArray *inputs)
+static guint add_set(void *context, GArray *inputs)
 {
+    Sets *sets = context;
+
     sort_inputs(sets->bits, inputs);
 
     g_autoptr(GBytes) set = bt_input_set_pack((guint *)(void *)inputs->data, inputs->len);
@@ -218,8 +208,7 @@ static void add_configured_compilers(BtGatherer *gatherer)
 {
     g_autoptr(GHashTable) by_language = g_hash_table_new(NULL, NULL);
 
-    for (guint i = 0; i < gatherer->compiles->len; i++) {
-        BtCompile *compile = &g_array_index(gatherer->compiles, BtCompile, i);
+    BT_EACH (BtCompile, compile, gatherer->compiles) {
         void *index = NULL;
 
         /* A build within the build has compilers of its own. */
@@ -236,26 +225,7 @@ static void add_configured_compilers(BtGatherer *gatherer)
     }
 }
 
-static void find_inputs(BtGatherer *gatherer, BtInputFiles *files, Sets *sets)
-{
-    BtInputFinder *finder = bt_input_finder_new(&gatherer->place, files);
-    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(guint));
-
-    for (guint i = 0; i < gatherer->compiles->len; i++) {
-        BtCompile *compile = &g_array_index(gatherer->compiles, BtCompile, i);
-
-        bt_progress("Reading inputs: %u of %u compiles", i, gatherer->compiles->len);
-        if (compile->working_dir && bt_input_finder_find(finder, compile, inputs))
-            compile->evidence.set = add_set(sets, inputs);
-    }
-    bt_input_finder_tell(finder);
-    bt_input_finder_free(finder);
-    if (sets->packed->len > 1 && !gatherer->place.is_here)
-        bt_note("The content of the compiles' inputs is not recorded, since the build was made "
-                "elsewhere; import it where it was built");
-}
-
-bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
+void bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
 {
     g_autoptr(GPtrArray) packed = g_ptr_array_new();
     g_autoptr(GHashTable) indices =
@@ -268,13 +238,14 @@ bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
     find_place(gatherer);
     if (gatherer->place.is_here)
         add_configured_compilers(gatherer);
-    find_inputs(gatherer, files, &(Sets){packed, indices, bits});
-    for (guint i = 0; i < gatherer->compiles->len; i++) {
-        const BtCommandEvidence *command =
-            &g_array_index(gatherer->compiles, BtCompile, i).evidence;
-
-        if (command->set || command->compiler || command->cache)
-            g_array_append_val(commands, *command);
+    bt_find_inputs(&gatherer->place, files, gatherer->compiles, add_set,
+                   &(Sets){packed, indices, bits});
+    if (packed->len > 1 && !gatherer->place.is_here)
+        bt_note("The content of the compiles' inputs is not recorded, since the build was made "
+                "elsewhere; import it where it was built");
+    BT_EACH (const BtCompile, compile, gatherer->compiles) {
+        if (compile->evidence.set || compile->evidence.compiler || compile->evidence.cache)
+            g_array_append_val(commands, compile->evidence);
     }
 
     g_autoptr(GPtrArray) used = bt_input_files_finish(files);
@@ -282,5 +253,10 @@ bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
         sink->evidence(
             sink, &(BtEvidence){commands, used, packed, gatherer->compilers, gatherer->machine});
     bt_input_files_free(files);
-    return commands->len > 0;
+    bt_place_clear(&gatherer->place);
+    g_array_unref(gatherer->compiles);
+    g_string_chunk_free(gatherer->texts);
+    g_ptr_array_unref(gatherer->compilers);
+    g_hash_table_unref(gatherer->compiler_indices);
+    g_free(gatherer);
 }

@@ -15,12 +15,10 @@ typedef struct {
 
 /* The texts are borrowed. */
 BtGatherer *bt_gatherer_new(const BtGatherFolders *folders);
-void bt_gatherer_free(BtGatherer *gatherer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtGatherer, bt_gatherer_free)
 
 /* Any command but a compile is passed over. `ninja_dir` is the absolute folder of the .ninja_log
  * that has it, or NULL. */
 void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *command,
                      const char *ninja_dir);
-/* Gives the sink the evidence and returns true, unless there is none. Only once. */
-bool bt_gatherer_give(BtGatherer *gatherer, BtSink *sink);
+/* Gives the sink the evidence, if there is any, and frees the gatherer. */
+void bt_gatherer_give(BtGatherer *gatherer, BtSink *sink);

@@ -18,7 +18,7 @@ typedef struct {
     bool has_precompiled, is_damaged;
 } Ninja;
 
-struct BtInputFinder {
+typedef struct {
     const BtPlace *place;
     BtInputFiles *files;
     GHashTable *ninjas; /* by the working folder as built */
@@ -27,7 +27,7 @@ struct BtInputFinder {
     GArray *ids;
     guint without_depfile, lost;
     char *fault, *first_fault; /* of this compile, and of the first that was lost */
-};
+} Finder;
 
 static void free_ninja(void *data)
 {
@@ -40,42 +40,14 @@ static void free_ninja(void *data)
     g_free(ninja);
 }
 
-BtInputFinder *bt_input_finder_new(const BtPlace *place, BtInputFiles *files)
-{
-    BtInputFinder *finder = g_new(BtInputFinder, 1);
-
-    *finder = (BtInputFinder){
-        .place = place,
-        .files = files,
-        .ninjas = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, free_ninja),
-        .text = g_string_new(NULL),
-        .targets = g_ptr_array_new(),
-        .prerequisites = g_ptr_array_new(),
-        .ids = g_array_new(false, false, sizeof(guint32)),
-    };
-    return finder;
-}
-
-void bt_input_finder_free(BtInputFinder *finder)
-{
-    g_hash_table_unref(finder->ninjas);
-    g_string_free(finder->text, true);
-    g_ptr_array_unref(finder->targets);
-    g_ptr_array_unref(finder->prerequisites);
-    g_array_unref(finder->ids);
-    g_free(finder->fault);
-    g_free(finder->first_fault);
-    g_free(finder);
-}
-
-static bool fail(BtInputFinder *finder, const char *path, const char *cause)
+static bool fail(Finder *finder, const char *path, const char *cause)
 {
     if (!finder->fault)
         finder->fault = g_strdup_printf("%s: %s", path, cause);
     return false;
 }
 
-static Ninja *ninja_of(BtInputFinder *finder, const BtCompile *compile)
+static Ninja *ninja_of(Finder *finder, const BtCompile *compile)
 {
     Ninja *ninja = g_hash_table_lookup(finder->ninjas, compile->working_dir);
 
@@ -105,7 +77,7 @@ static Ninja *ninja_of(BtInputFinder *finder, const BtCompile *compile)
     return ninja;
 }
 
-static bool from_ninja(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+static bool from_ninja(Finder *finder, const BtCompile *compile, GArray *inputs)
 {
     Ninja *ninja = ninja_of(finder, compile);
     const char *output =
@@ -132,13 +104,7 @@ static bool from_ninja(BtInputFinder *finder, const BtCompile *compile, GArray *
     return true;
 }
 
-static bool is_target(const BtInputFinder *finder, const char *path)
-{
-    return g_ptr_array_find_with_equal_func(finder->targets, path, g_str_equal, NULL);
-}
-
-static bool from_text(BtInputFinder *finder, const BtCompile *compile, const char *name,
-                      GArray *inputs)
+static bool from_text(Finder *finder, const BtCompile *compile, const char *name, GArray *inputs)
 {
     g_autoptr(GError) failure = NULL;
 
@@ -147,11 +113,10 @@ static bool from_text(BtInputFinder *finder, const BtCompile *compile, const cha
 
     guint first = inputs->len, count = 0;
     g_array_set_size(inputs, first + finder->prerequisites->len);
-    for (guint i = 0; i < finder->prerequisites->len; i++) {
-        const char *path = finder->prerequisites->pdata[i];
-
+    BT_EACH_POINTER (const char, path, finder->prerequisites) {
         /* gfortran lists a module that the file both makes and uses. */
-        if (!compile->is_fortran || !is_target(finder, path))
+        if (!compile->is_fortran ||
+            !g_ptr_array_find_with_equal_func(finder->targets, path, g_str_equal, NULL))
             g_array_index(inputs, guint, first + count++) =
                 bt_input_files_find(finder->files, compile, path);
     }
@@ -159,7 +124,7 @@ static bool from_text(BtInputFinder *finder, const BtCompile *compile, const cha
     return count > 0;
 }
 
-static bool from_copy(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+static bool from_copy(Finder *finder, const BtCompile *compile, GArray *inputs)
 {
     const char *path = compile->depfile_copy;
     g_autoptr(GError) failure = NULL;
@@ -176,8 +141,7 @@ static bool from_copy(BtInputFinder *finder, const BtCompile *compile, GArray *i
     return from_text(finder, compile, path, inputs);
 }
 
-static bool from_depfile(BtInputFinder *finder, const BtCompile *compile, const char *name,
-                         GArray *inputs)
+static bool from_depfile(Finder *finder, const BtCompile *compile, const char *name, GArray *inputs)
 {
     g_autofree char *built = bt_path_from(compile->working_dir, name);
     g_autofree char *path = bt_place_found(finder->place, built);
@@ -193,7 +157,7 @@ static bool from_depfile(BtInputFinder *finder, const BtCompile *compile, const 
 }
 
 /* Where the launcher has not said, the depfile is named after the output in one of two ways. */
-static bool from_depfile_in_place(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+static bool from_depfile_in_place(Finder *finder, const BtCompile *compile, GArray *inputs)
 {
     if (compile->is_launched)
         return compile->depfile && !compile->depfile_copy &&
@@ -207,7 +171,7 @@ static bool from_depfile_in_place(BtInputFinder *finder, const BtCompile *compil
            (replaced && from_depfile(finder, compile, replaced, inputs));
 }
 
-static bool find_listed(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+static bool find_listed(Finder *finder, const BtCompile *compile, GArray *inputs)
 {
     guint first = inputs->len;
 
@@ -220,22 +184,17 @@ static bool find_listed(BtInputFinder *finder, const BtCompile *compile, GArray 
 }
 
 /* Whether one of the inputs is a file of that name, in any folder. */
-static bool lists(const BtInputFinder *finder, const GArray *inputs, const char *name)
+static bool lists(const Finder *finder, const GArray *inputs, const char *name)
 {
-    const char *slash = strrchr(name, '/');
-    g_autofree char *ending = g_strconcat("/", slash ? slash + 1 : name, NULL);
-
-    for (guint i = 0; i < inputs->len; i++) {
-        if (g_str_has_suffix(bt_input_files_path(finder->files, g_array_index(inputs, guint, i)),
-                             ending))
+    BT_EACH (const guint, input, inputs) {
+        if (bt_equal(bt_path_name(bt_input_files_path(finder->files, *input)), bt_path_name(name)))
             return true;
     }
     return false;
 }
 
 /* It may have been made by an earlier build, so only its own time tells of its compile. */
-static void add_precompiled(BtInputFinder *finder, const BtCompile *user, const char *path,
-                            GArray *inputs)
+static void add_precompiled(Finder *finder, const BtCompile *user, const char *path, GArray *inputs)
 {
     g_autofree char *now = bt_place_now(finder->place, path);
     BtCompile compile = {.working_dir = user->working_dir, .output = path};
@@ -252,7 +211,7 @@ static void add_precompiled(BtInputFinder *finder, const BtCompile *user, const 
 }
 
 /* GCC lists neither a precompiled header nor what is in it. Only the first header can be one. */
-static void find_precompiled(BtInputFinder *finder, const BtCompile *compile, GArray *inputs)
+static void find_precompiled(Finder *finder, const BtCompile *compile, GArray *inputs)
 {
     guint index = g_array_index(inputs, guint, 0);
     const BtInputFile *source = bt_input_files_get(finder->files, index);
@@ -280,7 +239,7 @@ static void find_precompiled(BtInputFinder *finder, const BtCompile *compile, GA
 }
 
 /* Ninja's log has no command lines. */
-static void add_line(BtInputFinder *finder, BtCompile *compile)
+static void add_line(Finder *finder, BtCompile *compile)
 {
     Ninja *ninja = ninja_of(finder, compile);
 
@@ -307,7 +266,7 @@ static void add_line(BtInputFinder *finder, BtCompile *compile)
 
 /* The starts that are worked out from Ninja's log are early, by as long as Ninja took to see a
  * command end. A file that was edited just before the build must not count as changed since. */
-static void allow_for_early_start(const BtInputFinder *finder, BtCompile *compile)
+static void allow_for_early_start(const Finder *finder, BtCompile *compile)
 {
     enum { MOST_EARLY_MS = 250 };
     g_autofree char *built = bt_path_from(compile->working_dir, compile->output);
@@ -319,11 +278,10 @@ static void allow_for_early_start(const BtInputFinder *finder, BtCompile *compil
                                  compile->start_ms + MOST_EARLY_MS);
 }
 
-bool bt_input_finder_find(BtInputFinder *finder, const BtCompile *given, GArray *inputs)
+static bool find(Finder *finder, const BtCompile *given, GArray *inputs)
 {
     BtCompile compile = *given;
 
-    g_clear_pointer(&finder->fault, g_free);
     if (compile.ninja_dir && !compile.line)
         allow_for_early_start(finder, &compile);
     add_line(finder, &compile);
@@ -344,8 +302,25 @@ bool bt_input_finder_find(BtInputFinder *finder, const BtCompile *given, GArray 
     return false;
 }
 
-void bt_input_finder_tell(const BtInputFinder *finder)
+void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
+                    guint (*make_set)(void *context, GArray *inputs), void *context)
 {
+    g_autoptr(GHashTable) ninjas =
+        g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, free_ninja);
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(GPtrArray) targets = g_ptr_array_new();
+    g_autoptr(GPtrArray) prerequisites = g_ptr_array_new();
+    g_autoptr(GArray) ids = g_array_new(false, false, sizeof(guint32));
+    g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(guint));
+    Finder *finder = &(Finder){place, files, ninjas, text, targets, prerequisites, ids};
+    guint done = 0;
+
+    BT_EACH (BtCompile, compile, compiles) {
+        bt_progress("Reading inputs: %u of %u compiles", done++, compiles->len);
+        if (compile->working_dir && find(finder, compile, inputs))
+            compile->evidence.set = make_set(context, inputs);
+        g_clear_pointer(&finder->fault, g_free);
+    }
     if (finder->without_depfile > 0)
         bt_note("%u %s no depfile, so a slow-down cannot be traced to a header; add -MD to "
                 "CFLAGS and CXXFLAGS",
@@ -354,4 +329,5 @@ void bt_input_finder_tell(const BtInputFinder *finder)
     if (finder->lost > 0)
         bt_note("The inputs of %u %s are not recorded (%s)", finder->lost,
                 finder->lost == 1 ? "compile" : "compiles", finder->first_fault);
+    g_free(finder->first_fault);
 }

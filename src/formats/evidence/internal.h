@@ -1,6 +1,8 @@
 /* A path is "as built" if it is absolute, and names the place where the build saw the file. */
 #pragma once
 
+#include "base/each.h"
+#include "base/timestamp.h"
 #include "formats/evidence/gather.h"
 #include "formats/evidence/scan.h"
 
@@ -43,8 +45,6 @@ void bt_place_key(const BtPlace *place, GString *key, const char *path);
 
 /* Absolute and tidy, if `folder` is absolute. */
 char *bt_path_from(const char *folder, const char *path);
-/* Rounded down. */
-int64_t bt_file_time_ms(struct timespec time);
 bool bt_compile_wrote_at(const BtCompile *compile, int64_t time_ms);
 /* Replaces `text` with all of a plain file, and describes it as it was afterwards. */
 bool bt_read_plain_file(const char *path, GString *text, struct stat *status, GError **error);
@@ -65,15 +65,11 @@ bool bt_input_files_read_by(BtInputFiles *files, guint index, const BtCompile *c
 /* Forgets the content of those that changed, says so, and gives the array for BtEvidence. */
 GPtrArray *bt_input_files_finish(BtInputFiles *files);
 
-/* inputs.c: finds what each compile read. */
-typedef struct BtInputFinder BtInputFinder;
-
-BtInputFinder *bt_input_finder_new(const BtPlace *place, BtInputFiles *files);
-void bt_input_finder_free(BtInputFinder *finder);
-/* Replaces `inputs` with indices of files, in any order. False if they are not known. */
-bool bt_input_finder_find(BtInputFinder *finder, const BtCompile *compile, GArray *inputs);
-/* Says which compiles' inputs were not found, and why. */
-void bt_input_finder_tell(const BtInputFinder *finder);
+/* inputs.c: gives each BtCompile whose inputs are known the set that `make_set` makes of the
+ * indices of those files, which are in any order. Says which compiles' inputs were not found, and
+ * why. */
+void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
+                    guint (*make_set)(void *context, GArray *inputs), void *context);
 
 /* options.c: what a command line says of where the compiler looks. The paths are as built. */
 typedef struct {

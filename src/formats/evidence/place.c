@@ -30,11 +30,6 @@ char *bt_path_from(const char *folder, const char *path)
     return g_strndup(whole, MAX((size_t)(out - whole), 1));
 }
 
-int64_t bt_file_time_ms(struct timespec time)
-{
-    return (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
-}
-
 bool bt_compile_wrote_at(const BtCompile *compile, int64_t time_ms)
 {
     /* Some file systems keep only whole seconds. */
@@ -44,34 +39,22 @@ bool bt_compile_wrote_at(const BtCompile *compile, int64_t time_ms)
            time_ms <= compile->end_ms + BT_FILE_SLACK_MS;
 }
 
-static bool read_open_file(int fd, GString *text, struct stat *status, GError **error)
-{
-    if (!S_ISREG(status->st_mode) || status->st_size > bt_limits.field_bytes)
-        return bt_fail(error, BT_ERROR_INPUT, "it is no plain file, or too large");
-    g_string_set_size(text, (size_t)status->st_size);
-    for (size_t done = 0; done < text->len;) {
-        ssize_t count = read(fd, text->str + done, text->len - done);
-
-        if (count <= 0)
-            return count < 0 ? bt_fail_errno(error, "it cannot be read")
-                             : bt_fail(error, BT_ERROR_INPUT, "it shrank while it was read");
-        done += (size_t)count;
-    }
-    return fstat(fd, status) == 0 || bt_fail_errno(error, "it cannot be read");
-}
-
 bool bt_read_plain_file(const char *path, GString *text, struct stat *status, GError **error)
 {
     /* Merely opening a device can have effects. */
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no such file");
+    if (status->st_size > bt_limits.field_bytes)
+        return bt_fail(error, BT_ERROR_INPUT, "it is too large");
 
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return bt_fail_errno(error, "it cannot be read");
-    bool ok = read_open_file(fd, text, status, error);
-    close(fd);
-    return ok;
+    g_string_set_size(text, (size_t)status->st_size);
+    ssize_t count = fd < 0 ? -1 : read(fd, text->str, text->len);
+    bool ok = (count >= 0 && fstat(fd, status) == 0) || bt_fail_errno(error, "it cannot be read");
+    if (fd >= 0)
+        close(fd);
+    return ok && ((size_t)count == text->len ||
+                  bt_fail(error, BT_ERROR_INPUT, "it shrank while it was read"));
 }
 
 static void read_meson_folders(BtPlace *place)

@@ -1,5 +1,6 @@
 #include "formats/instrumentation/instrumentation.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/instrumentation/snippet.h"
@@ -272,8 +273,7 @@ void bt_instrumentation_drop_listed(GPtrArray *paths)
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint kept = 0;
 
-    for (guint i = 0; i < paths->len; i++) {
-        const char *path = paths->pdata[i];
+    BT_EACH_POINTER (const char, path, paths) {
         g_autofree char *name = g_path_get_basename(path);
         if (g_str_has_prefix(name, "index") && strstr(name, ".json") &&
             g_file_test(path, G_FILE_TEST_IS_REGULAR))

@@ -1,5 +1,5 @@
 /* Gives the joined steps to the sink, and then the part that says which build they are. */
-#include "base/text.h"
+#include "formats/evidence/gather.h"
 #include "formats/join/internal.h"
 
 /* The order in which inputs are named makes no difference to a sum. */
@@ -29,15 +29,6 @@ static void give_step(BtJoin *join, BtRecordKind kind, void *step)
     bt_join_unload(join);
 }
 
-static void give_more(BtJoin *join, BtJoinRecord record,
-                      void *(*load)(BtJoin *, const BtJoinRecord *))
-{
-    for (; record.more > 0; record.more--) {
-        record.offset = join->next_offset;
-        give_step(join, record.kind, load(join, &record));
-    }
-}
-
 static void give_headers(BtJoin *join, const BtHeaderSums *sums)
 {
     g_autoptr(GPtrArray) headers = sums ? bt_header_sums_list(sums, true) : NULL;
@@ -50,39 +41,76 @@ bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error)
 {
     join->sink->folders(join->sink, join->reading.source_dir, join->reading.binary_dir);
     for (guint i = join->reading.first; i < join->records->len; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
+        BtJoinRecord record = *bt_join_record(join, i);
 
-        give_step(join, record->kind, bt_join_load(join, record));
-        give_more(join, *record, bt_join_load);
+        for (guint k = 0; k <= record.more; k++, record.offset = join->next_offset)
+            give_step(join, record.kind, bt_join_load(join, &record));
     }
     give_headers(join, join->new_headers);
     g_clear_pointer(&join->new_headers, bt_header_sums_free);
     return give_part(join, part, error);
 }
 
+/* That of the outermost file that lies at the top of a build folder. */
+static const char *found_dir(const BtJoin *join)
+{
+    const char *found = NULL;
+
+    BT_EACH (const BtJoinInput, input, join->inputs) {
+        if (input->folder && (!found || bt_path_below(input->folder, found)))
+            found = input->folder;
+    }
+    return found;
+}
+
+static void gather(BtJoin *join, BtGatherer *gatherer, const BtJoinRecord *leader,
+                   const BtCommand *command)
+{
+    const BtJoinInput *input = bt_join_input_of(join, leader);
+    bool is_hosted = input->source == BT_SOURCE_HOST;
+    const BtJoinRecord *logged = NULL;
+
+    BT_EACH_IN_CHAIN (it, join, leader) {
+        if (!logged && bt_join_source(it) == BT_SOURCE_NINJA && !it->left_out)
+            logged = it;
+    }
+    bt_command_key(join->scratch, command, is_hosted ? input->source_dir : join->source_dir,
+                   is_hosted ? input->binary_dir : join->binary_dir);
+    bt_gatherer_add(gatherer, join->scratch->str, command,
+                    logged ? bt_join_input_of(join, logged)->folder : NULL);
+}
+
 /* Adds the targets that commands name to the set. Returns whether any command fails the build. */
-static bool give_steps(BtJoin *join, GHashTable *targets)
+static bool give_steps(BtJoin *join, GHashTable *targets, BtGatherer *gatherer)
 {
     bool failed = false;
 
-    for (guint i = 0; i < join->records->len; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
+    BT_EACH (const BtJoinRecord, record, join->records) {
         const BtJoinInput *input = bt_join_input_of(join, record);
-        bool is_command = record->kind == BT_RECORD_COMMAND;
+        bool is_command = record->kind == BT_RECORD_COMMAND,
+             is_hosted = input->source == BT_SOURCE_HOST;
 
-        /* The store has a host's steps already, and lacks only what was joined to its commands. */
         if (record->left_out || record->follows || input->left_out ||
             record->kind == BT_RECORD_PART || record->kind == BT_RECORD_TARGET ||
-            (input->source == BT_SOURCE_HOST && (!is_command || record->next == BT_JOIN_NONE)))
+            (is_hosted && !is_command))
             continue;
         void *step = bt_join_load_merged(join, record);
+        if (step && is_command)
+            gather(join, gatherer, record, step);
+        /* The store has a host's steps already, and lacks only what was joined to its commands. */
+        if (is_hosted && record->next == BT_JOIN_NONE)
+            step = NULL;
+
         const BtCommand *command = is_command ? step : NULL;
         if (command && command->target && !g_hash_table_contains(targets, command->target))
             g_hash_table_add(targets, g_strdup(command->target));
         failed |= command && bt_known(command->result) && command->result != 0 &&
-                  !record->runs_tests && !record->is_probe && input->source != BT_SOURCE_HOST;
+                  !record->runs_tests && !record->is_probe && !is_hosted;
         give_step(join, record->kind, step);
-        give_more(join, *record, bt_join_load_merged);
+        for (BtJoinRecord rest = *record; rest.more > 0; rest.more--) {
+            rest.offset = join->next_offset;
+            give_step(join, rest.kind, bt_join_load_merged(join, &rest));
+        }
     }
     return failed;
 }
@@ -121,9 +149,7 @@ static BtPart loose_part(BtJoin *join)
 {
     BtPart part = BT_PART_INIT;
 
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
+    BT_EACH (const BtJoinInput, input, join->inputs) {
         if (!input->left_out)
             add_digest(&part.digest, input->digest);
         if (input->source == BT_SOURCE_HOST || input->left_out)
@@ -164,23 +190,26 @@ static BtPart hosted_part(BtJoin *join, const BtPart *loose)
     return part;
 }
 
-bool bt_join_give(BtJoin *join, GError **error)
+bool bt_join_give(BtJoin *join, guint *stale, GError **error)
 {
     g_autoptr(GHashTable) targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
     bool is_hosted = join->host != BT_JOIN_NONE, is_empty = !bt_known(join->stored_until_ms);
 
-    for (guint i = 0; i < join->inputs->len; i++)
-        is_empty &=
-            bt_join_input(join, i)->source == BT_SOURCE_HOST || bt_join_input(join, i)->left_out;
+    *stale = join->stale;
+    BT_EACH (const BtJoinInput, input, join->inputs)
+        is_empty &= input->source == BT_SOURCE_HOST || input->left_out;
     if (is_empty)
         return bt_check(join->failure, error);
     g_hash_table_remove_all(join->commands);
     g_clear_pointer(&join->tails, g_hash_table_unref);
     join->sink->folders(join->sink, join->source_dir, join->binary_dir);
-    bool failed = give_steps(join, targets);
+
+    BtGatherFolders folders = {join->source_dir, join->binary_dir, found_dir(join), join->is_local};
+    BtGatherer *gatherer = bt_gatherer_new(&folders);
+    bool failed = give_steps(join, targets, gatherer);
     give_targets(join, targets);
     give_headers(join, join->headers);
-    bt_join_give_evidence(join);
+    bt_gatherer_give(gatherer, join->sink);
 
     BtPart part = loose_part(join);
     part.kind = bt_or(part.kind, "joined");
@@ -192,9 +221,4 @@ bool bt_join_give(BtJoin *join, GError **error)
     if (!is_hosted || !join->host_has_times)
         bt_join_time(join, &part);
     return give_part(join, &part, error);
-}
-
-guint bt_join_count_stale(const BtJoin *join)
-{
-    return join->stale;
 }

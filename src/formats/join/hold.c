@@ -1,11 +1,5 @@
 /* The sink that holds loose steps back until all inputs have been read. */
-#include "base/text.h"
-#include "base/timestamp.h"
 #include "formats/join/internal.h"
-#include "model/key.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 static const char *keep(BtJoin *join, const char *text)
 {
@@ -56,21 +50,13 @@ void bt_join_unload(BtJoin *join)
 void bt_join_leave_out(BtJoin *join, BtJoinInput *input)
 {
     input->left_out = true;
-    for (guint i = input->first; i < input->end; i++)
-        bt_join_record(join, i)->left_out = true;
+    BT_EACH_OF_INPUT (record, join, input)
+        record->left_out = true;
 }
 
 static bool reads_host(const BtSink *sink)
 {
     return ((const BtJoin *)sink)->reading.source == BT_SOURCE_HOST;
-}
-
-static void take_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
-{
-    BtJoin *join = (BtJoin *)sink;
-
-    join->reading.source_dir = keep(join, source_dir);
-    join->reading.binary_dir = keep(join, binary_dir);
 }
 
 static void narrow_common_dir(BtJoin *join, const char *folder)
@@ -159,8 +145,7 @@ void bt_join_separate_tests(BtJoin *join)
 {
     guint sources = 0, more = 0;
 
-    for (guint i = 0; i < join->records->len; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
+    BT_EACH (const BtJoinRecord, record, join->records) {
         sources |= record->kind == BT_RECORD_TEST ? record->sources : 0;
         more |= record->more;
     }
@@ -178,36 +163,25 @@ void bt_join_separate_tests(BtJoin *join)
     join->records = records;
 }
 
-static void take_target(BtSink *sink, const BtTarget *target)
-{
-    hold(sink, BT_RECORD_TARGET, target)->keys = bt_or(keep((BtJoin *)sink, target->name), "");
-}
-
-static void take_header(BtSink *sink, const BtHeader *header)
+static void take_record(BtSink *sink, BtRecordKind kind, const void *value)
 {
     BtJoin *join = (BtJoin *)sink;
 
-    if (!join->new_headers)
-        join->new_headers = bt_header_sums_new();
-    bt_header_sums_add(join->new_headers, header);
-}
-
-static void take_section(BtSink *sink, const BtSection *section)
-{
-    if (!reads_host(sink))
-        hold(sink, BT_RECORD_SECTION, section);
-}
-
-static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
-{
-    if (!reads_host(sink))
-        hold(sink, BT_RECORD_DIAGNOSTIC, diagnostic);
-}
-
-static void take_file(BtSink *sink, const BtFile *file)
-{
-    if (!reads_host(sink))
-        hold(sink, BT_RECORD_FILE, file);
+    if (kind == BT_RECORD_FOLDERS) {
+        join->reading.source_dir = keep(join, ((const BtFoldersCall *)value)->source_dir);
+        join->reading.binary_dir = keep(join, ((const BtFoldersCall *)value)->binary_dir);
+    } else if (kind == BT_RECORD_COMMAND) {
+        take_command(sink, value);
+    } else if (kind == BT_RECORD_TEST) {
+        take_test(sink, value);
+    } else if (kind == BT_RECORD_TARGET) {
+        hold(sink, kind, value)->keys = bt_or(keep(join, ((const BtTarget *)value)->name), "");
+    } else if (kind == BT_RECORD_HEADER) {
+        join->new_headers = join->new_headers ? join->new_headers : bt_header_sums_new();
+        bt_header_sums_add(join->new_headers, value);
+    } else if (!reads_host(sink)) {
+        hold(sink, kind, value);
+    }
 }
 
 static bool take_revision(BtSink *sink, const char *project, const BtRevision *revision,
@@ -267,109 +241,21 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
     return true;
 }
 
-static bool read_input(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinInput reading,
-                       GError **error)
+bool bt_join_read(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinInput reading,
+                  GError **error)
 {
     guint input_count = join->inputs->len, record_count = join->records->len;
 
     join->reading = reading;
     join->reading.name = g_string_chunk_insert(join->texts, bt_input_name(input));
     join->reading.first = record_count;
-    bool ok = format->read(input, &join->base, error);
+    bool ok = format->read(input, &join->taker.base, error);
     if (!ok) {
         g_array_set_size(join->inputs, input_count);
         join->reading.first = record_count;
     }
     start_part(join);
     return ok;
-}
-
-/* Where the trace that was just placed was compiled, from the build folder if it is in there. */
-static char *folder_of_compile(BtJoin *join)
-{
-    char *folder = NULL;
-
-    for (const BtJoinRecord *it = join->followed; it && !folder;
-         it = it->next == BT_JOIN_NONE ? NULL : bt_join_record(join, it->next)) {
-        const BtCommand *command = it->kind == BT_RECORD_COMMAND ? bt_join_load(join, it) : NULL;
-        const char *own = command ? command->working_dir : NULL;
-
-        folder = g_strdup(bt_or(bt_path_below(join->binary_dir, own), own));
-        bt_join_unload(join);
-    }
-    return folder;
-}
-
-static void add_headers(BtJoin *join)
-{
-    g_autoptr(GPtrArray) headers = bt_header_sums_list(join->new_headers, false);
-    g_autofree char *folder = folder_of_compile(join);
-
-    if (!join->headers)
-        join->headers = bt_header_sums_new();
-    for (guint i = 0; i < headers->len; i++) {
-        BtHeader header = *(const BtHeader *)headers->pdata[i];
-        bool is_relative = header.kind == BT_STEP_HEADER && !bt_path_is_absolute(header.key);
-        g_autofree char *path =
-            is_relative && bt_nonempty(folder) ? g_strconcat(folder, "/", header.key, NULL) : NULL;
-
-        if (path) {
-            bt_header_key(join->scratch, path, NULL, NULL);
-            header.key = join->scratch->str;
-        }
-        bt_header_sums_add(join->headers, &header);
-    }
-}
-
-static const char *build_folder_of(BtJoin *join, const char *path)
-{
-    if (!path || !(g_str_has_suffix(path, ".ninja_log") ||
-                   g_str_has_suffix(path, "buildtrend-targets.json")))
-        return NULL;
-
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *real = realpath(folder, NULL);
-    return keep(join, real);
-}
-
-bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t modified_ms,
-                 GError **error)
-{
-    BtJoinInput reading = {.source = BT_SOURCE_TABLE,
-                           .modified_ms = modified_ms,
-                           .folder = build_folder_of(join, bt_input_path(input))};
-    guint first = join->inputs->len;
-    bool ok = read_input(join, format, input, reading, error);
-    bool counts = false;
-
-    join->followed = NULL;
-    join->is_local |= bt_input_path(input) != NULL;
-    for (guint i = first; i < join->inputs->len; i++) {
-        BtJoinInput *added = bt_join_input(join, i);
-
-        /* A copy of a file. Traces are named by their place, so those are told by their keys. */
-        added->is_copy =
-            added->source != BT_SOURCE_TRACE &&
-            !g_hash_table_add(join->digests,
-                              g_string_chunk_insert_len(join->texts, (char *)&added->digest,
-                                                        sizeof added->digest));
-        if (added->is_copy)
-            bt_join_leave_out(join, added);
-        else if (join->settled_inputs != BT_JOIN_NONE)
-            bt_join_place(join, added);
-        counts |= !added->left_out;
-    }
-    if (counts && join->new_headers)
-        add_headers(join);
-    g_clear_pointer(&join->new_headers, bt_header_sums_free);
-    return ok;
-}
-
-void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input)
-{
-    BtJoinInput reading = {.source = BT_SOURCE_HOST, .modified_ms = BT_UNKNOWN};
-
-    read_input(join, format, input, reading, NULL);
 }
 
 void bt_join_hold_step(BtJoin *join, BtStepKind kind, const void *step, bool is_new)
@@ -381,10 +267,7 @@ void bt_join_hold_step(BtJoin *join, BtStepKind kind, const void *step, bool is_
     join->reading = (BtJoinInput){.name = "the build", .source = BT_SOURCE_TABLE};
     while (join->inputs->len < 2)
         g_array_append_val(join->inputs, join->reading);
-    if (is_test)
-        take_test(&join->base, step);
-    else
-        take_command(&join->base, step);
+    take_record(&join->taker.base, is_test ? BT_RECORD_TEST : BT_RECORD_COMMAND, step);
 
     BtJoinRecord *record = bt_join_record(join, join->records->len - 1);
     record->input = is_new;
@@ -397,16 +280,7 @@ BtJoin *bt_join_new(BtSink *sink)
     BtJoin *join = g_new(BtJoin, 1);
 
     *join = (BtJoin){
-        .base = {.folders = take_folders,
-                 .section = take_section,
-                 .target = take_target,
-                 .command = take_command,
-                 .test = take_test,
-                 .header = take_header,
-                 .diagnostic = take_diagnostic,
-                 .file = take_file,
-                 .part = take_part,
-                 .revision = take_revision},
+        .taker = {{.part = take_part, .revision = take_revision}, take_record},
         .sink = sink,
         .spool = bt_spool_new(),
         .inputs = g_array_new(false, false, sizeof(BtJoinInput)),
@@ -420,13 +294,13 @@ BtJoin *bt_join_new(BtSink *sink)
         .commands = g_hash_table_new(bt_text_hash, g_str_equal),
         .tests = g_hash_table_new(bt_text_hash, g_str_equal),
     };
+    bt_record_sink_init(&join->taker);
     return join;
 }
 
 void bt_join_free(BtJoin *join)
 {
-    if (!join)
-        return;
+
     bt_spool_free(join->spool);
     g_array_unref(join->inputs);
     g_array_unref(join->records);

@@ -1,9 +1,13 @@
 /* Steps wait in a spool, in the stream's encoding. Memory holds only what matching needs. */
 #pragma once
 
+#include "base/each.h"
+#include "base/text.h"
+#include "base/timestamp.h"
 #include "formats/join.h"
 #include "formats/stream/layout.h"
 #include "model/header_sums.h"
+#include "model/key.h"
 
 typedef struct {
     const char *name, *kind, *source_dir, *binary_dir;
@@ -17,6 +21,7 @@ typedef struct {
 } BtJoinInput;
 
 enum { BT_JOIN_NONE = G_MAXINT };
+enum { BT_JOIN_SLACK_MS = 2000 }; /* CTest's, timings' and some file systems' times are coarse */
 
 /* The records of one command or test form a chain, which its best record leads. */
 typedef struct {
@@ -46,7 +51,7 @@ typedef struct {
 } BtJoinRecord;
 
 struct BtJoin {
-    BtSink base; /* takes the steps of the input that is being read */
+    BtRecordSink taker; /* takes the steps of the input that is being read */
     BtSink *sink;
     BtSpool *spool;
     int64_t next_offset; /* behind the step that was last loaded */
@@ -82,6 +87,18 @@ static inline BtJoinRecord *bt_join_record(const BtJoin *join, guint index)
     return &g_array_index(join->records, BtJoinRecord, index);
 }
 
+static inline guint bt_join_index(const BtJoin *join, const BtJoinRecord *record)
+{
+    return (guint)(record - bt_join_record(join, 0));
+}
+
+#define BT_EACH_IN_CHAIN(it, join, first)                                                          \
+    for (const BtJoinRecord *it = (first); it;                                                     \
+         it = it->next == BT_JOIN_NONE ? NULL : bt_join_record(join, it->next))
+#define BT_EACH_OF_INPUT(it, join, input)                                                          \
+    for (BtJoinRecord *it = bt_join_record(join, (input)->first);                                  \
+         it < bt_join_record(join, (input)->end); it++)
+
 static inline BtJoinInput *bt_join_input(const BtJoin *join, guint index)
 {
     return &g_array_index(join->inputs, BtJoinInput, index);
@@ -109,6 +126,12 @@ static inline bool bt_join_is_live(const BtJoinRecord *record, BtRecordKind kind
     return record->kind == kind && !record->left_out;
 }
 
+/* In a folder, and so perhaps left over from an earlier build. */
+static inline bool bt_join_was_found(const BtJoinInput *input)
+{
+    return bt_known(input->modified_ms);
+}
+
 /* hold.c. The step lasts until bt_join_unload. NULL after a failure, which join->failure keeps. */
 void *bt_join_load(BtJoin *join, const BtJoinRecord *record);
 void bt_join_unload(BtJoin *join);
@@ -116,13 +139,22 @@ void bt_join_unload(BtJoin *join);
  */
 void bt_join_separate_tests(BtJoin *join);
 void bt_join_leave_out(BtJoin *join, BtJoinInput *input);
+/* Holds the input's records, or none. */
+bool bt_join_read(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinInput reading,
+                  GError **error);
+
+/* host.c: finds the build that the loose inputs are of, and leaves the other hosts out. */
+void bt_join_choose_host(BtJoin *join);
+/* When the loose inputs last saw a file written. */
+int64_t bt_join_last_activity(const BtJoin *join);
 
 /* match.c */
 void bt_join_choose_folders(BtJoin *join, const char *folder);
-void bt_join_make_keys(BtJoin *join, BtJoinRecord *record);
-/* Chains a command or a test to its leader, if it has one. Better sources must come first. */
-bool bt_join_follow(BtJoin *join, guint index);
-void bt_join_lead(BtJoin *join, guint index);
+/* Of the commands from the record at `first` on. */
+void bt_join_make_keys(BtJoin *join, guint first);
+/* Chains a command or a test to its leader, or else makes it one. Better sources must come first.
+ */
+void bt_join_match(BtJoin *join, BtJoinRecord *record);
 /* Chains the records of the second input to those of the first that they repeat. */
 void bt_join_pair_repeats(BtJoin *join);
 
@@ -133,9 +165,6 @@ void bt_join_place(BtJoin *join, BtJoinInput *input);
 bool bt_join_fill(const BtLayout *layout, void *into, const void *from);
 /* Loads a record that leads, and merges those that follow it. It is as for bt_join_load. */
 void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader);
-
-/* evidence.c */
-void bt_join_give_evidence(BtJoin *join);
 
 /* give.c. Gives the input that was just read to the sink, as a build of its own. */
 bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error);

@@ -1,9 +1,5 @@
 /* Which records tell of the same command or test. */
-#include "base/text.h"
 #include "formats/join/internal.h"
-#include "model/key.h"
-
-#include <string.h>
 
 /* Bounds the work on an output or a name that is repeated without end. */
 enum { MOST_LOOKS = 64 };
@@ -20,9 +16,7 @@ void bt_join_choose_folders(BtJoin *join, const char *folder)
     const char *common = bt_nonempty(join->common_dir);
     BtSource best = BT_SOURCES;
 
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
+    BT_EACH (const BtJoinInput, input, join->inputs) {
         if (input->left_out)
             continue;
         join->source_dir = bt_or(join->source_dir, input->source_dir);
@@ -40,7 +34,7 @@ void bt_join_choose_folders(BtJoin *join, const char *folder)
         g_string_chunk_insert(join->texts, is_within(folder, common) ? folder : common);
 }
 
-void bt_join_make_keys(BtJoin *join, BtJoinRecord *record)
+static void make_keys(BtJoin *join, BtJoinRecord *record)
 {
     const BtJoinInput *input = bt_join_input_of(join, record);
     const BtCommand *command = bt_join_load(join, record);
@@ -70,6 +64,14 @@ void bt_join_make_keys(BtJoin *join, BtJoinRecord *record)
     }
     record->keys = g_string_chunk_insert_len(join->texts, keys->str, (gssize)keys->len);
     bt_join_unload(join);
+}
+
+void bt_join_make_keys(BtJoin *join, guint first)
+{
+    for (guint i = first; i < join->records->len; i++) {
+        if (bt_join_is_live(bt_join_record(join, i), BT_RECORD_COMMAND))
+            make_keys(join, bt_join_record(join, i));
+    }
 }
 
 static const char *next_key(const char *key)
@@ -157,10 +159,8 @@ static gboolean same_stem(const void *a, const void *b)
     return stem_length(a) == stem_length(b) && strncmp(a, b, stem_length(a)) == 0;
 }
 
-static void add_tails(BtJoin *join, guint index)
+static void add_tails(BtJoin *join, const BtJoinRecord *leader)
 {
-    const BtJoinRecord *leader = bt_join_record(join, index);
-
     for (const char *tail = leader->keys; tail && leader->writes; tail = shorter_tail(tail)) {
         guint other = look_up(join->tails, tail);
         bool is_sole =
@@ -168,7 +168,8 @@ static void add_tails(BtJoin *join, guint index)
             (other != BT_JOIN_NONE && bt_equal(bt_join_record(join, other)->keys, leader->keys));
 
         g_hash_table_insert(join->tails, (char *)tail,
-                            is_sole ? GUINT_TO_POINTER(index + 1) : AMBIGUOUS);
+                            is_sole ? GUINT_TO_POINTER(bt_join_index(join, leader) + 1)
+                                    : AMBIGUOUS);
     }
 }
 
@@ -181,12 +182,10 @@ static GHashTable *tails_before(BtJoin *join, BtSource source)
     join->tails = source == BT_SOURCE_TRACE ? g_hash_table_new(hash_stem, same_stem)
                                             : g_hash_table_new(bt_text_hash, g_str_equal);
     join->tails_source = source;
-    for (guint i = 0; i < join->records->len; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
-
+    BT_EACH (const BtJoinRecord, record, join->records) {
         if (bt_join_is_live(record, BT_RECORD_COMMAND) && !record->follows &&
             bt_join_source(record) < source)
-            add_tails(join, i);
+            add_tails(join, record);
     }
     return join->tails;
 }
@@ -236,42 +235,31 @@ static BtJoinRecord *find_leader(BtJoin *join, const BtJoinRecord *record)
     return record->writes ? find_by_tail(join, record) : NULL;
 }
 
-bool bt_join_follow(BtJoin *join, guint index)
+void bt_join_match(BtJoin *join, BtJoinRecord *record)
 {
-    BtJoinRecord *record = bt_join_record(join, index);
     BtJoinRecord *leader =
         bt_join_source(record) == BT_SOURCE_HOST ? NULL : find_leader(join, record);
+    bool is_test = record->kind == BT_RECORD_TEST;
+    void *place = GUINT_TO_POINTER(bt_join_index(join, leader ? leader : record) + 1);
 
-    if (!leader)
-        return false;
-    join->followed = leader;
-    record->follows = true;
-    record->repeats = has_source(join, leader, bt_join_source(record));
-    /* At most a repeat of it follows it so far. */
-    (record->next == BT_JOIN_NONE ? record : bt_join_record(join, record->next))->next =
-        leader->next;
-    leader->next = index;
-    /* Its other outputs lead to the same command. */
-    for (const char *key = record->keys; record->writes && *key; key = next_key(key)) {
-        if (!g_hash_table_contains(join->commands, key))
-            g_hash_table_insert(join->commands, (char *)key,
-                                GUINT_TO_POINTER(leader - bt_join_record(join, 0) + 1));
+    if (leader) {
+        join->followed = leader;
+        record->follows = true;
+        record->repeats = has_source(join, leader, bt_join_source(record));
+        /* At most a repeat of it follows it so far. */
+        (record->next == BT_JOIN_NONE ? record : bt_join_record(join, record->next))->next =
+            leader->next;
+        leader->next = bt_join_index(join, record);
+    } else {
+        record->earlier = look_up(is_test ? join->tests : join->commands, record->keys);
     }
-    return true;
-}
-
-void bt_join_lead(BtJoin *join, guint index)
-{
-    BtJoinRecord *record = bt_join_record(join, index);
-    GHashTable *leaders = record->kind == BT_RECORD_TEST ? join->tests : join->commands;
-
-    record->earlier = look_up(leaders, record->keys);
-    if (record->kind == BT_RECORD_TEST) {
-        g_hash_table_insert(leaders, (char *)record->keys, GUINT_TO_POINTER(index + 1));
-        return;
+    if (is_test && !leader)
+        g_hash_table_insert(join->tests, (char *)record->keys, place);
+    /* A follower's other outputs lead to the same command. */
+    for (const char *key = record->keys; !is_test && *key; key = next_key(key)) {
+        if (!leader || (record->writes && !g_hash_table_contains(join->commands, key)))
+            g_hash_table_insert(join->commands, (char *)key, place);
     }
-    for (const char *key = record->keys; *key; key = next_key(key))
-        g_hash_table_insert(leaders, (char *)key, GUINT_TO_POINTER(index + 1));
 }
 
 /* Ninja's starts are worked out from files' times, and move a little when it rewrites its log. */
@@ -309,10 +297,9 @@ void bt_join_pair_repeats(BtJoin *join)
 {
     g_autoptr(GPtrArray) stored = g_ptr_array_new();
     g_autoptr(GPtrArray) given = g_ptr_array_new();
-    BtJoinRecord *first = bt_join_record(join, 0);
 
-    for (guint i = 0; i < join->records->len; i++)
-        g_ptr_array_add(first[i].input ? given : stored, &first[i]);
+    BT_EACH (BtJoinRecord, record, join->records)
+        g_ptr_array_add(record->input ? given : stored, record);
     g_ptr_array_sort(stored, by_run);
     g_ptr_array_sort(given, by_run);
     for (guint i = 0, k = 0; i < stored->len && k < given->len;) {
@@ -325,7 +312,7 @@ void bt_join_pair_repeats(BtJoin *join)
         /* The one leads that has the best source which the other lacks. */
         int best = g_bit_nth_lsf(a->sources ^ b->sources, -1);
         BtJoinRecord *repeat = best >= 0 && b->sources >> best & 1 ? a : b;
-        (repeat == a ? b : a)->next = (guint)(repeat - first);
+        (repeat == a ? b : a)->next = bt_join_index(join, repeat);
         repeat->follows = true;
         i++;
         k++;

@@ -1,40 +1,13 @@
 /* One step out of a chain of records: each field comes from the best source that has it. */
-#include "base/text.h"
 #include "formats/join/internal.h"
-#include "model/key.h"
 #include "model/metric.h"
-
-#include <string.h>
-
-/* How many bytes the field takes in its struct, or 0 if it has no value. */
-static size_t value_size(const BtField *field, const char *step)
-{
-    const void *member = step + field->offset, *count = step + field->count_offset;
-
-    switch (field->type) {
-    case BT_FIELD_TEXT:
-    case BT_FIELD_JSON:
-    case BT_FIELD_TEXTS:
-        return *(const void *const *)member ? sizeof(void *) : 0;
-    case BT_FIELD_INTEGER:
-    case BT_FIELD_MS:
-        return bt_known(*(const int64_t *)member) ? sizeof(int64_t) : 0;
-    case BT_FIELD_SECONDS:
-        return isnan(*(const double *)member) ? 0 : sizeof(double);
-    case BT_FIELD_BYTES:
-    case BT_FIELD_ARRAY:
-        return *(const size_t *)count ? sizeof(void *) : 0;
-    default:
-        return 0; /* these are never absent, and so are never taken over */
-    }
-}
 
 bool bt_join_fill(const BtLayout *layout, void *into, const void *from)
 {
     bool filled = false;
 
     for (const BtField *field = layout->fields; field->name; field++) {
-        size_t size = value_size(field, into) ? 0 : value_size(field, from);
+        size_t size = bt_field_size(field, into) ? 0 : bt_field_size(field, from);
 
         memcpy((char *)into + field->offset, (const char *)from + field->offset, size);
         if (size && field->count_offset)
@@ -151,11 +124,9 @@ void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader)
     g_autoptr(GPtrArray) followers = g_ptr_array_new();
     guint sources = leader->sources;
 
-    for (guint at = leader->next; at != BT_JOIN_NONE; at = bt_join_record(join, at)->next) {
-        BtJoinRecord *follower = bt_join_record(join, at);
-
-        if (!follower->left_out) {
-            g_ptr_array_add(followers, follower);
+    BT_EACH_IN_CHAIN (follower, join, leader) {
+        if (follower != leader && !follower->left_out) {
+            g_ptr_array_add(followers, (void *)follower);
             sources |= follower->sources;
         }
     }
@@ -180,29 +151,22 @@ bool bt_join_each_step(BtJoin *join, const char *binary_dir, BtJoinVisitor visit
                        GError **error)
 {
     g_autoptr(GArray) members = g_array_new(false, false, sizeof(guint));
-    guint count = join->records->len;
 
     join->binary_dir = binary_dir;
-    for (guint i = 0; i < count; i++) {
-        if (bt_join_record(join, i)->kind == BT_RECORD_COMMAND)
-            bt_join_make_keys(join, bt_join_record(join, i));
-    }
+    bt_join_make_keys(join, 0);
     bt_join_pair_repeats(join);
     for (BtSource source = 0; source < BT_SOURCES; source++) {
-        for (guint i = 0; i < count; i++) {
-            const BtJoinRecord *record = bt_join_record(join, i);
-
-            if (bt_join_source(record) == source && !record->follows && !bt_join_follow(join, i))
-                bt_join_lead(join, i);
+        BT_EACH (BtJoinRecord, record, join->records) {
+            if (bt_join_source(record) == source && !record->follows)
+                bt_join_match(join, record);
         }
     }
-    for (guint i = 0; i < count; i++) {
-        const BtJoinRecord *leader = bt_join_record(join, i);
+    BT_EACH (const BtJoinRecord, leader, join->records) {
         const void *step = leader->follows ? NULL : bt_join_load_merged(join, leader);
 
         g_array_set_size(members, 0);
-        for (guint at = i; step && at != BT_JOIN_NONE; at = bt_join_record(join, at)->next)
-            g_array_append_val(members, at);
+        BT_EACH_IN_CHAIN (it, join, step ? leader : NULL)
+            g_array_append_vals(members, &(guint){bt_join_index(join, it)}, 1);
         if (step)
             visit(context, leader->kind == BT_RECORD_TEST ? BT_STEP_TEST : BT_STEP_COMMAND, step,
                   members);

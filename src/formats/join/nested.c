@@ -1,8 +1,6 @@
 /* A build within a build, as ExternalProject makes: one command of the outer Ninja runs the inner.
  */
-#include "base/text.h"
 #include "formats/join/internal.h"
-#include "model/key.h"
 
 /* How far off a start that is worked out from mtimes may be. */
 enum { SLACK_MS = 100 };
@@ -63,14 +61,13 @@ bool bt_join_place_inner_logs(BtJoin *join)
 static const BtJoinRecord *outer_record(const BtJoin *join, const BtJoinRecord *leader,
                                         const BtJoinInput *inner)
 {
-    for (const BtJoinRecord *it = leader;; it = bt_join_record(join, it->next)) {
+    BT_EACH_IN_CHAIN (it, join, leader) {
         const BtJoinInput *input = bt_join_input_of(join, it);
 
         if (is_log(input) && bt_nonempty(bt_path_below(input->folder, inner->folder)))
             return it;
-        if (it->next == BT_JOIN_NONE)
-            return NULL;
     }
+    return NULL;
 }
 
 /* Of the commands that ran all the while, the one whose output lies nearest to the inner log. */
@@ -79,8 +76,7 @@ static BtJoinRecord *find_runner(const BtJoin *join, const BtJoinInput *inner)
     BtJoinRecord *best = NULL;
     int64_t most = -1, shortest_ms = 0;
 
-    for (guint i = 0; i < join->records->len; i++) {
-        BtJoinRecord *leader = bt_join_record(join, i);
+    BT_EACH (BtJoinRecord, leader, join->records) {
         bool may_run = bt_join_is_live(leader, BT_RECORD_COMMAND) && !leader->follows;
         const BtJoinRecord *it = may_run ? outer_record(join, leader, inner) : NULL;
 
@@ -102,8 +98,7 @@ static BtJoinRecord *find_runner(const BtJoin *join, const BtJoinInput *inner)
 
 void bt_join_find_runners(BtJoin *join)
 {
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *inner = bt_join_input(join, i);
+    BT_EACH (const BtJoinInput, inner, join->inputs) {
         BtJoinRecord *runner =
             outer_log(join, inner) && bt_known(inner->start_ms) ? find_runner(join, inner) : NULL;
 

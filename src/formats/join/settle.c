@@ -1,133 +1,13 @@
-/* Which build the loose inputs are of, and what in them is left over from earlier ones. */
-#include "base/number.h"
-#include "base/text.h"
-#include "base/timestamp.h"
+/* What in the loose inputs is left over from earlier builds. The rest is matched. */
 #include "formats/cmake_cache.h"
 #include "formats/join/internal.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    CLOCK_SLACK_MS = 2000,   /* CTest's, timings' and some file systems' times are coarse */
     REBUILD_PAUSE_MS = 1000, /* parts two builds, if a command of the first is run again */
     LONG_PAUSE_MS = 3600000, /* parts two builds in any case */
 };
-
-static bool was_found(const BtJoinInput *input)
-{
-    return bt_known(input->modified_ms);
-}
-
-static bool is_timings(const BtJoinInput *input)
-{
-    return bt_equal(input->kind, "timings");
-}
-
-static bool is_live_host(const BtJoinInput *input)
-{
-    return input->source == BT_SOURCE_HOST && !input->left_out;
-}
-
-static const BtPart *part_of(BtJoin *join, const BtJoinInput *input)
-{
-    return bt_join_load(join, bt_join_record(join, input->end - 1));
-}
-
-typedef struct {
-    guint input;
-    int64_t start_ms, end_ms; /* in which it built, or else of all its parts */
-    bool built, is_sole;
-} Host;
-
-static void widen(Host *host, const BtJoinInput *input, bool goes_on)
-{
-    bool builds = is_timings(input) || bt_equal(input->kind, "build");
-
-    if (builds && !host->built)
-        host->start_ms = host->end_ms = BT_UNKNOWN;
-    host->built |= builds;
-    if (builds == host->built && bt_known(input->start_ms)) {
-        host->start_ms = bt_min_known(host->start_ms, input->start_ms);
-        host->end_ms = goes_on ? BT_UNKNOWN : MAX(host->end_ms, input->end_ms);
-    }
-}
-
-static Host find_host(BtJoin *join, bool of_timings)
-{
-    Host host = {BT_JOIN_NONE, BT_UNKNOWN, BT_UNKNOWN, .is_sole = true};
-    const BtPart *first = NULL;
-
-    for (guint i = 0; i < join->inputs->len && host.is_sole; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
-        if (!is_live_host(input) || is_timings(input) != of_timings)
-            continue;
-        const BtPart *part = part_of(join, input);
-        if (!part || !part->stamp)
-            continue;
-        if (!first) {
-            first = part;
-            host.input = i;
-        }
-        host.is_sole = bt_equal(part->stamp, first->stamp) && bt_equal(part->site, first->site) &&
-                       bt_equal(part->name, first->name);
-        widen(&host, input, of_timings && !part->finishes);
-    }
-    bt_join_unload(join);
-    return host;
-}
-
-/* When the loose inputs last saw a file written. */
-static int64_t last_activity(const BtJoin *join)
-{
-    int64_t last_ms = BT_UNKNOWN;
-
-    for (guint i = 0; i < join->records->len; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
-
-        if (bt_join_is_live(record, BT_RECORD_COMMAND) && record->writes &&
-            bt_join_input_of(join, record)->source != BT_SOURCE_HOST)
-            last_ms = MAX(last_ms, bt_join_end_ms(record));
-    }
-    return last_ms;
-}
-
-/* A folder that has only older commands had nothing to do. A file that is named is meant. */
-static bool is_same_run(const BtJoin *join, const Host *host, int64_t last_ms)
-{
-    bool all_found = true;
-
-    for (guint i = 0; i < join->inputs->len; i++)
-        all_found &= is_live_host(bt_join_input(join, i)) || was_found(bt_join_input(join, i));
-    if (host->input == BT_JOIN_NONE || !host->is_sole)
-        return false;
-    if (!bt_known(last_ms) || !bt_known(host->start_ms))
-        return true;
-    return (!bt_known(host->end_ms) || last_ms <= host->end_ms + CLOCK_SLACK_MS) &&
-           (!host->built || all_found || last_ms >= host->start_ms);
-}
-
-static void choose_host(BtJoin *join)
-{
-    int64_t last_ms = last_activity(join);
-    Host host = find_host(join, false);
-    bool of_timings = !is_same_run(join, &host, last_ms);
-
-    if (of_timings)
-        host = find_host(join, true);
-    if (is_same_run(join, &host, last_ms)) {
-        join->host = host.input;
-        join->host_has_times = host.built;
-        join->since_ms = host.built ? host.start_ms : BT_UNKNOWN;
-    }
-    for (guint i = 0; i < join->inputs->len; i++) {
-        BtJoinInput *input = bt_join_input(join, i);
-
-        if (is_live_host(input) && (join->host == BT_JOIN_NONE || is_timings(input) != of_timings))
-            bt_join_leave_out(join, input);
-    }
-}
 
 static void leave_out(BtJoin *join, BtJoinRecord *record)
 {
@@ -169,9 +49,7 @@ static void drop_superseded(BtJoin *join, BtSource source, Window *last)
     g_autoptr(GHashTable) newest = g_hash_table_new(hash_run, same_run);
     bool gathers = source == BT_SOURCE_LAUNCHER || source == BT_SOURCE_INSTRUMENTATION;
 
-    for (guint i = 0; i < join->records->len; i++) {
-        BtJoinRecord *record = bt_join_record(join, i);
-
+    BT_EACH (BtJoinRecord, record, join->records) {
         if (!bt_join_is_live(record, BT_RECORD_COMMAND) || !record->writes ||
             bt_join_source(record) != source || (gathers && !record->compiles))
             continue;
@@ -182,7 +60,7 @@ static void drop_superseded(BtJoin *join, BtSource source, Window *last)
         g_hash_table_add(newest, newer);
         if (!older || (older->run && older->run == newer->run) ||
             (older->input == newer->input &&
-             !(gathers && was_found(bt_join_input_of(join, older)))))
+             !(gathers && bt_join_was_found(bt_join_input_of(join, older)))))
             continue;
         if (!gathers || older->line == newer->line)
             leave_out(join, older);
@@ -204,8 +82,7 @@ static GPtrArray *list_gathered(const BtJoin *join)
 {
     GPtrArray *timed = g_ptr_array_new();
 
-    for (guint i = 0; i < join->records->len; i++) {
-        BtJoinRecord *record = bt_join_record(join, i);
+    BT_EACH (BtJoinRecord, record, join->records) {
         BtSource source = bt_join_source(record);
 
         if (record->kind == BT_RECORD_COMMAND && bt_known(record->start_ms) &&
@@ -234,11 +111,10 @@ static void find_probes(const GPtrArray *timed)
 static int64_t start_after_pause(const BtJoin *join, const GPtrArray *timed, Window rerun)
 {
     int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = -1;
-    int64_t last_ms = last_activity(join);
+    int64_t last_ms = bt_join_last_activity(join);
     guint run = 0;
 
-    for (guint i = 0; i < timed->len; i++) {
-        const BtJoinRecord *record = timed->pdata[i];
+    BT_EACH_POINTER (const BtJoinRecord, record, timed) {
         int64_t pause_ms = bt_known(busy_ms) ? record->start_ms - busy_ms : 0;
         bool in_window = record->start_ms >= rerun.after_ms && record->start_ms <= rerun.before_ms;
         bool is_new_run = run && record->run && record->run != run;
@@ -266,9 +142,7 @@ static void find_newest_build(BtJoin *join)
         drop_superseded(join, source, &rerun);
     if (bt_known(join->since_ms))
         return;
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
+    BT_EACH (const BtJoinInput, input, join->inputs) {
         if (input->source == BT_SOURCE_NINJA && !input->left_out &&
             (!log || input->end_ms > log->end_ms))
             log = input;
@@ -276,18 +150,6 @@ static void find_newest_build(BtJoin *join)
     /* A build in which nothing succeeded is not in Ninja's log. */
     join->since_ms = MAX(log ? log->start_ms : BT_UNKNOWN, start_after_pause(join, timed, rerun));
     join->since_ms = MAX(join->since_ms, join->stored_until_ms);
-}
-
-/* Whether a log of every command is among the inputs. */
-static bool has_full_log(const BtJoin *join)
-{
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
-        if (input->source == BT_SOURCE_NINJA && !input->left_out && input->end > input->first + 1)
-            return true;
-    }
-    return false;
 }
 
 static bool is_before_build(const BtJoin *join, const BtJoinRecord *record)
@@ -303,9 +165,9 @@ static bool is_before_build(const BtJoin *join, const BtJoinRecord *record)
         return false;
     /* JUnit's times often have no zone. */
     if (!bt_known(record->start_ms) || input->source == BT_SOURCE_JUNIT)
-        return was_found(input) && input->modified_ms < join->since_ms - CLOCK_SLACK_MS;
+        return bt_join_was_found(input) && input->modified_ms < join->since_ms - BT_JOIN_SLACK_MS;
     return bt_join_end_ms(record) < join->since_ms &&
-           (was_found(input) || input->source == BT_SOURCE_LAUNCHER ||
+           (bt_join_was_found(input) || input->source == BT_SOURCE_LAUNCHER ||
             input->source == BT_SOURCE_TRACE);
 }
 
@@ -318,9 +180,7 @@ static void leave_out_if_spent(BtJoin *join, BtJoinInput *input)
 {
     bool has_steps = false;
 
-    for (guint i = input->first; i < input->end; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
-
+    BT_EACH_OF_INPUT (record, join, input) {
         if (is_step(record) && !record->left_out)
             return;
         has_steps |= is_step(record);
@@ -331,23 +191,13 @@ static void leave_out_if_spent(BtJoin *join, BtJoinInput *input)
 
 static void place_records(BtJoin *join, BtJoinInput *input)
 {
-    for (guint i = input->first; i < input->end; i++) {
-        BtJoinRecord *record = bt_join_record(join, i);
-
+    BT_EACH_OF_INPUT (record, join, input) {
         if (!is_step(record) || record->left_out)
             continue;
         if (!record->prepares && is_before_build(join, record))
             leave_out(join, record);
-        else if (!bt_join_follow(join, i))
-            bt_join_lead(join, i);
-    }
-}
-
-static void make_keys(BtJoin *join, guint first, guint end)
-{
-    for (guint i = first; i < end; i++) {
-        if (bt_join_is_live(bt_join_record(join, i), BT_RECORD_COMMAND))
-            bt_join_make_keys(join, bt_join_record(join, i));
+        else
+            bt_join_match(join, record);
     }
 }
 
@@ -368,21 +218,23 @@ void bt_join_place(BtJoin *join, BtJoinInput *input)
 {
     if (input->source == BT_SOURCE_TRACE && join->searched_dir)
         guess_folders(join);
-    make_keys(join, input->first, input->end);
+    bt_join_make_keys(join, input->first);
     place_records(join, input);
-    for (guint i = input->first; i < input->end; i++)
-        bt_join_record(join, i)->left_out |= bt_join_record(join, i)->repeats;
+    BT_EACH_OF_INPUT (record, join, input)
+        record->left_out |= record->repeats;
     leave_out_if_spent(join, input);
 }
 
 /* What can be judged only once all is matched. */
 static void drop_unconfirmed(BtJoin *join)
 {
-    bool has_log = has_full_log(join), is_rebuild = join->stale > 0;
+    bool has_log = false, is_rebuild = join->stale > 0;
 
-    for (guint i = 0; i < join->records->len; i++) {
-        BtJoinRecord *record = bt_join_record(join, i);
-
+    /* Of every command; its last record is its part. */
+    BT_EACH (const BtJoinInput, input, join->inputs)
+        has_log |=
+            input->source == BT_SOURCE_NINJA && !input->left_out && input->end > input->first + 1;
+    BT_EACH (BtJoinRecord, record, join->records) {
         if (!bt_join_is_live(record, BT_RECORD_COMMAND) || record->follows ||
             record->next != BT_JOIN_NONE)
             continue;
@@ -401,11 +253,9 @@ static void unsettle(BtJoin *join)
         g_array_set_size(join->inputs, join->settled_inputs);
         g_clear_pointer(&join->headers, bt_header_sums_free);
     }
-    for (guint i = 0; i < join->inputs->len; i++)
-        bt_join_input(join, i)->left_out = bt_join_input(join, i)->is_copy;
-    for (guint i = 0; i < join->records->len; i++) {
-        BtJoinRecord *record = bt_join_record(join, i);
-
+    BT_EACH (BtJoinInput, input, join->inputs)
+        input->left_out = input->is_copy;
+    BT_EACH (BtJoinRecord, record, join->records) {
         record->next = record->earlier = BT_JOIN_NONE;
         record->follows = record->repeats = false;
         record->left_out = bt_join_input_of(join, record)->is_copy;
@@ -426,21 +276,21 @@ void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms)
     join->stored_until_ms = since_ms;
     join->searched_dir = here ? g_string_chunk_insert(join->texts, here) : NULL;
     bt_join_choose_folders(join, folder);
-    make_keys(join, 0, join->records->len);
+    bt_join_make_keys(join, 0);
     if (bt_join_place_inner_logs(join)) {
         bt_join_choose_folders(join, folder);
-        make_keys(join, 0, join->records->len);
+        bt_join_make_keys(join, 0);
     }
-    choose_host(join);
+    bt_join_choose_host(join);
     find_newest_build(join);
     for (BtSource source = 0; source < BT_SOURCES; source++) {
-        for (guint i = 0; i < join->inputs->len; i++) {
-            if (bt_join_input(join, i)->source == source)
-                place_records(join, bt_join_input(join, i));
+        BT_EACH (BtJoinInput, input, join->inputs) {
+            if (input->source == source)
+                place_records(join, input);
         }
     }
     drop_unconfirmed(join);
     bt_join_find_runners(join);
-    for (guint i = 0; i < join->inputs->len; i++)
-        leave_out_if_spent(join, bt_join_input(join, i));
+    BT_EACH (BtJoinInput, input, join->inputs)
+        leave_out_if_spent(join, input);
 }

@@ -1,6 +1,4 @@
 /* A joined build's wall time: that in which its commands ran, and then that of its tests. */
-#include "base/number.h"
-#include "base/timestamp.h"
 #include "formats/join/internal.h"
 
 typedef struct {
@@ -47,8 +45,7 @@ static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock
          leads = false;
     guint first_test = clock->tests->len;
 
-    for (guint i = input->first; i < input->end; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
+    BT_EACH_OF_INPUT (record, join, input) {
         bool is_test = bt_join_is_live(record, BT_RECORD_TEST);
         bool is_command = bt_join_is_live(record, BT_RECORD_COMMAND);
 
@@ -98,9 +95,7 @@ void bt_join_time(const BtJoin *join, BtPart *part)
     g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
     Clock clock = {commands, tests, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, 0, BT_UNKNOWN, runs};
 
-    for (guint i = 0; i < join->inputs->len; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
+    BT_EACH (const BtJoinInput, input, join->inputs) {
         if (input->source != BT_SOURCE_HOST && !input->left_out)
             add_input(join, input, &clock);
     }

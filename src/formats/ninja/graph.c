@@ -5,6 +5,7 @@
  *     "0x2" -> "0x1"
  *     "0x3" -> "0x2" [arrowhead=none]
  */
+#include "base/each.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/ninja/log.h"
@@ -119,13 +120,11 @@ static void merge_spellings(const GPtrArray *files)
 {
     g_autoptr(GHashTable) outputs = g_hash_table_new(bt_text_hash, g_str_equal);
 
-    for (guint i = 0; i < files->len; i++) {
-        Node *file = files->pdata[i];
+    BT_EACH_POINTER (Node, file, files) {
         if (file->sources->len > 0 && !bt_path_is_absolute(file->path))
             g_hash_table_insert(outputs, file->path, file);
     }
-    for (guint i = 0; i < files->len; i++) {
-        Node *file = files->pdata[i];
+    BT_EACH_POINTER (Node, file, files) {
         const Node *twin = file->sources->len ? bt_ninja_find_relative(outputs, file->path) : NULL;
         if (twin && twin->sources->pdata[0] == file->sources->pdata[0]) {
             g_free(file->path);
@@ -140,8 +139,7 @@ static bool tabulate(Graph *graph, GError **error)
     if (!graph->closed)
         return bt_fail(error, BT_ERROR_INPUT, "the graph is cut off");
     merge_spellings(graph->files);
-    for (guint i = 0; i < graph->files->len; i++) {
-        const Node *file = graph->files->pdata[i];
+    BT_EACH_POINTER (const Node, file, graph->files) {
         if (file->sources->len == 0)
             continue;
         const Node *first = file->sources->pdata[0];

@@ -2,8 +2,10 @@
  */
 #include "formats/ninja/log.h"
 
+#include "base/each.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "formats/ninja/ninja.h"
 
 #include <string.h>
@@ -172,11 +174,6 @@ static bool parse(Parser *parser, BtInput *input, GError **error)
     return status == 0;
 }
 
-static int64_t written_ms(const struct stat *status)
-{
-    return (int64_t)status->st_mtim.tv_sec * 1000 + status->st_mtim.tv_nsec / 1000000;
-}
-
 /* Known only if the file in `folder` is still the one that the command wrote. */
 static int64_t size_of(const char *folder, const char *output, const BtCommand *command)
 {
@@ -188,8 +185,9 @@ static int64_t size_of(const char *folder, const char *output, const BtCommand *
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return BT_UNKNOWN;
     int64_t slack_ms = status.st_mtim.tv_nsec ? 5 * BT_NINJA_SLACK_MS : 1000;
-    bool unchanged = written_ms(&status) >= command->start_ms - slack_ms &&
-                     written_ms(&status) <= command->start_ms + command->duration_ms + slack_ms;
+    bool unchanged =
+        bt_file_time_ms(status.st_mtim) >= command->start_ms - slack_ms &&
+        bt_file_time_ms(status.st_mtim) <= command->start_ms + command->duration_ms + slack_ms;
     return unchanged ? status.st_size : BT_UNKNOWN;
 }
 
@@ -219,8 +217,7 @@ static void set_times(BtPart *part, const GPtrArray *run, int64_t origin_ms)
 {
     int64_t start_ms = INT64_MAX, end_ms = 0;
 
-    for (guint i = 0; i < run->len; i++) {
-        const BtNinjaEntry *entry = run->pdata[i];
+    BT_EACH_POINTER (const BtNinjaEntry, entry, run) {
         start_ms = MIN(start_ms, entry->start_ms);
         end_ms = MAX(end_ms, entry->end_ms);
     }
@@ -247,7 +244,8 @@ static bool read_log(BtInput *input, BtSink *sink, GError **error)
     struct stat status;
     int64_t origin_ms;
 
-    parser.log.written_ms = path && stat(path, &status) == 0 ? written_ms(&status) : BT_UNKNOWN;
+    parser.log.written_ms =
+        path && stat(path, &status) == 0 ? bt_file_time_ms(status.st_mtim) : BT_UNKNOWN;
     g_autoptr(GPtrArray) run = bt_ninja_newest_run(&parser.log, &origin_ms);
     g_autoptr(BtNinjaNames) names = bt_ninja_names_new(&parser.log, run);
     g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;

@@ -2,6 +2,7 @@
  * DIR/OUTPUT.p/SOURCE.o, with '_' for each '/' of the source. */
 #include "formats/ninja/log.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "formats/ninja/ninja.h"
 #include "model/key.h"
@@ -52,13 +53,6 @@ static const struct {
     {"ASM", " .s .S .asm "},
 };
 
-static const char *file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 void *bt_ninja_find_relative(GHashTable *paths, const char *path)
 {
     if (!bt_path_is_absolute(path) || strlen(path) >= PATH_MAX)
@@ -74,11 +68,11 @@ void *bt_ninja_find_relative(GHashTable *paths, const char *path)
 /* *stem_length is that of the path without its extension and version. */
 static const FileType *type_of(const char *path, size_t *stem_length)
 {
-    g_autoptr(GString) name = g_string_new(file_name(path));
+    g_autoptr(GString) name = g_string_new(bt_path_name(path));
     const FileType *type = file_types;
 
     if (strpbrk(name->str, "0123456789") && !g_str_has_suffix(path, ".o"))
-        bt_key_pattern(name, BT_STEP_COMMAND, file_name(path));
+        bt_key_pattern(name, BT_STEP_COMMAND, bt_path_name(path));
     for (const char *version; (version = strrchr(name->str, '*')) && version > name->str;)
         g_string_erase(name, version - name->str - 1, 2);
     for (; *type->extension; type++) {
@@ -86,7 +80,7 @@ static const FileType *type_of(const char *path, size_t *stem_length)
         if (name->len > size && !g_ascii_strcasecmp(name->str + name->len - size, type->extension))
             break;
     }
-    *stem_length = (size_t)(file_name(path) - path) + name->len - strlen(type->extension);
+    *stem_length = (size_t)(bt_path_name(path) - path) + name->len - strlen(type->extension);
     return !*type->extension && strchr(name->str, '.') ? type + 1 : type;
 }
 
@@ -133,8 +127,8 @@ static const char *split_meson(BtNinjaNames *names, const char *path, size_t *to
     if (!end)
         return NULL;
     g_autofree char *output = g_strndup(path, (size_t)(end - path));
-    *top_length = (size_t)(file_name(output) - output);
-    *target = keep(names, g_strdup(file_name(output)));
+    *top_length = (size_t)(bt_path_name(output) - output);
+    *target = keep(names, g_strdup(bt_path_name(output)));
     return end + strlen(".p/");
 }
 
@@ -162,7 +156,7 @@ static const char *source_of(BtNinjaNames *names, const char *path, size_t top_l
             g_string_append(source, "../");
         } else {
             g_string_truncate(source, source->len - 1);
-            g_string_truncate(source, (size_t)(file_name(source->str) - source->str));
+            g_string_truncate(source, (size_t)(bt_path_name(source->str) - source->str));
         }
     }
     g_string_append_len(source, object, strrchr(object, '.') - object);
@@ -191,7 +185,7 @@ static void describe_object(BtNinjaNames *names, const char *path, BtCommand *co
 static const char *linked_target(const BtNinjaNames *names, const char *path, size_t stem_length)
 {
     g_autofree char *stem = g_strndup(path, PATH_MAX);
-    const char *name = file_name(stem), *target = NULL;
+    const char *name = bt_path_name(stem), *target = NULL;
 
     for (size_t end = strlen(stem) + 1; !target && end-- > stem_length;) {
         if (end > stem_length && stem[end] && stem[end] != '.')
@@ -257,7 +251,7 @@ static void learn(BtNinjaNames *names, const char *path, bool is_of_run)
         describe_object(names, path, &command);
     if (command.target)
         g_hash_table_add(names->targets, (void *)command.target);
-    if (is_of_run && type->cmake_type && strchr(file_name(path), '.')) {
+    if (is_of_run && type->cmake_type && strchr(bt_path_name(path), '.')) {
         const char *stem = keep(names, unversioned(path, stem_length, type));
         if (strlen(path) > strlen(bt_or(g_hash_table_lookup(names->libraries, stem), "")))
             g_hash_table_insert(names->libraries, (void *)stem, (void *)path);
@@ -272,8 +266,7 @@ BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run)
                             .targets = g_hash_table_new(g_str_hash, g_str_equal),
                             .customs = g_hash_table_new(g_str_hash, g_str_equal),
                             .libraries = g_hash_table_new(g_str_hash, g_str_equal)};
-    for (guint i = 0; i < log->entries->len; i++) {
-        const BtNinjaEntry *entry = log->entries->pdata[i];
+    BT_EACH_POINTER (const BtNinjaEntry, entry, log->entries) {
         if (entry->outputs->len > 1)
             tidy_outputs(names, entry->outputs);
         learn(names, entry->outputs->pdata[0], false);
@@ -315,7 +308,7 @@ static bool may_be_program(const BtNinjaNames *names, const BtNinjaEntry *entry)
     const char *path = entry->outputs->pdata[0];
 
     return !names->is_meson && bt_known(entry->mtime_ms) && !strstr(path, "CMakeFiles/") &&
-           !strstr(path, "stamp") && !strchr(file_name(path), '.');
+           !strstr(path, "stamp") && !strchr(bt_path_name(path), '.');
 }
 
 const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command)
@@ -355,7 +348,7 @@ const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCo
     if (split_cmake(&names, path, &top_length, &command->target) || !type->cmake_type)
         return NULL;
 
-    const char *name = file_name(keep(&names, g_strndup(path, stem_length)));
+    const char *name = bt_path_name(keep(&names, g_strndup(path, stem_length)));
     bool has_prefix =
         g_str_has_suffix(type->cmake_type, "_LIBRARY") && g_str_has_prefix(name, "lib");
     command->target = bt_nonempty(has_prefix ? name + strlen("lib") : name);
@@ -365,7 +358,7 @@ const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCo
 char *bt_ninja_original_source(const char *source, const char *binary_dir)
 {
     const char *path = bt_or(bt_path_below(binary_dir, source), bt_or(source, ""));
-    const char *mark = g_strrstr(file_name(path), "-pp.");
+    const char *mark = g_strrstr(bt_path_name(path), "-pp.");
 
     if (!mark)
         return NULL;

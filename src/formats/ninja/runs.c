@@ -1,6 +1,7 @@
 /* Finds the newest run in a log, which has no separators and which Ninja now and then rewrites in
  * no order. There are two clues. A run appends its lines in the order of their ends. And a command
  * wrote its output while it ran, so its run began between mtime - end and mtime - start. */
+#include "base/each.h"
 #include "formats/ninja/log.h"
 
 /* The entries from `first` to `end`, as if the log ended there. */
@@ -29,8 +30,7 @@ static bool is_dated(Range range, const BtNinjaEntry *entry)
 /* Some file systems, and old versions of Ninja, keep only whole seconds. */
 static int64_t slack_ms(const BtNinjaLog *log)
 {
-    for (guint i = 0; i < log->entries->len; i++) {
-        const BtNinjaEntry *entry = log->entries->pdata[i];
+    BT_EACH_POINTER (const BtNinjaEntry, entry, log->entries) {
         if (bt_known(entry->mtime_ms) && entry->mtime_ms % 1000 != 0)
             return BT_NINJA_SLACK_MS;
     }

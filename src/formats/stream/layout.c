@@ -2,23 +2,17 @@
 
 #include "formats/stream/evidence.h"
 
-#define FIELD(Struct, member, type)                                                                \
+#define ROW(Struct, member, type, ...)                                                             \
     {                                                                                              \
-#member, BT_FIELD_##type, .offset = offsetof(Struct, member)                               \
+        .name = #member, type, .offset = offsetof(Struct, member), __VA_ARGS__                     \
     }
-#define CHOICE(Struct, member, last)                                                               \
-    {                                                                                              \
-#member, BT_FIELD_CHOICE, .offset = offsetof(Struct, member), .most = (last)               \
-    }
-#define BYTES(Struct, member, size)                                                                \
-    {                                                                                              \
-#member, BT_FIELD_BYTES, .offset = offsetof(Struct, member), offsetof(Struct, size)        \
-    }
-#define ARRAY(Struct, member, count, layout)                                                       \
-    {                                                                                              \
-#member, BT_FIELD_ARRAY, .offset = offsetof(Struct, member), offsetof(Struct, count),      \
-                                 &(layout)                                                         \
-    }
+#define FIELD(Struct, member, type) ROW(Struct, member, BT_FIELD_##type, .is_optional = false)
+#define OPTIONAL(Struct, member, type) ROW(Struct, member, BT_FIELD_##type, .is_optional = true)
+#define CHOICE(Struct, member, last) ROW(Struct, member, BT_FIELD_CHOICE, .most = (last))
+#define BYTES(Struct, member, size) ROW(Struct, member, BT_FIELD_BYTES, offsetof(Struct, size))
+#define ARRAY(Struct, member, count, Item, fields)                                                 \
+    ROW(Struct, member, BT_FIELD_ARRAY, offsetof(Struct, count),                                   \
+        &(const BtLayout){#member, sizeof(Item), fields})
 
 G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int) &&
                 sizeof(BtStepKind) == sizeof(int) && sizeof(BtCacheResult) == sizeof(int));
@@ -38,9 +32,10 @@ static const BtField output_fields[] = {
     {NULL},
 };
 
-static const BtLayout measurement_layout = {"measurement", sizeof(BtMeasurement),
-                                            measurement_fields};
-static const BtLayout output_layout = {"output", sizeof(BtOutput), output_fields};
+static const BtField file_fields[] = {
+    FIELD(BtFile, kind, NEEDED_TEXT), FIELD(BtFile, name, TEXT),       FIELD(BtFile, type, TEXT),
+    BYTES(BtFile, bytes, size),       FIELD(BtFile, subproject, TEXT), {NULL},
+};
 
 static const BtField part_fields[] = {
     FIELD(BtPart, kind, NEEDED_TEXT),
@@ -98,13 +93,11 @@ static const BtField touched_fields[] = {
     {NULL},
 };
 
-static const BtLayout touched_layout = {"touched file", sizeof(BtTouchedFile), touched_fields};
-
 static const BtField commit_files_fields[] = {
     FIELD(BtRevisionCall, project, TEXT),
     FIELD(BtRevisionCall, revision.sha, NEEDED_TEXT),
     FIELD(BtRevisionCall, revision.source_folder, TEXT),
-    ARRAY(BtRevisionCall, revision.files, revision.file_count, touched_layout),
+    ARRAY(BtRevisionCall, revision.files, revision.file_count, BtTouchedFile, touched_fields),
     {NULL},
 };
 
@@ -176,14 +169,13 @@ static const BtField command_fields[] = {
     FIELD(BtCommand, cpu_ms, INTEGER),
     FIELD(BtCommand, peak_rss, INTEGER),
     FIELD(BtCommand, result, INTEGER),
-    ARRAY(BtCommand, outputs, output_count, output_layout),
-    ARRAY(BtCommand, measurements, measurement_count, measurement_layout),
-    ARRAY(BtCommand, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
-    {"page_faults", BT_FIELD_INTEGER, .offset = offsetof(BtCommand, page_faults),
-     .is_optional = true},
+    ARRAY(BtCommand, outputs, output_count, BtOutput, output_fields),
+    ARRAY(BtCommand, measurements, measurement_count, BtMeasurement, measurement_fields),
+    ARRAY(BtCommand, files, file_count, BtFile, file_fields),
+    OPTIONAL(BtCommand, page_faults, INTEGER),
     {"launch", BT_FIELD_ARRAY, .offset = offsetof(BtCommand, launch),
      offsetof(BtCommand, launch_count), &launch_layout, .is_optional = true},
-    {"sources", BT_FIELD_INTEGER, .offset = offsetof(BtCommand, sources), .is_optional = true},
+    OPTIONAL(BtCommand, sources, INTEGER),
     {NULL},
 };
 
@@ -197,11 +189,11 @@ static const BtField test_fields[] = {
     FIELD(BtTest, labels, TEXTS),
     FIELD(BtTest, start_ms, MS),
     FIELD(BtTest, seconds, SECONDS),
-    ARRAY(BtTest, measurements, measurement_count, measurement_layout),
-    ARRAY(BtTest, files, file_count, bt_stream_layouts[BT_RECORD_FILE]),
+    ARRAY(BtTest, measurements, measurement_count, BtMeasurement, measurement_fields),
+    ARRAY(BtTest, files, file_count, BtFile, file_fields),
     BYTES(BtTest, output, output_size),
-    {"suite", BT_FIELD_TEXT, .offset = offsetof(BtTest, suite), .is_optional = true},
-    {"sources", BT_FIELD_INTEGER, .offset = offsetof(BtTest, sources), .is_optional = true},
+    OPTIONAL(BtTest, suite, TEXT),
+    OPTIONAL(BtTest, sources, INTEGER),
     {NULL},
 };
 
@@ -222,24 +214,17 @@ static const BtField diagnostic_fields[] = {
     FIELD(BtDiagnostic, labels, TEXTS),     {NULL},
 };
 
-static const BtField file_fields[] = {
-    FIELD(BtFile, kind, NEEDED_TEXT), FIELD(BtFile, name, TEXT),       FIELD(BtFile, type, TEXT),
-    BYTES(BtFile, bytes, size),       FIELD(BtFile, subproject, TEXT), {NULL},
-};
-
 static const BtField include_fields[] = {
     FIELD(BtInclude, name, NEEDED_TEXT),
     CHOICE(BtInclude, line, G_MAXUINT),
     {NULL},
 };
 
-static const BtLayout include_layout = {"include", sizeof(BtInclude), include_fields};
-
 static const BtField input_file_fields[] = {
     FIELD(BtFlatFile, file.path, TEXT),
     FIELD(BtFlatFile, file.hash, INTEGER),
     FIELD(BtFlatFile, file.size, INTEGER),
-    ARRAY(BtFlatFile, file.includes, include_count, include_layout),
+    ARRAY(BtFlatFile, file.includes, include_count, BtInclude, include_fields),
     {NULL},
 };
 
@@ -264,16 +249,11 @@ static const BtField compile_fields[] = {
     {NULL},
 };
 
-static const BtLayout input_file_layout = {"input", sizeof(BtFlatFile), input_file_fields};
-static const BtLayout set_layout = {"set", sizeof(BtFlatSet), set_fields};
-static const BtLayout compiler_layout = {"compiler", sizeof(BtCompiler), compiler_fields};
-static const BtLayout compile_layout = {"compile", sizeof(BtCommandEvidence), compile_fields};
-
 static const BtField evidence_fields[] = {
-    ARRAY(BtEvidenceCall, commands, command_count, compile_layout),
-    ARRAY(BtEvidenceCall, files, file_count, input_file_layout),
-    ARRAY(BtEvidenceCall, sets, set_count, set_layout),
-    ARRAY(BtEvidenceCall, compilers, compiler_count, compiler_layout),
+    ARRAY(BtEvidenceCall, commands, command_count, BtCommandEvidence, compile_fields),
+    ARRAY(BtEvidenceCall, files, file_count, BtFlatFile, input_file_fields),
+    ARRAY(BtEvidenceCall, sets, set_count, BtFlatSet, set_fields),
+    ARRAY(BtEvidenceCall, compilers, compiler_count, BtCompiler, compiler_fields),
     MACHINE_FIELDS(BtEvidenceCall),
     {NULL},
 };
@@ -313,30 +293,51 @@ static bool give_folders(BtSink *sink, const void *value, GError **error G_GNUC_
     return true;
 }
 
-static bool give_header(BtSink *sink, const void *value, GError **error)
-{
-    const BtHeader *header = value;
-
-    if (header->kind < BT_STEP_HEADER)
-        return bt_fail(error, BT_ERROR_INPUT, "a header's kind is '%s'",
-                       bt_step_kind_names[header->kind]);
-    sink->header(sink, header);
-    return true;
-}
-
-#define GIVE_STEP(call)                                                                            \
+/* A step's call as a record, and back. */
+#define STEP(call, Step, kind)                                                                     \
+    static void take_##call(BtSink *sink, const Step *step)                                        \
+    {                                                                                              \
+        ((BtRecordSink *)sink)->take(sink, kind, step);                                            \
+    }                                                                                              \
     static bool give_##call(BtSink *sink, const void *step, GError **error G_GNUC_UNUSED)          \
     {                                                                                              \
         sink->call(sink, step);                                                                    \
         return true;                                                                               \
     }
 
-GIVE_STEP(section)
-GIVE_STEP(target)
-GIVE_STEP(command)
-GIVE_STEP(test)
-GIVE_STEP(diagnostic)
-GIVE_STEP(file)
+STEP(section, BtSection, BT_RECORD_SECTION)
+STEP(target, BtTarget, BT_RECORD_TARGET)
+STEP(command, BtCommand, BT_RECORD_COMMAND)
+STEP(test, BtTest, BT_RECORD_TEST)
+STEP(header, BtHeader, BT_RECORD_HEADER)
+STEP(diagnostic, BtDiagnostic, BT_RECORD_DIAGNOSTIC)
+STEP(file, BtFile, BT_RECORD_FILE)
+
+static bool give_checked_header(BtSink *sink, const void *header, GError **error)
+{
+    BtStepKind kind = ((const BtHeader *)header)->kind;
+
+    return kind >= BT_STEP_HEADER ? give_header(sink, header, error)
+                                  : bt_fail(error, BT_ERROR_INPUT, "a header's kind is '%s'",
+                                            bt_step_kind_names[kind]);
+}
+
+static void take_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
+{
+    ((BtRecordSink *)sink)->take(sink, BT_RECORD_FOLDERS, &(BtFoldersCall){source_dir, binary_dir});
+}
+
+void bt_record_sink_init(BtRecordSink *sink)
+{
+    sink->base.folders = take_folders;
+    sink->base.section = take_section;
+    sink->base.target = take_target;
+    sink->base.command = take_command;
+    sink->base.test = take_test;
+    sink->base.header = take_header;
+    sink->base.diagnostic = take_diagnostic;
+    sink->base.file = take_file;
+}
 
 const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
     [BT_RECORD_END] = {"end", 0, (const BtField[]){{NULL}}},
@@ -350,7 +351,7 @@ const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
     [BT_RECORD_DIAGNOSTIC] = {"diagnostic", sizeof(BtDiagnostic), diagnostic_fields,
                               give_diagnostic},
     [BT_RECORD_FILE] = {"file", sizeof(BtFile), file_fields, give_file},
-    [BT_RECORD_HEADER] = {"header", sizeof(BtHeader), header_fields, give_header},
+    [BT_RECORD_HEADER] = {"header", sizeof(BtHeader), header_fields, give_checked_header},
     [BT_RECORD_COMMIT_FILES] = {"commit's files", sizeof(BtRevisionCall), commit_files_fields,
                                 give_commit_files},
     [BT_RECORD_EVIDENCE] = {"evidence", sizeof(BtEvidenceCall), evidence_fields,

@@ -81,6 +81,19 @@ typedef struct {
 
 extern const BtLayout bt_stream_layouts[BT_RECORD_KINDS];
 
+/* A sink that takes the folders and all steps by one call, as records. */
+typedef struct {
+    BtSink base;
+    void (*take)(BtSink *sink, BtRecordKind kind, const void *value);
+} BtRecordSink;
+
+/* Sets those calls of `base`. */
+void bt_record_sink_init(BtRecordSink *sink);
+
+/* How many bytes the field takes in its struct, or 0 if it is absent or of a type that cannot be.
+ */
+size_t bt_field_size(const BtField *field, const void *value);
+
 /* Appends the fields of one record, without its kind and size. */
 void bt_stream_encode(GString *out, const BtLayout *layout, const void *value);
 /* The reverse. Text is lent from `bytes`; the rest is added to `memory`, for g_free. */

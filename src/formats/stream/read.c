@@ -203,47 +203,36 @@ static bool read_exactly(BtInput *input, GString *bytes, size_t size, GError **e
     return true;
 }
 
-/* Leaves the record's fields in `bytes`. */
-static const BtLayout *read_record(BtInput *input, size_t number, GString *bytes, GError **error)
-{
-    guint32 size;
-
-    if (!read_exactly(input, bytes, 1 + sizeof size, error))
-        return NULL;
-    guchar kind = (guchar)bytes->str[0];
-    memcpy(&size, bytes->str + 1, sizeof size);
-    size = GUINT32_FROM_LE(size);
-    if (kind >= BT_RECORD_KINDS)
-        bt_fail(error, BT_ERROR_INPUT, "%s: record %zu: its kind, %d, needs a newer buildtrend",
-                bt_input_name(input), number, kind);
-    else if (size > BT_STREAM_MAX_RECORD)
-        bt_fail(error, BT_ERROR_LIMIT, "%s: record %zu: it exceeds the limit of %d bytes",
-                bt_input_name(input), number, BT_STREAM_MAX_RECORD);
-    else if (read_exactly(input, bytes, size, error))
-        return &bt_stream_layouts[kind];
-    return NULL;
-}
-
 static bool read_records(BtInput *input, BtSink *sink, GString *bytes, GError **error)
 {
     g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
 
-    for (size_t number = 1;; number++) {
-        const BtLayout *layout = read_record(input, number, bytes, error);
+    for (size_t number = 1; read_exactly(input, bytes, 1 + BT_STREAM_COUNT_BYTES, error);
+         number++) {
+        guchar kind = (guchar)bytes->str[0];
+        const void *value = NULL;
+        guint64 size;
 
-        if (!layout)
+        get_number(&(Cursor){bytes->str + 1, bytes->str + bytes->len}, BT_STREAM_COUNT_BYTES,
+                   &size);
+        if (kind >= BT_RECORD_KINDS)
+            bt_fail(error, BT_ERROR_INPUT, "its kind, %d, needs a newer buildtrend", kind);
+        else if (size > BT_STREAM_MAX_RECORD)
+            bt_fail(error, BT_ERROR_LIMIT, "it exceeds the limit of %d bytes",
+                    BT_STREAM_MAX_RECORD);
+        else if (read_exactly(input, bytes, size, error))
+            value = bt_stream_decode(&bt_stream_layouts[kind], bytes->str, size, memory, error);
+        else
             return false;
-        void *value = bt_stream_decode(layout, bytes->str, bytes->len, memory, error);
-        if (!value) {
+        if (!value)
             g_prefix_error(error, "%s: record %zu: ", bt_input_name(input), number);
-            return false;
-        }
-        if (!layout->give)
+        else if (kind == BT_RECORD_END)
             return true;
-        if (!layout->give(sink, value, error))
+        if (!value || !bt_stream_layouts[kind].give(sink, value, error))
             return false;
         g_ptr_array_set_size(memory, 0);
     }
+    return false;
 }
 
 static bool read_stream(BtInput *input, BtSink *sink, GError **error)

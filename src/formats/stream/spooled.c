@@ -15,14 +15,20 @@ bool bt_stream_spool(BtSpool *spool, BtRecordKind kind, const void *value, GErro
 void *bt_stream_unspool(const BtSpool *spool, int64_t *offset, BtRecordKind kind, GPtrArray *memory,
                         GError **error)
 {
+    enum { USUAL_BYTES = 1000 };
+    char *bytes = g_malloc(USUAL_BYTES);
     guint size = 0;
+    /* For most records one read is enough. */
+    gssize count = bt_spool_read(spool, *offset, bytes, USUAL_BYTES, error);
 
-    if (bt_spool_read(spool, *offset, &size, sizeof size, error) < 0)
-        return NULL;
-    char *bytes = g_malloc(size);
+    memcpy(&size, bytes, count < 0 ? 0 : sizeof size);
+    if (sizeof size + size > USUAL_BYTES) {
+        bytes = g_realloc(bytes, sizeof size + size);
+        count = bt_spool_read(spool, *offset, bytes, sizeof size + size, error);
+    }
     g_ptr_array_add(memory, bytes);
     *offset += (int64_t)sizeof size + size;
-    return bt_spool_read(spool, *offset - size, bytes, size, error) < 0
-               ? NULL
-               : bt_stream_decode(&bt_stream_layouts[kind], bytes, size, memory, error);
+    return count < 0 ? NULL
+                     : bt_stream_decode(&bt_stream_layouts[kind], bytes + sizeof size, size, memory,
+                                        error);
 }

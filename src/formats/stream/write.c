@@ -6,7 +6,7 @@
 #include <string.h>
 
 typedef struct {
-    BtSink base;
+    BtRecordSink taker;
     BtStreamDeliver deliver;
     void *context;
     BtSpool *batch; /* NULL until something is written */
@@ -41,11 +41,27 @@ static void put_texts(GString *out, const char *const *texts)
         put_text(out, *texts);
 }
 
-static void put_array(GString *out, const BtLayout *layout, const char *items, size_t count)
+size_t bt_field_size(const BtField *field, const void *value)
 {
-    put_number(out, count, BT_STREAM_COUNT_BYTES);
-    for (size_t i = 0; i < count; i++)
-        bt_stream_encode(out, layout, items + i * layout->size);
+    const void *member = (const char *)value + field->offset,
+               *count = (const char *)value + field->count_offset;
+
+    switch (field->type) {
+    case BT_FIELD_TEXT:
+    case BT_FIELD_JSON:
+    case BT_FIELD_TEXTS:
+        return *(const void *const *)member ? sizeof(void *) : 0;
+    case BT_FIELD_INTEGER:
+    case BT_FIELD_MS:
+        return bt_known(*(const int64_t *)member) ? sizeof(int64_t) : 0;
+    case BT_FIELD_SECONDS:
+        return isnan(*(const double *)member) ? 0 : sizeof(double);
+    case BT_FIELD_BYTES:
+    case BT_FIELD_ARRAY:
+        return *(const size_t *)count ? sizeof(void *) : 0;
+    default:
+        return 0;
+    }
 }
 
 void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
@@ -85,13 +101,13 @@ void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
             put_bytes(out, *(const void *const *)member, *(const size_t *)count);
             break;
         case BT_FIELD_ARRAY:
-            put_array(out, field->items, *(const void *const *)member, *(const size_t *)count);
+            put_number(out, *(const size_t *)count, BT_STREAM_COUNT_BYTES);
+            for (size_t i = 0; i < *(const size_t *)count; i++)
+                bt_stream_encode(out, field->items,
+                                 *(const char *const *)member + i * field->items->size);
             break;
         }
-        if (!field->is_optional ||
-            (field->type == BT_FIELD_ARRAY  ? *(const size_t *)count > 0
-             : field->type == BT_FIELD_TEXT ? *(const char *const *)member != NULL
-                                            : bt_known(*(const int64_t *)member)))
+        if (!field->is_optional || bt_field_size(field, value) > 0)
             needed = out->len;
     }
     g_string_truncate(out, needed);
@@ -126,46 +142,6 @@ static void put_record(BtSink *sink, BtRecordKind kind, const void *value)
     spool(self, self->record->str, self->record->len);
 }
 
-static void take_folders(BtSink *sink, const char *source_dir, const char *binary_dir)
-{
-    put_record(sink, BT_RECORD_FOLDERS, &(BtFoldersCall){source_dir, binary_dir});
-}
-
-static void take_section(BtSink *sink, const BtSection *section)
-{
-    put_record(sink, BT_RECORD_SECTION, section);
-}
-
-static void take_target(BtSink *sink, const BtTarget *target)
-{
-    put_record(sink, BT_RECORD_TARGET, target);
-}
-
-static void take_command(BtSink *sink, const BtCommand *command)
-{
-    put_record(sink, BT_RECORD_COMMAND, command);
-}
-
-static void take_test(BtSink *sink, const BtTest *test)
-{
-    put_record(sink, BT_RECORD_TEST, test);
-}
-
-static void take_header(BtSink *sink, const BtHeader *header)
-{
-    put_record(sink, BT_RECORD_HEADER, header);
-}
-
-static void take_diagnostic(BtSink *sink, const BtDiagnostic *diagnostic)
-{
-    put_record(sink, BT_RECORD_DIAGNOSTIC, diagnostic);
-}
-
-static void take_file(BtSink *sink, const BtFile *file)
-{
-    put_record(sink, BT_RECORD_FILE, file);
-}
-
 static void take_evidence(BtSink *sink, const BtEvidence *evidence)
 {
     BtEvidenceCall call;
@@ -196,7 +172,7 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
 
 static bool send_batch(StreamSink *self, GError **error)
 {
-    put_record(&self->base, BT_RECORD_END, "");
+    put_record(&self->taker.base, BT_RECORD_END, "");
     if (!bt_check(self->failure, error) ||
         !self->deliver(self->context, self->batch, self->receipts, error))
         return false;
@@ -237,24 +213,18 @@ BtSink *bt_stream_sink_new(BtStreamDeliver deliver, void *context)
     StreamSink *self = g_new(StreamSink, 1);
 
     *self = (StreamSink){
-        .base = {.folders = take_folders,
-                 .section = take_section,
-                 .target = take_target,
-                 .command = take_command,
-                 .test = take_test,
-                 .header = take_header,
-                 .diagnostic = take_diagnostic,
-                 .file = take_file,
-                 .evidence = take_evidence,
-                 .part = take_part,
-                 .revision = take_revision,
-                 .finish = finish,
-                 .late_receipt = late_receipt,
-                 .free = free_sink},
+        .taker = {{.evidence = take_evidence,
+                   .part = take_part,
+                   .revision = take_revision,
+                   .finish = finish,
+                   .late_receipt = late_receipt,
+                   .free = free_sink},
+                  put_record},
         .deliver = deliver,
         .context = context,
         .record = g_string_new(NULL),
         .receipts = g_array_new(false, false, sizeof(BtReceipt)),
     };
-    return &self->base;
+    bt_record_sink_init(&self->taker);
+    return &self->taker.base;
 }
