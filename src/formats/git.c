@@ -9,13 +9,12 @@
 #include "model/key.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_ANCESTORS "10000"
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define GIT(repo, ...) ((const char *const[]){"git", "-C", repo, __VA_ARGS__, NULL})
 
 /* The bounds on reading which files commits touched. */
 enum {
@@ -46,9 +45,9 @@ static void redirect(void *data)
 }
 
 /* Returns what git printed. `to` may be NULL. */
-static char *run_git(const char *repo, const char *const *words, Redirection *to, GError **error)
+static char *run_git(const char *const *argv, Redirection *to, GError **error)
 {
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    const char *repo = argv[2];
     g_auto(GStrv) environment = g_get_environ();
     g_autoptr(GError) failure = NULL;
     g_autofree char *output = NULL;
@@ -58,14 +57,8 @@ static char *run_git(const char *repo, const char *const *words, Redirection *to
     /* GIT_DIR, which hooks set, would go before -C; and a partial clone is not to fetch. */
     environment = g_environ_unsetenv(environment, "GIT_DIR");
     environment = g_environ_setenv(environment, "GIT_NO_LAZY_FETCH", "1", true);
-    for (const char *const *word = WORDS("git", "-C", repo); *word; word++)
-        g_ptr_array_add(argv, (void *)*word);
-    do
-        g_ptr_array_add(argv, (void *)*words);
-    while (*words++);
-
-    if (!g_spawn_sync(NULL, (char **)argv->pdata, environment, G_SPAWN_SEARCH_PATH,
-                      to ? redirect : NULL, to, &output, &complaint, &status, &failure))
+    if (!g_spawn_sync(NULL, (char **)argv, environment, G_SPAWN_SEARCH_PATH, to ? redirect : NULL,
+                      to, &output, &complaint, &status, &failure))
         bt_fail(error, BT_ERROR_UNAVAILABLE, "reading %s needs git: %s", repo, failure->message);
     else if (WIFSIGNALED(status))
         bt_fail(error, BT_ERROR_LIMIT, "git was stopped in %s: %s", repo,
@@ -79,7 +72,7 @@ static char *run_git(const char *repo, const char *const *words, Redirection *to
 
 bool bt_git_check(const char *repo, GError **error)
 {
-    g_autofree char *output = run_git(repo, WORDS("rev-parse", "--git-dir"), NULL, error);
+    g_autofree char *output = run_git(GIT(repo, "rev-parse", "--git-dir"), NULL, error);
 
     return output != NULL;
 }
@@ -89,12 +82,11 @@ char *bt_git_resolve(const char *repo, const char *name)
     if (name[0] == '-' || name[0] == '^')
         return NULL;
     g_autofree char *commit = g_strconcat(name, "^{commit}", NULL);
-    char *sha = run_git(repo, WORDS("rev-parse", "--verify", "--quiet", commit), NULL, NULL);
+    char *sha = run_git(GIT(repo, "rev-parse", "--verify", "--quiet", commit), NULL, NULL);
     return sha ? g_strstrip(sha) : NULL;
 }
 
-static char *run_git_on(const char *repo, const char *const *words, const GString *input, int diffs,
-                        GError **error)
+static char *run_git_on(const char *const *argv, const GString *input, int diffs, GError **error)
 {
     Redirection to = {bt_file_temporary(error), diffs};
     char *output = NULL;
@@ -103,7 +95,7 @@ static char *run_git_on(const char *repo, const char *const *words, const GStrin
         return NULL;
     if (bt_file_write_all(to.input, input->str, input->len, "a temporary file", error)) {
         lseek(to.input, 0, SEEK_SET);
-        output = run_git(repo, words, &to, error);
+        output = run_git(argv, &to, error);
     }
     close(to.input);
     return output;
@@ -137,12 +129,11 @@ static GArray *list_revisions(const char *repo, const GString *shas, GStringChun
     g_autoptr(GArray) revisions = g_array_new(false, false, sizeof(BtRevision));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (const char *const *reach = WORDS("--no-walk", "--max-count=" MAX_ANCESTORS); *reach;
-         reach++) {
+    for (int walks = 0; walks <= 1; walks++) {
         g_autofree char *listing =
-            run_git_on(repo,
-                       WORDS("rev-list", "--ignore-missing", "--encoding=UTF-8",
-                             "--format=%H%x09%P%x09%ct%x09%s", "--stdin", *reach),
+            run_git_on(GIT(repo, "rev-list", "--ignore-missing", "--encoding=UTF-8",
+                           "--format=%H%x09%P%x09%ct%x09%s", "--stdin",
+                           walks ? "--max-count=" MAX_ANCESTORS : "--no-walk"),
                        shas, -1, error);
         if (!listing)
             return NULL;
@@ -175,10 +166,9 @@ static GHashTable *find_touched_files(const char *top, const GArray *revisions, 
             g_string_append_printf(pairs, "%s %.*s\n", it->sha, (int)strcspn(it->parents, " "),
                                    it->parents);
     }
-    g_free(run_git_on(top,
-                      WORDS("-c", "core.quotePath=false", "-c", "core.bigFileThreshold=1m",
-                            "diff-tree", "--stdin", "--always", "-r", "--raw", "--patch", "-U0",
-                            "--no-prefix", "--find-renames", "-l2000", "--irreversible-delete"),
+    g_free(run_git_on(GIT(top, "-c", "core.quotePath=false", "-c", "core.bigFileThreshold=1m",
+                          "diff-tree", "--stdin", "--always", "-r", "--raw", "--patch", "-U0",
+                          "--no-prefix", "--find-renames", "-l2000", "--irreversible-delete"),
                       pairs, fd, &failure));
     rewind(diffs);
     GHashTable *touched = bt_git_diff_read(diffs, !failure, MOST_FILES, texts);
@@ -201,7 +191,7 @@ static const char *path_below(const char *top, const char *folder, GStringChunk 
 
 static char *find_top(const char *repo, GError **error)
 {
-    g_autofree char *up = run_git(repo, WORDS("rev-parse", "--show-cdup"), NULL, error);
+    g_autofree char *up = run_git(GIT(repo, "rev-parse", "--show-cdup"), NULL, error);
     g_autofree char *path = up ? g_build_filename(repo, g_strchomp(up), NULL) : NULL;
     char *top = path ? realpath(path, NULL) : NULL;
 

@@ -1,16 +1,12 @@
 #include "formats/git_diff.h"
 
+#include "base/each.h"
 #include "base/text.h"
+#include "formats/evidence/scan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_INCLUDE_BYTES = 1024 };
-
-typedef struct {
-    const char *name;
-    guint line;
-} Added;
 
 typedef struct {
     GHashTable *commits;
@@ -44,30 +40,11 @@ static const char *keep_path(Reader *reader, const char *text)
     return keep(reader, path, strlen(path));
 }
 
-static const char *skip_blanks(const char *text)
-{
-    return text + strspn(text, " \t");
-}
-
-/* The name with its delimiters, or NULL if the line is no #include. */
-static const char *keep_include(Reader *reader, const char *line)
-{
-    line = skip_blanks(line);
-    if (*line != '#' || !g_str_has_prefix(skip_blanks(line + 1), "include"))
-        return NULL;
-    const char *name = skip_blanks(skip_blanks(line + 1) + strlen("include"));
-    const char *end =
-        *name == '<' || *name == '"' ? strchr(name + 1, *name == '<' ? '>' : '"') : NULL;
-
-    return end && end - name < MOST_INCLUDE_BYTES ? keep(reader, name, (size_t)(end + 1 - name))
-                                                  : NULL;
-}
-
 /* An include that only moved within its file is not added. */
 static void end_file(Reader *reader)
 {
     for (guint i = 0; reader->file && !reader->file->added_include && i < reader->added->len; i++) {
-        const Added *added = &g_array_index(reader->added, Added, i);
+        const BtInclude *added = &g_array_index(reader->added, BtInclude, i);
 
         if (!g_hash_table_contains(reader->removed, added->name)) {
             reader->file->added_include = added->name;
@@ -109,20 +86,26 @@ static void begin_file(Reader *reader, const char *quoted_path)
 {
     const char *path = keep_path(reader, quoted_path);
 
-    for (guint i = 0; !reader->file && i < reader->files->len; i++) {
-        if (g_array_index(reader->files, BtTouchedFile, i).path == path)
-            reader->file = &g_array_index(reader->files, BtTouchedFile, i);
+    BT_EACH (BtTouchedFile, file, reader->files) {
+        if (!reader->file && file->path == path)
+            reader->file = file;
     }
 }
 
 static void read_changed_line(Reader *reader, const char *line)
 {
-    const char *name = keep_include(reader, line + 1);
+    guint count = reader->added->len;
 
-    if (name && *line == '+')
-        g_array_append_vals(reader->added, &(Added){name, reader->line}, 1);
-    else if (name && *line == '-')
-        g_hash_table_add(reader->removed, (char *)name);
+    bt_scan_includes(line + 1, BT_SYNTAX_C, reader->added, reader->texts);
+    if (reader->added->len > count) {
+        BtInclude *include = &g_array_index(reader->added, BtInclude, count);
+
+        include->line = reader->line;
+        if (*line == '-')
+            g_hash_table_add(reader->removed, (char *)include->name);
+        g_array_set_size(reader->added,
+                         count + (*line == '+' && strlen(include->name) <= MOST_INCLUDE_BYTES));
+    }
     reader->line += *line != '-';
 }
 
@@ -149,7 +132,7 @@ static void read_line(Reader *reader, const char *line)
 
 GHashTable *bt_git_diff_read(FILE *output, bool whole, guint most_files, GStringChunk *texts)
 {
-    g_autoptr(GArray) added = g_array_new(false, false, sizeof(Added));
+    g_autoptr(GArray) added = g_array_new(false, false, sizeof(BtInclude));
     g_autoptr(GHashTable) removed = g_hash_table_new(NULL, NULL);
     Reader reader = {
         .commits =

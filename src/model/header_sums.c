@@ -79,6 +79,18 @@ void bt_header_sums_add(BtHeaderSums *sums, const BtHeader *header)
     sum->count = bt_add_known(sum->count, header->count);
 }
 
+void bt_header_sums_raise(BtHeaderSums *sums, const BtHeader *header)
+{
+    GHashTable *kind = sums->kinds[header->kind == BT_STEP_TEMPLATE];
+    const BtHeader *sum = g_hash_table_lookup(kind, header->key);
+
+    if (sum && (sum->count != header->count ? sum->count > header->count
+                                            : sum->seconds >= header->seconds))
+        return;
+    g_hash_table_remove(kind, header->key);
+    bt_header_sums_add(sums, header);
+}
+
 GPtrArray *bt_header_sums_list(const BtHeaderSums *sums, bool sorted)
 {
     GPtrArray *list = g_ptr_array_new();

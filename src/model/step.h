@@ -32,6 +32,21 @@ typedef enum {
     BT_SOURCES,
 } BtSource;
 
+/* Above those bits, a command's `sources` tell of the figures that it has from a lesser source than
+ * its best: three bits each for the BtSource of its costs and of its size, and one for its start.
+ * With these, the column is full. */
+enum {
+    BT_COSTS_SOURCE_SHIFT = BT_SOURCES,
+    BT_SIZE_SOURCE_SHIFT = BT_SOURCES + 3,
+    BT_START_IS_BORROWED = 1 << (BT_SOURCES + 6),
+};
+
+/* A client may send any number. */
+static inline bool bt_sources_are_sound(int64_t sources)
+{
+    return sources > 0 && sources < BT_START_IS_BORROWED << 1 && sources % (1 << BT_SOURCES) != 0;
+}
+
 typedef enum { BT_TEST_PASSED, BT_TEST_FAILED, BT_TEST_NOT_RUN } BtTestStatus;
 
 /* NULL-terminated, and indexed by the enums above. */

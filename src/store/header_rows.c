@@ -39,6 +39,12 @@ static bool add_stored(void *stage, const BtHeader *header)
     return true;
 }
 
+static bool raise_to_stored(void *sums, const BtHeader *header)
+{
+    bt_header_sums_raise(sums, header);
+    return true;
+}
+
 /* Where no input names it, the source folder is taken to hold the build folder, unless that would
  * make it the root or a folder such as /home. */
 static char *source_folder(const BtBuild *build)
@@ -68,8 +74,8 @@ void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
 {
     if (!stage->header_sums)
         return;
-    visit_rows(db, build, add_stored, stage);
-    bt_db_run(db, "DELETE FROM headers WHERE build_id = $1", BT_VALUES(bt_int(build->id)));
+    if (!stage->headers_overlap)
+        visit_rows(db, build, add_stored, stage);
 
     g_autoptr(GPtrArray) as_given = bt_header_sums_list(stage->header_sums, false);
     g_autoptr(BtHeaderSums) sums = bt_header_sums_new();
@@ -87,6 +93,9 @@ void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage)
         }
         bt_header_sums_add(sums, &header);
     }
+    if (stage->headers_overlap)
+        visit_rows(db, build, raise_to_stored, sums);
+    bt_db_run(db, "DELETE FROM headers WHERE build_id = $1", BT_VALUES(bt_int(build->id)));
 
     g_autoptr(GPtrArray) kept = bt_header_sums_list(sums, true);
     for (guint i = 0; i < kept->len; i++) {

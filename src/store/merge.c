@@ -306,6 +306,24 @@ static BtBuild *replace_record(BtDb *db, BtBuild *stored, const Identity *identi
     return build;
 }
 
+/* A build of loose parts has the digest of one for its stamp: the least, whichever came first. */
+static void choose_stamp(BtDb *db, BtBuild *build, const BtPart *part)
+{
+    g_autoptr(BtRows) rows =
+        bt_db_query(db, "SELECT digest FROM parts WHERE build_id = $1 AND kind <> 'timings'",
+                    BT_VALUES(bt_int(build->id)));
+
+    while (strcmp(part->stamp, build->stamp) < 0 && bt_rows_next(rows)) {
+        BtValue digest = bt_rows_blob(rows);
+        g_autofree char *stamp = digest.size == sizeof(BtDigest)
+                                     ? bt_digest_base64(*(const BtDigest *)digest.bytes)
+                                     : NULL;
+
+        if (bt_equal(stamp, build->stamp))
+            set_text(&build->stamp, part->stamp);
+    }
+}
+
 /* The build that takes the part. `newest` is that of its stamp, or NULL. */
 static BtBuild *choose_build(BtDb *db, BtBuild *newest, const Identity *identity,
                              const BtPart *part)
@@ -323,6 +341,8 @@ static BtBuild *choose_build(BtDb *db, BtBuild *newest, const Identity *identity
         /* Another run with this stamp: its Update.xml was passed over if it read the same. */
         build = new_build(identity, part);
         set_text(&build->commit, newest->commit);
+    } else if (part->merge == BT_MERGE_LOOSE && part->stamp) {
+        choose_stamp(db, build, part);
     }
     return build;
 }

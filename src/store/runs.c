@@ -1,5 +1,6 @@
 #include "store/runs.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "store/build_row.h"
 #include "store/internal.h"
@@ -212,8 +213,37 @@ static bool is_same_commit(const BtBuild *build, const BtPart *part)
            bt_equal(build->group, bt_or(part->group, "CI"));
 }
 
+/* Two sources time one command differently. It is one if it wrote the same file at the same time.
+ */
+static bool has_other_source(BtDb *db, const BtBuild *build, const BtStage *stage)
+{
+    g_autoptr(GHashTable) given = g_hash_table_new(bt_text_hash, g_str_equal);
+    g_autoptr(BtRows) rows = bt_db_query(
+        db,
+        "SELECT s.key, r.start_ms, r.duration_ms, r.sources FROM commands r {CROSS JOIN steps s"
+        " ON s.job_id = $2 AND s.kind = $3 AND s.id = r.step_id}"
+        " WHERE r.build_id = $1 AND r.sources IS NOT NULL AND r.start_ms IS NOT NULL",
+        BT_VALUES(bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_COMMAND)));
+
+    BT_EACH (BtStagedCommand, it, stage->commands) {
+        if (bt_known(it->sources) && bt_known(it->row.start_ms))
+            g_hash_table_insert(given, (char *)it->row.step->key, it);
+    }
+    while (bt_rows_next(rows)) {
+        const BtStagedCommand *it = g_hash_table_lookup(given, bt_rows_text(rows));
+        int64_t start_ms = bt_rows_start(rows, build->origin_ms);
+        int64_t end_ms = bt_add_known(start_ms, bt_rows_int(rows));
+
+        if (it && g_bit_nth_lsf(it->sources, -1) != g_bit_nth_lsf(bt_rows_int(rows), -1) &&
+            it->row.start_ms < end_ms &&
+            start_ms < bt_add_known(it->row.start_ms, it->metrics[BT_COMMAND_DURATION]))
+            return true;
+    }
+    return false;
+}
+
 static BtReceipt compare_steps(BtDb *db, const BtBuild *build, const BtPart *part,
-                               const GArray *given)
+                               const BtStage *stage, const GArray *given)
 {
     g_autoptr(GArray) stored = marks_of_build(db, build);
     g_autoptr(GArray) others = g_array_new(false, false, sizeof(Mark));
@@ -234,7 +264,8 @@ static BtReceipt compare_steps(BtDb *db, const BtBuild *build, const BtPart *par
     if (is_same_commit(build, part)) {
         bool contains = shared.count > 0 && shared.count == MIN(given->len, stored->len) &&
                         (bt_known(shared.last_ms) || (build->commit && part->revision.sha));
-        return (BtReceipt){is_run || contains ? build->id : BT_UNKNOWN};
+        return (BtReceipt){is_run || contains || has_other_source(db, build, stage) ? build->id
+                                                                                    : BT_UNKNOWN};
     }
     if (!is_run || (bt_known(next_ms) && next_ms < shared.last_end_ms))
         return (BtReceipt){BT_UNKNOWN};
@@ -260,7 +291,7 @@ BtReceipt bt_runs_find_by_steps(BtDb *db, int64_t job_id, const BtPart *part, co
     g_autoptr(GPtrArray) builds = read_builds(db, sql);
     g_autoptr(GArray) given = builds->len > 0 ? marks_of_stage(stage) : NULL;
     for (guint i = 0; i < builds->len; i++) {
-        BtReceipt found = compare_steps(db, builds->pdata[i], part, given);
+        BtReceipt found = compare_steps(db, builds->pdata[i], part, stage, given);
 
         if (found.new_since_ms)
             return found;

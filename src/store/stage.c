@@ -208,10 +208,9 @@ static void note_link(BtStage *stage, BtStagedStep *written)
         written->last_link = stage->commands->len;
 }
 
-/* A client may send any number. */
 static int64_t sources_column(int64_t sources)
 {
-    return sources > 0 && sources < 1 << BT_SOURCES ? sources : BT_UNKNOWN;
+    return bt_sources_are_sound(sources) ? sources : BT_UNKNOWN;
 }
 
 void bt_stage_command(BtStage *stage, const BtCommand *command)

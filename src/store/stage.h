@@ -93,6 +93,7 @@ typedef struct {
     GHashTable *forms;                /* a set of BtStagedForm, by digest */
     GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
     BtHeaderSums *header_sums;   /* NULL until there is a header or a template */
+    bool headers_overlap;        /* some are of traces that the build has already */
     GArray *headers, *templates; /* the costliest of those, once the part has ended */
     BtEvidence *evidence;        /* or NULL */
     size_t test_bytes;           /* about how much memory `tests` take */

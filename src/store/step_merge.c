@@ -204,13 +204,18 @@ static void merge_rows(Merger *self, bool of_commands, bool of_tests)
     }
 }
 
-/* The sums of headers cannot be taken apart. If both are of the same compiles, the fuller stay. */
+/* The sums of headers cannot be taken apart. If one set of traces has all of the other, its sums
+ * stay; if they only share some, each header keeps the fuller of its two. */
 static void choose_headers(Merger *self)
 {
-    if (self->traced_both > 0 && self->traced[1] < self->traced[0])
-        g_clear_pointer(&self->merged->header_sums, bt_header_sums_free);
-    else if (self->traced_both > 0 && self->merged->header_sums)
+    if (self->traced_both == 0 || !self->merged->header_sums)
+        return;
+    if (self->traced_both == self->traced[0])
         delete_rows(self, "headers");
+    else if (self->traced_both == self->traced[1])
+        g_clear_pointer(&self->merged->header_sums, bt_header_sums_free);
+    else
+        self->merged->headers_overlap = true;
 }
 
 static void write_and_merge(Merger *self, BtStage *stage, const char *subproject, bool of_commands,

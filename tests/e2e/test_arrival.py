@@ -1,5 +1,6 @@
 """The same records give the same store in any order, however often they come. All are synthetic."""
 
+import itertools
 import json
 import random
 
@@ -7,7 +8,7 @@ import ctest_xml as x
 import pytest
 from ctest_xml import START
 from harness import Buildtrend
-from test_join import junit, launch, ninja_log, trace, write
+from test_join import junit, launch, launched, ninja_log, trace, write
 from timings_data import record
 
 TESTS = ["t0", "t1", "t2", "t3"]
@@ -16,7 +17,7 @@ VIEWS = {"commands": "key", "targets": "name", "tests": "name", "headers": "key"
 
 def contents(bt):
     (build,) = bt.view("builds")
-    del build["stamp"]  # of loose files, a digest of the first that came
+    del build["stamp"]  # of loose files, it depends on which states of the folder came
     return build, {view: bt.view(view, sort=key) for view, key in VIEWS.items()}
 
 
@@ -106,3 +107,51 @@ def test_files_and_output_stay_with_their_steps(bt):
                   WHERE c.position = f.owner_position AND s.id = c.step_id AND s.kind = 3""")
     ) == [("a.o", 6), ("b.o", 6)]
     assert bt.sql("SELECT count(output_blob), count(*) FROM tests") == [(1, 2)]
+
+
+def in_each_order(bt, *calls, **flags):
+    """A store for each order of the calls, all of which must be the same, stamp and all."""
+    found = []
+    for number, order in enumerate(itertools.permutations(calls)):
+        store = Buildtrend(bt.folder, bt.folder / f"{number}.db")
+        for call in (*order, order[0]):
+            store.run("import", *call, **flags)
+        found.append([store.view("builds"), *(store.view(v, sort=k) for v, k in VIEWS.items())])
+        assert found[-1] == found[0], order
+    return store
+
+
+@pytest.mark.parametrize("flags", [{}, {"commit": "a" * 40}])
+def test_a_log_and_its_whole_folder_are_one_build(bt, flags):
+    ninja_log(bt, ("a.o", 0, 2), ("b.o", 1, 3))
+    launch(bt, "a.o", 0.1, 1.5, rss=7)
+    launch(bt, "b.o", 1.1, 1.5, rss=8)
+    store = in_each_order(bt, ["build/.ninja_log"], ["build"], **flags)
+    assert len(store.view("builds")) == 1
+    assert [row["peak_rss"] for row in store.view("commands", sort="key")] == [7, 8]
+
+
+def test_builds_that_ran_side_by_side_stay_two(bt):
+    for seconds in (1.5, 1.6):
+        launch(bt, "a.o", 0.1, seconds)
+        bt.run("import", "build")
+    assert len(bt.view("builds")) == 2
+
+
+def test_the_better_of_two_lesser_sources_gives_a_figure(bt):
+    write(bt, "Build.xml", x.build_xml(x.target("x", x.command("a.o", 1800, size=None))))
+    write(bt, "a.json", launched("a.o", 0.1, rss=7))
+    write(bt, "stats.csv", "FileName,FileSize,elapsed_real_time_sec\na.o,200,1.5\n")
+    ninja_log(bt, ("a.o", 0, 2))
+    write(bt, "a.o", "x" * 300, at=1)
+    calls = [["a.json", ".ninja_log"], ["stats.csv"]]
+    store = in_each_order(bt, *([f"build/{n}" for n in ("Build.xml", *call)] for call in calls))
+    assert [(row["size"], row["peak_rss"]) for row in store.view("commands")] == [(200, 7)]
+
+
+def test_traces_that_partly_overlap_lose_no_header_and_count_none_twice(bt):
+    ninja_log(bt, *((f"{name}.o", at, at + 2) for at, name in enumerate("abc")))
+    for at, name in enumerate("abc"):
+        write(bt, f"{name}.json", trace(at, f"/usr/include/{name}.h"))
+    calls = [["build/.ninja_log", "build/b.json", f"build/{name}.json"] for name in "ac"]
+    assert [row["count"] for row in in_each_order(bt, *calls).view("headers")] == [1, 1, 1]

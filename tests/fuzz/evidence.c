@@ -52,9 +52,9 @@ static void run_includes(G_GNUC_UNUSED const FuzzTarget *target, const char *byt
     g_autoptr(GArray) includes = g_array_new(false, false, sizeof(BtInclude));
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 
-    bt_scan_includes(text, BT_SYNTAX_C, includes, names);
-    bt_scan_includes(text, BT_SYNTAX_FORTRAN, includes, names);
-    bt_scan_line_markers(text, paths);
+    bt_scan_includes(text->str, BT_SYNTAX_C, includes, names);
+    bt_scan_includes(text->str, BT_SYNTAX_FORTRAN, includes, names);
+    bt_scan_line_markers(text->str, paths);
     for (guint i = 0; i < includes->len; i++) {
         const BtInclude *include = &g_array_index(includes, BtInclude, i);
 

@@ -34,7 +34,7 @@ static void check_scan(const void *data)
     g_autoptr(GStringChunk) names = g_string_chunk_new(64);
     g_autoptr(GArray) includes = g_array_new(false, false, sizeof(BtInclude));
 
-    bt_scan_includes(text, c->syntax, includes, names);
+    bt_scan_includes(text->str, c->syntax, includes, names);
     for (guint i = 0; i < includes->len; i++) {
         const BtInclude *include = &g_array_index(includes, BtInclude, i);
         g_string_append_printf(found, "%u%s ", include->line, include->name);

@@ -91,7 +91,7 @@ static void scan(BtInputFiles *files, Entry *entry, BtSyntax syntax)
 
     /* Not a compiled module. */
     if (strlen(files->content->str) == files->content->len)
-        bt_scan_includes(files->content, syntax, includes, files->texts);
+        bt_scan_includes(files->content->str, syntax, includes, files->texts);
     for (guint i = 0; i < includes->len; i++) {
         const char **name = &g_array_index(includes, BtInclude, i).name;
 

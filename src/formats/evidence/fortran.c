@@ -6,7 +6,7 @@ typedef struct {
     const BtPlace *place;
     BtInputFiles *files;
     const BtCompile *compile;
-    BtSearchOptions options;
+    GPtrArray *folders;
     GArray *inputs;
     GHashTable *seen;
 } Search;
@@ -23,7 +23,7 @@ static void add(Search *search, const char *path)
 static void add_if_found(Search *search, const char *folder, const char *name, const char *ending)
 {
     g_autofree char *file = g_strconcat(name, ending, NULL);
-    g_autofree char *path = bt_search(&search->options, search->place, folder, file);
+    g_autofree char *path = bt_search(search->folders, search->place, folder, file);
 
     if (path)
         add(search, path);
@@ -59,7 +59,7 @@ static bool add_origins(Search *search, guint source)
     if (!bt_read_plain_file(path, text, &status, NULL) ||
         bt_file_time_ms(status.st_ctim) > search->compile->read_ms)
         return false;
-    bt_scan_line_markers(text, origins);
+    bt_scan_line_markers(text->str, origins);
     preprocessor.read_ms = bt_file_time_ms(status.st_mtim);
     for (guint i = 0; i < origins->len; i++)
         add(search, origins->pdata[i]);
@@ -76,16 +76,15 @@ bool bt_fortran_inputs(const BtPlace *place, BtInputFiles *files, const BtCompil
         return false;
 
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    Search search = {place, files, compile, .inputs = inputs, .seen = seen};
+    g_autoptr(GPtrArray) folders = bt_search_folders(compile, NULL);
+    Search search = {place, files, compile, folders, inputs, seen};
     bool is_sound = true;
 
-    bt_search_options_read(&search.options, compile);
     if (!add_origins(&search, bt_input_files_find(files, compile, compile->source)))
         add(&search, compile->source);
     for (guint i = 0; is_sound && i < inputs->len; i++) {
         is_sound = bt_input_files_read_by(files, g_array_index(inputs, guint, i), compile);
         follow(&search, g_array_index(inputs, guint, i));
     }
-    bt_search_options_clear(&search.options);
     return is_sound;
 }

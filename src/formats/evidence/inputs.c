@@ -90,17 +90,14 @@ static bool from_ninja(Finder *finder, const BtCompile *compile, GArray *inputs)
         return fail(finder, output, "its entry in .ninja_deps is of another run");
 
     const GPtrArray *paths = bt_ninja_deps_paths(ninja->deps);
-    guint first = inputs->len;
     if (!ninja->files)
         ninja->files = g_new0(guint, paths->len);
-    g_array_set_size(inputs, first + finder->ids->len);
-    for (guint i = 0; i < finder->ids->len; i++) {
-        guint32 id = g_array_index(finder->ids, guint32, i);
-
-        if (!ninja->files[id])
-            ninja->files[id] = bt_input_files_find(finder->files, compile, paths->pdata[id]);
-        g_array_index(inputs, guint, first + i) = ninja->files[id];
+    BT_EACH (guint32, id, finder->ids) {
+        if (!ninja->files[*id])
+            ninja->files[*id] = bt_input_files_find(finder->files, compile, paths->pdata[*id]);
+        *id = ninja->files[*id];
     }
+    g_array_append_vals(inputs, finder->ids->data, finder->ids->len);
     return true;
 }
 
@@ -111,17 +108,15 @@ static bool from_text(Finder *finder, const BtCompile *compile, const char *name
     if (!bt_depfile_parse(finder->text, finder->targets, finder->prerequisites, &failure))
         return fail(finder, name, failure->message);
 
-    guint first = inputs->len, count = 0;
-    g_array_set_size(inputs, first + finder->prerequisites->len);
+    guint first = inputs->len;
     BT_EACH_POINTER (const char, path, finder->prerequisites) {
         /* gfortran lists a module that the file both makes and uses. */
         if (!compile->is_fortran ||
             !g_ptr_array_find_with_equal_func(finder->targets, path, g_str_equal, NULL))
-            g_array_index(inputs, guint, first + count++) =
-                bt_input_files_find(finder->files, compile, path);
+            g_array_append_vals(inputs, &(guint){bt_input_files_find(finder->files, compile, path)},
+                                1);
     }
-    g_array_set_size(inputs, first + count);
-    return count > 0;
+    return inputs->len > first;
 }
 
 static bool from_copy(Finder *finder, const BtCompile *compile, GArray *inputs)
@@ -217,22 +212,20 @@ static void find_precompiled(Finder *finder, const BtCompile *compile, GArray *i
     const BtInputFile *source = bt_input_files_get(finder->files, index);
     const char *first = source->include_count ? source->includes[0].name : NULL;
     g_autofree char *name = first ? g_strndup(first + 1, MAX(strlen(first), 2) - 2) : NULL;
-    g_auto(BtSearchOptions) options = {0};
+    g_autofree char *forced = NULL;
 
     if (!(compile->line && strstr(compile->line, "-include")) &&
         (!name || lists(finder, inputs, name)))
         return;
-    bt_search_options_read(&options, compile);
-
-    bool is_forced = options.forced->len > 0;
-    const char *header = is_forced ? options.forced->pdata[0] : name;
+    g_autoptr(GPtrArray) folders = bt_search_folders(compile, &forced);
+    const char *header = forced ? forced : name;
     if (!header || lists(finder, inputs, header))
         return;
     g_autofree char *folder = g_path_get_dirname(bt_input_files_path(finder->files, index));
     g_autofree char *precompiled = g_strconcat(header, ".gch", NULL);
     g_autofree char *path =
-        bt_search(&options, finder->place, is_forced ? compile->working_dir : folder, precompiled);
-    if (!path && is_forced) /* it is gone */
+        bt_search(folders, finder->place, forced ? compile->working_dir : folder, precompiled);
+    if (!path && forced) /* it is gone */
         path = bt_path_from(compile->working_dir, precompiled);
     if (path)
         add_precompiled(finder, compile, path, inputs);

@@ -71,17 +71,12 @@ GPtrArray *bt_input_files_finish(BtInputFiles *files);
 void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
                     guint (*make_set)(void *context, GArray *inputs), void *context);
 
-/* options.c: what a command line says of where the compiler looks. The paths are as built. */
-typedef struct {
-    GPtrArray *folders; /* for includes and modules */
-    GPtrArray *forced;  /* headers that are included before the source */
-} BtSearchOptions;
-
-void bt_search_options_read(BtSearchOptions *options, const BtCompile *compile);
-void bt_search_options_clear(BtSearchOptions *options);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtSearchOptions, bt_search_options_clear)
-/* The path as built of the first file of that name, in `first_folder` or the options'; or NULL. */
-char *bt_search(const BtSearchOptions *options, const BtPlace *place, const char *first_folder,
+/* options.c: where the command line says to look for includes and modules, as built. *forced,
+ * unless NULL is given, is for g_free: the first header that is included before the source, or
+ * NULL. */
+GPtrArray *bt_search_folders(const BtCompile *compile, char **forced);
+/* The path as built of the first file of that name, in `first_folder` or in `folders`; or NULL. */
+char *bt_search(const GPtrArray *folders, const BtPlace *place, const char *first_folder,
                 const char *name);
 
 /* configured.c: CMake's compiler for the compile's language. It has no name if that is not known.

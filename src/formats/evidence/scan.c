@@ -229,36 +229,28 @@ static void scan_fortran(Found *found, const char *at)
     }
 }
 
-void bt_scan_includes(const GString *text, BtSyntax syntax, GArray *includes, GStringChunk *names)
+void bt_scan_includes(const char *text, BtSyntax syntax, GArray *includes, GStringChunk *names)
 {
-    const char *start = bt_or(bt_text_after(text->str, "\xef\xbb\xbf"), text->str);
+    const char *start = bt_or(bt_text_after(text, BT_BYTE_ORDER_MARK), text);
     Found found = {includes, names, start, 1};
 
     (syntax == BT_SYNTAX_C ? scan_c : scan_fortran)(&found, start);
 }
 
-/* # LINE "PATH" FLAGS */
-static const char *marked_path(const char *line)
+void bt_scan_line_markers(const char *text, GPtrArray *paths)
 {
-    const char *number = bt_text_after(line, "# ");
-    size_t digits = number ? strspn(number, "0123456789") : 0;
+    /* # LINE "PATH" FLAGS */
+    g_autoptr(GRegex) marker = g_regex_new("^# \\d+ \"((?:[^\"\\\\\\n]++|\\\\.)*+)\"",
+                                           G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
 
-    return digits > 0 ? bt_text_after(number + digits, " \"") : NULL;
-}
-
-void bt_scan_line_markers(const GString *text, GPtrArray *paths)
-{
-    if (!marked_path(text->str))
+    if (!g_regex_match(marker, text, G_REGEX_MATCH_ANCHORED, NULL))
         return;
-    for (const char *line = text->str; *line; line += strspn(line, "\n")) {
-        const char *path = marked_path(line), *end = path ? skip_until(path, '"') - 1 : NULL;
-
+    for (bool found = g_regex_match(marker, text, 0, &match); found;
+         found = g_match_info_next(match, NULL)) {
+        g_autofree char *path = g_match_info_fetch(match, 1);
         /* Not <built-in>, nor the working folder, which ends with two slashes. */
-        if (path && end > path && *end == '"' && *path != '<' && end[-1] != '/') {
-            g_autofree char *escaped = g_strndup(path, (size_t)(end - path));
-            g_ptr_array_add(paths, g_strcompress(escaped));
-        }
-        line = end ? end : line;
-        line += strcspn(line, "\n");
+        if (*path && *path != '<' && !g_str_has_suffix(path, "/"))
+            g_ptr_array_add(paths, g_strcompress(path));
     }
 }

@@ -10,7 +10,7 @@ typedef enum {
 
 /* Appends a BtInclude for each, with its name in `names`. A Fortran module's name is in lower case,
  * and one that the file itself defines is left out. */
-void bt_scan_includes(const GString *text, BtSyntax syntax, GArray *includes, GStringChunk *names);
+void bt_scan_includes(const char *text, BtSyntax syntax, GArray *includes, GStringChunk *names);
 /* Adds to `paths`, for g_free, the files that a preprocessor's output says it was made from. None,
  * unless the text begins with a line marker. */
-void bt_scan_line_markers(const GString *text, GPtrArray *paths);
+void bt_scan_line_markers(const char *text, GPtrArray *paths);

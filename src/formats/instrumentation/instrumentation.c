@@ -4,11 +4,12 @@
 #include "base/text.h"
 #include "formats/cmake_cache.h"
 #include "formats/instrumentation/snippet.h"
+#include "formats/json_fields.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
+#include "model/key.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define CONTENT_FOLDER "content/"
 #define DATA_FOLDER "/.cmake/instrumentation/v1/data"
@@ -22,15 +23,13 @@ static json_t *parse(BtInput *input, GError **error)
         "cmakeContent", "role", "command", "workingDir", "result", "timeStart", "duration",
         "target", "targetType", "targetLabels", "source", "language", "config", "outputs",
         "outputSizes", "testName", "stdout", "stderr", "dynamicSystemInformation");
-    const char *name = bt_input_name(input);
     g_autoptr(json_t) document = bt_json_load(input, fields, error);
     const json_t *major = json_object_get(json_object_get(document, "version"), "major");
 
-    if (json_integer_value(major) > DATA_VERSION)
-        bt_fail(error, BT_ERROR_INPUT, "%s: only version %d of CMake's instrumentation is read",
-                name, DATA_VERSION);
-    else
+    if (json_number_value(major) <= DATA_VERSION)
         return g_steal_pointer(&document);
+    bt_fail(error, BT_ERROR_INPUT, "%s: only version %d of CMake's instrumentation is read",
+            bt_input_name(input), DATA_VERSION);
     return NULL;
 }
 
@@ -62,27 +61,22 @@ static void give_folders(BtSink *sink, const char *top, const char *binary_dir)
 }
 
 /* Gives those in the set `wanted`, or all if that is NULL. */
-static void give_targets(BtSink *sink, const json_t *content, GHashTable *wanted)
+static bool give_targets(BtSink *sink, const json_t *content, GHashTable *wanted, const char *file,
+                         GError **error)
 {
     json_t *targets = json_object_get(content, "targets");
+    g_autoptr(GError) fault = NULL;
 
     for (void *at = json_object_iter(targets); at; at = json_object_iter_next(targets, at)) {
-        const char *name = json_object_iter_key(at);
-        const json_t *target = json_object_iter_value(at);
-        const json_t *listed = json_object_get(target, "labels");
-        g_autoptr(GPtrArray) labels = g_ptr_array_new();
+        const json_t *entry = json_object_iter_value(at);
+        g_autofree const char **labels = bt_json_get_texts(entry, "labels", &fault);
+        BtTarget target = {json_object_iter_key(at), bt_json_get_text(entry, "type", &fault),
+                           .labels = labels};
 
-        for (size_t i = 0; i < json_array_size(listed); i++) {
-            const char *label = json_string_value(json_array_get(listed, i));
-            if (bt_nonempty(label))
-                g_ptr_array_add(labels, (void *)label);
-        }
-        g_ptr_array_add(labels, NULL);
-        if (*name && (!wanted || g_hash_table_contains(wanted, name)))
-            sink->target(sink, &(BtTarget){.name = name,
-                                           .cmake_type = bt_json_nonempty(target, "type"),
-                                           .labels = (const char *const *)labels->pdata});
+        if (*target.name && (!wanted || g_hash_table_contains(wanted, target.name)))
+            sink->target(sink, &target);
     }
+    return !fault || bt_fail(error, BT_ERROR_INPUT, "%s: %s", file, fault->message);
 }
 
 static bool add_snippet(BtSink *sink, const json_t *snippet, const char *top, const char *name,
@@ -149,8 +143,7 @@ static bool add_content(BtSink *sink, const char *data_dir, const char *name, GH
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
     g_autoptr(json_t) content = load(path, error);
-    give_targets(sink, content, targets);
-    return content != NULL;
+    return content && give_targets(sink, content, targets, path, error);
 }
 
 static bool add_index(BtSink *sink, const BtInput *input, const json_t *index, GError **error)
@@ -192,10 +185,8 @@ static bool add_document(BtSink *sink, const BtInput *input, const json_t *docum
 {
     if (json_object_get(document, "snippets"))
         return add_index(sink, input, document, error);
-    if (json_object_get(document, "targets")) {
-        give_targets(sink, document, NULL);
-        return true;
-    }
+    if (json_object_get(document, "targets"))
+        return give_targets(sink, document, NULL, bt_input_name(input), error);
     const char *path = bt_input_path(input);
     g_autofree char *data_dir = path ? g_path_get_dirname(path) : NULL;
     g_autofree char *top = build_folder(data_dir);
@@ -251,33 +242,25 @@ static bool recognises(const BtInput *input)
 
 const BtFormat bt_format_instrumentation = {"cmake-instrumentation", recognises, read_file};
 
-/* Adds the real paths of its snippets. A bad index is reported when its turn comes. */
-static void note_listed(const char *index_path, GHashTable *listed)
-{
-    g_autoptr(json_t) index = load(index_path, NULL);
-    g_autoptr(GPtrArray) names = snippet_names(index);
-
-    if (!names)
-        return;
-    g_autofree char *data_dir = find_data_dir(index_path, index);
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(data_dir, names->pdata[i], NULL);
-        char *real = realpath(path, NULL);
-        if (real)
-            g_hash_table_add(listed, real);
-    }
-}
-
 void bt_instrumentation_drop_listed(GPtrArray *paths)
 {
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     guint kept = 0;
 
     BT_EACH_POINTER (const char, path, paths) {
-        g_autofree char *name = g_path_get_basename(path);
-        if (g_str_has_prefix(name, "index") && strstr(name, ".json") &&
-            g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            note_listed(path, listed);
+        if (!g_pattern_match_simple("index*.json*", bt_path_name(path)) ||
+            !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+            continue;
+        /* A bad index is reported when its turn comes. */
+        g_autoptr(json_t) index = load(path, NULL);
+        g_autoptr(GPtrArray) names = snippet_names(index);
+        g_autofree char *data_dir = find_data_dir(path, index);
+        for (guint i = 0; names && i < names->len; i++) {
+            g_autofree char *snippet = g_build_filename(data_dir, names->pdata[i], NULL);
+            char *real = realpath(snippet, NULL);
+            if (real)
+                g_hash_table_add(listed, real);
+        }
     }
     if (g_hash_table_size(listed) == 0)
         return;

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/input.h"
+#include "formats/json_fields.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 enum {
@@ -36,31 +36,6 @@ json_t *bt_snippet_facts(json_t *information)
     return facts;
 }
 
-static bool read_ms(const json_t *snippet, const char *key, int64_t most, int64_t *ms,
-                    GError **error)
-{
-    const json_t *value = json_object_get(snippet, key);
-    double number = json_number_value(value);
-
-    if (!json_is_number(value) || number < 0 || number > (double)most)
-        return bt_fail(error, BT_ERROR_INPUT, "\"%s\" must be a time in milliseconds", key);
-    *ms = llround(number);
-    return true;
-}
-
-static bool read_run(const json_t *snippet, BtCommand *command, GError **error)
-{
-    const json_t *result = json_object_get(snippet, "result");
-
-    if (json_is_integer(result))
-        command->result = json_integer_value(result);
-    else if (result && !json_is_null(result))
-        return bt_fail(error, BT_ERROR_INPUT, "\"result\" must be a whole number");
-    return read_ms(snippet, "timeStart", BT_MAX_TIME_MS, &command->start_ms, error) &&
-           read_ms(snippet, "duration", BT_MAX_TIME_MS - command->start_ms, &command->duration_ms,
-                   error);
-}
-
 static const char *kind_of(const char *role)
 {
     if (bt_equal(role, "cmakeBuild"))
@@ -70,54 +45,33 @@ static const char *kind_of(const char *role)
     return g_strv_contains(bt_command_kind_names, role) ? role : "other";
 }
 
-static GArray *measurements_of(json_t *facts)
-{
-    GArray *measurements = g_array_new(false, false, sizeof(BtMeasurement));
-
-    for (void *at = json_object_iter(facts); at; at = json_object_iter_next(facts, at)) {
-        BtMeasurement measurement = {json_object_iter_key(at), "numeric/double",
-                                     json_string_value(json_object_iter_value(at))};
-        g_array_append_val(measurements, measurement);
-    }
-    return measurements;
-}
-
-static GArray *outputs_of(const json_t *snippet)
-{
-    GArray *outputs = g_array_new(false, false, sizeof(BtOutput));
-    const json_t *names = json_object_get(snippet, "outputs");
-    const json_t *sizes = json_object_get(snippet, "outputSizes");
-
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        int64_t size = json_integer_value(json_array_get(sizes, i));
-        /* CMake writes 0 for a file that it did not find. */
-        BtOutput output = {json_string_value(json_array_get(names, i)),
-                           size > 0 ? size : BT_UNKNOWN};
-        if (bt_nonempty(output.name))
-            g_array_append_val(outputs, output);
-    }
-    return outputs;
-}
-
-static void give_command(const json_t *snippet, BtCommand command, BtSink *sink)
+static void give_command(const json_t *snippet, BtCommand command, BtSink *sink, GError **fault)
 {
     static const char *const streams[] = {"stdout", "stderr"};
     BtFile files[G_N_ELEMENTS(streams)];
-    g_autoptr(GArray) outputs = outputs_of(snippet);
+    g_autofree const char **names = bt_json_get_texts(snippet, "outputs", fault);
+    const json_t *sizes = bt_json_get_list(snippet, "outputSizes", JSON_REAL, fault);
+    g_autofree BtOutput *outputs = g_new(BtOutput, g_strv_length((char **)names));
 
+    for (size_t i = 0; names[i]; i++) {
+        double size = json_number_value(json_array_get(sizes, i));
+        /* CMake writes 0 for a file that it did not find. */
+        if (*names[i])
+            outputs[command.output_count++] =
+                (BtOutput){names[i], size > 0 && size < 0x1p63 ? llround(size) : BT_UNKNOWN};
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(streams); i++) {
-        const char *text = bt_json_nonempty(snippet, streams[i]);
+        const char *text = bt_json_get_text(snippet, streams[i], fault);
         if (text)
             files[command.file_count++] =
                 (BtFile){streams[i], streams[i], NULL, text, strlen(text)};
     }
     command.files = files;
-    command.outputs = (const void *)outputs->data;
-    command.output_count = outputs->len;
-    command.target = bt_json_nonempty(snippet, "target");
-    command.source = bt_json_nonempty(snippet, "source");
-    command.language = bt_json_nonempty(snippet, "language");
-    command.config = bt_json_nonempty(snippet, "config");
+    command.outputs = outputs;
+    command.target = bt_json_get_text(snippet, "target", fault);
+    command.source = bt_json_get_text(snippet, "source", fault);
+    command.language = bt_json_get_text(snippet, "language", fault);
+    command.config = bt_json_get_text(snippet, "config", fault);
     sink->command(sink, &command);
 }
 
@@ -131,8 +85,7 @@ static bool is_logged(const char *build_dir, const char *log, const char *lead, 
     struct stat status;
 
     if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 + FILE_CLOCK_MS <
-            test->start_ms)
+        bt_file_time_ms(status.st_mtim) + FILE_CLOCK_MS < test->start_ms)
         return false;
 
     g_autoptr(BtInput) input = bt_input_open(path, NULL);
@@ -156,16 +109,16 @@ static BtTestStatus status_of(const BtTest *test, int64_t result, const char *bu
     return result == SKIP_RESULT ? BT_TEST_NOT_RUN : BT_TEST_FAILED;
 }
 
-static bool give_test(const json_t *snippet, const BtCommand *run, const char *build_dir,
-                      BtSink *sink, GError **error)
+static void give_test(const json_t *snippet, const BtCommand *run, const char *build_dir,
+                      BtSink *sink, GError **fault)
 {
     BtTest test = BT_TEST_INIT;
-    g_autofree char *output = g_strconcat(bt_or(bt_json_nonempty(snippet, "stdout"), ""),
-                                          bt_json_nonempty(snippet, "stderr"), NULL);
+    g_autofree char *output = g_strconcat(bt_or(bt_json_get_text(snippet, "stdout", fault), ""),
+                                          bt_json_get_text(snippet, "stderr", fault), NULL);
 
-    test.name = bt_json_nonempty(snippet, "testName");
-    if (!test.name)
-        return bt_fail(error, BT_ERROR_INPUT, "the test has no \"testName\"");
+    test.name = bt_or(bt_json_get_text(snippet, "testName", fault), "");
+    if (!*test.name && !*fault)
+        bt_fail(fault, BT_ERROR_INPUT, "the test has no 'testName'");
     test.start_ms = run->start_ms;
     test.status = status_of(&test, run->result, build_dir);
     test.details = test.status == BT_TEST_PASSED   ? "Completed"
@@ -178,30 +131,55 @@ static bool give_test(const json_t *snippet, const BtCommand *run, const char *b
     test.output = bt_nonempty(output);
     test.output_size = strlen(output);
     sink->test(sink, &test);
+}
+
+static bool read_run(const json_t *snippet, BtCommand *command, GError **fault)
+{
+    const json_t *result = json_object_get(snippet, "result");
+    double code = json_number_value(result);
+
+    bt_json_require(snippet, "timeStart", fault);
+    bt_json_require(snippet, "duration", fault);
+    command->start_ms = bt_json_get_number(snippet, "timeStart", BT_MAX_TIME_MS, fault);
+    command->duration_ms =
+        bt_json_get_number(snippet, "duration", BT_MAX_TIME_MS - MAX(command->start_ms, 0), fault);
+    command->line = bt_json_get_text(snippet, "command", fault);
+    command->working_dir = bt_json_get_text(snippet, "workingDir", fault);
+    if (*fault)
+        return false;
+    /* As milliseconds, these would be early in 1970. */
+    if (command->start_ms >= 1000000000 && command->start_ms < 10000000000)
+        return bt_fail(fault, BT_ERROR_INPUT, "'timeStart' must be in milliseconds, not seconds");
+    if (json_is_number(result) && code == trunc(code) && fabs(code) < 0x1p63)
+        command->result = llround(code);
+    else if (result && !json_is_null(result))
+        return bt_fail(fault, BT_ERROR_INPUT, "'result' must be a whole number");
     return true;
 }
 
 bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink, GError **error)
 {
     const char *role = bt_json_nonempty(snippet, "role");
+    g_autoptr(json_t) facts =
+        bt_snippet_facts(json_object_get(snippet, "dynamicSystemInformation"));
+    g_autoptr(GArray) measurements = g_array_new(false, false, sizeof(BtMeasurement));
+    g_autoptr(GError) fault = NULL;
     BtCommand command = BT_COMMAND_INIT;
 
     if (!role)
-        return bt_fail(error, BT_ERROR_INPUT, "the snippet has no \"role\"");
-    if (!read_run(snippet, &command, error))
-        return false;
-
-    g_autoptr(json_t) facts =
-        bt_snippet_facts(json_object_get(snippet, "dynamicSystemInformation"));
-    g_autoptr(GArray) measurements = measurements_of(facts);
-
+        return bt_fail(error, BT_ERROR_INPUT, "the snippet has no 'role'");
+    for (void *at = json_object_iter(facts); at; at = json_object_iter_next(facts, at)) {
+        BtMeasurement measurement = {json_object_iter_key(at), "numeric/double",
+                                     json_string_value(json_object_iter_value(at))};
+        g_array_append_val(measurements, measurement);
+    }
+    g_array_sort(measurements, bt_compare_texts); /* by name, as CMake writes them */
     command.kind = kind_of(role);
-    command.line = bt_json_nonempty(snippet, "command");
-    command.working_dir = bt_json_nonempty(snippet, "workingDir");
     command.measurements = (const void *)measurements->data;
     command.measurement_count = measurements->len;
-    if (bt_equal(role, "test"))
-        return give_test(snippet, &command, build_dir, sink, error);
-    give_command(snippet, command, sink);
-    return true;
+    if (read_run(snippet, &command, &fault) && bt_equal(role, "test"))
+        give_test(snippet, &command, build_dir, sink, &fault);
+    else if (!fault)
+        give_command(snippet, command, sink, &fault);
+    return bt_check(fault, error);
 }

@@ -271,7 +271,10 @@ void bt_join_hold_step(BtJoin *join, BtStepKind kind, const void *step, bool is_
 
     BtJoinRecord *record = bt_join_record(join, join->records->len - 1);
     record->input = is_new;
-    record->sources = sources > 0 && sources < 1 << BT_SOURCES ? sources : 1 << BT_SOURCE_HOST;
+    record->sources =
+        bt_sources_are_sound(sources) ? sources % (1 << BT_SOURCES) : 1 << BT_SOURCE_HOST;
+    if (sources > 0 && sources & BT_START_IS_BORROWED)
+        record->start_ms = BT_UNKNOWN;
 }
 
 BtJoin *bt_join_new(BtSink *sink)

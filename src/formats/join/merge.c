@@ -43,62 +43,85 @@ static void add_measurements(BtJoin *join, const BtMeasurement **into, size_t *c
     *into = all;
 }
 
-static void merge_first_output(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
-                               const BtCommand *from, const BtJoinRecord *follower)
+/* That of the figure which the bits at `shift` are for. */
+static BtSource source_of(const BtCommand *command, const BtJoinRecord *record, int shift)
 {
-    if (!leader->writes || !follower->writes)
-        return;
+    return MAX(bt_join_source(record), (BtSource)(MAX(command->sources, 0) >> shift & 7));
+}
 
-    BtOutput *outputs = copy_with_room(join, into->outputs, into->output_count, 0, sizeof *outputs);
-    into->outputs = outputs;
-    if (!bt_known(outputs->size) && bt_equal(leader->keys, follower->keys))
-        outputs->size = from->outputs->size;
+static bool has_costs(const BtCommand *command)
+{
+    return bt_known(MAX(command->cpu_ms, MAX(command->peak_rss, command->page_faults)));
+}
+
+/* *best is the source of the costs so far. */
+static void merge_costs(BtCommand *into, BtSource *best, const BtCommand *from, BtSource source,
+                        bool adds)
+{
+    for (const BtMetric *it = &bt_metrics[BT_COMMAND_CPU]; it->column; it++) {
+        int64_t own = bt_command_get(into, it), other = bt_command_get(from, it);
+
+        if (adds || (source < *best && bt_known(other)))
+            bt_command_set(into, it, adds ? bt_metric_add(it, own, other) : other);
+    }
+    *best = has_costs(from) ? MIN(*best, source) : *best;
+}
+
+/* *best is the source of its size so far. */
+static void merge_output(BtOutput *into, BtSource *best, const BtJoinRecord *leader,
+                         const BtCommand *from, const BtJoinRecord *follower)
+{
+    BtSource source = source_of(from, follower, BT_SIZE_SOURCE_SHIFT);
+
+    if (source < *best && bt_known(from->outputs->size) && bt_equal(leader->keys, follower->keys)) {
+        into->size = from->outputs->size;
+        *best = source;
+    }
     /* A key that holds the checkout's path would be another in the next pipeline. */
     if (bt_path_is_absolute(leader->keys) && !bt_path_is_absolute(follower->keys) &&
         g_str_has_suffix(leader->keys, follower->keys) &&
         bt_join_source(follower) != BT_SOURCE_TRACE)
-        outputs->name = follower->keys;
+        into->name = follower->keys;
 }
 
-static void merge_command(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
-                          const BtCommand *from, const BtJoinRecord *follower)
+/* Gives the bits that tell which figures are from lesser sources. A stored command may be the
+ * leader, and yet have a figure from a worse source than one that follows it. */
+static int64_t merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
+                              const GPtrArray *followers)
 {
-    BtCommand theirs = *from;
-
-    merge_first_output(join, into, leader, from, follower);
-    add_measurements(join, &into->measurements, &into->measurement_count, from->measurements,
-                     from->measurement_count);
-    if (bt_equal(into->kind, "other"))
-        into->kind = from->kind;
-    /* It would change what the leader's relative names mean. */
-    if (!bt_equal(theirs.working_dir, join->binary_dir))
-        theirs.working_dir = NULL;
-    bt_join_fill(&bt_stream_layouts[BT_RECORD_COMMAND], into, &theirs);
-}
-
-static void merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
-                           const GPtrArray *followers)
-{
+    BtOutput *outputs = copy_with_room(join, into->outputs, into->output_count, 0, sizeof *outputs);
+    BtSource costs = has_costs(into) ? source_of(into, leader, BT_COSTS_SOURCE_SHIFT) : BT_SOURCES;
+    BtSource size = leader->writes && bt_known(outputs->size)
+                        ? source_of(into, leader, BT_SIZE_SOURCE_SHIFT)
+                        : BT_SOURCES;
     BtSource measured_by = BT_SOURCES;
 
+    into->outputs = outputs;
     for (guint i = followers->len; i-- > 0;) {
         const BtJoinRecord *follower = followers->pdata[i];
-        BtSource source = bt_join_source(follower);
-        const BtCommand *from = bt_join_load(join, follower);
+        BtCommand *from = bt_join_load(join, follower);
 
         if (!from)
-            return;
+            break;
         /* What is one command to the leader may have been several to this source. */
-        if (source == measured_by) {
-            for (const BtMetric *it = &bt_metrics[BT_COMMAND_DURATION + 1]; it->column; it++)
-                bt_command_set(
-                    into, it,
-                    bt_metric_add(it, bt_command_get(into, it), bt_command_get(from, it)));
-        } else if (!bt_known(into->cpu_ms) && bt_known(from->cpu_ms)) {
-            measured_by = source;
-        }
-        merge_command(join, into, leader, from, follower);
+        BtSource source = source_of(from, follower, BT_COSTS_SOURCE_SHIFT);
+        bool adds = bt_join_source(follower) == measured_by;
+        if (bt_known(from->cpu_ms) && (!bt_known(into->cpu_ms) || source < costs))
+            measured_by = bt_join_source(follower);
+        merge_costs(into, &costs, from, source, adds);
+        if (leader->writes && follower->writes)
+            merge_output(outputs, &size, leader, from, follower);
+        add_measurements(join, &into->measurements, &into->measurement_count, from->measurements,
+                         from->measurement_count);
+        if (bt_equal(into->kind, "other"))
+            into->kind = from->kind;
+        /* It would change what the leader's relative names mean. */
+        if (!bt_equal(from->working_dir, join->binary_dir))
+            from->working_dir = NULL;
+        bt_join_fill(&bt_stream_layouts[BT_RECORD_COMMAND], into, from);
     }
+    return costs % BT_SOURCES << BT_COSTS_SOURCE_SHIFT | size % BT_SOURCES << BT_SIZE_SOURCE_SHIFT |
+           (bt_known(into->start_ms) && !bt_known(leader->start_ms) ? BT_START_IS_BORROWED : 0);
 }
 
 static void merge_tests(BtJoin *join, BtTest *into, const BtJoinRecord *leader,
@@ -138,8 +161,8 @@ void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader)
         const char *own_dir = bt_join_input_of(join, leader)->binary_dir;
         BtCommand *command = step;
 
-        merge_commands(join, command, leader, followers);
-        command->sources = joined;
+        int64_t lesser = merge_commands(join, command, leader, followers);
+        command->sources = bt_known(joined) ? joined | lesser : joined;
         /* Its names are relative to the folder of a build within the build. */
         if (own_dir && bt_nonempty(bt_path_below(join->binary_dir, own_dir)))
             command->working_dir = bt_or(command->working_dir, own_dir);

@@ -12,8 +12,6 @@
 #include "formats/ninja/ninja.h"
 #include "model/key.h"
 
-#include <string.h>
-
 #define DOT_HEADER "digraph ninja {"
 #define TABLE_HEADER "output\tinputs"
 
@@ -38,14 +36,6 @@ static void free_node(void *data)
     g_ptr_array_unref(node->sources);
     g_free(node);
 }
-
-static void clear_graph(Graph *graph)
-{
-    g_hash_table_unref(graph->nodes);
-    g_ptr_array_unref(graph->files);
-    g_string_free(graph->table, true);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Graph, clear_graph)
 
 /* Moves *text past `expected`, if it begins with that. */
 static bool skip(const char **text, const char *expected)
@@ -190,9 +180,8 @@ static bool add_line(Graph *graph, GString *line, GError **error)
 
 static bool begins_with(const BtInput *input, const char *header)
 {
-    const char *head = bt_input_head(input, NULL);
+    const char *head = bt_skip_blanks(bt_input_head(input, NULL));
 
-    head = bt_skip_blanks(head);
     if (g_ascii_strncasecmp(head, header, strlen(header)) != 0)
         return false;
     head += strlen(header);
@@ -201,12 +190,11 @@ static bool begins_with(const BtInput *input, const char *header)
 
 static bool read_graph(BtInput *input, BtSink *sink, GError **error)
 {
-    g_auto(Graph) graph = {
-        .nodes = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, free_node),
-        .files = g_ptr_array_new(),
-        .table = g_string_new(NULL),
-        .is_dot = begins_with(input, DOT_HEADER),
-    };
+    g_autoptr(GHashTable) nodes =
+        g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, free_node);
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    g_autoptr(GString) table = g_string_new(NULL);
+    Graph graph = {nodes, files, table, begins_with(input, DOT_HEADER)};
     g_autoptr(GString) line = g_string_new(NULL);
     int status;
 
@@ -228,8 +216,8 @@ static bool read_graph(BtInput *input, BtSink *sink, GError **error)
     BtReceipt receipt;
     part.kind = "ninja";
     /* Not of the input, whose ids are addresses and differ from call to call. */
-    part.digest = bt_digest(graph.table->str, graph.table->len);
-    sink->file(sink, &(BtFile){"graph", "graph.tsv", NULL, graph.table->str, graph.table->len});
+    part.digest = bt_digest(table->str, table->len);
+    sink->file(sink, &(BtFile){"graph", "graph.tsv", NULL, table->str, table->len});
     return sink->part(sink, &part, &receipt, error);
 }
 

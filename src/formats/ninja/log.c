@@ -8,7 +8,6 @@
 #include "base/timestamp.h"
 #include "formats/ninja/ninja.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #define HEADER "# ninja log v"
@@ -42,15 +41,6 @@ static gboolean same_command(const void *a, const void *b)
     return left->start_ms == right->start_ms && left->end_ms == right->end_ms &&
            bt_equal(left->hash, right->hash);
 }
-
-static void clear_parser(Parser *parser)
-{
-    g_hash_table_unref(parser->commands);
-    g_hash_table_unref(parser->writers);
-    g_ptr_array_unref(parser->log.entries);
-    g_string_chunk_free(parser->log.strings);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Parser, clear_parser)
 
 /* The unit shows in the size: nanoseconds since 1970 on Unix, ticks of 100 ns since the end of 2000
  * on Windows, and seconds before Ninja 1.9. Tiny values are placeholders. */
@@ -231,12 +221,12 @@ static void set_times(BtPart *part, const GPtrArray *run, int64_t origin_ms)
 
 static bool read_log(BtInput *input, BtSink *sink, GError **error)
 {
-    g_auto(Parser) parser = {
-        .log = {.entries = g_ptr_array_new_with_free_func(free_entry),
-                .strings = g_string_chunk_new(1 << 16)},
-        .commands = g_hash_table_new(hash_entry, same_command),
-        .writers = g_hash_table_new(bt_text_hash, g_str_equal),
-    };
+    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(free_entry);
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
+    g_autoptr(GHashTable) commands = g_hash_table_new(hash_entry, same_command);
+    g_autoptr(GHashTable) writers = g_hash_table_new(bt_text_hash, g_str_equal);
+    Parser parser = {{.entries = entries, .strings = strings}, commands, writers};
+
     if (!parse(&parser, input, error))
         return false;
 
@@ -252,8 +242,8 @@ static bool read_log(BtInput *input, BtSink *sink, GError **error)
     BtPart part = BT_PART_INIT;
     BtReceipt receipt;
 
-    if (bt_ninja_binary_dir(names))
-        sink->folders(sink, NULL, bt_ninja_binary_dir(names));
+    if (parser.log.binary_dir)
+        sink->folders(sink, NULL, parser.log.binary_dir);
     for (guint i = 0; i < run->len; i++)
         give_command(sink, names, run->pdata[i], origin_ms, folder);
     part.kind = "ninja";

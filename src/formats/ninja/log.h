@@ -24,6 +24,7 @@ typedef struct {
     int64_t written_ms; /* the file's own mtime, or BT_UNKNOWN */
     GPtrArray *entries; /* in the order of their first lines */
     GStringChunk *strings;
+    const char *binary_dir; /* bt_ninja_names_new sets it, if the log shows it */
 } BtNinjaLog;
 
 /* The entries of the newest run that built something, which are lent. *origin_ms is when it began,
@@ -41,8 +42,6 @@ BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run);
 void bt_ninja_names_free(BtNinjaNames *names);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtNinjaNames, bt_ninja_names_free)
 
-/* NULL if the log does not show it. */
-const char *bt_ninja_binary_dir(const BtNinjaNames *names);
 /* Sets the kind, and what is known of target, source, language and config, which live as long as
  * the log. Returns the type of the target if this command shows it. */
 const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command);

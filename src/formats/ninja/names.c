@@ -8,11 +8,9 @@
 #include "model/key.h"
 
 #include <limits.h>
-#include <string.h>
 
 struct BtNinjaNames {
     GStringChunk *strings;
-    const char *binary_dir;
     GHashTable *targets;   /* the set of those that objects name */
     GHashTable *customs;   /* the set of outputs also given in full, as CMake's custom ones are */
     GHashTable *libraries; /* from a linked file's path without its version, to its longest */
@@ -132,19 +130,6 @@ static const char *split_meson(BtNinjaNames *names, const char *path, size_t *to
     return end + strlen(".p/");
 }
 
-static const char *skip_config(const char *path, const char **config)
-{
-    static const char *const configs[] = {"Debug", "Release", "RelWithDebInfo", "MinSizeRel"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
-        if (g_str_has_prefix(path, configs[i]) && path[strlen(configs[i])] == '/') {
-            *config = configs[i];
-            return path + strlen(configs[i]) + 1;
-        }
-    }
-    return path;
-}
-
 /* CMake spells ".." as "__". */
 static const char *source_of(BtNinjaNames *names, const char *path, size_t top_length,
                              const char *object)
@@ -165,13 +150,18 @@ static const char *source_of(BtNinjaNames *names, const char *path, size_t top_l
 
 static void describe_object(BtNinjaNames *names, const char *path, BtCommand *command)
 {
+    static const char *const configs[] = {"Debug", "Release", "RelWithDebInfo", "MinSizeRel", NULL};
     g_autofree char *stem = g_strndup(path, (size_t)(strrchr(path, '.') - path));
     size_t top_length = 0;
     const char *object = split_cmake(names, path, &top_length, &command->target);
 
     command->language = language_of(stem);
     if (object) {
-        object = skip_config(object, &command->config);
+        g_autofree char *folder = g_strndup(object, strcspn(object, "/"));
+        if (object[strlen(folder)] && g_strv_contains(configs, folder)) {
+            object += strlen(folder) + 1;
+            command->config = keep(names, g_steal_pointer(&folder));
+        }
     } else if ((object = split_meson(names, path, &top_length, &command->target))) {
         names->is_meson = true;
         if (strchr(object, '_')) /* which may have been a '/' */
@@ -210,28 +200,23 @@ static int compare_outputs(const void *a, const void *b)
     return by_type ? by_type : strcmp(left, right);
 }
 
-/* Whether `path` is the build folder followed by another of `outputs`. */
-static bool is_second_spelling(BtNinjaNames *names, const char *path, GHashTable *outputs)
-{
-    char *relative = bt_ninja_find_relative(outputs, path);
-
-    if (!relative)
-        return false;
-    names->binary_dir = keep(names, g_strndup(path, strlen(path) - strlen(relative) - 1));
-    g_hash_table_add(names->customs, relative);
-    return true;
-}
-
 /* Sorted, since a rewritten log has them in any order and the first one is the command's key. */
-static void tidy_outputs(BtNinjaNames *names, GPtrArray *outputs)
+static void tidy_outputs(BtNinjaNames *names, BtNinjaLog *log, GPtrArray *outputs)
 {
     g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (guint i = 0; i < outputs->len; i++)
         g_hash_table_add(all, outputs->pdata[i]);
     for (guint i = outputs->len; i-- > 0;) {
-        if (is_second_spelling(names, outputs->pdata[i], all))
-            g_ptr_array_remove_index_fast(outputs, i);
+        const char *path = outputs->pdata[i];
+        char *relative = bt_ninja_find_relative(all, path);
+
+        if (!relative)
+            continue;
+        /* It is the build folder followed by another of the outputs. */
+        log->binary_dir = keep(names, g_strndup(path, strlen(path) - strlen(relative) - 1));
+        g_hash_table_add(names->customs, relative);
+        g_ptr_array_remove_index_fast(outputs, i);
     }
     g_ptr_array_sort(outputs, compare_outputs);
 }
@@ -268,7 +253,7 @@ BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run)
                             .libraries = g_hash_table_new(g_str_hash, g_str_equal)};
     BT_EACH_POINTER (const BtNinjaEntry, entry, log->entries) {
         if (entry->outputs->len > 1)
-            tidy_outputs(names, entry->outputs);
+            tidy_outputs(names, log, entry->outputs);
         learn(names, entry->outputs->pdata[0], false);
     }
     for (guint i = 0; i < run->len; i++)
@@ -282,11 +267,6 @@ void bt_ninja_names_free(BtNinjaNames *names)
     g_hash_table_unref(names->customs);
     g_hash_table_unref(names->libraries);
     g_free(names);
-}
-
-const char *bt_ninja_binary_dir(const BtNinjaNames *names)
-{
-    return names->binary_dir;
 }
 
 /* Such as libz.so or libz.so.1, when there is a libz.so.1.3. */

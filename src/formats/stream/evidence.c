@@ -5,40 +5,35 @@
 /* Far above any real figure, and low enough to be added up. */
 #define MAX_SIZE (INT64_C(1) << 32)
 
-void bt_evidence_call_init(BtEvidenceCall *call, const BtEvidence *evidence)
+void bt_evidence_call_take(BtSink *sink, const BtEvidence *evidence)
 {
-    *call = (BtEvidenceCall){
-        .commands = (BtCommandEvidence *)(void *)evidence->commands->data,
-        .files = g_new0(BtFlatFile, evidence->files->len),
-        .sets = g_new0(BtFlatSet, evidence->sets->len),
-        .compilers = g_new0(BtCompiler, evidence->compilers->len),
-        .command_count = evidence->commands->len,
-        .file_count = evidence->files->len,
-        .set_count = evidence->sets->len,
-        .compiler_count = evidence->compilers->len,
-        .machine = evidence->machine,
-    };
-    for (size_t i = 0; i < call->file_count; i++) {
+    g_autofree BtFlatFile *files = g_new0(BtFlatFile, evidence->files->len);
+    g_autofree BtFlatSet *sets = g_new0(BtFlatSet, evidence->sets->len);
+    g_autofree BtCompiler *compilers = g_new0(BtCompiler, evidence->compilers->len);
+    BtEvidenceCall call = {(void *)evidence->commands->data,
+                           files,
+                           sets,
+                           compilers,
+                           evidence->commands->len,
+                           evidence->files->len,
+                           evidence->sets->len,
+                           evidence->compilers->len,
+                           evidence->machine};
+
+    for (size_t i = 0; i < call.file_count; i++) {
         const BtInputFile *file = evidence->files->pdata[i];
         if (file)
-            call->files[i] = (BtFlatFile){*file, file->include_count};
+            files[i] = (BtFlatFile){*file, file->include_count};
     }
-    for (size_t i = 0; i < call->set_count; i++) {
-        BtFlatSet *set = &call->sets[i];
-        if ((set->is_used = evidence->sets->pdata[i]))
-            set->bytes = g_bytes_get_data(evidence->sets->pdata[i], &set->size);
+    for (size_t i = 0; i < call.set_count; i++) {
+        if ((sets[i].is_used = evidence->sets->pdata[i]))
+            sets[i].bytes = g_bytes_get_data(evidence->sets->pdata[i], &sets[i].size);
     }
-    for (size_t i = 0; i < call->compiler_count; i++) {
+    for (size_t i = 0; i < call.compiler_count; i++) {
         if (evidence->compilers->pdata[i])
-            call->compilers[i] = *(const BtCompiler *)evidence->compilers->pdata[i];
+            compilers[i] = *(const BtCompiler *)evidence->compilers->pdata[i];
     }
-}
-
-void bt_evidence_call_clear(BtEvidenceCall *call)
-{
-    g_free(call->files);
-    g_free(call->sets);
-    g_free(call->compilers);
+    ((BtRecordSink *)sink)->take(sink, BT_RECORD_EVIDENCE, &call);
 }
 
 static bool has(const GPtrArray *items, guint index)

@@ -1,7 +1,7 @@
 /* A BtEvidence as flat arrays, which a layout can describe. An item that is NULL has no text. */
 #pragma once
 
-#include "model/sink.h"
+#include "formats/stream/layout.h"
 
 typedef struct {
     BtInputFile file;
@@ -23,8 +23,7 @@ typedef struct {
     BtMachine machine;
 } BtEvidenceCall;
 
-/* The call borrows from `evidence`. */
-void bt_evidence_call_init(BtEvidenceCall *call, const BtEvidence *evidence);
-void bt_evidence_call_clear(BtEvidenceCall *call);
+/* The `evidence` call of a BtRecordSink that takes it as a BtEvidenceCall. */
+void bt_evidence_call_take(BtSink *sink, const BtEvidence *evidence);
 /* Checks a decoded BtEvidenceCall, and makes the call. */
 bool bt_evidence_call_give(BtSink *sink, const void *value, GError **error);

@@ -142,15 +142,6 @@ static void put_record(BtSink *sink, BtRecordKind kind, const void *value)
     spool(self, self->record->str, self->record->len);
 }
 
-static void take_evidence(BtSink *sink, const BtEvidence *evidence)
-{
-    BtEvidenceCall call;
-
-    bt_evidence_call_init(&call, evidence);
-    put_record(sink, BT_RECORD_EVIDENCE, &call);
-    bt_evidence_call_clear(&call);
-}
-
 static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error)
 {
     StreamSink *self = (StreamSink *)sink;
@@ -213,7 +204,7 @@ BtSink *bt_stream_sink_new(BtStreamDeliver deliver, void *context)
     StreamSink *self = g_new(StreamSink, 1);
 
     *self = (StreamSink){
-        .taker = {{.evidence = take_evidence,
+        .taker = {{.evidence = bt_evidence_call_take,
                    .part = take_part,
                    .revision = take_revision,
                    .finish = finish,
