@@ -16,7 +16,7 @@ typedef struct {
     uint64_t hash;    /* of its content; 0 if that is not known */
     int64_t size;
     const BtInclude *includes;
-    guint include_count;
+    size_t include_count;
 } BtInputFile;
 
 typedef struct {

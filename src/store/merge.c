@@ -316,7 +316,7 @@ static void choose_stamp(BtDb *db, BtBuild *build, const BtPart *part)
     while (strcmp(part->stamp, build->stamp) < 0 && bt_rows_next(rows)) {
         BtValue digest = bt_rows_blob(rows);
         g_autofree char *stamp = digest.size == sizeof(BtDigest)
-                                     ? bt_digest_base64(*(const BtDigest *)digest.bytes)
+                                     ? bt_digest_base64(*(const BtDigest *)digest.text)
                                      : NULL;
 
         if (bt_equal(stamp, build->stamp))

@@ -61,11 +61,10 @@ static bool add_origins(Search *search, guint source)
         return false;
     bt_scan_line_markers(text->str, origins);
     preprocessor.read_ms = bt_file_time_ms(status.st_mtim);
-    for (guint i = 0; i < origins->len; i++)
-        add(search, origins->pdata[i]);
-    for (guint i = 0; i < search->inputs->len; i++)
-        bt_input_files_read_by(search->files, g_array_index(search->inputs, guint, i),
-                               &preprocessor);
+    BT_EACH_POINTER (const char, origin, origins)
+        add(search, origin);
+    BT_EACH (const guint, input, search->inputs)
+        bt_input_files_read_by(search->files, *input, &preprocessor);
     return origins->len > 0;
 }
 

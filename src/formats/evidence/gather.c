@@ -179,10 +179,8 @@ static void find_place(BtGatherer *gatherer)
     const BtCompile *first = NULL;
     BtThisMachine here;
 
-    for (guint i = 0; i < gatherer->compiles->len && !place->is_here; i++) {
-        const BtCompile *compile = &g_array_index(gatherer->compiles, BtCompile, i);
-
-        if (compile->working_dir) {
+    BT_EACH (const BtCompile, compile, gatherer->compiles) {
+        if (compile->working_dir && !place->is_here) {
             first = first ? first : compile;
             bt_place_recognise(place, compile);
         }

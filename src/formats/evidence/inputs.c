@@ -250,10 +250,10 @@ static void add_line(Finder *finder, BtCompile *compile)
         ninja->statements = bt_ninja_manifest_parse(failure ? g_string_truncate(text, 0) : text);
     }
 
-    const BtNinjaStatement *statement = g_hash_table_lookup(ninja->statements, compile->output);
+    char *const *statement = g_hash_table_lookup(ninja->statements, compile->output);
     if (statement) {
-        compile->line = statement->line;
-        compile->source = bt_nonempty(statement->source);
+        compile->line = statement[BT_STATEMENT_LINE];
+        compile->source = bt_nonempty(statement[BT_STATEMENT_SOURCE]);
     }
 }
 

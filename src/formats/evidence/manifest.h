@@ -4,11 +4,9 @@
 
 #include <glib.h>
 
-typedef struct {
-    char *source;
-    char *line; /* the values of its variables, which hold its options */
-} BtNinjaStatement;
+/* The line is the values of its variables, which hold its options. */
+enum { BT_STATEMENT_SOURCE, BT_STATEMENT_LINE, BT_STATEMENT_TEXTS };
 
-/* Gives a table from the first output of each such statement to its BtNinjaStatement. It reads what
- * CMake and Meson write: no variable is expanded, and no other file is included. */
+/* Gives a table from the first output of each such statement to a list of these texts. It reads
+ * what CMake and Meson write: no variable is expanded, and no other file is included. */
 GHashTable *bt_ninja_manifest_parse(const GString *text);

@@ -4,6 +4,7 @@
 #include "formats/evidence/ninja_deps.h"
 
 #include "base/digest.h"
+#include "base/each.h"
 
 #include <string.h>
 
@@ -116,8 +117,8 @@ bool bt_ninja_deps_find(BtNinjaDeps *deps, const char *output, GArray *ids, int6
         fread(g_array_set_size(ids, inputs->count)->data, WORD, inputs->count, deps->file) !=
             inputs->count)
         return false;
-    for (guint i = 0; i < ids->len; i++) {
-        if (g_array_index(ids, guint32, i) >= deps->paths->len)
+    BT_EACH (const guint32, input, ids) {
+        if (*input >= deps->paths->len)
             return false;
     }
     *written_ms = inputs->written_ms;

@@ -79,15 +79,6 @@ static bool give_targets(BtSink *sink, const json_t *content, GHashTable *wanted
     return !fault || bt_fail(error, BT_ERROR_INPUT, "%s: %s", file, fault->message);
 }
 
-static bool add_snippet(BtSink *sink, const json_t *snippet, const char *top, const char *name,
-                        GError **error)
-{
-    if (bt_snippet_give(snippet, top, sink, error))
-        return true;
-    g_prefix_error(error, "%s: ", name);
-    return false;
-}
-
 /* The one above the index, or its own, in case the files were copied. Else the one that it names.
  */
 static char *find_data_dir(const char *index_path, const json_t *index)
@@ -168,7 +159,7 @@ static bool add_index(BtSink *sink, const BtInput *input, const json_t *index, G
             continue;
         g_autofree char *path = g_build_filename(data_dir, names->pdata[i], NULL);
         g_autoptr(json_t) snippet = load(path, error);
-        if (!snippet || !add_snippet(sink, snippet, top, path, error))
+        if (!snippet || !bt_snippet_give(snippet, path, top, sink, error))
             return false;
 
         const char *target = bt_json_nonempty(snippet, "target");
@@ -191,7 +182,7 @@ static bool add_document(BtSink *sink, const BtInput *input, const json_t *docum
     g_autofree char *data_dir = path ? g_path_get_dirname(path) : NULL;
     g_autofree char *top = build_folder(data_dir);
     give_folders(sink, top, NULL);
-    return add_snippet(sink, document, top, bt_input_name(input), error);
+    return bt_snippet_give(document, bt_input_name(input), top, sink, error);
 }
 
 static bool read_file(BtInput *input, BtSink *sink, GError **error)

@@ -157,7 +157,8 @@ static bool read_run(const json_t *snippet, BtCommand *command, GError **fault)
     return true;
 }
 
-bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink, GError **error)
+bool bt_snippet_give(const json_t *snippet, const char *name, const char *build_dir, BtSink *sink,
+                     GError **error)
 {
     const char *role = bt_json_nonempty(snippet, "role");
     g_autoptr(json_t) facts =
@@ -167,7 +168,7 @@ bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink,
     BtCommand command = BT_COMMAND_INIT;
 
     if (!role)
-        return bt_fail(error, BT_ERROR_INPUT, "the snippet has no 'role'");
+        return bt_fail(error, BT_ERROR_INPUT, "%s: the snippet has no 'role'", name);
     for (void *at = json_object_iter(facts); at; at = json_object_iter_next(facts, at)) {
         BtMeasurement measurement = {json_object_iter_key(at), "numeric/double",
                                      json_string_value(json_object_iter_value(at))};
@@ -181,5 +182,5 @@ bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink,
         give_test(snippet, &command, build_dir, sink, &fault);
     else if (!fault)
         give_command(snippet, command, sink, &fault);
-    return bt_check(fault, error);
+    return !fault || bt_fail(error, BT_ERROR_INPUT, "%s: %s", name, fault->message);
 }

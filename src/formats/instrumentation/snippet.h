@@ -4,8 +4,9 @@
 #include "formats/json.h"
 #include "model/sink.h"
 
-/* `build_dir` is on this machine, or NULL. Messages name the field but not the file. */
-bool bt_snippet_give(const json_t *snippet, const char *build_dir, BtSink *sink, GError **error);
+/* `build_dir` is on this machine, or NULL. `name` is for messages. */
+bool bt_snippet_give(const json_t *snippet, const char *name, const char *build_dir, BtSink *sink,
+                     GError **error);
 
 /* CMake's facts about the machine as a JSON object of texts, under the names that CTest's XML has
  * for them. */

@@ -6,9 +6,8 @@ static const char *keep(BtJoin *join, const char *text)
     return bt_nonempty(text) ? g_string_chunk_insert_const(join->texts, text) : NULL;
 }
 
-static BtJoinRecord *hold(BtSink *sink, BtRecordKind kind, const void *value)
+static BtJoinRecord *hold(BtJoin *join, BtRecordKind kind, const void *value)
 {
-    BtJoin *join = (BtJoin *)sink;
     BtJoinRecord record = {
         .offset = bt_spool_size(join->spool),
         .start_ms = BT_UNKNOWN,
@@ -54,11 +53,6 @@ void bt_join_leave_out(BtJoin *join, BtJoinInput *input)
         record->left_out = true;
 }
 
-static bool reads_host(const BtSink *sink)
-{
-    return ((const BtJoin *)sink)->reading.source == BT_SOURCE_HOST;
-}
-
 static void narrow_common_dir(BtJoin *join, const char *folder)
 {
     char *common = join->common_dir;
@@ -75,9 +69,9 @@ static void narrow_common_dir(BtJoin *join, const char *folder)
     common[same] = '\0';
 }
 
-static void take_command(BtSink *sink, const BtCommand *command)
+static void take_command(BtJoin *join, const BtCommand *command)
 {
-    BtJoinRecord *record = hold(sink, BT_RECORD_COMMAND, command);
+    BtJoinRecord *record = hold(join, BT_RECORD_COMMAND, command);
     const BtLaunch *launch = command->launch_count ? command->launch : &(BtLaunch){NULL};
 
     record->start_ms = command->start_ms;
@@ -93,7 +87,7 @@ static void take_command(BtSink *sink, const BtCommand *command)
     record->runs_tests = bt_equal(command->kind, "ctest");
     record->failed = bt_known(command->result) && command->result != 0;
     if (command->working_dir && command->working_dir[0] == '/')
-        narrow_common_dir((BtJoin *)sink, command->working_dir);
+        narrow_common_dir(join, command->working_dir);
 }
 
 static void note_test(BtJoin *join, BtJoinRecord *record, const BtTest *test)
@@ -104,17 +98,18 @@ static void note_test(BtJoin *join, BtJoinRecord *record, const BtTest *test)
 }
 
 /* Past the first many of an input, tests share one record until they have to be matched. */
-static void take_test(BtSink *sink, const BtTest *test)
+static void take_test(BtJoin *join, const BtTest *test)
 {
     enum { MANY = 10000 };
-    BtJoin *join = (BtJoin *)sink;
-    bool has_many =
-        join->sink && !reads_host(sink) && join->records->len > join->reading.first + MANY;
+    bool has_many = join->sink && join->reading.source != BT_SOURCE_HOST &&
+                    join->records->len > join->reading.first + MANY;
     BtJoinRecord *last = has_many ? bt_join_record(join, join->records->len - 1) : NULL;
     BtTest bare = BT_TEST_INIT;
 
     if (!last || last->kind != BT_RECORD_TEST) {
-        note_test(join, hold(sink, BT_RECORD_TEST, reads_host(sink) ? &bare : test), test);
+        note_test(join,
+                  hold(join, BT_RECORD_TEST, join->reading.source == BT_SOURCE_HOST ? &bare : test),
+                  test);
         return;
     }
     int64_t end_ms = MAX(bt_join_end_ms(last), bt_time_after(test->start_ms, test->seconds));
@@ -171,25 +166,26 @@ static void take_record(BtSink *sink, BtRecordKind kind, const void *value)
         join->reading.source_dir = keep(join, ((const BtFoldersCall *)value)->source_dir);
         join->reading.binary_dir = keep(join, ((const BtFoldersCall *)value)->binary_dir);
     } else if (kind == BT_RECORD_COMMAND) {
-        take_command(sink, value);
+        take_command(join, value);
     } else if (kind == BT_RECORD_TEST) {
-        take_test(sink, value);
+        take_test(join, value);
     } else if (kind == BT_RECORD_TARGET) {
-        hold(sink, kind, value)->keys = bt_or(keep(join, ((const BtTarget *)value)->name), "");
+        hold(join, kind, value)->keys = bt_or(keep(join, ((const BtTarget *)value)->name), "");
     } else if (kind == BT_RECORD_HEADER) {
         join->new_headers = join->new_headers ? join->new_headers : bt_header_sums_new();
         bt_header_sums_add(join->new_headers, value);
-    } else if (!reads_host(sink)) {
-        hold(sink, kind, value);
+    } else if (join->reading.source != BT_SOURCE_HOST) {
+        hold(join, kind, value);
     }
 }
 
 static bool take_revision(BtSink *sink, const char *project, const BtRevision *revision,
                           GError **error)
 {
-    BtSink *inner = ((BtJoin *)sink)->sink;
+    const BtJoin *join = (BtJoin *)sink;
 
-    return reads_host(sink) || inner->revision(inner, project, revision, error);
+    return join->reading.source == BT_SOURCE_HOST ||
+           join->sink->revision(join->sink, project, revision, error);
 }
 
 static BtSource source_of(const char *kind)
@@ -220,13 +216,13 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
     BtJoinInput input = join->reading;
 
     *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
-    if (!reads_host(sink) && (part->stamp || part->site || part->name)) {
+    if (join->reading.source != BT_SOURCE_HOST && (part->stamp || part->site || part->name)) {
         bool ok = bt_join_pass_on(join, part, error);
         start_part(join);
         return ok;
     }
-    hold(sink, BT_RECORD_PART, part);
-    if (!reads_host(sink))
+    hold(join, BT_RECORD_PART, part);
+    if (join->reading.source != BT_SOURCE_HOST)
         input.source = source_of(part->kind);
     input.kind = keep(join, part->kind);
     input.end = join->reading.first = join->records->len;

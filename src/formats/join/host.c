@@ -35,17 +35,15 @@ static Host find_host(BtJoin *join, bool of_timings)
     Host host = {BT_JOIN_NONE, BT_UNKNOWN, BT_UNKNOWN, .is_sole = true};
     const BtPart *first = NULL;
 
-    for (guint i = 0; i < join->inputs->len && host.is_sole; i++) {
-        const BtJoinInput *input = bt_join_input(join, i);
-
-        if (!is_live_host(input) || is_timings(input) != of_timings)
+    BT_EACH (const BtJoinInput, input, join->inputs) {
+        if (!host.is_sole || !is_live_host(input) || is_timings(input) != of_timings)
             continue;
         const BtPart *part = bt_join_load(join, bt_join_record(join, input->end - 1));
         if (!part || !part->stamp)
             continue;
         if (!first) {
             first = part;
-            host.input = i;
+            host.input = (guint)(input - bt_join_input(join, 0));
         }
         host.is_sole = bt_equal(part->stamp, first->stamp) && bt_equal(part->site, first->site) &&
                        bt_equal(part->name, first->name);

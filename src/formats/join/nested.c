@@ -15,9 +15,9 @@ static BtJoinInput *outer_log(const BtJoin *join, const BtJoinInput *inner)
 {
     BtJoinInput *outer = NULL;
 
-    for (guint i = 0; is_log(inner) && i < join->inputs->len; i++) {
-        BtJoinInput *it = bt_join_input(join, i);
-
+    if (!is_log(inner))
+        return NULL;
+    BT_EACH (BtJoinInput, it, join->inputs) {
         if (is_log(it) && bt_nonempty(bt_path_below(it->folder, (outer ? outer : inner)->folder)))
             outer = it;
     }
@@ -42,11 +42,10 @@ bool bt_join_place_inner_logs(BtJoin *join)
     g_autoptr(GHashTable) writers = g_hash_table_new(bt_text_hash, g_str_equal);
     bool shared = false, placed = false;
 
-    for (guint i = 0; i < join->records->len && !shared; i++) {
-        const BtJoinRecord *record = bt_join_record(join, i);
+    BT_EACH (const BtJoinRecord, record, join->records) {
         BtJoinInput *input = bt_join_input_of(join, record);
 
-        if (bt_join_is_live(record, BT_RECORD_COMMAND) && is_log(input)) {
+        if (!shared && bt_join_is_live(record, BT_RECORD_COMMAND) && is_log(input)) {
             const BtJoinInput *other = g_hash_table_lookup(writers, record->keys);
             shared = other && other != input;
             g_hash_table_insert(writers, (char *)record->keys, input);

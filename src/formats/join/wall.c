@@ -83,9 +83,8 @@ static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock
 
 static void cover(BtPart *part, const GArray *periods)
 {
-    for (guint i = 0; i < periods->len; i++)
-        bt_part_widen(part, g_array_index(periods, BtPeriod, i).start_ms,
-                      g_array_index(periods, BtPeriod, i).end_ms);
+    BT_EACH (const BtPeriod, period, periods)
+        bt_part_widen(part, period->start_ms, period->end_ms);
 }
 
 void bt_join_time(const BtJoin *join, BtPart *part)

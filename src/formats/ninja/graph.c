@@ -98,12 +98,6 @@ static bool check_size(const Graph *graph, GError **error)
                    bt_limits.field_bytes);
 }
 
-static void append_input(GString *table, const char *path)
-{
-    if (bt_nonempty(path))
-        g_string_append(g_string_append_c(table, '\t'), path);
-}
-
 /* CMake declares a custom command's output twice, and often depends on the absolute spelling. The
  * log's commands go by the relative one, so the other takes that name and loses its own line. */
 static void merge_spellings(const GPtrArray *files)
@@ -137,7 +131,9 @@ static bool tabulate(Graph *graph, GError **error)
 
         g_string_append(graph->table, file->path);
         for (guint k = 0; k < inputs->len; k++) {
-            append_input(graph->table, ((const Node *)inputs->pdata[k])->path);
+            const char *path = ((const Node *)inputs->pdata[k])->path;
+            if (bt_nonempty(path))
+                g_string_append(g_string_append_c(graph->table, '\t'), path);
             if (!check_size(graph, error))
                 return false;
         }
@@ -148,13 +144,12 @@ static bool tabulate(Graph *graph, GError **error)
 
 static void add_row(GString *table, const char *text)
 {
-    size_t length = strcspn(text, "\t");
-    g_autofree char *output = g_strndup(text, length);
-    g_auto(GStrv) inputs = g_strsplit_set(text + length, " \t", -1);
+    const char *at = text + strcspn(text, "\t");
+    g_autofree char *output = g_strndup(text, (size_t)(at - text));
 
     g_string_append(table, g_strchomp(output));
-    for (char **input = inputs; *input; input++)
-        append_input(table, *input);
+    for (; *(at += strspn(at, " \t")); at += strcspn(at, " \t"))
+        g_string_append_len(g_string_append_c(table, '\t'), at, (gssize)strcspn(at, " \t"));
     g_string_append_c(table, '\n');
 }
 

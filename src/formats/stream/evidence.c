@@ -5,11 +5,22 @@
 /* Far above any real figure, and low enough to be added up. */
 #define MAX_SIZE (INT64_C(1) << 32)
 
+static void *flatten(const GPtrArray *items, size_t size)
+{
+    char *flat = g_malloc0_n(items->len, size);
+
+    for (guint i = 0; i < items->len; i++) {
+        if (items->pdata[i])
+            memcpy(flat + i * size, items->pdata[i], size);
+    }
+    return flat;
+}
+
 void bt_evidence_call_take(BtSink *sink, const BtEvidence *evidence)
 {
-    g_autofree BtFlatFile *files = g_new0(BtFlatFile, evidence->files->len);
+    g_autofree BtInputFile *files = flatten(evidence->files, sizeof *files);
     g_autofree BtFlatSet *sets = g_new0(BtFlatSet, evidence->sets->len);
-    g_autofree BtCompiler *compilers = g_new0(BtCompiler, evidence->compilers->len);
+    g_autofree BtCompiler *compilers = flatten(evidence->compilers, sizeof *compilers);
     BtEvidenceCall call = {(void *)evidence->commands->data,
                            files,
                            sets,
@@ -20,18 +31,9 @@ void bt_evidence_call_take(BtSink *sink, const BtEvidence *evidence)
                            evidence->compilers->len,
                            evidence->machine};
 
-    for (size_t i = 0; i < call.file_count; i++) {
-        const BtInputFile *file = evidence->files->pdata[i];
-        if (file)
-            files[i] = (BtFlatFile){*file, file->include_count};
-    }
     for (size_t i = 0; i < call.set_count; i++) {
         if ((sets[i].is_used = evidence->sets->pdata[i]))
             sets[i].bytes = g_bytes_get_data(evidence->sets->pdata[i], &sets[i].size);
-    }
-    for (size_t i = 0; i < call.compiler_count; i++) {
-        if (evidence->compilers->pdata[i])
-            compilers[i] = *(const BtCompiler *)evidence->compilers->pdata[i];
     }
     ((BtRecordSink *)sink)->take(sink, BT_RECORD_EVIDENCE, &call);
 }
@@ -87,12 +89,8 @@ bool bt_evidence_call_give(BtSink *sink, const void *value, GError **error)
     BtEvidence evidence = {commands, files, sets, compilers, call->machine};
 
     g_array_append_vals(commands, call->commands, (guint)call->command_count);
-    for (size_t i = 0; i < call->file_count; i++) {
-        BtFlatFile *flat = &call->files[i];
-
-        flat->file.include_count = (guint)flat->include_count;
-        g_ptr_array_add(files, flat->file.path ? &flat->file : NULL);
-    }
+    for (size_t i = 0; i < call->file_count; i++)
+        g_ptr_array_add(files, call->files[i].path ? &call->files[i] : NULL);
     for (size_t i = 0; i < call->set_count; i++) {
         const BtFlatSet *set = &call->sets[i];
         g_ptr_array_add(sets, set->is_used ? g_bytes_new_static(set->bytes, set->size) : NULL);

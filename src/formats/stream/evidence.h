@@ -4,11 +4,6 @@
 #include "formats/stream/layout.h"
 
 typedef struct {
-    BtInputFile file;
-    size_t include_count;
-} BtFlatFile;
-
-typedef struct {
     bool is_used;
     const void *bytes;
     size_t size;
@@ -16,7 +11,7 @@ typedef struct {
 
 typedef struct {
     BtCommandEvidence *commands;
-    BtFlatFile *files;
+    BtInputFile *files;
     BtFlatSet *sets;
     BtCompiler *compilers;
     size_t command_count, file_count, set_count, compiler_count;

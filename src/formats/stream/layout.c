@@ -221,10 +221,10 @@ static const BtField include_fields[] = {
 };
 
 static const BtField input_file_fields[] = {
-    FIELD(BtFlatFile, file.path, TEXT),
-    FIELD(BtFlatFile, file.hash, INTEGER),
-    FIELD(BtFlatFile, file.size, INTEGER),
-    ARRAY(BtFlatFile, file.includes, include_count, BtInclude, include_fields),
+    FIELD(BtInputFile, path, TEXT),
+    FIELD(BtInputFile, hash, INTEGER),
+    FIELD(BtInputFile, size, INTEGER),
+    ARRAY(BtInputFile, includes, include_count, BtInclude, include_fields),
     {NULL},
 };
 
@@ -251,7 +251,7 @@ static const BtField compile_fields[] = {
 
 static const BtField evidence_fields[] = {
     ARRAY(BtEvidenceCall, commands, command_count, BtCommandEvidence, compile_fields),
-    ARRAY(BtEvidenceCall, files, file_count, BtFlatFile, input_file_fields),
+    ARRAY(BtEvidenceCall, files, file_count, BtInputFile, input_file_fields),
     ARRAY(BtEvidenceCall, sets, set_count, BtFlatSet, set_fields),
     ARRAY(BtEvidenceCall, compilers, compiler_count, BtCompiler, compiler_fields),
     MACHINE_FIELDS(BtEvidenceCall),

@@ -73,13 +73,10 @@ static bool get_text(Cursor *cursor, const char **text)
     return !*text || ((*text)[size - 1] == '\0' && g_utf8_validate(*text, (gssize)size - 1, NULL));
 }
 
-static bool get_json(Cursor *cursor, const char **text)
+static bool is_object(const char *text)
 {
-    if (!get_text(cursor, text))
-        return false;
-    if (!*text)
-        return true;
-    g_autoptr(json_t) value = bt_json_parse(*text, strlen(*text), NULL);
+    g_autoptr(json_t) value = bt_json_parse(text, strlen(text), NULL);
+
     return json_is_object(value);
 }
 
@@ -148,7 +145,8 @@ static bool get_field(Cursor *cursor, const BtField *field, void *value)
     case BT_FIELD_NEEDED_TEXT:
         return get_text(cursor, member) && *(const char **)member;
     case BT_FIELD_JSON:
-        return get_json(cursor, member);
+        return get_text(cursor, member) &&
+               (!*(const char **)member || is_object(*(const char **)member));
     case BT_FIELD_TEXTS:
         return get_texts(cursor, member);
     case BT_FIELD_DIGEST:
