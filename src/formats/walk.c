@@ -38,11 +38,6 @@ static bool has_foreign_start(const char *path)
     return false;
 }
 
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 static void walk(const char *folder, GHashTable *entered, GPtrArray *files)
 {
     static const char *const passed_over[] = {".", "..", ".git", NULL};
@@ -55,7 +50,7 @@ static void walk(const char *folder, GHashTable *entered, GPtrArray *files)
                                                    (uintmax_t)status.st_ino)))
         return;
 
-    int count = scandir(folder, &entries, NULL, by_name);
+    int count = scandir(folder, &entries, NULL, alphasort);
     if (count < 0)
         g_ptr_array_add(files, g_strdup(folder));
     for (int i = 0; i < count; i++) {
