@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 option(BUILDTREND_TESTS "Build the unit tests" OFF)
 option(BUILDTREND_FUZZ "Build the fuzzer; needs the flags of the fuzz preset" OFF)
 option(BUILDTREND_TSAN "Show GLib's locks to ThreadSanitizer; see the thread preset" OFF)
+option(BUILDTREND_PCH "Precompile GLib's header: quicker, but clang-tidy cannot use the build" OFF)
 option(BUILDTREND_WERROR "Treat warnings as errors" OFF)
 find_file(BUILDTREND_FONT DejaVuSans.ttf REQUIRED DOC "The font that is embedded for charts"
   PATHS /usr/share/fonts PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF truetype fonts)
@@ -54,6 +55,9 @@ target_compile_definitions(buildtrend_core PUBLIC
   BT_VERSION="${PROJECT_VERSION}"
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56
   GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56)
+if(BUILDTREND_PCH)
+  target_precompile_headers(buildtrend_core PRIVATE <glib.h>)
+endif()
 
 buildtrend_embed(buildtrend_core bt_embedded_font "${BUILDTREND_FONT}")
 buildtrend_embed(buildtrend_core bt_graphql_builtin src/graphql/builtin.graphql)

@@ -73,6 +73,7 @@ def build(folder: Path) -> None:
     settings = {
         "BUILDTREND_FONT": prefix / "fonts" / "DejaVuSans.ttf",
         "BUILDTREND_FONT_LICENSE": font.licence_folders[0] / "LICENSE",
+        "BUILDTREND_PCH": "ON",
         "CMAKE_BUILD_RPATH": prefix / "lib",
         "CMAKE_BUILD_TYPE": "Release",
         "CMAKE_C_COMPILER": tool(prefix, "gcc"),

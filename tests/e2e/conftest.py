@@ -4,13 +4,31 @@ import os
 
 import postgres
 import pytest
-from harness import Buildtrend
+from harness import Buildtrend, repeat
 from server_harness import Server
 
+# The files whose subject is the store, where PostgreSQL takes paths of its own.
+OF_THE_STORE = {"test_copy", "test_prune", "test_store", "test_views"}
+# The files whose subject is the views that list a store.
+OF_LISTS = {"test_cli", "test_remote", "test_views"}
+# The files whose subject is what the server's threads share.
+OF_THREADS = {"test_durability", "test_monitoring", "test_overload", "test_postgres", "test_serve"}
 
-def pytest_itemcollected(item):
-    if "server" in item.fixturenames or "Server" in item.function.__code__.co_names:
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Of the tests that start a server, ThreadSanitizer gets the first case of each that is about
+    threads or uses several, and the first test of each other file."""
+    seen = set()
+    for item in items:
+        names = {*item.fixturenames, *item.function.__code__.co_names}
+        if item.get_closest_marker("once") or not names & {"server", "servers", "Server"}:
+            continue
         item.add_marker("serves")
+        each = item.module.__name__ in OF_THREADS or "ThreadPoolExecutor" in names
+        if (group := item.function if each else item.module) not in seen:
+            item.add_marker("threads")
+        seen.add(group)
 
 
 def pytest_generate_tests(metafunc):
@@ -18,7 +36,8 @@ def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     wanted = "server" in metafunc.fixturenames or marked("both_engines")
     if wanted and "bt" in metafunc.fixturenames and not marked("sqlite_only"):
-        metafunc.parametrize("bt", ["sqlite", "postgresql"], indirect=True)
+        second = "postgresql" if metafunc.module.__name__ in OF_THE_STORE else repeat("postgresql")
+        metafunc.parametrize("bt", ["sqlite", second], indirect=True)
 
 
 @pytest.fixture
@@ -40,7 +59,10 @@ def postgres_url(request):
 def bt(request, tmp_path):
     """The binary, run in an empty folder with a store of its own."""
     on_postgres = getattr(request, "param", None) == "postgresql"
-    return Buildtrend(tmp_path, request.getfixturevalue("postgres_url") if on_postgres else None)
+    bt = Buildtrend(tmp_path, request.getfixturevalue("postgres_url") if on_postgres else None)
+    if request.module.__name__ in OF_LISTS:
+        bt.fixture_binary = bt.binary
+    return bt
 
 
 @pytest.fixture

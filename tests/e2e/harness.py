@@ -1,6 +1,7 @@
 """Runs the binary as a user would."""
 
 import contextlib
+import copy
 import json
 import os
 import re
@@ -9,12 +10,17 @@ import subprocess
 from pathlib import Path
 
 import postgres
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 CAPTURES = DATA / "captures"
 CASES = DATA / "cases"
 BINARY = Path(os.environ.get("BUILDTREND_BINARY", ROOT / "build" / "buildtrend")).resolve()
+# A sanitized process costs over twice as much, so steps that hundreds of tests repeat, only to fill
+# a store or to list what is in it, may use another build.
+FIXTURE_BINARY = Path(os.environ.get("BUILDTREND_FIXTURE_BINARY", BINARY)).resolve()
+LISTS = {"builds", "commands", "diagnostics", "files", "sections", "targets", "tests"}
 SANITIZER_STATUS = 99
 SANITIZED = bool(re.search(rb"__[at]san_init", BINARY.read_bytes()))
 
@@ -35,6 +41,16 @@ def clean_environment(**extra):
     }
 
 
+def repeat(*values):
+    """A test's case that takes the same paths as its others, so needs no sanitizer of its own."""
+    return pytest.param(*values, marks=pytest.mark.repeat)
+
+
+def seeds(count, sanitized):
+    """The seeds of a property test, of which the first few run under the sanitizers."""
+    return [seed if seed < sanitized else repeat(seed) for seed in range(count)]
+
+
 def flags(params):
     """{"label": ["a", "b"], "include_failed": True} as command-line flags."""
     for name, values in params.items():
@@ -48,11 +64,18 @@ class Buildtrend:
         self.folder = folder
         self.db = str(db or folder / "buildtrend.db")
         self.env = clean_environment(BUILDTREND_DB=self.db, HOME=str(folder))
+        self.binary, self.fixture_binary = BINARY, FIXTURE_BINARY
+
+    def as_fixture(self):
+        """The same store, for a step that is not the test's subject."""
+        other = copy.copy(self)
+        other.binary = self.fixture_binary
+        return other
 
     def run(self, *words, status=0, env=None, stdin=None, **params):
         """Runs a subcommand, with `params` as flags, and checks its exit status."""
         done = subprocess.run(
-            [BINARY, *map(str, words[:1]), *flags(params), *map(str, words[1:])],
+            [self.binary, *map(str, words[:1]), *flags(params), *map(str, words[1:])],
             cwd=self.folder,
             env={**self.env, **(env or {})},
             input=stdin or "",
@@ -65,7 +88,8 @@ class Buildtrend:
 
     def view(self, view, /, **params):
         """The rows of a view."""
-        return json.loads(self.run(view, *flags(params), format="json").stdout)
+        runner = self.as_fixture() if view in LISTS else self
+        return json.loads(runner.run(view, *flags(params), format="json").stdout)
 
     def sql(self, statement):
         """Looks into the store, for what no view shows."""

@@ -22,7 +22,7 @@ def brief(rows):
 
 def store_history(bt, commits=16, factor=lambda commit, key: 1, line=lambda commit, key: "cc -O2"):
     """`factor` scales a file (t0/f1.o), a link (t0) or a test (check1); None leaves it out."""
-    noise = random.Random(7)
+    bt, noise = bt.as_fixture(), random.Random(7)
 
     def seconds(commit, key, usual):
         scale = factor(commit, key)

@@ -72,6 +72,7 @@ def test_a_climb_keeps_its_id_as_it_goes_on(bt):
     assert len(ids) == 1
 
 
+@pytest.mark.once
 def test_an_old_change_is_explained_however_long_and_large_the_history(bt):
     store_history(bt, factor=since(5, "t2/f1"))
     [finding] = bt.view("changes")

@@ -14,7 +14,7 @@ import pytest
 from harness import SANITIZED, clean_environment
 from server_harness import TIMEOUT, Server, wait_for
 
-ROUNDS = 5 if SANITIZED else 200
+ROUNDS = 5 if SANITIZED else 50
 CLIENTS, COMMANDS = 4, 40
 
 

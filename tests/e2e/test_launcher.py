@@ -134,6 +134,7 @@ def test_a_full_disk_leaves_no_half_record(space, room):
     assert os.listdir(space.log) == []
 
 
+@pytest.mark.once
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers bring libraries of their own")
 def test_needs_only_libc(space):
     headers = space.run("objdump", "-p", LAUNCH).stdout

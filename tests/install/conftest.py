@@ -67,7 +67,7 @@ def from_clone(scratch):
     """Built without optimisation, which is quicker, and then left without its sources."""
     clone, prefix = scratch / "clone", scratch / "installed"
     run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
-    run("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja")
+    run("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja", "-DBUILDTREND_PCH=ON")
     run("cmake", "--build", clone / "build")
     run("cmake", "--install", clone / "build", "--prefix", prefix)
     shutil.rmtree(clone)

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <sanitizer/tsan_interface.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker's names */
+/* NOLINTBEGIN(*-reserved-identifier, bugprone-macro-parentheses): the linker's names */
 #define WRAP(type, name, parameters)                                                               \
     type __real_##name parameters;                                                                 \
     type __wrap_##name parameters;                                                                 \
@@ -233,4 +233,4 @@ WRAP(void, g_once_init_leave, (volatile void *location, gsize result))
     __tsan_release((void *)location);
     INSIDE_GLIB(__real_g_once_init_leave(location, result));
 }
-/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+/* NOLINTEND(*-reserved-identifier, bugprone-macro-parentheses) */
