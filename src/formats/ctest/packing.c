@@ -49,8 +49,8 @@ bool bt_ctest_unpack(BtXmlReader *reader, const BtXmlElement *element, const voi
         content = bt_zlib_unpack(packed, &failure); /* CTest says gzip and sends zlib */
     }
     if (!content) {
-        g_propagate_error(damage && failure->code != BT_ERROR_LIMIT ? damage : element->error,
-                          failure);
+        bool is_damaged = damage && g_error_matches(failure, BT_ERROR, BT_ERROR_INPUT);
+        g_propagate_error(is_damaged ? damage : element->error, failure);
         return false;
     }
     *size = content->len;
