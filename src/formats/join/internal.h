@@ -92,12 +92,14 @@ static inline guint bt_join_index(const BtJoin *join, const BtJoinRecord *record
     return (guint)(record - bt_join_record(join, 0));
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
 #define BT_EACH_IN_CHAIN(it, join, first)                                                          \
     for (const BtJoinRecord *it = (first); it;                                                     \
          it = it->next == BT_JOIN_NONE ? NULL : bt_join_record(join, it->next))
 #define BT_EACH_OF_INPUT(it, join, input)                                                          \
     for (BtJoinRecord *it = bt_join_record(join, (input)->first);                                  \
          it < bt_join_record(join, (input)->end); it++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline BtJoinInput *bt_join_input(const BtJoin *join, guint index)
 {
