@@ -5,9 +5,6 @@
 #     section_start ID [TITLE] [collapsed]
 #     section_end
 #     run_section ID TITLE STATE ERROR_TEXT COMMAND...
-#
-# The file is the only state that processes share. It holds one item a line, so that a shell can
-# read it back: the job, the recorder's state, the outcome, and then each section.
 
 # Our work is neither traced nor exported. _bt_leave restores the options and returns $1. Callers
 # switch -x themselves, since zsh undoes that when a function returns.
@@ -21,54 +18,62 @@ _bt_leave() {
 _bt_nl='
 '
 
-# ---- Values. These run in the subshell of _bt_update, so their variables are private.
+# ---- The record. All this runs in the subshell of _bt_update, so its variables are private.
 
-# Prints $1 as the inside of a JSON string. Readers replace bytes that are not UTF-8.
-_bt_escape() {
-    case $1 in *[!\ -~]* | *[\"\\]*) ;; *) printf %s "$1"; return ;; esac
-    set -- $(printf %s "$1" | od -An -v -to1)
-    for byte; do
-        case $byte in
-        0[0-3]*) printf '\\u%04x' "$((0$byte))" ;;
-        042 | 134) printf %b "\\0134\\0$byte" ;;
-        *) printf %b "\\0$byte" ;;
-        esac
+# Sets $json to $1 as a JSON string, with credentials masked as buildtrend masks them.
+_bt_quote() {
+    json=$1
+    case $json in *[=@]*)
+        json=$(printf %s. "$json" | sed -E 's,(://[^/ :@]*:)[^/ ]+@,\1***@,g
+            s/(token|secret|passw(or)?d|(api|access|private)[-_]?key)="?[^ "]{4,}/\1=***/gI')
+        json=${json%.} ;;
+    esac
+    case $json in *[!\ -~]* | *[\"\\]*)
+        json=$(for byte in $(printf %s "$json" | od -An -v -to1); do
+            case $byte in
+            0[0-3]*) printf '\\u%04x' "$((0$byte))" ;;
+            042 | 134) printf %b "\\0134\\0$byte" ;;
+            *) printf %b "\\0$byte" ;;
+            esac
+        done) ;;
+    esac
+    json=\"$json\"
+}
+
+# Prints the names and values after $1, the empty ones only if that is set.
+_bt_fields() {
+    always=$1 && shift
+    while [ $# -gt 0 ]; do
+        [ -z "$always$2" ] || { _bt_quote "$2" && printf ' "%s": %s,' "$1" "$json"; }
+        shift 2
     done
 }
 
-_bt_field() { printf ' "%s": "' "$1"; _bt_escape "$2"; printf '",'; }
-_bt_optional() { [ -z "$2" ] || _bt_field "$@"; }
-
-# Sets $now in milliseconds. The decimal mark is the locale's, and not every `date` has %N.
-_bt_clock() {
-    [ -z "$ZSH_VERSION" ] || zmodload zsh/datetime
-    now=${EPOCHREALTIME:-$(date +%s.%N)}
-    fraction=${now#*[!0-9]}000
-    case $fraction in *[!0-9]*) fraction=000 ;; esac
-    now=${now%%[!0-9]*}${fraction%"${fraction#???}"}
+# Sets $ms from the seconds $1. The decimal mark is the locale's, and not every `date` has %N.
+_bt_ms() {
+    ms=${1#*[!0-9]}000
+    case $ms in *[!0-9]*) ms=000 ;; esac
+    ms=$((${1%%[!0-9]*} * 1000 + 1${ms%"${ms#???}"} - 1000))
 }
 
-# Sets $seconds from milliseconds. A clock that was set back gives 0.
 _bt_seconds() {
-    seconds=$(($1 < 0 ? 0 : $1))
-    fraction=$((seconds % 1000 + 1000))
-    seconds=$((seconds / 1000)).${fraction#1}
+    ms=$(($1 < 0 ? 1000 : $1 % 1000 + 1000))
+    seconds=$(($1 < 0 ? 0 : $1 / 1000)).${ms#1}
+}
+
+# Sets $now, and $booted: the time of boot by the same clock, which moves when that is set.
+_bt_clock() {
+    _bt_ms "${EPOCHREALTIME:-$(date +%s.%N)}"
+    now=$ms booted=0 host=-
+    read -r uptime _ </proc/uptime && read -r host </proc/sys/kernel/hostname || return
+    _bt_ms "$uptime"
+    booted=$((now - ms))
 }
 
 # Prints the web page of a repository's address, without credentials.
 _bt_web_url() {
-    case $1 in
-    http://* | https://*) scheme=${1%%:*} address=${1#*://} ;;
-    ssh://*) scheme=https address=${1#*://} ;;
-    *://*) return ;;
-    *@*:*) scheme=https address=${1%%:*}/${1#*:} ;;
-    *) return ;;
-    esac
-    address=${address##*@}
-    address=${address%%[?#]*}
-    address=${address%/}
-    case $1 in ssh://*) host=${address%%/*} && address=${host%:*}/${address#*/} ;; esac
-    printf %s "$scheme://${address%.git}"
+    printf '%s\n' "$1" | sed -En 's,^([^/]*@[^/:]*):,ssh://\1/,; s,://.*@,://,; s,[?#].*,,
+        s,^ssh://([^/:]*)(:[0-9]*)?,https://\1,; s,(\.git)?/?$,,; /^https?:/p'
 }
 
 # Sets the names of the job, and $run, which tells its file from one that an earlier job left.
@@ -83,78 +88,45 @@ _bt_identify() {
     : "${machine:=$(uname -n | tr -d 0-9)}"
     run_id=${GITHUB_RUN_ID:+$GITHUB_RUN_ID.$GITHUB_RUN_ATTEMPT}
     run_id=${BUILDTREND_RUN:-${CI_JOB_ID:-${run_id:-$BUILD_TAG}}}
-    run=$(_bt_escape "${run_id:-$sha/$machine/$spec}/$pipeline/$job/$BUILDTREND_SHA")
+    _bt_quote "${run_id:-$sha/$machine/$spec}/$pipeline/$job/$BUILDTREND_SHA"
+    run=${json#?},
 }
 
-_bt_describe_branch() {
-    default=${BUILDTREND_DEFAULT_BRANCH:-$CI_DEFAULT_BRANCH}
-    if [ -z "$default" ] && [ -f "$GITHUB_EVENT_PATH" ]; then
-        default=$(sed -n 's/.*"default_branch": *"\([^"]*\)".*/\1/p' "$GITHUB_EVENT_PATH")
-        default=${default##*"$_bt_nl"}
-    fi
-    [ -n "$default" ] || default=$(git symbolic-ref -q refs/remotes/origin/HEAD)
-    default=${default#refs/remotes/origin/}
-    if [ "$CI_MERGE_REQUEST_EVENT_TYPE $CI_MERGE_REQUEST_TARGET_BRANCH_NAME" = "merge_train $default" ]; then
-        branch=merge-requests/$CI_MERGE_REQUEST_IID/train
-    elif [ -n "$CI_MERGE_REQUEST_IID$GITHUB_HEAD_REF" ]; then
-        branch=${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${GITHUB_HEAD_REF:-$CI_COMMIT_REF_NAME}}
-        # A fork's branch may be named like one of ours.
-        case $branch in
-        "" | main | master | "$default" | "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME$GITHUB_BASE_REF")
-            branch=${CI_MERGE_REQUEST_IID:+merge-requests/$CI_MERGE_REQUEST_IID}
-            case $GITHUB_REF in refs/pull/*) branch=${GITHUB_REF%/*} ;; esac
-            : "${branch:=pull/$GITHUB_HEAD_REF}"
-            ;;
-        esac
-    else
-        branch=${CI_COMMIT_TAG:+tags/$CI_COMMIT_TAG}
-        : "${branch:=${CI_COMMIT_BRANCH:-${CI_COMMIT_REF_NAME:-${GITHUB_REF:-$GITHUB_REF_NAME}}}}"
-        : "${branch:=$(git symbolic-ref -q HEAD)}"
-    fi
-    branch=${branch#refs/heads/}
-    _bt_optional branch "${BUILDTREND_BRANCH:-${branch#refs/}}"
-    _bt_optional default_branch "$default"
-}
-
-# Reads the commit object itself, since `git log` hides the parents in a shallow clone.
-_bt_describe_commit() {
-    subject='' parent=''
-    [ "$sha" != "$CI_COMMIT_SHA" ] || subject=$CI_COMMIT_TITLE
-    git cat-file commit "$sha" | {
-        while IFS= read -r line && [ -n "$line" ]; do
-            case $line in
-            parent\ *) : "${parent:=${line#* }}" ;;
-            committer\ *) line=${line% *} && printf ' "commit_ts": %d,' "${line##* }" ;;
-            esac
-        done
-        read -r line
-        _bt_optional parent_sha "$parent"
-        _bt_optional subject "${line:-$subject}"
-    }
+# Sets $branch. A fork's branch may be named like one of ours, and then gets the request's number.
+_bt_find_branch() {
+    branch=${CI_COMMIT_TAG:+tags/$CI_COMMIT_TAG} request=${CI_MERGE_REQUEST_IID:+merge-requests/}
+    : "${branch:=${CI_COMMIT_BRANCH:-${CI_COMMIT_REF_NAME:-${GITHUB_REF:-$GITHUB_REF_NAME}}}}"
+    : "${branch:=$(git symbolic-ref -q HEAD)}"
+    [ -n "$request$GITHUB_HEAD_REF" ] || return
+    target=$CI_MERGE_REQUEST_TARGET_BRANCH_NAME$GITHUB_BASE_REF request=$request$CI_MERGE_REQUEST_IID
+    case $GITHUB_REF in refs/pull/*) request=${GITHUB_REF%/*} ;; esac
+    branch=${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${GITHUB_HEAD_REF:-$CI_COMMIT_REF_NAME}}
+    case $branch in "" | main | master | "$default" | "$target") branch=${request:-pull/$branch} ;; esac
+    [ "$CI_MERGE_REQUEST_EVENT_TYPE $target" != "merge_train $default" ] || branch=$request/train
 }
 
 _bt_describe_job() {
-    printf '{"schema": 1,'
-    _bt_field sha "$sha"
-    short=$(printf %.8s "$sha")
-    [ "$sha" != "$CI_COMMIT_SHA" ] || short=${CI_COMMIT_SHORT_SHA:-$short}
-    _bt_field short_sha "$short"
-    printf ' "ts": %s,' "$((now / 1000))"
-    _bt_field machine "$machine"
-    _bt_field job "$job"
-    _bt_field spec "$spec"
-    _bt_field pipeline_id "$pipeline"
-    _bt_describe_branch
-    _bt_describe_commit
+    short='' title=''
+    [ "$sha" != "$CI_COMMIT_SHA" ] || short=$CI_COMMIT_SHORT_SHA title=$CI_COMMIT_TITLE
+    default=$(sed -En 's/.*"default_branch": *"([^"]*)".*/\1/p' "$GITHUB_EVENT_PATH" | tail -n 1)
+    default=${BUILDTREND_DEFAULT_BRANCH:-${CI_DEFAULT_BRANCH:-$default}}
+    : "${default:=$(git symbolic-ref -q refs/remotes/origin/HEAD | cut -d / -f 4-)}"
+    _bt_find_branch
+    branch=${branch#refs/heads/}
+    # The commit object itself, since `git log` hides the parents in a shallow clone.
+    commit() { git cat-file commit "$sha" | sed -En "$1"; }
+    subject=$(commit '/^$/{n;p;q;}')
     page=${GITHUB_REPOSITORY:+${GITHUB_SERVER_URL:-https://github.com}/$GITHUB_REPOSITORY}
     page=$(_bt_web_url "${CI_PROJECT_URL:-${page:-$(git config remote.origin.url)}}")
-    _bt_optional url "${CI_JOB_URL:-${GITHUB_RUN_ID:+${page:+$page/actions/runs/$GITHUB_RUN_ID}}}"
-    _bt_optional repository_url "$page"
-    _bt_optional job_id "$CI_JOB_ID"
-    _bt_optional runner "${GITHUB_RUN_ID:+$RUNNER_NAME}"
+    printf '{"schema": 1, "ts": %s,' "$((now / 1000))"
+    printf %s "$(commit '/^$/q; s/^committer .* ([0-9]+) [^ ]+$/ "commit_ts": \1,/p')"
+    _bt_fields always sha "$sha" short_sha "${short:-$(printf %.8s "$sha")}" machine "$machine" \
+        job "$job" spec "$spec" pipeline_id "$pipeline"
+    _bt_fields '' branch "${BUILDTREND_BRANCH:-${branch#refs/}}" default_branch "$default" \
+        parent_sha "$(commit '/^$/q; /^parent /{s///p;q;}')" subject "${subject:-$title}" \
+        url "${CI_JOB_URL:-${GITHUB_RUN_ID:+${page:+$page/actions/runs/$GITHUB_RUN_ID}}}" \
+        repository_url "$page" job_id "$CI_JOB_ID" runner "${GITHUB_RUN_ID:+$RUNNER_NAME}"
 }
-
-# ---- The file
 
 # As in git, the lock is the next version of the file, and renaming it releases it.
 _bt_lock() {
@@ -164,199 +136,192 @@ _bt_lock() {
     refusals=0 waits=0 seen=''
     set -C
     until true >"$file.lock"; do
-        if [ ! -e "$file.lock" ]; then
-            [ $((refusals += 1)) -lt 50 ] || return 1
-            continue
-        fi
+        [ -e "$file.lock" ] || { [ $((refusals += 1)) -lt 50 ] && continue; } || return 1
         sleep 0.05 || { sleep 1; waits=$((waits + 20)); }
-        latest=$(cat "$file")
+        latest=$(sed 3q "$file")
         [ "$latest" = "$seen" ] || seen=$latest waits=0
         # Nobody has written for seconds, so the holder was killed.
         [ $((waits += 1)) -lt 60 ] || { rm -f "$file.lock" && waits=0; } || return 1
     done
 }
 
-# Splits the record $1 into $header, the recorder's state and $sections. Fails if it is not ours.
+# Reads the first three lines of a record: the job, our state, and the outcome with more of ours.
 _bt_parse() {
-    IFS=$_bt_nl
-    set -- $1
-    IFS=" $_bt_nl"
-    case $2 in ' "recorder": "'*) [ $# -ge 4 ] || return 1 ;; *) return 1 ;; esac
-    header=$1 state=${2#*: \"}
-    shift 3
-    IFS=$_bt_nl && sections="$*" && IFS=" $_bt_nl"
-    set -- $state
-    began=$1 updated=$2 running=$3 outcome=$4 scripts=$5 recorded_run=${state#* * * * * }
+    read -r header && read -r key began updated running outcome scripts recorded_run &&
+        read -r _ clock_host clock_booted count events pid _ && [ "$key" = '"recorder":' ] || return
+    began=${began#?}
+    case $clock_host in \"*) ;; *) clock_booted=0 count=0 events=0 pid=0 ;; esac
+    case $began$updated$running$outcome$clock_booted$count$events in *[!0-9-]*) return 1 ;; esac
 }
 
-# Whether a script or step ($1) that begins now belongs to the job whose record was parsed.
-_bt_same_job() {
-    [ "$recorded_run" = "$run\"," ] || return 1
-    [ -z "$run_id" ] || return 0
-    # With no id to go by, a second script or a long pause means another run.
-    [ "$1" = step ] || [ "$scripts" = 0 ] || return 1
-    [ "$running" -gt 0 ] || [ $((now - updated)) -lt 3600000 ]
+# Whether a script or step ($1) that begins now belongs to the record that was parsed.
+_bt_belongs() {
+    recent=$((now - updated < 3600000))
+    if [ "$recorded_run" = "$run" ]; then
+        # With no id to go by, a second script or a long pause means another run.
+        [ -z "$run_id" ] || return 0
+        [ $((running + recent)) = 0 ] || [ "$1$scripts" = script1 ] || return 0
+    fi
+    # What knows of no job may have been started by this one, with an empty environment.
+    [ -z "$run_id$job" ] || return 1
+    case $header in *' "job": "",'*) named=0 ;; *) named=1 ;; esac
+    alive=$named
+    [ "$clock_host" != "\"$host" ] || { [ -d "/proc/$pid" ] && alive=1; } || alive=0
+    [ $((running * alive + named * recent)) != 0 ] && _bt_nested=orphan
 }
 
+# Takes the record from the file if another process wrote last, else from this shell's copy, which
+# also stands in for a file that the build has cleaned away.
 _bt_load() {
-    stored=''
-    [ ! -f "$file" ] || stored=$(cat "$file")
-    if [ "$1" = begin ] && [ -z "$_bt_nested" ]; then
-        _bt_identify
-        _bt_parse "$stored" && _bt_same_job "$2" && return
-    else
-        # Our copy stands in for a file that the build has cleaned away.
-        { _bt_parse "$stored" || _bt_parse "$_bt_record"; } && return
-        _bt_identify
+    [ -n "$_bt_top$_bt_nested" ] || _bt_identify
+    if [ -f "$file" ] && _bt_parse <"$file" && [ "${_bt_run:-$recorded_run}" = "$recorded_run" ] &&
+        { [ -n "$_bt_top$_bt_nested" ] || _bt_belongs "$2"; }; then
+        [ "$updated $events" != "$_bt_seen" ] || [ -n "$_bt_finished" ] || return
+        # An EXIT trap may still end a section that was left.
+        reread=_bt_ended mine="\\,^  {\"left\": \"$inner\","
+        _bt_open=$(sed -n "s/,\$//; ${mine}p; /^  {\"open\"/p" "$file")
+        _bt_ended=$(sed -n "${mine}d; /^  {\"open\"/d; /^  {/s/,*\$/,/p" "$file")
+        _bt_ended=${_bt_ended%,}
+    elif ! _bt_parse <<END
+$_bt_top
+END
+    then
+        [ -z "$_bt_nested" ] || _bt_identify
+        header=$(_bt_describe_job) began=$now running=0 outcome=0 scripts=0 recorded_run=$run
+        clock_host=\"$host clock_booted=$booted count=0 events=0 pid=0
     fi
-    header=$(_bt_describe_job) sections=''
-    began=$now running=0 outcome=0 scripts=0 recorded_run="$run\","
 }
 
-# Brings unfinished sections up to now. The one whose id is $1 ends; those inside it are left.
-# An id is the path of the processes and sections around it. Sets $ended, $open and $count.
+# Brings open sections up to now. The one whose id is $1 ends; those inside it are left. An id is
+# the path of the processes and sections around it. Sets $_bt_added and $open.
 _bt_advance() {
-    ended='' open='' left='' last='' count=0 unfinished='"incomplete": true},'$_bt_nl
-    IFS=$_bt_nl
-    for line in $sections; do
-        line=${line%,}
-        case $line in
-        ' ]}') continue ;;
-        '  {"open": '* | '  {"left": "'"$1"\"*)
-            id=${line#*: \"} && id=${id%%\"*}
-            line=${line#*, } && line=${line%, \"seconds\": *}
-            start=${line##* }
-            _bt_seconds $((now - began - ${start%.*} * 1000 - 1${start#*.} + 1000))
-            line="$line, \"seconds\": $seconds"
-            case $id in
-            "$1") last="  {$line},$_bt_nl" ;;
-            "${1:-none}"/*) left="$left  {\"left\": \"$id\", $line, $unfinished" ;;
-            *) open="$open  {\"open\": \"$id\", $line, $unfinished" ;;
-            esac
-            ;;
-        *) ended="$ended$line,$_bt_nl" ;;
+    ended='' open='' last='' IFS=$_bt_nl
+    for line in $_bt_open; do
+        id=${line#*: \"} && id=${id%%\"*}
+        line=${line#*, } && line=${line%, \"seconds\": *}
+        _bt_ms "${line##* }"
+        _bt_seconds $((now - began - ms))
+        line="$line, \"seconds\": $seconds"
+        case $id in
+        "$1") last=",$_bt_nl  {$line}" ;;
+        "${1:-none}"/*) ended="$ended,$_bt_nl  {\"left\": \"$id\", $line, \"incomplete\": true}" ;;
+        *) open="$open,$_bt_nl  {\"open\": \"$id\", $line, \"incomplete\": true}" ;;
         esac
-        count=$((count + 1))
     done
-    ended=$ended$left$last IFS=" $_bt_nl"
+    _bt_added=$ended$last IFS=" $_bt_nl"
+    [ -n "${_bt_ended:+1}" ] || _bt_added=${_bt_added#,?}
 }
 
-_bt_render() {
+# Sets $_bt_marker to the forge's line for the start or end ($1) of the section $2 at depth $3,
+# titled $4. GitHub's groups do not nest.
+_bt_mark() {
+    case ${GITLAB_CI:+GitLab}:${GITHUB_ACTIONS:+GitHub}:$1:$3 in
+    GitLab:*) _bt_marker="\\033[0Ksection_$1:$((now / 1000)):$2\\r\\033[0K" ;;
+    :GitHub:start:0) _bt_marker=::group:: ;;
+    :GitHub:start:*) _bt_marker='> ' ;;
+    :GitHub:end:0) _bt_marker=::endgroup:: ;;
+    *) return ;;
+    esac
+    case $4 in *[!\ -~]*) text=$(printf %s "$4" | tr '\001-\037' '[ *]') ;; *) text=$4 ;; esac
+    _bt_marker=$_bt_marker%s\\n _bt_title=$text
+}
+
+# Prints code that gives the variables $@ their values in the calling shell.
+_bt_pass_back() {
+    for name; do
+        eval "value=\$$name"
+        case $value in *\'*) value=$(printf %s "$value" | sed "s/'/'\\\\''/g") ;; esac
+        printf "%s='%s'\\n" "$name" "$value"
+    done
+}
+
+# Applies the event begin script|step, start ID TITLE STATE, end, or finish STATUS. $_bt_stack has
+# a line (id, depth, marker, title) for each open section, innermost first, then one for this process.
+_bt_apply() {
+    case $1:$_bt_nested in
+    begin:) running=$((running + 1)) pid=$_bt_owner && [ "$2" = script ] && scripts=1 ;;
+    begin:orphan)
+        [ -n "$open" ] || return
+        title=${open#*\"name\": } depth=${open#*\"depth\": } id=${open#*: \"}
+        _bt_root=${id%%\"*}/p$_bt_owner
+        _bt_stack="$_bt_root $((${depth%%,*} + 1)) - ${title%%, \"depth\": *}"
+        ;;
+    start:*)
+        case $4 in collapsed | true) collapsed=true ;; *) collapsed=false ;; esac
+        count=$((count + 1)) marker=${GITLAB_CI:+${2:-section}}
+        case $marker in *[!A-Za-z0-9_.-]*) marker=$(printf %s "$2" | tr -c 'A-Za-z0-9_.-' '[_*]') ;; esac
+        _bt_quote "$3"
+        _bt_seconds $((now - began))
+        open=",$_bt_nl  {\"open\": \"$inner/$count\", \"name\": $json, \"depth\": $depth, \
+\"parent\": $title, \"start\": $seconds, \"seconds\": 0, \"incomplete\": true}$open"
+        _bt_stack="$inner/$count $((depth + 1)) ${marker}_$count $json$_bt_nl$_bt_stack"
+        _bt_mark start "${marker}_${count}[collapsed=$collapsed]" "$depth" "$3"
+        ;;
+    end:*) _bt_stack=${_bt_stack#*"$_bt_nl"} && _bt_mark end "$marker" $((depth - 1)) ;;
+    finish:)
+        [ -n "$_bt_finished" ] || running=$((running > 0 ? running - 1 : 0))
+        [ "$outcome" != "${_bt_finished:-0}" ] || outcome=$2
+        ;;
+    esac
+}
+
+_bt_write() {
     _bt_seconds $((now - began))
-    result=$outcome
-    [ "$running" -eq 0 ] || result='null, "incomplete": true'
-    sections=$ended$open
-    printf '%s\n' "$header" \
-        " \"recorder\": \"$began $now $running $outcome $scripts $recorded_run" \
-        " \"exit_code\": $result, \"total_seconds\": $seconds, \"sections\": [" \
-        "${sections%,"$_bt_nl"}" ' ]}'
+    case $running:$_bt_unseen in
+    0:*) result="\"exit_code\": $outcome, \"total_seconds\": $seconds" ;;
+    *:) result="\"exit_code\": null, \"incomplete\": true, \"total_seconds\": $seconds" ;;
+    *) result='"incomplete": true' ;;
+    esac
+    _bt_open=${open#,?} _bt_run=$recorded_run _bt_seen="$now $((events += 1))" _bt_top="$header
+ \"recorder\": \"$began $now $running $outcome $scripts $recorded_run
+ \"notes\": $clock_host $clock_booted $count $events $pid \", $result, \"sections\": ["
+    [ -n "${_bt_ended:+1}$_bt_added" ] || open=$_bt_open
+    $locked || return
+    printf %s "$_bt_top$_bt_nl" "$_bt_ended" "$_bt_added$open$_bt_nl ]}$_bt_nl" >|"$file.lock" &&
+        mv -f "$file.lock" "$file" || ! rm -f "$file.lock"
 }
 
-# Prints the forge's marker for the start or end ($1) of the section $2 at depth $3.
-_bt_marker() {
-    if [ -n "$GITLAB_CI" ]; then
-        printf '\033[0Ksection_%s:%s:%s\r\033[0K' "$1" $((now / 1000)) "$2${5:+[collapsed=$5]}"
-    elif [ -z "$GITHUB_ACTIONS" ]; then
-        return
-    elif [ "$3" -eq 0 ]; then # GitHub's groups do not nest
-        if [ "$1" = start ]; then printf ::group::; else printf ::endgroup::; fi
-    elif [ "$1" = start ]; then
-        printf '> '
-    else
-        return
-    fi
-    printf %s "$4" | tr '\001-\037' '[ *]'
-    echo
-}
-
-# Applies an event: begin script|step, start ID TITLE STATE, end, or finish|amend STATUS. Prints
-# a line that describes the innermost section (id, depth, marker, title), and then the new record.
 _bt_update() {
     [ -z "${ZSH_VERSION-}" ] || emulate -R sh
     set +eu -f
     command trap '' HUP INT TERM PIPE
     [ -z "$BASH_VERSION" ] || command trap - ERR DEBUG RETURN
     export LC_ALL=C
-    IFS=" $_bt_nl" file=$BUILDTREND_TIMINGS
-    PATH=$PATH:/usr/bin:/bin
+    IFS=" $_bt_nl" file=$BUILDTREND_TIMINGS PATH=$PATH:/usr/bin:/bin reread='' _bt_marker=''
+    set -- "$1" "$2" "$3" "$4" ${_bt_stack%%"$_bt_nl"*}
+    inner=$5 depth=$6 marker=$7 title=${_bt_stack%%"$_bt_nl"*} && title=${title#* * * }
+    _bt_lock && locked=true || locked=false
     _bt_clock
-    locked=true
-    _bt_lock || locked=false
     _bt_load "$@"
-    read -r inner depth marker title <<END
-${_bt_stack%%"$_bt_nl"*}
-END
-    case $1 in
-    begin)
-        _bt_advance
-        [ -n "$_bt_nested" ] || running=$((running + 1))
-        [ "$2" = step ] || [ -n "$_bt_nested" ] || scripts=1
-        ;;
-    start)
-        _bt_advance
-        case $4 in collapsed | true) collapsed=true ;; *) collapsed=false ;; esac
-        marker=${GITLAB_CI:+$(printf %s "${2:-section}" | tr -c 'A-Za-z0-9_.-' '[_*]')}
-        marker=${marker}_$((count + 1)) inner=$inner/$((count + 1))
-        parent=$title title=\"$(_bt_escape "$3")\"
-        _bt_seconds $((now - began))
-        open="  {\"open\": \"$inner\", \"name\": $title, \"depth\": $depth, \"parent\": $parent, \
-\"start\": $seconds, \"seconds\": 0, $unfinished$open"
-        ;;
-    end) _bt_advance "$inner" ;;
-    finish)
-        _bt_advance "$_bt_root"
-        [ -n "$_bt_nested" ] || running=$((running > 0 ? running - 1 : 0))
-        [ -n "$_bt_nested" ] || [ "$outcome" -ne 0 ] || outcome=$2
-        ;;
-    amend)
-        _bt_advance
-        [ -n "$_bt_nested" ] || [ "$outcome" != "$_bt_finished" ] || outcome=$2
-        ;;
-    esac
-    record=$(_bt_render)
-    printf '%s\n' "$inner $((depth + 1)) $marker $title" "$record"
-    written=1
-    if $locked; then
-        printf '%s\n' "$record" >|"$file.lock" && mv -f "$file.lock" "$file" && written=0
-        [ $written = 0 ] || rm -f "$file.lock"
-    fi
-    case $1 in
-    start) _bt_marker start "$marker" "$depth" "$3" "$collapsed" >&9 ;;
-    end) _bt_marker end "$marker" $((depth - 1)) >&9 ;;
-    esac
-    return $written
+    moved=$((booted - clock_booted))
+    [ "$clock_host" != "\"$host" ] || [ "${moved#-}" -le 1000 ] ||
+        began=$((began + moved)) clock_booted=$booted
+    case $1 in end) _bt_advance "$inner" ;; finish) _bt_advance "$_bt_root" ;; *) _bt_advance ;; esac
+    _bt_apply "$@"
+    _bt_write || [ "$file" = /dev/null ] || : "${_bt_unwritten:=new}"
+    _bt_pass_back _bt_top _bt_open _bt_added $reread _bt_run _bt_seen _bt_stack _bt_root \
+        _bt_nested _bt_marker _bt_title _bt_unwritten
 }
 
-# Runs _bt_update and keeps what this shell must remember. $_bt_stack has a line for each open
-# section, innermost first, and a last one for this process. Children nest under the first.
 _bt_event() {
-    case ${BUILDTREND_TIMINGS:=timings.json} in
-    /*) ;;
-    *) BUILDTREND_TIMINGS=$PWD/$BUILDTREND_TIMINGS ;;
-    esac
-    # The second form is for a closed standard output.
-    if { true 9>&1; } 2>/dev/null; then
-        { _bt_reply=$(_bt_update "$@" 2>/dev/null </dev/null); } 9>&1
-    else
-        { _bt_reply=$(_bt_update "$@" 2>/dev/null </dev/null); } >/dev/null 9>&1
-    fi || {
-        [ -n "$_bt_warned" ] || [ "$BUILDTREND_TIMINGS" = /dev/null ] ||
-            printf 'buildtrend: cannot write %s; going on without it\n' "$BUILDTREND_TIMINGS" >&2
-        _bt_warned=1
-    }
-    _bt_record=${_bt_reply#*"$_bt_nl"}
-    case $1 in
-    start) _bt_stack=${_bt_reply%%"$_bt_nl"*}$_bt_nl$_bt_stack ;;
-    end) _bt_stack=${_bt_stack#*"$_bt_nl"} ;;
-    esac
+    { _bt_reply=$(_bt_update "$@" </dev/null); } >/dev/null 2>&1 && eval "$_bt_reply" || return
+    [ -z "$_bt_added" ] || _bt_ended=$_bt_ended$_bt_added
+    # shellcheck disable=SC2059
+    [ -z "$_bt_marker" ] || (printf "$_bt_marker" "$_bt_title") 2>/dev/null
+    [ "$_bt_unwritten" != new ] ||
+        printf 'buildtrend: cannot write %s; going on without it\n' "$BUILDTREND_TIMINGS" >&2
+    _bt_unwritten=${_bt_unwritten:+told}
     export BUILDTREND_TIMINGS BUILDTREND_PARENT="$BUILDTREND_TIMINGS$_bt_nl${_bt_stack%%"$_bt_nl"*}"
 }
 
+# Begins a script or step ($1) in the process $2.
 _bt_begin() {
-    _bt_record='' _bt_warned='' _bt_finished='' _bt_nested='' _bt_stack='job 0 - ""'
+    _bt_top='' _bt_ended='' _bt_open='' _bt_run='' _bt_seen=0 _bt_unwritten='' _bt_finished=''
+    _bt_owner=$2 _bt_nested='' _bt_stack='job 0 - ""'
     case ${BUILDTREND_PARENT-} in
     "${BUILDTREND_TIMINGS-}$_bt_nl"*) _bt_nested=1 _bt_stack=${BUILDTREND_PARENT##*"$_bt_nl"} ;;
     esac
+    case ${BUILDTREND_TIMINGS:=timings.json} in [!/]*) BUILDTREND_TIMINGS=$PWD/$BUILDTREND_TIMINGS ;; esac
     _bt_root=${_bt_stack%% *}/p$2
     _bt_stack="$_bt_root ${_bt_stack#* }"
     _bt_event begin "$1"
@@ -365,45 +330,52 @@ _bt_begin() {
 # ---- Seeing the script end, without disturbing its own traps
 
 # Sets $_bt_self: unlike $$, it differs in a subshell.
-_bt_find_self() {
+_bt_is_owner() {
     _bt_self=${BASHPID-}
-    [ -n "$_bt_self" ] || _bt_self=$(exec /bin/sh -c 'echo "$PPID"')
+    [ -n "$_bt_self" ] || { IFS=' ' read -r _bt_self _bt_reply </proc/self/stat; } 2>/dev/null ||
+        _bt_self=$(exec /bin/sh -c 'echo "$PPID"')
+    [ "$_bt_self" = "${_bt_owner-}" ]
 }
 
-_bt_is_owner() { _bt_find_self && [ "$_bt_self" = "${_bt_owner-}" ]; }
-
-# Records the exit status $1, once, and returns it for the script's own trap to see.
-_bt_finish() {
-    _bt_enter && set +x
-    if [ -z "$_bt_finished" ] && _bt_is_owner; then
-        _bt_finished=$1
-        _bt_event finish "$1" || :
-        [ -z "$_bt_late_exit" ] || eval "$_bt_late_exit"
+# The script is about to end with the status $1; returns $2. Under `set -e` its EXIT trap may yet
+# turn a success into a failure, so that is recorded only if $3 says that the trap is over.
+_bt_ending() {
+    { _bt_enter; set +x; } 2>/dev/null
+    if _bt_is_owner; then
+        while [ "$_bt_level" -gt "$_bt_first_level" ]; do _bt_end_run "$1"; done
+        case $1:$-:${3-}$_bt_unseen in 0:*e*: | -* | "$_bt_finished":*) ;; *)
+            [ -z "$_bt_root" ] || _bt_event finish "$(($1 % 256))" || :
+            _bt_finished=$(($1 % 256)) ;;
+        esac
     fi
-    _bt_leave "$1"
-} 2>/dev/null
+    { _bt_leave "$2"; } 2>/dev/null
+}
 
-# Before `exit $2`, which in an EXIT trap changes the status that we have recorded. Returns $1.
-_bt_settle() {
-    case ${2-} in "" | *[!0-9]* | 0?*) return "$1" ;; esac
-    _bt_finish $(($2 % 256)) || :
-    [ "$_bt_finished" = $(($2 % 256)) ] || ! _bt_is_owner || _bt_event amend $(($2 % 256)) || :
-    return "$1"
-} 2>/dev/null
+# Comes before the script's own EXIT trap.
+_bt_on_exit() {
+    [ -z "$_bt_exit_status" ] || return "$1"
+    { _bt_exit_status=$1 && eval "$_bt_watch_exit"; } 2>/dev/null
+    _bt_ending "$1" "$1"
+}
 
-_bt_exit() { _bt_settle "$?" "$@" && :; \exit "$@"; }
+# Comes before `exit $2`, which in an EXIT trap changes the status. Returns $1.
+_bt_before_exit() {
+    set -- "$1" "${2:-${_bt_exit_status:-$1}}"
+    case $2 in *[!0-9]* | 0?*) return "$1" ;; esac
+    _bt_ending "$2" "$1" "$_bt_exit_status${ZSH_VERSION-}"
+}
+
+_bt_exit() { _bt_before_exit "$?" "$@" && :; \exit "$@"; }
 
 # Dies of the signal $1 as the script would have without us.
-_bt_signalled() {
-    _bt_number=129
-    while [ "$(kill -l "$_bt_number")" != "$1" ] && [ "$_bt_number" -lt 160 ]; do
-        _bt_number=$((_bt_number + 1))
-    done
-    _bt_finish "$_bt_number" || :
+_bt_on_signal() {
+    _bt_status=129
+    until [ "$(kill -l "$_bt_status")" = "$1" ] || [ "$((_bt_status += 1))" = 160 ]; do :; done
+    _bt_level=0 _bt_exit_status=$_bt_status
+    _bt_ending "$_bt_status" 0
     _bt_builtin_trap - "$1"
-    _bt_find_self
     kill -s "$1" "$_bt_self"
-    exit "$_bt_number" # reached by process 1, which its own signals do not end
+    exit "$_bt_status" # reached by process 1, which its own signals do not end
 }
 
 # Takes note of one line of the listing of traps.
@@ -412,10 +384,12 @@ _bt_note_trap() {
     case $3 in "$_bt_last_trap" | "Z$_bt_last_trap") _bt_action=$2 ;; esac
 }
 
-# Puts our hook before the script's last trap, and takes the fatal signals that it leaves alone.
+# Puts our hooks around the script's last trap, and takes the fatal signals that it leaves alone.
 _bt_arm() {
-    [ -z "$_bt_finished" ] && _bt_is_owner || return 0
+    [ -z "$_bt_exit_status" ] && _bt_is_owner || return 0
     if [ -n "${BASH_VERSION-}" ]; then
+        # Until it changes one, a subshell lists its parent's traps.
+        [ "$_bt_self" = "$$" ] || _bt_builtin_trap - URG
         _bt_listing=$(_bt_builtin_trap)
     else # a subshell would list none
         _bt_scratch=$(command -p mktemp 2>/dev/null) || _bt_scratch=$BUILDTREND_TIMINGS.$$
@@ -425,21 +399,21 @@ _bt_arm() {
     _bt_trapped='' _bt_action=''
     _bt_read_listing
     case $_bt_action in
-    "$_bt_hook"*) ;;
-    *) _bt_builtin_trap -- "$_bt_hook$_bt_nl$_bt_action" "$_bt_last_trap" ;;
+    "$_bt_before"*) ;;
+    *) _bt_builtin_trap -- "$_bt_before$_bt_nl$_bt_action$_bt_nl$_bt_after" "$_bt_last_trap" ;;
     esac
-    case $- in *i*) return 0 ;; esac
+    case $-:$_bt_root in *i*:* | *:) return 0 ;; esac
     for _bt_signal in HUP INT TERM PIPE ALRM USR1 USR2 XCPU; do
         case $_bt_trapped in
         *" $_bt_signal "*) ;;
-        *) _bt_builtin_trap "{ _bt_signalled $_bt_signal; } 2>/dev/null" "$_bt_signal" ;;
+        *) _bt_builtin_trap "{ _bt_on_signal $_bt_signal; } 2>/dev/null" "$_bt_signal" ;;
         esac
     done
 }
 
-# Stands in for `trap`, so that a later trap of the script's does not remove our hook.
+# Stands in for `trap`, so that a later trap of the script's does not remove our hooks.
 _bt_trap() {
-    if [ -n "${_bt_reading-}" ]; then _bt_note_trap "$@"; return; fi
+    [ -z "${_bt_reading-}" ] || { _bt_note_trap "$@"; return; }
     _bt_builtin_trap "$@" || return 1
     { _bt_enter; set +x; } 2>/dev/null
     _bt_arm || :
@@ -447,30 +421,33 @@ _bt_trap() {
 }
 
 _bt_install() {
-    _bt_late_exit='' _bt_last_trap=EXIT _bt_hook='{ _bt_finish "$?" && :; } 2>/dev/null'
+    _bt_level=0 _bt_first_level=0 _bt_exit_status='' _bt_watch_exit='' _bt_last_trap=EXIT
+    _bt_before='_bt_on_exit "$?" && :' _bt_after='_bt_ending "$_bt_exit_status" 0 over'
+    _bt_unseen='/^[^#"\x27]*\<(exec +[^-<>{0-9 ]|(builtin|command) trap )/p'
     _bt_builtin_trap() { command trap "$@"; }
     _bt_read_listing() { _bt_reading=1 && eval "$_bt_listing"; _bt_reading=''; }
     if [ -n "${ZSH_VERSION-}" ]; then
         # zsh has a hook of its own, which only an exit by `set -e` passes over.
-        _bt_last_trap=ERR _bt_hook='{ _bt_failed "$?" && :; } 2>/dev/null'
+        _bt_last_trap=ERR _bt_before='_bt_on_error "$?" && :' _bt_after=''
         eval '
+        zmodload zsh/datetime
         _bt_builtin_trap() { setopt localoptions nolocaltraps; builtin trap "$@"; }
-        _bt_failed() { [[ ! -o errexit ]] || _bt_finish "$1" || :; return "$1"; }
-        _bt_exiting() { _bt_finish "$?" || :; }
+        _bt_on_error() { [[ -o errexit ]] || return "$1"; _bt_ending "$1" "$1"; }
+        _bt_on_zshexit() { _bt_status=$?; [[ -n $_bt_finished ]] || _bt_ending $_bt_status 0 over; }
         _bt_read_listing() {
             emulate -L zsh
             local -a words=(${(z)_bt_listing})
             local i
             for ((i = 1; i <= $#words; i++)); do
                 [[ $words[i] != TRAP* ]] || _bt_trapped+=" ${words[i]#TRAP} "
-                [[ $words[i] != TRAP(Z|)ERR ]] || _bt_action=$_bt_hook
+                [[ $words[i] != TRAP(Z|)ERR ]] || _bt_action=$_bt_before
                 [[ $words[i,i+1] != "trap --" ]] || _bt_note_trap -- "${(Q)words[i+2]}" $words[i+3]
             done
         }
-        exit() { _bt_settle "$?" "${1-$?}" && :; builtin exit "$@"; }
-        zshexit_functions+=(_bt_exiting)'
+        exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }
+        zshexit_functions+=(_bt_on_zshexit)'
     elif [ -n "${BASH_VERSION-}" ] && eval '[[ ! -o posix ]]'; then
-        _bt_late_exit='exit() { _bt_settle "$?" "$@" && :; builtin exit "$@"; }'
+        _bt_watch_exit='exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }'
         # Inside a function, a new RETURN trap would fire at once, and a removed ERR trap come back.
         eval '
         _bt_builtin_trap() { builtin trap "$@"; }
@@ -489,24 +466,37 @@ _bt_install() {
         }'
     else
         alias trap=_bt_trap exit=_bt_exit
+        # These do not reach a function that was defined before this file was read.
+        _bt_unseen=$_bt_unseen';/^\s*(\.|eval) /,$!{/^[^#"\x27]*\s(exit|trap)\>/p}'
     fi
-    _bt_owner=$_bt_self
-    _bt_begin script "$_bt_owner"
+    # Some ways to end get past all this. If the script has one, a missing status is no failure.
+    _bt_unseen=$(command -p sed -Ens "$_bt_unseen" "${ZSH_ARGZERO:-$0}" "/proc/$$/cmdline" 2>/dev/null)
+    _bt_begin script "$_bt_self"
     _bt_arm
 }
 
 # ---- What scripts call
 
-_bt_start() {
-    _bt_event start "${1-}" "${2:-${1:-section}}" "${3-}"
-    _bt_arm
+# A trap that got past our stand-in is noticed here. Looking is too slow for thousands of sections.
+_bt_step() {
+    _bt_event "$@"
+    [ "${_bt_seen#* }" -gt 200 ] && [ -z "$_bt_unseen" ] && [ -n "$_bt_root" ] || _bt_arm
 }
 
+_bt_start() { _bt_step start "${1-}" "${2:-${1:-section}}" "${3-}"; }
+
 _bt_end() {
-    case $_bt_stack in
-    *"$_bt_nl"*) _bt_event end; _bt_arm; return 0 ;;
-    *) echo 'buildtrend: section_end: no section is open' >&2; return 1 ;;
-    esac
+    case $_bt_stack in *"$_bt_nl"*) _bt_step end; return 0 ;; esac
+    echo 'buildtrend: section_end: no section is open' >&2
+    return 1
+}
+
+# Ends the section of the innermost run_section, whatever its command left open. $1 is the status.
+_bt_end_run() {
+    eval "_bt_stack=\$_bt_stack_$_bt_level _bt_text=\$_bt_text_$_bt_level"
+    _bt_level=$((_bt_level - 1))
+    _bt_end || :
+    [ "$1" = 0 ] || [ -z "$_bt_text" ] || printf '%s\n' "$_bt_text" >&2 || :
 }
 
 section_start() {
@@ -521,26 +511,24 @@ section_end() {
     { _bt_leave "$_bt_status"; } 2>/dev/null
 }
 
-# Runs the command among the arguments that run_section holds.
-_bt_run() { shift 5 && "$@"; }
-
 run_section() {
     { _bt_enter; set +x; } 2>/dev/null
     if [ $# -lt 5 ]; then
         echo 'usage: run_section ID TITLE STATE ERROR_TEXT COMMAND...' >&2
         exit 2
     fi
+    # `set -e` may end a subshell within the command, so that needs a hook of its own.
+    _bt_is_owner || _bt_owner=$_bt_self _bt_first_level=$_bt_level _bt_root='' _bt_exit_status=''
     _bt_start "$@" || :
-    set -- "$_bt_stack" "$@"
+    _bt_level=$((_bt_level + 1))
+    eval "_bt_stack_$_bt_level=\$_bt_stack _bt_text_$_bt_level=\$4"
+    shift 4
     { _bt_leave 0 && case $_bt_options in *x*) set -x ;; esac; } 2>/dev/null
-    _bt_run "$@" && _bt_status=0 || _bt_status=$?
-    { _bt_enter; set +x; } 2>/dev/null
-    # Ends our own section, whatever the command left open.
-    _bt_stack=$1
-    _bt_end || :
-    [ "$_bt_status" -eq 0 ] || [ -z "$5" ] || printf '%s\n' "$5" >&2
+    "$@" # in no list or condition, which would switch `set -e` off within it
+    { set -- "$?"; _bt_enter; set +x; } 2>/dev/null
+    _bt_end_run "$1"
     { _bt_leave 0; } 2>/dev/null
-    [ "$_bt_status" -eq 0 ] || exit "$_bt_status"
+    [ "$1" = 0 ] || exit "$1"
 }
 
 # `buildtrend section` sets _bt_library and drives the events itself.

@@ -200,9 +200,9 @@ def test_a_title_with_stray_bytes_imports(job, bt, title):
 def test_a_date_without_nanoseconds_gives_whole_seconds(tmp_path):
     job = Job(tmp_path, "dash")
     job.run(
-        f"date() {{ echo $clock.N; }}\nclock=100\n{SOURCE}section_start a\nclock=103\nsection_end"
+        f"date() {{ echo $clock.N; }}\nclock=100\n{SOURCE}section_start a\nsleep 1\nclock=101\nsection_end"
     )
-    assert (job.record["ts"], job.record["sections"][0]["seconds"]) == (100, 3)
+    assert (job.record["ts"], job.record["sections"][0]["seconds"]) == (100, 1)
 
 
 def test_tracing_shows_the_script_and_not_the_recorder(job):
@@ -274,3 +274,35 @@ def test_a_foreign_file_and_a_killed_writers_lock_are_replaced(tmp_path):
     (tmp_path / "timings.json.lock").write_text("{")
     job.run(SOURCE + ONE_SECTION)
     assert job.names == ["A"]
+
+
+@pytest.mark.parametrize("call", ["{}", "(\n{}\n)\nexit", "run_section o O '' '' eval '{}'"])
+def test_errexit_holds_within_a_function_that_is_timed(job, call):
+    call = call.format('run_section a A "" Broke f')
+    script = f"set -e\n{SOURCE}f() {{ sh -c 'exit 3'; echo on; }}\n{call}"
+    assert job.run(script, 3) == ("", "Broke\n")
+    assert (job.names[0], job.unfinished, job.record["exit_code"]) == ("A", [], 3)
+
+
+@pytest.mark.parametrize("ending", ["exec true", "command trap : EXIT 2>/dev/null || exec true"])
+def test_an_end_that_cannot_be_seen_is_no_failure(job, bt, ending):
+    job.run(f"{SOURCE}{ONE_SECTION}section_start o Open\n{ending}")
+    bt.run("import", job.file)
+    [build] = bt.view("builds")
+    assert (build["status"], build["seconds"]) == ("unknown", None)
+
+
+@pytest.mark.parametrize("env", [{}, {"CI_JOB_ID": "7", "CI_JOB_NAME": "gcc"}])
+def test_a_script_with_an_empty_environment_records_inside_its_caller(job, env):
+    (job.folder / "batch.sh").write_text(f". '{FUNCTIONS}'\n{ONE_SECTION}exit 1")
+    job.run(f'{SOURCE}section_start b Batch\nenv -i PATH="$PATH" $SH batch.sh\nsection_end', **env)
+    assert job.tree == [("A", 1, "Batch"), ("Batch", 0, "")]
+    assert (job.record["job"], job.record["exit_code"]) == (env.get("CI_JOB_NAME", ""), 0)
+
+
+@pytest.mark.parametrize("step", ["+1 hour", "-1 hour"])
+def test_setting_the_clock_takes_no_time(tmp_path, step):
+    job = Job(tmp_path, "dash")
+    clock = 'date() { command date -d "$step" "$@"; }\nstep=now\n'
+    job.run(f"{clock}{SOURCE}section_start a\nsleep 0.1\nstep='{step}'\nsection_end")
+    assert 0.05 < job.record["sections"][0]["seconds"] <= job.record["total_seconds"] < 60
