@@ -116,11 +116,17 @@ void bt_header_key(GString *key, const char *path, const char *source_dir, const
     "[\\w.-]*)"
 
 /* Compiles `pattern` into *regex at the first call. */
-static bool mask(GString *key, const char *text, GRegex **regex, const char *pattern)
+static GRegex *compiled(GRegex **regex, const char *pattern)
 {
     if (g_once_init_enter(regex))
         g_once_init_leave(regex, g_regex_new(pattern, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
-    g_autofree char *masked = g_regex_replace_literal(*regex, text, -1, 0, "*", 0, NULL);
+    return *regex;
+}
+
+static bool mask(GString *key, const char *text, GRegex **regex, const char *pattern)
+{
+    g_autofree char *masked =
+        g_regex_replace_literal(compiled(regex, pattern), text, -1, 0, "*", 0, NULL);
     bool varies = masked && !bt_equal(masked, text);
 
     g_string_assign(key, varies ? masked : text);
@@ -134,6 +140,8 @@ bool bt_test_key(GString *key, const char *name)
     return mask(key, name, &regex, UUID "|" ADDRESS "|" TIME "|" TEMPORARY);
 }
 
+/* Where CI systems and people keep checkouts. */
+#define CHECKOUT_ROOTS "(?:builds|home|Users|tmp|var|__w|mnt|opt|scratch|work|workspace)"
 /* Spack, Nix, Guix and Bazel; Conan 1, vcpkg, CPM and Cargo; conda; Conan 2; Spack's short form. */
 #define PACKAGE_HASH                                                                               \
     "(?<![0-9A-Za-z])(?:[0-9a-z]{32}(?=[-/])"                                                      \
@@ -146,17 +154,26 @@ bool bt_test_key(GString *key, const char *name)
     "\\.so\\.\\K\\d[0-9A-Za-z.+~_-]*"                                                              \
     "|(?<=[-_.])\\d+(?:\\.\\d+)+(?:(?:[-+~]|rc|alpha|beta)[0-9A-Za-z.+~-]*?)?"                     \
     "(?=\\.(?:so|a|lib|dll|dylib|exe|tar|zip)(?![a-z])|#|$)"                                       \
-    "|(?<=[-.])\\d+(?=\\.(?:dylib|dll)(?![a-z]))"                                                  \
+    "|(?<=[-.])\\d+(?:_\\d+)*(?=\\.(?:so|dylib|dll)(?![a-z]))"                                     \
     "|(?<=[-_/@])v?\\d+(?:(?:\\.\\d+)+|_\\d+_\\d+)(?=[^/]*/)(?![^/]*\\.dir/)"                      \
     "|(?:/c\\+\\+/|/clang/|/llvm-|/gcc/[^/]+/)\\K\\d+(?=/)"
 
+/* These are as often fixed parameters, so they stay in a test's key: a date, what is left of a
+ * time, a duration, and the folders of a path. */
+#define MAY_VARY                                                                                   \
+    "(?<!\\d)20\\d\\d-[01]\\d-[0-3]\\d(?!\\d)|datetime\\(\\K[\\d, ]+|(?<=\\* )20\\d\\d\\b"         \
+    "|\\b\\d\\d?/\\d\\d?/20\\d\\d(?:,? (?:\\*|\\d\\d?:\\d\\d:\\d\\d)(?: [AP]M)?)?"                 \
+    "|\\(\\K[\\d.]+ ?m?s(?=\\))|(?<![\\w/*])/" CHECKOUT_ROOTS "/[^\\s\\]),]*(?=/)"
+
 void bt_key_pattern(GString *pattern, BtStepKind kind, const char *key)
 {
-    static GRegex *regex;
+    static GRegex *regex, *test_regex;
 
-    if (kind == BT_STEP_TEST)
+    if (kind == BT_STEP_TEST) {
         bt_test_key(pattern, key);
-    else if (kind == BT_STEP_TARGET || kind == BT_STEP_COMMAND || kind == BT_STEP_HEADER)
+        g_autofree char *masked = g_strdup(pattern->str);
+        mask(pattern, masked, &test_regex, MAY_VARY);
+    } else if (kind == BT_STEP_TARGET || kind == BT_STEP_COMMAND || kind == BT_STEP_HEADER)
         mask(pattern, key, &regex, UUID "|" PACKAGE_HASH "|" VERSION);
     else
         g_string_assign(pattern, key);
@@ -164,6 +181,7 @@ void bt_key_pattern(GString *pattern, BtStepKind kind, const char *key)
 
 bool bt_key_may_move(BtStepKind kind, const char *pattern)
 {
+    static GRegex *outside;
     static const char *const installed[] = {
         "/usr/include/*",  "/usr/lib*",        "/usr/local/include/*",
         "/usr/local/lib*", "/nix/store/*",     "/gnu/store/*",
@@ -171,6 +189,10 @@ bool bt_key_may_move(BtStepKind kind, const char *pattern)
         "*/Library/*",     "*/Program Files*", "*/Cellar/*",
     };
 
+    /* CMake names the object of a source outside the project by its whole path. */
+    if (kind == BT_STEP_COMMAND &&
+        g_regex_match(compiled(&outside, "\\.dir/" CHECKOUT_ROOTS "/[^/]+/"), pattern, 0, NULL))
+        return true;
     if ((kind != BT_STEP_COMMAND && kind != BT_STEP_HEADER) || !bt_path_is_absolute(pattern))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(installed); i++) {

@@ -105,3 +105,24 @@ def test_a_preprocessed_copy_is_named_as_its_source(bt):
     assert "`ocean.F90`" in bt.view("changes", step="build")[0]["explanation"]
     rows = bt.view("commands", match="ocean")
     assert [(row["source"], "-pp.f90" in row["command"]) for row in rows] == [("ocean.F90", True)]
+
+
+@pytest.mark.parametrize(
+    ("step", "old", "new"),
+    [
+        ("command", "libLLVM-17.so", "libLLVM-18.so"),
+        ("command", "boost_x-mt-1_83.dll", "boost_x-mt-1_84.dll"),
+        ("command", "CMakeFiles/t.dir/builds/aB/0/x/a.o", "CMakeFiles/t.dir/builds/zQ/1/x/a.o"),
+        ("test", "t[Thu Dec 31 10:12:48 2026]", "t[Fri Jan  1 10:12:48 2027]"),
+        ("test", "t[datetime(2026, 12, 31, 10, 12)]", "t[datetime(2026, 12, 31, 11, 2)]"),
+        ("test", "t 12/31/2026 10:12:48 AM", "t 1/1/2027 9:12:48 PM"),
+        ("test", "t[2026-12-31] (12 ms)", "t[2027-01-01] (15 ms)"),
+        ("test", "t[/builds/aB/0/data/a.txt]", "t[/builds/zQ/1/data/a.txt]"),
+    ],
+)
+def test_a_step_keeps_its_trend_under_a_new_spelling(bt, step, old, new):
+    for number, name in enumerate([old, new], 1):
+        row = {"name" if step == "test" else "output": name, "seconds": number}
+        rows = json.dumps({f"{step}s": [row]})
+        bt.run("import", "-", stdin=rows, commit=sha(number), start=f"2026-01-{number:02}")
+    assert [row["value"] for row in bt.view("trend", step=step, key=new)] == [1, 2]
