@@ -24,6 +24,8 @@ def test_a_round_trip_through_postgresql_changes_nothing(bt, postgres_url):
     fill(bt, [1, 2])
     bt.run("prune", keep_builds=1)
     bt.sql("UPDATE sqlite_sequence SET seq = 500 WHERE name = 'builds'")
+    bt.sql("INSERT INTO kept_findings VALUES (1, 0, '{}')")
+    bt.sql("INSERT INTO sessions (sha256, token_id) VALUES ('ab', 1)")
     bt.run("import", *(CAPTURES / name for name in captures))
     bt.run("import", write_lines(bt.folder / "history.jsonl", record(1, 0.1 + 0.2)))
     there, back = Buildtrend(bt.folder, postgres_url), beside(bt, "back.db")
