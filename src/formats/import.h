@@ -46,6 +46,7 @@ typedef enum {
     BT_FORMAT_LOOSE_LAST,   /* too bulky to hold, so read once the newest build is known */
     BT_FORMAT_HOSTS,        /* it names its build, which loose inputs may join */
     BT_FORMAT_STANDS_ALONE, /* it names its build */
+    BT_FORMAT_LISTS_JOBS,   /* it names its builds, and no one name can stand for them all */
     BT_FORMAT_RELAYS,       /* its parts come from another import, which has settled their builds */
 } BtFormatRole;
 

@@ -5,7 +5,7 @@
 #include "formats/git.h"
 
 typedef struct {
-    const char *kind;
+    const char *kind, *own_name;
     BtReceipt receipt;
 } Pending;
 
@@ -166,13 +166,20 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
         part.subprojects = subproject;
     if (bt_equal(part.kind, "done") && !part.stamp && !identify_done(import, &part, error))
         return false;
+    if (import->role == BT_FORMAT_LISTS_JOBS && bt_nonempty(import->options.name) &&
+        import->pending->len > 0 &&
+        !bt_equal(g_array_index(import->pending, Pending, 0).own_name, given->name))
+        return bt_fail(error, BT_ERROR_INPUT, "%s: it has several jobs, so give it no name",
+                       import->input_name);
     identify(import, &part);
     override(import, &part);
     if (!import->inner->part(import->inner, &part, receipt, error))
         return false;
     if (part.revision.sha)
         g_hash_table_add(import->commits, (char *)keep(import, part.revision.sha));
-    g_array_append_vals(import->pending, &(Pending){keep(import, part.kind), *receipt}, 1);
+    g_array_append_vals(import->pending,
+                        &(Pending){keep(import, part.kind), keep(import, given->name), *receipt},
+                        1);
     return true;
 }
 

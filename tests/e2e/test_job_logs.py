@@ -189,21 +189,39 @@ def test_a_github_log_that_is_cut_off(bt):
     assert [(row["status"], row["seconds"]) for row in bt.view("builds")] == [("unknown", None)]
 
 
-@pytest.mark.parametrize(
-    ("later", "seconds", "status"),
-    [
-        (["##[group]Run ctest", "ctest"], 30, "passed"),
-        (["##[group]Run cat config.log", "cat config.log"], 1, "failed"),
-        (["##[group]Run actions/upload-artifact@v4", "with:"], 30, "failed"),
-        (["##[group]Run a", "a", "##[error]Process completed with exit code 3."], 30, "failed"),
-    ],
-)
-def test_continue_on_error(bt, later, seconds, status):
-    lines = [(0, "Current runner version: '2'"), (1, "##[group]Run lint"), (1, "lint")]
-    lines += [(20, "##[error]Process completed with exit code 1."), *((20, it) for it in later)]
-    lines += [(20 + seconds, "Cleaning up orphan processes")]
-    store(bt, "".join(f"2026-01-05T03:00:{at:02}.0Z {text}\n" for at, text in lines).encode())
-    assert bt.view("builds")[0]["status"] == status
+def test_several_jobs_take_no_name(bt):
+    two = GH + GH.replace(b"linux", b"mac")
+    assert "job.log: it has several jobs" in store(bt, two, name="a", status=1)
+    assert bt.view("builds") == []
+
+
+def test_the_outcome_of_a_github_job(bt):
+    script, action = ["##[group]Run make", "make"], ["##[group]Run a/b@v4", "with:"]
+    exits, error = "##[error]Process completed with exit code 2.", "##[error]No files were found"
+    post = ["Post job cleanup.", "cleaning"]
+    jobs = {
+        "failed action": [*script, *action, error, "##[debug]Finishing", *post],
+        "failed timeout": [*script, "##[error]The action 'B' has timed out after 5 minutes."],
+        "failed shutdown": [*script, "##[error]The runner has received a shutdown signal. This"],
+        "failed cancel": [*script, "##[error]The operation was canceled.", *action],
+        "failed again": [*script, exits, *script, exits, *post],
+        "failed post step": [*action, *post, error, *post],
+        "passed annotation": [*script, "##[error]a.c:1: unused", *action, *post],
+        "unknown then script": [*script, exits, *script, *post],
+        "unknown then action": [*script, exits, *action, *post],
+        "unknown annotation": [*action, error, "going on", *post],
+    }
+    greeting, end = "Current runner version: '2'", "Cleaning up orphan processes"
+    log = "".join(
+        f"{job}\tUNKNOWN STEP\t2026-01-05T03:00:{at:02}.0Z {text}\n"
+        for job, lines in jobs.items()
+        for at, text in enumerate([greeting, *lines, end])
+    )
+    store(bt, log.encode())
+    found = {row["name"]: row["status"] for row in bt.view("builds")}
+    assert found == {job: job.split()[0] for job in jobs}
+    for step in {}, {"step": "section", "key": "Run make"}:
+        assert bt.view("trend", name="unknown then action", **step) == []
 
 
 @pytest.mark.skipif("BUILDTREND_PUBLIC_DATA" not in os.environ, reason="needs the public data")

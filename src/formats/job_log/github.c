@@ -1,5 +1,4 @@
 /* GitHub's job logs. Steps have no markers: each lasts until the line that begins the next. */
-#include "base/log.h"
 #include "base/text.h"
 #include "formats/job_log/record.h"
 
@@ -10,7 +9,14 @@
 #define GROUP_ID "group"
 #define GREETING "Current runner version: "
 
-enum { LEAST_WORK_MS = 5000 }; /* longer than a script that only reports a failure */
+/* What the log has shown so far. It shows neither `continue-on-error` nor a step's `if`. */
+typedef enum {
+    PASSED,
+    UNCLEAR,      /* the job went on after an error */
+    ACTION_ERROR, /* an action fails by logging an error last; one that goes on may only annotate */
+    STEP_FAILED,
+    CANCELED,
+} Outcome;
 
 typedef struct {
     BtLogRecord *record;
@@ -18,8 +24,8 @@ typedef struct {
     /* A group that is a step's start or a script's own; the line after it tells which. */
     char *run_title;
     int64_t run_ms;
-    int64_t failed_step_ms, later_scripts_ms; /* how long they ran */
-    bool greeted, expects_sha, in_script, in_cleanup, completed, has_errors;
+    Outcome outcome;
+    bool greeted, expects_sha, in_script, in_cleanup, completed;
 } Reader;
 
 static void clear_reader(Reader *reader)
@@ -40,11 +46,13 @@ static bool start(Reader *reader, const char *id, const char *title, int64_t ms,
     return bt_log_open(reader->record, id, title, ms, error);
 }
 
-/* Where gh names the steps, they need no guessing. */
+/* Where gh names the steps, they need no guessing. With no title, the section goes on. */
 static bool guess_step(Reader *reader, const char *title, int64_t ms, GError **error)
 {
     reader->in_script = false;
-    return reader->step || start(reader, STEP_ID, title, ms, error);
+    if (reader->outcome == ACTION_ERROR || reader->outcome == STEP_FAILED)
+        reader->outcome = reader->in_cleanup || reader->completed ? STEP_FAILED : UNCLEAR;
+    return reader->step || !title || start(reader, STEP_ID, title, ms, error);
 }
 
 /* The runner's own group goes on with the script's first line, or with an action's inputs. */
@@ -66,17 +74,20 @@ static void read_error(Reader *reader, const char *message)
 {
     const char *code = bt_text_after(message, "Process completed with exit code ");
     gint64 number = code ? g_ascii_strtoll(code, NULL, 10) : 0;
-    BtLogRecord *record = reader->record;
+    bool timed_out = bt_text_after(message, "The action ") && strstr(message, " has timed out");
+    bool canceled = bt_equal(message, "The operation was canceled.") ||
+                    bt_text_after(message, "The runner has received a shutdown signal");
+    /* The runner reports a script's failure, so the script's own errors are annotations. */
+    Outcome outcome = canceled            ? CANCELED
+                      : code || timed_out ? STEP_FAILED
+                      : reader->in_script ? PASSED
+                                          : ACTION_ERROR;
 
-    reader->has_errors = true;
-    if (!code && !bt_equal(message, "The operation was canceled."))
+    if (outcome <= reader->outcome)
         return;
-    json_object_set_new(record->fields, "exit_code",
+    reader->outcome = outcome;
+    json_object_set_new(reader->record->fields, "exit_code",
                         code ? json_integer(CLAMP(number, G_MININT32, G_MAXUINT32)) : json_null());
-    reader->failed_step_ms =
-        record->last_ms - bt_log_section(record, bt_log_find_open(record, STEP_ID))->start_ms;
-    reader->later_scripts_ms = 0;
-    reader->in_script = false;
 }
 
 static void read_facts(Reader *reader, const char *text)
@@ -86,6 +97,8 @@ static void read_facts(Reader *reader, const char *text)
     const char *message = bt_text_after(text, "##[error]");
     const char *sha = text + (*text == '\'');
 
+    if (reader->outcome == ACTION_ERROR && *text && !bt_text_after(text, "##["))
+        reader->outcome = UNCLEAR;
     if (job)
         bt_log_set_text(reader->record, "job", job, "");
     else if (runner)
@@ -104,7 +117,6 @@ static bool read_line(Reader *reader, const char *text, int64_t ms, GError **err
 
     if (reader->run_title && !settle_run(reader, text, error))
         return false;
-    reader->later_scripts_ms += reader->in_script ? MAX(ms - record->last_ms, 0) : 0;
     reader->greeted |= bt_text_after(text, GREETING) || (group && record->first_ms == ms);
     bt_log_see_time(record, ms);
     if (group && bt_text_after(group, "Run ")) {
@@ -114,9 +126,10 @@ static bool read_line(Reader *reader, const char *text, int64_t ms, GError **err
         return start(reader, GROUP_ID, group, ms, error);
     } else if (bt_equal(text, "##[endgroup]") && bt_log_find_open(record, GROUP_ID) >= 0) {
         bt_log_close(record, GROUP_ID, ms);
-    } else if (!reader->in_cleanup && bt_equal(text, "Post job cleanup.")) {
+    } else if (bt_equal(text, "Post job cleanup.")) {
+        bool is_first = !reader->in_cleanup;
         reader->in_cleanup = true;
-        return guess_step(reader, "Post job cleanup", ms, error);
+        return guess_step(reader, is_first ? "Post job cleanup" : NULL, ms, error);
     } else if (bt_equal(text, "Cleaning up orphan processes")) {
         reader->completed = true;
         return guess_step(reader, "Complete job", ms, error);
@@ -150,25 +163,23 @@ static const char *split_line(const char *line, char ***fields, int64_t *ms)
     return size ? time + size : NULL;
 }
 
-/* A failed step ends the job, but for steps that upload or print reports. If scripts went on to do
- * real work, it had continue-on-error, which the log does not show. */
 static bool finish_job(Reader *reader, BtInput *log, BtSink *sink, GError **error)
 {
     g_auto(Reader) job = *reader;
     json_t *fields = job.record->fields;
 
     *reader = (Reader){0};
-    if (job.later_scripts_ms > MIN(job.failed_step_ms, LEAST_WORK_MS) &&
-        json_is_integer(json_object_get(fields, "exit_code"))) {
-        bt_note("%s: the job went on after a step failed, as with continue-on-error",
-                bt_input_name(log));
-        json_object_del(fields, "exit_code");
-    }
     if (job.completed)
         bt_log_close(job.record, STEP_ID, job.record->last_ms);
-    if (job.completed && !job.has_errors)
+    if (job.completed && job.outcome == PASSED)
         json_object_set_new(fields, "exit_code", json_integer(0));
     job.record->gap = !job.completed ? "is cut off" : job.greeted ? NULL : "lacks its start";
+    if (job.outcome == UNCLEAR) {
+        json_object_del(fields, "exit_code");
+        job.record->gap = "goes on after an error, which may or may not have failed the job";
+        for (guint i = 0; i < job.record->sections->len; i++)
+            bt_log_section(job.record, (int)i)->incomplete = true;
+    }
     return bt_log_give(bt_log_finish(job.record, bt_input_name(log), error), log, sink, error);
 }
 
@@ -236,4 +247,4 @@ static bool recognises(const BtInput *input)
 }
 
 const BtFormat bt_format_github_log = {"GitHub job log", recognises, read_log,
-                                       BT_FORMAT_STANDS_ALONE};
+                                       BT_FORMAT_LISTS_JOBS};
