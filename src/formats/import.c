@@ -203,6 +203,8 @@ static bool add_folder(Batch *batch, const char *folder)
             g_string_append_printf(found, "%s%s (%zu %s)", found->len ? ", " : "", format->name,
                                    count, count == 1 ? "file" : "files");
     }
+    if (g_hash_table_contains(counts, &bt_format_junit))
+        bt_join_add_report_dir(batch->join, folder);
     if (found->len > 0)
         bt_note("%s: found %s", folder, found->str);
     else if (batch->failures.count == earlier_failures)

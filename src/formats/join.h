@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtJoin, bt_join_free)
  * folder, and so may be left over from an earlier build; else BT_UNKNOWN. */
 bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t modified_ms,
                  GError **error);
+/* Notes a folder with JUnit files in or below it, and gives its real path or NULL. Suites are
+ * named from the folder that has all of these. */
+const char *bt_join_add_report_dir(BtJoin *join, const char *folder);
 
 /* Reads a CTest part or a timings record, whose build the loose inputs may be of. Nothing of it is
  * stored, and a fault in it is left for the read that does store it. */

@@ -97,6 +97,16 @@ def test_namesakes_in_two_parts_of_a_build(bt):
     assert keys(bt) == [("t", "t (./a)"), ("t", "t (./b)")]
 
 
+def test_namesakes_in_the_reports_of_two_folders(bt):
+    imports = [("1/x", "1/y"), ("2",), ("3/y/r.xml", "3/x/r.xml"), ("4",)]
+    for day, paths in enumerate(imports, 1):
+        for folder, time in [("x", day), ("y", 10 * day)][day == 4 :]:
+            (bt.folder / str(day) / folder).mkdir(parents=True)
+            (bt.folder / str(day) / folder / "r.xml").write_text(report(("s", "t", time)))
+        bt.run("import", *paths, commit=str(day) * 40, start=f"2026-01-0{day}")
+    assert (trend(bt, "t (x/s)"), trend(bt, "t (y/s)")) == ([1, 2, 3], [10, 20, 30, 40])
+
+
 def test_namesakes_with_a_time_in_their_name(bt, store):
     for day in 1, 2:
         names = [f"t 2026-01-0{day}T03:00:0{second}" for second in (1, 2)]

@@ -64,6 +64,10 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
     for (guint i = first; i < join->inputs->len; i++) {
         BtJoinInput *added = bt_join_input(join, i);
 
+        if (added->source == BT_SOURCE_JUNIT && bt_input_path(input)) {
+            g_autofree char *folder = g_path_get_dirname(bt_input_path(input));
+            added->report_dir = bt_join_add_report_dir(join, folder);
+        }
         /* A copy of a file. Traces are named by their place, so those are told by their keys. */
         added->is_copy =
             added->source != BT_SOURCE_TRACE &&

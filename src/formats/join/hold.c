@@ -1,6 +1,8 @@
 /* The sink that holds loose steps back until all inputs have been read. */
 #include "formats/join/internal.h"
 
+#include <stdlib.h>
+
 static const char *keep(BtJoin *join, const char *text)
 {
     return bt_nonempty(text) ? g_string_chunk_insert_const(join->texts, text) : NULL;
@@ -23,6 +25,18 @@ static BtJoinRecord *hold(BtJoin *join, BtRecordKind kind, const void *value)
     return bt_join_record(join, g_array_append_val(join->records, record)->len - 1);
 }
 
+/* Suites of one name in the reports of two folders are two suites. */
+static void add_report_dir(BtJoin *join, const char *report_dir, BtTest *test)
+{
+    const char *below = report_dir ? report_dir + strlen(join->reports_dir) : "";
+
+    if (!*below)
+        return;
+    g_autofree char *valid = g_utf8_make_valid(below + (*below == '/'), -1);
+    test->suite = g_build_path("/", valid, test->suite, NULL);
+    g_ptr_array_add(join->loaded, (char *)test->suite);
+}
+
 void *bt_join_load(BtJoin *join, const BtJoinRecord *record)
 {
     if (join->failure)
@@ -37,6 +51,8 @@ void *bt_join_load(BtJoin *join, const BtJoinRecord *record)
                        "%s: ", is_held ? bt_join_input_of(join, record)->name : join->reading.name);
     } else if (record->runs_build) {
         ((BtCommand *)value)->kind = "build";
+    } else if (record->kind == BT_RECORD_TEST && record->input < join->inputs->len) {
+        add_report_dir(join, bt_join_input_of(join, record)->report_dir, value);
     }
     return value;
 }
@@ -53,13 +69,13 @@ void bt_join_leave_out(BtJoin *join, BtJoinInput *input)
         record->left_out = true;
 }
 
-static void narrow_common_dir(BtJoin *join, const char *folder)
+static void narrow_common_dir(char **common_dir, const char *folder)
 {
-    char *common = join->common_dir;
+    char *common = *common_dir;
     size_t same = 0;
 
     if (!common) {
-        join->common_dir = g_strdup(folder);
+        *common_dir = g_strdup(folder);
         return;
     }
     while (common[same] && common[same] == folder[same])
@@ -67,6 +83,15 @@ static void narrow_common_dir(BtJoin *join, const char *folder)
     while (same > 0 && !(strchr("/", common[same]) && strchr("/", folder[same])))
         same--;
     common[same] = '\0';
+}
+
+const char *bt_join_add_report_dir(BtJoin *join, const char *folder)
+{
+    g_autofree char *real = realpath(folder, NULL);
+
+    if (real)
+        narrow_common_dir(&join->reports_dir, real);
+    return keep(join, real);
 }
 
 static void take_command(BtJoin *join, const BtCommand *command)
@@ -87,7 +112,7 @@ static void take_command(BtJoin *join, const BtCommand *command)
     record->runs_tests = bt_equal(command->kind, "ctest");
     record->failed = bt_known(command->result) && command->result != 0;
     if (command->working_dir && command->working_dir[0] == '/')
-        narrow_common_dir(join, command->working_dir);
+        narrow_common_dir(&join->common_dir, command->working_dir);
 }
 
 static void note_test(BtJoin *join, BtJoinRecord *record, const BtTest *test)
@@ -311,6 +336,7 @@ void bt_join_free(BtJoin *join)
     g_clear_pointer(&join->new_headers, bt_header_sums_free);
     g_clear_error(&join->failure);
     g_free(join->common_dir);
+    g_free(join->reports_dir);
     g_hash_table_unref(join->commands);
     g_hash_table_unref(join->tests);
     g_clear_pointer(&join->tails, g_hash_table_unref);

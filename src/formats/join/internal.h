@@ -11,7 +11,8 @@
 
 typedef struct {
     const char *name, *kind, *source_dir, *binary_dir;
-    const char *folder; /* absolute; only of a local file that marks a build folder's top */
+    const char *folder;     /* absolute; only of a local file that marks a build folder's top */
+    const char *report_dir; /* the folder of a JUnit file */
     BtSource source;
     guint first, end; /* its records, of which the last is its part */
     BtDigest digest;
@@ -58,6 +59,7 @@ struct BtJoin {
     GArray *inputs, *records;
     GStringChunk *texts;
     GString *scratch;
+    char *reports_dir; /* the one that has all the folders with JUnit files */
     GPtrArray *loaded; /* the memory of what bt_join_load has given */
     GHashTable *digests;
     GError *failure;                     /* of the spool */
