@@ -36,9 +36,11 @@ int64_t bt_now_ms(void)
 int64_t bt_time_from_local(int64_t ms, const char *zone_name)
 {
     /* GLib would open a path as a file. */
-    if (!g_ascii_isalpha(*zone_name) || strchr(zone_name, '.'))
+    if (zone_name && (!g_ascii_isalpha(*zone_name) || strchr(zone_name, '.')))
         return ms;
-    g_autoptr(GTimeZone) zone = g_time_zone_new(bt_or(bt_text_after(zone_name, "GMT"), zone_name));
+    g_autoptr(GTimeZone) zone =
+        zone_name ? g_time_zone_new(bt_or(bt_text_after(zone_name, "GMT"), zone_name))
+                  : g_time_zone_new_local();
     gint64 local = ms / 1000;
     int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_STANDARD, &local);
 

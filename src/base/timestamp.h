@@ -26,7 +26,7 @@ static inline int64_t bt_file_time_ms(struct timespec time)
 int64_t bt_time_after(int64_t start_ms, double seconds);
 
 /* The instant at which the clocks of a zone, such as "Europe/Berlin" or "GMT+02:00", showed what
- * those of UTC showed at `ms`. An unknown zone is UTC. */
+ * those of UTC showed at `ms`. NULL is the local zone, and an unknown one is UTC. */
 int64_t bt_time_from_local(int64_t ms, const char *zone_name);
 
 /* Takes ISO 8601, CDash's spellings ("2026-03-10 04:00:00 EST", "20260310-0400",

@@ -32,6 +32,7 @@ typedef struct BtXmlRule {
     const struct BtXmlRule *children;
     size_t tag;     /* lets one handler serve several rules */
     bool amid_text; /* of a root: a console's text may come before and after the document */
+    bool is_output; /* a text that is too long loses its middle, and is no error */
 } BtXmlRule;
 
 /* Reads all of `input`. A root that `roots` does not name is an error, as is a text or a tag
@@ -47,6 +48,10 @@ const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name);
 const char *bt_xml_attribute(const BtXmlElement *element, const char *name);
 /* Names the place. Only a document's first few warnings are shown. */
 void bt_xml_warn(const BtXmlElement *element, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Of the text from `start` on, which is longer than an eighth of `most_bytes`, keeps a sixteenth of
+ * that at each end. A line between them counts what was cut, by earlier calls too. */
+void bt_xml_cut_middle(GString *text, size_t start, int64_t most_bytes);
 
 /* Names are short and mostly differ at once, where this is quicker than a call of strcmp. */
 static inline bool bt_xml_same_name(const char *a, const char *b)

@@ -12,6 +12,8 @@ enum { CHUNK_BYTES = 60 << 10, LARGEST_CHUNK_BYTES = 64 << 20, NAME_BYTES = 16 <
 enum { CHUNKS_IN_BATCH = 4 };
 
 #define TOO_LONG "is longer than the limit of %" G_GINT64_FORMAT " bytes"
+#define CUT_START "\n[buildtrend cut "
+#define CUT_END " bytes here]\n"
 #define TOO_MANY_NAMES "too many different names of elements and attributes"
 
 struct BtXmlParser {
@@ -25,7 +27,7 @@ struct BtXmlParser {
     int64_t most_bytes;
     GString *chunk;
     size_t text_start; /* in the batch's texts */
-    bool collects_text, root_closed, in_trailing_text, ended;
+    bool collects_text, is_cut, root_closed, in_trailing_text, ended;
     size_t skipped_lines;
     BtXmlBatch *batch;
     GError *error;
@@ -56,16 +58,38 @@ const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name)
     return NULL;
 }
 
+void bt_xml_cut_middle(GString *text, size_t start, int64_t most_bytes)
+{
+    const char *from = text->str + start + most_bytes / 16;
+    const char *to = text->str + text->len - most_bytes / 16;
+
+    while ((*from & 0xC0) == 0x80) /* within a character */
+        from++;
+    while ((*to & 0xC0) == 0x80)
+        to++;
+    guint64 count = (guint64)(to - from);
+    for (char *at = (char *)from; (at = strstr(at, CUT_START)) && at < to;) {
+        const char *line = at;
+        count += g_ascii_strtoull(at + strlen(CUT_START), &at, 10);
+        count -= (guint64)(at - line) + strlen(CUT_END);
+    }
+    g_autofree char *line = g_strdup_printf(CUT_START "%" G_GUINT64_FORMAT CUT_END, count);
+    g_string_insert(g_string_erase(text, from - text->str, to - from), from - text->str, line);
+}
+
 static void on_text(void *data, const xmlChar *text, int size)
 {
     BtXmlParser *xml = data;
 
     if (!xml->collects_text)
         return;
-    if ((int64_t)(xml->batch->texts->len - xml->text_start) + size > xml->most_bytes)
-        refuse(xml, BT_ERROR_LIMIT, "a text " TOO_LONG, xml->most_bytes);
+    g_string_append_len(xml->batch->texts, (const char *)text, size);
+    if ((int64_t)(xml->batch->texts->len - xml->text_start) <= xml->most_bytes)
+        return;
+    if ((xml->is_cut = xml->path[xml->depth]->is_output))
+        bt_xml_cut_middle(xml->batch->texts, xml->text_start, xml->most_bytes);
     else
-        g_string_append_len(xml->batch->texts, (const char *)text, size);
+        refuse(xml, BT_ERROR_LIMIT, "a text " TOO_LONG, xml->most_bytes);
 }
 
 /* The text of one that closes is at the end of the batch already. */
@@ -161,6 +185,13 @@ static void on_close(void *data, const xmlChar *name, const xmlChar *prefix G_GN
     }
     const BtXmlRule *rule = xml->path[xml->depth--];
     xml->root_closed = xml->depth == 0;
+    if (xml->is_cut && xml->collects_text) {
+        /* A copy, so that not every batch in turn keeps the room for a long text. */
+        g_autoptr(GString) texts = xml->batch->texts;
+        bt_xml_cut_middle(texts, xml->text_start, xml->most_bytes);
+        xml->batch->texts = g_string_new_len(texts->str, (gssize)texts->len);
+    }
+    xml->is_cut = false;
     if (xml->collects_text && bt_xml_text_had_stray_bytes(xml->source))
         check_name(xml, (const char *)name, xml->batch->texts->str + xml->text_start);
     if (rule->close)
@@ -226,6 +257,12 @@ static void on_problem(void *data, const xmlError *problem)
 
 static void parse_chunk(BtXmlParser *xml)
 {
+    /* libxml2 holds CDATA back until it ends, so a long one is ended and begun again. */
+    if (xml->parser->instate == XML_PARSER_CDATA_SECTION &&
+        xml->parser->input->end - xml->parser->input->cur > CHUNK_BYTES &&
+        xml->parser->input->end[-1] != ']')
+        xmlParseChunk(xml->parser, "]]><![CDATA[", (int)strlen("]]><![CDATA["), false);
+
     /* An unfinished tag is scanned anew with each chunk, so chunks grow with it. */
     int64_t unfinished = xml->parser->input->end - xml->parser->input->cur;
     size_t wanted = (size_t)CLAMP(unfinished, CHUNK_BYTES, LARGEST_CHUNK_BYTES);

@@ -1,7 +1,9 @@
 """JUnit XML from each of its writers."""
 
 import os
+import re
 import xml.etree.ElementTree as ET
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -46,7 +48,7 @@ def test_ctest(bt):
     assert sorted(rows["cg"]["labels"]) == ["MPI", "Solvers"]
     assert sum(row["seconds"] for row in rows.values()) == pytest.approx(641.28)
     [build] = bt.view("builds")
-    assert (build["start"], build["seconds"]) == ("2026-01-05T03:00:00Z", 600)
+    assert (build["start"], build["seconds"]) == ("2026-01-05T03:00:00Z", 600.02)
     for key, values in {"cg": [41.25], "amg": [], "gpu": [], "off": []}.items():
         assert [row["value"] for row in bt.view("trend", step="test", key=key)] == values
 
@@ -159,6 +161,7 @@ def test_the_length_of_a_case(bt, case, seconds):
     [
         ("", (None, None), 30),
         ("", (0, 5), 25),
+        ("", (0, 59), 30),  # a wait
         ("33", (0, 12), 33),
         ("30", (0, 0), 30),  # both have the run's start
         ("30", (0, 5), 25),  # a sum of suites that ran side by side
@@ -174,6 +177,29 @@ def test_the_length_of_two_suites(bt, total, starts, seconds):
     )
     rows_of(bt, f'<testsuites time="{total}">{suites}</testsuites>')
     assert bt.view("builds")[0]["seconds"] == seconds
+
+
+@pytest.mark.parametrize(("total", "times", "seconds"), [("", (7, 2), 9), ("1", (1.8,), 1.8)])
+def test_the_length_of_a_suite_by_its_tests(bt, total, times, seconds):
+    cases = "".join(f'<testcase name="t{time}" time="{time}"/>' for time in times)
+    rows_of(bt, f'<testsuites><testsuite time="{total}">{cases}</testsuite></testsuites>')
+    assert bt.view("builds")[0]["seconds"] == seconds
+
+
+@pytest.mark.parametrize(
+    ("form", "pieces"), [("{}", 1), ("<![CDATA[{}]]>", 1), ("{}", 3), ("{}", 400)]
+)
+def test_a_long_output_keeps_its_start_and_end(bt, form, pieces):
+    text = "first\n" + "é] line\n" * (400_000 // pieces) + "last\n"
+    outputs = f"<system-out>{form.format(text)}</system-out>" * pieces
+    report = f'<testsuite><testcase name="a">{outputs}</testcase></testsuite>'
+    bt.run("import", "-", stdin=report, max_field="512K")
+    [row] = bt.view("tests", columns="output")
+    kept = re.split(r"\n\[buildtrend cut (\d+) bytes here]\n", row["output"])
+    whole = text * pieces
+    assert len(kept[0]) > 1000 and whole.startswith(kept[0])
+    assert len(kept[-1]) > 1000 and whole.endswith(kept[-1])
+    assert len("".join(kept[::2]).encode()) + sum(map(int, kept[1::2])) == len(whole.encode())
 
 
 def test_an_error_of_a_suite(bt):
@@ -235,9 +261,8 @@ def test_a_property_as_text_and_a_bad_timestamp(bt):
     [
         ("<testcase/>", "a <testcase> has no name"),
         (f'<testsuite name="{"n" * 5000}"/>', "names are longer than the limit"),
-        ('<testcase name="a">' + f"<system-out>{'o' * 600}</system-out>" * 2, "output is longer"),
     ],
-    ids=range(3),
+    ids=range(2),
 )
 def test_a_bad_report_is_refused(bt, content, message):
     report = f"<testsuite>{content}</testsuite>"
@@ -281,3 +306,25 @@ def test_a_local_time_is_in_the_zone_that_the_report_names(bt, ending, propertie
         f'<properties>{listed}</properties><testcase name="a" time="1"/></testsuite>',
     )
     assert bt.view("builds")[0]["start"] == f"2026-07-01T{hour}:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("zone", "written", "start"),
+    [
+        ("UTC", "03:01:01", "03:00"),  # the file's time alone tells
+        ("UTC", "06:31:00", "06:30"),
+        ("UTC", "20:01:01", "20:00"),
+        ("JST-9", "03:07:00", "03:00"),  # a copy
+        ("PST8", "20:07:00", "20:00"),
+        ("JST-9", "12:07:00", "12:00"),  # written in UTC
+        ("PST8", "12:07:00", "12:00"),
+        ("UTC", "15:16:00", "12:00"),
+    ],
+)
+def test_a_local_time_goes_by_the_time_of_the_file(bt, zone, written, start):
+    path = bt.folder / "report.xml"
+    case = '<testcase name="a" time="60" timestamp="2026-07-01T12:00:00"/>'
+    path.write_text(f'<testsuite timestamp="2026-07-01T12:00:00" time="60">{case}</testsuite>')
+    os.utime(path, (0, datetime.fromisoformat(f"2026-07-01T{written}+00:00").timestamp()))
+    bt.run("import", path, env={"TZ": zone})
+    assert bt.view("builds")[0]["start"] == f"2026-07-01T{start}:00Z"

@@ -92,19 +92,7 @@ def test_a_file_with_no_history_is_held_against_budgets_alone(bt):
     assert "only budgets can be checked" in done.stderr
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "limit"),
-    [
-        (
-            '<testsuite><testcase name="a"><system-out>',
-            "</system-out></testcase></testsuite>",
-            "16777216",
-        ),
-        ('[{"test": "a", "seconds": 1, "extra": "', '"}]', "16"),
-    ],
-    ids=["junit-output", "unknown-column"],
-)
-def test_a_text_that_would_fill_memory_is_refused_with_the_limit(bt, before, after, limit):
-    (bt.folder / "in").write_text(before + "x" * (26 << 20) + after)
-    assert f"than the limit of {limit}" in bt.run("import", "in", status=1).stderr
+def test_a_text_that_would_fill_memory_is_refused_with_the_limit(bt):
+    (bt.folder / "in").write_text('[{"test": "a", "seconds": 1, "x": "' + "x" * (26 << 20) + '"}]')
+    assert "than the limit of 16" in bt.run("import", "in", status=1).stderr
     assert bt.view("builds") == []

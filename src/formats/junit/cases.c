@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { SHOWN_CHARACTERS = 60, DETAIL_CHARACTERS = 200 };
+enum { HOUR_MS = 3600000, WRITING_MS = 4000, MOST_OFFSET_MS = 14 * HOUR_MS };
 
 /* A time that cannot be told costs only itself. */
 double bt_junit_read_seconds(BtXmlReader *reader, const BtXmlElement *element)
@@ -29,19 +30,42 @@ double bt_junit_read_seconds(BtXmlReader *reader, const BtXmlElement *element)
     return NAN;
 }
 
-int64_t bt_junit_read_start(const BtXmlElement *element)
+/* A report is written as its run ends, so the file's time tells the zone. That of a copy is later,
+ * but only by chance later by whole hours. */
+static int64_t find_offset(int64_t end_ms, int64_t written_ms)
 {
-    const char *text = bt_junit_text(element, "timestamp");
-    g_autoptr(GError) cause = NULL;
-    BtTimeSpan time;
+    int64_t ahead_ms = end_ms - written_ms, unit_ms = ahead_ms > 0 ? HOUR_MS / 4 : HOUR_MS;
+    int64_t offset_ms = llround((double)ahead_ms / (double)unit_ms) * unit_ms;
+    int64_t local_ms = end_ms - bt_time_from_local(end_ms, NULL);
 
-    if (!*text)
-        return BT_UNKNOWN;
+    if (ABS(offset_ms) <= MOST_OFFSET_MS && ABS(ahead_ms - offset_ms) <= WRITING_MS)
+        return offset_ms;
+    bool fits_local = ahead_ms - local_ms <= WRITING_MS &&
+                      (ahead_ms > WRITING_MS || local_ms - ahead_ms < HOUR_MS);
+    return fits_local ? local_ms : 0;
+}
+
+int64_t bt_junit_read_start(BtXmlReader *reader, const BtXmlElement *element, double seconds,
+                            int64_t *bare_ms)
+{
+    const char *text = bt_junit_text(element, "timestamp"), *clock = strpbrk(text, "T ");
+    struct BtJunit *junit = reader->junit;
+    g_autoptr(GError) cause = NULL;
+    BtTimeSpan time = {0};
+
+    if (*text && !bt_time_parse(text, &time, &cause))
+        bt_xml_warn(element, "the timestamp is left out: %s", cause->message);
     /* GoogleTest gives what never ran the epoch, in the local zone. */
-    if (bt_time_parse(text, &time, &cause))
-        return time.start_ms > BT_DAY_MS ? time.start_ms : BT_UNKNOWN;
-    bt_xml_warn(element, "the timestamp is left out: %s", cause->message);
-    return BT_UNKNOWN;
+    if (cause || time.start_ms <= BT_DAY_MS)
+        return BT_UNKNOWN;
+    if (!clock || clock[1 + strspn(clock + 1, "0123456789:.,")])
+        return time.start_ms;
+    if (bare_ms)
+        *bare_ms = time.start_ms;
+    if (!bt_known(junit->offset_ms))
+        junit->offset_ms =
+            find_offset(bt_time_after(time.start_ms, fmax(seconds, 0)), junit->written_ms);
+    return MIN(time.start_ms - junit->offset_ms, BT_MAX_TIME_MS);
 }
 
 static void add_measurement(BtXmlReader *reader, const char *name, const char *text)
@@ -153,7 +177,7 @@ void bt_junit_open_test(BtXmlReader *reader, const BtXmlElement *element)
         bt_fail(element->error, BT_ERROR_INPUT, "a <testcase> has no name");
     test->name = full_name(reader, class_name, name);
     test->seconds = bt_junit_read_seconds(reader, element);
-    test->start_ms = bt_junit_read_start(element);
+    test->start_ms = bt_junit_read_start(reader, element, test->seconds, NULL);
     test->path = bt_nonempty(bt_ctest_keep(reader, bt_junit_text(element, "file")));
     read_outcome(test, bt_junit_text(element, "status"));
     read_outcome(test, bt_junit_text(element, "result"));
@@ -162,7 +186,7 @@ void bt_junit_open_test(BtXmlReader *reader, const BtXmlElement *element)
     read_other_attributes(reader, element);
 }
 
-static void add_output(BtXmlReader *reader, const char *text, GError **error)
+static void add_output(BtXmlReader *reader, const char *text)
 {
     GString *output = reader->gathered;
 
@@ -170,17 +194,14 @@ static void add_output(BtXmlReader *reader, const char *text, GError **error)
         return;
     if (output->len && output->str[output->len - 1] != '\n')
         g_string_append_c(output, '\n');
-    if ((int64_t)(output->len + strlen(text)) <= reader->junit->most_bytes)
-        g_string_append(output, text);
-    else
-        bt_fail(error, BT_ERROR_LIMIT,
-                "a test's output is longer than the limit of %" G_GINT64_FORMAT " bytes",
-                reader->junit->most_bytes);
+    g_string_append(output, text);
+    if ((int64_t)output->len > reader->junit->most_bytes)
+        bt_xml_cut_middle(output, 0, reader->junit->most_bytes);
 }
 
 static void close_output(BtXmlReader *reader, const BtXmlElement *element)
 {
-    add_output(reader, element->text, element->error);
+    add_output(reader, element->text);
 }
 
 /* <failure>, <error> or <skipped>. The first failure gives the reason. */
@@ -193,7 +214,7 @@ static void open_verdict(BtXmlReader *reader, const BtXmlElement *element)
 
     if (bt_equal(test->details, "Disabled") && element->tag == BT_TEST_NOT_RUN)
         return;
-    add_output(reader, message, element->error);
+    add_output(reader, message);
     if (has_reason || (test->status == BT_TEST_FAILED && element->tag == BT_TEST_NOT_RUN))
         return;
     /* CTest reports as skipped a test that could not be started. */
@@ -213,7 +234,7 @@ static void close_verdict(BtXmlReader *reader, const BtXmlElement *element)
 {
     if (strstr(element->text, reader->gathered->str))
         g_string_truncate(reader->gathered, 0);
-    add_output(reader, element->text, element->error);
+    add_output(reader, element->text);
 }
 
 /* An earlier or a later attempt, which failed. */
@@ -240,6 +261,8 @@ void bt_junit_close_test(BtXmlReader *reader, const BtXmlElement *element G_GNUC
     test->output_size = reader->gathered->len;
     reader->sink->test(reader->sink, test);
     suite->longest = fmax(suite->longest, test->seconds);
+    if (!isnan(test->seconds) && !bt_known(test->start_ms))
+        suite->tests_sum = fmax(suite->tests_sum, 0) + test->seconds;
     suite->has_run |= test->status != BT_TEST_NOT_RUN;
     suite->has_failed |= test->status == BT_TEST_FAILED;
     suite->has_times |= test->status != BT_TEST_NOT_RUN && !isnan(test->seconds);
@@ -272,14 +295,14 @@ void bt_junit_close_suite_verdict(BtXmlReader *reader, const BtXmlElement *eleme
 
 static const BtXmlRule property_rules[] = {{"property", open_property, close_property}, {0}};
 
-static const BtXmlRule retry_rules[] = {{"*", NULL, close_output}, {0}};
+static const BtXmlRule retry_rules[] = {{"*", NULL, close_output, .is_output = true}, {0}};
 
 const BtXmlRule bt_junit_test_rules[] = {
-    {"failure", open_verdict, close_verdict, NULL, BT_TEST_FAILED},
-    {"error", open_verdict, close_verdict, NULL, BT_TEST_FAILED},
-    {"skipped", open_verdict, close_verdict, NULL, BT_TEST_NOT_RUN},
-    {"system-out", NULL, close_output},
-    {"system-err", NULL, close_output},
+    {"failure", open_verdict, close_verdict, NULL, BT_TEST_FAILED, .is_output = true},
+    {"error", open_verdict, close_verdict, NULL, BT_TEST_FAILED, .is_output = true},
+    {"skipped", open_verdict, close_verdict, NULL, BT_TEST_NOT_RUN, .is_output = true},
+    {"system-out", NULL, close_output, .is_output = true},
+    {"system-err", NULL, close_output, .is_output = true},
     {"properties", NULL, NULL, property_rules},
     {"flakyFailure", open_retry, NULL, retry_rules},
     {"flakyError", open_retry, NULL, retry_rules},

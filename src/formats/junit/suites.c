@@ -6,6 +6,7 @@
 #include "formats/junit/reader.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_PATH_BYTES = 4096, LEAST_OUTPUT_LIMIT = 16 << 20 };
 enum { GROUP, SUITE, SITE };
@@ -15,17 +16,18 @@ enum { GROUP, SUITE, SITE };
                     .seconds = NAN,                                                                \
                     .first_start_ms = BT_UNKNOWN,                                                  \
                     .last_start_ms = BT_UNKNOWN,                                                   \
-                    .end_ms = BT_UNKNOWN,                                                          \
+                    .bare_ms = BT_UNKNOWN,                                                         \
                     .sum = NAN,                                                                    \
+                    .tests_sum = NAN,                                                              \
                     .longest = NAN})
 
 /* The others tell of the machine and its user, and are not kept. */
 static void open_suite_property(BtXmlReader *reader, const BtXmlElement *element)
 {
-    if (bt_equal(bt_junit_text(element, "name"), "user.timezone"))
+    if (bt_equal(bt_junit_text(element, "name"), "user.timezone") && !reader->junit->zone)
         reader->junit->zone = bt_ctest_keep_word(reader, bt_junit_text(element, "value"));
     if (bt_equal(bt_junit_text(element, "name"), "ant.version")) /* which writes UTC in any zone */
-        bt_junit_suite(reader)->has_bare_time = false;
+        reader->junit->zone = "UTC";
     if (bt_equal(bt_junit_text(element, "name"), "track"))
         reader->part.group = bt_ctest_keep_word(reader, bt_junit_text(element, "value"));
 }
@@ -34,9 +36,8 @@ static void close_suite_properties(BtXmlReader *reader, const BtXmlElement *elem
 {
     BtJunitSuite *suite = bt_junit_suite(reader);
 
-    if (reader->junit->zone && suite->has_bare_time && bt_known(suite->start_ms))
-        suite->start_ms = bt_time_from_local(suite->start_ms, reader->junit->zone);
-    suite->has_bare_time = false;
+    if (reader->junit->zone && bt_known(suite->bare_ms))
+        suite->start_ms = bt_time_from_local(suite->bare_ms, reader->junit->zone);
     reader->junit->zone = NULL;
 }
 
@@ -46,10 +47,9 @@ static void open_suite(BtXmlReader *reader, const BtXmlElement *element)
     BtJunitSuite suite = SUITE_INIT;
 
     suite.path_length = reader->junit->suite_path->len;
-    suite.start_ms = bt_junit_read_start(element);
-    suite.has_bare_time =
-        g_regex_match_simple("[T ][0-9:.,]+$", bt_junit_text(element, "timestamp"), G_REGEX_RAW, 0);
+    suite.first_period = reader->junit->periods->len;
     suite.seconds = bt_junit_read_seconds(reader, element);
+    suite.start_ms = bt_junit_read_start(reader, element, suite.seconds, &suite.bare_ms);
     suite.states_failure = g_ascii_strtod(bt_junit_text(element, "errors"), NULL) > 0 ||
                            g_ascii_strtod(bt_junit_text(element, "failures"), NULL) > 0;
     g_array_append_val(reader->junit->suites, suite);
@@ -61,28 +61,39 @@ static void open_suite(BtXmlReader *reader, const BtXmlElement *element)
                 "the suites' names are longer than the limit of %d bytes", MOST_PATH_BYTES);
 }
 
+/* The time in which the suites in it ran. Drops their periods. */
+static double take_span(GArray *periods, const BtJunitSuite *suite)
+{
+    g_autoptr(GArray) own = g_array_new(false, false, sizeof(BtPeriod));
+
+    for (guint i = suite->first_period; i < periods->len; i++)
+        g_array_append_val(own, g_array_index(periods, BtPeriod, i));
+    g_array_set_size(periods, suite->first_period);
+    return bt_ms_to_seconds(bt_periods_elapsed_ms(own));
+}
+
 /* Its stated time, unless what is in it shows that to be wrong. Writers cut to whole seconds. */
-static double elapsed(const BtJunitSuite *suite)
+static double elapsed(GArray *periods, const BtJunitSuite *suite)
 {
     double stated = suite->seconds, slack = stated == floor(stated) ? 1 : 0;
-    double span =
-        bt_known(suite->end_ms) ? bt_ms_to_seconds(suite->end_ms - suite->first_start_ms) : NAN;
+    double span = take_span(periods, suite);
     double inner = isnan(span) ? suite->sum : span;
     bool adds_up_overlap = suite->first_start_ms != suite->last_start_ms && span + 1 < stated &&
                            fabs(stated - suite->sum) < 1;
 
     if (isnan(stated) && isnan(inner))
-        return NAN;
+        return MIN(bt_ms_to_seconds(BT_MAX_TIME_MS), suite->tests_sum); /* NaN stays */
     if (isnan(stated) || stated + slack < suite->longest || adds_up_overlap)
         return fmax(inner, suite->longest);
-    return stated;
+    return fmax(stated, suite->longest);
 }
 
 static void close_suite(BtXmlReader *reader, const BtXmlElement *element)
 {
     BtJunitSuite *suite = bt_junit_suite(reader), *outer = suite - 1;
     int64_t start_ms = bt_min_known(suite->start_ms, suite->first_start_ms);
-    double seconds = elapsed(suite);
+    double seconds = elapsed(reader->junit->periods, suite);
+    BtPeriod period = {start_ms, bt_time_after(start_ms, seconds), BT_LONGEST_PAUSE_MS};
 
     /* Where only the suite has a time, or tells of a failure, it is a test itself. */
     if (element->tag == SUITE &&
@@ -90,7 +101,8 @@ static void close_suite(BtXmlReader *reader, const BtXmlElement *element)
         bt_junit_give_suite(reader, element, start_ms, seconds);
     outer->first_start_ms = bt_min_known(outer->first_start_ms, start_ms);
     outer->last_start_ms = MAX(outer->last_start_ms, start_ms);
-    outer->end_ms = MAX(outer->end_ms, bt_time_after(start_ms, seconds));
+    if (bt_known(period.end_ms))
+        g_array_append_val(reader->junit->periods, period);
     if (!isnan(seconds))
         outer->sum = fmin(fmax(outer->sum, 0) + seconds, bt_ms_to_seconds(BT_MAX_TIME_MS));
     outer->longest = fmax(outer->longest, isnan(seconds) ? suite->longest : seconds);
@@ -107,9 +119,10 @@ static void close_root(BtXmlReader *reader, const BtXmlElement *element)
         close_suite(reader, element);
 
     const BtJunitSuite *document = bt_junit_suite(reader);
-    bt_part_cover(&reader->part, document->first_start_ms, elapsed(document));
+    double seconds = elapsed(reader->junit->periods, document);
+    bt_part_cover(&reader->part, document->first_start_ms, seconds);
     if (!bt_known(reader->part.start_ms))
-        reader->part.seconds = elapsed(document);
+        reader->part.seconds = seconds;
     reader->part.kind = "junit";
 }
 
@@ -120,8 +133,10 @@ static const BtXmlRule suite_rules[] = {
     {"testsuite", open_suite, close_suite, suite_rules, SUITE},
     {"testsuites", open_suite, close_suite, suite_rules, GROUP},
     {"properties", NULL, close_suite_properties, suite_property_rules},
-    {"failure", bt_junit_open_suite_verdict, bt_junit_close_suite_verdict, NULL, BT_TEST_FAILED},
-    {"error", bt_junit_open_suite_verdict, bt_junit_close_suite_verdict, NULL, BT_TEST_FAILED},
+    {"failure", bt_junit_open_suite_verdict, bt_junit_close_suite_verdict, NULL, BT_TEST_FAILED,
+     .is_output = true},
+    {"error", bt_junit_open_suite_verdict, bt_junit_close_suite_verdict, NULL, BT_TEST_FAILED,
+     .is_output = true},
     {0},
 };
 
@@ -149,12 +164,20 @@ static BtMarks survey_head(const BtInput *input)
 static bool read_report(BtInput *input, BtSink *sink, GError **error)
 {
     g_autoptr(GArray) suites = g_array_new(false, false, sizeof(BtJunitSuite));
+    g_autoptr(GArray) periods = g_array_new(false, false, sizeof(BtPeriod));
     g_autoptr(GString) suite_path = g_string_new(NULL);
+    struct stat file;
+    bool is_file = bt_input_path(input) && stat(bt_input_path(input), &file) == 0;
     /* A test's output is in memory several times over until it is stored. */
     int64_t most_bytes =
         MIN(bt_limits.field_bytes, MAX(bt_limits.field_bytes / 16, LEAST_OUTPUT_LIMIT));
-    struct BtJunit junit = {most_bytes, survey_head(input),
-                            g_array_append_vals(suites, &SUITE_INIT, 1), suite_path};
+    struct BtJunit junit = {most_bytes,
+                            survey_head(input),
+                            g_array_append_vals(suites, &SUITE_INIT, 1),
+                            periods,
+                            is_file ? bt_file_time_ms(file.st_mtim) : 0,
+                            is_file ? BT_UNKNOWN : 0,
+                            suite_path};
 
     return bt_ctest_read(input, roots, most_bytes, &junit, sink, error);
 }
