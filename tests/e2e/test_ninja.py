@@ -111,6 +111,25 @@ def test_starts_come_from_the_mtimes(bt, log, start):
             id="meson",
         ),
         pytest.param([line(1, 9, "CMakeFiles/test.util", 0)], "CMakeFiles/test.util", id="alone"),
+        pytest.param(
+            [line(1, 3000, "CMakeFiles/test.util", 0), line(33, 79, "b"), line(1, 33, "a")],
+            "a b",
+            id="rewritten-old-test",
+        ),
+        pytest.param(
+            [line(1, 30, "CMakeFiles/check", EPOCH_MS + 600), line(33, 79, "b"), line(1, 33, "a")],
+            "a b",
+            id="rewritten-later-target",
+        ),
+        pytest.param(
+            [
+                *(line(90, 99, "c"), line(1, 30, "clean", 0), line(33, 90, "b"), line(1, 33, "a")),
+                *(line(1, 50, "CMakeFiles/docs", 0), line(1, 32, "CMakeFiles/gen", 0)),
+                line(1, 20, "d"),
+            ],
+            "CMakeFiles/gen a b c d",
+            id="rewritten-target-waited-for",
+        ),
         pytest.param([line(1, 9, "a"), line(1, 9, "a")], "a", id="same-to-the-millisecond"),
         pytest.param([line(1, 9, "build.ninja"), line(1, 90, "a")], "a", id="regenerated"),
     ],

@@ -86,6 +86,7 @@ static void add_output(Parser *parser, const BtNinjaEntry *line, const char *out
     entry->mtime_ms = MAX(entry->mtime_ms, line->mtime_ms);
     entry->regenerates |= bt_equal(path, "build.ninja");
     entry->is_utility |= is_utility(path);
+    entry->is_builtin |= bt_equal(path, "clean") || g_str_has_suffix(path, ".util");
     g_ptr_array_add(entry->outputs, path);
     g_hash_table_insert(parser->writers, path, entry);
 }

@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *outputs;
     guint index, superseded; /* its own, and that of the next to write one of its outputs */
     bool is_utility;         /* as `install`, `test` and custom targets are */
+    bool is_builtin;         /* `test`, `install`, `clean` and the like, which nothing waits for */
     bool regenerates;        /* it wrote build.ninja, after which Ninja's clock starts again */
 } BtNinjaEntry;
 

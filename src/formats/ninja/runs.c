@@ -37,16 +37,22 @@ static int64_t slack_ms(const BtNinjaLog *log)
     return 1000 + BT_NINJA_SLACK_MS;
 }
 
-/* The earliest that the newest run in the range can have begun. */
+static bool builds(const BtNinjaEntry *entry)
+{
+    return bt_known(entry->mtime_ms) && !entry->is_utility && !entry->is_builtin;
+}
+
+/* The earliest that the newest run in the range can have begun; of those that built, if any did. */
 static int64_t newest_origin(Range range)
 {
-    int64_t origin_ms = BT_UNKNOWN;
+    int64_t origin_ms[2] = {BT_UNKNOWN, BT_UNKNOWN};
 
     for (guint i = range.first; i < range.end; i++) {
+        int64_t *own_ms = &origin_ms[builds(range.entries[i])];
         if (is_dated(range, range.entries[i]))
-            origin_ms = MAX(origin_ms, earliest_origin(range.entries[i]));
+            *own_ms = MAX(*own_ms, earliest_origin(range.entries[i]));
     }
-    return origin_ms;
+    return origin_ms[bt_known(origin_ms[true])];
 }
 
 static bool fits(Range range, guint index, int64_t origin_ms)
@@ -113,22 +119,31 @@ static void take_appended(Range tail, int64_t origin_ms, GPtrArray *run)
         g_ptr_array_add(run, tail.entries[i]);
 }
 
-/* Here neighbours say nothing, so a line with no mtime goes with the run only if most others do. */
+/* Here neighbours say nothing. So a line with no mtime goes with the run only if most others do,
+ * and one of those began as it ended. One that built nothing may also be of a later run. */
 static void take_scattered(Range all, int64_t origin_ms, GPtrArray *run)
 {
-    int64_t end_ms = 0;
+    g_autoptr(GHashTable) starts = g_hash_table_new(NULL, NULL);
+    int64_t built_ms = BT_UNKNOWN;
 
     for (guint i = 0; i < all.end; i++) {
-        if (fits(all, i, origin_ms)) {
-            g_ptr_array_add(run, all.entries[i]);
-            end_ms = MAX(end_ms, all.entries[i]->end_ms);
-        }
+        if (fits(all, i, origin_ms) && builds(all.entries[i]))
+            built_ms = MAX(built_ms, origin_ms + all.entries[i]->end_ms);
     }
-    if (run->len <= all.end / 2)
-        return;
     for (guint i = 0; i < all.end; i++) {
         BtNinjaEntry *entry = all.entries[i];
-        if (!bt_known(entry->mtime_ms) && entry->start_ms <= end_ms + BT_NINJA_SLACK_MS)
+        if (fits(all, i, origin_ms) &&
+            (builds(entry) || !bt_known(built_ms) || latest_origin(entry) < built_ms)) {
+            g_ptr_array_add(run, entry);
+            g_hash_table_add(starts, GINT_TO_POINTER(entry->start_ms));
+        }
+    }
+    for (guint i = run->len > all.end / 2 ? 0 : all.end; i < all.end; i++) {
+        BtNinjaEntry *entry = all.entries[i];
+        bool hands_over = false;
+        for (int ms = 0; !bt_known(entry->mtime_ms) && ms <= BT_NINJA_SLACK_MS; ms++)
+            hands_over |= g_hash_table_contains(starts, GINT_TO_POINTER(entry->end_ms + ms));
+        if (hands_over && !entry->is_builtin)
             g_ptr_array_add(run, entry);
     }
 }
@@ -145,18 +160,13 @@ static int64_t origin_by_starts(Range range, int64_t origin_ms)
     return MAX(latest_ms, origin_ms);
 }
 
-static bool builds(const BtNinjaEntry *entry)
-{
-    return bt_known(entry->mtime_ms) && !entry->is_utility;
-}
-
 /* Whether a command that builds nothing is of the run whose last to build something is `built`. */
 static bool continues(const BtNinjaLog *log, Range run, const BtNinjaEntry *built,
                       const BtNinjaEntry *entry)
 {
     bool starts_are_dated = log->version >= 6;
     int64_t built_ms = starts_are_dated ? latest_origin(built) + built->end_ms : built->mtime_ms;
-    int64_t written_ms = log->written_ms;
+    int64_t written_ms = entry->is_builtin ? BT_UNKNOWN : log->written_ms;
     /* The latest that its own run can have begun. */
     int64_t begun_ms = starts_are_dated && bt_known(entry->mtime_ms) ? latest_origin(entry)
                        : bt_known(written_ms)                        ? written_ms - entry->end_ms
