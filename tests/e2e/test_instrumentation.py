@@ -186,7 +186,12 @@ def test_a_tests_status_is_ctests_verdict(bt):
             f'add_test({name} sh -c "{line}")\nset_tests_properties({name} PROPERTIES {property})\n'
             for name, (line, property, _) in tests.items()
         )
+        + 'add_test(flaky sh -c "test -e mark || ! touch mark")\n'
+        + "add_subdirectory(x)\nadd_subdirectory(y)\n"
     )
+    for folder, command in (("x", "true"), ("y", "false")):
+        (bt.folder / folder).mkdir()
+        (bt.folder / folder / "CMakeLists.txt").write_text(f"add_test(same {command})\n")
     query = bt.folder / "tree/.cmake/instrumentation/v1/query/q.json"
     query.parent.mkdir(parents=True)
     query.write_text(
@@ -194,7 +199,12 @@ def test_a_tests_status_is_ctests_verdict(bt):
     )
     cmake = Path(shutil.which(CTEST4)).with_name("cmake")
     subprocess.run([cmake, "-G", "Ninja", "-B", "tree"], cwd=bt.folder, env=bt.env, check=True)
-    subprocess.run([CTEST4], cwd=bt.folder / "tree", env=bt.env)
-    assert {row["name"]: row["status"] for row in bt.view("tests")} == {
-        name: status for name, (_, _, status) in tests.items()
+    subprocess.run([CTEST4, "--repeat", "until-pass:2"], cwd=bt.folder / "tree", env=bt.env)
+    found = {}
+    for row in bt.view("tests"):
+        found.setdefault(row["name"], []).append(row["status"])
+    assert sorted(found.pop("flaky")) == ["failed", "passed"]
+    assert sorted(found.pop("same")) == ["failed", "failed", "passed"]
+    assert {name: set(statuses) for name, statuses in found.items()} == {
+        name: {status} for name, (_, _, status) in tests.items()
     }

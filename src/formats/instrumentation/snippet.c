@@ -75,36 +75,78 @@ static void give_command(const json_t *snippet, BtCommand command, BtSink *sink,
     sink->command(sink, &command);
 }
 
-/* Whether one of CTest's logs has a line of numbers, `lead` and the test's name. One that is older
- * than the test is of an earlier run. */
-static bool is_logged(const char *build_dir, const char *log, const char *lead, const BtTest *test)
+/* One that is older than the test is of an earlier run. */
+static BtInput *open_log(const char *build_dir, const char *log, const BtTest *test)
 {
     g_autofree char *path =
         build_dir ? g_build_filename(build_dir, "Testing/Temporary", log, NULL) : NULL;
-    g_autoptr(GString) line = g_string_new(NULL);
     struct stat status;
 
     if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
         bt_file_time_ms(status.st_mtim) + FILE_CLOCK_MS < test->start_ms)
-        return false;
+        return NULL;
+    return bt_input_open(path, NULL);
+}
 
-    g_autoptr(BtInput) input = bt_input_open(path, NULL);
+static bool is_listed(const char *build_dir, const char *log, const BtTest *test)
+{
+    g_autoptr(BtInput) input = open_log(build_dir, log, test);
+    g_autoptr(GString) line = g_string_new(NULL);
+
     while (input && bt_input_read_line(input, line, NULL) > 0) {
-        if (bt_equal(bt_text_after(line->str + strspn(line->str, G_CSET_DIGITS "/"), lead),
-                     test->name))
+        if (bt_equal(bt_text_after(line->str + strspn(line->str, G_CSET_DIGITS), ":"), test->name))
             return true;
     }
     return false;
 }
 
+/* A snippet and a log quote a command differently. */
+static char *unquoted(const char *command)
+{
+    g_auto(GStrv) words = g_strsplit_set(bt_or(command, ""), "\"\\ ", -1);
+
+    return g_strjoinv("", words);
+}
+
+/* A bit for each status that the newest run logged for a test of this name and command. */
+static unsigned logged_statuses(const char *build_dir, const BtTest *test)
+{
+    g_autoptr(BtInput) input = open_log(build_dir, "LastTest.log", test);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autofree char *own = unquoted(test->line);
+    unsigned all = 0, last = 0;
+    bool is_named = false, is_own = false;
+
+    while (input && bt_input_read_line(input, line, NULL) > 0) {
+        const char *text = line->str;
+        g_autofree char *command = is_named ? unquoted(bt_text_after(text, "Command: ")) : NULL;
+
+        is_own = command ? g_str_has_prefix(own, command) && *command : is_own;
+        is_named =
+            bt_equal(bt_text_after(text + strspn(text, G_CSET_DIGITS "/"), " Test: "), test->name);
+        if (g_str_has_prefix(text, "Test Fail") || g_str_has_prefix(text, "Test Pass"))
+            last = 1u << (g_str_has_prefix(text, "Test Fail") ? BT_TEST_FAILED : BT_TEST_PASSED);
+        if (is_own && *text == '"' && strstr(text, "\" end time: ")) {
+            all |= last;
+            is_own = false;
+        }
+    }
+    return all;
+}
+
 /* A test's properties, such as WILL_FAIL, can overrule its exit code, and only CTest knows them. */
 static BtTestStatus status_of(const BtTest *test, int64_t result, const char *build_dir)
 {
-    if (is_logged(build_dir, "LastTestsFailed.log", ":", test))
+    bool has_failed = is_listed(build_dir, "LastTestsFailed.log", test);
+    unsigned logged = has_failed || result != 0 ? logged_statuses(build_dir, test) : 0;
+
+    /* Of attempts that ended differently, the exit code tells which is which. */
+    if (result != 0 ? has_failed || logged >> BT_TEST_FAILED
+                    : has_failed && !(logged & 1u << BT_TEST_PASSED))
         return BT_TEST_FAILED;
-    if (is_logged(build_dir, "LastTestsDisabled.log", ":", test))
+    if (is_listed(build_dir, "LastTestsDisabled.log", test))
         return BT_TEST_NOT_RUN;
-    if (result == 0 || is_logged(build_dir, "LastTest.log", " Test: ", test))
+    if (result == 0 || logged)
         return BT_TEST_PASSED;
     return result == SKIP_RESULT ? BT_TEST_NOT_RUN : BT_TEST_FAILED;
 }
@@ -120,11 +162,13 @@ static void give_test(const json_t *snippet, const BtCommand *run, const char *b
     if (!*test.name && !*fault)
         bt_fail(fault, BT_ERROR_INPUT, "the test has no 'testName'");
     test.start_ms = run->start_ms;
-    test.status = status_of(&test, run->result, build_dir);
-    test.details = test.status == BT_TEST_PASSED   ? "Completed"
-                   : test.status == BT_TEST_FAILED ? "Completed (Failed)"
-                                                   : "Skipped";
     test.line = run->line;
+    test.status = status_of(&test, run->result, build_dir);
+    /* A timeout is written as exit code 0, so such a failure may not have completed. */
+    test.details = test.status == BT_TEST_PASSED    ? "Completed"
+                   : test.status == BT_TEST_NOT_RUN ? "Skipped"
+                   : run->result != 0               ? "Completed (Failed)"
+                                                    : "Failed";
     test.seconds = bt_ms_to_seconds(run->duration_ms);
     test.measurements = run->measurements;
     test.measurement_count = run->measurement_count;
