@@ -177,6 +177,15 @@ def test_builds_under_make_are_told_apart_by_pauses(bt, again, at, want):
     assert [key for key, _ in column(bt, "seconds")] == want
 
 
+@pytest.mark.parametrize(("at", "want"), [(5, ["a.o", "a.o#2", "b.o"]), (20, ["a.o"])])
+def test_other_goals_start_a_build_only_after_a_wait(bt, at, want):
+    launch(bt, "a.o", 0, run="1", goals="all")
+    launch(bt, "b.o", 1, run="1", goals="all")
+    launch(bt, "a.o", at, run="2", goals="a")
+    bt.run("import", "build")
+    assert [key for key, _ in column(bt, "seconds")] == want
+
+
 def test_one_name_in_two_folders_is_two_commands(bt):
     for at, folder in enumerate(["x", "y"]):
         launch(bt, "util.o", at, cwd=f"{TOP}/{folder}")
@@ -245,6 +254,17 @@ def test_loose_commands_give_a_start_to_a_dashboard_that_only_tested(bt):
     ninja_log(bt, ("a.o", 0, 2))
     bt.run("import", "build")
     assert (only_build(bt)["start"], only_build(bt)["commands"]) == ("2026-01-01T03:00:00Z", 1)
+
+
+def test_a_build_that_appends_keeps_the_commands_before_it(bt):
+    began = ctest_xml.text("StartConfigureTime", START - 60)
+    write(bt, "Configure.xml", ctest_xml.site(ctest_xml.element("Configure", began)))
+    write(bt, "Build.xml", ctest_xml.build_xml(start=START, Append="true"))
+    for name, at in (("stale.o", -100), ("first.o", -20), ("second.o", 1)):
+        launch(bt, name, at, rss=7)
+    bt.run("import", "build")
+    assert only_build(bt)["commands"] == 2
+    assert column(bt, "peak_rss") == [("first.o", 7), ("second.o", 7)]
 
 
 def test_a_later_build_does_not_join_ctests(bt):

@@ -14,7 +14,8 @@ static bool is_live_host(const BtJoinInput *input)
 typedef struct {
     guint input;
     int64_t start_ms, end_ms; /* in which it built, or else of all its parts */
-    bool built, is_sole;
+    int64_t began_ms;         /* the start of its first part */
+    bool built, is_sole, appends;
 } Host;
 
 static void widen(Host *host, const BtJoinInput *input, bool goes_on)
@@ -32,7 +33,7 @@ static void widen(Host *host, const BtJoinInput *input, bool goes_on)
 
 static Host find_host(BtJoin *join, bool of_timings)
 {
-    Host host = {BT_JOIN_NONE, BT_UNKNOWN, BT_UNKNOWN, .is_sole = true};
+    Host host = {BT_JOIN_NONE, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, .is_sole = true};
     const BtPart *first = NULL;
 
     BT_EACH (const BtJoinInput, input, join->inputs) {
@@ -48,7 +49,12 @@ static Host find_host(BtJoin *join, bool of_timings)
         host.is_sole = bt_equal(part->stamp, first->stamp) && bt_equal(part->site, first->site) &&
                        bt_equal(part->name, first->name);
         widen(&host, input, of_timings && !part->finishes);
+        host.began_ms = bt_min_known(host.began_ms, input->start_ms);
+        host.appends |= bt_equal(input->kind, "build") && part->merge == BT_MERGE_APPEND;
     }
+    /* A Build.xml that appends has overwritten those before it. */
+    if (host.appends)
+        host.start_ms = host.began_ms < host.start_ms ? host.began_ms : BT_UNKNOWN;
     bt_join_unload(join);
     return host;
 }
@@ -74,7 +80,7 @@ static bool is_same_run(const BtJoin *join, const Host *host, int64_t last_ms)
         all_found &= is_live_host(input) || bt_join_was_found(input);
     if (host->input == BT_JOIN_NONE || !host->is_sole)
         return false;
-    if (!bt_known(last_ms) || !bt_known(host->start_ms))
+    if (!bt_known(last_ms) || (!bt_known(host->start_ms) && !host->appends))
         return true;
     return (!bt_known(host->end_ms) || last_ms <= host->end_ms + BT_JOIN_SLACK_MS) &&
            (!host->built || all_found || last_ms >= host->start_ms);

@@ -131,6 +131,29 @@ static int64_t start_after_pause(const BtJoin *join, const GPtrArray *timed, Win
     return since_ms;
 }
 
+/* A call with other goals goes on with the build, unless it compiles a file again after a wait. */
+static int64_t start_after_wait(const GPtrArray *timed)
+{
+    g_autoptr(GHashTable) compiles = g_hash_table_new(bt_text_hash, g_str_equal);
+    int64_t busy_ms = BT_UNKNOWN, resumed_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN;
+    guint run = 0;
+
+    BT_EACH_POINTER (BtJoinRecord, record, timed) {
+        if (run && record->run && record->run != run &&
+            record->start_ms - busy_ms > BT_LONGEST_PAUSE_MS)
+            resumed_ms = record->start_ms;
+        run = record->run ? record->run : run;
+        busy_ms = MAX(busy_ms, bt_join_end_ms(record));
+        if (!record->run || !record->compiles || !record->writes)
+            continue;
+        const BtJoinRecord *older = g_hash_table_lookup(compiles, record->keys);
+        if (older && older->start_ms >= since_ms && older->start_ms < resumed_ms)
+            since_ms = resumed_ms;
+        g_hash_table_insert(compiles, (char *)record->keys, record);
+    }
+    return since_ms;
+}
+
 static void find_newest_build(BtJoin *join)
 {
     Window rerun = {BT_UNKNOWN, BT_UNKNOWN};
@@ -149,7 +172,8 @@ static void find_newest_build(BtJoin *join)
     }
     /* A build in which nothing succeeded is not in Ninja's log. */
     join->since_ms = MAX(log ? log->start_ms : BT_UNKNOWN, start_after_pause(join, timed, rerun));
-    join->since_ms = MAX(join->since_ms, join->stored_until_ms);
+    int64_t resumed_ms = start_after_wait(timed);
+    join->since_ms = MAX(join->since_ms, MAX(resumed_ms, join->stored_until_ms));
 }
 
 static bool is_before_build(const BtJoin *join, const BtJoinRecord *record)
