@@ -354,6 +354,19 @@ static bool is_outdated(const BtPart *part, const BtBuild *stored)
            (stored->finished || part->seconds < stored->seconds);
 }
 
+/* The job's record has the last word on its build's times and status. */
+static BtPart below_record(const BtPart *loose, const BtBuild *build)
+{
+    BtPart part = BT_PART_INIT;
+
+    part.kind = "joined";
+    part.digest = loose->digest;
+    part.merge = BT_MERGE_APPEND;
+    part.build_id = build->id;
+    part.start_ms = build->start_ms;
+    return part;
+}
+
 BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
 {
     BtDb *db = store->db;
@@ -374,8 +387,19 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
             stored = find_build(db, &identity, found.build_id);
         }
     }
+    BtPart joined;
+    if (stored && part->merge == BT_MERGE_LOOSE && bt_runs_has_record(db, stored)) {
+        joined = below_record(part, stored);
+        part = &joined;
+    }
     int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
     bool is_new = !bt_known(duplicate) && !(stored && is_outdated(part, stored));
+    if (!stored && part->merge == BT_MERGE_REPLACE) {
+        int64_t loose_id = bt_runs_find_loose(db, identity.job_id, part);
+        stored = bt_known(loose_id)
+                     ? find_build(db, &(Identity){.job_id = identity.job_id}, loose_id)
+                     : NULL;
+    }
     g_autoptr(BtBuild) build =
         is_new ? choose_build(db, stored, &identity, part) : find_build(db, &identity, duplicate);
     if (!build)

@@ -100,6 +100,7 @@ int64_t bt_runs_find_by_stage(BtDb *db, int64_t job_id, const char *stamp, const
 
 enum {
     MOST_CANDIDATES = 8,
+    RECORD_SLACK_MS = 2000,
     START_SLACK_MS = 500, /* Ninja's starts move when it rewrites its log */
 };
 
@@ -242,6 +243,51 @@ static bool has_other_source(BtDb *db, const BtBuild *build, const BtStage *stag
     return false;
 }
 
+bool bt_runs_has_record(BtDb *db, const BtBuild *build)
+{
+    return bt_known(bt_db_query_int(db,
+                                    "SELECT 1 FROM parts WHERE build_id = $1 AND kind = 'timings'",
+                                    BT_VALUES(bt_int(build->id))));
+}
+
+/* Loose steps are a job's if the last ended while it ran. Its record has whole seconds. */
+static bool ended_within(int64_t ended_ms, int64_t start_ms, int64_t end_ms, bool finished)
+{
+    return bt_known(start_ms) && ended_ms >= start_ms &&
+           (!finished || ended_ms <= end_ms + RECORD_SLACK_MS);
+}
+
+static bool is_job_of(BtDb *db, const BtBuild *build, const BtPart *part)
+{
+    return build->commit && bt_nonempty(part->revision.sha) && is_same_commit(build, part) &&
+           ended_within(part->end_ms, build->start_ms, build->end_ms, build->finished) &&
+           bt_runs_has_record(db, build);
+}
+
+int64_t bt_runs_find_loose(BtDb *db, int64_t job_id, const BtPart *record)
+{
+    if (!bt_nonempty(record->revision.sha) || !bt_known(record->start_ms))
+        return BT_UNKNOWN;
+
+    g_autoptr(BtSql) sql = bt_build_row_select();
+    bt_sql_add(sql, " AND b.job_id = ?", bt_int(job_id));
+    bt_sql_add(sql, " AND b.sha = ?", bt_text(record->revision.sha));
+    bt_sql_add(sql, " AND b.start_ms >= ?", bt_int(record->start_ms - BT_DAY_MS));
+    bt_sql_add(sql,
+               " AND b.start_ms <= ? AND NOT EXISTS (SELECT 1 FROM parts r WHERE r.build_id = b.id"
+               " AND r.kind IN ('timings', 'update', 'configure', 'build', 'test', 'done'))"
+               " ORDER BY b.commands DESC, b.start_ms",
+               bt_int(MAX(record->start_ms, record->end_ms) + BT_DAY_MS));
+
+    g_autoptr(GPtrArray) builds = read_builds(db, sql);
+    BT_EACH_POINTER (const BtBuild, build, builds) {
+        if (is_same_commit(build, record) &&
+            ended_within(build->end_ms, record->start_ms, record->end_ms, record->finishes))
+            return build->id;
+    }
+    return BT_UNKNOWN;
+}
+
 static BtReceipt compare_steps(BtDb *db, const BtBuild *build, const BtPart *part,
                                const BtStage *stage, const GArray *given)
 {
@@ -297,6 +343,10 @@ BtReceipt bt_runs_find_by_steps(BtDb *db, int64_t job_id, const BtPart *part, co
             return found;
         if (!bt_known(same.build_id))
             same = found;
+    }
+    for (guint i = 0; !bt_known(same.build_id) && i < builds->len; i++) {
+        if (is_job_of(db, builds->pdata[i], part))
+            same.build_id = ((const BtBuild *)builds->pdata[i])->id;
     }
     return same;
 }

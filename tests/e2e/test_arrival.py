@@ -9,7 +9,7 @@ import pytest
 from ctest_xml import START
 from harness import Buildtrend, seeds
 from test_join import junit, launch, launched, ninja_log, trace, write
-from timings_data import record
+from timings_data import record, write_lines
 
 TESTS = ["t0", "t1", "t2", "t3"]
 VIEWS = {"commands": "key", "targets": "name", "tests": "name", "headers": "key", "sections": "key"}
@@ -129,6 +129,27 @@ def test_a_log_and_its_whole_folder_are_one_build(bt, flags):
     store = in_each_order(bt, ["build/.ninja_log"], ["build"], **flags)
     assert len(store.view("builds")) == 1
     assert [row["peak_rss"] for row in store.view("commands", sort="key")] == [7, 8]
+
+
+def test_a_record_and_a_log_of_its_job_are_one_build(bt):
+    launch(bt, "a.o", 1, rss=7, result=1)
+    write_lines(bt.folder / "timings.json", record(ts=START, seconds=100))
+    calls = ["build"], ["timings.json"], ["timings.json", "build"]
+    store = in_each_order(bt, *calls, site="s", name="j", commit="a" * 40, branch="main")
+    assert store.view("builds", columns="status,seconds,commands") == [
+        {"status": "passed", "seconds": 100, "commands": 1}
+    ]
+
+
+@pytest.mark.both_engines
+@pytest.mark.parametrize("paths", itertools.permutations(["build", "timings.json"]))
+@pytest.mark.parametrize(("at", "builds"), [(-50, 2), (50, 1), (150, 2)])
+def test_a_log_joins_only_the_job_that_was_running(bt, paths, at, builds):
+    launch(bt, "a.o", at)
+    write_lines(bt.folder / "timings.json", record(ts=START, seconds=100))
+    for path in paths:
+        bt.run("import", path, site="s", name="j", commit="a" * 40)
+    assert len(bt.view("builds")) == builds
 
 
 def test_builds_that_ran_side_by_side_stay_two(bt):
