@@ -47,9 +47,11 @@ def drop_database(folder: Path | str, url: str) -> None:
 
 
 class Cluster:
-    """`durable=False` is quicker, and loses data only if the machine itself fails."""
+    """`durable=False` is quicker, and loses data only if the machine itself fails.
+    With a `primary`, it is that one's standby."""
 
-    def __init__(self, durable: bool = False) -> None:
+    def __init__(self, durable: bool = False, primary: "Cluster | None" = None) -> None:
+        self.primary = primary
         self.folder = Path(tempfile.mkdtemp(prefix="buildtrend-pg-"))
         self.options = f"-k {self.folder} -c listen_addresses= -c max_connections=200"
         self.options += "" if durable else " -c fsync=off -c full_page_writes=off"
@@ -68,11 +70,20 @@ class Cluster:
     def stop(self, mode: str = "fast") -> None:
         self._run("pg_ctl", "stop", "--wait", "--mode", mode)
 
+    def promote(self) -> None:
+        self._run("pg_ctl", "promote", "--wait")
+
     def new_database(self) -> str:
         return new_database(self.folder)
 
     def __enter__(self) -> "Cluster":
-        self._run("initdb", "-U", "buildtrend", "-A", "trust", "-E", "UTF8", "--no-locale", "-N")
+        if self.primary:
+            source = url_of(self.primary.folder, "postgres")
+            self._run("pg_basebackup", "-d", source, "-R", "-N", "--checkpoint=fast")
+        else:
+            self._run(
+                "initdb", "-U", "buildtrend", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
+            )
         self.start()
         return self
 

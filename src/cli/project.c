@@ -122,8 +122,9 @@ const BtSubcommand bt_cmd_project = {
     .name = "project",
     .summary = "Make and list projects, and change their settings",
     .operands = "create NAME | list | set NAME",
-    .description = "A new project is public. 'set' changes only the settings that it is given.",
-    .examples = "buildtrend project create Demo --visibility private --default-branch develop\n"
+    .description = "'create' makes a private project unless told otherwise.\n"
+                   "'set' changes only the settings that it is given.",
+    .examples = "buildtrend project create Demo --visibility public --default-branch develop\n"
                 "buildtrend project set Demo --nightly-start '01:00:00 UTC'\n"
                 "buildtrend project list",
     .flags = flags,

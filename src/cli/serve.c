@@ -4,6 +4,7 @@
 #include "cli/limits.h"
 #include "server/server.h"
 #include "server/traffic.h"
+#include "store/projects.h"
 
 #include <signal.h>
 
@@ -24,6 +25,23 @@ static BtListener *open_listener(const BtParams *params, GError **error)
     if (listener && key && !bt_listener_use_tls(listener, certificate, key, error))
         return NULL;
     return g_steal_pointer(&listener);
+}
+
+/* Appends their quoted names. */
+static bool list_public_projects(const char *location, GString *names, GError **error)
+{
+    g_autoptr(BtStore) store = bt_store_open(location, BT_STORE_WRITE, error);
+
+    if (!store)
+        return false;
+    bt_store_set_scope(store, (BtScope){0});
+
+    g_autoptr(GPtrArray) projects = bt_store_find_projects(store, NULL, error);
+    for (guint i = 0; projects && i < projects->len; i++) {
+        const BtProject *project = projects->pdata[i];
+        g_string_append_printf(names, "%s'%s'", i ? ", " : "", project->name);
+    }
+    return projects != NULL;
 }
 
 static bool serve(BtInvocation *invocation, GError **error)
@@ -48,10 +66,18 @@ static bool serve(BtInvocation *invocation, GError **error)
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size then fails one request, as a full disk does */
 
     g_autoptr(BtListener) listener = open_listener(invocation->params, error);
-    BtServer *server = listener ? bt_server_start(listener, location, error) : NULL;
+    g_autoptr(GString) public = g_string_new(NULL);
+    if (!listener || (!listener->loopback && !list_public_projects(location, public, error)))
+        return false;
+
+    BtServer *server = bt_server_start(listener, location, error);
     if (!server)
         return false;
     bt_note("listening on %s", listener->url);
+    if (public->len)
+        bt_note("anyone who reaches it may read the public projects %s; "
+                "'buildtrend project set NAME --visibility private' hides one",
+                public->str);
     if (!listener->loopback)
         bt_note("this is not a loopback address, so writing needs a token: see 'buildtrend token'");
 
@@ -74,7 +100,7 @@ static const BtParamSpec flags[] = {
     {"max-connections", "N", "How many clients may be connected (default: 400)"},
     {"max-imports", "N", "How many imports run at once; the rest wait (default: 4)"},
     {"max-queries", "N", "How many queries run at once; the rest wait (default: 8)"},
-    {"max-wait", "TIME", "How long a request waits for its turn before a 503 (default: 100s)"},
+    {"max-wait", "TIME", "The wait for a turn and for locks, before a 503 (default: 100s)"},
     {"max-idle", "TIME", "How long a client may keep the server waiting (default: 60s)"},
     {NULL},
 };

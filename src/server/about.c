@@ -9,7 +9,7 @@
 
 static bool get_health(const BtCall *call, GError **error)
 {
-    return bt_pool_ping(call->pool, error) &&
+    return bt_pool_ping(call->pool, call->request->waiting_since_us, error) &&
            bt_response_set_text(call->response, BT_MEDIA_TEXT, "ok\n", error);
 }
 
@@ -18,7 +18,7 @@ const BtRoute bt_route_health = {
     .methods = BT_CHOICES("GET"),
     .access = BT_STORE_READ,
     .shown = "/healthz",
-    .summary = "Say whether the store answers",
+    .summary = "Say whether the store can be written to",
     .handle = get_health,
 };
 

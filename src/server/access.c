@@ -36,7 +36,7 @@ char *bt_access_sent_secret(const BtRequest *request)
     return g_ascii_strcasecmp(words[0], "Basic") == 0 ? basic_secret(words[1]) : NULL;
 }
 
-static char *cookie_secret(const BtRequest *request)
+char *bt_access_sent_session(const BtRequest *request)
 {
     g_auto(GStrv) cookies = g_strsplit(bt_or(bt_request_header(request, "Cookie"), ""), ";", -1);
 
@@ -47,9 +47,10 @@ static char *cookie_secret(const BtRequest *request)
     return NULL;
 }
 
-BtToken *bt_access_find_token(BtStore *store, const char *secret, GError **error)
+/* Takes `result`, which is NULL after a failure. */
+static BtToken *valid_token(GPtrArray *result, GError **error)
 {
-    g_autoptr(GPtrArray) found = bt_store_find_tokens(store, bt_or(secret, ""), error);
+    g_autoptr(GPtrArray) found = result;
 
     if (!found)
         return NULL;
@@ -61,6 +62,11 @@ BtToken *bt_access_find_token(BtStore *store, const char *secret, GError **error
     }
     g_ptr_array_set_free_func(found, NULL);
     return found->pdata[0];
+}
+
+BtToken *bt_access_find_token(BtStore *store, const char *secret, GError **error)
+{
+    return valid_token(bt_store_find_tokens(store, bt_or(secret, ""), error), error);
 }
 
 static bool origin_is_host(const BtRequest *request)
@@ -87,23 +93,39 @@ static bool is_loopback_name(const char *host)
     g_autofree char *name = g_ascii_strdown(host, -1);
     unsigned char address[sizeof(struct in_addr)];
 
-    if (g_str_has_prefix(name, "[::1]"))
+    if (bt_equal(name, "[::1]") || g_str_has_prefix(name, "[::1]:"))
         return true;
     name[strcspn(name, ":")] = '\0';
     return bt_equal(name, "localhost") || g_str_has_suffix(name, ".localhost") ||
            (inet_pton(AF_INET, name, address) == 1 && address[0] == LOOPBACK_NETWORK);
 }
 
-/* A site that points its own name at 127.0.0.1 is this server, as far as the browser can tell. */
-static bool check_not_rebound(const BtRequest *request, GError **error)
+/* A proxy brings others' requests to a loopback address, and so does a browser for a site that
+ * points its own name at 127.0.0.1. */
+static bool is_direct(const BtRequest *request)
 {
-    bool from_browser =
-        bt_request_header(request, "Origin") || bt_request_header(request, "Sec-Fetch-Site");
+    return is_loopback_name(bt_or(bt_request_header(request, "Host"), "")) &&
+           !bt_request_has_header(request,
+                                  BT_CHOICES("forwarded", "x-forwarded-*", "x-real-ip", "via"));
+}
 
-    return !from_browser ||
-           (origin_is_host(request) && is_loopback_name(bt_request_header(request, "Host"))) ||
+bool bt_access_check_direct(BtPool *pool, const BtListener *listener, const BtRequest *request,
+                            int *closed, GError **error)
+{
+    bool has_tokens = false;
+
+    if (g_atomic_int_get(closed) || !listener->loopback || is_direct(request))
+        return true;
+
+    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, request->waiting_since_us, error);
+    if (!lease || !bt_store_has_tokens(lease->store, &has_tokens, error))
+        return false;
+    g_atomic_int_set(closed, has_tokens);
+    return has_tokens ||
            bt_fail(error, BT_ERROR_DENIED,
-                   "a page may write without a token only if it came from a loopback address");
+                   "this server has no token, so it answers only direct requests to localhost or "
+                   "a loopback address; make one on its store with "
+                   "'buildtrend token create --role admin'");
 }
 
 static BtScope scope_of(const BtToken *token, BtStoreAccess access)
@@ -112,6 +134,7 @@ static BtScope scope_of(const BtToken *token, BtStoreAccess access)
         .all_projects = token->role == BT_ROLE_ADMIN,
         .project_id = token->project_id,
         .writes = access == BT_STORE_WRITE,
+        .makes_private = true,
     };
 }
 
@@ -149,13 +172,14 @@ static bool check_writer(BtStore *store, const BtRequest *request, const char *s
     return caller->scope.all_projects || check_destination(store, request, caller, error);
 }
 
-/* A cookie whose token has lapsed counts as none, or it would bar the way to signing in again. */
+/* A session that has ended counts as none, or it would bar the way to signing in again. */
 static bool check_reader(BtStore *store, const char *secret, bool is_cookie, BtCaller *caller,
                          GError **error)
 {
     g_autoptr(GError) fault = NULL;
 
-    caller->token = bt_access_find_token(store, secret, &fault);
+    caller->token = is_cookie ? valid_token(bt_store_find_session(store, secret, &fault), &fault)
+                              : bt_access_find_token(store, secret, &fault);
     if (caller->token)
         caller->scope = scope_of(caller->token, BT_STORE_READ);
     if (!fault || (is_cookie && g_error_matches(fault, BT_ERROR, BT_ERROR_UNIDENTIFIED)))
@@ -168,7 +192,7 @@ bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *
                      BtStoreAccess access, BtCaller *caller, GError **error)
 {
     g_autofree char *secret = bt_access_sent_secret(request);
-    g_autofree char *cookie = cookie_secret(request);
+    g_autofree char *cookie = bt_access_sent_session(request);
     bool has_tokens = false;
 
     if (access == BT_STORE_READ && !secret && !cookie)
@@ -177,17 +201,17 @@ bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *
     if (access == BT_STORE_WRITE && !bt_access_check_own_page(request, error))
         return false;
 
-    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, error);
+    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, request->waiting_since_us, error);
     if (!lease || !bt_store_has_tokens(lease->store, &has_tokens, error))
         return false;
     /* Until there are tokens, what was sent is for someone else: CDash, say, or a proxy. */
     if (access == BT_STORE_READ)
         return !has_tokens ||
                check_reader(lease->store, secret ? secret : cookie, !secret, caller, error);
-    if (has_tokens || !listener->loopback)
+    if (has_tokens || !listener->loopback || !is_direct(request))
         return check_writer(lease->store, request, secret, caller, error);
     caller->scope = (BtScope){.all_projects = true, .writes = true};
-    return check_not_rebound(request, error);
+    return true;
 }
 
 bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRequest *request,
@@ -198,11 +222,11 @@ bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRe
 
     if (!bt_access_check_own_page(request, error))
         return false;
-    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, error);
+    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, request->waiting_since_us, error);
     if (!lease || !bt_store_has_tokens(lease->store, &has_tokens, error))
         return false;
-    if (!has_tokens && listener->loopback)
-        return check_not_rebound(request, error);
+    if (!has_tokens && listener->loopback && is_direct(request))
+        return true;
     if (!secret)
         return bt_fail(error, BT_ERROR_UNIDENTIFIED,
                        "sending a build needs a token; one that may only read is enough");

@@ -1,11 +1,11 @@
-/* Who a request comes from, and what they may do. Nothing is remembered between requests. */
+/* Who a request comes from, and what they may do. No right is remembered between requests. */
 #pragma once
 
 #include "server/http.h"
 #include "server/pool.h"
 #include "store/tokens.h"
 
-#define BT_SESSION_COOKIE "buildtrend_token"
+#define BT_SESSION_COOKIE "buildtrend_session"
 
 typedef struct {
     BtToken *token; /* valid, or NULL */
@@ -14,6 +14,11 @@ typedef struct {
 
 void bt_caller_clear(BtCaller *caller);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtCaller, bt_caller_clear)
+
+/* Fails if the server has no token, and the request is not a direct one to a loopback name.
+ * `*closed` starts as 0 and remembers that there are tokens, so that /metrics needs no store. */
+bool bt_access_check_direct(BtPool *pool, const BtListener *listener, const BtRequest *request,
+                            int *closed, GError **error);
 
 /* Fills in a zeroed `caller`, or fails if the request may not have `access`. It needs no body. */
 bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *request,
@@ -28,5 +33,7 @@ bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRe
 BtToken *bt_access_find_token(BtStore *store, const char *secret, GError **error);
 /* The bearer token or the password of Basic, or NULL. */
 char *bt_access_sent_secret(const BtRequest *request);
+/* The value of the session's cookie, or NULL. */
+char *bt_access_sent_session(const BtRequest *request);
 /* Fails if a browser sent the request for a page that is not this server's. */
 bool bt_access_check_own_page(const BtRequest *request, GError **error);

@@ -42,7 +42,7 @@ typedef struct {
     BtSpool *received; /* NULL once the request is refused */
     BtPeer *peer;
     int64_t droppable_bytes; /* how much more of a refused body will be read */
-    gint64 start_us;
+    gint64 start_us, admitted_us;
     BtTraffic traffic;
     char *method, *path; /* copies: the library's do not outlast every failure */
 } Exchange;
@@ -50,6 +50,26 @@ typedef struct {
 const char *bt_request_header(const BtRequest *request, const char *name)
 {
     return bt_nonempty(MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name));
+}
+
+/* Leaves NULL in place of the patterns at the first match. */
+static enum MHD_Result match_header(void *context, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                    const char *name, const char *value G_GNUC_UNUSED)
+{
+    const char *const **patterns = context;
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+
+    for (const char *const *pattern = *patterns; *pattern; pattern++) {
+        if (g_pattern_match_simple(*pattern, lower))
+            *patterns = NULL;
+    }
+    return *patterns ? MHD_YES : MHD_NO;
+}
+
+bool bt_request_has_header(const BtRequest *request, const char *const *patterns)
+{
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, match_header, &patterns);
+    return !patterns;
 }
 
 const char *bt_request_query(const BtRequest *request, const char *name)
@@ -212,6 +232,7 @@ static Exchange *exchange_new(const BtHttp *http, struct MHD_Connection *connect
         .method = bt_equal(method, "HEAD") ? "GET" : method,
         .path = path,
         .secure = http->secure,
+        .waiting_since_us = exchange->start_us,
         .connection = connection,
     };
     exchange->response = (BtResponse){
@@ -237,6 +258,7 @@ static enum MHD_Result take_headers(BtHttp *http, Exchange *exchange)
         handler->refuse(handler->context, request, error, &exchange->response);
     else if (handler->admit(handler->context, request, &exchange->response))
         exchange->received = bt_spool_new();
+    exchange->admitted_us = g_get_monotonic_time();
     bt_peer_enter(exchange->peer, BT_PEER_TRANSFERRING);
 
     bool skip_body = !exchange->received &&
@@ -284,6 +306,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     if (exchange->received) {
         bt_peer_enter(exchange->peer, BT_PEER_BEING_SERVED);
         exchange->request.body = exchange->received;
+        exchange->request.waiting_since_us += g_get_monotonic_time() - exchange->admitted_us;
         http->handler.answer(http->handler.context, &exchange->request, &exchange->response);
         g_clear_pointer(&exchange->received, bt_spool_free);
     }

@@ -55,9 +55,9 @@ static void wake_first(BtTurns *turns)
         g_cond_signal(turns->line.head->data);
 }
 
-static bool take_turn(BtPool *pool, BtTurns *turns)
+static bool take_turn(BtPool *pool, BtTurns *turns, gint64 since_us)
 {
-    gint64 deadline_us = g_get_monotonic_time() + bt_limits.wait_seconds * G_TIME_SPAN_SECOND;
+    gint64 deadline_us = since_us + bt_limits.wait_seconds * G_TIME_SPAN_SECOND;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     GCond called;
     GList place = {.data = &called};
@@ -78,9 +78,9 @@ static bool take_turn(BtPool *pool, BtTurns *turns)
     return mine;
 }
 
-static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, GError **error)
+static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, gint64 since_us, GError **error)
 {
-    if (!take_turn(pool, turns)) {
+    if (!take_turn(pool, turns, since_us)) {
         bt_fail(error, BT_ERROR_UNAVAILABLE,
                 "the server is busy: no turn came within %" PRId64 " s; try again",
                 bt_limits.wait_seconds);
@@ -90,25 +90,28 @@ static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, GError **error)
     g_autoptr(BtLease) lease = g_new(BtLease, 1);
     *lease = (BtLease){.store = g_async_queue_try_pop(pool->idle), .pool = pool, .turns = turns};
     if (!lease->store)
-        lease->store = bt_store_open(pool->location, BT_STORE_WRITE, error);
+        lease->store = bt_store_open_for_request(pool->location, since_us, error);
+    else
+        bt_store_begin_request(lease->store, since_us);
     if (lease->store)
         bt_store_set_scope(lease->store, (BtScope){0});
     return lease->store ? g_steal_pointer(&lease) : NULL;
 }
 
-BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error)
+BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, gint64 since_us, GError **error)
 {
-    return lease_in_turn(pool, access == BT_STORE_WRITE ? &pool->imports : &pool->queries, error);
+    return lease_in_turn(pool, access == BT_STORE_WRITE ? &pool->imports : &pool->queries, since_us,
+                         error);
 }
 
-BtLease *bt_pool_lease_for_check(BtPool *pool, GError **error)
+BtLease *bt_pool_lease_for_check(BtPool *pool, gint64 since_us, GError **error)
 {
-    return lease_in_turn(pool, &pool->checks, error);
+    return lease_in_turn(pool, &pool->checks, since_us, error);
 }
 
-bool bt_pool_ping(BtPool *pool, GError **error)
+bool bt_pool_ping(BtPool *pool, gint64 since_us, GError **error)
 {
-    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, error);
+    g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, since_us, error);
 
     return lease && bt_store_ping(lease->store, error);
 }

@@ -18,14 +18,15 @@ typedef struct {
     struct BtTurns *turns;
 } BtLease;
 
-/* Waits for a turn, first come first served, for up to bt_limits.wait_seconds. Readers and writers
- * are bounded apart, so neither can shut out the other. The store only reads the public projects,
- * until bt_call_lease gives it the scope of a caller. */
-BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, GError **error);
+/* Waits for a turn, first come first served, until bt_limits.wait_seconds after `since_us`; waits
+ * for the store's locks end then too. Readers and writers are bounded apart, so neither can shut
+ * out the other. The store only reads the public projects, until bt_call_lease gives it the scope
+ * of a caller. */
+BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, gint64 since_us, GError **error);
 /* For a look-up so quick that it should not wait behind queries or imports. */
-BtLease *bt_pool_lease_for_check(BtPool *pool, GError **error);
+BtLease *bt_pool_lease_for_check(BtPool *pool, gint64 since_us, GError **error);
 void bt_lease_release(BtLease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLease, bt_lease_release)
 
-/* Whether the database answers. Waits behind no reader or writer. */
-bool bt_pool_ping(BtPool *pool, GError **error);
+/* Whether the database takes writes. Waits behind no reader or writer. */
+bool bt_pool_ping(BtPool *pool, gint64 since_us, GError **error);

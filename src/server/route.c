@@ -45,7 +45,7 @@ const BtRoute *bt_route_find(const char *path)
 
 BtLease *bt_call_lease(const BtCall *call, BtStoreAccess access, GError **error)
 {
-    BtLease *lease = bt_pool_lease(call->pool, access, error);
+    BtLease *lease = bt_pool_lease(call->pool, access, call->request->waiting_since_us, error);
 
     if (lease)
         bt_store_set_scope(lease->store, call->caller->scope);

@@ -9,6 +9,7 @@ struct BtServer {
     const BtListener *listener;
     BtPool *pool;
     BtHttp *http;
+    int closed; /* atomic: for bt_access_check_direct */
 };
 
 static BtHttpStatus status_of(const GError *error)
@@ -95,11 +96,15 @@ static bool check_access(const BtServer *server, const BtRoute *route, const BtR
 
 static bool admit(void *context, const BtRequest *request, BtResponse *response)
 {
-    const BtServer *server = context;
+    BtServer *server = context;
     const BtRoute *route = bt_route_find(request->path);
     g_auto(BtCaller) caller = {0};
     g_autoptr(GError) error = NULL;
 
+    if (!bt_access_check_direct(server->pool, server->listener, request, &server->closed, &error)) {
+        refuse(context, request, error, response);
+        return false;
+    }
     if (route && !g_strv_contains(route->methods, request->method)) {
         refuse_method(route, request, response);
         return false;

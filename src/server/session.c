@@ -1,4 +1,5 @@
-/* Signing in from a browser. The cookie holds the token itself, so servers remember nothing. */
+/* Signing in from a browser. Browsers send a cookie to every port of a host, so it holds not the
+ * token but a session, which only reads. */
 #include "base/text.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
@@ -26,15 +27,47 @@ static void set_cookie(const BtCall *call, const char *secret)
     bt_response_set_header(call->response, "Set-Cookie", cookie);
 }
 
-static BtToken *sign_in(const BtCall *call, const char *pasted, GError **error)
+static BtToken *find_token(const BtCall *call, const char *pasted, GError **error)
 {
     g_autofree char *secret = g_strstrip(g_strdup(bt_or(pasted, "")));
     g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_READ, error);
-    BtToken *token = lease ? bt_access_find_token(lease->store, secret, error) : NULL;
 
-    if (token)
-        set_cookie(call, secret);
-    return token;
+    return lease ? bt_access_find_token(lease->store, secret, error) : NULL;
+}
+
+/* Only a caller with a token gets to wait for the store's lock. */
+static bool end_session(const BtCall *call, GError **error)
+{
+    g_autofree char *secret = bt_access_sent_session(call->request);
+
+    if (!secret || !call->caller->token)
+        return true;
+
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_WRITE, error);
+    return lease && bt_store_end_session(lease->store, secret, error);
+}
+
+static BtToken *sign_in(const BtCall *call, const char *pasted, GError **error)
+{
+    g_autoptr(BtToken) token = find_token(call, pasted, error);
+
+    if (!token || !end_session(call, error))
+        return NULL;
+
+    g_autoptr(BtLease) lease = bt_call_lease(call, BT_STORE_WRITE, error);
+    g_autofree char *secret = lease ? bt_store_add_session(lease->store, token->id, error) : NULL;
+    if (!secret)
+        return NULL;
+    set_cookie(call, secret);
+    return g_steal_pointer(&token);
+}
+
+static bool sign_out(const BtCall *call, GError **error)
+{
+    if (!end_session(call, error))
+        return false;
+    set_cookie(call, NULL);
+    return true;
 }
 
 static bool begin(const BtCall *call, GError **error)
@@ -79,8 +112,7 @@ static bool handle_session(const BtCall *call, GError **error)
         return describe(call, call->caller->token, error);
     if (bt_equal(call->request->method, "POST"))
         return post_session(call, error);
-    set_cookie(call, NULL);
-    return describe(call, NULL, error);
+    return sign_out(call, error) && describe(call, NULL, error);
 }
 
 const BtRoute bt_route_session = {
@@ -124,7 +156,8 @@ static bool post_signin(const BtCall *call, GError **error)
     if (!form)
         return false;
     if (g_hash_table_contains(form, "signout")) {
-        set_cookie(call, NULL);
+        if (!sign_out(call, error))
+            return false;
     } else {
         g_autoptr(BtToken) token = sign_in(call, g_hash_table_lookup(form, "token"), error);
         if (!token)

@@ -1,5 +1,14 @@
 #include "store/driver.h"
 
+#include "base/limits.h"
+#include "base/log.h"
+
+#include <inttypes.h>
+
+enum { COMMAND_WAIT_MINUTES = 10 };
+/* A request that has used up its time on other things still outwaits a brief lock. */
+enum { LEAST_WAIT_MS = 1000 };
+
 struct BtRows {
     BtDb *db;
     void *cursor;
@@ -17,16 +26,56 @@ static bool is_postgres(const char *location)
     return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
 }
 
-BtDb *bt_db_open(const char *location, bool create, GError **error)
+BtDb *bt_db_open(const char *location, bool create, gint64 request_since_us, GError **error)
 {
     if (is_postgres(location))
-        return bt_postgres_open(location, error);
+        return bt_postgres_open(location, request_since_us, error);
     /* As a path it would be quoted in messages, with its password. */
     if (g_regex_match_simple("://|^postgres(ql)?:|password *=", location, G_REGEX_CASELESS, 0)) {
         bt_fail(error, BT_ERROR_USAGE, BT_MALFORMED_URL);
         return NULL;
     }
-    return bt_sqlite_open(location, create, error);
+    return bt_sqlite_open(location, create, request_since_us, error);
+}
+
+void bt_db_begin_request(BtDb *db, gint64 since_us)
+{
+    db->request_since_us = since_us;
+}
+
+int bt_db_lock_wait_ms(const BtDb *db)
+{
+    if (!db->request_since_us)
+        return COMMAND_WAIT_MINUTES * 60 * 1000;
+
+    int64_t spent_ms = (g_get_monotonic_time() - db->request_since_us) / 1000;
+    return (int)MAX(bt_limits.wait_seconds * 1000 - spent_ms, LEAST_WAIT_MS);
+}
+
+bool bt_db_would_say_waiting(const BtDb *db)
+{
+    return !db->request_since_us && !db->said_waiting;
+}
+
+void bt_db_say_waiting(BtDb *db)
+{
+    if (!bt_db_would_say_waiting(db))
+        return;
+    bt_note("buildtrend: %s is locked by another program; waiting for up to %d minutes", db->name,
+            COMMAND_WAIT_MINUTES);
+    db->said_waiting = true;
+}
+
+void bt_db_fail_locked(BtDb *db)
+{
+    if (db->request_since_us)
+        bt_db_fail(db, BT_ERROR_UNAVAILABLE,
+                   "the server is busy: the store stayed locked past the limit of %" PRId64
+                   " s (--max-wait); try again",
+                   bt_limits.wait_seconds);
+    else
+        bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s is still locked by another program; try again",
+                   db->name);
 }
 
 void bt_db_close(BtDb *db)
@@ -230,8 +279,16 @@ void bt_load_end(BtLoad *load)
     g_free(load);
 }
 
+void bt_db_require_writable(BtDb *db)
+{
+    if (!db->failure)
+        db->driver->require_writable(db);
+}
+
 void bt_db_begin(BtDb *db, BtDbMode mode)
 {
+    if (db->depth == 0 && mode != BT_DB_READ)
+        bt_db_require_writable(db);
     if (db->depth == 0 && !db->failure)
         db->driver->script(db, db->driver->begin[mode]);
     db->depth++;

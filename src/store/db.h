@@ -15,7 +15,9 @@ typedef struct BtDb BtDb;
 typedef struct BtRows BtRows;
 typedef struct BtLoad BtLoad;
 
-BtDb *bt_db_open(const char *location, bool create, GError **error);
+/* `request_since_us` is as in store/store.h, or 0 for a command. */
+BtDb *bt_db_open(const char *location, bool create, gint64 request_since_us, GError **error);
+void bt_db_begin_request(BtDb *db, gint64 since_us);
 void bt_db_close(BtDb *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtDb, bt_db_close)
 
@@ -76,6 +78,8 @@ typedef enum {
     BT_DB_ALONE, /* writes while nobody else does */
 } BtDbMode;
 
+/* Fails if the database is read-only. It takes no lock. */
+void bt_db_require_writable(BtDb *db);
 /* Transactions nest, and only the outermost counts. It commits unless something failed. */
 void bt_db_begin(BtDb *db, BtDbMode mode);
 bool bt_db_end(BtDb *db, GError **error);

@@ -14,6 +14,7 @@ typedef struct {
 
     void (*close)(BtDb *db);
     void (*adopt)(BtDb *db);
+    void (*require_writable)(BtDb *db);
     void (*script)(BtDb *db, const char *sql);
     void (*rollback)(BtDb *db);
     bool (*backup)(BtDb *db, const char *path, GError **error);
@@ -41,12 +42,24 @@ struct BtDb {
     const BtDriver *driver;
     char *name;
     GError *failure;
-    int depth; /* of transactions */
+    int depth;               /* of transactions */
+    gint64 request_since_us; /* 0 for a command */
+    bool said_waiting;
 };
+
+/* A shorter wait for a lock is usual, and not worth a message. */
+enum { BT_QUIET_WAIT_MS = 2000 };
+
+/* How long a wait for a lock may last, if it begins now. */
+int bt_db_lock_wait_ms(const BtDb *db);
+/* Whether bt_db_say_waiting would say anything: a command does, once. */
+bool bt_db_would_say_waiting(const BtDb *db);
+void bt_db_say_waiting(BtDb *db);
+void bt_db_fail_locked(BtDb *db);
 
 #define BT_MALFORMED_URL                                                                           \
     "the store's URL is malformed; write it as postgresql://USER@HOST:PORT/DATABASE, and "         \
     "percent-encode any password"
 
-BtDb *bt_postgres_open(const char *url, GError **error);
-BtDb *bt_sqlite_open(const char *path, bool create, GError **error);
+BtDb *bt_postgres_open(const char *url, gint64 request_since_us, GError **error);
+BtDb *bt_sqlite_open(const char *path, bool create, gint64 request_since_us, GError **error);

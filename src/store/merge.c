@@ -35,9 +35,12 @@ static int64_t ensure_project(BtStore *store, const char *name)
     BtValues values = BT_VALUES(bt_name_column(store->db, "project's name", name));
 
     if (store->scope.all_projects)
-        return find_or_insert(store->db, find,
-                              "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING",
-                              values);
+        return find_or_insert(
+            store->db, find,
+            store->scope.makes_private
+                ? "INSERT INTO projects (name, private) VALUES ($1, 1) ON CONFLICT DO NOTHING"
+                : "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING",
+            values);
 
     int64_t id = bt_scope_project(store, bt_db_query_int(store->db, find, values));
     if (!bt_known(id))

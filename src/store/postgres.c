@@ -3,14 +3,18 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "store/postgres_connect.h"
 #include "store/postgres_partitions.h"
 
-#include <libpq-fe.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { BOOL_OID = 16, BYTEA_OID = 17, INT8_OID = 20, INT2_OID = 21, INT4_OID = 23, TEXT_OID = 25 };
 enum { FLOAT8_OID = 701, NUMERIC_OID = 1700 };
 enum { MAX_KEPT_STATEMENTS = 256, COPY_BYTES = 64 * 1024 };
+enum { LOCK_TIMEOUT_SLACK_MS = 500, LONGEST_POLL_MS = 60 * 1000 };
+
+#define LOCK_NOT_AVAILABLE "55P03"
 
 typedef struct {
     PGresult *row;
@@ -19,7 +23,10 @@ typedef struct {
 
 typedef struct {
     BtDb base;
+    char *url;
     PGconn *connection;
+    bool began_read_only;
+    int lock_timeout_ms;  /* as the session has it, or 0 if that is not known */
     GHashTable *prepared; /* SQL and its values' types, to the statement's name */
     Cursor *reading;      /* whose rows are still on the connection */
 } Postgres;
@@ -29,7 +36,10 @@ static void note_failure(Postgres *self, const PGresult *result)
     const char *primary = result ? PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) : NULL;
     g_autofree char *cause = g_strdup(bt_or(primary, PQerrorMessage(self->connection)));
 
-    bt_db_fail(&self->base, BT_ERROR_UNAVAILABLE, "%s: %s", self->base.name, g_strstrip(cause));
+    if (bt_equal(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE))
+        bt_db_fail_locked(&self->base);
+    else
+        bt_db_fail(&self->base, BT_ERROR_UNAVAILABLE, "%s: %s", self->base.name, g_strstrip(cause));
 }
 
 /* Takes `result`. */
@@ -44,10 +54,43 @@ static bool expect(Postgres *self, PGresult *result, ExecStatusType wanted)
     return ok;
 }
 
+/* PQgetResult, but a command says so if it is a lock that keeps the result away. */
+static PGresult *next_result(Postgres *self)
+{
+    GPollFD socket = {.fd = PQsocket(self->connection), .events = G_IO_IN};
+    int patience_ms = BT_QUIET_WAIT_MS;
+
+    while (bt_db_would_say_waiting(&self->base) && PQisBusy(self->connection)) {
+        if (g_poll(&socket, 1, patience_ms) == 0) {
+            if (bt_postgres_is_blocked(self->url, self->connection))
+                bt_db_say_waiting(&self->base);
+            patience_ms = MIN(2 * patience_ms, LONGEST_POLL_MS);
+        }
+        if (!PQconsumeInput(self->connection))
+            break;
+    }
+    return PQgetResult(self->connection);
+}
+
+/* Waits for the end of what was `sent`, or for the start of its COPY. */
+static bool await(Postgres *self, bool sent, ExecStatusType wanted)
+{
+    bool ok = sent;
+
+    if (!sent)
+        note_failure(self, NULL);
+    for (PGresult *result; sent && (result = next_result(self));) {
+        ok = expect(self, result, wanted) && ok;
+        if (ok && wanted == PGRES_COPY_IN)
+            break;
+    }
+    return ok;
+}
+
 /* The next row of the statement under way; NULL frees the connection. */
 static PGresult *receive_row(Postgres *self)
 {
-    for (PGresult *result; (result = PQgetResult(self->connection));) {
+    for (PGresult *result; (result = next_result(self));) {
         if (PQresultStatus(result) == PGRES_SINGLE_TUPLE)
             return result;
         expect(self, result, PGRES_COMMAND_OK);
@@ -60,11 +103,19 @@ static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char 
 {
 }
 
+/* As of the server's last reply. */
+static bool is_read_only(const Postgres *self)
+{
+    return bt_equal(PQparameterStatus(self->connection, "default_transaction_read_only"), "on");
+}
+
 /* Every statement here has an index made for it, while the statistics know nothing of the newest
  * build; so the planner is kept from guessing. An acknowledged part must be on disk. */
 static void start_session(Postgres *self)
 {
     g_hash_table_remove_all(self->prepared);
+    self->lock_timeout_ms = 0;
+    self->began_read_only = is_read_only(self);
     if (PQstatus(self->connection) != CONNECTION_OK) {
         note_failure(self, NULL);
         return;
@@ -81,7 +132,27 @@ static void start_session(Postgres *self)
         PGRES_COMMAND_OK);
 }
 
-/* Frees the connection, and between transactions makes it anew if the server has gone away. */
+static void reconnect(Postgres *self)
+{
+    PQreset(self->connection);
+    start_session(self);
+}
+
+/* The setting bounds each wait apart, so it shrinks as a request's time runs out. */
+static void limit_lock_wait(Postgres *self)
+{
+    int wanted_ms = bt_db_lock_wait_ms(&self->base);
+
+    if (bt_db_failed(&self->base) || abs(wanted_ms - self->lock_timeout_ms) < LOCK_TIMEOUT_SLACK_MS)
+        return;
+
+    g_autofree char *sql = g_strdup_printf("SET lock_timeout = %d", wanted_ms);
+    if (expect(self, PQexec(self->connection, sql), PGRES_COMMAND_OK))
+        self->lock_timeout_ms = wanted_ms;
+}
+
+/* Frees the connection. Between transactions, makes it anew if the server has gone away or has
+ * turned read-only. */
 static bool get_ready(Postgres *self)
 {
     for (Cursor *cursor = self->reading; self->reading;) {
@@ -89,16 +160,34 @@ static bool get_ready(Postgres *self)
         if (row)
             g_queue_push_tail(&cursor->ahead, row);
     }
-    if (self->base.depth > 0)
-        return !bt_db_failed(&self->base);
-    /* Twice: a server that stops sends a notice, and only then closes. */
-    for (int i = 0; i < 2 && PQconsumeInput(self->connection);)
-        i++;
-    if (PQstatus(self->connection) != CONNECTION_OK) {
-        PQreset(self->connection);
-        start_session(self);
+    if (self->base.depth == 0) {
+        /* Twice: a server that stops sends a notice, and only then closes. */
+        for (int i = 0; i < 2 && PQconsumeInput(self->connection);)
+            i++;
+        if (PQstatus(self->connection) != CONNECTION_OK ||
+            (is_read_only(self) && !self->began_read_only))
+            reconnect(self);
     }
+    limit_lock_wait(self);
     return !bt_db_failed(&self->base);
+}
+
+static bool takes_writes(BtDb *db)
+{
+    g_autofree char *read_only = bt_db_query_text(db, "SHOW transaction_read_only", BT_NO_VALUES);
+
+    return bt_equal(read_only, "off");
+}
+
+/* After a fail-over, the URL may lead to another host. */
+static void postgres_require_writable(BtDb *db)
+{
+    if (takes_writes(db) || bt_db_failed(db))
+        return;
+    reconnect((Postgres *)db);
+    if (!takes_writes(db))
+        bt_db_fail(db, BT_ERROR_UNAVAILABLE,
+                   "%s is read-only; list the primary among the URL's hosts", db->name);
 }
 
 static void postgres_close(BtDb *db)
@@ -107,6 +196,7 @@ static void postgres_close(BtDb *db)
 
     PQfinish(self->connection);
     g_hash_table_unref(self->prepared);
+    g_free(self->url);
     g_free(self);
 }
 
@@ -115,7 +205,7 @@ static void postgres_script(BtDb *db, const char *sql)
     Postgres *self = (Postgres *)db;
 
     if (get_ready(self))
-        expect(self, PQexec(self->connection, sql), PGRES_COMMAND_OK);
+        await(self, PQsendQuery(self->connection, sql), PGRES_COMMAND_OK);
 }
 
 static void postgres_adopt(BtDb *db)
@@ -130,6 +220,7 @@ static void postgres_adopt(BtDb *db)
 static void postgres_rollback(BtDb *db)
 {
     PQclear(PQexec(((Postgres *)db)->connection, "ROLLBACK"));
+    ((Postgres *)db)->lock_timeout_ms = 0;
 }
 
 /* Values in PostgreSQL's binary form. */
@@ -188,9 +279,9 @@ static const char *prepare(Postgres *self, const char *sql, BtValues values, con
     g_autofree char *spelled = spell_lookups(sql);
     guint count = g_hash_table_size(self->prepared);
     g_autofree char *name = count < MAX_KEPT_STATEMENTS ? g_strdup_printf("s%u", count) : NULL;
-    if (!expect(self,
-                PQprepare(self->connection, bt_or(name, ""), spelled, (int)values.count, types),
-                PGRES_COMMAND_OK))
+    if (!await(self,
+               PQsendPrepare(self->connection, bt_or(name, ""), spelled, (int)values.count, types),
+               PGRES_COMMAND_OK))
         return NULL;
     if (name)
         g_hash_table_insert(self->prepared, g_strdup(key->str), name);
@@ -272,7 +363,7 @@ static void *postgres_load(BtDb *db, const char *into, G_GNUC_UNUSED size_t colu
     Postgres *self = (Postgres *)db;
     g_autofree char *sql = g_strdup_printf("COPY %s FROM STDIN", into);
 
-    if (!get_ready(self) || !expect(self, PQexec(self->connection, sql), PGRES_COPY_IN))
+    if (!get_ready(self) || !await(self, PQsendQuery(self->connection, sql), PGRES_COPY_IN))
         return NULL;
     return g_string_sized_new(COPY_BYTES);
 }
@@ -339,8 +430,7 @@ static void postgres_load_end(BtDb *db, void *rows)
     g_string_free(rows, true);
     if (PQputCopyEnd(self->connection, NULL) != 1) {
         note_failure(self, NULL);
-        PQreset(self->connection); /* it would stay in the copy for ever */
-        start_session(self);
+        reconnect(self); /* it would stay in the copy for ever */
     }
     receive_row(self);
 }
@@ -385,6 +475,7 @@ static const BtDriver driver = {
     .plan_shrink = plan_shrink,
     .close = postgres_close,
     .adopt = postgres_adopt,
+    .require_writable = postgres_require_writable,
     .script = postgres_script,
     .rollback = postgres_rollback,
     .backup = postgres_backup,
@@ -401,35 +492,21 @@ static const BtDriver driver = {
     .load_end = postgres_load_end,
 };
 
-/* libpq's own message would quote the password; and it takes what follows a bare '@' or '/' in one
- * for the host or the database, which messages name. */
-static bool is_well_formed(const char *url)
+BtDb *bt_postgres_open(const char *url, gint64 request_since_us, GError **error)
 {
-    PQconninfoOption *parsed = PQconninfoParse(url, NULL);
-    bool ok = parsed && !g_regex_match_simple("^\\w+://[^@/]*[@/][^?]*@", url, 0, 0);
-
-    PQconninfoFree(parsed);
-    return ok;
-}
-
-BtDb *bt_postgres_open(const char *url, GError **error)
-{
-    /* The URL comes last, so that it may set the others too. */
-    static const char *const keys[] = {"fallback_application_name", "connect_timeout",
-                                       "keepalives_idle", "dbname", NULL};
-    const char *const values[] = {"buildtrend", "10", "30", url, NULL};
-
-    if (!is_well_formed(url)) {
+    if (!bt_postgres_url_is_well_formed(url)) {
         bt_fail(error, BT_ERROR_USAGE, BT_MALFORMED_URL);
         return NULL;
     }
 
     Postgres *self = g_new0(Postgres, 1);
     g_autoptr(BtDb) db = &self->base;
-    self->connection = PQconnectdbParams(keys, values, true);
+    self->url = g_strdup(url);
+    self->connection = bt_postgres_connect(url);
     self->prepared = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, g_free);
     *db = (BtDb){
         .driver = &driver,
+        .request_since_us = request_since_us,
         .name = g_strdup_printf("the PostgreSQL database '%s'", bt_or(PQdb(self->connection), ""))};
     start_session(self);
     return bt_db_check(db, error) ? g_steal_pointer(&db) : NULL;

@@ -91,7 +91,8 @@ bool bt_store_add_project(BtStore *store, const char *name, const BtProjectSetti
 
     bt_db_begin(db, BT_DB_WRITE);
     int64_t id = bt_db_query_int(
-        db, "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING RETURNING id",
+        db,
+        "INSERT INTO projects (name, private) VALUES ($1, 1) ON CONFLICT DO NOTHING RETURNING id",
         BT_VALUES(bt_name_column(db, "project's name", name)));
     if (!bt_known(id))
         bt_db_fail(db, BT_ERROR_INPUT,

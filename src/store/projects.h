@@ -21,6 +21,7 @@ typedef struct {
     const char *visibility, *default_branch, *repository_url, *nightly_start;
 } BtProjectSettings;
 
+/* It is private unless the settings say otherwise. */
 bool bt_store_add_project(BtStore *store, const char *name, const BtProjectSettings *settings,
                           GError **error);
 bool bt_store_set_project(BtStore *store, const char *name, const BtProjectSettings *settings,

@@ -10,18 +10,47 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { BUSY_TIMEOUT_MS = 10 * 60 * 1000, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
+enum { LONGEST_PAUSE_MS = 50, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
 
 typedef struct {
     BtDb base;
     sqlite3 *handle;
-    GHashTable *idle; /* SQL to a prepared statement that is not in use */
+    GHashTable *idle;                  /* SQL to a prepared statement that is not in use */
+    gint64 wait_start_us, wait_end_us; /* of the latest wait for a lock */
 } Sqlite;
 
 static void note_failure(BtDb *db)
 {
-    bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s: %s", db->name,
-               sqlite3_errmsg(((Sqlite *)db)->handle));
+    sqlite3 *handle = ((Sqlite *)db)->handle;
+
+    if (sqlite3_errcode(handle) == SQLITE_BUSY)
+        bt_db_fail_locked(db);
+    else
+        bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s: %s", db->name, sqlite3_errmsg(handle));
+}
+
+/* Pauses before another try for a lock, or returns false once the time is up. */
+static int wait_for_lock(void *db, int earlier_tries)
+{
+    Sqlite *self = db;
+    gint64 now_us = g_get_monotonic_time();
+
+    if (earlier_tries == 0) {
+        self->wait_start_us = now_us;
+        self->wait_end_us = now_us + bt_db_lock_wait_ms(db) * G_TIME_SPAN_MILLISECOND;
+    }
+    if (now_us >= self->wait_end_us)
+        return false;
+    if (now_us - self->wait_start_us >= BT_QUIET_WAIT_MS * G_TIME_SPAN_MILLISECOND)
+        bt_db_say_waiting(db);
+    sqlite3_sleep(MIN(earlier_tries + 1, LONGEST_PAUSE_MS));
+    return true;
+}
+
+static void sqlite_require_writable(BtDb *db)
+{
+    if (sqlite3_db_readonly(((Sqlite *)db)->handle, "main"))
+        bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s is read-only", db->name);
 }
 
 static void finalize(void *statement)
@@ -47,17 +76,17 @@ static void sqlite_script(BtDb *db, const char *sql)
 static void sqlite_adopt(BtDb *db)
 {
     sqlite3 *handle = ((Sqlite *)db)->handle;
-    int status;
+    int status, tries = 0;
 
-    /* Changing the journal mode does not wait for a lock by itself. */
-    for (int waited_ms = 0; waited_ms < BUSY_TIMEOUT_MS; waited_ms += sqlite3_sleep(10)) {
+    /* Changing the journal mode does not always wait for a lock by itself. */
+    sqlite3_busy_handler(handle, NULL, NULL);
+    do {
         status = sqlite3_exec(handle, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
                               NULL, NULL, NULL);
-        if (status != SQLITE_BUSY)
-            break;
-    }
+    } while (status == SQLITE_BUSY && wait_for_lock(db, tries++));
     if (status != SQLITE_OK)
         note_failure(db);
+    sqlite3_busy_handler(handle, wait_for_lock, db);
 }
 
 static void sqlite_rollback(BtDb *db)
@@ -248,7 +277,7 @@ static BtDb *sqlite_twin(BtDb *db)
 
     if (bt_nonempty(sqlite3_db_filename(from, "main")))
         return NULL;
-    g_autoptr(BtDb) twin = bt_sqlite_open(db->name, true, NULL);
+    g_autoptr(BtDb) twin = bt_sqlite_open(db->name, true, 0, NULL);
     return twin && copy_pages(from, ((Sqlite *)twin)->handle) == SQLITE_DONE
                ? g_steal_pointer(&twin)
                : NULL;
@@ -318,6 +347,7 @@ static const BtDriver driver = {
                    " ('PRAGMA wal_checkpoint(TRUNCATE)')",
     .close = sqlite_close,
     .adopt = sqlite_adopt,
+    .require_writable = sqlite_require_writable,
     .script = sqlite_script,
     .rollback = sqlite_rollback,
     .backup = sqlite_backup,
@@ -333,7 +363,7 @@ static const BtDriver driver = {
     .load_end = sqlite_load_end,
 };
 
-BtDb *bt_sqlite_open(const char *path, bool create, GError **error)
+BtDb *bt_sqlite_open(const char *path, bool create, gint64 request_since_us, GError **error)
 {
     static gsize configured;
 
@@ -354,12 +384,12 @@ BtDb *bt_sqlite_open(const char *path, bool create, GError **error)
     g_autofree char *uri = uri_of(path, create);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
 
-    *db = (BtDb){.driver = &driver, .name = g_strdup(path)};
+    *db = (BtDb){.driver = &driver, .name = g_strdup(path), .request_since_us = request_since_us};
     self->idle = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, finalize);
     if (sqlite3_open_v2(uri, &self->handle, flags | (create ? SQLITE_OPEN_CREATE : 0), NULL)) {
         note_failure(db);
     } else {
-        sqlite3_busy_timeout(self->handle, BUSY_TIMEOUT_MS);
+        sqlite3_busy_handler(self->handle, wait_for_lock, self);
         sqlite_script(db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8000;"
                           "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF");
     }

@@ -13,7 +13,8 @@ bool bt_store_is_server(const char *location)
            g_ascii_strncasecmp(location, "https://", sizeof "https://" - 1) == 0;
 }
 
-BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error)
+static BtStore *open_store(const char *location, BtStoreAccess access, gint64 request_since_us,
+                           GError **error)
 {
     if (bt_store_is_server(location)) {
         bt_fail(error, BT_ERROR_USAGE,
@@ -21,7 +22,7 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
                 "a server's URL serves only 'import', 'check', 'comment' and the views");
         return NULL;
     }
-    g_autoptr(BtDb) db = bt_db_open(location, access == BT_STORE_WRITE, error);
+    g_autoptr(BtDb) db = bt_db_open(location, access == BT_STORE_WRITE, request_since_us, error);
 
     if (!db || !bt_schema_ensure(db, access, error))
         return NULL;
@@ -32,6 +33,21 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
                           ? g_uuid_string_random()
                           : g_compute_checksum_for_string(G_CHECKSUM_SHA256, location, -1);
     return store;
+}
+
+BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error)
+{
+    return open_store(location, access, 0, error);
+}
+
+BtStore *bt_store_open_for_request(const char *location, gint64 since_us, GError **error)
+{
+    return open_store(location, BT_STORE_WRITE, since_us, error);
+}
+
+void bt_store_begin_request(BtStore *store, gint64 since_us)
+{
+    bt_db_begin_request(store->db, since_us);
 }
 
 BtStore *bt_store_twin(BtStore *store)
@@ -60,6 +76,7 @@ const char *bt_store_identity(const BtStore *store)
 
 bool bt_store_ping(BtStore *store, GError **error)
 {
+    bt_db_require_writable(store->db);
     bt_db_run(store->db, "SELECT version FROM buildtrend_schema", BT_NO_VALUES);
     return bt_db_check(store->db, error);
 }

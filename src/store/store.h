@@ -14,6 +14,10 @@ typedef enum {
 
 /* `location` is an SQLite path, a postgresql:// URL or BT_STORE_IN_MEMORY. */
 BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **error);
+/* A command waits long for a lock, and says so. A server's request waits until
+ * bt_limits.wait_seconds after `since_us`, a monotonic time. */
+BtStore *bt_store_open_for_request(const char *location, gint64 since_us, GError **error);
+void bt_store_begin_request(BtStore *store, gint64 since_us);
 /* A copy of a store that is in memory, for another thread to read; NULL for any other store. */
 BtStore *bt_store_twin(BtStore *store);
 void bt_store_close(BtStore *store);
@@ -25,6 +29,7 @@ typedef struct {
     bool all_projects;  /* with `writes`, also those that are yet to be made */
     int64_t project_id; /* otherwise this one, and unless it `writes`, the public ones */
     bool writes;
+    bool makes_private; /* the projects that its parts are the first of */
 } BtScope;
 
 void bt_store_set_scope(BtStore *store, BtScope scope);
@@ -35,7 +40,7 @@ bool bt_store_is_server(const char *location);
 /* The same for every connection to one store, and for no other. It holds no secret. */
 const char *bt_store_identity(const BtStore *store);
 
-/* Whether the database answers. */
+/* Whether the database answers, and would take a write once any lock is free. */
 bool bt_store_ping(BtStore *store, GError **error);
 
 /* The storing sink. It takes no lock while it is given steps, only from a part to `finish`. */

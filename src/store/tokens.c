@@ -7,7 +7,8 @@
 #include <stdio.h>
 
 /* Lets people and secret scanners tell what a leaked one is. */
-#define SECRET_PREFIX "bt_"
+#define TOKEN_PREFIX "bt_"
+#define SESSION_PREFIX "bts_"
 #define RANDOM_SOURCE "/dev/urandom"
 
 enum { SECRET_BYTES = 32 };
@@ -28,7 +29,7 @@ const char *bt_token_lapse(const BtToken *token)
     return bt_known(token->expires_ms) && token->expires_ms <= bt_now_ms() ? "expired" : NULL;
 }
 
-static char *new_secret(GError **error)
+static char *new_secret(const char *prefix, GError **error)
 {
     unsigned char bytes[SECRET_BYTES];
     FILE *source = fopen(RANDOM_SOURCE, "rb");
@@ -41,7 +42,7 @@ static char *new_secret(GError **error)
     if (!filled)
         return NULL;
 
-    GString *secret = g_string_new(SECRET_PREFIX);
+    GString *secret = g_string_new(prefix);
     for (size_t i = 0; i < sizeof bytes; i++)
         g_string_append_printf(secret, "%02x", bytes[i]);
     return g_string_free(secret, false);
@@ -55,7 +56,7 @@ static char *hash_of(const char *secret)
 
 char *bt_store_add_token(BtStore *store, BtToken *token, GError **error)
 {
-    g_autofree char *secret = new_secret(error);
+    g_autofree char *secret = new_secret(TOKEN_PREFIX, error);
 
     if (!secret)
         return NULL;
@@ -72,7 +73,8 @@ char *bt_store_add_token(BtStore *store, BtToken *token, GError **error)
     return bt_db_end(store->db, error) ? g_steal_pointer(&secret) : NULL;
 }
 
-GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **error)
+static GPtrArray *find_tokens(BtStore *store, const char *condition, const char *secret,
+                              GError **error)
 {
     GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)bt_token_free);
     g_autofree char *hash = secret ? hash_of(secret) : NULL;
@@ -80,7 +82,7 @@ GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **err
         bt_sql_new("SELECT t.id, t.role, t.project_id, p.name, t.label, t.created_ms, t.expires_ms,"
                    " t.revoked_ms FROM tokens t LEFT JOIN projects p ON p.id = t.project_id");
 
-    bt_sql_add(sql, " WHERE t.sha256 = ?", bt_text(hash));
+    bt_sql_add(sql, condition, bt_text(hash));
     g_string_append(sql->text, " ORDER BY t.id");
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows)) {
@@ -98,6 +100,53 @@ GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **err
     return bt_store_checked(store, tokens, error);
 }
 
+GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **error)
+{
+    return find_tokens(store, " WHERE t.sha256 = ?", secret, error);
+}
+
+GPtrArray *bt_store_find_session(BtStore *store, const char *secret, GError **error)
+{
+    return find_tokens(store, " WHERE t.id = (SELECT token_id FROM sessions WHERE sha256 = ?)",
+                       secret ? secret : "", error);
+}
+
+static void delete_lapsed_sessions(BtDb *db)
+{
+    bt_db_run(db,
+              "DELETE FROM sessions WHERE token_id IN"
+              " (SELECT id FROM tokens WHERE revoked_ms IS NOT NULL OR expires_ms <= $1)",
+              BT_VALUES(bt_int(bt_now_ms())));
+}
+
+char *bt_store_add_session(BtStore *store, int64_t token_id, GError **error)
+{
+    g_autofree char *secret = new_secret(SESSION_PREFIX, error);
+
+    if (!secret)
+        return NULL;
+
+    g_autofree char *hash = hash_of(secret);
+    bt_db_begin(store->db, BT_DB_WRITE);
+    delete_lapsed_sessions(store->db);
+    bt_db_run(store->db, "INSERT INTO sessions (sha256, token_id) VALUES ($1, $2)",
+              BT_VALUES(bt_text(hash), bt_int(token_id)));
+    bt_db_run(store->db,
+              "DELETE FROM sessions WHERE token_id = $1 AND id <="
+              " (SELECT id FROM sessions WHERE token_id = $1 ORDER BY id DESC LIMIT 1 OFFSET $2)",
+              BT_VALUES(bt_int(token_id), bt_int(BT_MAX_SESSIONS)));
+    return bt_db_end(store->db, error) ? g_steal_pointer(&secret) : NULL;
+}
+
+bool bt_store_end_session(BtStore *store, const char *secret, GError **error)
+{
+    g_autofree char *hash = hash_of(secret);
+
+    bt_db_begin(store->db, BT_DB_WRITE);
+    bt_db_run(store->db, "DELETE FROM sessions WHERE sha256 = $1", BT_VALUES(bt_text(hash)));
+    return bt_db_end(store->db, error);
+}
+
 bool bt_store_has_tokens(BtStore *store, bool *has, GError **error)
 {
     *has = bt_known(bt_db_query_int(store->db, "SELECT min(id) FROM tokens", BT_NO_VALUES));
@@ -107,6 +156,7 @@ bool bt_store_has_tokens(BtStore *store, bool *has, GError **error)
 static bool set_time(BtDb *db, const char *update, int64_t id, int64_t ms, GError **error)
 {
     bt_db_begin(db, BT_DB_WRITE);
+    delete_lapsed_sessions(db); /* or extending an expired token would bring them back */
     if (!bt_known(bt_db_query_int(db, update, BT_VALUES(bt_int(id), bt_int(ms)))))
         bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no token %" PRId64, id);
     return bt_db_end(db, error);

@@ -1,11 +1,13 @@
-/* Tokens. Only the hash of a secret is kept. No row is ever deleted, so a store that has once had
- * a token never again looks like one that needs none. */
+/* Tokens and their sessions. Only the hash of a secret is kept. No token is ever deleted, so a
+ * store that has once had one never again looks like one that needs none. */
 #pragma once
 
 #include "store/store.h"
 
 /* Each may do all that the one before it may. */
 typedef enum { BT_ROLE_READ, BT_ROLE_WRITE, BT_ROLE_ADMIN } BtRole;
+
+enum { BT_MAX_SESSIONS = 1000 };
 
 extern const char *const bt_role_names[]; /* NULL-terminated */
 
@@ -29,6 +31,13 @@ char *bt_store_add_token(BtStore *store, BtToken *token, GError **error);
 GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **error);
 /* Whether one was ever made. */
 bool bt_store_has_tokens(BtStore *store, bool *has, GError **error);
+
+/* A session stands for a token in a browser. Returns its secret. Past BT_MAX_SESSIONS of one token,
+ * the oldest ends. */
+char *bt_store_add_session(BtStore *store, int64_t token_id, GError **error);
+/* The session's BtToken, which may have lapsed, or none. */
+GPtrArray *bt_store_find_session(BtStore *store, const char *secret, GError **error);
+bool bt_store_end_session(BtStore *store, const char *secret, GError **error);
 
 bool bt_store_expire_token(BtStore *store, int64_t id, int64_t expires_ms, GError **error);
 bool bt_store_revoke_token(BtStore *store, int64_t id, GError **error);

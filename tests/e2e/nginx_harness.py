@@ -25,6 +25,7 @@ class Nginx(Server):
         if not program:
             pytest.skip("needs nginx")
         self.authority = "localhost"
+        self.headers = {}  # for every request
         self._folder, self._log = folder, folder / "nginx.log"
         (folder / "nginx.conf").write_text(self._configuration(first, second))
         with self._log.open("w") as stderr:
@@ -32,6 +33,9 @@ class Nginx(Server):
             self.process = subprocess.Popen(command, cwd=folder, stderr=stderr)
         wait_for(lambda: (folder / "nginx.pid").exists() or self.process.poll() is not None)
         assert self.process.poll() is None, self.log
+
+    def begin(self, method, target, headers):
+        return super().begin(method, target, {**self.headers, **headers})
 
     def connect(self):
         connection = socket.socket(socket.AF_UNIX)

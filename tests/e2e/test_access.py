@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 import ctest_xml as xml
 import pytest
 from harness import DATA, Buildtrend, clean_environment
-from server_harness import Reply, Server, bearer, make_token
+from server_harness import Reply, Server, bearer, make_token, wait_for
 
 BUILD = xml.build_xml(xml.target("app", xml.command("a.o"))).encode()
 DONE = b"<Done><buildId>1</buildId></Done>"
@@ -136,8 +136,28 @@ def test_beyond_loopback_writing_needs_a_token(bt):
         server.submit(BUILD, status=401)
         server.request("POST", "/api/import", BUILD * 200, headers=bearer("x"), status=401)
         assert server.view("builds") == []
-        server.submit(BUILD, headers=bearer(make_token(bt, role="admin")))
-        assert server.view("builds")[0]["project"] == "Demo"
+        admin = bearer(make_token(bt, role="admin"))
+        server.submit(BUILD, headers=admin)
+        assert server.view("builds") == []
+        assert server.get("/api/builds", headers=admin).json()[0]["project"] == "Demo"
+        assert "public projects" not in server.log
+
+
+def test_which_new_projects_are_private(server, bt):
+    (bt.folder / "Build.xml").write_bytes(BUILD)
+    server.submit(BUILD, project="open")
+    bt.run("project", "create", "created")
+    bt.run("project", "create", "asked", visibility="public")
+    admin = make_token(bt, role="admin")
+    bt.run("import", "Build.xml", project="local")
+    bt.run("import", "Build.xml", project="sent", db=server.url, env={"BUILDTREND_TOKEN": admin})
+    for project in ("submitted", "open"):
+        server.submit(BUILD, project=project, headers=bearer(admin))
+    bt.run("import", "Build.xml", project="created")
+    private = [row["name"] for row in listed(bt, "project") if row["visibility"] == "private"]
+    assert private == ["created", "sent", "submitted"]
+    with Server(bt, listen="0.0.0.0:0") as exposed:
+        wait_for(lambda: "the public projects 'open', 'asked', 'local';" in exposed.log)
 
 
 def test_spellings_of_a_token(server, bt):
@@ -181,7 +201,7 @@ def test_revoking_stops_a_body_on_its_way(server, bt):
         bt.run("token", "revoke", 1)
         connection.sendall(BUILD)
         assert Reply.read(connection).status == 401
-    assert server.view("builds") == []
+    assert bt.view("builds") == []
 
 
 @pytest.mark.parametrize("visibility", ["public", "private"])
@@ -219,7 +239,7 @@ def test_a_project_named_inside_a_stream(server, bt):
     for project, status in (("Other", 403), ("New", 403), ("Demo", 200)):
         stream = record_stream(bt, project)
         server.request("POST", "/api/import", stream, headers=writer, status=status)
-    assert [build["project"] for build in server.view("builds")] == ["Demo"]
+    assert [build["project"] for build in bt.view("builds")] == ["Demo"]
 
 
 def record_stream(bt, project):
@@ -287,8 +307,27 @@ def test_which_pages_may_write_to_an_open_server(server):
     ):
         server.submit(BUILD, headers=headers, status=403)
     assert server.view("builds") == []
-    for headers in (page("localhost"), page("127.0.0.1"), page("[::1]"), {"Host": "example.org"}):
+    for headers in (page("localhost"), page("127.0.0.1"), page("[::1]")):
         server.submit(BUILD, headers=headers)
+
+
+def test_an_open_server_answers_only_direct_requests(server, bt):
+    hosts = ("example.org", "127.0.0.1.example.org", "[::1].example.org", "10.0.0.1:80", "")
+    proxies = ("Forwarded", "X-Forwarded-For", "x-forwarded-anything", "X-Real-IP", "Via")
+    indirect = [{"Host": host} for host in hosts] + [{name: "127.0.0.1"} for name in proxies]
+    indirect.append({"X-Forwarded-For": ""})
+    for headers in indirect:
+        replies = [server.submit(BUILD, headers=headers, status=403)]
+        for path in ("/", "/api/builds", "/healthz", "/metrics", "/signin", "/nothing"):
+            replies.append(server.get(path, headers=headers, status=403))
+        assert all("buildtrend token create" in reply.text for reply in replies)
+    for host in ("localhost", "LocalHost:80", "a.localhost", "127.0.0.2:1", "[::1]", "[::1]:80"):
+        assert server.get("/api/builds", headers={"Host": host}).json() == []
+    admin = bearer(make_token(bt, role="admin"))
+    for headers in indirect:
+        server.get("/api/builds", headers=headers)
+        server.submit(BUILD, headers=headers, status=401)
+        server.submit(BUILD, headers={**headers, **admin})
 
 
 def test_a_remembered_password_is_no_use_to_another_site(server, bt):
@@ -326,12 +365,48 @@ def test_a_session_only_reads(server, bt):
     builds = server.get("/api/builds", headers=cookie)
     assert (len(builds.json()), builds.headers["Cache-Control"]) == (1, "no-store")
     server.submit(BUILD, headers=cookie, status=401)
-    assert (
-        "Max-Age=0"
-        in server.request("DELETE", "/api/session", headers=cookie).headers["Set-Cookie"]
-    )
-    bt.run("token", "revoke", 1)
-    assert server.get("/api/builds", headers=cookie).json() == []
+    value = cookie["Cookie"].rpartition("=")[2]
+    assert secret[3:] not in value and value[4:] not in str(bt.sql("SELECT * FROM sessions"))
+    for headers in (bearer(value), basic(f"ci:{value}")):
+        server.get("/api/builds", headers=headers, status=401)
+        server.submit(BUILD, headers=headers, status=401)
+    sign_in(value, status=401)
+    forged = {"Cookie": cookie["Cookie"].replace(value, secret)}
+    assert server.get("/api/builds", headers=forged).json() == []
+
+
+def start_session(server, secret, **headers):
+    return cookie_of(server.request("POST", "/api/session", headers={**bearer(secret), **headers}))
+
+
+def signed_in(server, *cookies):
+    return [server.get("/api/session", headers=each).json()["signed_in"] for each in cookies]
+
+
+def test_a_session_holds_on_every_server_until_sign_out_or_its_tokens_end(server, bt):
+    secret = project_token(bt, "read")
+    first, second, third = (start_session(server, secret) for _ in range(3))
+    with Server(bt) as other:
+        assert signed_in(other, first, second, third) == [True, True, True]
+        out = other.request("DELETE", "/api/session", headers=first)
+        assert "Max-Age=0" in out.headers["Set-Cookie"]
+        again = start_session(other, secret, **second)
+    assert signed_in(server, first, second, third, again) == [False, False, True, True]
+    for end in ("expire", "revoke"):
+        cookie = start_session(server, secret)
+        bt.run("token", end, 1)
+        assert signed_in(server, cookie) == [False]
+        bt.run("token", "expire", 1, expires="never")
+        assert signed_in(server, cookie) == [False]
+
+
+def test_a_token_keeps_its_newest_sessions(server, bt):
+    busy, quiet = project_token(bt, "read"), make_token(bt, role="admin")
+    cookies = [start_session(server, secret) for secret in (quiet, busy, busy)]
+    rows = ", ".join(f"('{n}', 1)" for n in range(998))
+    bt.sql(f"INSERT INTO sessions (sha256, token_id) VALUES {rows}")
+    assert signed_in(server, *cookies, start_session(server, busy)) == [True, False, True, True]
+    assert bt.sql("SELECT count(*) FROM sessions") == [(1001,)]
 
 
 def test_the_sign_in_form(server, bt):
@@ -346,6 +421,7 @@ def test_the_sign_in_form(server, bt):
     assert secret not in page
     out = server.request("POST", "/signin", b"signout=1", headers=cookie_of(reply), status=303)
     assert "You may read" not in server.get("/signin", headers=cookie_of(out)).text
+    assert signed_in(server, cookie_of(reply)) == [False]
 
 
 @pytest.mark.both_engines

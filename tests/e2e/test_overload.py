@@ -4,6 +4,7 @@ import contextlib
 import select
 import socket
 import sqlite3
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -64,20 +65,39 @@ def test_turns_go_in_order_reading_goes_on_and_stopping_waits_for_the_queue(bt):
 
 def test_with_every_turn_taken_health_answers_and_the_rest_get_503(bt, postgres_url):
     bt.db = bt.env["BUILDTREND_DB"] = postgres_url
-    limits = {"max_imports": 1, "max_queries": 1, "max_wait": "1s", "max_idle": "1s"}
-    with Server(bt, **limits) as server, ThreadPoolExecutor(2) as clients:
+    limits = {"max_imports": 1, "max_wait": "1s", "max_idle": "1s"}
+    with Server(bt, **limits) as server, ThreadPoolExecutor(1) as clients:
+        # Makes an import slow in a way that the server does not take for a locked store.
+        bt.sql("""CREATE FUNCTION slow() RETURNS trigger SET lock_timeout = 0 LANGUAGE plpgsql
+                  AS 'BEGIN LOCK TABLE builds; RETURN NEW; END';
+                  CREATE TRIGGER slow BEFORE INSERT ON jobs FOR EACH ROW EXECUTE FUNCTION slow()""")
         with locked(bt):
-            held = [submit_from(clients, server, "held"), clients.submit(server.view, "builds")]
+            held = submit_from(clients, server, "held")
             wait_for_metric(server, "imports_running", 1)
-            wait_for_metric(server, "queries_running", 1)
             assert server.get("/healthz").text == "ok\n"
-            for reply in server.submit(PART, status=503), server.get("/api/builds", status=503):
-                assert "busy" in reply.text
-                assert int(reply.headers["Retry-After"]) > 0
-        # They waited longer than a client may idle, but that was the server's doing.
-        for reply in held:
-            reply.result()
+            assert "no turn" in server.submit(PART, status=503).text
+            reply = server.get("/api/builds", status=503)
+            assert "locked" in reply.text and int(reply.headers["Retry-After"]) > 0
+        # It waited longer than a client may idle, but that was the server's doing.
+        held.result()
         assert [build["site"] for build in server.view("builds")] == ["held"]
+
+
+@pytest.mark.both_engines
+def test_at_a_locked_store_a_server_gives_up_and_a_command_says_that_it_waits(bt):
+    (bt.folder / "Build.xml").write_bytes(PART)
+    with Server(bt, max_wait="1s") as server:
+        with locked(bt):
+            command = subprocess.Popen(
+                [bt.binary, "import", bt.folder / "Build.xml"], env=bt.env, stderr=subprocess.PIPE
+            )
+            for _ in range(2):  # the second on a connection that has given up before
+                assert "locked past the limit of 1 s" in server.submit(PART, status=503).text
+            assert b"is locked by another program; waiting" in command.stderr.readline()
+        assert b"waiting" not in command.communicate(timeout=TIMEOUT)[1]
+        assert command.returncode == 0
+        server.submit(PART)
+        assert len(server.view("builds")) == 2
 
 
 def test_past_the_connection_limit_the_answer_is_503(bt):
@@ -89,7 +109,7 @@ def test_past_the_connection_limit_the_answer_is_503(bt):
             ):
                 assert "limit of 3 connections" in reply.text
                 assert int(reply.headers["Retry-After"]) > 0
-            seated.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            seated.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
             assert Reply.read(seated).status == 200
             assert seated.recv(1) == b""
         time.sleep(0.2)

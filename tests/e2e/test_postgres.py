@@ -8,7 +8,7 @@ import postgres
 import pytest
 from harness import CAPTURES, Buildtrend
 from nginx_harness import Nginx
-from server_harness import Server
+from server_harness import Server, bearer, make_token, wait_for
 from store_contents import count, fill, parts
 from timings_data import record
 
@@ -29,6 +29,8 @@ def servers(bt):
 @pytest.fixture
 def proxy(bt, servers):
     with Nginx(bt.folder, *servers) as nginx:
+        assert "token create" in nginx.get("/api/builds", status=403).text
+        nginx.headers = bearer(make_token(bt, role="admin"))
         yield nginx
 
 
@@ -103,6 +105,36 @@ def test_servers_reconnect_after_the_database_restarts(tmp_path):
                 at_once(lambda server, part=tests: server.submit(part), [asked, idle] * 4)
                 totals = [(row["commands"], row["tests"]) for row in idle.view("builds")]
                 assert totals == [(3, 2)] * number
+
+
+@pytest.mark.usefixtures("postgres_url")  # to be skipped when the others are
+def test_a_server_finds_the_writable_host_and_is_unwell_without_one(tmp_path):
+    build = parts(1)[1].encode()
+    with postgres.Cluster() as primary:
+        direct = Buildtrend(tmp_path, postgres.url_of(primary.folder, "postgres"))
+        fill(direct, [2])
+        with postgres.Cluster(primary=primary) as standby:
+            copy = Buildtrend(tmp_path, postgres.url_of(standby.folder, "postgres"))
+            both = Buildtrend(tmp_path, f"{copy.db},{primary.folder}")
+            both.run("project", "set", "default", default_branch="develop")
+            with Server(both) as server, Server(copy) as reader:
+                server.get("/healthz")
+                server.submit(build)
+                assert "read-only" in reader.get("/healthz", status=503).text
+                wait_for(lambda: len(reader.view("builds")) == 2)
+
+                # The old primary stays up, so no connection breaks.
+                direct.sql("ALTER SYSTEM SET default_transaction_read_only = on")
+                direct.sql("SELECT pg_reload_conf()")
+                wait_for(lambda: direct.sql("SHOW transaction_read_only") == [("on",)])
+                server.get("/healthz", status=503)
+                server.submit(build, status=503)
+
+                standby.promote()
+                server.submit(parts(3)[1].encode())
+                for each in (server, reader):
+                    each.get("/healthz")
+                    assert len(each.view("builds")) == 3
 
 
 @pytest.mark.parametrize(
