@@ -187,7 +187,7 @@ def test_a_tests_status_is_ctests_verdict(bt):
             for name, (line, property, _) in tests.items()
         )
         + 'add_test(flaky sh -c "test -e mark || ! touch mark")\n'
-        + "add_subdirectory(x)\nadd_subdirectory(y)\n"
+        + "add_test(missing nonesuch)\nadd_subdirectory(x)\nadd_subdirectory(y)\n"
     )
     for folder, command in (("x", "true"), ("y", "false")):
         (bt.folder / folder).mkdir()
@@ -202,9 +202,10 @@ def test_a_tests_status_is_ctests_verdict(bt):
     subprocess.run([CTEST4, "--repeat", "until-pass:2"], cwd=bt.folder / "tree", env=bt.env)
     found = {}
     for row in bt.view("tests"):
-        found.setdefault(row["name"], []).append(row["status"])
+        found.setdefault(row["key"], []).append(row["status"])
     assert sorted(found.pop("flaky")) == ["failed", "passed"]
-    assert sorted(found.pop("same")) == ["failed", "failed", "passed"]
+    assert (found.pop("same (./x)"), found.pop("same (./y)")) == (["passed"], ["failed"] * 2)
+    assert set(found.pop("missing")) == {"notrun"}
     assert {name: set(statuses) for name, statuses in found.items()} == {
         name: {status} for name, (_, _, status) in tests.items()
     }

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 
 #define CONTENT_FOLDER "content/"
-#define DATA_FOLDER "/.cmake/instrumentation/v1/data"
 
 enum { DATA_VERSION = 1 };
 
@@ -45,8 +44,8 @@ static char *build_folder(const char *data_dir)
 {
     g_autofree char *real = data_dir ? realpath(data_dir, NULL) : NULL;
 
-    return real && g_str_has_suffix(real, DATA_FOLDER)
-               ? g_strndup(real, strlen(real) - strlen(DATA_FOLDER))
+    return real && g_str_has_suffix(real, BT_INSTRUMENTATION_DATA)
+               ? g_strndup(real, strlen(real) - strlen(BT_INSTRUMENTATION_DATA))
                : NULL;
 }
 

@@ -4,6 +4,8 @@
 
 #include "formats/import.h"
 
+#define BT_INSTRUMENTATION_DATA "/.cmake/instrumentation/v1/data"
+
 /* Any one of the three. An index brings the files that it lists, so it must be a real file. */
 extern const BtFormat bt_format_instrumentation;
 

@@ -2,15 +2,11 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/input.h"
+#include "formats/instrumentation/verdicts.h"
 #include "formats/json_fields.h"
+#include "model/key.h"
 
-#include <sys/stat.h>
-
-enum {
-    SKIP_RESULT = 77,   /* by convention */
-    FILE_CLOCK_MS = 10, /* how far a file's time may lag */
-};
+enum { SKIP_RESULT = 77 }; /* by convention */
 
 json_t *bt_snippet_facts(json_t *information)
 {
@@ -75,86 +71,40 @@ static void give_command(const json_t *snippet, BtCommand command, BtSink *sink,
     sink->command(sink, &command);
 }
 
-/* One that is older than the test is of an earlier run. */
-static BtInput *open_log(const char *build_dir, const char *log, const BtTest *test)
+/* As Test.xml has it. */
+static char *path_of(const json_t *verdict, const char *build_dir)
 {
-    g_autofree char *path =
-        build_dir ? g_build_filename(build_dir, "Testing/Temporary", log, NULL) : NULL;
-    struct stat status;
+    const char *path = bt_json_nonempty(verdict, "path");
+    const char *below = path ? bt_path_below(build_dir, path) : NULL;
 
-    if (!path || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        bt_file_time_ms(status.st_mtim) + FILE_CLOCK_MS < test->start_ms)
-        return NULL;
-    return bt_input_open(path, NULL);
+    return below ? g_strconcat(*below ? "./" : ".", below, NULL) : g_strdup(path);
 }
 
-static bool is_listed(const char *build_dir, const char *log, const BtTest *test)
+/* A test that could not be started leaves no snippet. */
+static void give_unstarted(const json_t *call, int64_t start_ms, const char *build_dir,
+                           BtSink *sink)
 {
-    g_autoptr(BtInput) input = open_log(build_dir, log, test);
-    g_autoptr(GString) line = g_string_new(NULL);
+    const json_t *tests = json_object_get(bt_verdict_of(build_dir, call), "unstarted");
 
-    while (input && bt_input_read_line(input, line, NULL) > 0) {
-        if (bt_equal(bt_text_after(line->str + strspn(line->str, G_CSET_DIGITS), ":"), test->name))
-            return true;
+    for (size_t i = 0; i < json_array_size(tests); i++) {
+        g_autofree char *path = path_of(json_array_get(tests, i), build_dir);
+        BtTest test = BT_TEST_INIT;
+
+        test.name = bt_json_nonempty(json_array_get(tests, i), "testName");
+        test.path = path;
+        test.status = BT_TEST_NOT_RUN;
+        test.start_ms = start_ms;
+        sink->test(sink, &test);
     }
-    return false;
-}
-
-/* A snippet and a log quote a command differently. */
-static char *unquoted(const char *command)
-{
-    g_auto(GStrv) words = g_strsplit_set(bt_or(command, ""), "\"\\ ", -1);
-
-    return g_strjoinv("", words);
-}
-
-/* A bit for each status that the newest run logged for a test of this name and command. */
-static unsigned logged_statuses(const char *build_dir, const BtTest *test)
-{
-    g_autoptr(BtInput) input = open_log(build_dir, "LastTest.log", test);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autofree char *own = unquoted(test->line);
-    unsigned all = 0, last = 0;
-    bool is_named = false, is_own = false;
-
-    while (input && bt_input_read_line(input, line, NULL) > 0) {
-        const char *text = line->str;
-        g_autofree char *command = is_named ? unquoted(bt_text_after(text, "Command: ")) : NULL;
-
-        is_own = command ? g_str_has_prefix(own, command) && *command : is_own;
-        is_named =
-            bt_equal(bt_text_after(text + strspn(text, G_CSET_DIGITS "/"), " Test: "), test->name);
-        if (g_str_has_prefix(text, "Test Fail") || g_str_has_prefix(text, "Test Pass"))
-            last = 1u << (g_str_has_prefix(text, "Test Fail") ? BT_TEST_FAILED : BT_TEST_PASSED);
-        if (is_own && *text == '"' && strstr(text, "\" end time: ")) {
-            all |= last;
-            is_own = false;
-        }
-    }
-    return all;
-}
-
-/* A test's properties, such as WILL_FAIL, can overrule its exit code, and only CTest knows them. */
-static BtTestStatus status_of(const BtTest *test, int64_t result, const char *build_dir)
-{
-    bool has_failed = is_listed(build_dir, "LastTestsFailed.log", test);
-    unsigned logged = has_failed || result != 0 ? logged_statuses(build_dir, test) : 0;
-
-    /* Of attempts that ended differently, the exit code tells which is which. */
-    if (result != 0 ? has_failed || logged >> BT_TEST_FAILED
-                    : has_failed && !(logged & 1u << BT_TEST_PASSED))
-        return BT_TEST_FAILED;
-    if (is_listed(build_dir, "LastTestsDisabled.log", test))
-        return BT_TEST_NOT_RUN;
-    if (result == 0 || logged)
-        return BT_TEST_PASSED;
-    return result == SKIP_RESULT ? BT_TEST_NOT_RUN : BT_TEST_FAILED;
 }
 
 static void give_test(const json_t *snippet, const BtCommand *run, const char *build_dir,
                       BtSink *sink, GError **fault)
 {
     BtTest test = BT_TEST_INIT;
+    const json_t *verdict = bt_verdict_of(build_dir, snippet);
+    const json_t *status = json_object_get(verdict, "status");
+    g_autofree char *path = path_of(verdict, build_dir);
     g_autofree char *output = g_strconcat(bt_or(bt_json_get_text(snippet, "stdout", fault), ""),
                                           bt_json_get_text(snippet, "stderr", fault), NULL);
 
@@ -162,13 +112,18 @@ static void give_test(const json_t *snippet, const BtCommand *run, const char *b
     if (!*test.name && !*fault)
         bt_fail(fault, BT_ERROR_INPUT, "the test has no 'testName'");
     test.start_ms = run->start_ms;
-    test.line = run->line;
-    test.status = status_of(&test, run->result, build_dir);
+    test.path = path;
+    test.status = status                       ? (BtTestStatus)json_integer_value(status)
+                  : run->result == 0           ? BT_TEST_PASSED
+                  : run->result == SKIP_RESULT ? BT_TEST_NOT_RUN
+                                               : BT_TEST_FAILED;
     /* A timeout is written as exit code 0, so such a failure may not have completed. */
+    bool completed = run->result != 0 || json_is_true(json_object_get(verdict, "reason"));
     test.details = test.status == BT_TEST_PASSED    ? "Completed"
                    : test.status == BT_TEST_NOT_RUN ? "Skipped"
-                   : run->result != 0               ? "Completed (Failed)"
+                   : completed                      ? "Completed (Failed)"
                                                     : "Failed";
+    test.line = run->line;
     test.seconds = bt_ms_to_seconds(run->duration_ms);
     test.measurements = run->measurements;
     test.measurement_count = run->measurement_count;
@@ -226,5 +181,7 @@ bool bt_snippet_give(const json_t *snippet, const char *name, const char *build_
         give_test(snippet, &command, build_dir, sink, &fault);
     else if (!fault)
         give_command(snippet, command, sink, &fault);
+    if (!fault && bt_equal(role, "ctest"))
+        give_unstarted(snippet, command.start_ms, build_dir, sink);
     return !fault || bt_fail(error, BT_ERROR_INPUT, "%s: %s", name, fault->message);
 }
