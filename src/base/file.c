@@ -18,12 +18,33 @@ bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name,
     return true;
 }
 
+#define DRAFT_SUFFIX(random) ".buildtrend-" random ".tmp"
+
+char *bt_file_hidden_beside(const char *path, const char *suffix)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+
+    return g_strdup_printf("%.*s.%s%s", (int)(name - path), path, name, suffix);
+}
+
+void bt_file_remove_drafts(const char *folder, const char *names)
+{
+    g_autofree char *pattern = bt_file_hidden_beside(names, DRAFT_SUFFIX("??????"));
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (g_pattern_match_simple(pattern, name))
+            unlink(path);
+    }
+}
+
 bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
                           GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    g_autofree char *temporary = g_strconcat(target, ".XXXXXX", NULL);
+    g_autofree char *temporary = bt_file_hidden_beside(target, DRAFT_SUFFIX("XXXXXX"));
     struct stat old;
     bool exists = stat(target, &old) == 0;
 

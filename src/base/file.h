@@ -19,6 +19,11 @@ typedef bool (*BtDraftWriter)(void *context, const BtDraft *draft, GError **erro
 bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
                           GError **error);
 
+/* FOLDER/.NAME and then `suffix`. */
+char *bt_file_hidden_beside(const char *path, const char *suffix);
+/* Of files whose names match the pattern `names`, and that no process is writing. */
+void bt_file_remove_drafts(const char *folder, const char *names);
+
 /* Writes every byte or fails; `name` is for the message. */
 bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name, GError **error);
 

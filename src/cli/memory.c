@@ -1,6 +1,6 @@
 #include "cli/memory.h"
 
-BtStore *bt_memory_store_of(const BtHistory *history, const char *project, GError **error)
+BtStore *bt_memory_store_of(BtHistory *history, const char *project, GError **error)
 {
     g_autoptr(BtStore) store = bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error);
 

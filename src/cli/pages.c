@@ -1,7 +1,8 @@
-#include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/memory.h"
+#include "history/lock.h"
 #include "pages/site.h"
 #include "store/projects.h"
 
@@ -22,31 +23,63 @@ static guint merge_paths(BtHistory *history, const char *const *paths)
     return failures;
 }
 
-static bool add_history(BtSite *site, const BtHistory *history, const char *project, GError **error)
+static bool add_history(BtSite *site, BtHistory *history, const char *project, GError **error)
 {
     g_autoptr(BtStore) store = bt_memory_store_of(history, project, error);
     return store && bt_site_add_store(site, store, error);
 }
 
-static bool add_database(BtSite *site, const char *location, const char *project, GError **error)
+/* A site is for anyone to read, so a private project is drawn only when it is named. */
+static bool leave_out_private(BtStore *store, GError **error)
 {
-    g_autoptr(BtStore) store = bt_store_open(location, BT_STORE_READ, error);
-    g_autoptr(GError) unknown = NULL;
+    g_autoptr(GPtrArray) projects = bt_store_find_projects(store, NULL, error);
+    guint count = 0;
 
-    if (store && project && !bt_store_project_id(store, project, &(int64_t){0}, &unknown))
-        bt_warn("%s", unknown->message);
-    return store && bt_site_add_store(site, store, error);
+    for (guint i = 0; projects && i < projects->len; i++)
+        count += bt_equal(((const BtProject *)projects->pdata[i])->visibility, "private");
+    if (count > 0)
+        bt_note("%u private %s left out; --project draws one", count,
+                count == 1 ? "project is" : "projects are");
+    bt_store_set_scope(store, (BtScope){0});
+    return projects != NULL;
 }
 
-/* Durably, since the next pipeline may find no other copy. */
-static bool copy_history(const char *path, const char *folder, GError **error)
+static bool add_database(BtSite *site, BtStore *store, const char *project, GError **error)
+{
+    g_autoptr(GError) unknown = NULL;
+
+    if (project && !bt_store_project_id(store, project, &(int64_t){0}, &unknown))
+        bt_warn("%s", unknown->message);
+    return (project || leave_out_private(store, error)) && bt_site_add_store(site, store, error);
+}
+
+/* The lock of the site's copy of the history stands for the whole site. Either source may be NULL.
+ */
+static bool write_site(const char *folder, BtSiteOptions options, BtHistory *history,
+                       BtStore *store, GError **error)
 {
     g_autofree char *copy = g_build_filename(folder, HISTORY_FILE, NULL);
-    g_autofree char *bytes = NULL;
-    gsize size;
+    g_autofree char *page = g_build_filename(folder, "index.html", NULL);
 
-    return g_file_get_contents(path, &bytes, &size, error) &&
-           bt_file_replace(copy, bytes, size, true, error);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return bt_fail_errno(error, "cannot make the folder %s", folder);
+    g_autoptr(BtHistoryLock) lock = bt_history_lock(copy, error);
+    if (!lock)
+        return false;
+    if (history && (g_file_test(bt_history_path(history), G_FILE_TEST_EXISTS) ||
+                    g_file_test(copy, G_FILE_TEST_EXISTS)))
+        options.history_file = HISTORY_FILE;
+    if (options.history_file && !bt_history_save_copy(history, copy, error))
+        return false;
+
+    g_autoptr(BtSite) site = bt_site_new(&options);
+    if ((history && !add_history(site, history, options.project, error)) ||
+        (store && !add_database(site, store, options.project, error)) ||
+        !bt_site_write(site, folder, error))
+        return false;
+    guint jobs = bt_site_job_count(site);
+    bt_note("wrote %s with %u %s", page, jobs, jobs == 1 ? "job" : "jobs");
+    return true;
 }
 
 static bool run_pages(BtInvocation *invocation, GError **error)
@@ -67,31 +100,26 @@ static bool run_pages(BtInvocation *invocation, GError **error)
                              .branch = bt_params_get(params, "branch"),
                              .last = (guint)last,
                              .include_failed = bt_params_is_set(params, "include-failed")};
-    g_autoptr(BtSite) site = bt_site_new(&options);
+    g_autoptr(BtHistory) history = NULL;
+    g_autoptr(BtStore) store = NULL;
 
     if (path) {
-        g_autoptr(BtHistory) history = bt_history_load(path, error);
-        if (!history)
+        if (!(history = bt_history_load(path, error)))
             return false;
         failures = merge_paths(history, invocation->operands);
-        if (!bt_history_save(history, error) || !add_history(site, history, options.project, error))
+        if (!bt_history_lock_and_save(history, error))
             return false;
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-            options.history_file = HISTORY_FILE;
     }
     if ((!path || bt_params_get(params, "db")) &&
-        !add_database(site, bt_cli_db_location(invocation), options.project, error))
+        !(store = bt_store_open(bt_cli_db_location(invocation), BT_STORE_READ, error)))
         return false;
-
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", folder);
-    if ((options.history_file && !copy_history(path, folder, error)) ||
-        !bt_site_write(site, folder, error))
+    if (!write_site(folder, options, history, store, error))
         return false;
-
-    guint jobs = bt_site_job_count(site);
-    g_autofree char *page = g_build_filename(folder, "index.html", NULL);
-    bt_note("wrote %s with %u %s", page, jobs, jobs == 1 ? "job" : "jobs");
+    if (history && bt_history_is_changed(history)) {
+        bt_note("%s also gets what only the site's copy had", path);
+        if (!bt_history_lock_and_save(history, error))
+            return false;
+    }
     return failures == 0 ||
            bt_fail(error, BT_ERROR_INPUT, "%u of the paths could not be merged; the rest is in %s",
                    failures, path);
@@ -104,7 +132,8 @@ const BtSubcommand bt_cmd_pages = {
     .description = "Each PATH is a timings file, another history, or a folder of them, and is "
                    "merged into the history first. The site has a chart for each machine and job, "
                    "as SVG and PNG, index.html, and a copy of the history.\n"
-                   "With no history and no PATH, the store is drawn. With --history and --db, the "
+                   "With no history and no PATH, the store's public projects are drawn. With "
+                   "--history and --db, the "
                    "jobs of both are. The store is never changed.",
     .examples = "buildtrend pages --history history.jsonl --out public timings.json\n"
                 "buildtrend pages --history history.jsonl --out public --last 100 artifacts/\n"
@@ -117,7 +146,7 @@ const BtSubcommand bt_cmd_pages = {
             {"last", "N", "Draw only each job's newest N commits; the history keeps all"},
             {"include-failed", NULL, "Draw failed builds too"},
             {"branch", "BRANCH", "The branch to draw (default: the project's default one)"},
-            {"project", "PROJECT", "Draw only this project of the store; names the history's"},
+            {"project", "PROJECT", "Draw only this project, private or not; names the history's"},
             {NULL},
         },
     .run = run_pages,

@@ -1,9 +1,12 @@
 #include "forge/collect.h"
 
-#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "forge/collection.h"
+#include "history/lock.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 /* Copies are looked for in this many pipelines even when none is to be caught up on. */
 enum { LEAST_RECENT = 20, WORK_PER_SAVE = 10 };
@@ -59,7 +62,7 @@ static bool save_if_due(Run *run, GError **error)
 
     if (start_us < run->save_due_us)
         return true;
-    bool ok = bt_history_save(run->history, error);
+    bool ok = bt_history_lock_and_save(run->history, error);
     run->save_due_us = start_us + (g_get_monotonic_time() - start_us) * WORK_PER_SAVE;
     return ok;
 }
@@ -107,13 +110,16 @@ static void read_current(Run *run)
 static bool save(Run *run, GError **error)
 {
     const char *path = run->options->history_path;
-    g_autoptr(GPtrArray) records = bt_history_records(run->history);
     g_autoptr(GError) not_kept = NULL;
 
-    /* The job's next step expects the file, even if there is nothing in it yet. */
-    if (!bt_history_save(run->history, error) ||
-        (!g_file_test(path, G_FILE_TEST_EXISTS) && !bt_file_replace(path, "", 0, true, error)))
+    if (!bt_history_lock_and_save(run->history, error))
         return false;
+    /* The job's next step expects the file, even if there is nothing in it yet. */
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (fd < 0)
+        return bt_fail_errno(error, "cannot write %s", path);
+    close(fd);
+    g_autoptr(GPtrArray) records = bt_history_records(run->history);
     bt_note("%s has %u %s", path, records->len, records->len == 1 ? "record" : "records");
     if (run->forge->keep_copy && !run->forge->keep_copy(run->forge, path, &not_kept))
         bt_warn("no further copy of the history was kept: %s", not_kept->message);

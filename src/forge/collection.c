@@ -146,6 +146,22 @@ static bool is_blank(const json_t *value)
     return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
 }
 
+void bt_record_set_end(json_t *record, bool passed, double end_seconds)
+{
+    if (json_object_get(record, "exit_code") ||
+        !json_is_true(json_object_get(record, "incomplete")))
+        return;
+    g_autoptr(BtTimings) timings = bt_timings_from_json(record, NULL);
+    if (!timings || timings->schema > BT_TIMINGS_SCHEMA)
+        return;
+    double seconds = round(end_seconds * 1000 - (double)timings->part.start_ms) / 1000;
+
+    json_object_del(record, "incomplete");
+    json_object_set_new(record, "exit_code", json_integer(!passed));
+    if (seconds >= 0)
+        json_object_set_new(record, "total_seconds", json_real(seconds));
+}
+
 static bool add_record(BtCollection *collection, json_t *given, json_t *facts, GError **error)
 {
     g_autoptr(json_t) record = json_copy(given);

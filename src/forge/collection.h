@@ -2,7 +2,7 @@
 #pragma once
 
 #include "forge/forge.h"
-#include "formats/history.h"
+#include "history/history.h"
 
 /* Borrows `history`, which counts as a copy that was read if it has any record. */
 BtCollection *bt_collection_new(BtHistory *history);

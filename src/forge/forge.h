@@ -25,6 +25,9 @@ bool bt_collection_read_site(BtCollection *collection, BtClient *client, const c
 
 /* The record in a job's timings.json. A file that holds anything else is warned of. */
 json_t *bt_read_job_record(const char *name, const BtSpool *file);
+/* A script that ends by `exec` leaves a record with no status. This gives it that of its job, which
+ * ended at `end_seconds` since 1970, or NAN if that is not known. */
+void bt_record_set_end(json_t *record, bool passed, double end_seconds);
 /* `facts` are what the forge knows of the job, in the fields of a record, and fill in what `record`
  * lacks. A bad record is warned of under `name`, and left out. One that was made from the forge's
  * own data says which in its `source`, and never replaces one that a job recorded. */

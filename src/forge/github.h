@@ -65,7 +65,8 @@ typedef struct {
 
 /* Sets each recording's `job`, and renames the records of matrix legs that share a name. Gives the
  * set of the names of all jobs that wrote a recording, or may have. */
-GHashTable *bt_github_match(const GPtrArray *recordings, const json_t *jobs);
+GHashTable *bt_github_match(const GPtrArray *recordings, const json_t *jobs,
+                            BtCollection *collection);
 
 /* github_steps.c */
 

@@ -97,32 +97,42 @@ static void find_job(BtGithubRecording *recording, const json_t *jobs, GHashTabl
         g_hash_table_add(recorded, (char *)bt_github_text(likeliest->pdata[i], "name"));
 }
 
-/* What tells a matrix leg from the others, and is the same in each of its attempts. */
+/* What tells a matrix leg from the others, and is the same in each of its attempts. An artifact
+ * that is named by its checksum has nothing of the kind, and is left to the history's own rule. */
 static const char *leg_name(const BtGithubRecording *recording)
 {
-    return bt_github_text(recording->job ? recording->job : recording->artifact, "name");
+    const char *name =
+        bt_github_text(recording->job ? recording->job : recording->artifact, "name");
+
+    return !recording->job && g_regex_match_simple("-\\d{5,}$", name, G_REGEX_RAW, 0) ? NULL : name;
 }
 
 /* Whether the record is named by GITHUB_JOB, which its leg shares with the others. */
-static bool shares_name(const BtGithubRecording *recording, const GPtrArray *recordings)
+static bool shares_name(const BtGithubRecording *recording, const GPtrArray *recordings,
+                        BtCollection *collection)
 {
     const BtPart *part = &recording->timings->part;
+    /* In this run the other legs may have recorded nothing. */
+    g_autofree char *known_on = bt_collection_machine_of(collection, leg_name(recording));
+    g_autofree char *own_known_on = bt_collection_machine_of(collection, part->name);
     g_autofree char *leg_prefix = g_strconcat(bt_or(part->name, ""), " (", NULL);
 
-    if (recording->job && g_str_has_prefix(leg_name(recording), leg_prefix))
+    if (recording->job &&
+        (g_str_has_prefix(leg_name(recording), leg_prefix) || (known_on && !own_known_on)))
         return true;
     for (guint i = 0; i < recordings->len; i++) {
         const BtGithubRecording *other = recordings->pdata[i];
 
         if (bt_equal(other->timings->part.name, part->name) &&
-            bt_equal(other->timings->part.site, part->site) &&
+            bt_equal(other->timings->part.site, part->site) && leg_name(other) &&
             !bt_equal(leg_name(other), leg_name(recording)))
             return true;
     }
     return false;
 }
 
-GHashTable *bt_github_match(const GPtrArray *recordings, const json_t *jobs)
+GHashTable *bt_github_match(const GPtrArray *recordings, const json_t *jobs,
+                            BtCollection *collection)
 {
     GHashTable *recorded = g_hash_table_new(g_str_hash, g_str_equal);
 
@@ -131,7 +141,8 @@ GHashTable *bt_github_match(const GPtrArray *recordings, const json_t *jobs)
     for (guint i = 0; i < recordings->len; i++) {
         BtGithubRecording *recording = recordings->pdata[i];
 
-        if (recording->timings->schema <= BT_TIMINGS_SCHEMA && shares_name(recording, recordings))
+        if (recording->timings->schema <= BT_TIMINGS_SCHEMA && leg_name(recording) &&
+            shares_name(recording, recordings, collection))
             json_object_set_new(recording->record, "job", json_string(leg_name(recording)));
     }
     return recorded;

@@ -182,6 +182,11 @@ static void add_recording(const Run *run, const BtGithubRecording *recording)
     g_autoptr(json_t) fields = facts_of(run, recording->job, recording->timings->part.revision.sha);
 
     if (recording->job) {
+        const char *conclusion = bt_github_text(recording->job, "conclusion");
+
+        if (*conclusion)
+            bt_record_set_end(recording->record, bt_equal(conclusion, "success"),
+                              bt_json_time(recording->job, "completed_at"));
         remember_names(run->github, recording);
         /* The recorder knows only the run's page. */
         if (bt_equal(recording->timings->part.url, bt_github_text(run->listed, "html_url")))
@@ -221,7 +226,7 @@ static bool add_jobs(const Run *run, GError **error)
 {
     g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func(free_recording);
     bool all_read = read_downloads(run, recordings, error);
-    g_autoptr(GHashTable) recorded = bt_github_match(recordings, run->jobs);
+    g_autoptr(GHashTable) recorded = bt_github_match(recordings, run->jobs, run->collection);
 
     for (guint i = 0; i < recordings->len; i++)
         add_recording(run, recordings->pdata[i]);

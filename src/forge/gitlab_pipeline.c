@@ -71,7 +71,17 @@ static json_t *job_facts(const BtGitlab *gitlab, const BtGitlabJob *job)
     return fields;
 }
 
-static void fetch_timings(Reading *reading, const char *name, const char *url, json_t *fields)
+static void set_end(json_t *record, const json_t *job)
+{
+    const char *status = bt_json_text(job, "status");
+
+    if (bt_equal(status, "success") || bt_equal(status, "failed") || bt_equal(status, "canceled"))
+        bt_record_set_end(record, bt_equal(status, "success"), bt_json_time(job, "finished_at"));
+}
+
+/* `job` is as it was listed, or NULL. */
+static void fetch_timings(Reading *reading, const char *name, const char *url, const json_t *job,
+                          json_t *fields)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(BtReply) reply = bt_gitlab_get(reading->gitlab, url, bt_limits.field_bytes, &error);
@@ -80,8 +90,10 @@ static void fetch_timings(Reading *reading, const char *name, const char *url, j
         g_autoptr(json_t) record = bt_read_job_record(name, reply->body);
 
         g_atomic_int_inc(&reading->files);
-        if (record)
-            bt_collection_add_record(reading->collection, name, record, fields);
+        if (!record)
+            return;
+        set_end(record, job);
+        bt_collection_add_record(reading->collection, name, record, fields);
     } else if (error->code == BT_ERROR_UNAVAILABLE) {
         note_failure(reading, error);
     } else if (error->code != BT_ERROR_NOT_FOUND) {
@@ -98,7 +110,7 @@ static void read_slot(void *context, guint index)
     g_autofree char *name = g_strdup_printf("the package's %s", file);
     g_autoptr(json_t) fields = project_facts(reading->gitlab);
 
-    fetch_timings(reading, name, url, fields);
+    fetch_timings(reading, name, url, NULL, fields);
 }
 
 /* The numbered files of docs/gitlab.md, until a whole batch is missing. */
@@ -128,7 +140,7 @@ static void read_artifact(void *context, guint index)
                                             bt_or(bt_json_text(job->listed, "name"), "no name"));
     g_autoptr(json_t) fields = job_facts(gitlab, job);
 
-    fetch_timings(reading, name, url, fields);
+    fetch_timings(reading, name, url, job->listed, fields);
 }
 
 static void read_log(void *context, guint index)

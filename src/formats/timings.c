@@ -151,15 +151,22 @@ static bool get_flag(Fields *fields, const char *name)
 }
 
 /* What `collect` notes says nothing of the build, so it stays out of the digest. */
+static const char *get_mark(Fields *fields, const char *name)
+{
+    const char *text = bt_json_text(fields->object, name);
+
+    return text ? g_string_chunk_insert(fields->strings, text) : NULL;
+}
+
 static void read_marks(Fields *fields, BtTimings *timings)
 {
     const char *source = bt_json_text(fields->object, "source");
-    const char *collected = bt_json_text(fields->object, "collected");
-    const char *backfilled = bt_json_text(fields->object, "backfilled");
 
     timings->derived = bt_equal(source, "log") || bt_equal(source, "steps");
-    timings->collected = collected ? g_string_chunk_insert(fields->strings, collected) : NULL;
-    timings->backfilled = backfilled ? g_string_chunk_insert(fields->strings, backfilled) : NULL;
+    timings->collected = get_mark(fields, "collected");
+    timings->backfilled = get_mark(fields, "backfilled");
+    timings->leg_of = get_mark(fields, "leg_of");
+    timings->recorder = get_mark(fields, "recorder");
 }
 
 static void read_part(Fields *fields, BtTimings *timings)
@@ -204,6 +211,12 @@ static void read_part(Fields *fields, BtTimings *timings)
         g_strdup_printf("%" G_GINT64_FORMAT "-%s-%s", part->start_ms, bt_or(part->revision.sha, ""),
                         bt_or(part->pipeline_id, ""));
     part->stamp = g_string_chunk_insert(fields->strings, stamp);
+    /* A history must not take in what its store will refuse. */
+    if (!fields->error && MAX(MAX(strlen(bt_or(part->site, "")), strlen(bt_or(part->name, ""))),
+                              strlen(stamp)) > BT_MAX_NAME_BYTES)
+        bt_fail(&fields->error, BT_ERROR_LIMIT,
+                "its machine, job, or sha with pipeline_id is longer than %d bytes",
+                BT_MAX_NAME_BYTES);
 }
 
 static BtSection read_section(Fields *fields, int64_t build_start_ms, const char **parent)

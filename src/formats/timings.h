@@ -16,6 +16,8 @@ typedef struct {
     const char *job_id;
     bool derived; /* made from a log or the forge's steps, not recorded by the job */
     const char *collected, *backfilled; /* the top pipeline, once `collect` has all of it */
+    const char *leg_of;   /* the job's recorded name, if a history has named this leg of it */
+    const char *recorder; /* its notes */
     char *text; /* only in a history: its line, so that saving neither parses nor loses anything */
     GStringChunk *strings;
 } BtTimings;

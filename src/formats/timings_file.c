@@ -1,5 +1,6 @@
 #include "formats/timings_file.h"
 
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -8,7 +9,7 @@
 
 #include <string.h>
 
-enum { MOST_RECORD_BYTES = 32 << 20, MOST_CAUSES = 20 };
+enum { MOST_RECORD_BYTES = 32 << 20, MOST_CAUSES = 20, SHORT_LINE_BYTES = 1 << 16 };
 
 /* A history's lines are parsed in batches, by several threads if there is enough for each to do. */
 enum { BATCH_LINES = 2048, BATCH_BYTES = 1 << 20, LINES_PER_THREAD = 128, MOST_THREADS = 4 };
@@ -89,12 +90,12 @@ static void visit(Reader *reader, BtTimings *timings, size_t line, const char *t
 static bool take_record(void *context, json_t *record, size_t line, GError **error)
 {
     Reader *reader = ((Piece *)context)->reader;
-    BtTimings *timings = bt_timings_from_json(record, error);
-    g_autofree char *text = timings && reader->into ? bt_json_dump(record) : NULL;
+    g_autoptr(BtTimings) timings = bt_timings_from_json(record, error);
+    g_autofree char *text = timings && reader->into ? bt_timings_line(record, error) : NULL;
 
-    if (!timings)
+    if (!timings || (reader->into && !text))
         return false;
-    visit(reader, timings, line, text);
+    visit(reader, g_steal_pointer(&timings), line, text);
     return bt_check(reader->failure, error);
 }
 
@@ -112,6 +113,21 @@ static BtJsonVisitor visitor_of(Piece *piece)
 static bool take_ahead(void *context, json_t *record, G_GNUC_UNUSED size_t line, GError **error)
 {
     return (((Piece *)context)->timings = bt_timings_from_json(record, error)) != NULL;
+}
+
+/* Our spelling may be longer than the input's: 1e9 has ten digits, and U+FFFD three bytes. */
+char *bt_timings_line(const json_t *record, GError **error)
+{
+    g_autofree char *text = bt_json_dump(record);
+    size_t size = strlen(text);
+    int64_t most = MIN(MOST_RECORD_BYTES, bt_limits.field_bytes);
+    Piece line = {&(Reader){.into = &(BtTimingsFile){0}}};
+    BtJsonVisitor visitor = {use_value, take_ahead, &line, .most_bytes = most};
+    bool is_readable = (int64_t)size <= MIN(most, SHORT_LINE_BYTES) ||
+                       bt_json_read_text("as a history's line", text, size, &visitor, error);
+
+    bt_timings_free(line.timings);
+    return is_readable ? g_steal_pointer(&text) : NULL;
 }
 
 /* Any line that calls for a message is left to read_line, so that messages come in order. */

@@ -17,4 +17,7 @@ typedef struct {
 /* Warns of records of a newer schema, and keeps those too. */
 bool bt_timings_file_read(BtInput *input, BtTimingsFile *into, GError **error);
 
+/* The record as a history's line. Refuses one that could not be read back. */
+char *bt_timings_line(const json_t *record, GError **error);
+
 extern const BtFormat bt_format_timings;

@@ -14,7 +14,7 @@ static bool has_foreign_name(const char *name)
     static const char extensions[] =
         ".o/.obj/.a/.so/.lib/.dll/.dylib/.exe/.lo/.la/.d/.dwo/.gcno/.gcda/.gch/.pch/.pcm/.mod/.pyc/"
         ".class/.c/.cc/.cpp/.cxx/.cu/.f/.f90/.h/.hh/.hpp/.hxx/.inc/.py/.rsp/.make/.cmake/.html/"
-        ".png/" BT_DAMAGED_SUFFIX "/" BT_UNSENT_SUFFIX "/";
+        ".png/.tmp/" BT_DAMAGED_SUFFIX "/" BT_UNSENT_SUFFIX "/";
     g_autofree char *extension = g_strconcat(bt_or(strrchr(name, '.'), "none"), "/", NULL);
 
     return strstr(extensions, extension) != NULL;

@@ -13,6 +13,9 @@ typedef enum {
     BT_MERGE_LOOSE,   /* its stamp is only a digest, so its steps tell which build it is of */
 } BtMerge;
 
+/* Names are indexed, and PostgreSQL's index entries are bounded. */
+enum { BT_MAX_NAME_BYTES = 1000 };
+
 /* A file that a commit added, changed, renamed or deleted, against its first parent. */
 typedef struct {
     const char *path;

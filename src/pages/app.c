@@ -18,6 +18,7 @@
 enum { BUILDS_IN_DETAIL = 4 };
 /* A job's largest changes get a comparison, with the first rows of each kind of step. */
 enum { CHANGES_COMPARED = 10, ROWS_COMPARED = 200 };
+#define DATA_NAME "^\\d+-(store|steps|line|build|compare-\\d+)-\\d+\\.js$"
 #define MOST_STEP_CHANGES "5000"
 
 struct BtApp {
@@ -377,8 +378,9 @@ static bool write_data(const BtApp *app, const char *folder, GError **error)
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *found; listing && (found = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(folder, found, NULL);
-        if (g_pattern_match_simple("*-*-*.js", found) && !g_hash_table_contains(app->files, found))
-            g_unlink(path);
+        if (!g_hash_table_contains(app->files, found) &&
+            g_regex_match_simple(DATA_NAME, found, G_REGEX_RAW, 0) && g_unlink(path) != 0)
+            return bt_fail_errno(error, "cannot remove %s", path);
     }
     return true;
 }
@@ -391,6 +393,8 @@ bool bt_app_write(const BtApp *app, const char *site_folder, GError **error)
 
     if (g_mkdir_with_parents(data, 0777) != 0)
         return bt_fail_errno(error, "cannot make the folder %s", data);
+    bt_file_remove_drafts(folder, "*");
+    bt_file_remove_drafts(data, "*");
     for (const BtWebFile *file = bt_web_files; file->name; file++) {
         if (!write_file(folder, file->name, file->bytes, (size_t)(file->end - file->bytes), error))
             return false;

@@ -8,6 +8,7 @@
 #include "pages/index.h"
 #include "pages/labels.h"
 #include "pages/latest.h"
+#include "pages/leftovers.h"
 #include "pages/regressions.h"
 #include "pages/web.h"
 
@@ -270,7 +271,8 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
     bool ok = write_charts(folder, jobs, count, error) &&
               (!site->app || bt_app_write(site->app, folder, error)) &&
               write_file(folder, "feed", "xml", feed, error) &&
-              write_file(folder, "index", "html", page, error);
+              write_file(folder, "index", "html", page, error) &&
+              bt_remove_leftovers(folder, slugs, error);
 
     for (guint i = 0; i < count; i++)
         bt_layers_free(jobs[i].layers);

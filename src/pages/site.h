@@ -21,5 +21,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSite, bt_site_free)
 /* Reads the store's jobs that have builds on the branch. The store is not needed afterwards. */
 bool bt_site_add_store(BtSite *site, BtStore *store, GError **error);
 guint bt_site_job_count(const BtSite *site);
-/* Into a folder that exists. Each file is replaced atomically, and no other is touched. */
+/* Into a folder that exists, and that no other run is writing. Each file is replaced atomically,
+ * and those of earlier runs that are no longer needed are removed. */
 bool bt_site_write(const BtSite *site, const char *folder, GError **error);

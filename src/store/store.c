@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* Names are indexed, and PostgreSQL's index entries are bounded. */
-enum { MAX_NAME_BYTES = 1000 };
-
 bool bt_store_is_server(const char *location)
 {
     return g_ascii_strncasecmp(location, "http://", sizeof "http://" - 1) == 0 ||
@@ -92,8 +89,8 @@ GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error)
 BtValue bt_name_column(BtDb *db, const char *what, const char *name)
 {
     name = bt_or(name, "default");
-    if (strlen(name) > MAX_NAME_BYTES)
-        bt_db_fail(db, BT_ERROR_LIMIT, "the %s is longer than %d bytes", what, MAX_NAME_BYTES);
+    if (strlen(name) > BT_MAX_NAME_BYTES)
+        bt_db_fail(db, BT_ERROR_LIMIT, "the %s is longer than %d bytes", what, BT_MAX_NAME_BYTES);
     if (!g_utf8_validate(name, -1, NULL))
         bt_db_fail(db, BT_ERROR_INPUT, "the %s '%s' is not UTF-8", what, name);
     return bt_text(name);

@@ -376,3 +376,27 @@ def test_legs_that_overlap_are_told_apart_by_when_they_uploaded(bt, github):
     run.job("build (b)", steps=[("Build", 88), ("Upload", 2)])
     run.artifact("timings-1", {"out/first-timings.json": timings(run)})
     assert Collected(bt, run).pick("job", "source") == [("build (a)", None), ("build (b)", "steps")]
+
+
+def test_a_leg_keeps_its_name_when_the_others_record_nothing(bt, github):
+    for recording in (("gcc", "clang"), ("gcc",)):
+        run = github.run()
+        for leg in recording:
+            runner = run.job(f"With {leg}")["runner_name"]
+            run.artifact(f"timings-{leg}", {"timings.json": timings(run, runner=runner)})
+        got = Collected(bt, run, catch_up=0)
+    assert got.pick("job") == [("With clang",), ("With gcc",), ("With gcc",)]
+
+
+@pytest.mark.parametrize(("conclusion", "exit_code"), [("success", 0), ("failure", 1)])
+def test_a_record_with_no_status_gets_the_job_s(bt, github, conclusion, exit_code):
+    run = github.run()
+    run.job("build", conclusion=conclusion)
+    cut = timings(run, incomplete=True)
+    del cut["exit_code"], cut["total_seconds"]
+    run.artifact("timings-build", {"timings.json": cut})
+    got = Collected(bt, run)
+    assert got.pick("exit_code", "total_seconds", "incomplete") == [(exit_code, 55, None)]
+    (bt.folder / "t.json").write_text(json.dumps(cut))
+    bt.run("pages", "t.json", out="public")
+    assert (bt.folder / "history.jsonl").read_text() == got.text

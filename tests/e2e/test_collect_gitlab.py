@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 from pathlib import Path
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -386,3 +387,24 @@ def test_a_token_that_may_read_no_artifact_fails_the_run(bt, gitlab):
     top = gitlab.project.pipeline()
     gitlab.fail(f"jobs/{recorded(top).id}/", 403)
     assert "may read no job's artifacts" in collect(bt, top, status=1).stderr
+
+
+def test_a_record_with_no_status_gets_the_job_s(bt, gitlab):
+    top = gitlab.project.pipeline()
+    for name, status in (("passed", "success"), ("failed", "failed"), ("killed", "success")):
+        job = top.job(name, status=status)
+        cut = {"ts": job.started + 10, "incomplete": True, "sections": []}
+        job.artifacts = {"timings.json": cut | ({"exit_code": None} if name == "killed" else {})}
+    got = {r["job"]: (r["exit_code"], r.get("total_seconds")) for r in collect(bt, top).records}
+    assert got == {"passed": (0, 90), "failed": (1, 90), "killed": (None, None)}
+
+
+def test_eight_runs_at_once_keep_all_records(bt, gitlab):
+    tops = [gitlab.project.pipeline(status="running") for _ in range(8)]
+    for top in tops:
+        recorded(top)
+    envs = [top.job("pages", status="running").environment() for top in tops]
+    words = "collect", "gitlab", "--history=h.jsonl", "--catch-up=0", "--no-package"
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda env: bt.run(*words, env=env), envs))
+    assert len((bt.folder / "h.jsonl").read_text().splitlines()) == 8

@@ -1,11 +1,14 @@
 """The history file, and the order of commits after re-runs, late results and force-pushes."""
 
 import csv
+import fcntl
 import gzip
 import json
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import CASES
+from harness import CASES, ROOT
 from timings_data import FIRST_TS, make_repository, record, write_lines
 
 TRENDS = {
@@ -131,6 +134,7 @@ def test_copies_merge_to_the_same_file_either_way(bt, tmp_path):
     results = []
     for own, other in (copies, copies[::-1]):
         history = write_lines(tmp_path / "h.jsonl", *own)
+        (tmp_path / "public/history.jsonl").unlink(missing_ok=True)
         merge(bt, write_lines(tmp_path / "other.jsonl", *other))
         results.append(history.read_text())
     assert results[0] == results[1]
@@ -139,3 +143,133 @@ def test_copies_merge_to_the_same_file_either_way(bt, tmp_path):
         record(3),
         {**rerun, "first_ts": record(1)["ts"]},
     ]
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def hidden_files(folder):
+    return sorted(path.name for path in folder.rglob(".*"))
+
+
+@pytest.mark.parametrize("history", ["h.jsonl", "public/history.jsonl", "own-{}.jsonl"])
+def test_eight_runs_at_once_keep_all_records(bt, tmp_path, history):
+    (tmp_path / "public").mkdir()
+
+    def run(n):
+        path = write_lines(tmp_path / f"{n}.json", record(n))
+        bt.run("pages", path, history=history.format(n), out="public")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(run, range(1, 9)))
+    for name in {history, "public/history.jsonl"} - {"own-{}.jsonl"}:
+        assert lines_of(tmp_path / name) == [record(n) for n in range(1, 9)]
+    assert hidden_files(tmp_path) == []
+
+
+def test_a_writer_says_that_it_waits_and_keeps_what_was_saved_meanwhile(bt, tmp_path):
+    history = write_lines(tmp_path / "h.jsonl", record(1), record(2))
+    write_lines(tmp_path / "t.json", record(2, seconds=5))
+    command = [bt.binary, "pages", "--history=h.jsonl", "--out=public", "t.json"]
+    with (tmp_path / ".h.jsonl.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        child = subprocess.Popen(command, cwd=tmp_path, env=bt.env, stderr=subprocess.PIPE)
+        said = child.stderr.readline()
+        write_lines(history, record(1, seconds=7), record(2), record(3))
+    child.communicate()
+    assert b"waiting for another buildtrend" in said and child.returncode == 0
+    assert lines_of(history) == [record(1, seconds=7), record(2, seconds=5), record(3)]
+
+
+def test_the_site_s_copy_restores_a_missing_history_and_is_never_overwritten(bt, tmp_path):
+    copy = write_lines(tmp_path / "public/history.jsonl", record(1), record(2), "{cut")
+    merge(bt, write_lines(tmp_path / "t.json", record(2, seconds=5)))
+    assert lines_of(copy) == lines_of(tmp_path / "h.jsonl") == [record(1), record(2, seconds=5)]
+    assert (tmp_path / "h.jsonl.damaged").read_text() == "{cut\n"
+    copy.write_text("mine\n")
+    assert "not a history" in merge(bt, status=1)
+    assert copy.read_text() == "mine\n"
+
+
+def test_what_a_killed_run_left_is_removed(bt, tmp_path):
+    write_lines(tmp_path / "h.jsonl", record(1))
+    left = ["h.jsonl", "public/history.jsonl", "public/a.png", "public/app/data/0-line-1.js"]
+    for path in (tmp_path / name for name in [*left, "other.jsonl"]):
+        write_lines(path.with_name(f".{path.name}.buildtrend-Ab12Cd.tmp"), "{")
+    for name in (".h.jsonl.lock", "public/.history.jsonl.lock", "public/.nojekyll"):
+        write_lines(tmp_path / name)
+    merge(bt)
+    assert hidden_files(tmp_path) == [".nojekyll", ".other.jsonl.buildtrend-Ab12Cd.tmp"]
+
+
+def test_a_record_that_could_not_be_read_back_is_refused(bt, tmp_path):
+    history = write_lines(tmp_path / "h.jsonl", record(1))
+    grown = json.dumps(record(2, own=["x" * (31 << 20), "@"]))
+    write_lines(tmp_path / "big.json", grown.replace('"@"', ",".join(["1e14"] * 100_000)))
+    write_lines(tmp_path / "named.json", record(3, job="x" * 1001))
+    said = merge(bt, "big.json", "named.json", status=1)
+    assert "big.json" in said and "limit of 32" in said and "longer than 1000 bytes" in said
+    assert lines_of(history) == [record(1)]
+
+
+def jobs_and_totals(tmp_path):
+    return sorted((r["job"], r["total_seconds"]) for r in lines_of(tmp_path / "h.jsonl"))
+
+
+def merge_records(bt, *records):
+    return merge(bt, *(write_lines(bt.folder / f"{n}.json", r) for n, r in enumerate(records)))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_legs_are_named_by_spec_and_a_rerun_replaces_only_its_own(bt, tmp_path, order):
+    legs = [record(1, seconds, spec=spec) for spec, seconds in (("a", 10), ("b", 20), ("c", 30))]
+    rerun = record(1, 21, spec="b", ts=FIRST_TS + 9000)
+    merge_records(bt, *legs[::order])
+    merge_records(bt, rerun, record(2, 11, spec="a"))
+    before = (tmp_path / "h.jsonl").stat().st_ino
+    merge_records(bt, *legs, rerun)
+    assert (tmp_path / "h.jsonl").stat().st_ino == before
+    want = [("gcc (a)", 10), ("gcc (a)", 11), ("gcc (b)", 21), ("gcc (c)", 30)]
+    assert jobs_and_totals(tmp_path) == want
+
+
+def test_legs_that_only_overlap_are_numbered(bt, tmp_path):
+    start = record(1)["ts"]
+    said = merge_records(bt, record(1, 50, ts=start + 5, exit_code=1), record(1, 40))
+    assert "set BUILDTREND_JOB" in said
+    merge_records(bt, record(1, 60, ts=start + 500))
+    assert jobs_and_totals(tmp_path) == [("gcc (leg 1)", 40), ("gcc (leg 2)", 60)]
+
+
+def test_the_recorder_s_files_of_one_attempt_are_legs(bt, tmp_path):
+    script = f". '{ROOT}/shell/buildtrend.sh'; run_section b Build open '' true"
+    env = {**bt.env, "GITHUB_JOB": "build", "GITHUB_RUN_ID": "7", "GITHUB_SHA": "a" * 40}
+    for name in "ab":
+        own = {"BUILDTREND_TIMINGS": f"{name}.json", "GITHUB_RUN_ATTEMPT": "1"}
+        subprocess.run(["sh", "-c", script], cwd=tmp_path, env=env | own, check=True)
+    merge(bt, "a.json", "b.json")
+    assert [job for job, _ in jobs_and_totals(tmp_path)] == ["build (leg 1)", "build (leg 2)"]
+
+
+@pytest.mark.parametrize("field", ["spec", "runner"])
+def test_import_keeps_legs_that_start_in_one_second(bt, tmp_path, field):
+    paths = [write_lines(tmp_path / f"{n}.json", record(1, n, **{field: f"x{n}"})) for n in (1, 2)]
+    bt.run("import", *paths, *paths)
+    assert sorted(row["seconds"] for row in bt.view("builds")) == [1, 2]
+
+
+def test_a_private_project_is_drawn_only_when_named_and_its_files_go_again(bt, tmp_path):
+    for project in ("open", "hush"):
+        bt.run("import", write_lines(tmp_path / "t.json", record(job=project)), project=project)
+    bt.run("project", "set", "hush", visibility="private")
+    site = tmp_path / "public"
+    mine = [site / name for name in ("logo-0123abcd.svg", "a.png", "app/data/my-own-file.js")]
+    for path in mine:
+        write_lines(path, "<svg/>")
+    bt.run("pages", out="public", project="hush")
+    assert len(list(site.glob("hush-*"))) == 2
+    assert "1 private project is left out" in bt.run("pages", out="public").stderr
+    assert len(list(site.glob("open-*"))) == 2 and all(path.exists() for path in mine)
+    for path in site.rglob("*.*"):
+        assert "hush" not in path.name and b"hush" not in path.read_bytes()

@@ -90,6 +90,7 @@ def read_site(bt):
 
 def draw(bt, records, **params):
     (bt.folder / "history.jsonl").write_text("".join(json.dumps(r) + "\n" for r in records))
+    (bt.folder / "public/history.jsonl").unlink(missing_ok=True)
     bt.run("pages", history="history.jsonl", out="public", **params)
     return read_site(bt)
 

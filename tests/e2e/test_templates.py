@@ -279,6 +279,21 @@ def test_each_matrix_leg_uploads_under_a_name_of_its_own(tmp_path):
     assert all(re.fullmatch(r"name=timings-build-\d+", name) for name in names)
 
 
+def test_a_leg_is_named_by_its_matrix(tmp_path):
+    (stage,) = action_scripts("upload")
+    run_step(tmp_path, f". '{SHELL_FILE}'; run_section b Build open '' true", GITHUB_JOB="build")
+    for matrix, name in (
+        (None, "build"),
+        ({"cc": "gcc", "std": 17, "flags": ""}, "build (gcc, 17)"),
+        ({"a: b": {"c": ['"é": $(x) & \\', True]}}, 'build ("é": $(x) & \\, true)'),
+    ):
+        text = json.dumps(matrix, indent=2, ensure_ascii=False)
+        run_step(tmp_path, stage, GITHUB_JOB="build", MATRIX=text)
+        staged = tmp_path / "RUNNER_TEMP" / "buildtrend-upload" / "timings.json"
+        recorded = json.loads((tmp_path / "timings.json").read_text())
+        assert json.loads(staged.read_text()) == {**recorded, "job": name}
+
+
 def test_github_publishes_from_its_artifact_then_from_the_site(tmp_path):
     collect, draw = action_scripts("publish")
     kept_as = action_steps("publish")[1]["with"]

@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 #include "formats/archive.h"
-#include "formats/history.h"
+#include "history/history.h"
 
 #include <string.h>
 #include <zlib.h>

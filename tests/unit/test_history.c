@@ -1,4 +1,4 @@
-#include "formats/history.h"
+#include "history/history.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

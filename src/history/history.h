@@ -3,8 +3,9 @@
  * The record with the highest `ts` wins, and a tie goes to the incoming one. It keeps the earliest
  * `ts` of those that it replaced as `first_ts`. But one that was made from a log or from the
  * forge's steps always gives way to one that was recorded. Records with no sha are told apart by
- * `ts`. Nothing is dropped: a record of a newer schema stays in the file unread, and a damaged line
- * is set aside. Both are reported with bt_warn when they are met. */
+ * `ts`. Legs of a matrix that share a job's name get names of their own. Nothing is dropped: a
+ * record of a newer schema stays in the file unread, and a damaged line is set aside. Both are
+ * reported with bt_warn when they are met. */
 #pragma once
 
 #include "formats/input.h"
@@ -19,6 +20,9 @@ BtHistory *bt_history_load(const char *path, GError **error);
 void bt_history_free(BtHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtHistory, bt_history_free)
 
+const char *bt_history_path(const BtHistory *history);
+bool bt_history_is_changed(const BtHistory *history);
+
 /* `record` is copied. */
 bool bt_history_merge_record(BtHistory *history, const json_t *record, GError **error);
 /* A timings file or another history. A bad timings file is an error and changes nothing; a damaged
@@ -31,10 +35,14 @@ bool bt_history_merge_path(BtHistory *history, const char *path, GError **error)
 
 /* BtTimings, by ts, machine and job; none of a newer schema. The array is the caller's, and the
  * records are lent until the next merge. */
-GPtrArray *bt_history_records(const BtHistory *history);
+GPtrArray *bt_history_records(BtHistory *history);
 /* Gives every record to `sink`, and finishes it. `project` may be NULL. */
-bool bt_history_give(const BtHistory *history, const char *project, BtSink *sink, GError **error);
+bool bt_history_give(BtHistory *history, const char *project, BtSink *sink, GError **error);
 
-/* Adds damaged lines to PATH.damaged, then replaces the file that was loaded, atomically and
- * durably. Writes nothing if nothing changed. */
+/* The caller of these two holds the file's lock (history/lock.h). */
+
+/* Merges what others have saved meanwhile, adds damaged lines to PATH.damaged, then replaces the
+ * file that was loaded, atomically and durably. Writes nothing if nothing changed. */
 bool bt_history_save(BtHistory *history, GError **error);
+/* Merges the copy at `path`, if there is one, and replaces it with the whole. */
+bool bt_history_save_copy(BtHistory *history, const char *path, GError **error);
