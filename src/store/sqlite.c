@@ -5,12 +5,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
+#include <fcntl.h>
 #include <sqlite3.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_PAUSE_MS = 50, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
+
+#define OWNER_ONLY (S_IRUSR | S_IWUSR)
 
 typedef struct {
     BtDb base;
@@ -286,11 +289,13 @@ static BtDb *sqlite_twin(BtDb *db)
 static bool write_backup(void *db, const BtDraft *draft, GError **error)
 {
     sqlite3 *from = ((Sqlite *)db)->handle, *to = NULL;
-    struct stat store, copy;
+    struct stat store, earlier;
+    mode_t mode = OWNER_ONLY;
 
-    /* Nobody may read the copy who may not read the store. */
-    if (stat(sqlite3_db_filename(from, "main"), &store) == 0 && fstat(draft->fd, &copy) == 0)
-        fchmod(draft->fd, copy.st_mode & (store.st_mode | S_IRWXU) & 0777);
+    /* An earlier backup keeps its mode, but nobody may read it who may not read the store. */
+    if (stat(sqlite3_db_filename(from, "main"), &store) == 0 && stat(draft->name, &earlier) == 0)
+        mode = earlier.st_mode & (store.st_mode | S_IRWXU) & 0777;
+    fchmod(draft->fd, mode);
 
     g_autofree char *uri = uri_of(draft->path, true);
     int status = sqlite3_open_v2(uri, &to, SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI, NULL);
@@ -363,6 +368,18 @@ static const BtDriver driver = {
     .load_end = sqlite_load_end,
 };
 
+/* SQLite would let everyone read it. It gives this mode to -wal and -shm too, and reports any
+ * failure to make the file. */
+static void make_for_owner(const char *path)
+{
+    /* Closing a descriptor of a store that is open would release its locks. */
+    if (bt_equal(path, ":memory:") || access(path, F_OK) == 0)
+        return;
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, OWNER_ONLY);
+    if (fd >= 0)
+        close(fd);
+}
+
 BtDb *bt_sqlite_open(const char *path, bool create, gint64 request_since_us, GError **error)
 {
     static gsize configured;
@@ -374,6 +391,8 @@ BtDb *bt_sqlite_open(const char *path, bool create, gint64 request_since_us, GEr
                 path);
         return NULL;
     }
+    if (create)
+        make_for_owner(path);
     if (g_once_init_enter(&configured)) {
         sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* the statistics cost a lock for each malloc */
         g_once_init_leave(&configured, 1);
