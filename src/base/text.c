@@ -161,8 +161,11 @@ void bt_append_markdown(GString *out, const char *text)
 static void escape_csv(GString *out, gunichar c)
 {
     if (c == '"')
-        g_string_append_c(out, '"');
-    g_string_append_unichar(out, c);
+        g_string_append(out, "\"\"");
+    else if (c == '\n' || c == '\t')
+        g_string_append_c(out, (char)c);
+    else if (c != '\r') /* alone, it would let a line be written over */
+        g_string_append(out, REPLACEMENT);
 }
 
 void bt_append_csv_cell(GString *out, const char *text)

@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/file.h"
+#include "base/text.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -21,11 +22,34 @@ void bt_output_survive_closed_pipes(void)
         sigaction(SIGPIPE, &action, NULL);
 }
 
+/* For what no format has escaped, such as a stored file. A character may be split between calls. */
+static GString *without_controls(const guchar *bytes, size_t size)
+{
+    static guchar last;
+    GString *shown = g_string_sized_new(size);
+
+    for (size_t i = 0; i < size; last = bytes[i++]) {
+        if (last == 0xC2 && bytes[i] >= 0x80 && bytes[i] < 0xA0)
+            g_string_append_c(shown, '\xBF'); /* which makes it an inverted question mark */
+        else if (bytes[i] >= 0x80 || !bt_is_unprintable(bytes[i]) || bytes[i] == '\n' ||
+                 bytes[i] == '\t')
+            g_string_append_c(shown, (char)bytes[i]);
+        else if (bytes[i] != '\r')
+            g_string_append(shown, "\ufffd");
+    }
+    return shown;
+}
+
 bool bt_output_write(const void *bytes, size_t size, GError **error)
 {
     g_autoptr(GError) failure = NULL;
     struct pollfd out = {.fd = STDOUT_FILENO};
+    g_autoptr(GString) shown = isatty(out.fd) ? without_controls(bytes, size) : NULL;
 
+    if (shown) {
+        bytes = shown->str;
+        size = shown->len;
+    }
     if (is_closed || bt_file_write_all(out.fd, bytes, size, "to standard output", &failure))
         return true;
     is_closed = poll(&out, 1, 0) == 1 && (out.revents & (POLLERR | POLLHUP));

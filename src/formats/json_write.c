@@ -48,6 +48,20 @@ GString *bt_json_end(BtJsonWriter *writer)
     return out;
 }
 
+void bt_json_escape_controls(GString *json)
+{
+    if (!strpbrk(json->str, "\x7f\xc2"))
+        return;
+    g_autofree char *rest = g_strdup(json->str);
+    g_string_truncate(json, 0);
+    for (const guchar *at = (const guchar *)rest; *at; at++) {
+        if (*at == 0x7F || (*at == 0xC2 && at[1] >= 0x80 && at[1] < 0xA0))
+            g_string_append_printf(json, "\\u%04x", *at == 0x7F ? *at : *++at);
+        else
+            g_string_append_c(json, (char)*at);
+    }
+}
+
 static void put_text(BtJsonWriter *writer, const char *text)
 {
     size_t size = strlen(text);

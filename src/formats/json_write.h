@@ -18,6 +18,9 @@ GString *bt_json_next(BtJsonWriter *writer, const char *key);
 /* Frees the writer, and gives its text. */
 GString *bt_json_end(BtJsonWriter *writer);
 
+/* Escapes the control characters that JSON allows but terminals obey. */
+void bt_json_escape_controls(GString *json);
+
 void bt_json_append_value(GString *out, BtValue value);
 /* With sorted keys and short numbers, so that equal values give equal text. */
 void bt_json_append(GString *out, const json_t *value);

@@ -240,7 +240,8 @@ void bt_writer_render(BtWriter *writer, GString *line, BtValues row)
         }
     }
     if (object)
-        g_string_append(bt_json_end(object), writer->around[writer->chosen->len]);
+        bt_json_escape_controls(
+            g_string_append(bt_json_end(object), writer->around[writer->chosen->len]));
     g_string_append(line, format->close);
 }
 

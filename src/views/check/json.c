@@ -86,5 +86,6 @@ void bt_append_checks_json(GString *out, const GPtrArray *checks)
         json_array_append_new(all, row);
     }
     bt_json_append(out, all);
+    bt_json_escape_controls(out);
     g_string_append_c(out, '\n');
 }
