@@ -75,7 +75,7 @@ target_link_libraries(buildtrend PRIVATE buildtrend_core)
 include(cmake/Manual.cmake)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
-add_executable(buildtrend-launch ${launcher_sources} src/base/machine.c)
+add_executable(buildtrend-launch ${launcher_sources} src/base/machine.c src/model/credential.c)
 target_include_directories(buildtrend-launch PRIVATE src)
 target_compile_definitions(buildtrend-launch PRIVATE BT_VERSION="${PROJECT_VERSION}")
 

@@ -24,8 +24,8 @@ _bt_nl='
 _bt_quote() {
     json=$1
     case $json in *[=@]*)
-        json=$(printf %s. "$json" | sed -E 's,(://[^/ :@]*:)[^/ ]+@,\1***@,g
-            s/(token|secret|passw(or)?d|(api|access|private)[-_]?key)="?[^ "]{4,}/\1=***/gI')
+        json=$(printf '%s .' "$json" | sed -E 's/$/ /; s,(://[^/ :@"]*:)[^/ "]+@,\1***@,g; s,(https?://)[^/ :@"]+@,\1***@,gI; s/=((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])/==\1/gI
+            s/((token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|secret)[-_]?key)(:string)?=)((")[^" ][^"]*|('\'')[^'\'' ][^'\'']*|[^ "='\''][^ "'\'']*)/\1\7\8***/gI; s/==((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])/=\1/gI; s/ $//; $s/ \.$/./')
         json=${json%.} ;;
     esac
     case $json in *[!\ -~]* | *[\"\\]*)

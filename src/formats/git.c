@@ -86,6 +86,42 @@ char *bt_git_resolve(const char *repo, const char *name)
     return sha ? g_strstrip(sha) : NULL;
 }
 
+/* What follows `prefix` in the name of the branch that `name` stands for, or NULL. */
+static const char *follow(const char *repo, const char *name, const char *prefix,
+                          GStringChunk *texts)
+{
+    g_autofree char *full = run_git(GIT(repo, "symbolic-ref", "--quiet", name), NULL, NULL);
+    const char *rest = full ? bt_text_after(g_strchomp(full), prefix) : NULL;
+
+    return rest && g_utf8_validate(rest, -1, NULL) ? g_string_chunk_insert(texts, rest) : NULL;
+}
+
+BtGitBranch bt_git_other_branch(const char *repo, const char *default_name, GStringChunk *texts)
+{
+    const char *name = follow(repo, "HEAD", "refs/heads/", texts);
+    const char *usual[] = {"main", "master", "develop", "trunk", NULL};
+
+    if (name && !bt_nonempty(default_name))
+        default_name = follow(repo, "refs/remotes/origin/HEAD", "refs/remotes/origin/", texts);
+    const char *stated[] = {default_name, NULL};
+    for (const char **it = default_name ? stated : usual; name && *it && !bt_equal(*it, name);
+         it++) {
+        g_autofree char *local = g_strconcat("refs/heads/", *it, NULL);
+        g_autofree char *remote = g_strconcat("refs/remotes/origin/", *it, NULL);
+        g_autofree char *refs = run_git(GIT(repo, "show-ref", local, remote), NULL, NULL);
+
+        if (!refs && !default_name)
+            continue;
+        g_autofree char *head =
+            run_git(GIT(repo, "rev-list", "--ignore-missing", "-1", "HEAD", "--not", local, remote),
+                    NULL, NULL);
+        if (!head || !*g_strchomp(head))
+            break;
+        return (BtGitBranch){name, g_string_chunk_insert(texts, head), *it};
+    }
+    return (BtGitBranch){0};
+}
+
 static char *run_git_on(const char *const *argv, const GString *input, int diffs, GError **error)
 {
     Redirection to = {bt_file_temporary(error), diffs};

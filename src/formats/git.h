@@ -7,6 +7,14 @@
 bool bt_git_check(const char *repo, GError **error);
 /* The full hash of a short one, a branch or "HEAD"; NULL if the repository has no such commit. */
 char *bt_git_resolve(const char *repo, const char *name);
+
+typedef struct {
+    const char *name, *head, *default_name;
+} BtGitBranch;
+
+/* The branch that is checked out, with its text in `texts`; all NULL unless it has commits that the
+ * default branch lacks. That is `default_name`, else origin's, else the first of the usual ones. */
+BtGitBranch bt_git_other_branch(const char *repo, const char *default_name, GStringChunk *texts);
 /* Tells `sink` of the commits in the set `shas` and of their nearest ancestors. Those that the
  * repository lacks are passed over. The source folder is `source_dir` if that lies in the checkout,
  * else `repo`. */

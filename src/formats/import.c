@@ -10,6 +10,7 @@
 #include "formats/import_sink.h"
 #include "formats/instrumentation/instrumentation.h"
 #include "formats/join.h"
+#include "formats/launcher.h"
 #include "formats/time_trace/queue.h"
 #include "formats/time_trace/time_trace.h"
 #include "formats/walk.h"
@@ -32,6 +33,7 @@ typedef struct {
     BtJoin *join;
     GArray *later;         /* the files that are not joined as soon as they are found */
     int64_t last_build_id; /* of the folders that are done */
+    int64_t last_loss_ms;  /* of a record of the launcher */
 } Batch;
 
 static Batch begin_batch(BtImport *import)
@@ -40,6 +42,7 @@ static Batch begin_batch(BtImport *import)
                    {0},
                    bt_join_new(&import->taker.base),
                    g_array_new(false, false, sizeof(File)),
+                   BT_UNKNOWN,
                    BT_UNKNOWN};
 }
 
@@ -47,6 +50,11 @@ static bool end_batch(Batch *batch, GError **error)
 {
     GError *failure = NULL;
 
+    /* A loss from long before is an earlier build's. */
+    if (bt_known(batch->last_loss_ms) &&
+        batch->last_loss_ms + BT_LONGEST_PAUSE_MS >= batch->import->loose_start_ms)
+        bt_warn("the build is incomplete: the launcher could not write the records of some "
+                "commands; see that its log folder stays in place, is writable and has room");
     BT_EACH (File, file, batch->later)
         g_free(file->path);
     g_array_unref(batch->later);
@@ -188,6 +196,8 @@ static bool add_folder(Batch *batch, const char *folder)
     const BtFormat *format;
     bool has_loose = false;
 
+    int64_t loss_ms = bt_launcher_last_loss_ms(folder, files);
+    batch->last_loss_ms = MAX(batch->last_loss_ms, loss_ms);
     bt_instrumentation_drop_listed(files);
     for (guint i = 0; i < files->len; i++) {
         bt_progress("Searching %s: %u of %u files", folder, i, files->len);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/git.h"
 
 typedef struct {
     const char *kind, *own_name;
@@ -12,6 +11,14 @@ typedef struct {
 static const char *keep(BtImport *import, const char *text)
 {
     return text ? g_string_chunk_insert_const(import->texts, text) : NULL;
+}
+
+/* Lent until the next call. */
+static const void *mask(BtImport *import, BtRecordKind kind, const void *value)
+{
+    if (import->masked->len > 0)
+        g_ptr_array_set_size(import->masked, 0);
+    return bt_stream_mask(&bt_stream_layouts[kind], value, import->masked);
 }
 
 static void pass_record(BtSink *base, BtRecordKind kind, const void *value)
@@ -34,7 +41,7 @@ static void pass_record(BtSink *base, BtRecordKind kind, const void *value)
     if (kind == BT_RECORD_FOLDERS)
         import->source_dir =
             bt_or(keep(import, ((const BtFoldersCall *)value)->source_dir), import->source_dir);
-    bt_stream_layouts[kind].give(import->inner, value, NULL);
+    bt_stream_layouts[kind].give(import->inner, mask(import, kind, value), NULL);
 }
 
 static void pass_evidence(BtSink *base, const BtEvidence *evidence)
@@ -46,9 +53,10 @@ static bool pass_revision(BtSink *base, const char *project, const BtRevision *r
                           GError **error)
 {
     BtImport *import = (BtImport *)base;
+    BtRevisionCall given = {bt_or(import->options.project, project), *revision};
+    const BtRevisionCall *call = mask(import, BT_RECORD_REVISION, &given);
 
-    return import->inner->revision(import->inner, bt_or(import->options.project, project), revision,
-                                   error);
+    return import->inner->revision(import->inner, call->project, &call->revision, error);
 }
 
 static bool identify_done(const BtImport *import, BtPart *part, GError **error)
@@ -114,6 +122,17 @@ static BtDigest digest_with(BtDigest digest, const BtImportOptions *options)
     return bt_digest(text->str, text->len);
 }
 
+/* With no branch, a build of the checkout's HEAD would count for the default branch. */
+static void take_branch(const BtImport *import, BtPart *part)
+{
+    const char *sha = bt_or(import->options.commit, part->revision.sha);
+
+    if (part->branch || !import->checkout.name || !bt_equal(sha, import->checkout.head))
+        return;
+    part->branch = import->checkout.name;
+    part->default_branch = bt_or(part->default_branch, import->checkout.default_name);
+}
+
 /* A loose part is a whole build: the same again if content and options are. Returns its stamp. */
 static char *identify_loose(const BtImport *import, BtPart *part)
 {
@@ -124,6 +143,7 @@ static char *identify_loose(const BtImport *import, BtPart *part)
     part->branch = bt_or(part->branch, settled.defaults.branch);
     part->default_branch = bt_or(part->default_branch, settled.defaults.default_branch);
     part->revision.sha = bt_or(part->revision.sha, settled.defaults.commit);
+    take_branch(import, part);
     settled.branch = bt_or(settled.branch, part->branch);
     settled.commit = bt_or(settled.commit, part->revision.sha);
     part->digest = digest_with(part->digest, &settled);
@@ -144,6 +164,7 @@ static void override(BtImport *import, BtPart *part)
         part->revision = BT_REVISION_INIT; /* its parents and subject are another commit's */
         part->revision.sha = options->commit;
     }
+    take_branch(import, part);
     if (bt_known(options->start_ms))
         move_start(import, part);
     /* A whole build that is imported again with other options is a correction, not a repeat. */
@@ -173,8 +194,10 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
                        import->input_name);
     identify(import, &part);
     override(import, &part);
-    if (!import->inner->part(import->inner, &part, receipt, error))
+    if (!import->inner->part(import->inner, mask(import, BT_RECORD_PART, &part), receipt, error))
         return false;
+    if (import->role == BT_FORMAT_LOOSE)
+        import->loose_start_ms = given->start_ms;
     if (part.revision.sha)
         g_hash_table_add(import->commits, (char *)keep(import, part.revision.sha));
     g_array_append_vals(import->pending,
@@ -223,6 +246,9 @@ bool bt_import_check_repo(BtImport *import, GError **error)
         options->commit = bt_or(keep(import, sha), options->commit);
     else if (!options->commit && !options->defaults.commit)
         options->defaults.commit = keep(import, sha);
+    if (!bt_nonempty(options->branch) && !bt_nonempty(options->defaults.branch))
+        import->checkout =
+            bt_git_other_branch(options->repo, options->defaults.default_branch, import->texts);
     import->repo_checked = true;
     return true;
 }
@@ -268,6 +294,8 @@ BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
         .inner = sink,
         .options = options ? *options : (BtImportOptions){.start_ms = BT_UNKNOWN},
         .open_build_id = BT_UNKNOWN,
+        .loose_start_ms = BT_UNKNOWN,
+        .masked = g_ptr_array_new_with_free_func(g_free),
         .texts = g_string_chunk_new(256),
         .commits = g_hash_table_new(g_str_hash, g_str_equal),
         .pending = g_array_new(false, false, sizeof(Pending)),
@@ -283,5 +311,6 @@ void bt_import_free(BtImport *import)
     g_hash_table_unref(import->commits);
     g_hash_table_unref(import->part_times);
     g_array_unref(import->pending);
+    g_ptr_array_unref(import->masked);
     g_free(import);
 }

@@ -1,7 +1,8 @@
 /* An import stands between the readers and the caller's sink, and settles which build and commit a
- * part belongs to. */
+ * part belongs to. All text from outside passes it, so it masks the credentials. */
 #pragma once
 
+#include "formats/git.h"
 #include "formats/import.h"
 #include "formats/stream/layout.h"
 
@@ -21,6 +22,9 @@ struct BtImport {
     GArray *pending;        /* parts whose receipts wait for `finish` */
     GHashTable *part_times; /* with a start among the options: where each build's next part goes */
     const char *shared_stamp; /* for the parts that have none */
+    GPtrArray *masked;        /* what the last record needed to have its credentials masked */
+    int64_t loose_start_ms;   /* of the last loose part */
+    BtGitBranch checkout;
     bool repo_checked;
 };
 

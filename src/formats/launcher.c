@@ -5,6 +5,10 @@
 #include "base/timestamp.h"
 #include "formats/json_fields.h"
 #include "formats/json_read.h"
+#include "formats/walk.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
 
 #define MARK "buildtrend_launch"
 
@@ -189,6 +193,29 @@ static bool read_records(BtInput *input, BtSink *sink, GError **error)
     reader.part.kind = "launcher";
     reader.part.digest = bt_input_digest(input);
     return sink->part(sink, &reader.part, &receipt, error);
+}
+
+static int64_t last_mark_ms(const GPtrArray *files)
+{
+    int64_t last_ms = BT_UNKNOWN;
+    struct stat status;
+
+    for (guint i = 0; i < files->len; i++) {
+        if (g_str_has_suffix(files->pdata[i], ".buildtrend-lost") &&
+            stat(files->pdata[i], &status) == 0)
+            last_ms = MAX(last_ms, (int64_t)status.st_mtime * 1000);
+    }
+    return last_ms;
+}
+
+int64_t bt_launcher_last_loss_ms(const char *folder, const GPtrArray *files)
+{
+    g_autofree char *real = realpath(folder, NULL);
+    g_autofree char *beside = g_strconcat(bt_or(real, folder), ".lost", NULL);
+    g_autoptr(GPtrArray) more = bt_walk(beside);
+    int64_t inside_ms = last_mark_ms(files), beside_ms = last_mark_ms(more);
+
+    return MAX(inside_ms, beside_ms);
 }
 
 const BtFormat bt_format_launcher = {"launcher", recognises, read_records};

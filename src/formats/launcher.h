@@ -4,4 +4,8 @@
 
 #include "formats/import.h"
 
+/* When the launcher last marked a record as lost, among the `files` of `folder` or beside it; or
+ * BT_UNKNOWN. */
+int64_t bt_launcher_last_loss_ms(const char *folder, const GPtrArray *files);
+
 extern const BtFormat bt_format_launcher;

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
+#include "model/mask.h"
 
 #include <string.h>
 
@@ -216,6 +217,23 @@ static bool recognises(const BtInput *input)
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         found += strstr(text, keys[i]) != NULL;
     return found >= (strstr(text, "\"sections\"") || strstr(text, "\"total_seconds\"") ? 1 : 3);
+}
+
+bool bt_timings_mask(BtTimings **timings)
+{
+    g_autofree char *text = bt_mask_json((*timings)->text, &(size_t){strlen((*timings)->text)});
+    g_autoptr(json_t) record = text ? bt_json_parse_own(text) : NULL;
+    BtTimings *masked = record ? bt_timings_from_json(record, NULL) : NULL;
+
+    if (!text)
+        return false;
+    if (masked) {
+        bt_timings_free(*timings);
+        *timings = masked;
+    }
+    g_free((*timings)->text);
+    (*timings)->text = g_steal_pointer(&text);
+    return true;
 }
 
 bool bt_timings_file_read(BtInput *input, BtTimingsFile *into, GError **error)

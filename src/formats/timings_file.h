@@ -14,6 +14,9 @@ typedef struct {
     guint damaged_count;
 } BtTimingsFile;
 
+/* Replaces a record of a history by one with its credentials masked. Tells whether it had any. */
+bool bt_timings_mask(BtTimings **timings);
+
 /* Warns of records of a newer schema, and keeps those too. */
 bool bt_timings_file_read(BtInput *input, BtTimingsFile *into, GError **error);
 

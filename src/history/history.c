@@ -11,6 +11,7 @@
 #include "formats/walk.h"
 #include "history/damaged.h"
 #include "model/legs.h"
+#include "model/mask.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -158,6 +159,8 @@ static bool stays(const Entry *entry, const BtTimings *incoming, Origin origin, 
 /* Takes `incoming`. */
 static void merge_entry(BtHistory *history, BtTimings *incoming, Origin origin)
 {
+    history->changed |= bt_timings_mask(&incoming) && origin == FROM_OWN_FILE;
+
     g_autofree char *key = key_of(incoming);
     Entry *first = g_hash_table_lookup(history->entries, key);
     Entry *entry = find_same_leg(first, incoming);
@@ -200,7 +203,9 @@ static void set_aside(BtHistory *history, const char *name, const BtTimingsFile 
         bt_warn("%s; the line is %s", ((GError *)incoming->causes->pdata[i])->message, fate);
     if (incoming->damaged_count > incoming->causes->len)
         bt_warn("%s: more damaged lines are %s, %u in all", name, fate, incoming->damaged_count);
-    g_string_append_len(history->damaged, incoming->damaged->str, (gssize)incoming->damaged->len);
+    size_t size = incoming->damaged->len;
+    g_autofree char *masked = bt_mask_json(incoming->damaged->str, &size);
+    g_string_append_len(history->damaged, masked ? masked : incoming->damaged->str, (gssize)size);
 }
 
 /* The history's own file and its copy may be empty or damaged throughout. An input joins the

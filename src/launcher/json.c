@@ -1,6 +1,9 @@
 #include "launcher/json.h"
 
+#include "model/credential.h"
+
 #include <inttypes.h>
+#include <string.h>
 
 static void put_escaped(FILE *out, unsigned char byte)
 {
@@ -14,9 +17,17 @@ static void put_escaped(FILE *out, unsigned char byte)
 
 void bt_put_string(FILE *out, const char *text)
 {
+    BtCredentialScan scan = {text, strlen(text), .is_argument = true};
+    size_t done = 0;
+
     fputc('"', out);
-    for (; *text; text++)
-        put_escaped(out, *text);
+    for (; bt_credential_next(&scan); done = scan.end) {
+        while (done < scan.start)
+            put_escaped(out, text[done++]);
+        fputs(BT_MASK, out);
+    }
+    while (done < scan.size)
+        put_escaped(out, text[done++]);
     fputc('"', out);
 }
 

@@ -1,4 +1,4 @@
-/* Writes the fields of a record. */
+/* Writes the fields of a record, with credentials masked. */
 #pragma once
 
 #include <stdint.h>

@@ -1,6 +1,7 @@
 #include "launcher/record.h"
 
 #include "launcher/json.h"
+#include "model/credential.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,7 +51,8 @@ static void put_record(FILE *out, BtRecord *record, const BtRun *run)
     fputs(", \"arguments\": [", out);
     for (size_t i = 0; command[i]; i++) {
         fputs(i ? ", " : "", out);
-        bt_put_string(out, command[i]);
+        bt_put_string(out, i && bt_credential_is_option(command[i - 1], command[i]) ? BT_MASK
+                                                                                    : command[i]);
     }
     fputs("]}\n", out);
 }
@@ -140,22 +142,69 @@ void bt_record_prepare(BtRecord *record, const BtRecordOptions *options, char *c
     if (record->log && record->working_dir && invocation->source &&
         strcmp(invocation->kind, "compile") == 0)
         bt_evidence_prepare(&record->evidence, record->log, record->working_dir);
+    record->had_log = record->log && access(record->log, F_OK) == 0;
+}
+
+/* An empty file, which needs no room on the disk. It is named after the command's output, so that
+ * the next run of the command removes it. `beside` is for a log that cannot be written at all. */
+static const char *loss_mark(BtRecord *record, bool beside)
+{
+    const BtWords *outputs = &record->invocation.outputs;
+    uint32_t hash = hash_of(record->working_dir ? record->working_dir : "");
+    int length = (int)strlen(record->log);
+
+    for (char *const *word = record->command; outputs->count == 0 && *word; word++)
+        hash = hash * 31 + hash_of(*word);
+    while (length > 1 && record->log[length - 1] == '/')
+        length--;
+    return bt_words_add(&record->strings, "%.*s%s/%08" PRIx32 ".buildtrend-lost", length,
+                        record->log, beside ? ".lost" : "",
+                        hash * 31 + hash_of(outputs->count ? outputs->items[0] : ""));
+}
+
+static bool make_mark(const char *path)
+{
+    if (!path)
+        return false;
+    bt_make_parents(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    return fd >= 0 && close(fd) == 0;
+}
+
+static bool write_record(BtRecord *record, const BtRun *run)
+{
+    char *text = NULL, path[PATH_MAX];
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    if (!out)
+        return false;
+    put_record(out, record, run);
+    bool whole = !ferror(out);
+    whole = fclose(out) == 0 && whole && write_new_file(path, record->log, run->start_us, text);
+    free(text);
+    return whole;
 }
 
 void bt_record_write(BtRecord *record, const BtRun *run)
 {
-    char *text = NULL, path[PATH_MAX];
-    size_t size;
-    FILE *out = record->log ? open_memstream(&text, &size) : NULL;
+    if (!record->log)
+        return;
+    const char *inside = loss_mark(record, false), *beside = loss_mark(record, true);
+    /* Then the records of earlier commands are gone. */
+    bool has_vanished = record->had_log && access(record->log, F_OK) != 0;
 
-    if (out) {
-        put_record(out, record, run);
-        bool whole = !ferror(out);
-        if (fclose(out) == 0 && whole && write_new_file(path, record->log, run->start_us, text) &&
-            record->options.log && record->options.build_dir)
+    if (write_record(record, run) && !has_vanished) {
+        if (inside && beside) {
+            unlink(inside);
+            unlink(beside);
+        }
+        if (record->options.log && record->options.build_dir)
             copy_targets(&record->strings, &record->options, run->start_us);
+    } else if (!make_mark(inside) && !make_mark(beside)) {
+        fprintf(stderr, "buildtrend-launch: this command is not recorded: cannot write in %s: %s\n",
+                record->log, strerror(errno));
     }
-    free(text);
 }
 
 void bt_record_clear(BtRecord *record)

@@ -12,6 +12,7 @@ typedef struct {
     BtRecordOptions options;
     char *const *command;
     const char *log, *working_dir;
+    bool had_log; /* when the command began */
     BtInvocation invocation;
     BtLaunchEvidence evidence;
     BtWords strings;
@@ -19,6 +20,6 @@ typedef struct {
 
 /* Comes before the command is run. Needs `log` or `build_dir`. */
 void bt_record_prepare(BtRecord *record, const BtRecordOptions *options, char *const *command);
-/* Gives up in silence, since the command's output must stay its own. */
+/* What it cannot write, it marks as lost for the import to see. */
 void bt_record_write(BtRecord *record, const BtRun *run);
 void bt_record_clear(BtRecord *record);

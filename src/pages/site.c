@@ -158,6 +158,7 @@ static bool note_undrawn(const BtSite *site, BtStore *store, const BtJob *job, G
 
 bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
 {
+    bt_store_mask_reads(store);
     GPtrArray *jobs =
         bt_store_find_jobs(store, &(BtBuildFilter){.project = site->options->project}, error);
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/ninja/ninja.h"
 #include "model/elapsed.h"
+#include "model/mask.h"
 #include "store/internal.h"
 #include "store/metric.h"
 #include "store/steps.h"
@@ -171,7 +172,9 @@ static void read_forms(BtCellReader *self)
         form.role = role_of(bt_rows_text(rows));
         form.target = row_of_key(self, BT_STEP_TARGET, bt_rows_text(rows));
         read_template(self, rows, &slots, false, line);
-        form.line = keep(self, line->str);
+        /* 0.1.0 has stored credentials, and a new one is no change of flags. */
+        g_autofree char *masked = bt_mask_text(line->str);
+        form.line = keep(self, masked ? masked : line->str);
         form.program = form.role == BT_ROLE_COMPILE ? program_of(self, line->str) : NULL;
         g_array_append_val(self->forms, form);
     }

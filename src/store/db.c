@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/log.h"
+#include "model/mask.h"
 
 #include <inttypes.h>
 
@@ -13,6 +14,7 @@ struct BtRows {
     BtDb *db;
     void *cursor;
     int column;
+    GSList *masked; /* texts of this row */
 };
 
 struct BtLoad {
@@ -146,18 +148,32 @@ void bt_rows_free(BtRows *rows)
 {
     if (rows->cursor)
         rows->db->driver->release(rows->db, rows->cursor);
+    g_slist_free_full(rows->masked, g_free);
     g_free(rows);
 }
 
 bool bt_rows_next(BtRows *rows)
 {
     rows->column = 0;
+    if (rows->masked)
+        g_slist_free_full(g_steal_pointer(&rows->masked), g_free);
     return !rows->db->failure && rows->db->driver->next(rows->db, rows->cursor);
 }
 
 static BtValue take(BtRows *rows, BtValueType type)
 {
-    return rows->db->driver->column(rows->cursor, rows->column++, type);
+    BtValue value = rows->db->driver->column(rows->cursor, rows->column++, type);
+    char *masked = rows->db->masks && value.type == BT_TEXT ? bt_mask_text(value.text) : NULL;
+
+    if (!masked)
+        return value;
+    rows->masked = g_slist_prepend(rows->masked, masked);
+    return bt_text(masked);
+}
+
+void bt_db_mask_reads(BtDb *db)
+{
+    db->masks = true;
 }
 
 int64_t bt_rows_int(BtRows *rows)
@@ -351,7 +367,11 @@ bool bt_db_backup(BtDb *db, const char *path, GError **error)
 
 BtDb *bt_db_twin(BtDb *db)
 {
-    return !db->failure && db->driver->twin ? db->driver->twin(db) : NULL;
+    BtDb *twin = !db->failure && db->driver->twin ? db->driver->twin(db) : NULL;
+
+    if (twin)
+        twin->masks = db->masks;
+    return twin;
 }
 
 char **bt_db_table_names(BtDb *db)

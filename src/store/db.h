@@ -87,6 +87,9 @@ void bt_db_abandon(BtDb *db);
 /* Ends the outermost one, then gives the space of the rows it deleted back to the file system. */
 bool bt_db_end_and_shrink(BtDb *db, GError **error);
 
+/* From now on, text that is read has its credentials masked. */
+void bt_db_mask_reads(BtDb *db);
+
 /* The names of the tables, NULL-terminated. */
 char **bt_db_table_names(BtDb *db);
 /* Makes the {SERIAL} keys of `to` go on from where those of `from` are. */

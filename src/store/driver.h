@@ -45,6 +45,7 @@ struct BtDb {
     int depth;               /* of transactions */
     gint64 request_since_us; /* 0 for a command */
     bool said_waiting;
+    bool masks; /* credentials, in the text that is read */
 };
 
 /* A shorter wait for a lock is usual, and not worth a message. */

@@ -2,6 +2,8 @@
 #include "store/form.h"
 
 #include "base/text.h"
+#include "model/credential.h"
+#include "model/mask.h"
 #include "store/numbers.h"
 
 #include <string.h>
@@ -120,6 +122,8 @@ static const BtMeasurement *read_measurements(BtFormReader *reader, const BtForm
         measurement.type = take_item(reader, &list);
         measurement.text = bt_form_packs(measurement.type) ? take_number(reader, numbers)
                                                            : take_item(reader, &list);
+        if (bt_measurement_is_secret(&measurement)) /* as 0.1.0 has stored it */
+            measurement.text = BT_MASK;
         g_array_append_val(reader->measurements, measurement);
     }
     *count = reader->measurements->len;

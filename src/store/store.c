@@ -59,6 +59,11 @@ BtStore *bt_store_twin(BtStore *store)
     return twin;
 }
 
+void bt_store_mask_reads(BtStore *store)
+{
+    bt_db_mask_reads(store->db);
+}
+
 void bt_store_close(BtStore *store)
 {
     bt_db_close(store->db);

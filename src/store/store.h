@@ -20,6 +20,8 @@ BtStore *bt_store_open_for_request(const char *location, gint64 since_us, GError
 void bt_store_begin_request(BtStore *store, gint64 since_us);
 /* A copy of a store that is in memory, for another thread to read; NULL for any other store. */
 BtStore *bt_store_twin(BtStore *store);
+/* Masks the credentials that 0.1.0 has stored, in all that is read from now on. */
+void bt_store_mask_reads(BtStore *store);
 void bt_store_close(BtStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)
 

@@ -1,5 +1,7 @@
 """The files that `import --repo` finds each commit to have touched, in real repositories."""
 
+import subprocess
+
 import pytest
 from timings_data import git, record, write_lines
 
@@ -114,3 +116,24 @@ def test_a_commit_of_too_many_files_is_unknown(bt, repo):
     store(bt, repo.folder, after)
 
     assert set(stored(bt)) == {before, after}
+
+
+@pytest.mark.once
+def test_a_checkout_on_another_branch_gives_its_name(bt):
+    def run_git(*words):
+        identity = ["-c", "user.name=a", "-c", "user.email=a@example.org"]
+        subprocess.run(["git", *identity, *words], cwd=bt.folder, env=bt.env, check=True)
+
+    def branch_of(name, **flags):
+        bt.run("import", "-", stdin="test,seconds\nt,1\n", repo=".", name=name, **flags)
+        return bt.view("builds", name=name)[0]["branch"]
+
+    run_git("init", "-q", "-b", "main")
+    run_git("commit", "-q", "--allow-empty", "-m", "first")
+    run_git("checkout", "-q", "-b", "feature")
+    assert branch_of("not yet ahead") is None
+    run_git("commit", "-q", "--allow-empty", "-m", "second")
+    assert branch_of("job") == "feature"
+    assert branch_of("job2", commit="main") is None
+    assert branch_of("named", branch="other") == "other"
+    assert "no builds on main" in bt.run("pages", out="public").stderr

@@ -118,20 +118,44 @@ def test_usage(space):
     assert "unknown option --lgo" in space.launch("--lgo", "true", status=2).stderr
 
 
-@pytest.mark.parametrize("log", [None, "", "file", "file/below", "x" * 5000])
+@pytest.mark.parametrize("log", [None, "", "file/below", "x" * 5000])
 def test_without_a_usable_log_it_only_runs_the_command(space, log):
     space.write({"file": ""})
     del space.env["BUILDTREND_LOG"]
     space.env.update({} if log is None else {"BUILDTREND_LOG": log})
     done = space.launch("sh", "-c", "echo out; exit 5", status=5)
-    assert (done.stdout, done.stderr) == ("out\n", "")
+    assert done.stdout == "out\n"
+    assert "this command is not recorded" in done.stderr if log else done.stderr == ""
     assert os.listdir(space.folder) == ["file"]
 
 
 @pytest.mark.parametrize("room", [0, 20])
-def test_a_full_disk_leaves_no_half_record(space, room):
-    space.launch("true", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
-    assert os.listdir(space.log) == []
+def test_a_full_disk_leaves_no_half_record_and_the_import_says_so(space, bt, room):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    assert space.launch("true", "-o", "a", preexec_fn=limit).stderr == ""
+    assert space.records() == []
+    space.launch("true", "-o", "b")
+    assert "incomplete" in bt.run("import", space.log).stderr
+    space.launch("true", "-o", "a")
+    assert "incomplete" not in bt.run("import", space.log).stderr
+
+
+def test_a_log_that_vanished_or_was_blocked_is_incomplete(space, bt):
+    space.launch("true")
+    space.launch("rm", "-r", space.log)
+    assert "incomplete" in bt.run("import", space.log).stderr
+
+    space.run("rm", "-r", space.log)
+    space.log.write_text("")
+    assert space.launch("true", "-o", "a").stderr == ""
+    space.log.unlink()
+    space.launch("true", "-o", "b")
+    assert "incomplete" in bt.run("import", space.log).stderr
+    for mark in space.log.with_suffix(".lost").iterdir():
+        os.utime(mark, (1, 1))
+    assert "incomplete" not in bt.run("import", space.log).stderr
 
 
 @pytest.mark.once

@@ -6,6 +6,7 @@
 #include "cdash/rest/days.h"
 #include "cdash/rest/values.h"
 #include "formats/json_write.h"
+#include "model/mask.h"
 #include "store/numbers.h"
 #include "store/template.h"
 
@@ -139,7 +140,7 @@ static void append_json(GString *out, const char *text)
 
 static void run_escaping(G_GNUC_UNUSED const FuzzTarget *target, const char *text, size_t size)
 {
-    g_autoptr(GString) csv = escape(bt_append_csv_cell, text, "", false);
+    g_autoptr(GString) csv = escape(bt_append_csv_cell, text, "\033\r", false);
     g_autoptr(GString) json = escape(append_json, text, "\r\n", false);
     g_autoptr(json_t) string = fuzz_parse_json(json);
     g_autofree char *shortened = bt_text_shorten(text, (long)size / 2 + 1);
@@ -148,6 +149,8 @@ static void run_escaping(G_GNUC_UNUSED const FuzzTarget *target, const char *tex
     g_string_free(escape(bt_append_markdown, text, "<>[]|*_`\r\n", true), true);
     g_string_free(escape(bt_append_printable, text, "\033\a\b\r\n\177", false), true);
     check_csv_cell(csv->str);
+    g_free(bt_mask_bytes(text, &(size_t){size}));
+    g_free(bt_mask_json(text, &(size_t){strlen(text)}));
     if (g_utf8_validate(text, -1, NULL))
         g_assert_cmpstr(json_string_value(string), ==, text);
     g_assert_cmpint(g_utf8_strlen(shortened, -1), <=, size / 2 + 1);

@@ -1,6 +1,7 @@
 #include "formats/stream/layout.h"
 
 #include "formats/stream/evidence.h"
+#include "model/mask.h"
 
 #define ROW(Struct, member, type, ...)                                                             \
     {                                                                                              \
@@ -19,10 +20,29 @@ G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof
 
 enum { MOST_DEPTH = 1000 };
 
+/* Masking a test's name could make two tests one. */
+static BtSecrecy of_name(G_GNUC_UNUSED const void *test)
+{
+    return BT_VERBATIM;
+}
+
+static BtSecrecy of_measurement(const void *measurement)
+{
+    return bt_measurement_is_secret(measurement) ? BT_SECRET : BT_SEARCHED;
+}
+
+/* What was uploaded or attached is given back unchanged. */
+static BtSecrecy of_file(const void *file)
+{
+    static const char *const texts[] = {"note", "url", "stdout", "stderr", NULL};
+
+    return g_strv_contains(texts, ((const BtFile *)file)->kind) ? BT_SEARCHED : BT_VERBATIM;
+}
+
 static const BtField measurement_fields[] = {
     FIELD(BtMeasurement, name, NEEDED_TEXT),
     FIELD(BtMeasurement, type, NEEDED_TEXT),
-    FIELD(BtMeasurement, text, NEEDED_TEXT),
+    ROW(BtMeasurement, text, BT_FIELD_NEEDED_TEXT, .secrecy = of_measurement),
     {NULL},
 };
 
@@ -33,8 +53,12 @@ static const BtField output_fields[] = {
 };
 
 static const BtField file_fields[] = {
-    FIELD(BtFile, kind, NEEDED_TEXT), FIELD(BtFile, name, TEXT),       FIELD(BtFile, type, TEXT),
-    BYTES(BtFile, bytes, size),       FIELD(BtFile, subproject, TEXT), {NULL},
+    FIELD(BtFile, kind, NEEDED_TEXT),
+    FIELD(BtFile, name, TEXT),
+    FIELD(BtFile, type, TEXT),
+    ROW(BtFile, bytes, BT_FIELD_BYTES, offsetof(BtFile, size), .secrecy = of_file),
+    FIELD(BtFile, subproject, TEXT),
+    {NULL},
 };
 
 static const BtField part_fields[] = {
@@ -180,7 +204,7 @@ static const BtField command_fields[] = {
 };
 
 static const BtField test_fields[] = {
-    FIELD(BtTest, name, TEXT),
+    ROW(BtTest, name, BT_FIELD_TEXT, .secrecy = of_name),
     CHOICE(BtTest, status, BT_TEST_NOT_RUN),
     FIELD(BtTest, details, TEXT),
     FIELD(BtTest, subproject, TEXT),

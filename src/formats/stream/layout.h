@@ -52,6 +52,9 @@ typedef enum {
 
 typedef struct BtLayout BtLayout;
 
+/* What masking does with a field: looks for credentials in it, leaves it, or replaces all of it. */
+typedef enum { BT_SEARCHED, BT_VERBATIM, BT_SECRET } BtSecrecy;
+
 typedef struct {
     const char *name; /* a row with none ends the table */
     BtFieldType type;
@@ -59,6 +62,7 @@ typedef struct {
     size_t offset, count_offset;
     const BtLayout *items;
     bool is_optional; /* an INTEGER, TEXT or ARRAY, left off the record's end if it is absent */
+    BtSecrecy (*secrecy)(const void *value); /* NULL for BT_SEARCHED */
 } BtField;
 
 struct BtLayout {
@@ -93,6 +97,9 @@ void bt_record_sink_init(BtRecordSink *sink);
 /* How many bytes the field takes in its struct, or 0 if it is absent or of a type that cannot be.
  */
 size_t bt_field_size(const BtField *field, const void *value);
+
+/* `value`, or a copy in `memory`, for g_free, with its credentials masked. */
+const void *bt_stream_mask(const BtLayout *layout, const void *value, GPtrArray *memory);
 
 /* Appends the fields of one record, without its kind and size. */
 void bt_stream_encode(GString *out, const BtLayout *layout, const void *value);

@@ -1,0 +1,97 @@
+#include "model/mask.h"
+
+#include "base/text.h"
+#include "formats/stream/layout.h"
+#include "model/credential.h"
+
+/* A value that is copied when it is first changed. */
+typedef struct {
+    const char *value;
+    size_t size;
+    GPtrArray *memory;
+    char *copy;
+} Draft;
+
+static void set(Draft *draft, size_t offset, const void *member, size_t size)
+{
+    if (!draft->copy) {
+        draft->copy = memcpy(g_malloc(draft->size), draft->value, draft->size);
+        g_ptr_array_add(draft->memory, draft->copy);
+    }
+    memcpy(draft->copy + offset, member, size);
+}
+
+/* Takes `masked`, and does nothing if that is NULL. */
+static void set_pointer(Draft *draft, size_t offset, void *masked)
+{
+    if (!masked)
+        return;
+    g_ptr_array_add(draft->memory, masked);
+    set(draft, offset, (const void *)&masked, sizeof masked);
+}
+
+static const void *mask_texts(const char *const *texts, GPtrArray *memory)
+{
+    Draft list = {(const char *)texts, (g_strv_length((char **)texts) + 1) * sizeof *texts, memory};
+
+    for (size_t i = 0; texts[i]; i++)
+        set_pointer(&list, i * sizeof *texts, bt_mask_text(texts[i]));
+    return list.copy;
+}
+
+static const void *mask_items(const BtLayout *layout, const char *items, size_t count,
+                              GPtrArray *memory)
+{
+    Draft list = {items, count * layout->size, memory};
+
+    for (size_t offset = 0; offset < list.size; offset += layout->size) {
+        const void *item = bt_stream_mask(layout, items + offset, memory);
+
+        if (item != items + offset)
+            set(&list, offset, item, layout->size);
+    }
+    return list.copy;
+}
+
+static void mask_field(Draft *draft, const BtField *field)
+{
+    const void *pointer = *(const void *const *)(draft->value + field->offset), *list = NULL;
+    size_t size = *(const size_t *)(draft->value + field->count_offset);
+
+    if (!pointer)
+        return;
+    if (field->type == BT_FIELD_TEXTS) {
+        list = mask_texts((const char *const *)pointer, draft->memory);
+    } else if (field->type == BT_FIELD_ARRAY) {
+        list = mask_items(field->items, pointer, size, draft->memory);
+    } else if (field->type == BT_FIELD_BYTES) {
+        char *masked = bt_mask_bytes(pointer, &size);
+
+        set_pointer(draft, field->offset, masked);
+        if (masked)
+            set(draft, field->count_offset, &size, sizeof size);
+    } else {
+        set_pointer(draft, field->offset,
+                    field->type == BT_FIELD_JSON ? bt_mask_json(pointer, &(size_t){strlen(pointer)})
+                                                 : bt_mask_text(pointer));
+    }
+    if (list)
+        set(draft, field->offset, (const void *)&list, sizeof list);
+}
+
+const void *bt_stream_mask(const BtLayout *layout, const void *value, GPtrArray *memory)
+{
+    const unsigned with_text = 1 << BT_FIELD_TEXT | 1 << BT_FIELD_NEEDED_TEXT | 1 << BT_FIELD_JSON |
+                               1 << BT_FIELD_TEXTS | 1 << BT_FIELD_BYTES | 1 << BT_FIELD_ARRAY;
+    Draft draft = {value, layout->size, memory};
+
+    for (const BtField *field = layout->fields; field->name; field++) {
+        BtSecrecy secrecy = field->secrecy ? field->secrecy(value) : BT_SEARCHED;
+
+        if (secrecy == BT_SECRET)
+            set_pointer(&draft, field->offset, g_strdup(BT_MASK));
+        else if (secrecy == BT_SEARCHED && with_text & 1U << field->type)
+            mask_field(&draft, field);
+    }
+    return draft.copy ? draft.copy : value;
+}
