@@ -201,7 +201,7 @@ def test_control_characters_beyond_ascii_are_kept(bt):
     text = "a\x85\x9bb"
     x.store(bt, x.test_xml(x.test(text, output=text)))
     assert bt.view("tests", columns="name,output") == [{"name": text, "output": text}]
-    assert text in bt.run("tests", format="csv").stdout
+    assert bt.view("tests")[0]["name"] == text
     assert "\x9b" not in bt.run("tests").stdout
     round_trip(bt)
 

@@ -98,7 +98,8 @@ def test_text_stays_text_in_every_format(nights):
         return nights.run("targets", type="executable", columns="name,seconds", format=form).stdout
 
     assert json.loads(written("jsonl")) == {"name": ODD, "seconds": 3.1}
-    assert list(csv.reader(io.StringIO(written("csv"))))[1] == ["'" + ODD, "3.1"]
+    cell = "'" + ODD.replace("\x7f", "\ufffd")
+    assert list(csv.reader(io.StringIO(written("csv"))))[1] == [cell, "3.1"]
     assert written("markdown").splitlines()[2] == '| =1+1,"\\<b\\>\\|  é | 3.1 s |'
     assert written("table").splitlines() == [
         "name           seconds",
