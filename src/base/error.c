@@ -2,10 +2,7 @@
 
 #include <errno.h>
 
-GQuark bt_error_quark(void)
-{
-    return g_quark_from_static_string("buildtrend");
-}
+G_DEFINE_QUARK(buildtrend, bt_error)
 
 bool bt_fail(GError **error, BtErrorCode code, const char *format, ...)
 {

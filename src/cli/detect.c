@@ -5,8 +5,6 @@
 #include "cli/output.h"
 #include "formats/csv.h"
 
-static const char *const needed[] = {"series", "commit", "value", NULL};
-
 typedef struct {
     const char *name;
     GPtrArray *commits;
@@ -46,10 +44,16 @@ static void add_point(GPtrArray *all, GHashTable *by_name, char *name, char *com
     }
 }
 
+static bool is_header(const BtCsv *csv)
+{
+    return bt_csv_column(csv, "series") >= 0 && bt_csv_column(csv, "commit") >= 0 &&
+           bt_csv_column(csv, "value") >= 0;
+}
+
 static bool read_table(const char *path, GPtrArray *all, GStringChunk *texts, GError **error)
 {
     g_autoptr(BtInput) input = bt_input_open(path, error);
-    g_autoptr(BtCsv) csv = input ? bt_csv_open(input, bt_csv_has_columns, needed, error) : NULL;
+    g_autoptr(BtCsv) csv = input ? bt_csv_open(input, is_header, error) : NULL;
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     int status = -1;
 

@@ -16,8 +16,6 @@ static const char *const column_names[OWN_COLUMNS] = {"FileName",
                                                       "FileSize",
                                                       "exit_status",
                                                       "op"};
-static const char *const needed[] = {"FileName", "elapsed_real_time_sec|max_resident_size_Kb",
-                                     NULL};
 
 typedef struct {
     BtSink *sink;
@@ -142,16 +140,20 @@ static void give_row(Reader *reader)
         give_command(reader, path);
 }
 
+static bool is_header(const BtCsv *csv)
+{
+    return bt_csv_column(csv, "FileName") >= 0 &&
+           bt_csv_column(csv, "elapsed_real_time_sec|max_resident_size_Kb") >= 0;
+}
+
 static bool read_stats(BtInput *input, BtSink *sink, GError **error)
 {
-    g_autoptr(BtCsv) csv = bt_csv_open(input, bt_csv_has_columns, needed, error);
+    g_autoptr(BtCsv) csv = bt_csv_open(input, is_header, error);
     g_autoptr(GHashTable) targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GStringChunk) row_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
     g_autoptr(GArray) measurements = g_array_new(false, false, sizeof(BtMeasurement));
     g_autoptr(GRegex) package = g_regex_new("(?:^|/)(packages/([^/]+))/", G_REGEX_RAW, 0, NULL);
     Reader reader = {sink, csv, {0}, targets, package, row_text, measurements};
-    BtPart part = BT_PART_INIT;
-    BtReceipt receipt;
 
     if (!csv)
         return false;
@@ -159,15 +161,14 @@ static bool read_stats(BtInput *input, BtSink *sink, GError **error)
         reader.columns[which] = bt_csv_column(csv, column_names[which]);
     while (!reader.failure && bt_csv_next(csv, &reader.failure) > 0)
         give_row(&reader);
-    part.kind = "build_stats";
-    part.digest = bt_input_digest(input);
     g_autoptr(GError) failure = reader.failure;
-    return bt_check(failure, error) && sink->part(sink, &part, &receipt, error);
+    return bt_check(failure, error) &&
+           bt_format_give_part(sink, BT_PART_INIT, "build_stats", input, error);
 }
 
 static bool recognises(const BtInput *input)
 {
-    return bt_csv_recognise(input, bt_csv_has_columns, needed);
+    return bt_csv_recognise(input, is_header);
 }
 
 const BtFormat bt_format_build_stats = {"build stats", recognises, read_stats};

@@ -75,18 +75,8 @@ int bt_csv_column(const BtCsv *csv, const char *names)
     }
 }
 
-bool bt_csv_has_columns(const BtCsv *csv, const void *context)
-{
-    const char *const *needed = context;
-
-    while (*needed && bt_csv_column(csv, *needed) >= 0)
-        needed++;
-    return !*needed;
-}
-
 /* Leaves `row` on the input's head, at the header's line. */
-static bool find_header(BtCsv *csv, const BtInput *input, BtCsvIsHeader *is_header,
-                        const void *context)
+static bool find_header(BtCsv *csv, const BtInput *input, BtCsvIsHeader *is_header)
 {
     BtCsvSplitter *row = &csv->row, *header = &csv->header;
     size_t size;
@@ -106,18 +96,18 @@ static bool find_header(BtCsv *csv, const BtInput *input, BtCsvIsHeader *is_head
             header->separator = row->separator = *separator;
             header->next_line = row->next_line;
             if ((*separator == ',' || memchr(row->at, *separator, length)) &&
-                bt_csv_splitter_next(header, NULL) > 0 && is_header(csv, context))
+                bt_csv_splitter_next(header, NULL) > 0 && is_header(csv))
                 return true;
         }
     }
     return false;
 }
 
-bool bt_csv_recognise(const BtInput *input, BtCsvIsHeader *is_header, const void *context)
+bool bt_csv_recognise(const BtInput *input, BtCsvIsHeader *is_header)
 {
     g_autoptr(BtCsv) csv = new_csv(input);
 
-    return find_header(csv, input, is_header, context);
+    return find_header(csv, input, is_header);
 }
 
 static void note_marks(BtCsv *csv)
@@ -154,12 +144,12 @@ static bool check_names(const BtCsv *csv, GError **error)
     return true;
 }
 
-BtCsv *bt_csv_open(BtInput *input, BtCsvIsHeader *is_header, const void *context, GError **error)
+BtCsv *bt_csv_open(BtInput *input, BtCsvIsHeader *is_header, GError **error)
 {
     g_autoptr(BtCsv) csv = new_csv(input);
     BtCsvSplitter *row = &csv->row;
 
-    if (!find_header(csv, input, is_header, context)) {
+    if (!find_header(csv, input, is_header)) {
         bt_fail(error, BT_ERROR_NOT_FOUND, "%s: no row names the columns that are needed",
                 csv->name);
         return NULL;

@@ -13,14 +13,12 @@
 typedef struct BtCsv BtCsv;
 
 /* Judges a row that may be the header, by bt_csv_column. */
-typedef bool BtCsvIsHeader(const BtCsv *csv, const void *context);
-/* Its context is a NULL-terminated list of what bt_csv_column takes, all of which are needed. */
-BtCsvIsHeader bt_csv_has_columns;
+typedef bool BtCsvIsHeader(const BtCsv *csv);
 
 /* Looks only at the input's head. */
-bool bt_csv_recognise(const BtInput *input, BtCsvIsHeader *is_header, const void *context);
+bool bt_csv_recognise(const BtInput *input, BtCsvIsHeader *is_header);
 /* Borrows `input`, which must be unread. BT_ERROR_NOT_FOUND if no row is the header. */
-BtCsv *bt_csv_open(BtInput *input, BtCsvIsHeader *is_header, const void *context, GError **error);
+BtCsv *bt_csv_open(BtInput *input, BtCsvIsHeader *is_header, GError **error);
 void bt_csv_free(BtCsv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCsv, bt_csv_free)
 

@@ -187,15 +187,12 @@ static GHashTable *find_touched_files(const char *top, const GArray *revisions, 
     g_autoptr(GString) pairs = g_string_new(NULL);
     g_autoptr(GError) failure = NULL;
     int fd = bt_file_temporary(error);
-    FILE *diffs = fd >= 0 ? fdopen(fd, "r") : NULL;
 
-    if (!diffs) {
-        if (fd >= 0) {
-            bt_fail_errno(error, "cannot read a temporary file");
-            close(fd);
-        }
+    if (fd < 0)
         return NULL;
-    }
+    FILE *diffs = fdopen(fd, "r");
+    if (!diffs)
+        g_error("out of memory");
     for (guint i = 0; i < MIN(revisions->len, most); i++) {
         const BtRevision *it = &g_array_index(revisions, BtRevision, i);
         if (it->parents)

@@ -61,3 +61,12 @@ typedef struct {
      * warning, and BT_ERROR_NOT_FOUND, for one that turns out to be something else, is nothing. */
     bool by_product;
 } BtFormat;
+
+/* Ends the reading of an input that is one part, and is known by its bytes. */
+static inline bool bt_format_give_part(BtSink *sink, BtPart part, const char *kind,
+                                       const BtInput *input, GError **error)
+{
+    part.kind = kind;
+    part.digest = bt_input_digest(input);
+    return sink->part(sink, &part, &(BtReceipt){0}, error);
+}

@@ -65,13 +65,15 @@ static gssize read_source(BtInput *input, char *into, size_t size)
     return count;
 }
 
-static bool fail_too_large(const BtInput *input, const char *what, int64_t limit, GError **error)
+static bool check_size(const BtInput *input, const char *what, int64_t size, int64_t limit,
+                       GError **error)
 {
-    g_autoptr(GString) size = g_string_new(NULL);
-
-    bt_append_bytes(size, (double)limit);
+    if (size <= limit)
+        return true;
+    g_autoptr(GString) shown = g_string_new(NULL);
+    bt_append_bytes(shown, (double)limit);
     return bt_fail(error, BT_ERROR_LIMIT, "%s: %s is larger than the limit of %s", input->name,
-                   what, size->str);
+                   what, shown->str);
 }
 
 /* Fills the buffer if it is used up, with no byte past the limit. False if nothing is left. */
@@ -84,8 +86,9 @@ static bool has_more(BtInput *input)
 
         input->end += (size_t)CLAMP(count, 0, bt_limits.unpacked_bytes - input->produced);
         input->produced += MAX(count, 0);
-        if (!input->failure && input->produced > bt_limits.unpacked_bytes)
-            fail_too_large(input, "its content", bt_limits.unpacked_bytes, &input->failure);
+        if (!input->failure)
+            check_size(input, "its content", input->produced, bt_limits.unpacked_bytes,
+                       &input->failure);
         input->ended = count <= 0 || input->failure;
     }
     input->buffer[input->end] = '\0';
@@ -200,15 +203,6 @@ static const char *take(BtInput *input, size_t count)
     return bytes;
 }
 
-gssize bt_input_read(BtInput *input, void *into, size_t size, GError **error)
-{
-    if (!has_more(input))
-        return bt_check(input->failure, error) ? 0 : -1;
-    size_t count = MIN(size, input->end - input->at);
-    memcpy(into, take(input, count), count);
-    return (gssize)count;
-}
-
 bool bt_input_append(BtInput *input, GString *text, size_t size, GError **error)
 {
     for (size_t count; size > 0 && has_more(input); size -= count) {
@@ -218,14 +212,6 @@ bool bt_input_append(BtInput *input, GString *text, size_t size, GError **error)
     return size == 0 || bt_check(input->failure, error);
 }
 
-static bool append(BtInput *input, GString *text, size_t count, const char *what, GError **error)
-{
-    if ((int64_t)(text->len + count) > bt_limits.field_bytes)
-        return fail_too_large(input, what, bt_limits.field_bytes, error);
-    g_string_append_len(text, take(input, count), (gssize)count);
-    return true;
-}
-
 int bt_input_read_line(BtInput *input, GString *line, GError **error)
 {
     const char *newline = NULL;
@@ -233,11 +219,13 @@ int bt_input_read_line(BtInput *input, GString *line, GError **error)
     g_string_truncate(line, 0);
     while (!newline && has_more(input)) {
         const char *start = input->buffer + input->at;
-        size_t left = input->end - input->at;
 
-        newline = memchr(start, '\n', left);
-        if (!append(input, line, newline ? (size_t)(newline - start) : left, "a line", error))
+        newline = memchr(start, '\n', input->end - input->at);
+        size_t count = newline ? (size_t)(newline - start) : input->end - input->at;
+        if (!check_size(input, "a line", (int64_t)(line->len + count), bt_limits.field_bytes,
+                        error))
             return -1;
+        g_string_append_len(line, take(input, count), (gssize)count);
     }
     if (newline)
         take(input, 1);
@@ -251,12 +239,10 @@ int bt_input_read_line(BtInput *input, GString *line, GError **error)
 GString *bt_input_read_all(BtInput *input, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
+    bool ok = bt_input_append(input, text, (size_t)bt_limits.field_bytes + 1, error) &&
+              check_size(input, "the document", (int64_t)text->len, bt_limits.field_bytes, error);
 
-    while (has_more(input)) {
-        if (!append(input, text, input->end - input->at, "the document", error))
-            return NULL;
-    }
-    return bt_check(input->failure, error) ? g_steal_pointer(&text) : NULL;
+    return ok ? g_steal_pointer(&text) : NULL;
 }
 
 BtDigest bt_input_digest(const BtInput *input)

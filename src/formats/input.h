@@ -23,9 +23,7 @@ const char *bt_input_path(const BtInput *input);
 /* Up to the first 64 KiB, followed by a NUL, to tell the format by. Only before the first read. */
 const char *bt_input_head(const BtInput *input, size_t *size);
 
-/* Returns how many bytes were read: 0 at the end, -1 on failure. Messages name the input. */
-gssize bt_input_read(BtInput *input, void *into, size_t size, GError **error);
-/* Appends `size` bytes, and fewer only at the end. */
+/* Appends `size` bytes, and fewer only at the end. Messages name the input. */
 bool bt_input_append(BtInput *input, GString *text, size_t size, GError **error);
 /* Replaces `line` with the next one, without its LF or CRLF. Returns 1, 0 at the end, or -1. */
 int bt_input_read_line(BtInput *input, GString *line, GError **error);

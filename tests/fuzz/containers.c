@@ -17,14 +17,13 @@ static GString *decode(const char *bytes, size_t size, size_t piece_size)
     g_autoptr(GError) error = NULL;
     g_autoptr(BtInput) input = bt_input_from_memory("input", bytes, size, &error);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *piece = g_malloc(piece_size);
-    gssize count = -1;
+    bool ok = input != NULL;
 
-    while (input && (count = bt_input_read(input, piece, piece_size, &error)) > 0)
-        g_string_append_len(text, piece, count);
-    fuzz_check_outcome(count == 0, error);
+    for (size_t asked = 0; ok && text->len == asked; asked += piece_size)
+        ok = bt_input_append(input, text, piece_size, &error);
+    fuzz_check_outcome(ok, error);
     g_assert_cmpint(text->len, <=, bt_limits.unpacked_bytes);
-    return count == 0 ? g_steal_pointer(&text) : NULL;
+    return ok ? g_steal_pointer(&text) : NULL;
 }
 
 static void run_decoder(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes, size_t size)

@@ -58,13 +58,10 @@ static void assert_reads_as(const GString *bytes, const GString *want)
     static const size_t sizes[] = {1, 100000, 7, 4096, 65536};
     g_autoptr(BtInput) input = open_bytes(bytes->str, bytes->len);
     g_autoptr(GString) got = g_string_new(NULL);
-    g_autofree char *buffer = g_malloc(100000);
-    gssize count;
 
     g_assert_true(g_str_has_prefix(want->str, bt_input_head(input, NULL)));
-    for (size_t i = 0; (count = bt_input_read(input, buffer, sizes[i % 5], NULL)) > 0; i++)
-        g_string_append_len(got, buffer, count);
-    g_assert_cmpint(count, ==, 0);
+    for (size_t i = 0, asked = 0; got->len == asked; asked += sizes[i++ % 5])
+        g_assert_true(bt_input_append(input, got, sizes[i % 5], NULL));
     g_assert_true(g_string_equal(got, want));
     BtDigest read = bt_input_digest(input), whole = bt_digest(want->str, want->len);
     g_assert_true(bt_digest_equal(&read, &whole));
@@ -158,15 +155,13 @@ static void test_nothing_past_the_limit_is_read(void)
     g_autoptr(GString) text = sample_text(100000);
     g_autoptr(GString) packed = zstd_packed(text);
     g_autoptr(GError) error = NULL;
-    int64_t total = 0;
-    char piece[5000];
+    g_autoptr(GString) got = g_string_new(NULL);
 
     bt_limits.unpacked_bytes = (int64_t)text->len - 10;
     g_autoptr(BtInput) input = open_bytes(packed->str, packed->len);
-    for (gssize count; (count = bt_input_read(input, piece, sizeof piece, &error)) > 0;)
-        total += count;
+    g_assert_false(bt_input_append(input, got, text->len, &error));
     g_assert_error(error, BT_ERROR, BT_ERROR_LIMIT);
-    g_assert_cmpint(total, ==, bt_limits.unpacked_bytes);
+    g_assert_cmpint(got->len, ==, bt_limits.unpacked_bytes);
     bt_limits = usual;
 }
 

@@ -9,7 +9,6 @@
 #include "formats/ctest/reader.h"
 #include "formats/json_write.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { UPDATE, CONFIGURE, BUILD, TEST, NOTES, UPLOAD, DONE };

@@ -54,19 +54,6 @@ static BtValue scalar(const BtField *field, const void *value)
                                           : bt_text(MEMBER(const char *, value));
 }
 
-static bool field_survives(const BtField *field, const void *shown, const void *exact);
-
-static bool array_survives(const BtField *field, const void *shown, const void *exact)
-{
-    bool same = COUNT(shown) == COUNT(exact);
-
-    for (size_t i = 0; same && i < COUNT(exact); i++) {
-        for (const BtField *inner = field->items->fields; same && inner->name; inner++)
-            same = field_survives(inner, item(field, shown, i), item(field, exact, i));
-    }
-    return same;
-}
-
 static bool field_survives(const BtField *field, const void *shown, const void *exact)
 {
     switch (field->type) {
@@ -91,7 +78,13 @@ static bool field_survives(const BtField *field, const void *shown, const void *
     case BT_FIELD_BYTES: /* they are lent to `shown`, or left out */
         return COUNT(shown) == COUNT(exact);
     case BT_FIELD_ARRAY:
-        return array_survives(field, shown, exact);
+        for (size_t i = 0; i < MIN(COUNT(shown), COUNT(exact)); i++) {
+            for (const BtField *inner = field->items->fields; inner->name; inner++) {
+                if (!field_survives(inner, item(field, shown, i), item(field, exact, i)))
+                    return false;
+            }
+        }
+        return COUNT(shown) == COUNT(exact);
     default:
         return true;
     }

@@ -1,7 +1,6 @@
 #include "formats/ctest/kept.h"
 
 #include "base/limits.h"
-#include "base/text.h"
 #include "formats/ctest/reader.h"
 
 #include <string.h>

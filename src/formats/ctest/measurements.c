@@ -81,7 +81,7 @@ void bt_ctest_open_measurement(BtXmlReader *reader, const BtXmlElement *element)
     };
 
     reader->file.kind = NULL;
-    if (strncmp(measurement.type, "image/", strlen("image/")) == 0) {
+    if (g_str_has_prefix(measurement.type, "image/")) {
         reader->file = (BtFile){"image", measurement.name, measurement.type};
     } else if (bt_xml_same_name(measurement.type, "file")) {
         /* An archive is kept as it came, which is how CDash's clients expect it back. */
@@ -94,7 +94,7 @@ void bt_ctest_open_measurement(BtXmlReader *reader, const BtXmlElement *element)
     }
     if (reader->file.kind)
         bt_ctest_note_packing(reader, element);
-    if (!reader->file.kind || !bt_equal(reader->file.kind, "image"))
+    if (!bt_equal(reader->file.kind, "image"))
         g_array_append_val(reader->measurements, measurement);
 }
 

@@ -92,14 +92,12 @@ static void scan(BtInputFiles *files, Entry *entry, BtSyntax syntax)
     /* Not a compiled module. */
     if (strlen(files->content->str) == files->content->len)
         bt_scan_includes(files->content->str, syntax, includes, files->texts);
-    for (guint i = 0; i < includes->len; i++) {
-        const char **name = &g_array_index(includes, BtInclude, i).name;
-
+    BT_EACH (BtInclude, include, includes) {
         /* As in the sources that CMake writes for unity builds and precompiled headers. */
-        if (g_str_has_prefix(*name, "\"/")) {
-            g_autofree char *written = g_strndup(*name + 1, strlen(*name) - 2);
+        if (g_str_has_prefix(include->name, "\"/")) {
+            g_autofree char *written = g_strndup(include->name + 1, strlen(include->name) - 2);
             g_autofree char *path = bt_path_from(NULL, written);
-            *name = keep_key(files, "\"", path);
+            include->name = keep_key(files, "\"", path);
         }
     }
     entry->file.include_count = includes->len;

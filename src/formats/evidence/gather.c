@@ -1,11 +1,8 @@
-#include "base/digest.h"
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "formats/evidence/internal.h"
 #include "model/key.h"
-
-enum { WORD_BITS = 64 };
 
 struct BtGatherer {
     BtPlace place;
@@ -17,13 +14,6 @@ struct BtGatherer {
     BtMachine machine;
     const char *host; /* where the launcher ran */
 };
-
-/* The distinct sets of inputs. */
-typedef struct {
-    GPtrArray *packed;
-    GHashTable *indices;
-    GArray *bits; /* of guint64, all clear between two sets */
-} Sets;
 
 BtGatherer *bt_gatherer_new(const BtGatherFolders *folders)
 {
@@ -141,38 +131,6 @@ void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *com
     g_array_append_val(gatherer->compiles, compile);
 }
 
-/* Sorts through a bitmap, which also drops repeats and is many times faster than qsort. */
-static void sort_inputs(GArray *bits, GArray *inputs)
-{
-    guint *items = (guint *)(void *)inputs->data, count = 0;
-
-    for (guint i = 0; i < inputs->len; i++) {
-        if (items[i] / WORD_BITS >= bits->len)
-            g_array_set_size(bits, items[i] / WORD_BITS + 1);
-        g_array_index(bits, guint64, items[i] / WORD_BITS) |= UINT64_C(1) << items[i] % WORD_BITS;
-    }
-    for (guint i = 0; i < bits->len; i++) {
-        for (guint64 *word = &g_array_index(bits, guint64, i); *word; *word &= *word - 1)
-            items[count++] = i * WORD_BITS + (guint)__builtin_ctzll(*word);
-    }
-    g_array_set_size(inputs, count);
-}
-
-static guint add_set(void *context, GArray *inputs)
-{
-    Sets *sets = context;
-
-    sort_inputs(sets->bits, inputs);
-
-    g_autoptr(GBytes) set = bt_input_set_pack((guint *)(void *)inputs->data, inputs->len);
-    guint index = GPOINTER_TO_UINT(g_hash_table_lookup(sets->indices, set));
-    if (index)
-        return index;
-    g_hash_table_insert(sets->indices, g_bytes_ref(set), GUINT_TO_POINTER(sets->packed->len));
-    g_ptr_array_add(sets->packed, set);
-    return sets->packed->len - 1;
-}
-
 static void find_place(BtGatherer *gatherer)
 {
     BtPlace *place = &gatherer->place;
@@ -225,19 +183,13 @@ static void add_configured_compilers(BtGatherer *gatherer)
 
 void bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
 {
-    g_autoptr(GPtrArray) packed = g_ptr_array_new();
-    g_autoptr(GHashTable) indices =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    g_autoptr(GArray) bits = g_array_new(false, true, sizeof(guint64));
     g_autoptr(GArray) commands = g_array_new(false, false, sizeof(BtCommandEvidence));
     BtInputFiles *files = bt_input_files_new(&gatherer->place);
 
-    g_ptr_array_add(packed, NULL);
     find_place(gatherer);
     if (gatherer->place.is_here)
         add_configured_compilers(gatherer);
-    bt_find_inputs(&gatherer->place, files, gatherer->compiles, add_set,
-                   &(Sets){packed, indices, bits});
+    g_autoptr(GPtrArray) packed = bt_find_inputs(&gatherer->place, files, gatherer->compiles);
     if (packed->len > 1 && !gatherer->place.is_here)
         bt_note("The content of the compiles' inputs is not recorded, since the build was made "
                 "elsewhere; import it where it was built");

@@ -9,6 +9,8 @@
 #include "formats/evidence/ninja_deps.h"
 #include "model/key.h"
 
+enum { WORD_BITS = 64 };
+
 /* What Ninja has left in one folder. */
 typedef struct {
     char *folder;
@@ -295,8 +297,36 @@ static bool find(Finder *finder, const BtCompile *given, GArray *inputs)
     return false;
 }
 
-void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
-                    guint (*make_set)(void *context, GArray *inputs), void *context)
+/* Sorts through a bitmap, which also drops repeats and is many times faster than qsort. It
+ * leaves `bits` clear. */
+static GArray *sort_inputs(GArray *bits, GArray *inputs)
+{
+    guint *items = (guint *)(void *)inputs->data, count = 0;
+
+    for (guint i = 0; i < inputs->len; i++) {
+        if (items[i] / WORD_BITS >= bits->len)
+            g_array_set_size(bits, items[i] / WORD_BITS + 1);
+        g_array_index(bits, guint64, items[i] / WORD_BITS) |= UINT64_C(1) << items[i] % WORD_BITS;
+    }
+    for (guint i = 0; i < bits->len; i++) {
+        for (guint64 *word = &g_array_index(bits, guint64, i); *word; *word &= *word - 1)
+            items[count++] = i * WORD_BITS + (guint)__builtin_ctzll(*word);
+    }
+    return g_array_set_size(inputs, count);
+}
+
+static guint add_set(GPtrArray *sets, GHashTable *indices, const GArray *inputs)
+{
+    g_autoptr(GBytes) set = bt_input_set_pack((guint *)(void *)inputs->data, inputs->len);
+
+    if (!g_hash_table_contains(indices, set)) {
+        g_hash_table_insert(indices, set, GUINT_TO_POINTER(sets->len));
+        g_ptr_array_add(sets, g_bytes_ref(set));
+    }
+    return GPOINTER_TO_UINT(g_hash_table_lookup(indices, set));
+}
+
+GPtrArray *bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles)
 {
     g_autoptr(GHashTable) ninjas =
         g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, free_ninja);
@@ -305,13 +335,17 @@ void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
     g_autoptr(GPtrArray) prerequisites = g_ptr_array_new();
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(guint32));
     g_autoptr(GArray) inputs = g_array_new(false, false, sizeof(guint));
+    g_autoptr(GArray) bits = g_array_new(false, true, sizeof(guint64));
+    g_autoptr(GHashTable) indices = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    GPtrArray *sets = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     Finder *finder = &(Finder){place, files, ninjas, text, targets, prerequisites, ids};
     guint done = 0;
 
+    g_ptr_array_add(sets, NULL);
     BT_EACH (BtCompile, compile, compiles) {
         bt_progress("Reading inputs: %u of %u compiles", done++, compiles->len);
         if (compile->working_dir && find(finder, compile, inputs))
-            compile->evidence.set = make_set(context, inputs);
+            compile->evidence.set = add_set(sets, indices, sort_inputs(bits, inputs));
         g_clear_pointer(&finder->fault, g_free);
     }
     if (finder->without_depfile > 0)
@@ -323,4 +357,5 @@ void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
         bt_note("The inputs of %u %s are not recorded (%s)", finder->lost,
                 finder->lost == 1 ? "compile" : "compiles", finder->first_fault);
     g_free(finder->first_fault);
+    return sets;
 }

@@ -65,11 +65,9 @@ bool bt_input_files_read_by(BtInputFiles *files, guint index, const BtCompile *c
 /* Forgets the content of those that changed, says so, and gives the array for BtEvidence. */
 GPtrArray *bt_input_files_finish(BtInputFiles *files);
 
-/* inputs.c: gives each BtCompile whose inputs are known the set that `make_set` makes of the
- * indices of those files, which are in any order. Says which compiles' inputs were not found, and
- * why. */
-void bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles,
-                    guint (*make_set)(void *context, GArray *inputs), void *context);
+/* inputs.c: gives the distinct sets of inputs, as BtEvidence has them, and each BtCompile the index
+ * of its own. Says which compiles' inputs were not found, and why. */
+GPtrArray *bt_find_inputs(const BtPlace *place, BtInputFiles *files, GArray *compiles);
 
 /* options.c: where the command line says to look for includes and modules, as built. *forced,
  * unless NULL is given, is for g_free: the first header that is included before the source, or

@@ -188,7 +188,6 @@ static bool read_file(BtInput *input, BtSink *sink, GError **error)
 {
     g_autoptr(json_t) document = parse(input, error);
     BtPart part = BT_PART_INIT;
-    BtReceipt receipt;
 
     if (!document || !add_document(sink, input, document, error))
         return false;
@@ -198,22 +197,15 @@ static bool read_file(BtInput *input, BtSink *sink, GError **error)
     g_autoptr(GString) host = g_string_new(NULL);
     bt_json_append(host, facts);
     part.host = json_object_size(facts) > 0 ? host->str : NULL;
-    part.kind = "instrumentation";
-    part.digest = bt_input_digest(input);
-    return sink->part(sink, &part, &receipt, error);
+    return bt_format_give_part(sink, part, "instrumentation", input, error);
 }
 
-/* Whether `key`, with its quotes, has a value that begins with one of `openings`. */
+/* Whether `key` has a value that begins with one of the characters `openings`. */
 static bool has_member(const char *head, const char *key, const char *openings)
 {
-    for (const char *at = head; (at = strstr(at, key));) {
-        at += strlen(key);
-        at = bt_skip_blanks(at);
-        const char *value = *at == ':' ? bt_skip_blanks(at + 1) : "";
-        if (*value && strchr(openings, *value))
-            return true;
-    }
-    return false;
+    g_autofree char *pattern = g_strdup_printf("\"%s\"\\s*:\\s*[%s]", key, openings);
+
+    return strstr(head, key) && g_regex_match_simple(pattern, head, G_REGEX_RAW, 0);
 }
 
 /* Keys are sorted, and a long command or output pushes the later ones out of the head. */
@@ -223,11 +215,11 @@ static bool recognises(const BtInput *input)
 
     if (*bt_skip_blanks(head) != '{')
         return false;
-    return has_member(head, "\"cmakeContent\"", "\"n") ||
-           (has_member(head, "\"role\"", "\"") && has_member(head, "\"result\"", "-0123456789n") &&
-            has_member(head, "\"duration\"", "0123456789")) ||
-           (has_member(head, "\"dataDir\"", "\"") && has_member(head, "\"hook\"", "\"")) ||
-           (has_member(head, "\"custom\"", "{") && has_member(head, "\"targets\"", "{"));
+    return has_member(head, "cmakeContent", "\"n") ||
+           (has_member(head, "role", "\"") && has_member(head, "result", "-0-9n") &&
+            has_member(head, "duration", "0-9")) ||
+           (has_member(head, "dataDir", "\"") && has_member(head, "hook", "\"")) ||
+           (has_member(head, "custom", "{") && has_member(head, "targets", "{"));
 }
 
 const BtFormat bt_format_instrumentation = {"cmake-instrumentation", recognises, read_file};

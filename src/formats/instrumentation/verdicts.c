@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/instrumentation/instrumentation.h"
-#include "formats/json_fields.h"
 #include "formats/json_read.h"
 #include "formats/walk.h"
 #include "model/key.h"

@@ -324,7 +324,6 @@ BtJoin *bt_join_new(BtSink *sink)
 
 void bt_join_free(BtJoin *join)
 {
-
     bt_spool_free(join->spool);
     g_array_unref(join->inputs);
     g_array_unref(join->records);

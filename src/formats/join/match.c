@@ -6,11 +6,6 @@ enum { MOST_LOOKS = 64 };
 
 #define AMBIGUOUS GUINT_TO_POINTER(BT_JOIN_NONE + 1u)
 
-static bool is_within(const char *folder, const char *path)
-{
-    return bt_nonempty(folder) && bt_path_below(folder, path);
-}
-
 void bt_join_choose_folders(BtJoin *join, const char *folder)
 {
     const char *common = bt_nonempty(join->common_dir);
@@ -21,17 +16,17 @@ void bt_join_choose_folders(BtJoin *join, const char *folder)
             continue;
         join->source_dir = bt_or(join->source_dir, input->source_dir);
         if (input->binary_dir &&
-            (input->source < best || is_within(input->binary_dir, join->binary_dir))) {
+            (input->source < best || bt_path_below(input->binary_dir, join->binary_dir))) {
             join->binary_dir = input->binary_dir;
             best = MIN(best, input->source);
         }
     }
     /* Where the commands ran is surer than where their log lies now. */
     if (!common || (join->binary_dir && best < BT_SOURCE_BUILD_STATS) ||
-        is_within(join->binary_dir, common) || is_within(common, join->binary_dir))
+        bt_path_below(join->binary_dir, common) || bt_path_below(common, join->binary_dir))
         return;
     join->binary_dir =
-        g_string_chunk_insert(join->texts, is_within(folder, common) ? folder : common);
+        g_string_chunk_insert(join->texts, bt_path_below(folder, common) ? folder : common);
 }
 
 static void make_keys(BtJoin *join, BtJoinRecord *record)
@@ -42,9 +37,9 @@ static void make_keys(BtJoin *join, BtJoinRecord *record)
     BtCommand one = command ? *command : BT_COMMAND_INIT;
     const char *top = join->binary_dir;
 
-    if (is_within(top, input->binary_dir))
+    if (bt_path_below(top, input->binary_dir))
         one.working_dir = bt_or(one.working_dir, input->binary_dir);
-    else if (!is_within(top, one.working_dir))
+    else if (!bt_path_below(top, one.working_dir))
         top = bt_or(input->binary_dir, top);
     for (; one.output_count > 0; one.output_count--, one.outputs++) {
         const char *name = bt_nonempty(one.outputs->name);

@@ -130,10 +130,9 @@ static bool tabulate(Graph *graph, GError **error)
         const GPtrArray *inputs = first->is_command ? first->sources : file->sources;
 
         g_string_append(graph->table, file->path);
-        for (guint k = 0; k < inputs->len; k++) {
-            const char *path = ((const Node *)inputs->pdata[k])->path;
-            if (bt_nonempty(path))
-                g_string_append(g_string_append_c(graph->table, '\t'), path);
+        BT_EACH_POINTER (const Node, input, inputs) {
+            if (bt_nonempty(input->path))
+                g_string_append(g_string_append_c(graph->table, '\t'), input->path);
             if (!check_size(graph, error))
                 return false;
         }

@@ -182,12 +182,12 @@ static int64_t size_of(const char *folder, const char *output, const BtCommand *
     return unchanged ? status.st_size : BT_UNKNOWN;
 }
 
-static void give_command(BtSink *sink, BtNinjaNames *names, const BtNinjaEntry *entry,
+static void give_command(BtSink *sink, BtNinjaLog *log, const BtNinjaEntry *entry,
                          int64_t origin_ms, const char *folder)
 {
     g_autofree BtOutput *outputs = g_new(BtOutput, entry->outputs->len);
     BtCommand command = BT_COMMAND_INIT;
-    const char *cmake_type = bt_ninja_describe(names, entry, &command);
+    const char *cmake_type = bt_ninja_describe(log, entry, &command);
 
     if (bt_known(origin_ms))
         command.start_ms = origin_ms + entry->start_ms;
@@ -204,20 +204,22 @@ static void give_command(BtSink *sink, BtNinjaNames *names, const BtNinjaEntry *
     sink->command(sink, &command);
 }
 
-static void set_times(BtPart *part, const GPtrArray *run, int64_t origin_ms)
+static BtPart timed_part(const GPtrArray *run, int64_t origin_ms)
 {
     int64_t start_ms = INT64_MAX, end_ms = 0;
+    BtPart part = BT_PART_INIT;
 
     BT_EACH_POINTER (const BtNinjaEntry, entry, run) {
         start_ms = MIN(start_ms, entry->start_ms);
         end_ms = MAX(end_ms, entry->end_ms);
     }
     if (bt_known(origin_ms)) {
-        part->start_ms = origin_ms + start_ms;
-        part->end_ms = origin_ms + end_ms;
+        part.start_ms = origin_ms + start_ms;
+        part.end_ms = origin_ms + end_ms;
     } else if (run->len > 0) {
-        part->seconds = bt_ms_to_seconds(end_ms - start_ms);
+        part.seconds = bt_ms_to_seconds(end_ms - start_ms);
     }
+    return part;
 }
 
 static bool read_log(BtInput *input, BtSink *sink, GError **error)
@@ -226,7 +228,11 @@ static bool read_log(BtInput *input, BtSink *sink, GError **error)
     g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
     g_autoptr(GHashTable) commands = g_hash_table_new(hash_entry, same_command);
     g_autoptr(GHashTable) writers = g_hash_table_new(bt_text_hash, g_str_equal);
-    Parser parser = {{.entries = entries, .strings = strings}, commands, writers};
+    g_autoptr(GHashTable) targets = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) customs = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) libraries = g_hash_table_new(g_str_hash, g_str_equal);
+    Parser parser = {
+        {.entries = entries, strings, .targets = targets, customs, libraries}, commands, writers};
 
     if (!parse(&parser, input, error))
         return false;
@@ -238,26 +244,19 @@ static bool read_log(BtInput *input, BtSink *sink, GError **error)
     parser.log.written_ms =
         path && stat(path, &status) == 0 ? bt_file_time_ms(status.st_mtim) : BT_UNKNOWN;
     g_autoptr(GPtrArray) run = bt_ninja_newest_run(&parser.log, &origin_ms);
-    g_autoptr(BtNinjaNames) names = bt_ninja_names_new(&parser.log, run);
     g_autofree char *folder = path ? g_path_get_dirname(path) : NULL;
-    BtPart part = BT_PART_INIT;
-    BtReceipt receipt;
 
+    bt_ninja_learn_names(&parser.log, run);
     if (parser.log.binary_dir)
         sink->folders(sink, NULL, parser.log.binary_dir);
-    for (guint i = 0; i < run->len; i++)
-        give_command(sink, names, run->pdata[i], origin_ms, folder);
-    part.kind = "ninja";
-    part.digest = bt_input_digest(input);
-    set_times(&part, run, origin_ms);
-    return sink->part(sink, &part, &receipt, error);
+    BT_EACH_POINTER (const BtNinjaEntry, entry, run)
+        give_command(sink, &parser.log, entry, origin_ms, folder);
+    return bt_format_give_part(sink, timed_part(run, origin_ms), "ninja", input, error);
 }
 
 static bool recognises_log(const BtInput *input)
 {
-    const char *head = bt_input_head(input, NULL);
-
-    return is_header(bt_skip_blanks(head));
+    return is_header(bt_skip_blanks(bt_input_head(input, NULL)));
 }
 
 const BtFormat bt_format_ninja_log = {"ninja-log", recognises_log, read_log};

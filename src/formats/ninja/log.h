@@ -25,7 +25,13 @@ typedef struct {
     int64_t written_ms; /* the file's own mtime, or BT_UNKNOWN */
     GPtrArray *entries; /* in the order of their first lines */
     GStringChunk *strings;
-    const char *binary_dir; /* bt_ninja_names_new sets it, if the log shows it */
+
+    /* What bt_ninja_learn_names finds. */
+    const char *binary_dir; /* if the log shows it */
+    GHashTable *targets;    /* the set of those that objects name */
+    GHashTable *customs;    /* the set of outputs also given in full, as CMake's custom ones are */
+    GHashTable *libraries;  /* from a linked file's path without its version, to its longest */
+    bool is_meson;
 } BtNinjaLog;
 
 /* The entries of the newest run that built something, which are lent. *origin_ms is when it began,
@@ -35,17 +41,11 @@ GPtrArray *bt_ninja_newest_run(const BtNinjaLog *log, int64_t *origin_ms);
 /* If `path` is absolute, the value in `paths` of the longest key that it ends with; else NULL. */
 void *bt_ninja_find_relative(GHashTable *paths, const char *path);
 
-/* Guesses what commands did from the paths of their outputs, which is all that the log has. */
-typedef struct BtNinjaNames BtNinjaNames;
-
 /* Learns from every run. Puts each entry's main output first, and drops second spellings. */
-BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run);
-void bt_ninja_names_free(BtNinjaNames *names);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtNinjaNames, bt_ninja_names_free)
-
+void bt_ninja_learn_names(BtNinjaLog *log, const GPtrArray *run);
 /* Sets the kind, and what is known of target, source, language and config, which live as long as
  * the log. Returns the type of the target if this command shows it. */
-const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command);
+const char *bt_ninja_describe(BtNinjaLog *log, const BtNinjaEntry *entry, BtCommand *command);
 /* The same for a lone output of a compiler or linker, with its texts kept in `strings`. A program
  * or library is taken to be named after its target. */
 const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCommand *command);

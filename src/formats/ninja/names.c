@@ -1,4 +1,5 @@
-/* CMake puts objects at DIR/CMakeFiles/TARGET.dir/[CONFIG/]SOURCE.o, and Meson at
+/* Guesses what commands did from the paths of their outputs, which is all that the log has.
+ * CMake puts objects at DIR/CMakeFiles/TARGET.dir/[CONFIG/]SOURCE.o, and Meson at
  * DIR/OUTPUT.p/SOURCE.o, with '_' for each '/' of the source. */
 #include "formats/ninja/log.h"
 
@@ -8,14 +9,6 @@
 #include "model/key.h"
 
 #include <limits.h>
-
-struct BtNinjaNames {
-    GStringChunk *strings;
-    GHashTable *targets;   /* the set of those that objects name */
-    GHashTable *customs;   /* the set of outputs also given in full, as CMake's custom ones are */
-    GHashTable *libraries; /* from a linked file's path without its version, to its longest */
-    bool is_meson;
-};
 
 typedef struct {
     const char *extension, *kind, *cmake_type;
@@ -94,16 +87,16 @@ static const char *language_of(const char *source)
 }
 
 /* Frees `text`. */
-static const char *keep(BtNinjaNames *names, char *text)
+static const char *keep(BtNinjaLog *log, char *text)
 {
-    const char *kept = g_string_chunk_insert_const(names->strings, text);
+    const char *kept = g_string_chunk_insert_const(log->strings, text);
 
     g_free(text);
     return kept;
 }
 
 /* Gives the path below the target's folder, or NULL. *top_length is that of DIR/. */
-static const char *split_cmake(BtNinjaNames *names, const char *path, size_t *top_length,
+static const char *split_cmake(BtNinjaLog *log, const char *path, size_t *top_length,
                                const char **target)
 {
     const char *files = strstr(path, "CMakeFiles/");
@@ -113,11 +106,11 @@ static const char *split_cmake(BtNinjaNames *names, const char *path, size_t *to
     if (!end || end == name)
         return NULL;
     *top_length = (size_t)(files - path);
-    *target = keep(names, g_strndup(name, (size_t)(end - name)));
+    *target = keep(log, g_strndup(name, (size_t)(end - name)));
     return end + strlen(".dir/");
 }
 
-static const char *split_meson(BtNinjaNames *names, const char *path, size_t *top_length,
+static const char *split_meson(BtNinjaLog *log, const char *path, size_t *top_length,
                                const char **target)
 {
     const char *end = strstr(path, ".p/");
@@ -126,12 +119,12 @@ static const char *split_meson(BtNinjaNames *names, const char *path, size_t *to
         return NULL;
     g_autofree char *output = g_strndup(path, (size_t)(end - path));
     *top_length = (size_t)(bt_path_name(output) - output);
-    *target = keep(names, g_strdup(bt_path_name(output)));
+    *target = keep(log, g_strdup(bt_path_name(output)));
     return end + strlen(".p/");
 }
 
 /* CMake spells ".." as "__". */
-static const char *source_of(BtNinjaNames *names, const char *path, size_t top_length,
+static const char *source_of(BtNinjaLog *log, const char *path, size_t top_length,
                              const char *object)
 {
     GString *source = g_string_new_len(path, (gssize)top_length);
@@ -145,34 +138,34 @@ static const char *source_of(BtNinjaNames *names, const char *path, size_t top_l
         }
     }
     g_string_append_len(source, object, strrchr(object, '.') - object);
-    return keep(names, g_string_free(source, false));
+    return keep(log, g_string_free(source, false));
 }
 
-static void describe_object(BtNinjaNames *names, const char *path, BtCommand *command)
+static void describe_object(BtNinjaLog *log, const char *path, BtCommand *command)
 {
     static const char *const configs[] = {"Debug", "Release", "RelWithDebInfo", "MinSizeRel", NULL};
     g_autofree char *stem = g_strndup(path, (size_t)(strrchr(path, '.') - path));
     size_t top_length = 0;
-    const char *object = split_cmake(names, path, &top_length, &command->target);
+    const char *object = split_cmake(log, path, &top_length, &command->target);
 
     command->language = language_of(stem);
     if (object) {
         g_autofree char *folder = g_strndup(object, strcspn(object, "/"));
         if (object[strlen(folder)] && g_strv_contains(configs, folder)) {
             object += strlen(folder) + 1;
-            command->config = keep(names, g_steal_pointer(&folder));
+            command->config = keep(log, g_steal_pointer(&folder));
         }
-    } else if ((object = split_meson(names, path, &top_length, &command->target))) {
-        names->is_meson = true;
+    } else if ((object = split_meson(log, path, &top_length, &command->target))) {
+        log->is_meson = true;
         if (strchr(object, '_')) /* which may have been a '/' */
             return;
     }
     if (object && command->language)
-        command->source = source_of(names, path, top_length, object);
+        command->source = source_of(log, path, top_length, object);
 }
 
 /* The longest name comes first, since a target's own may have a version, as glib-2.0 does. */
-static const char *linked_target(const BtNinjaNames *names, const char *path, size_t stem_length)
+static const char *linked_target(const BtNinjaLog *log, const char *path, size_t stem_length)
 {
     g_autofree char *stem = g_strndup(path, PATH_MAX);
     const char *name = bt_path_name(stem), *target = NULL;
@@ -181,9 +174,8 @@ static const char *linked_target(const BtNinjaNames *names, const char *path, si
         if (end > stem_length && stem[end] && stem[end] != '.')
             continue;
         stem[end] = '\0';
-        target =
-            bt_or(g_hash_table_lookup(names->targets, name),
-                  g_hash_table_lookup(names->targets, bt_or(bt_text_after(name, "lib"), name)));
+        target = bt_or(g_hash_table_lookup(log->targets, name),
+                       g_hash_table_lookup(log->targets, bt_or(bt_text_after(name, "lib"), name)));
     }
     return target;
 }
@@ -201,12 +193,12 @@ static int compare_outputs(const void *a, const void *b)
 }
 
 /* Sorted, since a rewritten log has them in any order and the first one is the command's key. */
-static void tidy_outputs(BtNinjaNames *names, BtNinjaLog *log, GPtrArray *outputs)
+static void tidy_outputs(BtNinjaLog *log, GPtrArray *outputs)
 {
     g_autoptr(GHashTable) all = g_hash_table_new(g_str_hash, g_str_equal);
 
-    for (guint i = 0; i < outputs->len; i++)
-        g_hash_table_add(all, outputs->pdata[i]);
+    BT_EACH_POINTER (char, path, outputs)
+        g_hash_table_add(all, path);
     for (guint i = outputs->len; i-- > 0;) {
         const char *path = outputs->pdata[i];
         char *relative = bt_ninja_find_relative(all, path);
@@ -214,8 +206,8 @@ static void tidy_outputs(BtNinjaNames *names, BtNinjaLog *log, GPtrArray *output
         if (!relative)
             continue;
         /* It is the build folder followed by another of the outputs. */
-        log->binary_dir = keep(names, g_strndup(path, strlen(path) - strlen(relative) - 1));
-        g_hash_table_add(names->customs, relative);
+        log->binary_dir = keep(log, g_strndup(path, strlen(path) - strlen(relative) - 1));
+        g_hash_table_add(log->customs, relative);
         g_ptr_array_remove_index_fast(outputs, i);
     }
     g_ptr_array_sort(outputs, compare_outputs);
@@ -226,55 +218,45 @@ static char *unversioned(const char *path, size_t stem_length, const FileType *t
     return g_strdup_printf("%.*s%s", (int)stem_length, path, type->extension);
 }
 
-static void learn(BtNinjaNames *names, const char *path, bool is_of_run)
+static void learn_target(BtNinjaLog *log, const char *path)
+{
+    BtCommand command = BT_COMMAND_INIT;
+
+    if (bt_equal(type_of(path, &(size_t){0})->kind, "compile"))
+        describe_object(log, path, &command);
+    if (command.target)
+        g_hash_table_add(log->targets, (void *)command.target);
+}
+
+static void learn_library(BtNinjaLog *log, const char *path)
 {
     size_t stem_length;
     const FileType *type = type_of(path, &stem_length);
-    BtCommand command = BT_COMMAND_INIT;
 
-    if (bt_equal(type->kind, "compile"))
-        describe_object(names, path, &command);
-    if (command.target)
-        g_hash_table_add(names->targets, (void *)command.target);
-    if (is_of_run && type->cmake_type && strchr(bt_path_name(path), '.')) {
-        const char *stem = keep(names, unversioned(path, stem_length, type));
-        if (strlen(path) > strlen(bt_or(g_hash_table_lookup(names->libraries, stem), "")))
-            g_hash_table_insert(names->libraries, (void *)stem, (void *)path);
+    if (type->cmake_type && strchr(bt_path_name(path), '.')) {
+        const char *stem = keep(log, unversioned(path, stem_length, type));
+        if (strlen(path) > strlen(bt_or(g_hash_table_lookup(log->libraries, stem), "")))
+            g_hash_table_insert(log->libraries, (void *)stem, (void *)path);
     }
 }
 
-BtNinjaNames *bt_ninja_names_new(BtNinjaLog *log, const GPtrArray *run)
+void bt_ninja_learn_names(BtNinjaLog *log, const GPtrArray *run)
 {
-    BtNinjaNames *names = g_new(BtNinjaNames, 1);
-
-    *names = (BtNinjaNames){.strings = log->strings,
-                            .targets = g_hash_table_new(g_str_hash, g_str_equal),
-                            .customs = g_hash_table_new(g_str_hash, g_str_equal),
-                            .libraries = g_hash_table_new(g_str_hash, g_str_equal)};
     BT_EACH_POINTER (const BtNinjaEntry, entry, log->entries) {
         if (entry->outputs->len > 1)
-            tidy_outputs(names, log, entry->outputs);
-        learn(names, entry->outputs->pdata[0], false);
+            tidy_outputs(log, entry->outputs);
+        learn_target(log, entry->outputs->pdata[0]);
     }
-    for (guint i = 0; i < run->len; i++)
-        learn(names, ((const BtNinjaEntry *)run->pdata[i])->outputs->pdata[0], true);
-    return names;
-}
-
-void bt_ninja_names_free(BtNinjaNames *names)
-{
-    g_hash_table_unref(names->targets);
-    g_hash_table_unref(names->customs);
-    g_hash_table_unref(names->libraries);
-    g_free(names);
+    BT_EACH_POINTER (const BtNinjaEntry, entry, run)
+        learn_library(log, entry->outputs->pdata[0]);
 }
 
 /* Such as libz.so or libz.so.1, when there is a libz.so.1.3. */
-static bool is_symlink(const BtNinjaNames *names, const char *path, size_t stem_length,
+static bool is_symlink(const BtNinjaLog *log, const char *path, size_t stem_length,
                        const FileType *type)
 {
     g_autofree char *stem = unversioned(path, stem_length, type);
-    const char *longest = g_hash_table_lookup(names->libraries, stem);
+    const char *longest = g_hash_table_lookup(log->libraries, stem);
     size_t before_end =
         strlen(path) - (g_str_has_suffix(path, type->extension) ? strlen(type->extension) : 0);
 
@@ -283,52 +265,52 @@ static bool is_symlink(const BtNinjaNames *names, const char *path, size_t stem_
 }
 
 /* For a file with no extension that is named after no target. */
-static bool may_be_program(const BtNinjaNames *names, const BtNinjaEntry *entry)
+static bool may_be_program(const BtNinjaLog *log, const BtNinjaEntry *entry)
 {
     const char *path = entry->outputs->pdata[0];
 
-    return !names->is_meson && bt_known(entry->mtime_ms) && !strstr(path, "CMakeFiles/") &&
+    return !log->is_meson && bt_known(entry->mtime_ms) && !strstr(path, "CMakeFiles/") &&
            !strstr(path, "stamp") && !strchr(bt_path_name(path), '.');
 }
 
-const char *bt_ninja_describe(BtNinjaNames *names, const BtNinjaEntry *entry, BtCommand *command)
+const char *bt_ninja_describe(BtNinjaLog *log, const BtNinjaEntry *entry, BtCommand *command)
 {
     const char *path = entry->outputs->pdata[0];
     size_t stem_length, top_length;
     const FileType *type = type_of(path, &stem_length);
 
     command->kind = entry->regenerates ? "configure" : "custom";
-    if (entry->regenerates || g_hash_table_contains(names->customs, path))
+    if (entry->regenerates || g_hash_table_contains(log->customs, path))
         return NULL;
     if (bt_equal(type->kind, "compile")) {
         command->kind = type->kind;
-        describe_object(names, path, command);
+        describe_object(log, path, command);
         return NULL;
     }
-    if (split_cmake(names, path, &top_length, &command->target) ||
-        split_meson(names, path, &top_length, &command->target) || !type->cmake_type)
+    if (split_cmake(log, path, &top_length, &command->target) ||
+        split_meson(log, path, &top_length, &command->target) || !type->cmake_type)
         return NULL;
-    command->target = linked_target(names, path, stem_length);
-    if (is_symlink(names, path, stem_length, type))
+    command->target = linked_target(log, path, stem_length);
+    if (is_symlink(log, path, stem_length, type))
         return NULL;
-    if (type->kind || command->target || may_be_program(names, entry))
+    if (type->kind || command->target || may_be_program(log, entry))
         command->kind = "link";
     return command->target ? type->cmake_type : NULL;
 }
 
 const char *bt_ninja_describe_path(GStringChunk *strings, const char *path, BtCommand *command)
 {
-    BtNinjaNames names = {.strings = strings};
+    BtNinjaLog log = {.strings = strings};
     size_t stem_length, top_length;
     const FileType *type = type_of(path, &stem_length);
 
     command->kind = bt_or(type->kind, type->cmake_type ? "link" : "other");
     if (bt_equal(type->kind, "compile"))
-        describe_object(&names, path, command);
-    if (split_cmake(&names, path, &top_length, &command->target) || !type->cmake_type)
+        describe_object(&log, path, command);
+    if (split_cmake(&log, path, &top_length, &command->target) || !type->cmake_type)
         return NULL;
 
-    const char *name = bt_path_name(keep(&names, g_strndup(path, stem_length)));
+    const char *name = bt_path_name(keep(&log, g_strndup(path, stem_length)));
     bool has_prefix =
         g_str_has_suffix(type->cmake_type, "_LIBRARY") && g_str_has_prefix(name, "lib");
     command->target = bt_nonempty(has_prefix ? name + strlen("lib") : name);
@@ -346,6 +328,6 @@ char *bt_ninja_original_source(const char *source, const char *binary_dir)
     g_autofree char *object = g_strdup_printf("%.*s.o", (int)(mark - path), path);
     BtCommand command = BT_COMMAND_INIT;
 
-    describe_object(&(BtNinjaNames){strings}, g_strdelimit(object, "\\", '/'), &command);
+    describe_object(&(BtNinjaLog){.strings = strings}, g_strdelimit(object, "\\", '/'), &command);
     return g_strdup(command.source);
 }

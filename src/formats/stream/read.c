@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-enum { BLOCK_BYTES = 64 << 10, LEAST_ITEM_BYTES = 3 * BT_STREAM_COUNT_BYTES };
+enum { LEAST_ITEM_BYTES = 3 * BT_STREAM_COUNT_BYTES };
 
 /* What is left of one record. Text and bytes are lent from it. */
 typedef struct {
@@ -187,18 +187,9 @@ void *bt_stream_decode(const BtLayout *layout, const char *bytes, size_t size, G
 /* Grows as bytes come, so that a false size allocates nothing. */
 static bool read_exactly(BtInput *input, GString *bytes, size_t size, GError **error)
 {
-    g_string_truncate(bytes, 0);
-    while (bytes->len < size) {
-        size_t have = bytes->len, wanted = MIN(size - have, BLOCK_BYTES);
-        char *into = g_string_set_size(bytes, have + wanted)->str + have;
-        gssize count = bt_input_read(input, into, wanted, error);
-
-        if (count <= 0)
-            return count == 0 &&
-                   bt_fail(error, BT_ERROR_INPUT, "%s: it is cut off", bt_input_name(input));
-        g_string_truncate(bytes, have + (size_t)count);
-    }
-    return true;
+    return bt_input_append(input, g_string_truncate(bytes, 0), size, error) &&
+           (bytes->len == size ||
+            bt_fail(error, BT_ERROR_INPUT, "%s: it is cut off", bt_input_name(input)));
 }
 
 static bool read_records(BtInput *input, BtSink *sink, GString *bytes, GError **error)
@@ -236,7 +227,6 @@ static bool read_records(BtInput *input, BtSink *sink, GString *bytes, GError **
 static bool read_stream(BtInput *input, BtSink *sink, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
-    char extra;
 
     if (bt_input_read_line(input, bytes, error) < 0)
         return false;
@@ -244,12 +234,10 @@ static bool read_stream(BtInput *input, BtSink *sink, GError **error)
         return bt_fail(error, BT_ERROR_INPUT,
                        "%s: it was sent by a buildtrend that does not match this one, " BT_VERSION,
                        bt_input_name(input));
-    if (!read_records(input, sink, bytes, error))
-        return false;
-    gssize count = bt_input_read(input, &extra, 1, error);
-    if (count > 0)
-        bt_fail(error, BT_ERROR_INPUT, "%s: it goes on after its end", bt_input_name(input));
-    return count == 0;
+    return read_records(input, sink, bytes, error) &&
+           bt_input_append(input, g_string_truncate(bytes, 0), 1, error) &&
+           (bytes->len == 0 ||
+            bt_fail(error, BT_ERROR_INPUT, "%s: it goes on after its end", bt_input_name(input)));
 }
 
 static bool recognises(const BtInput *input)

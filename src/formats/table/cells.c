@@ -169,7 +169,7 @@ static void warn_ignored(BtTableReader *reader, const char *column)
     if (g_hash_table_size(reader->ignored) < WARNINGS_SHOWN &&
         g_hash_table_add(reader->ignored, g_strdup(column)))
         bt_warn("%s: '%.60s' is not a known column; what is not a number in it is left out",
-                reader->name, column);
+                bt_input_name(reader->input), column);
 }
 
 const BtMeasurement *bt_cell_measurements(BtTableReader *reader, size_t *count)

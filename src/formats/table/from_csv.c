@@ -11,7 +11,7 @@ typedef struct {
     BtTableType type;
 } Column;
 
-static bool is_header(const BtCsv *csv, const void *context G_GNUC_UNUSED)
+static bool is_header(const BtCsv *csv)
 {
     if (bt_csv_column(csv, "seconds|size|cpu_seconds|peak_rss") < 0)
         return false;
@@ -74,15 +74,14 @@ static bool give_row(BtTableReader *reader, BtCsv *csv, const Column *columns, j
            bt_csv_fail(csv, -1, error, "%s", cause->message);
 }
 
-static bool read_table(BtInput *input, BtSink *sink, GError **error)
+static bool read_rows(BtTableReader *reader, GError **error)
 {
-    g_autoptr(BtCsv) csv = bt_csv_open(input, is_header, NULL, error);
+    g_autoptr(BtCsv) csv = bt_csv_open(reader->input, is_header, error);
     int status;
 
     if (!csv)
         return false;
 
-    g_autoptr(BtTableReader) reader = bt_table_reader_new(input, sink);
     g_autofree Column *columns = g_new0(Column, bt_csv_column_count(csv));
     g_autoptr(json_t) row = json_object();
     for (int i = 0; i < bt_csv_column_count(csv); i++)
@@ -91,12 +90,17 @@ static bool read_table(BtInput *input, BtSink *sink, GError **error)
         if (!give_row(reader, csv, columns, row, error))
             return false;
     }
-    return status == 0 && bt_table_give_part(reader, input, error);
+    return status == 0;
+}
+
+static bool read_table(BtInput *input, BtSink *sink, GError **error)
+{
+    return bt_table_read(input, sink, read_rows, error);
 }
 
 static bool recognises(const BtInput *input)
 {
-    return bt_csv_recognise(input, is_header, NULL);
+    return bt_csv_recognise(input, is_header);
 }
 
 const BtFormat bt_format_table_csv = {"CSV table", recognises, read_table};

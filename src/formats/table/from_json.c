@@ -1,5 +1,4 @@
 /* Rows in an array or one a line, or a document with lists of them. One row is held at a time. */
-#include "base/text.h"
 #include "formats/csv.h"
 #include "formats/formats.h"
 #include "formats/json_read.h"
@@ -137,14 +136,16 @@ static bool take_object(void *context, json_t *object, G_GNUC_UNUSED size_t line
     return true;
 }
 
+static bool read_rows(BtTableReader *reader, GError **error)
+{
+    BtJsonVisitor visitor = {use_value, take_object, &(Walk){reader}, .many = true};
+
+    return bt_json_read(reader->input, &visitor, error);
+}
+
 static bool read_table(BtInput *input, BtSink *sink, GError **error)
 {
-    g_autoptr(BtTableReader) reader = bt_table_reader_new(input, sink);
-    Walk walk = {reader};
-
-    return bt_json_read(input, &(BtJsonVisitor){use_value, take_object, &walk, .many = true},
-                        error) &&
-           bt_table_give_part(reader, input, error);
+    return bt_table_read(input, sink, read_rows, error);
 }
 
 const BtFormat bt_format_table_json = {"JSON table", recognises, read_table};

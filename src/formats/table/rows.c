@@ -237,41 +237,19 @@ bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError *
     return end_row(reader, error);
 }
 
-bool bt_table_give_part(BtTableReader *reader, const BtInput *input, GError **error)
+bool bt_table_read(BtInput *input, BtSink *sink, bool (*read_rows)(BtTableReader *, GError **),
+                   GError **error)
 {
-    BtReceipt receipt;
+    g_autoptr(GHashTable) ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GStringChunk) part_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
+    g_autoptr(GStringChunk) row_text = g_string_chunk_new(TEXT_BLOCK_BYTES);
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    g_autoptr(GArray) outputs = g_array_new(false, false, sizeof(BtOutput));
+    g_autoptr(GArray) measurements = g_array_new(false, false, sizeof(BtMeasurement));
+    BtTableReader reader = {sink,    input,       BT_PART_INIT, kind_of_file(bt_input_name(input)),
+                            ignored, part_text,   row_text,     labels,
+                            outputs, measurements};
 
-    reader->part.kind = "table";
-    reader->part.digest = bt_input_digest(input);
-    return reader->sink->part(reader->sink, &reader->part, &receipt, error);
-}
-
-BtTableReader *bt_table_reader_new(const BtInput *input, BtSink *sink)
-{
-    BtTableReader *reader = g_new(BtTableReader, 1);
-
-    *reader = (BtTableReader){
-        .sink = sink,
-        .name = bt_input_name(input),
-        .part = BT_PART_INIT,
-        .last_kind = kind_of_file(bt_input_name(input)),
-        .ignored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .part_text = g_string_chunk_new(TEXT_BLOCK_BYTES),
-        .row_text = g_string_chunk_new(TEXT_BLOCK_BYTES),
-        .labels = g_ptr_array_new(),
-        .outputs = g_array_new(false, false, sizeof(BtOutput)),
-        .measurements = g_array_new(false, false, sizeof(BtMeasurement)),
-    };
-    return reader;
-}
-
-void bt_table_reader_free(BtTableReader *reader)
-{
-    g_hash_table_unref(reader->ignored);
-    g_string_chunk_free(reader->part_text);
-    g_string_chunk_free(reader->row_text);
-    g_ptr_array_unref(reader->labels);
-    g_array_unref(reader->outputs);
-    g_array_unref(reader->measurements);
-    g_free(reader);
+    return read_rows(&reader, error) &&
+           bt_format_give_part(sink, reader.part, "table", input, error);
 }

@@ -2,10 +2,9 @@
  * row is a JSON object, and becomes one step. */
 #pragma once
 
-#include "formats/input.h"
+#include "formats/import.h"
 #include "formats/json.h"
 #include "model/metric.h"
-#include "model/sink.h"
 
 typedef enum {
     BT_TABLE_TEXT,
@@ -23,7 +22,7 @@ bool bt_table_is_ours(const json_t *columns);
 
 typedef struct {
     BtSink *sink;
-    const char *name; /* of the input */
+    BtInput *input;
     BtPart part;
     BtStepKind last_kind;
     GHashTable *ignored; /* the columns that have been warned of */
@@ -35,16 +34,15 @@ typedef struct {
     GError *failure;   /* its first */
 } BtTableReader;
 
-BtTableReader *bt_table_reader_new(const BtInput *input, BtSink *sink);
-void bt_table_reader_free(BtTableReader *reader);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTableReader, bt_table_reader_free)
+/* Gives the sink what `read_rows` gives the reader, as one part. */
+bool bt_table_read(BtInput *input, BtSink *sink, bool (*read_rows)(BtTableReader *, GError **),
+                   GError **error);
 
 /* Keys are spelled as bt_table_column gives them. With BT_STEP_BUILD for `kind`, the columns tell
  * it. Messages name the column, but not the place. */
 bool bt_table_give_row(BtTableReader *reader, const json_t *row, BtStepKind kind, GError **error);
 /* Takes the fields of a document that describe its build. */
 bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError **error);
-bool bt_table_give_part(BtTableReader *reader, const BtInput *input, GError **error);
 
 /* cells.c: the values of the row in hand. A bad one sets `failure`, and reads as absent. */
 const char *bt_cell_text(BtTableReader *reader, const char *column);

@@ -275,7 +275,6 @@ static bool read_trace(BtInput *input, BtSink *sink, GError **error)
     g_autoptr(Trace) trace = g_dataset_get_data(input, "trace");
     g_autofree char *object = object_path(input);
     BtPart part = BT_PART_INIT;
-    BtReceipt receipt;
 
     g_dataset_destroy(input);
     if (!trace)
@@ -285,9 +284,7 @@ static bool read_trace(BtInput *input, BtSink *sink, GError **error)
     give_command(trace, object, &part, sink);
     bt_costs_give(trace->headers, BT_STEP_HEADER, sink);
     bt_costs_give(trace->templates, BT_STEP_TEMPLATE, sink);
-    part.kind = "trace";
-    part.digest = bt_input_digest(input);
-    return sink->part(sink, &part, &receipt, error);
+    return bt_format_give_part(sink, part, "trace", input, error);
 }
 
 /* ExecuteCompiler comes last, mostly beyond the head, so one of clang's other events will do. */
