@@ -36,7 +36,7 @@ jobs:
           apt-get -qq update
           apt-get -qq install -y --no-install-recommends ca-certificates git
           git config --system safe.directory '*'
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - if: matrix.job == 'test'
         run: .ci/run
       - if: matrix.job == 'package'
@@ -44,7 +44,7 @@ jobs:
           . shell/buildtrend.sh
           run_section package Package collapsed "Packaging failed" scripts/package
       - if: matrix.job == 'package'
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: packages
           path: dist
@@ -61,7 +61,7 @@ jobs:
       contents: read
       pull-requests: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/this-build
       - uses: ./templates/github/check
 
@@ -79,18 +79,18 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/this-build
       - id: site
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - uses: ./templates/github/publish
         with:
           site-url: ${{ steps.site.outputs.base_url }}
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           name: site-${{ github.run_attempt }}
           path: public
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
         with:
           artifact_name: site-${{ github.run_attempt }}

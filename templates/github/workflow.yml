@@ -16,7 +16,7 @@ jobs:
       BUILDTREND_JOB: build-${{ matrix.compiler }}
       CC: ${{ matrix.compiler }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: |
           . ci/buildtrend.sh
           run_section configure Configure collapsed "CMake failed" cmake -B build
@@ -36,7 +36,7 @@ jobs:
       BUILDTREND_URL: ${{ vars.BUILDTREND_URL }}
       BUILDTREND_SHA256: ${{ vars.BUILDTREND_SHA256 }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/buildtrend/setup
       - uses: ./.github/actions/buildtrend/check
 
@@ -59,19 +59,19 @@ jobs:
       BUILDTREND_URL: ${{ vars.BUILDTREND_URL }}
       BUILDTREND_SHA256: ${{ vars.BUILDTREND_SHA256 }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: ./.github/actions/buildtrend/setup
       - id: site
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - uses: ./.github/actions/buildtrend/publish
         with:
           site-url: ${{ steps.site.outputs.base_url }}
       # Two artifacts of one name would make the deployment of a re-run fail.
-      - uses: actions/upload-pages-artifact@v3
+      - uses: actions/upload-pages-artifact@v5
         with:
           name: site-${{ github.run_attempt }}
           path: public
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
         with:
           artifact_name: site-${{ github.run_attempt }}

@@ -4,7 +4,7 @@ description: Leaves on PATH the buildtrend that this run has packaged.
 runs:
   using: composite
   steps:
-    - uses: actions/download-artifact@v4
+    - uses: actions/download-artifact@v8
       with:
         name: packages
         path: ${{ runner.temp }}/buildtrend

@@ -37,7 +37,7 @@ runs:
           [[ -f history.jsonl ]] || exit 1
           echo "::warning::Some jobs could not be read; publishing the others"
         fi
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v7
       with:
         name: buildtrend-history
         path: history.jsonl

@@ -10,7 +10,7 @@ runs:
       shell: bash
       run: command -v buildtrend >/dev/null || echo missing=true >>"$GITHUB_OUTPUT"
     - if: steps.look.outputs.missing
-      uses: actions/cache@v4
+      uses: actions/cache@v6
       with:
         key: buildtrend-${{ env.BUILDTREND_SHA256 }}
         path: ${{ runner.temp }}/buildtrend/buildtrend.tar

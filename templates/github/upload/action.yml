@@ -47,7 +47,7 @@ runs:
         echo "name=timings-$GITHUB_JOB-${sum%% *}" >>"$GITHUB_OUTPUT"
     - if: always() && steps.stage.outputs.name
       continue-on-error: true
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ steps.stage.outputs.name }}
         path: ${{ runner.temp }}/buildtrend-upload/timings.json
