@@ -5,7 +5,8 @@ import re
 from mock_github import MockGitHub
 from mock_gitlab import PRIVATE_TOKEN, GitLab, Note
 from test_check import QUIET, write_history, write_request
-from test_templates import PATH_WITH_PROGRAM, action_scripts, gitlab_script, run_step
+from test_github_actions import action_scripts
+from test_templates import PATH_WITH_PROGRAM, gitlab_script, run_step
 from timings_data import record
 
 ON_GITLAB = {"CI_MERGE_REQUEST_IID": "7", "GITLAB_TOKEN": PRIVATE_TOKEN}

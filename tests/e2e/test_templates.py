@@ -1,4 +1,4 @@
-"""The CI templates: GitLab's run by gitlab-ci-local, and GitHub's linted and run step by step."""
+"""GitLab's template, run by gitlab-ci-local and script by script."""
 
 import hashlib
 import json
@@ -7,12 +7,10 @@ import re
 import shutil
 import subprocess
 import tarfile
-from pathlib import Path
 
 import pytest
 import yaml
 from harness import BINARY, ROOT, clean_environment
-from mock_github import MockGitHub
 from mock_gitlab import JOB_TOKEN, GitLab
 from mock_http import FileServer
 
@@ -21,7 +19,6 @@ pytestmark = pytest.mark.skipif(
 )
 
 INCLUDE = ROOT / "templates" / "gitlab" / "buildtrend.yml"
-ACTIONS = ROOT / "templates" / "github"
 SHELL_FILE = ROOT / "shell" / "buildtrend.sh"
 # The tools of .ci/run come first, for their Node. An installed buildtrend must not be found.
 PATH = os.pathsep.join(
@@ -193,30 +190,15 @@ def gitlab_script(job, key):
     return "\n".join(yaml.safe_load(INCLUDE.read_text())[job].get(key, []))
 
 
-def action_steps(name):
-    return yaml.safe_load((ACTIONS / name / "action.yml").read_text())["runs"]["steps"]
-
-
-def action_scripts(name):
-    return [step["run"] for step in action_steps(name) if "run" in step]
-
-
 def run_step(folder, script, **details):
     """Runs a script as both forges do, and gives it the files of GitHub's runner."""
     files = {name: str(folder / name) for name in ("GITHUB_OUTPUT", "GITHUB_PATH", "RUNNER_TEMP")}
     return run(folder, "bash", "-eo", "pipefail", "-c", script, **files, **details)
 
 
-def install_script(forge):
-    if forge == "gitlab":
-        return gitlab_script(".buildtrend-install", "before_script")
-    return action_scripts("setup")[1]
-
-
 @needs("curl")
-@pytest.mark.parametrize("forge", ["gitlab", "github"])
-def test_only_the_expected_tarball_is_unpacked(tmp_path, release, forge):
-    script = install_script(forge)
+def test_only_the_expected_tarball_is_unpacked(tmp_path, release):
+    script = gitlab_script(".buildtrend-install", "before_script")
     assert "BUILDTREND_URL: is needed" in run_step(tmp_path, script, status=1)
     wrong = {**release.variables, "BUILDTREND_SHA256": "0" * 64}
     assert "does not match" in run_step(tmp_path, script, status=1, **wrong)
@@ -228,17 +210,13 @@ def test_only_the_expected_tarball_is_unpacked(tmp_path, release, forge):
         assert len(release.requests) == 2
     (program,) = tmp_path.rglob("bin/buildtrend")
     assert "buildtrend" in run(tmp_path, program, "--version")
-    if forge == "github":
-        assert Path((tmp_path / "GITHUB_PATH").read_text().splitlines()[-1]) == program.parent
 
 
 def test_a_program_on_path_is_used(tmp_path):
-    run_step(tmp_path, install_script("gitlab"), PATH=PATH_WITH_PROGRAM)
-    look = action_scripts("setup")[0]
-    run_step(tmp_path, look, PATH=PATH_WITH_PROGRAM)
+    run_step(
+        tmp_path, gitlab_script(".buildtrend-install", "before_script"), PATH=PATH_WITH_PROGRAM
+    )
     assert not list(tmp_path.iterdir())
-    run_step(tmp_path, look)
-    assert (tmp_path / "GITHUB_OUTPUT").read_text() == "missing=true\n"
 
 
 def test_gitlab_publishes_without_a_job_but_never_without_the_history(tmp_path):
@@ -264,81 +242,6 @@ def test_gitlab_publishes_without_a_job_but_never_without_the_history(tmp_path):
         assert not list(tmp_path.iterdir())
 
 
-def test_each_matrix_leg_uploads_under_a_name_of_its_own(tmp_path):
-    (stage,) = action_scripts("upload")
-    assert "::warning::" in run_step(tmp_path, stage, GITHUB_JOB="build")
-    assert not (tmp_path / "GITHUB_OUTPUT").exists()
-    for leg in ("a/b", "a:b"):
-        variables = {"GITHUB_JOB": "build", "BUILDTREND_JOB": leg, "BUILDTREND_TIMINGS": "my file"}
-        run_step(tmp_path, f". '{SHELL_FILE}'; run_section b Build open '' true", **variables)
-        run_step(tmp_path, stage, **variables)
-        staged = tmp_path / "RUNNER_TEMP" / "buildtrend-upload" / "timings.json"
-        assert json.loads(staged.read_text())["job"] == leg
-    names = set((tmp_path / "GITHUB_OUTPUT").read_text().splitlines())
-    assert len(names) == 2
-    assert all(re.fullmatch(r"name=timings-build-\d+", name) for name in names)
-
-
-def test_a_leg_is_named_by_its_matrix(tmp_path):
-    (stage,) = action_scripts("upload")
-    run_step(tmp_path, f". '{SHELL_FILE}'; run_section b Build open '' true", GITHUB_JOB="build")
-    for matrix, name in (
-        (None, "build"),
-        ({"cc": "gcc", "std": 17, "flags": ""}, "build (gcc, 17)"),
-        ({"a: b": {"c": ['"é": $(x) & \\', True]}}, 'build ("é": $(x) & \\, true)'),
-    ):
-        text = json.dumps(matrix, indent=2, ensure_ascii=False)
-        run_step(tmp_path, stage, GITHUB_JOB="build", MATRIX=text)
-        staged = tmp_path / "RUNNER_TEMP" / "buildtrend-upload" / "timings.json"
-        recorded = json.loads((tmp_path / "timings.json").read_text())
-        assert json.loads(staged.read_text()) == {**recorded, "job": name}
-
-
-def test_github_publishes_from_its_artifact_then_from_the_site(tmp_path):
-    collect, draw = action_scripts("publish")
-    kept_as = action_steps("publish")[1]["with"]
-    timings = {"schema": 1, "machine": "linux", "job": "gcc", "exit_code": 0, "sections": []}
-    history = tmp_path / kept_as["path"]
-    with MockGitHub() as github:
-
-        def publish(status=0, **inputs):
-            latest = github.run()
-            latest.job("gcc")
-            record = {**timings, "sha": latest.sha, "ts": latest.start + 6, "total_seconds": 5}
-            latest.artifact("timings-build-1", {"timings.json": record})
-            variables = {**latest.environment(), **inputs, "PATH": PATH_WITH_PROGRAM}
-            # Without catching up, earlier runs can come only from a copy of the history.
-            run_step(tmp_path, collect, status=status, MORE_FLAGS="--catch-up\n0", **variables)
-            return latest
-
-        first = publish()
-        artifact = first.artifact(kept_as["name"], {history.name: history.read_bytes()})
-        second = publish()
-        run_step(tmp_path, draw, PATH=PATH_WITH_PROGRAM, OUT="my site")
-        github.site.files["/history.jsonl"] = (tmp_path / "my site/history.jsonl").read_bytes()
-        artifact["expired"] = True
-        third = publish(SITE_URL=github.site.url)
-        assert [record["sha"] for record in records(history)] == [first.sha, second.sha, third.sha]
-
-        github.site.fail("history.jsonl", 403)
-        publish(status=1, SITE_URL=github.site.url)
-        assert not history.exists()
-
-
-@needs("actionlint", "shellcheck")
-def test_the_workflow_passes_actionlint(tmp_path):
-    run(tmp_path, "git", "init")
-    shutil.copytree(ACTIONS, tmp_path / ".github" / "actions" / "buildtrend")
-    (tmp_path / ".github" / "workflows").mkdir()
-    shutil.copy(ACTIONS / "workflow.yml", tmp_path / ".github" / "workflows")
-    run(tmp_path, "actionlint")
-
-
-@needs("actionlint", "shellcheck")
-def test_our_own_workflow_passes_actionlint():
-    run(ROOT, "actionlint", ".github/workflows/ci.yml")
-
-
 @needs("gitlab-ci-local")
 def test_our_own_pipeline_is_valid(tmp_path):
     with LocalGitLab(tmp_path / "project", {}) as gitlab:
@@ -352,9 +255,6 @@ def test_our_own_pipeline_is_valid(tmp_path):
 
 @needs("shellcheck")
 def test_the_scripts_pass_shellcheck(tmp_path):
-    for name in ("setup", "upload", "publish", "check"):
-        for script in action_scripts(name):
-            run(tmp_path, "shellcheck", "--shell=bash", "-", stdin=f"set -e\n{script}")
     for job in yaml.safe_load(INCLUDE.read_text()):
         for key in ("before_script", "script", "after_script"):
             # The variables that hold flags are split on purpose.

@@ -15,7 +15,8 @@ from harness import CAPTURES, ROOT
 from mock_http import FileServer
 from server_harness import make_certificate
 from tarball import check_portable
-from test_templates import install_script
+from test_github_actions import action_scripts
+from test_templates import gitlab_script
 
 WITH_COMPILER = ["from_tarball", "from_deb", "from_clone"]
 RECORD = """
@@ -167,14 +168,18 @@ def test_a_program_that_is_not_portable_would_be_refused(folder, fault):
         check_portable(ROOT / "build-tarball" / "conda", ROOT / folder / "buildtrend")
 
 
-@pytest.mark.parametrize("forge", ["gitlab", "github"])
-def test_a_job_gets_everything_from_the_template(home, tarball, forge):
+@pytest.mark.parametrize(
+    "install",
+    [gitlab_script(".buildtrend-install", "before_script"), action_scripts("setup")[1]],
+    ids=["gitlab", "github"],
+)
+def test_a_job_gets_everything_from_the_template(home, tarball, install):
     user = Account(home, this_system())
     sums = (ROOT / "dist" / "SHA256SUMS").read_text()
     (checksum,) = re.findall(rf"(\w+)  {tarball.name}", sums)
     # GitHub's runner puts on PATH what a step names in $GITHUB_PATH.
     job = f"""
-        ({install_script(forge)}
+        ({install}
         echo "$PATH" >>~/path)
         PATH=$(paste -sd: path)
         PREFIX=$(dirname "$(command -v buildtrend)")/..
