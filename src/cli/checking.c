@@ -25,36 +25,54 @@ static bool import_paths(BtSink *sink, const BtCheckRequest *request, const char
             bt_fail(error, BT_ERROR_NOT_FOUND, "there is no build in %s", *paths));
 }
 
-static BtStore *open_history(const BtParams *params, GError **error)
+/* With only the jobs that can be checked: those of `own`, if there is one, else those named. */
+static BtStore *open_history(const BtParams *params, BtStore *own, GError **error)
 {
+    g_autoptr(GPtrArray) own_jobs =
+        own ? bt_store_find_jobs(own, &(BtBuildFilter){0}, error) : NULL;
+    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(BtJobName));
     const char *path = bt_params_get(params, "history");
 
+    if (own && !own_jobs)
+        return NULL;
+    for (guint i = 0; own && i < own_jobs->len; i++) {
+        const BtJob *job = own_jobs->pdata[i];
+        g_array_append_vals(jobs, &(BtJobName){job->site, job->name}, 1);
+    }
+    if (!own && !bt_params_get(params, "build"))
+        g_array_append_vals(
+            jobs, &(BtJobName){bt_params_get(params, "site"), bt_params_get(params, "name")}, 1);
     if (!path)
         bt_warn("with no --history or --db, only budgets can be checked");
     else if (!g_file_test(path, G_FILE_TEST_EXISTS))
         bt_warn("%s does not exist, so the history is empty", path);
 
     g_autoptr(BtHistory) history = path ? bt_history_load(path, error) : bt_history_new();
-    return history ? bt_memory_store_of(history, bt_params_get(params, "project"), error) : NULL;
+    return history ? bt_memory_store_of(history, bt_params_get(params, "project"),
+                                        jobs->len ? jobs : NULL, error)
+                   : NULL;
 }
 
-/* With no `location`, the history is in memory, and the PATHs can join it. */
+/* The PATHs go into a store of their own. With no `location`, the history is that of --history. */
 static BtCheckAnswer *check_here(const char *location, BtCheckRequest request,
                                  const char *const *paths, GError **error)
 {
-    g_autoptr(BtStore) history = location ? bt_store_open(location, BT_STORE_READ, error)
-                                          : open_history(request.params, error);
-    bool apart = history && location && *paths;
-    g_autoptr(BtStore) own =
-        apart ? bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error) : NULL;
+    g_autoptr(BtStore) history = location ? bt_store_open(location, BT_STORE_READ, error) : NULL;
+    g_autoptr(BtStore) own = NULL;
 
-    request.history = history;
-    request.own = apart ? own : history;
-    if (!request.own)
+    if (location && !history)
         return NULL;
-    g_autoptr(BtSink) sink = bt_store_sink_new(request.own);
-    return !*paths || import_paths(sink, &request, paths, error) ? bt_check_answer(&request, error)
-                                                                 : NULL;
+    if (*paths) {
+        own = bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error);
+        g_autoptr(BtSink) sink = own ? bt_store_sink_new(own) : NULL;
+        if (!sink || !import_paths(sink, &request, paths, error))
+            return NULL;
+    }
+    if (!location && !(history = open_history(request.params, own, error)))
+        return NULL;
+    request.history = history;
+    request.own = own ? own : history;
+    return bt_check_answer(&request, error);
 }
 
 static BtCheckAnswer *check_on_server(const char *url, const BtCheckRequest *request,

@@ -25,7 +25,7 @@ static guint merge_paths(BtHistory *history, const char *const *paths)
 
 static bool add_history(BtSite *site, BtHistory *history, const char *project, GError **error)
 {
-    g_autoptr(BtStore) store = bt_memory_store_of(history, project, error);
+    g_autoptr(BtStore) store = bt_memory_store_of(history, project, NULL, error);
     return store && bt_site_add_store(site, store, error);
 }
 

@@ -131,7 +131,7 @@ bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GEr
     if (!collection->copies_read)
         bt_note("history: there is none yet, so it starts empty");
     for (guint i = 0; i < records->len; i++) {
-        const BtTimings *record = records->pdata[i];
+        const BtTimings *record = &((const BtPacked *)records->pdata[i])->timings;
         note(collection->collected, record->collected, NULL);
         note(collection->backfilled, record->backfilled, NULL);
         note(collection->jobs, record->job_id, NULL);

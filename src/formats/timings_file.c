@@ -80,7 +80,7 @@ static void visit(Reader *reader, BtTimings *timings, size_t line, const char *t
     }
     if (reader->into) {
         timings->text = g_strdup(text);
-        g_ptr_array_add(reader->into->records, timings);
+        reader->into->take(reader->into->context, timings);
     } else {
         if (timings->schema <= BT_TIMINGS_SCHEMA)
             reader->given += bt_timings_give(timings, NULL, reader->sink, &reader->failure);
@@ -171,9 +171,14 @@ static bool read_lines(Reader *reader, BtInput *input, GError **error)
 
         for (size_t bytes = 0; count < BATCH_LINES && bytes < BATCH_BYTES &&
                                (status = bt_input_read_line(input, text, error)) > 0;
-             bytes += text->len)
-            lines[count++] =
-                (Piece){reader, g_string_new_len(text->str, (gssize)text->len), ++number};
+             bytes += text->len) {
+            number++;
+            if (reader->into->knows(reader->into->context, text))
+                reader->into->known_count++;
+            else
+                lines[count++] =
+                    (Piece){reader, g_string_new_len(text->str, (gssize)text->len), number};
+        }
         bt_parallel(count, MIN(count / LINES_PER_THREAD, MIN(g_get_num_processors(), MOST_THREADS)),
                     parse_ahead, lines);
         for (guint i = 0; i < count; i++)

@@ -7,11 +7,14 @@
 /* What one input holds. The caller makes the containers. */
 typedef struct {
     bool expects_lines; /* even if no line looks like a whole record */
-    GPtrArray
-        *records; /* BtTimings, each with its `text`: as it stands, if it had a line to itself */
+    /* Whether a line need not be read. */
+    bool (*knows)(void *context, const GString *line);
+    /* Takes a record, with its `text`: as it stands, if it had a line to itself. */
+    void (*take)(void *context, BtTimings *timings);
+    void *context;
     GString *damaged;  /* the lines that cannot be read */
     GPtrArray *causes; /* GError, of the first few of those */
-    guint damaged_count;
+    guint damaged_count, known_count;
 } BtTimingsFile;
 
 /* Replaces a record of a history by one with its credentials masked. Tells whether it had any. */

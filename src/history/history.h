@@ -9,7 +9,7 @@
 #pragma once
 
 #include "formats/input.h"
-#include "formats/timings.h"
+#include "history/packed.h"
 
 typedef struct BtHistory BtHistory;
 
@@ -21,6 +21,7 @@ void bt_history_free(BtHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtHistory, bt_history_free)
 
 const char *bt_history_path(const BtHistory *history);
+BtPacker *bt_history_packer(const BtHistory *history);
 bool bt_history_is_changed(const BtHistory *history);
 
 /* `record` is copied. */
@@ -33,11 +34,9 @@ bool bt_history_merge_input(BtHistory *history, BtInput *input, GError **error);
  * then the call fails. What was merged stays, so the history is still worth saving. */
 bool bt_history_merge_path(BtHistory *history, const char *path, GError **error);
 
-/* BtTimings, by ts, machine and job; none of a newer schema. The array is the caller's, and the
+/* BtPacked, by ts, machine and job; none of a newer schema. The array is the caller's, and the
  * records are lent until the next merge. */
 GPtrArray *bt_history_records(BtHistory *history);
-/* Gives every record to `sink`, and finishes it. `project` may be NULL. */
-bool bt_history_give(BtHistory *history, const char *project, BtSink *sink, GError **error);
 
 /* The caller of these two holds the file's lock (history/lock.h). */
 

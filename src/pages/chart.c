@@ -261,12 +261,13 @@ static void add_heading(Chart *chart)
                                          .size = TITLE_SIZE,
                                          .text = bt_font_fit(chart->scene->title, TITLE_SIZE,
                                                              BT_CHART_WIDTH - 2 * MARGIN)});
-    if (layers->point_count < stack->points->len)
+    guint all = stack->points->len + stack->dropped;
+    if (layers->point_count < all)
         g_string_append_printf(note, "The last %u of ", layers->point_count);
-    g_string_append_printf(note, "%u %s%s", stack->points->len,
+    g_string_append_printf(note, "%u %s%s", all,
                            layers->points[layers->point_count - 1].point->commit ? "commit"
                                                                                  : "build",
-                           stack->points->len == 1 ? "" : "s");
+                           all == 1 ? "" : "s");
     if (bt_nonempty(stack->line->branch))
         g_string_append_printf(note, " on %s", stack->line->branch);
     char *fitted = bt_font_fit(note->str, TEXT_SIZE, PLOT_WIDTH / 2.0);

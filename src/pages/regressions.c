@@ -126,8 +126,7 @@ void bt_append_feed(GString *out, const BtSiteJob *jobs, guint count)
 
         if (!eldest || stack->job->id < eldest->id)
             eldest = stack->job;
-        for (guint j = 0; j < stack->points->len; j++)
-            newest_ms = MAX(newest_ms, bt_stack_point(stack, j)->build->start_ms);
+        newest_ms = MAX(newest_ms, stack->newest_ms);
     }
     g_autofree char *owner = eldest ? bt_job_slug(eldest, NULL) : g_strdup("");
     g_string_append(out,

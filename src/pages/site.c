@@ -82,16 +82,17 @@ static void keep_first_error(GError **first, GError *error)
         g_error_free(error);
 }
 
-static bool read_group(BtStore *store, const BtJob *job, const char *group, const BtSite *site,
+/* Takes `line`. */
+static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtSite *site,
                        Reading *reading, GError **error)
 {
     const BtSiteOptions *options = site->options;
     const BtStack *stack = reading->stack =
-        bt_stack_load(store, job, options->branch, group, options->include_failed, error);
+        bt_stack_of_line(store, job, line, options->include_failed, error);
 
     if (!stack)
         return false;
-    BtFindingQuery query = {.branch = options->branch, .group = group, .line = stack->line};
+    BtFindingQuery query = {.branch = options->branch, .group = line->group, .line = line};
     reading->findings = bt_find_changes(store, job, &query, error);
     reading->comparison = reading->findings ? bt_compare_latest(store, stack, error) : NULL;
     return reading->comparison &&
@@ -103,16 +104,20 @@ static bool read_group(BtStore *store, const BtJob *job, const char *group, cons
 static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrArray *readings,
                      GError **error)
 {
-    g_auto(GStrv) groups = bt_line_groups(store, job, site->options->branch, error);
+    const char *branch = site->options->branch;
+    g_autoptr(BtLine) line = bt_line_load(store, job, branch, NULL, error);
+    g_auto(GStrv) groups = line ? g_strdupv(line->groups) : NULL;
 
     for (guint i = 0; groups && groups[i]; i++) {
+        if (!line && !(line = bt_line_load(store, job, branch, groups[i], error)))
+            return false;
         Reading *reading = g_new(Reading, 1);
-
         *reading =
             (Reading){.is_main = i == 0, .label = bt_job_label(job, groups[1] ? groups[i] : NULL)};
         g_ptr_array_add(readings, reading);
-        if (!read_group(store, job, groups[i], site, reading, error))
+        if (!read_group(store, job, g_steal_pointer(&line), site, reading, error))
             return false;
+        bt_stack_keep_newest(reading->stack, site->options->last);
     }
     return groups != NULL;
 }

@@ -108,8 +108,15 @@ GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GEr
 {
     GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
     g_autoptr(BtSql) sql = bt_build_row_select();
+    /* Ids are far cheaper to sort than whole rows. */
+    bool sorts_ids = filter->limit > 0 && !filter->id;
 
+    if (sorts_ids)
+        g_string_append(sql->text, " AND b.id IN (SELECT b.id FROM builds b, jobs j, projects p"
+                                   " WHERE j.id = b.job_id AND p.id = j.project_id");
     add_build_conditions(store, sql, filter);
+    if (sorts_ids)
+        g_string_append(sql->text, ") ORDER BY b.start_ms DESC, b.id DESC");
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows))
         g_ptr_array_add(builds, bt_build_row_read(rows));

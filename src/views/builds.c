@@ -71,7 +71,11 @@ static bool run(const BtViewCall *call, GError **error)
 
     if (!bt_choice_filter(call->params, &filter, error))
         return false;
-    filter.limit = bt_table_top(call->table, "start");
+    /* The rows come newest first, so with no other order the limit is the store's too. */
+    if (bt_params_get(call->params, "sort") || bt_params_get(call->params, "match"))
+        filter.limit = bt_table_top(call->table, "start");
+    else if (!bt_params_get_int(call->params, "limit", 0, INT64_MAX, &filter.limit, error))
+        return false;
 
     g_autoptr(GPtrArray) builds = bt_store_find_builds(call->store, &filter, error);
     g_autoptr(GHashTable) summaries =

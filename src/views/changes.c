@@ -111,7 +111,6 @@ typedef struct {
 static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery query,
                        const Gathered *gathered, GError **error)
 {
-    const char *only = query.group;
     const char *key = bt_params_get(call->params, "key");
     g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
 
@@ -119,10 +118,11 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
         return false;
     g_ptr_array_add(keys, NULL);
 
-    g_auto(GStrv) groups = bt_line_groups(call->store, job, query.branch, error);
-    for (char **group = groups; groups && *group; group++) {
-        if (only && !bt_equal(only, *group))
-            continue;
+    g_autoptr(BtLine) first = bt_line_load(call->store, job, query.branch, query.group, error);
+    if (!first)
+        return false;
+    for (char **group = first->groups; *group; group++) {
+        query.line = group == first->groups ? first : NULL;
         query.group = g_string_chunk_insert_const(gathered->groups, *group);
         GPtrArray *findings = bt_find_changes(call->store, job, &query, error);
         if (!findings)
@@ -134,7 +134,7 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
                                     1);
         }
     }
-    return groups != NULL;
+    return true;
 }
 
 static int largest_first(const void *a, const void *b)

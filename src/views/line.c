@@ -109,6 +109,21 @@ static bool has_other_in_group(const GPtrArray *builds, const BtBuild *build)
     return false;
 }
 
+static char **list_groups(const GPtrArray *builds, const char *first)
+{
+    GPtrArray *groups = g_ptr_array_new();
+
+    if (builds->len > 0)
+        g_ptr_array_add(groups, g_strdup(first));
+    for (guint i = 0; i < builds->len; i++) {
+        const char *group = ((const BtBuild *)builds->pdata[i])->group;
+        if (!g_ptr_array_find_with_equal_func(groups, group, g_str_equal, NULL))
+            g_ptr_array_add(groups, g_strdup(group));
+    }
+    g_ptr_array_add(groups, NULL);
+    return (char **)g_ptr_array_free(groups, false);
+}
+
 /* `group` and `build` may both be NULL. */
 static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const char *group,
                     const BtBuild *build, GError **error)
@@ -132,6 +147,7 @@ static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const 
     BtLine *line = g_new(BtLine, 1);
     line->branch = g_strdup(bt_or(branch, default_branch));
     line->group = g_strdup(group);
+    line->groups = list_groups(chosen, group);
     line->points = arrange(chosen, group, revisions);
     line->builds = g_steal_pointer(&builds);
     return line;
@@ -160,33 +176,30 @@ void bt_line_free(BtLine *line)
     g_ptr_array_unref(line->builds);
     g_free(line->branch);
     g_free(line->group);
+    g_strfreev(line->groups);
     g_free(line);
 }
 
-char **bt_line_groups(BtStore *store, const BtJob *job, const char *branch, GError **error)
+void bt_line_drop_oldest(BtLine *line, guint count)
 {
-    g_autofree char *default_branch = bt_store_default_branch(store, job->project_id, error);
-    g_autoptr(GPtrArray) builds =
-        default_branch ? bt_store_find_builds(store, &(BtBuildFilter){.job_id = job->id}, error)
-                       : NULL;
-    g_autoptr(GPtrArray) revisions =
-        builds ? bt_store_find_revisions(store, job->project_id, error) : NULL;
-    g_autoptr(GPtrArray) chosen = revisions ? bt_builds_of_branch(store, job, builds, branch,
-                                                                  default_branch, revisions, error)
-                                            : NULL;
-    if (!chosen)
-        return NULL;
+    g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
+    GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
 
-    GPtrArray *groups = g_ptr_array_new();
-    if (chosen->len > 0)
-        g_ptr_array_add(groups, g_strdup(main_group(chosen)));
-    for (guint i = 0; i < chosen->len; i++) {
-        const char *group = ((const BtBuild *)chosen->pdata[i])->group;
-        if (!g_ptr_array_find_with_equal_func(groups, group, g_str_equal, NULL))
-            g_ptr_array_add(groups, g_strdup(group));
+    g_array_remove_range(line->points, 0, count);
+    for (guint i = 0; i < line->points->len; i++) {
+        const GPtrArray *of_point = g_array_index(line->points, BtPoint, i).builds;
+        for (guint j = 0; j < of_point->len; j++)
+            g_hash_table_add(kept, of_point->pdata[j]);
     }
-    g_ptr_array_add(groups, NULL);
-    return (char **)g_ptr_array_free(groups, false);
+    for (guint i = 0; i < line->builds->len; i++) {
+        if (g_hash_table_contains(kept, line->builds->pdata[i]))
+            g_ptr_array_add(builds, line->builds->pdata[i]);
+        else
+            bt_build_free(line->builds->pdata[i]);
+    }
+    g_ptr_array_set_free_func(line->builds, NULL);
+    g_ptr_array_unref(line->builds);
+    line->builds = builds;
 }
 
 int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error)

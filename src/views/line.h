@@ -14,6 +14,8 @@ typedef struct {
 typedef struct {
     char *branch; /* "" if no build names one */
     char *group;  /* NULL if none was asked for and the branch has no builds */
+    char *
+        *groups; /* those with builds on the branch, `group` first; only that if it was asked for */
     GArray *points;
     GPtrArray *builds; /* owns them: all the job's that passed the filter, on the line or not */
 } BtLine;
@@ -30,8 +32,8 @@ BtLine *bt_line_load_on(BtStore *store, const BtJob *job, const char *branch, co
 void bt_line_free(BtLine *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLine, bt_line_free)
 
-/* The groups in which the job has builds on the branch, the main one first. NULL-terminated. */
-char **bt_line_groups(BtStore *store, const BtJob *job, const char *branch, GError **error);
+/* Frees the first `count` points, and all builds that are on none of the others. */
+void bt_line_drop_oldest(BtLine *line, guint count);
 
 /* The index of the latest among `builds`, which are of one job and newest first: on the branch of
  * the first, the newest build of the newest commit. -1 on failure. */

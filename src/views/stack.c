@@ -206,6 +206,7 @@ static bool choose_builds(Loader *loader, bool include_failed)
                                 .cells = g_array_new(false, false, sizeof(BtStackCell))};
         g_hash_table_insert(loader->points, (void *)&point->build->id, point);
         g_ptr_array_add(loader->runs, g_array_new(false, false, sizeof(BtStackRun)));
+        stack->newest_ms = MAX(stack->newest_ms, point->build->start_ms);
         any_bare |= point->build->sections <= 0;
     }
     return any_bare;
@@ -243,6 +244,21 @@ BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool i
     for (guint i = 0; i < stack->points->len; i++)
         add_up(&g_array_index(stack->points, BtStackPoint, i), runs->pdata[i]);
     return ok ? g_steal_pointer(&stack) : NULL;
+}
+
+void bt_stack_keep_newest(BtStack *stack, guint count)
+{
+    guint drop = stack->points->len - MIN(count, stack->points->len);
+    const BtStackPoint *counted = NULL;
+
+    for (int i = 0; i < 2 && (counted = bt_stack_latest(stack, counted)); i++)
+        drop = MIN(drop, (guint)(counted - bt_stack_point(stack, 0)));
+    g_array_remove_range(stack->points, 0, drop);
+    bt_line_drop_oldest(stack->line, drop);
+    for (guint i = 0; i < stack->points->len; i++)
+        g_array_index(stack->points, BtStackPoint, i).point =
+            &g_array_index(stack->line->points, BtPoint, i);
+    stack->dropped += drop;
 }
 
 void bt_stack_free(BtStack *stack)

@@ -34,8 +34,10 @@ typedef struct {
 typedef struct {
     const BtJob *job; /* lent */
     BtLine *line;
-    GPtrArray *bands; /* BtBand, in the order in which they run */
-    GArray *points;   /* BtStackPoint, oldest first */
+    GPtrArray *bands;  /* BtBand, in the order in which they run */
+    GArray *points;    /* BtStackPoint, oldest first */
+    guint dropped;     /* older points, which are no longer in memory */
+    int64_t newest_ms; /* the latest start of any point's build, dropped or not */
 } BtStack;
 
 /* A CTest build with no sections is banded by its Configure, Build and Test parts, and any other
@@ -46,6 +48,8 @@ BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, con
 /* The same for a line that is loaded, which it takes over. */
 BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
                           GError **error);
+/* Frees the points before the newest `count`, but not the two newest that count. */
+void bt_stack_keep_newest(BtStack *stack, guint count);
 void bt_stack_free(BtStack *stack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStack, bt_stack_free)
 

@@ -1,3 +1,4 @@
+#include "formats/json_read.h"
 #include "history/history.h"
 
 #include <glib/gstdio.h>
@@ -45,12 +46,10 @@ static void check_nesting(const void *data)
 {
     const struct nesting_case *c = data;
     g_autofree char *text = g_strdup_printf("{'ts':1,'sections':[%s]}", c->sections);
-    g_autoptr(BtHistory) history = bt_history_new();
+    g_autoptr(json_t) record = bt_json_parse_own(g_strdelimit(text, "'", '"'));
+    g_autoptr(BtTimings) timings = bt_timings_from_json(record, NULL);
     g_autoptr(GString) got = g_string_new(NULL);
 
-    g_assert_true(merge_text(history, text, NULL));
-    g_autoptr(GPtrArray) records = bt_history_records(history);
-    const BtTimings *timings = records->pdata[0];
     for (size_t i = 0; i < timings->section_count; i++)
         g_string_append_printf(got, "%s=%g ", timings->sections[i].key,
                                timings->sections[i].seconds);

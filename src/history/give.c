@@ -1,0 +1,89 @@
+#include "history/give.h"
+
+#include "base/text.h"
+#include "history/packed.h"
+#include "model/merge_queue.h"
+
+#include <string.h>
+
+/* Every job has a say in what a merge queue merged, and in a default branch that is not stated. */
+static bool jobs_depend_on_others(const GPtrArray *records)
+{
+    bool states_default = false, has_many_branches = false;
+
+    for (guint i = 0; i < records->len; i++) {
+        const BtPart *part = &((const BtTimings *)records->pdata[i])->part;
+
+        if (bt_queue_entry_parse(part->branch, &(BtQueueEntry){0}))
+            return true;
+        states_default |= part->default_branch != NULL;
+        has_many_branches |= part->branch != ((const BtTimings *)records->pdata[0])->part.branch;
+    }
+    return has_many_branches && !states_default;
+}
+
+static bool is_wanted(const BtPart *part, const GArray *jobs)
+{
+    for (guint i = 0; i < jobs->len; i++) {
+        const BtJobName *job = &g_array_index(jobs, BtJobName, i);
+
+        if ((!job->site || bt_equal(job->site, bt_or(part->site, "default"))) &&
+            (!job->name || bt_equal(job->name, bt_or(part->name, "default"))))
+            return true;
+    }
+    return false;
+}
+
+static guint hash_job(const void *part)
+{
+    return g_direct_hash(((const BtPart *)part)->site) * 31 +
+           g_direct_hash(((const BtPart *)part)->name);
+}
+
+static gboolean report_the_same(const void *a, const void *b)
+{
+    const BtPart *x = a, *y = b;
+
+    return x->site == y->site && x->name == y->name && x->default_branch == y->default_branch &&
+           x->repository_url == y->repository_url;
+}
+
+/* `told` has the last part of each commit. Parts come by their starts, so a later one that says the
+ * same of its commit has no news. */
+static bool give_revision(const BtPart *part, GHashTable *told, const char *project, BtSink *sink,
+                          GError **error)
+{
+    BtRevision revision = part->revision;
+    const BtPart *last = g_hash_table_lookup(told, revision.sha);
+
+    if (!revision.sha ||
+        (last && last->revision.parents == revision.parents &&
+         last->revision.subject == revision.subject && last->revision.time_ms == revision.time_ms &&
+         !bt_known(revision.first_seen_ms)))
+        return true;
+    revision.first_seen_ms = bt_min_known(revision.first_seen_ms, part->start_ms);
+    return sink->revision(sink, project, &revision, error);
+}
+
+bool bt_history_give(BtHistory *history, const char *project, const GArray *jobs, BtSink *sink,
+                     GError **error)
+{
+    g_autoptr(GPtrArray) records = bt_history_records(history);
+    g_autoptr(GHashTable) newest = g_hash_table_new(hash_job, report_the_same);
+    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+    bool gives_all = !jobs || jobs_depend_on_others(records), ok = true;
+
+    for (guint i = 0; !gives_all && i < records->len; i++)
+        g_hash_table_add(newest, &((BtTimings *)records->pdata[i])->part);
+    for (guint i = 0; ok && i < records->len; i++) {
+        BtPacked *record = records->pdata[i];
+        BtPart *part = &record->timings.part;
+
+        if (gives_all || is_wanted(part, jobs) || g_hash_table_lookup(newest, part) == part)
+            ok = bt_packed_give(bt_history_packer(history), record, project, sink, error);
+        else
+            ok = give_revision(part, told, project, sink, error);
+        g_hash_table_insert(told, (char *)part->revision.sha, part);
+    }
+    return bt_sink_finish(sink, ok, error);
+}
