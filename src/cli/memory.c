@@ -1,13 +1,22 @@
 #include "cli/memory.h"
 
+#include "store/temporary.h"
+
+typedef struct {
+    BtHistory *history;
+    const char *project;
+    const GArray *jobs;
+} Source;
+
+static bool fill(void *context, BtSink *sink, GError **error)
+{
+    const Source *source = context;
+
+    return bt_history_give(source->history, source->project, source->jobs, sink, error);
+}
+
 BtStore *bt_memory_store_of(BtHistory *history, const char *project, const GArray *jobs,
                             GError **error)
 {
-    /* With no name, SQLite keeps what outgrows its cache in a temporary file. */
-    g_autoptr(BtStore) store = bt_store_open("", BT_STORE_WRITE, error);
-
-    if (!store)
-        return NULL;
-    g_autoptr(BtSink) sink = bt_store_sink_new(store);
-    return bt_history_give(history, project, jobs, sink, error) ? g_steal_pointer(&store) : NULL;
+    return bt_store_new_temporary(fill, &(Source){history, project, jobs}, error);
 }

@@ -48,6 +48,26 @@ static gboolean report_the_same(const void *a, const void *b)
            x->repository_url == y->repository_url;
 }
 
+static int by_first_of_job(const void *a, const void *b, void *firsts)
+{
+    const BtPart *x = g_hash_table_lookup(firsts, &(*(BtTimings *const *)a)->part);
+    const BtPart *y = g_hash_table_lookup(firsts, &(*(BtTimings *const *)b)->part);
+    int order = BT_COMPARE(x->start_ms, y->start_ms);
+
+    order = order ? order : g_strcmp0(x->site, y->site);
+    return order ? order : g_strcmp0(x->name, y->name);
+}
+
+/* A job is read far sooner if its rows are together. The sort is stable. */
+static void group_by_job(GPtrArray *records)
+{
+    g_autoptr(GHashTable) firsts = g_hash_table_new(hash_job, report_the_same);
+
+    for (guint i = records->len; i-- > 0;)
+        g_hash_table_add(firsts, &((BtTimings *)records->pdata[i])->part);
+    g_ptr_array_sort_with_data(records, by_first_of_job, firsts);
+}
+
 /* `told` has the last part of each commit. Parts come by their starts, so a later one that says the
  * same of its commit has no news. */
 static bool give_revision(const BtPart *part, GHashTable *told, const char *project, BtSink *sink,
@@ -73,6 +93,8 @@ bool bt_history_give(BtHistory *history, const char *project, const GArray *jobs
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
     bool gives_all = !jobs || jobs_depend_on_others(records), ok = true;
 
+    if (gives_all)
+        group_by_job(records);
     for (guint i = 0; !gives_all && i < records->len; i++)
         g_hash_table_add(newest, &((BtTimings *)records->pdata[i])->part);
     for (guint i = 0; ok && i < records->len; i++) {
