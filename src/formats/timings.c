@@ -79,7 +79,13 @@ static char *get_text(Fields *fields, const char *name)
         refuse(fields, name, "text");
     if (!text)
         return NULL;
-    bt_json_append_value(fields->taken, bt_text(text));
+    const char *end = text;
+    while (*end >= ' ' && *end <= '~' && *end != '"' && *end != '\\')
+        end++;
+    if (*end) /* a JSON writer for each plain text costs too much */
+        bt_json_append_value(fields->taken, bt_text(text));
+    else
+        g_string_append_c(g_string_append(g_string_append_c(fields->taken, '"'), text), '"');
     return g_string_chunk_insert(fields->strings, text);
 }
 

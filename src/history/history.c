@@ -70,8 +70,9 @@ static bool merge(BtHistory *history, BtInput *input, BtOrigin origin, GError **
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) damaged = g_string_new(NULL);
     g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    BtTimingsFile incoming = {
-        is_own, has_line, take_record, &(Incoming){&history->records, entries, origin}, damaged, causes};
+    BtTimingsFile incoming = {is_own,      has_line,
+                              take_record, &(Incoming){&history->records, entries, origin},
+                              damaged,     causes};
     const char *name = bt_input_name(input), *head = bt_input_head(input, NULL);
     bool may_be_history = is_own && *bt_skip_blanks(head) == '{';
 

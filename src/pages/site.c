@@ -93,11 +93,16 @@ static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtS
     if (!stack)
         return false;
     BtFindingQuery query = {.branch = options->branch, .group = line->group, .line = line};
+    /* Each comparison would load the line again. */
+    if (reading->is_main && !options->branch)
+        bt_line_lend(store, job, line);
     reading->findings = bt_find_changes(store, job, &query, error);
     reading->comparison = reading->findings ? bt_compare_latest(store, stack, error) : NULL;
-    return reading->comparison &&
-           (!site->app ||
-            bt_app_add_line(site->app, store, stack, reading->is_main, reading->findings, error));
+    bool ok = reading->comparison &&
+              (!site->app || bt_app_add_line(site->app, store, stack, reading->is_main,
+                                             reading->findings, error));
+    bt_line_lend(NULL, NULL, NULL);
+    return ok;
 }
 
 /* Runs on several threads at once, each with a store of its own. */

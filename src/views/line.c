@@ -6,6 +6,12 @@
 
 enum { RECENT_BUILDS = 12 };
 
+static _Thread_local struct {
+    BtStore *store;
+    const BtJob *job;
+    BtLine *line;
+} lent;
+
 static void clear_point(void *point)
 {
     g_ptr_array_unref(((BtPoint *)point)->builds);
@@ -128,6 +134,11 @@ static char **list_groups(const GPtrArray *builds, const char *first)
 static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const char *group,
                     const BtBuild *build, GError **error)
 {
+    /* With one group, `build` has nothing to choose from. */
+    if (lent.line && lent.store == store && lent.job->id == job->id && !group &&
+        g_strv_length(lent.line->groups) == 1 && (!branch || bt_equal(branch, lent.line->branch)))
+        return lent.line;
+
     g_autofree char *default_branch = bt_store_default_branch(store, job->project_id, error);
     if (!default_branch)
         return NULL;
@@ -170,8 +181,17 @@ BtLine *bt_line_load_on(BtStore *store, const BtJob *job, const char *branch, co
     return load(store, job, branch, NULL, build, error);
 }
 
+void bt_line_lend(BtStore *store, const BtJob *job, BtLine *line)
+{
+    lent.store = store;
+    lent.job = job;
+    lent.line = line;
+}
+
 void bt_line_free(BtLine *line)
 {
+    if (line == lent.line)
+        return;
     g_array_unref(line->points);
     g_ptr_array_unref(line->builds);
     g_free(line->branch);

@@ -32,6 +32,9 @@ BtLine *bt_line_load_on(BtStore *store, const BtJob *job, const char *branch, co
 void bt_line_free(BtLine *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLine, bt_line_free)
 
+/* Until it is called with no line, this thread's loads give `line` again where they would read the
+ * same. `line` is the job's on the default branch, loaded with no group. */
+void bt_line_lend(BtStore *store, const BtJob *job, BtLine *line);
 /* Frees the first `count` points, and all builds that are on none of the others. */
 void bt_line_drop_oldest(BtLine *line, guint count);
 
