@@ -273,3 +273,17 @@ def test_a_private_project_is_drawn_only_when_named_and_its_files_go_again(bt, t
     assert len(list(site.glob("open-*"))) == 2 and all(path.exists() for path in mine)
     for path in site.rglob("*.*"):
         assert "hush" not in path.name and b"hush" not in path.read_bytes()
+
+
+def test_one_job_is_checked_as_in_a_store_of_all(bt, tmp_path):
+    """Only the other job knows the parents, by which the third commit is the newest."""
+    order = [1, 2, 4, 5, 6, 7, 8, 3]
+    parents = dict(zip(order[1:], order, strict=False))
+    own = [record(n, 100 + n) for n in order]
+    others = [record(n, job="lint", parent_sha=f"{p:040x}") for n, p in parents.items()]
+    history = write_lines(tmp_path / "h.jsonl", *own, *others)
+    new = write_lines(tmp_path / "t.json", record(9, 104, branch="topic"))
+    bt.run("import", history)
+    said = bt.run("check", new, history=history, format="json").stdout
+    assert said == bt.run("check", new, db=bt.db, format="json").stdout and f"{3:040x}" in said
+    assert [row["seconds"] for row in bt.view("builds", name="gcc", limit=2)] == [108, 107]
