@@ -8,7 +8,8 @@ static bool run_collect(BtInvocation *invocation, GError **error)
 {
     const BtParams *params = invocation->params;
     const char *name = invocation->operands[0], *path = bt_params_get(params, "history");
-    int64_t catch_up = DEFAULT_CATCH_UP, backfill = 0;
+    bool for_check = bt_params_is_set(params, "for-check");
+    int64_t catch_up = for_check ? 0 : DEFAULT_CATCH_UP, backfill = 0;
 
     if (invocation->operands[1])
         return bt_fail(error, BT_ERROR_USAGE, "name one forge, and the file with --history");
@@ -29,6 +30,7 @@ static bool run_collect(BtInvocation *invocation, GError **error)
         .timings_name = bt_or(bt_params_get(params, "timings"), "timings.json"),
         .site_url = bt_params_get(params, "site-url"),
         .ca_file = bt_params_get(params, "ca-file"),
+        .for_check = for_check,
         .other_projects = bt_params_is_set(params, "other-projects"),
         .no_package = bt_params_is_set(params, "no-package"),
     };
@@ -38,7 +40,7 @@ static bool run_collect(BtInvocation *invocation, GError **error)
         return false;
 
     const BtCollectOptions options = {path, (int)catch_up, (int)backfill,
-                                      bt_params_is_set(params, "start-empty")};
+                                      bt_params_is_set(params, "start-empty"), for_check};
     bool ok = bt_collect(forge, &options, error);
     forge->free(forge);
     return ok;
@@ -62,6 +64,7 @@ const BtSubcommand bt_cmd_collect = {
             {"backfill", "N", "Also make records from the logs or steps of the last N pipelines"},
             {"catch-up", "N", "Look for missed timings in the last N pipelines (default: 20)"},
             {"start-empty", NULL, "Go on even if no copy of the history can be read"},
+            {"for-check", NULL, "For a check: need no history, keep no copy, do not catch up"},
             {"timings", "PATH", "The timings file in a job's artifacts (default: timings.json)"},
             {"history-name", "PATH", "The history in the artifacts (default: as --history)"},
             {"site-url", "URL", "The published site (default on GitLab: $CI_PAGES_URL)"},

@@ -121,7 +121,8 @@ static bool save(Run *run, GError **error)
     close(fd);
     g_autoptr(GPtrArray) records = bt_history_records(run->history);
     bt_note("%s has %u %s", path, records->len, records->len == 1 ? "record" : "records");
-    if (run->forge->keep_copy && !run->forge->keep_copy(run->forge, path, &not_kept))
+    if (!run->options->for_check && run->forge->keep_copy &&
+        !run->forge->keep_copy(run->forge, path, &not_kept))
         bt_warn("no further copy of the history was kept: %s", not_kept->message);
     return true;
 }
@@ -131,7 +132,10 @@ static bool collect(Run *run, GError **error)
     g_autoptr(GPtrArray) recent = list_recent(run);
 
     run->forge->read_copies(run->forge, recent, run->collection);
-    if (!bt_collection_settle_copies(run->collection, run->options->start_empty, error))
+    if (run->options->for_check && !bt_collection_has_history(run->collection))
+        bt_warn("no history could be read, so there is nothing to compare with");
+    if (!bt_collection_settle_copies(run->collection,
+                                     run->options->start_empty || run->options->for_check, error))
         return false;
     read_current(run);
     read_earlier(run, recent);

@@ -7,6 +7,7 @@ typedef struct {
     const char *history_path;
     int catch_up, backfill; /* how many recent pipelines to look at, for each */
     bool start_empty;
+    bool for_check; /* goes on without the history, and keeps no copy on the forge */
 } BtCollectOptions;
 
 /* Writes nothing if the earlier history cannot be had. Once it has that, it writes what it could

@@ -119,6 +119,13 @@ bool bt_collection_read_site(BtCollection *collection, BtClient *client, const c
     return false;
 }
 
+bool bt_collection_has_history(BtCollection *collection)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+
+    return collection->copies_read > 0;
+}
+
 bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GError **error)
 {
     g_autoptr(GPtrArray) records = bt_history_records(collection->history);

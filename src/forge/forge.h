@@ -22,6 +22,8 @@ void bt_collection_copy_missed(BtCollection *collection, const char *source, con
 void bt_collection_copy_failed(BtCollection *collection, const char *source, const GError *error);
 /* Asks for the copy in a published site, without the client's secret. True if it was read. */
 bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url);
+/* Whether a copy has been read so far. */
+bool bt_collection_has_history(BtCollection *collection);
 
 /* The record in a job's timings.json. A file that holds anything else is warned of. */
 json_t *bt_read_job_record(const char *name, const BtSpool *file);
@@ -61,6 +63,7 @@ typedef struct {
     const char *timings_name;     /* the path of a job's timings in its artifacts; never NULL */
     const char *site_url;         /* the published site */
     const char *ca_file;
+    bool for_check;      /* the history is only compared with, and then thrown away */
     bool other_projects; /* GitLab: follow triggers into other projects */
     bool no_package;     /* GitLab: neither read nor write the generic package */
 } BtForgeOptions;
