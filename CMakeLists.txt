@@ -68,6 +68,8 @@ buildtrend_embed(buildtrend_core bt_migration_4 src/store/migrations/4.sql)
 buildtrend_embed(buildtrend_core bt_embedded_site_css src/pages/site.css)
 buildtrend_embed(buildtrend_core bt_embedded_cdash_schema src/cdash/graphql/schema.graphql)
 buildtrend_embed(buildtrend_core bt_embedded_shell shell/buildtrend.sh)
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" templates/git*/*)
+buildtrend_embed_texts(buildtrend_core bt_embedded_templates cmake/BuildTrend.cmake ${templates})
 buildtrend_embed_web(buildtrend_core)
 
 add_executable(buildtrend src/cli/main.c)

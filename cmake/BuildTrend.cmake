@@ -13,8 +13,20 @@ if(_buildtrend_in_try_compile OR NOT BUILDTREND_ENABLE)
   return()
 endif()
 
+# Beside an installed module, or one in buildtrend's own source, lies its launcher. A project's copy
+# looks on PATH, and then where the templates for GitLab and GitHub unpack the tarball.
+set(_buildtrend_beside "")
+if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/templates")
+  set(_buildtrend_beside "${CMAKE_CURRENT_LIST_DIR}/../../bin")
+elseif(EXISTS "${CMAKE_CURRENT_LIST_DIR}/../src/launcher")
+  set(_buildtrend_beside "${CMAKE_CURRENT_LIST_DIR}/../build")
+endif()
+set(_buildtrend_unpacked "${CMAKE_CURRENT_LIST_DIR}/../.buildtrend/bin")
+if(DEFINED ENV{RUNNER_TEMP})
+  list(APPEND _buildtrend_unpacked "$ENV{RUNNER_TEMP}/buildtrend/bin")
+endif()
 find_program(BUILDTREND_LAUNCHER buildtrend-launch NO_CMAKE_FIND_ROOT_PATH
-  HINTS "${CMAKE_CURRENT_LIST_DIR}/../../bin" "${CMAKE_CURRENT_LIST_DIR}/../build"
+  HINTS ${_buildtrend_beside} PATHS ${_buildtrend_unpacked}
   DOC "The program that records each compile and link")
 if(CMAKE_VERSION VERSION_LESS 3.21)
   message(WARNING "BuildTrend needs CMake 3.21 or newer; nothing will be recorded.")
