@@ -6,6 +6,7 @@
 #include "analysis/grouping.h"
 #include "analysis/search.h"
 #include "analysis/stats.h"
+#include "base/deadline.h"
 
 #define LEAST_UNUSUAL_MOVE 0.3 /* as a logarithm */
 #define BEYOND_USUAL 1.3
@@ -30,7 +31,7 @@ static void measure_columns(BtExplaining *self, GPtrArray *events)
 {
     int previous = -1;
 
-    for (guint i = 0; i < self->history->columns; i++) {
+    for (guint i = 0; i < self->history->columns && bt_deadline_check(NULL); i++) {
         const BtColumnData *data = &self->history->column[i];
         if (!data->runs && !data->unloaded)
             continue;
@@ -221,6 +222,8 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
 
     g_ptr_array_set_size(events, (int)history->columns);
     measure_columns(&self, events);
+    if (!bt_deadline_check(NULL))
+        return out.findings;
     drop_passing_misses(comparable, events);
     add_newest(comparable, events, changes);
     bt_group_changes(changes, events);
@@ -233,7 +236,8 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
             note_cliffs(&self, events, self.event);
     }
     g_ptr_array_sort(events, newest_first);
-    for (guint i = 0; i < events->len && (self.event = events->pdata[i]); i++)
+    for (guint i = 0; i < events->len && (self.event = events->pdata[i]) && bt_deadline_check(NULL);
+         i++)
         bt_explain(&self, &out);
     bt_date_findings(&self, out.findings);
     finish(out.findings, MOST_STEPS);

@@ -1,5 +1,6 @@
 /* The one engine behind `changes`, `check` and `compare`. docs/changes.md has the method.
- * Each function may change the history, whose rows it joins where a step was renamed. */
+ * Each function may change the history, whose rows it joins where a step was renamed. Once the
+ * thread's deadline has passed (base/deadline.h), results are incomplete. */
 #pragma once
 
 #include "analysis/comparable.h"

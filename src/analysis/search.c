@@ -5,6 +5,7 @@
 #include "analysis/presence.h"
 #include "analysis/speed.h"
 #include "analysis/stats.h"
+#include "base/deadline.h"
 
 #define LEAST_SECONDS_IN_ONE_BUILD 0.5
 #define FAINT 4.5        /* noises */
@@ -271,7 +272,7 @@ static void search_steps(Search *self, BtStepKind kind, const double *measured,
             (pass ? bt_noise_pool_add_spikes : bt_noise_pool_add_noise)(pool, &sample);
         }
     }
-    for (guint row = 1; row < rows; row++) {
+    for (guint row = 1; row < rows && bt_deadline_check(NULL); row++) {
         guint count = read_step(self, kind, row, measured, fitted);
         if (self->judged)
             judge_last(self, pool, (BtStepChange){kind, row});

@@ -48,6 +48,14 @@ bool bt_spool_write(BtSpool *spool, const void *bytes, size_t size, GError **err
     return true;
 }
 
+void bt_spool_truncate(BtSpool *spool, int64_t size)
+{
+    spool->file_size = MIN(spool->file_size, size);
+    g_string_truncate(spool->tail, (size_t)(size - spool->file_size));
+    if (spool->fd >= 0)
+        lseek(spool->fd, spool->file_size, SEEK_SET); /* cannot fail within a plain file */
+}
+
 int64_t bt_spool_size(const BtSpool *spool)
 {
     return spool->file_size + (int64_t)spool->tail->len;

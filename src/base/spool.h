@@ -12,6 +12,8 @@ void bt_spool_free(BtSpool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSpool, bt_spool_free)
 
 bool bt_spool_write(BtSpool *spool, const void *bytes, size_t size, GError **error);
+/* Keeps the first `size` bytes, which it must have. */
+void bt_spool_truncate(BtSpool *spool, int64_t size);
 int64_t bt_spool_size(const BtSpool *spool);
 /* Copies `size` bytes from `offset` on, or all the rest. Returns how many, or -1. */
 gssize bt_spool_read(const BtSpool *spool, int64_t offset, void *into, size_t size, GError **error);

@@ -22,10 +22,12 @@ static const struct limit {
     /* Neither libxml2 nor the databases take a value of 10^9 bytes. */
     {"max-field", "BUILDTREND_MAX_FIELD", &bt_size_quantity, &bt_limits.field_bytes, 900 * BT_MIB},
     {"max-nesting", "BUILDTREND_MAX_NESTING", &count, &bt_limits.nesting, 1000},
+    {"max-steps", "BUILDTREND_MAX_STEPS", &count, &bt_limits.steps, 1000000000},
     {"max-connections", "BUILDTREND_MAX_CONNECTIONS", &count, &bt_limits.connections, 100000},
     {"max-imports", "BUILDTREND_MAX_IMPORTS", &count, &bt_limits.imports, 1000},
     {"max-queries", "BUILDTREND_MAX_QUERIES", &count, &bt_limits.queries, 1000},
     {"max-wait", "BUILDTREND_MAX_WAIT", &bt_time_quantity, &bt_limits.wait_seconds, DAY_SECONDS},
+    {"max-time", "BUILDTREND_MAX_TIME", &bt_time_quantity, &bt_limits.query_seconds, DAY_SECONDS},
     {"max-idle", "BUILDTREND_MAX_IDLE", &bt_time_quantity, &bt_limits.idle_seconds, DAY_SECONDS},
 };
 

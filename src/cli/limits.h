@@ -8,6 +8,7 @@
 #define BT_INPUT_LIMIT_FLAGS                                                                       \
     {"max-unpacked", "SIZE", "The largest file, once unpacked (default: 16G)"},                    \
     {"max-field", "SIZE", "The longest text, attachment or line (default: 256M)"},                 \
+    {"max-steps", "N", "How many steps a build may have (default: 3000000)"},                      \
     {"max-nesting", "N", "How deep elements, values and sections may nest (default: 128)"}
 /* clang-format on */
 

@@ -101,6 +101,7 @@ static const BtParamSpec flags[] = {
     {"max-imports", "N", "How many imports run at once; the rest wait (default: 4)"},
     {"max-queries", "N", "How many queries run at once; the rest wait (default: 8)"},
     {"max-wait", "TIME", "The wait for a turn and for locks, before a 503 (default: 100s)"},
+    {"max-time", "TIME", "How long a query may take once it has its turn (default: 2m)"},
     {"max-idle", "TIME", "How long a client may keep the server waiting (default: 60s)"},
     {NULL},
 };

@@ -5,8 +5,9 @@
 
 #include <csv.h>
 
-enum { MOST_CELLS = 16384, CELL_GROWTH_BYTES = 16 << 10 };
+enum { CELL_GROWTH_BYTES = 16 << 10 };
 
+#define MOST_CELLS 16384
 #define NO_BREAK_SPACE "\u00a0"
 
 BtCsvSplitter bt_csv_splitter_new(void)
@@ -65,7 +66,8 @@ static void on_cell(void *bytes, size_t size, void *data)
     const char *text = bytes, *end = text + size;
 
     if (splitter->offsets->len == MOST_CELLS)
-        refuse(splitter, BT_ERROR_LIMIT, "the row is wider than the limit");
+        refuse(splitter, BT_ERROR_LIMIT,
+               "the row is wider than the limit of " G_STRINGIFY(MOST_CELLS) " cells");
     else if (memchr(text, '\0', size))
         refuse(splitter, BT_ERROR_INPUT, "it has a NUL byte");
     else if (splitter->input && !g_utf8_validate(text, (gssize)size, NULL))
@@ -121,8 +123,12 @@ int bt_csv_splitter_next(BtCsvSplitter *splitter, GError **error)
     csv_set_delim(splitter->parser, (unsigned char)splitter->separator);
     while (splitter->in_row && !splitter->failure &&
            (line = bt_csv_splitter_take_line(splitter, &size))) {
-        if ((int64_t)(row_size += size + 1) > bt_limits.field_bytes)
-            refuse(splitter, BT_ERROR_LIMIT, "the row is longer than the limit for a text");
+        if ((int64_t)(row_size += size + 1) > bt_limits.field_bytes) {
+            g_autofree char *cause =
+                g_strdup_printf("the row is longer than the limit of %" G_GINT64_FORMAT " bytes",
+                                bt_limits.field_bytes);
+            refuse(splitter, BT_ERROR_LIMIT, cause);
+        }
         parse(splitter, line, size);
         parse(splitter, "\n", 1);
     }

@@ -13,3 +13,5 @@ const BtFormat *bt_format_at(size_t index);
 const BtFormat *bt_format_of(const BtInput *input);
 /* Says why an input has no format, and returns false. It may be read from for that. */
 bool bt_format_fail_unknown(BtInput *input, GError **error);
+/* Calls the format's reader, and ends it once a build has more than bt_limits.steps. */
+bool bt_format_read(const BtFormat *format, BtInput *input, BtSink *sink, GError **error);

@@ -61,8 +61,9 @@ static char *run_git(const char *const *argv, Redirection *to, GError **error)
                       to, &output, &complaint, &status, &failure))
         bt_fail(error, BT_ERROR_UNAVAILABLE, "reading %s needs git: %s", repo, failure->message);
     else if (WIFSIGNALED(status))
-        bt_fail(error, BT_ERROR_LIMIT, "git was stopped in %s: %s", repo,
-                g_strsignal(WTERMSIG(status)));
+        bt_fail(error, BT_ERROR_LIMIT,
+                "git was stopped in %s: %s; the limits for diffs are %d s and %d MiB", repo,
+                g_strsignal(WTERMSIG(status)), MOST_DIFF_SECONDS, MOST_DIFF_BYTES >> 20);
     else if (status != 0)
         bt_fail(error, BT_ERROR_INPUT, "git cannot read %s: %s", repo, g_strstrip(complaint));
     else

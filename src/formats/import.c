@@ -84,7 +84,7 @@ static void store_input(Batch *batch, BtInput *input)
     GError *failure = NULL;
 
     if (format)
-        bt_sink_finish(sink, format->read(input, sink, &failure), &failure);
+        bt_sink_finish(sink, bt_format_read(format, input, sink, &failure), &failure);
     else
         bt_format_fail_unknown(input, &failure);
     bt_failures_add(&batch->failures, failure);

@@ -24,6 +24,7 @@ struct BtInput {
     int64_t size; /* of the file or the memory; 0 for a pipe */
     int64_t produced;
     bool ended, has_path;
+    int stopped;     /* atomic */
     GError *failure; /* met while reading ahead, and told once the bytes before it are used up */
     BtDigester *digester;
     char *buffer;
@@ -81,6 +82,7 @@ static bool has_more(BtInput *input)
 {
     if (input->at < input->end)
         return true;
+    input->ended |= g_atomic_int_get(&input->stopped);
     for (input->at = input->end = 0; !input->ended && input->end < BUFFER_SIZE;) {
         gssize count = read_source(input, input->buffer + input->end, BUFFER_SIZE - input->end);
 
@@ -93,6 +95,11 @@ static bool has_more(BtInput *input)
     }
     input->buffer[input->end] = '\0';
     return input->end > 0;
+}
+
+void bt_input_stop(BtInput *input)
+{
+    g_atomic_int_set(&input->stopped, true);
 }
 
 static size_t lend_buffer(void *source, const void **bytes)

@@ -30,5 +30,8 @@ int bt_input_read_line(BtInput *input, GString *line, GError **error);
 /* All that is left, if it is within bt_limits.field_bytes. */
 GString *bt_input_read_all(BtInput *input, GError **error);
 
+/* Makes it end early. Another thread may be reading it. */
+void bt_input_stop(BtInput *input);
+
 /* Of the bytes that have been read. */
 BtDigest bt_input_digest(const BtInput *input);

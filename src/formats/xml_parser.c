@@ -14,7 +14,7 @@ enum { CHUNKS_IN_BATCH = 4 };
 #define TOO_LONG "is longer than the limit of %" G_GINT64_FORMAT " bytes"
 #define CUT_START "\n[buildtrend cut "
 #define CUT_END " bytes here]\n"
-#define TOO_MANY_NAMES "too many different names of elements and attributes"
+#define TOO_MANY_NAMES "too many different names of elements and attributes: the limit is %d bytes"
 
 struct BtXmlParser {
     xmlParserCtxt *parser;
@@ -247,7 +247,7 @@ static void on_problem(void *data, const xmlError *problem)
     if (xml->in_trailing_text || is_mere_text(xml, (const char *)xml->parser->input->cur))
         xml->in_trailing_text = true;
     else if (problem->code == XML_ERR_NO_MEMORY || xmlDictGetUsage(xml->parser->dict) > NAME_BYTES)
-        refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES);
+        refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES, NAME_BYTES);
     else if (xml->ended && !xml->root_closed)
         refuse(xml, BT_ERROR_INPUT, "the XML ends too soon; the file is cut off");
     else
@@ -280,7 +280,7 @@ static void parse_chunk(BtXmlParser *xml)
     int status = xmlParseChunk(xml->parser, xml->chunk->str, (int)xml->chunk->len, xml->ended);
     /* Newer versions of libxml2 forget the limit on names. Their room grows fourfold at a time. */
     if (xmlDictGetUsage(xml->parser->dict) > (size_t)NAME_BYTES * 4)
-        refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES);
+        refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES, NAME_BYTES);
     if (xml->ended && (!xml->root_closed || !(xml->parser->wellFormed || xml->in_trailing_text)))
         refuse(xml, BT_ERROR_INPUT, "malformed XML (libxml2's code %d)", status);
 }

@@ -13,8 +13,10 @@ void bt_gql_report(BtGqlChecker *checker, const BtGqlLocation *at, const char *f
     if (checker->stopped)
         return;
     if (++checker->error_count > BT_GQL_MAX_ERRORS) {
-        bt_gql_errors_add(checker->errors, NULL,
-                          "Too many validation errors, error limit reached. Validation aborted.");
+        bt_gql_errors_add(
+            checker->errors, NULL,
+            "Too many validation errors, error limit of %d reached. Validation aborted.",
+            BT_GQL_MAX_ERRORS);
         checker->stopped = true;
         return;
     }

@@ -201,8 +201,13 @@ static json_t *coerce(BtGqlRun *run, const BtGqlTypeRef *ref, json_t *input, int
 {
     int64_t cost = BT_GQL_ALLOCATION_COST + (int64_t)json_string_length(input) / BYTES_PER_UNIT;
 
-    if (!bt_gql_spend(run, cost) || depth > BT_GQL_MAX_NESTING) {
-        bt_fail(error, BT_ERROR_LIMIT, "the value is too large or too deeply nested");
+    if (!bt_gql_spend(run, cost)) {
+        bt_check(run->refusal, error);
+        return NULL;
+    }
+    if (depth > BT_GQL_MAX_NESTING) {
+        bt_fail(error, BT_ERROR_LIMIT, "the value is nested deeper than the limit of %d levels",
+                BT_GQL_MAX_NESTING);
         return NULL;
     }
     if (!input || json_is_null(input)) {

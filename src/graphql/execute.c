@@ -9,7 +9,38 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MAX_RESPONSE_BYTES ((size_t)BT_GQL_MAX_RESPONSE_MIB << 20)
+#define MAX_RESPONSE_BYTES ((int64_t)BT_GQL_MAX_RESPONSE_MIB << 20)
+
+enum { HELD_BYTES = 64 << 10 };
+
+static int64_t spooled_size(const BtGqlRun *run)
+{
+    return run->request->spool ? bt_spool_size(run->request->spool) : 0;
+}
+
+static int64_t written_size(const BtGqlRun *run)
+{
+    return spooled_size(run) + (int64_t)run->out->len;
+}
+
+static GString *cut_back(BtGqlRun *run, int64_t size)
+{
+    if (size <= spooled_size(run) && run->request->spool)
+        bt_spool_truncate(run->request->spool, size);
+    return g_string_truncate(run->out, (size_t)(size - spooled_size(run)));
+}
+
+static void make_room(BtGqlRun *run)
+{
+    BtSpool *spool = run->request->spool;
+
+    if (written_size(run) > MAX_RESPONSE_BYTES)
+        bt_fail(&run->refusal, BT_ERROR_LIMIT,
+                "The response is larger than the limit of %d MiB; ask for fewer rows or fields.",
+                BT_GQL_MAX_RESPONSE_MIB);
+    else if (spool && bt_spool_write(spool, run->out->str, run->out->len, &run->refusal))
+        g_string_truncate(run->out, 0);
+}
 
 static void add_location(json_t *error, BtGqlLocation at)
 {
@@ -156,21 +187,22 @@ static bool write_value(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type
     bool is_list = value->kind == BT_GQL_IS_POINTERS || value->kind == BT_GQL_IS_STRUCTS;
     bool is_nullable = type->kind != BT_GQL_REF_NON_NULL;
 
-    if (run->out->len > MAX_RESPONSE_BYTES)
-        run->refusal = "The response is larger than the limit; ask for fewer rows or fields.";
+    if (run->out->len > HELD_BYTES && !run->refusal)
+        make_room(run);
     if (!bt_gql_spend(run, node->cost))
         return false;
     if (run->failure || (!is_list && value->kind != BT_GQL_IS_OBJECT))
         return write_scalar(run, node, type, value, place) || (is_nullable && !run->refusal);
 
-    size_t start = bt_json_next(place.writer, place.key)->len;
+    bt_json_next(place.writer, place.key);
+    int64_t start = written_size(run);
     if (is_list ? write_list(run, node, type, value) : write_object(run, node, value->pointer))
         return true;
     if (!is_nullable || run->refusal)
         return false;
     /* Text that is taken back escapes the bound on the response, so it is charged instead. */
-    bt_gql_spend(run, (int64_t)((run->out->len - start) / sizeof(int64_t)));
-    bt_json_append_value(g_string_truncate(run->out, start), bt_null());
+    bt_gql_spend(run, (written_size(run) - start) / (int64_t)sizeof(int64_t));
+    bt_json_append_value(cut_back(run, start), bt_null());
     return true;
 }
 
@@ -181,10 +213,11 @@ static void write_data(BtGqlRun *run)
         .cost = 1,
     };
     BtJsonWriter *response = bt_json_begin_object(run->out);
-    size_t start = bt_json_next(response, "data")->len;
 
+    bt_json_next(response, "data");
+    int64_t start = written_size(run);
     if (!write_object(run, &root, NULL))
-        bt_json_append_value(g_string_truncate(run->out, start), bt_null());
+        bt_json_append_value(cut_back(run, start), bt_null());
     if (json_array_size(run->errors))
         bt_json_append_in_order(bt_json_next(response, "errors"), run->errors);
     bt_json_end(response);
@@ -237,7 +270,7 @@ static void run_request(BtGqlRun *run, GPtrArray *errors)
         return;
     write_data(run);
     if (run->refusal)
-        bt_gql_errors_add(errors, &run->operation->at, "%s", run->refusal);
+        bt_gql_errors_add(errors, &run->operation->at, "%s", run->refusal->message);
 }
 
 void bt_gql_execute(const BtGqlService *service, const BtGqlRequest *request, int64_t *budget,
@@ -246,7 +279,6 @@ void bt_gql_execute(const BtGqlService *service, const BtGqlRequest *request, in
     g_autoptr(GPtrArray) errors = bt_gql_errors_new();
     g_autoptr(GPtrArray) temporaries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) scratch = g_string_new(NULL);
-    size_t start = out->len;
     BtGqlRun run = {
         .service = service,
         .request = request,
@@ -257,12 +289,14 @@ void bt_gql_execute(const BtGqlService *service, const BtGqlRequest *request, in
         .temporaries = temporaries,
         .errors = json_array(),
     };
+    int64_t start = written_size(&run);
 
     run_request(&run, errors);
     if (errors->len)
-        write_request_errors(g_string_truncate(out, start), errors);
+        write_request_errors(cut_back(&run, start), errors);
     *budget = run.budget;
     json_decref(run.variables);
     json_decref(run.errors);
     json_decref(run.failure);
+    g_clear_error(&run.refusal);
 }

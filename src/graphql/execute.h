@@ -1,6 +1,7 @@
 /* Runs GraphQL queries against resolvers, and writes the response as JSON. */
 #pragma once
 
+#include "base/spool.h"
 #include "graphql/schema.h"
 
 #include <jansson.h>
@@ -97,7 +98,7 @@ BtGqlResult bt_gql_fail(BtGqlCall *call, json_t *extensions, const char *format,
     G_GNUC_PRINTF(3, 4);
 /* Counts work that writes nothing, at one unit for a row looked at. Once it returns false the
  * request is refused, and the resolver should return null. */
-bool bt_gql_charge(BtGqlCall *call, int64_t units);
+bool bt_gql_charge(BtGqlCall *call, int64_t units, GError **error);
 /* Zeroed memory that lasts until the field's value, with all below it, has been written. */
 void *bt_gql_alloc(BtGqlCall *call, size_t bytes);
 /* An empty buffer for the text of a leaf, shared by all resolvers. */
@@ -123,7 +124,7 @@ void bt_gql_bind_scalar(BtGqlService *service, const char *type, BtGqlScalarRead
 enum {
     BT_GQL_MAX_DEPTH = 32,         /* of fields within fields */
     BT_GQL_MAX_COST = 100000000,   /* values written, and what resolvers charge */
-    BT_GQL_MAX_RESPONSE_MIB = 512, /* of all that is in `out` */
+    BT_GQL_MAX_RESPONSE_MIB = 512, /* of all that is in the spool and `out` */
 };
 
 typedef struct {
@@ -133,6 +134,7 @@ typedef struct {
     json_t *variables;          /* an object; may be NULL */
     bool trims_strings;         /* in arguments */
     void *context;
+    BtSpool *spool; /* takes the front of `out` whenever that has grown; may be NULL */
 } BtGqlRequest;
 
 /* Appends the response to `out`, and takes its cost from `*budget`, which a batch shares.

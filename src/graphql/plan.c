@@ -99,7 +99,8 @@ static bool has_condition(BtGqlRun *run, const BtGqlSelection *selection, const 
     json_t *arguments = bt_gql_coerce_arguments(run, type->arguments, directive->arguments, NULL);
     bool condition = json_is_true(json_object_get(arguments, "if"));
     if (!arguments && !run->refusal)
-        run->refusal = "Argument \"if\" of @skip or @include must not be null.";
+        bt_fail(&run->refusal, BT_ERROR_USAGE,
+                "Argument \"if\" of @skip or @include must not be null.");
     json_decref(arguments);
     return condition == wanted;
 }
@@ -149,7 +150,9 @@ void bt_gql_plan_children(BtGqlRun *run, BtGqlNode *node)
 
     node->children = g_ptr_array_new_with_free_func(node_free);
     if (node->depth >= BT_GQL_MAX_DEPTH) {
-        run->refusal = "The query nests fields deeper than the limit.";
+        if (!run->refusal)
+            bt_fail(&run->refusal, BT_ERROR_LIMIT,
+                    "The query nests fields deeper than the limit of %d levels.", BT_GQL_MAX_DEPTH);
     } else if (!node->parent) {
         collect(&collector, run->operation->selections);
     } else {

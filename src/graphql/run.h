@@ -1,6 +1,7 @@
 /* What the parts of the executor share. Not for use outside this folder. */
 #pragma once
 
+#include "base/deadline.h"
 #include "graphql/execute.h"
 
 struct BtGqlService {
@@ -36,7 +37,8 @@ typedef struct BtGqlRun {
     const BtGqlOperation *operation;
     json_t *variables; /* as given or by default, and checked, but not yet coerced */
     int64_t budget;
-    const char *refusal; /* set once a limit is passed */
+    unsigned spendings;
+    GError *refusal; /* set once a limit is passed */
     GString *out, *scratch;
     GPtrArray *temporaries;
     json_t *errors;
@@ -50,9 +52,16 @@ enum { BT_GQL_ALLOCATION_COST = 200 };
 
 static inline bool bt_gql_spend(BtGqlRun *run, int64_t units)
 {
+    enum { SPENDINGS_PER_CHECK = 64 };
+
     run->budget -= units;
     if (run->budget < 0 && !run->refusal)
-        run->refusal = "The query costs more than the limit; ask for fewer rows or fields.";
+        bt_fail(&run->refusal, BT_ERROR_LIMIT,
+                "The query costs more than the limit of %d values and rows; ask for fewer rows or "
+                "fields.",
+                BT_GQL_MAX_COST);
+    if (++run->spendings % SPENDINGS_PER_CHECK == 0 && !run->refusal)
+        bt_deadline_check(&run->refusal);
     return !run->refusal;
 }
 

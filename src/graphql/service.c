@@ -60,9 +60,9 @@ BtGqlResult bt_gql_fail(BtGqlCall *call, json_t *extensions, const char *format,
     return bt_gql_null();
 }
 
-bool bt_gql_charge(BtGqlCall *call, int64_t units)
+bool bt_gql_charge(BtGqlCall *call, int64_t units, GError **error)
 {
-    return bt_gql_spend(call->run, units);
+    return bt_gql_spend(call->run, units) || bt_check(call->run->refusal, error);
 }
 
 void *bt_gql_alloc(BtGqlCall *call, size_t bytes)

@@ -122,8 +122,10 @@ static BtReply *follow(BtClient *client, BtClientRequest request, BtFault *fault
         url = bt_url_resolve(from, bt_reply_header(reply, "location"));
     }
     *fault = BT_FAULT_LASTING;
-    bt_fail(error, BT_ERROR_UNAVAILABLE,
-            url ? "too many redirects" : "redirected to something that is not http or https");
+    if (url)
+        bt_fail(error, BT_ERROR_UNAVAILABLE, "too many redirects: the limit is %d", MAX_REDIRECTS);
+    else
+        bt_fail(error, BT_ERROR_UNAVAILABLE, "redirected to something that is not http or https");
     return NULL;
 }
 

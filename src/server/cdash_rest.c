@@ -17,10 +17,19 @@ static bool respond(const BtCall *call, BtRestEndpoint endpoint, BtRestWriter wr
                                 text->str, error);
 }
 
-#define ROUTE(name, path, endpoint, writer, purpose)                                               \
+static bool respond_with_tests(const BtCall *call, const BtRestTestsWriter *writer, GError **error)
+{
+    g_autoptr(GHashTable) query = bt_request_query_table(call->request, error);
+    g_autoptr(BtLease) lease = query ? bt_call_lease(call, BT_STORE_READ, error) : NULL;
+
+    call->response->media_type = writer == &bt_rest_tests_as_json ? BT_MEDIA_JSON : BT_MEDIA_HTML;
+    return lease && bt_rest_query_tests(lease->store, query, writer, call->response->body, error);
+}
+
+#define ROUTE(name, path, purpose, responder, ...)                                                 \
     static bool get_##name(const BtCall *call, GError **error)                                     \
     {                                                                                              \
-        return respond(call, endpoint, writer, error);                                             \
+        return responder(call, __VA_ARGS__, error);                                                \
     }                                                                                              \
     const BtRoute bt_route_cdash_##name = {                                                        \
         .pattern = "*" path,                                                                       \
@@ -32,17 +41,17 @@ static bool respond(const BtCall *call, BtRestEndpoint endpoint, BtRestWriter wr
         .refuse = bt_refuse_as_cdash,                                                              \
     }
 
-ROUTE(index, "/api/v1/index.php", bt_rest_index, bt_rest_write_json,
-      "List a day's builds, as CDash does");
-ROUTE(tests, "/api/v1/queryTests.php", bt_rest_query_tests, bt_rest_write_json,
-      "List a day's tests, as CDash does");
-ROUTE(summary, "/api/v1/buildSummary.php", bt_rest_build_summary, bt_rest_write_json,
-      "Give a build's totals and configure log");
-ROUTE(previous, "/api/v1/getPreviousBuilds.php", bt_rest_previous_builds, bt_rest_write_json,
-      "List a build and those before it");
-ROUTE(graph, "/api/v1/testGraph.php", bt_rest_test_graph, bt_rest_write_json,
-      "Give a test's history");
-ROUTE(index_page, "/index.php", bt_rest_index, bt_rest_write_index_page,
-      "Show a day's builds as a page");
-ROUTE(tests_page, "/queryTests.php", bt_rest_query_tests, bt_rest_write_tests_page,
-      "Show a day's tests as a page");
+ROUTE(index, "/api/v1/index.php", "List a day's builds, as CDash does", respond, bt_rest_index,
+      bt_rest_write_json);
+ROUTE(tests, "/api/v1/queryTests.php", "List a day's tests, as CDash does", respond_with_tests,
+      &bt_rest_tests_as_json);
+ROUTE(summary, "/api/v1/buildSummary.php", "Give a build's totals and configure log", respond,
+      bt_rest_build_summary, bt_rest_write_json);
+ROUTE(previous, "/api/v1/getPreviousBuilds.php", "List a build and those before it", respond,
+      bt_rest_previous_builds, bt_rest_write_json);
+ROUTE(graph, "/api/v1/testGraph.php", "Give a test's history", respond, bt_rest_test_graph,
+      bt_rest_write_json);
+ROUTE(index_page, "/index.php", "Show a day's builds as a page", respond, bt_rest_index,
+      bt_rest_write_index_page);
+ROUTE(tests_page, "/queryTests.php", "Show a day's tests as a page", respond_with_tests,
+      &bt_rest_tests_as_page);

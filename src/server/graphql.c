@@ -92,8 +92,8 @@ static const char *fault_in(const json_t *operation)
     return NULL;
 }
 
-static void answer_one(const json_t *operation, BtCdashContext *context, int64_t *budget,
-                       GString *out)
+static void answer_one(const BtCall *call, const json_t *operation, BtCdashContext *context,
+                       int64_t *budget, GString *out)
 {
     const char *fault = fault_in(operation);
     const BtGqlRequest request = {
@@ -103,6 +103,7 @@ static void answer_one(const json_t *operation, BtCdashContext *context, int64_t
         .variables = member(operation, "variables"),
         .trims_strings = true,
         .context = context,
+        .spool = call->response->body,
     };
 
     if (fault) {
@@ -125,12 +126,12 @@ static bool answer_all(const BtCall *call, const json_t *body, GString *out, GEr
     g_autoptr(BtCdashContext) context = bt_cdash_context_new(lease->store);
     int64_t budget = BT_GQL_MAX_COST;
     if (!json_array_size(body)) {
-        answer_one(body, context, &budget, out);
+        answer_one(call, body, context, &budget, out);
         return true;
     }
     BtJsonWriter *answers = bt_json_begin_array(out);
     for (size_t i = 0; i < json_array_size(body); i++)
-        answer_one(json_array_get(body, i), context, &budget, bt_json_next(answers, NULL));
+        answer_one(call, json_array_get(body, i), context, &budget, bt_json_next(answers, NULL));
     bt_json_end(answers);
     return true;
 }

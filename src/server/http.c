@@ -10,6 +10,7 @@
 
 #include <inttypes.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -76,6 +77,14 @@ const char *bt_request_query(const BtRequest *request, const char *name)
 {
     return bt_nonempty(
         MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name));
+}
+
+bool bt_request_is_abandoned(const BtRequest *request)
+{
+    int fd =
+        MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+
+    return poll(&(struct pollfd){.fd = fd, .events = POLLRDHUP}, 1, 0) > 0;
 }
 
 typedef struct {

@@ -33,6 +33,9 @@ typedef struct {
 const char *bt_request_header(const BtRequest *request, const char *name);
 const char *bt_request_query(const BtRequest *request, const char *name);
 
+/* Whether the client has closed the connection. */
+bool bt_request_is_abandoned(const BtRequest *request);
+
 /* Whether a header, even an empty one, matches one of the patterns, which are in lower case. */
 bool bt_request_has_header(const BtRequest *request, const char *const *patterns);
 

@@ -19,6 +19,10 @@ static const struct {
     [BT_METRIC_IMPORTS_WAITING] = {"buildtrend_imports_waiting", "Imports that wait for one."},
     [BT_METRIC_QUERIES_RUNNING] = {"buildtrend_queries_running", "Queries that have a turn."},
     [BT_METRIC_QUERIES_WAITING] = {"buildtrend_queries_waiting", "Queries that wait for one."},
+    [BT_METRIC_LONG_QUERIES_RUNNING] = {"buildtrend_long_queries_running",
+                                        "Queries that have a turn for longer work."},
+    [BT_METRIC_LONG_QUERIES_WAITING] = {"buildtrend_long_queries_waiting",
+                                        "Queries that wait for one."},
     [BT_METRIC_CHECKS_RUNNING] = {"buildtrend_checks_running", "Checks that have a turn."},
     [BT_METRIC_CHECKS_WAITING] = {"buildtrend_checks_waiting", "Checks that wait for one."},
     [BT_METRIC_LOG_LINES_DROPPED] =

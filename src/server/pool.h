@@ -28,5 +28,12 @@ BtLease *bt_pool_lease_for_check(BtPool *pool, gint64 since_us, GError **error);
 void bt_lease_release(BtLease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLease, bt_lease_release)
 
+/* Besides its lease, a query that is not short needs one of the few turns of its length. */
+typedef enum { BT_QUERY_SHORT, BT_QUERY_MEDIUM, BT_QUERY_LONG } BtQueryLength;
+
+bool bt_pool_try_length(BtPool *pool, BtQueryLength length);
+bool bt_pool_wait_for_length(BtPool *pool, BtQueryLength length, gint64 since_us, GError **error);
+void bt_pool_leave_length(BtPool *pool, BtQueryLength length);
+
 /* Whether the database takes writes. Waits behind no reader or writer. */
 bool bt_pool_ping(BtPool *pool, gint64 since_us, GError **error);

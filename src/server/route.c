@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/json_write.h"
+#include "server/query.h"
 
 #include <string.h>
 
@@ -45,7 +46,9 @@ const BtRoute *bt_route_find(const char *path)
 
 BtLease *bt_call_lease(const BtCall *call, BtStoreAccess access, GError **error)
 {
-    BtLease *lease = bt_pool_lease(call->pool, access, call->request->waiting_since_us, error);
+    BtLease *lease =
+        call->query ? bt_query_lease(call->query, access, error)
+                    : bt_pool_lease(call->pool, access, call->request->waiting_since_us, error);
 
     if (lease)
         bt_store_set_scope(lease->store, call->caller->scope);

@@ -8,12 +8,15 @@
 #define BT_MEDIA_HTML "text/html; charset=utf-8"
 #define BT_MEDIA_TEXT "text/plain; charset=utf-8"
 
+typedef struct BtQuery BtQuery;
+
 typedef struct {
     const BtRequest *request;
     BtResponse *response;
     BtPool *pool;
     const BtListener *listener;
     const BtCaller *caller;
+    BtQuery *query; /* NULL on a route that writes anything */
 } BtCall;
 
 typedef struct {
@@ -25,7 +28,8 @@ typedef struct {
     bool (*handle)(const BtCall *call, GError **error);
     /* Words a refusal for this route's clients. NULL gives {"error": message}. */
     void (*refuse)(BtResponse *response, const char *message);
-    bool takes_upload; /* though it only reads: its POST has a body as large as an import's */
+    bool takes_upload;    /* though it only reads: its POST has a body as large as an import's */
+    bool writes_sessions; /* so it is never cut short either */
 } BtRoute;
 
 /* NULL-terminated. The first whose pattern matches takes the request. */

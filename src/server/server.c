@@ -3,7 +3,12 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/json_write.h"
+#include "server/query.h"
 #include "server/route.h"
+
+#include <malloc.h>
+
+enum { MOST_KEPT_FREE_BYTES = 2 << 20 };
 
 struct BtServer {
     const BtListener *listener;
@@ -118,6 +123,14 @@ static bool admit(void *context, const BtRequest *request, BtResponse *response)
     return false;
 }
 
+/* A submission that has arrived whole is stored, however long it takes and whoever waits for it. */
+static bool handle(const BtRoute *route, const BtCall *call, GError **error)
+{
+    return route->access == BT_STORE_WRITE || route->writes_sessions
+               ? route->handle(call, error)
+               : bt_query_run(*call, route->handle, error);
+}
+
 static void answer(void *context, const BtRequest *request, BtResponse *response)
 {
     const BtServer *server = context;
@@ -133,7 +146,7 @@ static void answer(void *context, const BtRequest *request, BtResponse *response
     g_autoptr(GError) error = NULL;
 
     /* A writer is checked again, since a token may be revoked while a body is on its way. */
-    if (!check_access(server, route, request, &caller, &error) || !route->handle(&call, &error))
+    if (!check_access(server, route, request, &caller, &error) || !handle(route, &call, &error))
         refuse(context, request, error, response);
     if (caller.token)
         bt_response_set_header(response, "Cache-Control", "no-store");
@@ -144,6 +157,11 @@ BtServer *bt_server_start(const BtListener *listener, const char *location, GErr
     BtServer *server = g_new0(BtServer, 1);
     const BtHttpHandler handler = {admit, answer, refuse, server};
 
+#ifdef __GLIBC__
+    /* Else each thread's heap stays as large as its largest request has made it. */
+    mallopt(M_TRIM_THRESHOLD, MOST_KEPT_FREE_BYTES);
+    mallopt(M_MMAP_THRESHOLD, MOST_KEPT_FREE_BYTES / 2);
+#endif
     server->listener = listener;
     server->pool = bt_pool_new(location, error);
     if (server->pool)

@@ -1,5 +1,6 @@
 #include "store/driver.h"
 
+#include "base/deadline.h"
 #include "base/limits.h"
 #include "base/log.h"
 #include "model/mask.h"
@@ -76,8 +77,9 @@ void bt_db_fail_locked(BtDb *db)
                    " s (--max-wait); try again",
                    bt_limits.wait_seconds);
     else
-        bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s is still locked by another program; try again",
-                   db->name);
+        bt_db_fail(db, BT_ERROR_UNAVAILABLE,
+                   "%s is still locked by another program after the limit of %d minutes; try again",
+                   db->name, COMMAND_WAIT_MINUTES);
 }
 
 void bt_db_close(BtDb *db)
@@ -116,6 +118,11 @@ void bt_db_fail(BtDb *db, BtErrorCode code, const char *format, ...)
     va_start(args, format);
     db->failure = g_error_new_valist(BT_ERROR, (int)code, format, args);
     va_end(args);
+}
+
+bool bt_db_is_overdue(BtDb *db)
+{
+    return !bt_deadline_check(db->failure ? NULL : &db->failure);
 }
 
 void bt_db_script(BtDb *db, const char *sql)

@@ -48,6 +48,9 @@ struct BtDb {
     bool masks; /* credentials, in the text that is read */
 };
 
+/* Whether the thread's deadline has passed, which is then the failure unless there is one. */
+bool bt_db_is_overdue(BtDb *db);
+
 /* A shorter wait for a lock is usual, and not worth a message. */
 enum { BT_QUIET_WAIT_MS = 2000 };
 

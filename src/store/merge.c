@@ -1,5 +1,6 @@
 #include "store/merge.h"
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "store/build_row.h"
 #include "store/build_tables.h"
@@ -264,6 +265,21 @@ static void save_part(BtDb *db, int64_t build_id, const BtPart *part, const BtBl
                         bt_blob_column(log), bt_unless_zero(part->merge == BT_MERGE_APPEND)));
 }
 
+/* An import bounds each input alone. */
+static void check_steps(BtDb *db, const BtBuild *build)
+{
+    g_autoptr(GError) failure = NULL;
+    int64_t others = bt_db_query_int(db,
+                                     "SELECT (SELECT count(*) FROM sections WHERE build_id = $1)"
+                                     " + (SELECT count(*) FROM headers WHERE build_id = $1)"
+                                     " + (SELECT count(*) FROM files WHERE build_id = $1)"
+                                     " + (SELECT count(*) FROM diagnostics WHERE build_id = $1)",
+                                     BT_VALUES(bt_int(build->id)));
+
+    if (!bt_check_steps(others + build->targets + build->commands + build->tests, &failure))
+        bt_db_fail(db, BT_ERROR_LIMIT, "%s", failure->message);
+}
+
 static void write_part(BtStore *store, BtBuild *build, const BtPart *part, BtStage *stage)
 {
     BtDb *db = store->db;
@@ -271,10 +287,13 @@ static void write_part(BtStore *store, BtBuild *build, const BtPart *part, BtSta
         bt_nonempty(part->log) ? bt_blobs_add(stage->blobs, part->log, strlen(part->log)) : NULL;
     const char *const *subprojects = part->subprojects;
     bool of_one = subprojects && subprojects[0] && !subprojects[1];
+    bool has_several_inputs = build->id > 0 || part->merge == BT_MERGE_LOOSE;
 
     apply_part(build, part, stage);
     bt_build_row_save(db, build);
     bt_step_merge(store, build, stage, of_one ? subprojects[0] : NULL);
+    if (has_several_inputs)
+        check_steps(db, build);
     save_part(db, build->id, part, log);
     if (isnan(part->seconds) && part->merge != BT_MERGE_LOOSE && bt_known(part->end_ms))
         add_up_parts(db, build);

@@ -1,6 +1,7 @@
 /* The PostgreSQL driver. Rows arrive one at a time, so a large result needs little memory. */
 #include "store/driver.h"
 
+#include "base/deadline.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "store/postgres_connect.h"
@@ -29,6 +30,7 @@ typedef struct {
     int lock_timeout_ms;  /* as the session has it, or 0 if that is not known */
     GHashTable *prepared; /* SQL and its values' types, to the statement's name */
     Cursor *reading;      /* whose rows are still on the connection */
+    gint64 cancelled_us;
 } Postgres;
 
 static void note_failure(Postgres *self, const PGresult *result)
@@ -54,7 +56,21 @@ static bool expect(Postgres *self, PGresult *result, ExecStatusType wanted)
     return ok;
 }
 
-/* PQgetResult, but a command says so if it is a lock that keeps the result away. */
+/* Repeated now and then, since a statement that has not yet begun takes no notice. */
+static void cancel(Postgres *self)
+{
+    char cause[256];
+
+    if (g_get_monotonic_time() < self->cancelled_us + 100 * G_TIME_SPAN_MILLISECOND)
+        return;
+    PGcancel *request = PQgetCancel(self->connection);
+    PQcancel(request, cause, sizeof cause);
+    PQfreeCancel(request);
+    self->cancelled_us = g_get_monotonic_time();
+}
+
+/* PQgetResult, but a command says so if it is a lock that keeps the result away. Cancels the
+ * statement once the thread's deadline has passed. */
 static PGresult *next_result(Postgres *self)
 {
     GPollFD socket = {.fd = PQsocket(self->connection), .events = G_IO_IN};
@@ -68,6 +84,11 @@ static PGresult *next_result(Postgres *self)
         }
         if (!PQconsumeInput(self->connection))
             break;
+    }
+    while (PQisBusy(self->connection) && bt_deadline_wait(PQsocket(self->connection)) &&
+           PQconsumeInput(self->connection)) {
+        if (bt_db_is_overdue(&self->base))
+            cancel(self);
     }
     return PQgetResult(self->connection);
 }

@@ -42,7 +42,7 @@ static int wait_for_lock(void *db, int earlier_tries)
         self->wait_start_us = now_us;
         self->wait_end_us = now_us + bt_db_lock_wait_ms(db) * G_TIME_SPAN_MILLISECOND;
     }
-    if (now_us >= self->wait_end_us)
+    if (now_us >= self->wait_end_us || bt_db_is_overdue(db))
         return false;
     if (now_us - self->wait_start_us >= BT_QUIET_WAIT_MS * G_TIME_SPAN_MILLISECOND)
         bt_db_say_waiting(db);
@@ -54,6 +54,14 @@ static void sqlite_require_writable(BtDb *db)
 {
     if (sqlite3_db_readonly(((Sqlite *)db)->handle, "main"))
         bt_db_fail(db, BT_ERROR_UNAVAILABLE, "%s is read-only", db->name);
+}
+
+enum { INSTRUCTIONS_PER_CHECK = 1000 };
+
+/* After a failure only the rollback runs, which must finish. */
+static int interrupts(void *db)
+{
+    return !bt_db_failed(db) && bt_db_is_overdue(db);
 }
 
 static void finalize(void *statement)
@@ -409,6 +417,7 @@ BtDb *bt_sqlite_open(const char *path, bool create, gint64 request_since_us, GEr
         note_failure(db);
     } else {
         sqlite3_busy_handler(self->handle, wait_for_lock, self);
+        sqlite3_progress_handler(self->handle, INSTRUCTIONS_PER_CHECK, interrupts, db);
         sqlite_script(db, "PRAGMA synchronous = FULL; PRAGMA cache_size = -8000;"
                           "PRAGMA journal_size_limit = 67108864; PRAGMA secure_delete = OFF");
     }

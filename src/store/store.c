@@ -83,6 +83,11 @@ bool bt_store_ping(BtStore *store, GError **error)
     return bt_db_check(store->db, error);
 }
 
+void bt_store_forget_failure(BtStore *store)
+{
+    bt_db_check(store->db, NULL);
+}
+
 GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error)
 {
     if (bt_db_check(store->db, error))

@@ -45,5 +45,8 @@ const char *bt_store_identity(const BtStore *store);
 /* Whether the database answers, and would take a write once any lock is free. */
 bool bt_store_ping(BtStore *store, GError **error);
 
+/* So that the next user does not meet what the last one, being cut short, has left unchecked. */
+void bt_store_forget_failure(BtStore *store);
+
 /* The storing sink. It takes no lock while it is given steps, only from a part to `finish`. */
 BtSink *bt_store_sink_new(BtStore *store);

@@ -13,6 +13,7 @@ PAST = {
     "unpacked": (PADDED, "5K", "7 KiB"),
     "field": (x.test_xml(x.test("t", output="x" * 2000)).encode(), "1.5k", "2kB"),
     "nesting": (x.build_xml(extra="<a>" * 200 + "</a>" * 200).encode(), "201", "202"),
+    "steps": (b"<testsuite>" + b'<testcase name="a"/>' * 9 + b"</testsuite>", "8", "9"),
 }
 
 
@@ -33,6 +34,33 @@ def test_the_server_refuses_what_is_past_a_limit(bt, limit):
     with Server(bt, **{f"max_{limit}": too_low}) as server:
         assert "limit" in server.submit(body, status=413).text
         assert server.view("builds") == []
+
+
+ENDLESS = {
+    "junit": (b"<testsuite>", b'<testcase name="a"/>'),
+    "ctest": (x.test_xml("|").encode().split(b"|")[0], x.test("a").encode()),
+    "ninja": (b"# ninja log v5\n", b"0\t1\t0\ta.o\tf\n"),
+    "table": (b"test,seconds\n", b"a,1\n"),
+}
+
+
+@pytest.mark.parametrize("kind", ENDLESS)
+def test_reading_ends_at_the_first_step_too_many(bt, kind):
+    start, step = ENDLESS[kind]
+    block = gzip.compress(step * ((1 << 20) // len(step)))
+    (bt.folder / "part").write_bytes(gzip.compress(start) + block * 10_000)
+    refusal = bt.run("import", "part", max_steps=100, status=1).stderr
+    assert "the build has more than the limit of 100 steps" in refusal
+
+
+@pytest.mark.both_engines
+def test_the_steps_of_a_builds_parts_add_up(bt):
+    tests = x.test_xml(x.test("a"), x.test("b")).encode()
+    with Server(bt, max_steps=3) as server:
+        server.submit(x.build_xml(x.target("app", x.command("a.o"))).encode())
+        assert "limit of 3 steps" in server.submit(tests, status=413).text
+        assert server.view("tests") == []
+        server.submit(x.test_xml(x.test("a")).encode())
 
 
 def test_an_upload_is_one_field(bt):

@@ -78,6 +78,18 @@ static void run_sdl(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes,
     fuzz_check_outcome(schema, error);
 }
 
+static void ask_tests(BtStore *store, GHashTable *query, const BtRestTestsWriter *writer)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtSpool) out = bt_spool_new();
+    bool answered = bt_rest_query_tests(store, query, writer, out, &error);
+    g_autoptr(GString) text = bt_spool_head(out, G_MAXINT, NULL);
+
+    fuzz_check_outcome(answered, error);
+    if (answered && writer == &bt_rest_tests_as_json)
+        json_decref(fuzz_parse_json(text));
+}
+
 void fuzz_ask_rest(BtStore *store, const char *endpoint, const char *query)
 {
     static const struct {
@@ -86,7 +98,6 @@ void fuzz_ask_rest(BtStore *store, const char *endpoint, const char *query)
         BtRestWriter write_page;
     } endpoints[] = {
         {"index", bt_rest_index, bt_rest_write_index_page},
-        {"queryTests", bt_rest_query_tests, bt_rest_write_tests_page},
         {"buildSummary", bt_rest_build_summary},
         {"getPreviousBuilds", bt_rest_previous_builds},
         {"testGraph", bt_rest_test_graph},
@@ -98,6 +109,10 @@ void fuzz_ask_rest(BtStore *store, const char *endpoint, const char *query)
         next = cut(name, '&');
         char *value = cut(name, '=');
         g_hash_table_insert(table, name, value);
+    }
+    if (bt_equal(endpoint, "queryTests")) {
+        ask_tests(store, table, &bt_rest_tests_as_json);
+        ask_tests(store, table, &bt_rest_tests_as_page);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(endpoints); i++) {
         if (!bt_equal(endpoints[i].name, endpoint))

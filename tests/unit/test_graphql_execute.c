@@ -1,11 +1,14 @@
 /* The executor, on a small schema. Expected JSON is spelled with ' for ". */
 #include "graphql/execute.h"
 
+#include "base/deadline.h"
+
 #include <string.h>
 
 static const char sdl[] = "type Query { item: Item, items(count: Int = 2): [Item]!, unbound: Int,"
                           "  echo(id: ID, ratio: Float, filter: Filter, even: Even): String }"
-                          "type Item { id: ID!, next: Item, size: Int, first: Int!, broken: Int }"
+                          "type Item { id: ID!, next: Item, size: Int, first: Int!, broken: Int,"
+                          "  items(count: Int): [Item]! }"
                           "input Filter { order: Order = ASC, any: [Filter!], text: String }"
                           "enum Order { ASC DESC } scalar Even";
 
@@ -59,9 +62,14 @@ static char *run(const char *query, const char *variables, const char *operation
     g_autofree char *json = g_strdelimit(g_strdup(variables ? variables : "{}"), "'", '"');
     BtGqlRequest request = {query, strlen(query), operation, json_loads(json, 0, NULL), true, NULL};
     GString *out = g_string_new(NULL);
+    g_autoptr(BtSpool) spool = bt_spool_new();
     int64_t budget = 1000000;
 
+    request.spool = spool;
     bt_gql_execute(service, &request, &budget, out);
+    g_autoptr(GString) front = bt_spool_head(spool, G_MAXINT, NULL);
+    g_assert_cmpuint(out->len, <, 100000);
+    g_string_prepend(out, front->str);
     json_decref(request.variables);
     return g_strdelimit(g_string_free(out, FALSE), "\"", '\'');
 }
@@ -99,7 +107,8 @@ static void test_answers(void)
          "{'defaultValue':null,'type':{'kind':'SCALAR','ofType':null}}]}}}"},
         {"{ __schema { queryType { name } } __type(name: \"Item\") { fields { name } } }",
          "{'data':{'__schema':{'queryType':{'name':'Query'}},'__type':{'fields':"
-         "[{'name':'id'},{'name':'next'},{'name':'size'},{'name':'first'},{'name':'broken'}]}}}"},
+         "[{'name':'id'},{'name':'next'},{'name':'size'},{'name':'first'},{'name':'broken'},{'name'"
+         ":'items'}]}}}"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -140,11 +149,36 @@ static void test_limits(void)
     for (int i = 0; i < BT_GQL_MAX_DEPTH; i++)
         g_string_append(g_string_prepend(deep, "next{"), "}");
     g_string_append(g_string_prepend(deep, "{item{"), "}}");
-    expect_error(deep->str, NULL, "deeper than the limit", false);
+    expect_error(deep->str, NULL, "deeper than the limit of 32 levels", false);
     expect_error("{ items(count: 400000) { id } }", NULL, "{'id':'399999'}]", true);
-    expect_error("{ items(count: 400000) { id again: id } }", NULL, "costs more", false);
+    expect_error("{ items(count: 400000) { id again: id } }", NULL,
+                 "costs more than the limit of 100000000", false);
     expect_error("{ items(count: 40000) { next { next { next { id } } } } }", NULL, "costs more",
                  false);
+}
+
+/* A failure takes back text that has long gone to the spool's file. */
+static void test_late_failure(void)
+{
+    g_autofree char *answer =
+        run("{ a: item { id } b: item { items(count: 90000) { id } first } }", NULL, NULL);
+
+    g_assert_true(g_str_has_prefix(answer, "{'data':{'a':{'id':'7'},'b':null},'errors':"));
+}
+
+static void end_at_once(BtDeadline *deadline)
+{
+    bt_fail(&deadline->failure, BT_ERROR_LIMIT, "too late");
+}
+
+static void test_deadline(void)
+{
+    BtDeadline deadline = {end_at_once};
+
+    bt_deadline_set(&deadline);
+    expect_error("{ items(count: 1000) { id } }", NULL, "too late", false);
+    bt_deadline_set(NULL);
+    g_error_free(deadline.failure);
 }
 
 int main(int argc, char **argv)
@@ -154,6 +188,7 @@ int main(int argc, char **argv)
     bt_gql_bind(service, "Query", "item", resolve_item, NULL);
     bt_gql_bind(service, "Query", "items", resolve_items, NULL);
     bt_gql_bind(service, "Query", "echo", resolve_echo, NULL);
+    bt_gql_bind(service, "Item", "items", resolve_items, NULL);
     bt_gql_bind(service, "Item", "next", resolve_item, NULL);
     bt_gql_bind(service, "Item", "id", resolve_number, NULL);
     bt_gql_bind(service, "Item", "size", resolve_number, NULL);
@@ -163,6 +198,8 @@ int main(int argc, char **argv)
     g_test_add_func("/graphql/execute/answers", test_answers);
     g_test_add_func("/graphql/execute/errors", test_errors);
     g_test_add_func("/graphql/execute/limits", test_limits);
+    g_test_add_func("/graphql/execute/late-failure", test_late_failure);
+    g_test_add_func("/graphql/execute/deadline", test_deadline);
 
     int status = g_test_run();
     bt_gql_service_free(service);

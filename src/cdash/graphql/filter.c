@@ -170,8 +170,8 @@ static bool has(BtGqlCall *call, BtCdashFilter *filter, void *row)
 /* Charges its work to `call`, and makes the context fail once that is refused. */
 static bool matches(BtGqlCall *call, BtCdashFilter *filter, void *row)
 {
-    if (!bt_gql_charge(call, 1))
-        return bt_fail(bt_cdash_error(call->context), BT_ERROR_LIMIT, "the query costs too much");
+    if (!bt_gql_charge(call, 1, bt_cdash_error(call->context)))
+        return false;
     if (filter->kind == HAS)
         return has(call, filter, row);
     if (filter->kind > HAS)

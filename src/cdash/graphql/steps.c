@@ -258,15 +258,15 @@ BtCdashRows bt_cdash_read_files(const BtCdashCall *call)
     return (BtCdashRows){chosen, count};
 }
 
-static BtCdashRows commands_between(BtCdashContext *context, BtCdashBuild *top, int64_t from,
-                                    int64_t to)
+static BtCdashRows commands_between(BtCdashContext *context, BtCdashShelf *shelf, BtCdashBuild *top,
+                                    int64_t from, int64_t to)
 {
     g_autoptr(GPtrArray) found = g_ptr_array_new();
-    Loader loader = {context->kept, top, found};
+    Loader loader = {shelf, top, found};
 
     bt_store_each_command_between(context->store, top->stored, from, to, add_command, &loader,
                                   bt_cdash_error(context));
-    void **at = bt_cdash_allocate(context->kept, (found->len + 1) * sizeof *at);
+    void **at = bt_cdash_allocate(shelf, (found->len + 1) * sizeof *at);
     for (guint i = 0; i < found->len; i++)
         at[i] = found->pdata[i];
     return (BtCdashRows){at, found->len};
@@ -290,7 +290,7 @@ bool bt_cdash_some_commands(BtCdashContext *context, const BtCdashBuild *build, 
         to += g_array_index(unlisted, int64_t, i) < to;
     }
     *total = stored - MIN(stored, unlisted->len);
-    *rows = commands_between(context, top_of(build), from, to);
+    *rows = commands_between(context, bt_cdash_shelf(context, build), top_of(build), from, to);
     return true;
 }
 
@@ -299,7 +299,7 @@ void *bt_cdash_find_command(BtCdashContext *context, int64_t id)
     BtCdashBuild *build = bt_cdash_build_or_null(context, bt_cdash_step_build(id));
     int64_t position = bt_cdash_step_position(id);
     BtCdashRows rows = build && !build->parent
-                           ? commands_between(context, build, position, position + 1)
+                           ? commands_between(context, context->kept, build, position, position + 1)
                            : (BtCdashRows){0};
 
     return rows.count ? rows.at[0] : NULL;

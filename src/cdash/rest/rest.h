@@ -1,6 +1,7 @@
 /* CDash's REST API, version 1, apart from HTTP. See docs/cdash-rest.md. */
 #pragma once
 
+#include "base/spool.h"
 #include "formats/json.h"
 #include "store/store.h"
 
@@ -9,7 +10,6 @@
 typedef json_t *(*BtRestEndpoint)(BtStore *store, GHashTable *query, GError **error);
 
 json_t *bt_rest_index(BtStore *store, GHashTable *query, GError **error);
-json_t *bt_rest_query_tests(BtStore *store, GHashTable *query, GError **error);
 json_t *bt_rest_build_summary(BtStore *store, GHashTable *query, GError **error);
 json_t *bt_rest_previous_builds(BtStore *store, GHashTable *query, GError **error);
 json_t *bt_rest_test_graph(BtStore *store, GHashTable *query, GError **error);
@@ -20,4 +20,17 @@ typedef void (*BtRestWriter)(GString *out, json_t *answer);
 /* As CDash does, turns text that looks like a number into one, except for revisions. */
 void bt_rest_write_json(GString *out, json_t *answer);
 void bt_rest_write_index_page(GString *out, json_t *answer);
-void bt_rest_write_tests_page(GString *out, json_t *answer);
+
+/* queryTests.php, whose answer is too large to hold, and so is written test by test. */
+typedef struct {
+    /* Gives false if `answer`, which lacks the tests, is a refusal and all that there is to write.
+     */
+    bool (*begin)(GString *out, json_t *answer);
+    void (*add)(GString *out, json_t *test);
+    const char *between, *end;
+} BtRestTestsWriter;
+
+extern const BtRestTestsWriter bt_rest_tests_as_json, bt_rest_tests_as_page;
+
+bool bt_rest_query_tests(BtStore *store, GHashTable *query, const BtRestTestsWriter *writer,
+                         BtSpool *out, GError **error);

@@ -1,5 +1,7 @@
 #include "cdash/rest/search.h"
 
+#include "base/deadline.h"
+
 #include <string.h>
 
 /* PCRE cannot be interrupted, and its limit counts steps from one starting place, each of which
@@ -65,9 +67,14 @@ void bt_search_free(BtSearch *search)
     g_free(search);
 }
 
+static int step_bits(size_t size)
+{
+    return CLAMP(WORK_BITS - (int)g_bit_storage(size), 0, MAX_STEP_BITS);
+}
+
 static GRegex *regex_for_size(BtSearch *search, size_t size, GError **error)
 {
-    int bits = CLAMP(WORK_BITS - (int)g_bit_storage(size), 0, MAX_STEP_BITS);
+    int bits = step_bits(size);
 
     if (!search->by_step_bits[bits]) {
         g_autofree char *bounded = g_strdup_printf("(*LIMIT_MATCH=%d)(?s:.{0,%d}?)\\K(?:%s\\E)",
@@ -90,11 +97,13 @@ bool bt_search_find(BtSearch *search, const char *text, gssize *offset, GError *
         if (g_regex_match_full(regex, text, size, (int)at, 0, &match, &cause))
             g_match_info_fetch_pos(match, 0, &start, NULL);
         search->spent_us = g_get_monotonic_time() - began;
+        if (!bt_deadline_check(error))
+            return false;
         if (cause || search->spent_us > (gint64)ALLOWED_SECONDS * G_USEC_PER_SEC)
             return bt_fail(error, BT_ERROR_LIMIT,
-                           "the regular expression '%s' takes too long; simplify it, or filter "
-                           "the tests further",
-                           search->pattern);
+                           "the regular expression '%s' takes too long: the limit is %d s in all, "
+                           "and %d steps at one place; simplify it, or filter the tests further",
+                           search->pattern, ALLOWED_SECONDS, 1 << step_bits((size_t)size));
     }
     *offset = start;
     return regex != NULL;

@@ -1,4 +1,5 @@
 /* queryTests.php: the tests of a testing day, across builds. */
+#include "base/deadline.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cdash/rest/listing.h"
@@ -103,51 +104,69 @@ static json_t *excerpt(const char *output, gssize offset)
     return json_stringn(start, (size_t)(end - start));
 }
 
-static bool add_if_output_passes(json_t *list, const BtListing *listing, BtStore *store,
-                                 const Row *row, GError **error)
+/* Leaves *test NULL if the filter refuses its output. */
+static bool describe_if_passes(const BtListing *listing, BtStore *store, const Row *row,
+                               json_t **test, GError **error)
 {
+    if (!bt_filter_has_kind(listing->filter, BT_FIELD_OUTPUT)) {
+        *test = describe_test(listing, row);
+        return true;
+    }
+
     g_autofree char *output = bt_store_read_text(store, row->output_blob, error);
     gssize offset;
-
     if (!output || !bt_filter_search_output(listing->filter, output, &offset, error))
         return false;
     if (offset >= 0) {
-        json_t *test = describe_test(listing, row);
-        json_object_set_new(test, "matchingoutput", excerpt(output, offset));
-        json_array_append_new(list, test);
+        *test = describe_test(listing, row);
+        json_object_set_new(*test, "matchingoutput", excerpt(output, offset));
     }
     return true;
 }
 
-json_t *bt_rest_query_tests(BtStore *store, GHashTable *query, GError **error)
+static bool write_tests(const BtListing *listing, BtStore *store, const BtRestTestsWriter *writer,
+                        BtSpool *out, GError **error)
 {
-    g_auto(BtListing) listing = {0};
-
-    if (!bt_rest_param(query, "project"))
-        return bt_listing_without_project();
-    if (!bt_listing_open(&listing, store, query, BT_REST_TESTS, error))
-        return NULL;
-
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
-    for (guint i = 0; i < listing.found->len; i++) {
-        Collector collector = {listing.filter, listing.found->pdata[i], rows, texts};
-        if (could_have_matches(listing.filter, collector.build) &&
+    g_autoptr(GString) text = g_string_new(NULL);
+    int64_t count = 0;
+
+    for (guint i = 0; i < listing->found->len; i++) {
+        Collector collector = {listing->filter, listing->found->pdata[i], rows, texts};
+        if (could_have_matches(listing->filter, collector.build) &&
             !bt_store_each_test(store, collector.build->stored, collect_test, &collector, error))
-            return NULL;
+            return false;
     }
     g_array_sort(rows, by_status_and_name);
-
-    json_t *list = json_array();
-    json_object_set_new(listing.answer, "builds", list);
-    json_object_set_new(listing.answer, "extrameasurements", json_array());
-    for (guint i = 0;
-         i < rows->len && (!listing.limit || (int64_t)json_array_size(list) < listing.limit); i++) {
-        const Row *row = &g_array_index(rows, Row, i);
-        if (!bt_filter_has_kind(listing.filter, BT_FIELD_OUTPUT))
-            json_array_append_new(list, describe_test(&listing, row));
-        else if (!add_if_output_passes(list, &listing, store, row, error))
-            return NULL;
+    for (guint i = 0; i < rows->len && (!listing->limit || count < listing->limit); i++) {
+        g_autoptr(json_t) test = NULL;
+        if (!bt_deadline_check(error) ||
+            !describe_if_passes(listing, store, &g_array_index(rows, Row, i), &test, error))
+            return false;
+        if (!test)
+            continue;
+        writer->add(g_string_assign(text, count++ ? writer->between : ""), test);
+        if (!bt_spool_write(out, text->str, text->len, error))
+            return false;
     }
-    return json_incref(listing.answer);
+    return bt_spool_write(out, writer->end, strlen(writer->end), error);
+}
+
+bool bt_rest_query_tests(BtStore *store, GHashTable *query, const BtRestTestsWriter *writer,
+                         BtSpool *out, GError **error)
+{
+    g_auto(BtListing) listing = {0};
+    g_autoptr(GString) head = g_string_new(NULL);
+
+    if (!bt_rest_param(query, "project"))
+        listing.answer = bt_listing_without_project();
+    else if (bt_listing_open(&listing, store, query, BT_REST_TESTS, error))
+        json_object_set_new(listing.answer, "extrameasurements", json_array());
+    else
+        return false;
+
+    bool has_tests = writer->begin(head, listing.answer) && listing.found;
+    return bt_spool_write(out, head->str, head->len, error) &&
+           (!has_tests || write_tests(&listing, store, writer, out, error));
 }

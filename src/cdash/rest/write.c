@@ -64,24 +64,28 @@ static void append_element(GString *out, const char *tag, const json_t *value)
     g_string_append_printf(out, "</%s>", tag);
 }
 
-/* What a row lacks is taken from `answer`, as a child's site and name are. */
-static void append_table(GString *out, const Column *columns, const json_t *rows,
-                         const json_t *answer)
+#define TABLE_END "</table>\n"
+
+static void begin_table(GString *out, const Column *columns)
 {
     g_string_append(out, "\n<table>\n<tr>");
     for (const Column *column = columns; column->title; column++)
         g_string_append_printf(out, "<th scope=\"col\">%s</th>", column->title);
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        g_string_append(out, "</tr>\n<tr>");
-        for (const Column *column = columns; column->title; column++) {
-            const json_t *value = json_object_get(json_array_get(rows, i), column->key);
-            if (!value)
-                value = json_object_get(answer, column->key);
-            append_element(out, "td",
-                           column->inner_key ? json_object_get(value, column->inner_key) : value);
-        }
+    g_string_append(out, "</tr>\n");
+}
+
+/* What the row lacks is taken from `answer`, as a child's site and name are. */
+static void append_row(GString *out, const Column *columns, const json_t *row, const json_t *answer)
+{
+    g_string_append(out, "<tr>");
+    for (const Column *column = columns; column->title; column++) {
+        const json_t *value = json_object_get(row, column->key);
+        if (!value)
+            value = json_object_get(answer, column->key);
+        append_element(out, "td",
+                       column->inner_key ? json_object_get(value, column->inner_key) : value);
     }
-    g_string_append(out, "</tr>\n</table>\n");
+    g_string_append(out, "</tr>\n");
 }
 
 /* Gives false if the answer is a refusal, which it has then written. */
@@ -131,26 +135,51 @@ void bt_rest_write_index_page(GString *out, json_t *answer)
         g_string_append(out, "<p>No builds match.</p>\n");
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
+        const json_t *builds = json_object_get(group, "builds");
         append_element(out, "h2", json_object_get(group, "name"));
-        append_table(out, columns, json_object_get(group, "builds"), answer);
+        begin_table(out, columns);
+        for (size_t j = 0; j < json_array_size(builds); j++)
+            append_row(out, columns, json_array_get(builds, j), answer);
+        g_string_append(out, TABLE_END);
     }
 }
 
-void bt_rest_write_tests_page(GString *out, json_t *answer)
-{
-    static const Column columns[] = {
-        {"Site", "site"},
-        {"Build name", "buildName"},
-        {"Test", "testname"},
-        {"Status", "status"},
-        {"Time", "prettyTime"},
-        {"Details", "details"},
-        {"Labels", "labels"},
-        {"Build started", "buildstarttime"},
-        {"Matching output", "matchingoutput"},
-        {NULL},
-    };
+static const Column test_columns[] = {
+    {"Site", "site"},
+    {"Build name", "buildName"},
+    {"Test", "testname"},
+    {"Status", "status"},
+    {"Time", "prettyTime"},
+    {"Details", "details"},
+    {"Labels", "labels"},
+    {"Build started", "buildstarttime"},
+    {"Matching output", "matchingoutput"},
+    {NULL},
+};
 
-    if (begin_page(out, "Tests", answer))
-        append_table(out, columns, json_object_get(answer, "builds"), answer);
+static bool begin_tests_page(GString *out, json_t *answer)
+{
+    if (!begin_page(out, "Tests", answer))
+        return false;
+    begin_table(out, test_columns);
+    return true;
 }
+
+static void add_test_row(GString *out, json_t *test)
+{
+    append_row(out, test_columns, test, NULL);
+}
+
+const BtRestTestsWriter bt_rest_tests_as_page = {begin_tests_page, add_test_row, "", TABLE_END};
+
+static bool begin_tests_json(GString *out, json_t *answer)
+{
+    bt_rest_write_json(out, answer);
+    if (json_object_get(answer, "error"))
+        return false;
+    /* The list is the last member, in place of the closing brace. */
+    g_string_append(g_string_truncate(out, out->len - 1), ",\"builds\":[");
+    return true;
+}
+
+const BtRestTestsWriter bt_rest_tests_as_json = {begin_tests_json, bt_rest_write_json, ",", "]}"};

@@ -45,7 +45,9 @@ bool bt_read_plain_file(const char *path, GString *text, struct stat *status, GE
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no such file");
     if (status->st_size > bt_limits.field_bytes)
-        return bt_fail(error, BT_ERROR_INPUT, "it is too large");
+        return bt_fail(error, BT_ERROR_INPUT,
+                       "it is larger than the limit of %" G_GINT64_FORMAT " bytes",
+                       bt_limits.field_bytes);
 
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     g_string_set_size(text, (size_t)status->st_size);

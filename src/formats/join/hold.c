@@ -1,4 +1,5 @@
 /* The sink that holds loose steps back until all inputs have been read. */
+#include "formats/formats.h"
 #include "formats/join/internal.h"
 
 #include <stdlib.h>
@@ -270,7 +271,7 @@ bool bt_join_read(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinIn
     join->reading = reading;
     join->reading.name = g_string_chunk_insert(join->texts, bt_input_name(input));
     join->reading.first = record_count;
-    bool ok = format->read(input, &join->taker.base, error);
+    bool ok = bt_format_read(format, input, &join->taker.base, error);
     if (!ok) {
         g_array_set_size(join->inputs, input_count);
         join->reading.first = record_count;

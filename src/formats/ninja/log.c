@@ -3,6 +3,7 @@
 #include "formats/ninja/log.h"
 
 #include "base/each.h"
+#include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -150,7 +151,9 @@ static bool parse(Parser *parser, BtInput *input, GError **error)
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
         bt_mend_encoding(line);
         const char *text = g_strstrip(line->str);
-        if (is_header(text) && !parse_header(&parser->log, text, name, error)) {
+        /* Lines are held until the newest run is known, so each counts as a step. */
+        if (!bt_check_steps((int64_t)number - 1, error) ||
+            (is_header(text) && !parse_header(&parser->log, text, name, error))) {
             g_prefix_error(error, "%s:%zu: ", name, number);
             return false;
         }

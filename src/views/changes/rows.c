@@ -1,6 +1,7 @@
 #include "views/changes/rows.h"
 
 #include "analysis/changes.h"
+#include "base/deadline.h"
 #include "base/link.h"
 #include "base/text.h"
 #include "formats/json_write.h"
@@ -194,7 +195,7 @@ GPtrArray *bt_search_line(BtStore *store, const BtJob *job, const BtLine *line, 
         return NULL;
     g_autoptr(BtFindings) findings = bt_find_changes_in(history);
     const Placing placing = {job, line, metric, commits, findings};
-    return add_rows(&placing, findings->findings, rows, error) &&
+    return bt_deadline_check(error) && add_rows(&placing, findings->findings, rows, error) &&
                    (!of_steps || add_rows(&placing, findings->steps, rows, error))
                ? g_steal_pointer(&rows)
                : NULL;
