@@ -102,7 +102,8 @@ def fill(server: Server, scratch: Path, tests: int, builds: int) -> None:
 
 def read_at_once(server: Server, readers: int, target: str, body: bytes | None) -> bool:
     alone = min(server.light_seconds() for _ in range(5))
-    start, light = time.perf_counter(), []
+    start = time.perf_counter()
+    light: list[float] = []
     with ThreadPoolExecutor(readers) as pool:
         replies = [pool.submit(server.ask, target, body) for _ in range(readers)]
         while not all(reply.done() for reply in replies) or not light:
