@@ -59,6 +59,7 @@ jobs:
     permissions:
       actions: read
       contents: read
+      pages: read
       pull-requests: write
     steps:
       - uses: actions/checkout@v7
@@ -71,8 +72,9 @@ jobs:
     runs-on: ubuntu-latest
     concurrency: buildtrend-history
     permissions:
-      actions: read
+      actions: write # to delete older copies of the history
       contents: read
+      deployments: read
       id-token: write
       pages: write
     environment:

@@ -31,6 +31,8 @@ static bool run_collect(BtInvocation *invocation, GError **error)
         .site_url = bt_params_get(params, "site-url"),
         .ca_file = bt_params_get(params, "ca-file"),
         .for_check = for_check,
+        .start_empty = bt_params_is_set(params, "start-empty"),
+        .delete_old_copies = bt_params_is_set(params, "delete-old-copies"),
         .other_projects = bt_params_is_set(params, "other-projects"),
         .no_package = bt_params_is_set(params, "no-package"),
     };
@@ -73,6 +75,7 @@ const BtSubcommand bt_cmd_collect = {
             {"other-projects", NULL, "GitLab: follow triggers into other projects too"},
             {"no-package", NULL, "GitLab: keep no copy in the package registry"},
             {"history-artifact", "NAME", "GitHub: the artifact that keeps the history"},
+            {"delete-old-copies", NULL, "GitHub: delete those that were read, but for the newest"},
             {NULL},
         },
     .run = run_collect,

@@ -63,9 +63,11 @@ typedef struct {
     const char *timings_name;     /* the path of a job's timings in its artifacts; never NULL */
     const char *site_url;         /* the published site */
     const char *ca_file;
-    bool for_check;      /* the history is only compared with, and then thrown away */
-    bool other_projects; /* GitLab: follow triggers into other projects */
-    bool no_package;     /* GitLab: neither read nor write the generic package */
+    bool for_check; /* the history is only compared with, and then thrown away */
+    bool start_empty;
+    bool delete_old_copies; /* GitHub: history artifacts that were read, but for the newest */
+    bool other_projects;    /* GitLab: follow triggers into other projects */
+    bool no_package;        /* GitLab: neither read nor write the generic package */
 } BtForgeOptions;
 
 typedef struct BtForge BtForge;

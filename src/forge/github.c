@@ -36,6 +36,8 @@ static void free_github(BtForge *forge)
     json_decref(github->repository);
     json_decref(github->current_run);
     json_decref(github->recorded_as);
+    json_decref(github->holds_timings);
+    g_ptr_array_unref(github->superseded);
     g_free(github);
 }
 
@@ -95,12 +97,16 @@ BtForge *bt_github_new(const BtForgeOptions *options, GError **error)
                               .list_pipelines = list_runs,
                               .read_copies = bt_github_read_copies,
                               .read_pipeline = bt_github_read_run,
+                              .keep_copy = bt_github_delete_superseded,
                               .free = free_github};
     github->options = options;
     github->history_artifact = bt_or(options->history_artifact, "buildtrend-history");
     github->recorded_as = json_object();
+    github->holds_timings = json_object();
+    github->superseded = g_ptr_array_new_with_free_func(g_free);
     github->client = bt_github_client_new(options->ca_file, &github->api_url, error);
-    if (github->client && require("GITHUB_RUN_ID", error) && look_around(github, error))
+    if (github->client && require("GITHUB_RUN_ID", error) && look_around(github, error) &&
+        bt_github_check_site(github, error))
         return &github->forge;
     free_github(&github->forge);
     return NULL;

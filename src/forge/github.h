@@ -13,6 +13,10 @@ typedef struct {
     const char *default_branch, *history_artifact;
     /* From a job's name in the API to the `job` and `machine` that it was last recorded under. */
     json_t *recorded_as;
+    /* From a kind of artifact to whether any of that kind has held timings. */
+    json_t *holds_timings;
+    GPtrArray *superseded; /* the URLs of history artifacts that were read, and have a newer copy */
+    gint64 requests_left, requests_an_hour; /* of the repository; 0 an hour if there is no limit */
 } BtGithub;
 
 static inline const char *bt_github_text(const json_t *object, const char *key)
@@ -47,6 +51,7 @@ typedef struct {
 typedef bool BtGithubWanted(const BtGithub *github, const char *artifact, const char *path);
 GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithubWanted *wanted,
                               int64_t max_bytes, GError **error);
+char *bt_github_artifact_url(const BtGithub *github, const json_t *artifact);
 /* For messages. */
 char *bt_github_artifact_label(const json_t *artifact);
 /* Whether two paths end in the same file name. Uploading drops the folders that files share. */
@@ -75,8 +80,18 @@ json_t *bt_github_steps_record(const json_t *job);
 /* What the recorder would call the job's machine. */
 char *bt_github_machine(const json_t *job);
 
+/* github_site.c */
+
+void bt_github_read_site(BtGithub *github, BtCollection *collection);
+/* Fails, with advice, if --site-url is the whole Pages site and that holds something which the
+ * job's deployment would destroy. */
+bool bt_github_check_site(BtGithub *github, GError **error);
+
 /* github_history.c and github_run.c: the members of BtForge. */
 
+/* Of any branch, and not expired. */
+bool bt_github_has_history_artifact(BtGithub *github, bool *has, GError **error);
+bool bt_github_delete_superseded(BtForge *forge, const char *path, GError **error);
 void bt_github_read_copies(BtForge *forge, const GPtrArray *recent, BtCollection *collection);
 bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
                         BtCollection *collection, bool *complete, GError **error);

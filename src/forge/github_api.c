@@ -3,12 +3,23 @@
 #include "forge/github.h"
 #include "formats/archive.h"
 
-static bool check_granted(const void *github G_GNUC_UNUSED, const BtReply *reply, GError **error)
+#include <string.h>
+
+static gint64 number_in(const BtReply *reply, const char *header)
 {
+    return g_ascii_strtoll(bt_or(bt_reply_header(reply, header), ""), NULL, 10);
+}
+
+static bool check_granted(const void *context, const BtReply *reply, GError **error)
+{
+    BtGithub *github = (BtGithub *)context;
     bool granted = bt_reply_check(reply, error);
 
+    github->requests_left = number_in(reply, "x-ratelimit-remaining");
+    github->requests_an_hour = number_in(reply, "x-ratelimit-limit");
     if (reply->status == 403)
-        g_prefix_error(error, "the job needs 'actions: read' under 'permissions': ");
+        g_prefix_error(error, "the job needs '%s: read' under 'permissions': ",
+                       strstr(reply->where, "/deployments") ? "deployments" : "actions");
     return granted;
 }
 
@@ -61,8 +72,8 @@ GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithub
 {
     const char *name = bt_github_text(artifact, "name");
     g_autofree char *label = bt_github_artifact_label(artifact);
-    g_autofree char *url = g_strdup_printf("%s/actions/artifacts/%" G_GINT64_FORMAT "/zip",
-                                           github->api_url, bt_github_number(artifact, "id"));
+    g_autofree char *artifact_url = bt_github_artifact_url(github, artifact);
+    g_autofree char *url = g_strconcat(artifact_url, "/zip", NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(free_file);
     g_autoptr(BtReply) reply =
         bt_client_send(github->client, &(BtClientRequest){.url = url}, error);
@@ -89,6 +100,12 @@ GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithub
         add_file(files, g_strdup_printf("%s: %s", label, path), bytes);
     }
     return status == 0 ? g_steal_pointer(&files) : NULL;
+}
+
+char *bt_github_artifact_url(const BtGithub *github, const json_t *artifact)
+{
+    return g_strdup_printf("%s/actions/artifacts/%" G_GINT64_FORMAT, github->api_url,
+                           bt_github_number(artifact, "id"));
 }
 
 char *bt_github_artifact_label(const json_t *artifact)

@@ -1,4 +1,5 @@
-/* The places where a repository's history may be: its newest history artifacts, and its site. */
+/* The places where a repository's history may be: its newest history artifacts, and its site.
+ * An artifact holds the detail file too. */
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -19,6 +20,11 @@ static bool is_own_history(const void *context, const json_t *artifact)
                bt_github_number(github->repository, "id");
 }
 
+static bool has_expired(const json_t *artifact)
+{
+    return json_is_true(json_object_get(artifact, "expired"));
+}
+
 static const char *branch_of(const json_t *artifact)
 {
     return bt_github_text(json_object_get(artifact, "workflow_run"), "head_branch");
@@ -37,48 +43,59 @@ static bool is_history_file(const BtGithub *github, const char *artifact G_GNUC_
            bt_github_same_file(path, bt_or(github->options->history_name, BT_HISTORY_FILE));
 }
 
+/* Sets *whole if all that it holds is now in the collection. */
 static bool read_artifact(BtGithub *github, const json_t *artifact, BtCollection *collection,
-                          GError **error)
+                          bool *whole, GError **error)
 {
     g_autoptr(GPtrArray) files =
         bt_github_download(github, artifact, is_history_file, bt_limits.unpacked_bytes, error);
 
     if (!files)
         return false;
+    *whole = files->len > 0;
     for (guint i = 0; i < files->len; i++) {
         const BtGithubFile *file = files->pdata[i];
-        bt_collection_add_copy(collection, file->name, file->bytes);
+        *whole &= bt_collection_add_copy(collection, file->name, file->bytes);
     }
     return files->len > 0 ||
            bt_fail(error, BT_ERROR_INPUT, "it holds no history; name the file with --history-name");
 }
 
-/* Reads the newest of those from `branch`, and tells whether it has any that have not expired. */
+/* Reads the newest of those from `branch`, and tells whether it has any, expired or not. */
 static bool read_branch(BtGithub *github, const GPtrArray *artifacts, const char *branch,
                         BtCollection *collection)
 {
-    int tried = 0;
-    bool expired = false;
+    int seen = 0, tried = 0, good = 0;
 
     for (guint i = 0; i < artifacts->len && tried < COPIES; i++) {
         const json_t *artifact = artifacts->pdata[i];
 
         if (!bt_equal(branch_of(artifact), branch))
             continue;
-        if (json_is_true(json_object_get(artifact, "expired"))) {
-            expired = true;
+        seen++;
+        if (has_expired(artifact))
             continue;
-        }
         g_autofree char *source = bt_github_artifact_label(artifact);
+        g_autofree char *run = bt_json_id(json_object_get(artifact, "workflow_run"), "id");
         g_autoptr(GError) error = NULL;
+        bool whole = false;
 
-        if (!read_artifact(github, artifact, collection, &error))
+        if (!read_artifact(github, artifact, collection, &whole, &error))
             bt_collection_copy_missed(collection, source, error);
         tried += !g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND);
+        /* An earlier attempt's is about to be overwritten, so it cannot be the one that stays. */
+        if (whole && !bt_equal(run, github->forge.current_pipeline) && good++ > 0)
+            g_ptr_array_add(github->superseded, bt_github_artifact_url(github, artifact));
     }
-    if (expired && !tried)
-        bt_warn("every '%s' artifact has expired", github->history_artifact);
-    return tried > 0;
+    if (seen && !tried && !bt_collection_has_history(collection)) {
+        g_autofree char *source = g_strdup_printf("the '%s' artifacts", github->history_artifact);
+        g_autoptr(GError) error = NULL;
+
+        bt_fail(&error, BT_ERROR_NOT_FOUND,
+                "they have all expired; docs/github.md tells how to restore the history");
+        bt_collection_copy_failed(collection, source, error);
+    }
+    return seen > 0;
 }
 
 /* Artifacts keep their branch's old name, which the API redirects to the new one. */
@@ -107,15 +124,31 @@ static void read_renamed_branch(BtGithub *github, const GPtrArray *artifacts,
     }
 }
 
+/* No order is promised, so every page is needed. */
+static json_t *list_artifacts(BtGithub *github, GError **error)
+{
+    g_autofree char *name = g_uri_escape_string(github->history_artifact, NULL, false);
+    g_autofree char *path = g_strconcat("/actions/artifacts?name=", name, NULL);
+
+    return bt_github_list(github, path,
+                          (BtPagedList){.member = "artifacts", .keep = is_own_history}, error);
+}
+
+bool bt_github_has_history_artifact(BtGithub *github, bool *has, GError **error)
+{
+    g_autoptr(json_t) listed = list_artifacts(github, error);
+
+    *has = false;
+    for (size_t i = 0; i < json_array_size(listed); i++)
+        *has |= !has_expired(json_array_get(listed, i));
+    return listed != NULL;
+}
+
 static void read_artifacts(BtGithub *github, BtCollection *collection)
 {
     g_autofree char *source = g_strdup_printf("the '%s' artifacts", github->history_artifact);
-    g_autofree char *name = g_uri_escape_string(github->history_artifact, NULL, false);
-    g_autofree char *path = g_strconcat("/actions/artifacts?name=", name, NULL);
     g_autoptr(GError) error = NULL;
-    /* No order is promised, so every page is needed. */
-    g_autoptr(json_t) listed = bt_github_list(
-        github, path, (BtPagedList){.member = "artifacts", .keep = is_own_history}, &error);
+    g_autoptr(json_t) listed = list_artifacts(github, &error);
 
     if (!listed) {
         bt_collection_copy_failed(collection, source, error);
@@ -129,39 +162,33 @@ static void read_artifacts(BtGithub *github, BtCollection *collection)
         read_renamed_branch(github, artifacts, collection);
 }
 
-/* BT_ERROR_NOT_FOUND unless there is a site that is known to be readable without a login. */
-static char *find_site(BtGithub *github, GError **error)
-{
-    if (github->options->site_url)
-        return g_strdup(github->options->site_url);
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(json_t) pages = bt_github_get(github, "/pages", &cause);
-    const char *url = bt_github_text(pages, "html_url");
-
-    if (*url && !json_is_false(json_object_get(pages, "public")))
-        return g_strdup(url);
-    /* A job that does not publish has no permission for Pages. */
-    if (pages || g_error_matches(cause, BT_ERROR, BT_ERROR_DENIED))
-        bt_fail(error, BT_ERROR_NOT_FOUND, "there is no public site");
-    else
-        g_propagate_error(error, g_steal_pointer(&cause));
-    return NULL;
-}
-
-static void read_site(BtGithub *github, BtCollection *collection)
-{
-    g_autoptr(GError) error = NULL;
-    g_autofree char *site = find_site(github, &error);
-
-    if (site)
-        bt_collection_read_site(collection, github->client, site);
-    else
-        bt_collection_copy_missed(collection, BT_SITE_SOURCE, error);
-}
-
 void bt_github_read_copies(BtForge *forge, const GPtrArray *recent G_GNUC_UNUSED,
                            BtCollection *collection)
 {
-    read_site((BtGithub *)forge, collection);
+    bt_github_read_site((BtGithub *)forge, collection);
     read_artifacts((BtGithub *)forge, collection);
+}
+
+/* The job's next step uploads the new copy. Until then the newest that was read stays. */
+bool bt_github_delete_superseded(BtForge *forge, const char *path G_GNUC_UNUSED,
+                                 GError **error G_GNUC_UNUSED)
+{
+    BtGithub *github = (BtGithub *)forge;
+
+    if (!github->options->delete_old_copies ||
+        !bt_equal(bt_github_text(github->current_run, "head_branch"), github->default_branch))
+        return true;
+    for (guint i = 0; i < github->superseded->len; i++) {
+        const BtClientRequest request = {"DELETE", github->superseded->pdata[i]};
+        g_autoptr(GError) refusal = NULL;
+        g_autoptr(BtReply) reply = bt_client_send(github->client, &request, &refusal);
+
+        if ((!reply || !bt_reply_check(reply, &refusal)) && refusal->code != BT_ERROR_NOT_FOUND) {
+            bt_warn("old copies of the history stay until they expire; deleting them needs "
+                    "'actions: write' under 'permissions': %s",
+                    refusal->message);
+            break;
+        }
+    }
+    return true;
 }

@@ -22,6 +22,8 @@ typedef struct {
     BtCollection *collection;
     const BtPipeline *pipeline;
     bool is_current;
+    /* With version 3 of upload-artifact, a run lists its artifacts only once it has ended. */
+    bool may_hide_artifacts;
     const json_t *listed;
     json_t *jobs, *artifacts;
     Download *downloads; /* one for each artifact */
@@ -42,15 +44,34 @@ static bool is_timings_file(const BtGithub *github, const char *artifact, const 
            (!path || (mentions_timings(path) && g_str_has_suffix(path, ".json")));
 }
 
-static bool may_hold_timings(const void *context, const json_t *artifact)
+/* Its name without the words that may be a version, a date or a commit. */
+static char *kind_of(const json_t *artifact)
 {
-    const BtGithub *github = context;
+    g_autoptr(GRegex) varying = g_regex_new("[[:xdigit:]]{7,}|\\d+", G_REGEX_RAW, 0, NULL);
+
+    return g_regex_replace_literal(varying, bt_github_text(artifact, "name"), -1, 0, "", 0, NULL);
+}
+
+/* Each download is one of the repository's requests, so a kind that had no timings in a newer run
+ * is not tried again. */
+static bool may_hold_timings(const BtGithub *github, const json_t *artifact)
+{
     const char *name = bt_github_text(artifact, "name");
+    g_autofree char *kind = kind_of(artifact);
 
     return !json_is_true(json_object_get(artifact, "expired")) &&
            !bt_equal(name, github->history_artifact) && !bt_equal(name, "github-pages") &&
            (mentions_timings(name) ||
-            bt_github_number(artifact, "size_in_bytes") <= SMALL_ARTIFACT_BYTES);
+            (bt_github_number(artifact, "size_in_bytes") <= SMALL_ARTIFACT_BYTES &&
+             !json_is_false(json_object_get(github->holds_timings, kind))));
+}
+
+static void remember_kind(BtGithub *github, const json_t *artifact, bool has_timings)
+{
+    g_autofree char *kind = kind_of(artifact);
+
+    if (has_timings || !json_object_get(github->holds_timings, kind))
+        json_object_set_new(github->holds_timings, kind, json_boolean(has_timings));
 }
 
 static void download(void *context, guint index)
@@ -144,6 +165,17 @@ static void read_file(const Run *run, const json_t *artifact, const BtGithubFile
     }
 }
 
+static bool has_failed_job(const Run *run)
+{
+    for (size_t i = 0; i < json_array_size(run->jobs); i++) {
+        const char *conclusion = bt_github_text(json_array_get(run->jobs, i), "conclusion");
+
+        if (bt_equal(conclusion, "failure") || bt_equal(conclusion, "cancelled"))
+            return true;
+    }
+    return false;
+}
+
 /* Fails only for what may go better another time. */
 static bool read_downloads(const Run *run, GPtrArray *recordings, GError **error)
 {
@@ -152,6 +184,9 @@ static bool read_downloads(const Run *run, GPtrArray *recordings, GError **error
     for (size_t i = 0; i < json_array_size(run->artifacts); i++) {
         const Download *done = &run->downloads[i];
 
+        /* A job that failed may have ended before it recorded anything. */
+        if (done->files && (done->files->len || !has_failed_job(run)))
+            remember_kind(run->github, json_array_get(run->artifacts, i), done->files->len > 0);
         for (guint k = 0; done->files && k < done->files->len; k++)
             read_file(run, json_array_get(run->artifacts, i), done->files->pdata[k], recordings);
         if (!done->error || done->error->code == BT_ERROR_NOT_FOUND)
@@ -209,6 +244,20 @@ static void name_record(const Run *run, const json_t *job, json_t *record)
     bt_json_set_text(record, "machine", bt_github_text(names, "machine"));
 }
 
+/* A step with no name of its own is named by its action. */
+static bool may_have_uploaded(const json_t *job)
+{
+    const json_t *steps = json_object_get(job, "steps");
+
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const char *name = bt_github_text(json_array_get(steps, i), "name");
+
+        if (strstr(name, "/upload") || mentions_timings(name))
+            return true;
+    }
+    return false;
+}
+
 static void add_steps(const Run *run, const json_t *job)
 {
     g_autofree char *id = bt_json_id(job, "id");
@@ -216,6 +265,11 @@ static void add_steps(const Run *run, const json_t *job)
 
     if (!record || bt_collection_has_job(run->collection, id))
         return;
+    if (run->may_hide_artifacts && may_have_uploaded(job)) {
+        bt_note("no artifact of '%s' is listed yet, so the next run collects it",
+                bt_github_text(job, "name"));
+        return;
+    }
     g_autoptr(json_t) fields = facts_of(run, job, NULL);
     g_autofree char *label = g_strdup_printf("the job '%s'", bt_github_text(job, "name"));
     name_record(run, job, record);
@@ -277,7 +331,26 @@ static bool is_complete(const Run *run)
     /* One of them is this job. */
     if (unfinished > 1)
         bt_warn("other jobs of this run are still running; list them under this job's 'needs'");
-    return unfinished <= 1;
+    return unfinished <= 1 && !run->may_hide_artifacts;
+}
+
+static bool has_any_of_this_attempt(const json_t *artifacts, const json_t *run)
+{
+    for (size_t i = 0; i < json_array_size(artifacts); i++) {
+        if (bt_json_time(json_array_get(artifacts, i), "created_at") >=
+            bt_json_time(run, "run_started_at"))
+            return true;
+    }
+    return false;
+}
+
+/* All of a repository's workflows share its requests. */
+static bool can_afford(const BtGithub *github, BtPass pass, GError **error)
+{
+    return pass != BT_PASS_BACKFILL || github->requests_left >= github->requests_an_hour / 2 ||
+           bt_fail(error, BT_ERROR_UNAVAILABLE,
+                   "half of the repository's %" G_GINT64_FORMAT " requests an hour are used",
+                   github->requests_an_hour);
 }
 
 bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
@@ -285,19 +358,29 @@ bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
 {
     BtGithub *github = (BtGithub *)forge;
     g_autofree char *path = g_strdup_printf("/actions/runs/%s/artifacts", pipeline->id);
-    BtPagedList list = {.member = "artifacts", .keep = may_hold_timings};
+    BtPagedList list = {.member = "artifacts"};
+
+    if (!can_afford(github, pass, error))
+        return false;
     /* Jobs first: one that is listed as ended has uploaded all that it will. */
     g_autoptr(json_t) jobs = list_jobs(github, pipeline->id, error);
-    g_autoptr(json_t) artifacts = jobs ? bt_github_list(github, path, list, error) : NULL;
+    g_autoptr(json_t) all = jobs ? bt_github_list(github, path, list, error) : NULL;
+    g_autoptr(json_t) artifacts = json_array();
 
-    if (!artifacts)
+    if (!all)
         return false;
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        if (may_hold_timings(github, json_array_get(all, i)))
+            json_array_append(artifacts, json_array_get(all, i));
+    }
     guint count = (guint)json_array_size(artifacts);
     g_autofree Download *downloads = g_new0(Download, count);
     Run run = {.github = github,
                .collection = collection,
                .pipeline = pipeline,
                .is_current = pass == BT_PASS_CURRENT,
+               .may_hide_artifacts =
+                   pass == BT_PASS_CURRENT && !has_any_of_this_attempt(all, github->current_run),
                .listed = pass == BT_PASS_CURRENT ? github->current_run : pipeline->listed,
                .jobs = jobs,
                .artifacts = artifacts,

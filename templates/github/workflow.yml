@@ -4,6 +4,12 @@ on: [push, pull_request]
 permissions:
   contents: read
 
+# Only if the program is neither on PATH nor in ci/buildtrend.tar.gz. Write the values here: a fork's
+# pull request gets no repository variables.
+# env:
+#   BUILDTREND_URL: https://example.org/buildtrend.tar.gz
+#   BUILDTREND_SHA256: CHECKSUM
+
 jobs:
   build:
     name: build-${{ matrix.compiler }}
@@ -17,9 +23,12 @@ jobs:
       CC: ${{ matrix.compiler }}
     steps:
       - uses: actions/checkout@v7
+      - uses: ./.github/actions/buildtrend/setup
+        continue-on-error: true
       - run: |
           . ci/buildtrend.sh
-          run_section configure Configure collapsed "CMake failed" cmake -B build
+          run_section configure Configure collapsed "CMake failed" \
+            cmake -B build -DCMAKE_PROJECT_INCLUDE="$PWD/ci/BuildTrend.cmake"
           run_section build Build collapsed "The build failed" cmake --build build
       - if: always()
         uses: ./.github/actions/buildtrend/upload
@@ -31,10 +40,8 @@ jobs:
     permissions:
       actions: read
       contents: read
+      pages: read
       pull-requests: write
-    env:
-      BUILDTREND_URL: ${{ vars.BUILDTREND_URL }}
-      BUILDTREND_SHA256: ${{ vars.BUILDTREND_SHA256 }}
     steps:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/buildtrend/setup
@@ -48,16 +55,14 @@ jobs:
     runs-on: ubuntu-latest
     concurrency: buildtrend-history
     permissions:
-      actions: read
+      actions: write # to delete older copies of the history
       contents: read
+      deployments: read
       id-token: write
       pages: write
     environment:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
-    env:
-      BUILDTREND_URL: ${{ vars.BUILDTREND_URL }}
-      BUILDTREND_SHA256: ${{ vars.BUILDTREND_SHA256 }}
     steps:
       - uses: actions/checkout@v7
       - uses: ./.github/actions/buildtrend/setup

@@ -54,6 +54,7 @@ class Run:
             "id": self.id,
             "workflow_id": workflow,
             "run_attempt": 1,
+            "run_started_at": iso(self.start),
             "head_sha": self.sha,
             "head_branch": branch,
             "event": event,
@@ -64,10 +65,13 @@ class Run:
             "head_repository": {"id": FORK_ID if fork else REPOSITORY_ID},
         }
 
+    def attempt_start(self):
+        return self.start + (self.listed["run_attempt"] - 1) * 600
+
     def job(self, name, steps=(("Build", 60),), delay=5, **fields):
         """`steps` are (name, seconds) or (name, seconds, conclusion); it waits `delay` seconds."""
         job_id = next(self.github.ids)
-        created = self.start + (self.listed["run_attempt"] - 1) * 600
+        created = self.attempt_start()
         now = created + delay
         listed = []
         for title, seconds, *conclusion in steps:
@@ -103,6 +107,7 @@ class Run:
     def rerun(self, keeping=()):
         """Starts another attempt, in which the jobs that are kept appear again under new ids."""
         attempt = self.listed["run_attempt"] = self.listed["run_attempt"] + 1
+        self.listed["run_started_at"] = iso(self.attempt_start())
         for job in keeping:
             again = {"id": next(self.github.ids), "created_at": iso(self.start + 600)}
             self.jobs.append({**job, **again, "run_attempt": attempt})
@@ -115,7 +120,7 @@ class Run:
             "name": name,
             "size_in_bytes": len(body),
             "expired": False,
-            "created_at": iso(self.start + 64),
+            "created_at": iso(self.attempt_start() + 64),
             "workflow_run": {
                 "id": self.id,
                 "repository_id": REPOSITORY_ID,
@@ -152,6 +157,10 @@ class MockGitHub(MockServer):
         self.page_size = 100
         self.comments, self.read_only = [], False  # of pull request 7; a fork's token is read-only
         self.pages = None  # what the API says of the site, if there is one
+        self.deployments = []  # of the site, oldest first: the states that each has been in
+        self.version_3 = False  # of upload-artifact: an attempt's artifacts are listed once it ends
+        self.requests_left = 1000
+        self.permissions = None  # of the token, as in a workflow; None has all
         self.storage, self.site = FileServer(latency), FileServer()
         super().__init__(latency)
         self.link_origin = self.url
@@ -165,9 +174,38 @@ class MockGitHub(MockServer):
         self.runs.append(Run(self, branch or self.default_branch, event, fork, workflow))
         return self.runs[-1]
 
+    def enable_pages(self, public=True):
+        self.pages = {"html_url": f"{self.site.url}/widgets/", "public": public, "status": None}
+        if not public:
+            self.site.files["/login"] = "<html>Sign in</html>"
+            self.site.fail("/widgets/", 302, headers={"Location": "/login"})
+
+    def deploy(self, files):
+        """Replaces the whole site."""
+        kept = {path: it for path, it in self.site.files.items() if path == "/login"}
+        self.site.files = {**kept, **{f"/widgets/{path}": it for path, it in files.items()}}
+        if "index.html" in files:
+            self.site.files["/widgets/"] = files["index.html"]
+        self.deployments.append(["queued", "in_progress", "success"])
+
     def publish(self, history, public=True):
-        self.pages = {"html_url": f"{self.site.url}/widgets/", "public": public}
-        self.site.files["/widgets/history.jsonl"] = history
+        self.enable_pages(public)
+        self.deploy({"history.jsonl": history})
+
+    def listed_artifacts(self):
+        under_way = {r.id: r.listed for r in self.runs if r.listed["status"] != "completed"}
+        return [
+            artifact
+            for artifact in self.artifacts
+            if not (self.version_3 and (run := under_way.get(artifact["workflow_run"]["id"])))
+            or artifact["created_at"] < run["run_started_at"]
+        ]
+
+    def permits(self, method, path):
+        scopes = {"actions": "actions", "pages": "pages", "deployments": "deployments"}
+        scope = {**scopes, "issues": "pull-requests"}.get([*path.split("/"), ""][1])
+        enough = ("read", "write") if method == "GET" else ("write",)
+        return self.permissions is None or not scope or self.permissions.get(scope) in enough
 
     def exhaust_rate_limit(self, pattern, times):
         headers = {"X-RateLimit-Remaining": 0, "X-RateLimit-Reset": int(time.time())}
@@ -196,7 +234,17 @@ class MockGitHub(MockServer):
             return refusal(401, "Bad credentials")
         root = f"/api/v3/(?:repos/{REPOSITORY}|repositories/{REPOSITORY_ID})(.*)"
         found = re.fullmatch(root, request.path)
-        return (found and self.route(request, found[1])) or refusal(404, "Not Found")
+        if self.requests_left == 0:
+            reply = refusal(403, "API rate limit exceeded")
+        elif found and not self.permits(request.method, found[1]):
+            reply = refusal(403, "Resource not accessible by integration")
+        else:
+            reply = (found and self.route(request, found[1])) or refusal(404, "Not Found")
+        self.requests_left = max(self.requests_left - 1, 0)
+        reply.headers["X-RateLimit-Limit"] = 1000
+        reply.headers["X-RateLimit-Remaining"] = self.requests_left
+        reply.headers["X-RateLimit-Reset"] = int(time.time()) + 3600
+        return reply
 
     def route(self, request, path):
         match path.split("/")[1:]:
@@ -216,6 +264,12 @@ class MockGitHub(MockServer):
                 return json_reply(comment)
             case ["pages"]:
                 return self.pages and json_reply(self.pages)
+            case ["deployments"] if request.query.get("environment") == "github-pages":
+                ids = reversed(range(len(self.deployments)))
+                return self.paged(request, path, None, [{"id": number} for number in ids])
+            case ["deployments", number, "statuses"]:
+                states = reversed(self.deployments[int(number)])
+                return self.paged(request, path, None, [{"state": state} for state in states])
             case ["branches", name] if name in self.renamed:
                 return Reply(301, b"", {"Location": self.renamed[name]})
             case ["branches", name]:
@@ -233,9 +287,14 @@ class MockGitHub(MockServer):
                 return run and self.route_run(request, path, run, rest)
             case ["actions", "artifacts"]:
                 named = [
-                    a for a in self.artifacts if request.query.get("name") in (None, a["name"])
+                    a
+                    for a in self.listed_artifacts()
+                    if request.query.get("name") in (None, a["name"])
                 ]
                 return self.paged(request, path, "artifacts", named)
+            case ["actions", "artifacts", wanted] if request.method == "DELETE":
+                self.artifacts[:] = [a for a in self.artifacts if str(a["id"]) != wanted]
+                return Reply(204)
             case ["actions", "artifacts", wanted, "zip"]:
                 artifact = next((a for a in self.artifacts if str(a["id"]) == wanted), None)
                 if artifact and artifact["expired"]:
@@ -249,6 +308,6 @@ class MockGitHub(MockServer):
             jobs = run.jobs if request.query.get("filter") == "all" else latest
             return self.paged(request, path, "jobs", jobs)
         if rest == ["artifacts"]:
-            own = [a for a in self.artifacts if a["workflow_run"]["id"] == run.id]
+            own = [a for a in self.listed_artifacts() if a["workflow_run"]["id"] == run.id]
             return self.paged(request, path, "artifacts", own)
         return None if rest else json_reply(run.listed)

@@ -66,7 +66,7 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(reply.body[: len(reply.body) // 2] if reply.cut else reply.body)
         self.close_connection |= reply.cut
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_PATCH = serve
+    do_GET = do_HEAD = do_PUT = do_POST = do_PATCH = do_DELETE = serve
 
     def log_message(self, *_):
         pass

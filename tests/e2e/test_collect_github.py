@@ -280,8 +280,9 @@ def test_renaming_the_default_branch_keeps_the_history(bt, github):
         lambda github: github.storage.cut_off("objects"),
         lambda github: github.bodies.update({github.artifacts[1]["id"]: GOOD_ZIP}),
         lambda github: (github.artifacts.clear(), github.publish("<html>Sign in</html>")),
+        lambda github: [artifact.update(expired=True) for artifact in github.artifacts],
     ],
-    ids=["listing", "denied", "cut", "other-file", "login-page"],
+    ids=["listing", "denied", "cut", "other-file", "login-page", "expired"],
 )
 def test_nothing_is_written_when_the_only_copy_cannot_be_read(bt, github, fault):
     Collected(bt, recorded_run(github))
@@ -289,10 +290,87 @@ def test_nothing_is_written_when_the_only_copy_cannot_be_read(bt, github, fault)
     assert Collected(bt, recorded_run(github), status=1).text is None
 
 
-def test_a_private_site_does_not_stop_the_first_run(bt, github):
-    github.publish("<html>Sign in</html>", public=False)
-    run = recorded_run(github)
-    assert Collected(bt, run).shas == shas(run)
+def test_a_private_site_stops_no_run_until_it_has_the_only_history(bt, github):
+    github.enable_pages(public=False)
+    github.deployments.append(["in_progress", "failure"])
+    site, runs = github.pages["html_url"].rstrip("/"), []
+    for _ in range(2):
+        runs.append(recorded_run(github))
+        got = Collected(bt, runs[-1], site_url=site)
+        assert got.shas == shas(*runs) and "warning" not in got.said
+        github.deploy({"history.jsonl": got.text})
+    github.artifacts.clear()
+    got = Collected(bt, recorded_run(github), site_url=site, status=1)
+    assert got.text is None and "restore the history" in got.said
+
+
+@pytest.mark.parametrize("file", ["index.html", "charts/index.yaml"])
+@pytest.mark.parametrize("public", [True, False])
+def test_a_site_that_the_project_has_is_not_replaced(bt, github, public, file):
+    github.enable_pages(public)
+    github.deploy({file: "The project's own"})
+    github.deployments += [["in_progress", "failure"], ["in_progress"]]
+    site, run = github.pages["html_url"], recorded_run(github)
+    got = Collected(bt, run, site_url=site, status=1)
+    assert got.text is None and "would replace" in got.said and "add a folder" in got.said
+    for way_out in ({"site_url": f"{site}timings"}, {"site_url": site, "start_empty": True}, {}):
+        assert Collected(bt, run, upload=False, **way_out).shas == shas(run)
+
+
+def test_artifacts_that_are_listed_only_once_the_run_has_ended(bt, github):
+    github.version_3 = True
+
+    def attempt(run, seconds):
+        run.listed["status"] = "in_progress"
+        run.job("Build it", [("Make", 58), ("Run ./.github/actions/buildtrend/upload", 2)])
+        run.job("lint")
+        record = timings(run, "gcc", seconds, ts=run.attempt_start() + 10)
+        run.artifact(f"timings-{seconds}", {"timings.json": record})
+        got = Collected(bt, run)
+        run.listed["status"] = "completed"
+        return [seconds for job, seconds in got.pick("job", "total_seconds") if job != "lint"]
+
+    first = github.run()
+    assert attempt(first, 10) == []
+    first.rerun()
+    assert attempt(first, 20) == [10]
+    assert attempt(github.run(), 30) == [20]
+    assert attempt(github.run(), 40) == [20, 30]
+
+
+def test_backfill_leaves_the_repository_half_of_its_requests(bt, github):
+    for _ in range(8):
+        run = github.run()
+        run.job("build")
+        run.artifact("logs", {"timings.json": timings(run)})
+        for name in (f"coverage-{run.sha}", f"tests-{run.id}", "report"):
+            run.artifact(name, {"other.txt": "no timings"})
+    github.requests_left = 520
+    got = Collected(bt, run, backfill=100, status=1)
+    assert "half of the repository's 1000 requests" in got.said
+    assert 490 < github.requests_left < 500 and 1 < len(got.records) < 8
+    assert len(github.seen("/zip")) == len(got.records) + 3
+    github.requests_left = 1000
+    assert Collected(bt, run, backfill=100).pick("source") == [(None,)] * 8
+
+
+def test_only_copies_that_were_read_and_have_a_newer_one_are_deleted(bt, github):
+    def holders():
+        return [a["workflow_run"]["id"] for a in github.artifacts if a["name"] == HISTORY]
+
+    runs = [recorded_run(github) for _ in range(4)]
+    for run in runs:
+        Collected(bt, run)
+    github.bodies[github.artifacts[4]["id"]] = GOOD_ZIP
+    kept = holders()
+    topic, last = recorded_run(github, branch="topic"), recorded_run(github)
+    Collected(bt, topic, upload=False, delete_old_copies=True)
+    github.permissions = {"actions": "read"}
+    assert "actions: write" in Collected(bt, last, upload=False, delete_old_copies=True).said
+    assert holders() == kept == [run.id for run in runs]
+    github.permissions = None
+    assert Collected(bt, last, delete_old_copies=True).shas == shas(*runs, last)
+    assert holders() == [runs[0].id, runs[-1].id, last.id]
 
 
 def test_backfill_joins_the_recorded_series_and_replaces_no_recording(bt, github):

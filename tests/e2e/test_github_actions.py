@@ -55,9 +55,9 @@ def test_a_leg_is_named_by_its_matrix(tmp_path):
 
 def test_github_publishes_from_its_artifact_then_from_the_site(tmp_path):
     collect, draw = action_scripts("publish")
-    kept_as = action_steps("publish")[1]["with"]
+    kept_as = action_steps("publish")[-1]["with"]
     timings = {"schema": 1, "machine": "linux", "job": "gcc", "exit_code": 0, "sections": []}
-    history = tmp_path / kept_as["path"]
+    history = tmp_path / "history.jsonl"
     with MockGitHub() as github:
 
         def publish(status=0, **inputs):

@@ -29,7 +29,7 @@ runs:
       run: |
         history=$(mktemp -d)/history.jsonl
         read -ra flags <<<"${COLLECT_FLAGS//$'\n'/ }"
-        if ! buildtrend collect github --history "$history" --catch-up 0 "${flags[@]}"; then
+        if ! buildtrend collect github --history "$history" --for-check "${flags[@]}"; then
           [[ -f $history ]] || exit 1
           echo "::warning::Some jobs could not be read; checking the others"
         fi

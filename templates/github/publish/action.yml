@@ -1,7 +1,8 @@
 name: Collect timings and draw them
 description: >-
   Adds this run to the history, keeps that as an artifact, and writes the site to a folder.
-  It needs buildtrend on PATH and the permission `actions: read`.
+  It needs buildtrend on PATH, `actions: write` to delete the older copies of the history, and
+  `deployments: read` and `pages: read` to learn whether the project has a site of its own.
 
 inputs:
   site-url:
@@ -23,7 +24,8 @@ inputs:
 runs:
   using: composite
   steps:
-    - shell: bash
+    - id: collect
+      shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.token }}
         SITE_URL: ${{ inputs.site-url }}
@@ -32,16 +34,11 @@ runs:
         read -ra flags <<<"${MORE_FLAGS//$'\n'/ }"
         [[ -z $SITE_URL ]] || flags+=(--site-url "$SITE_URL")
         # If `collect` fails but has written a history, only some jobs are missing from it.
-        rm -f history.jsonl
-        if ! buildtrend collect github --history history.jsonl "${flags[@]}"; then
+        rm -f history.jsonl history.detail
+        if ! buildtrend collect github --history history.jsonl --delete-old-copies "${flags[@]}"; then
           [[ -f history.jsonl ]] || exit 1
           echo "::warning::Some jobs could not be read; publishing the others"
         fi
-    - uses: actions/upload-artifact@v7
-      with:
-        name: buildtrend-history
-        path: history.jsonl
-        overwrite: true
     - shell: bash
       env:
         OUT: ${{ inputs.out }}
@@ -49,3 +46,12 @@ runs:
       run: |
         read -ra flags <<<"${MORE_FLAGS//$'\n'/ }"
         buildtrend pages --history history.jsonl --out "$OUT" "${flags[@]}"
+    # After `pages`, which prunes the detail file, and even if that has failed.
+    - if: always() && steps.collect.outcome == 'success'
+      uses: actions/upload-artifact@v7
+      with:
+        name: buildtrend-history
+        path: |
+          history.jsonl
+          history.detail
+        overwrite: true
