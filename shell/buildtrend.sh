@@ -480,7 +480,7 @@ _bt_install() {
 # A trap that got past our stand-in is noticed here. Looking is too slow for thousands of sections.
 _bt_step() {
     _bt_event "$@"
-    [ "${_bt_seen#* }" -gt 200 ] && [ -z "$_bt_unseen" ] && [ -n "$_bt_root" ] || _bt_arm
+    if [ "${_bt_seen#* }" -le 200 ] || [ -n "$_bt_unseen" ] || [ -z "$_bt_root" ]; then _bt_arm; fi
 }
 
 _bt_start() { _bt_step start "${1-}" "${2:-${1:-section}}" "${3-}"; }

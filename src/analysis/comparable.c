@@ -228,6 +228,9 @@ int bt_last_real_run(const BtComparable *self, guint row, guint column)
     for (guint at = column + 1; at-- > self->history->first_ancestor;) {
         if (!isnan(bt_real_value(self, BT_STEP_COMMAND, row, at)))
             return (int)at;
+        /* It may have run there, unseen. */
+        if (self->history->column[at].pruned)
+            return bt_real_twin(self, row, column);
     }
     return -1;
 }

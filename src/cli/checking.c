@@ -3,9 +3,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/job.h"
-#include "cli/memory.h"
 #include "cli/output.h"
 #include "cli/remote.h"
+#include "detail/files.h"
+#include "detail/loading.h"
 #include "views/check/budget.h"
 
 static bool import_paths(BtSink *sink, const BtCheckRequest *request, const char *const *paths,
@@ -48,7 +49,8 @@ static BtStore *open_history(const BtParams *params, BtStore *own, GError **erro
         bt_warn("%s does not exist, so the history is empty", path);
 
     g_autoptr(BtHistory) history = path ? bt_history_load(path, error) : bt_history_new();
-    return history ? bt_memory_store_of(history, bt_params_get(params, "project"),
+    g_autoptr(BtDetail) detail = history ? bt_detail_load(history) : NULL;
+    return history ? bt_detail_open_store(detail, history, bt_params_get(params, "project"),
                                         jobs->len ? jobs : NULL, error)
                    : NULL;
 }

@@ -109,14 +109,7 @@ static bool run(BtInvocation *invocation, GError **error)
 
 static const BtParamSpec flags[] = {
     BT_DB_OR_SERVER_FLAG,
-    {"project", "NAME", "The project (default: default)"},
-    {"site", "NAME", "The machine"},
-    {"name", "NAME", "The job or build name"},
-    {"group", "NAME", "The group, such as Nightly"},
-    {"commit", "SHA", "The commit that was built; with --repo, also a short hash or HEAD"},
-    {"branch", "NAME", "The branch that was built"},
-    {"start", "TIME", "When the build started: ISO 8601 or seconds since 1970"},
-    {"repo", "FOLDER", "A git checkout that supplies commits' parents, times and subjects"},
+    BT_IMPORT_FLAGS,
     BT_INPUT_LIMIT_FLAGS,
     {0},
 };

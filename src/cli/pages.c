@@ -1,31 +1,20 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/memory.h"
+#include "cli/job.h"
+#include "detail/files.h"
+#include "detail/loading.h"
+#include "detail/paths.h"
 #include "history/lock.h"
 #include "pages/site.h"
 #include "store/projects.h"
 
 #define HISTORY_FILE "history.jsonl"
 
-/* One bad file must not cost the others their place, so each is reported and counted. */
-static guint merge_paths(BtHistory *history, const char *const *paths)
+static bool add_history(BtSite *site, BtHistory *history, BtDetail *detail, const char *project,
+                        GError **error)
 {
-    guint failures = 0;
-
-    for (; *paths; paths++) {
-        g_autoptr(GError) error = NULL;
-        if (!bt_history_merge_path(history, *paths, &error)) {
-            bt_warn("%s", error->message);
-            failures++;
-        }
-    }
-    return failures;
-}
-
-static bool add_history(BtSite *site, BtHistory *history, const char *project, GError **error)
-{
-    g_autoptr(BtStore) store = bt_memory_store_of(history, project, NULL, error);
+    g_autoptr(BtStore) store = bt_detail_open_and_prune(detail, history, project, error);
     return store && bt_site_add_store(site, store, error);
 }
 
@@ -56,9 +45,10 @@ static bool add_database(BtSite *site, BtStore *store, const char *project, GErr
 /* The lock of the site's copy of the history stands for the whole site. Either source may be NULL.
  */
 static bool write_site(const char *folder, BtSiteOptions options, BtHistory *history,
-                       BtStore *store, GError **error)
+                       BtDetail *detail, BtStore *store, GError **error)
 {
     g_autofree char *copy = g_build_filename(folder, HISTORY_FILE, NULL);
+    g_autofree char *detail_copy = bt_detail_path(copy);
     g_autofree char *page = g_build_filename(folder, "index.html", NULL);
 
     if (g_mkdir_with_parents(folder, 0777) != 0)
@@ -69,17 +59,28 @@ static bool write_site(const char *folder, BtSiteOptions options, BtHistory *his
     if (history && (g_file_test(bt_history_path(history), G_FILE_TEST_EXISTS) ||
                     g_file_test(copy, G_FILE_TEST_EXISTS)))
         options.history_file = HISTORY_FILE;
+    bool copies_detail = history && bt_detail_merge_copy(detail, history, detail_copy);
     if (options.history_file && !bt_history_save_copy(history, copy, error))
         return false;
 
     g_autoptr(BtSite) site = bt_site_new(&options);
-    if ((history && !add_history(site, history, options.project, error)) ||
+    if ((history && !add_history(site, history, detail, options.project, error)) ||
+        (copies_detail && !bt_detail_write(detail, detail_copy, error)) ||
         (store && !add_database(site, store, options.project, error)) ||
         !bt_site_write(site, folder, error))
         return false;
     guint jobs = bt_site_job_count(site);
     bt_note("wrote %s with %u %s", page, jobs, jobs == 1 ? "job" : "jobs");
     return true;
+}
+
+static guint merge_paths(BtHistory *history, BtDetail *detail, const char *const *paths)
+{
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
+    BtImportOptions options = {.start_ms = BT_UNKNOWN};
+
+    bt_cli_job_defaults(&options, texts);
+    return bt_detail_merge_paths(detail, history, paths, &options);
 }
 
 static bool run_pages(BtInvocation *invocation, GError **error)
@@ -101,25 +102,26 @@ static bool run_pages(BtInvocation *invocation, GError **error)
                              .last = (guint)last,
                              .include_failed = bt_params_is_set(params, "include-failed")};
     g_autoptr(BtHistory) history = NULL;
+    g_autoptr(BtDetail) detail = NULL;
     g_autoptr(BtStore) store = NULL;
 
     if (path) {
         if (!(history = bt_history_load(path, error)))
             return false;
-        failures = merge_paths(history, invocation->operands);
-        if (!bt_history_lock_and_save(history, error))
+        detail = bt_detail_load(history);
+        failures = merge_paths(history, detail, invocation->operands);
+        if (!bt_detail_save(detail, history, error))
             return false;
     }
     if ((!path || bt_params_get(params, "db")) &&
         !(store = bt_store_open(bt_cli_db_location(invocation), BT_STORE_READ, error)))
         return false;
-    if (!write_site(folder, options, history, store, error))
+    if (!write_site(folder, options, history, detail, store, error))
         return false;
-    if (history && bt_history_is_changed(history)) {
+    if (history && bt_history_is_changed(history))
         bt_note("%s also gets what only the site's copy had", path);
-        if (!bt_history_lock_and_save(history, error))
-            return false;
-    }
+    if (history && !bt_detail_save(detail, history, error))
+        return false;
     return failures == 0 ||
            bt_fail(error, BT_ERROR_INPUT, "%u of the paths could not be merged; the rest is in %s",
                    failures, path);
@@ -129,9 +131,10 @@ const BtSubcommand bt_cmd_pages = {
     .name = "pages",
     .summary = "Add timings to a history and write a static site of charts",
     .operands = "[PATH...]",
-    .description = "Each PATH is a timings file, another history, or a folder of them, and is "
+    .description = "Each PATH is a timings file, a pack, another history, a folder of them or a "
+                   "build folder, and is "
                    "merged into the history first. The site has a chart for each machine and job, "
-                   "as SVG and PNG, index.html, and a copy of the history.\n"
+                   "as SVG and PNG, index.html, and a copy of the history and of its detail file.\n"
                    "With no history and no PATH, the store's public projects are drawn. With "
                    "--history and --db, the "
                    "jobs of both are. The store is never changed.",

@@ -2,6 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "detail/packing.h"
 #include "formats/json_read.h"
 #include "formats/stream.h"
 #include "net/client.h"
@@ -185,22 +186,11 @@ BtSink *bt_remote_sink_new(BtRemote *remote, const char *project)
     return bt_stream_sink_new(post_batch, remote);
 }
 
-static void add_receipt(void *receipts, G_GNUC_UNUSED const char *input_name,
-                        G_GNUC_UNUSED const char *kind, BtReceipt receipt)
-{
-    g_array_append_val(receipts, receipt);
-}
-
 static bool gather_batch(void *context, const BtSpool *batch, GArray *receipts, GError **error)
 {
     BtRemote *remote = context;
-    const BtImportOptions options = {
-        .start_ms = BT_UNKNOWN, .stored = add_receipt, .context = receipts};
-    g_autoptr(BtSink) sink = bt_store_sink_new(remote->scratch);
-    g_autoptr(BtImport) import = bt_import_new(sink, &options);
-    g_autoptr(BtInput) input = bt_input_from_spool("the build", batch, error);
 
-    if (!input || !bt_import_input(import, input, error))
+    if (!bt_store_batch(remote->scratch, batch, receipts, error))
         return false;
     remote->gathered_parts += receipts->len;
     g_autoptr(BtInput) again = bt_input_from_spool("the build", batch, error);

@@ -2,8 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "detail/files.h"
 #include "forge/collection.h"
-#include "history/lock.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -15,6 +15,7 @@ typedef struct {
     BtForge *forge;
     const BtCollectOptions *options;
     BtHistory *history;
+    BtDetail *detail;
     BtCollection *collection;
     gint64 save_due_us;
     GError *failure; /* the first that is to fail the run, once the history is safe */
@@ -62,7 +63,7 @@ static bool save_if_due(Run *run, GError **error)
 
     if (start_us < run->save_due_us)
         return true;
-    bool ok = bt_history_lock_and_save(run->history, error);
+    bool ok = bt_detail_save(run->detail, run->history, error);
     run->save_due_us = start_us + (g_get_monotonic_time() - start_us) * WORK_PER_SAVE;
     return ok;
 }
@@ -112,7 +113,7 @@ static bool save(Run *run, GError **error)
     const char *path = run->options->history_path;
     g_autoptr(GError) not_kept = NULL;
 
-    if (!bt_history_lock_and_save(run->history, error))
+    if (!bt_detail_save(run->detail, run->history, error))
         return false;
     /* The job's next step expects the file, even if there is nothing in it yet. */
     int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
@@ -148,8 +149,9 @@ bool bt_collect(BtForge *forge, const BtCollectOptions *options, GError **error)
 
     if (!history)
         return false;
-    g_autoptr(BtCollection) collection = bt_collection_new(history);
-    Run run = {forge, options, history, collection};
+    g_autoptr(BtDetail) detail = bt_detail_load(history);
+    g_autoptr(BtCollection) collection = bt_collection_new(history, detail);
+    Run run = {forge, options, history, detail, collection};
     bool ok = collect(&run, error);
 
     if (run.failure)

@@ -8,8 +8,9 @@
 struct BtCollection {
     GMutex lock;
     BtHistory *history;
-    guint copies_read;
-    GString *failures;
+    BtDetail *detail;
+    guint copies_read, details_read;
+    GString *failures, *detail_failures;
     GPtrArray *added;                          /* json_t, of the pipeline in hand */
     GHashTable *collected, *backfilled, *jobs; /* sets of ids */
     GHashTable *machines;                      /* a job's name to its machine */
@@ -31,7 +32,7 @@ static void free_record(void *record)
     json_decref(record);
 }
 
-BtCollection *bt_collection_new(BtHistory *history)
+BtCollection *bt_collection_new(BtHistory *history, BtDetail *detail)
 {
     BtCollection *collection = g_new0(BtCollection, 1);
     g_autoptr(GPtrArray) records = bt_history_records(history);
@@ -39,7 +40,10 @@ BtCollection *bt_collection_new(BtHistory *history)
     g_mutex_init(&collection->lock);
     collection->history = history;
     collection->copies_read = records->len > 0;
+    collection->detail = detail;
+    collection->details_read = detail->jobs->len > 0;
     collection->failures = g_string_new(NULL);
+    collection->detail_failures = g_string_new(NULL);
     collection->added = g_ptr_array_new_with_free_func(free_record);
     collection->collected = new_text_table();
     collection->backfilled = new_text_table();
@@ -52,6 +56,7 @@ void bt_collection_free(BtCollection *collection)
 {
     g_mutex_clear(&collection->lock);
     g_string_free(collection->failures, true);
+    g_string_free(collection->detail_failures, true);
     g_ptr_array_unref(collection->added);
     g_hash_table_unref(collection->collected);
     g_hash_table_unref(collection->backfilled);
@@ -106,17 +111,72 @@ void bt_collection_copy_missed(BtCollection *collection, const char *source, con
         bt_collection_copy_failed(collection, source, error);
 }
 
+bool bt_collection_add_detail(BtCollection *collection, const char *source, const BtSpool *copy)
+{
+    g_autofree char *name = g_strconcat(BT_DETAIL_FILE " in ", source, NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtInput) input = bt_input_from_spool(name, copy, &error);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+
+    if (input && bt_detail_merge_input(collection->detail, collection->history, input, &error))
+        collection->details_read++;
+    else
+        bt_warn("%s; it is left out", error->message);
+    return !error;
+}
+
+void bt_collection_detail_missed(BtCollection *collection, const char *source, const GError *error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+    GString *failures = collection->detail_failures;
+
+    if (g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND))
+        return;
+    bt_warn("cannot read " BT_DETAIL_FILE " in %s: %s", source, error->message);
+    g_string_append_printf(failures, "%s%s", failures->len ? ", " : "", source);
+}
+
+void bt_collection_add_pack(BtCollection *collection, const char *source, const BtSpool *pack,
+                            const char *job)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtInput) input = bt_input_from_spool(source, pack, &error);
+    g_autoptr(BtPack) read = input ? bt_pack_read(input, &error) : NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+
+    if (read)
+        bt_json_set_text(json_object_get(read->summary, "record"), "job", job);
+    if (read && !bt_detail_add_pack(collection->detail, collection->history, read, &error))
+        g_prefix_error(&error, "%s: ", source);
+    if (error)
+        bt_warn("%s; it is left out", error->message);
+}
+
+static BtReply *ask_site(BtClient *client, const char *site_url, const char *file, GError **error)
+{
+    g_autofree char *url = g_build_path("/", site_url, file, NULL);
+    g_autoptr(BtReply) reply =
+        bt_client_send(client, &(BtClientRequest){.url = url, .anonymous = true}, error);
+
+    return reply && bt_reply_check(reply, error) ? g_steal_pointer(&reply) : NULL;
+}
+
 bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url)
 {
-    g_autofree char *url = g_build_path("/", site_url, BT_HISTORY_FILE, NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(BtReply) reply =
-        bt_client_send(client, &(BtClientRequest){.url = url, .anonymous = true}, &error);
+    g_autoptr(BtReply) history = ask_site(client, site_url, BT_HISTORY_FILE, &error);
 
-    if (reply && bt_reply_check(reply, &error))
-        return bt_collection_add_copy(collection, BT_SITE_SOURCE, reply->body);
-    bt_collection_copy_missed(collection, BT_SITE_SOURCE, error);
-    return false;
+    if (!history)
+        bt_collection_copy_missed(collection, BT_SITE_SOURCE, error);
+    if (!history || !bt_collection_add_copy(collection, BT_SITE_SOURCE, history->body))
+        return false;
+
+    g_autoptr(BtReply) detail = ask_site(client, site_url, BT_DETAIL_FILE, &error);
+    if (detail)
+        bt_collection_add_detail(collection, BT_SITE_SOURCE, detail->body);
+    else
+        bt_collection_detail_missed(collection, BT_SITE_SOURCE, error);
+    return true;
 }
 
 bool bt_collection_has_history(BtCollection *collection)
@@ -135,10 +195,15 @@ bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GEr
                        "no copy of the history could be read, and there may be one in %s; nothing "
                        "was written. If this is the first run, say so once with --start-empty",
                        collection->failures->str);
+    if (!collection->details_read && collection->detail_failures->len && !start_empty)
+        return bt_fail(error, BT_ERROR_UNAVAILABLE,
+                       "no copy of " BT_DETAIL_FILE " could be read, and there may be one in %s; "
+                       "nothing was written. To go on without it, give --start-empty",
+                       collection->detail_failures->str);
     if (!collection->copies_read)
         bt_note("history: there is none yet, so it starts empty");
     for (guint i = 0; i < records->len; i++) {
-        const BtTimings *record = &((const BtPacked *)records->pdata[i])->timings;
+        const BtTimings *record = &((const BtSpooled *)records->pdata[i])->timings;
         note(collection->collected, record->collected, NULL);
         note(collection->backfilled, record->backfilled, NULL);
         note(collection->jobs, record->job_id, NULL);

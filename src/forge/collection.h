@@ -5,7 +5,7 @@
 #include "history/history.h"
 
 /* Borrows `history`, which counts as a copy that was read if it has any record. */
-BtCollection *bt_collection_new(BtHistory *history);
+BtCollection *bt_collection_new(BtHistory *history, BtDetail *detail);
 void bt_collection_free(BtCollection *collection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCollection, bt_collection_free)
 

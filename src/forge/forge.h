@@ -2,6 +2,7 @@
  * the rules that keep the history are in forge/collect.c, the same for every forge. */
 #pragma once
 
+#include "detail/detail.h"
 #include "forge/api.h"
 
 /* How many requests a forge has under way at a time. */
@@ -20,10 +21,18 @@ bool bt_collection_add_copy(BtCollection *collection, const char *source, const 
 void bt_collection_copy_missed(BtCollection *collection, const char *source, const GError *error);
 /* The place may have a copy, whatever `error` says. */
 void bt_collection_copy_failed(BtCollection *collection, const char *source, const GError *error);
-/* Asks for the copy in a published site, without the client's secret. True if it was read. */
+/* Asks for both copies in a published site, without the client's secret. True if the history's was
+ * read. */
 bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url);
 /* Whether a copy has been read so far. */
 bool bt_collection_has_history(BtCollection *collection);
+
+/* The same for copies of the detail file. One that is damaged or newer is only warned of. */
+bool bt_collection_add_detail(BtCollection *collection, const char *source, const BtSpool *copy);
+void bt_collection_detail_missed(BtCollection *collection, const char *source, const GError *error);
+/* A job's pack, under the name `job` if that is not NULL. A bad one is warned of, and left out. */
+void bt_collection_add_pack(BtCollection *collection, const char *source, const BtSpool *pack,
+                            const char *job);
 
 /* The record in a job's timings.json. A file that holds anything else is warned of. */
 json_t *bt_read_job_record(const char *name, const BtSpool *file);

@@ -6,6 +6,7 @@
 #include "formats/job_log.h"
 #include "formats/launcher.h"
 #include "formats/ninja/ninja.h"
+#include "formats/pack.h"
 #include "formats/stream.h"
 #include "formats/time_trace/time_trace.h"
 #include "formats/timings_file.h"
@@ -14,11 +15,11 @@
 #include <string.h>
 
 static const BtFormat *const formats[] = {
-    &bt_format_stream,      &bt_format_time_trace,  &bt_format_instrumentation,
-    &bt_format_launcher,    &bt_format_junit,       &bt_format_ctest,
-    &bt_format_timings,     &bt_format_github_log,  &bt_format_gitlab_log,
-    &bt_format_ninja_log,   &bt_format_ninja_graph, &bt_format_table_json,
-    &bt_format_build_stats, &bt_format_table_csv,
+    &bt_format_stream,          &bt_format_pack,        &bt_format_time_trace,
+    &bt_format_instrumentation, &bt_format_launcher,    &bt_format_junit,
+    &bt_format_ctest,           &bt_format_timings,     &bt_format_github_log,
+    &bt_format_gitlab_log,      &bt_format_ninja_log,   &bt_format_ninja_graph,
+    &bt_format_table_json,      &bt_format_build_stats, &bt_format_table_csv,
 };
 
 const BtFormat *bt_format_at(size_t index)

@@ -168,7 +168,8 @@ static void read_marks(Fields *fields, BtTimings *timings)
 {
     const char *source = bt_json_text(fields->object, "source");
 
-    timings->derived = bt_equal(source, "log") || bt_equal(source, "steps");
+    timings->derived =
+        bt_equal(source, "log") || bt_equal(source, "steps") || bt_equal(source, BT_PACK_SOURCE);
     timings->collected = get_mark(fields, "collected");
     timings->backfilled = get_mark(fields, "backfilled");
     timings->leg_of = get_mark(fields, "leg_of");

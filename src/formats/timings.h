@@ -6,6 +6,8 @@
 
 /* The newest `schema` that is understood. */
 #define BT_TIMINGS_SCHEMA 1
+/* The `source` of a record that sums up a pack. */
+#define BT_PACK_SOURCE "pack"
 
 typedef struct {
     int64_t schema; /* past BT_TIMINGS_SCHEMA, only `part.digest` is filled in */
@@ -14,7 +16,7 @@ typedef struct {
     BtSection *sections; /* parents first, in the order in which they started */
     size_t section_count;
     const char *job_id;
-    bool derived; /* made from a log or the forge's steps, not recorded by the job */
+    bool derived; /* made from a log, a pack or the forge's steps, not recorded by the job */
     const char *collected, *backfilled; /* the top pipeline, once `collect` has all of it */
     const char *leg_of;   /* the job's recorded name, if a history has named this leg of it */
     const char *recorder; /* its notes */

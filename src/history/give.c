@@ -1,7 +1,7 @@
 #include "history/give.h"
 
 #include "base/text.h"
-#include "history/packed.h"
+#include "history/spooled.h"
 #include "model/merge_queue.h"
 
 #include <string.h>
@@ -22,16 +22,16 @@ static bool jobs_depend_on_others(const GPtrArray *records)
     return has_many_branches && !states_default;
 }
 
-static bool is_wanted(const BtPart *part, const GArray *jobs)
+bool bt_job_is_wanted(const GArray *jobs, const BtPart *part)
 {
-    for (guint i = 0; i < jobs->len; i++) {
+    for (guint i = 0; jobs && i < jobs->len; i++) {
         const BtJobName *job = &g_array_index(jobs, BtJobName, i);
 
         if ((!job->site || bt_equal(job->site, bt_or(part->site, "default"))) &&
             (!job->name || bt_equal(job->name, bt_or(part->name, "default"))))
             return true;
     }
-    return false;
+    return !jobs;
 }
 
 static guint hash_job(const void *part)
@@ -85,9 +85,10 @@ static bool give_revision(const BtPart *part, GHashTable *told, const char *proj
     return sink->revision(sink, project, &revision, error);
 }
 
-bool bt_history_give(BtHistory *history, const char *project, const GArray *jobs, BtSink *sink,
-                     GError **error)
+bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, GError **error)
 {
+    const char *project = giving->project;
+    const GArray *jobs = giving->jobs;
     g_autoptr(GPtrArray) records = bt_history_records(history);
     g_autoptr(GHashTable) newest = g_hash_table_new(hash_job, report_the_same);
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
@@ -98,14 +99,20 @@ bool bt_history_give(BtHistory *history, const char *project, const GArray *jobs
     for (guint i = 0; !gives_all && i < records->len; i++)
         g_hash_table_add(newest, &((BtTimings *)records->pdata[i])->part);
     for (guint i = 0; ok && i < records->len; i++) {
-        BtPacked *record = records->pdata[i];
+        BtSpooled *record = records->pdata[i];
         BtPart *part = &record->timings.part;
 
-        if (gives_all || is_wanted(part, jobs) || g_hash_table_lookup(newest, part) == part)
-            ok = bt_packed_give(bt_history_packer(history), record, project, sink, error);
+        bool wanted = gives_all || bt_job_is_wanted(jobs, part) || g_hash_table_lookup(newest, part) == part;
+
+        if (part->start_ms > giving->until_ms)
+            continue;
+        if (!giving->prepare(giving->context, &record->timings, &wanted, error))
+            return false;
+        if (wanted)
+            ok = bt_spooled_give(bt_history_spool(history), record, project, sink, error);
         else
             ok = give_revision(part, told, project, sink, error);
         g_hash_table_insert(told, (char *)part->revision.sha, part);
     }
-    return bt_sink_finish(sink, ok, error);
+    return ok;
 }

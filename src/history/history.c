@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "formats/failures.h"
 #include "formats/timings_file.h"
 #include "formats/walk.h"
 #include "history/damaged.h"
@@ -28,7 +27,7 @@ struct BtHistory {
 /* One input, while it is read. */
 typedef struct {
     BtRecords *records;
-    GPtrArray *packed;
+    GPtrArray *spooled;
     BtOrigin origin;
 } Incoming;
 
@@ -44,7 +43,7 @@ static void take_record(void *context, BtTimings *timings)
     Incoming *incoming = context;
 
     incoming->records->changed |= bt_timings_mask(&timings) && incoming->origin == BT_FROM_OWN_FILE;
-    g_ptr_array_add(incoming->packed, bt_pack(incoming->records->packer, timings));
+    g_ptr_array_add(incoming->spooled, bt_record_spool_add(incoming->records->record_spool, timings));
 }
 
 static void set_aside(BtHistory *history, const char *name, const BtTimingsFile *incoming)
@@ -77,7 +76,7 @@ static bool merge(BtHistory *history, BtInput *input, BtOrigin origin, GError **
     bool may_be_history = is_own && *bt_skip_blanks(head) == '{';
 
     if (!bt_timings_file_read(input, &incoming, error) ||
-        !bt_packer_check(history->records.packer, error))
+        !bt_record_spool_check(history->records.record_spool, error))
         return false;
     guint count = entries->len + incoming.known_count;
     if (count == 0 && damaged->len > 0 && !may_be_history) {
@@ -91,7 +90,7 @@ static bool merge(BtHistory *history, BtInput *input, BtOrigin origin, GError **
 
     /* A history's lines stay as they are; a lone record is spelled the same however it came. */
     if (entries->len == 1 && count == 1 && !is_own) {
-        g_autoptr(json_t) record = bt_records_unpack(&history->records, entries->pdata[0]);
+        g_autoptr(json_t) record = bt_records_read(&history->records, entries->pdata[0]);
         bool ok = bt_history_merge_record(history, record, error);
 
         g_prefix_error(ok ? NULL : error, "%s: ", name);
@@ -157,9 +156,9 @@ const char *bt_history_path(const BtHistory *history)
     return history->path;
 }
 
-BtPacker *bt_history_packer(const BtHistory *history)
+BtRecordSpool *bt_history_spool(const BtHistory *history)
 {
-    return history->records.packer;
+    return history->records.record_spool;
 }
 
 bool bt_history_is_changed(const BtHistory *history)
@@ -177,44 +176,16 @@ void bt_history_free(BtHistory *history)
 
 bool bt_history_merge_record(BtHistory *history, const json_t *record, GError **error)
 {
-    BtPacked *packed = bt_records_pack(&history->records, record, error);
+    BtSpooled *spooled = bt_records_spool(&history->records, record, error);
 
-    if (packed)
-        bt_records_merge(&history->records, packed, BT_FROM_INPUT);
-    return packed != NULL;
+    if (spooled)
+        bt_records_merge(&history->records, spooled, BT_FROM_INPUT);
+    return spooled != NULL;
 }
 
 bool bt_history_merge_input(BtHistory *history, BtInput *input, GError **error)
 {
     return merge(history, input, BT_FROM_INPUT, error);
-}
-
-static bool merge_folder(BtHistory *history, const char *folder, GError **error)
-{
-    g_autoptr(GPtrArray) files = bt_walk(folder);
-    BtFailures failures = {0};
-    bool found = false;
-
-    for (guint i = 0; i < files->len; i++) {
-        GError *failure = NULL;
-        g_autoptr(BtInput) input = bt_input_open(files->pdata[i], &failure);
-
-        if (input && !bt_format_timings.recognises(input))
-            continue;
-        found = true;
-        if (input)
-            merge(history, input, BT_FROM_INPUT, &failure);
-        bt_failures_add(&failures, failure);
-    }
-    return found ? bt_failures_end(&failures, error)
-                 : bt_fail(error, BT_ERROR_NOT_FOUND, "%s: no timings files in it", folder);
-}
-
-bool bt_history_merge_path(BtHistory *history, const char *path, GError **error)
-{
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return merge_folder(history, path, error);
-    return merge_file(history, path, BT_FROM_INPUT, error);
 }
 
 GPtrArray *bt_history_records(BtHistory *history)
@@ -234,14 +205,14 @@ static bool write_lines(void *context, const BtDraft *draft, GError **error)
     g_autoptr(GString) text = g_string_new(NULL);
 
     for (guint i = 0; i < sorted->len; i++) {
-        bt_packed_append_line(records->packer, sorted->pdata[i], text);
+        bt_spooled_append_line(records->record_spool, sorted->pdata[i], text);
         if (g_string_append_c(text, '\n')->len < WRITE_BYTES && i + 1 < sorted->len)
             continue;
         if (!bt_file_write_all(draft->fd, text->str, text->len, draft->name, error))
             return false;
         g_string_truncate(text, 0);
     }
-    return bt_packer_check(records->packer, error);
+    return bt_record_spool_check(records->record_spool, error);
 }
 
 static bool write_file(BtHistory *history, const char *path, GError **error)

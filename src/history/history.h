@@ -9,7 +9,7 @@
 #pragma once
 
 #include "formats/input.h"
-#include "history/packed.h"
+#include "history/spooled.h"
 
 typedef struct BtHistory BtHistory;
 
@@ -21,7 +21,7 @@ void bt_history_free(BtHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtHistory, bt_history_free)
 
 const char *bt_history_path(const BtHistory *history);
-BtPacker *bt_history_packer(const BtHistory *history);
+BtRecordSpool *bt_history_spool(const BtHistory *history);
 bool bt_history_is_changed(const BtHistory *history);
 
 /* `record` is copied. */
@@ -29,12 +29,8 @@ bool bt_history_merge_record(BtHistory *history, const json_t *record, GError **
 /* A timings file or another history. A bad timings file is an error and changes nothing; a damaged
  * line among good ones is set aside. */
 bool bt_history_merge_input(BtHistory *history, BtInput *input, GError **error);
-/* The same for a file, or for those in a folder and below it that hold timings; a folder with none
- * is BT_ERROR_NOT_FOUND. A bad file in a folder does not stop the others: each is reported, and
- * then the call fails. What was merged stays, so the history is still worth saving. */
-bool bt_history_merge_path(BtHistory *history, const char *path, GError **error);
 
-/* BtPacked, by ts, machine and job; none of a newer schema. The array is the caller's, and the
+/* BtSpooled, by ts, machine and job; none of a newer schema. The array is the caller's, and the
  * records are lent until the next merge. */
 GPtrArray *bt_history_records(BtHistory *history);
 

@@ -11,7 +11,7 @@
 #include <string.h>
 
 typedef struct Entry {
-    BtPacked *packed;
+    BtSpooled *spooled;
     BtOrigin origin;
     struct Entry *next; /* another leg of the same sha, machine and job */
 } Entry;
@@ -20,14 +20,14 @@ static void free_entries(void *first)
 {
     for (Entry *entry = first, *next; entry; entry = next) {
         next = entry->next;
-        g_free(entry->packed);
+        g_free(entry->spooled);
         g_free(entry);
     }
 }
 
 static const BtTimings *timings_of(const void *entry)
 {
-    return &((const Entry *)entry)->packed->timings;
+    return &((const Entry *)entry)->spooled->timings;
 }
 
 static bool is_newer_schema(const BtTimings *timings)
@@ -79,7 +79,7 @@ static gboolean equal_keys(const void *a, const void *b)
 
 void bt_records_init(BtRecords *records)
 {
-    *records = (BtRecords){bt_packer_new(),
+    *records = (BtRecords){bt_record_spool_new(),
                            g_hash_table_new_full(hash_key, equal_keys, free_entries, NULL),
                            g_hash_table_new(hash_digest, equal_digests)};
 }
@@ -88,50 +88,50 @@ void bt_records_clear(BtRecords *records)
 {
     g_hash_table_unref(records->lines);
     g_hash_table_unref(records->entries);
-    bt_packer_free(records->packer);
+    bt_record_spool_free(records->record_spool);
 }
 
-BtPacked *bt_records_pack(BtRecords *records, const json_t *record, GError **error)
+BtSpooled *bt_records_spool(BtRecords *records, const json_t *record, GError **error)
 {
     g_autoptr(BtTimings) timings = bt_timings_from_json(record, error);
 
     if (!timings || !(timings->text = bt_timings_line(record, error)))
         return NULL;
     bt_timings_mask(&timings);
-    return bt_pack(records->packer, g_steal_pointer(&timings));
+    return bt_record_spool_add(records->record_spool, g_steal_pointer(&timings));
 }
 
-json_t *bt_records_unpack(BtRecords *records, const BtPacked *packed)
+json_t *bt_records_read(BtRecords *records, const BtSpooled *spooled)
 {
     g_autoptr(GString) line = g_string_new(NULL);
 
-    bt_packed_append_line(records->packer, packed, line);
+    bt_spooled_append_line(records->record_spool, spooled, line);
     return bt_json_parse_own(line->str);
 }
 
-static int64_t first_seen_ms(const BtPacked *packed)
+static int64_t first_seen_ms(const BtSpooled *spooled)
 {
-    const BtPart *part = &packed->timings.part;
+    const BtPart *part = &spooled->timings.part;
 
     return bt_min_known(part->revision.first_seen_ms, part->start_ms);
 }
 
 /* The record, with `first_ms` as its first_ts if that is news. */
-static json_t *record_of(BtRecords *records, const BtPacked *packed, int64_t first_ms)
+static json_t *record_of(BtRecords *records, const BtSpooled *spooled, int64_t first_ms)
 {
-    json_t *record = bt_records_unpack(records, packed);
+    json_t *record = bt_records_read(records, spooled);
 
-    if (first_ms < first_seen_ms(packed))
+    if (first_ms < first_seen_ms(spooled))
         json_object_set_new(record, "first_ts", json_real(bt_ms_to_seconds(first_ms)));
     return record;
 }
 
-static void replace(BtRecords *records, Entry *entry, BtPacked *packed)
+static void replace(BtRecords *records, Entry *entry, BtSpooled *spooled)
 {
-    g_hash_table_remove(records->lines, &entry->packed->line);
-    g_free(entry->packed);
-    entry->packed = packed;
-    g_hash_table_add(records->lines, &packed->line);
+    g_hash_table_remove(records->lines, &entry->spooled->line);
+    g_free(entry->spooled);
+    entry->spooled = spooled;
+    g_hash_table_add(records->lines, &spooled->line);
     records->changed = true;
 }
 
@@ -139,15 +139,15 @@ static void replace(BtRecords *records, Entry *entry, BtPacked *packed)
 static void rewrite(BtRecords *records, Entry *entry, const json_t *record)
 {
     g_autoptr(GError) error = NULL;
-    BtPacked *packed = bt_records_pack(records, record, &error);
+    BtSpooled *spooled = bt_records_spool(records, record, &error);
 
-    if (packed)
-        replace(records, entry, packed);
+    if (spooled)
+        replace(records, entry, spooled);
     else
         bt_warn("the record %s stays as it is: %s", timings_of(entry)->part.stamp, error->message);
 }
 
-static bool say_the_same(BtRecords *records, const BtPacked *held, const BtPacked *incoming,
+static bool say_the_same(BtRecords *records, const BtSpooled *held, const BtSpooled *incoming,
                          int64_t first_ms)
 {
     if (bt_digest_equal(&held->line, &incoming->line))
@@ -173,13 +173,13 @@ static Entry *find_same_leg(Entry *first, const BtTimings *incoming)
     Entry *best = NULL;
 
     for (Entry *it = first; it; it = it->next) {
-        const BtPart *part = &it->packed->timings.part;
+        const BtPart *part = &it->spooled->timings.part;
 
-        if (it->packed->timings.derived == incoming->derived &&
-            bt_legs_differ(leg_of(&it->packed->timings), leg_of(incoming)))
+        if (it->spooled->timings.derived == incoming->derived &&
+            bt_legs_differ(leg_of(&it->spooled->timings), leg_of(incoming)))
             continue;
         if (!best || bt_leg_rank(part, &incoming->part) >
-                         bt_leg_rank(&best->packed->timings.part, &incoming->part))
+                         bt_leg_rank(&best->spooled->timings.part, &incoming->part))
             best = it;
     }
     return best;
@@ -196,7 +196,7 @@ static bool stays(BtRecords *records, const Entry *entry, Entry incoming, int64_
     /* `collect` may have learnt how it ended. */
     return incoming.origin < entry->origin ||
            (held->part.finishes && !given->part.finishes && !given->part.failed) ||
-           say_the_same(records, entry->packed, incoming.packed, first_ms);
+           say_the_same(records, entry->spooled, incoming.spooled, first_ms);
 }
 
 /* `first` is of the same key, or NULL. */
@@ -212,11 +212,11 @@ static void add_entry(BtRecords *records, Entry *first, Entry added)
     } else {
         g_hash_table_add(records->entries, entry);
     }
-    g_hash_table_add(records->lines, &entry->packed->line);
+    g_hash_table_add(records->lines, &entry->spooled->line);
     records->changed |= added.origin != BT_FROM_OWN_FILE;
 }
 
-void bt_records_merge(BtRecords *records, BtPacked *incoming, BtOrigin origin)
+void bt_records_merge(BtRecords *records, BtSpooled *incoming, BtOrigin origin)
 {
     Entry given = {incoming, origin};
     Entry *first = g_hash_table_lookup(records->entries, &given);
@@ -228,7 +228,7 @@ void bt_records_merge(BtRecords *records, BtPacked *incoming, BtOrigin origin)
         return;
     }
     int64_t first_ms = timings_of(entry)->derived == incoming->timings.derived
-                           ? MIN(first_seen_ms(entry->packed), first_seen_ms(incoming))
+                           ? MIN(first_seen_ms(entry->spooled), first_seen_ms(incoming))
                            : INT64_MAX;
     if (stays(records, entry, given, first_ms)) {
         records->changed |= origin == BT_FROM_OWN_FILE; /* the file has a line too many */
@@ -237,15 +237,15 @@ void bt_records_merge(BtRecords *records, BtPacked *incoming, BtOrigin origin)
         replace(records, entry, incoming);
         entry->origin = origin;
     }
-    if (first_ms < first_seen_ms(entry->packed)) {
-        g_autoptr(json_t) record = record_of(records, entry->packed, first_ms);
+    if (first_ms < first_seen_ms(entry->spooled)) {
+        g_autoptr(json_t) record = record_of(records, entry->spooled, first_ms);
         rewrite(records, entry, record);
     }
 }
 
 static int compare_entries(const void *a, const void *b)
 {
-    const BtPacked *left = (*(Entry *const *)a)->packed, *right = (*(Entry *const *)b)->packed;
+    const BtSpooled *left = (*(Entry *const *)a)->spooled, *right = (*(Entry *const *)b)->spooled;
     const BtPart *x = &left->timings.part, *y = &right->timings.part;
     int order = is_newer_schema(&left->timings) - is_newer_schema(&right->timings);
 
@@ -272,12 +272,12 @@ static GPtrArray *sorted_entries(const BtRecords *records)
 static void name_leg(BtRecords *records, Entry *entry, const Entry *first)
 {
     const BtPart *part = &timings_of(entry)->part;
-    g_autoptr(json_t) record = bt_records_unpack(records, entry->packed);
+    g_autoptr(json_t) record = bt_records_read(records, entry->spooled);
     g_autoptr(GPtrArray) others = g_ptr_array_new();
 
     for (const Entry *it = first; it; it = it->next) {
         if (it != entry)
-            g_ptr_array_add(others, &it->packed->timings.part);
+            g_ptr_array_add(others, &it->spooled->timings.part);
     }
     g_autofree char *name = bt_leg_name(part, others);
     json_object_set_new(record, "leg_of", json_string(bt_or(part->name, "default")));
@@ -313,6 +313,6 @@ GPtrArray *bt_records_sorted(BtRecords *records)
         name_legs(records);
     GPtrArray *sorted = sorted_entries(records);
     for (guint i = 0; i < sorted->len; i++)
-        sorted->pdata[i] = ((Entry *)sorted->pdata[i])->packed;
+        sorted->pdata[i] = ((Entry *)sorted->pdata[i])->spooled;
     return sorted;
 }

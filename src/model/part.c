@@ -2,6 +2,8 @@
 
 #include "base/timestamp.h"
 
+const char *const bt_stage_titles[] = {"Configure", "Build", "Test", NULL};
+
 void bt_part_widen(BtPart *part, int64_t start_ms, int64_t end_ms)
 {
     part->start_ms = bt_min_known(part->start_ms, start_ms);

@@ -78,6 +78,10 @@ typedef struct {
               .exit_code = BT_UNKNOWN,                                                             \
               .queue_seconds = NAN})
 
+/* The kinds of part that count as sections of a build that has none, as titles. NULL ends it. */
+enum { BT_STAGES = 3 };
+extern const char *const bt_stage_titles[BT_STAGES + 1];
+
 /* Both widen the part's times to take in a step. Either of its figures may be unknown. */
 void bt_part_widen(BtPart *part, int64_t start_ms, int64_t end_ms);
 void bt_part_cover(BtPart *part, int64_t start_ms, double seconds);

@@ -104,7 +104,12 @@ static bool is_loopback_name(const char *host)
  * points its own name at 127.0.0.1. */
 static bool is_direct(const BtRequest *request)
 {
-    return is_loopback_name(bt_or(bt_request_header(request, "Host"), "")) &&
+    /* A bare proxy_pass of nginx shows itself only so: a client of HTTP/1.0 has no need to say it.
+     */
+    bool is_nginx =
+        request->is_http_1_0 && bt_equal(bt_request_header(request, "Connection"), "close");
+
+    return !is_nginx && is_loopback_name(bt_or(bt_request_header(request, "Host"), "")) &&
            !bt_request_has_header(request,
                                   BT_CHOICES("forwarded", "x-forwarded-*", "x-real-ip", "via"));
 }

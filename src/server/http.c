@@ -297,16 +297,16 @@ static enum MHD_Result take_body(BtHttp *http, Exchange *exchange, const char *b
 
 /* Called for the headers, for each piece of the body, and once more at its end. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
-                                  const char *path, const char *method,
-                                  const char *version G_GNUC_UNUSED, const char *bytes,
-                                  size_t *unread, void **state)
+                                  const char *path, const char *method, const char *version,
+                                  const char *bytes, size_t *unread, void **state)
 {
     BtHttp *http = context;
     Exchange *exchange = *state;
     size_t size = *unread;
 
     if (!exchange) {
-        *state = exchange_new(http, connection, method, path);
+        *state = exchange = exchange_new(http, connection, method, path);
+        exchange->request.is_http_1_0 = bt_equal(version, MHD_HTTP_VERSION_1_0);
         return take_headers(http, *state);
     }
     *unread = 0;

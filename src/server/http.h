@@ -24,6 +24,7 @@ typedef struct {
     const char *method; /* HEAD comes as GET */
     const char *path;   /* decoded, without the query */
     const BtSpool *body;
+    bool is_http_1_0;
     bool secure;             /* it came over TLS */
     gint64 waiting_since_us; /* monotonic; moved on by the time that its body took to come */
     struct MHD_Connection *connection; /* for the functions below only */

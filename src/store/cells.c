@@ -27,8 +27,6 @@ struct BtCellReader {
     guint column;    /* the one being read */
 };
 
-static const char *const stages[] = {"Configure", "Build", "Test", NULL};
-
 bool bt_store_has_metric(BtStepKind kind, const char *metric)
 {
     return bt_metric_column(kind, metric) != NULL;
@@ -122,8 +120,8 @@ BtCellReader *bt_cell_reader_new(BtStore *store, int64_t job_id, const char *met
         self->row_of_id[kind] = g_array_new(false, true, sizeof(guint));
     read_folders(self);
     read_steps(self);
-    for (int stage = 0; stages[stage]; stage++)
-        add_key(self, BT_STEP_SECTION, stages[stage]);
+    for (int stage = 0; bt_stage_titles[stage]; stage++)
+        add_key(self, BT_STEP_SECTION, bt_stage_titles[stage]);
     return self;
 }
 
@@ -280,7 +278,7 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
 /* A dashboard has no sections, but its stages serve as such. */
 static void read_stages(const BtCellReader *self, const BtBuild *build)
 {
-    BtElapsed elapsed[G_N_ELEMENTS(stages)] = {{0}};
+    BtElapsed elapsed[BT_STAGES] = {{0}};
     guint timed = 0;
     g_autoptr(BtRows) rows =
         bt_db_query(self->store->db,
@@ -289,16 +287,16 @@ static void read_stages(const BtCellReader *self, const BtBuild *build)
                     BT_VALUES(bt_int(build->id)));
 
     while (bt_rows_next(rows)) {
-        int stage = bt_word_index(stages, bt_rows_text(rows));
+        int stage = bt_word_index(bt_stage_titles, bt_rows_text(rows));
         int64_t start_ms = bt_rows_int(rows);
         if (stage >= 0) {
             timed += elapsed[stage].seconds == 0;
             bt_elapsed_add(&elapsed[stage], start_ms, bt_ms_to_seconds(bt_rows_int(rows)));
         }
     }
-    for (int stage = 0; timed > 1 && stages[stage]; stage++) {
+    for (int stage = 0; timed > 1 && bt_stage_titles[stage]; stage++) {
         if (elapsed[stage].seconds > 0)
-            put(self, BT_STEP_SECTION, row_of_key(self, BT_STEP_SECTION, stages[stage]),
+            put(self, BT_STEP_SECTION, row_of_key(self, BT_STEP_SECTION, bt_stage_titles[stage]),
                 elapsed[stage].seconds, !build->failed);
     }
 }

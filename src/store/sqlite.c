@@ -9,6 +9,7 @@
 #include <sqlite3.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { LONGEST_PAUSE_MS = 50, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
@@ -84,15 +85,32 @@ static void sqlite_script(BtDb *db, const char *sql)
         note_failure(db);
 }
 
+/* A write-ahead log needs memory that all users share, so machines that share one corrupt it. */
+static bool is_on_network(const char *path)
+{
+    /* NFS, Lustre, GPFS, BeeGFS, Ceph, PanFS, CIFS and SMB2. */
+    static const uint32_t types[] = {0x6969,     0x0bd00bd0, 0x47504653, 0x19830326,
+                                     0x00c36400, 0xaad7aaea, 0xff534d42, 0xfe534d42};
+    struct statfs status;
+    bool found = false;
+
+    if (!bt_nonempty(path) || statfs(path, &status) != 0)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
+        found |= (uint32_t)status.f_type == types[i];
+    return found;
+}
+
 static void sqlite_adopt(BtDb *db)
 {
     sqlite3 *handle = ((Sqlite *)db)->handle;
+    const char *settings = is_on_network(sqlite3_db_filename(handle, "main")) ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = DELETE" : "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL";
     int status, tries = 0;
 
     /* Changing the journal mode does not always wait for a lock by itself. */
     sqlite3_busy_handler(handle, NULL, NULL);
     do {
-        status = sqlite3_exec(handle, "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
+        status = sqlite3_exec(handle, settings,
                               NULL, NULL, NULL);
     } while (status == SQLITE_BUSY && wait_for_lock(db, tries++));
     if (status != SQLITE_OK)

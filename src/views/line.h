@@ -45,6 +45,14 @@ int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error);
 /* The newest build of the point that did not fail, or NULL. */
 const BtBuild *bt_point_counted_build(const BtPoint *point);
 
+/* That, or else its newest. */
+static inline const BtBuild *bt_point_build(const BtPoint *point)
+{
+    const BtBuild *counted = bt_point_counted_build(point);
+
+    return counted ? counted : point->builds->pdata[0];
+}
+
 typedef struct {
     const BtBuild *build;
     double value;

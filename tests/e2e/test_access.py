@@ -330,6 +330,13 @@ def test_an_open_server_answers_only_direct_requests(server, bt):
         server.submit(BUILD, headers={**headers, **admin})
 
 
+@pytest.mark.parametrize(("more", "status"), [("", b" 200 "), ("Connection: close\r\n", b" 403 ")])
+def test_an_open_server_knows_a_bare_nginx_from_an_old_client(server, more, status):
+    with server.connect() as connection:
+        connection.sendall(f"GET /api/builds HTTP/1.0\r\nHost: 127.0.0.1\r\n{more}\r\n".encode())
+        assert status in connection.makefile("rb").readline()
+
+
 def test_a_remembered_password_is_no_use_to_another_site(server, bt):
     headers = {**basic(f"ci:{project_token(bt)}"), "Origin": "https://example.org"}
     server.submit(BUILD, headers=headers, status=403)

@@ -1,6 +1,7 @@
 """What goes into the store comes back, and parts join into builds by the rules."""
 
 import sqlite3
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import ctest_xml as x
@@ -119,3 +120,17 @@ def test_a_newer_or_foreign_database_is_refused_untouched(bt, sql, message):
 def test_reading_makes_no_store(bt):
     assert "no store at" in bt.run("builds", db="missing.db", status=1).stderr
     assert not (bt.folder / "missing.db").exists()
+
+
+@pytest.mark.once
+@pytest.mark.sqlite_only
+def test_a_store_on_a_network_file_system_has_no_write_ahead_log(bt):
+    x.store(bt, compiled_in("/a", "1-Nightly"))
+    assert bt.sql("PRAGMA journal_mode") == [("wal",)]
+    source = "#include <sys/vfs.h>\nint statfs(const char *p, struct statfs *s) "
+    source += "{ s->f_type = 0x6969; return 0; }"
+    shim = bt.folder / "nfs.so"
+    subprocess.run(["cc", "-shared", "-xc", "-", "-o", shim], input=source, text=True, check=True)
+    bt.env["LD_PRELOAD"] = str(shim)
+    x.store(bt, compiled_in("/a", "2-Nightly"))
+    assert (bt.sql("PRAGMA journal_mode"), len(bt.view("builds"))) == ([("delete",)], 2)

@@ -12,7 +12,7 @@
 
 #define BT_STREAM_MAGIC "buildtrend-stream "
 /* Goes up when the fields of a kind change. A new kind or an optional field needs none: older
- * readers refuse it. */
+ * readers refuse it. Packs hold streams, so version 1 must stay readable. */
 #define BT_STREAM_VERSION "1"
 
 enum { BT_STREAM_COUNT_BYTES = 4, BT_STREAM_NUMBER_BYTES = 8, BT_STREAM_MAX_RECORD = 1 << 30 };

@@ -9,8 +9,7 @@ CREATE INDEX sessions_by_token ON sessions (token_id, id);
 
 -- Findings whose builds' detail is gone, kept as rows of `changes`.
 CREATE TABLE kept_findings (
-    job_id BIGINT NOT NULL,
-    position INTEGER NOT NULL,
-    data TEXT NOT NULL,
-    PRIMARY KEY (job_id, position)
+    job_id BIGINT NOT NULL PRIMARY KEY,
+    settled_ms BIGINT NOT NULL, -- they stand for what the detail showed up to this time
+    data TEXT NOT NULL -- a JSON array: see views/changes/kept.h
 );

@@ -7,6 +7,7 @@
 #include "formats/json_write.h"
 #include "report/finding.h"
 #include "views/changes/cells.h"
+#include "views/changes/kept.h"
 #include "views/changes/load.h"
 
 enum { ID_DIGITS = 16, MOST_SUSPECTS = 100 };
@@ -38,9 +39,7 @@ static const BtPoint *point_at(const Placing *self, guint column)
 
 static const BtBuild *build_at(const Placing *self, guint column)
 {
-    const BtBuild *counted = bt_point_counted_build(point_at(self, column));
-
-    return counted ? counted : point_at(self, column)->builds->pdata[0];
+    return bt_point_build(point_at(self, column));
 }
 
 /* The commits after column `from` up to `to`: those that were built, and their unbuilt parents. */
@@ -196,7 +195,9 @@ GPtrArray *bt_search_line(BtStore *store, const BtJob *job, const BtLine *line, 
     g_autoptr(BtFindings) findings = bt_find_changes_in(history);
     const Placing placing = {job, line, metric, commits, findings};
     return bt_deadline_check(error) && add_rows(&placing, findings->findings, rows, error) &&
-                   (!of_steps || add_rows(&placing, findings->steps, rows, error))
+                   (!of_steps || add_rows(&placing, findings->steps, rows, error)) &&
+                   (!bt_equal(metric, "seconds") ||
+                    bt_add_kept_findings(store, job, line, rows, error))
                ? g_steal_pointer(&rows)
                : NULL;
 }

@@ -1,0 +1,9 @@
+/* Sorts the PATHs of `pages` into what the history takes and what becomes packs. */
+#pragma once
+
+#include "detail/detail.h"
+
+/* One bad file must not cost the others their place, so each is reported. Returns how many paths
+ * had one. `options` are for the builds that are packed here. */
+guint bt_detail_merge_paths(BtDetail *detail, BtHistory *history, const char *const *paths,
+                            const BtImportOptions *options);
