@@ -68,7 +68,9 @@ def main() -> int:
         pack_bytes, detail_bytes = one.stat().st_size, history.with_suffix(".detail").stat().st_size
         site_bytes, named = size_of(site), (site / "feed.xml").read_text().count("<entry>")
         subprocess.run(["grep", "-m1", "-o", "<title>[^<]*heavy[^<]*", site / "feed.xml"])
-    print(f"{options.jobs} synthetic jobs of {options.commands} compiles, {options.commits} commits")
+    print(
+        f"{options.jobs} synthetic jobs of {options.commands} compiles, {options.commits} commits"
+    )
     print(f"a pack: {pack_bytes / options.commands:.0f} bytes a command, its include graph too")
     print(f"detail file {detail_bytes / MEGABYTE:.1f} MB, site {site_bytes / MEGABYTE:.1f} MB")
     print(

@@ -51,7 +51,7 @@ static BtStore *open_history(const BtParams *params, BtStore *own, GError **erro
     g_autoptr(BtHistory) history = path ? bt_history_load(path, error) : bt_history_new();
     g_autoptr(BtDetail) detail = history ? bt_detail_load(history) : NULL;
     return history ? bt_detail_open_store(detail, history, bt_params_get(params, "project"),
-                                        jobs->len ? jobs : NULL, error)
+                                          jobs->len ? jobs : NULL, error)
                    : NULL;
 }
 

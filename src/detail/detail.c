@@ -247,8 +247,11 @@ bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char
                     BtSink *sink, GError **error)
 {
     /* A history knows no groups, and its records must go on the line that the packs are on. */
-    const BtImportOptions options = {
-        .project = bt_or(project, "default"), .site = pack->record->part.site, .name = pack->record->part.name, .group = "CI", .start_ms = BT_UNKNOWN};
+    const BtImportOptions options = {.project = bt_or(project, "default"),
+                                     .site = pack->record->part.site,
+                                     .name = pack->record->part.name,
+                                     .group = "CI",
+                                     .start_ms = BT_UNKNOWN};
     g_autofree char *name = g_strdup_printf("the pack of %s at %s", pack->record->part.name,
                                             bt_or(pack->record->part.revision.sha, "no commit"));
     g_autoptr(GString) bytes = bt_spool_slice(detail->bytes, pack->offset, pack->size, error);

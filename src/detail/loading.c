@@ -21,7 +21,9 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
     BT_EACH_POINTER (BtDetailPack, pack, job->packs) {
         g_autoptr(GError) failure = NULL;
 
-        if (pack->record->part.start_ms > until_ms || !bt_job_is_wanted(self->giving.jobs, &pack->record->part) || !g_hash_table_add(self->given, pack))
+        if (pack->record->part.start_ms > until_ms ||
+            !bt_job_is_wanted(self->giving.jobs, &pack->record->part) ||
+            !g_hash_table_add(self->given, pack))
             continue;
         /* So that a pack which is refused takes no records with it. */
         if (!bt_sink_finish(self->sink, true, error))
@@ -39,7 +41,8 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
 static bool has_pack(const Loading *self, const BtDetailJob *job, const BtTimings *record)
 {
     BT_EACH_POINTER (const BtDetailPack, pack, job->packs) {
-        if (record->derived && g_hash_table_contains(self->given, pack) && bt_equal(pack->record->part.stamp, record->part.stamp))
+        if (record->derived && g_hash_table_contains(self->given, pack) &&
+            bt_equal(pack->record->part.stamp, record->part.stamp))
             return true;
     }
     return false;
@@ -89,7 +92,8 @@ static BtStore *open_until(const BtDetail *detail, BtHistory *history, const cha
                            const GArray *jobs, int64_t until_ms, GError **error)
 {
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
-    Loading loading = {detail, history, {project, jobs, until_ms, prepare, &loading}, .given = given};
+    Loading loading = {
+        detail, history, {project, jobs, until_ms, prepare, &loading}, .given = given};
     g_autoptr(BtStore) store = bt_store_new_temporary(fill, &loading, error);
 
     return store && give_findings(detail, store, error) ? g_steal_pointer(&store) : NULL;

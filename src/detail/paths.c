@@ -75,10 +75,12 @@ static void pack_jobs(const Merging *self, const char *top, const Found *found)
     guint placed = 0;
 
     BT_EACH_POINTER (const char, path, found->timings) {
-        g_autofree char *folder = found->timings->len > 1 ? g_path_get_dirname(path) : g_strdup(top);
-        guint count = found->timings->len == 1                      ? found->others->len
-                      : count_below(folder, found->timings) == 1 ? count_below(folder, found->others)
-                                                                  : 0;
+        g_autofree char *folder =
+            found->timings->len > 1 ? g_path_get_dirname(path) : g_strdup(top);
+        guint count = found->timings->len == 1 ? found->others->len
+                      : count_below(folder, found->timings) == 1
+                          ? count_below(folder, found->others)
+                          : 0;
 
         if (count > 0)
             pack(self, (const char *const[]){folder, NULL});

@@ -102,7 +102,8 @@ bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, G
         BtSpooled *record = records->pdata[i];
         BtPart *part = &record->timings.part;
 
-        bool wanted = gives_all || bt_job_is_wanted(jobs, part) || g_hash_table_lookup(newest, part) == part;
+        bool wanted =
+            gives_all || bt_job_is_wanted(jobs, part) || g_hash_table_lookup(newest, part) == part;
 
         if (part->start_ms > giving->until_ms)
             continue;

@@ -43,7 +43,8 @@ static void take_record(void *context, BtTimings *timings)
     Incoming *incoming = context;
 
     incoming->records->changed |= bt_timings_mask(&timings) && incoming->origin == BT_FROM_OWN_FILE;
-    g_ptr_array_add(incoming->spooled, bt_record_spool_add(incoming->records->record_spool, timings));
+    g_ptr_array_add(incoming->spooled,
+                    bt_record_spool_add(incoming->records->record_spool, timings));
 }
 
 static void set_aside(BtHistory *history, const char *name, const BtTimingsFile *incoming)

@@ -71,12 +71,13 @@ BtSpooled *bt_record_spool_add(BtRecordSpool *record_spool, BtTimings *timings)
     size_t size = strlen(timings->text);
 
     move_texts(record_spool, timings);
-    *spooled =
-        (BtSpooled){*timings, bt_digest(timings->text, size), bt_spool_size(record_spool->spool), size};
-    if (!record_spool->failure && bt_spool_write(record_spool->spool, timings->text, size, &record_spool->failure) &&
+    *spooled = (BtSpooled){*timings, bt_digest(timings->text, size),
+                           bt_spool_size(record_spool->spool), size};
+    if (!record_spool->failure &&
+        bt_spool_write(record_spool->spool, timings->text, size, &record_spool->failure) &&
         timings->section_count > 0)
-        bt_spool_write(record_spool->spool, timings->sections, timings->section_count * sizeof(BtSection),
-                       &record_spool->failure);
+        bt_spool_write(record_spool->spool, timings->sections,
+                       timings->section_count * sizeof(BtSection), &record_spool->failure);
     spooled->timings.sections = NULL;
     spooled->timings.text = NULL;
     spooled->timings.strings = NULL;
@@ -99,13 +100,14 @@ void bt_spooled_append_line(BtRecordSpool *record_spool, const BtSpooled *spoole
         g_string_append(g_string_truncate(out, start), "{}");
 }
 
-bool bt_spooled_give(BtRecordSpool *record_spool, const BtSpooled *spooled, const char *project, BtSink *sink,
-                    GError **error)
+bool bt_spooled_give(BtRecordSpool *record_spool, const BtSpooled *spooled, const char *project,
+                     BtSink *sink, GError **error)
 {
     BtTimings timings = spooled->timings;
     g_autofree BtSection *sections = timings.sections = g_new(BtSection, timings.section_count);
 
     read_back(record_spool, spooled->offset + (int64_t)spooled->line_size, sections,
               timings.section_count * sizeof *sections);
-    return bt_record_spool_check(record_spool, error) && bt_timings_give(&timings, project, sink, error);
+    return bt_record_spool_check(record_spool, error) &&
+           bt_timings_give(&timings, project, sink, error);
 }

@@ -23,5 +23,5 @@ bool bt_record_spool_check(const BtRecordSpool *record_spool, GError **error);
 BtSpooled *bt_record_spool_add(BtRecordSpool *record_spool, BtTimings *timings);
 void bt_spooled_append_line(BtRecordSpool *record_spool, const BtSpooled *spooled, GString *out);
 /* `project` may be NULL. */
-bool bt_spooled_give(BtRecordSpool *record_spool, const BtSpooled *spooled, const char *project, BtSink *sink,
-                    GError **error);
+bool bt_spooled_give(BtRecordSpool *record_spool, const BtSpooled *spooled, const char *project,
+                     BtSink *sink, GError **error);

@@ -104,14 +104,15 @@ static bool is_on_network(const char *path)
 static void sqlite_adopt(BtDb *db)
 {
     sqlite3 *handle = ((Sqlite *)db)->handle;
-    const char *settings = is_on_network(sqlite3_db_filename(handle, "main")) ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = DELETE" : "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL";
+    const char *settings = is_on_network(sqlite3_db_filename(handle, "main"))
+                               ? "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = DELETE"
+                               : "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL";
     int status, tries = 0;
 
     /* Changing the journal mode does not always wait for a lock by itself. */
     sqlite3_busy_handler(handle, NULL, NULL);
     do {
-        status = sqlite3_exec(handle, settings,
-                              NULL, NULL, NULL);
+        status = sqlite3_exec(handle, settings, NULL, NULL, NULL);
     } while (status == SQLITE_BUSY && wait_for_lock(db, tries++));
     if (status != SQLITE_OK)
         note_failure(db);

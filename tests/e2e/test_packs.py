@@ -145,7 +145,9 @@ DAMAGE = [
 def test_a_bad_file_is_refused_by_name_and_the_sections_are_published(bt, damage, cause):
     good, detail = pack_table(bt, 0), bt.folder / "history.detail"
     (bt.folder / "bad.pack").write_bytes(damage(good.read_bytes()))
-    assert re.search(f"bad.pack: .*{cause}", bt.run("import", bt.folder / "bad.pack", status=1).stderr)
+    assert re.search(
+        f"bad.pack: .*{cause}", bt.run("import", bt.folder / "bad.pack", status=1).stderr
+    )
     assert cause in pages(bt, bt.folder / "bad.pack", good, status=1).stderr
 
     bad = damage(detail.read_bytes())

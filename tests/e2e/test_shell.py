@@ -200,7 +200,8 @@ def test_a_title_with_stray_bytes_imports(job, bt, title):
 def test_a_date_without_nanoseconds_gives_whole_seconds(tmp_path):
     job = Job(tmp_path, "dash")
     job.run(
-        f"date() {{ echo $clock.N; }}\nclock=100\n{SOURCE}section_start a\nsleep 1\nclock=101\nsection_end"
+        f"date() {{ echo $clock.N; }}\nclock=100\n{SOURCE}"
+        "section_start a\nsleep 1\nclock=101\nsection_end"
     )
     assert (job.record["ts"], job.record["sections"][0]["seconds"]) == (100, 1)
 
