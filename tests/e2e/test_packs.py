@@ -83,7 +83,7 @@ def test_pages_takes_a_build_folder_and_joins_it_to_its_timings(bt):
     [record] = records(bt.folder / "history.jsonl")
     assert (record["job"], record.get("source")) == ("gcc", None)
     assert packs_in(bt.folder / "public" / "history.detail") == 1
-    assert bt.run("check", history=bt.folder / "history.jsonl", budget="command:*=0.001", status=3)
+    assert bt.run("check", history=bt.folder / "history.jsonl", budget="command:*=0.001s", status=3)
 
 
 def test_a_pack_of_ctests_files_ends_its_own_build(bt):

@@ -127,10 +127,15 @@ def test_reading_makes_no_store(bt):
 def test_a_store_on_a_network_file_system_has_no_write_ahead_log(bt):
     x.store(bt, compiled_in("/a", "1-Nightly"))
     assert bt.sql("PRAGMA journal_mode") == [("wal",)]
-    source = "#include <sys/vfs.h>\nint statfs(const char *p, struct statfs *s) "
+    source = "#include <sys/vfs.h>\nint statfs64(const char *p, struct statfs64 *s) "
     source += "{ s->f_type = 0x6969; return 0; }"
     shim = bt.folder / "nfs.so"
-    subprocess.run(["cc", "-shared", "-xc", "-", "-o", shim], input=source, text=True, check=True)
+    subprocess.run(
+        ["cc", "-D_GNU_SOURCE", "-shared", "-xc", "-", "-o", shim],
+        input=source,
+        text=True,
+        check=True,
+    )
     bt.env["LD_PRELOAD"] = str(shim)
     x.store(bt, compiled_in("/a", "2-Nightly"))
     assert (bt.sql("PRAGMA journal_mode"), len(bt.view("builds"))) == ([("delete",)], 2)
