@@ -107,3 +107,10 @@ def test_xml_entities_do_not_expand(server, before):
     subset += "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     submit_with_doctype(server, f"{before}[{subset}]", "&e9;", 400)
     assert server.view("builds") == []
+
+
+def test_one_test_with_endless_properties_is_refused(bt):
+    properties = '<property name="a" value="1"/>' * 100_001
+    report = f'<testsuite><testcase name="t"><properties>{properties}</properties></testcase>'
+    refusal = bt.run("import", "-", stdin=report + "</testsuite>", status=1).stderr
+    assert "exceed the limit of 100000" in refusal

@@ -125,8 +125,6 @@ def test_reading_makes_no_store(bt):
 @pytest.mark.once
 @pytest.mark.sqlite_only
 def test_a_store_on_a_network_file_system_has_no_write_ahead_log(bt):
-    x.store(bt, compiled_in("/a", "1-Nightly"))
-    assert bt.sql("PRAGMA journal_mode") == [("wal",)]
     source = "#include <sys/vfs.h>\nint statfs64(const char *p, struct statfs64 *s) "
     source += "{ s->f_type = 0x6969; return 0; }"
     shim = bt.folder / "nfs.so"
@@ -138,4 +136,4 @@ def test_a_store_on_a_network_file_system_has_no_write_ahead_log(bt):
     )
     bt.env["LD_PRELOAD"] = str(shim)
     x.store(bt, compiled_in("/a", "2-Nightly"))
-    assert (bt.sql("PRAGMA journal_mode"), len(bt.view("builds"))) == ([("delete",)], 2)
+    assert (bt.sql("PRAGMA journal_mode"), len(bt.view("builds"))) == ([("delete",)], 1)

@@ -106,7 +106,7 @@ static void open_output(BtXmlReader *reader, const BtXmlElement *element)
                     element->error);
     if (output.size == 0) /* which is what CTest writes for a file that it did not find */
         output.size = BT_UNKNOWN;
-    if (name)
+    if (name && !*element->error && bt_ctest_has_room(reader, element))
         g_array_append_val(reader->outputs, output);
 }
 

@@ -57,6 +57,17 @@ const char *bt_ctest_snake_case(BtXmlReader *reader, const char *name)
     return g_string_chunk_insert_len(reader->step_text, words, (gssize)size);
 }
 
+bool bt_ctest_has_room(const BtXmlReader *reader, const BtXmlElement *element)
+{
+    enum { MOST = 100000 };
+
+    return reader->measurements->len + reader->labels->len + reader->outputs->len +
+                   reader->files->len <
+               MOST ||
+           bt_fail(element->error, BT_ERROR_LIMIT,
+                   "a step's measurements, labels and files exceed the limit of %d", MOST);
+}
+
 void bt_ctest_begin_step(BtXmlReader *reader)
 {
     g_string_chunk_clear(reader->step_text);

@@ -5,7 +5,7 @@
 
 static void close_label(BtXmlReader *reader, const BtXmlElement *element)
 {
-    if (*g_strstrip(element->text))
+    if (*g_strstrip(element->text) && bt_ctest_has_room(reader, element))
         g_ptr_array_add(reader->labels,
                         g_string_chunk_insert_const(reader->part_text, element->text));
 }

@@ -94,7 +94,8 @@ void bt_ctest_open_measurement(BtXmlReader *reader, const BtXmlElement *element)
     }
     if (reader->file.kind)
         bt_ctest_note_packing(reader, element);
-    if (!bt_equal(reader->file.kind, "image"))
+    if (!*element->error && bt_ctest_has_room(reader, element) &&
+        !bt_equal(reader->file.kind, "image"))
         g_array_append_val(reader->measurements, measurement);
 }
 

@@ -80,6 +80,8 @@ json_t *bt_ctest_detail_list(BtXmlReader *reader, const char *name);
 /* Begins a new `record` at the end of that array. */
 void bt_ctest_begin_record(BtXmlReader *reader, const char *list);
 void bt_ctest_begin_step(BtXmlReader *reader);
+/* Comes before a measurement, label, output or file is added. Fails the element past a limit. */
+bool bt_ctest_has_room(const BtXmlReader *reader, const BtXmlElement *element);
 
 typedef struct {
     const char *meaning; /* for messages */

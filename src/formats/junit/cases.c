@@ -96,6 +96,8 @@ static void open_property(BtXmlReader *reader, const BtXmlElement *element)
 {
     const char *name = bt_junit_text(element, "name"), *value = bt_xml_attribute(element, "value");
 
+    if (!bt_ctest_has_room(reader, element))
+        return;
     reader->junit->property = *name && !value ? bt_ctest_keep(reader, name) : NULL;
     if (*name && value)
         add_property(reader, name, value);
