@@ -156,3 +156,12 @@ def test_a_bad_file_is_refused_by_name_and_the_sections_are_published(bt, damage
     assert len(records(bt.folder / "next" / "history.jsonl")) == 2
     kept = detail if "newer" in cause else bt.folder / "history.detail.damaged"
     assert kept.read_bytes() == bad
+
+
+def test_a_detail_file_of_version_1_opens_whole(bt):
+    """The builds that its one finding was made from are gone."""
+    shutil.copytree(DATA / "released" / "detail-1", bt.folder, dirs_exist_ok=True)
+    assert "warning" not in pages(bt).stderr
+    [sentence] = regressions(bt)
+    assert "header_3.hpp:84` now includes `<heavy.hpp>`" in sentence
+    assert packs_in(bt.folder / "public" / "history.detail") == 31

@@ -89,7 +89,10 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
         ("test,seconds,Seconds\n", "1: column 'Seconds': the header has it twice"),
         ("name,status,seconds\na,good,1\n", "2: column 'status': \"good\" is not one of passed"),
         ("name,seconds\na,1\n", "2: this may be a target, a command or a test"),
-        ("test,seconds\na,1\n" + "," * 20_000, "3: column 16385: the row is wider than the limit of"),
+        (
+            "test,seconds\na,1\n" + "," * 20_000,
+            "3: column 16385: the row is wider than the limit of",
+        ),
         ("key,seconds,result\na,1,0.5\n", "2: column 'result': 0.5 is not a whole number"),
         ("target,size\na,-1\n", "2: column 'size': -1 is not a number of bytes"),
         ("test,seconds,start\na,1,noon\n", "2: column 'start': 'noon' is not a time"),
