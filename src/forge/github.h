@@ -43,6 +43,7 @@ json_t *bt_github_list(BtGithub *github, const char *path, BtPagedList list, GEr
 
 typedef struct {
     char *name; /* for messages */
+    char *path; /* in the zip, or NULL */
     BtSpool *bytes;
 } BtGithubFile;
 

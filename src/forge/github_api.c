@@ -54,15 +54,17 @@ static void free_file(void *data)
     BtGithubFile *file = data;
 
     g_free(file->name);
+    g_free(file->path);
     bt_spool_free(file->bytes);
     g_free(file);
 }
 
-static void add_file(GPtrArray *files, char *name, BtSpool *bytes)
+static void add_file(GPtrArray *files, char *name, const char *path, BtSpool *bytes)
 {
     BtGithubFile *file = g_new(BtGithubFile, 1);
 
     file->name = name;
+    file->path = g_strdup(path);
     file->bytes = bytes;
     g_ptr_array_add(files, file);
 }
@@ -82,7 +84,7 @@ GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithub
         return NULL;
     if (!bt_zip_recognise(reply->body)) {
         if (wanted(github, name, NULL))
-            add_file(files, g_steal_pointer(&label), g_steal_pointer(&reply->body));
+            add_file(files, g_steal_pointer(&label), NULL, g_steal_pointer(&reply->body));
         return g_steal_pointer(&files);
     }
     g_autoptr(BtZip) zip = bt_zip_open(label, reply->body, max_bytes, error);
@@ -97,7 +99,7 @@ GPtrArray *bt_github_download(BtGithub *github, const json_t *artifact, BtGithub
         BtSpool *bytes = bt_zip_unpack(zip, error);
         if (!bytes)
             return NULL;
-        add_file(files, g_strdup_printf("%s: %s", label, path), bytes);
+        add_file(files, g_strdup_printf("%s: %s", label, path), path, bytes);
     }
     return status == 0 ? g_steal_pointer(&files) : NULL;
 }

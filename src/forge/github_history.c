@@ -36,10 +36,15 @@ static int newest_first(const void *a, const void *b)
                      bt_github_text(*(json_t *const *)a, "created_at"));
 }
 
+static bool is_detail_file(const char *path)
+{
+    return path && g_str_has_suffix(path, ".detail");
+}
+
 static bool is_history_file(const BtGithub *github, const char *artifact G_GNUC_UNUSED,
                             const char *path)
 {
-    return !path || g_str_has_suffix(path, ".jsonl") ||
+    return !path || g_str_has_suffix(path, ".jsonl") || is_detail_file(path) ||
            bt_github_same_file(path, bt_or(github->options->history_name, BT_HISTORY_FILE));
 }
 
@@ -47,17 +52,23 @@ static bool is_history_file(const BtGithub *github, const char *artifact G_GNUC_
 static bool read_artifact(BtGithub *github, const json_t *artifact, BtCollection *collection,
                           bool *whole, GError **error)
 {
+    g_autofree char *source = bt_github_artifact_label(artifact);
     g_autoptr(GPtrArray) files =
         bt_github_download(github, artifact, is_history_file, bt_limits.unpacked_bytes, error);
 
     if (!files)
         return false;
-    *whole = files->len > 0;
+    guint read = 0, histories = 0;
     for (guint i = 0; i < files->len; i++) {
         const BtGithubFile *file = files->pdata[i];
-        *whole &= bt_collection_add_copy(collection, file->name, file->bytes);
+
+        histories += !is_detail_file(file->path);
+        read += is_detail_file(file->path)
+                    ? bt_collection_add_detail(collection, source, file->bytes)
+                    : bt_collection_add_copy(collection, file->name, file->bytes);
     }
-    return files->len > 0 ||
+    *whole = histories > 0 && read == files->len;
+    return histories > 0 ||
            bt_fail(error, BT_ERROR_INPUT, "it holds no history; name the file with --history-name");
 }
 

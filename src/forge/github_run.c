@@ -1,4 +1,5 @@
-/* Collects one workflow run: the timings files in its artifacts, and steps for the other jobs. */
+/* Collects one workflow run: the timings and packs in its artifacts, and the other jobs' steps. */
+#include "base/each.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "base/parallel.h"
@@ -9,7 +10,7 @@
 
 /* An artifact comes whole or not at all, so a larger one must have "timings" in its name. */
 #define SMALL_ARTIFACT_BYTES (1 << 20)
-/* Of the timings files in one artifact, unpacked. */
+/* Of the timings files and packs in one artifact, unpacked. */
 #define MAX_TIMINGS_BYTES (64 << 20)
 
 typedef struct {
@@ -36,9 +37,14 @@ static bool mentions_timings(const char *name)
     return strstr(lower, "timings") != NULL;
 }
 
+static bool is_pack(const char *path)
+{
+    return path && bt_github_same_file(path, "buildtrend.pack");
+}
+
 static bool is_timings_file(const BtGithub *github, const char *artifact, const char *path)
 {
-    if (bt_github_same_file(bt_or(path, artifact), github->options->timings_name))
+    if (is_pack(path) || bt_github_same_file(bt_or(path, artifact), github->options->timings_name))
         return true;
     return mentions_timings(artifact) &&
            (!path || (mentions_timings(path) && g_str_has_suffix(path, ".json")));
@@ -150,6 +156,8 @@ static json_t *facts_of(const Run *run, const json_t *job, const char *sha)
 static void read_file(const Run *run, const json_t *artifact, const BtGithubFile *file,
                       GPtrArray *recordings)
 {
+    if (is_pack(file->path))
+        return;
     g_autoptr(json_t) record = bt_read_job_record(file->name, file->bytes);
     BtTimings *timings = record ? bt_timings_from_json(record, NULL) : NULL;
 
@@ -230,6 +238,34 @@ static void add_recording(const Run *run, const BtGithubRecording *recording)
     bt_collection_add_record(run->collection, recording->name, recording->record, fields);
 }
 
+/* The name that the only timings file in the artifact has been given, or NULL. */
+static const char *job_of(const json_t *artifact, const GPtrArray *recordings)
+{
+    const char *job = NULL;
+    guint count = 0;
+
+    BT_EACH_POINTER (const BtGithubRecording, recording, recordings) {
+        if (recording->artifact == artifact && count++ == 0)
+            job = bt_json_text(recording->record, "job");
+    }
+    return count == 1 ? job : NULL;
+}
+
+static void add_packs(const Run *run, const GPtrArray *recordings)
+{
+    for (size_t i = 0; i < json_array_size(run->artifacts); i++) {
+        const GPtrArray *files = run->downloads[i].files;
+
+        for (guint k = 0; files && k < files->len; k++) {
+            const BtGithubFile *file = files->pdata[k];
+
+            if (is_pack(file->path))
+                bt_collection_add_pack(run->collection, file->name, file->bytes,
+                                       job_of(json_array_get(run->artifacts, i), recordings));
+        }
+    }
+}
+
 /* Gives the record the names under which the job's recorded runs are, or would be, kept. */
 static void name_record(const Run *run, const json_t *job, json_t *record)
 {
@@ -284,6 +320,7 @@ static bool add_jobs(const Run *run, GError **error)
 
     for (guint i = 0; i < recordings->len; i++)
         add_recording(run, recordings->pdata[i]);
+    add_packs(run, recordings);
     /* While an artifact is unread, any job may have a timings file. */
     for (size_t i = 0; all_read && i < json_array_size(run->jobs); i++) {
         const json_t *job = json_array_get(run->jobs, i);

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from mock_github import PAGE, TOKEN, MockGitHub, zipped
+from test_packs import pack_table, packs_in
 
 HISTORY = "buildtrend-history"
 LINUX = "github-Linux-X64"
@@ -44,14 +45,18 @@ class Collected:
 
     def __init__(self, bt, run, env=None, upload=True, **options):
         path = bt.folder / "history.jsonl"
-        path.unlink(missing_ok=True)
+        self.detail = path.with_suffix(".detail")
+        for file in path, self.detail:
+            file.unlink(missing_ok=True)
         env = {**run.environment(), **(env or {})}
         self.said = bt.run("collect", "github", history=path, env=env, **options).stderr
         assert TOKEN not in self.said and "signed-secret" not in self.said
         self.text = path.read_text() if path.exists() else None
         self.records = self.text and [json.loads(line) for line in self.text.splitlines()]
         if upload and self.text is not None:
-            run.artifact(HISTORY, {"history.jsonl": self.text})
+            run.artifact(
+                HISTORY, {f.name: f.read_bytes() for f in (path, self.detail) if f.exists()}
+            )
 
     def pick(self, *fields):
         return sorted((tuple(r.get(f) for f in fields) for r in self.records), key=str)
@@ -371,6 +376,45 @@ def test_only_copies_that_were_read_and_have_a_newer_one_are_deleted(bt, github)
     github.permissions = None
     assert Collected(bt, last, delete_old_copies=True).shas == shas(*runs, last)
     assert holders() == [runs[0].id, runs[-1].id, last.id]
+
+
+def packed_run(bt, github, names=("build",)):
+    run = github.run()
+    run.sha = f"{len(github.runs):04x}" * 10
+    pack = pack_table(bt, len(github.runs) - 1, name="build", site=LINUX, start=run.start + 10)
+    for name in names:
+        record = timings(run, runner=run.job(name)["runner_name"])
+        files = {"timings.json": record, "buildtrend.pack": pack.read_bytes()}
+        run.artifact(f"timings-{name}", files)
+    return run
+
+
+def test_a_pack_is_renamed_with_its_leg_s_timings(bt, github):
+    got = Collected(bt, packed_run(bt, github, ("With gcc", "With clang")))
+    assert got.pick("job", "source") == [("With clang", None), ("With gcc", None)]
+    assert packs_in(got.detail) == 2
+
+
+def test_the_detail_is_kept_in_two_artifacts_and_survives_their_loss(bt, github):
+    for count in range(1, 6):
+        github.requests.clear()
+        got = Collected(bt, packed_run(bt, github), delete_old_copies=True)
+        assert packs_in(got.detail) == count and len(github.seen("/zip")) <= 3
+    copies = [a for a in github.artifacts if a["name"] == HISTORY]
+    assert len(copies) == 2
+    whole = got.detail.read_bytes()
+
+    newer = whole.replace(b" 1 ", b" 2 ", 1)
+    github.bodies[copies[0]["id"]] = zipped({"history.jsonl": got.text, "history.detail": newer})
+    assert "newer" in Collected(bt, github.run(), upload=False, delete_old_copies=True).said
+    assert copies[0] in github.artifacts
+
+    github.artifacts.clear()
+    github.enable_pages()
+    github.deploy({"history.jsonl": got.text, "history.detail": whole})
+    assert packs_in(Collected(bt, packed_run(bt, github), upload=False).detail) == 6
+    github.site.fail("history.detail", 500)
+    assert Collected(bt, github.run(), status=1).text is None
 
 
 def test_backfill_joins_the_recorded_series_and_replaces_no_recording(bt, github):

@@ -1,5 +1,7 @@
 name: Upload timings
-description: Keeps this job's timings.json as an artifact. It never fails the job.
+description: >-
+  Keeps this job's timings.json as an artifact, with a pack of its build if it has buildtrend and a
+  build folder with the CMake module's log. It never fails the job.
 
 inputs:
   path:
@@ -18,11 +20,9 @@ runs:
         MATRIX: ${{ toJSON(matrix) }}
       run: |
         file=${TIMINGS:-${BUILDTREND_TIMINGS:-timings.json}}
-        if [[ ! -f $file ]]; then
-          echo "::warning::This job recorded no timings"
-          exit 0
-        fi
-        mkdir -p "$RUNNER_TEMP/buildtrend-upload"
+        staged=$RUNNER_TEMP/buildtrend-upload inputs=()
+        rm -rf "$staged"
+        mkdir -p "$staged"
         # All legs of a matrix have one GITHUB_JOB, so the leg's values are added to that name.
         export LC_ALL=C
         leg='' rest=${MATRIX:-null}
@@ -35,19 +35,48 @@ runs:
           esac
         done
         [[ ${#leg} -le 500 ]] || leg=$(cksum <<<"$leg" | cut -d ' ' -f 1)
-        own="\"job\": \"$GITHUB_JOB\"," first=$(head -n 1 <"$file")
-        if [[ -n $leg && $first == *"$own"* ]]; then
-          printf '%s\n' "${first%%"$own"*}\"job\": \"$GITHUB_JOB ($leg)\",${first#*"$own"}"
-          tail -n +2 <"$file"
-        else
-          cat <"$file"
-        fi >"$RUNNER_TEMP/buildtrend-upload/timings.json"
+        job=$GITHUB_JOB${leg:+ ($leg)}
+        if [[ -f $file ]]; then
+          own="\"job\": \"$GITHUB_JOB\"," first=$(head -n 1 <"$file")
+          if [[ $first == *"$own"* ]]; then
+            printf '%s\n' "${first%%"$own"*}\"job\": \"$job\",${first#*"$own"}"
+            tail -n +2 <"$file"
+          else
+            cat <"$file"
+          fi >"$staged/timings.json"
+          inputs+=("$staged/timings.json")
+        fi
+
+        folders=()
+        if [[ -n $BUILDTREND_BUILD_DIR ]]; then
+          folders=("$BUILDTREND_BUILD_DIR")
+        elif command -v buildtrend >/dev/null; then
+          while IFS= read -r -d '' found; do
+            [[ ! -d ${found%/*}/buildtrend-log ]] || folders+=("${found%/*}")
+          done < <(find . -maxdepth 4 -name buildtrend-targets.json -print0)
+        fi
+        if [[ ${#folders[@]} != 0 ]]; then
+          ! git rev-parse --git-dir >/dev/null 2>&1 || inputs+=(--repo .)
+          if BUILDTREND_JOB=${BUILDTREND_JOB:-$job} \
+            buildtrend pack --out "$staged/buildtrend.pack" "${inputs[@]}" "${folders[@]}"; then
+            # The history soon has its own copy of this.
+            echo days=14 >>"$GITHUB_OUTPUT"
+          else
+            echo "::warning::The build could not be packed, so its files will not be named"
+          fi
+        fi
+
+        if [[ -z $(ls "$staged") ]]; then
+          echo "::warning::This job recorded no timings"
+          exit 0
+        fi
         # A name can be used once in a run. The checksum tells matrix legs and attempts apart.
-        sum=$(cksum <"$RUNNER_TEMP/buildtrend-upload/timings.json")
+        sum=$(cat "$staged"/* | cksum)
         echo "name=timings-$GITHUB_JOB-${sum%% *}" >>"$GITHUB_OUTPUT"
     - if: always() && steps.stage.outputs.name
       continue-on-error: true
       uses: actions/upload-artifact@v7
       with:
         name: ${{ steps.stage.outputs.name }}
-        path: ${{ runner.temp }}/buildtrend-upload/timings.json
+        path: ${{ runner.temp }}/buildtrend-upload
+        retention-days: ${{ steps.stage.outputs.days }}
