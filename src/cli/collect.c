@@ -43,7 +43,10 @@ static bool run_collect(BtInvocation *invocation, GError **error)
 
     const BtCollectOptions options = {path, (int)catch_up, (int)backfill,
                                       bt_params_is_set(params, "start-empty"), for_check};
-    bool ok = bt_collect(forge, &options, error);
+    g_autofree char *detail = bt_detail_path(path);
+    bool ok = bt_params_is_set(params, "keep-detail")
+                  ? !forge->keep_detail || forge->keep_detail(forge, detail, error)
+                  : bt_collect(forge, &options, error);
     forge->free(forge);
     return ok;
 }
@@ -74,6 +77,7 @@ const BtSubcommand bt_cmd_collect = {
             {"history-job", "NAME", "GitLab: the job that keeps the history (default: this one)"},
             {"other-projects", NULL, "GitLab: follow triggers into other projects too"},
             {"no-package", NULL, "GitLab: keep no copy in the package registry"},
+            {"keep-detail", NULL, "GitLab: after `pages`, only add the detail file to that copy"},
             {"history-artifact", "NAME", "GitHub: the artifact that keeps the history"},
             {"delete-old-copies", NULL, "GitHub: delete those that were read, but for the newest"},
             {NULL},

@@ -10,6 +10,8 @@ struct BtCollection {
     BtHistory *history;
     BtDetail *detail;
     guint copies_read, details_read;
+    int empty_copies;          /* changed atomically */
+    const char *why_not_start; /* without a history */
     GString *failures, *detail_failures;
     GPtrArray *added;                          /* json_t, of the pipeline in hand */
     GHashTable *collected, *backfilled, *jobs; /* sets of ids */
@@ -80,6 +82,7 @@ bool bt_collection_add_copy(BtCollection *collection, const char *source, const 
 
         bt_input_head(input, &size);
         if (size == 0) { /* what a first run with no timings leaves */
+            g_atomic_int_inc(&collection->empty_copies);
             note_absent(source);
             return false;
         }
@@ -152,20 +155,43 @@ void bt_collection_add_pack(BtCollection *collection, const char *source, const 
         bt_warn("%s; it is left out", error->message);
 }
 
+/* Whatever a login answers, it has no such file. */
+static bool is_login(const BtReply *reply)
+{
+    const char *type = bt_or(bt_reply_header(reply, "content-type"), "");
+
+    return reply->redirected && (reply->status == 401 || reply->status == 403 ||
+                                 (reply->status == 200 && g_str_has_prefix(type, "text/html")));
+}
+
 static BtReply *ask_site(BtClient *client, const char *site_url, const char *file, GError **error)
 {
     g_autofree char *url = g_build_path("/", site_url, file, NULL);
     g_autoptr(BtReply) reply =
         bt_client_send(client, &(BtClientRequest){.url = url, .anonymous = true}, error);
 
+    if (reply && is_login(reply)) {
+        bt_fail(error, BT_ERROR_UNIDENTIFIED, "%s leads to a login", reply->where);
+        return NULL;
+    }
     return reply && bt_reply_check(reply, error) ? g_steal_pointer(&reply) : NULL;
 }
 
 bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url)
 {
+    return bt_collection_read_open_site(collection, client, site_url, NULL);
+}
+
+bool bt_collection_read_open_site(BtCollection *collection, BtClient *client, const char *site_url,
+                                  bool *behind_login)
+{
     g_autoptr(GError) error = NULL;
     g_autoptr(BtReply) history = ask_site(client, site_url, BT_HISTORY_FILE, &error);
 
+    if (behind_login && g_error_matches(error, BT_ERROR, BT_ERROR_UNIDENTIFIED)) {
+        *behind_login = true;
+        return false;
+    }
     if (!history)
         bt_collection_copy_missed(collection, BT_SITE_SOURCE, error);
     if (!history || !bt_collection_add_copy(collection, BT_SITE_SOURCE, history->body))
@@ -186,10 +212,19 @@ bool bt_collection_has_history(BtCollection *collection)
     return collection->copies_read > 0;
 }
 
+void bt_collection_forbid_start(BtCollection *collection, const char *why)
+{
+    collection->why_not_start = why;
+}
+
 bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GError **error)
 {
     g_autoptr(GPtrArray) records = bt_history_records(collection->history);
 
+    if (!collection->copies_read && !collection->empty_copies && collection->why_not_start &&
+        !start_empty)
+        return bt_fail(error, BT_ERROR_UNAVAILABLE, "nothing was written, as %s",
+                       collection->why_not_start);
     if (!collection->copies_read && collection->failures->len && !start_empty)
         return bt_fail(error, BT_ERROR_UNAVAILABLE,
                        "no copy of the history could be read, and there may be one in %s; nothing "

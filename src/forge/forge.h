@@ -24,6 +24,12 @@ void bt_collection_copy_failed(BtCollection *collection, const char *source, con
 /* Asks for both copies in a published site, without the client's secret. True if the history's was
  * read. */
 bool bt_collection_read_site(BtCollection *collection, BtClient *client, const char *site_url);
+/* The same, but a redirect to a login only sets *behind_login, for the caller to judge. */
+bool bt_collection_read_open_site(BtCollection *collection, BtClient *client, const char *site_url,
+                                  bool *behind_login);
+/* Stops the run if no copy turns up, not even an empty one. `why` is a constant, with the remedy.
+ */
+void bt_collection_forbid_start(BtCollection *collection, const char *why);
 /* Whether a copy has been read so far. */
 bool bt_collection_has_history(BtCollection *collection);
 
@@ -97,6 +103,8 @@ struct BtForge {
     /* Keeps a further copy of the history that has been written, if the forge has a place for one
      * and this is the default branch. May be NULL. A failure is only warned of. */
     bool (*keep_copy)(BtForge *forge, const char *path, GError **error);
+    /* Keeps the detail file with that copy, once `pages` has pruned it. May be NULL. */
+    bool (*keep_detail)(BtForge *forge, const char *path, GError **error);
     void (*free)(BtForge *forge);
 };
 

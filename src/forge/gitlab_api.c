@@ -14,7 +14,9 @@ BtClient *bt_gitlab_client_new(BtGitlabToken preferred, const char *ca_file, GEr
     const BtClientOptions options = {
         .origin = g_getenv("CI_API_V4_URL"),
         .secret_name = use_own ? "PRIVATE-TOKEN" : "JOB-TOKEN",
-        .secret = use_own ? own : of_job,
+        .secret = preferred == BT_GITLAB_NO_TOKEN ? NULL
+                  : use_own                       ? own
+                                                  : of_job,
         .ca_file = bt_or(ca_file, bt_nonempty(g_getenv("CI_SERVER_TLS_CA_FILE"))),
     };
 
@@ -34,8 +36,11 @@ char *bt_gitlab_url(const BtGitlab *gitlab, const char *project_id, const char *
 
 char *bt_gitlab_package_url(const BtGitlab *gitlab, const char *version, const char *file)
 {
-    return bt_gitlab_url(gitlab, gitlab->project_id, "packages/generic/buildtrend/%s/%s", version,
-                         file);
+    g_autofree char *folder = g_uri_escape_string(version, NULL, false);
+    g_autofree char *name = g_uri_escape_string(file, NULL, false);
+
+    return bt_gitlab_url(gitlab, gitlab->project_id, "packages/generic/buildtrend/%s/%s", folder,
+                         name);
 }
 
 char *bt_gitlab_artifact_url(const BtGitlab *gitlab, const char *project_id, const char *job_id,
@@ -44,6 +49,17 @@ char *bt_gitlab_artifact_url(const BtGitlab *gitlab, const char *project_id, con
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
 
     return bt_gitlab_url(gitlab, project_id, "jobs/%s/artifacts/%s", job_id, escaped);
+}
+
+char *bt_gitlab_latest_artifact_url(const BtGitlab *gitlab, const char *path)
+{
+    g_autofree char *ref = g_uri_escape_string(gitlab->default_branch, NULL, false);
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    g_autofree char *job = g_uri_escape_string(gitlab->history_job, NULL, false);
+
+    return bt_gitlab_url(gitlab, gitlab->project_id,
+                         "jobs/artifacts/%s/raw/%s?job=%s&search_recent_successful_pipelines=true",
+                         ref, escaped, job);
 }
 
 /* A route that takes no job token ignores it, and hides a private project as from anyone else. */
@@ -77,4 +93,17 @@ json_t *bt_gitlab_list(const BtGitlab *gitlab, const char *url, size_t most, GEr
     const BtPagedList list = {url, .most = most, .check = check_granted, .context = gitlab};
 
     return bt_read_paged_list(gitlab->client, &list, error);
+}
+
+BtCopyOutcome bt_gitlab_read_detail(const BtGitlab *gitlab, BtCollection *collection,
+                                    const char *source, const char *url)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BtReply) reply = bt_gitlab_get(gitlab, url, 0, &error);
+
+    if (reply)
+        return bt_collection_add_detail(collection, source, reply->body) ? BT_COPY_READ
+                                                                         : BT_COPY_NONE;
+    bt_collection_detail_missed(collection, source, error);
+    return error->code == BT_ERROR_NOT_FOUND ? BT_COPY_NONE : BT_COPY_UNREACHED;
 }

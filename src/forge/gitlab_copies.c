@@ -10,48 +10,37 @@ enum {
     NEWEST_ARTIFACTS = 3,
 };
 
-typedef enum { COPY_READ, COPY_NONE, COPY_UNREACHED } Outcome;
+typedef struct {
+    const BtGitlab *gitlab;
+    BtCollection *collection;
+    BtGitlabSite site;
+    bool detail_read; /* from an artifact; it is large, so one is enough */
+} Copies;
 
-static Outcome read_copy(const BtGitlab *gitlab, BtCollection *collection, const char *source,
-                         const char *url)
+/* `job_id` is NULL for the latest successful pipeline's. */
+static char *artifact_url(const BtGitlab *gitlab, const char *job_id, const char *path)
 {
+    return job_id ? bt_gitlab_artifact_url(gitlab, gitlab->project_id, job_id, path)
+                  : bt_gitlab_latest_artifact_url(gitlab, path);
+}
+
+static bool read_artifact(Copies *copies, const char *job_id)
+{
+    const BtGitlab *gitlab = copies->gitlab;
+    g_autofree char *source = job_id ? g_strdup_printf("the artifacts of job %s", job_id)
+                                     : g_strdup("the latest successful pipeline");
+    g_autofree char *url = artifact_url(gitlab, job_id, gitlab->options->history_name);
+    g_autofree char *detail = bt_detail_path(gitlab->options->history_name);
+    g_autofree char *detail_url = artifact_url(gitlab, job_id, detail);
     g_autoptr(GError) error = NULL;
     g_autoptr(BtReply) reply = bt_gitlab_get(gitlab, url, 0, &error);
 
-    if (reply)
-        return bt_collection_add_copy(collection, source, reply->body) ? COPY_READ : COPY_NONE;
-    bt_collection_copy_missed(collection, source, error);
-    return error->code == BT_ERROR_NOT_FOUND ? COPY_NONE : COPY_UNREACHED;
-}
-
-static bool read_package(BtGitlab *gitlab, BtCollection *collection)
-{
-    if (gitlab->options->no_package)
-        return false;
-    g_autofree char *url = bt_gitlab_package_url(gitlab, "history", BT_HISTORY_FILE);
-    Outcome outcome = read_copy(gitlab, collection, "the package registry", url);
-
-    gitlab->package_unread = outcome == COPY_UNREACHED;
-    return outcome == COPY_READ;
-}
-
-static bool read_site(const BtGitlab *gitlab, BtCollection *collection)
-{
-    const char *site = bt_nonempty(bt_or(gitlab->options->site_url, g_getenv("CI_PAGES_URL")));
-
-    return site && bt_collection_read_site(collection, gitlab->client, site);
-}
-
-static bool read_latest_artifact(const BtGitlab *gitlab, BtCollection *collection)
-{
-    g_autofree char *ref = g_uri_escape_string(gitlab->default_branch, NULL, false);
-    g_autofree char *path = g_uri_escape_string(gitlab->options->history_name, "/", false);
-    g_autofree char *job = g_uri_escape_string(gitlab->history_job, NULL, false);
-    g_autofree char *url = bt_gitlab_url(
-        gitlab, gitlab->project_id,
-        "jobs/artifacts/%s/raw/%s?job=%s&search_recent_successful_pipelines=true", ref, path, job);
-
-    return read_copy(gitlab, collection, "the latest successful pipeline", url) == COPY_READ;
+    if (!reply)
+        bt_collection_copy_missed(copies->collection, source, error);
+    if (!copies->detail_read && !g_error_matches(error, BT_ERROR, BT_ERROR_NOT_FOUND))
+        copies->detail_read =
+            bt_gitlab_read_detail(gitlab, copies->collection, source, detail_url) == BT_COPY_READ;
+    return reply && bt_collection_add_copy(copies->collection, source, reply->body);
 }
 
 typedef struct {
@@ -69,11 +58,14 @@ static void list_tree(void *context, guint index)
     search->trees[index] = bt_gitlab_tree_list(search->gitlab, pipeline->id, in_child);
 }
 
-static void find_history_jobs(const BtGitlab *gitlab, const BtGitlabTree *tree, GPtrArray *found)
+static void find_history_jobs(Copies *copies, const BtGitlabTree *tree, GPtrArray *found)
 {
+    const BtGitlab *gitlab = copies->gitlab;
+
     for (guint i = 0; i < tree->jobs->len; i++) {
         BtGitlabJob *job = tree->jobs->pdata[i];
 
+        copies->site.published |= bt_gitlab_job_published(gitlab, job->listed);
         if (bt_equal(bt_json_text(job->listed, "name"), gitlab->history_job) &&
             bt_equal(job->project_id, gitlab->project_id) && !bt_equal(job->id, gitlab->job_id) &&
             bt_gitlab_job_has_archive(job))
@@ -91,13 +83,12 @@ static int newest_first(const void *a, const void *b)
 }
 
 /* Reads the history job's newest artifacts in up to PIPELINES_AT_ONCE pipelines from `first` on. */
-static bool read_artifacts(const BtGitlab *gitlab, const GPtrArray *pipelines, guint first,
-                           BtCollection *collection)
+static bool read_artifacts(Copies *copies, const GPtrArray *pipelines, guint first)
 {
     if (first >= pipelines->len)
         return false;
     guint count = MIN(pipelines->len - first, PIPELINES_AT_ONCE), read = 0;
-    Search search = {gitlab, pipelines->pdata + first};
+    Search search = {copies->gitlab, pipelines->pdata + first};
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     const GError *failure = NULL;
 
@@ -107,80 +98,56 @@ static bool read_artifacts(const BtGitlab *gitlab, const GPtrArray *pipelines, g
 
         if (tree->failure && tree->failure->code != BT_ERROR_NOT_FOUND)
             failure = tree->failure;
-        find_history_jobs(gitlab, tree, jobs);
+        find_history_jobs(copies, tree, jobs);
     }
     if (failure)
-        bt_collection_copy_failed(collection, "the jobs of recent pipelines", failure);
+        bt_collection_copy_failed(copies->collection, "the jobs of recent pipelines", failure);
     g_ptr_array_sort(jobs, newest_first);
-    for (guint i = 0; i < jobs->len && read < NEWEST_ARTIFACTS; i++) {
-        const BtGitlabJob *job = jobs->pdata[i];
-        g_autofree char *source = g_strdup_printf("the artifacts of job %s", job->id);
-        g_autofree char *url =
-            bt_gitlab_artifact_url(gitlab, job->project_id, job->id, gitlab->options->history_name);
-
-        read += read_copy(gitlab, collection, source, url) == COPY_READ;
-    }
+    for (guint i = 0; i < jobs->len && read < NEWEST_ARTIFACTS; i++)
+        read += read_artifact(copies, ((const BtGitlabJob *)jobs->pdata[i])->id);
     for (guint i = 0; i < count; i++)
         bt_gitlab_tree_free(search.trees[i]);
     return read > 0;
 }
 
 /* The last resort before starting empty. */
-static void read_older_artifacts(BtGitlab *gitlab, BtCollection *collection)
+static void read_older_artifacts(BtForge *forge, Copies *copies)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) pipelines =
-        gitlab->forge.list_pipelines(&gitlab->forge, MOST_PIPELINES, &error);
+    g_autoptr(GPtrArray) pipelines = forge->list_pipelines(forge, MOST_PIPELINES, &error);
 
     if (!pipelines) {
-        bt_collection_copy_failed(collection, "older pipelines", error);
+        bt_collection_copy_failed(copies->collection, "older pipelines", error);
         return;
     }
     for (guint first = PIPELINES_AT_ONCE; first < pipelines->len; first += PIPELINES_AT_ONCE) {
-        if (read_artifacts(gitlab, pipelines, first, collection))
+        if (read_artifacts(copies, pipelines, first))
             return;
     }
+}
+
+/* In a fork, $CI_PAGES_URL is the fork's own site. */
+static const char *site_url(const BtGitlab *gitlab)
+{
+    bool in_fork = !bt_equal(gitlab->project_id, gitlab->own_project_id);
+
+    return bt_nonempty(bt_or(gitlab->options->site_url, in_fork ? NULL : g_getenv("CI_PAGES_URL")));
 }
 
 void bt_gitlab_read_copies(BtForge *forge, const GPtrArray *recent, BtCollection *collection)
 {
     BtGitlab *gitlab = (BtGitlab *)forge;
-    bool found = read_package(gitlab, collection);
+    Copies copies = {gitlab, collection, {site_url(gitlab), .pipelines_listed = recent->len > 0}};
 
-    found |= read_site(gitlab, collection);
-    found |= read_latest_artifact(gitlab, collection);
-    found |= read_artifacts(gitlab, recent, 0, collection);
-    if (!found && recent->len >= PIPELINES_AT_ONCE)
-        read_older_artifacts(gitlab, collection);
-}
-
-bool bt_gitlab_keep_copy(BtForge *forge, const char *path, GError **error)
-{
-    const BtGitlab *gitlab = (BtGitlab *)forge;
-
-    if (gitlab->options->no_package ||
-        !bt_equal(g_getenv("CI_COMMIT_BRANCH"), gitlab->default_branch))
-        return true;
-    if (gitlab->package_unread)
-        return bt_fail(error, BT_ERROR_UNAVAILABLE,
-                       "the package could not be read, so it is not replaced; if the project has "
-                       "no package registry, give --no-package");
-
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, error);
-    g_autoptr(BtSpool) body = bt_spool_new();
-    if (!file)
-        return false;
-    if (g_mapped_file_get_length(file) == 0)
-        return true;
-    if (!bt_spool_write(body, g_mapped_file_get_contents(file), g_mapped_file_get_length(file),
-                        error))
-        return false;
-
-    g_autofree char *url = bt_gitlab_package_url(gitlab, "history", BT_HISTORY_FILE);
-    const BtClientRequest request = {"PUT", url, body, "application/octet-stream"};
-    /* A token that only reads is enough for all else, and the job token may always upload. */
-    g_autoptr(BtClient) uploader =
-        bt_gitlab_client_new(BT_GITLAB_JOB_TOKEN, gitlab->options->ca_file, error);
-    g_autoptr(BtReply) reply = uploader ? bt_client_send(uploader, &request, error) : NULL;
-    return reply && bt_reply_check(reply, error);
+    if (!gitlab->options->no_package)
+        gitlab->stored = bt_gitlab_read_packages(gitlab, collection);
+    if (copies.site.url)
+        bt_collection_read_open_site(collection, gitlab->client, copies.site.url,
+                                     &copies.site.behind_login);
+    read_artifacts(&copies, recent, 0);
+    read_artifact(&copies, NULL);
+    if (!bt_collection_has_history(collection) && recent->len >= PIPELINES_AT_ONCE)
+        read_older_artifacts(forge, &copies);
+    if (!bt_collection_has_history(collection) && copies.site.url && !gitlab->options->for_check)
+        bt_gitlab_guard_site(gitlab, &copies.site, collection);
 }

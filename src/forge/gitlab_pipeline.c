@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "forge/gitlab.h"
 
-enum { MOST_SLOTS = 1000, MOST_FAILURES = BT_FORGE_REQUESTS };
+enum { MOST_FAILURES = BT_FORGE_REQUESTS };
 
+#define PACK_FILE "buildtrend.pack"
 #define HAND_OVER                                                                                  \
     "With no stored secret, jobs can hand their timings over in the generic package "              \
     "'buildtrend' under $BUILDTREND_PARENT_PIPELINE: see \"Handing timings over in a package\" "   \
@@ -19,7 +20,7 @@ typedef struct {
     const char *pipeline_id;
     BtCollection *collection;
     const BtGitlabTree *tree;
-    int first_slot;
+    const GPtrArray *handed_over; /* names of files */
     int files, refusals, failures;
     GError *failure;
 } Reading;
@@ -79,50 +80,80 @@ static void set_end(json_t *record, const json_t *job)
         bt_record_set_end(record, bt_equal(status, "success"), bt_json_time(job, "finished_at"));
 }
 
-/* `job` is as it was listed, or NULL. */
-static void fetch_timings(Reading *reading, const char *name, const char *url, const json_t *job,
-                          json_t *fields)
+/* NULL if it is not there, or is left out. */
+static BtReply *fetch(Reading *reading, const char *name, const char *url, int64_t max_bytes)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(BtReply) reply = bt_gitlab_get(reading->gitlab, url, bt_limits.field_bytes, &error);
+    BtReply *reply = bt_gitlab_get(reading->gitlab, url, max_bytes, &error);
 
     if (reply) {
-        g_autoptr(json_t) record = bt_read_job_record(name, reply->body);
-
         g_atomic_int_inc(&reading->files);
-        if (!record)
-            return;
-        set_end(record, job);
-        bt_collection_add_record(reading->collection, name, record, fields);
     } else if (error->code == BT_ERROR_UNAVAILABLE) {
         note_failure(reading, error);
     } else if (error->code != BT_ERROR_NOT_FOUND) {
         g_atomic_int_add(&reading->refusals, error->code == BT_ERROR_DENIED);
         bt_warn("%s is left out: %s", name, error->message);
     }
+    return reply;
 }
 
-static void read_slot(void *context, guint index)
+/* `job` is as it was listed, or NULL. */
+static void fetch_timings(Reading *reading, const char *name, const char *url, const json_t *job,
+                          json_t *fields)
+{
+    g_autoptr(BtReply) reply = fetch(reading, name, url, bt_limits.field_bytes);
+    g_autoptr(json_t) record = reply ? bt_read_job_record(name, reply->body) : NULL;
+
+    if (!record)
+        return;
+    set_end(record, job);
+    bt_collection_add_record(reading->collection, name, record, fields);
+}
+
+static void fetch_pack(Reading *reading, const char *name, const char *url)
+{
+    g_autoptr(BtReply) reply = fetch(reading, name, url, 0);
+
+    if (reply)
+        bt_collection_add_pack(reading->collection, name, reply->body, NULL);
+}
+
+static void read_handed_file(void *context, guint index)
 {
     Reading *reading = context;
-    g_autofree char *file = g_strdup_printf("timings-%u.json", reading->first_slot + index);
+    const char *file = reading->handed_over->pdata[index];
     g_autofree char *url = bt_gitlab_package_url(reading->gitlab, reading->pipeline_id, file);
     g_autofree char *name = g_strdup_printf("the package's %s", file);
     g_autoptr(json_t) fields = project_facts(reading->gitlab);
 
-    fetch_timings(reading, name, url, NULL, fields);
+    if (has_given_up(reading))
+        return;
+    if (g_str_has_suffix(file, ".pack"))
+        fetch_pack(reading, name, url);
+    else
+        fetch_timings(reading, name, url, NULL, fields);
 }
 
-/* The numbered files of docs/gitlab.md, until a whole batch is missing. */
-static void read_slots(Reading *reading)
+static void read_handed_over(Reading *reading)
 {
-    int before = -1;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) files =
+        bt_gitlab_handed_over(reading->gitlab, reading->pipeline_id, &error);
 
-    for (reading->first_slot = 1; reading->files > before && reading->first_slot <= MOST_SLOTS;
-         reading->first_slot += BT_FORGE_REQUESTS) {
-        before = reading->files;
-        bt_parallel(BT_FORGE_REQUESTS, BT_FORGE_REQUESTS, read_slot, reading);
-    }
+    reading->handed_over = files;
+    if (files)
+        bt_parallel(files->len, BT_FORGE_REQUESTS, read_handed_file, reading);
+    else if (error->code == BT_ERROR_UNAVAILABLE)
+        note_failure(reading, error);
+    else
+        bt_warn("what jobs handed over is left out: %s", error->message);
+    reading->handed_over = NULL;
+}
+
+static char *artifact_name(const BtGitlabJob *job, const char *path)
+{
+    return g_strdup_printf("%s of job %s (%s)", path, job->id,
+                           bt_or(bt_json_text(job->listed, "name"), "no name"));
 }
 
 static void read_artifact(void *context, guint index)
@@ -136,11 +167,13 @@ static void read_artifact(void *context, guint index)
         has_given_up(reading))
         return;
     g_autofree char *url = bt_gitlab_artifact_url(gitlab, job->project_id, job->id, path);
-    g_autofree char *name = g_strdup_printf("%s of job %s (%s)", path, job->id,
-                                            bt_or(bt_json_text(job->listed, "name"), "no name"));
+    g_autofree char *name = artifact_name(job, path);
+    g_autofree char *pack_url = bt_gitlab_artifact_url(gitlab, job->project_id, job->id, PACK_FILE);
+    g_autofree char *pack_name = artifact_name(job, PACK_FILE);
     g_autoptr(json_t) fields = job_facts(gitlab, job);
 
     fetch_timings(reading, name, url, job->listed, fields);
+    fetch_pack(reading, pack_name, pack_url);
 }
 
 static void read_log(void *context, guint index)
@@ -178,10 +211,22 @@ static void warn_of_running(const BtGitlabTree *tree)
                 (const char *)tree->running->pdata[i]);
 }
 
+static BtGitlab in_own_project(const BtGitlab *gitlab)
+{
+    BtGitlab own = *gitlab;
+
+    own.project_id = gitlab->own_project_id;
+    if (!gitlab->has_own_token)
+        own.client = gitlab->job_client;
+    return own;
+}
+
 bool bt_gitlab_read_pipeline(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
                              BtCollection *collection, bool *complete, GError **error)
 {
-    const BtGitlab *gitlab = (BtGitlab *)forge;
+    const BtGitlab where =
+        pass == BT_PASS_CURRENT ? in_own_project((BtGitlab *)forge) : *(BtGitlab *)forge;
+    const BtGitlab *gitlab = &where;
     g_autoptr(BtGitlabTree) tree = bt_gitlab_tree_list(gitlab, pipeline->id, true);
     Reading reading = {gitlab, pipeline->id, collection, tree};
 
@@ -193,7 +238,7 @@ bool bt_gitlab_read_pipeline(BtForge *forge, const BtPipeline *pipeline, BtPass 
     if (tree->failure)
         note_failure(&reading, tree->failure);
     if (tree->denied && !gitlab->options->no_package)
-        read_slots(&reading);
+        read_handed_over(&reading);
     bool handed_over = reading.files > 0;
 
     bt_parallel(tree->jobs->len, BT_FORGE_REQUESTS, read_artifact, &reading);

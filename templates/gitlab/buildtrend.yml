@@ -1,35 +1,44 @@
 # buildtrend for GitLab CI. It defines hidden jobs only, so parent and child pipelines can both
 # include it. The manual's page "GitLab" shows how to extend them.
 
-# For jobs that record: keeps timings.json, also when the job fails.
+# For jobs that record: keeps timings.json, also when the job fails. If the job has the program and
+# has built with the CMake module, it keeps the whole build too, as a pack.
 .buildtrend-record:
+  after_script:
+    - &pack |
+      PATH=$PATH:$PWD/.buildtrend/bin
+      rm -f buildtrend.pack
+      folders=${BUILDTREND_BUILD_DIR:-$(find . -maxdepth 4 -name buildtrend-targets.json | sed 's,/[^/]*$,,')}
+      if [ -n "$folders" ] && command -v buildtrend >/dev/null; then
+        set --
+        [ ! -f timings.json ] || set -- timings.json
+        printf '%s\n' "$folders" | tr '\n' '\0' |
+          xargs -0 buildtrend pack --repo . --out buildtrend.pack "$@" ||
+          echo "buildtrend: the build was not packed, so only its sections are kept" >&2
+      fi
   artifacts:
     when: always
-    paths: [timings.json]
+    paths: [timings.json, buildtrend.pack]
 
 # In place of the above, where the job token may not list jobs or child pipelines: also puts the
-# file in a generic package, under the first free number.
+# files in a generic package.
 .buildtrend-hand-over:
   extends: .buildtrend-record
   after_script:
+    - *pack
     - |
       package=$CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/buildtrend
       package=$package/${BUILDTREND_PARENT_PIPELINE:-$CI_PIPELINE_ID}
-      call() { curl -sS --max-time 60 --retry 3 -H "JOB-TOKEN: $CI_JOB_TOKEN" "$@"; }
-      slot=1
-      while [ -f timings.json ] && [ "$slot" -le 1000 ]; do
-        url=$package/timings-$slot.json
-        case $(call -o /dev/null -w '%{http_code}' "$url") in
-        200 | 30?) slot=$((slot + 1)) && continue ;;
-        404) call -o /dev/null -T timings.json "$url" || break ;;
-        *) echo "buildtrend: cannot use the package registry" >&2 && break ;;
-        esac
-        sleep 3
-        # The token must not follow a redirect to object storage.
-        signed=$(call -f -o timings.stored -w '%{redirect_url}' "$url") || break
-        [ -z "$signed" ] || curl -fsS --max-time 60 -o timings.stored "$signed" || break
-        cmp -s timings.json timings.stored && break
-        slot=$((slot + 1))
+      set -- -fsS --max-time 60 -o /dev/null -H "JOB-TOKEN: $CI_JOB_TOKEN"
+      [ -z "${CI_SERVER_TLS_CA_FILE-}" ] || set -- "$@" --cacert "$CI_SERVER_TLS_CA_FILE"
+      for file in timings.json buildtrend.pack; do
+        [ -f "$file" ] || continue
+        # Of two jobs that make the package at the same moment, one may be refused.
+        for pause in 0 1 3 9 none; do
+          [ "$pause" != none ] || { echo "buildtrend: $file was not handed over" >&2 && break; }
+          sleep "$pause"
+          curl "$@" -T "$file" "$package/timings-$CI_JOB_ID.${file#*.}" && break
+        done
       done
 
 # For the top pipeline's trigger jobs: waits for the child, and tells it whose it is.
@@ -39,7 +48,8 @@
   trigger:
     strategy: depend
 
-# For jobs that run the program: takes it from PATH, or else from the tarball at $BUILDTREND_URL.
+# For jobs that run the program or build with the CMake module: takes it from PATH, else from
+# ci/buildtrend.tar.gz, else from the tarball at $BUILDTREND_URL.
 .buildtrend-install:
   cache:
     key: buildtrend-$BUILDTREND_SHA256
@@ -48,9 +58,10 @@
     - |
       if ! command -v buildtrend >/dev/null; then
         (
-          : "${BUILDTREND_URL:?is needed, as buildtrend is not on PATH}"
-          : "${BUILDTREND_SHA256:?is needed to check the download}"
           mkdir -p .buildtrend && cd .buildtrend || exit
+          [ ! -f ../ci/buildtrend.tar.gz ] || exec tar -xf ../ci/buildtrend.tar.gz --strip-components=1
+          : "${BUILDTREND_URL:?is needed, as buildtrend is neither on PATH nor in ci/buildtrend.tar.gz}"
+          : "${BUILDTREND_SHA256:?is needed to check the download}"
           intact() { echo "$BUILDTREND_SHA256  buildtrend.tar" | sha256sum -c >/dev/null 2>&1; }
           intact || curl -fsSL --retry 3 -o buildtrend.tar "$BUILDTREND_URL" || exit
           intact || { echo "The download does not match BUILDTREND_SHA256" >&2; exit 1; }
@@ -74,7 +85,7 @@
   script:
     # If `collect` fails but has written a history, only some jobs are missing from it.
     - |
-      rm -f history.jsonl
+      rm -f history.jsonl history.detail
       if ! buildtrend collect gitlab --history history.jsonl ${BUILDTREND_COLLECT_FLAGS-}; then
         [ -f history.jsonl ] || exit 1
         echo "Some jobs could not be read; publishing the others" >&2
@@ -82,10 +93,14 @@
     - >-
       buildtrend pages --history history.jsonl --out "${BUILDTREND_SITE:-public}"
       ${BUILDTREND_PAGES_FLAGS-}
+    - >-
+      buildtrend collect gitlab --history history.jsonl --keep-detail ${BUILDTREND_COLLECT_FLAGS-} ||
+      echo "No further copy of history.detail was kept" >&2
   artifacts:
     when: always
-    expire_in: never
-    paths: [history.jsonl, public]
+    # GitLab spares the latest successful pipeline's, and the package registry has the history too.
+    expire_in: 1 day
+    paths: [history.jsonl, history.detail, public]
 
 # For a job in merge requests' pipelines: holds each job of the pipeline against the default branch,
 # and comments if GITLAB_TOKEN allows. It keeps no copy of the history.
@@ -103,11 +118,12 @@
     - |
       set -f # budgets may have wildcards
       history=$(mktemp -d)/history.jsonl
-      if ! buildtrend collect gitlab --history "$history" --no-package --catch-up 0 \
+      if ! buildtrend collect gitlab --history "$history" --for-check \
         --history-job "${BUILDTREND_HISTORY_JOB:-pages}" ${BUILDTREND_COLLECT_FLAGS-}; then
         [ -f "$history" ] || exit 1
         echo "Some jobs could not be read; checking the others" >&2
       fi
       set -- --history "$history" --commit "$CI_COMMIT_SHA" --all-jobs ${BUILDTREND_CHECK_FLAGS-}
       buildtrend comment gitlab "$@" >/dev/null || echo "The report could not be posted" >&2
-      buildtrend check "$@"
+      # Without `|| exit`, runners before 19.1 turn the status 3 into 1.
+      buildtrend check "$@" || exit $?

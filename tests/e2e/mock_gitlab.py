@@ -13,6 +13,8 @@ import hashlib
 import itertools
 import json
 import re
+import ssl
+import time
 from datetime import datetime, timezone
 from urllib.parse import unquote
 
@@ -25,8 +27,8 @@ EPOCH = 1767225600
 # The kinds of route that take a job token, by the server's version. On others it is ignored.
 JOB_TOKEN_ROUTES = {
     "17": {"artifacts", "packages"},
-    "18": {"artifacts", "packages", "jobs"},
-    "19": {"artifacts", "packages", "jobs", "bridges", "pipelines"},
+    "18": {"artifacts", "packages", "jobs", "all jobs"},
+    "19": {"artifacts", "packages", "jobs", "all jobs", "bridges", "pipelines"},
 }
 NEVER_RAN = ("created", "pending", "manual", "skipped")
 
@@ -165,19 +167,67 @@ class Note:
         return {"id": self.id, "body": self.body, "system": False}
 
 
+class Package:
+    """`files` has a (name, content) for each upload, so a repeated name adds a file."""
+
+    def __init__(self, id, name, version):
+        self.id, self.name, self.version = id, name, version
+        self.files, self.created = [], time.time()
+
+    def json(self):
+        fields = {"id": self.id, "name": self.name, "version": self.version}
+        return {**fields, "package_type": "generic", "created_at": iso(self.created)}
+
+
+class PackageFile:
+    def __init__(self, id, name):
+        self.id, self.name = id, name
+
+    def json(self):
+        return {"id": self.id, "file_name": self.name}
+
+
+class Site(FileServer):
+    """With access control, as on GitLab.com, a site that does not exist asks for a login too."""
+
+    def __init__(self, gitlab, latency):
+        self.gitlab, self.private = gitlab, False
+        super().__init__(latency)
+
+    def answer(self, request):
+        if self.private or not self.files:
+            return Reply(302, b"", {"Location": f"{self.gitlab.url}/users/sign_in"})
+        return super().answer(request)
+
+
 class Project:
     def __init__(self, gitlab, id, path, public=False):
         self.gitlab, self.id, self.public = gitlab, id, public
         self.url = f"{gitlab.url}/{path}"
         self.pipelines = {}
-        self.packages = {}  # "name/version/file": the newest upload
+        self.packages = {}  # by name and version
         self.notes = []  # of merge request 7
         self.registry = True
         self.allows_job_token = True
+        self.allows_duplicates = True
+        self.maintainer = True  # whether whoever starts pipelines may delete packages
         gitlab.projects[id] = self
 
     def pipeline(self, **details):
         return Pipeline(self, **details)
+
+    def upload(self, path, content):
+        """`path` is "name/version/file"."""
+        name, version, file = path.split("/")
+        new = Package(next(self.gitlab.package_ids), name, version)
+        package = self.packages.setdefault((name, version), new)
+        package.files.append((file, as_bytes(content)))
+        return package
+
+    def download(self, path):
+        name, version, file = path.split("/")
+        package = self.packages.get((name, version))
+        return package and dict(package.files).get(file)
 
     def job(self, id):
         jobs = (job for pipeline in self.pipelines.values() for job in pipeline.jobs)
@@ -192,10 +242,18 @@ class GitLab(MockServer):
         self.job_token, self.redirects = job_token, redirects
         self.bridges_route = "bridges"
         self.api = f"{self.url}/api/v4"
-        self.storage, self.pages = FileServer(latency), FileServer(latency)
+        self.storage, self.pages = FileServer(latency), Site(self, latency)
+        self.package_ids = itertools.count(1)
         self.job_ids, self.pipeline_ids = itertools.count(2**33), itertools.count(1000)
         self.projects = {}
         self.project = Project(self, 1217, "group/demo", public)
+
+    def use_tls(self, certificate, key):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        self._listener.socket = context.wrap_socket(self._listener.socket, server_side=True)
+        self.url = self.url.replace("http:", "https:")
+        self.api = f"{self.url}/api/v4"
 
     def close(self):
         self.storage.close()
@@ -214,6 +272,9 @@ class GitLab(MockServer):
             )
         for pattern, kind, handler in (
             (r"pipelines", "pipelines", self.get_pipelines),
+            (r"jobs", "all jobs", self.get_all_jobs),
+            (r"packages", "packages", self.get_packages),
+            (r"packages/(\d+)(/package_files)?", "packages", self.package_by_id),
             (r"pipelines/(\d+)/jobs", "jobs", self.get_jobs),
             (rf"pipelines/(\d+)/{self.bridges_route}", "bridges", self.get_bridges),
             (r"merge_requests/7/notes", "notes", self.notes),
@@ -225,7 +286,7 @@ class GitLab(MockServer):
         ):
             if match := re.fullmatch(rf"/api/v4/projects/(\d+)/{pattern}", request.path):
                 project = self.projects.get(int(match[1]))
-                words = map(unquote, match.groups()[1:])
+                words = (unquote(word or "") for word in match.groups()[1:])
                 return self.refuse(project, request, kind) or handler(project, request, *words)
         return json_reply({"error": "404 Not Found"}, 404)
 
@@ -240,7 +301,8 @@ class GitLab(MockServer):
             return None if project.allows_job_token else refusal(403, "Forbidden")
         if not project.public:
             return refusal(404, "Project Not Found")
-        return refusal(401, "Unauthorized") if kind == "logs" or request.method == "PUT" else None
+        is_open = kind not in ("logs", "all jobs") and request.method == "GET"
+        return None if is_open else refusal(401, "Unauthorized")
 
     def page(self, request, things):
         number = int(request.query.get("page", 1))
@@ -275,6 +337,11 @@ class GitLab(MockServer):
         retried = request.query.get("include_retried") == "true" and not bridges
         jobs = pipeline.jobs if retried else pipeline.last_tries()
         return self.page(request, [job for job in jobs if job.bridge == bridges])
+
+    def get_all_jobs(self, project, request):
+        jobs = (job for pipeline in project.pipelines.values() for job in pipeline.jobs)
+        scope = request.query.get("scope")
+        return self.page(request, [j for j in jobs if not j.bridge and scope in (None, j.status)])
 
     def get_bridges(self, project, request, id):
         return self.get_jobs(project, request, id, bridges=True)
@@ -311,12 +378,32 @@ class GitLab(MockServer):
         latest = max(green, key=lambda pipeline: pipeline.id, default=None)
         return self.artifact(latest and latest.find(request.query["job"]), path)
 
-    def package(self, project, request, name):
+    def get_packages(self, project, request):
         if not project.registry:
             return refusal(403, "Forbidden")
-        if request.method == "PUT":
-            project.packages[name] = request.body
-            return json_reply({"message": "201 Created"}, 201)
-        if name not in project.packages:
+        name, version = request.query.get("package_name", ""), request.query.get("package_version")
+        found = (p for p in project.packages.values() if name in p.name)
+        return self.page(request, [p for p in found if version in (None, p.version)])
+
+    def package_by_id(self, project, request, id, files):
+        package = next((p for p in project.packages.values() if p.id == int(id)), None)
+        if not package:
             return refusal(404, "Package Not Found")
-        return self.file(project.packages[name])
+        if files:
+            names = (name for name, _ in package.files)
+            return self.page(request, list(itertools.starmap(PackageFile, enumerate(names))))
+        if request.method != "DELETE" or not project.maintainer:
+            return refusal(403, "Forbidden")
+        del project.packages[package.name, package.version]
+        return Reply(204)
+
+    def package(self, project, request, path):
+        if not project.registry:
+            return refusal(403, "Forbidden")
+        content = project.download(path)
+        if request.method != "PUT":
+            return refusal(404, "Package Not Found") if content is None else self.file(content)
+        if content is not None and not project.allows_duplicates:
+            return refusal(400, "Bad request - Duplicate package is not allowed")
+        project.upload(path, request.body)
+        return json_reply({"message": "201 Created"}, 201)

@@ -4,16 +4,16 @@ import json
 import os
 import re
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import yaml
-from harness import ROOT, clean_environment
+from harness import ROOT, clean_environment, repeat
 from mock_gitlab import JOB_TOKEN, PRIVATE_TOKEN, GitLab, Project
 from timings_data import record
 
-PACKAGE = "buildtrend/history/history.jsonl"
 OWN_TOKEN = {"GITLAB_TOKEN": PRIVATE_TOKEN}
 
 
@@ -122,13 +122,17 @@ def test_each_column_of_the_job_token_table(bt, gitlab, version, access):
         assert "Handing timings over in a package" in collect(bt, top, status=1).stderr
     else:
         assert column(collect(bt, top, env=env), "job") == ["gcc"]
-        tokens = {r.headers["PRIVATE-TOKEN"] or r.headers["JOB-TOKEN"] for r in gitlab.seen("^GET")}
+        tokens = {
+            r.headers["PRIVATE-TOKEN"] or r.headers["JOB-TOKEN"] for r in gitlab.seen("^GET /api")
+        }
         assert tokens == {PRIVATE_TOKEN if env else JOB_TOKEN}
 
 
 def test_concurrent_jobs_hand_over_with_the_template(bt, gitlab):
     template = yaml.safe_load((ROOT / "templates" / "gitlab" / "buildtrend.yml").read_text())
-    script = template[".buildtrend-hand-over"]["after_script"][0].replace("sleep 3", "sleep 1")
+    script = "\n".join(template[".buildtrend-hand-over"]["after_script"])
+    gitlab.project.allows_duplicates = False
+    gitlab.fail("^PUT", 400, times=1, body="Name has already been taken")
     gitlab.job_token, gitlab.redirects = "17", True
     top, uploads = gitlab.project.pipeline(), []
     for machine in ("corona", "dane", "tioga"):
@@ -140,12 +144,14 @@ def test_concurrent_jobs_hand_over_with_the_template(bt, gitlab):
     assert [upload.wait(60) for upload in uploads] == [0, 0, 0]
     assert column(collect(bt, top), "machine") == ["corona", "dane", "tioga"]
     assert not gitlab.storage.tokens_seen()
+    assert len({request.path for request in gitlab.seen("^PUT .*timings")}) == 3
 
 
-def test_handed_over_files_are_found_past_gaps(bt, gitlab):
+def test_handed_over_files_are_found_under_any_number(bt, gitlab):
     gitlab.job_token, top = "18", gitlab.project.pipeline()
-    for slot in (1, 8, 16, 17):
-        gitlab.project.packages[f"buildtrend/{top.id}/timings-{slot}.json"] = record(slot)
+    for slot in (1, 8, 16, 170):
+        gitlab.project.upload(f"buildtrend/{top.id}/timings-{slot}.json", record(slot))
+    gitlab.project.upload(f"buildtrend-docs/{top.id}/timings-2.json", record(2))
     assert len(collect(bt, top).records) == 4
 
 
@@ -210,7 +216,7 @@ def test_loss_by_a_lower_id_that_ends_later(bt, gitlab, keeper):
 def test_loss_by_two_pipelines_that_extend_the_same_base(bt, gitlab):
     first = push(bt, gitlab, no_package=True)
     hidden, first.artifacts = first.artifacts, {}
-    assert len(push(bt, gitlab, no_package=True).records) == 1
+    assert len(push(bt, gitlab, no_package=True, start_empty=True).records) == 1
     first.artifacts = hidden
     assert len(push(bt, gitlab, no_package=True).records) == 3
 
@@ -220,7 +226,8 @@ def test_loss_by_two_pipelines_that_extend_the_same_base(bt, gitlab):
 def test_loss_of_the_artifact(bt, gitlab, place, loss):
     pages = push(bt, gitlab)
     if place == "site":
-        gitlab.pages.files["/history.jsonl"] = gitlab.project.packages.pop(PACKAGE)
+        gitlab.pages.files["/history.jsonl"] = pages.artifacts["history.jsonl"]
+        gitlab.project.packages.clear()
     if loss == "expiry":
         pages.artifacts = {}
     else:
@@ -240,11 +247,101 @@ def test_a_hidden_project_is_not_an_absent_history(bt, gitlab):
     assert push(bt, gitlab, status=1, env={"CI_JOB_TOKEN": ""}).records is None
 
 
-def test_a_login_page_is_not_an_absent_history(bt, gitlab):
-    gitlab.pages.fail("history", 302, headers={"Location": f"{gitlab.url}/users/sign_in"})
-    assert push(bt, gitlab, status=1).records is None
+@pytest.mark.parametrize("version", ["18", "19"])
+def test_a_login_page_stops_only_a_run_that_is_not_the_first(bt, gitlab, version):
+    gitlab.job_token = version
+    first = push(bt, gitlab)
+    assert gitlab.seen("sign_in") and "history: cannot" not in first.stderr
+    first.artifacts = {}
+    gitlab.project.packages.clear()
+    stopped = push(bt, gitlab, status=1)
+    assert stopped.records is None and "an earlier job published a site" in stopped.stderr
     assert len(push(bt, gitlab, start_empty=True).records) == 1
-    assert len(push(bt, gitlab).records) == 2
+
+
+def test_a_first_run_with_no_timings_does_not_stop_the_second(bt, gitlab):
+    assert collect(bt, gitlab.project.pipeline()).records == []
+    assert len(push(bt, gitlab).records) == 1
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_site_that_the_project_has_is_not_replaced(bt, gitlab, private):
+    gitlab.job_token, gitlab.pages.private = "17", private
+    gitlab.pages.files["/index.html"] = "<h1>Manual</h1>"
+    gitlab.project.pipeline().job("pages", artifacts={"public/index.html": "<h1>Manual</h1>"})
+    top = gitlab.project.pipeline(status="running")
+    gitlab.project.upload(f"buildtrend/{top.id}/timings-1.json", record(1))
+    stopped = collect(bt, top, status=1)
+    assert stopped.records is None and "A site that you already have" in stopped.stderr
+    in_folder = {
+        "site_url": f"{gitlab.pages.url}/timings",
+        **({"start_empty": True} if private else {}),
+    }
+    assert len(collect(bt, top, **in_folder).records) == 1
+
+
+def test_an_expired_token_gives_way_to_the_job_token(bt, gitlab):
+    push(bt, gitlab)
+    pages = push(bt, gitlab, env={"GITLAB_TOKEN": "expired"})
+    assert len(pages.records) == 2 and "warning: GITLAB_TOKEN is refused" in pages.stderr
+
+
+def for_check(bt, gitlab, pipeline):
+    job = pipeline.job("timings", status="running")
+    env = {**job.environment(), "CI_MERGE_REQUEST_PROJECT_ID": str(gitlab.project.id)}
+    path = bt.folder / f"{job.id}.jsonl"
+    flags = {"history": path, "history_name": "history.jsonl", "for_check": True}
+    done = bt.run("collect", "gitlab", env={**env, "BUILDTREND_RETRY_DELAY": "0.001"}, **flags)
+    return [json.loads(line)["job"] for line in path.read_text().splitlines()], done.stderr
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_a_fork_is_checked_against_its_target(bt, gitlab, public):
+    push(bt, gitlab)
+    gitlab.project.public, gitlab.project.allows_job_token = public, False
+    fork = Project(gitlab, 9, "someone/demo", public)
+    recorded(request := fork.pipeline(ref="topic"), "forked")
+    jobs, said = for_check(bt, gitlab, request)
+    assert jobs == (["gcc", "forked"] if public else ["forked"])
+    assert ("nothing to compare with" in said) != public
+
+
+def test_a_check_reads_hand_overs_needs_no_history_and_keeps_none(bt, gitlab):
+    gitlab.job_token, request = "17", gitlab.project.pipeline()
+    gitlab.project.upload(f"buildtrend/{request.id}/timings-5.json", record(1, job="handed"))
+    gitlab.fail("/raw/", 503)
+    assert for_check(bt, gitlab, request)[0] == ["handed"]
+    assert not gitlab.seen("^PUT")
+
+
+def test_the_old_package_is_read_and_old_hand_overs_are_deleted(bt, gitlab):
+    project = gitlab.project
+    for count in (1, 2):
+        lines = "".join(json.dumps(record(number)) + "\n" for number in range(count))
+        project.upload("buildtrend/history/history.jsonl", lines)
+    for path in ("7/timings-1.json", "8/program.tar.gz"):
+        project.upload(f"buildtrend/{path}", "{}").created = time.time() - 8 * 86400
+    project.upload("buildtrend/9/timings-1.json", "{}")
+    jobs = [push(bt, gitlab) for _ in range(2)]
+    assert len(jobs[-1].records) == 4
+    assert {v for _, v in project.packages} == {"8", "9", *(f"history-{job.id}" for job in jobs)}
+
+
+@pytest.mark.parametrize("maintainer", [True, repeat(False)])
+def test_the_registry_alone_keeps_the_history_in_proportion_to_its_size(bt, gitlab, maintainer):
+    project = gitlab.project
+    project.maintainer, project.allows_duplicates = maintainer, False
+    gitlab.job_token = "18"
+    for count in range(1, 5 if maintainer else 31):
+        pages = push(bt, gitlab)
+        size, pages.artifacts = len(pages.artifacts["history.jsonl"]), {}
+        assert len(pages.records) == count and "no further copy" not in pages.stderr
+        stored = sum(len(content) for p in project.packages.values() for _, content in p.files)
+        # A copy for each pipeline would make it 15 times the size.
+        assert stored <= (2 if maintainer else 5) * size
+    newest = list(project.packages.values())[-1]
+    newest.files[0] = ("history.jsonl", b"<html>")
+    assert len(push(bt, gitlab).records) >= count
 
 
 def test_the_package_is_replaced_only_from_the_default_branch_and_once_read(bt, gitlab):
@@ -260,7 +357,7 @@ def test_a_missed_pipeline_is_caught_up_on_once(bt, gitlab):
     missed = recorded(gitlab.project.pipeline(status="canceled").child("dane"))
     push(bt, gitlab)
     assert len(push(bt, gitlab).records) == 3
-    assert len(gitlab.seen(f"jobs/{missed.id}/")) == 1
+    assert len(gitlab.seen(f"jobs/{missed.id}/.*timings")) == 1
 
 
 def test_a_missing_variable_is_named(bt):

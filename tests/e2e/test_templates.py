@@ -157,14 +157,13 @@ class LocalGitLab(GitLab):
 
 
 @needs("gitlab-ci-local", "rsync", "curl")
-def test_three_gitlab_pipelines_build_one_history(tmp_path, release):
+def test_child_pipelines_build_one_history(tmp_path, release):
     with LocalGitLab(tmp_path / "project", release.variables) as gitlab:
         # With no registry, the red pipeline's artifact is the only copy of the history.
         gitlab.project.registry = False
         red = gitlab.run_pipeline(broken="clang", BUILDTREND_COLLECT_FLAGS="--no-package")
+        assert list((gitlab.folder / ".gitlab-ci-local" / "cache").rglob("buildtrend.tar"))
         gitlab.project.registry = True
-        green = gitlab.run_pipeline()
-        assert len(release.requests) == 1, "the second pipeline has the tarball in its cache"
         gitlab.job_token = "17"
         handed_over = gitlab.run_pipeline(recording="hand-over")
 
@@ -174,7 +173,7 @@ def test_three_gitlab_pipelines_build_one_history(tmp_path, release):
             (r["sha"], r["machine"], r["job"], r["exit_code"]) for r in history
         ) == sorted(
             (sha, machine, job, int((sha, job) == (red, "clang")))
-            for sha in (red, green, handed_over)
+            for sha in (red, handed_over)
             for job, machine in MACHINES.items()
         )
         for record in history:
