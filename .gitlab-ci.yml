@@ -33,6 +33,24 @@ package:
   artifacts:
     paths: [dist, timings.json]
 
+# A tag's tarball goes to the package registry, once its tests have passed.
+release:
+  stage: deploy
+  rules:
+    - if: $CI_COMMIT_TAG
+  dependencies: [package]
+  interruptible: false
+  script:
+    - apt-get -qq update
+    - apt-get -qq install -y --no-install-recommends ca-certificates curl
+    - |
+      package=$CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/buildtrend-release
+      for file in dist/buildtrend* dist/SHA256SUMS; do
+        url=$package/$CI_COMMIT_TAG/${file#dist/}
+        curl -fsS --retry 3 -o /dev/null -H "JOB-TOKEN: $CI_JOB_TOKEN" -T "$file" "$url" || exit
+        echo "Published $url"
+      done
+
 .with-this-build:
   dependencies: [package]
   cache: []

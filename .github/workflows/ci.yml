@@ -52,6 +52,26 @@ jobs:
       - if: always()
         uses: ./templates/github/upload
 
+  release:
+    needs: [build]
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: packages
+          path: dist
+      - env:
+          GH_REPO: ${{ github.repository }}
+          GH_TOKEN: ${{ github.token }}
+        # The release is there already if the tag was made with it, or this is a second attempt.
+        run: |
+          gh release view "$GITHUB_REF_NAME" >/dev/null 2>&1 ||
+            gh release create "$GITHUB_REF_NAME" --verify-tag --notes "See CHANGELOG.md."
+          gh release upload "$GITHUB_REF_NAME" --clobber dist/buildtrend* dist/SHA256SUMS
+
   check:
     needs: [build]
     if: "!cancelled() && github.event_name == 'pull_request'"
