@@ -86,12 +86,12 @@ BtSpool *bt_gzip_spool(const BtSpool *plain)
     return ok ? g_steal_pointer(&packed) : NULL;
 }
 
-GString *bt_zlib_pack(const void *bytes, size_t size)
+GString *bt_zlib_pack(const void *bytes, size_t size, int level)
 {
     uLongf packed_size = compressBound(size);
     GString *packed = g_string_sized_new(packed_size);
 
-    if (compress((Bytef *)packed->str, &packed_size, bytes, size) != Z_OK)
+    if (compress2((Bytef *)packed->str, &packed_size, bytes, size, level) != Z_OK)
         g_error("out of memory");
     return g_string_set_size(packed, packed_size);
 }

@@ -10,6 +10,7 @@ BtDecoder *bt_gzip_decoder(const char *head, size_t size);
 /* A copy as gzip, made quickly rather than small. NULL if a temporary file fails. */
 BtSpool *bt_gzip_spool(const BtSpool *plain);
 
-GString *bt_zlib_pack(const void *bytes, size_t size);
+/* `level` is from 1, the quickest, to 9, the smallest. */
+GString *bt_zlib_pack(const void *bytes, size_t size, int level);
 /* Takes either wrapping, and gives at most bt_limits.field_bytes. */
 GString *bt_zlib_unpack(const GString *packed, GError **error);

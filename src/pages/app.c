@@ -1,42 +1,35 @@
 #include "pages/app.h"
 
 #include "base/file.h"
-#include "base/spool.h"
+#include "base/log.h"
 #include "formats/json_write.h"
 #include "model/metric.h"
+#include "pages/app_plan.h"
+#include "pages/data_files.h"
 #include "pages/rows.h"
 #include "pages/web.h"
-#include "views/changes/findings.h"
 #include "views/stack_view.h"
 #include "views/table.h"
 
-#include <glib/gstdio.h>
 #include <inttypes.h>
 #include <string.h>
 
-/* Of each job that has more than sections; of others the newest is enough. */
-enum { BUILDS_IN_DETAIL = 4 };
-/* A job's largest changes get a comparison, with the first rows of each kind of step. */
-enum { CHANGES_COMPARED = 10, ROWS_COMPARED = 200 };
-#define DATA_NAME "^\\d+-(store|steps|line|build|compare-\\d+)-\\d+\\.js$"
+/* Of each kind of step, in a comparison that is not whole. */
+enum { ROWS_COMPARED = 200 };
 #define MOST_STEP_CHANGES "5000"
 
 struct BtApp {
     const char *project, *branch;
     int stores;
-    GMutex lock;       /* of what follows */
-    BtSpool *contents; /* of all files, so that they take little memory and one descriptor */
-    GHashTable *files; /* a name under data/ to its Extent */
-    /* The current store's lines, builds and pairs of builds that have a file; as rows. */
+    BtDataFiles *files;
+    GMutex lock; /* of what follows */
+    BtAppBudget budget;
+    GArray *waiting; /* BtAppItem of the current store */
+    /* Its lines, builds and pairs of builds that have a file; as rows. */
     json_t *lines, *detailed, *compared;
 };
 
-typedef struct {
-    int64_t offset;
-    size_t size;
-} Extent;
-
-/* One file: a call that hands over an object with an array of rows for each view. */
+/* One file: an object with an array of rows for each view. */
 typedef struct {
     BtStore *store;
     char *stem;
@@ -50,8 +43,9 @@ BtApp *bt_app_new(const char *project, const char *branch)
 
     *app = (BtApp){project,
                    branch,
-                   .contents = bt_spool_new(),
-                   .files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                   .files = bt_data_files_new(),
+                   .budget = BT_APP_BUDGET,
+                   .waiting = g_array_new(false, false, sizeof(BtAppItem)),
                    .lines = json_array(),
                    .detailed = json_array(),
                    .compared = json_array()};
@@ -62,8 +56,8 @@ BtApp *bt_app_new(const char *project, const char *branch)
 void bt_app_free(BtApp *app)
 {
     g_mutex_clear(&app->lock);
-    bt_spool_free(app->contents);
-    g_hash_table_unref(app->files);
+    bt_data_files_free(app->files);
+    g_array_unref(app->waiting);
     json_decref(app->lines);
     json_decref(app->detailed);
     json_decref(app->compared);
@@ -82,36 +76,13 @@ static void begin_file(const BtApp *app, Writing *writing, const char *kind, int
     writing->object = bt_json_begin_object(g_string_new(NULL));
 }
 
-/* The JSON goes into a string, to be parsed: as a literal it would lose a member named __proto__.
- */
-static GString *script_of(const char *stem, const GString *json)
-{
-    GString *script = g_string_sized_new(json->len + json->len / 16);
-
-    g_string_printf(script, "buildtrendFile(\"%s\", JSON.parse('", stem);
-    for (const char *at = json->str; *at;) {
-        size_t plain = strcspn(at, "\\'\n");
-        g_string_append_len(script, at, (gssize)plain);
-        at += plain;
-        if (*at)
-            g_string_append_c(g_string_append_c(script, '\\'), *at++);
-    }
-    return g_string_append(script, "'));\n");
-}
-
-static void end_file(BtApp *app, Writing *writing)
+/* Gives its size. */
+static int64_t end_file(BtApp *app, Writing *writing)
 {
     g_autofree char *stem = writing->stem;
     g_autoptr(GString) json = bt_json_end(writing->object);
-    g_autoptr(GString) text = script_of(stem, json);
-    Extent *extent = g_new(Extent, 1);
 
-    g_mutex_lock(&app->lock);
-    *extent = (Extent){bt_spool_size(app->contents), text->len};
-    g_hash_table_insert(app->files, g_strconcat(stem, ".js", NULL), extent);
-    if (!writing->failure)
-        bt_spool_write(app->contents, text->str, text->len, &writing->failure);
-    g_mutex_unlock(&app->lock);
+    return writing->failure ? 0 : bt_data_files_add(app->files, stem, json, &writing->failure);
 }
 
 static bool finish(const Writing *writing, GError **error)
@@ -161,87 +132,143 @@ static void list_row(BtApp *app, json_t *list, json_t *row)
     g_mutex_unlock(&app->lock);
 }
 
-static void add_build(BtApp *app, Writing *writing, const BtBuild *build, bool in_detail)
-{
-    static const char *const views[] = {"builds", "sections", "summary",     "targets", "commands",
-                                        "tests",  "headers",  "diagnostics", "inputs"};
-    g_autofree char *id = g_strdup_printf("%" PRId64, build->id);
+/* The columns of `commands` that only a command's own page shows. They are half the bytes, and
+ * so have a file of their own. */
+#define COMMAND_TEXTS "source,outputs,language,config,command,working_dir"
 
-    begin_file(app, writing, "build", build->id);
-    for (size_t i = 0; i < (in_detail ? G_N_ELEMENTS(views) : 3); i++)
-        add_view(writing, views[i], views[i], BT_CHOICES("build", id, "columns", "all"));
-    end_file(app, writing);
-    list_row(app, app->detailed, json_pack("{sI}", "id", (json_int_t)build->id));
+static char *other_command_columns(void)
+{
+    g_autofree BtColumn *columns = bt_view_columns(bt_view_find("commands"));
+    g_auto(GStrv) texts = g_strsplit(COMMAND_TEXTS, ",", -1);
+    GString *names = g_string_new(NULL);
+
+    for (const BtColumn *column = columns; column->name; column++) {
+        if (!g_strv_contains((const char *const *)texts, column->name))
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", column->name);
+    }
+    return g_string_free(names, false);
 }
 
-/* Writes the first rows of each kind, and as `cut` the kinds that had more.
- * `compare` gives a kind's rows together, largest first. */
+/* Gives the size of its files. */
+static int64_t add_build(BtApp *app, Writing *writing, const BtAppItem *item)
+{
+    static const char *const views[] = {"builds", "sections", "summary",     "targets",
+                                        "tests",  "headers",  "diagnostics", "inputs"};
+    g_autofree char *id = g_strdup_printf("%" PRId64, item->build);
+
+    list_row(app, app->detailed, json_pack("{sI}", "id", (json_int_t)item->build));
+    begin_file(app, writing, "build", item->build);
+    for (size_t i = 0; i < (item->whole ? G_N_ELEMENTS(views) : 3); i++)
+        add_view(writing, views[i], views[i], BT_CHOICES("build", id, "columns", "all"));
+    if (!item->whole)
+        return end_file(app, writing);
+
+    g_autofree char *columns = other_command_columns();
+    add_view(writing, "commands", "commands", BT_CHOICES("build", id, "columns", columns));
+    int64_t size = end_file(app, writing);
+
+    begin_file(app, writing, "texts", item->build);
+    add_view(writing, "commands", "commands",
+             BT_CHOICES("build", id, "columns", "key," COMMAND_TEXTS));
+    return size + end_file(app, writing);
+}
+
+/* Writes the first rows of each kind, and as `cut` the kinds that had more. `compare` gives a
+ * kind's rows together, largest first, each on a line that begins with the kind. Parsing them all
+ * would take longer than the comparison. */
 static void add_first_rows(Writing *writing, const char *const *pairs)
 {
-    g_autoptr(json_t) all =
-        writing->failure ? NULL : bt_view_rows(writing->store, "compare", pairs, &writing->failure);
-    g_autoptr(json_t) kept = json_array();
+    static const char start[] = "\n{\"step\":\"";
+    g_autoptr(GString) all = g_string_new(NULL);
     g_autoptr(json_t) cut = json_array();
-    const char *step = NULL;
-    size_t index, count = 0;
-    json_t *row;
+    BtJsonWriter *kept = bt_json_begin_array(bt_json_next(writing->object, "compare"));
+    const char *previous = "";
+    size_t count = 0;
 
-    json_array_foreach(all, index, row)
-    {
-        count = bt_equal(bt_json_text(row, "step"), step) ? count + 1 : 1;
-        step = bt_json_text(row, "step");
+    if (!writing->failure)
+        bt_append_view(all, writing->store, "compare", pairs, NULL, &writing->failure);
+    for (const char *row = all->str; !writing->failure && (row = strchr(row, '\n')); row++) {
+        const char *step = bt_text_after(row, start);
+        if (!step)
+            continue;
+        size_t step_size = strcspn(step, "\""), size = strcspn(row + 1, "\n");
+
+        count = strncmp(step, previous, step_size + 1) == 0 ? count + 1 : 1;
+        previous = step;
         if (count <= ROWS_COMPARED)
-            json_array_append(kept, row);
+            g_string_append_len(bt_json_next(kept, NULL), row + 1,
+                                (gssize)size - (row[size] == ','));
         else if (count == ROWS_COMPARED + 1)
-            json_array_append_new(cut, json_pack("{ss}", "step", step));
+            json_array_append_new(cut, json_pack("{ss%}", "step", step, step_size));
     }
-    bt_json_append(bt_json_next(writing->object, "compare"), kept);
+    bt_json_end(kept);
     bt_json_append(bt_json_next(writing->object, "cut"), cut);
 }
 
-typedef struct {
-    int64_t base, build;
-    bool whole;
-} Pair;
-
-/* Whether the base is the build before, which is the default. */
-static bool is_adjacent(const BtStack *stack, Pair pair)
+static void add_comparison(BtApp *app, Writing *writing, const BtAppItem *item)
 {
-    for (guint i = 0; i < stack->points->len; i++) {
-        if (bt_stack_point(stack, i)->build->id != pair.build)
-            continue;
-        const BtStackPoint *previous = bt_stack_latest(stack, bt_stack_point(stack, i));
-        return previous && previous->build->id == pair.base;
-    }
-    return false;
-}
-
-static void add_comparison(BtApp *app, Writing *writing, const BtStack *stack, Pair pair)
-{
-    g_autofree char *base = g_strdup_printf("%" PRId64, pair.base);
-    g_autofree char *build = g_strdup_printf("%" PRId64, pair.build);
+    g_autofree char *base = g_strdup_printf("%" PRId64, item->base);
+    g_autofree char *build = g_strdup_printf("%" PRId64, item->build);
     g_autofree char *kind = g_strconcat("compare-", base, NULL);
     const char *const *pairs = BT_CHOICES("base", base, "build", build);
 
-    begin_file(app, writing, kind, pair.build);
-    if (pair.whole)
+    begin_file(app, writing, kind, item->build);
+    if (item->whole)
         add_view(writing, "compare", "compare", pairs);
     else
         add_first_rows(writing, pairs);
     end_file(app, writing);
     list_row(app, app->compared,
-             json_pack("{sI sI sb}", "base", (json_int_t)pair.base, "build", (json_int_t)pair.build,
-                       "adjacent", is_adjacent(stack, pair)));
+             json_pack("{sI sI sb}", "base", (json_int_t)item->base, "build",
+                       (json_int_t)item->build, "adjacent", item->adjacent));
 }
 
-static void want_pair(GArray *pairs, Pair pair)
+/* Writes what the line must have. The rest waits until it is known what all lines leave over. */
+static void add_plan(BtApp *app, Writing *writing, GArray *plan)
 {
-    for (guint i = 0; i < pairs->len; i++) {
-        const Pair *other = &g_array_index(pairs, Pair, i);
-        if (other->base == pair.base && other->build == pair.build)
-            return;
+    bt_app_plan_estimate(plan, add_build(app, writing, &g_array_index(plan, BtAppItem, 0)));
+    for (guint i = 0; i < plan->len; i++) {
+        const BtAppItem *item = &g_array_index(plan, BtAppItem, i);
+
+        if (item->rank == 0 && item->base)
+            add_comparison(app, writing, item);
+        g_mutex_lock(&app->lock);
+        if (item->rank == 0)
+            app->budget.steps -= item->steps;
+        else
+            g_array_append_vals(app->waiting, item, 1);
+        g_mutex_unlock(&app->lock);
     }
-    g_array_append_val(pairs, pair);
+}
+
+typedef struct {
+    BtApp *app;
+    const GArray *items;
+} Round;
+
+static bool add_item(void *data, BtStore *store, guint index, GError **error)
+{
+    const Round *round = data;
+    const BtAppItem *item = &g_array_index(round->items, BtAppItem, index);
+    Writing writing = {store};
+
+    bt_progress("Reading build %" PRId64, item->build);
+    if (item->base)
+        add_comparison(round->app, &writing, item);
+    else
+        add_build(round->app, &writing, item);
+    return finish(&writing, error);
+}
+
+static bool add_what_fits(BtApp *app, BtReaders *readers, GError **error)
+{
+    while (app->waiting->len > 0) {
+        app->budget.bytes = BT_APP_BUDGET.bytes - bt_data_files_size(app->files);
+        g_autoptr(GArray) items = bt_app_take_round(app->waiting, &app->budget);
+        if (!bt_readers_run(readers, items->len, add_item, &(Round){app, items}, error))
+            return false;
+    }
+    return true;
 }
 
 /* No warnings at all need no chart, but no cache hits do. */
@@ -271,48 +298,29 @@ static void add_other_series(const BtApp *app, Writing *writing, const BtBuild *
     }
 }
 
-static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const BtBuild *newest,
-                     const GPtrArray *findings)
+static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const BtBuild *newest)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, newest->id);
-    g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(Pair));
-    bool has_more = false;
+    bool has_steps = bt_app_has_steps(stack);
 
-    for (guint i = 0; i < stack->line->builds->len; i++) {
-        const BtBuild *build = stack->line->builds->pdata[i];
-        has_more |= build->commands + build->tests + build->targets > 0;
-    }
     begin_file(app, writing, "line", newest->id);
     add_sections(writing, stack);
-    for (const char *const *by = BT_CHOICES("label", "type"); has_more && *by; by++)
+    for (const char *const *by = BT_CHOICES("label", "type"); has_steps && *by; by++)
         add_view(writing, *by, "stack",
                  BT_CHOICES("build", id, "by", *by, "branch", app->branch, "group", newest->group));
     add_other_series(app, writing, newest, id);
     end_file(app, writing);
-
-    for (guint i = 0; i < MIN(stack->points->len, has_more ? BUILDS_IN_DETAIL : 1); i++) {
-        const BtStackPoint *point = bt_stack_point(stack, stack->points->len - 1 - i);
-        const BtStackPoint *previous = bt_stack_latest(stack, point);
-
-        add_build(app, writing, point->build, has_more);
-        if (previous)
-            want_pair(pairs, (Pair){previous->build->id, point->build->id, true});
-    }
-    for (guint i = 0; i < MIN(findings->len, CHANGES_COMPARED); i++) {
-        const BtFindingRow *finding = findings->pdata[i];
-        want_pair(pairs, (Pair){finding->previous_build_id, finding->build_id});
-    }
-    for (guint i = 0; i < pairs->len; i++)
-        add_comparison(app, writing, stack, g_array_index(pairs, Pair, i));
 }
 
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
                      const GPtrArray *findings, GError **error)
 {
     const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
+    g_autoptr(GArray) plan = bt_app_plan(stack, findings);
     Writing writing = {store};
 
-    add_line(app, &writing, stack, newest, findings);
+    add_line(app, &writing, stack, newest);
+    add_plan(app, &writing, plan);
     list_row(app, app->lines,
              json_pack("{sI sI sb so?}", "job", (json_int_t)stack->job->id, "build",
                        (json_int_t)newest->id, "main", is_main_group, "group",
@@ -337,11 +345,13 @@ static void add_step_changes(BtApp *app, Writing *writing)
     end_file(app, writing);
 }
 
-bool bt_app_end_store(BtApp *app, BtStore *store, GError **error)
+bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, GError **error)
 {
     const char *const *choice = BT_CHOICES("project", app->project, "branch", app->branch);
     Writing writing = {store};
 
+    if (!add_what_fits(app, readers, error))
+        return false;
     begin_file(app, &writing, "store", 0);
     add_view(&writing, "metrics", "metrics", BT_CHOICES(NULL));
     add_view(&writing, "jobs", "jobs", choice);
@@ -363,41 +373,19 @@ static bool write_file(const char *folder, const char *name, const void *bytes, 
     return bt_file_replace(path, bytes, size, false, error);
 }
 
-static bool write_data(const BtApp *app, const char *folder, GError **error)
-{
-    GHashTableIter each;
-    void *name, *value;
-
-    for (g_hash_table_iter_init(&each, app->files); g_hash_table_iter_next(&each, &name, &value);) {
-        const Extent *extent = value;
-        g_autoptr(GString) text =
-            bt_spool_slice(app->contents, extent->offset, extent->size, error);
-        if (!text || !write_file(folder, name, text->str, text->len, error))
-            return false;
-    }
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *found; listing && (found = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, found, NULL);
-        if (!g_hash_table_contains(app->files, found) &&
-            g_regex_match_simple(DATA_NAME, found, G_REGEX_RAW, 0) && g_unlink(path) != 0)
-            return bt_fail_errno(error, "cannot remove %s", path);
-    }
-    return true;
-}
-
 bool bt_app_write(const BtApp *app, const char *site_folder, GError **error)
 {
     g_autofree char *folder = g_build_filename(site_folder, "app", NULL);
     g_autofree char *data = g_build_filename(folder, "data", NULL);
     g_autofree char *site = g_strdup_printf("window.buildtrendSite = {stores: %d};\n", app->stores);
 
-    if (g_mkdir_with_parents(data, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", data);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return bt_fail_errno(error, "cannot make the folder %s", folder);
     bt_file_remove_drafts(folder, "*");
-    bt_file_remove_drafts(data, "*");
     for (const BtWebFile *file = bt_web_files; file->name; file++) {
         if (!write_file(folder, file->name, file->bytes, (size_t)(file->end - file->bytes), error))
             return false;
     }
-    return write_file(folder, "site.js", site, strlen(site), error) && write_data(app, data, error);
+    return write_file(folder, "site.js", site, strlen(site), error) &&
+           bt_data_files_write(app->files, data, error);
 }

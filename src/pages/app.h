@@ -2,6 +2,7 @@
  * web/src/site.ts is the other end. */
 #pragma once
 
+#include "pages/readers.h"
 #include "views/stack.h"
 
 typedef struct BtApp BtApp;
@@ -14,7 +15,7 @@ void bt_app_free(BtApp *app);
  * with its own twin of the store. */
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
                      const GPtrArray *findings, GError **error);
-/* Follows the last job of each store. */
-bool bt_app_end_store(BtApp *app, BtStore *store, GError **error);
+/* Follows the last job of each store, and adds the older builds that fit into the site. */
+bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, GError **error);
 /* Also removes the data that an earlier run left there. */
 bool bt_app_write(const BtApp *app, const char *site_folder, GError **error);

@@ -9,10 +9,11 @@
 #include "pages/labels.h"
 #include "pages/latest.h"
 #include "pages/leftovers.h"
+#include "pages/readers.h"
 #include "pages/regressions.h"
 #include "pages/web.h"
 
-enum { MOST_THREADS = 8, MOST_READERS = 4 };
+enum { MOST_THREADS = 8 };
 
 struct BtSite {
     const BtSiteOptions *options;
@@ -33,11 +34,9 @@ typedef struct {
 /* Shared by the threads that read. */
 typedef struct {
     const BtSite *site;
-    const GPtrArray *jobs;
+    const GPtrArray *list;
     GPtrArray **readings; /* those of each job */
-    GAsyncQueue *stores;  /* those that no thread is using */
-    GError *error;        /* atomic: the first one */
-} Readers;
+} Jobs;
 
 /* Shared by the threads that draw. */
 typedef struct {
@@ -127,33 +126,12 @@ static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrA
     return groups != NULL;
 }
 
-static void read_one(void *data, guint index)
+static bool read_one(void *data, BtStore *store, guint index, GError **error)
 {
-    Readers *readers = data;
-    GError *error = NULL;
+    const Jobs *jobs = data;
 
-    if (g_atomic_pointer_get(&readers->error))
-        return;
-    bt_progress("Reading job %u of %u", index + 1, readers->jobs->len);
-    BtStore *store = g_async_queue_pop(readers->stores);
-    if (!read_job(store, readers->jobs->pdata[index], readers->site, readers->readings[index],
-                  &error))
-        keep_first_error(&readers->error, error);
-    g_async_queue_push(readers->stores, store);
-}
-
-static void read_all(Readers *readers, BtStore *store)
-{
-    guint wanted = MIN(readers->jobs->len, MIN(g_get_num_processors(), MOST_READERS));
-    g_autoptr(GPtrArray) twins = g_ptr_array_new_with_free_func((GDestroyNotify)bt_store_close);
-    g_autoptr(GAsyncQueue) stores = readers->stores = g_async_queue_new();
-
-    g_async_queue_push(stores, store);
-    for (BtStore *twin; twins->len + 1 < wanted && (twin = bt_store_twin(store));) {
-        g_ptr_array_add(twins, twin);
-        g_async_queue_push(stores, twin);
-    }
-    bt_parallel(readers->jobs->len, twins->len + 1, read_one, readers);
+    bt_progress("Reading job %u of %u", index + 1, jobs->list->len);
+    return read_job(store, jobs->list->pdata[index], jobs->site, jobs->readings[index], error);
 }
 
 static bool note_undrawn(const BtSite *site, BtStore *store, const BtJob *job, GError **error)
@@ -176,21 +154,19 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
         return false;
     g_ptr_array_add(site->job_lists, jobs);
     g_autofree GPtrArray **readings = g_new(GPtrArray *, jobs->len + 1);
-    Readers readers = {site, jobs, readings};
+    g_autoptr(BtReaders) readers = bt_readers_new(store, jobs->len);
 
     for (guint i = 0; i < jobs->len; i++)
         readings[i] = g_ptr_array_new();
-    read_all(&readers, store);
+    bool ok = bt_readers_run(readers, jobs->len, read_one, &(Jobs){site, jobs, readings}, error);
     for (guint i = 0; i < jobs->len; i++) {
-        if (readings[i]->len == 0 && !readers.error)
-            note_undrawn(site, store, jobs->pdata[i], &readers.error);
+        if (readings[i]->len == 0 && ok)
+            ok = note_undrawn(site, store, jobs->pdata[i], error);
         for (guint j = 0; j < readings[i]->len; j++)
             g_ptr_array_add(site->readings, readings[i]->pdata[j]);
         g_ptr_array_unref(readings[i]);
     }
-    if (readers.error)
-        g_propagate_error(error, readers.error);
-    return !readers.error && (!site->app || bt_app_end_store(site->app, store, error));
+    return ok && (!site->app || bt_app_end_store(site->app, store, readers, error));
 }
 
 guint bt_site_job_count(const BtSite *site)

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness import CASES, ROOT
+from site_data import files_with
 from timings_data import FIRST_TS, make_repository, record, write_lines
 
 TRENDS = {
@@ -268,11 +269,10 @@ def test_a_private_project_is_drawn_only_when_named_and_its_files_go_again(bt, t
     for path in mine:
         write_lines(path, "<svg/>")
     bt.run("pages", out="public", project="hush")
-    assert len(list(site.glob("hush-*"))) == 2
+    assert len(list(site.glob("hush-*"))) == 2 and "0-store-0.js" in files_with(site, "hush")
     assert "1 private project is left out" in bt.run("pages", out="public").stderr
     assert len(list(site.glob("open-*"))) == 2 and all(path.exists() for path in mine)
-    for path in site.rglob("*.*"):
-        assert "hush" not in path.name and b"hush" not in path.read_bytes()
+    assert list(site.rglob("*hush*")) == files_with(site, "hush") == []
 
 
 def test_one_job_is_checked_as_in_a_store_of_all(bt, tmp_path):

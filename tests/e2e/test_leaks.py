@@ -11,6 +11,7 @@ from harness import BINARY
 from launching import Workspace
 from recording import SOURCE, Job
 from server_harness import Server
+from site_data import files_with
 
 S = "hunter2Xy"
 # `{}` is the secret. The recorder knows URLs and NAME=VALUE, and leaves the rest to the import.
@@ -54,7 +55,7 @@ def pairs(patterns):
 
 
 def leaks(folder):
-    return [p.name for p in folder.rglob("*") if p.is_file() and S.encode() in p.read_bytes()]
+    return files_with(folder, S)
 
 
 def record(number, **fields):
@@ -124,7 +125,7 @@ def test_a_site_has_no_secret_that_an_earlier_release_stored(bt):
     assert S in bt.view("commands", name="gcc", columns="command")[0]["command"]
     bt.run("pages", out="public")
     assert leaks(bt.folder / "public") == []
-    assert "-DTOKEN=***" in (bt.folder / "public" / "index.html").read_text()
+    assert {"index.html", "0-texts-3.js"} <= set(files_with(bt.folder / "public", "-DTOKEN=***"))
 
 
 @pytest.mark.once

@@ -10,7 +10,7 @@ type Views = Record<string, Row[] | undefined>;
 declare global {
   interface Window {
     buildtrendSite?: { stores: number };
-    buildtrendFile: (name: string, views: Views) => void;
+    buildtrendFile: (name: string, packed: string) => void;
   }
 }
 
@@ -18,11 +18,21 @@ export const site = window.buildtrendSite;
 
 /** Each store counts its ids from 1, so those of a later store are raised by this. */
 const STORE_IDS = 1e9;
+const BUILDS_OF_OTHER_JOBS = 4;
 const ID_COLUMNS = ["id", "job", "build", "previous_build", "base"];
-const arrived = new Map<string, Views>();
+const arrived = new Map<string, string>();
 const requested = new Map<string, Promise<Views>>();
 
-window.buildtrendFile = (name, views) => arrived.set(name, views);
+window.buildtrendFile = (name, packed) => arrived.set(name, packed);
+
+/** A file's views, from Base64 of zlib of JSON. */
+function unpack(packed: string): Promise<Views> {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return new Response(json).json();
+}
 
 function raiseIds(views: Views, store: number): Views {
   for (const row of Object.values(views).flatMap((rows) => (store ? (rows ?? []) : [])))
@@ -31,21 +41,30 @@ function raiseIds(views: Views, store: number): Views {
   return views;
 }
 
+function nameOf(kind: string, id: number): string {
+  return `${Math.floor(id / STORE_IDS)}-${kind}-${id % STORE_IDS}`;
+}
+
+async function load(kind: string, id: number): Promise<Views> {
+  const name = nameOf(kind, id);
+  const packed = await new Promise<string | undefined>((resolve) => {
+    const script = document.createElement("script");
+    script.src = `data/${name}.js`;
+    script.onload = script.onerror = () => {
+      resolve(arrived.get(name));
+      arrived.delete(name);
+      script.remove();
+    };
+    document.head.append(script);
+  });
+  if (!packed) throw new Error(`the site lacks data/${name}.js`);
+  return raiseIds(await unpack(packed), Math.floor(id / STORE_IDS));
+}
+
 function file(kind: string, id: number): Promise<Views> {
-  const store = Math.floor(id / STORE_IDS);
-  const name = `${store}-${kind}-${id % STORE_IDS}`;
-  const views =
-    requested.get(name) ??
-    new Promise<Views>((resolve, reject) => {
-      const script = document.createElement("script");
-      script.src = `data/${name}.js`;
-      script.onload = () => resolve(raiseIds(arrived.get(name) ?? {}, store));
-      script.onerror = () => {
-        requested.delete(name);
-        reject(new Error(`the site lacks data/${name}.js`));
-      };
-      document.head.append(script);
-    });
+  const name = nameOf(kind, id);
+  const views = requested.get(name) ?? load(kind, id);
+  views.catch(() => requested.delete(name));
   requested.set(name, views);
   return views;
 }
@@ -81,7 +100,7 @@ async function viewsOfLine({ project, site, name, group }: Params): Promise<View
 const pointsOf = async (line: Line) =>
   ((await file("line", line.build)).section ?? []) as unknown as Point[];
 
-/** Only a job's last few builds have a file. Of the others, the chart's point is all there is. */
+/** Only a job's recent builds have a file. Of the others, the chart's point is all there is. */
 async function viewsOfBuild(id: number): Promise<Views> {
   if ((await ofStores<Build>("builds")).some((build) => build.id === id)) return file("build", id);
   for (const job of await lines()) {
@@ -94,9 +113,9 @@ async function viewsOfBuild(id: number): Promise<Views> {
   return {};
 }
 
-async function stepsOf(id: number, step: string): Promise<Step[]> {
+async function stepOf(id: number, step: string, key: unknown): Promise<Step | undefined> {
   const rows = (await viewsOfBuild(id))[step === "template" ? "headers" : `${step}s`] ?? [];
-  return (rows as unknown as Step[]).map((row) => ({ ...row, key: row.key ?? row.name }));
+  return (rows as unknown as Step[]).find((row) => (row.key ?? row.name) === key);
 }
 
 async function trend(params: Params): Promise<Sample[]> {
@@ -111,10 +130,13 @@ async function trend(params: Params): Promise<Sample[]> {
   const samples: Sample[] = [];
   const detailed = new Set((await ofStores<Build>("builds")).map((build) => build.id));
   for (const job of [...inGroup, ...others]) {
-    for (const point of await pointsOf(job)) {
+    const points = await pointsOf(job);
+    // Each build is a file to load, so other jobs show only their newest.
+    const isWhole = step === "section" || points.some((point) => point.build === build?.id);
+    for (const point of isWhole ? points : points.slice(-BUILDS_OF_OTHER_JOBS)) {
       let value: unknown = step === "section" && point.bands.find((band) => band[0] === key)?.[2];
       if (step !== "section" && detailed.has(point.build)) {
-        const row = (await stepsOf(point.build, String(step))).find((row) => row.key === key);
+        const row = await stepOf(point.build, String(step), key);
         value = own<unknown>({ ...row }, String(metric)) ?? own(row?.measurements, String(metric));
       }
       if (typeof value === "number" && point.status !== "failed")
@@ -154,6 +176,13 @@ async function changes(params: Params): Promise<Rows<Change>> {
   return Object.assign(rows, { hint: hints.length === site?.stores ? hints[0]?.text : undefined });
 }
 
+/** With the texts that the build's own file leaves out. */
+async function wholeCommands(id: number, key: unknown): Promise<Row[]> {
+  const isWanted = (row: Row) => row.key === key;
+  const row = (await viewsOfBuild(id)).commands?.findLast(isWanted);
+  return row ? [{ ...row, ...(await file("texts", id)).commands?.findLast(isWanted) }] : [];
+}
+
 export async function readStatic(name: string, params: Params): Promise<unknown[]> {
   const id = Number(params.build);
   if (name === "jobs") return matching(await ofStores<Job>(name), params);
@@ -162,6 +191,7 @@ export async function readStatic(name: string, params: Params): Promise<unknown[
   if (name === "changes") return changes(params);
   if (name === "metrics") return ofStores(name);
   if (name === "stack") return (await viewsOfLine(params))[String(params.by)] ?? [];
+  if (name === "commands" && params.match) return wholeCommands(id, params.match);
   const views = await viewsOfBuild(id);
   return Object.assign(views[name] ?? [], { hint: views[`${name}_hint`]?.[0].text });
 }

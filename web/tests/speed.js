@@ -6,7 +6,7 @@ const browser = await launch();
 async function load(route, selector) {
   const page = await browser.newPage();
   page.setDefaultTimeout(120_000);
-  await page.goto(`${process.argv[2]}/#/${route}`, { waitUntil: "commit" });
+  await page.goto(`${process.argv[2]}#/${route}`, { waitUntil: "commit" });
   const shown = (wanted) => document.querySelector(wanted) && performance.now();
   return [page, await (await page.waitForFunction(shown, selector)).jsonValue()];
 }

@@ -130,9 +130,7 @@ export function Step({ query }: { query: URLSearchParams }) {
                 )}
               </Load>
               {isStatic && step !== "section" && (
-                <p class="muted">
-                  This site has each job's last few builds; a server has them all.
-                </p>
+                <p class="muted">This site has each job's recent builds; a server has them all.</p>
               )}
               <Load
                 id={[id, step, key, metric]}
