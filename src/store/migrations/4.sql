@@ -7,6 +7,12 @@ CREATE TABLE sessions (
 
 CREATE INDEX sessions_by_token ON sessions (token_id, id);
 
+-- A record looks for its commit's other builds.
+CREATE INDEX builds_by_commit ON builds (job_id, sha) WHERE sha IS NOT NULL;
+-- Builds are listed newest first, and a limit ends the search.
+CREATE INDEX builds_by_job_start ON builds (job_id, start_ms);
+CREATE INDEX builds_by_start ON builds (start_ms);
+
 -- Findings whose builds' detail is gone, kept as rows of `changes`.
 CREATE TABLE kept_findings (
     job_id BIGINT NOT NULL PRIMARY KEY,

@@ -459,7 +459,10 @@ ALTER TABLE ONLY public.tokens
 ALTER TABLE ONLY public.tokens
     ADD CONSTRAINT tokens_sha256_key UNIQUE (sha256);
 CREATE INDEX builds_by_branch ON public.builds USING btree (job_id, branch) WHERE (branch IS NOT NULL);
+CREATE INDEX builds_by_commit ON public.builds USING btree (job_id, sha) WHERE (sha IS NOT NULL);
+CREATE INDEX builds_by_job_start ON public.builds USING btree (job_id, start_ms);
 CREATE INDEX builds_by_stamp ON public.builds USING btree (job_id, stamp);
+CREATE INDEX builds_by_start ON public.builds USING btree (start_ms);
 CREATE UNIQUE INDEX evidence_items_by_digest ON public.evidence_items USING btree (digest, job_id);
 CREATE INDEX files_by_build ON public.files USING btree (build_id);
 CREATE UNIQUE INDEX forms_by_digest ON public.forms USING btree (digest, job_id);
