@@ -3,29 +3,28 @@
 typedef struct {
     void (*work)(void *context, guint index);
     void *context;
+    guint count;
+    gint next; /* atomic */
 } Job;
 
-/* A pool takes no NULL, so its items count from 1. */
-static void run(void *item, void *data)
+static void run(void *data, G_GNUC_UNUSED void *unused)
 {
-    const Job *job = data;
+    Job *job = data;
 
-    job->work(job->context, GPOINTER_TO_UINT(item) - 1);
+    for (guint index; (index = (guint)g_atomic_int_add(&job->next, 1)) < job->count;)
+        job->work(job->context, index);
 }
 
 void bt_parallel(guint count, guint threads, void (*work)(void *context, guint index),
                  void *context)
 {
-    Job job = {work, context};
-    int size = (int)MIN(threads, count);
-    GThreadPool *pool = size > 1 ? g_thread_pool_new(run, &job, size, TRUE, NULL) : NULL;
+    Job job = {work, context, count};
+    int others = (int)MIN(threads, count) - 1;
+    GThreadPool *pool = others > 0 ? g_thread_pool_new(run, NULL, others, TRUE, NULL) : NULL;
 
-    for (guint i = 0; i < count; i++) {
-        if (pool && g_thread_pool_get_num_threads(pool) > 0)
-            g_thread_pool_push(pool, GUINT_TO_POINTER(i + 1), NULL);
-        else
-            work(context, i);
-    }
+    for (guint i = pool ? g_thread_pool_get_num_threads(pool) : 0; i > 0; i--)
+        g_thread_pool_push(pool, &job, NULL);
+    run(&job, NULL);
     if (pool)
         g_thread_pool_free(pool, FALSE, TRUE);
 }

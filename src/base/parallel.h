@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Calls `work` once for each index below `count`, and returns when all are done. Where no thread
- * can be started, as under a cluster's process limit, the calling one does the work. */
+/* Calls `work` once for each index below `count`, and returns when all are done. The calling thread
+ * is one of the `threads`, and the only one where no other can be started. */
 void bt_parallel(guint count, guint threads, void (*work)(void *context, guint index),
                  void *context);

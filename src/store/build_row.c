@@ -133,6 +133,18 @@ void bt_build_row_save(BtDb *db, BtBuild *build)
         build->id = bt_db_insert(db, statements()->insert, (BtValues){values, FIELD_COUNT});
 }
 
+void bt_build_row_save_totals(BtDb *db, const BtBuild *build)
+{
+    bt_db_run(db,
+              "UPDATE builds SET (seconds, failed, errors, warnings, sections, targets, commands,"
+              " tests, tests_failed, tests_not_run) = ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11)"
+              " WHERE id = $1",
+              BT_VALUES(bt_int(build->id), bt_real(build->seconds), bt_int(build->failed),
+                        bt_int(build->errors), bt_int(build->warnings), bt_int(build->sections),
+                        bt_int(build->targets), bt_int(build->commands), bt_int(build->tests),
+                        bt_int(build->tests_failed), bt_int(build->tests_not_run)));
+}
+
 void bt_build_free(BtBuild *build)
 {
     for (int i = 0; i < FIELD_COUNT; i++) {

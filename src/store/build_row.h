@@ -9,3 +9,5 @@ BtSql *bt_build_row_select(void);
 BtBuild *bt_build_row_read(BtRows *rows);
 /* Inserts it and sets its id if that is 0, else updates it. */
 void bt_build_row_save(BtDb *db, BtBuild *build);
+/* Updates only what its steps and parts add up to, which no index holds. */
+void bt_build_row_save_totals(BtDb *db, const BtBuild *build);

@@ -1,5 +1,6 @@
 #include "store/job_history.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "model/metric.h"
 #include "store/cells.h"
@@ -125,14 +126,17 @@ static bool load(BtJobHistory *history, const GArray *sources, const char *metri
         for (guint k = 0; !it->totals_only && k < it->build_count; k++)
             g_ptr_array_add(find_job(jobs, it)->builds, it->builds[k]);
     }
-    if (!load_evidence(history, jobs, error))
-        return false;
-    for (guint i = 0; i < sources->len; i++) {
+    /* Outside a transaction, each build's query would lock the store anew. */
+    BT_EACH (const Job, job, jobs)
+        bt_db_begin(job->store->db, BT_DB_READ);
+    bool ok = load_evidence(history, jobs, error);
+    for (guint i = 0; ok && i < sources->len; i++) {
         const BtColumnSource *it = &g_array_index(sources, BtColumnSource, i);
-        if (!read_column(history, find_job(jobs, it), it, i, error))
-            return false;
+        ok = read_column(history, find_job(jobs, it), it, i, error);
     }
-    return true;
+    BT_EACH (const Job, job, jobs)
+        ok &= bt_db_end(job->store->db, ok ? error : NULL);
+    return ok;
 }
 
 BtJobHistory *bt_store_load_history(const GArray *sources, const char *metric, GError **error)

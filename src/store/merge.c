@@ -6,6 +6,7 @@
 #include "store/build_tables.h"
 #include "store/commit_files.h"
 #include "store/evidence_write.h"
+#include "store/legs.h"
 #include "store/runs.h"
 #include "store/scope.h"
 #include "store/step_merge.h"
@@ -298,7 +299,7 @@ static void write_part(BtStore *store, BtBuild *build, const BtPart *part, BtSta
     if (isnan(part->seconds) && part->merge != BT_MERGE_LOOSE && bt_known(part->end_ms))
         add_up_parts(db, build);
     build->failed |= build->errors > 0;
-    bt_build_row_save(db, build);
+    bt_build_row_save_totals(db, build);
     /* A late part adds to the totals only: some of the detail would pass for all of it. */
     if (build->pruned)
         bt_build_tables_prune(db, build->id, NULL);
@@ -399,6 +400,11 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
     bt_job_note_write(db, identity.job_id);
 
     g_autoptr(BtBuild) stored = find_build(db, &identity, part->build_id);
+    if (stored && !stamp && (stamp = bt_store_leg_stamp(stored, part))) {
+        identity.stamp = bt_name_column(db, "stamp", stamp).text;
+        bt_build_free(stored);
+        stored = find_build(db, &identity, BT_UNKNOWN);
+    }
     if (!stored && part->merge == BT_MERGE_LOOSE) {
         BtReceipt found = bt_runs_find_by_steps(db, identity.job_id, part, stage);
 

@@ -1,7 +1,5 @@
 /* The storing sink: steps go to a stage, and each part takes the stage into the database. */
-#include "base/text.h"
 #include "store/internal.h"
-#include "store/legs.h"
 #include "store/merge.h"
 #include "store/more_tests.h"
 
@@ -82,12 +80,7 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
 {
     StoreSink *self = (StoreSink *)sink;
     BtStore *store = start_writing(self, part->merge == BT_MERGE_REPLACE);
-    g_autofree char *stamp =
-        part->merge == BT_MERGE_REPLACE ? bt_store_leg_stamp(store, part) : NULL;
-    BtPart stamped = *part;
-
-    stamped.stamp = bt_or(stamp, part->stamp);
-    BtReceipt result = bt_merge_part(store, &stamped, stage_of(sink));
+    BtReceipt result = bt_merge_part(store, part, stage_of(sink));
 
     g_clear_pointer(&self->stage, bt_stage_free);
     if (receipt)

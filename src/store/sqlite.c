@@ -19,9 +19,14 @@ enum { LONGEST_PAUSE_MS = 50, MAX_KEPT_STATEMENTS = 256, ROWS_PER_INSERT = 16 };
 typedef struct {
     BtDb base;
     sqlite3 *handle;
-    GHashTable *idle;                  /* SQL to a prepared statement that is not in use */
+    GHashTable *idle;                  /* SQL to a Statement that is not in use */
     gint64 wait_start_us, wait_end_us; /* of the latest wait for a lock */
 } Sqlite;
+
+typedef struct {
+    sqlite3_stmt *handle;
+    char *sql; /* as it was given */
+} Statement;
 
 static void note_failure(BtDb *db)
 {
@@ -67,7 +72,9 @@ static int interrupts(void *db)
 
 static void finalize(void *statement)
 {
-    sqlite3_finalize(statement);
+    sqlite3_finalize(((Statement *)statement)->handle);
+    g_free(((Statement *)statement)->sql);
+    g_free(statement);
 }
 
 static void sqlite_close(BtDb *db)
@@ -124,29 +131,37 @@ static void sqlite_rollback(BtDb *db)
     sqlite3_exec(((Sqlite *)db)->handle, "ROLLBACK", NULL, NULL, NULL);
 }
 
-static sqlite3_stmt *prepare(Sqlite *self, const char *sql)
+static Statement *prepare(Sqlite *self, const char *sql)
 {
+    Statement *statement = g_hash_table_lookup(self->idle, sql);
+    sqlite3_stmt *handle;
+
+    if (statement) {
+        g_hash_table_steal(self->idle, sql);
+        return statement;
+    }
     /* SQLite numbers $N by first appearance, but ?N by N. It keeps our order of joins anyway. */
     g_autofree char *numbered = g_strdup(sql);
     for (char *at = numbered; (at = strpbrk(at, "${}"));)
         *at = *at == '$' ? '?' : ' ';
-
-    sqlite3_stmt *statement = g_hash_table_lookup(self->idle, numbered);
-    if (statement)
-        g_hash_table_steal(self->idle, numbered);
-    else if (sqlite3_prepare_v2(self->handle, numbered, -1, &statement, NULL) != SQLITE_OK)
+    if (sqlite3_prepare_v2(self->handle, numbered, -1, &handle, NULL) != SQLITE_OK) {
         note_failure(&self->base);
+        return NULL;
+    }
+    statement = g_new(Statement, 1);
+    *statement = (Statement){handle, g_strdup(sql)};
     return statement;
 }
 
-static void sqlite_release(BtDb *db, void *statement)
+static void sqlite_release(BtDb *db, void *data)
 {
     Sqlite *self = (Sqlite *)db;
+    Statement *statement = data;
 
-    sqlite3_reset(statement);
+    sqlite3_reset(statement->handle);
     if (g_hash_table_size(self->idle) >= MAX_KEPT_STATEMENTS)
         g_hash_table_remove_all(self->idle);
-    g_hash_table_replace(self->idle, (char *)sqlite3_sql(statement), statement);
+    g_hash_table_replace(self->idle, statement->sql, statement);
 }
 
 static int bind_value(sqlite3_stmt *statement, int index, const BtValue *value,
@@ -177,10 +192,10 @@ static void bind_values(BtDb *db, sqlite3_stmt *statement, int after, BtValues v
 
 static void *sqlite_query(BtDb *db, const char *sql, BtValues values)
 {
-    sqlite3_stmt *statement = prepare((Sqlite *)db, sql);
+    Statement *statement = prepare((Sqlite *)db, sql);
 
     if (statement)
-        bind_values(db, statement, 0, values, SQLITE_STATIC);
+        bind_values(db, statement->handle, 0, values, SQLITE_STATIC);
     return statement;
 }
 
@@ -191,7 +206,7 @@ static int64_t sqlite_last_id(BtDb *db)
 
 static bool sqlite_next(BtDb *db, void *statement)
 {
-    int status = sqlite3_step(statement);
+    int status = sqlite3_step(((Statement *)statement)->handle);
 
     if (status != SQLITE_ROW && status != SQLITE_DONE)
         note_failure(db);
@@ -200,7 +215,7 @@ static bool sqlite_next(BtDb *db, void *statement)
 
 static BtValue sqlite_column(void *statement, int index, BtValueType type)
 {
-    sqlite3_value *value = sqlite3_column_value(statement, index);
+    sqlite3_value *value = sqlite3_column_value(((Statement *)statement)->handle, index);
     static const BtValueType types[] = {[SQLITE_INTEGER] = BT_INT,
                                         [SQLITE_FLOAT] = BT_REAL,
                                         [SQLITE_TEXT] = BT_TEXT,
@@ -224,12 +239,12 @@ static BtValue sqlite_column(void *statement, int index, BtValueType type)
 
 static const char *sqlite_column_name(void *statement, int index)
 {
-    return sqlite3_column_name(statement, index);
+    return sqlite3_column_name(((Statement *)statement)->handle, index);
 }
 
 /* Many rows go in with one statement, which costs far less for each than one statement a row. */
 typedef struct {
-    sqlite3_stmt *statement;
+    Statement *statement;
     int rows; /* that are bound */
 } Loader;
 
@@ -251,11 +266,11 @@ static void *sqlite_load(BtDb *db, const char *into, size_t columns)
 
 static void insert_bound_rows(BtDb *db, Loader *loader)
 {
-    sqlite3_stmt *statement = loader->statement;
-
     if (loader->rows > 0 && !bt_db_failed(db)) {
+        sqlite3_stmt *statement = loader->statement->handle;
+
         sqlite3_bind_int(statement, sqlite3_bind_parameter_count(statement), loader->rows);
-        sqlite_next(db, statement);
+        sqlite_next(db, loader->statement);
         sqlite3_reset(statement);
     }
     loader->rows = 0;
@@ -265,7 +280,8 @@ static void sqlite_load_row(BtDb *db, void *data, BtValues values)
 {
     Loader *loader = data;
 
-    bind_values(db, loader->statement, loader->rows * (int)values.count, values, SQLITE_TRANSIENT);
+    bind_values(db, loader->statement->handle, loader->rows * (int)values.count, values,
+                SQLITE_TRANSIENT);
     if (++loader->rows == ROWS_PER_INSERT)
         insert_bound_rows(db, loader);
 }
