@@ -58,6 +58,16 @@ char *bt_github_artifact_label(const json_t *artifact);
 /* Whether two paths end in the same file name. Uploading drops the folders that files share. */
 bool bt_github_same_file(const char *a, const char *b);
 
+/* github_artifacts.c */
+
+bool bt_github_mentions_timings(const char *name);
+bool bt_github_is_pack(const char *path);
+/* A timings file or a pack. */
+BtGithubWanted bt_github_is_job_file;
+/* By its name and size, and by what has been remembered of artifacts of its kind. */
+bool bt_github_may_hold_timings(const BtGithub *github, const json_t *artifact);
+void bt_github_remember_kind(BtGithub *github, const json_t *artifact, bool has_timings);
+
 /* github_match.c */
 
 /* A timings file from a run's artifact. */

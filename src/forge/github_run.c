@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-/* An artifact comes whole or not at all, so a larger one must have "timings" in its name. */
-#define SMALL_ARTIFACT_BYTES (1 << 20)
 /* Of the timings files and packs in one artifact, unpacked. */
 #define MAX_TIMINGS_BYTES (64 << 20)
 
@@ -30,63 +28,13 @@ typedef struct {
     Download *downloads; /* one for each artifact */
 } Run;
 
-static bool mentions_timings(const char *name)
-{
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-
-    return strstr(lower, "timings") != NULL;
-}
-
-static bool is_pack(const char *path)
-{
-    return path && bt_github_same_file(path, "buildtrend.pack");
-}
-
-static bool is_timings_file(const BtGithub *github, const char *artifact, const char *path)
-{
-    if (is_pack(path) || bt_github_same_file(bt_or(path, artifact), github->options->timings_name))
-        return true;
-    return mentions_timings(artifact) &&
-           (!path || (mentions_timings(path) && g_str_has_suffix(path, ".json")));
-}
-
-/* Its name without the words that may be a version, a date or a commit. */
-static char *kind_of(const json_t *artifact)
-{
-    g_autoptr(GRegex) varying = g_regex_new("[[:xdigit:]]{7,}|\\d+", G_REGEX_RAW, 0, NULL);
-
-    return g_regex_replace_literal(varying, bt_github_text(artifact, "name"), -1, 0, "", 0, NULL);
-}
-
-/* Each download is one of the repository's requests, so a kind that had no timings in a newer run
- * is not tried again. */
-static bool may_hold_timings(const BtGithub *github, const json_t *artifact)
-{
-    const char *name = bt_github_text(artifact, "name");
-    g_autofree char *kind = kind_of(artifact);
-
-    return !json_is_true(json_object_get(artifact, "expired")) &&
-           !bt_equal(name, github->history_artifact) && !bt_equal(name, "github-pages") &&
-           (mentions_timings(name) ||
-            (bt_github_number(artifact, "size_in_bytes") <= SMALL_ARTIFACT_BYTES &&
-             !json_is_false(json_object_get(github->holds_timings, kind))));
-}
-
-static void remember_kind(BtGithub *github, const json_t *artifact, bool has_timings)
-{
-    g_autofree char *kind = kind_of(artifact);
-
-    if (has_timings || !json_object_get(github->holds_timings, kind))
-        json_object_set_new(github->holds_timings, kind, json_boolean(has_timings));
-}
-
 static void download(void *context, guint index)
 {
     Run *run = context;
     Download *into = &run->downloads[index];
 
     into->files = bt_github_download(run->github, json_array_get(run->artifacts, index),
-                                     is_timings_file, MAX_TIMINGS_BYTES, &into->error);
+                                     bt_github_is_job_file, MAX_TIMINGS_BYTES, &into->error);
 }
 
 static void free_recording(void *data)
@@ -156,7 +104,7 @@ static json_t *facts_of(const Run *run, const json_t *job, const char *sha)
 static void read_file(const Run *run, const json_t *artifact, const BtGithubFile *file,
                       GPtrArray *recordings)
 {
-    if (is_pack(file->path))
+    if (bt_github_is_pack(file->path))
         return;
     g_autoptr(json_t) record = bt_read_job_record(file->name, file->bytes);
     BtTimings *timings = record ? bt_timings_from_json(record, NULL) : NULL;
@@ -194,7 +142,8 @@ static bool read_downloads(const Run *run, GPtrArray *recordings, GError **error
 
         /* A job that failed may have ended before it recorded anything. */
         if (done->files && (done->files->len || !has_failed_job(run)))
-            remember_kind(run->github, json_array_get(run->artifacts, i), done->files->len > 0);
+            bt_github_remember_kind(run->github, json_array_get(run->artifacts, i),
+                                    done->files->len > 0);
         for (guint k = 0; done->files && k < done->files->len; k++)
             read_file(run, json_array_get(run->artifacts, i), done->files->pdata[k], recordings);
         if (!done->error || done->error->code == BT_ERROR_NOT_FOUND)
@@ -238,17 +187,22 @@ static void add_recording(const Run *run, const BtGithubRecording *recording)
     bt_collection_add_record(run->collection, recording->name, recording->record, fields);
 }
 
-/* The name that the only timings file in the artifact has been given, or NULL. */
-static const char *job_of(const json_t *artifact, const GPtrArray *recordings)
+/* A pack does not know how its job ended, so alone it must not take the place of the job's steps.
+ */
+static void add_pack(const Run *run, const json_t *artifact, const BtGithubFile *pack,
+                     const GPtrArray *recordings)
 {
     const char *job = NULL;
     guint count = 0;
 
     BT_EACH_POINTER (const BtGithubRecording, recording, recordings) {
-        if (recording->artifact == artifact && count++ == 0)
-            job = bt_json_text(recording->record, "job");
+        if (recording->artifact == artifact)
+            job = count++ == 0 ? bt_json_text(recording->record, "job") : NULL;
     }
-    return count == 1 ? job : NULL;
+    if (count > 0)
+        bt_collection_add_pack(run->collection, pack->name, pack->bytes, job);
+    else
+        bt_warn("%s: its artifact has no timings; it is left out", pack->name);
 }
 
 static void add_packs(const Run *run, const GPtrArray *recordings)
@@ -259,9 +213,8 @@ static void add_packs(const Run *run, const GPtrArray *recordings)
         for (guint k = 0; files && k < files->len; k++) {
             const BtGithubFile *file = files->pdata[k];
 
-            if (is_pack(file->path))
-                bt_collection_add_pack(run->collection, file->name, file->bytes,
-                                       job_of(json_array_get(run->artifacts, i), recordings));
+            if (bt_github_is_pack(file->path))
+                add_pack(run, json_array_get(run->artifacts, i), file, recordings);
         }
     }
 }
@@ -288,7 +241,7 @@ static bool may_have_uploaded(const json_t *job)
     for (size_t i = 0; i < json_array_size(steps); i++) {
         const char *name = bt_github_text(json_array_get(steps, i), "name");
 
-        if (strstr(name, "/upload") || mentions_timings(name))
+        if (strstr(name, "/upload") || bt_github_mentions_timings(name))
             return true;
     }
     return false;
@@ -407,7 +360,7 @@ bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
     if (!all)
         return false;
     for (size_t i = 0; i < json_array_size(all); i++) {
-        if (may_hold_timings(github, json_array_get(all, i)))
+        if (bt_github_may_hold_timings(github, json_array_get(all, i)))
             json_array_append(artifacts, json_array_get(all, i));
     }
     guint count = (guint)json_array_size(artifacts);

@@ -395,6 +395,14 @@ def test_a_pack_is_renamed_with_its_leg_s_timings(bt, github):
     assert packs_in(got.detail) == 2
 
 
+def test_a_pack_with_no_timings_does_not_hide_that_its_job_failed(bt, github):
+    run = packed_run(bt, github, ())
+    run.job("build", conclusion="failure")
+    run.artifact("timings-build", {"buildtrend.pack": (bt.folder / "build-0.pack").read_bytes()})
+    got = Collected(bt, run)
+    assert got.pick("source", "exit_code") == [("steps", 1)] and "has no timings" in got.said
+
+
 def test_the_detail_is_kept_in_two_artifacts_and_survives_their_loss(bt, github):
     for count in range(1, 6):
         github.requests.clear()

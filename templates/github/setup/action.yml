@@ -19,7 +19,7 @@ runs:
       run: |
         folder=$RUNNER_TEMP/buildtrend tarball=ci/buildtrend.tar.gz
         mkdir -p "$folder"
-        if [[ ! -f $tarball ]]; then
+        if [ ! -f "$tarball" ]; then
           : "${BUILDTREND_URL:?is needed in the workflow file, as buildtrend is neither on PATH nor in $tarball}"
           : "${BUILDTREND_SHA256:?is needed to check the download}"
           tarball=$folder/buildtrend.tar

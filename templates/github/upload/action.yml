@@ -20,7 +20,11 @@ runs:
         MATRIX: ${{ toJSON(matrix) }}
       run: |
         file=${TIMINGS:-${BUILDTREND_TIMINGS:-timings.json}}
-        staged=$RUNNER_TEMP/buildtrend-upload inputs=()
+        if [[ ! -f $file ]]; then
+          echo "::warning::This job recorded no timings, so nothing is uploaded"
+          exit 0
+        fi
+        staged=$RUNNER_TEMP/buildtrend-upload
         rm -rf "$staged"
         mkdir -p "$staged"
         # All legs of a matrix have one GITHUB_JOB, so the leg's values are added to that name.
@@ -35,17 +39,13 @@ runs:
           esac
         done
         [[ ${#leg} -le 500 ]] || leg=$(cksum <<<"$leg" | cut -d ' ' -f 1)
-        job=$GITHUB_JOB${leg:+ ($leg)}
-        if [[ -f $file ]]; then
-          own="\"job\": \"$GITHUB_JOB\"," first=$(head -n 1 <"$file")
-          if [[ $first == *"$own"* ]]; then
-            printf '%s\n' "${first%%"$own"*}\"job\": \"$job\",${first#*"$own"}"
-            tail -n +2 <"$file"
-          else
-            cat <"$file"
-          fi >"$staged/timings.json"
-          inputs+=("$staged/timings.json")
-        fi
+        own="\"job\": \"$GITHUB_JOB\"," first=$(head -n 1 <"$file")
+        if [[ -n $leg && $first == *"$own"* ]]; then
+          printf '%s\n' "${first%%"$own"*}\"job\": \"$GITHUB_JOB ($leg)\",${first#*"$own"}"
+          tail -n +2 <"$file"
+        else
+          cat <"$file"
+        fi >"$staged/timings.json"
 
         folders=()
         if [[ -n $BUILDTREND_BUILD_DIR ]]; then
@@ -56,9 +56,10 @@ runs:
           done < <(find . -maxdepth 4 -name buildtrend-targets.json -print0)
         fi
         if [[ ${#folders[@]} != 0 ]]; then
-          ! git rev-parse --git-dir >/dev/null 2>&1 || inputs+=(--repo .)
-          if BUILDTREND_JOB=${BUILDTREND_JOB:-$job} \
-            buildtrend pack --out "$staged/buildtrend.pack" "${inputs[@]}" "${folders[@]}"; then
+          # The pack takes its job's name from the timings.
+          flags=(--out "$staged/buildtrend.pack")
+          ! git rev-parse --git-dir >/dev/null 2>&1 || flags+=(--repo .)
+          if buildtrend pack "${flags[@]}" "$staged/timings.json" "${folders[@]}"; then
             # The history soon has its own copy of this.
             echo days=14 >>"$GITHUB_OUTPUT"
           else
@@ -66,12 +67,8 @@ runs:
           fi
         fi
 
-        if [[ -z $(ls "$staged") ]]; then
-          echo "::warning::This job recorded no timings"
-          exit 0
-        fi
         # A name can be used once in a run. The checksum tells matrix legs and attempts apart.
-        sum=$(cat "$staged"/* | cksum)
+        sum=$(cksum <"$staged/timings.json")
         echo "name=timings-$GITHUB_JOB-${sum%% *}" >>"$GITHUB_OUTPUT"
     - if: always() && steps.stage.outputs.name
       continue-on-error: true
