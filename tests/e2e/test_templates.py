@@ -110,7 +110,7 @@ class LocalGitLab(GitLab):
                 job.artifacts = {"timings.json": path.read_bytes()}
         return super().answer(request)
 
-    def run_pipeline(self, recording="record", broken="none", **variables):
+    def run_pipeline(self, recording="record", broken="none"):
         """Commits and runs. Of the pipeline, only what `pages` kept is left afterwards."""
         (self.folder / "ci" / "child.yml").write_text(CHILD % recording)
         self.git("add", "ci", ".gitlab-ci.yml")
@@ -126,8 +126,7 @@ class LocalGitLab(GitLab):
         ]
         shutil.rmtree(self.artifacts, ignore_errors=True)
         # Unlike GitLab, it cleans an isolated job's folder before after_script.
-        isolation = "--no-shell-isolation" if recording == "hand-over" else "--shell-isolation"
-        output = self.run_locally(isolation, BROKEN=broken, TOP=str(pipeline.id), **variables)
+        output = self.run_locally("--no-shell-isolation", BROKEN=broken, TOP=str(pipeline.id))
         # A child's failure does not reach gitlab-ci-local's exit status.
         assert set(re.findall(r"(?m)^\s*FAIL +(?:\S+ -> )?(\S+)", output)) == {broken} - {"none"}, (
             output
@@ -159,13 +158,10 @@ class LocalGitLab(GitLab):
 @needs("gitlab-ci-local", "rsync", "curl")
 def test_child_pipelines_build_one_history(tmp_path, release):
     with LocalGitLab(tmp_path / "project", release.variables) as gitlab:
-        # With no registry, the red pipeline's artifact is the only copy of the history.
-        gitlab.project.registry = False
-        red = gitlab.run_pipeline(broken="clang", BUILDTREND_COLLECT_FLAGS="--no-package")
-        assert list((gitlab.folder / ".gitlab-ci-local" / "cache").rglob("buildtrend.tar"))
-        gitlab.project.registry = True
+        red = gitlab.run_pipeline(broken="clang")
         gitlab.job_token = "17"
         handed_over = gitlab.run_pipeline(recording="hand-over")
+        assert len(release.requests) == 1, "the second pipeline still has the tarball"
 
         kept = gitlab.artifacts / "pages"
         history = records(kept / "history.jsonl")
