@@ -99,7 +99,7 @@ json_t *bt_summary_new(BtStore *store, const BtBuild *build, GError **error)
     int64_t compiled =
         evidence && bt_known(evidence->cache_misses) ? evidence->cache_misses : build->commands;
     return json_pack("{so sI sI}", "record", record, "steps",
-                     (json_int_t)(build->commands + build->tests), "compiled",
+                     (json_int_t)build->commands + build->tests, "compiled",
                      (json_int_t)compiled);
 }
 
