@@ -41,7 +41,7 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
 static bool has_pack(const Loading *self, const BtDetailJob *job, const BtTimings *record)
 {
     BT_EACH_POINTER (const BtDetailPack, pack, job->packs) {
-        if (record->derived && g_hash_table_contains(self->given, pack) &&
+        if (record->source == BT_RECORD_OF_PACK && g_hash_table_contains(self->given, pack) &&
             bt_equal(pack->record->part.stamp, record->part.stamp))
             return true;
     }

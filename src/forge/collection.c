@@ -242,7 +242,7 @@ bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GEr
         note(collection->collected, record->collected, NULL);
         note(collection->backfilled, record->backfilled, NULL);
         note(collection->jobs, record->job_id, NULL);
-        if (!record->derived)
+        if (record->source == BT_RECORD_OF_JOB)
             note(collection->machines, record->part.name, record->part.site);
     }
     return true;
@@ -286,7 +286,7 @@ static bool add_record(BtCollection *collection, json_t *given, json_t *facts, G
 
     g_mutex_lock(&collection->lock);
     note(collection->jobs, timings->job_id, NULL);
-    if (!timings->derived &&
+    if (timings->source == BT_RECORD_OF_JOB &&
         !g_hash_table_contains(collection->machines, bt_or(bt_json_text(record, "job"), "")))
         note(collection->machines, timings->part.name, timings->part.site);
     /* A record of a newer schema is kept as it came. */

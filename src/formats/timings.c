@@ -168,8 +168,9 @@ static void read_marks(Fields *fields, BtTimings *timings)
 {
     const char *source = bt_json_text(fields->object, "source");
 
-    timings->derived =
-        bt_equal(source, "log") || bt_equal(source, "steps") || bt_equal(source, BT_PACK_SOURCE);
+    timings->source = bt_equal(source, "log") || bt_equal(source, "steps") ? BT_RECORD_OF_FORGE
+                      : bt_equal(source, BT_PACK_SOURCE)                   ? BT_RECORD_OF_PACK
+                                                                           : BT_RECORD_OF_JOB;
     timings->collected = get_mark(fields, "collected");
     timings->backfilled = get_mark(fields, "backfilled");
     timings->leg_of = get_mark(fields, "leg_of");

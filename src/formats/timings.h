@@ -9,6 +9,9 @@
 /* The `source` of a record that sums up a pack. */
 #define BT_PACK_SOURCE "pack"
 
+/* Who made a record, the most trusted first. The forge's are from a job's log or its steps. */
+typedef enum { BT_RECORD_OF_JOB, BT_RECORD_OF_FORGE, BT_RECORD_OF_PACK } BtRecordSource;
+
 typedef struct {
     int64_t schema; /* past BT_TIMINGS_SCHEMA, only `part.digest` is filled in */
     /* `site` is the machine and `name` the job; `start_ms` is always known. It has no project. */
@@ -16,7 +19,7 @@ typedef struct {
     BtSection *sections; /* parents first, in the order in which they started */
     size_t section_count;
     const char *job_id;
-    bool derived; /* made from a log, a pack or the forge's steps, not recorded by the job */
+    BtRecordSource source;
     const char *collected, *backfilled; /* the top pipeline, once `collect` has all of it */
     const char *leg_of;   /* the job's recorded name, if a history has named this leg of it */
     const char *recorder; /* its notes */

@@ -175,7 +175,7 @@ static Entry *find_same_leg(Entry *first, const BtTimings *incoming)
     for (Entry *it = first; it; it = it->next) {
         const BtPart *part = &it->spooled->timings.part;
 
-        if (it->spooled->timings.derived == incoming->derived &&
+        if (it->spooled->timings.source == incoming->source &&
             bt_legs_differ(leg_of(&it->spooled->timings), leg_of(incoming)))
             continue;
         if (!best || bt_leg_rank(part, &incoming->part) >
@@ -189,8 +189,8 @@ static bool stays(BtRecords *records, const Entry *entry, Entry incoming, int64_
 {
     const BtTimings *held = timings_of(entry), *given = timings_of(&incoming);
 
-    if (held->derived != given->derived)
-        return given->derived;
+    if (held->source != given->source)
+        return given->source > held->source;
     if (held->part.start_ms != given->part.start_ms)
         return held->part.start_ms > given->part.start_ms;
     /* `collect` may have learnt how it ended. */
@@ -227,7 +227,7 @@ void bt_records_merge(BtRecords *records, BtSpooled *incoming, BtOrigin origin)
         add_entry(records, first, given);
         return;
     }
-    int64_t first_ms = timings_of(entry)->derived == incoming->timings.derived
+    int64_t first_ms = timings_of(entry)->source == incoming->timings.source
                            ? MIN(first_seen_ms(entry->spooled), first_seen_ms(incoming))
                            : INT64_MAX;
     if (stays(records, entry, given, first_ms)) {

@@ -165,3 +165,10 @@ def test_a_detail_file_of_version_1_opens_whole(bt):
     [sentence] = regressions(bt)
     assert "header_3.hpp:84` now includes `<heavy.hpp>`" in sentence
     assert packs_in(bt.folder / "public" / "history.detail") == 31
+
+
+def test_the_forge_knows_better_than_a_pack_how_a_job_ended(bt):
+    record = {"ts": 1, "sha": sha(0), "job": "gcc", "source": "log", "exit_code": 1, "sections": []}
+    (bt.folder / "history.jsonl").write_text(json.dumps(record) + "\n")
+    pages(bt, pack_table(bt, 0))
+    assert records(bt.folder / "history.jsonl") == [record]
