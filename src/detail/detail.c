@@ -252,8 +252,9 @@ bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char
                                      .name = pack->record->part.name,
                                      .group = "CI",
                                      .start_ms = BT_UNKNOWN};
-    g_autofree char *name = g_strdup_printf("the pack of %s at %s", pack->record->part.name,
-                                            bt_or(pack->record->part.revision.sha, "no commit"));
+    g_autofree char *name =
+        g_strdup_printf("the pack of %s at %s", bt_or(pack->record->part.name, "default"),
+                        bt_or(pack->record->part.revision.sha, "no commit"));
     g_autoptr(GString) bytes = bt_spool_slice(detail->bytes, pack->offset, pack->size, error);
     g_autoptr(BtInput) input =
         bytes ? bt_input_from_memory(name, bytes->str, bytes->len, error) : NULL;

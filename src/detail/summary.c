@@ -62,11 +62,13 @@ static json_t *record_of(BtStore *store, const BtBuild *build, GError **error)
     g_autoptr(GPtrArray) titles = g_ptr_array_new_with_free_func(g_free);
     Listing listing = {build, json_array(), titles};
     g_autoptr(json_t) record =
-        json_pack("{si ss sf ss ss so}", "schema", BT_TIMINGS_SCHEMA, "source", BT_PACK_SOURCE,
-                  "ts", bt_ms_to_seconds(build->start_ms), "machine", build->site, "job",
-                  build->name, "sections", listing.sections);
+        json_pack("{si ss sf so}", "schema", BT_TIMINGS_SCHEMA, "source", BT_PACK_SOURCE, "ts",
+                  bt_ms_to_seconds(build->start_ms), "sections", listing.sections);
     int64_t exit_code = bt_known(build->exit_code) ? build->exit_code : 0;
 
+    /* A store has "default" where a record has no name. */
+    bt_json_set_text(record, "machine", bt_equal(build->site, "default") ? NULL : build->site);
+    bt_json_set_text(record, "job", bt_equal(build->name, "default") ? NULL : build->name);
     bt_json_set_text(record, "sha", build->commit);
     bt_json_set_text(record, "branch", build->branch);
     bt_json_set_text(record, "spec", build->spec);
@@ -99,8 +101,7 @@ json_t *bt_summary_new(BtStore *store, const BtBuild *build, GError **error)
     int64_t compiled =
         evidence && bt_known(evidence->cache_misses) ? evidence->cache_misses : build->commands;
     return json_pack("{so sI sI}", "record", record, "steps",
-                     (json_int_t)build->commands + build->tests, "compiled",
-                     (json_int_t)compiled);
+                     (json_int_t)build->commands + build->tests, "compiled", (json_int_t)compiled);
 }
 
 void bt_summary_add_revision(json_t *record, const BtRevision *revision)
