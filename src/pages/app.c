@@ -132,9 +132,9 @@ static void list_row(BtApp *app, json_t *list, json_t *row)
     g_mutex_unlock(&app->lock);
 }
 
-/* The columns of `commands` that only a command's own page shows. They are half the bytes, and
+/* The key, and the columns that only a command's own page shows. They are half the bytes, and
  * so have a file of their own. */
-#define COMMAND_TEXTS "source,outputs,language,config,command,working_dir"
+#define COMMAND_TEXTS "key,source,outputs,language,config,command,working_dir"
 
 static char *other_command_columns(void)
 {
@@ -143,7 +143,7 @@ static char *other_command_columns(void)
     GString *names = g_string_new(NULL);
 
     for (const BtColumn *column = columns; column->name; column++) {
-        if (!g_strv_contains((const char *const *)texts, column->name))
+        if (!g_strv_contains((const char *const *)texts + 1, column->name))
             g_string_append_printf(names, "%s%s", names->len ? "," : "", column->name);
     }
     return g_string_free(names, false);
@@ -168,8 +168,7 @@ static int64_t add_build(BtApp *app, Writing *writing, const BtAppItem *item)
     int64_t size = end_file(app, writing);
 
     begin_file(app, writing, "texts", item->build);
-    add_view(writing, "commands", "commands",
-             BT_CHOICES("build", id, "columns", "key," COMMAND_TEXTS));
+    add_view(writing, "commands", "commands", BT_CHOICES("build", id, "columns", COMMAND_TEXTS));
     return size + end_file(app, writing);
 }
 
