@@ -31,6 +31,7 @@ typedef struct {
     GString *text;
     size_t number;
     BtTimings *timings; /* if the line is one sound record and nothing else */
+    bool was_masked;
     int record_depth;
     bool in_sections;
 } Piece;
@@ -72,14 +73,14 @@ static BtJsonUse use_value(void *context, const BtJsonToken *token)
 }
 
 /* Takes `timings`. */
-static void visit(Reader *reader, BtTimings *timings, size_t line, const char *text)
+static void visit(Reader *reader, BtTimings *timings, size_t line, bool was_masked)
 {
     if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
         reader->newer_line = line;
         reader->newer_schema = timings->schema;
     }
     if (reader->into) {
-        timings->text = g_strdup(text);
+        reader->into->masked_count += was_masked;
         reader->into->take(reader->into->context, timings);
     } else {
         if (timings->schema <= BT_TIMINGS_SCHEMA)
@@ -92,11 +93,11 @@ static bool take_record(void *context, json_t *record, size_t line, GError **err
 {
     Reader *reader = ((Piece *)context)->reader;
     g_autoptr(BtTimings) timings = bt_timings_from_json(record, error);
-    g_autofree char *text = timings && reader->into ? bt_timings_line(record, error) : NULL;
 
-    if (!timings || (reader->into && !text))
+    if (!timings || (reader->into && !(timings->text = bt_timings_line(record, error))))
         return false;
-    visit(reader, g_steal_pointer(&timings), line, text);
+    bool was_masked = reader->into && bt_timings_mask(&timings);
+    visit(reader, g_steal_pointer(&timings), line, was_masked);
     return bt_check(reader->failure, error);
 }
 
@@ -142,6 +143,10 @@ static void parse_ahead(void *lines, guint index)
         !g_utf8_validate(text->str, (gssize)text->len, NULL) ||
         !bt_json_read_text(NULL, text->str, text->len, &visitor, NULL))
         g_clear_pointer(&line->timings, bt_timings_free);
+    if (line->timings) {
+        line->timings->text = g_strdup(text->str);
+        line->was_masked = bt_timings_mask(&line->timings);
+    }
 }
 
 static void read_line(Reader *reader, Piece *line)
@@ -151,7 +156,7 @@ static void read_line(Reader *reader, Piece *line)
     g_autoptr(GError) cause = NULL;
 
     if (line->timings) {
-        visit(reader, line->timings, line->number, text->str);
+        visit(reader, line->timings, line->number, line->was_masked);
     } else if (!bt_json_read_text(reader->name, text->str, text->len, &visitor, &cause)) {
         g_string_append_c(g_string_append_len(reader->into->damaged, text->str, (gssize)text->len),
                           '\n');

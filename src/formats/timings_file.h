@@ -9,12 +9,12 @@ typedef struct {
     bool expects_lines; /* even if no line looks like a whole record */
     /* Whether a line need not be read. */
     bool (*knows)(void *context, const GString *line);
-    /* Takes a record, with its `text`: as it stands, if it had a line to itself. */
+    /* Takes a record, masked, with its `text`: as it stands, if it had a line to itself. */
     void (*take)(void *context, BtTimings *timings);
     void *context;
     GString *damaged;  /* the lines that cannot be read */
     GPtrArray *causes; /* GError, of the first few of those */
-    guint damaged_count, known_count;
+    guint damaged_count, known_count, masked_count;
 } BtTimingsFile;
 
 /* Replaces a record of a history by one with its credentials masked. Tells whether it had any. */

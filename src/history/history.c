@@ -28,7 +28,6 @@ struct BtHistory {
 typedef struct {
     BtRecords *records;
     GPtrArray *spooled;
-    BtOrigin origin;
 } Incoming;
 
 static bool has_line(void *incoming, const GString *line)
@@ -42,7 +41,6 @@ static void take_record(void *context, BtTimings *timings)
 {
     Incoming *incoming = context;
 
-    incoming->records->changed |= bt_timings_mask(&timings) && incoming->origin == BT_FROM_OWN_FILE;
     g_ptr_array_add(incoming->spooled,
                     bt_record_spool_add(incoming->records->record_spool, timings));
 }
@@ -70,9 +68,8 @@ static bool merge(BtHistory *history, BtInput *input, BtOrigin origin, GError **
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) damaged = g_string_new(NULL);
     g_autoptr(GPtrArray) causes = g_ptr_array_new_with_free_func((GDestroyNotify)g_error_free);
-    BtTimingsFile incoming = {is_own,      has_line,
-                              take_record, &(Incoming){&history->records, entries, origin},
-                              damaged,     causes};
+    BtTimingsFile incoming = {
+        is_own, has_line, take_record, &(Incoming){&history->records, entries}, damaged, causes};
     const char *name = bt_input_name(input), *head = bt_input_head(input, NULL);
     bool may_be_history = is_own && *bt_skip_blanks(head) == '{';
 
@@ -99,7 +96,8 @@ static bool merge(BtHistory *history, BtInput *input, BtOrigin origin, GError **
     }
     for (guint i = 0; i < entries->len; i++)
         bt_records_merge(&history->records, g_steal_pointer(&entries->pdata[i]), origin);
-    history->records.changed |= origin == BT_FROM_OWN_FILE && damaged->len > 0;
+    history->records.changed |=
+        origin == BT_FROM_OWN_FILE && (damaged->len > 0 || incoming.masked_count > 0);
     return true;
 }
 

@@ -32,6 +32,7 @@ struct BtApp {
 /* One file: an object with an array of rows for each view. */
 typedef struct {
     BtStore *store;
+    const GPtrArray *known; /* BtKnownLine; may be NULL */
     char *stem;
     BtJsonWriter *object;
     GError *failure;
@@ -99,8 +100,8 @@ static void add_view(Writing *writing, const char *member, const char *name,
     g_autofree char *hint = NULL;
 
     if (!writing->failure)
-        bt_append_view(bt_json_next(writing->object, member), writing->store, name, pairs, &hint,
-                       &writing->failure);
+        bt_append_view(bt_json_next(writing->object, member), writing->store, writing->known, name,
+                       pairs, &hint, &writing->failure);
     if (!hint)
         return;
     g_autofree char *key = g_strconcat(member, "_hint", NULL);
@@ -185,7 +186,7 @@ static void add_first_rows(Writing *writing, const char *const *pairs)
     size_t count = 0;
 
     if (!writing->failure)
-        bt_append_view(all, writing->store, "compare", pairs, NULL, &writing->failure);
+        bt_append_view(all, writing->store, NULL, "compare", pairs, NULL, &writing->failure);
     for (const char *row = all->str; !writing->failure && (row = strchr(row, '\n')); row++) {
         const char *step = bt_text_after(row, start);
         if (!step)
@@ -344,10 +345,11 @@ static void add_step_changes(BtApp *app, Writing *writing)
     end_file(app, writing);
 }
 
-bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, GError **error)
+bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,
+                      GError **error)
 {
     const char *const *choice = BT_CHOICES("project", app->project, "branch", app->branch);
-    Writing writing = {store};
+    Writing writing = {store, known};
 
     if (!add_what_fits(app, readers, error))
         return false;

@@ -15,7 +15,9 @@ void bt_app_free(BtApp *app);
  * with its own twin of the store. */
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
                      const GPtrArray *findings, GError **error);
-/* Follows the last job of each store, and adds the older builds that fit into the site. */
-bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, GError **error);
+/* Follows the last job of each store, and adds the older builds that fit into the site. `known` has
+ * the BtKnownLine of those that were added. */
+bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,
+                      GError **error);
 /* Also removes the data that an earlier run left there. */
 bool bt_app_write(const BtApp *app, const char *site_folder, GError **error);

@@ -9,8 +9,8 @@ static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GEr
     return true;
 }
 
-bool bt_append_view(GString *out, BtStore *store, const char *name, const char *const *pairs,
-                    char **hint, GError **error)
+bool bt_append_view(GString *out, BtStore *store, const GPtrArray *known, const char *name,
+                    const char *const *pairs, char **hint, GError **error)
 {
     const BtView *view = bt_view_find(name);
     g_autoptr(BtParams) params = bt_params_new("");
@@ -23,7 +23,7 @@ bool bt_append_view(GString *out, BtStore *store, const char *name, const char *
         if (pairs[1] && !bt_params_add(params, pairs[0], pairs[1], error))
             return false;
     }
-    if (!bt_view_run(view, store, params, &output, &failure)) {
+    if (!bt_view_run_call(view, (BtViewCall){store, params, .known = known}, &output, &failure)) {
         if (failure->code != BT_ERROR_NOT_FOUND) {
             g_propagate_error(error, failure);
             return false;
@@ -40,7 +40,7 @@ json_t *bt_view_rows(BtStore *store, const char *name, const char *const *pairs,
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!bt_append_view(text, store, name, pairs, NULL, error))
+    if (!bt_append_view(text, store, NULL, name, pairs, NULL, error))
         return NULL;
     json_t *rows = bt_json_parse_own(text->str);
     if (!rows)

@@ -1,5 +1,6 @@
 #include "pages/site.h"
 
+#include "base/each.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/parallel.h"
@@ -12,6 +13,7 @@
 #include "pages/readers.h"
 #include "pages/regressions.h"
 #include "pages/web.h"
+#include "views/known.h"
 
 enum { MOST_THREADS = 8 };
 
@@ -27,7 +29,8 @@ typedef struct {
     BtStack *stack;
     bool is_main; /* of the job's groups */
     char *label;
-    GPtrArray *findings; /* BtFindingRow */
+    BtKnownLine known;
+    GPtrArray *findings; /* the BtFindingRow of `known` that are not of steps */
     json_t *comparison;
 } Reading;
 
@@ -52,6 +55,8 @@ static void free_reading(void *data)
 
     json_decref(reading->comparison);
     g_clear_pointer(&reading->findings, g_ptr_array_unref);
+    g_clear_pointer(&reading->known.findings, g_ptr_array_unref);
+    bt_job_cells_clear(&reading->known.cells);
     g_clear_pointer(&reading->stack, bt_stack_free);
     g_free(reading->label);
     g_free(reading);
@@ -81,6 +86,17 @@ static void keep_first_error(GError **first, GError *error)
         g_error_free(error);
 }
 
+static GPtrArray *without_steps(const GPtrArray *findings)
+{
+    GPtrArray *rest = g_ptr_array_new();
+
+    BT_EACH_POINTER (BtFindingRow, it, findings) {
+        if (!it->of_step)
+            g_ptr_array_add(rest, it);
+    }
+    return rest;
+}
+
 /* Takes `line`. */
 static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtSite *site,
                        Reading *reading, GError **error)
@@ -91,12 +107,16 @@ static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtS
 
     if (!stack)
         return false;
-    BtFindingQuery query = {.branch = options->branch, .group = line->group, .line = line};
+    BtFindingQuery query = {.line = line, .of_steps = site->app != NULL};
+    reading->known = (BtKnownLine){job->id, line, bt_find_changes(store, job, &query, error),
+                                   bt_job_cells(line)};
+    if (!reading->known.findings)
+        return false;
+    reading->findings = without_steps(reading->known.findings);
     /* Each comparison would load the line again. */
     if (reading->is_main && !options->branch)
         bt_line_lend(store, job, line);
-    reading->findings = bt_find_changes(store, job, &query, error);
-    reading->comparison = reading->findings ? bt_compare_latest(store, stack, error) : NULL;
+    reading->comparison = bt_compare_latest(store, stack, error);
     bool ok = reading->comparison &&
               (!site->app || bt_app_add_line(site->app, store, stack, reading->is_main,
                                              reading->findings, error));
@@ -154,6 +174,7 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
         return false;
     g_ptr_array_add(site->job_lists, jobs);
     g_autofree GPtrArray **readings = g_new(GPtrArray *, jobs->len + 1);
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_autoptr(BtReaders) readers = bt_readers_new(store, jobs->len);
 
     for (guint i = 0; i < jobs->len; i++)
@@ -162,11 +183,13 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
     for (guint i = 0; i < jobs->len; i++) {
         if (readings[i]->len == 0 && ok)
             ok = note_undrawn(site, store, jobs->pdata[i], error);
-        for (guint j = 0; j < readings[i]->len; j++)
-            g_ptr_array_add(site->readings, readings[i]->pdata[j]);
+        BT_EACH_POINTER (Reading, reading, readings[i]) {
+            g_ptr_array_add(site->readings, reading);
+            g_ptr_array_add(known, &reading->known);
+        }
         g_ptr_array_unref(readings[i]);
     }
-    return ok && (!site->app || bt_app_end_store(site->app, store, readers, error));
+    return ok && (!site->app || bt_app_end_store(site->app, store, readers, known, error));
 }
 
 guint bt_site_job_count(const BtSite *site)

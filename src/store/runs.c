@@ -272,12 +272,14 @@ int64_t bt_runs_find_loose(BtDb *db, int64_t job_id, const BtPart *record)
     g_autoptr(BtSql) sql = bt_build_row_select();
     bt_sql_add(sql, " AND b.job_id = ?", bt_int(job_id));
     bt_sql_add(sql, " AND b.sha = ?", bt_text(record->revision.sha));
-    bt_sql_add(sql, " AND b.start_ms >= ?", bt_int(record->start_ms - BT_DAY_MS));
-    bt_sql_add(sql,
-               " AND b.start_ms <= ? AND NOT EXISTS (SELECT 1 FROM parts r WHERE r.build_id = b.id"
-               " AND r.kind IN ('timings', 'update', 'configure', 'build', 'test', 'done'))"
-               " ORDER BY b.commands DESC, b.start_ms",
-               bt_int(MAX(record->start_ms, record->end_ms) + BT_DAY_MS));
+    /* The sums keep SQLite from preferring the index of starts to that of commits. */
+    bt_sql_add(sql, " AND b.start_ms + 0 >= ?", bt_int(record->start_ms - BT_DAY_MS));
+    bt_sql_add(
+        sql,
+        " AND b.start_ms + 0 <= ? AND NOT EXISTS (SELECT 1 FROM parts r WHERE r.build_id = b.id"
+        " AND r.kind IN ('timings', 'update', 'configure', 'build', 'test', 'done'))"
+        " ORDER BY b.commands DESC, b.start_ms",
+        bt_int(MAX(record->start_ms, record->end_ms) + BT_DAY_MS));
 
     g_autoptr(GPtrArray) builds = read_builds(db, sql);
     BT_EACH_POINTER (const BtBuild, build, builds) {

@@ -150,8 +150,10 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *su
     bt_catalogue_resolve(db, build, stage);
     write_files(db, build, stage->files, subproject);
     write_sections(db, build, stage->sections);
-    bt_target_rows_write(db, build, stage);
-    write_commands(db, build, stage);
+    if (stage->targets->len > 0)
+        bt_target_rows_write(db, build, stage);
+    if (stage->commands->len > 0)
+        write_commands(db, build, stage);
     write_tests(db, build, stage->tests);
     write_more_tests(db, build, stage, subproject);
     bt_header_rows_write(db, build, stage);

@@ -56,7 +56,7 @@ bool bt_store_each_section(BtStore *store, const BtBuildFilter *filter, BtSectio
     bt_sql_add(sql, " AND b.id = ?", bt_unless_zero(filter->id));
     bt_sql_add(sql, " AND b.job_id = ?", bt_unless_zero(filter->job_id));
     bt_scope_add_for_build(store, sql);
-    g_string_append(sql->text, " ORDER BY b.id, r.position");
+    g_string_append(sql->text, " ORDER BY b.start_ms, b.id, r.position");
 
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     for (bool more = true; more && bt_rows_next(rows);) {

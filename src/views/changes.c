@@ -1,11 +1,12 @@
 #include "analysis/detect/detect.h"
+#include "base/each.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "store/spellings.h"
 #include "views/cells.h"
 #include "views/changes/findings.h"
 #include "views/choice.h"
-#include "views/line.h"
+#include "views/known.h"
 #include "views/metric.h"
 #include "views/table.h"
 
@@ -94,7 +95,7 @@ static bool is_wanted(const BtViewCall *call, const BtFindingQuery *query, BtWan
     const char *commit = bt_params_get(call->params, "commit");
 
     /* A finding that is told of one step is that step's row as well. */
-    return (!query->of_steps || it->of_step || it->kind == BT_STEP_BUILD) &&
+    return (query->of_steps ? it->of_step || it->kind == BT_STEP_BUILD : !it->of_step) &&
            bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
            bt_is_wanted(keys, it->key) &&
            (bt_is_regression(it) || !bt_params_is_set(call->params, "regressions")) &&
@@ -107,6 +108,15 @@ typedef struct {
     GArray *rows;
 } Gathered;
 
+static void add_wanted(const BtViewCall *call, const BtJob *job, const BtFindingQuery *query,
+                       const GPtrArray *keys, const GPtrArray *findings, GArray *rows)
+{
+    BT_EACH_POINTER (const BtFindingRow, it, findings) {
+        if (is_wanted(call, query, (BtWanted)keys->pdata, it))
+            g_array_append_vals(rows, &(Row){job, it, query->group}, 1);
+    }
+}
+
 /* Each of the job's groups is a series of its own. */
 static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery query,
                        const Gathered *gathered, GError **error)
@@ -118,6 +128,18 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
         return false;
     g_ptr_array_add(keys, NULL);
 
+    bool is_known = false;
+    for (guint i = 0; call->known && i < call->known->len; i++) {
+        const BtKnownLine *it = call->known->pdata[i];
+        if (it->job_id != job->id)
+            continue;
+        is_known = true;
+        query.group = it->line->group;
+        add_wanted(call, job, &query, keys, it->findings, gathered->rows);
+    }
+    if (is_known)
+        return true;
+
     g_autoptr(BtLine) first = bt_line_load(call->store, job, query.branch, query.group, error);
     if (!first)
         return false;
@@ -128,11 +150,7 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
         if (!findings)
             return false;
         g_ptr_array_add(gathered->held, findings);
-        for (guint i = 0; i < findings->len; i++) {
-            if (is_wanted(call, &query, (BtWanted)keys->pdata, findings->pdata[i]))
-                g_array_append_vals(gathered->rows, &(Row){job, findings->pdata[i], query.group},
-                                    1);
-        }
+        add_wanted(call, job, &query, keys, findings, gathered->rows);
     }
     return true;
 }

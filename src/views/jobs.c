@@ -2,7 +2,7 @@
 #include "formats/json_write.h"
 #include "views/cells.h"
 #include "views/choice.h"
-#include "views/line.h"
+#include "views/known.h"
 #include "views/table.h"
 
 enum { RECENT_POINTS = 30 };
@@ -54,24 +54,49 @@ static BtValue distinct_cell(GString *out, const GPtrArray *builds, size_t offse
     return bt_labels_cell(out, (const char *const *)texts->pdata);
 }
 
-static void add_job(BtTable *table, const BtJob *job, const BtLine *line)
+BtJobCells bt_job_cells(const BtLine *line)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    BtJobCells cells;
+
+    cells.recent = g_strdup(recent_cell(out, line->points).text);
+    cells.groups = g_strdup(distinct_cell(out, line->builds, offsetof(BtBuild, group)).text);
+    cells.branches = g_strdup(distinct_cell(out, line->builds, offsetof(BtBuild, branch)).text);
+    return cells;
+}
+
+void bt_job_cells_clear(BtJobCells *cells)
+{
+    g_free(cells->recent);
+    g_free(cells->groups);
+    g_free(cells->branches);
+}
+
+static void add_job(BtTable *table, const BtJob *job, const BtLine *line, BtJobCells cells)
 {
     const GArray *points = line->points;
     const GPtrArray *newest =
         points->len ? g_array_index(points, BtPoint, points->len - 1).builds : line->builds;
     const BtBuild *it = newest->pdata[0];
-    g_autoptr(GString) recent = g_string_new(NULL);
-    g_autoptr(GString) groups = g_string_new(NULL);
-    g_autoptr(GString) branches = g_string_new(NULL);
 
-    bt_table_add(table,
-                 BT_VALUES(bt_int(job->id), bt_text(job->project), bt_text(job->site),
-                           bt_text(job->name), bt_text(it->group), bt_text(it->branch),
-                           bt_int(it->id), bt_text(bt_build_status(it)), bt_real(it->seconds),
-                           bt_int(it->start_ms), bt_text(it->commit), bt_text(it->subject),
-                           bt_int(it->targets), recent_cell(recent, points),
-                           distinct_cell(groups, line->builds, offsetof(BtBuild, group)),
-                           distinct_cell(branches, line->builds, offsetof(BtBuild, branch))));
+    bt_table_add(table, BT_VALUES(bt_int(job->id), bt_text(job->project), bt_text(job->site),
+                                  bt_text(job->name), bt_text(it->group), bt_text(it->branch),
+                                  bt_int(it->id), bt_text(bt_build_status(it)),
+                                  bt_real(it->seconds), bt_int(it->start_ms), bt_text(it->commit),
+                                  bt_text(it->subject), bt_int(it->targets), bt_text(cells.recent),
+                                  bt_text(cells.groups), bt_text(cells.branches)));
+}
+
+static bool add_known(const BtViewCall *call, const BtJob *job)
+{
+    for (guint i = 0; call->known && i < call->known->len; i++) {
+        const BtKnownLine *it = call->known->pdata[i];
+        if (it->job_id == job->id) {
+            add_job(call->table, job, it->line, it->cells);
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A job with nothing on the default branch shows its newest build of any. */
@@ -83,12 +108,15 @@ static bool run(const BtViewCall *call, GError **error)
                                     : NULL;
 
     for (guint i = 0; jobs && i < jobs->len; i++) {
+        if (add_known(call, jobs->pdata[i]))
+            continue;
         g_autoptr(BtLine) line =
             bt_line_load(call->store, jobs->pdata[i], filter.branch, filter.group, error);
         if (!line)
             return false;
+        g_auto(BtJobCells) cells = bt_job_cells(line);
         if (filter.branch ? line->points->len > 0 : line->builds->len > 0)
-            add_job(call->table, jobs->pdata[i], line);
+            add_job(call->table, jobs->pdata[i], line, cells);
     }
     return jobs != NULL;
 }

@@ -67,17 +67,20 @@ void bt_view_declare_params(const BtView *view, BtParams *params)
 bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtViewOutput *output,
                  GError **error)
 {
-    if (view->read_file && bt_params_get(params, "file")) {
-        g_autoptr(GString) bytes = view->read_file(&(BtViewCall){store, params}, error);
+    return bt_view_run_call(view, (BtViewCall){store, params}, output, error);
+}
+
+bool bt_view_run_call(const BtView *view, BtViewCall call, BtViewOutput *output, GError **error)
+{
+    if (view->read_file && bt_params_get(call.params, "file")) {
+        g_autoptr(GString) bytes = view->read_file(&call, error);
 
         output->media_type = "application/octet-stream";
         return bytes && output->write(output->context, bytes->str, bytes->len, error);
     }
 
     g_autofree BtColumn *columns = bt_view_columns(view);
-    g_autoptr(BtTable) table = bt_table_new(columns, params, output, error);
-
-    const BtViewCall call = {store, params, table};
+    g_autoptr(BtTable) table = call.table = bt_table_new(columns, call.params, output, error);
 
     if (!table || !view->run(&call, error) || !bt_table_finish(table, error))
         return false;

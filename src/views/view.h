@@ -37,6 +37,7 @@ typedef struct {
     BtStore *store;
     const BtParams *params;
     BtTable *table;
+    const GPtrArray *known; /* BtKnownLine of the branch that `params` choose; may be NULL */
 } BtViewCall;
 
 typedef struct {
@@ -73,3 +74,5 @@ typedef struct {
 
 bool bt_view_run(const BtView *view, BtStore *store, const BtParams *params, BtViewOutput *output,
                  GError **error);
+/* The same for a call that lacks only its table. */
+bool bt_view_run_call(const BtView *view, BtViewCall call, BtViewOutput *output, GError **error);

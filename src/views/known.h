@@ -1,0 +1,22 @@
+/* What the site has read of each job already, so that `jobs` and `changes` need not read it again.
+ */
+#pragma once
+
+#include "views/line.h"
+
+/* The cells of `jobs` that take a whole line, as JSON. */
+typedef struct {
+    char *recent, *groups, *branches;
+} BtJobCells;
+
+BtJobCells bt_job_cells(const BtLine *line);
+void bt_job_cells_clear(BtJobCells *cells);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtJobCells, bt_job_cells_clear)
+
+/* One of a job's groups. They come in the order of the first one's `groups`. */
+typedef struct {
+    int64_t job_id;
+    const BtLine *line;  /* it may have dropped its oldest points */
+    GPtrArray *findings; /* of seconds, with those of steps */
+    BtJobCells cells;
+} BtKnownLine;
