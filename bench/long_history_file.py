@@ -65,7 +65,9 @@ def main() -> None:
             ours = measure_one(command, args.binary.resolve(), history, timings)
             other = measure_one(command, args.baseline.resolve(), history, timings)
             print(
-                f"{command}: {ours.cpu_seconds:.2f} s of CPU against {other.cpu_seconds:.2f}"
+                f"{command}: {ours.wall_seconds:.2f} s against {other.wall_seconds:.2f}"
+                f" ({ours.wall_seconds / other.wall_seconds:.2f});"
+                f" {ours.cpu_seconds:.2f} s of CPU against {other.cpu_seconds:.2f}"
                 f" ({ours.cpu_seconds / max(other.cpu_seconds, 0.01):.2f});"
                 f" {ours.peak_bytes / 1e6:.0f} MB against {other.peak_bytes / 1e6:.0f};"
                 f" load {os.getloadavg()[0]:.0f}",

@@ -7,8 +7,11 @@ from datetime import datetime
 from xml.etree import ElementTree
 
 import ctest_xml as x
+import pytest
+import site_data
 from slow_history import sha
 from test_pages import SVG, draw, png_colour, read_site, record
+from timings_data import write_lines
 
 ATOM = "{http://www.w3.org/2005/Atom}"
 FORGE = "https://github.com/acme/solver"
@@ -94,6 +97,28 @@ def test_the_list_has_the_rows_of_changes_and_each_group_has_a_chart(bt):
         assert chart.title.endswith(f"({row['group']})")
         assert chart.changes == [row["explanation"]]
         assert f"({row['cause']}, {row['basis']})" in item
+
+
+@pytest.mark.parametrize("branch", [None, "topic"])
+def test_the_web_ui_has_the_rows_of_jobs_and_changes_whatever_is_drawn(bt, branch):
+    main = {"branch": "main", "default_branch": "main"}
+    records = [
+        record(-1, [("Build", 5)], branch="old"),
+        *history([100, 140, 90], **main),
+        *history([10, 70], job="clang", **main),
+        *history([30, 50], job="nvcc", branch="topic"),
+    ]
+    bt.run("import", write_lines(bt.folder / "all.jsonl", *records))
+    chosen = {"branch": branch} if branch else {}
+    bt.run("pages", out="public", last=3, **chosen)
+    site = bt.folder / "public"
+    if not (site / "app").exists():
+        pytest.skip("the web UI was not built")
+    shown = site_data.views(site, "0-store-0")
+    for view in ("jobs", "changes"):
+        assert shown[view] == bt.view(view, **chosen) != []
+    steps = site_data.views(site, "0-steps-0")["changes"]
+    assert steps == bt.view("changes", step=["build", "section"], **chosen) != []
 
 
 def test_the_table_colours_only_what_compare_gives_a_cause(bt):
