@@ -523,8 +523,13 @@ run_section() {
     _bt_level=$((_bt_level + 1))
     eval "_bt_stack_$_bt_level=\$_bt_stack _bt_text_$_bt_level=\$4"
     shift 4
+    # A list would switch `set -e` off within a function. For a program it keeps the status, which
+    # `set -e` turns into 1 within the `eval` of some GitLab runners.
+    # shellcheck disable=SC3044,SC3045
+    { [ -n "${BASH_VERSION-}" ] && type -P "$1" && ! typeset -F "$1" && ! shopt -qo errtrace; } \
+        >/dev/null 2>&1 && _bt_program=1 || _bt_program=''
     { _bt_leave 0 && case $_bt_options in *x*) set -x ;; esac; } 2>/dev/null
-    "$@" # in no list or condition, which would switch `set -e` off within it
+    case $_bt_program in '') "$@" ;; *) "$@" && : ;; esac
     { set -- "$?"; _bt_enter; set +x; } 2>/dev/null
     _bt_end_run "$1"
     { _bt_leave 0; } 2>/dev/null

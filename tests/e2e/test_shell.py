@@ -64,6 +64,12 @@ def test_loaded_in_a_pipeline_as_gitlab_runner_does(job):
     assert (job.names, job.record["exit_code"]) == (["A"], 5)
 
 
+def test_a_programs_status_survives_an_old_gitlab_runner(tmp_path):
+    job = Job(tmp_path, "bash")
+    job.run(f"""set -e\n: | eval '{SOURCE}run_section a A "" "" sh -c "exit 7"'""", 7)
+    assert job.record["exit_code"] == 7
+
+
 @pytest.mark.parametrize(
     "ending",
     [
