@@ -1,197 +1,17 @@
 /* The PostgreSQL driver. Rows arrive one at a time, so a large result needs little memory. */
 #include "store/driver.h"
 
-#include "base/deadline.h"
 #include "base/digest.h"
 #include "base/text.h"
 #include "store/postgres_connect.h"
 #include "store/postgres_partitions.h"
+#include "store/postgres_session.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { BOOL_OID = 16, BYTEA_OID = 17, INT8_OID = 20, INT2_OID = 21, INT4_OID = 23, TEXT_OID = 25 };
 enum { FLOAT8_OID = 701, NUMERIC_OID = 1700 };
 enum { MAX_KEPT_STATEMENTS = 256, COPY_BYTES = 64 * 1024 };
-enum { LOCK_TIMEOUT_SLACK_MS = 500, LONGEST_POLL_MS = 60 * 1000 };
-
-#define LOCK_NOT_AVAILABLE "55P03"
-
-typedef struct {
-    PGresult *row;
-    GQueue ahead; /* rows that were taken off the connection to free it for another statement */
-} Cursor;
-
-typedef struct {
-    BtDb base;
-    char *url;
-    PGconn *connection;
-    bool began_read_only;
-    int lock_timeout_ms;  /* as the session has it, or 0 if that is not known */
-    GHashTable *prepared; /* SQL and its values' types, to the statement's name */
-    Cursor *reading;      /* whose rows are still on the connection */
-    gint64 cancelled_us;
-} Postgres;
-
-static void note_failure(Postgres *self, const PGresult *result)
-{
-    const char *primary = result ? PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) : NULL;
-    g_autofree char *cause = g_strdup(bt_or(primary, PQerrorMessage(self->connection)));
-
-    if (bt_equal(PQresultErrorField(result, PG_DIAG_SQLSTATE), LOCK_NOT_AVAILABLE))
-        bt_db_fail_locked(&self->base);
-    else
-        bt_db_fail(&self->base, BT_ERROR_UNAVAILABLE, "%s: %s", self->base.name, g_strstrip(cause));
-}
-
-/* Takes `result`. */
-static bool expect(Postgres *self, PGresult *result, ExecStatusType wanted)
-{
-    ExecStatusType status = PQresultStatus(result);
-    bool ok = status == wanted || (wanted == PGRES_COMMAND_OK && status == PGRES_TUPLES_OK);
-
-    if (!ok)
-        note_failure(self, result);
-    PQclear(result);
-    return ok;
-}
-
-/* Repeated now and then, since a statement that has not yet begun takes no notice. */
-static void cancel(Postgres *self)
-{
-    char cause[256];
-
-    if (g_get_monotonic_time() < self->cancelled_us + 100 * G_TIME_SPAN_MILLISECOND)
-        return;
-    PGcancel *request = PQgetCancel(self->connection);
-    PQcancel(request, cause, sizeof cause);
-    PQfreeCancel(request);
-    self->cancelled_us = g_get_monotonic_time();
-}
-
-/* PQgetResult, but a command says so if it is a lock that keeps the result away. Cancels the
- * statement once the thread's deadline has passed. */
-static PGresult *next_result(Postgres *self)
-{
-    GPollFD socket = {.fd = PQsocket(self->connection), .events = G_IO_IN};
-    int patience_ms = BT_QUIET_WAIT_MS;
-
-    while (bt_db_would_say_waiting(&self->base) && PQisBusy(self->connection)) {
-        if (g_poll(&socket, 1, patience_ms) == 0) {
-            if (bt_postgres_is_blocked(self->url, self->connection))
-                bt_db_say_waiting(&self->base);
-            patience_ms = MIN(2 * patience_ms, LONGEST_POLL_MS);
-        }
-        if (!PQconsumeInput(self->connection))
-            break;
-    }
-    while (PQisBusy(self->connection) && bt_deadline_wait(PQsocket(self->connection)) &&
-           PQconsumeInput(self->connection)) {
-        if (bt_db_is_overdue(&self->base))
-            cancel(self);
-    }
-    return PQgetResult(self->connection);
-}
-
-/* Waits for the end of what was `sent`, or for the start of its COPY. */
-static bool await(Postgres *self, bool sent, ExecStatusType wanted)
-{
-    bool ok = sent;
-
-    if (!sent)
-        note_failure(self, NULL);
-    for (PGresult *result; sent && (result = next_result(self));) {
-        ok = expect(self, result, wanted) && ok;
-        if (ok && wanted == PGRES_COPY_IN)
-            break;
-    }
-    return ok;
-}
-
-/* The next row of the statement under way; NULL frees the connection. */
-static PGresult *receive_row(Postgres *self)
-{
-    for (PGresult *result; (result = next_result(self));) {
-        if (PQresultStatus(result) == PGRES_SINGLE_TUPLE)
-            return result;
-        expect(self, result, PGRES_COMMAND_OK);
-    }
-    self->reading = NULL;
-    return NULL;
-}
-
-static void ignore_notice(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *message)
-{
-}
-
-/* As of the server's last reply. */
-static bool is_read_only(const Postgres *self)
-{
-    return bt_equal(PQparameterStatus(self->connection, "default_transaction_read_only"), "on");
-}
-
-/* Every statement here has an index made for it, while the statistics know nothing of the newest
- * build; so the planner is kept from guessing. An acknowledged part must be on disk. */
-static void start_session(Postgres *self)
-{
-    g_hash_table_remove_all(self->prepared);
-    self->lock_timeout_ms = 0;
-    self->began_read_only = is_read_only(self);
-    if (PQstatus(self->connection) != CONNECTION_OK) {
-        note_failure(self, NULL);
-        return;
-    }
-    PQsetNoticeProcessor(self->connection, ignore_notice, NULL);
-    expect(
-        self,
-        PQexec(self->connection,
-               "SET client_encoding = 'UTF8'; SET jit = off; SET enable_seqscan = off;"
-               "SET enable_bitmapscan = off; SET work_mem = '32MB';"
-               "SET max_parallel_workers_per_gather = 0; SET plan_cache_mode = force_custom_plan;"
-               "SELECT set_config('synchronous_commit', 'on', false)"
-               " WHERE current_setting('synchronous_commit') = 'off'"),
-        PGRES_COMMAND_OK);
-}
-
-static void reconnect(Postgres *self)
-{
-    PQreset(self->connection);
-    start_session(self);
-}
-
-/* The setting bounds each wait apart, so it shrinks as a request's time runs out. */
-static void limit_lock_wait(Postgres *self)
-{
-    int wanted_ms = bt_db_lock_wait_ms(&self->base);
-
-    if (bt_db_failed(&self->base) || abs(wanted_ms - self->lock_timeout_ms) < LOCK_TIMEOUT_SLACK_MS)
-        return;
-
-    g_autofree char *sql = g_strdup_printf("SET lock_timeout = %d", wanted_ms);
-    if (expect(self, PQexec(self->connection, sql), PGRES_COMMAND_OK))
-        self->lock_timeout_ms = wanted_ms;
-}
-
-/* Frees the connection. Between transactions, makes it anew if the server has gone away or has
- * turned read-only. */
-static bool get_ready(Postgres *self)
-{
-    for (Cursor *cursor = self->reading; self->reading;) {
-        PGresult *row = receive_row(self);
-        if (row)
-            g_queue_push_tail(&cursor->ahead, row);
-    }
-    if (self->base.depth == 0) {
-        /* Twice: a server that stops sends a notice, and only then closes. */
-        for (int i = 0; i < 2 && PQconsumeInput(self->connection);)
-            i++;
-        if (PQstatus(self->connection) != CONNECTION_OK ||
-            (is_read_only(self) && !self->began_read_only))
-            reconnect(self);
-    }
-    limit_lock_wait(self);
-    return !bt_db_failed(&self->base);
-}
 
 static bool takes_writes(BtDb *db)
 {
@@ -205,7 +25,7 @@ static void postgres_require_writable(BtDb *db)
 {
     if (takes_writes(db) || bt_db_failed(db))
         return;
-    reconnect((Postgres *)db);
+    bt_postgres_reconnect((BtPostgres *)db);
     if (!takes_writes(db))
         bt_db_fail(db, BT_ERROR_UNAVAILABLE,
                    "%s is read-only; list the primary among the URL's hosts", db->name);
@@ -213,7 +33,7 @@ static void postgres_require_writable(BtDb *db)
 
 static void postgres_close(BtDb *db)
 {
-    Postgres *self = (Postgres *)db;
+    BtPostgres *self = (BtPostgres *)db;
 
     PQfinish(self->connection);
     g_hash_table_unref(self->prepared);
@@ -223,15 +43,15 @@ static void postgres_close(BtDb *db)
 
 static void postgres_script(BtDb *db, const char *sql)
 {
-    Postgres *self = (Postgres *)db;
+    BtPostgres *self = (BtPostgres *)db;
 
-    if (get_ready(self))
-        await(self, PQsendQuery(self->connection, sql), PGRES_COMMAND_OK);
+    if (bt_postgres_get_ready(self))
+        bt_postgres_await(self, PQsendQuery(self->connection, sql), PGRES_COMMAND_OK);
 }
 
 static void postgres_adopt(BtDb *db)
 {
-    const char *encoding = PQparameterStatus(((Postgres *)db)->connection, "server_encoding");
+    const char *encoding = PQparameterStatus(((BtPostgres *)db)->connection, "server_encoding");
 
     if (!bt_equal(encoding, "UTF8") && !bt_equal(encoding, "SQL_ASCII"))
         bt_db_fail(db, BT_ERROR_INPUT, "%s has the encoding %s; create it with UTF8", db->name,
@@ -240,8 +60,8 @@ static void postgres_adopt(BtDb *db)
 
 static void postgres_rollback(BtDb *db)
 {
-    PQclear(PQexec(((Postgres *)db)->connection, "ROLLBACK"));
-    ((Postgres *)db)->lock_timeout_ms = 0;
+    PQclear(PQexec(((BtPostgres *)db)->connection, "ROLLBACK"));
+    ((BtPostgres *)db)->lock_timeout_ms = 0;
 }
 
 /* Values in PostgreSQL's binary form. */
@@ -287,7 +107,7 @@ static char *spell_lookups(const char *sql)
 }
 
 /* Once enough are kept, further ones go by the empty name, which each replaces. */
-static const char *prepare(Postgres *self, const char *sql, BtValues values, const Oid *types)
+static const char *prepare(BtPostgres *self, const char *sql, BtValues values, const Oid *types)
 {
     g_autoptr(GString) key = g_string_new(sql);
 
@@ -300,9 +120,10 @@ static const char *prepare(Postgres *self, const char *sql, BtValues values, con
     g_autofree char *spelled = spell_lookups(sql);
     guint count = g_hash_table_size(self->prepared);
     g_autofree char *name = count < MAX_KEPT_STATEMENTS ? g_strdup_printf("s%u", count) : NULL;
-    if (!await(self,
-               PQsendPrepare(self->connection, bt_or(name, ""), spelled, (int)values.count, types),
-               PGRES_COMMAND_OK))
+    if (!bt_postgres_await(
+            self,
+            PQsendPrepare(self->connection, bt_or(name, ""), spelled, (int)values.count, types),
+            PGRES_COMMAND_OK))
         return NULL;
     if (name)
         g_hash_table_insert(self->prepared, g_strdup(key->str), name);
@@ -311,7 +132,7 @@ static const char *prepare(Postgres *self, const char *sql, BtValues values, con
 
 static void *postgres_query(BtDb *db, const char *sql, BtValues values)
 {
-    Postgres *self = (Postgres *)db;
+    BtPostgres *self = (BtPostgres *)db;
     g_autofree Oid *types = g_new(Oid, values.count);
     g_autofree const char **bytes = g_new(const char *, values.count);
     g_autofree int *sizes = g_new(int, values.count);
@@ -321,24 +142,25 @@ static void *postgres_query(BtDb *db, const char *sql, BtValues values)
 
     for (size_t i = 0; i < values.count; i++)
         bind_value(&(Bound){types, bytes, sizes, formats, numbers, mended}, i, &values.at[i]);
-    const char *name = get_ready(self) ? prepare(self, sql, values, types) : NULL;
+    const char *name = bt_postgres_get_ready(self) ? prepare(self, sql, values, types) : NULL;
     if (!name)
         return NULL;
     if (!PQsendQueryPrepared(self->connection, name, (int)values.count, bytes, sizes, formats, 1)) {
-        note_failure(self, NULL);
+        bt_postgres_note_failure(self, NULL);
         return NULL;
     }
     PQsetSingleRowMode(self->connection);
-    return self->reading = g_new0(Cursor, 1);
+    return self->reading = g_new0(BtPostgresCursor, 1);
 }
 
 static bool postgres_next(BtDb *db, void *data)
 {
-    Postgres *self = (Postgres *)db;
-    Cursor *cursor = data;
+    BtPostgres *self = (BtPostgres *)db;
+    BtPostgresCursor *cursor = data;
 
     PQclear(cursor->row);
-    cursor->row = self->reading == cursor ? receive_row(self) : g_queue_pop_head(&cursor->ahead);
+    cursor->row =
+        self->reading == cursor ? bt_postgres_receive_row(self) : g_queue_pop_head(&cursor->ahead);
     return cursor->row != NULL;
 }
 
@@ -351,7 +173,7 @@ static void postgres_release(BtDb *db, void *cursor)
 
 static BtValue postgres_column(void *data, int index, BtValueType type)
 {
-    const PGresult *row = ((Cursor *)data)->row;
+    const PGresult *row = ((BtPostgresCursor *)data)->row;
     const char *bytes = PQgetvalue(row, 0, index);
     int size = PQgetlength(row, 0, index);
     Oid oid = PQftype(row, index);
@@ -376,15 +198,16 @@ static BtValue postgres_column(void *data, int index, BtValueType type)
 
 static const char *postgres_column_name(void *cursor, int index)
 {
-    return PQfname(((Cursor *)cursor)->row, index);
+    return PQfname(((BtPostgresCursor *)cursor)->row, index);
 }
 
 static void *postgres_load(BtDb *db, const char *into, G_GNUC_UNUSED size_t columns)
 {
-    Postgres *self = (Postgres *)db;
+    BtPostgres *self = (BtPostgres *)db;
     g_autofree char *sql = g_strdup_printf("COPY %s FROM STDIN", into);
 
-    if (!get_ready(self) || !await(self, PQsendQuery(self->connection, sql), PGRES_COPY_IN))
+    if (!bt_postgres_get_ready(self) ||
+        !bt_postgres_await(self, PQsendQuery(self->connection, sql), PGRES_COPY_IN))
         return NULL;
     return g_string_sized_new(COPY_BYTES);
 }
@@ -416,10 +239,10 @@ static void append_copy_blob(GString *out, const BtValue *blob)
     }
 }
 
-static void send_rows(Postgres *self, GString *rows)
+static void send_rows(BtPostgres *self, GString *rows)
 {
     if (PQputCopyData(self->connection, rows->str, (int)rows->len) != 1)
-        note_failure(self, NULL);
+        bt_postgres_note_failure(self, NULL);
     g_string_truncate(rows, 0);
 }
 
@@ -440,20 +263,20 @@ static void postgres_load_row(BtDb *db, void *rows, BtValues values)
         g_string_append_c(rows, i + 1 < values.count ? '\t' : '\n');
     }
     if (((GString *)rows)->len >= COPY_BYTES)
-        send_rows((Postgres *)db, rows);
+        send_rows((BtPostgres *)db, rows);
 }
 
 static void postgres_load_end(BtDb *db, void *rows)
 {
-    Postgres *self = (Postgres *)db;
+    BtPostgres *self = (BtPostgres *)db;
 
     send_rows(self, rows);
     g_string_free(rows, true);
     if (PQputCopyEnd(self->connection, NULL) != 1) {
-        note_failure(self, NULL);
-        reconnect(self); /* it would stay in the copy for ever */
+        bt_postgres_note_failure(self, NULL);
+        bt_postgres_reconnect(self); /* it would stay in the copy for ever */
     }
-    receive_row(self);
+    bt_postgres_receive_row(self);
 }
 
 static bool postgres_backup(BtDb *db, G_GNUC_UNUSED const char *path, GError **error)
@@ -520,7 +343,7 @@ BtDb *bt_postgres_open(const char *url, gint64 request_since_us, GError **error)
         return NULL;
     }
 
-    Postgres *self = g_new0(Postgres, 1);
+    BtPostgres *self = g_new0(BtPostgres, 1);
     g_autoptr(BtDb) db = &self->base;
     self->url = g_strdup(url);
     self->connection = bt_postgres_connect(url);
@@ -529,6 +352,6 @@ BtDb *bt_postgres_open(const char *url, gint64 request_since_us, GError **error)
         .driver = &driver,
         .request_since_us = request_since_us,
         .name = g_strdup_printf("the PostgreSQL database '%s'", bt_or(PQdb(self->connection), ""))};
-    start_session(self);
+    bt_postgres_start_session(self);
     return bt_db_check(db, error) ? g_steal_pointer(&db) : NULL;
 }
