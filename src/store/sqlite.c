@@ -323,10 +323,13 @@ static BtDb *sqlite_twin(BtDb *db)
 
     if (bt_nonempty(sqlite3_db_filename(from, "main")))
         return NULL;
-    g_autoptr(BtDb) twin = bt_sqlite_open(db->name, true, 0, NULL);
-    return twin && copy_pages(from, ((Sqlite *)twin)->handle) == SQLITE_DONE
-               ? g_steal_pointer(&twin)
-               : NULL;
+    /* With no path, it leaves no file behind. */
+    g_autoptr(BtDb) twin = bt_sqlite_open("", true, 0, NULL);
+    if (!twin || copy_pages(from, ((Sqlite *)twin)->handle) != SQLITE_DONE)
+        return NULL;
+    g_free(twin->name);
+    twin->name = g_strdup(db->name);
+    return g_steal_pointer(&twin);
 }
 
 static bool write_backup(void *db, const BtDraft *draft, GError **error)

@@ -121,6 +121,12 @@ def test_the_web_ui_has_the_rows_of_jobs_and_changes_whatever_is_drawn(bt, branc
     assert steps == bt.view("changes", step=["build", "section"], **chosen) != []
 
 
+def test_reading_jobs_side_by_side_leaves_no_file_behind(bt):
+    before = {path.name for path in bt.folder.iterdir()}
+    draw(bt, history([100]) + history([10], job="clang"))
+    assert {path.name for path in bt.folder.iterdir()} - before == {"history.jsonl", "public"}
+
+
 def test_the_table_colours_only_what_compare_gives_a_cause(bt):
     noisy = [record(i, [("Build", 100 + i * 7 % 5 * 6), ("Test", 20)]) for i in range(23)]
     page, _ = draw(bt, noisy)
