@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 from harness import BINARY, ROOT
+from launching import LAUNCH
 from test_causes import CULPRIT, CXX_PROJECT, HEAVY, Project
 
 DATA = ROOT / "tests" / "data"
@@ -73,6 +74,32 @@ def test_a_header_is_named_with_no_store_and_no_sources(bt):
     assert "is already" in bt.run("import", out).stderr
     bt.run("import", out, name="again")
     assert bt.view("commands", name="again") == whole
+
+
+@pytest.mark.parametrize(("generator", "top"), [("Ninja", "out"), ("Unix Makefiles", ".")])
+def test_build_folders_side_by_side_are_told_apart(bt, generator, top):
+    files = {
+        "CMakeLists.txt": "cmake_minimum_required(VERSION 3.21)\nproject(p C)\nadd_library(a a.c)",
+        "a.c": '#include "a.h"\nint a;',
+        "a.h": "",
+    }
+    project = Project(bt, files)
+    module = f"-DCMAKE_PROJECT_INCLUDE={ROOT / 'cmake' / 'BuildTrend.cmake'}"
+    folders = [project.folder / top / name for name in ("one", "two")]
+    for folder in folders:
+        project.run(
+            "cmake", "-G", generator, "-B", folder, module, f"-DBUILDTREND_LAUNCHER={LAUNCH}"
+        )
+        project.run("cmake", "--build", folder)
+    outputs = ["CMakeFiles/a.dir/a.c.o", *["liba.a"] * (generator == "Ninja")]
+    for name, order in ("forth", folders), ("back", folders[::-1]):
+        out = bt.folder / f"{name}.pack"
+        said = bt.run("pack", *order, repo=project.folder, name=name, out=out).stderr
+        assert all(": found " in line for line in said.splitlines()[:-1]), said
+        bt.run("import", out)
+        assert sorted(row["key"] for row in bt.view("commands", name=name)) == [
+            f"{folder.name}/{output}" for folder in folders for output in outputs
+        ]
 
 
 def test_pages_takes_a_build_folder_and_joins_it_to_its_timings(bt):

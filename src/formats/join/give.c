@@ -51,14 +51,15 @@ bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error)
     return give_part(join, part, error);
 }
 
-/* That of the outermost file that lies at the top of a build folder. */
-static const char *found_dir(const BtJoin *join)
+/* That of the outermost file that lies at the top of a build folder, or the one with its siblings.
+ */
+static char *found_dir(const BtJoin *join)
 {
-    const char *found = NULL;
+    char *found = NULL;
 
     BT_EACH (const BtJoinInput, input, join->inputs) {
-        if (input->folder && (!found || bt_path_below(input->folder, found)))
-            found = input->folder;
+        if (input->folder && (!found || input->has_sibling || bt_path_below(input->folder, found)))
+            bt_join_narrow_dir(&found, input->folder);
     }
     return found;
 }
@@ -204,7 +205,8 @@ bool bt_join_give(BtJoin *join, guint *stale, GError **error)
     g_clear_pointer(&join->tails, g_hash_table_unref);
     join->sink->folders(join->sink, join->source_dir, join->binary_dir);
 
-    BtGatherFolders folders = {join->source_dir, join->binary_dir, found_dir(join), join->is_local};
+    g_autofree char *found = found_dir(join);
+    BtGatherFolders folders = {join->source_dir, join->binary_dir, found, join->is_local};
     BtGatherer *gatherer = bt_gatherer_new(&folders);
     bool failed = give_steps(join, targets, gatherer);
     give_targets(join, targets);

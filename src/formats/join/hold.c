@@ -70,7 +70,7 @@ void bt_join_leave_out(BtJoin *join, BtJoinInput *input)
         record->left_out = true;
 }
 
-static void narrow_common_dir(char **common_dir, const char *folder)
+void bt_join_narrow_dir(char **common_dir, const char *folder)
 {
     char *common = *common_dir;
     size_t same = 0;
@@ -91,7 +91,7 @@ const char *bt_join_add_report_dir(BtJoin *join, const char *folder)
     g_autofree char *real = realpath(folder, NULL);
 
     if (real)
-        narrow_common_dir(&join->reports_dir, real);
+        bt_join_narrow_dir(&join->reports_dir, real);
     return keep(join, real);
 }
 
@@ -113,7 +113,7 @@ static void take_command(BtJoin *join, const BtCommand *command)
     record->runs_tests = bt_equal(command->kind, "ctest");
     record->failed = bt_known(command->result) && command->result != 0;
     if (command->working_dir && command->working_dir[0] == '/')
-        narrow_common_dir(&join->common_dir, command->working_dir);
+        bt_join_narrow_dir(&join->common_dir, command->working_dir);
 }
 
 static void note_test(BtJoin *join, BtJoinRecord *record, const BtTest *test)

@@ -19,6 +19,7 @@ typedef struct {
     int64_t start_ms, end_ms, modified_ms;
     double seconds;
     bool is_copy, left_out, has_stale;
+    bool has_sibling; /* it is at the top of one of several build folders that lie side by side */
 } BtJoinInput;
 
 enum { BT_JOIN_NONE = G_MAXINT };
@@ -142,6 +143,8 @@ void bt_join_unload(BtJoin *join);
 /* Gives each test a record of its own, if several sources have tests. Only while none is chained.
  */
 void bt_join_separate_tests(BtJoin *join);
+/* Shortens *common_dir, which may be NULL at first, until it holds `folder` too. */
+void bt_join_narrow_dir(char **common_dir, const char *folder);
 void bt_join_leave_out(BtJoin *join, BtJoinInput *input);
 /* Holds the input's records, or none. */
 bool bt_join_read(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinInput reading,
@@ -179,5 +182,8 @@ void bt_join_time(const BtJoin *join, BtPart *part);
 /* nested.c. If two of Ninja's logs name one output, gives the inner logs their build folders, and
  * tells whether keys must be made anew. */
 bool bt_join_place_inner_logs(BtJoin *join);
+/* If the CMake module describes several build folders, none of which holds the others, takes the
+ * folder that holds them all for the build's. So keys begin with their own folder's name. */
+void bt_join_place_siblings(BtJoin *join);
 /* Marks the commands that ran an inner build as enclosing others. */
 void bt_join_find_runners(BtJoin *join);

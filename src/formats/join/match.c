@@ -21,6 +21,7 @@ void bt_join_choose_folders(BtJoin *join, const char *folder)
             best = MIN(best, input->source);
         }
     }
+    bt_join_place_siblings(join);
     /* Where the commands ran is surer than where their log lies now. */
     if (!common || (join->binary_dir && best < BT_SOURCE_BUILD_STATS) ||
         bt_path_below(join->binary_dir, common) || bt_path_below(common, join->binary_dir))

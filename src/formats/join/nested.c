@@ -1,5 +1,5 @@
-/* A build within a build, as ExternalProject makes: one command of the outer Ninja runs the inner.
- */
+/* Several build folders in one build: side by side, or one within another, as ExternalProject
+ * makes, where one command of the outer Ninja runs the inner. */
 #include "formats/join/internal.h"
 
 /* How far off a start that is worked out from mtimes may be. */
@@ -54,6 +54,36 @@ bool bt_join_place_inner_logs(BtJoin *join)
     for (guint i = 0; shared && i < join->inputs->len; i++)
         placed |= place_log(join, bt_join_input(join, i));
     return placed;
+}
+
+static bool is_description(const BtJoinInput *input)
+{
+    return input->source == BT_SOURCE_LAUNCHER && input->binary_dir && !input->left_out;
+}
+
+void bt_join_place_siblings(BtJoin *join)
+{
+    g_autofree char *top = NULL;
+
+    BT_EACH (const BtJoinInput, it, join->inputs) {
+        if (is_description(it))
+            bt_join_narrow_dir(&top, it->binary_dir);
+    }
+    BT_EACH (const BtJoinInput, it, join->inputs) {
+        if (is_description(it) && !bt_nonempty(bt_path_below(top, it->binary_dir)))
+            return;
+    }
+    BT_EACH (const BtJoinInput, description, join->inputs) {
+        if (!is_description(description))
+            continue;
+        join->binary_dir = g_string_chunk_insert_const(join->texts, top);
+        BT_EACH (BtJoinInput, it, join->inputs) {
+            if (!it->folder || !bt_equal(it->folder, description->folder))
+                continue;
+            it->binary_dir = bt_or(it->binary_dir, description->binary_dir);
+            it->has_sibling = true;
+        }
+    }
 }
 
 /* Ninja's record of the command that `leader` leads, if that is of a log around `inner`. */

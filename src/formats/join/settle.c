@@ -170,6 +170,11 @@ static void find_newest_build(BtJoin *join)
             (!log || input->end_ms > log->end_ms))
             log = input;
     }
+    BT_EACH (const BtJoinInput, input, join->inputs) {
+        if (log && log->has_sibling && input->has_sibling && input->source == BT_SOURCE_NINJA &&
+            bt_known(input->start_ms) && input->start_ms < log->start_ms)
+            log = input;
+    }
     /* A build in which nothing succeeded is not in Ninja's log. */
     join->since_ms = MAX(log ? log->start_ms : BT_UNKNOWN, start_after_pause(join, timed, rerun));
     int64_t resumed_ms = start_after_wait(timed);
