@@ -8,12 +8,13 @@
     - &pack |
       PATH=$PATH:$PWD/.buildtrend/bin
       rm -f buildtrend.pack
-      folders=${BUILDTREND_BUILD_DIR:-$(find . -maxdepth 4 -name buildtrend-targets.json | sed 's,/[^/]*$,,')}
+      folders=${BUILDTREND_BUILD_DIR:-$(find . -maxdepth 4 -name buildtrend-targets.json | sed 's,/[^/]*$,,')} || :
       if [ -n "$folders" ] && command -v buildtrend >/dev/null; then
-        set --
-        [ ! -f timings.json ] || set -- timings.json
-        printf '%s\n' "$folders" | tr '\n' '\0' |
-          xargs -0 buildtrend pack --repo . --out buildtrend.pack "$@" ||
+        set -- --out buildtrend.pack
+        # The runner clones with a git of its own, so the job's image may have none.
+        ! git rev-parse --git-dir >/dev/null 2>&1 || set -- "$@" --repo .
+        [ ! -f timings.json ] || set -- "$@" timings.json
+        printf '%s\n' "$folders" | tr '\n' '\0' | xargs -0 buildtrend pack "$@" ||
           echo "buildtrend: the build was not packed, so only its sections are kept" >&2
       fi
   artifacts:
@@ -29,7 +30,7 @@
     - |
       package=$CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/buildtrend
       package=$package/${BUILDTREND_PARENT_PIPELINE:-$CI_PIPELINE_ID}
-      set -- -fsS --max-time 60 -o /dev/null -H "JOB-TOKEN: $CI_JOB_TOKEN"
+      set -- -fsS --max-time 60 -o /dev/null -K -
       [ -z "${CI_SERVER_TLS_CA_FILE-}" ] || set -- "$@" --cacert "$CI_SERVER_TLS_CA_FILE"
       for file in timings.json buildtrend.pack; do
         [ -f "$file" ] || continue
@@ -37,7 +38,9 @@
         for pause in 0 1 3 9 none; do
           [ "$pause" != none ] || { echo "buildtrend: $file was not handed over" >&2 && break; }
           sleep "$pause"
-          curl "$@" -T "$file" "$package/timings-$CI_JOB_ID.${file#*.}" && break
+          # On a shared machine, anyone can read a command's arguments.
+          printf 'header = "JOB-TOKEN: %s"\n' "$CI_JOB_TOKEN" |
+            curl "$@" -T "$file" "$package/timings-$CI_JOB_ID.${file#*.}" && break
         done
       done
 
@@ -49,7 +52,7 @@
     strategy: depend
 
 # For jobs that run the program or build with the CMake module: takes it from PATH, else from
-# ci/buildtrend.tar.gz, else from the tarball at $BUILDTREND_URL.
+# ci/buildtrend.tar.gz, else from the tarball at $BUILDTREND_URL. If that fails, the job goes on.
 .buildtrend-install:
   cache:
     key: buildtrend-$BUILDTREND_SHA256
@@ -57,17 +60,22 @@
   before_script:
     - |
       if ! command -v buildtrend >/dev/null; then
-        (
+        if (
           mkdir -p .buildtrend && cd .buildtrend || exit
-          [ ! -f ../ci/buildtrend.tar.gz ] || exec tar -xf ../ci/buildtrend.tar.gz --strip-components=1
+          [ ! -f ../ci/buildtrend.tar.gz ] || exec tar -xzf ../ci/buildtrend.tar.gz --strip-components=1
           : "${BUILDTREND_URL:?is needed, as buildtrend is neither on PATH nor in ci/buildtrend.tar.gz}"
           : "${BUILDTREND_SHA256:?is needed to check the download}"
           intact() { echo "$BUILDTREND_SHA256  buildtrend.tar" | sha256sum -c >/dev/null 2>&1; }
           intact || curl -fsSL --retry 3 -o buildtrend.tar "$BUILDTREND_URL" || exit
           intact || { echo "The download does not match BUILDTREND_SHA256" >&2; exit 1; }
-          tar -xf buildtrend.tar --strip-components=1
-        ) || exit
-        export PATH="$PWD/.buildtrend/bin:$PATH"
+          tar -xzf buildtrend.tar --strip-components=1
+        ) && .buildtrend/bin/buildtrend --version; then
+          export PATH="$PWD/.buildtrend/bin:$PATH"
+        else
+          # A launcher for another system would fail every compile.
+          rm -rf .buildtrend/bin
+          echo "buildtrend could not be installed, or does not run on this runner" >&2
+        fi
       fi
 
 # For the job named `pages`: adds this pipeline to the history, and publishes the charts.

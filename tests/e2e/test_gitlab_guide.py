@@ -82,8 +82,11 @@ def test_the_guide_ends_with_the_header_on_the_page_and_in_the_comment(tmp_path)
     advice = run(checkout, "sh", "-ec", COMMANDS, HOME=str(tmp_path))
     assert PIPELINE.split() == advice[advice.index("include:") :].split()[: len(PIPELINE.split())]
     write(checkout, {".gitlab-ci.yml": PIPELINE})
-    jobs = yaml.safe_load(PIPELINE)
+    jobs = yaml.safe_load(PIPELINE.replace("!reference ", ""))
     jobs |= yaml.safe_load((checkout / jobs["include"][0]["local"]).read_text())
+    name, key = jobs["build"]["script"][0]
+    jobs["build"]["script"][:1] = jobs[name][key]
+    assert not extended(jobs, "build").keys() & {"before_script", "cache"}, "the project's own stay"
 
     def commit(files):
         write(checkout, files)
@@ -177,7 +180,7 @@ def test_the_detail_survives_each_loss_in_bounded_storage(bt):
 def test_a_job_with_no_build_folder_or_a_bad_one_keeps_its_status(bt):
     script = [
         f". '{ROOT}/shell/buildtrend.sh'",
-        "run_section b B open '' sh -c 'exit 7' || exit $?",
+        "run_section b B open '' sh -c 'exit 7'",
     ]
     with GitLab() as gitlab:
         for more in {}, {"BUILDTREND_BUILD_DIR": "missing"}:
@@ -186,6 +189,21 @@ def test_a_job_with_no_build_folder_or_a_bad_one_keeps_its_status(bt):
             assert list(job.artifacts) == ["timings.json"]
             assert b'"exit_code": 7' in job.artifacts["timings.json"]
             assert ("was not packed" in job.log) == bool(more)
+
+
+def test_a_job_packs_with_no_git_and_a_folder_that_it_cannot_search(bt):
+    (tools := bt.folder / "tools").mkdir()
+    for tool in "bash", "mkdir", "rm", "sed", "tr", "xargs":
+        (tools / tool).symlink_to(shutil.which(tool))
+    (tools / "find").write_text(f'#!/bin/sh\n{shutil.which("find")} "$@"\nexit 1\n')
+    (tools / "find").chmod(0o755)
+    record = {"buildtrend_launch": 1, "start_us": 10**15, "wall_us": 10**6, "kind": "link"}
+    script = ["mkdir build", f"echo '{json.dumps(record)}' >build/buildtrend-targets.json"]
+    definition = template_job(".buildtrend-record", script=script)
+    with GitLab() as gitlab:
+        path = f"{BINARY.parent}:{tools}"
+        job = in_new_folder(bt, gitlab.project.pipeline(), "gcc", definition, PATH=path)
+        assert list(job.artifacts) == ["buildtrend.pack"], job.log
 
 
 @needs("curl")

@@ -51,7 +51,7 @@ def test_it_writes_every_file_that_the_printed_lines_name(bt, checkout, forge, p
 
     lines = (source / "init.txt").read_text()
     assert printed.startswith(lines) and "ci/BuildTrend.cmake" in lines
-    assert yaml.safe_load(textwrap.dedent(re.search(r"(?m)^  .*\n(  .*\n|\n)*", lines)[0]))
+    assert yaml.compose(textwrap.dedent(re.search(r"(?m)^  .*\n(  .*\n|\n)*", lines)[0]))
     for name in re.findall(r"\bci/[\w.]*\w|\.github/actions/[\w/]+", lines):
         assert (checkout / name).exists() or name == "ci/buildtrend.tar.gz"
 

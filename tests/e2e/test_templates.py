@@ -194,9 +194,9 @@ def run_step(folder, script, **details):
 @needs("curl")
 def test_only_the_expected_tarball_is_unpacked(tmp_path, release):
     script = gitlab_script(".buildtrend-install", "before_script")
-    assert "BUILDTREND_URL: is needed" in run_step(tmp_path, script, status=1)
+    assert "BUILDTREND_URL: is needed" in run_step(tmp_path, script)
     wrong = {**release.variables, "BUILDTREND_SHA256": "0" * 64}
-    assert "does not match" in run_step(tmp_path, script, status=1, **wrong)
+    assert "does not match" in run_step(tmp_path, script, **wrong)
     assert not list(tmp_path.rglob("bin"))
 
     next(tmp_path.rglob("buildtrend.tar")).write_text("a damaged cache")
@@ -205,6 +205,26 @@ def test_only_the_expected_tarball_is_unpacked(tmp_path, release):
         assert len(release.requests) == 2
     (program,) = tmp_path.rglob("bin/buildtrend")
     assert "buildtrend" in run(tmp_path, program, "--version")
+
+
+@pytest.mark.parametrize("shell", ["bash", pytest.param("busybox", marks=needs("busybox"))])
+def test_a_job_goes_on_without_a_program_that_does_not_run(tmp_path, shell):
+    for folder in "ci", "top/bin", "tools":
+        (tmp_path / folder).mkdir(parents=True)
+    if shell == "busybox":
+        for tool in "sh", "tar":
+            (tmp_path / "tools" / tool).symlink_to(shutil.which("busybox"))
+    script = gitlab_script(".buildtrend-install", "before_script")
+    script += "command -v buildtrend || find . -name buildtrend"
+    command = ["sh" if shell == "busybox" else shell, "-ec", script]
+    for status, last_line in (126, "on this runner"), (0, ".buildtrend/bin/buildtrend"):
+        (program := tmp_path / "top/bin/buildtrend").write_text(f"#!/bin/sh\nexit {status}\n")
+        program.chmod(0o755)
+        run(tmp_path, "tar", "-czf", "ci/buildtrend.tar.gz", "top")
+        shutil.rmtree(tmp_path / ".buildtrend", ignore_errors=True)
+        program.unlink()
+        printed = run(tmp_path, *command, PATH=f"{tmp_path}/tools:{PATH}")
+        assert printed.strip().endswith(last_line)
 
 
 def test_a_program_on_path_is_used(tmp_path):
