@@ -131,6 +131,10 @@
         [ -f "$history" ] || exit 1
         echo "Some jobs could not be read; checking the others" >&2
       fi
+      if ! grep -q "$CI_COMMIT_SHA" "$history"; then
+        echo "No job of this pipeline recorded timings, so there is nothing to check" >&2
+        exit 0
+      fi
       set -- --history "$history" --commit "$CI_COMMIT_SHA" --all-jobs ${BUILDTREND_CHECK_FLAGS-}
       buildtrend comment gitlab "$@" >/dev/null || echo "The report could not be posted" >&2
       # Without `|| exit`, runners before 19.1 turn the status 3 into 1.

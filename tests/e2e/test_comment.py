@@ -68,6 +68,20 @@ def test_the_gitlab_template_checks_and_keeps_no_history(bt):
         assert not gitlab.project.packages
 
 
+def test_a_request_whose_jobs_were_all_skipped_passes(bt):
+    history = {"history.jsonl": write_history(bt, QUIET).read_bytes()}
+    with GitLab() as gitlab, MockGitHub() as github:
+        gitlab.project.pipeline().job("pages", artifacts=history)
+        github.run().artifact("buildtrend-history", history)
+        job = gitlab.project.pipeline(status="running", ref="topic").job("check", status="running")
+        for script, env in (
+            (gitlab_script(".buildtrend-check", "script"), job.environment()),
+            (*action_scripts("check"), github.run("topic", "pull_request").environment()),
+        ):
+            env.update(PATH=PATH_WITH_PROGRAM, TMPDIR=str(bt.folder))
+            assert "nothing to check" in run_step(bt.folder, script, **env)
+
+
 def test_the_github_action_writes_a_summary(bt):
     history, summary = write_history(bt, QUIET).read_bytes(), bt.folder / "summary.md"
     with MockGitHub() as github:

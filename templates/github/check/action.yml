@@ -33,6 +33,10 @@ runs:
           [[ -f $history ]] || exit 1
           echo "::warning::Some jobs could not be read; checking the others"
         fi
+        if ! grep -q "$GITHUB_SHA" "$history"; then
+          echo "::warning::No job of this run recorded timings, so there is nothing to check"
+          exit 0
+        fi
         read -ra flags <<<"${CHECK_FLAGS//$'\n'/ }"
         flags+=(--history "$history" --commit "$GITHUB_SHA" --all-jobs)
         buildtrend comment github "${flags[@]}" || echo "::warning::The report could not be posted"
