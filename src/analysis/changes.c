@@ -277,20 +277,31 @@ static void drop_earlier(GArray *findings, guint column)
     }
 }
 
+/* The column before the last, unless that has no commands, since it had nothing to do or was
+ * pruned, and the nearest that has any has evidence. */
+static guint choose_base(const BtJobHistory *history)
+{
+    guint last = history->columns - 1, base = last - 1;
+
+    while (base > history->first_ancestor && !history->column[base].runs)
+        base--;
+    return bt_can_measure(history, last) && bt_can_measure(history, base) ? base : last - 1;
+}
+
 BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
 {
-    guint last = history->columns - 1;
-    BtDifference it = {bt_findings_new(), bt_comparable_new(history), .machine = 1};
+    guint last = history->columns - 1, base = pairwise ? last - 1 : choose_base(history);
+    BtDifference it = {bt_findings_new(), bt_comparable_new(history), .machine = 1, .base = base};
     g_autoptr(BtFlags) flags = bt_flags_new(history);
     g_autoptr(BtReverts) reverts = bt_reverts_new(history);
-    g_autoptr(BtEvent) event = bt_event_new(last - 1, last, last);
+    g_autoptr(BtEvent) event = bt_event_new(base, last, last);
     BtExplaining self = {it.comparable, history, flags, event};
     BtJudged judged;
     g_autoptr(GArray) changes = bt_search_last(it.comparable, &judged);
 
     event->pairwise = pairwise;
     it.series = judged.series;
-    if (bt_can_measure(history, last) && bt_can_measure(history, last - 1)) {
+    if (bt_can_measure(history, last) && bt_can_measure(history, base)) {
         event->pairwise = true;
         measure_event(&self, event);
         it.series = MAX(it.series, count_measurable(&self, last));
@@ -304,11 +315,17 @@ BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
     bt_date_findings(&self, it.findings);
     drop_earlier(it.findings->findings, last);
     drop_earlier(it.findings->steps, last);
+    bt_doubt_findings_of_gap(&self, it.findings->findings);
+    bt_doubt_findings_of_gap(&self, it.findings->steps);
     finish(it.findings, G_MAXUINT);
 
     it.before = judged.build_level;
     if (event->has_evidence && !it.comparable->partial[last])
-        it.before = bt_real_value(it.comparable, BT_STEP_BUILD, 0, last - 1);
+        it.before = bt_real_value(it.comparable, BT_STEP_BUILD, 0, base);
+    for (guint i = base; i < last; i++)
+        it.base_pruned |= history->column[i].pruned && bt_can_measure(history, last);
+    it.uncompared = event->uncompared;
+    it.uncompared_seconds = event->uncompared_seconds;
     it.common = event->move.cause;
     it.common_shift = it.common ? log(event->move.factor) : NAN;
     if (it.common == BT_CAUSE_MACHINE)

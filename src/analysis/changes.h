@@ -22,10 +22,15 @@ typedef struct {
     double machine;      /* what the machine did to all times; 1 unless it is known to have moved */
     BtCause common;      /* of the steps that only moved with all others; or BT_CAUSE_NONE */
     double common_shift; /* the logarithm of their ratio; NAN if there is none */
+    guint base;          /* the column that the commands are compared with */
+    bool base_pruned;    /* the last column has evidence, and that of the one before it is gone */
+    guint uncompared;    /* as in BtEvent */
+    double uncompared_seconds;
 } BtDifference;
 
 /* Figures are against the levels of the earlier builds, unless there is evidence or `pairwise` is
- * set: then they are against the column before. The history must outlive the result. */
+ * set: then they are against the column before, or for evidence the nearest with commands. The
+ * history must outlive the result. */
 BtDifference bt_find_difference(BtJobHistory *history, bool pairwise);
 void bt_difference_clear(BtDifference *difference);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtDifference, bt_difference_clear)

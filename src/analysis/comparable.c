@@ -1,5 +1,6 @@
 #include "analysis/comparable.h"
 
+#include "analysis/explain/diff.h"
 #include "analysis/renames.h"
 #include "analysis/stats.h"
 
@@ -14,6 +15,8 @@
  */
 #define WHOLE_SHARE 0.8
 #define WHOLE_SHARE_OF_LAST 0.5
+/* So many builds in a row that repeat compiles are builds from nothing. */
+enum { LASTING_BUILDS = 5 };
 
 static double seconds_of(const BtJobHistory *history, guint row, guint column)
 {
@@ -113,6 +116,7 @@ typedef struct {
     double needless; /* of `done`: what changed inputs did not call for */
     guint hits, compiles;
     bool has_inputs, repeated; /* it compiled a file again whose inputs had not changed */
+    guint repeating;           /* how many builds in a row did, from this one on */
 } Work;
 
 static Work work_of(const BtComparable *self, Lifetime *lifetimes, guint column)
@@ -140,17 +144,77 @@ static Work work_of(const BtComparable *self, Lifetime *lifetimes, guint column)
     return work;
 }
 
-static bool is_partial(const Work *work, const Work *whole)
+/* Whether the commits after `last_whole` can have taken commands out of the project: 1, 0, or -1 if
+ * their files are not known. */
+static int commits_may_remove(const BtJobHistory *history, const Lifetime *lifetimes,
+                              guint last_whole, guint column)
 {
-    /* With inputs it is known: a build from nothing repeats compiles, and an incremental one not.
-     */
-    double least_of_last = !work->has_inputs ? WHOLE_SHARE_OF_LAST
-                           : work->repeated  ? 0
-                                             : WHOLE_SHARE;
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    bool known = true;
 
-    return work->done < WHOLE_SHARE * (work->done + work->skipped) ||
-           work->hits > (1 - WHOLE_SHARE) * work->compiles ||
-           work->done < least_of_last * whole->done;
+    for (guint at = column; at > last_whole; at--) {
+        const GArray *touched = history->column[at].touched;
+        known &= touched != NULL;
+        for (guint i = 0; touched && i < touched->len; i++) {
+            const char *path = g_array_index(touched, BtTouchedFile, i).path;
+            if (bt_is_build_file(path))
+                return 1;
+            g_hash_table_add(paths, (char *)path);
+        }
+    }
+    /* A source that was touched and not compiled was deleted. */
+    for (guint row = 1; row < bt_step_count(history, BT_STEP_COMMAND); row++) {
+        const char *source = bt_step_info(history, BT_STEP_COMMAND, row)->source;
+        if (source && lifetimes[row].last >= last_whole && lifetimes[row].last < column &&
+            g_hash_table_contains(paths, source))
+            return 1;
+    }
+    return known ? 0 : -1;
+}
+
+/* The share of the last whole build's work under which the rest was skipped, and not removed. A
+ * build from nothing repeats compiles, but so does an incremental one after a `touch`. */
+static double least_of_last(const Work *work, int may_remove, bool after_incremental)
+{
+    if (!work->has_inputs)
+        return WHOLE_SHARE_OF_LAST;
+    if (work->repeating >= LASTING_BUILDS)
+        return 0;
+    if (!work->repeated || after_incremental || may_remove == 0)
+        return WHOLE_SHARE;
+    return may_remove > 0 ? 0 : WHOLE_SHARE_OF_LAST;
+}
+
+static bool is_cached(const Work *work)
+{
+    return work->hits > (1 - WHOLE_SHARE) * work->compiles;
+}
+
+static bool skips_much(const Work *work)
+{
+    return work->done < WHOLE_SHARE * (work->done + work->skipped);
+}
+
+static bool has_work(const BtJobHistory *history, guint column)
+{
+    return history->column[column].runs && !history->column[column].aside;
+}
+
+static Work *work_of_each(const BtComparable *self, Lifetime *lifetimes)
+{
+    const BtJobHistory *history = self->history;
+    Work *works = g_new0(Work, history->columns);
+    guint repeating = 0;
+
+    for (guint i = 0; i < history->columns; i++) {
+        if (has_work(history, i))
+            works[i] = work_of(self, lifetimes, i);
+    }
+    for (guint i = history->columns; i-- > 0;) {
+        if (has_work(history, i))
+            works[i].repeating = repeating = works[i].repeated ? repeating + 1 : 0;
+    }
+    return works;
 }
 
 static void mark_partial_targets(BtComparable *self, const Lifetime *lifetimes, guint column,
@@ -177,16 +241,25 @@ static void mark_partial(BtComparable *self)
     g_autofree Lifetime *lifetimes = g_new(Lifetime, rows);
     g_autofree double *scratch = g_new(double, history->columns);
     Work whole = {0};
+    bool after_incremental = false;
 
     for (guint row = 0; row < rows; row++) {
         lifetimes[row] = lifetime_of(self, row, scratch);
         self->usual_work += lifetimes[row].usual;
     }
+    g_autofree Work *works = work_of_each(self, lifetimes);
     for (guint i = 0; i < history->columns; i++) {
-        if (!history->column[i].runs || history->column[i].aside)
+        if (!has_work(history, i))
             continue;
-        Work work = work_of(self, lifetimes, i);
-        self->partial[i] = is_partial(&work, &whole);
+        Work work = works[i];
+        self->partial[i] = skips_much(&work) || is_cached(&work);
+        int may_remove =
+            self->partial[i] ? -1 : commits_may_remove(history, lifetimes, last_whole, i);
+        self->partial[i] |=
+            work.done < least_of_last(&work, may_remove, after_incremental) * whole.done;
+        self->removed_nothing[i] =
+            work.has_inputs && may_remove == 0 && work.repeating < LASTING_BUILDS;
+        after_incremental = self->partial[i] && !is_cached(&work) && !history->column[i].failed;
         self->needless_share[i] =
             work.needless / fmax(work.done + work.skipped, self->partial[i] ? whole.done : 0);
         if (!self->partial[i]) {
@@ -203,7 +276,7 @@ BtComparable *bt_comparable_new(BtJobHistory *history)
     guint columns = history->columns;
 
     *self = (BtComparable){history, g_new0(bool, columns), g_new0(bool *, columns),
-                           g_new(double, columns)};
+                           g_new(double, columns), g_new0(bool, columns)};
     for (guint i = 0; i < columns; i++)
         self->needless_share[i] = NAN;
     bt_join_renamed_steps(history);
@@ -220,6 +293,7 @@ void bt_comparable_free(BtComparable *self)
     g_free(self->partial_targets);
     g_free(self->partial);
     g_free(self->needless_share);
+    g_free(self->removed_nothing);
     g_free(self);
 }
 

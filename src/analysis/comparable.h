@@ -11,7 +11,9 @@ typedef struct {
     /* For each column: the share of the work that ran, less that which changed inputs called for.
      */
     double *needless_share;
-    double usual_work; /* the seconds of all commands together, when they really run */
+    bool *removed_nothing; /* for each column: its commits show that any command it lacks was
+                              skipped */
+    double usual_work;     /* the seconds of all commands together, when they really run */
 } BtComparable;
 
 /* Changes `history`, which must outlive the result. */

@@ -30,6 +30,8 @@ typedef struct {
     bool totals_spoilt; /* by a test that failed on one side, and took another time for that */
     bool pairwise;      /* its figures are those of just these two */
     BtCommonMove move;
+    guint uncompared; /* compiles that changed, and have only cache hits before them */
+    double uncompared_seconds;
     /* Of a climb, by row: the sharp changes in its course, which are events of their own. NULL for
      * a kind that has none. */
     double *cliffs[BT_STEP_KINDS];

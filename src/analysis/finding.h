@@ -77,6 +77,7 @@ typedef struct {
     bool summed;    /* its figures add up steps that may have run side by side */
     bool estimated; /* the builds did unlike amounts of work, so this is not their difference */
     bool uncertain; /* inferred from too few builds to know their noise */
+    bool by_size; /* inferred from the inputs' size, as a cache had served every earlier compile */
     double before, after; /* NAN for a step that was added, or removed */
     guint column, until;  /* the first at the new level; they differ for a slow climb */
     guint previous;       /* the last column at the old level */

@@ -110,7 +110,9 @@ void bt_find_added_and_removed(const BtComparable *comparable, BtStepKind kind, 
         if (comes < goes && column_at(&self, comes) == first &&
             is_settled(&self, row, comes, comes))
             add_change(&self, row, comes, true, changes);
-        if (comes < goes && is_settled(&self, row, goes, goes - 1))
+        bool is_work = kind == BT_STEP_COMMAND || kind == BT_STEP_TARGET;
+        if (comes < goes && is_settled(&self, row, goes, goes - 1) &&
+            !(is_work && comparable->removed_nothing[column_at(&self, goes)]))
             add_change(&self, row, goes, false, changes);
     }
 }

@@ -15,6 +15,7 @@ typedef struct {
     double before, after; /* both at the machine's speed after it; NAN where the step is absent */
     bool faint;           /* so near the noise that it may be part of a slow climb */
     bool uncertain;       /* too few builds show how noisy the step is */
+    bool by_size;         /* `before` is worked out from the size of the inputs */
     BtCause cause;        /* BT_CAUSE_NONE until it is explained */
     bool measured;
     const BtCulprit *culprit; /* may be NULL */

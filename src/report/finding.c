@@ -281,6 +281,9 @@ char *bt_word_finding(const BtFinding *finding, const char *metric, BtSince sinc
     say(&self, ".");
     if (finding->culprit_count > 0 && finding->culprits[0].sign >= BT_SIGN_MEMORY_STAYED)
         say_inference(&self, finding->culprits);
+    else if (finding->by_size)
+        say(&self, " That is estimated from the size of the inputs, as no real compile from before "
+                   "is known.");
     else if (finding->estimated)
         say(&self, " That is estimated against each file's last real compile.");
     self.out->str[0] = g_ascii_toupper(self.out->str[0]);

@@ -6,10 +6,21 @@
 /* Enough to show the noise, and to find most files' last real compile behind a cache. */
 enum { MOST_BEFORE = 100, MOST_LATER = 10, MOST_OF_OWN_BRANCH = 15 };
 
+/* A build of another store has no id here. It belongs where an import would put it: with the builds
+ * of its commit and branch. */
+static bool stands_for(const BtBuild *stored, const BtBuild *build)
+{
+    if (build->id != BT_UNKNOWN)
+        return stored->id == build->id;
+    return bt_equal(stored->commit, build->commit) &&
+           (bt_equal(stored->stamp, build->stamp) ||
+            (build->commit && build->branch && bt_equal(stored->branch, build->branch)));
+}
+
 static bool has_build(const BtPoint *point, const BtBuild *build)
 {
     for (guint i = 0; i < point->builds->len; i++) {
-        if (((const BtBuild *)point->builds->pdata[i])->id == build->id)
+        if (stands_for(point->builds->pdata[i], build))
             return true;
     }
     return false;
@@ -50,6 +61,13 @@ static void prepend_point(GArray *sources, BtStore *store, const BtLine *line, g
         g_array_prepend_val(sources, source);
 }
 
+static bool has_commands(const BtLine *line, guint index)
+{
+    const BtBuild *build = bt_point_counted_build(&g_array_index(line->points, BtPoint, index));
+
+    return build && !build->pruned && build->commands > 0;
+}
+
 GArray *bt_baseline_columns(BtStore *store, const BtLine *line, guint length, const BtBuild *build,
                             guint *later)
 {
@@ -59,9 +77,14 @@ GArray *bt_baseline_columns(BtStore *store, const BtLine *line, guint length, co
     for (guint i = length; i-- > 0 && sources->len < most;)
         prepend_point(sources, store, line, i, build);
     guint before = sources->len;
-    for (guint i = length; before && i < line->points->len && sources->len < before + MOST_LATER;
-         i++)
-        prepend_point(sources, store, line, i, build);
+    /* Where the fork point was pruned, the next build that was not shows what the line had. */
+    bool lacks_commands =
+        before && g_array_index(sources, BtColumnSource, before - 1).builds[0]->pruned;
+    for (guint i = length; before && i < line->points->len; i++) {
+        if (sources->len < before + MOST_LATER || (lacks_commands && has_commands(line, i)))
+            prepend_point(sources, store, line, i, build);
+        lacks_commands &= !has_commands(line, i);
+    }
     *later = sources->len - before;
     return sources;
 }

@@ -42,6 +42,14 @@ def test_a_path_is_compared_with_the_store(bt, server):
     assert ": passed" in both(bt, server, request(bt, 101)).stdout
 
 
+def test_a_path_that_is_stored_already_is_compared_with_its_parent(bt, server):
+    store_quiet(bt)
+    slow = write_lines(bt.folder / "slow.json", record(len(QUIET) + 1, 140, branch="main"))
+    finding = both(bt, server, slow, status=3).stdout.splitlines()[-1]
+    bt.run("import", slow)
+    assert both(bt, server, slow, status=3).stdout.splitlines()[-1] == finding
+
+
 def test_a_path_is_not_stored(bt, server):
     store_quiet(bt)
     before = bt.view("builds")

@@ -70,6 +70,7 @@ def test_a_header_is_named_with_no_store_and_no_sources(bt):
     assert "include/util.h:12" in report
     pages(bt, out)
     assert any(CULPRIT in sentence for sentence in regressions(bt))
+    assert bt.run("check", out, history=bt.folder / "history.jsonl", status=3).stdout == report
 
     assert "is already" in bt.run("import", out).stderr
     bt.run("import", out, name="again")

@@ -1,4 +1,5 @@
 /* The analysis on simulated builds. Each case runs with many seeds of noise. */
+#include "model/part.h"
 #include "project.h"
 
 enum { SEEDS = 20 };
@@ -256,6 +257,103 @@ static void test_second_push(void)
     g_assert_cmpstr(got, ==, "code@2");
 }
 
+/* Leaves the build only its first `kept` compiles and the link, and one touched file. */
+static void cut_build(BtJobHistory *history, guint column, guint kept, const char *touched)
+{
+    BtColumnData *data = &history->column[column];
+
+    for (guint row = kept + 1; row <= FILES; row++) {
+        data->values[BT_STEP_COMMAND][row] = NAN;
+        data->runs[row] = (BtCommandRun){NAN, NAN, NAN, NAN, NAN, NAN};
+    }
+    bt_job_history_set(history, BT_STEP_BUILD, 0, column, schedule(data->runs, 4));
+    if (touched)
+        data->touched = g_array_append_vals(g_array_new(false, false, sizeof(BtTouchedFile)),
+                                            &(BtTouchedFile){touched}, 1);
+}
+
+static void test_touched_file_removes_no_others(void)
+{
+    static const struct {
+        guint columns, kept;
+        const char *touched, *wanted;
+    } cases[] = {{3, 1, NULL, "code@1"},
+                 {3, 1, "notes", "code@1"},
+                 {3, 12, "notes", "code@1"},
+                 {3, 18, "notes", "code@1"},
+                 {3, 1, "CMakeLists.txt", "code@1- removed@2"},
+                 {3, 1, "f20.cpp", "code@1- removed@2"},
+                 {7, 1, NULL, "code@1- removed@2"}};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Project project = {cases[i].columns, .noise = 0.03};
+        FROM(project, 1, regex_in, UTIL);
+        g_autoptr(BtJobHistory) history = simulate(&project);
+        for (guint column = 2; column < project.columns; column++)
+            cut_build(history, column, cases[i].kept, cases[i].touched);
+        g_autoptr(BtFindings) found = bt_find_changes_in(history);
+        g_autofree char *got = brief(found);
+        g_assert_cmpstr(got, ==, cases[i].wanted);
+    }
+}
+
+static const BtFinding *only_finding(const BtDifference *difference, const char *words)
+{
+    g_assert_cmpuint(difference->findings->findings->len, ==, 1);
+    const BtFinding *it = &g_array_index(difference->findings->findings, BtFinding, 0);
+    g_autofree char *text = bt_word_finding(it, "seconds", (BtSince){NULL});
+
+    g_assert_nonnull(strstr(text, words));
+    return it;
+}
+
+static void test_only_hits_before(void)
+{
+    Project project = {3, .cached = true, .noise = 0.03, .build[2].regex_in = UTIL};
+    g_autoptr(BtJobHistory) history = simulate(&project);
+
+    serve_from_cache(history, 0);
+    g_auto(BtDifference) difference = bt_find_difference(history, false);
+    const BtFinding *it = only_finding(&difference, "`include/util.h:12` now includes `<regex>`");
+    g_assert_true(it->uncertain && !it->measured);
+    g_assert_cmpuint(difference.uncompared, ==, FILES);
+}
+
+static void drop_commands(BtJobHistory *history, guint column, bool pruned)
+{
+    g_clear_pointer(&history->column[column].runs, g_free);
+    g_clear_pointer(&history->column[column].values[BT_STEP_COMMAND], g_free);
+    history->column[column].evidence = NULL;
+    history->column[column].pruned = pruned;
+}
+
+static void test_after_a_build_with_no_work(void)
+{
+    Project project = {3, .noise = 0.03, .build[2].regex_in = UTIL};
+    g_autoptr(BtJobHistory) history = simulate(&project);
+
+    drop_commands(history, 1, false);
+    g_auto(BtDifference) difference = bt_find_difference(history, false);
+    g_assert_false(only_finding(&difference, "include/util.h:12")->uncertain);
+    g_assert_false(difference.base_pruned);
+}
+
+/* Column 0 came after the fork point. If it has the include, the fork point may have had it. */
+static void test_pruned_fork_point(void)
+{
+    for (int on_main = 0; on_main < 2; on_main++) {
+        Project project = {4, .noise = 0.03, .build[0].regex_in = on_main ? UTIL : 0,
+                           .build[3].regex_in = UTIL};
+        g_autoptr(BtJobHistory) history = simulate(&project);
+
+        history->first_ancestor = 1;
+        drop_commands(history, 2, true);
+        g_auto(BtDifference) difference = bt_find_difference(history, false);
+        g_assert_cmpint(only_finding(&difference, "include/util.h:12")->uncertain, ==, on_main);
+        g_assert_true(difference.base_pruned);
+    }
+}
+
 static void test_slow_climb(void)
 {
     Project project = {300, .no_evidence = true, .noise = 0.04};
@@ -296,6 +394,10 @@ int main(int argc, char **argv)
     g_test_add_func("/explain/change-served-by-the-cache", test_change_served_by_the_cache);
     g_test_add_func("/explain/revert-served-by-the-cache", test_revert_served_by_the_cache);
     g_test_add_func("/explain/second-push", test_second_push);
+    g_test_add_func("/explain/touched-file-removes-no-others", test_touched_file_removes_no_others);
+    g_test_add_func("/explain/only-hits-before", test_only_hits_before);
+    g_test_add_func("/explain/after-a-build-with-no-work", test_after_a_build_with_no_work);
+    g_test_add_func("/explain/pruned-fork-point", test_pruned_fork_point);
     g_test_add_func("/explain/slow-climb", test_slow_climb);
     return g_test_run();
 }

@@ -232,7 +232,8 @@ static void blame_command(Blaming *self, guint index)
     double delta = bt_change_delta(change), bytes;
     BtRuns runs;
 
-    if (!bt_find_runs(self->context, change->row, &runs))
+    if (!(change->by_size ? bt_find_run_after_hit : bt_find_runs)(self->context, change->row,
+                                                                  &runs))
         return;
     bool has_inputs = runs.before->inputs_hash && runs.after->inputs_hash;
     const Tooling *tooling = tooling_of(self, &runs);

@@ -1,6 +1,7 @@
 #include "analysis/explain/dating.h"
 
 #include "base/text.h"
+#include "model/part.h"
 
 static const BtInputFile *find_file(const BtEvidence *evidence, const char *path)
 {
@@ -71,4 +72,50 @@ void bt_date_findings(const BtExplaining *self, BtFindings *findings)
         date_finding(self, &g_array_index(findings->findings, BtFinding, i));
     for (guint i = 0; i < findings->steps->len; i++)
         date_finding(self, &g_array_index(findings->steps, BtFinding, i));
+}
+
+static bool may_have_touched(const BtJobHistory *history, guint column, const char *path,
+                             bool if_unknown)
+{
+    const GArray *touched = history->column[column].touched;
+
+    for (guint i = 0; touched && i < touched->len; i++) {
+        if (bt_equal(g_array_index(touched, BtTouchedFile, i).path, path))
+            return true;
+    }
+    return !touched && if_unknown;
+}
+
+/* Whether the culprit came with the event's build, and not with one that it passes over. */
+static bool is_own(const BtExplaining *self, const BtCulprit *culprit)
+{
+    const BtJobHistory *history = self->history;
+    const BtEvent *event = self->event;
+    int later = -1;
+
+    /* What the line still lacks after the fork point, it is taken to have lacked there. */
+    for (guint i = history->first_ancestor; culprit->row && later < 0 && i-- > 0;)
+        later = history->column[i].aside ? -1 : is_there(self, culprit, i);
+    if (later == 0)
+        return true;
+    for (guint i = event->previous + 1; i < event->column; i++) {
+        if (history->column[i].pruned ||
+            (culprit->file && may_have_touched(history, i, culprit->file, false)))
+            return false;
+    }
+    return !culprit->file || may_have_touched(history, event->column, culprit->file, true);
+}
+
+void bt_doubt_findings_of_gap(const BtExplaining *self, GArray *findings)
+{
+    for (guint i = 0; self->event->previous + 1 < self->event->column && i < findings->len; i++) {
+        BtFinding *it = &g_array_index(findings, BtFinding, i);
+        guint own = 0;
+        if (!it->measured || it->cause > BT_CAUSE_ADDED)
+            continue;
+        for (guint k = 0; k < it->culprit_count; k++)
+            own += is_own(self, &it->culprits[k]);
+        it->uncertain |=
+            it->culprit_count ? own < it->culprit_count : !is_own(self, &(BtCulprit){0});
+    }
 }

@@ -6,3 +6,7 @@
 
 /* Moves each such finding to the column in which its culprit first appears. */
 void bt_date_findings(const BtExplaining *self, BtFindings *findings);
+
+/* Where the event passes over builds with no commands, marks as uncertain each of its findings
+ * (BtFinding) that may have come with one of those. */
+void bt_doubt_findings_of_gap(const BtExplaining *self, GArray *findings);

@@ -100,6 +100,14 @@ static BtFinding begin_finding(const BtExplaining *self, BtStepKind kind, guint 
                        .previous = event->previous};
 }
 
+/* Its culprit is from evidence, but its amount is not. */
+static void mark_by_size(BtFinding *finding, const GArray *entries)
+{
+    finding->by_size = entries->len > 0 && bt_entry_at(entries, 0)->change->by_size;
+    finding->uncertain |= finding->by_size;
+    finding->measured &= !finding->by_size;
+}
+
 static BtFinding finding_of_change(const BtExplaining *self, const BtStepChange *change)
 {
     BtFinding finding = begin_finding(self, change->kind, change->row, change->cause);
@@ -232,6 +240,7 @@ static void add_findings(const BtExplaining *self, const BtAccounts *accounts,
                     ? (BtCulprit){BT_SIGN_MISSES, .count = account->entries->len}
                     : account->culprit;
         finding.uncertain = account->uncertain;
+        mark_by_size(&finding, account->entries);
         finding.current = bt_account_is_current(out->reverts, self->event, accounts, cause);
         bt_findings_add(out->findings, out->findings->findings, finding);
     }
@@ -243,6 +252,7 @@ static void add_step(const BtExplaining *self, BtFinding finding, const GArray *
     double delta = bt_delta(finding.before, finding.after);
 
     bt_break_down(self, &finding, entries, false, NULL);
+    mark_by_size(&finding, entries);
     finding.current = bt_taken_back(out->reverts, finding.kind, finding.row, delta) / delta < 0.5;
     bt_findings_add(out->findings, out->findings->steps, finding);
 }

@@ -303,6 +303,37 @@ static void measure_misses(const BtExplaining *self)
     }
 }
 
+/* A changed compile that a cache has always served before has no time to compare with. Where its
+ * inputs grew, it is taken to cost as much for each byte as it did. */
+static void estimate_after_hit(const BtExplaining *self, const BtRuns *runs)
+{
+    BtEvent *event = self->event;
+    const BtCommandRun *before = runs->before, *after = runs->after;
+    double value = bt_step_value(self->history, BT_STEP_COMMAND, runs->row, runs->column);
+    bool retooled = bt_compiler_differs(before, after) ||
+                    bt_flags_change(self->flags, before->line, after->line);
+
+    if (!(value > 0) || (!retooled && before->inputs_hash == after->inputs_hash))
+        return;
+    event->uncompared++;
+    event->uncompared_seconds += value;
+    if (retooled || !(logf(after->input_bytes / before->input_bytes) >= CLEARLY_MORE))
+        return;
+    add_change(self, runs->row, runs->since, value * before->input_bytes / after->input_bytes,
+               value, BT_CAUSE_NONE);
+    bt_change_at(event->changes, event->changes->len - 1)->by_size = true;
+}
+
+static void estimate_after_hits(const BtExplaining *self)
+{
+    BtRuns runs;
+
+    for (guint row = 1; row < bt_step_count(self->history, BT_STEP_COMMAND); row++) {
+        if (!bt_find_runs(self, row, &runs) && bt_find_run_after_hit(self, row, &runs))
+            estimate_after_hit(self, &runs);
+    }
+}
+
 void bt_measure_commands(const BtExplaining *self)
 {
     g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(Pair));
@@ -315,6 +346,7 @@ void bt_measure_commands(const BtExplaining *self)
     if (self->history->is_time) {
         measure_times(self, pairs);
         measure_misses(self);
+        estimate_after_hits(self);
         return;
     }
     for (guint i = 0; i < pairs->len; i++) {

@@ -32,3 +32,22 @@ bool bt_find_runs(const BtExplaining *self, guint row, BtRuns *runs)
                      bt_run_at(self, row, (guint)column)};
     return true;
 }
+
+bool bt_find_run_after_hit(const BtExplaining *self, guint row, BtRuns *runs)
+{
+    int column = self->event->has_evidence ? run_after(self, row) : -1;
+
+    for (guint at = self->event->previous + 1;
+         column >= 0 && at-- > self->history->first_ancestor;) {
+        const BtColumnData *data = &self->history->column[at];
+        if (data->pruned)
+            break;
+        if (!data->runs || isnan(data->runs[row].seconds))
+            continue;
+        *runs =
+            (BtRuns){row, at, (guint)column, &data->runs[row], bt_run_at(self, row, (guint)column)};
+        return runs->before->cache == BT_CACHE_HIT && runs->before->inputs_hash &&
+               runs->after->inputs_hash;
+    }
+    return false;
+}

@@ -5,7 +5,8 @@
 #include "views/changes/cells.h"
 #include "views/changes/load.h"
 
-/* New work is to be expected, so it fails a check only from this share of the build on. */
+/* New work is to be expected, so it fails a check only from this share of the build on. Work that
+ * cannot be compared makes it unclear from the same. */
 #define LEAST_ADDED_SHARE 0.05
 #define LEAST_ADDED_SECONDS 0.5
 /* With too few builds to know the noise, less than this is not even unclear. */
@@ -21,6 +22,7 @@ void bt_check_free(BtCheck *check)
     bt_build_free(check->build);
     g_free(check->branch);
     g_free(check->base_commit);
+    g_free(check->kept_commit);
     bt_findings_free(check->findings);
     g_array_unref(check->breaches);
     g_free(check);
@@ -63,12 +65,15 @@ static bool has_regression(const BtCheck *check)
 
 static bool is_unclear(const BtCheck *check)
 {
+    if (check->base_pruned || check->uncompared > 0)
+        return true;
     for (guint i = 0; i < check->findings->findings->len; i++) {
         const BtFinding *it = finding_at(check, i);
-        bool doubtful = it->uncertain
-                            ? it->cause != BT_CAUSE_MACHINE && it->kind == BT_STEP_BUILD &&
-                                  it->after > LEAST_UNCERTAIN_RATIO * it->before
-                            : it->cause == BT_CAUSE_UNKNOWN || it->cause == BT_CAUSE_PARALLELISM;
+        bool doubtful =
+            it->uncertain
+                ? it->measured || (it->cause != BT_CAUSE_MACHINE && it->kind == BT_STEP_BUILD &&
+                                   it->after > LEAST_UNCERTAIN_RATIO * it->before)
+                : it->cause == BT_CAUSE_UNKNOWN || it->cause == BT_CAUSE_PARALLELISM;
         if (doubtful && bt_is_worse(it, check->metric))
             return true;
     }
@@ -101,6 +106,13 @@ static bool compare(BtCheck *check, GArray *sources, guint later, BtCommits *com
         return false;
     g_auto(BtDifference) difference = bt_find_difference(history, false);
     check->series = difference.series;
+    check->base_pruned = difference.base_pruned;
+    if (difference.base_pruned && !history->column[difference.base].pruned)
+        check->kept_commit =
+            g_strdup(g_array_index(sources, BtColumnSource, difference.base).builds[0]->commit);
+    if (difference.uncompared_seconds >=
+        fmax(LEAST_ADDED_SECONDS, LEAST_ADDED_SHARE * check->build->seconds))
+        check->uncompared = difference.uncompared;
     if (check->series == 0)
         return true;
     bt_findings_free(check->findings);

@@ -19,6 +19,9 @@ typedef struct {
     char *branch;         /* the default one; "" if no build names one */
     char *base_commit;    /* the newest that it is compared with; may be NULL */
     bool at_fork;         /* else that is just the most recent */
+    bool base_pruned;     /* the commands of that build are gone */
+    char *kept_commit;    /* then, the earlier one whose commands served; may be NULL */
+    guint uncompared;     /* changed compiles with only cache hits before them, if they matter */
     guint builds;         /* of the default branch, from which its level and noise were taken */
     bool partial;         /* it skipped much of the work, so its totals were left out */
     guint series;         /* how many were compared; 0 if it failed, or with too little history */

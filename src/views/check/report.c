@@ -76,9 +76,9 @@ static void append_findings(const Page *page, const BtCheck *check)
             g_autofree char *words = bt_word_finding(it, check->metric, (BtSince){NULL});
             g_string_append_printf(page->out, "%s%s (%s, %s%s)\n", page->markdown ? "- " : "  ",
                                    words, bt_cause_names[it->cause],
-                                   it->measured    ? "measured"
-                                   : it->uncertain ? "inferred from few builds"
-                                                   : "inferred",
+                                   it->measured                    ? "measured"
+                                   : it->uncertain && !it->by_size ? "inferred from few builds"
+                                                                   : "inferred",
                                    held || !bt_is_worse(it, check->metric) ? "" : "; not counted");
         }
     }
@@ -111,6 +111,19 @@ static void append_comparison(const Page *page, const BtCheck *check)
     g_string_append_c(page->out, '\n');
 }
 
+static void append_gaps(const Page *page, const BtCheck *check)
+{
+    if (check->base_pruned) {
+        g_string_append(page->out, "The detail of the build that it forked from is no longer kept");
+        append_commit(page, ", so its files are compared with ", check->kept_commit);
+        g_string_append(page->out, ". Rebase for a sure answer.\n");
+    }
+    if (check->uncompared > 0)
+        g_string_append_printf(
+            page->out, "%u changed file%s no real compile to compare with, only cache hits.\n",
+            check->uncompared, check->uncompared == 1 ? " has" : "s have");
+}
+
 static void append_check(const Page *page, const BtCheck *check)
 {
     g_string_append(page->out, page->markdown ? "### " : "");
@@ -133,6 +146,7 @@ static void append_check(const Page *page, const BtCheck *check)
     else
         g_string_append_printf(page->out, "No step that ran has %d values of %s to compare with.\n",
                                BT_FEWEST_FOR_NOISE, check->metric);
+    append_gaps(page, check);
     append_findings(page, check);
     append_excesses(page, check->breaches);
 }
