@@ -68,7 +68,11 @@ static bool record_batch(void *context, const BtSpool *spool, GArray *receipts, 
 
 static void pass_record(BtSink *sink, BtRecordKind kind, const void *value)
 {
-    bt_stream_layouts[kind].give(((Filter *)sink)->out, value, NULL);
+    const BtLayout *layout = &bt_stream_layouts[kind];
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+
+    /* A site has the pack whole. */
+    layout->give(((Filter *)sink)->out, bt_stream_mask(layout, value, true, memory), NULL);
 }
 
 static void pass_evidence(BtSink *sink, const BtEvidence *evidence)

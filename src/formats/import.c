@@ -50,11 +50,6 @@ static bool end_batch(Batch *batch, GError **error)
 {
     GError *failure = NULL;
 
-    /* A loss from long before is an earlier build's. */
-    if (bt_known(batch->last_loss_ms) &&
-        batch->last_loss_ms + BT_LONGEST_PAUSE_MS >= batch->import->loose_start_ms)
-        bt_warn("the build is incomplete: the launcher could not write the records of some "
-                "commands; see that its log folder stays in place, is writable and has room");
     BT_EACH (File, file, batch->later)
         g_free(file->path);
     g_array_unref(batch->later);
@@ -292,7 +287,8 @@ static void store_joined(Batch *batch, const char *name, const char *folder)
         *refused = (BtReceipt){0};
 
         BtSink *sink = sink_for(batch, name, BT_FORMAT_LOOSE);
-        bt_sink_finish(sink, bt_join_give(batch->join, &stale, &failure), &failure);
+        bt_sink_finish(sink, bt_join_give(batch->join, batch->last_loss_ms, &stale, &failure),
+                       &failure);
         if (!refused->new_since_ms)
             break;
         if (refused->new_since_ms <= since_ms)

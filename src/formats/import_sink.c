@@ -1,11 +1,13 @@
 #include "formats/import_sink.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 
 typedef struct {
     const char *kind, *own_name;
     BtReceipt receipt;
+    bool lost_records;
 } Pending;
 
 static const char *keep(BtImport *import, const char *text)
@@ -18,7 +20,7 @@ static const void *mask(BtImport *import, BtRecordKind kind, const void *value)
 {
     if (import->masked->len > 0)
         g_ptr_array_set_size(import->masked, 0);
-    return bt_stream_mask(&bt_stream_layouts[kind], value, import->masked);
+    return bt_stream_mask(&bt_stream_layouts[kind], value, false, import->masked);
 }
 
 static void pass_record(BtSink *base, BtRecordKind kind, const void *value)
@@ -196,12 +198,11 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
     override(import, &part);
     if (!import->inner->part(import->inner, mask(import, BT_RECORD_PART, &part), receipt, error))
         return false;
-    if (import->role == BT_FORMAT_LOOSE)
-        import->loose_start_ms = given->start_ms;
     if (part.revision.sha)
         g_hash_table_add(import->commits, (char *)keep(import, part.revision.sha));
     g_array_append_vals(import->pending,
-                        &(Pending){keep(import, part.kind), keep(import, given->name), *receipt},
+                        &(Pending){keep(import, part.kind), keep(import, given->name), *receipt,
+                                   bt_equal(part.details, BT_LOST_RECORDS)},
                         1);
     return true;
 }
@@ -222,6 +223,11 @@ static bool finish(BtSink *base, bool keeps, GError **error)
             import->refused = part->receipt;
             continue;
         }
+        if (part->lost_records && import->role != BT_FORMAT_RELAYS)
+            bt_warn("%s: the build is incomplete, so its totals are in no trend: the launcher "
+                    "could not write the records of some commands; see that its log folder stays "
+                    "in place, is writable and has room",
+                    import->input_name);
         if (!bt_equal(part->kind, "timings"))
             import->open_build_id = part->receipt.build_id;
         if (import->options.stored)
@@ -294,7 +300,6 @@ BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
         .inner = sink,
         .options = options ? *options : (BtImportOptions){.start_ms = BT_UNKNOWN},
         .open_build_id = BT_UNKNOWN,
-        .loose_start_ms = BT_UNKNOWN,
         .masked = g_ptr_array_new_with_free_func(g_free),
         .texts = g_string_chunk_new(256),
         .commits = g_hash_table_new(g_str_hash, g_str_equal),

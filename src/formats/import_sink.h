@@ -23,7 +23,6 @@ struct BtImport {
     GHashTable *part_times; /* with a start among the options: where each build's next part goes */
     const char *shared_stamp; /* for the parts that have none */
     GPtrArray *masked;        /* what the last record needed to have its credentials masked */
-    int64_t loose_start_ms;   /* of the last loose part */
     BtGitBranch checkout;
     bool repo_checked;
 };

@@ -34,8 +34,8 @@ void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input);
 void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms);
 
 /* Gives the sink the joined steps as one part. It is not finished. *stale is how many commands and
- * tests of earlier builds are left out. */
-bool bt_join_give(BtJoin *join, guint *stale, GError **error);
+ * tests of earlier builds are left out. `loss_ms` is when the launcher last lost a record. */
+bool bt_join_give(BtJoin *join, int64_t loss_ms, guint *stale, GError **error);
 
 /* For the store: holds a BtCommand or a BtTest, whose `sources` say what has told of it. The
  * stored ones come first. */

@@ -5,21 +5,25 @@
 #include <strings.h>
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define DIGITS "0123456789"
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define ALNUM "abcdefghijklmnopqrstuvwxyz" CAPITALS DIGITS
+#define NAME ALNUM "_-"
 
-enum {
-    LONGEST_NAME = 100,
-    LEAST_DIGITS = 4,
-    LONGEST_USER = 19,
-    LONGEST_HARMLESS = 300,
-    LONGEST_QUOTED = 16384
-};
+enum { LEAST_DIGITS = 4 };
+enum { LONGEST_NAME = 100, LONGEST_USER = 19, LONGEST_HARMLESS = 300, LONGEST_QUOTED = 16384 };
 
 typedef struct {
     const char *start, *end;
 } Span;
 
-/* Where a name has a word such as "token". */
-typedef enum { NOWHERE, INSIDE, LAST } Place;
+/* What a name says of its value. */
+typedef enum {
+    PLAIN,
+    SECRET,
+    SECRET_OR_PATH,        /* as PWD does */
+    SECRET_PATH_OR_NUMBER, /* a word such as "token" is in it, but not last */
+} Hint;
 
 static size_t length(Span span)
 {
@@ -47,24 +51,9 @@ static bool is_lower(char c)
     return c >= 'a' && c <= 'z';
 }
 
-static bool is_upper(char c)
-{
-    return c >= 'A' && c <= 'Z';
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_alnum(char c)
-{
-    return is_lower(c) || is_upper(c) || is_digit(c);
-}
-
 static bool is_in_name(char c)
 {
-    return is_alnum(c) || c == '_' || c == '-';
+    return is_lower((char)(c | ' ')) || (c >= '0' && c <= '9') || c == '_' || c == '-';
 }
 
 static bool is_blank(char c)
@@ -77,9 +66,9 @@ static bool is_quote(char c)
     return c == '"' || c == '\'';
 }
 
-static const char *skip(Span text, const char *at, bool (*is_wanted)(char))
+static const char *skip(Span text, const char *at, const char *set)
 {
-    while (at < text.end && is_wanted(*at))
+    while (at < text.end && is_among(*at, set))
         at++;
     return at;
 }
@@ -102,15 +91,6 @@ static bool is_one_of(Span span, const char *const *words)
     return length(span) > 0 && ending(span, words) == length(span);
 }
 
-static bool begins_with(Span span, const char *const *words)
-{
-    for (; *words; words++) {
-        if (strlen(*words) <= length(span) && strncasecmp(span.start, *words, strlen(*words)) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Only the end of a word counts, for the sake of PGPASSWORD and -DTOKEN. */
 static bool ends_in_secret_word(Span name)
 {
@@ -119,53 +99,57 @@ static bool ends_in_secret_word(Span name)
                                   "credential", "credentials"));
     name.end -= strlen("key");
     name.end -= ending(name, WORDS("_", "-"));
-    return ending(name, WORDS("api", "access", "private", "secret"));
+    return ending(name, WORDS("api", "access", "private", "secret", "license", "licence", "signing",
+                              "encryption", "deploy", "master", "ssh"));
 }
 
-static Place find_secret_word(Span name)
+static Hint hint_of(Span name)
 {
-    if (ends_in_secret_word(name))
-        return LAST;
+    if (ends_in_secret_word(name) || ending(name, WORDS("authorization")))
+        return SECRET;
+    /* Not BYPASS, nor a compiler's -Rpass. */
+    if (ending(name, WORDS("pwd", "auth", "_pass", "-dpass", "dbpass", "sshpass")))
+        return SECRET_OR_PATH;
     for (const char *at = name.start + 1; at < name.end; at++) {
-        bool ends_word = (is_lower(at[-1]) && !is_lower(*at)) ||
-                         (is_upper(at[-1]) && !is_alnum(*at)) ||
-                         (is_upper(at[-1]) && is_digit(*at));
+        bool ends_word = !is_lower(*at) && (is_lower(at[-1]) || *at < 'A' || *at > 'Z');
 
         if (ends_word && ends_in_secret_word((Span){name.start, at}))
             return ending(name, WORDS("file", "path", "dir", "name", "type", "url", "version",
                                       "flags", "library", "libraries"))
-                       ? NOWHERE
-                       : INSIDE;
+                       ? PLAIN
+                       : SECRET_PATH_OR_NUMBER;
     }
-    return NOWHERE;
+    return PLAIN;
 }
 
 /* Switches, counts and references to variables are no secrets. A long value is one in any case, so
  * that no text is searched again and again. */
-static bool may_be_secret(Span value, Place place)
+static bool may_be_secret(Span value, Hint hint)
 {
-    if (place != NOWHERE && length(value) > LONGEST_HARMLESS)
+    if (hint != PLAIN && length(value) > LONGEST_HARMLESS)
         return true;
-    if (place == NOWHERE || length(value) == 0 || *value.start == '=' ||
+    if (hint == PLAIN || length(value) == 0 || *value.start == '=' ||
         is_one_of(value, WORDS(BT_MASK, "on", "off", "true", "false", "yes", "none", "no", "null")))
         return false;
-    if (skip(value, value.start, is_digit) == value.end)
-        return place == LAST && length(value) >= LEAST_DIGITS;
+    if (skip(value, value.start, DIGITS) == value.end)
+        return hint != SECRET_PATH_OR_NUMBER && length(value) >= LEAST_DIGITS;
     if (*value.start == '$') {
-        const char *at = value.start + 1;
+        const char *at = skip(value, value.start + 1, CAPITALS "_");
 
-        while (at < value.end && (is_upper(*at) || *at == '_'))
-            at++;
         return at < value.end && !is_among(*at, "{(");
     }
-    return place == LAST || *value.start != '/';
+    return hint == SECRET || *value.start != '/';
 }
 
 static bool is_secret_option(Span name, Span value)
 {
-    return begins_with(name, WORDS("--")) && ends_in_secret_word(name) &&
-           !begins_with(name, WORDS("--no-", "--use-", "--with", "--enable-", "--disable-")) &&
-           may_be_secret(value, LAST) && *value.start != '-';
+    for (const char *const *it = WORDS("--no-", "--use-", "--with", "--enable-", "--disable-"); *it;
+         it++) {
+        if (length(name) >= strlen(*it) && strncasecmp(name.start, *it, strlen(*it)) == 0)
+            return false;
+    }
+    return byte_at(name, name.start, 1) == '-' && ends_in_secret_word(name) &&
+           may_be_secret(value, SECRET) && *value.start != '-';
 }
 
 static Span name_before(Span text, const char *end)
@@ -237,16 +221,14 @@ static Span after_equals(Span text, const char *at, bool is_argument)
         name = name_before(text, name.start - 1);
     char before = byte_at(text, name.start, -1);
     bool in_query = before == '?' || before == '&';
-    Place place = in_query && (is_one_of(name, WORDS("key", "sig", "auth")) ||
-                               ending(name, WORDS("signature")))
-                      ? LAST
-                      : find_secret_word(name);
+    bool signs = is_one_of(name, WORDS("key", "sig")) || ending(name, WORDS("signature"));
+    Hint hint = in_query && signs ? SECRET : hint_of(name);
 
     /* As in -ffile-prefix-map=/src/token=. */
-    if (place == NOWHERE || (before == '/' && is_in_name(byte_at(text, name.start, -2))))
+    if (hint == PLAIN || (before == '/' && is_in_name(byte_at(text, name.start, -2))))
         return none;
     Span value = in_query ? bare_value(text, at + 1, "&#") : value_at(text, at + 1);
-    if (!may_be_secret(value, place))
+    if (!may_be_secret(value, hint))
         return none;
     /* Within the quotes of a whole word, only the next option ends the value. */
     if (value.start == at + 1 && (is_quote(before) || (is_argument && name.start == text.start))) {
@@ -262,11 +244,22 @@ static Span after_equals(Span text, const char *at, bool is_argument)
 static Span in_url(Span text, const char *at)
 {
     Span authority = bare_value(text, at + strlen("://"), "/<>");
-    Span user = {authority.start, memrchr(authority.start, '@', length(authority))};
+    const char *colon = memchr(authority.start, ':', length(authority));
 
+    /* What is no port begins a password, which may have slashes. */
+    if (colon && *authority.start != '[' && skip(authority, colon + 1, DIGITS) < authority.end &&
+        !memchr(authority.start, '@', length(authority))) {
+        Span near = {colon,
+                     text.end - colon > LONGEST_HARMLESS ? colon + LONGEST_HARMLESS : text.end};
+        const char *sign = bare_value(near, colon, "@<>").end;
+
+        if (byte_at(text, sign, 0) == '@')
+            return (Span){colon + 1, sign};
+    }
+    Span user = {authority.start, memrchr(authority.start, '@', length(authority))};
     if (!user.end)
         return (Span){at, at};
-    const char *colon = memchr(user.start, ':', length(user));
+    colon = colon && colon < user.end ? colon : NULL;
     Span password = {colon ? colon + 1 : user.end, user.end};
     if (length(password) > 0 && !is_one_of(password, WORDS("x-oauth-basic")))
         return password;
@@ -297,7 +290,7 @@ static Span after_colon(Span text, const char *at)
     if (authorizes && byte_at(text, scheme.end, 0) == ' ' &&
         is_one_of(scheme, WORDS("bearer", "basic", "token", "negotiate", "apikey")))
         value = bare_value(text, scheme.end + 1, "");
-    return may_be_secret(value, LAST) ? value : none;
+    return may_be_secret(value, SECRET) ? value : none;
 }
 
 static Span after_option(Span text, const char *at)
@@ -306,55 +299,58 @@ static Span after_option(Span text, const char *at)
 
     if (is_in_name(byte_at(text, at, -1)))
         return none;
-    Span name = {at, skip(text, at, is_in_name)};
+    Span name = {at, skip(text, at, NAME)};
     const char *gap = name.end + is_quote(byte_at(text, name.end, 0));
 
     gap += gap > name.end && byte_at(text, gap, 0) == ',';
     if (byte_at(text, gap, 0) != ' ' || !ends_in_secret_word(name))
         return none;
-    while (byte_at(text, gap, 0) == ' ')
-        gap++;
-    Span value = value_at(text, gap);
+    Span value = value_at(text, skip(text, gap, " "));
     return is_secret_option(name, value) ? value : none;
 }
 
+static const struct {
+    const char *prefix; /* '?' is any letter, but not among the first two */
+    const char *set;    /* of the bytes after it */
+    size_t least;
+    bool keeps_prefix;
+} tokens[] = {
+    {"gh?_", ALNUM, 20},
+    {"github_pat_", NAME, 20},
+    {"glpat-", NAME, 16},
+    {"bt_", ALNUM, 40},
+    {"AKIA", ALNUM, 16},
+    {"xox?-", NAME, 10},
+    {"sk_????_", ALNUM, 20},
+    {"rk_live_", ALNUM, 20},
+    {"Bearer ", NAME ".~+/=", 16, true},
+    {"hooks.slack.com/", ALNUM "/", 20, true},
+};
+
 static Span with_known_prefix(Span text, const char *at)
 {
-    static const struct {
-        const char *prefix; /* '?' is any letter */
-        size_t least;       /* bytes after it */
-        bool has_marks;     /* '-' and '_' among those */
-    } kinds[] = {{"gh?_", 20, false}, {"github_pat_", 20, true}, {"glpat-", 16, true},
-                 {"bt_", 40, false},  {"AKIA", 16, false},       {"xox?-", 10, true}};
-
-    if (is_alnum(byte_at(text, at, -1)))
+    if (is_lower(byte_at(text, at, -1)) || is_among(byte_at(text, at, -1), CAPITALS DIGITS))
         return (Span){at, at};
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++) {
-        const char *wanted = kinds[i].prefix, *rest = at;
+    for (size_t i = 0; i < sizeof tokens / sizeof *tokens; i++) {
+        const char *wanted = tokens[i].prefix, *rest = at;
 
         while (*wanted && rest < text.end && (*wanted == '?' ? is_lower(*rest) : *wanted == *rest))
             wanted++, rest++;
-        const char *end =
-            *wanted ? rest : skip(text, rest, kinds[i].has_marks ? is_in_name : is_alnum);
-        if ((size_t)(end - rest) >= kinds[i].least)
-            return (Span){at, end};
+        const char *end = *wanted ? rest : skip(text, rest, tokens[i].set);
+        if ((size_t)(end - rest) >= tokens[i].least)
+            return (Span){tokens[i].keeps_prefix ? rest : at, end};
     }
     return (Span){at, at};
 }
 
 static Span secret_at(Span text, const char *at, bool is_argument)
 {
-    switch (*at) {
-    case '=':
+    if (*at == '=')
         return after_equals(text, at, is_argument);
-    case ':':
-        return byte_at(text, at, 1) == '/' && byte_at(text, at, 2) == '/' ? in_url(text, at)
-                                                                          : after_colon(text, at);
-    case '-':
-        return after_option(text, at);
-    default:
-        return with_known_prefix(text, at);
-    }
+    if (*at != ':')
+        return *at == '-' ? after_option(text, at) : with_known_prefix(text, at);
+    return byte_at(text, at, 1) == '/' && byte_at(text, at, 2) == '/' ? in_url(text, at)
+                                                                      : after_colon(text, at);
 }
 
 typedef signed char Block __attribute__((vector_size(16)));
@@ -366,9 +362,11 @@ static Block find_marks(const char *bytes)
 
     memcpy(&a, bytes, sizeof a);
     memcpy(&b, bytes + 1, sizeof b);
-    return (a == '=') | (a == ':') | ((a == '-') & (b == '-')) |
-           ((a == 'g') & ((b == 'h') | (b == 'i') | (b == 'l'))) | ((a == 'b') & (b == 't')) |
-           ((a == 'A') & (b == 'K')) | ((a == 'x') & (b == 'o'));
+    Block marks = (a == '=') | (a == ':') | ((a == '-') & (b == '-'));
+#pragma GCC unroll 16
+    for (size_t i = 0; i < sizeof tokens / sizeof *tokens; i++)
+        marks |= (a == (signed char)tokens[i].prefix[0]) & (b == (signed char)tokens[i].prefix[1]);
+    return marks;
 }
 
 bool bt_credential_next(BtCredentialScan *scan)
@@ -398,14 +396,11 @@ bool bt_credential_next(BtCredentialScan *scan)
 
 bool bt_credential_is_field(const char *name, const char *value)
 {
-    Span words = span_of(name);
-
-    return may_be_secret(span_of(value),
-                         ending(words, WORDS("authorization")) ? LAST : find_secret_word(words));
+    return may_be_secret(span_of(value), hint_of(span_of(name)));
 }
 
 bool bt_credential_is_option(const char *option, const char *value)
 {
-    return option[0] == '-' && !strchr(option, '=') &&
+    return *option == '-' && !strchr(option, '=') &&
            is_secret_option(span_of(option), span_of(value));
 }

@@ -36,7 +36,7 @@ typedef struct {
     const char *host;                 /* the runner's name; may be NULL */
     /* BtTouchedFile, of the commits since the column before; NULL unless all of those are known. */
     GArray *touched;
-    bool failed;   /* so steps that it lacks may just not have been reached */
+    bool failed;   /* or lost records; so steps that it lacks need not be gone */
     bool pruned;   /* its commands, tests, headers and templates are gone */
     bool aside;    /* of another branch: in no series, but it may have compiled what a cache later
                       served */

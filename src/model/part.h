@@ -78,6 +78,10 @@ typedef struct {
               .exit_code = BT_UNKNOWN,                                                             \
               .queue_seconds = NAN})
 
+/* The details of a part that lacks commands, since the launcher could not write their records. */
+#define BT_LOST_RECORDS_MEMBER "\"lost_records\":true"
+#define BT_LOST_RECORDS "{" BT_LOST_RECORDS_MEMBER "}"
+
 /* The kinds of part that count as sections of a build that has none, as titles. NULL ends it. */
 enum { BT_STAGES = 3 };
 extern const char *const bt_stage_titles[BT_STAGES + 1];

@@ -76,8 +76,9 @@ static Figures figures_of(const Table *table, const char *step, const char *key,
     if (row)
         return (Figures){number_of(row, "before"), number_of(row, "after"), number_of(row, "delta"),
                          bt_json_text(row, "cause"), bt_json_text(row, "basis")};
-    bool passed =
-        table->previous && !table->previous->build->failed && !table->latest->build->failed;
+    bool passed = table->previous && !table->previous->build->failed &&
+                  !table->latest->build->failed && !table->previous->build->lost_records &&
+                  !table->latest->build->lost_records;
     return (Figures){before, after, passed ? round((after - before) * 1000) / 1000 : NAN};
 }
 

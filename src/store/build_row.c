@@ -65,12 +65,14 @@ static void *write_statements(G_GNUC_UNUSED void *unused)
         g_string_append_printf(columns, "%s%s", i ? ", " : "", fields[i].column);
         g_string_append_printf(values, "%s$%d", i ? ", " : "", i + 1);
     }
-    sql.select = g_strdup_printf("SELECT b.id, p.name, j.site, j.name, c.subject%s FROM builds b"
-                                 " JOIN jobs j ON j.id = b.job_id"
-                                 " JOIN projects p ON p.id = j.project_id"
-                                 " {LEFT JOIN commits c ON c.project_id = p.id AND c.sha = b.sha}"
-                                 " WHERE 1 = 1",
-                                 selected->str);
+    sql.select =
+        g_strdup_printf("SELECT b.id, p.name, j.site, j.name, c.subject,"
+                        " CASE WHEN " BT_SQL_LOST_RECORDS " THEN 1 ELSE 0 END%s FROM builds b"
+                        " JOIN jobs j ON j.id = b.job_id"
+                        " JOIN projects p ON p.id = j.project_id"
+                        " {LEFT JOIN commits c ON c.project_id = p.id AND c.sha = b.sha}"
+                        " WHERE 1 = 1",
+                        selected->str);
     sql.insert = g_strdup_printf("INSERT INTO builds (%s) VALUES (%s)", columns->str, values->str);
     sql.update = g_strdup_printf("UPDATE builds SET (%s) = (%s) WHERE id = $%d", columns->str,
                                  values->str, FIELD_COUNT + 1);
@@ -98,6 +100,7 @@ BtBuild *bt_build_row_read(BtRows *rows)
     build->site = bt_rows_copy(rows);
     build->name = bt_rows_copy(rows);
     build->subject = bt_rows_copy(rows);
+    build->lost_records = bt_rows_bool(rows);
     for (int i = 0; i < FIELD_COUNT; i++) {
         void *member = (char *)build + fields[i].offset;
         if (fields[i].type == INTEGER)

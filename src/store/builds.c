@@ -125,8 +125,9 @@ GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GEr
 
 const char *bt_build_status(const BtBuild *build)
 {
-    bool is_cut_off = !build->finished && build->sections > 0 && isnan(build->seconds) &&
-                      !bt_known(build->exit_code);
+    bool is_cut_off =
+        !bt_known(build->exit_code) &&
+        (build->lost_records || (!build->finished && build->sections > 0 && isnan(build->seconds)));
 
     return build->failed ? "failed" : is_cut_off ? "unknown" : "passed";
 }

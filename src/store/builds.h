@@ -22,8 +22,9 @@ typedef struct {
     double seconds, queue_seconds;
     int64_t exit_code;
     bool failed, finished;
-    bool pruned;      /* its detail is gone; the counts are what it had */
-    bool was_default; /* its branch was the default one when it ran */
+    bool pruned;       /* its detail is gone; the counts are what it had */
+    bool lost_records; /* the launcher could not record all its commands */
+    bool was_default;  /* its branch was the default one when it ran */
     int64_t errors, warnings, sections, targets, commands, tests, tests_failed, tests_not_run;
     char *spec, *pipeline_id, *url, *runner, *host, *source_dir, *binary_dir;
     int64_t origin_ms; /* what its steps' stored start times count from */
@@ -32,7 +33,8 @@ typedef struct {
 void bt_build_free(BtBuild *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtBuild, bt_build_free)
 
-/* "failed", "passed", or "unknown" if all that is stored is the start of the job's log. */
+/* "failed", "passed", or "unknown" if all that is stored is the start of the job's log, or some of
+ * its commands. */
 const char *bt_build_status(const BtBuild *build);
 
 /* Zero, and NULL, match everything. */

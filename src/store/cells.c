@@ -268,7 +268,8 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
         double value = bt_rows_real(rows) / metric->unit;
         if (!row || isnan(value))
             continue;
-        bool counted = bt_rows_bool(rows) && !(build->failed && table->needs_whole_build);
+        bool counted = bt_rows_bool(rows) && !(build->failed && table->needs_whole_build) &&
+                       !(build->lost_records && table->needs_all_records);
         put(self, kind, row, value, counted);
         if (kind == BT_STEP_COMMAND)
             read_run(self, row, counted, rows);
@@ -313,7 +314,7 @@ static void read_total(const BtCellReader *self, const BtBuild *build)
         value = bt_rows_next(rows) ? bt_rows_real(rows) : NAN;
     }
     if (!isnan(value))
-        put(self, BT_STEP_BUILD, 0, value, !build->failed);
+        put(self, BT_STEP_BUILD, 0, value, !build->failed && !build->lost_records);
 }
 
 static bool read_measurement(void *context, const BtTest *test)

@@ -49,15 +49,20 @@ static const BtEvidence *evidence_of(const Job *job, const BtColumnSource *sourc
     return source->totals_only ? NULL : bt_evidence_list_get(job->evidence, job->next + index);
 }
 
-/* The newest build that did not fail; but a re-run finds the work done, and says less. */
+static bool is_whole(const BtBuild *build)
+{
+    return !build->failed && !build->lost_records;
+}
+
+/* The newest whole build; but a re-run finds the work done, and says less. */
 static guint choose_main(const Job *job, const BtColumnSource *source)
 {
     guint main = 0;
 
     for (guint i = 1; i < source->build_count; i++) {
         const BtBuild *it = source->builds[i], *held = source->builds[main];
-        if (!it->failed &&
-            (held->failed || real_commands(it, evidence_of(job, source, i)) >
+        if (is_whole(it) && (!is_whole(held) ||
+                             real_commands(it, evidence_of(job, source, i)) >
                                  MUCH_MORE * real_commands(held, evidence_of(job, source, main))))
             main = i;
     }
@@ -72,7 +77,7 @@ static bool read_column(BtJobHistory *history, Job *job, const BtColumnSource *s
     guint main = choose_main(job, source);
     const BtBuild *build = source->builds[main];
 
-    data->failed = build->failed;
+    data->failed = !is_whole(build);
     data->aside = source->aside;
     data->pruned = build->pruned;
     data->unloaded = source->totals_only;

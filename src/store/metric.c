@@ -69,11 +69,11 @@ char *bt_metric_columns(const char *prefix)
 G_STATIC_ASSERT(BT_STEP_HEADER == 5 && BT_STEP_TEMPLATE == 6);
 
 const BtStepTable bt_step_tables[] = {
-    [BT_STEP_BUILD] = {.needs_whole_build = true},
+    [BT_STEP_BUILD] = {.needs_whole_build = true, .needs_all_records = true},
     [BT_STEP_SECTION] = {"sections", "1 = 1", "1 = 1", true}, /* if every run of it ended */
-    [BT_STEP_TARGET] = {"targets", "1 = 1", "r.failed = 0"},
+    [BT_STEP_TARGET] = {"targets", "1 = 1", "r.failed = 0", false, true},
     [BT_STEP_COMMAND] = {"commands", "1 = 1", "coalesce(r.result, 0) = 0"},
     [BT_STEP_TEST] = {"tests", "1 = 1", "r.status = 0"},
-    [BT_STEP_HEADER] = {"headers", "r.kind = 5", "1 = 1", true},
-    [BT_STEP_TEMPLATE] = {"headers", "r.kind = 6", "1 = 1", true},
+    [BT_STEP_HEADER] = {"headers", "r.kind = 5", "1 = 1", true, true},
+    [BT_STEP_TEMPLATE] = {"headers", "r.kind = 6", "1 = 1", true, true},
 };

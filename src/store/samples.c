@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/elapsed.h"
 #include "model/key.h"
+#include "store/build_row.h"
 #include "store/form.h"
 #include "store/metric.h"
 #include "store/scope.h"
@@ -12,7 +13,9 @@
 static char *source_of(BtStepKind kind)
 {
     const BtStepTable *rows = &bt_step_tables[kind];
-    const char *failed = rows->needs_whole_build ? " AND b.failed = 0" : "";
+    g_autofree char *failed =
+        g_strconcat(rows->needs_whole_build ? " AND b.failed = 0" : "",
+                    rows->needs_all_records ? " AND NOT " BT_SQL_LOST_RECORDS : "", NULL);
 
     if (!rows->table)
         return g_strconcat(" FROM builds b WHERE b.job_id = $1 AND $2 = 0", failed,

@@ -253,7 +253,7 @@ const BtBuild *bt_point_counted_build(const BtPoint *point)
 {
     for (guint i = 0; i < point->builds->len; i++) {
         const BtBuild *build = point->builds->pdata[i];
-        if (!build->failed)
+        if (!build->failed && !(build->lost_records && build->sections == 0))
             return build;
     }
     return NULL;

@@ -142,6 +142,29 @@ def test_a_full_disk_leaves_no_half_record_and_the_import_says_so(space, bt, roo
     assert "incomplete" not in bt.run("import", space.log).stderr
 
 
+def test_a_pack_stays_incomplete_and_out_of_trends(bt):
+    for n in range(1, 9):
+        log, is_whole = bt.folder / f"log{n}", n < 6
+        log.mkdir()
+        for i, name in enumerate("abcdefghij"[: 10 if is_whole else 9]):
+            start = (1_700_000_000 + n * 3600 + i * 10) * 10**6
+            record = {"buildtrend_launch": 1, "start_us": start, "wall_us": 10**7 + n, "result": 0}
+            record |= {"kind": "compile", "target": "t", "outputs": [{"name": f"{name}.o"}]}
+            (log / f"{name}.json").write_text(json.dumps(record))
+        if not is_whole:
+            (log / "j.buildtrend-lost").touch()
+        packed = bt.run("pack", log, name="j", commit=f"{n:040x}", out=f"{n}.pack")
+        assert packed.stderr.count("is incomplete") == (not is_whole)
+    packs = [f"{n}.pack" for n in range(1, 9)]
+    assert bt.run("import", *packs).stderr.count("is incomplete") == 3
+    assert [row["status"] for row in bt.view("builds")] == ["unknown"] * 3 + ["passed"] * 5
+    assert bt.view("changes") == []
+    assert len(bt.view("trend", name="j")) == 5
+    assert "is incomplete" in bt.run("pages", *packs, history="h.jsonl", out="public").stderr
+    lines = (bt.folder / "h.jsonl").read_text().splitlines()
+    assert sum("total_seconds" in line for line in lines) == 5
+
+
 def test_a_log_that_vanished_or_was_blocked_is_incomplete(space, bt):
     space.launch("true")
     space.launch("rm", "-r", space.log)

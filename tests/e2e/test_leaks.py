@@ -1,5 +1,6 @@
 """Credentials reach no file or output; nor do control characters, and stores are private."""
 
+import base64
 import json
 import os
 import pty
@@ -37,15 +38,24 @@ FOR_C = [
     "SECRET_KEY_BASE={} githubTokenProd={}",
     "curl -H 'Authorization: Bearer {}' -H 'PRIVATE-TOKEN: {}'",
     '{"password": "{}"}',
+    "cc -DDB_PASS={} MYSQL_PWD={} LICENSE_KEY={} SIGNING_KEY={}",
+    'cc -DAUTH="{} {}"',
 ]
 PREFIXED = ["ghp_" + "a1" * 18, "github_pat_" + "A_1" * 9, "glpat-" + "a-" * 10, "bt_" + "0f" * 32]
-PREFIXED += ["AKIA" + "B2" * 8, "xoxb-" + "12-ab" * 4]
+PREFIXED += ["AKIA" + "B2" * 8, "xoxb-" + "12-ab" * 4, "sk_live_" + "a1" * 12]
+AFTER_A_START = [
+    ("https://u:", "pa/s/s", "@example.org/a"),
+    ("https://hooks.slack.com/", "services/T00/B00/abcd1234", " x"),
+    ("-DHEADER='Bearer ", "a1.b2-" * 4, "'"),
+]
 NEAR = [
     "cc -DMAX_TOKENS=5 -DUSE_TOKEN=ON tokenizer.cpp -DTOKEN_SIZE=4096 -DUSE_SECRET=OFF",
     "git@host:path ssh://git@host/path https://host:80/a@b",
     "TOKEN=$CI_JOB_TOKEN PASSWORD=${X} -DWITH_TOKEN:BOOL=TRUE TOKEN_FILE=a.txt token==other",
     "token.cpp:12:5: error: expected token: name in bt_token_free",
     "--no-token main.c --token --verbose --password-file list",
+    "PWD=/a/path OLDPWD=/b -DNUM_PASS=2 -DSORT_KEY=name -Rpass=inline BYPASS=cache",
+    "buildtrend trend --key a.o --key=b.o http://[::1]/a@b file://C:/a@b Bearer token",
 ]
 
 
@@ -66,6 +76,7 @@ def record(number, **fields):
 @pytest.mark.once
 def test_the_import_the_launcher_and_the_recorder_keep_to_one_rule(bt):
     cases = pairs(FOR_ALL + FOR_C) + [(f"use {token}.", "use ***.") for token in PREFIXED]
+    cases += [(start + secret + end, f"{start}***{end}") for start, secret, end in AFTER_A_START]
     x.store(bt, x.test_xml(*(x.test(f"t{i}", output=text) for i, (text, _) in enumerate(cases))))
     shown = [row["output"] for row in bt.view("tests", columns="output")]
     assert shown == [masked for _, masked in cases]
@@ -92,6 +103,25 @@ def test_no_text_of_a_build_keeps_a_secret(bt, server):
         shown = json.dumps(bt.view(view, columns="all"))
         assert "=***" in shown and S not in shown
     assert S not in str(bt.sql("SELECT line, measurements FROM forms"))
+
+
+@pytest.mark.once
+def test_a_pack_masks_names_and_text_files_and_keeps_tests_apart(bt):
+    text = f"TOKEN={S}\n"
+    content = x.element("Content", base64.b64encode(text.encode()).decode(), encoding="base64")
+    parts = {
+        "Test.xml": x.test_xml(*(x.test(f"login password={S}{n}") for n in range(2))),
+        "Upload.xml": x.site(x.element("Upload", x.element("File", content, filename="upload"))),
+        "Notes.xml": x.site(x.element("Notes", x.element("Note", x.text("Text", text), Name="n"))),
+    }
+    for name, xml in parts.items():
+        (bt.folder / name).write_text(xml)
+    bt.run("pack", *parts, out="p.pack")
+    bt.run("import", "p.pack")
+    names = {row["name"] for row in bt.view("tests")}
+    assert len(names) == 2 and {name[:-4] for name in names} == {"login password=*** #"}
+    for name in ("upload", "n"):
+        assert bt.run("files", file=name).stdout.strip() == "TOKEN=***"
 
 
 @pytest.mark.once

@@ -191,7 +191,7 @@ static BtPart hosted_part(BtJoin *join, const BtPart *loose)
     return part;
 }
 
-bool bt_join_give(BtJoin *join, guint *stale, GError **error)
+bool bt_join_give(BtJoin *join, int64_t loss_ms, guint *stale, GError **error)
 {
     g_autoptr(GHashTable) targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
     bool is_hosted = join->host != BT_JOIN_NONE, is_empty = !bt_known(join->stored_until_ms);
@@ -222,5 +222,10 @@ bool bt_join_give(BtJoin *join, guint *stale, GError **error)
         part = hosted_part(join, &part);
     if (!is_hosted || !join->host_has_times)
         bt_join_time(join, &part);
+    /* A loss from long before is an earlier build's. */
+    if (bt_known(loss_ms) && loss_ms + BT_LONGEST_PAUSE_MS >= part.start_ms) {
+        part.details = BT_LOST_RECORDS;
+        add_digest(&part.digest, bt_digest(part.details, strlen(part.details)));
+    }
     return give_part(join, &part, error);
 }

@@ -20,10 +20,9 @@ G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof
 
 enum { MOST_DEPTH = 1000 };
 
-/* Masking a test's name could make two tests one. */
 static BtSecrecy of_name(G_GNUC_UNUSED const void *test)
 {
-    return BT_VERBATIM;
+    return BT_SEARCHED_NAME;
 }
 
 static BtSecrecy of_measurement(const void *measurement)
@@ -31,12 +30,15 @@ static BtSecrecy of_measurement(const void *measurement)
     return bt_measurement_is_secret(measurement) ? BT_SECRET : BT_SEARCHED;
 }
 
-/* What was uploaded or attached is given back unchanged. */
-static BtSecrecy of_file(const void *file)
+/* A store gives back unchanged what was uploaded or attached. */
+static BtSecrecy of_file(const void *value)
 {
     static const char *const texts[] = {"note", "url", "stdout", "stderr", NULL};
+    const BtFile *file = value;
 
-    return g_strv_contains(texts, ((const BtFile *)file)->kind) ? BT_SEARCHED : BT_VERBATIM;
+    if (g_strv_contains(texts, file->kind))
+        return BT_SEARCHED;
+    return file->size && !memchr(file->bytes, 0, file->size) ? BT_SEARCHED_IF_PUBLIC : BT_VERBATIM;
 }
 
 static const BtField measurement_fields[] = {

@@ -52,8 +52,14 @@ typedef enum {
 
 typedef struct BtLayout BtLayout;
 
-/* What masking does with a field: looks for credentials in it, leaves it, or replaces all of it. */
-typedef enum { BT_SEARCHED, BT_VERBATIM, BT_SECRET } BtSecrecy;
+/* What masking does with a field. */
+typedef enum {
+    BT_SEARCHED,
+    BT_SEARCHED_NAME, /* a mark keeps it apart from names with other credentials */
+    BT_SEARCHED_IF_PUBLIC,
+    BT_VERBATIM,
+    BT_SECRET, /* replaces all of it */
+} BtSecrecy;
 
 typedef struct {
     const char *name; /* a row with none ends the table */
@@ -99,7 +105,8 @@ void bt_record_sink_init(BtRecordSink *sink);
 size_t bt_field_size(const BtField *field, const void *value);
 
 /* `value`, or a copy in `memory`, for g_free, with its credentials masked. */
-const void *bt_stream_mask(const BtLayout *layout, const void *value, GPtrArray *memory);
+const void *bt_stream_mask(const BtLayout *layout, const void *value, bool is_public,
+                           GPtrArray *memory);
 
 /* Appends the fields of one record, without its kind and size. */
 void bt_stream_encode(GString *out, const BtLayout *layout, const void *value);

@@ -3,12 +3,14 @@
 #include "base/text.h"
 #include "formats/stream/layout.h"
 #include "model/credential.h"
+#include "model/key.h"
 
 /* A value that is copied when it is first changed. */
 typedef struct {
     const char *value;
     size_t size;
     GPtrArray *memory;
+    bool is_public;
     char *copy;
 } Draft;
 
@@ -40,12 +42,12 @@ static const void *mask_texts(const char *const *texts, GPtrArray *memory)
 }
 
 static const void *mask_items(const BtLayout *layout, const char *items, size_t count,
-                              GPtrArray *memory)
+                              const Draft *owner)
 {
-    Draft list = {items, count * layout->size, memory};
+    Draft list = {items, count * layout->size, owner->memory};
 
     for (size_t offset = 0; offset < list.size; offset += layout->size) {
-        const void *item = bt_stream_mask(layout, items + offset, memory);
+        const void *item = bt_stream_mask(layout, items + offset, owner->is_public, owner->memory);
 
         if (item != items + offset)
             set(&list, offset, item, layout->size);
@@ -63,7 +65,7 @@ static void mask_field(Draft *draft, const BtField *field)
     if (field->type == BT_FIELD_TEXTS) {
         list = mask_texts((const char *const *)pointer, draft->memory);
     } else if (field->type == BT_FIELD_ARRAY) {
-        list = mask_items(field->items, pointer, size, draft->memory);
+        list = mask_items(field->items, pointer, size, draft);
     } else if (field->type == BT_FIELD_BYTES) {
         char *masked = bt_mask_bytes(pointer, &size);
 
@@ -79,18 +81,36 @@ static void mask_field(Draft *draft, const BtField *field)
         set(draft, field->offset, (const void *)&list, sizeof list);
 }
 
-const void *bt_stream_mask(const BtLayout *layout, const void *value, GPtrArray *memory)
+/* The mark is too short to tell what the credential was. */
+static char *mask_name(const char *name)
+{
+    g_autofree char *masked = bt_mask_text(name);
+
+    if (!masked)
+        return NULL;
+    g_autoptr(GString) key = g_string_new(NULL);
+    bt_test_key(key, name);
+    BtDigest digest = bt_digest(key->str, key->len);
+    return g_strdup_printf("%s #%02x%02x", masked, digest.bytes[0], digest.bytes[1]);
+}
+
+const void *bt_stream_mask(const BtLayout *layout, const void *value, bool is_public,
+                           GPtrArray *memory)
 {
     const unsigned with_text = 1 << BT_FIELD_TEXT | 1 << BT_FIELD_NEEDED_TEXT | 1 << BT_FIELD_JSON |
                                1 << BT_FIELD_TEXTS | 1 << BT_FIELD_BYTES | 1 << BT_FIELD_ARRAY;
-    Draft draft = {value, layout->size, memory};
+    Draft draft = {value, layout->size, memory, is_public};
 
     for (const BtField *field = layout->fields; field->name; field++) {
         BtSecrecy secrecy = field->secrecy ? field->secrecy(value) : BT_SEARCHED;
 
         if (secrecy == BT_SECRET)
             set_pointer(&draft, field->offset, g_strdup(BT_MASK));
-        else if (secrecy == BT_SEARCHED && with_text & 1U << field->type)
+        else if (secrecy == BT_SEARCHED_NAME)
+            set_pointer(&draft, field->offset,
+                        mask_name(*(const char *const *)(draft.value + field->offset)));
+        else if ((secrecy == BT_SEARCHED || (secrecy == BT_SEARCHED_IF_PUBLIC && is_public)) &&
+                 with_text & 1U << field->type)
             mask_field(&draft, field);
     }
     return draft.copy ? draft.copy : value;

@@ -93,7 +93,7 @@ const char *bt_check_verdict(const BtCheck *check)
         return has_regression(check) ? "regression" : "over budget";
     if (check->series == 0)
         return "too little history";
-    return is_unclear(check) ? "unclear" : "passed";
+    return is_unclear(check) || check->build->lost_records ? "unclear" : "passed";
 }
 
 static bool compare(BtCheck *check, GArray *sources, guint later, BtCommits *commits,

@@ -105,7 +105,9 @@ static void append_comparison(const Page *page, const BtCheck *check)
         g_string_append_printf(page->out,
                                "\nIt ran on a %.0f %% slower runner, which is allowed for.",
                                100 * (check->runner - 1));
-    if (check->partial)
+    if (check->build->lost_records)
+        g_string_append(page->out, "\nThe launcher lost records, so the total is not compared.");
+    else if (check->partial)
         g_string_append(page->out, "\nMuch of the work was skipped or cached, so only the steps "
                                    "that really ran are compared.");
     g_string_append_c(page->out, '\n');
