@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2016,SC2046,SC2086,SC3028,SC3047
+# shellcheck shell=sh disable=SC2016,SC2046,SC2059,SC2086,SC3028,SC3044,SC3045,SC3047
 # Times the sections of a script into timings.json. For bash 4.2+, dash and zsh; MIT licence.
 #
 #     . buildtrend.sh
@@ -18,56 +18,61 @@ _bt_leave() {
 _bt_nl='
 '
 
-# ---- The record. All this runs in the subshell of _bt_update, so its variables are private.
+# ---- The record. All this runs in the subshell of _bt_update, so it changes no variable.
 
-# Sets $json to $1 as a JSON string, with credentials masked as buildtrend masks them.
+# What looks like a credential, as in src/model/credential.c. A doubled `=` spares a harmless value.
+_bt_harmless='((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])'
+_bt_secret='(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|secret)[-_]?key)'
+_bt_mask="s,(://[^/ :@\"]*:)[^/ \"]+@,\\1***@,g; s,(https?://)[^/ :@\"]+@,\\1***@,gI; s/=$_bt_harmless/==\\1/gI
+    s/($_bt_secret(:string)?=)((\")[^\" ][^\"]*|(')[^' ][^']*|[^ \"='][^ \"']*)/\\1\\7\\8***/gI
+    s/==$_bt_harmless/=\\1/gI; s/(--$_bt_secret )[^- ][^ ]*/\\1***/gI; s/\\<(gh[pousr]_|github_pat_|glpat-)[A-Za-z0-9_-]{16,}/***/g"
+
+# Sets $_json to $1 as a JSON string, with credentials masked.
 _bt_quote() {
-    json=$1
-    case $json in *[=@]*)
-        json=$(printf '%s .' "$json" | sed -E 's/$/ /; s,(://[^/ :@"]*:)[^/ "]+@,\1***@,g; s,(https?://)[^/ :@"]+@,\1***@,gI; s/=((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])/==\1/gI
-            s/((token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|secret)[-_]?key)(:string)?=)((")[^" ][^"]*|('\'')[^'\'' ][^'\'']*|[^ "='\''][^ "'\'']*)/\1\7\8***/gI; s/==((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])/=\1/gI; s/ $//; $s/ \.$/./')
-        json=${json%.} ;;
+    _json=$1
+    case $_json in *[=@]* | *--* | *gh?_* | *glpat-* | *_pat_*)
+        _json=$(printf '%s .' "$_json" | sed -E "s/\$/ /; $_bt_mask; s/ \$//; \$s/ \\.\$/./")
+        _json=${_json%.} ;;
     esac
-    case $json in *[!\ -~]* | *[\"\\]*)
-        json=$(for byte in $(printf %s "$json" | od -An -v -to1); do
-            case $byte in
-            0[0-3]*) printf '\\u%04x' "$((0$byte))" ;;
-            042 | 134) printf %b "\\0134\\0$byte" ;;
-            *) printf %b "\\0$byte" ;;
+    case $_json in *[!\ -~]* | *[\"\\]*)
+        _json=$(for _byte in $(printf %s "$_json" | od -An -v -to1); do
+            case $_byte in
+            0[0-3]*) printf '\\u%04x' "$((0$_byte))" ;;
+            042 | 134) printf %b "\\0134\\0$_byte" ;;
+            *) printf %b "\\0$_byte" ;;
             esac
         done) ;;
     esac
-    json=\"$json\"
+    _json=\"$_json\"
 }
 
 # Prints the names and values after $1, the empty ones only if that is set.
 _bt_fields() {
-    always=$1 && shift
+    _always=$1 && shift
     while [ $# -gt 0 ]; do
-        [ -z "$always$2" ] || { _bt_quote "$2" && printf ' "%s": %s,' "$1" "$json"; }
+        [ -z "$_always$2" ] || { _bt_quote "$2" && printf ' "%s": %s,' "$1" "$_json"; }
         shift 2
     done
 }
 
-# Sets $ms from the seconds $1. The decimal mark is the locale's, and not every `date` has %N.
+# Sets $_ms from the seconds $1. The decimal mark is the locale's, and not every `date` has %N.
 _bt_ms() {
-    ms=${1#*[!0-9]}000
-    case $ms in *[!0-9]*) ms=000 ;; esac
-    ms=$((${1%%[!0-9]*} * 1000 + 1${ms%"${ms#???}"} - 1000))
+    _ms=${1#*[!0-9]}000
+    case $_ms in *[!0-9]*) _ms=000 ;; esac
+    _ms=$((${1%%[!0-9]*} * 1000 + 1${_ms%"${_ms#???}"} - 1000))
 }
 
 _bt_seconds() {
-    ms=$(($1 < 0 ? 1000 : $1 % 1000 + 1000))
-    seconds=$(($1 < 0 ? 0 : $1 / 1000)).${ms#1}
+    _ms=$(($1 < 0 ? 1000 : $1 % 1000 + 1000))
+    _seconds=$(($1 < 0 ? 0 : $1 / 1000)).${_ms#1}
 }
 
-# Sets $now, and $booted: the time of boot by the same clock, which moves when that is set.
+# Sets $_now, and $_booted: the time of boot by the same clock, which moves when that is set.
 _bt_clock() {
     _bt_ms "${EPOCHREALTIME:-$(date +%s.%N)}"
-    now=$ms booted=0 host=-
-    read -r uptime _ </proc/uptime && read -r host </proc/sys/kernel/hostname || return
-    _bt_ms "$uptime"
-    booted=$((now - ms))
+    _now=$_ms _booted=0 _host=-
+    read -r _uptime _ </proc/uptime && read -r _host </proc/sys/kernel/hostname || return
+    _bt_ms "$_uptime" && _booted=$((_now - _ms))
 }
 
 # Prints the web page of a repository's address, without credentials.
@@ -76,139 +81,141 @@ _bt_web_url() {
         s,^ssh://([^/:]*)(:[0-9]*)?,https://\1,; s,(\.git)?/?$,,; /^https?:/p'
 }
 
-# Sets the names of the job, and $run, which tells its file from one that an earlier job left.
+# Sets the names of the job, and $_run, which tells its file from one that an earlier job left.
 _bt_identify() {
-    sha=${BUILDTREND_SHA:-${CI_COMMIT_SHA:-${GITHUB_SHA:-$(git rev-parse -q --verify HEAD)}}}
-    job=${BUILDTREND_JOB:-${CI_JOB_NAME:-$GITHUB_JOB}}
-    spec=${BUILDTREND_SPEC:-$SPEC}
-    pipeline=${CI_PIPELINE_ID:-$GITHUB_RUN_ID}
-    machine=${BUILDTREND_MACHINE:-$CI_MACHINE}
+    _sha=${BUILDTREND_SHA:-${CI_COMMIT_SHA:-${GITHUB_SHA:-$(git rev-parse -q --verify HEAD)}}}
+    _job=${BUILDTREND_JOB:-${CI_JOB_NAME:-$GITHUB_JOB}}
+    _spec=${BUILDTREND_SPEC:-$SPEC}
+    _pipeline=${CI_PIPELINE_ID:-$GITHUB_RUN_ID}
+    _machine=${BUILDTREND_MACHINE:-$CI_MACHINE}
     # GitHub's own runners have a new host name for each job.
-    [ "$RUNNER_ENVIRONMENT" != github-hosted ] || : "${machine:=github-$RUNNER_OS-$RUNNER_ARCH}"
-    : "${machine:=$(uname -n | tr -d 0-9)}"
-    run_id=${GITHUB_RUN_ID:+$GITHUB_RUN_ID.$GITHUB_RUN_ATTEMPT}
-    run_id=${BUILDTREND_RUN:-${CI_JOB_ID:-${run_id:-$BUILD_TAG}}}
-    _bt_quote "${run_id:-$sha/$machine/$spec}/$pipeline/$job/$BUILDTREND_SHA"
-    run=${json#?},
+    [ "$RUNNER_ENVIRONMENT" != github-hosted ] || : "${_machine:=github-$RUNNER_OS-$RUNNER_ARCH}"
+    : "${_machine:=$(uname -n | tr -d 0-9)}"
+    _run_id=${GITHUB_RUN_ID:+$GITHUB_RUN_ID.$GITHUB_RUN_ATTEMPT}
+    _run_id=${BUILDTREND_RUN:-${CI_JOB_ID:-${_run_id:-$BUILD_TAG}}}
+    _bt_quote "${_run_id:-$_sha/$_machine/$_spec}/$_pipeline/$_job/$BUILDTREND_SHA"
+    _run=${_json#?},
 }
 
-# Sets $branch. A fork's branch may be named like one of ours, and then gets the request's number.
+# Sets $_branch. A fork's branch may be named like one of ours, and then gets the request's number.
 _bt_find_branch() {
-    branch=${CI_COMMIT_TAG:+tags/$CI_COMMIT_TAG} request=${CI_MERGE_REQUEST_IID:+merge-requests/}
-    : "${branch:=${CI_COMMIT_BRANCH:-${CI_COMMIT_REF_NAME:-${GITHUB_REF:-$GITHUB_REF_NAME}}}}"
-    : "${branch:=$(git symbolic-ref -q HEAD)}"
-    [ -n "$request$GITHUB_HEAD_REF" ] || return
-    target=$CI_MERGE_REQUEST_TARGET_BRANCH_NAME$GITHUB_BASE_REF request=$request$CI_MERGE_REQUEST_IID
-    case $GITHUB_REF in refs/pull/*) request=${GITHUB_REF%/*} ;; esac
-    branch=${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${GITHUB_HEAD_REF:-$CI_COMMIT_REF_NAME}}
-    case $branch in "" | main | master | "$default" | "$target") branch=${request:-pull/$branch} ;; esac
-    [ "$CI_MERGE_REQUEST_EVENT_TYPE $target" != "merge_train $default" ] || branch=$request/train
+    _branch=${CI_COMMIT_TAG:+tags/$CI_COMMIT_TAG} _request=${CI_MERGE_REQUEST_IID:+merge-requests/}
+    : "${_branch:=${CI_COMMIT_BRANCH:-${CI_COMMIT_REF_NAME:-${GITHUB_REF:-$GITHUB_REF_NAME}}}}"
+    : "${_branch:=$(git symbolic-ref -q HEAD)}"
+    [ -n "$_request$GITHUB_HEAD_REF" ] || return
+    _target=$CI_MERGE_REQUEST_TARGET_BRANCH_NAME$GITHUB_BASE_REF _request=$_request$CI_MERGE_REQUEST_IID
+    case $GITHUB_REF in refs/pull/*) _request=${GITHUB_REF%/*} ;; esac
+    _branch=${CI_MERGE_REQUEST_SOURCE_BRANCH_NAME:-${GITHUB_HEAD_REF:-$CI_COMMIT_REF_NAME}}
+    case $_branch in "" | main | master | "$_default" | "$_target") _branch=${_request:-pull/$_branch} ;; esac
+    [ "$CI_MERGE_REQUEST_EVENT_TYPE $_target" != "merge_train $_default" ] || _branch=$_request/train
 }
 
 _bt_describe_job() {
-    short='' title=''
-    [ "$sha" != "$CI_COMMIT_SHA" ] || short=$CI_COMMIT_SHORT_SHA title=$CI_COMMIT_TITLE
-    default=$(sed -En 's/.*"default_branch": *"([^"]*)".*/\1/p' "$GITHUB_EVENT_PATH" | tail -n 1)
-    default=${BUILDTREND_DEFAULT_BRANCH:-${CI_DEFAULT_BRANCH:-$default}}
-    : "${default:=$(git symbolic-ref -q refs/remotes/origin/HEAD | cut -d / -f 4-)}"
+    _short='' _title=''
+    [ "$_sha" != "$CI_COMMIT_SHA" ] || _short=$CI_COMMIT_SHORT_SHA _title=$CI_COMMIT_TITLE
+    _default=$(sed -En 's/.*"default_branch": *"([^"]*)".*/\1/p' "$GITHUB_EVENT_PATH" | tail -n 1)
+    _default=${BUILDTREND_DEFAULT_BRANCH:-${CI_DEFAULT_BRANCH:-$_default}}
+    : "${_default:=$(git symbolic-ref -q refs/remotes/origin/HEAD | cut -d / -f 4-)}"
     _bt_find_branch
-    branch=${branch#refs/heads/}
+    _branch=${_branch#refs/heads/}
     # The commit object itself, since `git log` hides the parents in a shallow clone.
-    commit() { git cat-file commit "$sha" | sed -En "$1"; }
-    subject=$(commit '/^$/{n;p;q;}')
-    page=${GITHUB_REPOSITORY:+${GITHUB_SERVER_URL:-https://github.com}/$GITHUB_REPOSITORY}
-    page=$(_bt_web_url "${CI_PROJECT_URL:-${page:-$(git config remote.origin.url)}}")
-    printf '{"schema": 1, "ts": %s,' "$((now / 1000))"
-    printf %s "$(commit '/^$/q; s/^committer .* ([0-9]+) [^ ]+$/ "commit_ts": \1,/p')"
-    _bt_fields always sha "$sha" short_sha "${short:-$(printf %.8s "$sha")}" machine "$machine" \
-        job "$job" spec "$spec" pipeline_id "$pipeline"
-    _bt_fields '' branch "${BUILDTREND_BRANCH:-${branch#refs/}}" default_branch "$default" \
-        parent_sha "$(commit '/^$/q; /^parent /{s///p;q;}')" subject "${subject:-$title}" \
-        url "${CI_JOB_URL:-${GITHUB_RUN_ID:+${page:+$page/actions/runs/$GITHUB_RUN_ID}}}" \
-        repository_url "$page" job_id "$CI_JOB_ID" runner "${GITHUB_RUN_ID:+$RUNNER_NAME}"
+    _bt_commit() { git cat-file commit "$_sha" | sed -En "$1"; }
+    _subject=$(_bt_commit '/^$/{n;p;q;}')
+    _page=${GITHUB_REPOSITORY:+${GITHUB_SERVER_URL:-https://github.com}/$GITHUB_REPOSITORY}
+    _page=$(_bt_web_url "${CI_PROJECT_URL:-${_page:-$(git config remote.origin.url)}}")
+    printf '{"schema": 1, "ts": %s,' "$((_now / 1000))"
+    printf %s "$(_bt_commit '/^$/q; s/^committer .* ([0-9]+) [^ ]+$/ "commit_ts": \1,/p')"
+    _bt_fields always sha "$_sha" short_sha "${_short:-$(printf %.8s "$_sha")}" machine "$_machine" \
+        job "$_job" spec "$_spec" pipeline_id "$_pipeline"
+    _bt_fields '' branch "${BUILDTREND_BRANCH:-${_branch#refs/}}" default_branch "$_default" \
+        parent_sha "$(_bt_commit '/^$/q; /^parent /{s///p;q;}')" subject "${_subject:-$_title}" \
+        url "${CI_JOB_URL:-${GITHUB_RUN_ID:+${_page:+$_page/actions/runs/$GITHUB_RUN_ID}}}" \
+        repository_url "$_page" job_id "$CI_JOB_ID" runner "${GITHUB_RUN_ID:+$RUNNER_NAME}"
 }
 
 # As in git, the lock is the next version of the file, and renaming it releases it.
 _bt_lock() {
-    [ ! -L "$file" ] || file=$(readlink -f "$file") || return 1
-    [ -f "$file" ] || [ ! -e "$file" ] || return 1
-    [ -d "${file%/*}/" ] || mkdir -p "${file%/*}" || return 1
-    refusals=0 waits=0 seen=''
+    [ ! -L "$_file" ] || _file=$(readlink -f "$_file") || return 1
+    [ -f "$_file" ] || [ ! -e "$_file" ] || return 1
+    [ -d "${_file%/*}/" ] || mkdir -p "${_file%/*}" || return 1
+    _refusals=0 _waits=0 _seen=''
     set -C
-    until true >"$file.lock"; do
-        [ -e "$file.lock" ] || { [ $((refusals += 1)) -lt 50 ] && continue; } || return 1
-        sleep 0.05 || { sleep 1; waits=$((waits + 20)); }
-        latest=$(sed 3q "$file")
-        [ "$latest" = "$seen" ] || seen=$latest waits=0
+    until true >"$_file.lock"; do
+        [ -e "$_file.lock" ] || { [ $((_refusals += 1)) -lt 50 ] && continue; } || return 1
+        sleep 0.05 || { sleep 1; _waits=$((_waits + 20)); }
+        _latest=$(sed 3q "$_file")
+        [ "$_latest" = "$_seen" ] || _seen=$_latest _waits=0
         # Nobody has written for seconds, so the holder was killed.
-        [ $((waits += 1)) -lt 60 ] || { rm -f "$file.lock" && waits=0; } || return 1
+        [ $((_waits += 1)) -lt 60 ] || { rm -f "$_file.lock" && _waits=0; } || return 1
     done
 }
 
+_bt_new_notes() { _clock_host=\"$_host _clock_booted=$_booted _count=0 _events=0 _pid=0; }
+
 # Reads the first three lines of a record: the job, our state, and the outcome with more of ours.
 _bt_parse() {
-    read -r header && read -r key began updated running outcome scripts recorded_run &&
-        read -r _ clock_host clock_booted count events pid _ && [ "$key" = '"recorder":' ] || return
-    began=${began#?}
-    case $clock_host in \"*) ;; *) clock_booted=0 count=0 events=0 pid=0 ;; esac
-    case $began$updated$running$outcome$clock_booted$count$events in *[!0-9-]*) return 1 ;; esac
+    read -r _header && read -r _key _began _updated _running _outcome _scripts _recorded_run &&
+        read -r _ _clock_host _clock_booted _count _events _pid _ && [ "$_key" = '"recorder":' ] || return
+    _began=${_began#?}
+    case $_clock_host in \"*) ;; *) _bt_new_notes ;; esac
+    case $_began$_updated$_running$_outcome$_clock_booted$_count$_events in *[!0-9-]*) return 1 ;; esac
 }
 
 # Whether a script or step ($1) that begins now belongs to the record that was parsed.
 _bt_belongs() {
-    recent=$((now - updated < 3600000))
-    if [ "$recorded_run" = "$run" ]; then
+    _recent=$((_now - _updated < 3600000))
+    if [ "$_recorded_run" = "$_run" ]; then
         # With no id to go by, a second script or a long pause means another run.
-        [ -z "$run_id" ] || return 0
-        [ $((running + recent)) = 0 ] || [ "$1$scripts" = script1 ] || return 0
+        [ -z "$_run_id" ] || return 0
+        [ $((_running + _recent)) = 0 ] || [ "$1$_scripts" = script1 ] || return 0
     fi
     # What knows of no job may have been started by this one, with an empty environment.
-    [ -z "$run_id$job" ] || return 1
-    case $header in *' "job": "",'*) named=0 ;; *) named=1 ;; esac
-    alive=$named
-    [ "$clock_host" != "\"$host" ] || { [ -d "/proc/$pid" ] && alive=1; } || alive=0
-    [ $((running * alive + named * recent)) != 0 ] && _bt_nested=orphan
+    [ -z "$_run_id$_job" ] || return 1
+    case $_header in *' "job": "",'*) _named=0 ;; *) _named=1 ;; esac
+    _alive=$_named
+    [ "$_clock_host" != "\"$_host" ] || { [ -d "/proc/$_pid" ] && _alive=1; } || _alive=0
+    [ $((_running * _alive + _named * _recent)) != 0 ] && _bt_nested=orphan
 }
 
 # Takes the record from the file if another process wrote last, else from this shell's copy, which
 # also stands in for a file that the build has cleaned away.
 _bt_load() {
     [ -n "$_bt_top$_bt_nested" ] || _bt_identify
-    if [ -f "$file" ] && _bt_parse <"$file" && [ "${_bt_run:-$recorded_run}" = "$recorded_run" ] &&
+    if [ -f "$_file" ] && _bt_parse <"$_file" && [ "${_bt_run:-$_recorded_run}" = "$_recorded_run" ] &&
         { [ -n "$_bt_top$_bt_nested" ] || _bt_belongs "$2"; }; then
-        [ "$updated $events" != "$_bt_seen" ] || [ -n "$_bt_finished" ] || return
+        [ "$_updated $_events" != "$_bt_seen" ] || [ -n "$_bt_finished" ] || return
         # An EXIT trap may still end a section that was left.
-        reread=_bt_ended mine="\\,^  {\"left\": \"$inner\","
-        _bt_open=$(sed -n "s/,\$//; ${mine}p; /^  {\"open\"/p" "$file")
-        _bt_ended=$(sed -n "${mine}d; /^  {\"open\"/d; /^  {/s/,*\$/,/p" "$file")
+        _reread=_bt_ended _mine="\\,^  {\"left\": \"$_inner\","
+        _bt_open=$(sed -n "s/,\$//; ${_mine}p; /^  {\"open\"/p" "$_file")
+        _bt_ended=$(sed -n "${_mine}d; /^  {\"open\"/d; /^  {/s/,*\$/,/p" "$_file")
         _bt_ended=${_bt_ended%,}
     elif ! _bt_parse <<END
 $_bt_top
 END
     then
         [ -z "$_bt_nested" ] || _bt_identify
-        header=$(_bt_describe_job) began=$now running=0 outcome=0 scripts=0 recorded_run=$run
-        clock_host=\"$host clock_booted=$booted count=0 events=0 pid=0
+        _header=$(_bt_describe_job) _began=$_now _running=0 _outcome=0 _scripts=0 _recorded_run=$_run
+        _bt_new_notes
     fi
 }
 
 # Brings open sections up to now. The one whose id is $1 ends; those inside it are left. An id is
-# the path of the processes and sections around it. Sets $_bt_added and $open.
+# the path of the processes and sections around it. Sets $_bt_added and $_open.
 _bt_advance() {
-    ended='' open='' last='' IFS=$_bt_nl
-    for line in $_bt_open; do
-        id=${line#*: \"} && id=${id%%\"*}
-        line=${line#*, } && line=${line%, \"seconds\": *}
-        _bt_ms "${line##* }"
-        _bt_seconds $((now - began - ms))
-        line="$line, \"seconds\": $seconds"
-        case $id in
-        "$1") last=",$_bt_nl  {$line}" ;;
-        "${1:-none}"/*) ended="$ended,$_bt_nl  {\"left\": \"$id\", $line, \"incomplete\": true}" ;;
-        *) open="$open,$_bt_nl  {\"open\": \"$id\", $line, \"incomplete\": true}" ;;
+    _ended='' _open='' _last='' IFS=$_bt_nl
+    for _line in $_bt_open; do
+        _id=${_line#*: \"} && _id=${_id%%\"*}
+        _line=${_line#*, } && _line=${_line%, \"seconds\": *}
+        _bt_ms "${_line##* }"
+        _bt_seconds $((_now - _began - _ms))
+        _line="$_line, \"seconds\": $_seconds"
+        case $_id in
+        "$1") _last=",$_bt_nl  {$_line}" ;;
+        "${1:-none}"/*) _ended="$_ended,$_bt_nl  {\"left\": \"$_id\", $_line, \"incomplete\": true}" ;;
+        *) _open="$_open,$_bt_nl  {\"open\": \"$_id\", $_line, \"incomplete\": true}" ;;
         esac
     done
-    _bt_added=$ended$last IFS=" $_bt_nl"
+    _bt_added=$_ended$_last IFS=" $_bt_nl"
     [ -n "${_bt_ended:+1}" ] || _bt_added=${_bt_added#,?}
 }
 
@@ -216,22 +223,22 @@ _bt_advance() {
 # titled $4. GitHub's groups do not nest.
 _bt_mark() {
     case ${GITLAB_CI:+GitLab}:${GITHUB_ACTIONS:+GitHub}:$1:$3 in
-    GitLab:*) _bt_marker="\\033[0Ksection_$1:$((now / 1000)):$2\\r\\033[0K" ;;
+    GitLab:*) _bt_marker="\\033[0Ksection_$1:$((_now / 1000)):$2\\r\\033[0K" ;;
     :GitHub:start:0) _bt_marker=::group:: ;;
     :GitHub:start:*) _bt_marker='> ' ;;
     :GitHub:end:0) _bt_marker=::endgroup:: ;;
     *) return ;;
     esac
-    case $4 in *[!\ -~]*) text=$(printf %s "$4" | tr '\001-\037' '[ *]') ;; *) text=$4 ;; esac
-    _bt_marker=$_bt_marker%s\\n _bt_title=$text
+    case $4 in *[!\ -~]*) _text=$(printf %s "$4" | tr '\001-\037' '[ *]') ;; *) _text=$4 ;; esac
+    _bt_marker=$_bt_marker%s\\n _bt_title=$_text
 }
 
 # Prints code that gives the variables $@ their values in the calling shell.
 _bt_pass_back() {
-    for name; do
-        eval "value=\$$name"
-        case $value in *\'*) value=$(printf %s "$value" | sed "s/'/'\\\\''/g") ;; esac
-        printf "%s='%s'\\n" "$name" "$value"
+    for _name; do
+        eval "_value=\$$_name"
+        case $_value in *\'*) _value=$(printf %s "$_value" | sed "s/'/'\\\\''/g") ;; esac
+        printf "%s='%s'\\n" "$_name" "$_value"
     done
 }
 
@@ -239,75 +246,79 @@ _bt_pass_back() {
 # a line (id, depth, marker, title) for each open section, innermost first, then one for this process.
 _bt_apply() {
     case $1:$_bt_nested in
-    begin:) running=$((running + 1)) pid=$_bt_owner && [ "$2" = script ] && scripts=1 ;;
+    begin:) _running=$((_running + 1)) _pid=$_bt_owner && [ "$2" = script ] && _scripts=1 ;;
     begin:orphan)
-        [ -n "$open" ] || return
-        title=${open#*\"name\": } depth=${open#*\"depth\": } id=${open#*: \"}
-        _bt_root=${id%%\"*}/p$_bt_owner
-        _bt_stack="$_bt_root $((${depth%%,*} + 1)) - ${title%%, \"depth\": *}"
+        [ -n "$_open" ] || return
+        _title=${_open#*\"name\": } _depth=${_open#*\"depth\": } _id=${_open#*: \"}
+        _bt_root=${_id%%\"*}/p$_bt_owner
+        _bt_stack="$_bt_root $((${_depth%%,*} + 1)) - ${_title%%, \"depth\": *}"
         ;;
     start:*)
-        case $4 in collapsed | true) collapsed=true ;; *) collapsed=false ;; esac
-        count=$((count + 1)) marker=${GITLAB_CI:+${2:-section}}
-        case $marker in *[!A-Za-z0-9_.-]*) marker=$(printf %s "$2" | tr -c 'A-Za-z0-9_.-' '[_*]') ;; esac
+        case $4 in collapsed | true) _collapsed=true ;; *) _collapsed=false ;; esac
+        _count=$((_count + 1)) _marker=${GITLAB_CI:+${2:-section}}
+        case $_marker in *[!A-Za-z0-9_.-]*) _marker=$(printf %s "$2" | tr -c 'A-Za-z0-9_.-' '[_*]') ;; esac
         _bt_quote "$3"
-        _bt_seconds $((now - began))
-        open=",$_bt_nl  {\"open\": \"$inner/$count\", \"name\": $json, \"depth\": $depth, \
-\"parent\": $title, \"start\": $seconds, \"seconds\": 0, \"incomplete\": true}$open"
-        _bt_stack="$inner/$count $((depth + 1)) ${marker}_$count $json$_bt_nl$_bt_stack"
-        _bt_mark start "${marker}_${count}[collapsed=$collapsed]" "$depth" "$3"
+        _bt_seconds $((_now - _began))
+        _open=",$_bt_nl  {\"open\": \"$_inner/$_count\", \"name\": $_json, \"depth\": $_depth, \
+\"parent\": $_title, \"start\": $_seconds, \"seconds\": 0, \"incomplete\": true}$_open"
+        _bt_stack="$_inner/$_count $((_depth + 1)) ${_marker}_$_count $_json$_bt_nl$_bt_stack"
+        _bt_mark start "${_marker}_${_count}[collapsed=$_collapsed]" "$_depth" "$3"
         ;;
-    end:*) _bt_stack=${_bt_stack#*"$_bt_nl"} && _bt_mark end "$marker" $((depth - 1)) ;;
+    end:*) _bt_stack=${_bt_stack#*"$_bt_nl"} && _bt_mark end "$_marker" $((_depth - 1)) ;;
     finish:)
-        [ -n "$_bt_finished" ] || running=$((running > 0 ? running - 1 : 0))
-        [ "$outcome" != "${_bt_finished:-0}" ] || outcome=$2
+        [ -n "$_bt_finished" ] || _running=$((_running > 0 ? _running - 1 : 0))
+        [ "$_outcome" != "${_bt_finished:-0}" ] || _outcome=$2
         ;;
     esac
 }
 
 _bt_write() {
-    _bt_seconds $((now - began))
-    case $running:$_bt_unseen in
-    0:*) result="\"exit_code\": $outcome, \"total_seconds\": $seconds" ;;
-    *:) result="\"exit_code\": null, \"incomplete\": true, \"total_seconds\": $seconds" ;;
-    *) result='"incomplete": true' ;;
+    _bt_seconds $((_now - _began))
+    case $_running:$_bt_unseen in
+    0:*) _result="\"exit_code\": $_outcome, \"total_seconds\": $_seconds" ;;
+    *:) _result="\"exit_code\": null, \"incomplete\": true, \"total_seconds\": $_seconds" ;;
+    *) _result='"incomplete": true' ;;
     esac
-    _bt_open=${open#,?} _bt_run=$recorded_run _bt_seen="$now $((events += 1))" _bt_top="$header
- \"recorder\": \"$began $now $running $outcome $scripts $recorded_run
- \"notes\": $clock_host $clock_booted $count $events $pid \", $result, \"sections\": ["
-    [ -n "${_bt_ended:+1}$_bt_added" ] || open=$_bt_open
-    $locked || return
-    printf %s "$_bt_top$_bt_nl" "$_bt_ended" "$_bt_added$open$_bt_nl ]}$_bt_nl" >|"$file.lock" &&
-        mv -f "$file.lock" "$file" || ! rm -f "$file.lock"
+    _bt_open=${_open#,?} _bt_run=$_recorded_run _bt_seen="$_now $((_events += 1))" _bt_top="$_header
+ \"recorder\": \"$_began $_now $_running $_outcome $_scripts $_recorded_run
+ \"notes\": $_clock_host $_clock_booted $_count $_events $_pid \", $_result, \"sections\": ["
+    [ -n "${_bt_ended:+1}$_bt_added" ] || _open=$_bt_open
+    $_locked || return
+    printf %s "$_bt_top$_bt_nl" "$_bt_ended" "$_bt_added$_open$_bt_nl ]}$_bt_nl" >|"$_file.lock" &&
+        mv -f "$_file.lock" "$_file" || ! rm -f "$_file.lock"
 }
 
 _bt_update() {
     [ -z "${ZSH_VERSION-}" ] || emulate -R sh
     set +eu -f
+    unset -f cut date echo git mkdir mv od printf readlink rm sed sleep tail tr uname
     command trap '' HUP INT TERM PIPE
     [ -z "$BASH_VERSION" ] || command trap - ERR DEBUG RETURN
     export LC_ALL=C
-    IFS=" $_bt_nl" file=$BUILDTREND_TIMINGS PATH=$PATH:/usr/bin:/bin reread='' _bt_marker=''
+    IFS=" $_bt_nl" _file=$BUILDTREND_TIMINGS PATH=$PATH:/usr/bin:/bin _reread='' _bt_marker=''
     set -- "$1" "$2" "$3" "$4" ${_bt_stack%%"$_bt_nl"*}
-    inner=$5 depth=$6 marker=$7 title=${_bt_stack%%"$_bt_nl"*} && title=${title#* * * }
-    _bt_lock && locked=true || locked=false
+    _inner=$5 _depth=$6 _marker=$7 _title=${_bt_stack%%"$_bt_nl"*} && _title=${_title#* * * }
+    _bt_lock && _locked=true || _locked=false
     _bt_clock
     _bt_load "$@"
-    moved=$((booted - clock_booted))
-    [ "$clock_host" != "\"$host" ] || [ "${moved#-}" -le 1000 ] ||
-        began=$((began + moved)) clock_booted=$booted
-    case $1 in end) _bt_advance "$inner" ;; finish) _bt_advance "$_bt_root" ;; *) _bt_advance ;; esac
+    _moved=$((_booted - _clock_booted))
+    [ "$_clock_host" != "\"$_host" ] || [ "${_moved#-}" -le 1000 ] ||
+        _began=$((_began + _moved)) _clock_booted=$_booted
+    case $1 in end) _bt_advance "$_inner" ;; finish) _bt_advance "$_bt_root" ;; *) _bt_advance ;; esac
     _bt_apply "$@"
-    _bt_write || [ "$file" = /dev/null ] || : "${_bt_unwritten:=new}"
-    _bt_pass_back _bt_top _bt_open _bt_added $reread _bt_run _bt_seen _bt_stack _bt_root \
+    _bt_write || [ "$_file" = /dev/null ] || : "${_bt_unwritten:=new}"
+    _bt_pass_back _bt_top _bt_open _bt_added $_reread _bt_run _bt_seen _bt_stack _bt_root \
         _bt_nested _bt_marker _bt_title _bt_unwritten
 }
 
 _bt_event() {
     { _bt_reply=$(_bt_update "$@" </dev/null); } >/dev/null 2>&1 && eval "$_bt_reply" || return
     [ -z "$_bt_added" ] || _bt_ended=$_bt_ended$_bt_added
-    # shellcheck disable=SC2059
-    [ -z "$_bt_marker" ] || (printf "$_bt_marker" "$_bt_title") 2>/dev/null
+    # Output that the script has sent to a file or a pipe of its own must stay as it is.
+    [ -z "$_bt_marker" ] || if _bt_is_owner; { [ -f /dev/stdout ] && [ ! -f /dev/stderr ]; } ||
+        [ "$(command -p readlink "/proc/$_bt_self/fd/1")" != "$_bt_log" ]; then
+        (printf "$_bt_marker" "$_bt_title" >&2)
+    else (printf "$_bt_marker" "$_bt_title") 2>/dev/null; fi
     [ "$_bt_unwritten" != new ] ||
         printf 'buildtrend: cannot write %s; going on without it\n' "$BUILDTREND_TIMINGS" >&2
     _bt_unwritten=${_bt_unwritten:+told}
@@ -317,7 +328,7 @@ _bt_event() {
 # Begins a script or step ($1) in the process $2.
 _bt_begin() {
     _bt_top='' _bt_ended='' _bt_open='' _bt_run='' _bt_seen=0 _bt_unwritten='' _bt_finished=''
-    _bt_owner=$2 _bt_nested='' _bt_stack='job 0 - ""'
+    _bt_owner=$2 _bt_nested='' _bt_stack='job 0 - ""' _bt_log=$(command -p readlink "/proc/$2/fd/1")
     case ${BUILDTREND_PARENT-} in
     "${BUILDTREND_TIMINGS-}$_bt_nl"*) _bt_nested=1 _bt_stack=${BUILDTREND_PARENT##*"$_bt_nl"} ;;
     esac
@@ -378,7 +389,7 @@ _bt_on_signal() {
     exit "$_bt_status" # reached by process 1, which its own signals do not end
 }
 
-# Takes note of one line of the listing of traps.
+# Takes one line of the listing of traps.
 _bt_note_trap() {
     _bt_trapped="$_bt_trapped ${3#SIG} "
     case $3 in "$_bt_last_trap" | "Z$_bt_last_trap") _bt_action=$2 ;; esac
@@ -398,16 +409,12 @@ _bt_arm() {
     fi
     _bt_trapped='' _bt_action=''
     _bt_read_listing
-    case $_bt_action in
-    "$_bt_before"*) ;;
-    *) _bt_builtin_trap -- "$_bt_before$_bt_nl$_bt_action$_bt_nl$_bt_after" "$_bt_last_trap" ;;
-    esac
+    [ "${_bt_action#"$_bt_before"}" != "$_bt_action" ] ||
+        _bt_builtin_trap -- "$_bt_before$_bt_nl$_bt_action$_bt_nl$_bt_after" "$_bt_last_trap"
     case $-:$_bt_root in *i*:* | *:) return 0 ;; esac
     for _bt_signal in HUP INT TERM PIPE ALRM USR1 USR2 XCPU; do
-        case $_bt_trapped in
-        *" $_bt_signal "*) ;;
-        *) _bt_builtin_trap "{ _bt_on_signal $_bt_signal; } 2>/dev/null" "$_bt_signal" ;;
-        esac
+        case $_bt_trapped in *" $_bt_signal "*) continue ;; esac
+        _bt_builtin_trap "{ _bt_on_signal $_bt_signal; } 2>/dev/null" "$_bt_signal"
     done
 }
 
@@ -429,22 +436,18 @@ _bt_install() {
     if [ -n "${ZSH_VERSION-}" ]; then
         # zsh has a hook of its own, which only an exit by `set -e` passes over.
         _bt_last_trap=ERR _bt_before='_bt_on_error "$?" && :' _bt_after=''
+        _bt_unseen=$_bt_unseen';/^[^#]*\<trap .*(EXIT|ERR)/p'
         eval '
         zmodload zsh/datetime
         _bt_builtin_trap() { setopt localoptions nolocaltraps; builtin trap "$@"; }
         _bt_on_error() { [[ -o errexit ]] || return "$1"; _bt_ending "$1" "$1"; }
         _bt_on_zshexit() { _bt_status=$?; [[ -n $_bt_finished ]] || _bt_ending $_bt_status 0 over; }
         _bt_read_listing() {
-            emulate -L zsh
-            local -a words=(${(z)_bt_listing})
-            local i
-            for ((i = 1; i <= $#words; i++)); do
-                [[ $words[i] != TRAP* ]] || _bt_trapped+=" ${words[i]#TRAP} "
-                [[ $words[i] != TRAP(Z|)ERR ]] || _bt_action=$_bt_before
-                [[ $words[i,i+1] != "trap --" ]] || _bt_note_trap -- "${(Q)words[i+2]}" $words[i+3]
-            done
+            trap() { _bt_note_trap "$@"; } && eval "$_bt_listing" && unfunction trap
+            _bt_trapped+=" ${(j: :)${(@)${(@k)functions[(I)TRAP*]}#TRAP}} "
+            (( ! $+functions[TRAPERR] && ! $+functions[TRAPZERR] )) || _bt_action=$_bt_before
         }
-        exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }
+exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }
         zshexit_functions+=(_bt_on_zshexit)'
     elif [ -n "${BASH_VERSION-}" ] && eval '[[ ! -o posix ]]'; then
         _bt_watch_exit='exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }'
@@ -453,7 +456,12 @@ _bt_install() {
         _bt_builtin_trap() { builtin trap "$@"; }
         trap() {
             { local _bt_name - && set +x || :; } 2>/dev/null
-            if [[ -n ${_bt_reading-} || $# == 0 || $1 == -[!-]* ]]; then _bt_trap "$@"; return; fi
+            if [[ -n ${_bt_reading-} || ${1-} == -[!p-]* ]]; then _bt_trap "$@"; return; fi
+            if [[ ${1--p} == -p ]]; then # lists the traps without ours
+                _bt_name=$(builtin trap "$@") && _bt_name=${_bt_name//"$_bt_before$_bt_nl"} || return
+                command -p grep -Ev "^$|_bt_on_signal|^trap -- .. EXIT$" <<<"${_bt_name//"$_bt_nl$_bt_after"}" || :
+                return
+            fi
             [[ $1 != -- ]] || shift
             [[ $# != 1 ]] || set -- - "$1"
             for _bt_name in "${@:2}"; do
@@ -483,49 +491,39 @@ _bt_step() {
     if [ "${_bt_seen#* }" -le 200 ] || [ -n "$_bt_unseen" ] || [ -z "$_bt_root" ]; then _bt_arm; fi
 }
 
-_bt_start() { _bt_step start "${1-}" "${2:-${1:-section}}" "${3-}"; }
-
-_bt_end() {
-    case $_bt_stack in *"$_bt_nl"*) _bt_step end; return 0 ;; esac
-    echo 'buildtrend: section_end: no section is open' >&2
-    return 1
-}
-
 # Ends the section of the innermost run_section, whatever its command left open. $1 is the status.
 _bt_end_run() {
     eval "_bt_stack=\$_bt_stack_$_bt_level _bt_text=\$_bt_text_$_bt_level"
     _bt_level=$((_bt_level - 1))
-    _bt_end || :
+    _bt_step end || :
     [ "$1" = 0 ] || [ -z "$_bt_text" ] || printf '%s\n' "$_bt_text" >&2 || :
 }
 
 section_start() {
     { _bt_enter; set +x; } 2>/dev/null
-    _bt_start "$@" || :
+    _bt_step start "${1-}" "${2:-${1:-section}}" "${3-}" || :
     { _bt_leave 0; } 2>/dev/null
 }
 
 section_end() {
     { _bt_enter; set +x; } 2>/dev/null
-    _bt_end && _bt_status=0 || _bt_status=1
-    { _bt_leave "$_bt_status"; } 2>/dev/null
+    case $_bt_stack in
+    *"$_bt_nl"*) _bt_step end || :; { _bt_leave 0; } 2>/dev/null ;;
+    *) echo 'buildtrend: section_end: no section is open' >&2; { _bt_leave 1; } 2>/dev/null ;;
+    esac
 }
 
 run_section() {
     { _bt_enter; set +x; } 2>/dev/null
-    if [ $# -lt 5 ]; then
-        echo 'usage: run_section ID TITLE STATE ERROR_TEXT COMMAND...' >&2
-        exit 2
-    fi
+    [ $# -ge 5 ] || { echo 'usage: run_section ID TITLE STATE ERROR_TEXT COMMAND...' >&2; exit 2; }
     # `set -e` may end a subshell within the command, so that needs a hook of its own.
     _bt_is_owner || _bt_owner=$_bt_self _bt_first_level=$_bt_level _bt_root='' _bt_exit_status=''
-    _bt_start "$@" || :
+    _bt_step start "${1-}" "${2:-${1:-section}}" "${3-}" || :
     _bt_level=$((_bt_level + 1))
     eval "_bt_stack_$_bt_level=\$_bt_stack _bt_text_$_bt_level=\$4"
     shift 4
     # A list would switch `set -e` off within a function. For a program it keeps the status, which
     # `set -e` turns into 1 within the `eval` of some GitLab runners.
-    # shellcheck disable=SC3044,SC3045
     { [ -n "${BASH_VERSION-}" ] && type -P "$1" && ! typeset -F "$1" && ! shopt -qo errtrace; } \
         >/dev/null 2>&1 && _bt_program=1 || _bt_program=''
     { _bt_leave 0 && case $_bt_options in *x*) set -x ;; esac; } 2>/dev/null

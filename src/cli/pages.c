@@ -65,7 +65,7 @@ static bool write_site(const char *folder, BtSiteOptions options, BtHistory *his
 
     g_autoptr(BtSite) site = bt_site_new(&options);
     if ((history && !add_history(site, history, detail, options.project, error)) ||
-        (copies_detail && !bt_detail_write(detail, detail_copy, error)) ||
+        (copies_detail && !bt_detail_save_copy(detail, history, detail_copy, error)) ||
         (store && !add_database(site, store, options.project, error)) ||
         !bt_site_write(site, folder, error))
         return false;

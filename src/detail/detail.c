@@ -176,11 +176,11 @@ static bool has_finding(const json_t *findings, const json_t *wanted)
 
 /* Findings add up. The copy that has pruned further decides which old packs stay; this tells
  * whether that is the incoming one. */
-static bool merge_job(BtDetail *detail, BtDetailJob *job, const json_t *incoming)
+static bool merge_job(BtDetail *detail, BtDetailJob *job, const json_t *incoming, bool is_whole)
 {
     const json_t *findings = json_object_get(incoming, "findings");
     int64_t pruned_ms = json_integer_value(json_object_get(incoming, "pruned_ms"));
-    bool leads = pruned_ms > job->pruned_ms;
+    bool leads = pruned_ms > job->pruned_ms && (is_whole || job->packs->len == 0);
 
     for (size_t i = 0; i < json_array_size(findings); i++) {
         if (!has_finding(job->findings, json_array_get(findings, i)))
@@ -195,10 +195,9 @@ static bool merge_job(BtDetail *detail, BtDetailJob *job, const json_t *incoming
     return detail->changed = true;
 }
 
-static GPtrArray *read_packs(BtDetail *detail, BtInput *input, json_int_t count, GError **error)
+static bool read_packs(BtDetail *detail, BtInput *input, json_int_t count, GPtrArray *packs,
+                       GError **error)
 {
-    g_autoptr(GPtrArray) packs = g_ptr_array_new_with_free_func(free_pack);
-
     while (packs->len < count) {
         g_autoptr(BtPack) pack = bt_pack_read(input, error);
         BtDetailPack *held = pack ? hold_pack(detail->bytes, pack, error) : NULL;
@@ -206,10 +205,10 @@ static GPtrArray *read_packs(BtDetail *detail, BtInput *input, json_int_t count,
         if (pack && !held)
             g_prefix_error(error, "%s: ", bt_input_name(input));
         if (!held)
-            return NULL;
+            return false;
         g_ptr_array_add(packs, held);
     }
-    return g_steal_pointer(&packs);
+    return true;
 }
 
 bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input, GError **error)
@@ -218,17 +217,16 @@ bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input,
     g_autoptr(GString) text = is_pack ? NULL : bt_frame_read(input, BT_DETAIL_NAME, error);
     g_autoptr(json_t) index = text ? bt_json_parse_own(text->str) : NULL;
     json_int_t count = is_pack ? 1 : json_integer_value(json_object_get(index, "packs"));
-    g_autoptr(GPtrArray) packs = is_pack || text ? read_packs(detail, input, count, error) : NULL;
+    g_autoptr(GPtrArray) packs = g_ptr_array_new_with_free_func(free_pack);
+    bool is_whole = (is_pack || text) && read_packs(detail, input, count, packs, error);
     g_autoptr(GHashTable) led = g_hash_table_new(NULL, NULL);
     const json_t *jobs = json_object_get(index, "jobs");
 
-    if (!packs)
-        return false;
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *it = json_array_get(jobs, i);
         BtDetailJob *job = ensure_job(detail, bt_json_text(it, "machine"), bt_json_text(it, "job"));
 
-        if (merge_job(detail, job, it))
+        if (merge_job(detail, job, it, is_whole))
             g_hash_table_add(led, job);
     }
     for (guint i = 0; i < packs->len; i++) {
@@ -237,10 +235,10 @@ bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input,
 
         if (!add_held(detail, history, pack,
                       g_hash_table_contains(led, ensure_job(detail, part->site, part->name)),
-                      error))
+                      is_whole ? error : NULL))
             return false;
     }
-    return true;
+    return is_whole;
 }
 
 bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char *project,

@@ -46,9 +46,9 @@ bool bt_detail_recognises(const BtInput *input);
 BtDetailJob *bt_detail_find_job(const BtDetail *detail, const char *site, const char *name);
 
 /* Both also merge each pack's record into the history. A job has one pack for each commit, the
- * latest. A bad input changes nothing. */
+ * latest. */
 bool bt_detail_add_pack(BtDetail *detail, BtHistory *history, const BtPack *pack, GError **error);
-/* A pack, or another detail file. */
+/* A pack, or another detail file. Of a damaged one, what comes before the damage is merged. */
 bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input, GError **error);
 
 /* Stores one of its packs. `project` may be NULL. */

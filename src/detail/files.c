@@ -28,7 +28,7 @@ bool bt_detail_merge_copy(BtDetail *detail, BtHistory *history, const char *path
     if (real && bt_equal(real, own_real))
         return false;
     if (!merge_file(detail, history, path, &error))
-        bt_warn("%s; it is left out", error->message);
+        bt_warn("%s; what cannot be read is left out", error->message);
     return !error || error->code == BT_ERROR_INPUT;
 }
 
@@ -49,7 +49,7 @@ static void read_own(BtDetail *detail, BtHistory *history, const char *path)
         return;
     g_clear_error(&detail->refusal);
     if (!merge_file(detail, history, path, &detail->refusal))
-        bt_warn("%s; it is left out, so findings may name only sections", detail->refusal->message);
+        bt_warn("%s; what cannot be read is left out", detail->refusal->message);
 }
 
 BtDetail *bt_detail_load(BtHistory *history)
@@ -60,41 +60,14 @@ BtDetail *bt_detail_load(BtHistory *history)
 
     if (path)
         read_own(detail, history, path);
-    detail->changed = false;
+    detail->changed = detail->refusal && detail->refusal->code == BT_ERROR_INPUT;
     return detail;
 }
 
-static bool save(BtDetail *detail, BtHistory *history, GError **error)
+/* Its file is newer, or could not be read. */
+static bool is_kept(const BtDetail *detail)
 {
-    g_autofree char *path = bt_detail_path(bt_history_path(history));
-    g_autofree char *aside = g_strconcat(path, BT_DAMAGED_SUFFIX, NULL);
-
-    if (!detail->changed)
-        return true;
-    read_own(detail, history, path);
-    if (detail->refusal && detail->refusal->code != BT_ERROR_INPUT) {
-        bt_warn("%s stays as it is, so the new builds keep only their sections", path);
-        detail->changed = false;
-        return true;
-    }
-    if (detail->refusal) {
-        if (rename(path, aside) != 0)
-            return bt_fail_errno(error, "cannot set %s aside", path);
-        bt_note("the damaged file is kept as %s", aside);
-        g_clear_error(&detail->refusal);
-    }
-    detail->changed = !bt_detail_write(detail, path, error);
-    note_version(detail, path);
-    return !detail->changed;
-}
-
-bool bt_detail_save(BtDetail *detail, BtHistory *history, GError **error)
-{
-    if (!detail->changed)
-        return bt_history_lock_and_save(history, error);
-
-    g_autoptr(BtHistoryLock) lock = bt_history_lock(bt_history_path(history), error);
-    return lock && bt_history_save(history, error) && save(detail, history, error);
+    return detail->refusal && detail->refusal->code != BT_ERROR_INPUT;
 }
 
 static GString *index_of(const BtDetail *detail)
@@ -135,11 +108,58 @@ static bool fill(void *context, const BtDraft *draft, GError **error)
     return true;
 }
 
-bool bt_detail_write(const BtDetail *detail, const char *path, GError **error)
+static bool write_file(const BtDetail *detail, const char *path, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
 
     bt_file_remove_drafts(folder, name);
     return detail->jobs->len == 0 || bt_file_replace_with(path, fill, (void *)detail, true, error);
+}
+
+static bool save(BtDetail *detail, BtHistory *history, GError **error)
+{
+    g_autofree char *path = bt_detail_path(bt_history_path(history));
+    g_autofree char *aside = g_strconcat(path, BT_DAMAGED_SUFFIX, NULL);
+
+    if (!detail->changed)
+        return true;
+    read_own(detail, history, path);
+    if (is_kept(detail)) {
+        bt_warn("%s stays as it is, so the new builds keep only their sections", path);
+        detail->changed = false;
+        return true;
+    }
+    if (detail->refusal) {
+        if (rename(path, aside) != 0)
+            return bt_fail_errno(error, "cannot set %s aside", path);
+        bt_note("the damaged file is kept as %s", aside);
+        g_clear_error(&detail->refusal);
+    }
+    detail->changed = !write_file(detail, path, error);
+    note_version(detail, path);
+    return !detail->changed;
+}
+
+bool bt_detail_save(BtDetail *detail, BtHistory *history, GError **error)
+{
+    if (!detail->changed)
+        return bt_history_lock_and_save(history, error);
+
+    g_autoptr(BtHistoryLock) lock = bt_history_lock(bt_history_path(history), error);
+    return lock && bt_history_save(history, error) && save(detail, history, error);
+}
+
+bool bt_detail_save_copy(const BtDetail *detail, const BtHistory *history, const char *path,
+                         GError **error)
+{
+    if (!is_kept(detail))
+        return write_file(detail, path, error);
+
+    /* The next pipeline may start from this copy, with the buildtrend that wrote the file. */
+    g_autofree char *own = bt_detail_path(bt_history_path(history));
+    g_autofree char *bytes = NULL;
+    gsize size;
+    return !g_file_get_contents(own, &bytes, &size, NULL) ||
+           bt_file_replace(path, bytes, size, true, error);
 }

@@ -14,4 +14,5 @@ bool bt_detail_merge_copy(BtDetail *detail, BtHistory *history, const char *path
 bool bt_detail_save(BtDetail *detail, BtHistory *history, GError **error);
 /* Atomically and durably, under a lock that the caller holds. Writes nothing if the detail is
  * empty. */
-bool bt_detail_write(const BtDetail *detail, const char *path, GError **error);
+bool bt_detail_save_copy(const BtDetail *detail, const BtHistory *history, const char *path,
+                         GError **error);

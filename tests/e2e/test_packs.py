@@ -184,6 +184,7 @@ def test_a_bad_file_is_refused_by_name_and_the_sections_are_published(bt, damage
     assert len(records(bt.folder / "next" / "history.jsonl")) == 2
     kept = detail if "newer" in cause else bt.folder / "history.detail.damaged"
     assert kept.read_bytes() == bad
+    assert ((bt.folder / "next" / "history.detail").read_bytes() == bad) == ("newer" in cause)
 
 
 def test_a_detail_file_of_version_1_opens_whole(bt):
@@ -193,6 +194,11 @@ def test_a_detail_file_of_version_1_opens_whole(bt):
     [sentence] = regressions(bt)
     assert "header_3.hpp:84` now includes `<heavy.hpp>`" in sentence
     assert packs_in(bt.folder / "public" / "history.detail") == 31
+
+    detail = bt.folder / "history.detail"
+    detail.write_bytes(detail.read_bytes()[:-10])
+    assert "its end is missing" in pages(bt, out="next").stderr
+    assert (regressions(bt, "next"), packs_in(detail)) == ([sentence], 30)
 
 
 def test_the_forge_knows_better_than_a_pack_how_a_job_ended(bt):

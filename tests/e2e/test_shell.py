@@ -203,12 +203,17 @@ def test_a_title_with_stray_bytes_imports(job, bt, title):
     assert bt.view("builds")[0]["name"] == text
 
 
+def with_date(job, body):
+    """The line that puts a `date` of the test's own first on PATH."""
+    (job.folder / "date").write_text(f"#!/bin/sh\n{body}\n")
+    (job.folder / "date").chmod(0o755)
+    return "PATH=$PWD:$PATH\n"
+
+
 def test_a_date_without_nanoseconds_gives_whole_seconds(tmp_path):
     job = Job(tmp_path, "dash")
-    job.run(
-        f"date() {{ echo $clock.N; }}\nclock=100\n{SOURCE}"
-        "section_start a\nsleep 1\nclock=101\nsection_end"
-    )
+    date = with_date(job, "echo $clock.N")
+    job.run(f"{date}{SOURCE}section_start a\nsleep 1\nclock=101\nsection_end", clock="100")
     assert (job.record["ts"], job.record["sections"][0]["seconds"]) == (100, 1)
 
 
@@ -310,6 +315,38 @@ def test_a_script_with_an_empty_environment_records_inside_its_caller(job, env):
 @pytest.mark.parametrize("step", ["+1 hour", "-1 hour"])
 def test_setting_the_clock_takes_no_time(tmp_path, step):
     job = Job(tmp_path, "dash")
-    clock = 'date() { command date -d "$step" "$@"; }\nstep=now\n'
+    clock = with_date(job, 'exec /bin/date -d "$step" "$@"') + "export step=now\n"
     job.run(f"{clock}{SOURCE}section_start a\nsleep 0.1\nstep='{step}'\nsection_end")
     assert 0.05 < job.record["sections"][0]["seconds"] <= job.record["total_seconds"] < 60
+
+
+def test_the_scripts_own_constants_and_functions_do_no_harm(job):
+    own = "readonly branch=b host=h name=n sha=s file=f line=l now=n\ngit() { echo mine; }\n"
+    assert job.run(own + SOURCE + ONE_SECTION) == ("", "")
+    assert (job.names, job.record["sha"], job.record["exit_code"]) == (["A"], "", 0)
+
+
+def test_markers_stay_out_of_output_that_the_script_captures(job):
+    call = "run_section a A '' '' echo"
+    script = f'{SOURCE}echo "$({call} 1)"\n{call} 2 | cat\n{call} 3 >file\ncat file'
+    out, err = job.run(script, GITHUB_ACTIONS="true")
+    assert (out, err) == ("1\n2\n3\n", "::group::A\n::endgroup::\n" * 3)
+
+
+def test_bash_lists_only_the_scripts_own_traps(tmp_path):
+    job = Job(tmp_path, "bash")
+    script = 'echo "[$(trap -p EXIT)]"\ntrap "echo \'a b\'" EXIT TERM\ntrap\ntrap -p EXIT INT'
+    assert job.run(SOURCE + script) == job.run(script)
+
+
+def test_a_record_that_the_first_release_began_goes_on(job):
+    lines = [
+        '{"schema": 1, "ts": 1, "job": "",',
+        ' "recorder": "1000 2000 0 0 1 7///",',
+        ' "exit_code": 0, "total_seconds": 1.000, "sections": [',
+        '  {"name": "Old", "depth": 0, "parent": "", "start": 0.000, "seconds": 1.000}',
+        " ]}\n",
+    ]
+    job.file.write_text("\n".join(lines))
+    job.run(SOURCE + ONE_SECTION, BUILDTREND_RUN="7")
+    assert job.names == ["Old", "A"]
