@@ -22,10 +22,11 @@ _bt_nl='
 
 # What looks like a credential, as in src/model/credential.c. A doubled `=` spares a harmless value.
 _bt_harmless='((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])'
-_bt_secret='(token|secret|passw(or)?d|passphrase|credentials?|(api|access|private|secret)[-_]?key)'
-_bt_mask="s,(://[^/ :@\"]*:)[^/ \"]+@,\\1***@,g; s,(https?://)[^/ :@\"]+@,\\1***@,gI; s/=$_bt_harmless/==\\1/gI
+_bt_secret='(token|secret|passw(or)?d|passphrase|credentials?|_pass|_pwd|(api|access|private|secret|license|signing|deploy)[-_]?key)'
+_bt_mask="s,(://[^/ :@\"]*:)[^/ \"]+@,\\1***@,g; s,(https?://)[^/ :@\"]+@,\\1***@,gI
+    s/=$_bt_harmless/==\\1/gI; s/(--$_bt_secret )[^- ][^ ]*/\\1***/gI
     s/($_bt_secret(:string)?=)((\")[^\" ][^\"]*|(')[^' ][^']*|[^ \"='][^ \"']*)/\\1\\7\\8***/gI
-    s/==$_bt_harmless/=\\1/gI; s/(--$_bt_secret )[^- ][^ ]*/\\1***/gI; s/\\<(gh[pousr]_|github_pat_|glpat-)[A-Za-z0-9_-]{16,}/***/g"
+    s/==$_bt_harmless/=\\1/gI; s/\\<(gh[pousr]_|github_pat_|glpat-)[A-Za-z0-9_-]{16,}/***/g"
 
 # Sets $_json to $1 as a JSON string, with credentials masked.
 _bt_quote() {

@@ -47,8 +47,8 @@ static bool lists_parents_first(const Node *nodes, size_t count)
 {
     int64_t votes = 0;
 
-    for (const Node *node = nodes; node < nodes + count; node++)
-        votes += may_enclose(node->earlier, node) - may_enclose(node->later, node);
+    for (size_t i = 0; i < count; i++)
+        votes += may_enclose(nodes[i].earlier, &nodes[i]) - may_enclose(nodes[i].later, &nodes[i]);
     return votes > 0;
 }
 

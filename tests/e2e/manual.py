@@ -11,7 +11,7 @@ from harness import BINARY, CAPTURES, ROOT
 from timings_data import git, record, write_lines
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^(?:<!-- (.*?): ([^\n]*) -->\n)? *```(\w*)\n(?s:(.*?))^ *```$", re.MULTILINE)
+FENCE = re.compile(r"^(?: *<!-- (.*?): ([^\n]*) -->\n)? *```(\w*)\n(?s:(.*?))^ *```$", re.MULTILINE)
 
 PROJECT = {
     "CMakeLists.txt": """

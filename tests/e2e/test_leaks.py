@@ -15,7 +15,7 @@ from server_harness import Server
 from site_data import files_with
 
 S = "hunter2Xy"
-# `{}` is the secret. The recorder knows URLs and NAME=VALUE, and leaves the rest to the import.
+# `{}` is the secret. The recorder knows the usual forms, and leaves the rest to the import.
 FOR_ALL = [
     "git clone https://ci:{}@example.org/a.git",
     "https://{}@example.org/a.git",
@@ -27,18 +27,18 @@ FOR_ALL = [
     'SECRET="{} {}" make',
     "aws_credentials='{}'",
     "https://example.org/a?private_token={}",
+    "deploy --password {} --verbose",
+    "cc -DDB_PASS={} MYSQL_PWD={} LICENSE_KEY={} SIGNING_KEY={}",
 ]
 FOR_C = [
     "https://example.org/a?sig={}&page=2",
     "https://{}:x-oauth-basic@example.org",
-    "deploy --password {} --verbose",
     '"deploy" "--access-key" "{}"',
     'cc -DTOKEN=\\"{}\\" a.c',
     "cc '-DTOKEN={} {}' a.c",
     "SECRET_KEY_BASE={} githubTokenProd={}",
     "curl -H 'Authorization: Bearer {}' -H 'PRIVATE-TOKEN: {}'",
     '{"password": "{}"}',
-    "cc -DDB_PASS={} MYSQL_PWD={} LICENSE_KEY={} SIGNING_KEY={}",
     'cc -DAUTH="{} {}"',
 ]
 PREFIXED = ["ghp_" + "a1" * 18, "github_pat_" + "A_1" * 9, "glpat-" + "a-" * 10, "bt_" + "0f" * 32]
