@@ -29,7 +29,7 @@ target_include_directories(sample PRIVATE include)
     **{f"src/other{n}.cpp": f"int other{n}() {{ return {n}; }}\n" for n in range(3)},
 }
 HEAVY = {"include/util.h": UTIL + "#include <regex>\n"}
-CULPRIT = f"`include/util.h:12` now includes `<regex>`, which {READERS} files read."
+CULPRIT = f"`include/util.h:12` now includes `<regex>`, which {READERS} files read"
 
 FORTRAN_PROJECT = {
     "CMakeLists.txt": """cmake_minimum_required(VERSION 3.21)

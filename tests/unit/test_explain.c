@@ -207,6 +207,32 @@ static void test_same_figures(void)
     }
 }
 
+static void test_slow_section_beside_an_include(void)
+{
+    Project project = {2, .noise = 0.02};
+
+    FROM(project, 1, regex_in, UTIL);
+    g_autoptr(BtJobHistory) history = simulate(&project);
+    guint configure = bt_job_history_add_step(history, BT_STEP_SECTION, "Configure");
+    guint build = bt_job_history_add_step(history, BT_STEP_SECTION, "Build");
+    double before = bt_step_value(history, BT_STEP_BUILD, 0, 0);
+    double after = bt_step_value(history, BT_STEP_BUILD, 0, 1);
+
+    for (guint column = 0; column < 2; column++) {
+        double seconds = column ? after : before, own = column ? 25 : 3;
+        bt_job_history_set(history, BT_STEP_SECTION, configure, column, own);
+        bt_job_history_set(history, BT_STEP_SECTION, build, column, seconds);
+        bt_job_history_set(history, BT_STEP_BUILD, 0, column, own + seconds);
+    }
+    g_auto(BtDifference) difference = bt_find_difference(history, false);
+    double of_code = 0;
+    for (guint i = 0; i < difference.findings->findings->len; i++) {
+        const BtFinding *it = &g_array_index(difference.findings->findings, BtFinding, i);
+        of_code += it->cause == BT_CAUSE_CODE ? it->after - it->before : 0;
+    }
+    g_assert_cmpfloat(fabs(of_code / (after - before) - 1), <, 0.1);
+}
+
 static void serve_from_cache(BtJobHistory *history, guint column)
 {
     for (guint row = 1; row <= FILES; row++)
@@ -398,6 +424,7 @@ int main(int argc, char **argv)
     g_test_add_func("/explain/only-hits-before", test_only_hits_before);
     g_test_add_func("/explain/after-a-build-with-no-work", test_after_a_build_with_no_work);
     g_test_add_func("/explain/pruned-fork-point", test_pruned_fork_point);
+    g_test_add_func("/explain/slow-section-beside-an-include", test_slow_section_beside_an_include);
     g_test_add_func("/explain/slow-climb", test_slow_climb);
     return g_test_run();
 }

@@ -353,6 +353,26 @@ static void add_whole_causes(const BtExplaining *self, BtAccounts *accounts, GAr
     take_holders(accounts, entries);
 }
 
+/* A section that moved by itself, in too few builds to know its noise, is not the doing of what the
+ * evidence shows. Returns the seconds of those. */
+static double set_sections_apart(const GArray *entries)
+{
+    bool has_measured = false;
+    double seconds = 0;
+
+    for (guint i = 0; i < entries->len; i++)
+        has_measured |= bt_entry_at(entries, i)->change->measured;
+    for (guint i = 0; has_measured && i < entries->len; i++) {
+        BtStepChange *it = (BtStepChange *)bt_entry_at(entries, i)->change;
+
+        if (it->kind == BT_STEP_SECTION && it->cause == BT_CAUSE_CODE && it->uncertain) {
+            it->cause = BT_CAUSE_UNKNOWN;
+            seconds += bt_entry_at(entries, i)->wall;
+        }
+    }
+    return seconds;
+}
+
 BtAccounts bt_add_up(const BtExplaining *self)
 {
     g_autoptr(GArray) entries = bt_list_entries(self);
@@ -361,6 +381,7 @@ BtAccounts bt_add_up(const BtExplaining *self)
 
     if (self->history->is_time)
         add_whole_causes(self, &accounts, entries);
+    double apart = set_sections_apart(entries);
     for (BtCause cause = BT_CAUSE_NONE; cause < BT_CAUSES; cause++)
         accounts.of[cause].entries = g_array_new(false, false, sizeof(BtEntry));
     for (guint i = 0; i < entries->len; i++)
@@ -377,6 +398,7 @@ BtAccounts bt_add_up(const BtExplaining *self)
         added->counts = removed->counts = false; /* as when one step is split in two */
 
     BtStepChange total = total_of(self, &detected);
+    total.after -= apart;
     if (self->event->move.cause)
         add_move(self, &accounts, total.before);
     if (self->history->is_wall_time &&
