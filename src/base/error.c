@@ -2,7 +2,11 @@
 
 #include <errno.h>
 
-G_DEFINE_QUARK(buildtrend, bt_error)
+/* Not G_DEFINE_QUARK, whose cache threads would race to fill. */
+GQuark bt_error_quark(void)
+{
+    return g_quark_from_static_string("buildtrend");
+}
 
 bool bt_fail(GError **error, BtErrorCode code, const char *format, ...)
 {

@@ -17,6 +17,23 @@ OF_THREADS = {"test_durability", "test_monitoring", "test_overload", "test_postg
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    mark_repeats(items)
+    mark_threads(items)
+
+
+def mark_repeats(items):
+    """Of each test, ASan and UBSan get the first case on each engine."""
+    seen = set()
+    for item in items:
+        if item.get_closest_marker("repeat"):
+            continue
+        engine = item.callspec.params.get("bt") if hasattr(item, "callspec") else None
+        if (item.function, engine) in seen:
+            item.add_marker("repeat")
+        seen.add((item.function, engine))
+
+
+def mark_threads(items):
     """Of the tests that start a server, ThreadSanitizer gets the first case of each that is about
     threads or uses several, and the first test of each other file."""
     seen = set()

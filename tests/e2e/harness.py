@@ -46,11 +46,6 @@ def repeat(*values):
     return pytest.param(*values, marks=pytest.mark.repeat)
 
 
-def seeds(count, sanitized):
-    """The seeds of a property test, of which the first few run under the sanitizers."""
-    return [seed if seed < sanitized else repeat(seed) for seed in range(count)]
-
-
 def flags(params):
     """{"label": ["a", "b"], "include_failed": True} as command-line flags."""
     for name, values in params.items():

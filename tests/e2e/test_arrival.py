@@ -7,7 +7,7 @@ import random
 import ctest_xml as x
 import pytest
 from ctest_xml import START
-from harness import Buildtrend, seeds
+from harness import Buildtrend
 from test_join import junit, launch, launched, ninja_log, trace, write
 from timings_data import record, write_lines
 
@@ -60,7 +60,7 @@ def write_folder(bt, objects, measured, size):
 
 
 @pytest.mark.both_engines
-@pytest.mark.parametrize("seed", seeds(3, sanitized=1))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("host", [ctest_parts, timings_records, None])
 def test_any_order_and_any_repeats_give_the_same_build(bt, host, seed):
     rng = random.Random(seed)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from harness import ROOT, clean_environment, repeat
+from harness import ROOT, clean_environment
 from mock_gitlab import JOB_TOKEN, PRIVATE_TOKEN, GitLab, Project
 from timings_data import record
 
@@ -327,7 +327,7 @@ def test_the_old_package_is_read_and_old_hand_overs_are_deleted(bt, gitlab):
     assert {v for _, v in project.packages} == {"8", "9", *(f"history-{job.id}" for job in jobs)}
 
 
-@pytest.mark.parametrize("maintainer", [True, repeat(False)])
+@pytest.mark.parametrize("maintainer", [True, False])
 def test_the_registry_alone_keeps_the_history_in_proportion_to_its_size(bt, gitlab, maintainer):
     project = gitlab.project
     project.maintainer, project.allows_duplicates = maintainer, False

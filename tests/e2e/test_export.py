@@ -7,7 +7,7 @@ import xml.etree.ElementTree as ET
 import ctest_xml as x
 import pytest
 import store_contents
-from harness import CAPTURES, CASES, DATA, Buildtrend, seeds
+from harness import CAPTURES, CASES, DATA, Buildtrend
 
 SEEDS = DATA.parent / "fuzz" / "seeds"
 VIEWS = (*store_contents.VIEWS, "headers")
@@ -191,7 +191,7 @@ class Synthetic:
         return x.test_xml(tests), build.replace("</Site>", stated(self.part()) + "</Site>")
 
 
-@pytest.mark.parametrize("seed", seeds(25, sanitized=5))
+@pytest.mark.parametrize("seed", range(25))
 def test_random_builds(bt, seed):
     x.store(bt, *Synthetic(seed).documents())
     round_trip(bt)

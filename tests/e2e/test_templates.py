@@ -14,9 +14,7 @@ from harness import BINARY, ROOT, clean_environment
 from mock_gitlab import JOB_TOKEN, GitLab
 from mock_http import FileServer
 
-pytestmark = pytest.mark.skipif(
-    "sanitize" in BINARY.parent.name, reason="the templates are run once, with the optimised build"
-)
+pytestmark = pytest.mark.once
 
 INCLUDE = ROOT / "templates" / "gitlab" / "buildtrend.yml"
 SHELL_FILE = ROOT / "shell" / "buildtrend.sh"
