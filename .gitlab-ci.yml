@@ -22,7 +22,7 @@ variables:
 test:
   extends: .buildtrend-record
   script:
-    - .ci/run
+    - .ci/run --full
 
 # Apart from the tests, so that charts are drawn when those fail too.
 package:

@@ -38,7 +38,7 @@ jobs:
           git config --system safe.directory '*'
       - uses: actions/checkout@v7
       - if: matrix.job == 'test'
-        run: .ci/run
+        run: .ci/run --full
       - if: matrix.job == 'package'
         run: |
           . shell/buildtrend.sh

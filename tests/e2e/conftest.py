@@ -4,48 +4,31 @@ import os
 
 import postgres
 import pytest
-from harness import Buildtrend, repeat
+from harness import Buildtrend
 from server_harness import Server
 
 # The files whose subject is the store, where PostgreSQL takes paths of its own.
-OF_THE_STORE = {"test_copy", "test_prune", "test_store", "test_views"}
+OF_THE_STORE = {"test_copy", "test_postgres", "test_prune", "test_store", "test_views"}
 # The files whose subject is the views that list a store.
 OF_LISTS = {"test_cli", "test_remote", "test_views"}
-# The files whose subject is what the server's threads share.
-OF_THREADS = {"test_durability", "test_monitoring", "test_overload", "test_postgres", "test_serve"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    mark_repeats(items)
-    mark_threads(items)
-
-
-def mark_repeats(items):
-    """Of each test, ASan and UBSan get the first case on each engine."""
-    seen = set()
-    for item in items:
-        if item.get_closest_marker("repeat"):
-            continue
-        engine = item.callspec.params.get("bt") if hasattr(item, "callspec") else None
-        if (item.function, engine) in seen:
-            item.add_marker("repeat")
-        seen.add((item.function, engine))
-
-
-def mark_threads(items):
-    """Of the tests that start a server, ThreadSanitizer gets the first case of each that is about
-    threads or uses several, and the first test of each other file."""
+    """ASan and UBSan get each test's first case on each engine. Outside the files about the store,
+    only the first test of each file runs on PostgreSQL without `--full`."""
     seen = set()
     for item in items:
         names = {*item.fixturenames, *item.function.__code__.co_names}
-        if item.get_closest_marker("once") or not names & {"server", "servers", "Server"}:
-            continue
-        item.add_marker("serves")
-        each = item.module.__name__ in OF_THREADS or "ThreadPoolExecutor" in names
-        if (group := item.function if each else item.module) not in seen:
-            item.add_marker("threads")
-        seen.add(group)
+        engine = item.callspec.params.get("bt") if hasattr(item, "callspec") else None
+        if not item.get_closest_marker("once") and names & {"server", "servers", "Server"}:
+            item.add_marker("serves")
+        if (item.function, engine) in seen:
+            item.add_marker("repeat")
+        if engine == "postgresql" and item.module.__name__ not in OF_THE_STORE:
+            item.add_marker("full" if item.module in seen else "repeat")
+            seen.add(item.module)
+        seen.add((item.function, engine))
 
 
 def pytest_generate_tests(metafunc):
@@ -53,8 +36,7 @@ def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     wanted = "server" in metafunc.fixturenames or marked("both_engines")
     if wanted and "bt" in metafunc.fixturenames and not marked("sqlite_only"):
-        second = "postgresql" if metafunc.module.__name__ in OF_THE_STORE else repeat("postgresql")
-        metafunc.parametrize("bt", ["sqlite", second], indirect=True)
+        metafunc.parametrize("bt", ["sqlite", "postgresql"], indirect=True)
 
 
 @pytest.fixture

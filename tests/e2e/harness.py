@@ -10,7 +10,6 @@ import subprocess
 from pathlib import Path
 
 import postgres
-import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
@@ -39,11 +38,6 @@ def clean_environment(**extra):
         "G_DEBUG": "fatal-criticals",
         **extra,
     }
-
-
-def repeat(*values):
-    """A test's case that takes the same paths as its others, so needs no sanitizer of its own."""
-    return pytest.param(*values, marks=pytest.mark.repeat)
 
 
 def flags(params):

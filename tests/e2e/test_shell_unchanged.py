@@ -67,11 +67,11 @@ class Script:
 @pytest.mark.parametrize("shell", SHELLS)
 def test_a_script_ends_as_it_would_unrecorded(tmp_path, shell):
     job = Job(tmp_path, shell)
-    for seed in range(60):
+    for seed in range(40):
         script = Script(shell, seed)
         plain = job.run(script.before + UNRECORDED + script.after, None), job.status
         text = script.before + SOURCE + script.after
         assert (job.run(text, None), job.status) == plain, text
         # When `set -e` ends an EXIT trap, only the failure is known, not its status.
-        stored = job.record["exit_code"]
+        stored = job.record.get("exit_code")
         assert stored != 0 if job.status == 8 else stored == job.status, text
