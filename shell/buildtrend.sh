@@ -448,7 +448,7 @@ _bt_install() {
             _bt_trapped+=" ${(j: :)${(@)${(@k)functions[(I)TRAP*]}#TRAP}} "
             (( ! $+functions[TRAPERR] && ! $+functions[TRAPZERR] )) || _bt_action=$_bt_before
         }
-exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }
+        exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }
         zshexit_functions+=(_bt_on_zshexit)'
     elif [ -n "${BASH_VERSION-}" ] && eval '[[ ! -o posix ]]'; then
         _bt_watch_exit='exit() { _bt_before_exit "$?" "$@" && :; builtin exit "$@"; }'

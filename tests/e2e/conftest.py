@@ -17,6 +17,8 @@ OF_LISTS = {"test_cli", "test_remote", "test_views"}
 def pytest_collection_modifyitems(items):
     """ASan and UBSan get each test's first case on each engine. Outside the files about the store,
     only the first test of each file runs on PostgreSQL without `--full`."""
+    # The longest go first, so that no worker is left alone with them at the end.
+    items.sort(key=lambda item: "in_a_browser" not in item.name)
     seen = set()
     for item in items:
         names = {*item.fixturenames, *item.function.__code__.co_names}

@@ -126,6 +126,7 @@ def test_an_include_is_named_from_the_first_slow_build_and_the_views_agree(bt):
     assert sentence in compared["explanation"]
 
 
+@pytest.mark.repeat
 def test_one_build_of_main_is_enough_to_check_a_branch(bt):
     project = Project(bt, CXX_PROJECT, "-GNinja")
     project.add_build()
@@ -140,6 +141,7 @@ def test_one_build_of_main_is_enough_to_check_a_branch(bt):
     assert CULPRIT in finding["explanation"]
 
 
+@pytest.mark.repeat
 def test_skipped_commits_are_narrowed_to_the_one_that_touched_the_header(bt):
     project = with_history(bt, CXX_PROJECT, "-GNinja")
     project.commit({"README": "before\n"})

@@ -27,6 +27,7 @@ def expected_counts(root):
 
 
 @pytest.mark.skipif(not PUBLIC, reason="needs BUILDTREND_PUBLIC_DATA")
+@pytest.mark.repeat
 def test_every_build_part_imports_with_its_counts(bt):
     roots = {path: ET.parse(path).getroot() for path in Path(PUBLIC, "cdash").rglob("*.xml")}
     parts = {path: root for path, root in roots.items() if root.tag in ("Site", "Update")}

@@ -9,6 +9,8 @@ import pytest
 from account import Account, bare_system, bind, this_system
 from harness import ROOT
 
+QUICK_BUILD = ["-DBUILDTREND_PCH=ON", "-DCMAKE_C_FLAGS_RELEASE=-O0"]
+
 
 def run(*command):
     subprocess.run(command, check=True)
@@ -67,7 +69,7 @@ def from_clone(scratch):
     """Built without optimisation, which is quicker, and then left without its sources."""
     clone, prefix = scratch / "clone", scratch / "installed"
     run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
-    run("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja", "-DBUILDTREND_PCH=ON")
+    run("cmake", "-S", clone, "-B", clone / "build", "-G", "Ninja", *QUICK_BUILD)
     run("cmake", "--build", clone / "build")
     run("cmake", "--install", clone / "build", "--prefix", prefix)
     shutil.rmtree(clone)
