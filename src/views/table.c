@@ -16,7 +16,7 @@ const BtParamSpec bt_table_params[] = {
     {NULL},
 };
 
-enum { LONGEST_HINT = 240 }; /* it must fit into an HTTP header */
+enum { LONGEST_HINT = 400 }; /* it must fit into an HTTP header */
 
 /* A row that waits to be sorted, with its cells already written. */
 typedef struct {
@@ -38,7 +38,7 @@ struct BtTable {
     GString *line;
     BtValue *row; /* scratch */
     BtWriter *writer;
-    char *hint;
+    char *hint, *note;
 };
 
 static int find_column(const BtTable *table, const char *name, GError **error)
@@ -123,6 +123,7 @@ void bt_table_free(BtTable *table)
     g_string_free(table->line, true);
     g_free(table->row);
     g_free(table->hint);
+    g_free(table->note);
     g_free(table);
 }
 
@@ -232,9 +233,15 @@ void bt_table_set_hint(BtTable *table, const char *format, ...)
         table->hint = bt_text_shorten(text, LONGEST_HINT);
 }
 
+void bt_table_set_note(BtTable *table, const char *text)
+{
+    g_free(table->note);
+    table->note = bt_text_shorten(text, LONGEST_HINT);
+}
+
 const char *bt_table_hint(const BtTable *table)
 {
-    return table->hint;
+    return bt_table_is_empty(table) ? table->hint : table->note;
 }
 
 bool bt_table_is_for_people(const BtTable *table)

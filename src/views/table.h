@@ -18,6 +18,9 @@ bool bt_table_finish(BtTable *table, GError **error);
 bool bt_table_is_empty(const BtTable *table);
 /* Says why there are no rows, should there be none. The first such hint is kept. */
 void bt_table_set_hint(BtTable *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Says what the rows lack, should there be any. */
+void bt_table_set_note(BtTable *table, const char *text);
+/* The one of the two that applies, or NULL. */
 const char *bt_table_hint(const BtTable *table);
 bool bt_table_is_for_people(const BtTable *table);
 

@@ -9,25 +9,15 @@
 extern const BtView bt_view_jobs, bt_view_stack, bt_view_builds, bt_view_sections, bt_view_targets,
     bt_view_commands, bt_view_tests, bt_view_headers, bt_view_diagnostics, bt_view_inputs,
     bt_view_metrics, bt_view_trend, bt_view_changes, bt_view_compare, bt_view_summary;
+extern const BtView bt_view_advise;
 
 const BtView *const bt_views[] = {
-    &bt_view_jobs,
-    &bt_view_builds,
-    &bt_view_sections,
-    &bt_view_targets,
-    &bt_view_commands,
-    &bt_view_tests,
-    &bt_view_headers,
-    &bt_view_inputs,
-    &bt_view_diagnostics,
-    &bt_view_files,
-    &bt_view_metrics,
-    &bt_view_trend,
-    &bt_view_stack,
-    &bt_view_changes,
-    &bt_view_compare,
-    &bt_view_summary,
-    NULL,
+    &bt_view_jobs,    &bt_view_builds,   &bt_view_sections,
+    &bt_view_targets, &bt_view_commands, &bt_view_tests,
+    &bt_view_headers, &bt_view_inputs,   &bt_view_diagnostics,
+    &bt_view_files,   &bt_view_metrics,  &bt_view_trend,
+    &bt_view_stack,   &bt_view_changes,  &bt_view_compare,
+    &bt_view_summary, &bt_view_advise,   NULL,
 };
 
 const BtView *bt_view_find(const char *name)
@@ -84,9 +74,9 @@ bool bt_view_run_call(const BtView *view, BtViewCall call, BtViewOutput *output,
 
     if (!table || !view->run(&call, error) || !bt_table_finish(table, error))
         return false;
-    if (!output->wants_hint || !bt_table_is_empty(table))
+    if (!output->wants_hint)
         return true;
-    output->hint = bt_choice_hint(&call);
+    output->hint = bt_table_is_empty(table) ? bt_choice_hint(&call) : NULL;
     if (!output->hint)
         output->hint = g_strdup(bt_table_hint(table));
     return true;

@@ -1,0 +1,42 @@
+/* A build's advice. Each kind has a file here, which asks src/analysis for the figures and
+ * src/report for the words. */
+#pragma once
+
+#include "model/work.h"
+#include "store/builds.h"
+
+typedef struct {
+    const char *kind; /* "include", "pch", "rebuild", "split", "jobs", "cache" or "test" */
+    const char *key;  /* the header, target, command or test */
+    const char *file; /* the one to edit; may be NULL */
+    guint line;       /* in it; may be 0 */
+    /* What this advice would save if no other were taken. NAN if that is not known. */
+    double saves_cpu_seconds, saves_seconds;
+    const char *explanation;
+    const char *overlaps; /* the key of a larger advice that saves some of the same time */
+    /* Of `include` and `pch`, for `prove`. */
+    GArray *commands;    /* guint, ascending: the items of the BtWork that would compile anew */
+    GPtrArray *includes; /* as written: the one to remove, or those to precompile */
+} BtAdvice;
+
+typedef struct {
+    BtStore *store;
+    const BtBuild *build;
+    const BtWork *work;
+    double cpu_seconds;                      /* of all its commands */
+    double least_cpu_seconds, least_seconds; /* a saving below both is too small to matter */
+    GArray *advice;                          /* BtAdvice */
+    GStringChunk *texts;
+    GPtrArray *lacks; /* sentences that say what evidence would give more advice */
+} BtAdviser;
+
+/* `advice` ends up with all that is worth doing, largest saving first. */
+BtAdviser *bt_advise(BtStore *store, const BtBuild *build, const BtWork *work, GError **error);
+void bt_adviser_free(BtAdviser *adviser);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtAdviser, bt_adviser_free)
+
+/* Copies the texts and takes the arrays. Advice too small to matter is dropped. */
+void bt_adviser_add(BtAdviser *adviser, BtAdvice advice);
+void bt_adviser_note_lack(BtAdviser *adviser, const char *sentence);
+/* The wall time that the build would save if each item of the BtWork took that much less. */
+double bt_adviser_wall_saving(BtAdviser *adviser, const double *saved_seconds);
