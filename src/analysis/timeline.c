@@ -85,61 +85,6 @@ GArray *bt_estimate_chain(const BtSpan *spans, guint count)
     return reversed(chain);
 }
 
-typedef struct {
-    int64_t cost; /* of the costliest chain that ends with this node */
-    guint before; /* the node before it on that chain, counted from 1 */
-    guint inputs_seen;
-    bool reached, done;
-} Visit;
-
-/* Without recursion, since chains can be long. An edge that closes a circle is passed over. */
-static void visit_from(const BtNode *nodes, Visit *visits, guint start, GArray *path)
-{
-    visits[start].reached = true;
-    for (g_array_append_val(path, start); path->len > 0;) {
-        guint node = g_array_index(path, guint, path->len - 1);
-        const GArray *inputs = nodes[node].inputs;
-        Visit *visit = &visits[node];
-
-        if (!inputs || visit->inputs_seen == inputs->len) {
-            visit->cost += nodes[node].cost;
-            visit->done = true;
-            g_array_set_size(path, path->len - 1);
-            continue;
-        }
-        guint input = g_array_index(inputs, guint, visit->inputs_seen);
-        if (!visits[input].reached) {
-            visits[input].reached = true;
-            g_array_append_val(path, input);
-            continue;
-        }
-        if (visits[input].done && visits[input].cost > visit->cost) {
-            visit->cost = visits[input].cost;
-            visit->before = input + 1;
-        }
-        visit->inputs_seen++;
-    }
-}
-
-GArray *bt_critical_path(const BtNode *nodes, guint count)
-{
-    g_autofree Visit *visits = g_new0(Visit, count);
-    GArray *path = g_array_new(false, false, sizeof(guint));
-    guint last = 0;
-
-    for (guint i = 0; i < count; i++) {
-        if (!visits[i].reached)
-            visit_from(nodes, visits, i, path);
-        if (!last || visits[i].cost > visits[last - 1].cost)
-            last = i + 1;
-    }
-    for (; last; last = visits[last - 1].before) {
-        guint node = last - 1;
-        g_array_append_val(path, node);
-    }
-    return reversed(path);
-}
-
 static int ascending(const void *a, const void *b, G_GNUC_UNUSED void *context)
 {
     return BT_COMPARE(a, b);

@@ -24,13 +24,5 @@ GArray *bt_slice_timeline(const BtSpan *spans, guint count, double *weights);
  * so it also follows waits for a free core, and is only an estimate. */
 GArray *bt_estimate_chain(const BtSpan *spans, guint count);
 
-typedef struct {
-    int64_t cost;   /* 0 for what is no command, or did not run */
-    GArray *inputs; /* indices of nodes; may be NULL */
-} BtNode;
-
-/* The indices of the costliest chain of nodes that depend on each other, first to last. */
-GArray *bt_critical_path(const BtNode *nodes, guint count);
-
 /* The first lane that is free at its start, for each span. */
 guint *bt_assign_lanes(const BtSpan *spans, guint count);

@@ -15,7 +15,7 @@ static const BtParamSpec params[] = {
                 "label", "type", "folder", "section", "header", "test", "timeout", "flaky"),
      true},
     {"top", "N", "How many rows each ranking has (default: 10; 0 for all)"},
-    {"memory", "GIB", "The machine's memory, for a safe -j (default: what CTest reported)"},
+    {"memory", "GIB", "The machine's memory, for a safe -j (default: as recorded)"},
     {NULL},
 };
 

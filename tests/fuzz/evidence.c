@@ -37,12 +37,26 @@ static void run_ninja_deps(G_GNUC_UNUSED const FuzzTarget *target, const char *b
     }
 }
 
+static void check_statement(G_GNUC_UNUSED void *context, const BtStatement *statement)
+{
+    g_autofree char *pool = bt_statement_value(statement, "pool");
+
+    g_assert_cmpuint(statement->outputs->len, >, 0);
+    g_free(bt_statement_values(statement));
+    if (pool)
+        g_assert_cmpuint(bt_statement_pool_depth(statement, pool), <=, G_MAXINT);
+}
+
 static void run_manifest(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes, size_t size)
 {
-    g_autoptr(GString) text = g_string_new_len(bytes, (gssize)size);
-    g_autoptr(GHashTable) statements = bt_ninja_manifest_parse(text);
+    FILE *file = size ? fmemopen((char *)bytes, size, "r") : NULL;
+    g_autoptr(GError) error = NULL;
 
-    g_assert_cmpuint(g_hash_table_size(statements), <=, size);
+    if (!file)
+        return;
+    if (!bt_manifest_read_stream(file, check_statement, NULL, &error))
+        g_assert_nonnull(error);
+    fclose(file);
 }
 
 static void run_includes(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes, size_t size)

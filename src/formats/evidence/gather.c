@@ -1,18 +1,20 @@
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "formats/evidence/dependencies.h"
 #include "formats/evidence/internal.h"
 #include "model/key.h"
 
 struct BtGatherer {
     BtPlace place;
     bool is_local;
-    GArray *compiles;
+    GArray *compiles, *makers;
     GStringChunk *texts;
     GPtrArray *compilers;
     GHashTable *compiler_indices; /* by all that is known of each */
     BtMachine machine;
-    const char *host; /* where the launcher ran */
+    const char *host;   /* where the launcher ran */
+    int64_t most_cores; /* of this machine, if the build was made here without the launcher */
 };
 
 BtGatherer *bt_gatherer_new(const BtGatherFolders *folders)
@@ -22,6 +24,7 @@ BtGatherer *bt_gatherer_new(const BtGatherFolders *folders)
     *gatherer = (BtGatherer){
         .is_local = folders->is_local,
         .compiles = g_array_new(false, false, sizeof(BtCompile)),
+        .makers = g_array_new(false, false, sizeof(BtMaker)),
         .texts = g_string_chunk_new(1 << 16),
         .compilers = g_ptr_array_new_with_free_func(g_free),
         .compiler_indices = g_hash_table_new(NULL, NULL),
@@ -106,14 +109,31 @@ static const char *keep_line(BtGatherer *gatherer, const BtCommand *command)
     return keep(gatherer, start);
 }
 
+static void add_maker(BtGatherer *gatherer, const char *key, const BtCommand *command,
+                      const char *ninja_dir)
+{
+    const char *output = command->output_count > 0 ? bt_nonempty(command->outputs->name) : NULL;
+    BtMaker maker = {key,
+                     keep(gatherer, command->target),
+                     output && output[0] == '/' ? g_string_chunk_insert(gatherer->texts, output)
+                                                : NULL,
+                     keep(gatherer, ninja_dir),
+                     bt_equal(command->kind, "compile"),
+                     bt_equal(command->kind, "link")};
+
+    if (gatherer->is_local && output)
+        g_array_append_val(gatherer->makers, maker);
+}
+
 void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *command,
                      const char *ninja_dir)
 {
     BtCompile compile = {.start_ms = command->start_ms};
 
+    compile.evidence.key = g_string_chunk_insert(gatherer->texts, key);
+    add_maker(gatherer, compile.evidence.key, command, ninja_dir);
     if (!bt_equal(command->kind, "compile"))
         return;
-    compile.evidence.key = g_string_chunk_insert(gatherer->texts, key);
     if (command->launch_count > 0)
         add_launch(gatherer, &compile, command->launch);
     if (gatherer->is_local && command->output_count > 0 && bt_nonempty(command->outputs->name) &&
@@ -152,6 +172,7 @@ static void find_place(BtGatherer *gatherer)
     } else if (place->is_here) {
         /* Not the cores, since the build may have been held to fewer than this process. */
         g_autofree char *model = g_utf8_make_valid(here.cpu_model, -1);
+        gatherer->most_cores = here.cores;
         gatherer->machine.cpu_model = keep(gatherer, model);
         gatherer->machine.memory = here.memory > 0 ? here.memory : BT_UNKNOWN;
     }
@@ -187,6 +208,8 @@ void bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
     BtInputFiles *files = bt_input_files_new(&gatherer->place);
 
     find_place(gatherer);
+    bt_give_dependencies(gatherer->makers, gatherer->place.found_dir, gatherer->most_cores, sink);
+    g_array_unref(gatherer->makers);
     if (gatherer->place.is_here)
         add_configured_compilers(gatherer);
     g_autoptr(GPtrArray) packed = bt_find_inputs(&gatherer->place, files, gatherer->compiles);

@@ -16,9 +16,9 @@ typedef struct {
 /* The texts are borrowed. */
 BtGatherer *bt_gatherer_new(const BtGatherFolders *folders);
 
-/* Any command but a compile is passed over. `ninja_dir` is the absolute folder of the .ninja_log
+/* `ninja_dir` is the absolute folder of the .ninja_log
  * that has it, or NULL. */
 void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *command,
                      const char *ninja_dir);
-/* Gives the sink the evidence, if there is any, and frees the gatherer. */
+/* Gives the sink the evidence and the dependencies, if there are any, and frees the gatherer. */
 void bt_gatherer_give(BtGatherer *gatherer, BtSink *sink);

@@ -233,6 +233,27 @@ static void find_precompiled(Finder *finder, const BtCompile *compile, GArray *i
         add_precompiled(finder, compile, path, inputs);
 }
 
+enum { STATEMENT_SOURCE, STATEMENT_LINE, STATEMENT_TEXTS };
+
+/* Only of Fortran, and of what has to do with one of GCC's precompiled headers. */
+static void keep_statement(void *statements, const BtStatement *statement)
+{
+    const char *output = statement->outputs->pdata[0];
+    bool is_wanted = g_str_has_prefix(statement->rule, "Fortran_COMPILER") ||
+                     g_str_has_prefix(statement->rule, "fortran_COMPILER") ||
+                     strstr(output, ".gch");
+
+    BT_EACH_POINTER (const char, input, statement->inputs)
+        is_wanted |= strstr(input, ".gch") != NULL;
+    if (!is_wanted)
+        return;
+
+    char **texts = g_new0(char *, STATEMENT_TEXTS + 1);
+    texts[STATEMENT_SOURCE] = g_strdup(statement->inputs->len ? statement->inputs->pdata[0] : "");
+    texts[STATEMENT_LINE] = bt_statement_values(statement);
+    g_hash_table_replace(statements, g_strdup(output), texts);
+}
+
 /* Ninja's log has no command lines. */
 static void add_line(Finder *finder, BtCompile *compile)
 {
@@ -241,21 +262,20 @@ static void add_line(Finder *finder, BtCompile *compile)
     if (compile->line || !(compile->is_fortran || ninja->has_precompiled))
         return;
     if (!ninja->statements) {
-        g_autofree char *path = g_strconcat(ninja->folder, "/build.ninja", NULL);
-        g_autoptr(GString) text = g_string_new(NULL);
         g_autoptr(GError) failure = NULL;
-        struct stat status;
 
-        if (!bt_read_plain_file(path, text, &status, &failure) &&
+        ninja->statements =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+        if (!bt_manifest_read(ninja->folder, "build.ninja", keep_statement, ninja->statements,
+                              &failure) &&
             failure->code != BT_ERROR_NOT_FOUND)
-            bt_note("%s: %s", path, failure->message);
-        ninja->statements = bt_ninja_manifest_parse(failure ? g_string_truncate(text, 0) : text);
+            bt_note("%s", failure->message);
     }
 
     char *const *statement = g_hash_table_lookup(ninja->statements, compile->output);
     if (statement) {
-        compile->line = statement[BT_STATEMENT_LINE];
-        compile->source = bt_nonempty(statement[BT_STATEMENT_SOURCE]);
+        compile->line = statement[STATEMENT_LINE];
+        compile->source = bt_nonempty(statement[STATEMENT_SOURCE]);
     }
 }
 

@@ -5,6 +5,7 @@
  *     "0x2" -> "0x1"
  *     "0x3" -> "0x2" [arrowhead=none]
  */
+#include "model/graph.h"
 #include "base/each.h"
 #include "base/limits.h"
 #include "base/text.h"
@@ -211,7 +212,7 @@ static bool read_graph(BtInput *input, BtSink *sink, GError **error)
     part.kind = "ninja";
     /* Not of the input, whose ids are addresses and differ from call to call. */
     part.digest = bt_digest(table->str, table->len);
-    sink->file(sink, &(BtFile){"graph", "graph.tsv", NULL, table->str, table->len});
+    sink->file(sink, &(BtFile){BT_GRAPH_KIND, "graph.tsv", NULL, table->str, table->len});
     return sink->part(sink, &part, &receipt, error);
 }
 

@@ -10,6 +10,8 @@
 #define ALWAYS_ENOUGH_SECONDS 300
 
 static bool (*const kinds[])(BtAdviser *adviser, GError **error) = {
+    bt_advise_split,
+    bt_advise_jobs,
     NULL,
 };
 
@@ -33,7 +35,7 @@ static double least_of(double total)
 
 void bt_adviser_add(BtAdviser *adviser, BtAdvice advice)
 {
-    if (!(advice.saves_cpu_seconds >= adviser->least_cpu_seconds) &&
+    if (!advice.averts_failure && !(advice.saves_cpu_seconds >= adviser->least_cpu_seconds) &&
         !(advice.saves_seconds >= adviser->least_seconds)) {
         clear_advice(&advice);
         return;
@@ -50,15 +52,6 @@ void bt_adviser_note_lack(BtAdviser *adviser, const char *sentence)
 
     if (!g_ptr_array_find(adviser->lacks, kept, NULL))
         g_ptr_array_add(adviser->lacks, (char *)kept);
-}
-
-double bt_adviser_wall_saving(BtAdviser *adviser, const double *saved_seconds)
-{
-    double saved = 0;
-
-    for (guint i = 0; i < adviser->work->count; i++)
-        saved += saved_seconds[i];
-    return saved * fmin(1, adviser->build->seconds / adviser->cpu_seconds);
 }
 
 static int largest_saving_first(const void *a, const void *b)
@@ -86,6 +79,8 @@ BtAdviser *bt_advise(BtStore *store, const BtBuild *build, const BtWork *work, G
         adviser->cpu_seconds += bt_work_cpu_seconds(&work->items[i]);
     adviser->least_cpu_seconds = least_of(adviser->cpu_seconds);
     adviser->least_seconds = least_of(fmax(build->seconds, 0));
+    if (!bt_adviser_load_schedule(adviser, error))
+        return NULL;
     for (size_t i = 0; kinds[i]; i++) {
         if (!kinds[i](adviser, error))
             return NULL;
@@ -97,6 +92,7 @@ BtAdviser *bt_advise(BtStore *store, const BtBuild *build, const BtWork *work, G
 void bt_adviser_free(BtAdviser *adviser)
 {
     g_array_unref(adviser->advice);
+    g_clear_pointer(&adviser->schedule, bt_schedule_free);
     g_ptr_array_unref(adviser->lacks);
     g_string_chunk_free(adviser->texts);
     g_free(adviser);

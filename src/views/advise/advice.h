@@ -2,6 +2,7 @@
  * src/report for the words. */
 #pragma once
 
+#include "analysis/schedule/schedule.h"
 #include "model/work.h"
 #include "store/builds.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     double saves_cpu_seconds, saves_seconds;
     const char *explanation;
     const char *overlaps; /* the key of a larger advice that saves some of the same time */
+    bool averts_failure;  /* so it is worth doing whatever it saves */
     /* Of `include` and `pch`, for `prove`. */
     GArray *commands;    /* guint, ascending: the items of the BtWork that would compile anew */
     GPtrArray *includes; /* as written: the one to remove, or those to precompile */
@@ -23,7 +25,9 @@ typedef struct {
     BtStore *store;
     const BtBuild *build;
     const BtWork *work;
-    double cpu_seconds;                      /* of all its commands */
+    BtSchedule *schedule;
+    double replayed_seconds; /* with the job slots that it could use; NAN if those are not known */
+    double cpu_seconds;      /* of all its commands */
     double least_cpu_seconds, least_seconds; /* a saving below both is too small to matter */
     GArray *advice;                          /* BtAdvice */
     GStringChunk *texts;
@@ -38,5 +42,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtAdviser, bt_adviser_free)
 /* Copies the texts and takes the arrays. Advice too small to matter is dropped. */
 void bt_adviser_add(BtAdviser *adviser, BtAdvice advice);
 void bt_adviser_note_lack(BtAdviser *adviser, const char *sentence);
-/* The wall time that the build would save if each item of the BtWork took that much less. */
+
+/* replayed.c */
+bool bt_adviser_load_schedule(BtAdviser *adviser, GError **error);
+/* The wall time that the build would save if each item of the BtWork took that much less. NAN if
+ * the commands have no starts. */
 double bt_adviser_wall_saving(BtAdviser *adviser, const double *saved_seconds);
+
+bool bt_advise_split(BtAdviser *adviser, GError **error);
+bool bt_advise_jobs(BtAdviser *adviser, GError **error);

@@ -2,9 +2,8 @@
 #include "views/summary/facts.h"
 
 #include "base/text.h"
-#include "formats/json_read.h"
-#include "store/files.h"
 #include "store/steps.h"
+#include "views/build_schedule.h"
 
 #include <string.h>
 
@@ -12,7 +11,8 @@ enum { MEMORY, OUTPUT, LABEL, TYPE, FOLDER, COMMAND, TARGET, RANKINGS };
 
 typedef struct {
     const BtBuild *build;
-    BtSchedule schedule;
+    const BtSchedule *schedule;
+    BtSpans timed;
     GPtrArray *targets; /* of each span */
     BtRanking *rankings[RANKINGS];
     GStringChunk *texts;
@@ -35,21 +35,15 @@ static void add_folder(Gathering *self, const BtCommand *command, double seconds
 
 static void add_span(Gathering *self, const BtCommand *command)
 {
-    BtSchedule *schedule = &self->schedule;
     /* Bounded, so that the sum over a million of them cannot overflow. */
     BtSpan span = {command->start_ms, command->start_ms + command->duration_ms,
                    CLAMP(command->peak_rss, 0, INT64_C(1) << 40)};
-    void *place = GUINT_TO_POINTER(g_array_append_val(schedule->spans, span)->len);
 
-    g_ptr_array_add(schedule->keys, g_string_chunk_insert(self->texts, command->key));
+    g_array_append_val(self->timed.spans, span);
+    g_ptr_array_add(self->timed.keys, g_string_chunk_insert(self->texts, command->key));
     g_ptr_array_add(self->targets, command->target
                                        ? g_string_chunk_insert_const(self->texts, command->target)
                                        : NULL);
-    if (!schedule->makers)
-        return;
-    g_hash_table_insert(schedule->makers, g_strdup(command->key), place);
-    for (size_t i = 1; i < command->output_count; i++)
-        g_hash_table_insert(schedule->makers, g_strdup(command->outputs[i].name), place);
 }
 
 static bool take_command(void *context, const BtCommand *command)
@@ -87,42 +81,17 @@ static bool take_target(void *context, const BtTarget *target)
     return true;
 }
 
-static bool load_graph(BtStore *store, const BtBuild *build, GString **graph, GError **error)
-{
-    g_autoptr(GPtrArray) files = bt_store_find_files(store, build, error);
-
-    for (guint i = files ? files->len : 0; i-- > 0;) {
-        const BtStoredFile *file = files->pdata[i];
-        if (bt_equal(file->kind, "graph"))
-            return (*graph = bt_store_read_blob(store, file->blob, error)) != NULL;
-    }
-    return files != NULL;
-}
-
-static bool read_memory(const BtSummary *summary, int64_t *bytes, GError **error)
-{
-    g_autoptr(json_t) host = bt_json_parse_own(summary->build->host);
-    int64_t mebibytes = 0, gibibytes = 0;
-
-    bt_parse_int(bt_or(bt_json_text(host, "TotalPhysicalMemory"), ""), &mebibytes);
-    if (!bt_params_get_int(summary->call->params, "memory", 1, G_MAXINT32, &gibibytes, error))
-        return false;
-    mebibytes = gibibytes ? gibibytes << 10 : mebibytes;
-    *bytes = mebibytes > 0 && mebibytes < INT64_C(1) << 42 ? mebibytes << 20 : BT_UNKNOWN;
-    return true;
-}
-
 static void add_all(const BtSummary *summary, const Gathering *self)
 {
     static const char weighted[] = "its share of the wall clock, given what ran beside it";
-    const BtSchedule *schedule = &self->schedule;
-    g_autofree double *weights = g_new0(double, schedule->spans->len);
+    const BtSpans *timed = &self->timed;
+    g_autofree double *weights = g_new0(double, timed->spans->len);
 
     if (self->summed > 0)
         bt_summary_add(summary, "total", "summed time", self->summed, "seconds", "of all commands");
-    bt_summarise_schedule(summary, schedule, weights);
-    for (guint i = 0; i < schedule->spans->len; i++) {
-        bt_ranking_add(self->rankings[COMMAND], schedule->keys->pdata[i], weights[i] / 1000, NULL);
+    bt_summarise_schedule(summary, self->schedule, timed, weights);
+    for (guint i = 0; i < timed->spans->len; i++) {
+        bt_ranking_add(self->rankings[COMMAND], timed->keys->pdata[i], weights[i] / 1000, NULL);
         bt_ranking_add(self->rankings[TARGET], self->targets->pdata[i], weights[i] / 1000, NULL);
     }
     bt_summary_add_ranking(summary, "target", self->rankings[TARGET], "seconds", weighted);
@@ -137,19 +106,19 @@ static void add_all(const BtSummary *summary, const Gathering *self)
 bool bt_summarise_commands(const BtSummary *summary, GError **error)
 {
     BtStore *store = summary->call->store;
-    g_autoptr(GString) graph = NULL;
-    int64_t memory;
+    g_autoptr(BtSchedule) schedule = bt_build_schedule_load(store, summary->build, error);
+    int64_t gibibytes = 0;
 
-    if (!read_memory(summary, &memory, error) || !load_graph(store, summary->build, &graph, error))
+    if (!schedule ||
+        !bt_params_get_int(summary->call->params, "memory", 1, G_MAXINT32, &gibibytes, error))
         return false;
+    if (gibibytes)
+        schedule->memory = gibibytes << 30;
     g_autoptr(GArray) spans = g_array_new(false, false, sizeof(BtSpan));
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     g_autoptr(GPtrArray) targets = g_ptr_array_new();
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-    g_autoptr(GHashTable) makers =
-        graph ? g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) : NULL;
-    Gathering self = {
-        summary->build, {spans, keys, makers, graph, memory}, targets, .texts = texts};
+    Gathering self = {summary->build, schedule, {spans, keys}, targets, .texts = texts};
 
     for (int i = 0; i < RANKINGS; i++)
         self.rankings[i] = bt_ranking_new();

@@ -1,6 +1,7 @@
 /* What the parts of the `summary` view share: each adds the rows of its own topics. */
 #pragma once
 
+#include "analysis/schedule/schedule.h"
 #include "analysis/timeline.h"
 #include "views/view.h"
 
@@ -31,12 +32,10 @@ bool bt_summarise_tests(const BtSummary *summary, GError **error);
 
 /* The commands that have a start and a duration, in milliseconds. */
 typedef struct {
-    GArray *spans;      /* BtSpan */
-    GPtrArray *keys;    /* of each */
-    GHashTable *makers; /* an output to the index of its command, from 1; NULL without a graph */
-    GString *graph;     /* the text of graph.tsv, or NULL */
-    int64_t memory;     /* of the machine, in bytes, or BT_UNKNOWN */
-} BtSchedule;
+    GArray *spans;   /* BtSpan */
+    GPtrArray *keys; /* of each */
+} BtSpans;
 
 /* Adds the topics "total", "chain", "parallelism" and "idle", and fills in each span's weight. */
-void bt_summarise_schedule(const BtSummary *summary, const BtSchedule *schedule, double *weights);
+void bt_summarise_schedule(const BtSummary *summary, const BtSchedule *schedule,
+                           const BtSpans *timed, double *weights);

@@ -1,17 +1,18 @@
 /* What the commands' starts and ends say: parallelism, idle cores, memory, and the chain. */
 #include "views/summary/facts.h"
 
+#include "analysis/schedule/replay.h"
+#include "base/each.h"
 #include "base/text.h"
-
-#include <string.h>
 
 #define LEAST_IDLE_SHARE 0.02 /* of the wall time */
 #define USABLE_MEMORY 0.9
-enum { PARALLELISM_SLICES = 20, MOMENT_MS = 1000 };
+enum { PARALLELISM_SLICES = 20 };
 
 typedef struct {
     const BtSummary *summary;
     const BtSchedule *schedule;
+    const BtSpans *timed;
     const BtSpan *spans;
     GArray *slices;
     int64_t start, wall;
@@ -87,7 +88,7 @@ static void add_memory(const Timeline *timeline)
                    bt_known(schedule->memory)
                        ? "the sum of the peaks of what ran at once"
                        : "the sum of the peaks of what ran at once; `memory` gives a safe -j");
-    g_array_sort(g_array_append_vals(hungriest, timeline->spans, schedule->spans->len),
+    g_array_sort(g_array_append_vals(hungriest, timeline->spans, timeline->timed->spans->len),
                  most_memory_first);
     while (jobs < hungriest->len &&
            (left -= (double)g_array_index(hungriest, BtSpan, jobs).memory) >= 0)
@@ -98,91 +99,58 @@ static void add_memory(const Timeline *timeline)
                             : "even the hungriest command alone may not fit");
 }
 
-/* The commands are the first nodes, and every other file that the graph names follows. */
-static guint node_of(GArray *nodes, GHashTable *makers, const char *file)
-{
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(makers, file));
+typedef struct {
+    const char *key;
+    double seconds;
+} Link;
 
-    if (!place) {
-        place = g_array_set_size(nodes, nodes->len + 1)->len;
-        g_hash_table_insert(makers, g_strdup(file), GUINT_TO_POINTER(place));
-    }
-    return place - 1;
-}
-
-static void clear_node(void *node)
-{
-    g_clear_pointer(&((BtNode *)node)->inputs, g_array_unref);
-}
-
-static GArray *follow_graph(const Timeline *timeline)
+static GArray *find_chain(const Timeline *timeline)
 {
     const BtSchedule *schedule = timeline->schedule;
-    g_autoptr(GArray) nodes = g_array_new(false, true, sizeof(BtNode));
-    char *lines, *files;
+    g_autoptr(GArray) indices =
+        schedule->is_measured ? bt_critical_path(schedule)
+                              : bt_estimate_chain(timeline->spans, timeline->timed->spans->len);
+    GArray *chain = g_array_new(false, false, sizeof(Link));
 
-    g_array_set_clear_func(nodes, clear_node);
-    for (guint i = 0; i < schedule->spans->len; i++) {
-        BtNode node = {timeline->spans[i].end - timeline->spans[i].start};
-        g_array_append_val(nodes, node);
-    }
-    for (char *line = strtok_r(schedule->graph->str, "\n", &lines); line;
-         line = strtok_r(NULL, "\n", &lines)) {
-        guint output = node_of(nodes, schedule->makers, bt_or(strtok_r(line, "\t", &files), ""));
-        for (const char *file; (file = strtok_r(NULL, "\t", &files));) {
-            guint input = node_of(nodes, schedule->makers, file);
-            BtNode *node = &g_array_index(nodes, BtNode, output);
-            if (!node->inputs)
-                node->inputs = g_array_new(false, false, sizeof(guint));
-            g_array_append_val(node->inputs, input);
-        }
-    }
-    return bt_critical_path((const BtNode *)(void *)nodes->data, nodes->len);
-}
+    BT_EACH (const guint, index, indices) {
+        const BtTask *task = schedule->is_measured ? bt_task(schedule, *index) : NULL;
+        int64_t wall =
+            task ? MAX(task->wall, 0) : timeline->spans[*index].end - timeline->spans[*index].start;
+        Link link = {task ? task->key : timeline->timed->keys->pdata[*index],
+                     bt_ms_to_seconds(wall)};
 
-static double seconds_of(const Timeline *timeline, guint span)
-{
-    return bt_ms_to_seconds(timeline->spans[span].end - timeline->spans[span].start);
+        g_array_append_val(chain, link);
+    }
+    return chain;
 }
 
 static void add_chain(const Timeline *timeline, double summed)
 {
-    const BtSchedule *schedule = timeline->schedule;
-    g_autoptr(GArray) chain = schedule->graph
-                                  ? follow_graph(timeline)
-                                  : bt_estimate_chain(timeline->spans, schedule->spans->len);
-    const char *note = schedule->graph ? "The critical path, by the real dependencies."
-                                       : "An estimate: the dependencies are not known.";
     const BtSummary *summary = timeline->summary;
+    bool is_measured = timeline->schedule->is_measured;
+    const char *note = is_measured ? "The critical path, by the real dependencies."
+                                   : "An estimate: the dependencies are not known.";
+    g_autoptr(GArray) chain = find_chain(timeline);
     g_autoptr(BtRanking) longest = bt_ranking_new();
     double length = 0;
 
-    /* The graph also has files that no command of this build made. */
-    guint commands = 0;
-    for (guint i = 0; i < chain->len; i++) {
-        guint span = g_array_index(chain, guint, i);
-        if (span < schedule->spans->len) {
-            g_array_index(chain, guint, commands++) = span;
-            length += seconds_of(timeline, span);
-        }
-    }
-    if (schedule->graph)
+    BT_EACH (const Link, link, chain)
+        length += link->seconds;
+    if (is_measured)
         bt_summary_add(summary, "total", "critical path", length, "seconds",
                        length > summed / timeline->slots
                            ? "the dependencies bind: more cores would not help"
                            : "the cores bind: more of them would help");
 
-    bool is_cut = summary->is_overview && commands > summary->top;
-    for (guint i = 0; i < commands; i++) {
-        guint span = g_array_index(chain, guint, i);
+    bool is_cut = summary->is_overview && chain->len > summary->top;
+    BT_EACH (const Link, link, chain) {
         if (is_cut)
-            bt_ranking_add(longest, schedule->keys->pdata[span], seconds_of(timeline, span), NULL);
+            bt_ranking_add(longest, link->key, link->seconds, NULL);
         else
-            bt_summary_add(summary, "chain", schedule->keys->pdata[span],
-                           seconds_of(timeline, span), "seconds", note);
+            bt_summary_add(summary, "chain", link->key, link->seconds, "seconds", note);
     }
     if (is_cut) {
-        g_autofree char *key = g_strdup_printf("all %u commands", commands);
+        g_autofree char *key = g_strdup_printf("all %u commands", chain->len);
         g_autofree char *more = g_strconcat(note, " The longest follow.", NULL);
 
         bt_summary_add(summary, "chain", key, length, "seconds", more);
@@ -190,34 +158,19 @@ static void add_chain(const Timeline *timeline, double summed)
     }
 }
 
-/* The most that ran at once for more than a moment: sources' clocks differ by milliseconds. */
-static guint count_slots(const GArray *slices, guint commands, int64_t wall)
+void bt_summarise_schedule(const BtSummary *summary, const BtSchedule *schedule,
+                           const BtSpans *timed, double *weights)
 {
-    g_autofree int64_t *time_with = g_new0(int64_t, commands + 1);
-    int64_t held = 0;
-    guint slots = commands;
-
-    for (guint i = 0; i < slices->len; i++) {
-        const BtSlice *slice = &g_array_index(slices, BtSlice, i);
-        time_with[slice->running] += slice->end - slice->start;
-    }
-    while (slots > 1 && (held += time_with[slots]) <= MIN(wall / 100, MOMENT_MS))
-        slots--;
-    return slots;
-}
-
-void bt_summarise_schedule(const BtSummary *summary, const BtSchedule *schedule, double *weights)
-{
-    const BtSpan *spans = (const BtSpan *)(void *)schedule->spans->data;
-    g_autoptr(GArray) slices = bt_slice_timeline(spans, schedule->spans->len, weights);
-    Timeline timeline = {summary, schedule, spans, slices};
+    const BtSpan *spans = (const BtSpan *)(void *)timed->spans->data;
+    g_autoptr(GArray) slices = bt_slice_timeline(spans, timed->spans->len, weights);
+    Timeline timeline = {summary, schedule, timed, spans, slices};
     double summed = 0;
 
     if (slices->len == 0)
         return;
     timeline.start = g_array_index(slices, BtSlice, 0).start;
     timeline.wall = g_array_index(slices, BtSlice, slices->len - 1).end - timeline.start;
-    timeline.slots = count_slots(slices, schedule->spans->len, timeline.wall);
+    timeline.slots = (guint)MAX(schedule->slots, 1);
     for (guint i = 0; i < slices->len; i++) {
         const BtSlice *slice = &g_array_index(slices, BtSlice, i);
         summed += bt_ms_to_seconds(slice->end - slice->start) * slice->running;

@@ -1,0 +1,162 @@
+#include "analysis/schedule/internal.h"
+#include "base/digest.h"
+#include "base/text.h"
+
+#define NEARLY_ALL 0.95 /* of the commands' time */
+/* So that the sum over a million commands cannot overflow. */
+#define MOST_MEMORY (INT64_C(1) << 40)
+
+BtSchedule *bt_schedule_new(void)
+{
+    BtSchedule *schedule = g_new(BtSchedule, 1);
+
+    *schedule = (BtSchedule){
+        .tasks = g_array_new(false, false, sizeof(BtTask)),
+        .waits = g_array_set_size(g_array_new(false, true, sizeof(BtWait)), 1),
+        .pools = g_array_set_size(g_array_new(false, true, sizeof(guint)), 1),
+        .slots = BT_UNKNOWN,
+        .cores = BT_UNKNOWN,
+        .memory = BT_UNKNOWN,
+        .elapsed = BT_UNKNOWN,
+        .texts = g_string_chunk_new(1 << 16),
+        .makers = g_hash_table_new(bt_text_hash, g_str_equal),
+        .links = g_ptr_array_new_with_free_func(g_free),
+        .enclosing = g_ptr_array_new(),
+    };
+    return schedule;
+}
+
+void bt_schedule_free(BtSchedule *schedule)
+{
+    g_array_unref(schedule->tasks);
+    g_array_unref(schedule->waits);
+    g_array_unref(schedule->pools);
+    g_free(schedule->order);
+    g_free(schedule->first_user);
+    g_free(schedule->users);
+    g_string_chunk_free(schedule->texts);
+    g_hash_table_unref(schedule->makers);
+    g_ptr_array_unref(schedule->links);
+    g_ptr_array_unref(schedule->enclosing);
+    g_free(schedule);
+}
+
+static BtTaskKind kind_of(const char *kind)
+{
+    if (bt_equal(kind, "configure") || bt_equal(kind, "generate") || bt_equal(kind, "install"))
+        return BT_TASK_PHASE;
+    return bt_equal(kind, "compile") ? BT_TASK_COMPILE
+           : bt_equal(kind, "link")  ? BT_TASK_LINK
+                                     : BT_TASK_OTHER;
+}
+
+void bt_schedule_add_command(BtSchedule *schedule, const BtCommand *command)
+{
+    BtTask task = {.key = g_string_chunk_insert(schedule->texts, command->key),
+                   .kind = kind_of(command->kind),
+                   .start = command->start_ms,
+                   .wall = command->duration_ms,
+                   .cpu = command->cpu_ms,
+                   .memory = MIN(command->peak_rss, MOST_MEMORY)};
+
+    if (bt_command_encloses(command->kind)) {
+        g_ptr_array_add(schedule->enclosing, (char *)task.key);
+        return;
+    }
+    task.keeps_core_busy = task.kind == BT_TASK_COMPILE && command->language;
+    schedule->commands = g_array_append_val(schedule->tasks, task)->len;
+    bt_schedule_note_names(schedule, command);
+}
+
+guint bt_schedule_add_group(BtSchedule *schedule)
+{
+    BtTask group = {NULL, BT_TASK_GROUP, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN};
+
+    return g_array_append_val(schedule->tasks, group)->len - 1;
+}
+
+void bt_schedule_add_wait(BtSchedule *schedule, guint task, guint input)
+{
+    BtWait wait = {input, bt_task(schedule, task)->first_wait};
+
+    bt_task(schedule, task)->first_wait = g_array_append_val(schedule->waits, wait)->len - 1;
+}
+
+/* Without recursion, since chains can be long. */
+void bt_schedule_sort(BtSchedule *schedule)
+{
+    enum { UNSEEN, OPEN, DONE };
+    guint count = schedule->tasks->len, sorted = 0, depth = 0;
+    g_autofree guint8 *states = g_new0(guint8, count);
+    g_autofree guint *path = g_new(guint, count);
+    g_autofree guint **next = g_new(guint *, count); /* what points to its next wait to follow */
+
+    schedule->order = g_renew(guint, schedule->order, count);
+    for (guint i = 0; i < count; i++)
+        next[i] = &bt_task(schedule, i)->first_wait;
+    for (guint root = 0; root < count; root++) {
+        if (states[root] == UNSEEN)
+            states[path[depth++] = root] = OPEN;
+        while (depth > 0) {
+            guint task = path[depth - 1];
+            BtWait *wait = &g_array_index(schedule->waits, BtWait, *next[task]);
+
+            if (!*next[task]) {
+                states[task] = DONE;
+                schedule->order[sorted++] = path[--depth];
+            } else if (states[wait->input] == OPEN) {
+                *next[task] = wait->next;
+            } else {
+                next[task] = &wait->next;
+                if (states[wait->input] == UNSEEN)
+                    states[path[depth++] = wait->input] = OPEN;
+            }
+        }
+    }
+}
+
+static void list_users(BtSchedule *schedule)
+{
+    guint count = schedule->tasks->len;
+    guint *first = schedule->first_user = g_new0(guint, count + 1);
+
+    schedule->users = g_new(guint, schedule->waits->len);
+    BT_EACH (const BtTask, task, schedule->tasks) {
+        BT_EACH_WAIT (wait, schedule, task)
+            first[wait->input]++;
+    }
+    for (guint i = 1; i <= count; i++)
+        first[i] += first[i - 1];
+    for (guint i = 0; i < count; i++) {
+        BT_EACH_WAIT (wait, schedule, bt_task(schedule, i))
+            schedule->users[--first[wait->input]] = i;
+    }
+}
+
+static void judge_what_is_known(BtSchedule *schedule)
+{
+    double all = 0, listed = 0, built = 0, with_memory = 0;
+
+    BT_EACH (const BtTask, task, schedule->tasks) {
+        double wall = (double)MAX(task->wall, 1);
+
+        if (task->kind >= BT_TASK_PHASE)
+            continue;
+        all += wall;
+        listed += task->is_listed ? wall : 0;
+        built += task->kind != BT_TASK_OTHER || task->memory > 0 ? wall : 0;
+        with_memory += task->memory > 0 ? wall : 0;
+    }
+    schedule->is_measured = !schedule->has_inner_build && listed > NEARLY_ALL * all;
+    schedule->knows_memory = with_memory > NEARLY_ALL * built;
+}
+
+void bt_schedule_finish(BtSchedule *schedule)
+{
+    judge_what_is_known(schedule);
+    bt_schedule_follow_links(schedule);
+    bt_schedule_sort(schedule);
+    bt_schedule_learn_from_times(schedule);
+    bt_schedule_sort(schedule);
+    list_users(schedule);
+}
