@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/view.h"
 #include "views/choice.h"
+#include "views/shard.h"
 
 static const BtSubcommand *const listed[] = {
     &bt_cmd_init,    &bt_cmd_shell, &bt_cmd_section, &bt_cmd_import,     &bt_cmd_pack,
@@ -21,7 +22,8 @@ const GPtrArray *bt_subcommands(void)
     for (const BtSubcommand *const *subcommand = listed; *subcommand; subcommand++)
         g_ptr_array_add(all, (void *)*subcommand);
     for (const BtView *const *view = bt_views; *view; view++)
-        g_ptr_array_add(all, bt_view_subcommand_new(*view));
+        g_ptr_array_add(all, *view == &bt_view_shard ? bt_shard_subcommand_new()
+                                                     : bt_view_subcommand_new(*view));
     return all;
 }
 

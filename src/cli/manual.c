@@ -88,7 +88,9 @@ static void append_subcommand(GString *out, const BtSubcommand *subcommand)
     append_lines(out, ".PP\n", subcommand->description);
     if (subcommand->chooses_build)
         g_string_append(out, ".PP\nIt also takes the flags under CHOOSING A BUILD.\n");
-    append_flags(out, view ? view->params : subcommand->flags);
+    if (view)
+        append_flags(out, view->params);
+    append_flags(out, view ? subcommand->flags + 1 : subcommand->flags); /* after --db */
     g_string_append(out, ".PP\n.RS 4\n.nf\n");
     append_lines(out, "", subcommand->examples);
     g_string_append(out, ".fi\n.RE\n");

@@ -41,7 +41,7 @@ static char **options_of(const BtFlags *flags, const char *line)
         in_front &= (*word)[strspn(*word, "'\"")] != '-' && !bt_equal(*word, "(truncated)");
         if (in_front || g_str_has_suffix(*word, ".o") || g_str_has_suffix(*word, ".obj") ||
             strstr(*word, "<output>") || strstr(*word, "<input>") ||
-            g_str_has_suffix(*word, ".d") || g_hash_table_contains(flags->varying, name))
+            g_str_has_suffix(*word, ".d") || (flags && g_hash_table_contains(flags->varying, name)))
             **word = '\0';
     }
     return words;
@@ -157,6 +157,36 @@ const char *bt_flags_change(BtFlags *flags, const char *before, const char *afte
         g_hash_table_insert(flags->changes, key, change);
     }
     return change;
+}
+
+static void add_missing_names(GPtrArray *names, char **words, char **others)
+{
+    g_autoptr(GPtrArray) missing = missing_words(words, others);
+    const char *option = "";
+
+    /* What follows an option is part of its value, as in -DDATE='1 May'. */
+    for (guint next = 0; next < missing->len; words++) {
+        const char *bare = *words + strspn(*words, "'\"");
+        option = *bare == '-' ? bare : option;
+        if (*words != missing->pdata[next])
+            continue;
+        next++;
+        g_autofree char *name = name_of(option);
+        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+}
+
+char **bt_flags_differing(const char *before, const char *after)
+{
+    g_auto(GStrv) old = options_of(NULL, before);
+    g_auto(GStrv) new = options_of(NULL, after);
+    GPtrArray *names = g_ptr_array_new();
+
+    add_missing_names(names, new, old);
+    add_missing_names(names, old, new);
+    g_ptr_array_add(names, NULL);
+    return (char **)g_ptr_array_free(names, false);
 }
 
 bool bt_flags_are_costly(const char *change)

@@ -10,9 +10,7 @@
 #define ALWAYS_ENOUGH_SECONDS 300
 
 static bool (*const kinds[])(BtAdviser *adviser, GError **error) = {
-    bt_advise_split,
-    bt_advise_jobs,
-    NULL,
+    bt_advise_split, bt_advise_jobs, bt_advise_cache, bt_advise_tests, NULL,
 };
 
 static const char *keep(BtAdviser *adviser, const char *text)

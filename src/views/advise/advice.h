@@ -51,3 +51,5 @@ double bt_adviser_wall_saving(BtAdviser *adviser, const double *saved_seconds);
 
 bool bt_advise_split(BtAdviser *adviser, GError **error);
 bool bt_advise_jobs(BtAdviser *adviser, GError **error);
+bool bt_advise_cache(BtAdviser *adviser, GError **error);
+bool bt_advise_tests(BtAdviser *adviser, GError **error);
