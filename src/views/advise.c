@@ -1,6 +1,7 @@
 #include "views/advise/advice.h"
 #include "views/build_work.h"
 #include "views/choice.h"
+#include "views/header_costs.h"
 #include "views/table.h"
 
 #include "base/text.h"
@@ -26,9 +27,9 @@ static bool add_row(BtTable *table, const BtAdvice *it)
 {
     return bt_table_add(table, BT_VALUES(bt_text(it->kind), bt_text(it->key), bt_text(it->file),
                                          bt_int(it->line ? (int64_t)it->line : BT_UNKNOWN),
-                                         bt_real(it->saves_cpu_seconds), bt_real(it->saves_seconds),
-                                         bt_text("estimated"), bt_text(it->overlaps),
-                                         bt_text(it->explanation)));
+                                         bt_estimate_cell(it->saves_cpu_seconds),
+                                         bt_estimate_cell(it->saves_seconds), bt_text("estimated"),
+                                         bt_text(it->overlaps), bt_text(it->explanation)));
 }
 
 static bool run(const BtViewCall *call, GError **error)
@@ -46,8 +47,9 @@ static bool run(const BtViewCall *call, GError **error)
     for (guint i = 0; i < adviser->advice->len; i++) {
         guint alike = 0;
         for (guint k = 0; k < i; k++)
-            alike += bt_equal(advice[k].kind, advice[i].kind);
-        if (alike < MOST_OF_A_KIND && !add_row(call->table, &advice[i]))
+            alike += bt_equal(advice[k].kind, advice[i].kind) && !advice[k].is_alternative;
+        if (alike < MOST_OF_A_KIND && !advice[i].is_alternative &&
+            !add_row(call->table, &advice[i]))
             break;
     }
     g_ptr_array_add(adviser->lacks, NULL);

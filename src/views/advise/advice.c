@@ -11,6 +11,10 @@
 
 static bool (*const kinds[])(BtAdviser *adviser, GError **error) = {
     bt_advise_split, bt_advise_jobs, bt_advise_cache, bt_advise_tests, NULL,
+    bt_advise_split,
+    bt_advise_jobs,
+    bt_advise_on_headers,
+    NULL,
 };
 
 static const char *keep(BtAdviser *adviser, const char *text)
@@ -40,6 +44,7 @@ void bt_adviser_add(BtAdviser *adviser, BtAdvice advice)
     }
     advice.key = keep(adviser, advice.key);
     advice.file = keep(adviser, advice.file);
+    advice.overlaps = keep(adviser, advice.overlaps);
     advice.explanation = keep(adviser, advice.explanation);
     g_array_append_val(adviser->advice, advice);
 }

@@ -16,6 +16,8 @@ typedef struct {
     const char *explanation;
     const char *overlaps; /* the key of a larger advice that saves some of the same time */
     bool averts_failure;  /* so it is worth doing whatever it saves */
+    const char *overlaps; /* FILE:LINE of an include whose removal saves some of the same time */
+    bool is_alternative;  /* to that removal, and so only for `prove` to try */
     /* Of `include` and `pch`, for `prove`. */
     GArray *commands;    /* guint, ascending: the items of the BtWork that would compile anew */
     GPtrArray *includes; /* as written: the one to remove, or those to precompile */
@@ -53,3 +55,4 @@ bool bt_advise_split(BtAdviser *adviser, GError **error);
 bool bt_advise_jobs(BtAdviser *adviser, GError **error);
 bool bt_advise_cache(BtAdviser *adviser, GError **error);
 bool bt_advise_tests(BtAdviser *adviser, GError **error);
+bool bt_advise_on_headers(BtAdviser *adviser, GError **error);

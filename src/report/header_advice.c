@@ -1,0 +1,120 @@
+#include "report/header_advice.h"
+
+#include "base/each.h"
+#include "base/text.h"
+#include "report/finding.h"
+
+#define CLEARLY_MORE 1.2
+
+static const char *path_of(const BtHeaderCosts *costs, guint file)
+{
+    return bt_input_file(costs->work->evidence, file)->path;
+}
+
+static void say_place(GString *out, const BtHeaderCosts *costs, const BtIncludeLine *line)
+{
+    g_autofree char *place =
+        g_strdup_printf("%s:%u", path_of(costs, line->includer), line->include->line);
+
+    bt_append_name(out, place);
+}
+
+static void say_compiles(GString *out, guint count)
+{
+    g_string_append_printf(out, "%u compile%s", count, count == 1 ? "" : "s");
+}
+
+static void say_cpu_time(GString *out, double seconds, double uncached_seconds)
+{
+    bt_append_duration(out, seconds);
+    g_string_append(out, " of CPU time");
+    if (uncached_seconds > CLEARLY_MORE * seconds) {
+        bt_append_duration(g_string_append(out, " ("), uncached_seconds);
+        g_string_append(out, " with no cache hits)");
+    }
+}
+
+char *bt_word_removal(const BtHeaderCosts *costs, const BtRemoval *removal)
+{
+    const BtIncludeLine *line = &costs->lines->lines[removal->line];
+    GString *out = g_string_new(NULL);
+
+    say_place(out, costs, line);
+    bt_append_name(g_string_append(out, " includes "), line->include->name);
+    say_compiles(g_string_append(out, ", which "), removal->savers);
+    g_string_append(out, removal->savers == 1 ? " gets" : " get");
+    g_string_append(out, " no other way. Removing it, or moving it to the sources that use it, "
+                         "saves up to ");
+    say_cpu_time(out, removal->seconds, costs->of_lines[removal->line].saves_seconds);
+    return g_string_free(g_string_append_c(out, '.'), false);
+}
+
+static char *precompile_command(const BtPrecompile *precompile, const GPtrArray *headers)
+{
+    GString *out = g_string_new(NULL);
+
+    g_string_printf(out, "target_precompile_headers(%s PRIVATE", precompile->target);
+    BT_EACH_POINTER (const char, header, headers) {
+        if (precompile->has_other_languages)
+            g_string_append_printf(out, " \"$<$<COMPILE_LANGUAGE:%s>:%.*s$<ANGLE-R>>\"",
+                                   bt_equal(precompile->language, "C") ? "C" : "CXX",
+                                   (int)strlen(header) - 1, header);
+        else
+            g_string_append_printf(out, " %s", header);
+    }
+    return g_string_free(g_string_append_c(out, ')'), false);
+}
+
+static bool uses_ccache(const BtHeaderCosts *costs, const BtPrecompile *precompile)
+{
+    BT_EACH (const guint, item, precompile->items) {
+        if (costs->work->items[*item].evidence->cache >= BT_CACHE_MISS)
+            return true;
+    }
+    return false;
+}
+
+char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precompile,
+                         const GPtrArray *headers)
+{
+    const BtIncludeLine *line = &costs->lines->lines[precompile->main_line];
+    g_autofree char *command = precompile_command(precompile, headers);
+    GString *out = g_string_new("The ");
+
+    say_compiles(out, precompile->items->len);
+    bt_append_name(g_string_append(out, " of "), precompile->target);
+    bt_append_name(g_string_append(out, " read the same headers, mostly "), line->include->name);
+    say_place(g_string_append(out, " from "), costs, line);
+    /* Not as a name, since a long one is shortened. */
+    g_string_append(out, ". `");
+    bt_append_printable(out, g_strdelimit(command, "`", '\''));
+    say_cpu_time(g_string_append(out, "` saves "), precompile->seconds,
+                 precompile->uncached_seconds);
+    bt_append_duration(g_string_append(out, ", net of "), precompile->build_seconds);
+    g_string_append(out, " to precompile them.");
+    if (uses_ccache(costs, precompile))
+        g_string_append(out, " ccache then needs `sloppiness = pch_defines,time_macros`.");
+    return g_string_free(out, false);
+}
+
+char *bt_word_rebuild(const BtHeaderCosts *costs, guint file, guint line, guint touches,
+                      guint commits)
+{
+    GString *out = g_string_new(NULL);
+
+    bt_append_name(out, path_of(costs, file));
+    g_string_append_printf(out, " changed in %u of the last %u commits, and each time ", touches,
+                           commits);
+    say_compiles(out, costs->of_files[file].count);
+    bt_append_duration(g_string_append(out, " must run again for "),
+                       costs->of_files[file].rebuild_seconds);
+    if (line != BT_NO_LINE) {
+        g_string_append_printf(out, ", %u of them through ", costs->of_lines[line].count);
+        say_place(out, costs, &costs->lines->lines[line]);
+    }
+    g_string_append(out, ". Moving what changes out of it saves up to ");
+    bt_append_duration(out, costs->of_files[file].rebuild_seconds * touches / commits);
+    return g_string_free(
+        g_string_append(out, " of CPU time a commit, in builds that are incremental or cached."),
+        false);
+}
