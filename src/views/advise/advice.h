@@ -14,7 +14,6 @@ typedef struct {
     /* What this advice would save if no other were taken. NAN if that is not known. */
     double saves_cpu_seconds, saves_seconds;
     const char *explanation;
-    const char *overlaps; /* the key of a larger advice that saves some of the same time */
     bool averts_failure;  /* so it is worth doing whatever it saves */
     const char *overlaps; /* FILE:LINE of an include whose removal saves some of the same time */
     bool is_alternative;  /* to that removal, and so only for `prove` to try */
