@@ -7,9 +7,10 @@ import shutil
 import subprocess
 
 import pytest
+from cmake_project import Project
 from harness import BINARY, ROOT
 from launching import LAUNCH
-from test_causes import CULPRIT, CXX_PROJECT, HEAVY, Project
+from test_causes import CULPRIT, CXX_PROJECT, HEAVY
 
 DATA = ROOT / "tests" / "data"
 FILES = 8

@@ -10,11 +10,7 @@
 #define ALWAYS_ENOUGH_SECONDS 300
 
 static bool (*const kinds[])(BtAdviser *adviser, GError **error) = {
-    bt_advise_split, bt_advise_jobs, bt_advise_cache, bt_advise_tests, NULL,
-    bt_advise_split,
-    bt_advise_jobs,
-    bt_advise_on_headers,
-    NULL,
+    bt_advise_on_headers, bt_advise_split, bt_advise_jobs, bt_advise_cache, bt_advise_tests,
 };
 
 static const char *keep(BtAdviser *adviser, const char *text)
@@ -84,7 +80,7 @@ BtAdviser *bt_advise(BtStore *store, const BtBuild *build, const BtWork *work, G
     adviser->least_seconds = least_of(fmax(build->seconds, 0));
     if (!bt_adviser_load_schedule(adviser, error))
         return NULL;
-    for (size_t i = 0; kinds[i]; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (!kinds[i](adviser, error))
             return NULL;
     }
