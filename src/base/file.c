@@ -20,6 +20,23 @@ bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name,
 
 #define DRAFT_SUFFIX(random) ".buildtrend-" random ".tmp"
 
+/* It opens the file, since NFS may answer `stat` from its cache. */
+bool bt_file_note_version(const char *path, struct stat *version)
+{
+    struct stat old = *version;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+    *version = (struct stat){0};
+    if (fd < 0)
+        return true;
+    bool is_same = fstat(fd, version) == 0 && version->st_ino == old.st_ino &&
+                   version->st_size == old.st_size &&
+                   version->st_ctim.tv_sec == old.st_ctim.tv_sec &&
+                   version->st_ctim.tv_nsec == old.st_ctim.tv_nsec;
+    close(fd);
+    return !is_same;
+}
+
 char *bt_file_hidden_beside(const char *path, const char *suffix)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <sys/stat.h>
+
 /* Keeps the file's permissions, and writes through a symbolic link. `durable` waits for the disk,
  * which is worth it for what cannot be made again. */
 bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable,
@@ -18,6 +20,10 @@ typedef bool (*BtDraftWriter)(void *context, const BtDraft *draft, GError **erro
 /* The same, for content that is not in memory. */
 bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
                           GError **error);
+
+/* False only if it is the same file as at the last call with this `version`, which starts zeroed.
+ */
+bool bt_file_note_version(const char *path, struct stat *version);
 
 /* FOLDER/.NAME and then `suffix`. */
 char *bt_file_hidden_beside(const char *path, const char *suffix);

@@ -32,20 +32,15 @@ bool bt_detail_merge_copy(BtDetail *detail, BtHistory *history, const char *path
     return !error || error->code == BT_ERROR_INPUT;
 }
 
-/* Tells whether the file is another than at the last call. Each save makes a new one. */
-static bool note_version(BtDetail *detail, const char *path)
+/* Its file is newer, or could not be read. */
+static bool is_kept(const BtDetail *detail)
 {
-    struct stat old = detail->file, *now = &detail->file;
-
-    if (stat(path, now) != 0)
-        *now = (struct stat){0};
-    return old.st_ino != now->st_ino || old.st_size != now->st_size ||
-           old.st_mtim.tv_sec != now->st_mtim.tv_sec || old.st_mtim.tv_nsec != now->st_mtim.tv_nsec;
+    return detail->refusal && detail->refusal->code != BT_ERROR_INPUT;
 }
 
 static void read_own(BtDetail *detail, BtHistory *history, const char *path)
 {
-    if (!note_version(detail, path))
+    if (!bt_file_note_version(path, &detail->file))
         return;
     g_clear_error(&detail->refusal);
     if (!merge_file(detail, history, path, &detail->refusal))
@@ -60,14 +55,8 @@ BtDetail *bt_detail_load(BtHistory *history)
 
     if (path)
         read_own(detail, history, path);
-    detail->changed = detail->refusal && detail->refusal->code == BT_ERROR_INPUT;
+    detail->changed = detail->refusal && !is_kept(detail);
     return detail;
-}
-
-/* Its file is newer, or could not be read. */
-static bool is_kept(const BtDetail *detail)
-{
-    return detail->refusal && detail->refusal->code != BT_ERROR_INPUT;
 }
 
 static GString *index_of(const BtDetail *detail)
@@ -122,8 +111,6 @@ static bool save(BtDetail *detail, BtHistory *history, GError **error)
     g_autofree char *path = bt_detail_path(bt_history_path(history));
     g_autofree char *aside = g_strconcat(path, BT_DAMAGED_SUFFIX, NULL);
 
-    if (!detail->changed)
-        return true;
     read_own(detail, history, path);
     if (is_kept(detail)) {
         bt_warn("%s stays as it is, so the new builds keep only their sections", path);
@@ -137,7 +124,7 @@ static bool save(BtDetail *detail, BtHistory *history, GError **error)
         g_clear_error(&detail->refusal);
     }
     detail->changed = !write_file(detail, path, error);
-    note_version(detail, path);
+    bt_file_note_version(path, &detail->file);
     return !detail->changed;
 }
 
@@ -159,7 +146,10 @@ bool bt_detail_save_copy(const BtDetail *detail, const BtHistory *history, const
     /* The next pipeline may start from this copy, with the buildtrend that wrote the file. */
     g_autofree char *own = bt_detail_path(bt_history_path(history));
     g_autofree char *bytes = NULL;
+    g_autoptr(GError) failure = NULL;
     gsize size;
-    return !g_file_get_contents(own, &bytes, &size, NULL) ||
-           bt_file_replace(path, bytes, size, true, error);
+    if (g_file_get_contents(own, &bytes, &size, &failure))
+        return bt_file_replace(path, bytes, size, true, error);
+    bt_warn("%s, so %s is not renewed", failure->message, path);
+    return true;
 }

@@ -125,28 +125,13 @@ static bool merge_file(BtHistory *history, const char *path, BtOrigin origin, GE
     return input && merge(history, input, origin, error);
 }
 
-/* Whether the file is another than at the last call. NFS may answer `stat` from its cache. */
-static bool note_version(BtHistory *history)
-{
-    struct stat old = history->version, *now = memset(&history->version, 0, sizeof old);
-    int fd = open(history->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-    if (fd < 0)
-        return true;
-    bool is_same = fstat(fd, now) == 0 && now->st_ino == old.st_ino &&
-                   now->st_size == old.st_size &&
-                   memcmp(&now->st_ctim, &old.st_ctim, sizeof old.st_ctim) == 0;
-    close(fd);
-    return !is_same;
-}
-
 BtHistory *bt_history_load(const char *path, GError **error)
 {
     g_autoptr(BtHistory) history = bt_history_new();
 
     history->path = g_strdup(path);
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        note_version(history);
+        bt_file_note_version(history->path, &history->version);
     return merge_file(history, path, BT_FROM_OWN_FILE, error) ? g_steal_pointer(&history) : NULL;
 }
 
@@ -224,7 +209,7 @@ bool bt_history_save(BtHistory *history, GError **error)
     const char *path = history->path;
 
     g_return_val_if_fail(path, false);
-    if (history->records.changed && note_version(history) &&
+    if (history->records.changed && bt_file_note_version(history->path, &history->version) &&
         !merge_file(history, path, BT_FROM_OWN_FILE, error))
         return false;
     if (!bt_damaged_keep(path, history->damaged, error))
@@ -236,7 +221,7 @@ bool bt_history_save(BtHistory *history, GError **error)
                        "cannot add to %s: a history is written as plain text; unpack it", path);
     if (!write_file(history, path, error))
         return false;
-    note_version(history);
+    bt_file_note_version(history->path, &history->version);
     history->records.changed = false;
     return true;
 }

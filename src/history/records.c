@@ -40,25 +40,12 @@ static const char *recorded_name(const BtTimings *timings)
     return bt_or(timings->leg_of, bt_or(timings->part.name, "default"));
 }
 
-static guint hash_digest(const void *digest)
-{
-    guint hash;
-
-    memcpy(&hash, digest, sizeof hash);
-    return hash;
-}
-
-static gboolean equal_digests(const void *a, const void *b)
-{
-    return bt_digest_equal(a, b);
-}
-
 static guint hash_key(const void *entry)
 {
     const BtTimings *it = timings_of(entry);
 
     if (is_newer_schema(it))
-        return hash_digest(&it->part.digest);
+        return bt_digest_hash(&it->part.digest);
     return (bt_text_hash(bt_or(it->part.revision.sha, it->part.stamp)) * 31 +
             g_direct_hash(it->part.site)) *
                31 +
@@ -81,7 +68,7 @@ void bt_records_init(BtRecords *records)
 {
     *records = (BtRecords){bt_record_spool_new(),
                            g_hash_table_new_full(hash_key, equal_keys, free_entries, NULL),
-                           g_hash_table_new(hash_digest, equal_digests)};
+                           g_hash_table_new(bt_digest_hash, bt_digest_equal)};
 }
 
 void bt_records_clear(BtRecords *records)

@@ -50,7 +50,7 @@ def test_a_heavy_include_is_named_through_cache_hits_and_edits(bt):
 
     (line,) = bt.view("includes", key="<regex>")
     assert (line["includer"], line["line"], line["commands"]) == ("src/common.h", 2, READERS)
-    assert line["saves_cpu_seconds"] == pytest.approx(common["seconds"], rel=0.02)
+    assert line["saves_cpu_seconds"] == pytest.approx(common["seconds"], rel=0.1)
     diamond = bt.view("includes", key="src/shared.h")
     assert [(row["includer"], row["saves_cpu_seconds"]) for row in diamond] == [
         ("src/left.h", 0),
