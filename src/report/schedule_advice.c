@@ -35,6 +35,11 @@ char *bt_word_more_jobs(const BtJobsFacts *facts)
     g_string_append_printf(out, " with -j%u%s", facts->better_slots,
                            facts->is_held_by_memory ? ", the most that fit in the memory," : "");
     append_saving(out, facts->saves_seconds, facts->is_measured);
+    if (facts->waiting > 0)
+        g_string_append_printf(out,
+                               " It saves less if other programs use the cores: its commands "
+                               "waited for %.0f %% of their time.",
+                               100 * facts->waiting);
     if (!facts->knows_memory)
         g_string_append(out, " Whether that fits in the memory is not known.");
     return g_string_free(out, false);

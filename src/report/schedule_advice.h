@@ -18,6 +18,7 @@ typedef struct {
     bool knows_usable_cores, knows_memory;
     bool is_held_by_memory; /* that is why `better_slots` is not the number of cores */
     double saves_seconds;
+    double waiting;              /* the share of the commands' time, if it is large; else 0 */
     int64_t peak_memory, memory; /* the peak with `slots` */
     bool fits;                   /* with `better_slots` */
     bool is_measured;

@@ -54,13 +54,15 @@ static void choose_jobs(const BtSchedule *schedule, GArray *jobs)
 static char *describe(const BtBuild *build, const BtSchedule *schedule, guint jobs,
                       BtReplayed replayed)
 {
-    const char *notes[5] = {NULL}, **next = notes;
+    const char *notes[6] = {NULL}, **next = notes;
 
     if (jobs == schedule->slots)
         *next++ = schedule->usable_slots < jobs ? "the build's own jobs, but it had fewer cores"
                                                 : "the build's own jobs";
     if (bt_known(schedule->memory) && replayed.peak_memory > schedule->memory)
         *next++ = "more memory than the machine has";
+    if (schedule->waiting > 0)
+        *next++ = "includes long waits for other programs or the disk";
     if (build->failed)
         *next++ = "only what ran before the build failed";
     if (build->lost_records)

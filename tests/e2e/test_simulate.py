@@ -5,7 +5,7 @@ import shutil
 
 import ctest_xml as x
 import pytest
-from harness import CASES, DATA
+from harness import CASES, DATA, Buildtrend
 from launching import LAUNCH, Workspace
 
 GIB = 1 << 30
@@ -110,6 +110,12 @@ def test_the_dependencies_travel_in_a_pack(bt):
     assert (row["seconds"], row["basis"]) == (6, "measured")
 
 
+def test_the_dependencies_travel_to_a_server(bt, server):
+    remote = Buildtrend(bt.folder, server.url)
+    logged(remote, MANIFESTS, **SERIAL)
+    assert (seconds(remote, 1, 2), basis(remote)) == ([10, 6], "measured")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -154,6 +160,19 @@ def test_idle_cores_are_used_as_far_as_the_memory_goes(bt, gib, jobs, saving):
     [row] = advice(bt).values()
     assert (row["kind"], row["saves_seconds"]) == ("jobs", saving)
     assert f"-j{jobs}" in row["explanation"]
+
+
+def test_a_busy_machine_is_noted(bt):
+    launched(bt, [(f"{n}.o", 4 * n, 4, 1, GIB) for n in range(4)], cores=2, slots=1)
+    assert "other programs" in bt.view("simulate", jobs=2)[0]["note"]
+    assert "waited for 75 %" in advice(bt)["jobs", "cores"]["explanation"]
+
+
+def test_a_second_run_of_ninja_waits_for_the_first(bt):
+    manifest = "".join(f"build {name}.o: r\n" for name in "abcd")
+    spans = {"a.o": (0, 4), "b.o": (0, 1), "c.o": (5, 6), "d.o": (5, 7)}
+    logged(bt, {"build.ninja": manifest}, **spans)
+    assert (seconds(bt, 1, 2, 4), basis(bt)) == ([9, 7, 7], "measured")
 
 
 def test_no_more_jobs_where_the_dependencies_bind(bt):
@@ -201,6 +220,25 @@ def test_a_real_cmake_build(bt, generator):
     one, many = bt.view("simulate", jobs=[1, 64])
     assert one["basis"] == "measured"
     assert many["seconds"] <= one["seconds"]
+
+
+@pytest.mark.skipif(not shutil.which("gfortran"), reason="needs gfortran")
+def test_a_fortran_file_waits_for_its_modules(bt):
+    space = Workspace(bt.folder)
+    space.write(
+        {
+            "CMakeLists.txt": "cmake_minimum_required(VERSION 3.20)\nproject(p Fortran)\n"
+            "add_library(p OBJECT user.f90 used.f90)\n",
+            "user.f90": "module user\nuse used\nend module\n",
+            "used.f90": "module used\nend module\n",
+        }
+    )
+    space.run("cmake", "-GNinja", "-Btree", "-DCMAKE_Fortran_COMPILER_WORKS=1")
+    space.run("ninja", "-C", "tree")
+    bt.run("import", "tree")
+    found, folder = waits(bt), "CMakeFiles/p.dir"
+    assert f"{folder}/used.f90.o" in found[f"{folder}/user.f90.o"]
+    assert f"{folder}/user.f90.o" not in found[f"{folder}/used.f90.o"]
 
 
 def test_a_plain_makefile_is_estimated_from_its_link_lines(bt):

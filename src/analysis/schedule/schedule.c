@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define NEARLY_ALL 0.95 /* of the commands' time */
+#define LEAST_WAITING 0.25
 /* So that the sum over a million commands cannot overflow. */
 #define MOST_MEMORY (INT64_C(1) << 40)
 
@@ -151,6 +152,18 @@ static void judge_what_is_known(BtSchedule *schedule)
     schedule->knows_memory = with_memory > NEARLY_ALL * built;
 }
 
+static double find_waiting(const BtSchedule *schedule)
+{
+    double all = 0, waited = 0;
+
+    BT_EACH (const BtTask, task, schedule->tasks) {
+        all += task->length;
+        if (task->kind <= BT_TASK_LINK && bt_known(task->cpu))
+            waited += fmax(task->length - (double)task->cpu, 0);
+    }
+    return waited > LEAST_WAITING * all ? waited / all : 0;
+}
+
 void bt_schedule_finish(BtSchedule *schedule)
 {
     judge_what_is_known(schedule);
@@ -159,4 +172,5 @@ void bt_schedule_finish(BtSchedule *schedule)
     bt_schedule_learn_from_times(schedule);
     bt_schedule_sort(schedule);
     list_users(schedule);
+    schedule->waiting = find_waiting(schedule);
 }

@@ -47,9 +47,12 @@ typedef struct {
     bool is_measured;   /* the dependencies are the build tool's own, and no estimate */
     bool knows_memory;  /* of nearly all compiles and links */
     guint usable_slots; /* `slots`, or `cores` if the commands had to wait for those; or 0 */
-    guint *order;       /* every task after those that it waits for */
-    guint *first_user;  /* of each task and of one more, an index into `users` */
-    guint *users;       /* the tasks that wait for it */
+    /* The share of their lengths for which compiles and links did not run, if that is large: other
+     * programs or the disk held them up, and a replay keeps that. Else 0. */
+    double waiting;
+    guint *order;      /* every task after those that it waits for */
+    guint *first_user; /* of each task and of one more, an index into `users` */
+    guint *users;      /* the tasks that wait for it */
 
     /* Only for the files of this folder. */
     GStringChunk *texts;

@@ -1,6 +1,8 @@
 #include "formats/stream/layout.h"
 
+#include "base/text.h"
 #include "formats/stream/evidence.h"
+#include "model/graph.h"
 #include "model/mask.h"
 
 #define ROW(Struct, member, type, ...)                                                             \
@@ -36,7 +38,8 @@ static BtSecrecy of_file(const void *value)
     static const char *const texts[] = {"note", "url", "stdout", "stderr", NULL};
     const BtFile *file = value;
 
-    if (g_strv_contains(texts, file->kind))
+    if (g_strv_contains(texts, file->kind) ||
+        (bt_equal(file->kind, BT_GRAPH_KIND) && bt_equal(file->name, BT_GATHERED_GRAPH)))
         return BT_SEARCHED;
     return file->size && !memchr(file->bytes, 0, file->size) ? BT_SEARCHED_IF_PUBLIC : BT_VERBATIM;
 }

@@ -77,6 +77,7 @@ bool bt_advise_jobs(BtAdviser *adviser, G_GNUC_UNUSED GError **error)
         .knows_usable_cores = schedule->knows_usable_cores,
         .knows_memory = schedule->knows_memory && bt_known(schedule->memory),
         .peak_memory = bt_replay(schedule, (BtReplay){(guint)schedule->slots}).peak_memory,
+        .waiting = schedule->waiting,
         .memory = schedule->memory,
         .is_measured = schedule->is_measured,
     };
