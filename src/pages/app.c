@@ -26,7 +26,7 @@ struct BtApp {
     BtAppBudget budget;
     GArray *waiting; /* BtAppItem of the current store */
     /* Its lines, builds and pairs of builds that have a file; as rows. */
-    json_t *lines, *detailed, *compared;
+    json_t *lines, *detailed, *advised, *compared;
 };
 
 /* One file: an object with an array of rows for each view. */
@@ -49,6 +49,7 @@ BtApp *bt_app_new(const char *project, const char *branch)
                    .waiting = g_array_new(false, false, sizeof(BtAppItem)),
                    .lines = json_array(),
                    .detailed = json_array(),
+                   .advised = json_array(),
                    .compared = json_array()};
     g_mutex_init(&app->lock);
     return app;
@@ -61,6 +62,7 @@ void bt_app_free(BtApp *app)
     g_array_unref(app->waiting);
     json_decref(app->lines);
     json_decref(app->detailed);
+    json_decref(app->advised);
     json_decref(app->compared);
     g_free(app);
 }
@@ -93,6 +95,16 @@ static bool finish(const Writing *writing, GError **error)
     return !writing->failure;
 }
 
+static void add_hint(Writing *writing, const char *member, const char *hint)
+{
+    if (!hint)
+        return;
+    g_autofree char *key = g_strconcat(member, "_hint", NULL);
+    g_autofree char *valid = g_utf8_make_valid(hint, -1);
+    g_autoptr(json_t) rows = json_pack("[{ss}]", "text", valid);
+    bt_json_append(bt_json_next(writing->object, key), rows);
+}
+
 /* The view's rows as `member`, and its reason for having none as `member`_hint. */
 static void add_view(Writing *writing, const char *member, const char *name,
                      const char *const *pairs)
@@ -102,12 +114,7 @@ static void add_view(Writing *writing, const char *member, const char *name,
     if (!writing->failure)
         bt_append_view(bt_json_next(writing->object, member), writing->store, writing->known, name,
                        pairs, &hint, &writing->failure);
-    if (!hint)
-        return;
-    g_autofree char *key = g_strconcat(member, "_hint", NULL);
-    g_autofree char *valid = g_utf8_make_valid(hint, -1);
-    g_autoptr(json_t) rows = json_pack("[{ss}]", "text", valid);
-    bt_json_append(bt_json_next(writing->object, key), rows);
+    add_hint(writing, member, hint);
 }
 
 /* The rows of `stack`, without loading it again. */
@@ -312,8 +319,23 @@ static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const B
     end_file(app, writing);
 }
 
+/* These take the whole include graph, so only one build of a line has them. */
+static void add_advice(BtApp *app, Writing *writing, const BtJobAdvice *advice)
+{
+    g_autofree char *id = g_strdup_printf("%" PRId64, advice->build);
+
+    list_row(app, app->advised, json_pack("{sI}", "id", (json_int_t)advice->build));
+    begin_file(app, writing, "advise", advice->build);
+    bt_json_append(bt_json_next(writing->object, "advise"), advice->rows);
+    add_hint(writing, "advise", advice->hint);
+    end_file(app, writing);
+    begin_file(app, writing, "includes", advice->build);
+    add_view(writing, "includes", "includes", BT_CHOICES("build", id));
+    end_file(app, writing);
+}
+
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
-                     const GPtrArray *findings, GError **error)
+                     const GPtrArray *findings, const BtJobAdvice *advice, GError **error)
 {
     const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
     g_autoptr(GArray) plan = bt_app_plan(stack, findings);
@@ -321,6 +343,8 @@ bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_m
 
     add_line(app, &writing, stack, newest);
     add_plan(app, &writing, plan);
+    if (advice->build)
+        add_advice(app, &writing, advice);
     list_row(app, app->lines,
              json_pack("{sI sI sb so?}", "job", (json_int_t)stack->job->id, "build",
                        (json_int_t)newest->id, "main", is_main_group, "group",
@@ -359,6 +383,7 @@ bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtr
     add_view(&writing, "changes", "changes", choice);
     add_list(&writing, "lines", app->lines);
     add_list(&writing, "builds", app->detailed);
+    add_list(&writing, "advised", app->advised);
     add_list(&writing, "comparisons", app->compared);
     end_file(app, &writing);
     add_step_changes(app, &writing);

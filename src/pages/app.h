@@ -2,8 +2,8 @@
  * web/src/site.ts is the other end. */
 #pragma once
 
+#include "pages/advice.h"
 #include "pages/readers.h"
-#include "views/stack.h"
 
 typedef struct BtApp BtApp;
 
@@ -14,7 +14,7 @@ void bt_app_free(BtApp *app);
 /* Adds a job's builds of one group, with their BtFindingRow. Several threads may add at once, each
  * with its own twin of the store. */
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
-                     const GPtrArray *findings, GError **error);
+                     const GPtrArray *findings, const BtJobAdvice *advice, GError **error);
 /* Follows the last job of each store, and adds the older builds that fit into the site. `known` has
  * the BtKnownLine of those that were added. */
 bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,

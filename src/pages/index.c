@@ -102,6 +102,7 @@ static void append_job(GString *out, const BtSiteJob *job)
             append_commit(g_string_append(out, " · compared with "), stack->job, previous->build);
         g_string_append(out, "</p>\n");
         bt_append_latest_table(out, job);
+        bt_append_job_advice(out, job->advice);
     }
     g_string_append_printf(out,
                            "<p class=\"files\">Chart as <a href=\"%s.svg\">SVG</a> or "

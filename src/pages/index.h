@@ -1,7 +1,7 @@
 /* The site's one page. It needs no script, and every address in it is relative or a forge's. */
 #pragma once
 
-#include "formats/json.h"
+#include "pages/advice.h"
 #include "pages/layers.h"
 
 /* A job's builds of one group. */
@@ -11,6 +11,7 @@ typedef struct {
     char *slug;                /* its charts are SLUG.svg and SLUG.png, beside the page */
     const GPtrArray *findings; /* BtFindingRow */
     const json_t *comparison;  /* from bt_compare_latest */
+    const BtJobAdvice *advice;
 } BtSiteJob;
 
 /* `history_file` is the name of the site's copy of the history, or NULL. */

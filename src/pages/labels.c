@@ -72,3 +72,18 @@ void bt_append_link(GString *out, const char *url, const char *text)
     if (url)
         g_string_append(out, "</a>");
 }
+
+void bt_append_sentence(GString *out, const char *text)
+{
+    g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
+
+    for (guint i = 0; pieces[i]; i++) {
+        bool closed = i % 2 && pieces[i + 1];
+
+        if (i % 2)
+            g_string_append(out, closed ? "<code>" : "`");
+        bt_append_html(out, pieces[i]);
+        if (closed)
+            g_string_append(out, "</code>");
+    }
+}

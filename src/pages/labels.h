@@ -17,3 +17,5 @@ char *bt_commit_link(const BtJob *job, const BtBuild *build);
 void bt_append_element(GString *out, const char *tag, const char *text);
 /* Just the text if there is no `url`. */
 void bt_append_link(GString *out, const char *url, const char *text);
+/* With the names that are in backticks as <code>. */
+void bt_append_sentence(GString *out, const char *text);

@@ -43,7 +43,7 @@ json_t *bt_compare_latest(BtStore *store, const BtStack *stack, GError **error)
     g_autofree char *build = g_strdup_printf("%" PRId64, latest->build->id);
     return bt_view_rows(
         store, "compare",
-        BT_CHOICES("base", base, "build", build, "step", "build", "step", "section"), error);
+        BT_CHOICES("base", base, "build", build, "step", "build", "step", "section"), NULL, error);
 }
 
 static double number_of(const json_t *row, const char *column)

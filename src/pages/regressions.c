@@ -36,18 +36,9 @@ static GArray *list_regressions(const BtSiteJob *jobs, guint count)
 /* The explanation with its names as <code>, its cause, the commit's subject, and a link. */
 static void append_story(GString *out, const BtFindingRow *finding)
 {
-    g_auto(GStrv) pieces = g_strsplit(finding->explanation, "`", -1);
     const char *url = finding->url;
 
-    for (guint i = 0; pieces[i]; i++) {
-        bool closed = i % 2 && pieces[i + 1];
-
-        if (i % 2)
-            g_string_append(out, closed ? "<code>" : "`");
-        bt_append_html(out, pieces[i]);
-        if (closed)
-            g_string_append(out, "</code>");
-    }
+    bt_append_sentence(out, finding->explanation);
     g_string_append_printf(out, " <small>(%s, %s%s)</small>", bt_cause_names[finding->cause],
                            finding->basis, finding->summed ? "; summed time, not wall time" : "");
     if (bt_nonempty(finding->subject) && g_strv_length(finding->suspects) <= 1)

@@ -36,11 +36,12 @@ bool bt_append_view(GString *out, BtStore *store, const GPtrArray *known, const 
     return true;
 }
 
-json_t *bt_view_rows(BtStore *store, const char *name, const char *const *pairs, GError **error)
+json_t *bt_view_rows(BtStore *store, const char *name, const char *const *pairs, char **hint,
+                     GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    if (!bt_append_view(text, store, NULL, name, pairs, NULL, error))
+    if (!bt_append_view(text, store, NULL, name, pairs, hint, error))
         return NULL;
     json_t *rows = bt_json_parse_own(text->str);
     if (!rows)

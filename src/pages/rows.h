@@ -11,4 +11,5 @@ bool bt_append_view(GString *out, BtStore *store, const GPtrArray *known, const 
                     const char *const *pairs, char **hint, GError **error);
 
 /* The same rows, parsed. */
-json_t *bt_view_rows(BtStore *store, const char *name, const char *const *pairs, GError **error);
+json_t *bt_view_rows(BtStore *store, const char *name, const char *const *pairs, char **hint,
+                     GError **error);

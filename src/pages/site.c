@@ -32,6 +32,7 @@ typedef struct {
     BtKnownLine known;
     GPtrArray *findings; /* the BtFindingRow of `known` that are not of steps */
     json_t *comparison;
+    BtJobAdvice advice;
 } Reading;
 
 /* Shared by the threads that read. */
@@ -54,6 +55,7 @@ static void free_reading(void *data)
     Reading *reading = data;
 
     json_decref(reading->comparison);
+    bt_job_advice_clear(&reading->advice);
     g_clear_pointer(&reading->findings, g_ptr_array_unref);
     g_clear_pointer(&reading->known.findings, g_ptr_array_unref);
     bt_job_cells_clear(&reading->known.cells);
@@ -117,9 +119,9 @@ static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtS
     if (reading->is_main && !options->branch)
         bt_line_lend(store, job, line);
     reading->comparison = bt_compare_latest(store, stack, error);
-    bool ok = reading->comparison &&
+    bool ok = reading->comparison && bt_job_advice_load(&reading->advice, store, stack, error) &&
               (!site->app || bt_app_add_line(site->app, store, stack, reading->is_main,
-                                             reading->findings, error));
+                                             reading->findings, &reading->advice, error));
     bt_line_lend(NULL, NULL, NULL);
     return ok;
 }
@@ -272,8 +274,12 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
 
     for (guint i = 0; i < count; i++) {
         const Reading *it = site->readings->pdata[i];
-        jobs[i] = (BtSiteJob){bt_layers_new(it->stack, palette, site->options->last), it->label,
-                              claim_slug(slugs, it), it->findings, it->comparison};
+        jobs[i] = (BtSiteJob){bt_layers_new(it->stack, palette, site->options->last),
+                              it->label,
+                              claim_slug(slugs, it),
+                              it->findings,
+                              it->comparison,
+                              &it->advice};
     }
     bt_append_index(page, jobs, count, site->options->history_file);
     bt_append_feed(feed, jobs, count);

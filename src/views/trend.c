@@ -1,7 +1,8 @@
+#include "base/each.h"
 #include "base/text.h"
 #include "store/samples.h"
 #include "views/choice.h"
-#include "views/line.h"
+#include "views/header_trend.h"
 #include "views/metric.h"
 #include "views/table.h"
 
@@ -21,83 +22,128 @@ static const BtColumn columns[] = {
     {"subject", BT_COLUMN_TEXT, BT_BRIEF},
     {"site", BT_COLUMN_TEXT},
     {"name", BT_COLUMN_TEXT},
+    {"basis", BT_COLUMN_TEXT},
     {NULL},
 };
 
-/* Finds the kind of step that has the key, among those that `step` allows. */
-static bool find_kind(const BtViewCall *call, const BtBuild *build, BtStepKind *kind,
-                      GError **error)
-{
-    const char *step = bt_params_get(call->params, "step");
-    const char *key = bt_params_get(call->params, "key");
-    bool found = false;
+/* To estimate a header's series, each build's whole include graph is walked. The chosen job may
+ * take this many commands, and the others as many between them. */
+enum { MOST_COMMANDS_ESTIMATED = 50000 };
 
-    *kind = BT_STEP_BUILD;
-    if (bt_equal(step, "build") || (!step && !key))
-        return true;
-    if (!key)
+typedef struct {
+    const BtViewCall *call;
+    const BtBuild *build;
+    const char *step, *key, *metric;
+    BtStepKind kind;
+    bool is_known; /* the chosen job has the step */
+    bool found, estimated, is_cut;
+} Trend;
+
+/* Finds the kind of step that has the key, among those that `step` allows. A key that is not stored
+ * may still be a header that the compiles read. */
+static bool find_kind(Trend *trend, GError **error)
+{
+    const char *step = trend->step;
+
+    trend->is_known = bt_equal(step, "build") || (!step && !trend->key);
+    if (!trend->is_known && !trend->key)
         return bt_fail(error, BT_ERROR_USAGE, "a %s's trend needs its key", step);
-    while (!found && bt_step_kind_names[++*kind]) {
-        if ((!step || bt_equal(step, bt_step_kind_names[*kind])) &&
-            !bt_store_has_step(call->store, build->job_id, *kind, key, &found, error))
+    while (!trend->is_known && bt_step_kind_names[++trend->kind]) {
+        if ((!step || bt_equal(step, bt_step_kind_names[trend->kind])) &&
+            !bt_store_has_step(trend->call->store, trend->build->job_id, trend->kind, trend->key,
+                               &trend->is_known, error))
             return false;
     }
-    return found || bt_fail(error, BT_ERROR_NOT_FOUND,
-                            "the job '%s' on '%s' has no %s '%s'; give the whole key, which a "
-                            "view's 'match' finds from a part",
-                            build->name, build->site, bt_or(step, "step"), key);
+    if (!trend->is_known)
+        trend->kind = BT_STEP_HEADER;
+    return true;
 }
 
-static void add_points(BtTable *table, const BtLine *line, const GArray *samples)
+static bool fail_unknown(const Trend *trend, GError **error)
+{
+    return bt_fail(error, BT_ERROR_NOT_FOUND,
+                   "the job '%s' on '%s' has no %s '%s'; give the whole key, which a "
+                   "view's 'match' finds from a part",
+                   trend->build->name, trend->build->site, bt_or(trend->step, "step"), trend->key);
+}
+
+/* The samples from `stored` on are estimates. */
+static void add_points(Trend *trend, const BtLine *line, const GArray *samples, guint stored)
 {
     g_autoptr(GArray) values = bt_line_values(line, samples);
 
     for (guint i = 0; i < values->len; i++) {
         const BtLineValue *value = &g_array_index(values, BtLineValue, i);
         const BtBuild *it = value->build;
-        bt_table_add(table, BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
-                                      bt_real(value->value), bt_text(it->subject),
-                                      bt_text(it->site), bt_text(it->name)));
+        bool estimated = false;
+
+        for (guint k = stored; k < samples->len; k++)
+            estimated |= g_array_index(samples, BtSample, k).build_id == it->id;
+        trend->estimated |= estimated;
+        bt_table_add(trend->call->table,
+                     BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
+                               bt_real(value->value), bt_text(it->subject), bt_text(it->site),
+                               bt_text(it->name), bt_text(estimated ? "estimated" : "measured")));
     }
 }
 
-static bool add_job(const BtViewCall *call, const BtJob *job, const BtBuild *build, BtStepKind kind,
-                    bool *found, GError **error)
+static bool add_job(Trend *trend, const BtJob *job, int64_t most_commands, GError **error)
 {
+    BtStore *store = trend->call->store;
+    bool is_header = trend->kind == BT_STEP_HEADER;
     g_autoptr(GArray) samples =
-        bt_store_find_samples(call->store, job->id, kind, bt_params_get(call->params, "key"),
-                              bt_or(bt_params_get(call->params, "metric"), "seconds"), error);
-    if (!samples || samples->len == 0)
-        return samples != NULL;
-    *found = true;
+        bt_store_find_samples(store, job->id, trend->kind, trend->key, trend->metric, error);
 
-    g_autoptr(BtLine) line = bt_choose_line(call, job, build, error);
-    if (line)
-        add_points(call->table, line, samples);
-    return line != NULL;
+    if (!samples || (samples->len == 0 && !is_header))
+        return samples != NULL;
+    guint stored = samples->len;
+    BtHeaderSeries series = {trend->key, trend->metric, most_commands, samples};
+    g_autoptr(BtLine) line = bt_choose_line(trend->call, job, trend->build, error);
+    if (!line || (is_header && !bt_estimate_header_series(store, line, &series, error)))
+        return false;
+    trend->is_known |= series.is_read;
+    trend->is_cut |= series.is_cut;
+    trend->found |= samples->len > 0;
+    add_points(trend, line, samples, stored);
+    return true;
 }
 
 /* The chosen build stands for its job. */
 static bool run(const BtViewCall *call, GError **error)
 {
+    const char *metric = bt_params_get(call->params, "metric");
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
-    BtStepKind kind;
+    Trend trend = {call,
+                   build,
+                   bt_params_get(call->params, "step"),
+                   bt_params_get(call->params, "key"),
+                   bt_or(metric, "seconds"),
+                   BT_STEP_BUILD};
 
-    if (!build || !find_kind(call, build, &kind, error))
+    if (!build || !find_kind(&trend, error))
         return false;
+    if (!trend.is_known && trend.step && !bt_equal(trend.step, "header"))
+        return fail_unknown(&trend, error);
     BtBuildFilter filter = {.project = build->project};
     if (!bt_params_is_set(call->params, "every-job"))
         filter.job_id = build->job_id;
     g_autoptr(GPtrArray) jobs = bt_store_find_jobs(call->store, &filter, error);
-    bool found = false;
-    for (guint i = 0; jobs && i < jobs->len; i++) {
-        if (!add_job(call, jobs->pdata[i], build, kind, &found, error))
+    if (!jobs)
+        return false;
+    BT_EACH_POINTER (const BtJob, job, jobs) {
+        guint sharers = job->id == build->job_id ? 1 : MAX(jobs->len, 2) - 1;
+        if (!add_job(&trend, job, MOST_COMMANDS_ESTIMATED / sharers, error))
             return false;
     }
-    BtMetricSearch search = {call, jobs, BT_CHOICES(bt_step_kind_names[kind]),
+    if (!trend.is_known && !trend.found)
+        return fail_unknown(&trend, error);
+    if (trend.estimated)
+        bt_table_set_note(call->table,
+                          trend.is_cut ? "builds without traces are estimated, and only the newest"
+                                       : "builds without traces are estimated");
+    BtMetricSearch search = {call, jobs, BT_CHOICES(bt_step_kind_names[trend.kind]),
                              .reads_commands = true};
-    return jobs &&
-           (found || bt_verify_metric(&search, bt_params_get(call->params, "metric"), error));
+    return trend.found || bt_verify_metric(&search, metric, error);
 }
 
 const BtView bt_view_trend = {

@@ -91,6 +91,8 @@ export interface Step {
   compiler?: Maybe<string>;
   inputs?: Maybe<number>;
   input_bytes?: Maybe<number>;
+  basis?: string;
+  rebuild_seconds?: Maybe<number>;
   compile_seconds?: Maybe<number>;
   result?: Maybe<number>;
   source?: Maybe<string>;
@@ -141,7 +143,7 @@ export interface Difference {
 
 /** What a view answers. */
 export type Rows<Row> = Row[] & {
-  /** Why there are none, if the view says. */
+  /** Why there are none, or what they lack, if the view says. */
   hint?: string;
   /** The kinds of step of which a static site has only the first rows. */
   cut?: string[];
@@ -153,12 +155,30 @@ export interface Input {
   commands: number;
 }
 
+export interface Advice {
+  kind: string;
+  key: string;
+  saves_cpu_seconds: Maybe<number>;
+  saves_seconds: Maybe<number>;
+  basis: string;
+  explanation: string;
+}
+
+export interface Include {
+  includer: string;
+  line: number;
+  header: string;
+  commands: number;
+  saves_cpu_seconds: Maybe<number>;
+}
+
 export interface Sample {
   build: number;
   commit: Maybe<string>;
   subject: Maybe<string>;
   start: string;
   value: number;
+  basis?: Maybe<string>;
   site: string;
   name: string;
 }

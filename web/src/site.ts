@@ -1,7 +1,8 @@
 /** Answers views from the files that `buildtrend pages` wrote: see src/pages/app.c.
  * They are scripts, not JSON, so that the site also works from file://. */
 import type { Params } from "./route";
-import type { Build, Change, Job, Point, Rows, Sample, Step } from "./rows";
+import { byHeader } from "./parts/include-layers";
+import type { Build, Change, Include, Job, Point, Rows, Sample, Step } from "./rows";
 import { own } from "./units";
 
 type Row = Record<string, unknown>;
@@ -135,12 +136,14 @@ async function trend(params: Params): Promise<Sample[]> {
     const isWhole = step === "section" || points.some((point) => point.build === build?.id);
     for (const point of isWhole ? points : points.slice(-BUILDS_OF_OTHER_JOBS)) {
       let value: unknown = step === "section" && point.bands.find((band) => band[0] === key)?.[2];
+      let basis;
       if (step !== "section" && detailed.has(point.build)) {
         const row = await stepOf(point.build, String(step), key);
         value = own<unknown>({ ...row }, String(metric)) ?? own(row?.measurements, String(metric));
+        basis = row?.basis;
       }
       if (typeof value === "number" && point.status !== "failed")
-        samples.push({ ...job, ...point, value });
+        samples.push({ ...job, ...point, value, basis });
     }
   }
   return samples;
@@ -183,6 +186,30 @@ async function wholeCommands(id: number, key: unknown): Promise<Row[]> {
   return row ? [{ ...row, ...(await file("texts", id)).commands?.findLast(isWanted) }] : [];
 }
 
+const rowsOf = (views: Views, name: string): Rows<Row> =>
+  Object.assign(views[name] ?? [], { hint: views[`${name}_hint`]?.[0].text as string });
+
+/** A view that only each job's latest build has, in a file of that name. */
+async function ofLatest(name: string, id: number): Promise<Rows<Row>> {
+  if ((await ofStores<Build>("advised")).some((build) => build.id === id))
+    return rowsOf(await file(name, id), name);
+  return Object.assign([], {
+    hint: "this site has that only for each job's latest build; a server has it for all",
+  });
+}
+
+/** The site has the lines of the project's files, of which these lead to the header. */
+async function includes(id: number, header: string): Promise<Rows<Include>> {
+  const all = (await ofLatest("includes", id)) as unknown as Rows<Include>;
+  const linesTo = byHeader(all);
+  const files = new Set([header]);
+  for (const file of files) for (const row of linesTo.get(file) ?? []) files.add(row.includer);
+  return Object.assign(
+    all.filter((row) => files.has(row.header)),
+    { hint: all.hint ?? "no file of the project includes it; a server has other files' lines too" },
+  );
+}
+
 export async function readStatic(name: string, params: Params): Promise<unknown[]> {
   const id = Number(params.build);
   if (name === "jobs") return matching(await ofStores<Job>(name), params);
@@ -192,6 +219,7 @@ export async function readStatic(name: string, params: Params): Promise<unknown[
   if (name === "metrics") return ofStores(name);
   if (name === "stack") return (await viewsOfLine(params))[String(params.by)] ?? [];
   if (name === "commands" && params.match) return wholeCommands(id, params.match);
-  const views = await viewsOfBuild(id);
-  return Object.assign(views[name] ?? [], { hint: views[`${name}_hint`]?.[0].text });
+  if (name === "advise") return ofLatest(name, id);
+  if (name === "includes") return includes(id, String(params.key));
+  return rowsOf(await viewsOfBuild(id), name);
 }

@@ -2,8 +2,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { after, afterEach, test } from "node:test";
-import axe from "axe-core";
-import { launch, settled } from "./browser.js";
+import { assertAccessible, launch, settled } from "./browser.js";
 
 const base = process.argv[2];
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -54,24 +53,8 @@ const PAGES = [
 for (const [route, text] of PAGES) {
   test(`#/${route} is accessible, light on a desk and dark on a phone`, async () => {
     await open(route);
-    await page.evaluate(axe.source);
     assert.match(await page.locator("main").innerText(), text);
-    for (const [colorScheme, width] of [
-      ["dark", 390],
-      ["light", 1280],
-    ]) {
-      await page.emulateMedia({ colorScheme });
-      await page.setViewportSize({ width, height: 900 });
-      await settled(page);
-      const { violations } = await page.evaluate(() => window.axe.run({ preload: false }));
-      assert.deepEqual(
-        violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-        [],
-      );
-      assert.ok(
-        await page.evaluate(() => document.documentElement.scrollWidth <= window.innerWidth),
-      );
-    }
+    await assertAccessible(page);
   });
 }
 

@@ -1,9 +1,12 @@
 #include "views/check/check.h"
 
 #include "analysis/changes.h"
+#include "analysis/includes/added.h"
 #include "views/baseline.h"
+#include "views/build_work.h"
 #include "views/changes/cells.h"
 #include "views/changes/load.h"
+#include "views/header_costs.h"
 
 /* New work is to be expected, so it fails a check only from this share of the build on. Work that
  * cannot be compared makes it unclear from the same. */
@@ -24,6 +27,7 @@ void bt_check_free(BtCheck *check)
     g_free(check->base_commit);
     g_free(check->kept_commit);
     bt_findings_free(check->findings);
+    g_clear_pointer(&check->includes, g_array_unref);
     g_array_unref(check->breaches);
     g_free(check);
 }
@@ -96,6 +100,28 @@ const char *bt_check_verdict(const BtCheck *check)
     return is_unclear(check) || check->build->lost_records ? "unclear" : "passed";
 }
 
+static bool find_includes(BtCheck *check, BtStore *own, const BtColumnSource *base, GError **error)
+{
+    g_auto(BtBuildWork) before = {0}, after = {0};
+    guint passed = 0;
+
+    while (passed + 1 < base->build_count && base->builds[passed]->failed)
+        passed++;
+    if (!bt_build_work_load(&after, own, check->build, error) ||
+        (after.work.evidence &&
+         !bt_build_work_load(&before, base->store, base->builds[passed], error)))
+        return false;
+    if (!before.work.evidence)
+        return true;
+    g_autoptr(GHashTable) lines = bt_find_new_lines(before.work.evidence, after.work.evidence);
+    if (g_hash_table_size(lines) == 0)
+        return true;
+    g_autoptr(BtHeaderCosts) costs = bt_load_header_costs(own, check->build, &after.work, error);
+    if (costs)
+        check->includes = bt_cost_new_lines(lines, &before.work, costs);
+    return costs != NULL;
+}
+
 static bool compare(BtCheck *check, GArray *sources, guint later, BtCommits *commits,
                     GError **error)
 {
@@ -148,11 +174,12 @@ static bool compare_with_job(BtStore *history, BtStore *own, const BtJob *job, B
     check->builds = sources->len;
     if (sources->len == 0)
         return true;
-    check->base_commit =
-        g_strdup(g_array_index(sources, BtColumnSource, sources->len - 1).builds[0]->commit);
+    BtColumnSource base = g_array_index(sources, BtColumnSource, sources->len - 1);
+    check->base_commit = g_strdup(base.builds[0]->commit);
     g_array_append_vals(sources, &(BtColumnSource){own, &check->build, 1}, 1);
     later += bt_prepend_own_branch(sources, history, line, &build);
-    return build.failed || compare(check, sources, later, commits, error);
+    return build.failed || (compare(check, sources, later, commits, error) &&
+                            find_includes(check, own, &base, error));
 }
 
 BtCheck *bt_check_build(BtStore *history, BtStore *own, BtBuild *build, const char *metric,

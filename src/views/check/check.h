@@ -28,6 +28,7 @@ typedef struct {
     double level, value;  /* of the whole build; NAN where unknown */
     double runner;        /* how many times slower the machine was; 1 unless it stood out */
     BtFindings *findings; /* never NULL */
+    GArray *includes;     /* BtAddedInclude, which bear on no verdict; may be NULL */
     GArray *breaches;     /* BtExcess, largest first */
 } BtCheck;
 

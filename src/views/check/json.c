@@ -3,6 +3,7 @@
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 #include "report/finding.h"
+#include "report/include.h"
 #include "views/changes/cells.h"
 
 static json_t *number(double value)
@@ -69,6 +70,21 @@ static json_t *breaches_json(const GArray *breaches)
     return all;
 }
 
+static json_t *includes_json(const GArray *includes)
+{
+    json_t *all = json_array();
+
+    for (guint i = 0; includes && i < includes->len; i++) {
+        const BtAddedInclude *it = &g_array_index(includes, BtAddedInclude, i);
+        g_autofree char *explanation = bt_word_added_include(it);
+        json_array_append_new(all, json_pack("{ss si ss si so ss}", "file", it->file, "line",
+                                             (int)it->line, "name", it->name, "commands",
+                                             (int)it->commands, "cpu_seconds",
+                                             number(it->cpu_seconds), "explanation", explanation));
+    }
+    return all;
+}
+
 void bt_append_checks_json(GString *out, const GPtrArray *checks)
 {
     g_autoptr(json_t) all = json_array();
@@ -76,13 +92,13 @@ void bt_append_checks_json(GString *out, const GPtrArray *checks)
     for (guint i = 0; i < checks->len; i++) {
         const BtCheck *it = checks->pdata[i];
         json_t *row = json_pack(
-            "{sI ss ss ss? ss ss? sb si si so so so so so so}", "build", (json_int_t)it->build->id,
-            "site", it->build->site, "name", it->build->name, "commit", it->build->commit,
-            "verdict", bt_check_verdict(it), "base_commit", it->base_commit, "at_fork", it->at_fork,
-            "base_builds", (int)it->builds, "series", (int)it->series, "before", number(it->level),
-            "after", number(it->value), "runner", number(it->runner), "regressions",
-            regressions_json(it), "budgets", breaches_json(it->breaches), "findings",
-            findings_json(it));
+            "{sI ss ss ss? ss ss? sb si si so so so so so so so}", "build",
+            (json_int_t)it->build->id, "site", it->build->site, "name", it->build->name, "commit",
+            it->build->commit, "verdict", bt_check_verdict(it), "base_commit", it->base_commit,
+            "at_fork", it->at_fork, "base_builds", (int)it->builds, "series", (int)it->series,
+            "before", number(it->level), "after", number(it->value), "runner", number(it->runner),
+            "regressions", regressions_json(it), "budgets", breaches_json(it->breaches), "findings",
+            findings_json(it), "includes", includes_json(it->includes));
         json_array_append_new(all, row);
     }
     bt_json_append(out, all);

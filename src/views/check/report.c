@@ -4,10 +4,11 @@
 #include "base/text.h"
 #include "report/amount.h"
 #include "report/finding.h"
+#include "report/include.h"
 #include "views/changes/cells.h"
 #include "views/check/json.h"
 
-enum { MOST_LISTED = 10 };
+enum { MOST_LISTED = 10, MOST_INCLUDES = 5 };
 
 typedef struct {
     GString *out;
@@ -84,6 +85,22 @@ static void append_findings(const Page *page, const BtCheck *check)
     }
 }
 
+static void append_includes(const Page *page, const GArray *includes)
+{
+    const char *bullet = page->markdown ? "- " : "  ";
+
+    if (!includes || includes->len == 0)
+        return;
+    g_string_append(page->out, "\nNew includes, estimated from this build's compiles:\n");
+    g_string_append(page->out, page->markdown ? "\n" : "");
+    for (guint i = 0; i < MIN(includes->len, MOST_INCLUDES); i++) {
+        g_autofree char *words = bt_word_added_include(&g_array_index(includes, BtAddedInclude, i));
+        g_string_append_printf(page->out, "%s%s\n", bullet, words);
+    }
+    if (includes->len > MOST_INCLUDES)
+        g_string_append_printf(page->out, "%sand %u more\n", bullet, includes->len - MOST_INCLUDES);
+}
+
 static void append_comparison(const Page *page, const BtCheck *check)
 {
     g_string_append_printf(page->out, "Compared %u %s%s with ", check->series,
@@ -151,6 +168,7 @@ static void append_check(const Page *page, const BtCheck *check)
     append_gaps(page, check);
     append_findings(page, check);
     append_excesses(page, check->breaches);
+    append_includes(page, check->includes);
 }
 
 GString *bt_check_report(const GPtrArray *checks, const GArray *budgets, const char *format)

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { canCompare, isStatic, loadBuild, loadSteps, type Steps, view } from "../data";
 import { titleOf } from "../metrics";
+import { Advice } from "../parts/Advice";
 import { Badge, Card, Empty, Heading, Load, Tabs, WebLink } from "../parts/basics";
 import { Diagnostics } from "../parts/Diagnostics";
 import { Files } from "../parts/Files";
@@ -53,6 +54,12 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
       >
         {([steps, facts]) => <Overall build={id} {...{ steps, facts, query }} />}
       </Load>
+    );
+  if (tab === "advice")
+    return (
+      <Card>
+        <Advice build={id} />
+      </Card>
     );
   const isStep = ["sections", "targets", "commands", "tests"].includes(tab);
   const load = async (): Promise<unknown[]> =>
@@ -108,7 +115,7 @@ function tabsOf(build: BuildRow): [string, string][] {
     ]);
   if (build.commands > 0) tabs.push(["headers", "Headers"], ["inputs", "Inputs"]);
   if (!isStatic) tabs.push(["files", "Files"]);
-  return [["summary", "Summary"], ...tabs];
+  return [["summary", "Summary"], ["advice", "Advice"], ...tabs];
 }
 
 export function Build({ query }: { query: URLSearchParams }) {

@@ -1,8 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { isStatic, loadBuild, view } from "../data";
 import { metricOptions, metricsOf, totalKind } from "../metrics";
-import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs } from "../parts/basics";
-import { Cause, Sentence } from "../parts/Findings";
+import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs, Sentence } from "../parts/basics";
+import { Cause } from "../parts/Findings";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
 import { jobLink, link, stepLink } from "../route";

@@ -1,6 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { canCompare, isStatic, view } from "../data";
 import { metricsOf, titleOf } from "../metrics";
+import { Advice } from "../parts/Advice";
 import { Badge, Card, Empty, Heading, Load, optionsOf, Select, Tabs } from "../parts/basics";
 import { Chart } from "../parts/Chart";
 import { Findings } from "../parts/Findings";
@@ -145,6 +146,20 @@ function Builds({ points, query }: { points: Point[]; query: URLSearchParams }) 
   return <Table noun="commit" sort="" {...{ rows, columns, query }} />;
 }
 
+function LatestAdvice({ points }: { points: Point[] }) {
+  const latest = points.findLast((point) => point.status !== "failed");
+  if (!latest) return null;
+  const { build, commit } = latest;
+  return (
+    <Card
+      title="Advice"
+      tools={<a href={link("build", { build })}>From the build of {buildLabel(commit, build)}</a>}
+    >
+      <Advice build={build} />
+    </Card>
+  );
+}
+
 /** The build's metrics besides its time, such as the cache's hit rate. */
 function OtherSeries({ job }: { job: Params }) {
   const metrics = metricsOf("build").filter(({ name }) => name !== "seconds");
@@ -248,6 +263,7 @@ export function Job({ query }: { query: URLSearchParams }) {
                 <Findings changes={changes.slice(0, CHANGES_SHOWN)} />
               </Card>
             )}
+            <LatestAdvice points={points} />
             <OtherSeries job={chosen} />
             <Card title="Builds">
               <Builds points={points} query={query} />

@@ -4,9 +4,10 @@ import { Badge, Card, Empty, Heading, Load, Select } from "../parts/basics";
 import { Files } from "../parts/Files";
 import { Findings } from "../parts/Findings";
 import { History, jobOf } from "../parts/History";
+import { Includes } from "../parts/Includes";
 import { Inputs } from "../parts/Inputs";
 import { link, linkHere, namesOf, stepLink } from "../route";
-import type { Change, Input, Sample, Step as StepRow, StoredFile } from "../rows";
+import type { Change, Include, Input, Sample, Step as StepRow, StoredFile } from "../rows";
 import { amount, buildLabel, counted } from "../units";
 
 const metricsIn = (step: string, row?: StepRow) =>
@@ -15,7 +16,12 @@ const metricsIn = (step: string, row?: StepRow) =>
 function Details(props: { build: number; step: string; row: StepRow; files: StoredFile[] }) {
   const { build, step, row, files } = props;
   const pairs = [
-    ...metricsIn(step, row).map(({ name }) => [titleOf(name), amount(valueOf(row, name), name)]),
+    ...metricsIn(step, row).map(({ name }) => [
+      step === "header" && name === "count" ? "Compiles that read it" : titleOf(name),
+      amount(valueOf(row, name), name),
+    ]),
+    ["Basis", row.basis],
+    ["Touching it costs", row.rebuild_seconds && `${amount(row.rebuild_seconds)} of compiles`],
     ["Name", row.name !== row.key && step === "test" && row.name],
     ["Compiler", row.compiler],
     ["Compiler cache", row.cache],
@@ -121,12 +127,19 @@ export function Step({ query }: { query: URLSearchParams }) {
             >
               <Load id={[series]} from={() => view<Sample>("trend", series)}>
                 {(samples) => (
-                  <History
-                    samples={samples}
-                    metric={metric}
-                    build={build}
-                    linkTo={(other) => linkHere({ build: other })}
-                  />
+                  <>
+                    <History
+                      samples={samples}
+                      metric={metric}
+                      build={build}
+                      linkTo={(other) => linkHere({ build: other })}
+                    />
+                    {metric !== "count" && samples.some(({ basis }) => basis === "estimated") && (
+                      <p class="muted">
+                        Where a build has no traces, this is estimated from its compiles' times.
+                      </p>
+                    )}
+                  </>
                 )}
               </Load>
               {isStatic && step !== "section" && (
@@ -151,6 +164,16 @@ export function Step({ query }: { query: URLSearchParams }) {
               <Details build={id} step={step} row={row} files={files} />
             ) : (
               <Empty>This build has no details of it.</Empty>
+            )}
+            {step === "header" && (
+              <Card title="Who includes it">
+                <Load
+                  id={[id, key]}
+                  from={() => view<Include>("includes", { build: id, key, paths: "all" })}
+                >
+                  {(rows) => <Includes build={id} header={key} {...{ rows, query }} />}
+                </Load>
+              </Card>
             )}
             {!isStatic && Boolean(row?.inputs) && (
               <Card title="Files that it read">

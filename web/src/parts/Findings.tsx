@@ -3,14 +3,9 @@ import { canCompare } from "../data";
 import { link, namesOf, stepLink } from "../route";
 import type { Change, Maybe } from "../rows";
 import { amount } from "../units";
-import { Badge, Delta, WebLink } from "./basics";
+import { Badge, Delta, Sentence, WebLink } from "./basics";
 
 const PARTS_NAMED = 3;
-
-/** An `explanation`, whose names are in backticks. */
-export const Sentence = ({ text }: { text: string }) => (
-  <>{text.split(/`([^`]*)`/).map((piece, i) => (i % 2 ? <code key={i}>{piece}</code> : piece))}</>
-);
 
 const BASES: Record<string, string> = {
   measured: "From what the builds recorded: inputs, command lines, compilers, cache hits, machine",

@@ -2,9 +2,9 @@
 import { useMemo } from "preact/hooks";
 import { metricsOf, titleOf, totalKind } from "../metrics";
 import { stepLink } from "../route";
-import { encloses, type Step } from "../rows";
+import { encloses, type Rows, type Step } from "../rows";
 import { own } from "../units";
-import { Badge, Empty } from "./basics";
+import { Badge, NoRows } from "./basics";
 import { Table } from "./Table";
 import type { Cell, Column } from "./table-model";
 
@@ -36,6 +36,13 @@ const FIELDS: Column<Step>[] = [
     get: field("compile_seconds"),
     metric: "seconds",
     total: "sum",
+  },
+  facet("basis", "Basis"),
+  {
+    id: "rebuild_seconds",
+    title: "Touching it costs",
+    get: field("rebuild_seconds"),
+    metric: "seconds",
   },
 ];
 
@@ -88,18 +95,12 @@ const adds = (row: Step) => !row.depth && !encloses(row);
 export function StepTable(props: {
   build: number;
   step: string;
-  rows: Step[];
+  rows: Rows<Step>;
   query: URLSearchParams;
 }) {
   const { build, step, rows, query } = props;
   const columns = useMemo(() => columnsOf(build, step, rows), [rows]);
-  if (rows.length === 0)
-    return (
-      <Empty>
-        This build has no {step}s.
-        {step === "header" && " They come from the files that Clang writes with -ftime-trace."}
-      </Empty>
-    );
+  if (rows.length === 0) return <NoRows hint={rows.hint}>{`This build has no ${step}s.`}</NoRows>;
   return (
     <Table
       noun={step}

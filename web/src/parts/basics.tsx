@@ -93,9 +93,20 @@ export function Delta(props: { value: Maybe<number>; metric: string; quiet?: boo
   );
 }
 
+/** An `explanation`, whose names are in backticks. */
+export const Sentence = ({ text }: { text: string }) => (
+  <>{text.split(/`([^`]*)`/).map((piece, i) => (i % 2 ? <code key={i}>{piece}</code> : piece))}</>
+);
+
 /** Says why a view has no rows, in its own words if it has any. */
 export const NoRows = ({ hint, children }: { hint?: string; children: string }) => (
-  <Empty>{hint ? `${hint[0].toUpperCase()}${hint.slice(1)}.` : children}</Empty>
+  <Empty>
+    {hint ? (
+      <Sentence text={hint[0].toUpperCase() + hint.slice(1).replace(/\.?$/, ".")} />
+    ) : (
+      children
+    )}
+  </Empty>
 );
 
 /** Addresses come from the builds, so only those of the web are followed. */

@@ -1,0 +1,7 @@
+/* A new #include line in words. */
+#pragma once
+
+#include "analysis/includes/added.h"
+
+/* One sentence, with its names in backticks. */
+char *bt_word_added_include(const BtAddedInclude *added);
