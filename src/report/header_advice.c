@@ -55,12 +55,16 @@ static char *precompile_command(const BtPrecompile *precompile, const GPtrArray 
 
     g_string_printf(out, "target_precompile_headers(%s PRIVATE", precompile->target);
     BT_EACH_POINTER (const char, header, headers) {
+        bool is_path = *header != '<';
+        const char *folder = is_path ? "${CMAKE_SOURCE_DIR}/" : "";
+
         if (precompile->has_other_languages)
-            g_string_append_printf(out, " \"$<$<COMPILE_LANGUAGE:%s>:%.*s$<ANGLE-R>>\"",
-                                   bt_equal(precompile->language, "C") ? "C" : "CXX",
-                                   (int)strlen(header) - 1, header);
+            g_string_append_printf(out, " \"$<$<COMPILE_LANGUAGE:%s>:%s%.*s%s>\"",
+                                   bt_equal(precompile->language, "C") ? "C" : "CXX", folder,
+                                   (int)strlen(header) - !is_path, header,
+                                   is_path ? "" : "$<ANGLE-R>");
         else
-            g_string_append_printf(out, " %s", header);
+            g_string_append_printf(out, is_path ? " \"%s%s\"" : " %s%s", folder, header);
     }
     return g_string_free(g_string_append_c(out, ')'), false);
 }

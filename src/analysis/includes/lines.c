@@ -9,6 +9,14 @@ bool bt_is_own_file(const char *path)
     return !bt_path_is_absolute(path) && !g_str_has_prefix(path, "_deps/");
 }
 
+bool bt_is_header(const char *path)
+{
+    static const char *const extensions[] = {"h", "hh", "hpp", "hxx", "h++", "cuh", NULL};
+    const char *dot = strrchr(bt_path_name(path), '.');
+
+    return !dot || bt_word_index(extensions, dot + 1) >= 0;
+}
+
 bool bt_is_beside(const char *path, const char *other)
 {
     ptrdiff_t folder = bt_path_name(path) - path;

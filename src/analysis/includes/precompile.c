@@ -4,10 +4,15 @@
 #include "base/each.h"
 #include "base/text.h"
 
-/* As shares of the time that reading the headers takes: loading them precompiled, which every
- * compile of the target then does, and precompiling them. */
-#define LOAD_SHARE 0.25
+/* As shares of the time that reading the headers takes, measured with GCC 12: what a compile no
+ * longer does (templates are still instantiated), loading them, which every compile of the target
+ * then does, and precompiling them. */
+#define SAVED_SHARE_C 0.85
+#define SAVED_SHARE_CXX 0.7
+#define LOAD_SHARE 0.12
 #define BUILD_SHARE 2.0
+#define CLEARLY_MORE 1.3 /* than libraries' headers save, for the project's own to be listed too   \
+                          */
 #define LEAST_SHARE 0.02 /* of the target's gain, for a header to be listed */
 enum { MOST_LOOKS = 16, MOST_HEADERS = 16 };
 
@@ -29,6 +34,7 @@ typedef struct {
     guint count;
     File *files;
     GArray *taken; /* guint */
+    bool lists_own;
 } Target;
 
 typedef struct {
@@ -36,23 +42,30 @@ typedef struct {
     double gain;
 } Choice;
 
+static double saved_share(const Target *target)
+{
+    return bt_equal(target->members->language, "C") ? SAVED_SHARE_C : SAVED_SHARE_CXX;
+}
+
 /* Readings saved by precompiling a file. */
 static double net_readings(const Target *target, guint file)
 {
-    return target->files[file].readers - LOAD_SHARE * target->count - BUILD_SHARE;
+    return saved_share(target) * target->files[file].readers - LOAD_SHARE * target->count -
+           BUILD_SHARE;
 }
 
-/* A header can be listed if the project names it as one from the search path. */
-static bool may_be_listed(const Target *target, guint index)
+/* Of the project's own headers, only those that a source includes are meant to stand alone. */
+static bool may_be_listed(const Target *target, const BtUnitEdge *edge)
 {
-    const BtIncludeLine *line = &target->costs->lines->lines[index];
+    const BtIncludeLine *line = &target->costs->lines->lines[edge->line];
     const char *includer = bt_input_file(target->costs->work->evidence, line->includer)->path;
     const char *header = bt_input_file(target->costs->work->evidence, line->header)->path;
-    const char *name = line->include->name;
 
-    return bt_is_own_file(includer) && !strstr(name, "./") && !strchr(name, ';') &&
-           (!bt_is_own_file(header) ||
-            (target->is_stable[line->header] && (*name == '<' || !bt_is_beside(includer, header))));
+    if (!bt_is_own_file(includer) || strstr(line->include->name, "./") ||
+        strpbrk(line->include->name, " ;()$#\\") || !bt_is_header(header))
+        return false;
+    return !bt_is_own_file(header) || (target->lists_own && target->is_stable[line->header] &&
+                                       edge->from == target->costs->unit->source);
 }
 
 /* Takes the node and all that it includes, and keeps them if that gains `least`. */
@@ -102,9 +115,11 @@ static void choose_from_unit(Target *target, GArray *choices)
         guint file = unit->nodes[edge->to].file;
 
         if (target->files[file].is_taken || net_readings(target, file) <= 0 ||
-            !may_be_listed(target, edge->line))
+            !may_be_listed(target, edge))
             continue;
-        Choice choice = {edge->line, take(target, edge->to, LEAST_SHARE * most)};
+        /* However small, one such as config.h may be needed by those after it. */
+        bool is_own = bt_is_own_file(bt_input_file(target->costs->work->evidence, file)->path);
+        Choice choice = {edge->line, take(target, edge->to, is_own ? 0 : LEAST_SHARE * most)};
         if (choice.gain > 0)
             g_array_append_val(choices, choice);
     }
@@ -141,7 +156,8 @@ static void add_up(const Target *target, BtPrecompile *found)
 
         BT_EACH (const guint, file, files)
             saved += target->files[*file].is_taken ? target->files[*file].seconds : 0;
-        saved = fmin(saved, target->costs->estimate.seconds[it->item]) - LOAD_SHARE * whole;
+        saved = saved_share(target) * fmin(saved, target->costs->estimate.seconds[it->item]) -
+                LOAD_SHARE * whole;
         found->uncached_seconds += saved;
         saved = bt_was_cached(&work->items[it->item]) ? 0 : saved;
         found->seconds += saved;
@@ -150,7 +166,7 @@ static void add_up(const Target *target, BtPrecompile *found)
     }
 }
 
-static BtPrecompile weigh(Target *target)
+static BtPrecompile choose(Target *target)
 {
     BtPrecompile found = {.target = target->members->target,
                           .language = target->members->language,
@@ -158,7 +174,7 @@ static BtPrecompile weigh(Target *target)
                           .items = g_array_new(false, false, sizeof(guint)),
                           .saved = g_array_new(false, false, sizeof(double))};
     g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Choice));
-    guint looks = count_readers(target, 1) ? MIN(target->count, MOST_LOOKS) : 0;
+    guint looks = MIN(target->count, MOST_LOOKS);
     double most = 0;
 
     for (guint i = 0; i < looks; i++) {
@@ -172,7 +188,6 @@ static BtPrecompile weigh(Target *target)
     }
     if (choices->len > 0)
         add_up(target, &found);
-    count_readers(target, -1);
     BT_EACH (const guint, file, target->taken)
         target->files[*file].is_taken = false;
     g_array_set_size(target->taken, 0);
@@ -186,6 +201,25 @@ static void clear_precompile(void *data)
     g_array_unref(it->lines);
     g_array_unref(it->items);
     g_array_unref(it->saved);
+}
+
+static void weigh(Target *target, bool has_other_languages, double least_seconds, GArray *all)
+{
+    if (count_readers(target, 1)) {
+        BtPrecompile found[2];
+
+        found[0] = choose(target);
+        target->lists_own = true;
+        found[1] = choose(target);
+        int best = found[1].seconds > CLEARLY_MORE * found[0].seconds;
+        found[best].has_other_languages = has_other_languages;
+        clear_precompile(&found[!best]);
+        if (found[best].seconds >= least_seconds)
+            g_array_append_val(all, found[best]);
+        else
+            clear_precompile(&found[best]);
+    }
+    count_readers(target, -1);
 }
 
 static int by_target_and_language(const void *a, const void *b)
@@ -225,14 +259,10 @@ GArray *bt_find_precompiles(BtHeaderCosts *costs, const bool *is_stable, double 
             end++;
         if (!bt_equal(it->language, "C") && !bt_equal(it->language, "C++"))
             continue;
-        BtPrecompile found = weigh(&(Target){costs, is_stable, it, end - first, files, taken});
-        found.has_other_languages =
-            (first > 0 && bt_equal(it[-1].target, it->target)) ||
-            (end < listed->len && bt_equal(members[end].target, it->target));
-        if (found.seconds >= least_seconds)
-            g_array_append_val(all, found);
-        else
-            clear_precompile(&found);
+        bool has_others = (first > 0 && bt_equal(it[-1].target, it->target)) ||
+                          (end < listed->len && bt_equal(members[end].target, it->target));
+        weigh(&(Target){costs, is_stable, it, end - first, files, taken}, has_others, least_seconds,
+              all);
     }
     return all;
 }

@@ -16,5 +16,5 @@ typedef struct {
 } BtPrecompile;
 
 /* BtPrecompile, for the targets that would save `least_seconds` and have no precompiled header.
- * `is_stable` tells for each of the project's own files whether it is known to change seldom. */
+ * `is_stable` tells for each of the project's own files whether it seldom changes. */
 GArray *bt_find_precompiles(BtHeaderCosts *costs, const bool *is_stable, double least_seconds);

@@ -2,8 +2,8 @@
 
 #include "base/deadline.h"
 #include "base/each.h"
-#include "base/text.h"
-#include "model/key.h"
+
+#include <string.h>
 
 enum { MOST_REMOVALS = 32 };
 #define NEARLY_ALL 0.8
@@ -15,18 +15,15 @@ typedef struct {
     double behind[MOST_REMOVALS][MOST_REMOVALS];
 } Search;
 
-/* A source has its includes because it uses them. And a file such as table.inc or impl.tcc is a
- * part of the header that includes it. */
+/* A source has its includes because it uses them. */
 static bool may_be_removed(const BtHeaderCosts *costs, guint index)
 {
-    static const char *const extensions[] = {"h", "hh", "hpp", "hxx", "h++", "cuh", NULL};
     const BtIncludeLine *line = &costs->lines->lines[index];
     const BtEvidence *evidence = costs->work->evidence;
-    const char *dot = strrchr(bt_path_name(bt_input_file(evidence, line->header)->path), '.');
 
     return !costs->of_lines[index].is_in_source &&
            bt_is_own_file(bt_input_file(evidence, line->includer)->path) &&
-           (!dot || bt_word_index(extensions, dot + 1) >= 0);
+           bt_is_header(bt_input_file(evidence, line->header)->path);
 }
 
 static int largest_first(const void *a, const void *b)

@@ -83,7 +83,12 @@ static void add_precompile(const Headers *self, const BtPrecompile *it, const GA
 
     BT_EACH (const guint, line, it->lines) {
         const char *name = lines[*line].include->name;
-        g_ptr_array_add(headers, g_strdup_printf("<%.*s>", (int)strlen(name) - 2, name + 1));
+        const char *path = path_of(self, lines[*line].header);
+        bool is_on_path = *name == '<' || !bt_is_beside(path_of(self, lines[*line].includer), path);
+
+        g_ptr_array_add(headers, is_on_path
+                                     ? g_strdup_printf("<%.*s>", (int)strlen(name) - 2, name + 1)
+                                     : g_strdup(path));
     }
     for (guint i = 0; i < it->items->len; i++)
         saved[g_array_index(it->items, guint, i)] = g_array_index(it->saved, double, i);
@@ -114,7 +119,7 @@ static void add_precompiles(const Headers *self, const GArray *removals)
     g_autofree bool *is_stable = g_new(bool, files);
 
     for (guint i = 0; i < files; i++)
-        is_stable[i] = MAX(self->touches[i], 1) * STABLE_COMMITS <= self->commits;
+        is_stable[i] = self->touches[i] * STABLE_COMMITS <= self->commits;
     g_autoptr(GArray) found =
         bt_find_precompiles(self->costs, is_stable, self->adviser->least_cpu_seconds);
     g_array_sort(found, largest_first);
@@ -182,7 +187,8 @@ static void note_lacks(const Headers *self)
         bt_adviser_note_lack(self->adviser, BT_NO_INPUTS_HINT);
     else if (self->commits == 0)
         bt_adviser_note_lack(self->adviser,
-                             "`import --repo` would tell which headers are often touched.");
+                             "No earlier commits are known; `import --repo` in a checkout with "
+                             "history tells which headers are often touched.");
     if (hits * 2 > compiles)
         bt_adviser_note_lack(self->adviser,
                              "Most compiles were cache hits, which no edit makes "
