@@ -223,6 +223,8 @@ static bool run(BtInvocation *invocation, GError **error)
 
     g_autoptr(GArray) tests = list ? listed_tests(list, timed) : g_array_ref(timed);
     bt_shard(tests, options.parts, options.jobs);
+    if (!folder && !list && tests->len > 0)
+        bt_note("buildtrend: new tests are in no row; --tests or --out gives each a part");
     return folder ? write_parts(folder, tests, options.parts, list != NULL, error)
                   : write_rows(invocation->params, tests, error);
 }

@@ -165,7 +165,7 @@ static void add_missing_names(GPtrArray *names, char **words, char **others)
     const char *option = "";
 
     /* What follows an option is part of its value, as in -DDATE='1 May'. */
-    for (guint next = 0; next < missing->len; words++) {
+    for (guint next = 0; *words && next < missing->len; words++) {
         const char *bare = *words + strspn(*words, "'\"");
         option = *bare == '-' ? bare : option;
         if (*words != missing->pdata[next])

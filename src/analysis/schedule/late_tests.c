@@ -69,7 +69,7 @@ typedef struct {
 /* When it would end if `first` started before the others. */
 static double replay(const Stretch *stretch, const BtTestRun *const *first, guint first_count)
 {
-    g_autofree double *free_at = g_new(double, stretch->slots.count);
+    g_autofree double *free_at = g_new0(double, stretch->slots.count);
     Slots slots = {free_at, stretch->slots.count};
 
     for (guint i = 0; i < slots.count; i++)
@@ -146,8 +146,8 @@ GArray *bt_find_late_tests(GArray *runs)
     g_array_sort(runs, by_start);
 
     const BtTestRun *run = (const void *)runs->data;
-    g_autofree double *free_at = g_new(double, count);
-    g_autofree double *at_first = g_new(double, count);
+    g_autofree double *free_at = g_new0(double, count);
+    g_autofree double *at_first = g_new0(double, count);
     Slots slots = {free_at, count};
     for (guint i = 0; i < count; i++)
         free_at[i] = run[0].start;
