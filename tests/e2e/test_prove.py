@@ -15,9 +15,10 @@ COMPILERS = [
     "gcc",
     pytest.param("clang", marks=pytest.mark.skipif(not shutil.which("clang"), reason="no clang")),
 ]
+SLOW = 10  # a `cost` far above the noise in a compile's CPU time
 
 
-def heavy(name, text="", cost=1):
+def heavy(name, text="", cost=0):
     """Large, and slow to preprocess, yet quick to load precompiled."""
     macros = f"#define A {'+'.join('1' * 100)}\n#define B {'+'.join('A' * 100)}\n"
     slow = "#if B+B+B+B+B\n#endif\n" * cost
@@ -83,10 +84,10 @@ def prove(work):
     return {row["key" if row["kind"] == "pch" else "file"]: row for row in rows}
 
 
-def case(name, header, sources, ending="c", extra=""):
+def case(name, header, sources, ending="c", extra="", cost=0):
     """A header that includes a heavy one, and sources that include the first."""
     return {
-        f"inc/heavy_{name}.h": heavy(name, extra),
+        f"inc/heavy_{name}.h": heavy(name, extra, cost),
         f"inc/{name}.h": f'#pragma once\n#include "heavy_{name}.h"\n{header}',
         **{f"{name}{i}.{ending}": f'#include "{name}.h"\n{text}' for i, text in enumerate(sources)},
     }
@@ -100,7 +101,7 @@ def build_cases(work, command, files):
 
 def test_an_include_is_removed_or_moved_and_the_patch_builds(work):
     user = "int f(void) { return __LINE__ + moved(1.5); }\nconst char *file = __FILE__;"
-    files = case("moved", "", [user, "int a;\n", "int b = __LINE__;\n"], extra="int moved(double);")
+    files = case("moved", "", [user, "int b = __LINE__;\n"], extra="int moved(double);", cost=SLOW)
     files["inc/moved.h"] = '#pragma once\r\n#include "heavy_moved.h"'
     files["moved0.c"] = files["moved0.c"].replace("\n", "\r\n")
     files |= case("needed", "extern struct needed0 all[2];\n", ["int a;\n", "int b;\n"])
@@ -111,7 +112,7 @@ def test_an_include_is_removed_or_moved_and_the_patch_builds(work):
     rows = prove(work)
     moved, needed = rows["inc/moved.h"], rows["inc/needed.h"]
     assert (moved["builds"], moved["holds"], moved["basis"]) == (True, True, "measured"), moved
-    assert (moved["commands"], moved["moves"]) == (3, 1)
+    assert (moved["commands"], moved["moves"]) == (2, 1)
     assert 0 < moved["saves_cpu_seconds"] < moved["estimated_cpu_seconds"]
     assert (needed["builds"], needed["holds"], needed["saves_cpu_seconds"]) == (False, False, None)
     assert "inc/needed.h:3:" in needed["result"] and "error: " in needed["result"]
@@ -138,9 +139,7 @@ def test_a_removal_that_changes_the_code_does_not_hold(work, compiler):
         **case("defines", "", [""], "c", "int table[] = {1, 2};"),
         **special,
     }
-    build_cases(
-        work, [compiler, "-O1", *["-ftime-trace", "-MJ", "j"] * (compiler == "clang")], files
-    )
+    build_cases(work, [compiler, "-O1", *["-MJ", "entry"] * (compiler == "clang")], files)
 
     rows = prove(work)
     for name in ("macro", "special", "starts", "defines"):
@@ -185,7 +184,7 @@ def test_caches_are_bypassed(work):
     (work.folder / "bin/gcc").symlink_to(shutil.which("ccache"))
     work.env["PATH"] = f"{work.folder}/bin:{work.env['PATH']}"
     work.env["CCACHE_DIR"] = str(work.folder / "cache")
-    files = case("cached", "", ["int a;\n", "int b;\n"])
+    files = case("cached", "", ["int a;\n", "int b;\n"], cost=SLOW)
     work.write(files)
     for path in work.folder.rglob("*.[ch]"):
         os.utime(path, (1e9, 1e9))
@@ -203,21 +202,23 @@ def test_caches_are_bypassed(work):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_a_precompiled_header_goes_into_the_list_of_its_target(work, compiler):
-    sources = {f"lib/s{i}.c": f"#include <heavy.h>\nstruct h0 s{i};\n" for i in range(6)}
+    sources = {f"lib/s{i}.c": f"#include <heavy.h>\nstruct h0 s{i};\n" for i in range(5)}
     work.write(
         {
             **sources,
-            "../system/heavy.h": heavy("h", cost=3),
+            "../system/heavy.h": heavy("h", cost=SLOW),
             "lib/other.cpp": "int other;\n",
             "light.c": "int light;\n",
-            "lib/CMakeLists.txt": "file(GLOB all *.c)\nadd_library(lib OBJECT ${all} # )\n other.cpp)",
+            "lib/CMakeLists.txt": "file(GLOB all *.c)\n"
+            "add_library(lib OBJECT ${all} # )\n other.cpp)",
             "CMakeLists.txt": "cmake_minimum_required(VERSION 3.21)\nproject(p C CXX)\n"
-            "include_directories(../system)\nadd_subdirectory(lib)\nadd_library(light OBJECT light.c)\n",
+            "include_directories(../system)\nadd_subdirectory(lib)\n"
+            "add_library(light OBJECT light.c)\n",
         }
     )
     cmake(work, f"-DCMAKE_C_COMPILER={compiler}")
     row = prove(work)["lib"]
-    assert (row["builds"], row["holds"], row["commands"]) == (True, True, 6), row
+    assert (row["builds"], row["holds"], row["commands"]) == (True, True, 5), row
 
     (work.folder / ".git").rmdir()
     work.run("git", "apply", work.patch)
@@ -234,7 +235,7 @@ def test_a_precompiled_header_goes_into_the_list_of_its_target(work, compiler):
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_generated_headers_unity_files_and_a_header_that_is_precompiled_already(work, compiler):
-    files = case("old", '#include "made.h"\n', [f"int a{i} = MADE;\n" for i in range(4)])
+    files = case("old", '#include "made.h"\n', [f"int a{i} = MADE;\n" for i in range(4)], cost=SLOW)
     work.write(
         {
             **files,
@@ -257,8 +258,8 @@ target_precompile_headers(precompiled PRIVATE inc/old.h)
 
 
 def test_changes_that_hold_only_apart_are_not_both_in_the_patch(work):
-    files = case("one", "", ["", ""], extra="#define HAVE_X")
-    files |= case("two", "", ["", ""], extra="#define HAVE_X")
+    files = case("one", "", [""], extra="#define HAVE_X", cost=SLOW)
+    files |= case("two", "", [""], extra="#define HAVE_X", cost=SLOW)
     files["both.c"] = '#include "one.h"\n#include "two.h"\n#ifdef HAVE_X\nint x;\n#endif\n'
     build_cases(work, ["gcc"], files)
     rows = prove(work)
