@@ -28,7 +28,7 @@ static const BtColumn columns[] = {
 
 /* To estimate a header's series, each build's whole include graph is walked. The chosen job may
  * take this many commands, and the others as many between them. */
-enum { MOST_COMMANDS_ESTIMATED = 50000 };
+enum { MOST_COMMANDS_ESTIMATED = 25000 };
 
 typedef struct {
     const BtViewCall *call;
