@@ -48,7 +48,8 @@ def recorded_seconds(project: Project) -> dict[str, float]:
 def as_recorded(project: Project, outcome: Outcome) -> float:
     """The saving at the speed that the machine had in the recorded build."""
     seconds = recorded_seconds(project)
-    return outcome.saving * sum(map(seconds.__getitem__, outcome.before)) / sum(outcome.before.values())
+    recorded = sum(seconds[output] for output in outcome.before)
+    return outcome.saving * recorded / sum(outcome.before.values())
 
 
 def score_savings(project: Project) -> list[bool]:
@@ -86,11 +87,13 @@ def score_prove(project: Project) -> bool:
     for row, outcome in zip(rows, outcomes, strict=False):
         print(f"  {title(row):64}", end="")
         if outcome.error or not row["holds"]:
-            print(row["result"], "Here:", outcome.error or f"saves {outcome.saving:.2f} s")
+            here = outcome.error or f"saves {as_recorded(project, outcome):.2f} s"
+            print(row["result"], "Here:", here)
             met &= row["builds"] == (not outcome.error)
             continue
-        error = row["saves_cpu_seconds"] / outcome.saving - 1
-        print(f"{row['saves_cpu_seconds']:6.2f}{outcome.saving:7.2f}{error:+7.0%}")
+        real = as_recorded(project, outcome)
+        error = row["saves_cpu_seconds"] / real - 1
+        print(f"{row['saves_cpu_seconds']:6.2f}{real:7.2f}{error:+7.0%}")
         met &= abs(error) <= PROOF_ERROR
     for outcome in outcomes[len(rows) :]:
         share = as_recorded(project, outcome) / sum(recorded_seconds(project).values())

@@ -8,10 +8,13 @@ from synth_evidence import HEADERS_PER_MODULE, Project
 ALLOWED_SECONDS = 5
 ALLOWED_BYTES = 500 * 10**6
 SECONDS_PER_LINE = 2e-5
+SHARED_HEADERS = 4 * HEADERS_PER_MODULE
+HEAVY_LINES = 5000
 
 
 class Connected(Project):
-    """Each input is reached through #include lines, and a compile's time grows with its inputs."""
+    """Each input is reached through #include lines, and a compile's time grows with its inputs.
+    All compiles read the first modules, each of which has one heavy header to advise on."""
 
     def __init__(self, folder: Path, commands: int) -> None:
         self.lines: list[int] = []
@@ -19,13 +22,21 @@ class Connected(Project):
         for number, inputs in enumerate(self.inputs):
             self.seconds[number] += SECONDS_PER_LINE * sum(self.lines[each] for each in inputs)
 
+    def choose_inputs(self, number: int, modules: int, chosen: int, headers: int) -> list[int]:
+        source, *others = super().choose_inputs(number, modules, chosen, headers)
+        others = [each for each in others if each >= SHARED_HEADERS]
+        return [source, *range(SHARED_HEADERS), *others][: headers + 1]
+
     def write_file(self, index: int) -> None:
         if index < self.header_count:
-            included = list(range(index - index % HEADERS_PER_MODULE, index))[-4:]
+            first = index - index % HEADERS_PER_MODULE
+            only_once = index < SHARED_HEADERS and index > first + 1
+            included = list(range(first + only_once, index))[-4:]
         else:
             headers = self.inputs[index - self.header_count][1:]
             included = list({each // HEADERS_PER_MODULE: each for each in headers}.values())
-        self.lines.append(round(self.random.lognormvariate(4, 1)))
+        is_heavy = index < SHARED_HEADERS and index % HEADERS_PER_MODULE == 0
+        self.lines.append(HEAVY_LINES if is_heavy else round(self.random.lognormvariate(4, 1)))
         lines = [f'#include "{self.files[each].split("/include/")[1]}"' for each in included]
         lines += [f"int function_{index}_{n}(int value);" for n in range(self.lines[index])]
         path = self.source_dir / self.files[index]
