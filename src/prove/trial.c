@@ -106,7 +106,7 @@ static bool init_include(BtTrial *trial, BtProver *prover, GError **error)
 static const BtTrialUnit *commonest(const GPtrArray *units)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const BtTrialUnit *best = NULL;
+    const BtTrialUnit *best = units->pdata[0];
     guint most = 0;
 
     BT_EACH_POINTER (BtTrialUnit, unit, units) {

@@ -11,10 +11,9 @@ import pytest
 from harness import BINARY, ROOT
 from launching import LAUNCH, Workspace
 
-COMPILERS = [
-    "gcc",
-    pytest.param("clang", marks=pytest.mark.skipif(not shutil.which("clang"), reason="no clang")),
-]
+NEEDS_CLANG = pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
+COMPILERS = ["gcc", pytest.param("clang", marks=NEEDS_CLANG)]
+GCC_AND_IN_FULL_CLANG = ["gcc", pytest.param("clang", marks=[NEEDS_CLANG, pytest.mark.full])]
 SLOW = 10  # a `cost` far above the noise in a compile's CPU time
 
 
@@ -150,6 +149,22 @@ def test_a_removal_that_changes_the_code_does_not_hold(work, compiler):
     assert "inc/" not in work.patch.read_text()
 
 
+@pytest.mark.full
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_the_initialiser_of_iostream_is_no_change_of_the_code(work, compiler):
+    source = 'int g(); int f() { try { return [] { return g(); }(); } catch (int) { throw "x"; } }'
+    build_cases(work, [compiler], case("streams", "", [source], "cpp", "#include <iostream>"))
+    assert prove(work)["inc/streams.h"]["holds"] is True
+
+
+def test_a_source_that_the_last_build_did_not_compile_is_checked_too(work):
+    work.write({"old.c": '#include "some.h"\n#ifdef HAVE_X\nint x;\n#endif\n'})
+    build_cases(work, ["gcc"], case("some", "", ["", ""], extra="#define HAVE_X"))
+    entry = {"directory": str(work.build), "file": "../old.c", "command": "cc -I../inc -c ../old.c"}
+    (work.build / "compile_commands.json").write_text(json.dumps([entry]))
+    assert "changes the code of `old.c`" in prove(work)["inc/some.h"]["result"]
+
+
 def test_a_file_that_is_broken_already_is_not_blamed_on_the_advice(work):
     files = case("broken", "", ["int a = N;\n", "int b;\n"])
     work.write({"build/flags.rsp": "-DN=1"})
@@ -200,7 +215,7 @@ def test_caches_are_bypassed(work):
     assert "2 of 2 compiles were cache hits" in work.run(BINARY, "prove", "build").stderr
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("compiler", GCC_AND_IN_FULL_CLANG)
 def test_a_precompiled_header_goes_into_the_list_of_its_target(work, compiler):
     sources = {f"lib/s{i}.c": f"#include <heavy.h>\nstruct h0 s{i};\n" for i in range(5)}
     work.write(
@@ -233,7 +248,7 @@ def test_a_precompiled_header_goes_into_the_list_of_its_target(work, compiler):
     assert "cmake_pch.h." in work.run("ninja", "-C", "build").stdout
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("compiler", GCC_AND_IN_FULL_CLANG)
 def test_generated_headers_unity_files_and_a_header_that_is_precompiled_already(work, compiler):
     files = case("old", '#include "made.h"\n', [f"int a{i} = MADE;\n" for i in range(4)], cost=SLOW)
     work.write(
