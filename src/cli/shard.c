@@ -6,10 +6,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cli/output.h"
-#include "cli/remote.h"
 #include "cli/view.h"
-#include "detail/files.h"
-#include "detail/loading.h"
 #include "formats/json_read.h"
 #include "formats/test_list.h"
 #include "model/processors.h"
@@ -21,37 +18,11 @@
 
 static const BtParamSpec flags[] = {
     BT_DB_OR_SERVER_FLAG,
-    {"history", "FILE", "Take the times from this history, in place of a store"},
+    BT_HISTORY_FLAG,
     {"tests", "FILE", "Split the tests that `ctest --show-only=json-v1` listed here"},
     {"out", "FOLDER", "Write each part there as a file for CTest, in place of the rows"},
     {NULL},
 };
-
-static BtStore *open_history(const char *path, const char *project, GError **error)
-{
-    g_autoptr(BtHistory) history = bt_history_load(path, error);
-    g_autoptr(BtDetail) detail = history ? bt_detail_load(history) : NULL;
-
-    return history ? bt_detail_open_store(detail, history, project, NULL, error) : NULL;
-}
-
-static bool ask(const BtInvocation *invocation, const BtParams *params, BtViewOutput *output,
-                GError **error)
-{
-    const char *history = bt_params_get(invocation->params, "history");
-    const char *location = bt_cli_db_location(invocation);
-
-    if (history && bt_params_get(invocation->params, "db"))
-        return bt_fail(error, BT_ERROR_USAGE, "give --db or --history, not both");
-    if (!history && bt_store_is_server(location)) {
-        g_autoptr(BtRemote) remote = bt_remote_new(location, error);
-        return remote && bt_remote_view(remote, &bt_view_shard, params, output, error);
-    }
-    g_autoptr(BtStore) store = history
-                                   ? open_history(history, bt_params_get(params, "project"), error)
-                                   : bt_store_open(location, BT_STORE_READ, error);
-    return store && bt_view_run(&bt_view_shard, store, params, output, error);
-}
 
 static bool append_output(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GError **error)
 {
@@ -96,7 +67,8 @@ static bool read_times(const BtInvocation *invocation, Timed *timed, GError **er
         if (value && !bt_params_add(params, it->name, value, error))
             return false;
     }
-    bool ok = bt_params_add(params, "parts", "1", error) && ask(invocation, params, &output, error);
+    bool ok = bt_params_add(params, "parts", "1", error) &&
+              bt_cli_run_view(invocation, &bt_view_shard, params, &output, error);
     if (output.hint)
         bt_note("buildtrend: %s", output.hint);
     g_free(output.hint);

@@ -6,13 +6,33 @@
 
 struct BtIncludeGraph {
     const BtEvidence *evidence;
-    GHashTable *by_name; /* a path's last name to the indices of the files that have it */
+    GHashTable *by_name; /* a path's last name, and its last two, to the files that have them */
     GArray **edges;      /* for each file; NULL until they are asked for */
 };
 
 static const BtInputFile *file_at(const BtIncludeGraph *graph, guint index)
 {
     return graph->evidence->files->pdata[index];
+}
+
+/* The last folder and the name, if there is a folder. */
+static const char *last_two_names(const char *path)
+{
+    const char *name = bt_path_name(path);
+    const char *slash = name > path ? memrchr(path, '/', (size_t)(name - path - 1)) : NULL;
+
+    return slash ? slash + 1 : path;
+}
+
+static void list_under(BtIncludeGraph *graph, const char *name, guint file)
+{
+    GArray *files = g_hash_table_lookup(graph->by_name, name);
+
+    if (!files) {
+        files = g_array_new(false, false, sizeof(guint));
+        g_hash_table_insert(graph->by_name, (char *)name, files);
+    }
+    g_array_append_val(files, file);
 }
 
 BtIncludeGraph *bt_include_graph_new(const BtEvidence *evidence)
@@ -26,13 +46,10 @@ BtIncludeGraph *bt_include_graph_new(const BtEvidence *evidence)
     for (guint i = 0; i < evidence->files->len; i++) {
         if (!file_at(graph, i))
             continue;
-        const char *name = bt_path_name(file_at(graph, i)->path);
-        GArray *files = g_hash_table_lookup(graph->by_name, name);
-        if (!files) {
-            files = g_array_new(false, false, sizeof(guint));
-            g_hash_table_insert(graph->by_name, (char *)name, files);
-        }
-        g_array_append_val(files, i);
+        const char *path = file_at(graph, i)->path;
+        list_under(graph, bt_path_name(path), i);
+        if (bt_path_name(path) != path)
+            list_under(graph, last_two_names(path), i);
     }
     return graph;
 }
@@ -53,7 +70,7 @@ const GArray *bt_files_named(const BtIncludeGraph *graph, const char *path)
 
 guint bt_find_file(const BtIncludeGraph *graph, const char *path)
 {
-    const GArray *files = bt_files_named(graph, path);
+    const GArray *files = g_hash_table_lookup(graph->by_name, last_two_names(path));
 
     for (guint i = 0; files && i < files->len; i++) {
         if (bt_equal(file_at(graph, g_array_index(files, guint, i))->path, path))
@@ -93,7 +110,8 @@ const GArray *bt_include_edges(BtIncludeGraph *graph, guint file)
     GArray *edges = graph->edges[file] = g_array_new(false, false, sizeof(BtIncludeEdge));
     for (guint i = 0; includer && i < includer->include_count; i++) {
         g_autofree char *ending = ending_of(includer->includes[i].name);
-        const GArray *files = bt_files_named(graph, ending);
+        const GArray *files = g_hash_table_lookup(
+            graph->by_name, *ending == '/' ? bt_path_name(ending) : last_two_names(ending));
         for (guint k = 0; files && k < files->len; k++) {
             BtIncludeEdge edge = {g_array_index(files, guint, k), &includer->includes[i]};
             if (edge.file != file && ends_alike(file_at(graph, edge.file)->path, ending))
