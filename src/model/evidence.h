@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 
-/* One #include line, Fortran's `include` or `use`, whether or not the preprocessor took it. */
+/* One #include line, Fortran's `include` or `use`. A condition may have hidden it. */
 typedef struct {
     const char *name; /* as written, with its delimiters: <regex>, "util.h"; a module is bare */
     guint line;

@@ -24,3 +24,13 @@ static inline double bt_work_cpu_seconds(const BtWorkItem *item)
 
     return bt_known(ms) ? bt_ms_to_seconds(ms) : 0;
 }
+
+/* Of most of its compiles. Ninja's log has wall time only. */
+static inline bool bt_work_knows_cpu_time(const BtWork *work)
+{
+    int balance = 0;
+
+    for (const BtWorkItem *it = work->items; it < work->items + work->count; it++)
+        balance += !it->evidence ? 0 : bt_known(it->cpu_ms) ? 1 : -1;
+    return balance >= 0;
+}

@@ -24,10 +24,16 @@ static void say_compiles(GString *out, guint count)
     g_string_append_printf(out, "%u compile%s", count, count == 1 ? "" : "s");
 }
 
-static void say_cpu_time(GString *out, double seconds, double uncached_seconds)
+static const char *kind_of_time(const BtHeaderCosts *costs)
+{
+    return bt_work_knows_cpu_time(costs->work) ? " of CPU time" : " of summed compile time";
+}
+
+static void say_cpu_time(GString *out, const BtHeaderCosts *costs, double seconds,
+                         double uncached_seconds)
 {
     bt_append_duration(out, seconds);
-    g_string_append(out, " of CPU time");
+    g_string_append(out, kind_of_time(costs));
     if (uncached_seconds > CLEARLY_MORE * seconds) {
         bt_append_duration(g_string_append(out, " ("), uncached_seconds);
         g_string_append(out, " with no cache hits)");
@@ -45,7 +51,7 @@ char *bt_word_removal(const BtHeaderCosts *costs, const BtRemoval *removal)
     g_string_append(out, removal->savers == 1 ? " gets" : " get");
     g_string_append(out, " no other way. Removing it, or moving it to the sources that use it, "
                          "saves up to ");
-    say_cpu_time(out, removal->seconds, costs->of_lines[removal->line].saves_seconds);
+    say_cpu_time(out, costs, removal->seconds, costs->of_lines[removal->line].saves_seconds);
     return g_string_free(g_string_append_c(out, '.'), false);
 }
 
@@ -83,7 +89,7 @@ char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precomp
 {
     const BtIncludeLine *line = &costs->lines->lines[precompile->main_line];
     g_autofree char *command = precompile_command(precompile, headers);
-    GString *out = g_string_new("The ");
+    GString *out = g_string_new("Many of the ");
 
     say_compiles(out, precompile->items->len);
     bt_append_name(g_string_append(out, " of "), precompile->target);
@@ -92,7 +98,7 @@ char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precomp
     /* Not as a name, since a long one is shortened. */
     g_string_append(out, ". `");
     bt_append_printable(out, g_strdelimit(command, "`", '\''));
-    say_cpu_time(g_string_append(out, "` saves "), precompile->seconds,
+    say_cpu_time(g_string_append(out, "` saves "), costs, precompile->seconds,
                  precompile->uncached_seconds);
     bt_append_duration(g_string_append(out, ", net of "), precompile->build_seconds);
     g_string_append(out, " to precompile them.");
@@ -118,7 +124,7 @@ char *bt_word_rebuild(const BtHeaderCosts *costs, guint file, guint line, guint 
     }
     g_string_append(out, ". Moving what changes out of it saves up to ");
     bt_append_duration(out, costs->of_files[file].rebuild_seconds * touches / commits);
-    return g_string_free(
-        g_string_append(out, " of CPU time a commit, in builds that are incremental or cached."),
-        false);
+    return g_string_free(g_string_append(g_string_append(out, kind_of_time(costs)),
+                                         " a commit, in builds that are incremental or cached."),
+                         false);
 }

@@ -56,7 +56,9 @@ static bool run(const BtViewCall *call, GError **error)
     g_autofree char *lacks = g_strjoinv(" ", (char **)adviser->lacks->pdata);
     if (*lacks)
         bt_table_set_note(call->table, lacks);
-    bt_table_set_hint(call->table, "Nothing worth doing was found.%s%s", *lacks ? " " : "", lacks);
+    bt_table_set_hint(call->table, "Nothing worth doing was found%s.%s%s",
+                      loaded.work.evidence ? "" : " from the times alone", *lacks ? " " : "",
+                      lacks);
     return true;
 }
 

@@ -16,5 +16,5 @@ static inline BtValue bt_estimate_cell(double seconds)
 }
 
 #define BT_NO_INPUTS_HINT                                                                          \
-    "The files that its compiles read are not known: import the build folder, after a build with " \
-    "Ninja or with buildtrend's CMake module."
+    "What its compiles read is not known: import the folder of a build with Ninja or "             \
+    "buildtrend-launch, and in a Makefile add -MD."

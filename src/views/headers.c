@@ -70,7 +70,8 @@ static void add_estimated(BtTable *table, const BtHeaderCosts *costs)
     g_autoptr(GArray) headers = g_array_new(false, false, sizeof(guint));
 
     for (guint file = 0; file < evidence->files->len; file++) {
-        if (costs->of_files[file].count > 0)
+        guint count = costs->of_files[file].count;
+        if (count > 1 || (count == 1 && !bt_is_source(bt_input_file(evidence, file)->path)))
             g_array_append_val(headers, file);
     }
     g_array_sort_with_data(headers, costliest_first, (void *)costs);

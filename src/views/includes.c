@@ -111,6 +111,9 @@ static bool run(const BtViewCall *call, GError **error)
     }
     bt_header_costs_add_up(costs, true);
     add_lines(call, costs, header);
+    if (!key)
+        bt_table_set_hint(call->table, "build %" PRId64 " has no includes. " BT_NO_INPUTS_HINT,
+                          build->id);
     bt_table_set_hint(call->table, "no #include line names it; a header can also come in by "
                                    "-include, or through a macro");
     return true;

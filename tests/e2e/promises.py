@@ -45,7 +45,11 @@ def rows_of(bt, sample):
     rows = {"builds": bt.view("builds", columns="all")}
     for build in [row["id"] for row in rows["builds"]]:
         rows |= {f"{view} {build}": bt.view(view, build=build, columns="all") for view in VIEWS}
-    return {name: found for name, found in rows.items() if found}
+    stored = {
+        name: [row for row in found if row.get("basis") != "estimated"]
+        for name, found in rows.items()
+    }
+    return {name: found for name, found in stored.items() if found}
 
 
 def samples():

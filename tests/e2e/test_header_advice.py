@@ -13,11 +13,14 @@ add_library(sample STATIC ${sources})
 """
 FILES = {
     "CMakeLists.txt": LISTS,
-    "src/common.h": '#pragma once\n#include <regex>\n#include "left.h"\n#include "right.h"\n',
+    "src/common.h": '#pragma once\n#include <regex>\n#include "left.h"\n#include "right.h"\n'
+    '#include "windows.h"\n#include "optional.h"\n',
+    "src/windows.h": "#ifdef _WIN32\n#include <regex>\n#endif\n",
+    "src/optional.h": "#ifdef WANTED\n#include <regex>\n#endif\n",
     "src/left.h": '#pragma once\n#include "shared.h"\n',
     "src/right.h": '#pragma once\n#include "shared.h"\n',
     "src/shared.h": "#pragma once\nint shared();\n",
-    "src/alone.cpp": "int alone() { return 0; }\n",
+    "src/alone.cpp": '#include "optional.h"\nint alone() { return 0; }\n',
     **{
         f"src/reader{n}.cpp": f'#include "common.h"\nint reader{n}() {{ return shared(); }}\n'
         for n in range(READERS)
@@ -88,7 +91,7 @@ def test_the_precompiled_header_that_is_advised_builds_and_is_not_advised_again(
     assert of_kind(bt, "include") == []
     line = re.search(r"`(target_precompile_headers\(.*iostream.*\))`", advice["explanation"])[1]
     project.add_build({"CMakeLists.txt": mixed + line + "\n"})
-    assert of_kind(bt, "pch") == []
+    assert of_kind(bt, "pch") == of_kind(bt, "include") == []
     (precompiling,) = bt.view("commands", match=".gch")
     header = next(row for row in bt.view("headers") if row["key"].endswith("/iostream"))
     assert header["count"] == 13
@@ -96,7 +99,7 @@ def test_the_precompiled_header_that_is_advised_builds_and_is_not_advised_again(
 
 
 def test_a_quick_build_has_nothing_worth_doing(bt):
-    project = Project(bt, {"CMakeLists.txt": LISTS, "src/alone.cpp": FILES["src/alone.cpp"]})
+    project = Project(bt, {"CMakeLists.txt": LISTS, "src/alone.cpp": "int alone;\n"})
     project.add_build()
 
     assert bt.view("advise") == []

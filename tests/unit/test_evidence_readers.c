@@ -16,6 +16,17 @@ static const struct scan_case {
      "s = \"/*\"; c = '\"'; n = 1'0; /*\n#include <no>*/\nu8R\"x(\n#include <no>\n)\")x\";\n"
      "#error don't\n#include <a>\nx #include <no>\n",
      "7<a> "},
+    {"/includes/conditions", BT_SYNTAX_C,
+     "#if 0\n#include <no>\n#if 1\n#include <no>\n#else\n#include <no>\n#endif\n#else\n#include "
+     "<a>\n#endif\n"
+     "#if defined(_WIN32) || defined __APPLE__ // x\n#include <no>\n#elif X\n#include "
+     "<b>\n#else\n#include <c>\n#endif\n"
+     "#ifndef _WIN32\n#include <d>\n#elif X\n#include <no>\n#else\n#include <no>\n#endif\n",
+     "9<a> 14<b> 16<c> 19<d> "},
+    {"/includes/unknown-conditions", BT_SYNTAX_C,
+     "#endif\n#if _WIN32 || X\n#include <a>\n#endif\n#if 0 < X\n#include <b>\n#endif\n"
+     "#ifdef _WIN32_X\n#include <c>\n#endif\n#if 0 \\\n|| X\n#include <d>\n#endif\n",
+     "3<a> 6<b> 9<c> 13<d> "},
     {"/includes/free-form", BT_SYNTAX_FORTRAN,
      "USE A, only: x\nuse :: b; use, intrinsic :: c ! use no\nuse &\n & d\nuse = 1\nuser\n"
      "print *, '; use no'\ninclude 'k.inc'\n#include <e.h>\nsubmodule (f:g) h\n",

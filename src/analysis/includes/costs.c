@@ -4,6 +4,8 @@
 #include "base/each.h"
 #include "base/text.h"
 
+#define LEAST_SAVED_SHARE 0.002
+
 BtHeaderCosts *bt_header_costs_new(const BtWork *work, const double *seconds)
 {
     BtHeaderCosts *costs = g_new(BtHeaderCosts, 1);
@@ -13,7 +15,7 @@ BtHeaderCosts *bt_header_costs_new(const BtWork *work, const double *seconds)
                              .lines = bt_include_lines_new(work->evidence),
                              .traced = g_new(double, nodes),
                              .own = g_new(double, nodes),
-                             .dominated = g_new(double, nodes)};
+                             .savings = g_array_new(false, false, sizeof(BtSaving))};
     for (guint i = 0; i < nodes; i++)
         costs->traced[i] = NAN;
     costs->unit = bt_unit_new(costs->lines, work);
@@ -30,7 +32,7 @@ void bt_header_costs_free(BtHeaderCosts *costs)
     g_free(costs->of_files);
     g_free(costs->of_lines);
     g_free(costs->own);
-    g_free(costs->dominated);
+    g_array_unref(costs->savings);
     g_free(costs);
 }
 
@@ -57,15 +59,6 @@ bool bt_header_costs_load(BtHeaderCosts *costs, guint item)
     return true;
 }
 
-void bt_header_costs_dominate(BtHeaderCosts *costs)
-{
-    const BtUnit *unit = costs->unit;
-
-    bt_unit_find_dominators(costs->unit);
-    memcpy(costs->dominated, costs->own, unit->count * sizeof *costs->own);
-    for (guint i = unit->count - 1; i > 0; i--)
-        costs->dominated[unit->nodes[i].dominator] += costs->dominated[i];
-}
 
 /* A sum is absent only if all its terms are. */
 static void add(double *sum, double term)
@@ -74,11 +67,31 @@ static void add(double *sum, double term)
         *sum = isnan(*sum) ? term : *sum + term;
 }
 
-static void add_lines(BtHeaderCosts *costs)
+static void add_savings(BtHeaderCosts *costs, guint item, const double *dominated)
 {
     const BtUnit *unit = costs->unit;
+    g_autofree guint *nearest = g_new0(guint, unit->count); /* the saving that each node is in */
 
-    bt_header_costs_dominate(costs);
+    for (guint i = 1; i < unit->count; i++) {
+        const BtUnitNode *node = &unit->nodes[i];
+        BtSaving saving = {item, node->line, nearest[node->dominator], (float)dominated[i]};
+        bool matters = node->has_one_line && node->parent != unit->source &&
+                       dominated[i] > LEAST_SAVED_SHARE * costs->estimate.seconds[item] &&
+                       bt_is_own_file(bt_input_file(costs->work->evidence, unit->nodes[node->parent].file)->path);
+
+        nearest[i] = matters ? g_array_append_val(costs->savings, saving)->len : saving.outer;
+    }
+}
+
+static void add_lines(BtHeaderCosts *costs, guint item)
+{
+    const BtUnit *unit = costs->unit;
+    g_autofree double *dominated = g_new(double, unit->count);
+
+    bt_unit_find_dominators(costs->unit);
+    memcpy(dominated, costs->own, unit->count * sizeof *dominated);
+    for (guint i = unit->count - 1; i > 0; i--)
+        dominated[unit->nodes[i].dominator] += dominated[i];
     for (const BtUnitEdge *edge = unit->edges; edge < unit->edges + unit->edge_count; edge++) {
         BtLineCost *cost = &costs->of_lines[edge->line];
         bool saves = unit->nodes[edge->to].has_one_line && unit->nodes[edge->to].line == edge->line;
@@ -86,8 +99,9 @@ static void add_lines(BtHeaderCosts *costs)
         cost->count++;
         cost->savers += saves;
         cost->is_in_source |= edge->from == unit->source;
-        add(&cost->saves_seconds, saves * costs->dominated[edge->to]);
+        add(&cost->saves_seconds, saves * dominated[edge->to]);
     }
+    add_savings(costs, item, dominated);
 }
 
 /* It leaves `own` with each node's sum. */
@@ -125,7 +139,7 @@ void bt_header_costs_add_up(BtHeaderCosts *costs, bool wants_lines)
         if (!bt_header_costs_load(costs, i))
             continue;
         if (wants_lines)
-            add_lines(costs);
+            add_lines(costs, i);
         add_files(costs, i);
     }
 }

@@ -18,6 +18,13 @@ typedef struct {
     bool is_in_source;    /* of a compile, and so not in a header */
 } BtLineCost;
 
+/* What removing one line saves in one compile. */
+typedef struct {
+    guint item, line;
+    guint outer; /* the saving that this one is a part of, from 1; or 0 */
+    float seconds;
+} BtSaving;
+
 typedef struct {
     const BtWork *work;
     BtIncludeLines *lines;
@@ -27,9 +34,8 @@ typedef struct {
     /* bt_header_costs_add_up sets these. */
     BtFileCost *of_files; /* by the index of the file in the evidence */
     BtLineCost *of_lines; /* by the index of the line */
-    /* bt_header_costs_load sets these, for each node of `unit`. */
-    double *own;       /* of the file alone */
-    double *dominated; /* with the files that come in only through it */
+    GArray *savings; /* BtSaving, by item; not those that are a tiny part of their compile */
+    double *own; /* bt_header_costs_load sets it: for each node of `unit`, that of the file alone */
 } BtHeaderCosts;
 
 /* `work` must have evidence, and outlive the costs. `seconds` has each item's time without a
@@ -38,11 +44,9 @@ BtHeaderCosts *bt_header_costs_new(const BtWork *work, const double *seconds);
 void bt_header_costs_free(BtHeaderCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtHeaderCosts, bt_header_costs_free)
 
-/* `of_lines` takes as long again, and stays NULL unless it is wanted. */
+/* `of_lines` and `savings` take half as long again, and stay empty unless they are wanted. */
 void bt_header_costs_add_up(BtHeaderCosts *costs, bool wants_lines);
 /* Loads one item into `unit`, and sets `own`. False if its inputs are not known. */
 bool bt_header_costs_load(BtHeaderCosts *costs, guint item);
-/* After that, finds its dominators and sets `dominated`. */
-void bt_header_costs_dominate(BtHeaderCosts *costs);
 /* The index of the one file whose path is or ends with `name`, which may be in <> or ""; or 0. */
 guint bt_header_costs_find(const BtHeaderCosts *costs, const char *name);

@@ -17,6 +17,15 @@ bool bt_is_header(const char *path)
     return !dot || bt_word_index(extensions, dot + 1) >= 0;
 }
 
+bool bt_is_source(const char *path)
+{
+    static const char *const extensions[] = {"c",   "cc",  "cpp", "cxx", "cu", "f",
+                                             "f90", "f95", "f03", "f08", NULL};
+    const char *dot = strrchr(bt_path_name(path), '.');
+
+    return dot && bt_word_index(extensions, dot + 1) >= 0;
+}
+
 bool bt_is_beside(const char *path, const char *other)
 {
     ptrdiff_t folder = bt_path_name(path) - path;

@@ -32,5 +32,7 @@ static inline const BtInputFile *bt_input_file(const BtEvidence *evidence, guint
 bool bt_is_own_file(const char *path);
 /* A file such as table.inc or impl.tcc is none, but a part of the file that includes it. */
 bool bt_is_header(const char *path);
+/* By its extension. A unity build includes such files. */
+bool bt_is_source(const char *path);
 /* Whether the two are in one folder. */
 bool bt_is_beside(const char *path, const char *other);

@@ -1,6 +1,5 @@
 #include "analysis/includes/removals.h"
 
-#include "base/deadline.h"
 #include "base/each.h"
 
 #include <string.h>
@@ -15,13 +14,15 @@ typedef struct {
     double behind[MOST_REMOVALS][MOST_REMOVALS];
 } Search;
 
-/* A source has its includes because it uses them. */
+/* A source has its includes because it uses them, and a precompiled header to save time. */
 static bool may_be_removed(const BtHeaderCosts *costs, guint index)
 {
     const BtIncludeLine *line = &costs->lines->lines[index];
     const BtEvidence *evidence = costs->work->evidence;
 
     return !costs->of_lines[index].is_in_source &&
+           !bt_is_source(bt_input_file(evidence, line->includer)->path) &&
+           !bt_unit_is_precompiled(costs->unit, line->includer) &&
            bt_is_own_file(bt_input_file(evidence, line->includer)->path) &&
            bt_is_header(bt_input_file(evidence, line->header)->path);
 }
@@ -62,34 +63,37 @@ static GArray *choose(const BtHeaderCosts *costs, double least_seconds)
     return removals;
 }
 
-static void add_compile(Search *search, guint item)
+static void add_savings(Search *search)
 {
-    BtHeaderCosts *costs = search->costs;
-    const BtUnitNode *nodes = costs->unit->nodes;
-    BtRemoval *removals = (BtRemoval *)(void *)search->removals->data;
-    guint count = search->removals->len, found[MOST_REMOVALS];
-    bool any = false;
+    const BtHeaderCosts *costs = search->costs;
+    const BtSaving *savings = (const BtSaving *)(void *)costs->savings->data;
+    g_autofree guint8 *chosen = g_new0(guint8, costs->lines->count); /* a line's removal, from 1 */
 
-    for (guint i = 0; i < count; i++) {
-        const BtIncludeLine *line = &costs->lines->lines[removals[i].line];
-
-        if (bt_unit_find(costs->unit, line->includer))
-            g_array_append_val(removals[i].readers, item);
-        found[i] = bt_unit_find(costs->unit, line->header);
-        found[i] = nodes[found[i]].line == removals[i].line ? found[i] : 0;
-        any |= found[i] != 0;
+    for (guint i = 0; i < search->removals->len; i++)
+        chosen[g_array_index(search->removals, BtRemoval, i).line] = (guint8)(i + 1);
+    BT_EACH (const BtSaving, it, costs->savings) {
+        if (!chosen[it->line])
+            continue;
+        BtRemoval *removal = &g_array_index(search->removals, BtRemoval, chosen[it->line] - 1);
+        if (!bt_was_cached(&costs->work->items[it->item]))
+            removal->seconds += removal->of_items[it->item] = it->seconds;
+        for (guint up = it->outer; up; up = savings[up - 1].outer) {
+            if (chosen[savings[up - 1].line])
+                search->behind[chosen[savings[up - 1].line] - 1][chosen[it->line] - 1] += it->seconds;
+        }
     }
-    if (!any)
-        return;
-    bt_header_costs_dominate(costs);
-    for (guint k = 0; k < count; k++) {
-        double saved = nodes[found[k]].has_one_line ? fmax(costs->dominated[found[k]], 0) : 0;
+}
 
-        if (!bt_was_cached(&costs->work->items[item]))
-            removals[k].seconds += removals[k].of_items[item] = saved;
-        for (guint up = found[k]; saved > 0 && (up = nodes[up].dominator);) {
-            for (guint i = 0; nodes[up].has_one_line && i < count; i++)
-                search->behind[i][k] += found[i] == up ? saved : 0;
+static void add_readers(Search *search)
+{
+    const BtHeaderCosts *costs = search->costs;
+
+    for (guint item = 0; search->removals->len > 0 && item < costs->work->count; item++) {
+        if (!bt_unit_list_files(costs->unit, &costs->work->items[item]))
+            continue;
+        BT_EACH (BtRemoval, it, search->removals) {
+            if (bt_unit_find(costs->unit, costs->lines->lines[it->line].includer))
+                g_array_append_val(it->readers, item);
         }
     }
 }
@@ -125,11 +129,8 @@ GArray *bt_find_removals(BtHeaderCosts *costs, double least_seconds)
 {
     Search search = {costs, choose(costs, least_seconds)};
 
-    for (guint i = 0; search.removals->len && i < costs->work->count && bt_deadline_check(NULL);
-         i++) {
-        if (bt_header_costs_load(costs, i))
-            add_compile(&search, i);
-    }
+    add_savings(&search);
+    add_readers(&search);
     find_overlaps(&search);
     return search.removals;
 }

@@ -19,9 +19,9 @@ struct BtUnitSpace {
     GArray *files;
     guint *node_of;            /* for each file of the build; 0 unless it is an input */
     bool *is_precompiled;      /* likewise */
-    bool *is_included;         /* likewise, while roots are looked for */
+    bool *is_included; /* likewise: see mark_included */
     guint source, precompiled; /* files */
-    guint8 *untaken, compiler; /* for each line, the compilers that pass over it, as bits */
+    guint8 *untaken, compiler; /* for each line, the compilers that can pass over it, as bits */
     Frame *stack;
     guint *finished, finished_count; /* nodes, each after all that came in through it */
     guint *first_in, *next_in;       /* for each node and edge: the edges to it, from 1 */
@@ -94,9 +94,8 @@ static void mark_precompiled(BtUnit *unit, const BtWork *work)
     }
 }
 
-/* A line under a condition that is false would be a path that does not exist. In a library's header
- * the condition is mostly about the compiler, so one compile that lacks the header tells for all.
- */
+/* A line under a condition that is false would be a path that does not exist. One compile that
+ * lacks the header shows that there is a condition. */
 static void mark_untaken(BtUnit *unit, const BtWorkItem *item)
 {
     Space *space = unit->space;
@@ -105,8 +104,6 @@ static void mark_untaken(BtUnit *unit, const BtWorkItem *item)
     if (!bt_unit_list_files(unit, item))
         return;
     BT_EACH (const guint, file, space->files) {
-        if (bt_is_own_file(bt_input_file(lines->evidence, *file)->path))
-            continue;
         for (guint first = lines->first[*file], end = first; first < lines->first[*file + 1];
              first = end) {
             bool taken = false;
@@ -173,6 +170,29 @@ static Frame add_node(BtUnit *unit, guint file, guint parent, guint line)
     return (Frame){unit->count++, space->lines->first[file]};
 }
 
+/* Marks the inputs that an unread one includes with no known condition. */
+static void mark_included(Space *space)
+{
+    const BtIncludeLines *lines = space->lines;
+
+    BT_EACH (const guint, file, space->files)
+        space->is_included[*file] = false;
+    BT_EACH (const guint, file, space->files) {
+        guint end = space->node_of[*file] == UNREAD ? lines->first[*file + 1] : 0;
+
+        for (guint i = lines->first[*file]; i < end; i++)
+            space->is_included[lines->lines[i].header] |= !(space->untaken[i] & space->compiler);
+    }
+}
+
+/* A line with a condition was taken only if nothing else can have brought in its header. */
+static bool is_taken(const Space *space, guint line)
+{
+    guint header = space->lines->lines[line].header;
+
+    return space->node_of[header] && !(space->untaken[line] & space->compiler && space->is_included[header]);
+}
+
 /* Depth first and line by line, as the preprocessor goes. */
 static void read_from(BtUnit *unit, guint root)
 {
@@ -187,8 +207,7 @@ static void read_from(BtUnit *unit, guint root)
         Frame *top = &space->stack[depth - 1];
         guint end = space->lines->first[unit->nodes[top->node].file + 1], line = top->next_line;
 
-        while (line < end &&
-               (!space->node_of[lines[line].header] || space->untaken[line] & space->compiler))
+        while (line < end && !is_taken(space, line))
             line++;
         if (line == end) {
             unit->nodes[top->node].end = unit->count;
@@ -213,15 +232,8 @@ static void read_from(BtUnit *unit, guint root)
 static void read_the_rest(BtUnit *unit)
 {
     Space *space = unit->space;
-    const BtIncludeLines *lines = space->lines;
 
-    BT_EACH (const guint, file, space->files)
-        space->is_included[*file] = false;
-    BT_EACH (const guint, file, space->files) {
-        for (guint i = lines->first[*file];
-             space->node_of[*file] == UNREAD && i < lines->first[*file + 1]; i++)
-            space->is_included[lines->lines[i].header] = true;
-    }
+    mark_included(space);
     BT_EACH (const guint, file, space->files) {
         if (!space->is_included[*file])
             read_from(unit, *file);
@@ -239,6 +251,7 @@ bool bt_unit_load(BtUnit *unit, const BtWorkItem *item)
     unit->nodes[0] = (BtUnitNode){.line = BT_NO_LINE, .end = space->files->len + 1};
     unit->count = 1;
     unit->edge_count = space->finished_count = 0;
+    mark_included(space);
     read_from(unit, space->precompiled);
     unit->precompiled = unit->count;
     read_from(unit, space->source);
@@ -246,6 +259,11 @@ bool bt_unit_load(BtUnit *unit, const BtWorkItem *item)
         read_the_rest(unit);
     unit->source = space->node_of[space->source];
     return true;
+}
+
+bool bt_unit_is_precompiled(const BtUnit *unit, guint file)
+{
+    return unit->space->is_precompiled[file];
 }
 
 guint bt_unit_source_file(const BtUnit *unit)

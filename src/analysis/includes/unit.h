@@ -44,7 +44,9 @@ const GArray *bt_unit_list_files(BtUnit *unit, const BtWorkItem *item);
 /* After either: the index of the source file or 0, and whether it has a precompiled header. */
 guint bt_unit_source_file(const BtUnit *unit);
 bool bt_unit_uses_precompiled(const BtUnit *unit);
-/* The node of a file, or 0. */
+/* Whether the file is the top of some precompiled header. */
+bool bt_unit_is_precompiled(const BtUnit *unit, guint file);
+/* 0 unless the file is an input. After bt_unit_load, it is its node. */
 guint bt_unit_find(const BtUnit *unit, guint file);
 
 void bt_unit_find_dominators(BtUnit *unit);

@@ -145,7 +145,9 @@ static void judge_what_is_known(BtSchedule *schedule)
             continue;
         all += wall;
         listed += task->is_listed ? wall : 0;
-        built += task->kind != BT_TASK_OTHER || task->memory > 0 ? wall : 0;
+        built += (task->kind != BT_TASK_OTHER && !bt_task_is_archive(task)) || task->memory > 0
+                     ? wall
+                     : 0;
         with_memory += task->memory > 0 ? wall : 0;
     }
     schedule->is_measured = !schedule->has_inner_build && listed > NEARLY_ALL * all;

@@ -78,6 +78,12 @@ static inline BtTask *bt_task(const BtSchedule *schedule, guint index)
     return &g_array_index(schedule->tasks, BtTask, index);
 }
 
+/* A static library, which no linker makes, and which the launcher does not see. */
+static inline bool bt_task_is_archive(const BtTask *task)
+{
+    return g_str_has_suffix(task->key, ".a");
+}
+
 static inline bool bt_task_has_span(const BtTask *task)
 {
     return bt_known(task->start) && task->wall >= 0;

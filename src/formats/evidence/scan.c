@@ -1,6 +1,7 @@
 #include "formats/evidence/scan.h"
 
 #include "base/text.h"
+#include "formats/evidence/conditions.h"
 
 #include <limits.h>
 
@@ -11,10 +12,13 @@ typedef struct {
     GStringChunk *names;
     const char *counted; /* the line ends before this are in `line` */
     guint line;
+    BtConditions conditions;
 } Found;
 
 static void add(Found *found, const char *place, const char *name)
 {
+    if (found->conditions.false_from)
+        return;
     for (; found->counted < place; found->counted++)
         found->line += *found->counted == '\n';
 
@@ -87,6 +91,7 @@ static const char *scan_directive(Found *found, const char *hash)
         const char *name = skip_c_blanks(word + length);
         return *name == '<' || *name == '"' ? add_delimited(found, hash, name) : name;
     }
+    bt_conditions_follow(&found->conditions, word);
     return word;
 }
 

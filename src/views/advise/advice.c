@@ -1,5 +1,6 @@
 #include "views/advise/advice.h"
 
+#include "base/each.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -8,6 +9,7 @@
 #define LEAST_SECONDS 0.5
 #define LEAST_SHARE 0.01
 #define ALWAYS_ENOUGH_SECONDS 300
+enum { BUILDS_SEARCHED = 100 };
 
 static bool (*const kinds[])(BtAdviser *adviser, GError **error) = {
     bt_advise_on_headers, bt_advise_split, bt_advise_jobs, bt_advise_cache, bt_advise_tests,
@@ -53,6 +55,30 @@ void bt_adviser_note_lack(BtAdviser *adviser, const char *sentence)
         g_ptr_array_add(adviser->lacks, (char *)kept);
 }
 
+/* Advice is for the work that this build did, which may be little of the job's. */
+static bool note_partial_build(BtAdviser *adviser, GError **error)
+{
+    const BtBuild *build = adviser->build;
+    BtBuildFilter filter = {.job_id = build->job_id, .limit = BUILDS_SEARCHED};
+    g_autoptr(GPtrArray) builds = bt_store_find_builds(adviser->store, &filter, error);
+
+    if (!builds)
+        return false;
+    if (build->failed)
+        bt_adviser_note_lack(adviser, "The build failed, so it may have stopped early.");
+    BT_EACH_POINTER (const BtBuild, other, builds) {
+        if (other->pruned || other->failed || other->commands <= 2 * build->commands)
+            continue;
+        g_autofree char *sentence =
+            g_strdup_printf("It ran %" G_GINT64_FORMAT " commands, where build %" G_GINT64_FORMAT
+                            " ran %" G_GINT64_FORMAT "; ask for that one too.",
+                            build->commands, other->id, other->commands);
+        bt_adviser_note_lack(adviser, sentence);
+        break;
+    }
+    return true;
+}
+
 static int largest_saving_first(const void *a, const void *b)
 {
     const BtAdvice *left = a, *right = b;
@@ -79,6 +105,8 @@ BtAdviser *bt_advise(BtStore *store, const BtBuild *build, const BtWork *work, G
     adviser->least_cpu_seconds = least_of(adviser->cpu_seconds);
     adviser->least_seconds = least_of(fmax(build->seconds, 0));
     if (!bt_adviser_load_schedule(adviser, error))
+        return NULL;
+    if (!note_partial_build(adviser, error))
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (!kinds[i](adviser, error))

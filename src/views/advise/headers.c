@@ -183,16 +183,20 @@ static void note_lacks(const Headers *self)
         compiles += work->items[i].evidence && work->items[i].evidence->set;
         hits += bt_was_cached(&work->items[i]);
     }
-    if (compiles == 0)
+    if (compiles == 0) {
         bt_adviser_note_lack(self->adviser, BT_NO_INPUTS_HINT);
-    else if (self->commits == 0)
-        bt_adviser_note_lack(self->adviser,
-                             "No earlier commits are known; `import --repo` in a checkout with "
-                             "history tells which headers are often touched.");
+        return;
+    }
     if (hits * 2 > compiles)
         bt_adviser_note_lack(self->adviser,
-                             "Most compiles were cache hits, which no edit makes "
-                             "faster; `includes` gives the savings without a cache.");
+                             "Most compiles were cache hits, which no edit makes faster.");
+    if (!bt_work_knows_cpu_time(work))
+        bt_adviser_note_lack(self->adviser, "Without buildtrend-launch, wall time stands in for "
+                                            "CPU time, and cache hits are guessed.");
+    if (self->commits == 0)
+        bt_adviser_note_lack(
+            self->adviser,
+            "Advice on often touched headers needs earlier commits, from `import --repo`.");
 }
 
 bool bt_advise_on_headers(BtAdviser *adviser, GError **error)

@@ -105,8 +105,8 @@ bool bt_advise_split(BtAdviser *adviser, G_GNUC_UNUSED GError **error)
         bool is_precompiled =
             g_str_has_suffix(task->key, ".gch") || g_str_has_suffix(task->key, ".pch");
 
-        if (task->kind <= BT_TASK_LINK && !is_precompiled && idle[i] >= adviser->least_seconds &&
-            idle[i] >= LEAST_IDLE_SHARE * task->length / 1000)
+        if (task->kind <= BT_TASK_LINK && !is_precompiled && !bt_task_is_archive(task) &&
+            idle[i] >= adviser->least_seconds && idle[i] >= LEAST_IDLE_SHARE * task->length / 1000)
             g_array_append_vals(candidates, &(Candidate){i, idle[i]}, 1);
     }
     g_array_sort(candidates, most_idle_first);
