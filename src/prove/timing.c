@@ -15,8 +15,8 @@
 
 /* Units are ordered by their likely saving and cut into strata. Each round times one more unit of
  * each stratum, or one again, until the standard error is small against the saving. */
-enum { MOST_STRATA = 8, LEAST_PAIRS = 4, MOST_PAIRS = 32, MOST_ROUNDS = 8 };
-#define WANTED_ERROR 0.06
+enum { MOST_STRATA = 8, LEAST_PAIRS = 4, MOST_PAIRS = 16, MOST_ROUNDS = 4 };
+#define WANTED_ERROR 0.08
 
 typedef struct {
     BtTrialUnit **units;
