@@ -3,7 +3,9 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "detail/packing.h"
+#include "formats/decision.h"
 #include "formats/json_read.h"
+#include "formats/json_write.h"
 #include "formats/stream.h"
 #include "net/client.h"
 #include "views/choice.h"
@@ -184,6 +186,23 @@ BtSink *bt_remote_sink_new(BtRemote *remote, const char *project)
 {
     remote->project = project;
     return bt_stream_sink_new(post_batch, remote);
+}
+
+bool bt_remote_decide(BtRemote *remote, const BtDecision *decision, GError **error)
+{
+    g_autoptr(GString) url = g_string_append(g_string_new(remote->url), "/api/decisions");
+    g_autoptr(json_t) record = bt_decision_to_json(decision);
+    g_autofree char *text = bt_json_dump(record);
+    g_autoptr(BtSpool) body = bt_spool_new();
+
+    if (decision->project)
+        add_param(url, "project", decision->project);
+    BtClientRequest request = {
+        .method = "POST", .url = url->str, .body = body, .media_type = "application/json"};
+    g_autoptr(BtReply) reply = bt_spool_write(body, text, strlen(text), error)
+                                   ? bt_client_send(remote->client, &request, error)
+                                   : NULL;
+    return reply && check_reply(reply, BT_ERROR_INPUT, error);
 }
 
 static bool gather_batch(void *context, const BtSpool *batch, GArray *receipts, GError **error)

@@ -19,6 +19,9 @@ bool bt_remote_view(BtRemote *remote, const BtView *view, const BtParams *params
 /* Sends each finished batch in one request. Borrows `remote` and `project`, which may be NULL. */
 BtSink *bt_remote_sink_new(BtRemote *remote, const char *project);
 
+/* As bt_store_decide. */
+bool bt_remote_decide(BtRemote *remote, const BtDecision *decision, GError **error);
+
 /* Gathers all its batches for bt_remote_check to send as one. Borrows `remote`. */
 BtSink *bt_remote_check_sink_new(BtRemote *remote, GError **error);
 /* As bt_check_answer, of what was gathered if there is any. The request's stores are not used. */

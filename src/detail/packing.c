@@ -90,6 +90,11 @@ static bool pass_revision(BtSink *sink, const char *project, const BtRevision *r
     return self->out->revision(self->out, project, revision, error);
 }
 
+static bool pass_decision(BtSink *sink, const BtDecision *decision, GError **error)
+{
+    return ((Filter *)sink)->out->decision(((Filter *)sink)->out, decision, error);
+}
+
 static bool pass_part(BtSink *sink, const BtPart *given, BtReceipt *receipt, GError **error)
 {
     Filter *self = (Filter *)sink;
@@ -130,10 +135,13 @@ static bool count_parts(const Batch *batch, const BtBuild *build, guint *own, GE
 
 static bool replay(const Recording *recording, const BtBuild *build, BtPack *pack, GError **error)
 {
-    Filter filter = {
-        {{.evidence = pass_evidence, .part = pass_part, .revision = pass_revision}, pass_record},
-        .build = build,
-        .pack = pack};
+    Filter filter = {{{.evidence = pass_evidence,
+                       .part = pass_part,
+                       .revision = pass_revision,
+                       .decision = pass_decision},
+                      pass_record},
+                     .build = build,
+                     .pack = pack};
     g_autoptr(BtSink) out = filter.out = bt_stream_sink_new(compress, &filter);
     guint own;
 

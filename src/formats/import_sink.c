@@ -61,6 +61,15 @@ static bool pass_revision(BtSink *base, const char *project, const BtRevision *r
     return import->inner->revision(import->inner, call->project, &call->revision, error);
 }
 
+static bool pass_decision(BtSink *sink, const BtDecision *decision, GError **error)
+{
+    BtImport *import = (BtImport *)sink;
+    BtDecision given = *decision;
+
+    given.project = bt_or(import->options.project, given.project);
+    return import->inner->decision(import->inner, mask(import, BT_RECORD_DECISION, &given), error);
+}
+
 static bool identify_done(const BtImport *import, BtPart *part, GError **error)
 {
     const BtImportOptions *options = &import->options;
@@ -295,6 +304,7 @@ BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
         .taker = {{.evidence = pass_evidence,
                    .part = take_part,
                    .revision = pass_revision,
+                   .decision = pass_decision,
                    .finish = finish},
                   pass_record},
         .inner = sink,

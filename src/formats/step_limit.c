@@ -45,12 +45,20 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
     return ((Counter *)sink)->inner->revision(((Counter *)sink)->inner, project, revision, error);
 }
 
+static bool take_decision(BtSink *sink, const BtDecision *decision, GError **error)
+{
+    return ((Counter *)sink)->inner->decision(((Counter *)sink)->inner, decision, error);
+}
+
 bool bt_format_read(const BtFormat *format, BtInput *input, BtSink *sink, GError **error)
 {
-    Counter self = {
-        {{.evidence = take_evidence, .part = take_part, .revision = take_revision}, take_record},
-        sink,
-        input};
+    Counter self = {{{.evidence = take_evidence,
+                      .part = take_part,
+                      .revision = take_revision,
+                      .decision = take_decision},
+                     take_record},
+                    sink,
+                    input};
     GError *failure = NULL;
 
     bt_record_sink_init(&self.taker);

@@ -3,6 +3,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/timestamp.h"
+#include "formats/decision.h"
 #include "formats/json_write.h"
 #include "formats/section_tree.h"
 
@@ -33,6 +34,11 @@ const char *const bt_timings_fields[] = {"schema",
                                          "collected",
                                          "backfilled",
                                          "sections",
+                                         "decision",
+                                         "new_machine",
+                                         "new_job",
+                                         "note",
+                                         "undo",
                                          NULL};
 const char *const bt_section_fields[] = {"name",  "depth", "parent",     "seconds",
                                          "start", "title", "incomplete", NULL};
@@ -295,6 +301,8 @@ BtTimings *bt_timings_from_json(const json_t *record, GError **error)
     timings->schema = MAX(schema, 1);
     if (timings->schema > BT_TIMINGS_SCHEMA) {
         bt_json_append(taken, record);
+        if (bt_is_decision(record))
+            timings->decision = bt_decision_from_json(record, BT_UNKNOWN, &fields.error);
     } else {
         read_part(&fields, timings);
         read_marks(&fields, timings);
@@ -314,6 +322,7 @@ void bt_timings_free(BtTimings *timings)
         return;
     g_string_chunk_free(timings->strings);
     g_free(timings->sections);
+    g_free(timings->decision);
     g_free(timings->text);
     g_free(timings);
 }
@@ -323,6 +332,12 @@ bool bt_timings_give(const BtTimings *timings, const char *project, BtSink *sink
     BtPart part = timings->part;
     BtReceipt receipt;
 
+    if (timings->decision) {
+        BtDecision decision = *timings->decision;
+
+        decision.project = project;
+        return sink->decision(sink, &decision, error);
+    }
     part.project = project;
     for (size_t i = 0; i < timings->section_count; i++)
         sink->section(sink, &timings->sections[i]);

@@ -13,7 +13,8 @@
 typedef enum { BT_RECORD_OF_JOB, BT_RECORD_OF_FORGE, BT_RECORD_OF_PACK } BtRecordSource;
 
 typedef struct {
-    int64_t schema; /* past BT_TIMINGS_SCHEMA, only `part.digest` is filled in */
+    int64_t schema; /* past BT_TIMINGS_SCHEMA, only `part.digest` and `decision` are filled in */
+    BtDecision *decision; /* if the record is one, and no build's */
     /* `site` is the machine and `name` the job; `start_ms` is always known. It has no project. */
     BtPart part;
     BtSection *sections; /* parents first, in the order in which they started */
@@ -35,5 +36,5 @@ BtTimings *bt_timings_from_json(const json_t *record, GError **error);
 void bt_timings_free(BtTimings *timings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtTimings, bt_timings_free)
 
-/* Gives the sections and the part to `sink`. `project` may be NULL. */
+/* Gives the sections and the part, or the decision, to `sink`. `project` may be NULL. */
 bool bt_timings_give(const BtTimings *timings, const char *project, BtSink *sink, GError **error);

@@ -75,7 +75,9 @@ static BtJsonUse use_value(void *context, const BtJsonToken *token)
 /* Takes `timings`. */
 static void visit(Reader *reader, BtTimings *timings, size_t line, bool was_masked)
 {
-    if (timings->schema > BT_TIMINGS_SCHEMA && reader->newer_count++ == 0) {
+    bool is_understood = timings->schema <= BT_TIMINGS_SCHEMA || timings->decision;
+
+    if (!is_understood && reader->newer_count++ == 0) {
         reader->newer_line = line;
         reader->newer_schema = timings->schema;
     }
@@ -83,7 +85,7 @@ static void visit(Reader *reader, BtTimings *timings, size_t line, bool was_mask
         reader->into->masked_count += was_masked;
         reader->into->take(reader->into->context, timings);
     } else {
-        if (timings->schema <= BT_TIMINGS_SCHEMA)
+        if (is_understood)
             reader->given += bt_timings_give(timings, NULL, reader->sink, &reader->failure);
         bt_timings_free(timings);
     }
@@ -214,8 +216,8 @@ static bool read_file(Reader *reader, BtInput *input, GError **error)
 
 static bool recognises(const BtInput *input)
 {
-    static const char *const keys[] = {"\"schema\"", "\"sha\"",     "\"ts\"",
-                                       "\"job\"",    "\"machine\"", "\"exit_code\""};
+    static const char *const keys[] = {"\"schema\"",  "\"sha\"",       "\"ts\"",      "\"job\"",
+                                       "\"machine\"", "\"exit_code\"", "\"decision\""};
     const char *text = bt_skip_blanks(bt_input_head(input, NULL));
     int found = 0;
 

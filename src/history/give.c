@@ -94,6 +94,9 @@ bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, G
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
     bool gives_all = !jobs || jobs_depend_on_others(records), ok = true;
 
+    g_autoptr(GPtrArray) decisions = bt_history_decisions(history);
+    for (guint i = 0; ok && i < decisions->len; i++)
+        ok = bt_timings_give(&(BtTimings){.decision = decisions->pdata[i]}, project, sink, error);
     if (gives_all)
         group_by_job(records);
     for (guint i = 0; !gives_all && i < records->len; i++)

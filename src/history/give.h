@@ -22,5 +22,5 @@ typedef struct {
     void *context;
 } BtGiving;
 
-/* Gives the records up to `until_ms` to `sink`, but does not finish it. */
+/* Gives all decisions, and the records up to `until_ms` to `sink`, but does not finish it. */
 bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, GError **error);

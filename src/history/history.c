@@ -182,6 +182,11 @@ GPtrArray *bt_history_records(BtHistory *history)
     return records;
 }
 
+GPtrArray *bt_history_decisions(BtHistory *history)
+{
+    return bt_records_decisions(&history->records);
+}
+
 static bool write_lines(void *context, const BtDraft *draft, GError **error)
 {
     BtRecords *records = context;

@@ -33,6 +33,8 @@ bool bt_history_merge_input(BtHistory *history, BtInput *input, GError **error);
 /* BtSpooled, by ts, machine and job; none of a newer schema. The array is the caller's, and the
  * records are lent until the next merge. */
 GPtrArray *bt_history_records(BtHistory *history);
+/* Likewise every BtDecision, also those that later ones have replaced. */
+GPtrArray *bt_history_decisions(BtHistory *history);
 
 /* The caller of these two holds the file's lock (history/lock.h). */
 

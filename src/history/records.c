@@ -294,6 +294,21 @@ static void name_legs(BtRecords *records)
     }
 }
 
+GPtrArray *bt_records_decisions(const BtRecords *records)
+{
+    GPtrArray *decisions = g_ptr_array_new();
+    GHashTableIter iter;
+    void *entry;
+
+    g_hash_table_iter_init(&iter, records->entries);
+    while (g_hash_table_iter_next(&iter, &entry, NULL)) {
+        if (timings_of(entry)->decision)
+            g_ptr_array_add(decisions, timings_of(entry)->decision);
+    }
+    g_ptr_array_sort(decisions, bt_decisions_oldest_first);
+    return decisions;
+}
+
 GPtrArray *bt_records_sorted(BtRecords *records)
 {
     if (records->has_legs)

@@ -22,5 +22,7 @@ void bt_records_merge(BtRecords *records, BtSpooled *incoming, BtOrigin origin);
 /* With the line in our own spelling. */
 BtSpooled *bt_records_spool(BtRecords *records, const json_t *record, GError **error);
 json_t *bt_records_read(BtRecords *records, const BtSpooled *spooled);
+/* The BtDecision of its records, oldest first. */
+GPtrArray *bt_records_decisions(const BtRecords *records);
 /* Names new legs. Then lists the BtSpooled by ts, machine and job, those of a newer schema last. */
 GPtrArray *bt_records_sorted(BtRecords *records);

@@ -6,6 +6,7 @@
 
 struct BtRecordSpool {
     GStringChunk *texts;
+    GPtrArray *decisions;
     BtSpool *spool; /* each record's line, then its BtSection, which point into `texts` */
     GError *failure;
 };
@@ -14,13 +15,15 @@ BtRecordSpool *bt_record_spool_new(void)
 {
     BtRecordSpool *record_spool = g_new(BtRecordSpool, 1);
 
-    *record_spool = (BtRecordSpool){g_string_chunk_new(1 << 16), bt_spool_new()};
+    *record_spool = (BtRecordSpool){g_string_chunk_new(1 << 16),
+                                    g_ptr_array_new_with_free_func(g_free), bt_spool_new()};
     return record_spool;
 }
 
 void bt_record_spool_free(BtRecordSpool *record_spool)
 {
     g_string_chunk_free(record_spool->texts);
+    g_ptr_array_unref(record_spool->decisions);
     bt_spool_free(record_spool->spool);
     g_clear_error(&record_spool->failure);
     g_free(record_spool);
@@ -81,6 +84,8 @@ BtSpooled *bt_record_spool_add(BtRecordSpool *record_spool, BtTimings *timings)
     spooled->timings.sections = NULL;
     spooled->timings.text = NULL;
     spooled->timings.strings = NULL;
+    if (timings->decision)
+        g_ptr_array_add(record_spool->decisions, g_steal_pointer(&timings->decision));
     bt_timings_free(timings);
     return spooled;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/decision.h"
 #include "model/evidence.h"
 #include "model/part.h"
 #include "model/step.h"
@@ -30,6 +31,7 @@ struct BtSink {
     bool (*part)(BtSink *sink, const BtPart *part, BtReceipt *receipt, GError **error);
     /* Tells of a commit that may have no build. `project` may be NULL. */
     bool (*revision)(BtSink *sink, const char *project, const BtRevision *revision, GError **error);
+    bool (*decision)(BtSink *sink, const BtDecision *decision, GError **error);
     /* Makes all that came since the last call durable, or drops it. The sink can be used again. */
     bool (*finish)(BtSink *sink, bool keep, GError **error);
     /* NULL, unless receipts are known only once `finish` has kept the parts: then it gives that of

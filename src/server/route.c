@@ -11,6 +11,7 @@ const BtRoute *const bt_routes[] = {
     &bt_route_graphql,
     &bt_route_import,
     &bt_route_check,
+    &bt_route_decisions,
     &bt_route_file,
     &bt_route_file_by_id,
     &bt_route_old_file,

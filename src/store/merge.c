@@ -31,7 +31,7 @@ static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, Bt
 }
 
 /* A refusal reads the same whether or not there is such a project. */
-static int64_t ensure_project(BtStore *store, const char *name)
+int64_t bt_merge_project(BtStore *store, const char *name)
 {
     static const char find[] = "SELECT id FROM projects WHERE name = $1";
     BtValues values = BT_VALUES(bt_name_column(store->db, "project's name", name));
@@ -54,7 +54,7 @@ static int64_t ensure_project(BtStore *store, const char *name)
 static Identity identify(BtStore *store, const BtPart *part)
 {
     BtDb *db = store->db;
-    Identity identity = {.project_id = ensure_project(store, part->project)};
+    Identity identity = {.project_id = bt_merge_project(store, part->project)};
 
     identity.stamp = bt_name_column(db, "stamp", part->stamp).text;
     identity.job_id = find_or_insert(
@@ -444,7 +444,7 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
 
 void bt_merge_revision(BtStore *store, const char *project, const BtRevision *revision)
 {
-    int64_t project_id = ensure_project(store, project);
+    int64_t project_id = bt_merge_project(store, project);
 
     save_revision(store->db, project_id, revision);
     bt_commit_files_save(store->db, project_id, revision);

@@ -9,10 +9,11 @@ BT_DECLARE_EMBEDDED(bt_migration_1);
 BT_DECLARE_EMBEDDED(bt_migration_2);
 BT_DECLARE_EMBEDDED(bt_migration_3);
 BT_DECLARE_EMBEDDED(bt_migration_4);
+BT_DECLARE_EMBEDDED(bt_migration_5);
 
 /* Version N is the first N of these. One that has been released is never edited. */
 static const char *const migrations[] = {bt_migration_1, bt_migration_2, bt_migration_3,
-                                         bt_migration_4};
+                                         bt_migration_4, bt_migration_5};
 
 enum { CURRENT_VERSION = G_N_ELEMENTS(migrations) };
 

@@ -97,6 +97,16 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
     return bt_db_check(self->store->db, error);
 }
 
+static bool take_decision(BtSink *sink, const BtDecision *decision, GError **error)
+{
+    StoreSink *self = (StoreSink *)sink;
+
+    if (!bt_decision_check(decision, error))
+        return false;
+    bt_merge_decision(start_writing(self, true), decision);
+    return bt_db_check(self->store->db, error);
+}
+
 static bool finish(BtSink *sink, bool keep, GError **error)
 {
     StoreSink *self = (StoreSink *)sink;
@@ -131,6 +141,7 @@ BtSink *bt_store_sink_new(BtStore *store)
         .evidence = take_evidence,
         .part = take_part,
         .revision = take_revision,
+        .decision = take_decision,
         .finish = finish,
         .free = free_sink,
     };

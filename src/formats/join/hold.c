@@ -214,6 +214,11 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
            join->sink->revision(join->sink, project, revision, error);
 }
 
+static bool take_decision(BtSink *sink, const BtDecision *decision, GError **error)
+{
+    return ((BtJoin *)sink)->sink->decision(((BtJoin *)sink)->sink, decision, error);
+}
+
 static BtSource source_of(const char *kind)
 {
     static const char *const kinds[BT_SOURCES] = {
@@ -305,7 +310,8 @@ BtJoin *bt_join_new(BtSink *sink)
     BtJoin *join = g_new(BtJoin, 1);
 
     *join = (BtJoin){
-        .taker = {{.part = take_part, .revision = take_revision}, take_record},
+        .taker = {{.part = take_part, .revision = take_revision, .decision = take_decision},
+                  take_record},
         .sink = sink,
         .spool = bt_spool_new(),
         .inputs = g_array_new(false, false, sizeof(BtJoinInput)),

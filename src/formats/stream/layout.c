@@ -18,7 +18,8 @@
         &(const BtLayout){#member, sizeof(Item), fields})
 
 G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof(int) &&
-                sizeof(BtStepKind) == sizeof(int) && sizeof(BtCacheResult) == sizeof(int));
+                sizeof(BtStepKind) == sizeof(int) && sizeof(BtCacheResult) == sizeof(int) &&
+                sizeof(BtDecisionKind) == sizeof(int));
 
 enum { MOST_DEPTH = 1000 };
 
@@ -127,6 +128,20 @@ static const BtField commit_files_fields[] = {
     FIELD(BtRevisionCall, revision.sha, NEEDED_TEXT),
     FIELD(BtRevisionCall, revision.source_folder, TEXT),
     ARRAY(BtRevisionCall, revision.files, revision.file_count, BtTouchedFile, touched_fields),
+    {NULL},
+};
+
+static const BtField decision_fields[] = {
+    CHOICE(BtDecision, kind, BT_DECISION_RETIRE),
+    FIELD(BtDecision, project, TEXT),
+    FIELD(BtDecision, site, TEXT),
+    FIELD(BtDecision, name, TEXT),
+    FIELD(BtDecision, commit, TEXT),
+    FIELD(BtDecision, new_site, TEXT),
+    FIELD(BtDecision, new_name, TEXT),
+    FIELD(BtDecision, note, TEXT),
+    FIELD(BtDecision, undo, FLAG),
+    FIELD(BtDecision, time_ms, MS),
     {NULL},
 };
 
@@ -314,6 +329,11 @@ static bool give_commit_files(BtSink *sink, const void *value, GError **error)
     return give_revision(sink, &call, error);
 }
 
+static bool give_decision(BtSink *sink, const void *decision, GError **error)
+{
+    return sink->decision(sink, decision, error);
+}
+
 static bool give_folders(BtSink *sink, const void *value, GError **error G_GNUC_UNUSED)
 {
     const BtFoldersCall *call = value;
@@ -385,4 +405,5 @@ const BtLayout bt_stream_layouts[BT_RECORD_KINDS] = {
                                 give_commit_files},
     [BT_RECORD_EVIDENCE] = {"evidence", sizeof(BtEvidenceCall), evidence_fields,
                             bt_evidence_call_give},
+    [BT_RECORD_DECISION] = {"decision", sizeof(BtDecision), decision_fields, give_decision},
 };

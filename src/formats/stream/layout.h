@@ -32,6 +32,7 @@ typedef enum {
     BT_RECORD_HEADER,
     BT_RECORD_COMMIT_FILES,
     BT_RECORD_EVIDENCE,
+    BT_RECORD_DECISION,
     BT_RECORD_KINDS,
 } BtRecordKind;
 

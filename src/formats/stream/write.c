@@ -161,6 +161,12 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
     return bt_check(((StreamSink *)sink)->failure, error);
 }
 
+static bool take_decision(BtSink *sink, const BtDecision *decision, GError **error)
+{
+    put_record(sink, BT_RECORD_DECISION, decision);
+    return bt_check(((StreamSink *)sink)->failure, error);
+}
+
 static bool send_batch(StreamSink *self, GError **error)
 {
     put_record(&self->taker.base, BT_RECORD_END, "");
@@ -207,6 +213,7 @@ BtSink *bt_stream_sink_new(BtStreamDeliver deliver, void *context)
         .taker = {{.evidence = bt_evidence_call_take,
                    .part = take_part,
                    .revision = take_revision,
+                   .decision = take_decision,
                    .finish = finish,
                    .late_receipt = late_receipt,
                    .free = free_sink},

@@ -1,0 +1,40 @@
+#include "cli/decide.h"
+
+#include "cli/remote.h"
+#include "formats/decision.h"
+#include "history/lock.h"
+#include "store/decisions.h"
+
+static bool add_to_history(const char *path, BtDecision decision, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no history %s", path);
+    g_autoptr(BtHistoryLock) lock = bt_history_lock(path, error);
+    g_autoptr(BtHistory) history = lock ? bt_history_load(path, error) : NULL;
+    if (!history)
+        return false;
+
+    g_autoptr(GPtrArray) earlier = bt_history_decisions(history);
+    decision.time_ms = bt_decision_next_ms(earlier);
+    g_autoptr(json_t) record = bt_decision_to_json(&decision);
+    return bt_history_merge_record(history, record, error) && bt_history_save(history, error);
+}
+
+bool bt_cli_decide(const BtInvocation *invocation, const BtDecision *decision, GError **error)
+{
+    const char *history = bt_params_get(invocation->params, "history");
+    const char *location = bt_cli_db_location(invocation);
+
+    if (history && bt_params_get(invocation->params, "db"))
+        return bt_fail(error, BT_ERROR_USAGE, "give --db or --history, not both");
+    if (!bt_decision_check(decision, error))
+        return false;
+    if (history)
+        return add_to_history(history, *decision, error);
+    if (bt_store_is_server(location)) {
+        g_autoptr(BtRemote) remote = bt_remote_new(location, error);
+        return remote && bt_remote_decide(remote, decision, error);
+    }
+    g_autoptr(BtStore) store = bt_store_open(location, BT_STORE_WRITE, error);
+    return store && bt_store_decide(store, decision, error);
+}
