@@ -49,8 +49,8 @@ char *bt_word_removal(const BtHeaderCosts *costs, const BtRemoval *removal)
     bt_append_name(g_string_append(out, " includes "), line->include->name);
     say_compiles(g_string_append(out, ", which "), removal->savers);
     g_string_append(out, removal->savers == 1 ? " gets" : " get");
-    g_string_append(out, " no other way. Removing it, or moving it to the sources that use it, "
-                         "saves up to ");
+    g_string_append(out, " no other way. If the header can do without it, which `prove` tries, "
+                         "removing it or moving it to the sources saves up to ");
     say_cpu_time(out, costs, removal->seconds, costs->of_lines[removal->line].saves_seconds);
     return g_string_free(g_string_append_c(out, '.'), false);
 }
@@ -100,7 +100,7 @@ char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precomp
     bt_append_printable(out, g_strdelimit(command, "`", '\''));
     say_cpu_time(g_string_append(out, "` saves "), costs, precompile->seconds,
                  precompile->uncached_seconds);
-    bt_append_duration(g_string_append(out, ", net of "), precompile->build_seconds);
+    bt_append_duration(g_string_append(out, ", even after "), precompile->build_seconds);
     g_string_append(out, " to precompile them.");
     if (uses_ccache(costs, precompile))
         g_string_append(out, " ccache then needs `sloppiness = pch_defines,time_macros`.");
