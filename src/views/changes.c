@@ -17,7 +17,7 @@ static const BtParamSpec params[] = {
      bt_step_kind_names, true},
     BT_METRIC_PARAM,
     {"key", "KEY", "The rows of the step with this key"},
-    {"regressions", NULL, "Only what got worse and has not been taken back"},
+    {"regressions", NULL, "Only what got worse and has not been taken back or accepted"},
     {NULL},
 };
 
@@ -52,6 +52,7 @@ static const BtColumn columns[] = {
     {"summed", BT_COLUMN_BOOLEAN},
     {"group", BT_COLUMN_TEXT},
     {"id", BT_COLUMN_TEXT},
+    {"accepted", BT_COLUMN_TEXT, BT_BRIEF},
     {NULL},
 };
 
@@ -78,7 +79,7 @@ static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
                   bt_labels_cell(suspects, (const char *const *)it->suspects), bt_text(it->subject),
                   bt_text(it->url), bt_int(it->build_id), bt_int(it->previous_build_id),
                   bt_int(it->start_ms), bt_text(it->parts), bt_text(it->basis), bt_int(it->summed),
-                  bt_text(row->group), bt_text(it->id)));
+                  bt_text(row->group), bt_text(it->id), bt_text(it->accepted)));
 }
 
 static bool is_at_commit(const BtFindingRow *it, const char *start)

@@ -122,6 +122,7 @@ export interface Change extends JobName {
   basis: string;
   explanation: string;
   current: boolean;
+  accepted: Maybe<string>;
   url: Maybe<string>;
   build: number;
   previous_build: number;

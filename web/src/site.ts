@@ -173,7 +173,7 @@ async function changes(params: Params): Promise<Rows<Change>> {
   const rows = matching(all, params).filter(
     (row) =>
       (!params.group || row.group === params.group) &&
-      (!params.regressions || (row.current && row.delta > 0)),
+      (!params.regressions || (row.current && row.delta > 0 && !row.accepted)),
   );
   // One store's want of history says nothing of another's.
   return Object.assign(rows, { hint: hints.length === site?.stores ? hints[0]?.text : undefined });

@@ -4,6 +4,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "formats/json_write.h"
+#include "views/changes/accepted.h"
 #include "views/changes/rows.h"
 
 enum { MOST_KEPT = 1000 };
@@ -23,7 +24,7 @@ static void free_kept(void *data)
 }
 
 /* Another job's import can tell of parents, and so change the line without writing to this job. */
-static BtDigest state_of(const BtJob *job, const BtLine *line)
+static BtDigest state_of(const BtJob *job, const BtLine *line, const BtAcceptances *acceptances)
 {
     g_autoptr(BtDigester) digester = bt_digester_new();
 
@@ -35,6 +36,7 @@ static BtDigest state_of(const BtJob *job, const BtLine *line)
 
         bt_digester_add(digester, facts, sizeof facts);
     }
+    bt_acceptances_digest(acceptances, digester);
     return bt_digester_get(digester);
 }
 
@@ -67,8 +69,10 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
     g_autoptr(BtLine) loaded =
         query->line ? NULL : bt_line_load(store, job, query->branch, query->group, error);
     const BtLine *line = query->line ? query->line : loaded;
+    g_autoptr(BtAcceptances) acceptances =
+        line ? bt_acceptances_load(store, job, line, error) : NULL;
 
-    if (!line)
+    if (!acceptances)
         return NULL;
     const char *const settings[] = {
         bt_store_identity(store),         line->branch,       line->group, metric,
@@ -78,12 +82,14 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         bt_json_append_value(key, bt_text(settings[i]));
 
-    BtDigest state = state_of(job, line);
+    BtDigest state = state_of(job, line, acceptances);
     GPtrArray *findings = recall(key->str, state);
     if (findings)
         return findings;
     findings = bt_search_line(store, job, line, metric, query->of_steps, error);
-    if (findings)
-        keep(key->str, state, findings);
+    if (!findings)
+        return NULL;
+    bt_acceptances_mark(acceptances, findings);
+    keep(key->str, state, findings);
     return findings;
 }

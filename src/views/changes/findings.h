@@ -26,6 +26,7 @@ typedef struct {
     char *file, *target; /* the source or header that is most to blame, and where; may be NULL */
     char *parts;         /* as JSON */
     char *explanation;   /* with names in backticks */
+    char *accepted;      /* the note, if it is worse and someone has accepted that; else NULL */
 } BtFindingRow;
 
 typedef struct {
@@ -42,5 +43,5 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
 
 static inline bool bt_is_regression(const BtFindingRow *finding)
 {
-    return finding->current && finding->worse;
+    return finding->current && finding->worse && !finding->accepted;
 }

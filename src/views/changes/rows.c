@@ -23,8 +23,9 @@ typedef struct {
 static void free_row(void *data)
 {
     BtFindingRow *it = data;
-    char *texts[] = {it->id,    it->key,  it->commit, it->previous_commit, it->subject,    it->url,
-                     it->flags, it->file, it->target, it->parts,           it->explanation};
+    char *texts[] = {it->id,      it->key,   it->commit,      it->previous_commit,
+                     it->subject, it->url,   it->flags,       it->file,
+                     it->target,  it->parts, it->explanation, it->accepted};
 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
