@@ -42,7 +42,8 @@ extern const BtRoute bt_route_file, bt_route_file_by_id, bt_route_old_file, bt_r
     bt_route_attachment;
 extern const BtRoute bt_route_cdash_index, bt_route_cdash_tests, bt_route_cdash_summary,
     bt_route_cdash_previous, bt_route_cdash_graph, bt_route_cdash_index_page,
-    bt_route_cdash_tests_page;
+    bt_route_cdash_tests_page, bt_route_cdash_old_page, bt_route_cdash_build_page,
+    bt_route_cdash_test_page, bt_route_cdash_site_page, bt_route_cdash_link;
 
 const BtRoute *bt_route_find(const char *path);
 

@@ -164,9 +164,13 @@ static bool post_signin(const BtCall *call, GError **error)
         if (!token)
             return false;
     }
-    /* Relative, since a proxy may serve us under a prefix. */
+    /* Relative, since a proxy may serve us under a prefix. `next` is only ever a fragment, so it
+     * cannot lead to another site. */
+    const char *next = bt_request_query(call->request, "next");
+    g_autoptr(GString) target = g_string_new(next ? "./#" : "." SIGNIN_PATH);
+    g_string_append_uri_escaped(target, bt_or(next, ""), "/?&=%+", false);
     call->response->status = BT_HTTP_SEE_OTHER;
-    bt_response_set_header(call->response, "Location", "." SIGNIN_PATH);
+    bt_response_set_header(call->response, "Location", target->str);
     return true;
 }
 

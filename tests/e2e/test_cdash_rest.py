@@ -204,11 +204,7 @@ def test_what_cdash_refuses_with_200(demo):
     assert demo.get(INDEX, project="Other").text == ""
 
 
-def test_pages_under_a_prefix(demo):
-    assert "<td>&#60;b&#62;</td>" in demo.get("/cdash/queryTests.php", project="Demo").text
-    page = demo.get("/cdash/index.php", project="Demo", **filters(("site", 61, "42"))).text
-    assert "<td>clang</td>" in page
-    assert "gcc" not in page
+def test_under_a_prefix(demo):
     assert demo.get("/cdash" + INDEX, project="Demo").json()["date"] == "2026-01-01"
 
 

@@ -22,6 +22,7 @@ QUERIES = [
     {"project": "Secret", "date": "2026-01-01"},
     {"project": "Public", "date": "2026-01-01"},
     {"buildid": HIDDEN},
+    {"cdash": f"sites/{HIDDEN}"},
     {"buildid": HIDDEN, "testname": "io", "type": "time"},
     {"buildtestid": HIDDEN << 24, "fileid": 1},
 ]
@@ -112,7 +113,7 @@ def test_every_route(server, bt):
 
     insider = walk(server, bearer(make_token(bt, role="read", project="Secret")))
     views = {f"/api/{view}" for view in ("builds", "targets", "commands", "file")}
-    pages = {"/index.php", "/queryTests.php", "/builds/ID/files/ID", "/image/ID"}
+    pages = {"/api/link", "/api/results", "/builds/ID/files/ID", "/image/ID"}
     rest = {
         f"/api/v1/{name}.php" for name in ("index", "queryTests", "buildSummary", "testDetails")
     }

@@ -5,18 +5,16 @@ import gzip
 import os
 import shutil
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import Request, urlopen
 
 import ctest_xml as x
 import pytest
 from harness import BINARY, ROOT
+from prefix_proxy import behind_proxy
 from slow_history import since, store_history
 from timings_data import record, write_lines
 
 MARKUP = "<img src=x onerror=alert(1)>"
-PREFIX = "/tools/ci"
 DOT = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 
 pytestmark = [
@@ -77,24 +75,8 @@ def builds(bt):
 
 @pytest.fixture
 def under_sub_path(server):
-    """The address of a proxy that has the server below PREFIX, and nothing elsewhere."""
-
-    class Proxy(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if not self.path.startswith(PREFIX + "/"):
-                return self.send_error(404)
-            url = server.url + self.path.removeprefix(PREFIX)
-            with urlopen(Request(url, headers=dict(self.headers))) as reply:
-                self.send_response_only(reply.status)
-                for name, value in reply.headers.items():
-                    self.send_header(name, value)
-                self.end_headers()
-                self.wfile.write(reply.read())
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as proxy:
-        threading.Thread(target=proxy.serve_forever).start()
-        yield f"http://127.0.0.1:{proxy.server_port}{PREFIX}/"
-        proxy.shutdown()
+    with behind_proxy(server) as url:
+        yield url
 
 
 def check_in_browser(url):

@@ -3,13 +3,17 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import "./app.css";
 import { isStatic, loadSession, prepare } from "./data";
 import { Build } from "./pages/Build";
+import { CdashBuilds, CdashTests } from "./pages/CdashLists";
 import { Changes } from "./pages/Changes";
 import { Compare } from "./pages/Compare";
 import { Job } from "./pages/Job";
+import { Open } from "./pages/Open";
 import { Overview } from "./pages/Overview";
 import { Step } from "./pages/Step";
+import { Tests } from "./pages/Tests";
+import { Ignored } from "./parts/Applied";
 import { Heading, Load } from "./parts/basics";
-import { link, useRoute } from "./route";
+import { link, signInLink, useRoute } from "./route";
 
 const PAGES = new Map(
   Object.entries({
@@ -19,6 +23,10 @@ const PAGES = new Map(
     step: Step,
     compare: Compare,
     changes: Changes,
+    tests: Tests,
+    open: Open,
+    "cdash-builds": CdashBuilds,
+    "cdash-tests": CdashTests,
   }),
 );
 const Missing = () => <Heading title="There is no such page" />;
@@ -32,7 +40,7 @@ function Session() {
       () => {},
     );
   }, []);
-  return <a href="signin">{signedIn ? "Sign out" : "Sign in"}</a>;
+  return <a href={signedIn ? "signin" : signInLink()}>{signedIn ? "Sign out" : "Sign in"}</a>;
 }
 
 function App() {
@@ -54,10 +62,12 @@ function App() {
           </a>
           <a href={link("")}>Overview</a>
           <a href={link("changes")}>Changes</a>
+          {!isStatic && <a href={link("tests", { project: query.get("project") })}>Tests</a>}
           {isStatic ? <a href="../index.html">Plain charts</a> : <Session />}
         </nav>
       </header>
       <main ref={main} tabIndex={-1}>
+        <Ignored query={query} />
         <Load id={[]} from={prepare} failedTitle="buildtrend">
           {() => <Page query={query} />}
         </Load>

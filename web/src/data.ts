@@ -17,6 +17,10 @@ async function ask(path: string): Promise<Response> {
   throw new Error(refusal.error ?? `the server answered with status ${response.status}`);
 }
 
+/** What the server has under api/ besides views; null if the answer is empty. */
+export const askJson = async <T>(path: string): Promise<T> =>
+  JSON.parse((await (await ask(`api/${path}`)).text()) || "null");
+
 async function askRows(path: string): Promise<Rows<unknown>> {
   const response = await ask(path);
   const hint = decodeURIComponent(response.headers.get("buildtrend-hint") ?? "");
@@ -55,7 +59,7 @@ export async function loadBuild(id: number): Promise<Build> {
   return build;
 }
 
-const COMMAND_COLUMNS = "key,kind,target,start,result,cache,compiler,measurements";
+const COMMAND_COLUMNS = "key,kind,target,start,result,cache,compiler,subproject,measurements";
 
 export interface Steps {
   sections: Step[];

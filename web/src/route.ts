@@ -32,6 +32,9 @@ export function linkHere(params: Params): string {
   return `#/${page}?${withParams(params, query)}`;
 }
 
+/** Signing in leads back to this page. */
+export const signInLink = () => `signin?${withParams({ next: location.hash.slice(1) || "/" })}`;
+
 export const namesOf = ({ project, site, name }: JobName) => ({ project, site, name });
 export const jobLink = (job: JobName) => link("job", namesOf(job));
 export const stepLink = (build: number, step: string, key: string) =>

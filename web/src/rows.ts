@@ -80,6 +80,7 @@ export interface Step {
   step?: string;
   start?: Maybe<string>;
   depth?: number;
+  subproject?: Maybe<string>;
   kind?: string;
   type?: string;
   status?: string;
@@ -194,6 +195,7 @@ export interface Fact {
 
 export interface Diagnostic {
   severity: string;
+  subproject?: Maybe<string>;
   source: Maybe<string>;
   line: Maybe<number>;
   text: Maybe<string>;

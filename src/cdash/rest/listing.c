@@ -93,6 +93,10 @@ static bool find_builds(BtListing *listing, BtStore *store, GHashTable *query,
     /* The store reads a span shorter than a day, as when clocks go forward, in another way. */
     if (windowed)
         filter.start = (BtTimeSpan){from, MAX(to - from, BT_DAY_MS)};
+    json_object_set_new(listing->answer, "daysfrom",
+                        json_string(!windowed   ? "filters"
+                                    : requested ? "query"
+                                                : "latest"));
     listing->future = requested && windowed && from > bt_now_ms();
 
     g_autoptr(GPtrArray) found = bt_cdash_find_builds(listing->builds, &filter, error);

@@ -14,23 +14,9 @@ json_t *bt_rest_build_summary(BtStore *store, GHashTable *query, GError **error)
 json_t *bt_rest_previous_builds(BtStore *store, GHashTable *query, GError **error);
 json_t *bt_rest_test_graph(BtStore *store, GHashTable *query, GError **error);
 
-/* Each writes an endpoint's answer, which it may change. */
-typedef void (*BtRestWriter)(GString *out, json_t *answer);
-
-/* As CDash does, turns text that looks like a number into one, except for revisions. */
-void bt_rest_write_json(GString *out, json_t *answer);
-void bt_rest_write_index_page(GString *out, json_t *answer);
+/* As CDash does, turns text in `answer` that looks like a number into one, except for revisions,
+ * unless the query has `keeptext`. */
+void bt_rest_write_json(GString *out, json_t *answer, GHashTable *query);
 
 /* queryTests.php, whose answer is too large to hold, and so is written test by test. */
-typedef struct {
-    /* Gives false if `answer`, which lacks the tests, is a refusal and all that there is to write.
-     */
-    bool (*begin)(GString *out, json_t *answer);
-    void (*add)(GString *out, json_t *test);
-    const char *between, *end;
-} BtRestTestsWriter;
-
-extern const BtRestTestsWriter bt_rest_tests_as_json, bt_rest_tests_as_page;
-
-bool bt_rest_query_tests(BtStore *store, GHashTable *query, const BtRestTestsWriter *writer,
-                         BtSpool *out, GError **error);
+bool bt_rest_query_tests(BtStore *store, GHashTable *query, BtSpool *out, GError **error);

@@ -124,8 +124,8 @@ static bool describe_if_passes(const BtListing *listing, BtStore *store, const R
     return true;
 }
 
-static bool write_tests(const BtListing *listing, BtStore *store, const BtRestTestsWriter *writer,
-                        BtSpool *out, GError **error)
+static bool write_tests(const BtListing *listing, BtStore *store, GHashTable *query, BtSpool *out,
+                        GError **error)
 {
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
@@ -146,15 +146,14 @@ static bool write_tests(const BtListing *listing, BtStore *store, const BtRestTe
             return false;
         if (!test)
             continue;
-        writer->add(g_string_assign(text, count++ ? writer->between : ""), test);
+        bt_rest_write_json(g_string_assign(text, count++ ? "," : ""), test, query);
         if (!bt_spool_write(out, text->str, text->len, error))
             return false;
     }
-    return bt_spool_write(out, writer->end, strlen(writer->end), error);
+    return bt_spool_write(out, "]}", 2, error);
 }
 
-bool bt_rest_query_tests(BtStore *store, GHashTable *query, const BtRestTestsWriter *writer,
-                         BtSpool *out, GError **error)
+bool bt_rest_query_tests(BtStore *store, GHashTable *query, BtSpool *out, GError **error)
 {
     g_auto(BtListing) listing = {0};
     g_autoptr(GString) head = g_string_new(NULL);
@@ -166,7 +165,10 @@ bool bt_rest_query_tests(BtStore *store, GHashTable *query, const BtRestTestsWri
     else
         return false;
 
-    bool has_tests = writer->begin(head, listing.answer) && listing.found;
+    bt_rest_write_json(head, listing.answer, query);
+    /* The list is the last member, in place of the closing brace. */
+    if (listing.found)
+        g_string_append(g_string_truncate(head, head->len - 1), ",\"builds\":[");
     return bt_spool_write(out, head->str, head->len, error) &&
-           (!has_tests || write_tests(&listing, store, writer, out, error));
+           (!listing.found || write_tests(&listing, store, query, out, error));
 }

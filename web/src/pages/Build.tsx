@@ -1,7 +1,8 @@
 import { useMemo } from "preact/hooks";
-import { canCompare, isStatic, loadBuild, loadSteps, type Steps, view } from "../data";
+import { askJson, canCompare, isStatic, loadBuild, loadSteps, type Steps, view } from "../data";
 import { titleOf } from "../metrics";
 import { Advice } from "../parts/Advice";
+import { AppliedFilters } from "../parts/Applied";
 import { Badge, Card, Empty, Heading, Load, Tabs, WebLink } from "../parts/basics";
 import { Diagnostics } from "../parts/Diagnostics";
 import { Files } from "../parts/Files";
@@ -13,6 +14,8 @@ import { Treemap } from "../parts/Treemap";
 import { link, namesOf } from "../route";
 import type { Build as BuildRow, Diagnostic, Fact, Input, Step, StoredFile } from "../rows";
 import { amount, buildLabel, counted, when } from "../units";
+
+const BY_SUBPROJECT = ["targets", "commands", "tests", "diagnostics"];
 
 function Overall({
   build,
@@ -61,6 +64,27 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
         <Advice build={id} />
       </Card>
     );
+  if (tab === "configure")
+    return (
+      <Card>
+        <Load
+          id={[id, tab]}
+          from={() =>
+            askJson<{ configure?: { output: string } }>(
+              `v1/buildSummary.php?buildid=${id}&keeptext`,
+            )
+          }
+        >
+          {({ configure }) =>
+            configure?.output ? (
+              <pre>{configure.output}</pre>
+            ) : (
+              <Empty>This build has no configure log.</Empty>
+            )
+          }
+        </Load>
+      </Card>
+    );
   const isStep = ["sections", "targets", "commands", "tests"].includes(tab);
   const load = async (): Promise<unknown[]> =>
     isStep ? (await loadSteps(build))[tab as keyof Steps] : view(tab, { build: id });
@@ -99,7 +123,8 @@ function Evidence({ build }: { build: BuildRow }) {
   return facts.length > 0 ? <span class="evidence">{facts.join(" · ")}</span> : null;
 }
 
-function tabsOf(build: BuildRow): [string, string][] {
+/** The tab that is asked for is there even if it is empty. */
+function tabsOf(build: BuildRow, asked: string | null): [string, string][] {
   const sizes: [string, string, number][] = [
     ["sections", "Sections", build.sections],
     ["targets", "Targets", build.targets],
@@ -108,12 +133,13 @@ function tabsOf(build: BuildRow): [string, string][] {
     ["diagnostics", "Errors and warnings", build.errors + build.warnings],
   ];
   const tabs = sizes
-    .filter(([, , count]) => count > 0)
+    .filter(([tab, , count]) => count > 0 || tab === asked)
     .map(([tab, title, count]): [string, string] => [
       tab,
       `${title} ${count.toLocaleString("en")}`,
     ]);
   if (build.commands > 0) tabs.push(["headers", "Headers"], ["inputs", "Inputs"]);
+  if (!isStatic && asked === "configure") tabs.push(["configure", "Configure log"]);
   if (!isStatic) tabs.push(["files", "Files"]);
   return [["summary", "Summary"], ["advice", "Advice"], ...tabs];
 }
@@ -123,7 +149,8 @@ export function Build({ query }: { query: URLSearchParams }) {
   return (
     <Load id={[id]} from={() => loadBuild(id)} failedTitle="Build">
       {(build) => {
-        const tabs = tabsOf(build);
+        const tabs = tabsOf(build, query.get("tab"));
+        const subproject = query.getAll("is.subproject");
         const [tab] = tabs.find(([name]) => name === query.get("tab")) ?? tabs[0];
         return (
           <>
@@ -158,8 +185,14 @@ export function Build({ query }: { query: URLSearchParams }) {
               param="tab"
               value={tab}
               options={tabs}
-              to={(name) => link("build", { build: id, tab: name })}
+              to={(name) => link("build", { build: id, tab: name, "is.subproject": subproject })}
             />
+            {!BY_SUBPROJECT.includes(tab) && (
+              <AppliedFilters
+                label="This tab has the whole build, not only"
+                filters={subproject.map((text) => ({ text, without: { "is.subproject": null } }))}
+              />
+            )}
             {build.pruned && (
               <Empty>The commands and tests of this build are no longer kept.</Empty>
             )}

@@ -1,7 +1,7 @@
 import { isStatic, view } from "../data";
 import { Badge, Card, Empty, Heading, Load, NoRows, optionsOf, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
-import { link, namesOf } from "../route";
+import { link, namesOf, signInLink } from "../route";
 import type { Change, Job } from "../rows";
 import { amount, buildLabel, when } from "../units";
 
@@ -50,7 +50,7 @@ function FirstSteps() {
       <pre>{other}</pre>
       {!isStatic && (
         <p>
-          If your project is private, <a href="signin">sign in</a>.
+          If your project is private, <a href={signInLink()}>sign in</a>.
         </p>
       )}
     </Card>
@@ -129,7 +129,12 @@ function Dashboard({ all, query }: { all: Job[]; query: URLSearchParams }) {
           }
         </Load>
       </Card>
-      <Card title="Jobs">
+      <Card
+        title="Jobs"
+        tools={
+          !isStatic && <a href={link("tests", { ...chosen, status: "failed" })}>Failing tests</a>
+        }
+      >
         <Load id={[chosen]} from={() => view<Job>("jobs", chosen)}>
           {(jobs) => <Jobs jobs={jobs.filter(fits)} query={query} />}
         </Load>

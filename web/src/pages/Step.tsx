@@ -74,7 +74,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
   );
 }
 
-async function loadStep(id: number, step: string, key: string) {
+async function loadStep(id: number, step: string, key: string, run: number) {
   const build = await loadBuild(id);
   const [rows, files] = await Promise.all([
     view<StepRow>(step === "template" ? "headers" : `${step}s`, {
@@ -84,11 +84,12 @@ async function loadStep(id: number, step: string, key: string) {
     }),
     step === "test" ? view<StoredFile>("files", { build: id }) : [],
   ]);
+  const runs = rows.filter((row) => (row.key ?? row.name) === key);
 
   return {
     build,
     files: files.filter((file) => file.test === key),
-    row: rows.findLast((row) => (row.key ?? row.name) === key),
+    row: runs[run - 1] ?? runs.at(-1),
   };
 }
 
@@ -98,9 +99,14 @@ export function Step({ query }: { query: URLSearchParams }) {
     query.get("step") ?? "",
     query.get("key") ?? "",
   ];
+  const run = Number(query.get("run"));
   const metric = query.get("metric") ?? "seconds";
   return (
-    <Load id={[id, step, key]} from={() => loadStep(id, step, key)} failedTitle={key || "Step"}>
+    <Load
+      id={[id, step, key, run]}
+      from={() => loadStep(id, step, key, run)}
+      failedTitle={key || "Step"}
+    >
       {({ build, row, files }) => {
         const measured = Object.entries(row?.measurements ?? {})
           .filter(([, value]) => typeof value === "number")
@@ -115,6 +121,17 @@ export function Step({ query }: { query: URLSearchParams }) {
               <a href={link("build", { build: id })}>
                 {jobOf(build)} at {buildLabel(build.commit, id)}
               </a>
+              {step === "test" && !isStatic && (
+                <a
+                  href={link("tests", {
+                    project: build.project,
+                    match: key,
+                    start: build.start.slice(0, 10),
+                  })}
+                >
+                  On every site
+                </a>
+              )}
               {step === "target" && (
                 <a href={link("build", { build: id, tab: "commands", "is.target": key })}>
                   Its commands
@@ -132,7 +149,7 @@ export function Step({ query }: { query: URLSearchParams }) {
                       samples={samples}
                       metric={metric}
                       build={build}
-                      linkTo={(other) => linkHere({ build: other })}
+                      linkTo={(other) => linkHere({ build: other, run: null })}
                     />
                     {metric !== "count" && samples.some(({ basis }) => basis === "estimated") && (
                       <p class="muted">

@@ -11,6 +11,7 @@ const placeOf = (row: Diagnostic) => [row.source, row.line].filter(Boolean).join
 const columns: Column<Diagnostic>[] = [
   { id: "severity", title: "Severity", get: (row) => row.severity, facet: true },
   { id: "target", title: "Target", get: (row) => row.target, facet: true },
+  { id: "subproject", title: "Subproject", get: (row) => row.subproject, facet: true },
   { id: "source", title: "Source", get: placeOf },
   { id: "text", title: "Text", get: (row) => row.text },
 ];

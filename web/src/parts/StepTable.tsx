@@ -29,6 +29,7 @@ const FIELDS: Column<Step>[] = [
   { id: "compiler", title: "Compiler", get: field("compiler"), optional: true },
   { id: "details", title: "Details", get: field("details") },
   facet("labels", "Labels"),
+  facet("subproject", "Subproject"),
   { id: "commands", title: "Commands", get: field("commands"), metric: "count", total: "sum" },
   {
     id: "compile_seconds",
@@ -70,9 +71,9 @@ function measurementColumns(rows: Step[]): Column<Step>[] {
   }));
 }
 
-function columnsOf(build: number, step: string, rows: Step[]): Column<Step>[] {
+function columnsOf(build: number, step: string, rows: Step[], asked: string[]): Column<Step>[] {
   const present = (column: Column<Step>) =>
-    rows.some((row) => String(column.get(row) ?? "") !== "");
+    asked.includes(`is.${column.id}`) || rows.some((row) => String(column.get(row) ?? "") !== "");
   const name: Column<Step> = {
     id: "key",
     title: "Name",
@@ -99,7 +100,8 @@ export function StepTable(props: {
   query: URLSearchParams;
 }) {
   const { build, step, rows, query } = props;
-  const columns = useMemo(() => columnsOf(build, step, rows), [rows]);
+  // A filter holds even if no row has a value for it.
+  const columns = useMemo(() => columnsOf(build, step, rows, [...query.keys()]), [rows]);
   if (rows.length === 0) return <NoRows hint={rows.hint}>{`This build has no ${step}s.`}</NoRows>;
   return (
     <Table

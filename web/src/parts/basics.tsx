@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { isStatic } from "../data";
 import { metricNamed } from "../metrics";
-import { adjust, change, linkHere } from "../route";
+import { adjust, change, linkHere, signInLink } from "../route";
 import type { Maybe } from "../rows";
 import { signed } from "../units";
 
@@ -43,7 +43,7 @@ export function Load<T>({ id, from, failedTitle, children }: LoadProps<T>) {
       <div class="state error" role="alert">
         <p>This could not be loaded: {got.error}.</p>
         <button onClick={() => setAttempt(attempt + 1)}>Try again</button>{" "}
-        {!isStatic && <a href="signin">Sign in</a>}
+        {!isStatic && <a href={signInLink()}>Sign in</a>}
       </div>
     </>
   );
