@@ -1,9 +1,28 @@
 #include "cli/decide.h"
 
+#include "base/each.h"
 #include "cli/remote.h"
 #include "formats/decision.h"
 #include "history/lock.h"
+#include "model/job_decision.h"
 #include "store/decisions.h"
+
+static bool check_jobs(BtHistory *history, const BtDecision *decision, bool *is_new, GError **error)
+{
+    g_autoptr(GPtrArray) rules = bt_history_job_rules(history);
+    g_autoptr(GPtrArray) records = bt_history_records(history);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(BtJobName));
+
+    BT_EACH_POINTER (const BtTimings, it, records) {
+        BtJobName job = bt_job_rules_resolve(rules, bt_job_name(it->part.site, it->part.name));
+
+        if (g_hash_table_add(seen,
+                             g_strdup_printf("%zu %s%s", strlen(job.site), job.site, job.name)))
+            g_array_append_val(jobs, job);
+    }
+    return bt_job_decision_check(decision, rules, jobs, is_new, error);
+}
 
 static bool add_to_history(const char *path, BtDecision decision, GError **error)
 {
@@ -14,6 +33,11 @@ static bool add_to_history(const char *path, BtDecision decision, GError **error
     if (!history)
         return false;
 
+    bool is_new = true;
+    if (decision.kind != BT_DECISION_ACCEPT && !check_jobs(history, &decision, &is_new, error))
+        return false;
+    if (!is_new)
+        return true;
     g_autoptr(GPtrArray) earlier = bt_history_decisions(history);
     decision.time_ms = bt_decision_next_ms(earlier);
     g_autoptr(json_t) record = bt_decision_to_json(&decision);

@@ -174,18 +174,25 @@ static bool has_finding(const json_t *findings, const json_t *wanted)
     return false;
 }
 
+bool bt_detail_add_findings(BtDetailJob *job, const json_t *findings)
+{
+    bool added = false;
+
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        if (!has_finding(job->findings, json_array_get(findings, i)))
+            added |= json_array_append(job->findings, json_array_get(findings, i)) == 0;
+    }
+    return added;
+}
+
 /* Findings add up. The copy that has pruned further decides which old packs stay; this tells
  * whether that is the incoming one. */
 static bool merge_job(BtDetail *detail, BtDetailJob *job, const json_t *incoming, bool is_whole)
 {
-    const json_t *findings = json_object_get(incoming, "findings");
     int64_t pruned_ms = json_integer_value(json_object_get(incoming, "pruned_ms"));
     bool leads = pruned_ms > job->pruned_ms && (is_whole || job->packs->len == 0);
 
-    for (size_t i = 0; i < json_array_size(findings); i++) {
-        if (!has_finding(job->findings, json_array_get(findings, i)))
-            detail->changed |= json_array_append(job->findings, json_array_get(findings, i)) == 0;
-    }
+    detail->changed |= bt_detail_add_findings(job, json_object_get(incoming, "findings"));
     if (!leads)
         return false;
     while (job->packs->len > 0 && start_of(job->packs->pdata[0]) <= pruned_ms)

@@ -45,6 +45,9 @@ bool bt_detail_recognises(const BtInput *input);
 /* NULL if it has nothing of that job. */
 BtDetailJob *bt_detail_find_job(const BtDetail *detail, const char *site, const char *name);
 
+/* Adds those of the JSON array that the job lacks, and tells whether there were any. */
+bool bt_detail_add_findings(BtDetailJob *job, const json_t *findings);
+
 /* Both also merge each pack's record into the history. A job has one pack for each commit, the
  * latest. */
 bool bt_detail_add_pack(BtDetail *detail, BtHistory *history, const BtPack *pack, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/log.h"
+#include "detail/joined.h"
 #include "detail/pruning.h"
 #include "formats/json_write.h"
 #include "store/kept_findings.h"
@@ -22,7 +23,7 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
         g_autoptr(GError) failure = NULL;
 
         if (pack->record->part.start_ms > until_ms ||
-            !bt_job_is_wanted(self->giving.jobs, &pack->record->part) ||
+            !bt_job_is_wanted(&self->giving, &pack->record->part) ||
             !g_hash_table_add(self->given, pack))
             continue;
         /* So that a pack which is refused takes no records with it. */
@@ -71,14 +72,16 @@ static bool fill(void *context, BtSink *sink, GError **error)
     return bt_sink_finish(sink, ok, error);
 }
 
-static bool give_findings(const BtDetail *detail, BtStore *store, GError **error)
+static bool give_findings(const BtDetail *detail, const GPtrArray *rules, BtStore *store,
+                          GError **error)
 {
     g_autoptr(GPtrArray) jobs = bt_store_find_jobs(store, &(BtBuildFilter){0}, error);
 
     for (guint i = 0; jobs && i < jobs->len; i++) {
         const BtJob *stored = jobs->pdata[i];
-        const BtDetailJob *job = bt_detail_find_job(detail, stored->site, stored->name);
-        g_autofree char *data = job && job->pruned_ms ? bt_json_dump(job->findings) : NULL;
+        g_auto(BtJoinedJob) joined = bt_detail_join(detail, rules, stored);
+        const BtDetailJob *job = &joined.whole;
+        g_autofree char *data = job->pruned_ms ? bt_json_dump(job->findings) : NULL;
 
         if (data &&
             !bt_store_keep_findings(store, stored->id, &(BtKeptFindings){job->settled_ms, data},
@@ -92,11 +95,12 @@ static BtStore *open_until(const BtDetail *detail, BtHistory *history, const cha
                            const GArray *jobs, int64_t until_ms, GError **error)
 {
     g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) rules = bt_history_job_rules(history);
     Loading loading = {
-        detail, history, {project, jobs, until_ms, prepare, &loading}, .given = given};
+        detail, history, {project, jobs, until_ms, prepare, &loading, rules}, .given = given};
     g_autoptr(BtStore) store = bt_store_new_temporary(fill, &loading, error);
 
-    return store && give_findings(detail, store, error) ? g_steal_pointer(&store) : NULL;
+    return store && give_findings(detail, rules, store, error) ? g_steal_pointer(&store) : NULL;
 }
 
 BtStore *bt_detail_open_store(const BtDetail *detail, BtHistory *history, const char *project,
@@ -108,6 +112,8 @@ BtStore *bt_detail_open_store(const BtDetail *detail, BtHistory *history, const 
 BtStore *bt_detail_open_and_prune(BtDetail *detail, BtHistory *history, const char *project,
                                   GError **error)
 {
+    g_autoptr(GPtrArray) rules = bt_history_job_rules(history);
+
     for (int64_t last_ms = INT64_MIN;;) {
         int64_t until_ms = bt_detail_backlog_ms(detail);
 
@@ -115,7 +121,7 @@ BtStore *bt_detail_open_and_prune(BtDetail *detail, BtHistory *history, const ch
         if (until_ms <= last_ms)
             until_ms = INT64_MAX;
         g_autoptr(BtStore) store = open_until(detail, history, project, NULL, until_ms, error);
-        if (!store || !bt_detail_prune(detail, store, until_ms, error))
+        if (!store || !bt_detail_prune(detail, rules, store, until_ms, error))
             return NULL;
         if (until_ms == INT64_MAX)
             return g_steal_pointer(&store);

@@ -1,6 +1,7 @@
 #include "detail/pruning.h"
 
 #include "base/each.h"
+#include "detail/joined.h"
 #include "views/changes/kept.h"
 
 /* Each job keeps the same number of recent builds, as many as fit these for all jobs together. */
@@ -160,7 +161,8 @@ static bool prune_job(const Pruning *self, BtDetailJob *job, const BtJob *stored
     return true;
 }
 
-bool bt_detail_prune(BtDetail *detail, BtStore *store, int64_t until_ms, GError **error)
+bool bt_detail_prune(BtDetail *detail, const GPtrArray *rules, BtStore *store, int64_t until_ms,
+                     GError **error)
 {
     g_autoptr(GPtrArray) jobs = bt_store_find_jobs(store, &(BtBuildFilter){0}, error);
     Pruning pruning = {detail, store, count_recent(detail), until_ms};
@@ -173,11 +175,14 @@ bool bt_detail_prune(BtDetail *detail, BtStore *store, int64_t until_ms, GError 
     }
     /* A clock that is wrong must not make the other jobs look idle. */
     pruning.newest_ms = MIN(pruning.newest_ms, bt_now_ms());
-    BT_EACH_POINTER (const BtJob, stored, jobs) {
-        BtDetailJob *job = bt_detail_find_job(detail, stored->site, stored->name);
+    BT_EACH_POINTER (BtJob, stored, jobs) {
+        g_auto(BtJoinedJob) joined = bt_detail_join(detail, rules, stored);
 
-        if (job && job->packs->len > 0 && !prune_job(&pruning, job, stored, error))
+        /* Its findings are kept as they are, in case it is taken back. */
+        stored->retired = false;
+        if (joined.whole.packs->len > 0 && !prune_job(&pruning, &joined.whole, stored, error))
             return false;
+        bt_joined_job_write_back(&joined);
     }
     return true;
 }

@@ -10,4 +10,5 @@ int64_t bt_detail_backlog_ms(const BtDetail *detail);
 
 /* Drops old packs, and keeps the findings that rest on them. `store` holds the history and the
  * packs up to `until_ms`. */
-bool bt_detail_prune(BtDetail *detail, BtStore *store, int64_t until_ms, GError **error);
+bool bt_detail_prune(BtDetail *detail, const GPtrArray *rules, BtStore *store, int64_t until_ms,
+                     GError **error);

@@ -22,16 +22,32 @@ static bool jobs_depend_on_others(const GPtrArray *records)
     return has_many_branches && !states_default;
 }
 
-bool bt_job_is_wanted(const GArray *jobs, const BtPart *part)
+/* Half a name that is asked for may lead to any job that others have been moved to. */
+static bool may_lead_to(const GPtrArray *rules, BtJobName wanted, BtJobName job)
 {
-    for (guint i = 0; jobs && i < jobs->len; i++) {
-        const BtJobName *job = &g_array_index(jobs, BtJobName, i);
+    if (bt_job_name_matches(bt_job_rules_resolve(rules, wanted), job))
+        return true;
+    for (guint i = 0; !(wanted.site && wanted.name) && i < rules->len; i++) {
+        const BtDecision *it = rules->pdata[i];
+        BtJobName whole = {bt_or(wanted.site, it->site), bt_or(wanted.name, it->name)};
 
-        if ((!job->site || bt_equal(job->site, bt_or(part->site, "default"))) &&
-            (!job->name || bt_equal(job->name, bt_or(part->name, "default"))))
+        if (bt_job_name_matches(bt_job_rules_resolve(rules, whole), job))
             return true;
     }
-    return !jobs;
+    return bt_job_name_matches(wanted, job);
+}
+
+bool bt_job_is_wanted(const BtGiving *giving, const BtPart *part)
+{
+    if (!giving->jobs)
+        return true;
+    BtJobName job = bt_job_rules_resolve(giving->rules, bt_job_name(part->site, part->name));
+
+    for (guint i = 0; i < giving->jobs->len; i++) {
+        if (may_lead_to(giving->rules, g_array_index(giving->jobs, BtJobName, i), job))
+            return true;
+    }
+    return false;
 }
 
 static guint hash_job(const void *part)
@@ -105,8 +121,8 @@ bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, G
         BtSpooled *record = records->pdata[i];
         BtPart *part = &record->timings.part;
 
-        bool wanted =
-            gives_all || bt_job_is_wanted(jobs, part) || g_hash_table_lookup(newest, part) == part;
+        bool wanted = gives_all || bt_job_is_wanted(giving, part) ||
+                      g_hash_table_lookup(newest, part) == part;
 
         if (part->start_ms > giving->until_ms)
             continue;

@@ -2,25 +2,21 @@
 #pragma once
 
 #include "history/history.h"
-
-/* NULL matches any. */
-typedef struct {
-    const char *site, *name;
-} BtJobName;
-
-/* `jobs` (BtJobName) may be NULL, for all. */
-bool bt_job_is_wanted(const GArray *jobs, const BtPart *part);
+#include "model/job_rules.h"
 
 typedef struct {
     const char *project; /* may be NULL */
-    /* Jobs that are not wanted give only what bears on those that are: their commits, and their
-     * newest builds. */
+    /* BtJobName patterns, or NULL for all. Jobs that are not wanted give only what bears on those
+     * that are: their commits, and their newest builds. */
     const GArray *jobs;
     int64_t until_ms;
     /* Comes before each record, and may give what stands for it and clear *wanted. */
     bool (*prepare)(void *context, const BtTimings *record, bool *wanted, GError **error);
     void *context;
+    const GPtrArray *rules; /* the history's, by which a job is wanted under all its names */
 } BtGiving;
+
+bool bt_job_is_wanted(const BtGiving *giving, const BtPart *part);
 
 /* Gives all decisions, and the records up to `until_ms` to `sink`, but does not finish it. */
 bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, GError **error);

@@ -7,6 +7,7 @@
 #include "formats/walk.h"
 #include "history/damaged.h"
 #include "history/records.h"
+#include "model/job_rules.h"
 #include "model/mask.h"
 
 #include <errno.h>
@@ -185,6 +186,13 @@ GPtrArray *bt_history_records(BtHistory *history)
 GPtrArray *bt_history_decisions(BtHistory *history)
 {
     return bt_records_decisions(&history->records);
+}
+
+GPtrArray *bt_history_job_rules(BtHistory *history)
+{
+    g_autoptr(GPtrArray) decisions = bt_history_decisions(history);
+
+    return bt_job_rules_new(decisions);
 }
 
 static bool write_lines(void *context, const BtDraft *draft, GError **error)

@@ -35,6 +35,8 @@ bool bt_history_merge_input(BtHistory *history, BtInput *input, GError **error);
 GPtrArray *bt_history_records(BtHistory *history);
 /* Likewise every BtDecision, also those that later ones have replaced. */
 GPtrArray *bt_history_decisions(BtHistory *history);
+/* As bt_job_rules_new. Records keep the names that they came with. */
+GPtrArray *bt_history_job_rules(BtHistory *history);
 
 /* The caller of these two holds the file's lock (history/lock.h). */
 

@@ -3,6 +3,7 @@
 
 #include "pages/advice.h"
 #include "pages/layers.h"
+#include "store/job_state.h"
 
 /* A job's builds of one group. */
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     const GPtrArray *findings; /* BtFindingRow */
     const json_t *comparison;  /* from bt_compare_latest */
     const BtJobAdvice *advice;
+    BtJobState state;
 } BtSiteJob;
 
 /* `history_file` is the name of the site's copy of the history, or NULL. */

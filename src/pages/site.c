@@ -28,6 +28,7 @@ struct BtSite {
 typedef struct {
     BtStack *stack;
     bool is_main; /* of the job's groups */
+    BtJobState state;
     char *label;
     BtKnownLine known;
     GPtrArray *findings; /* the BtFindingRow of `known` that are not of steps */
@@ -175,6 +176,9 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
     if (!jobs)
         return false;
     g_ptr_array_add(site->job_lists, jobs);
+    g_autofree BtJobState *states = bt_store_job_states(store, jobs, error);
+    if (!states)
+        return false;
     g_autofree GPtrArray **readings = g_new(GPtrArray *, jobs->len + 1);
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     g_autoptr(BtReaders) readers = bt_readers_new(store, jobs->len);
@@ -186,6 +190,7 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
         if (readings[i]->len == 0 && ok)
             ok = note_undrawn(site, store, jobs->pdata[i], error);
         BT_EACH_POINTER (Reading, reading, readings[i]) {
+            reading->state = states[i];
             g_ptr_array_add(site->readings, reading);
             g_ptr_array_add(known, &reading->known);
         }
@@ -259,6 +264,11 @@ static char *claim_slug(GHashTable *taken, const Reading *reading)
     return slug;
 }
 
+static int by_state(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    return BT_COMPARE(((const BtSiteJob *)a)->state, ((const BtSiteJob *)b)->state);
+}
+
 bool bt_site_write(const BtSite *site, const char *folder, GError **error)
 {
     guint count = site->readings->len;
@@ -279,8 +289,11 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
                               claim_slug(slugs, it),
                               it->findings,
                               it->comparison,
-                              &it->advice};
+                              &it->advice,
+                              it->state};
     }
+    /* The sort is stable. */
+    g_qsort_with_data(jobs, (int)count, sizeof *jobs, by_state, NULL);
     bt_append_index(page, jobs, count, site->options->history_file);
     bt_append_feed(feed, jobs, count);
     /* The page goes last, so that it never refers to a chart that is not there. */

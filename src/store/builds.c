@@ -6,13 +6,33 @@
 #include "store/scope.h"
 #include "store/template.h"
 
+static void add_names(BtSql *sql, const BtBuildFilter *filter, bool as_given)
+{
+    if (as_given)
+        g_string_append(sql->text,
+                        " AND j.id IN (SELECT job_id FROM builds WHERE given_name IS NOT NULL");
+    bt_sql_add(sql, as_given ? " AND given_site = ?" : " AND j.site = ?", bt_text(filter->site));
+    bt_sql_add(sql, as_given ? " AND given_name = ?" : " AND j.name = ?", bt_text(filter->name));
+    g_string_append(sql->text, as_given ? ")" : "");
+}
+
+static bool has_named_job(const BtStore *store, const BtBuildFilter *filter)
+{
+    g_autoptr(BtSql) sql = bt_sql_new("SELECT 1 FROM jobs j, projects p WHERE p.id = j.project_id");
+
+    bt_scope_add(store, sql);
+    bt_sql_add(sql, " AND p.name = ?", bt_text(filter->project));
+    add_names(sql, filter, false);
+    g_string_append(sql->text, " LIMIT 1");
+    return bt_known(bt_db_query_sql_int(store->db, sql));
+}
+
 static void add_job_conditions(const BtStore *store, BtSql *sql, const BtBuildFilter *filter)
 {
     bt_scope_add(store, sql);
     bt_sql_add(sql, " AND j.id = ?", bt_unless_zero(filter->job_id));
     bt_sql_add(sql, " AND p.name = ?", bt_text(filter->project));
-    bt_sql_add(sql, " AND j.site = ?", bt_text(filter->site));
-    bt_sql_add(sql, " AND j.name = ?", bt_text(filter->name));
+    add_names(sql, filter, (filter->site || filter->name) && !has_named_job(store, filter));
 }
 
 void bt_job_free(BtJob *job)
@@ -40,7 +60,7 @@ GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GErro
     GPtrArray *jobs = g_ptr_array_new_with_free_func((GDestroyNotify)bt_job_free);
     g_autoptr(BtSql) sql =
         bt_sql_new("SELECT j.id, p.id, j.writes, p.name, j.site, j.name, coalesce(p.repository_url,"
-                   " p.reported_url) FROM jobs j, projects p WHERE p.id = j.project_id");
+                   " p.reported_url), j.retired FROM jobs j, projects p WHERE p.id = j.project_id");
 
     add_job_conditions(store, sql, filter);
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
@@ -53,6 +73,7 @@ GPtrArray *bt_store_find_jobs(BtStore *store, const BtBuildFilter *filter, GErro
         job->site = bt_rows_copy(rows);
         job->name = bt_rows_copy(rows);
         job->repository_url = bt_rows_copy(rows);
+        job->retired = bt_rows_bool(rows);
         g_ptr_array_add(jobs, job);
     }
     g_ptr_array_sort(jobs, by_names);

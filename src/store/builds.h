@@ -9,6 +9,7 @@ typedef struct {
     int64_t writes; /* rises with each part that is stored, and with pruning */
     char *project, *site, *name;
     char *repository_url; /* the project's, if known */
+    bool retired;
 } BtJob;
 
 void bt_job_free(BtJob *job);
@@ -37,7 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtBuild, bt_build_free)
  * its commands. */
 const char *bt_build_status(const BtBuild *build);
 
-/* Zero, and NULL, match everything. */
+/* Zero, and NULL, match everything. Names that no job has any more match the job they became. */
 typedef struct {
     int64_t id, job_id;
     const char *project, *group, *site, *name, *branch;

@@ -1,13 +1,18 @@
 #include "store/decisions.h"
 
 #include "base/digest.h"
+#include "base/each.h"
 #include "base/text.h"
+#include "model/job_decision.h"
 #include "model/mask.h"
+#include "store/builds.h"
+#include "store/job_names.h"
 #include "store/merge.h"
+#include "store/projects.h"
 #include "store/scope.h"
 
-/* Either filter may be null. */
-static GPtrArray *find(BtStore *store, const char *project, BtValue subject)
+/* Any filter may be null. */
+static GPtrArray *find(BtStore *store, const char *project, BtValue subject, BtValue except_kind)
 {
     GPtrArray *decisions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(BtSql) sql = bt_sql_new(
@@ -17,6 +22,7 @@ static GPtrArray *find(BtStore *store, const char *project, BtValue subject)
     bt_scope_add(store, sql);
     bt_sql_add(sql, " AND p.name = ?", bt_text(project));
     bt_sql_add(sql, " AND d.subject = ?", subject);
+    bt_sql_add(sql, " AND d.kind <> ?", except_kind);
     g_autoptr(BtRows) rows = bt_db_query_sql(store->db, sql);
     while (bt_rows_next(rows)) {
         BtDecision it = {.kind = (BtDecisionKind)bt_rows_int(rows)};
@@ -38,7 +44,32 @@ static GPtrArray *find(BtStore *store, const char *project, BtValue subject)
 
 GPtrArray *bt_store_find_decisions(BtStore *store, const char *project, GError **error)
 {
-    return bt_store_checked(store, find(store, project, bt_null()), error);
+    return bt_store_checked(store, find(store, project, bt_null(), bt_null()), error);
+}
+
+GPtrArray *bt_store_job_rules(BtStore *store, const char *project)
+{
+    g_autoptr(GPtrArray) decisions =
+        find(store, bt_or(project, "default"), bt_null(), bt_int(BT_DECISION_ACCEPT));
+
+    return bt_job_rules_new(decisions);
+}
+
+bool bt_store_follow_renames(BtStore *from, BtStore *to, GError **error)
+{
+    g_autoptr(GPtrArray) projects = bt_store_find_projects(to, NULL, error);
+    g_autoptr(BtSink) sink = bt_store_sink_new(to);
+    bool ok = projects != NULL;
+
+    for (guint i = 0; ok && i < projects->len; i++) {
+        g_autoptr(GPtrArray) rules =
+            bt_store_job_rules(from, ((const BtProject *)projects->pdata[i])->name);
+
+        ok = bt_db_check(from->db, error);
+        BT_EACH_POINTER (const BtDecision, it, rules)
+            ok = ok && (!bt_decision_moves(it) || sink->decision(sink, it, error));
+    }
+    return bt_sink_finish(sink, ok, error);
 }
 
 /* The texts themselves could be too long for an index. */
@@ -55,7 +86,8 @@ void bt_merge_decision(BtStore *store, const BtDecision *it)
 {
     int64_t project_id = bt_merge_project(store, it->project);
     g_autofree char *subject = subject_of(it);
-    g_autoptr(GPtrArray) held = find(store, bt_or(it->project, "default"), bt_text(subject));
+    g_autoptr(GPtrArray) held =
+        find(store, bt_or(it->project, "default"), bt_text(subject), bt_null());
 
     if (held->len > 0 && bt_decision_compare(it, held->pdata[0]) <= 0)
         return;
@@ -69,6 +101,26 @@ void bt_merge_decision(BtStore *store, const BtDecision *it)
                         bt_text(it->name), bt_text(it->commit), bt_text(it->new_site),
                         bt_text(it->new_name), bt_text(it->note), bt_int(it->undo),
                         bt_int(it->time_ms)));
+    if (it->kind != BT_DECISION_ACCEPT)
+        bt_job_names_apply(store, project_id, it->project);
+}
+
+static bool check_jobs(BtStore *store, const BtDecision *it, const GPtrArray *earlier, bool *is_new,
+                       GError **error)
+{
+    const char *project = bt_or(it->project, "default");
+    g_autoptr(GPtrArray) jobs =
+        bt_store_project_id(store, project, &(int64_t){0}, error)
+            ? bt_store_find_jobs(store, &(BtBuildFilter){.project = project}, error)
+            : NULL;
+    g_autoptr(GPtrArray) rules = bt_job_rules_new(earlier);
+    g_autoptr(GArray) names = g_array_new(false, false, sizeof(BtJobName));
+
+    if (!jobs)
+        return false;
+    BT_EACH_POINTER (const BtJob, job, jobs)
+        g_array_append_vals(names, &(BtJobName){job->site, job->name}, 1);
+    return bt_job_decision_check(it, rules, names, is_new, error);
 }
 
 bool bt_store_decide(BtStore *store, const BtDecision *decision, GError **error)
@@ -81,6 +133,11 @@ bool bt_store_decide(BtStore *store, const BtDecision *decision, GError **error)
 
     if (!earlier)
         return false;
+    bool is_new = true;
+    if (it.kind != BT_DECISION_ACCEPT && !check_jobs(store, &it, earlier, &is_new, error))
+        return false;
+    if (!is_new)
+        return true;
     it.note = bt_or(note, it.note);
     it.time_ms = bt_decision_next_ms(earlier);
     return bt_sink_finish(sink, sink->decision(sink, &it, error), error);

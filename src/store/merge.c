@@ -6,6 +6,7 @@
 #include "store/build_tables.h"
 #include "store/commit_files.h"
 #include "store/evidence_write.h"
+#include "store/job_names.h"
 #include "store/legs.h"
 #include "store/runs.h"
 #include "store/scope.h"
@@ -18,6 +19,8 @@
 typedef struct {
     int64_t project_id, job_id;
     const char *stamp;
+    const BtPart *named_by; /* NULL for a part that names its build's id */
+    bool is_moved;          /* the job has other names than that part */
 } Identity;
 
 static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, BtValues values)
@@ -57,11 +60,8 @@ static Identity identify(BtStore *store, const BtPart *part)
     Identity identity = {.project_id = bt_merge_project(store, part->project)};
 
     identity.stamp = bt_name_column(db, "stamp", part->stamp).text;
-    identity.job_id = find_or_insert(
-        db, "SELECT id FROM jobs WHERE project_id = $1 AND site = $2 AND name = $3",
-        "INSERT INTO jobs (project_id, site, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-        BT_VALUES(bt_int(identity.project_id), bt_name_column(db, "site's name", part->site),
-                  bt_name_column(db, "build's name", part->name)));
+    identity.named_by = part;
+    identity.job_id = bt_job_names_find(store, identity.project_id, part, &identity.is_moved);
     return identity;
 }
 
@@ -97,6 +97,8 @@ static BtBuild *find_build(BtDb *db, const Identity *identity, int64_t build_id)
 
     bt_sql_add(sql, " AND b.id = ?", bt_int(build_id));
     bt_sql_add(sql, " AND b.job_id = ?", bt_int(identity->job_id));
+    if (identity->named_by)
+        bt_job_names_add_given(sql, identity->named_by->site, identity->named_by->name);
     bt_sql_add(sql, " AND b.stamp = ? ORDER BY b.id DESC LIMIT 1", bt_text(identity->stamp));
     g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
     return bt_rows_next(rows) ? bt_build_row_read(rows) : NULL;
@@ -105,13 +107,17 @@ static BtBuild *find_build(BtDb *db, const Identity *identity, int64_t build_id)
 /* The build that already has these bytes. The end of one build may read just as another's does. */
 static int64_t find_duplicate(BtDb *db, const BtBuild *newest, const BtPart *part)
 {
-    bool only_newest = bt_known(part->build_id) || part->finishes;
+    g_autoptr(BtSql) sql = bt_sql_new("SELECT b.id FROM builds b JOIN jobs j ON j.id = b.job_id"
+                                      " {CROSS JOIN parts p ON p.build_id = b.id}");
 
-    return bt_db_query_int(db,
-                           "SELECT b.id FROM builds b {CROSS JOIN parts p ON p.build_id = b.id}"
-                           " WHERE b.job_id = $1 AND b.stamp = $2 AND p.digest = $3 AND b.id >= $4",
-                           BT_VALUES(bt_int(newest->job_id), bt_text(newest->stamp),
-                                     digest_column(part), bt_int(only_newest ? newest->id : 0)));
+    bt_sql_add(sql, " WHERE b.job_id = ?", bt_int(newest->job_id));
+    bt_sql_add(sql, " AND b.stamp = ?", bt_text(newest->stamp));
+    bt_sql_add(sql, " AND p.digest = ?", digest_column(part));
+    if (bt_known(part->build_id) || part->finishes)
+        bt_sql_add(sql, " AND b.id >= ?", bt_int(newest->id));
+    if (!bt_known(part->build_id))
+        bt_job_names_add_given(sql, part->site, part->name);
+    return bt_db_query_sql_int(db, sql);
 }
 
 static BtBuild *new_build(const Identity *identity, const BtPart *part)
@@ -434,6 +440,8 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
         return (BtReceipt){BT_UNKNOWN};
     if (is_new)
         write_part(store, build, part, stage);
+    if (is_new && identity.is_moved)
+        bt_job_names_keep_given(db, build->id, identity.named_by);
     /* The same files may come again, and the sources be there this time. */
     if (stage->evidence)
         bt_evidence_write(store, build, stage->evidence);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "store/build_row.h"
 #include "store/internal.h"
+#include "store/job_names.h"
 #include "store/template.h"
 
 #include <string.h>
@@ -78,6 +79,7 @@ int64_t bt_runs_find_by_stage(BtDb *db, int64_t job_id, const char *stamp, const
     int64_t best = BT_UNKNOWN, nearest_ms = INT64_MAX;
 
     bt_sql_add(sql, " AND b.job_id = ?", bt_int(job_id));
+    bt_job_names_add_given(sql, part->site, part->name);
     bt_sql_add(sql, " AND b.stamp = ? ORDER BY b.id DESC", bt_text(stamp));
     g_autoptr(GPtrArray) builds = read_builds(db, sql);
     for (guint i = 0; i < builds->len; i++) {
@@ -271,6 +273,7 @@ int64_t bt_runs_find_loose(BtDb *db, int64_t job_id, const BtPart *record)
 
     g_autoptr(BtSql) sql = bt_build_row_select();
     bt_sql_add(sql, " AND b.job_id = ?", bt_int(job_id));
+    bt_job_names_add_given(sql, record->site, record->name);
     bt_sql_add(sql, " AND b.sha = ?", bt_text(record->revision.sha));
     /* The sums keep SQLite from preferring the index of starts to that of commits. */
     bt_sql_add(sql, " AND b.start_ms + 0 >= ?", bt_int(record->start_ms - BT_DAY_MS));
@@ -328,6 +331,7 @@ BtReceipt bt_runs_find_by_steps(BtDb *db, int64_t job_id, const BtPart *part, co
     g_autoptr(BtSql) sql = bt_build_row_select();
     BtReceipt same = {BT_UNKNOWN};
 
+    bt_job_names_add_given(sql, part->site, part->name);
     bt_sql_add(sql, " AND b.job_id = ? AND (1 = 0", bt_int(job_id));
     bt_sql_add(sql, " OR b.sha = ?", bt_text(part->revision.sha));
     if (bt_known(part->start_ms) && bt_known(part->end_ms)) {

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "formats/json_write.h"
+#include "store/job_state.h"
 #include "views/cells.h"
 #include "views/choice.h"
 #include "views/known.h"
@@ -24,6 +25,7 @@ static const BtColumn columns[] = {
     {"recent", BT_COLUMN_JSON},
     {"groups", BT_COLUMN_JSON},
     {"branches", BT_COLUMN_JSON},
+    {"state", BT_COLUMN_TEXT, BT_BRIEF},
     {NULL},
 };
 
@@ -72,27 +74,29 @@ void bt_job_cells_clear(BtJobCells *cells)
     g_free(cells->branches);
 }
 
-static void add_job(BtTable *table, const BtJob *job, const BtLine *line, BtJobCells cells)
+static void add_job(BtTable *table, const BtJob *job, BtJobState state, const BtLine *line,
+                    BtJobCells cells)
 {
     const GArray *points = line->points;
     const GPtrArray *newest =
         points->len ? g_array_index(points, BtPoint, points->len - 1).builds : line->builds;
     const BtBuild *it = newest->pdata[0];
 
-    bt_table_add(table, BT_VALUES(bt_int(job->id), bt_text(job->project), bt_text(job->site),
-                                  bt_text(job->name), bt_text(it->group), bt_text(it->branch),
-                                  bt_int(it->id), bt_text(bt_build_status(it)),
-                                  bt_real(it->seconds), bt_int(it->start_ms), bt_text(it->commit),
-                                  bt_text(it->subject), bt_int(it->targets), bt_text(cells.recent),
-                                  bt_text(cells.groups), bt_text(cells.branches)));
+    bt_table_add(table,
+                 BT_VALUES(bt_int(job->id), bt_text(job->project), bt_text(job->site),
+                           bt_text(job->name), bt_text(it->group), bt_text(it->branch),
+                           bt_int(it->id), bt_text(bt_build_status(it)), bt_real(it->seconds),
+                           bt_int(it->start_ms), bt_text(it->commit), bt_text(it->subject),
+                           bt_int(it->targets), bt_text(cells.recent), bt_text(cells.groups),
+                           bt_text(cells.branches), bt_text(bt_job_state_names[state])));
 }
 
-static bool add_known(const BtViewCall *call, const BtJob *job)
+static bool add_known(const BtViewCall *call, const BtJob *job, BtJobState state)
 {
     for (guint i = 0; call->known && i < call->known->len; i++) {
         const BtKnownLine *it = call->known->pdata[i];
         if (it->job_id == job->id) {
-            add_job(call->table, job, it->line, it->cells);
+            add_job(call->table, job, state, it->line, it->cells);
             return true;
         }
     }
@@ -100,25 +104,35 @@ static bool add_known(const BtViewCall *call, const BtJob *job)
 }
 
 /* A job with nothing on the default branch shows its newest build of any. */
+static bool add_any(const BtViewCall *call, const BtBuildFilter *filter, const BtJob *job,
+                    BtJobState state, GError **error)
+{
+    if (add_known(call, job, state))
+        return true;
+    g_autoptr(BtLine) line = bt_line_load(call->store, job, filter->branch, filter->group, error);
+    if (!line)
+        return false;
+    g_auto(BtJobCells) cells = bt_job_cells(line);
+    if (filter->branch ? line->points->len > 0 : line->builds->len > 0)
+        add_job(call->table, job, state, line, cells);
+    return true;
+}
+
 static bool run(const BtViewCall *call, GError **error)
 {
     BtBuildFilter filter;
     g_autoptr(GPtrArray) jobs = bt_choice_filter(call->params, &filter, error)
                                     ? bt_choose_jobs(call->store, filter, error)
                                     : NULL;
+    g_autofree BtJobState *states = jobs ? bt_store_job_states(call->store, jobs, error) : NULL;
 
-    for (guint i = 0; jobs && i < jobs->len; i++) {
-        if (add_known(call, jobs->pdata[i]))
-            continue;
-        g_autoptr(BtLine) line =
-            bt_line_load(call->store, jobs->pdata[i], filter.branch, filter.group, error);
-        if (!line)
-            return false;
-        g_auto(BtJobCells) cells = bt_job_cells(line);
-        if (filter.branch ? line->points->len > 0 : line->builds->len > 0)
-            add_job(call->table, jobs->pdata[i], line, cells);
+    for (BtJobState state = BT_JOB_ACTIVE; states && state < BT_JOB_STATES; state++) {
+        for (guint i = 0; i < jobs->len; i++) {
+            if (states[i] == state && !add_any(call, &filter, jobs->pdata[i], state, error))
+                return false;
+        }
     }
-    return jobs != NULL;
+    return states != NULL;
 }
 
 const BtView bt_view_jobs = {

@@ -31,6 +31,7 @@ export interface Job extends JobName {
   recent: number[];
   groups: string[];
   branches: string[];
+  state: "active" | "stopped" | "retired";
   targets: number;
 }
 

@@ -13,3 +13,10 @@ CREATE TABLE decisions (
     time_ms BIGINT NOT NULL,
     PRIMARY KEY (project_id, subject)
 );
+
+-- The names that a build came with, where its job has been renamed or merged; else NULL.
+ALTER TABLE builds ADD COLUMN given_site TEXT;
+ALTER TABLE builds ADD COLUMN given_name TEXT;
+CREATE INDEX builds_by_given_name ON builds (given_name, given_site, job_id)
+    WHERE given_name IS NOT NULL;
+ALTER TABLE jobs ADD COLUMN retired SMALLINT NOT NULL DEFAULT 0; -- as the decisions say

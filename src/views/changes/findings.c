@@ -29,6 +29,7 @@ static BtDigest state_of(const BtJob *job, const BtLine *line, const BtAcceptanc
     g_autoptr(BtDigester) digester = bt_digester_new();
 
     bt_digester_add(digester, &job->writes, sizeof job->writes);
+    bt_digester_add(digester, &job->retired, sizeof job->retired);
     for (guint i = 0; i < line->points->len; i++) {
         const BtPoint *point = &g_array_index(line->points, BtPoint, i);
         const BtBuild *newest = point->builds->pdata[0];
@@ -87,6 +88,8 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
     if (findings)
         return findings;
     findings = bt_search_line(store, job, line, metric, query->of_steps, error);
+    for (guint i = 0; findings && job->retired && i < findings->len; i++)
+        ((BtFindingRow *)findings->pdata[i])->current = false;
     if (!findings)
         return NULL;
     bt_acceptances_mark(acceptances, findings);

@@ -102,18 +102,30 @@ static BtFindingRow *row_of(const json_t *it, const BtLine *line)
     return row;
 }
 
+static bool is_near(const BtFindingRow *a, const BtFindingRow *b)
+{
+    return a->from == b->from || (a->worse == b->worse && abs((int)a->from - (int)b->from) <= NEAR);
+}
+
 static bool is_replaced(const BtFindingRow *row, const GPtrArray *kept, int64_t settled_ms)
 {
-    if (row->gradual || row->start_ms > settled_ms)
+    if (row->gradual)
         return false;
+    /* Only jobs that were merged have kept findings that late. */
+    if (row->start_ms > settled_ms) {
+        BT_EACH_POINTER (const BtFindingRow, it, kept) {
+            if (!row->of_step && it->start_ms > settled_ms && is_near(it, row))
+                return true;
+        }
+        return false;
+    }
     /* The few old builds that still have detail are far apart, so they cannot date a change. */
     if (row->kind > BT_STEP_SECTION)
         return true;
     if (row->of_step)
         return false;
     BT_EACH_POINTER (const BtFindingRow, it, kept) {
-        if (it->from == row->from ||
-            (it->worse == row->worse && abs((int)it->from - (int)row->from) <= NEAR))
+        if (is_near(it, row))
             return true;
     }
     return row->summed || bt_equal(row->basis, bt_basis_name(true));

@@ -4,6 +4,7 @@
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 #include "model/metric.h"
+#include "store/decisions.h"
 #include "views/check/report.h"
 #include "views/choice.h"
 #include "views/metric.h"
@@ -116,6 +117,8 @@ static GPtrArray *run_checks(const BtCheckRequest *request, GArray *budgets, GEr
     g_autoptr(GArray) ids = g_array_new(false, false, sizeof(int64_t));
     g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func((GDestroyNotify)bt_check_free);
 
+    if (own != request->history && !bt_store_follow_renames(request->history, own, error))
+        return NULL;
     if (!choose_builds(request, ids, error))
         return NULL;
     for (guint i = 0; i < ids->len; i++) {

@@ -1,0 +1,19 @@
+/* Keeps each build in the job that model/job_rules.h gives it. A build that is in another job than
+ * it named has those names in given_site and given_name. */
+#pragma once
+
+#include "model/job_rules.h"
+#include "model/part.h"
+#include "store/db.h"
+#include "store/store.h"
+
+/* All need a write transaction, and leave failures on its connection. */
+
+/* The job for a part, which is made if it is new. *is_moved tells whether it has other names. */
+int64_t bt_job_names_find(BtStore *store, int64_t project_id, const BtPart *part, bool *is_moved);
+/* For a build that such a part has gone into. */
+void bt_job_names_keep_given(BtDb *db, int64_t build_id, const BtPart *part);
+/* Only builds that came under the part's names can be its own. For a query of builds b, jobs j. */
+void bt_job_names_add_given(BtSql *sql, const char *site, const char *name);
+/* Follows the project's decisions, after one about jobs has changed. */
+void bt_job_names_apply(BtStore *store, int64_t project_id, const char *project);
