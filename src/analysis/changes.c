@@ -1,5 +1,6 @@
 #include "analysis/changes.h"
 
+#include "analysis/benchmarks.h"
 #include "analysis/explain/dating.h"
 #include "analysis/explain/explain.h"
 #include "analysis/explain/measure.h"
@@ -210,7 +211,7 @@ static void add_newest(const BtComparable *comparable, const GPtrArray *events, 
     }
 }
 
-BtFindings *bt_find_changes_in(BtJobHistory *history)
+static BtFindings *find_changes(BtJobHistory *history)
 {
     g_autoptr(BtComparable) comparable = bt_comparable_new(history);
     g_autoptr(BtFlags) flags = bt_flags_new(history);
@@ -242,6 +243,19 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
     bt_date_findings(&self, out.findings);
     finish(out.findings, MOST_STEPS);
     return out.findings;
+}
+
+BtFindings *bt_find_changes_in(BtJobHistory *history)
+{
+    g_autoptr(BtBenchmarks) benchmarks = bt_benchmarks_take(history);
+    BtFindings *findings = find_changes(history);
+
+    if (benchmarks) {
+        g_autoptr(BtFindings) found = find_changes(bt_benchmarks_history(benchmarks));
+        bt_benchmarks_tell(benchmarks, found, findings);
+        finish(findings, G_MAXUINT);
+    }
+    return findings;
 }
 
 GArray *bt_find_changed_columns(BtJobHistory *history)
@@ -288,7 +302,7 @@ static guint choose_base(const BtJobHistory *history)
     return bt_can_measure(history, last) && bt_can_measure(history, base) ? base : last - 1;
 }
 
-BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
+static BtDifference find_difference(BtJobHistory *history, bool pairwise)
 {
     guint last = history->columns - 1, base = pairwise ? last - 1 : choose_base(history);
     BtDifference it = {bt_findings_new(), bt_comparable_new(history), .machine = 1, .base = base};
@@ -330,6 +344,20 @@ BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
     it.common_shift = it.common ? log(event->move.factor) : NAN;
     if (it.common == BT_CAUSE_MACHINE)
         it.machine = event->move.factor;
+    return it;
+}
+
+BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
+{
+    g_autoptr(BtBenchmarks) benchmarks = bt_benchmarks_take(history);
+    BtDifference it = find_difference(history, pairwise);
+
+    if (benchmarks) {
+        g_auto(BtDifference) found = find_difference(bt_benchmarks_history(benchmarks), pairwise);
+        bt_benchmarks_tell(benchmarks, found.findings, it.findings);
+        finish(it.findings, G_MAXUINT);
+        it.series += found.series;
+    }
     return it;
 }
 

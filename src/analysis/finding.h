@@ -78,6 +78,8 @@ typedef struct {
     bool estimated; /* the builds did unlike amounts of work, so this is not their difference */
     bool uncertain; /* inferred from too few builds to know their noise */
     bool by_size; /* inferred from the inputs' size, as a cache had served every earlier compile */
+    bool is_benchmark;    /* its figures are for one iteration */
+    const char *next_key; /* of a benchmark: that of the first of its `others` */
     double before, after; /* NAN for a step that was added, or removed */
     guint column, until;  /* the first at the new level; they differ for a slow climb */
     guint previous;       /* the last column at the old level */

@@ -79,6 +79,10 @@ void bt_append_duration(GString *out, double seconds)
     double whole = round(seconds), minutes = round(seconds / 60);
     if (seconds == 0)
         g_string_append(out, "0 s");
+    else if (seconds < 0.9995e-6)
+        g_string_append_printf(out, "%.3g ns", seconds * 1e9);
+    else if (seconds < 0.9995e-3)
+        g_string_append_printf(out, "%.3g µs", seconds * 1e6);
     else if (seconds < 0.9995)
         g_string_append_printf(out, "%.3g ms", seconds * 1000);
     else if (seconds < 59.95)

@@ -47,7 +47,9 @@ static inline int64_t bt_add_known(int64_t a, int64_t b)
 /* Without the last digits' noise that arithmetic leaves, for a figure that is to be shown. */
 static inline double bt_tidy(double value)
 {
-    return fabs(value) >= 1e-3 && fabs(value) < 1e9 ? round(value * 1e6) / 1e6 : value;
+    double scale = fabs(value) >= 1e-3 ? 1e6 : 1e15;
+
+    return fabs(value) >= 1e-12 && fabs(value) < 1e9 ? round(value * scale) / scale : value;
 }
 
 /* Both take decimal text with optional blanks around it, and leave *out alone on failure. */

@@ -17,7 +17,9 @@ const BtQuantity bt_size_quantity = {
 };
 const BtQuantity bt_time_quantity = {
     "a time such as 30s or 2m, in seconds",
-    {{BT_CHOICES("ms"), 0.001},
+    {{BT_CHOICES("ns"), 1e-9},
+     {BT_CHOICES("us", "µs"), 1e-6},
+     {BT_CHOICES("ms"), 0.001},
      {BT_CHOICES("", "s"), 1},
      {BT_CHOICES("m", "min"), 60},
      {BT_CHOICES("h"), 3600}},

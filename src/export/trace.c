@@ -152,7 +152,7 @@ static bool take_command(void *trace, const BtCommand *command)
 
 static bool take_test(void *trace, const BtTest *test)
 {
-    if (test->status == BT_TEST_NOT_RUN || !(test->seconds >= 0))
+    if (test->status == BT_TEST_NOT_RUN || !(test->seconds >= 0) || bt_test_is_benchmark(test))
         return true;
     BtJsonWriter *members = begin_span(trace, TESTS, test->name, "test");
     add_text(members, "status", bt_test_status_names[test->status]);

@@ -15,11 +15,14 @@
 #include <string.h>
 
 static const BtFormat *const formats[] = {
-    &bt_format_stream,          &bt_format_pack,        &bt_format_time_trace,
-    &bt_format_instrumentation, &bt_format_launcher,    &bt_format_junit,
-    &bt_format_ctest,           &bt_format_timings,     &bt_format_github_log,
-    &bt_format_gitlab_log,      &bt_format_ninja_log,   &bt_format_ninja_graph,
-    &bt_format_table_json,      &bt_format_build_stats, &bt_format_table_csv,
+    &bt_format_stream,          &bt_format_pack,
+    &bt_format_benchmark,       &bt_format_time_trace,
+    &bt_format_instrumentation, &bt_format_launcher,
+    &bt_format_junit,           &bt_format_ctest,
+    &bt_format_timings,         &bt_format_github_log,
+    &bt_format_gitlab_log,      &bt_format_ninja_log,
+    &bt_format_ninja_graph,     &bt_format_table_json,
+    &bt_format_build_stats,     &bt_format_table_csv,
 };
 
 const BtFormat *bt_format_at(size_t index)

@@ -5,7 +5,7 @@
 
 /* Those that have no header of their own. */
 extern const BtFormat bt_format_junit, bt_format_build_stats, bt_format_table_csv,
-    bt_format_table_json;
+    bt_format_table_json, bt_format_benchmark;
 
 /* NULL past the last. */
 const BtFormat *bt_format_at(size_t index);

@@ -12,6 +12,7 @@ typedef struct {
     const char *source; /* of a command, if it has one */
     guint parent;       /* the row of a command's target, or of the section around one; or 0 */
     BtCommandRole role;
+    bool is_benchmark; /* of a test, in a history of its time */
 } BtStepInfo;
 
 /* What one build recorded of a command besides the metric. Unknown is NAN, 0 or NULL. */

@@ -47,3 +47,8 @@ int64_t bt_command_size(const BtCommand *command)
         size = bt_add_known(size, command->outputs[i].size);
     return size;
 }
+
+bool bt_test_is_benchmark(const BtTest *test)
+{
+    return g_strcmp0(test->details, BT_BENCHMARK) == 0;
+}

@@ -147,6 +147,8 @@ typedef struct {
     int64_t sources; /* as a command's */
 } BtTest;
 #define BT_PASSED_ON_RETRY "Passed on retry" /* the details of a test that failed at first */
+/* The details of a test whose time is that of one iteration, and so no part of any other time. */
+#define BT_BENCHMARK "Benchmark"
 #define BT_TEST_INIT                                                                               \
     ((BtTest){                                                                                     \
         .start_ms = BT_UNKNOWN, .seconds = NAN, .output_blob = BT_UNKNOWN, .sources = BT_UNKNOWN})
@@ -176,6 +178,7 @@ typedef struct {
 
 /* NAN unless its text is a finite decimal number and its type is numeric or not stated. */
 double bt_measurement_number(const BtMeasurement *measurement);
+bool bt_test_is_benchmark(const BtTest *test);
 /* One of bt_target_type_names. */
 const char *bt_target_type(const char *cmake_type);
 /* Whether a command of this kind spans others, so that adding it would count them twice. */

@@ -116,6 +116,23 @@ static void say_change(const Sentence *self)
                                bt_step_kind_names[it->kind], plural(it->others));
 }
 
+static void say_benchmark(const Sentence *self)
+{
+    const BtFinding *it = self->finding;
+
+    SAY(self, "benchmark %s takes ", it->key);
+    bt_append_duration(self->out, it->after);
+    say(self, " for one iteration, not ");
+    bt_append_duration(self->out, it->before);
+    if (it->others == 1 && it->next_key)
+        SAY(self, ", and %s is", it->next_key);
+    else if (it->others)
+        g_string_append_printf(self->out, ", and %u other%s", it->others,
+                               it->others == 1 ? " is" : "s are");
+    if (it->others)
+        say(self, self->rose ? " slower too" : " faster too");
+}
+
 /* `change` reads "removed -O2; added -O3". */
 static void say_flags(const Sentence *self, const char *change)
 {
@@ -274,7 +291,7 @@ char *bt_word_finding(const BtFinding *finding, const char *metric, BtSince sinc
     guint facts = 0;
 
     say_when(&self, since);
-    say_change(&self);
+    (finding->is_benchmark ? say_benchmark : say_change)(&self);
     for (guint i = 0; i < finding->culprit_count; i++)
         facts += say_fact(&self, &finding->culprits[i], facts ? ", and " : ": ");
     say_parts(&self);

@@ -22,9 +22,10 @@ struct BtCellReader {
     const char *metric;
     GHashTable **rows;
     GArray *row_of_id[BT_STEP_KINDS];
-    GArray *forms;   /* Form by id; NULL until commands are read */
-    BtSlots folders; /* to mend templates with */
-    guint column;    /* the one being read */
+    GArray *forms;               /* Form by id; NULL until commands are read */
+    GHashTable *benchmark_forms; /* their ids; NULL until tests are read */
+    BtSlots folders;             /* to mend templates with */
+    guint column;                /* the one being read */
 };
 
 bool bt_store_has_metric(BtStepKind kind, const char *metric)
@@ -130,6 +131,7 @@ void bt_cell_reader_free(BtCellReader *reader)
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         g_array_unref(reader->row_of_id[kind]);
     g_clear_pointer(&reader->forms, g_array_unref);
+    g_clear_pointer(&reader->benchmark_forms, g_hash_table_unref);
     g_free(reader);
 }
 
@@ -245,11 +247,23 @@ static void read_sections(const BtCellReader *self, const BtBuild *build)
     }
 }
 
+static void read_benchmark_forms(BtCellReader *self, const BtBuild *build)
+{
+    g_autoptr(BtRows) rows =
+        bt_db_query(self->store->db, "SELECT id FROM forms WHERE job_id = $1 AND role = $2",
+                    BT_VALUES(bt_int(build->job_id), bt_text(BT_BENCHMARK)));
+
+    self->benchmark_forms = g_hash_table_new(NULL, NULL);
+    while (bt_rows_next(rows))
+        g_hash_table_add(self->benchmark_forms, GINT_TO_POINTER(bt_rows_int(rows)));
+}
+
 static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kind)
 {
     static const char *const extras[BT_STEP_KINDS] = {
         [BT_STEP_COMMAND] =
-            ", r.form_id, r.start_ms, r.duration_ms, r.cpu_ms, r.peak_rss, r.page_faults"};
+            ", r.form_id, r.start_ms, r.duration_ms, r.cpu_ms, r.peak_rss, r.page_faults",
+        [BT_STEP_TEST] = ", r.form_id"};
     static const char *const endings[BT_STEP_KINDS] = {[BT_STEP_TEST] =
                                                            "ORDER BY r.step_id, r.position"};
     const BtMetricColumn *metric = bt_metric_column(kind, self->metric);
@@ -262,6 +276,8 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
 
     if (kind == BT_STEP_COMMAND && !self->forms)
         read_forms(self);
+    if (kind == BT_STEP_TEST && !self->benchmark_forms)
+        read_benchmark_forms(self, build);
     g_autoptr(BtRows) rows = bt_db_query(self->store->db, sql, BT_VALUES(bt_int(build->id)));
     while (bt_rows_next(rows)) {
         guint row = row_of_id(self, kind, bt_rows_int(rows));
@@ -273,6 +289,9 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
         put(self, kind, row, value, counted);
         if (kind == BT_STEP_COMMAND)
             read_run(self, row, counted, rows);
+        else if (kind == BT_STEP_TEST &&
+                 g_hash_table_contains(self->benchmark_forms, GINT_TO_POINTER(bt_rows_int(rows))))
+            bt_step_info(self->history, kind, row)->is_benchmark = true;
     }
 }
 

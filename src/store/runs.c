@@ -120,6 +120,14 @@ static void add_mark(GArray *marks, const char *key, int64_t start_ms, int64_t d
     g_array_append_val(marks, mark);
 }
 
+/* Whole milliseconds do not tell two runs of a benchmark apart. */
+static void add_timed_mark(GArray *marks, const char *key, int64_t start_ms, double seconds)
+{
+    add_mark(marks, key, start_ms, bt_seconds_to_ms(seconds));
+    if (!bt_known(start_ms) && seconds > 0 && seconds < 0.001)
+        g_array_index(marks, Mark, marks->len - 1).key += 2 * (guint)llround(seconds * 1e12);
+}
+
 static int compare_marks(const void *a, const void *b)
 {
     const Mark *left = a, *right = b;
@@ -141,7 +149,7 @@ static GArray *marks_of_stage(const BtStage *stage)
     }
     for (guint i = 0; i < stage->tests->len; i++) {
         const BtStagedTest *it = &g_array_index(stage->tests, BtStagedTest, i);
-        add_mark(marks, it->row.step->key, it->row.start_ms, bt_seconds_to_ms(it->seconds));
+        add_timed_mark(marks, it->row.step->key, it->row.start_ms, it->seconds);
     }
     g_array_sort(marks, compare_marks);
     return marks;
@@ -166,7 +174,7 @@ static GArray *marks_of_build(BtDb *db, const BtBuild *build)
     while (bt_rows_next(rows)) {
         const char *key = bt_rows_text(rows);
         int64_t start_ms = bt_rows_start(rows, build->origin_ms);
-        add_mark(marks, key, start_ms, bt_seconds_to_ms(bt_rows_real(rows)));
+        add_timed_mark(marks, key, start_ms, bt_rows_real(rows));
     }
     g_array_sort(marks, compare_marks);
     return marks;
@@ -262,7 +270,8 @@ static bool ended_within(int64_t ended_ms, int64_t start_ms, int64_t end_ms, boo
 static bool is_job_of(BtDb *db, const BtBuild *build, const BtPart *part)
 {
     return build->commit && bt_nonempty(part->revision.sha) && is_same_commit(build, part) &&
-           ended_within(part->end_ms, build->start_ms, build->end_ms, build->finished) &&
+           ended_within(MAX(part->start_ms, part->end_ms), build->start_ms, build->end_ms,
+                        build->finished) &&
            bt_runs_has_record(db, build);
 }
 

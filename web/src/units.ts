@@ -8,6 +8,8 @@ const padded = (value: number) => String(value).padStart(2, "0");
 export function duration(seconds: number): string {
   const [whole, minutes] = [Math.round(seconds), Math.round(seconds / 60)];
   if (seconds === 0) return "0 s";
+  if (seconds < 0.9995e-6) return `${digits(seconds * 1e9)} ns`;
+  if (seconds < 0.9995e-3) return `${digits(seconds * 1e6)} µs`;
   if (seconds < 0.9995) return `${digits(seconds * 1000)} ms`;
   if (seconds < 59.95) return `${digits(seconds)} s`;
   if (whole < 3600) return `${Math.floor(whole / 60)} min ${padded(whole % 60)} s`;
@@ -44,12 +46,13 @@ export function inUnit(value: Maybe<number> | undefined, unit: string): string {
 }
 
 const UNITS: Record<string, number> = { "": 1, ms: 1e-3, s: 1, min: 60, h: 3600, b: 1 };
+Object.assign(UNITS, { ns: 1e-9, us: 1e-6, µs: 1e-6 });
 [..."kmgt"].forEach((prefix, i) => (UNITS[`${prefix}b`] = UNITS[`${prefix}ib`] = 1024 ** (i + 1)));
 
 /** What `amount` writes, such as "1,500", "2 min 30 s" or "−100 MiB"; NaN for anything else. */
 export function parseAmount(text: string): number {
   const [, sign, rest] = /^\s*([-−+]?)(.*)$/s.exec(text.toLowerCase()) ?? [];
-  const terms = [...rest.matchAll(/(\d{1,3}(?:,\d{3})+|[\d.]+)\s*([a-z]*)\s*/gy)];
+  const terms = [...rest.matchAll(/(\d{1,3}(?:,\d{3})+|[\d.]+)\s*([a-zµ]*)\s*/gy)];
   const isWhole = rest !== "" && terms.map(([term]) => term).join("") === rest;
   if (!isWhole || terms.slice(0, -1).some(([, , unit]) => !unit)) return NaN;
   const sum = terms.reduce(

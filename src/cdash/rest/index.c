@@ -183,7 +183,7 @@ static bool add_processor_seconds(void *sums, const BtTest *test)
     const char *subproject = bt_or(test->subproject, "");
     double *sum = g_hash_table_lookup(sums, subproject), processors = 1;
 
-    if (isnan(test->seconds))
+    if (isnan(test->seconds) || bt_test_is_benchmark(test))
         return true;
     for (size_t i = 0; i < test->measurement_count; i++) {
         if (bt_equal(test->measurements[i].name, "Processors"))

@@ -35,11 +35,13 @@ typedef struct {
 /* What CTest has no part for belongs to the build step. */
 static Kind kind_of(const BtStoredPart *part)
 {
+    static const char *const of_tests[] = {"junit", "benchmarks", "joined tests", NULL};
+
     for (Kind kind = 0; kind < KINDS; kind++) {
         if (bt_equal(part->kind, documents[kind].kind))
             return kind;
     }
-    return bt_equal(part->kind, "junit") || bt_equal(part->kind, "joined tests") ? TEST : BUILD;
+    return g_strv_contains(of_tests, part->kind) ? TEST : BUILD;
 }
 
 static void add_subproject(GPtrArray *subprojects, char *name)

@@ -21,7 +21,7 @@ static bool read_test(void *context, const BtTest *test)
 {
     Reading *reading = context;
 
-    if (test->status == BT_TEST_NOT_RUN || isnan(test->seconds))
+    if (test->status == BT_TEST_NOT_RUN || isnan(test->seconds) || bt_test_is_benchmark(test))
         return true;
     reading->longest = fmax(reading->longest, test->seconds);
     reading->lacks_starts |= !bt_known(test->start_ms);

@@ -30,6 +30,8 @@ static bool read_test(void *context, const BtTest *test)
     Reading *reading = context;
     Record *record = g_hash_table_lookup(reading->records, test->key);
 
+    if (bt_test_is_benchmark(test))
+        return true;
     if (!record) {
         record = g_new(Record, 1);
         *record = (Record){

@@ -63,7 +63,7 @@ static bool watch_test(void *context, const BtTest *test)
     record->limit = stated_limit(test) > 0 ? stated_limit(test) : record->limit;
     if (test->status == BT_TEST_PASSED && isnan(record->first_seconds))
         record->first_seconds = test->seconds;
-    if (watching->slowest) {
+    if (watching->slowest && !bt_test_is_benchmark(test)) {
         record->seconds = test->status == BT_TEST_PASSED ? test->seconds : NAN;
         bt_ranking_add(watching->slowest, test->key, test->seconds, NULL);
     }

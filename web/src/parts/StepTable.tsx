@@ -91,7 +91,7 @@ function columnsOf(build: number, step: string, rows: Step[], asked: string[]): 
   return [name, ...fields, ...measurementColumns(rows)];
 }
 
-const adds = (row: Step) => !row.depth && !encloses(row);
+const adds = (row: Step) => !row.depth && !encloses(row) && row.details !== "Benchmark";
 
 export function StepTable(props: {
   build: number;
