@@ -28,6 +28,8 @@ bool bt_action_run(const BtAction *actions, const BtInvocation *invocation, GErr
     g_assert(action->name); /* the usage line names the same actions */
     if (!check_usage(action, invocation, error))
         return false;
+    if (action->needs_no_store)
+        return action->run(NULL, invocation->params, invocation->operands[1], error);
 
     g_autoptr(BtStore) store =
         bt_store_open(bt_cli_db_location(invocation),

@@ -10,6 +10,7 @@ typedef struct {
     const char *const *flags; /* which of the subcommand's it takes */
     bool makes_store;
     bool (*run)(BtStore *store, const BtParams *params, const char *operand, GError **error);
+    bool needs_no_store; /* `run` gets NULL */
 } BtAction;
 
 /* The row for a table of flags, for an action that lists. */

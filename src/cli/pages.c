@@ -8,14 +8,15 @@
 #include "history/lock.h"
 #include "pages/site.h"
 #include "store/projects.h"
+#include "webhook/pipeline.h"
 
 #define HISTORY_FILE "history.jsonl"
 
 static bool add_history(BtSite *site, BtHistory *history, BtDetail *detail, const char *project,
-                        GError **error)
+                        BtStore **loaded, GError **error)
 {
-    g_autoptr(BtStore) store = bt_detail_open_and_prune(detail, history, project, error);
-    return store && bt_site_add_store(site, store, error);
+    *loaded = bt_detail_open_and_prune(detail, history, project, error);
+    return *loaded && bt_site_add_store(site, *loaded, error);
 }
 
 /* A site is for anyone to read, so a private project is drawn only when it is named. */
@@ -64,14 +65,18 @@ static bool write_site(const char *folder, BtSiteOptions options, BtHistory *his
         return false;
 
     g_autoptr(BtSite) site = bt_site_new(&options);
-    if ((history && !add_history(site, history, detail, options.project, error)) ||
+    g_autoptr(BtStore) loaded = NULL;
+    if ((history && !add_history(site, history, detail, options.project, &loaded, error)) ||
         (copies_detail && !bt_detail_save_copy(detail, history, detail_copy, error)) ||
         (store && !add_database(site, store, options.project, error)) ||
         !bt_site_write(site, folder, error))
         return false;
     guint jobs = bt_site_job_count(site);
     bt_note("wrote %s with %u %s", page, jobs, jobs == 1 ? "job" : "jobs");
-    return true;
+    if (history && bt_history_is_changed(history))
+        bt_note("%s also gets what only the site's copy had", bt_history_path(history));
+    return !options.history_file || !bt_webhook_run_in_pipeline(history, loaded, options.project) ||
+           bt_history_save_copy(history, copy, error);
 }
 
 static guint merge_paths(BtHistory *history, BtDetail *detail, const char *const *paths)
@@ -118,8 +123,6 @@ static bool run_pages(BtInvocation *invocation, GError **error)
         return false;
     if (!write_site(folder, options, history, detail, store, error))
         return false;
-    if (history && bt_history_is_changed(history))
-        bt_note("%s also gets what only the site's copy had", path);
     if (history && !bt_detail_save(detail, history, error))
         return false;
     return failures == 0 ||
@@ -137,7 +140,8 @@ const BtSubcommand bt_cmd_pages = {
                    "as SVG and PNG, index.html, and a copy of the history and of its detail file.\n"
                    "With no history and no PATH, the store's public projects are drawn. With "
                    "--history and --db, the "
-                   "jobs of both are. The store is never changed.",
+                   "jobs of both are. The store is never changed.\n"
+                   "With $BUILDTREND_WEBHOOK_URL, the history's new regressions are sent there.",
     .examples = "buildtrend pages --history history.jsonl --out public timings.json\n"
                 "buildtrend pages --history history.jsonl --out public --last 100 artifacts/\n"
                 "buildtrend pages --db buildtrend.db --project solver --out public",

@@ -9,37 +9,14 @@
 
 #include <string.h>
 
-const char *const bt_timings_fields[] = {"schema",
-                                         "ts",
-                                         "machine",
-                                         "job",
-                                         "sha",
-                                         "parent_sha",
-                                         "commit_ts",
-                                         "subject",
-                                         "branch",
-                                         "default_branch",
-                                         "repository_url",
-                                         "pipeline_id",
-                                         "job_id",
-                                         "url",
-                                         "runner",
-                                         "spec",
-                                         "exit_code",
-                                         "total_seconds",
-                                         "queue_seconds",
-                                         "incomplete",
-                                         "first_ts",
-                                         "source",
-                                         "collected",
-                                         "backfilled",
-                                         "sections",
-                                         "decision",
-                                         "new_machine",
-                                         "new_job",
-                                         "note",
-                                         "undo",
-                                         NULL};
+const char *const bt_timings_fields[] = {
+    "schema",         "ts",          "machine",       "job",           "sha",
+    "parent_sha",     "commit_ts",   "subject",       "branch",        "default_branch",
+    "repository_url", "pipeline_id", "job_id",        "url",           "runner",
+    "spec",           "exit_code",   "total_seconds", "queue_seconds", "incomplete",
+    "first_ts",       "source",      "collected",     "backfilled",    "sections",
+    "decision",       "new_machine", "new_job",       "note",          "undo",
+    "webhook",        NULL};
 const char *const bt_section_fields[] = {"name",  "depth", "parent",     "seconds",
                                          "start", "title", "incomplete", NULL};
 
@@ -301,6 +278,8 @@ BtTimings *bt_timings_from_json(const json_t *record, GError **error)
     timings->schema = MAX(schema, 1);
     if (timings->schema > BT_TIMINGS_SCHEMA) {
         bt_json_append(taken, record);
+        timings->is_of_webhook =
+            timings->schema == BT_DECISION_SCHEMA && bt_json_text(record, "webhook");
         if (bt_is_decision(record))
             timings->decision = bt_decision_from_json(record, BT_UNKNOWN, &fields.error);
     } else {

@@ -15,6 +15,7 @@ typedef enum { BT_RECORD_OF_JOB, BT_RECORD_OF_FORGE, BT_RECORD_OF_PACK } BtRecor
 typedef struct {
     int64_t schema; /* past BT_TIMINGS_SCHEMA, only `part.digest` and `decision` are filled in */
     BtDecision *decision; /* if the record is one, and no build's */
+    bool is_of_webhook;   /* likewise: see webhook/pipeline.h */
     /* `site` is the machine and `name` the job; `start_ms` is always known. It has no project. */
     BtPart part;
     BtSection *sections; /* parents first, in the order in which they started */

@@ -77,7 +77,7 @@ static void visit(Reader *reader, BtTimings *timings, size_t line, bool was_mask
 {
     bool is_understood = timings->schema <= BT_TIMINGS_SCHEMA || timings->decision;
 
-    if (!is_understood && reader->newer_count++ == 0) {
+    if (!is_understood && !timings->is_of_webhook && reader->newer_count++ == 0) {
         reader->newer_line = line;
         reader->newer_schema = timings->schema;
     }

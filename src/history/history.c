@@ -195,6 +195,19 @@ GPtrArray *bt_history_job_rules(BtHistory *history)
     return bt_job_rules_new(decisions);
 }
 
+json_t *bt_history_webhook_lines(BtHistory *history)
+{
+    g_autoptr(GPtrArray) records = bt_records_sorted(&history->records);
+    json_t *lines = json_array();
+
+    for (guint i = 0; i < records->len; i++) {
+        const BtSpooled *it = records->pdata[i];
+        if (it->timings.is_of_webhook)
+            json_array_append_new(lines, bt_records_read(&history->records, it));
+    }
+    return lines;
+}
+
 static bool write_lines(void *context, const BtDraft *draft, GError **error)
 {
     BtRecords *records = context;

@@ -37,6 +37,8 @@ GPtrArray *bt_history_records(BtHistory *history);
 GPtrArray *bt_history_decisions(BtHistory *history);
 /* As bt_job_rules_new. Records keep the names that they came with. */
 GPtrArray *bt_history_job_rules(BtHistory *history);
+/* An array of the lines in which a webhook's messages are remembered. */
+json_t *bt_history_webhook_lines(BtHistory *history);
 
 /* The caller of these two holds the file's lock (history/lock.h). */
 

@@ -78,6 +78,8 @@ static size_t take_body(char *bytes, G_GNUC_UNUSED size_t one, size_t size, void
     int64_t most =
         transfer->request->max_bytes ? transfer->request->max_bytes : BT_CLIENT_MAX_BYTES;
 
+    if (transfer->request->status_only)
+        return 0;
     if (bt_spool_size(transfer->reply->body) + (int64_t)size > most) {
         bt_fail(&transfer->failure, BT_ERROR_LIMIT,
                 "the reply is larger than the limit of %" PRId64 " bytes", most);
@@ -114,7 +116,9 @@ static void set_options(CURL *curl, const BtTransport *transport, Transfer *tran
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, transport->timeout_seconds);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, transport->timeout_seconds);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, transport->timeout_seconds * TIMEOUTS_IN_ALL);
+    curl_easy_setopt(curl, CURLOPT_TIMEOUT,
+                     request->max_seconds ? request->max_seconds
+                                          : transport->timeout_seconds * TIMEOUTS_IN_ALL);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -172,6 +176,10 @@ BtReply *bt_transfer(BtTransport *transport, const BtClientRequest *request,
     curl_slist_free_all(list);
     g_async_queue_push(transport->idle, curl);
 
+    if (request->status_only) {
+        *detail = '\0';
+        code = status >= 200 ? CURLE_OK : code;
+    }
     reply->status = (int)status;
     *fault = BT_FAULT_LASTING;
     if (transfer.failure)

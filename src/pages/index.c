@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/text.h"
 #include "pages/chart.h"
+#include "pages/feed.h"
 #include "pages/labels.h"
 #include "pages/latest.h"
 #include "pages/regressions.h"

@@ -33,8 +33,7 @@ static GArray *list_regressions(const BtSiteJob *jobs, guint count)
     return regressions;
 }
 
-/* The explanation with its names as <code>, its cause, the commit's subject, and a link. */
-static void append_story(GString *out, const BtFindingRow *finding)
+void bt_append_story(GString *out, const BtFindingRow *finding)
 {
     const char *url = finding->url;
 
@@ -66,69 +65,9 @@ void bt_append_regressions(GString *out, const BtSiteJob *jobs, guint count)
                                    regressions->len - i);
         bt_append_link(g_string_append(out, "<li>"), anchor, it->job->label);
         g_string_append_printf(out, " <small>%s</small><br>", day);
-        append_story(out, it->finding);
+        bt_append_story(out, it->finding);
         g_string_append(out, "</li>\n");
     }
     g_string_append(out, regressions->len > MOST_UNFOLDED ? "</ul></details>" : "</ul>");
     g_string_append(out, "</section>\n");
-}
-
-/* A site does not know its address, so its ids are UUIDs (of version 8) made from names. */
-static void append_id(GString *out, const char *owner, const char *name)
-{
-    g_autofree char *text = g_strjoin("\n", owner, name, NULL);
-    g_autofree char *hex = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-
-    g_string_append_printf(out, "<id>urn:uuid:%.8s-%.4s-8%.3s-8%.3s-%.12s</id>", hex, hex + 8,
-                           hex + 12, hex + 15, hex + 18);
-}
-
-static void append_updated(GString *out, int64_t ms)
-{
-    bt_append_time(g_string_append(out, "<updated>"), ms);
-    g_string_append(out, "</updated>");
-}
-
-static void append_entry(GString *out, const Regression *it)
-{
-    const BtFindingRow *finding = it->finding;
-    g_autofree char *title = g_strjoin(": ", it->job->label, finding->explanation, NULL);
-    g_autofree char *owner = bt_job_slug(it->job->layers->stack->job, NULL);
-    g_autoptr(GString) story = g_string_new(NULL);
-
-    append_id(g_string_append(out, "<entry>"), owner, finding->id);
-    append_updated(out, finding->start_ms);
-    bt_append_element(out, "title", title);
-    g_string_append_printf(out, "<link href=\"index.html#%s\"/><content type=\"html\">",
-                           it->job->slug);
-    append_story(story, finding);
-    bt_append_html(out, story->str);
-    g_string_append(out, "</content></entry>\n");
-}
-
-void bt_append_feed(GString *out, const BtSiteJob *jobs, guint count)
-{
-    g_autoptr(GArray) regressions = list_regressions(jobs, count);
-    const BtJob *eldest = NULL; /* names the feed, since new jobs must not */
-    int64_t newest_ms = 0;
-
-    for (guint i = 0; i < count; i++) {
-        const BtStack *stack = jobs[i].layers->stack;
-
-        if (!eldest || stack->job->id < eldest->id)
-            eldest = stack->job;
-        newest_ms = MAX(newest_ms, stack->newest_ms);
-    }
-    g_autofree char *owner = eldest ? bt_job_slug(eldest, NULL) : g_strdup("");
-    g_string_append(out,
-                    "<?xml version=\"1.0\" encoding=\"utf-8\"?>\n"
-                    "<feed xmlns=\"http://www.w3.org/2005/Atom\">\n"
-                    "<title>Build time regressions</title>"
-                    "<author><name>buildtrend</name></author>\n"
-                    "<link href=\"index.html\"/><link rel=\"self\" href=\"" BT_FEED_FILE "\"/>\n");
-    append_id(out, owner, BT_FEED_FILE);
-    append_updated(out, newest_ms);
-    for (guint i = 0; i < regressions->len; i++)
-        append_entry(out, &g_array_index(regressions, Regression, i));
-    g_string_append(out, "</feed>\n");
 }

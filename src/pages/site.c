@@ -6,13 +6,14 @@
 #include "base/parallel.h"
 #include "pages/app.h"
 #include "pages/chart.h"
+#include "pages/feed.h"
 #include "pages/index.h"
 #include "pages/labels.h"
 #include "pages/latest.h"
 #include "pages/leftovers.h"
 #include "pages/readers.h"
-#include "pages/regressions.h"
 #include "pages/web.h"
+#include "views/changes/findings.h"
 #include "views/known.h"
 
 enum { MOST_THREADS = 8 };
@@ -249,6 +250,22 @@ static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count,
     return !drawing.error;
 }
 
+static void append_feed(GString *out, const BtSiteJob *jobs, guint count)
+{
+    g_autoptr(GArray) listed = g_array_new(false, false, sizeof(BtFeedJob));
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
+
+    for (const BtSiteJob *it = jobs; it < jobs + count; it++) {
+        const BtStack *stack = it->layers->stack;
+        char *link = g_strconcat("index.html#", it->slug, NULL);
+
+        g_ptr_array_add(links, link);
+        g_array_append_vals(
+            listed, &(BtFeedJob){stack->job, it->label, link, it->findings, stack->newest_ms}, 1);
+    }
+    bt_append_feed(out, listed, "index.html", "");
+}
+
 /* A job that is in both the history and the store has two charts. */
 static char *claim_slug(GHashTable *taken, const Reading *reading)
 {
@@ -295,7 +312,7 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
     /* The sort is stable. */
     g_qsort_with_data(jobs, (int)count, sizeof *jobs, by_state, NULL);
     bt_append_index(page, jobs, count, site->options->history_file);
-    bt_append_feed(feed, jobs, count);
+    append_feed(feed, jobs, count);
     /* The page goes last, so that it never refers to a chart that is not there. */
     bool ok = write_charts(folder, jobs, count, error) &&
               (!site->app || bt_app_write(site->app, folder, error)) &&

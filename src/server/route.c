@@ -29,6 +29,8 @@ const BtRoute *const bt_routes[] = {
     &bt_route_cdash_test_page,
     &bt_route_cdash_site_page,
     &bt_route_cdash_link,
+    &bt_route_webhook,
+    &bt_route_feed,
     &bt_route_session,
     &bt_route_signin,
     &bt_route_view,

@@ -38,6 +38,7 @@ extern const BtRoute bt_route_submit, bt_route_graphql, bt_route_import, bt_rout
     bt_route_view, bt_route_health, bt_route_metrics, bt_route_session, bt_route_signin,
     bt_route_web, bt_route_front;
 extern const BtRoute bt_route_decisions;
+extern const BtRoute bt_route_webhook, bt_route_feed;
 extern const BtRoute bt_route_file, bt_route_file_by_id, bt_route_old_file, bt_route_image,
     bt_route_attachment;
 extern const BtRoute bt_route_cdash_index, bt_route_cdash_tests, bt_route_cdash_summary,

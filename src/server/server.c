@@ -5,6 +5,7 @@
 #include "formats/json_write.h"
 #include "server/query.h"
 #include "server/route.h"
+#include "webhook/worker.h"
 
 #include <malloc.h>
 
@@ -14,6 +15,7 @@ struct BtServer {
     const BtListener *listener;
     BtPool *pool;
     BtHttp *http;
+    BtWebhookWorker *webhooks;
     int closed; /* atomic: for bt_access_check_direct */
 };
 
@@ -165,6 +167,8 @@ BtServer *bt_server_start(const BtListener *listener, const char *location, GErr
     server->listener = listener;
     server->pool = bt_pool_new(location, error);
     if (server->pool)
+        server->webhooks = bt_webhook_worker_start(location, error);
+    if (server->webhooks)
         server->http = bt_http_start(listener, &handler, error);
     if (!server->http)
         g_clear_pointer(&server, bt_server_stop);
@@ -174,6 +178,7 @@ BtServer *bt_server_start(const BtListener *listener, const char *location, GErr
 void bt_server_stop(BtServer *server)
 {
     g_clear_pointer(&server->http, bt_http_stop);
+    g_clear_pointer(&server->webhooks, bt_webhook_worker_stop);
     g_clear_pointer(&server->pool, bt_pool_free);
     g_free(server);
 }

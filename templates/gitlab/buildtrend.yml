@@ -79,6 +79,7 @@
       fi
 
 # For the job named `pages`: adds this pipeline to the history, and publishes the charts.
+# With the masked variable BUILDTREND_WEBHOOK_URL, it sends each new regression there.
 .buildtrend-pages:
   extends: .buildtrend-install
   stage: .post

@@ -17,6 +17,12 @@ inputs:
   pages-flags:
     description: More flags for `buildtrend pages`, split at white space
     required: false
+  webhook-url:
+    description: Where to send each new regression; give it from a secret
+    required: false
+  webhook-style:
+    description: "`json`, or `slack` for Slack and Mattermost"
+    required: false
   token:
     description: The token that reads runs and artifacts
     default: ${{ github.token }}
@@ -42,6 +48,8 @@ runs:
     - shell: bash
       env:
         OUT: ${{ inputs.out }}
+        BUILDTREND_WEBHOOK_URL: ${{ inputs.webhook-url }}
+        BUILDTREND_WEBHOOK_STYLE: ${{ inputs.webhook-style }}
         MORE_FLAGS: ${{ inputs.pages-flags }}
       run: |
         read -ra flags <<<"${MORE_FLAGS//$'\n'/ }"

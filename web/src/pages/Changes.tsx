@@ -2,6 +2,7 @@ import { isStatic, view } from "../data";
 import { metricOptions, metricsOf } from "../metrics";
 import { Card, Heading, Load, NoRows, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
+import { withParams } from "../route";
 import type { Change } from "../rows";
 
 const PAGE = 50;
@@ -10,6 +11,8 @@ const STEPS = ["build", "section", "target", "command", "test", "header", "templ
 export function Changes({ query }: { query: URLSearchParams }) {
   const names = ["project", "site", "name", "group", "branch", "step", "metric", "regressions"];
   const params = Object.fromEntries(names.map((name) => [name, query.get(name)]));
+  const { project, site, name } = params;
+  const feed = `feed.xml?${withParams(isStatic ? {} : { project, site, name })}`;
   const tools = (
     <>
       <Select
@@ -35,6 +38,9 @@ export function Changes({ query }: { query: URLSearchParams }) {
           options={metricOptions(metricsOf(params.step))}
         />
       )}
+      <a href={feed.replace(/\?$/, "")} type="application/atom+xml">
+        Feed of regressions
+      </a>
     </>
   );
   return (
