@@ -29,6 +29,6 @@ static inline bool bt_decision_moves(const BtDecision *it)
 }
 
 /* Where that one decision takes the job. */
-BtJobName bt_decision_move(const BtDecision *decision, BtJobName job);
+BtJobName bt_decision_move(const BtDecision *it, BtJobName job);
 /* Whether the later of the two replaces the other. */
 bool bt_job_decisions_compete(const BtDecision *a, const BtDecision *b);

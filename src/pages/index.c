@@ -56,7 +56,7 @@ static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
         if (jobs[i].state != BT_JOB_ACTIVE)
             g_string_append_printf(out, " <span class=\"badge quiet\">%s</span>",
                                    bt_job_state_names[jobs[i].state]);
-        else if (newest_failure(stack))
+        if (newest_failure(stack))
             g_string_append(out, " <span class=\"badge\">newest run failed</span>");
         g_string_append(out, "<td>");
         if (latest)

@@ -62,7 +62,7 @@ void bt_job_names_add_given(BtSql *sql, const char *site, const char *name)
 
 /* The builds of one job that came under the same names. */
 typedef struct {
-    int64_t job_id, builds;
+    int64_t job_id;
     BtJobName job, given, target;
     int64_t target_id;
 } Source;
@@ -79,7 +79,7 @@ static GArray *read_sources(BtDb *db, int64_t project_id, const GPtrArray *rules
     GArray *sources = g_array_new(false, false, sizeof(Source));
     g_autoptr(BtRows) rows = bt_db_query(
         db,
-        "SELECT j.id, count(*), j.site, j.name, coalesce(b.given_site, j.site),"
+        "SELECT j.id, j.site, j.name, coalesce(b.given_site, j.site),"
         " coalesce(b.given_name, j.name) FROM jobs j JOIN builds b ON b.job_id = j.id"
         " WHERE j.project_id = $1 GROUP BY j.id, j.site, j.name, b.given_site, b.given_name"
         " ORDER BY count(*) DESC, min(b.id)",
@@ -88,7 +88,6 @@ static GArray *read_sources(BtDb *db, int64_t project_id, const GPtrArray *rules
     while (bt_rows_next(rows)) {
         Source it = {.job_id = bt_rows_int(rows)};
 
-        it.builds = bt_rows_int(rows);
         it.job.site = read_text(rows, texts);
         it.job.name = read_text(rows, texts);
         it.given.site = read_text(rows, texts);

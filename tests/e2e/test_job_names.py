@@ -1,6 +1,5 @@
 """Renaming, merging and retiring jobs, and jobs that have stopped. The builds are synthetic."""
 
-import json
 import re
 import shutil
 
@@ -200,6 +199,8 @@ def test_a_retired_job_keeps_its_findings_but_none_is_current(bt):
         assert (listed(bt), len(regressions(bt))) == (order, count)
         assert (bt.folder / "public" / "feed.xml").read_text().count("<entry>") == count
         assert [it["current"] for it in bt.view("changes", history=history)] == [bool(count)]
+        report = bt.run("check", all_jobs=True, history=history).stdout
+        assert ("a-old" in report) == bool(count)
 
 
 @pytest.mark.both_engines
@@ -221,20 +222,27 @@ def test_a_job_has_stopped_only_by_its_own_cadence(bt):
     ]
 
 
-def test_the_packs_of_merged_jobs_are_thinned_as_one_and_keep_their_findings(bt):
-    def packs(numbers, **params):
-        return [pack_table(bt.as_fixture(), n, **params) for n in numbers]
+def packs(bt, numbers, **params):
+    return [pack_table(bt.as_fixture(), n, **params) for n in numbers]
 
-    history = bt.folder / "history.jsonl"
-    pages(bt, *packs(range(9), name="old"), *packs(range(9, 18), slow=3, name="new"))
-    bt.run("job", "merge", "old", "new", history=history)
-    pages(bt, *packs([17], slow=3, name="old"))
-    [found] = regressions(bt)
-    assert "f3" in found
-    assert packs_in(bt.folder / "history.detail") == 19
 
-    pages(bt, *packs(range(18, 44), slow=3, name="new"))
-    pages(bt)
-    assert packs_in(bt.folder / "history.detail") <= 32
-    assert (listed(bt), regressions(bt)) == (["new"], [found])
-    assert len(json.loads(bt.run("builds", history=history, format="json").stdout)) == 45
+def test_packs_name_the_cause_at_a_rename_and_two_of_one_commit_are_kept(bt):
+    pages(bt, *packs(bt, range(9), name="old"), *packs(bt, range(9, 15), slow=3, name="new"))
+    bt.run("job", "merge", "old", "new", history=bt.folder / "history.jsonl")
+    pages(bt, *packs(bt, [14], slow=3, name="old"))
+    assert regressions(bt) == ["Since 000a000 `f3.c` takes 30 s longer."]
+    assert packs_in(bt.folder / "history.detail") == 16
+
+
+def test_jobs_that_are_merged_late_are_thinned_as_one_and_keep_their_findings(bt):
+    pages(
+        bt,
+        *packs(bt, range(3), name="old"),
+        *packs(bt, range(3, 12), name="new"),
+        *packs(bt, range(12, 45), slow=3, name="new"),
+    )
+    bt.run("job", "merge", "old", "new", history=bt.folder / "history.jsonl")
+    for _ in range(2):
+        pages(bt)
+        assert regressions(bt) == ["Since 000d000 `f3.c` takes 30 s longer."]
+    assert packs_in(bt.folder / "history.detail") == 31

@@ -107,12 +107,15 @@ static bool is_near(const BtFindingRow *a, const BtFindingRow *b)
     return a->from == b->from || (a->worse == b->worse && abs((int)a->from - (int)b->from) <= NEAR);
 }
 
-static bool is_replaced(const BtFindingRow *row, const GPtrArray *kept, int64_t settled_ms)
+static bool is_replaced(const BtFindingRow *row, const BtLine *line, const GPtrArray *kept,
+                        int64_t settled_ms)
 {
+    const BtBuild *previous = build_at(line, MAX(row->from, 1) - 1);
+
     if (row->gradual)
         return false;
-    /* Only jobs that were merged have kept findings that late. */
-    if (row->start_ms > settled_ms) {
+    /* Only a job that was merged has pruned builds or kept findings after `settled_ms`. */
+    if (row->start_ms > settled_ms && !(previous->pruned && previous->start_ms > settled_ms)) {
         BT_EACH_POINTER (const BtFindingRow, it, kept) {
             if (!row->of_step && it->start_ms > settled_ms && is_near(it, row))
                 return true;
@@ -200,7 +203,7 @@ bool bt_add_kept_findings(BtStore *store, const BtJob *job, const BtLine *line, 
             g_ptr_array_add(kept, row);
     }
     for (guint i = rows->len; i-- > 0;) {
-        if (is_replaced(rows->pdata[i], kept, stored.settled_ms))
+        if (is_replaced(rows->pdata[i], line, kept, stored.settled_ms))
             g_ptr_array_remove_index(rows, i);
     }
     BT_EACH_POINTER (BtFindingRow, row, kept)

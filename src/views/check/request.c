@@ -43,6 +43,22 @@ static bool add_latest(BtStore *store, const BtBuildFilter *filter, GHashTable *
     return builds != NULL;
 }
 
+/* Their last builds would fail every check from then on. */
+static bool leave_out_retired(BtStore *store, GArray *ids, GError **error)
+{
+    for (guint i = ids->len; i-- > 0;) {
+        g_autoptr(BtBuild) build =
+            bt_choose_build_by(store, (BtBuildFilter){.id = g_array_index(ids, int64_t, i)}, error);
+        g_autoptr(BtJob) job = build ? bt_store_job_of(store, build, error) : NULL;
+
+        if (!job)
+            return false;
+        if (job->retired)
+            g_array_remove_index(ids, i);
+    }
+    return ids->len > 0 || bt_fail(error, BT_ERROR_NOT_FOUND, "every job that matches is retired");
+}
+
 static bool choose_builds(const BtCheckRequest *request, GArray *ids, GError **error)
 {
     BtBuildFilter filter = {0};
@@ -58,7 +74,8 @@ static bool choose_builds(const BtCheckRequest *request, GArray *ids, GError **e
     if (!latest)
         return false;
     if (bt_params_is_set(request->params, "all-jobs"))
-        return add_latest(request->history, &filter, NULL, ids, error);
+        return add_latest(request->history, &filter, NULL, ids, error) &&
+               leave_out_retired(request->history, ids, error);
     g_array_append_val(ids, latest->id);
     return true;
 }

@@ -67,7 +67,8 @@ function Jobs({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
           <div>
             <a class="strong" href={link("job", { ...namesOf(job), ...line })}>
               {job.site} / {job.name}
-            </a>
+            </a>{" "}
+            {job.state !== "active" && <Badge>{job.state}</Badge>}
             <small>{[job.project, job.group, job.branch].filter(Boolean).join(" · ")}</small>
           </div>
           <div>
@@ -80,7 +81,7 @@ function Jobs({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
           <Sparkline values={job.recent} />
           <div class="number">
             <b>{amount(job.seconds)}</b>{" "}
-            <Badge>{job.state === "active" ? job.status : job.state}</Badge>
+            <Badge>{job.status}</Badge>
           </div>
         </li>
       ))}
