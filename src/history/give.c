@@ -22,21 +22,6 @@ static bool jobs_depend_on_others(const GPtrArray *records)
     return has_many_branches && !states_default;
 }
 
-/* Half a name that is asked for may lead to any job that others have been moved to. */
-static bool may_lead_to(const GPtrArray *rules, BtJobName wanted, BtJobName job)
-{
-    if (bt_job_name_matches(bt_job_rules_resolve(rules, wanted), job))
-        return true;
-    for (guint i = 0; !(wanted.site && wanted.name) && i < rules->len; i++) {
-        const BtDecision *it = rules->pdata[i];
-        BtJobName whole = {bt_or(wanted.site, it->site), bt_or(wanted.name, it->name)};
-
-        if (bt_job_name_matches(bt_job_rules_resolve(rules, whole), job))
-            return true;
-    }
-    return bt_job_name_matches(wanted, job);
-}
-
 bool bt_job_is_wanted(const BtGiving *giving, const BtPart *part)
 {
     if (!giving->jobs)
@@ -44,7 +29,7 @@ bool bt_job_is_wanted(const BtGiving *giving, const BtPart *part)
     BtJobName job = bt_job_rules_resolve(giving->rules, bt_job_name(part->site, part->name));
 
     for (guint i = 0; i < giving->jobs->len; i++) {
-        if (may_lead_to(giving->rules, g_array_index(giving->jobs, BtJobName, i), job))
+        if (bt_job_rules_match(giving->rules, g_array_index(giving->jobs, BtJobName, i), job))
             return true;
     }
     return false;

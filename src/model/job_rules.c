@@ -82,6 +82,21 @@ BtJobName bt_job_rules_resolve(const GPtrArray *rules, BtJobName given)
     return least;
 }
 
+/* A pattern that lacks a site or a name is completed from each rule. */
+bool bt_job_rules_match(const GPtrArray *rules, BtJobName pattern, BtJobName job)
+{
+    if (bt_job_name_matches(bt_job_rules_resolve(rules, pattern), job))
+        return true;
+    for (guint i = 0; !(pattern.site && pattern.name) && i < rules->len; i++) {
+        const BtDecision *it = rules->pdata[i];
+        BtJobName whole = {bt_or(pattern.site, it->site), bt_or(pattern.name, it->name)};
+
+        if (bt_job_name_matches(bt_job_rules_resolve(rules, whole), job))
+            return true;
+    }
+    return bt_job_name_matches(pattern, job);
+}
+
 static bool matches_any(BtJobName pattern, const GArray *names)
 {
     BT_EACH (const BtJobName, it, names) {

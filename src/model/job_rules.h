@@ -19,6 +19,8 @@ BtJobName bt_job_name(const char *site, const char *name);
 GPtrArray *bt_job_rules_new(const GPtrArray *decisions);
 /* The job of a build that came as `given`. Its texts are lent by the arguments. */
 BtJobName bt_job_rules_resolve(const GPtrArray *rules, BtJobName given);
+/* Whether the pattern matches the job, or names that lead to it. */
+bool bt_job_rules_match(const GPtrArray *rules, BtJobName pattern, BtJobName job);
 /* A job stays retired when it is renamed, but does not retire one that it is merged into. */
 bool bt_job_rules_is_retired(const GPtrArray *rules, BtJobName job);
 

@@ -203,6 +203,13 @@ def test_a_retired_job_keeps_its_findings_but_none_is_current(bt):
         assert ("a-old" in report) == bool(count)
 
 
+def test_an_acceptance_follows_its_job(bt):
+    accept = {"schema": 2, "decision": "accept", "ts": 1, "sha": NEW[0]["sha"], "job": "a-old"}
+    store(bt, *OLD, *daily(range(12, 30), 900, job="a-old"), {**accept, "note": "more tests"})
+    bt.run("job", "rename", "a-old", "new")
+    assert [(it["name"], it["accepted"]) for it in bt.view("changes")] == [("new", "more tests")]
+
+
 @pytest.mark.both_engines
 def test_a_job_has_stopped_only_by_its_own_cadence(bt):
     store(

@@ -3,6 +3,7 @@
 #include "analysis/ancestry.h"
 #include "base/each.h"
 #include "base/text.h"
+#include "model/job_rules.h"
 #include "store/decisions.h"
 
 #include <string.h>
@@ -46,9 +47,11 @@ static bool add_decisions(BtAcceptances *self, BtStore *store, const BtJob *job,
 
     if (!all)
         return false;
+    g_autoptr(GPtrArray) rules = bt_job_rules_new(all);
     BT_EACH_POINTER (const BtDecision, it, all) {
-        if (it->kind == BT_DECISION_ACCEPT && (!it->site || bt_equal(it->site, job->site)) &&
-            (!it->name || bt_equal(it->name, job->name)))
+        if (it->kind == BT_DECISION_ACCEPT &&
+            bt_job_rules_match(rules, (BtJobName){it->site, it->name},
+                               (BtJobName){job->site, job->name}))
             g_ptr_array_add(self->decisions, bt_decision_copy(it));
     }
     g_ptr_array_sort(self->decisions, bt_decisions_oldest_first);

@@ -80,8 +80,7 @@ function Jobs({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
           </div>
           <Sparkline values={job.recent} />
           <div class="number">
-            <b>{amount(job.seconds)}</b>{" "}
-            <Badge>{job.status}</Badge>
+            <b>{amount(job.seconds)}</b> <Badge>{job.status}</Badge>
           </div>
         </li>
       ))}
