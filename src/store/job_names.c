@@ -151,6 +151,7 @@ static void drop_if_empty(BtDb *db, int64_t job_id)
         "DELETE FROM forms WHERE job_id = $1",
         "DELETE FROM evidence_items WHERE job_id = $1",
         "DELETE FROM kept_findings WHERE job_id = $1",
+        "DELETE FROM webhook_jobs WHERE job_id = $1",
         "DELETE FROM jobs WHERE id = $1",
     };
     BtValues job = BT_VALUES(bt_int(job_id));
