@@ -4,11 +4,42 @@
 #include "store/internal.h"
 #include "store/template.h"
 
+#include <string.h>
+
+enum { MOST_SKIPPED = 32 }; /* reading so many tests costs about as much as another query */
+
+GArray *bt_store_find_test_ids(BtStore *store, int64_t job_id, const char *text, GError **error)
+{
+    g_autoptr(GArray) ranges = g_array_new(false, false, sizeof(BtStepIds));
+
+    if (!text) {
+        g_array_append_vals(ranges, &(BtStepIds){0, INT32_MAX}, 1);
+        return g_steal_pointer(&ranges);
+    }
+    g_autoptr(BtRows) rows = bt_db_query(
+        store->db, "SELECT id, key, name FROM steps WHERE job_id = $1 AND kind = $2 ORDER BY id",
+        BT_VALUES(bt_int(job_id), bt_int(BT_STEP_TEST)));
+    while (bt_rows_next(rows)) {
+        int64_t id = bt_rows_int(rows);
+        const char *key = bt_rows_text(rows);
+        const char *name = bt_rows_text(rows);
+        if (!strcasestr(key, text) && !strcasestr(bt_or(name, ""), text))
+            continue;
+        BtStepIds *last = ranges->len ? &g_array_index(ranges, BtStepIds, ranges->len - 1) : NULL;
+        if (last && id - last->last <= MOST_SKIPPED)
+            last->last = id;
+        else
+            g_array_append_vals(ranges, &(BtStepIds){id, id}, 1);
+    }
+    return bt_db_check(store->db, error) ? g_steal_pointer(&ranges) : NULL;
+}
+
 bool bt_store_each_test_result(BtStore *store, const BtBuild *build, BtTestStatus status,
-                               BtTestResultVisitor visit, void *context, GError **error)
+                               BtStepIds ids, BtTestResultVisitor visit, void *context,
+                               GError **error)
 {
     BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TEST),
-                        bt_int(status)};
+                        bt_int(status),    bt_int(ids.first),     bt_int(ids.last)};
     const BtSlots folders = {
         {[BT_SLOT_SOURCE_DIR] = build->source_dir, [BT_SLOT_BINARY_DIR] = build->binary_dir}};
     g_autoptr(GString) details = g_string_new(NULL);
@@ -17,7 +48,7 @@ bool bt_store_each_test_result(BtStore *store, const BtBuild *build, BtTestStatu
         "SELECT s.key, coalesce(s.name, s.key), f.role, r.step_id, r.output_blob, r.run, r.seconds"
         " FROM (SELECT t.*, (SELECT count(*) FROM tests o WHERE o.build_id = $1"
         "  AND o.step_id = t.step_id AND o.position <= t.position) AS run"
-        "  FROM tests t WHERE t.build_id = $1 AND t.status = $4) r"
+        "  FROM tests t WHERE t.build_id = $1 AND t.status = $4 AND t.step_id BETWEEN $5 AND $6) r"
         " {CROSS JOIN steps s ON s.job_id = $2 AND s.kind = $3 AND s.id = r.step_id}"
         " {CROSS JOIN forms f ON f.job_id = $2 AND f.id = r.form_id} ORDER BY r.position",
         (BtValues){values, G_N_ELEMENTS(values)});

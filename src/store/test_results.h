@@ -13,8 +13,18 @@ typedef struct {
 /* As in store/steps.h. */
 typedef bool (*BtTestResultVisitor)(void *context, const BtTestResult *result);
 
+/* Both included. */
+typedef struct {
+    int64_t first, last;
+} BtStepIds;
+
+/* BtStepIds, ascending, that have each of the job's tests whose key or name has `text` in any
+ * letter case, and few others. `text` NULL gives all. */
+GArray *bt_store_find_test_ids(BtStore *store, int64_t job_id, const char *text, GError **error);
+
 bool bt_store_each_test_result(BtStore *store, const BtBuild *build, BtTestStatus status,
-                               BtTestResultVisitor visit, void *context, GError **error);
+                               BtStepIds ids, BtTestResultVisitor visit, void *context,
+                               GError **error);
 
 typedef struct {
     int64_t build_id, start_ms;

@@ -44,6 +44,7 @@ typedef struct {
     const BtViewCall *call;
     const char *match;
     GHashTable *default_branches; /* by project */
+    GHashTable *matching_ids;     /* arrays of BtStepIds, by the id of the job */
     const BtBuild *build;
     BtTestStatus status;
     int64_t count; /* of the matches, also past the limit */
@@ -116,6 +117,17 @@ static int64_t count_with(const BtBuild *build, BtTestStatus status)
     return status == BT_TEST_FAILED ? build->tests_failed : build->tests_not_run;
 }
 
+/* With these, one test's history reads one row of each build. */
+static const GArray *ids_to_read(Walk *walk, GError **error)
+{
+    const int64_t *job_id = &walk->build->job_id;
+    GArray *ids = g_hash_table_lookup(walk->matching_ids, job_id);
+
+    if (!ids && (ids = bt_store_find_test_ids(walk->call->store, *job_id, walk->match, error)))
+        g_hash_table_insert(walk->matching_ids, (void *)job_id, ids);
+    return ids;
+}
+
 static bool add_build(Walk *walk, GError **error)
 {
     int64_t count = walk->build->pruned ? 0 : count_with(walk->build, walk->status);
@@ -124,8 +136,11 @@ static bool add_build(Walk *walk, GError **error)
         walk->count += count;
         return true;
     }
-    bool ok = bt_store_each_test_result(walk->call->store, walk->build, walk->status, add_result,
-                                        walk, error);
+    const GArray *ids = ids_to_read(walk, error);
+    bool ok = ids != NULL;
+    for (guint i = 0; ok && !walk->failure && i < ids->len; i++)
+        ok = bt_store_each_test_result(walk->call->store, walk->build, walk->status,
+                                       g_array_index(ids, BtStepIds, i), add_result, walk, error);
     if (walk->failure)
         g_propagate_error(ok ? error : NULL, walk->failure);
     return ok && !walk->failure;
@@ -195,7 +210,9 @@ static bool run(const BtViewCall *call, GError **error)
     static const BtTestStatus order[] = {BT_TEST_FAILED, BT_TEST_NOT_RUN, BT_TEST_PASSED};
     g_autoptr(GPtrArray) builds = choose_builds(call, error);
     g_autoptr(GHashTable) branches = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-    Walk walk = {call, bt_params_get(call->params, "match"), branches};
+    g_autoptr(GHashTable) ids =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)g_array_unref);
+    Walk walk = {call, bt_params_get(call->params, "match"), branches, ids};
     int64_t limit = INT64_MAX;
 
     if (!builds || !bt_params_get_int(call->params, "limit", 0, INT64_MAX, &limit, error))

@@ -14,6 +14,12 @@ def store_day(bt, day, statuses, *, branch="main", host="ci"):
     x.store(bt, part, branch=branch, commit=f"{day:02}" * 20)
 
 
+def test_matches_that_lie_far_apart(bt):
+    store_day(bt, 1, [(f"t{number}", "passed") for number in range(120)])
+    found = [row["test"] for row in bt.view("results", match="T1")]
+    assert found == [f"t{number}" for number in (1, *range(10, 20), *range(100, 120))]
+
+
 @pytest.mark.both_engines
 def test_since_when_a_test_fails(bt):
     # Out of order, which must not matter.

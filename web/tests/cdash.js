@@ -14,9 +14,13 @@ async function open(address) {
   await page.waitForURL((url) => !url.hash.startsWith("#/open"));
 }
 
+/** The rows of the page before may still be there, so this waits for the right ones. */
 async function assertColumn(number, expected) {
-  await settled(page);
-  assert.deepEqual(await page.locator(`tbody td:nth-child(${number})`).allInnerTexts(), expected);
+  const cells = page.locator(`tbody td:nth-child(${number})`);
+  const deadline = Date.now() + 20_000;
+  do await settled(page);
+  while (String(await cells.allInnerTexts()) !== String(expected) && Date.now() < deadline);
+  assert.deepEqual(await cells.allInnerTexts(), expected);
 }
 
 try {

@@ -5,7 +5,7 @@ import { AppliedFilters, appliedParams, DayInput } from "../parts/Applied";
 import { Badge, Card, Heading, Load } from "../parts/basics";
 import { Table } from "../parts/Table";
 import type { Cell, Column } from "../parts/table-model";
-import { adjust, link, withParams } from "../route";
+import { adjust, link, linkHere, withParams } from "../route";
 import type { Maybe } from "../rows";
 import { when } from "../units";
 import { lastOf, readFilters } from "./cdash-filters";
@@ -37,7 +37,8 @@ async function askList<T extends Answer>(page: string, query: URLSearchParams): 
 function Days({ answer, query }: { answer: Answer; query: URLSearchParams }) {
   const { begin, end, daysfrom } = answer;
   const to = (name: string) => (day: string) => ({ date: null, begin, end, [name]: day });
-  const given = appliedParams(query, DAYS);
+  const isOverruled = (query.has("begin") || query.has("end")) && lastOf(query, "date") !== end;
+  const idle = daysfrom !== "query" ? DAYS : isOverruled ? ["date"] : [];
   return (
     <>
       {daysfrom !== "filters" && (
@@ -46,7 +47,7 @@ function Days({ answer, query }: { answer: Answer; query: URLSearchParams }) {
           <DayInput label="to" value={end} to={to("end")} />
         </div>
       )}
-      {daysfrom !== "query" && <AppliedFilters label="Days not applied" filters={given} />}
+      <AppliedFilters label="Has no effect" filters={appliedParams(query, idle)} />
     </>
   );
 }
@@ -132,12 +133,16 @@ const errors = (type: number) => (buildid: number) => open("viewBuildError.php",
 const tests = (only: string) => (buildid: number) => open("viewTest.php", { buildid, [only]: 1 });
 const log = (id: number) => open(`builds/${id}/configure`);
 
+const FIRST_CHILD_ID = 2 ** 32;
+const nameOf = (row: Build) =>
+  row.id < FIRST_CHILD_ID ? row.buildname : `${row.buildname} / ${row.label}`;
+
 const BUILD_COLUMNS: Column<Build>[] = [
   {
     id: "name",
     title: "Build",
-    get: (row) => row.buildname,
-    render: (row) => <a href={open(`builds/${row.id}`)}>{row.buildname}</a>,
+    get: nameOf,
+    render: (row) => <a href={open(`builds/${row.id}`)}>{nameOf(row)}</a>,
   },
   { id: "site", title: "Site", get: (row) => row.site, facet: true },
   { id: "group", title: "Group", get: (row) => row.group, facet: true },
@@ -149,7 +154,20 @@ const BUILD_COLUMNS: Column<Build>[] = [
   count("Not run", (row) => row.test?.notrun, tests("onlynotrun")),
   count("Passed", (row) => row.test?.pass, tests("onlypassed")),
   { id: "seconds", title: "Time", get: (row) => row.timefull, metric: "seconds" },
-  { id: "label", title: "Label", get: (row) => (row.label === "(none)" ? null : row.label) },
+  {
+    id: "label",
+    title: "Label",
+    get: (row) => (row.label === "(none)" ? null : row.label),
+    optional: true,
+  },
+  {
+    ...count(
+      "Subprojects",
+      (row) => row.numchildren,
+      (parentid) => linkHere({ parentid }),
+    ),
+    optional: true,
+  },
   { ...count("Configure warnings", (row) => row.configure?.warning, log), optional: true },
   {
     id: "revision",
