@@ -57,7 +57,7 @@ static bool prepare(void *context, const BtTimings *record, bool *wanted, GError
 
     if (job && !give_packs(self, job, record->part.start_ms, error))
         return false;
-    *wanted &= !(job && has_pack(self, job, record));
+    *wanted &= record->has_other_runs || !(job && has_pack(self, job, record));
     return true;
 }
 

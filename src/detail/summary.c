@@ -75,6 +75,7 @@ static json_t *record_of(BtStore *store, const BtBuild *build, GError **error)
     bt_json_set_text(record, "pipeline_id", build->pipeline_id);
     bt_json_set_text(record, "url", build->url);
     bt_json_set_text(record, "runner", build->runner);
+    set_seconds(record, "queue_seconds", build->queue_seconds);
     /* Else it is the time of the commands that happen to be known. */
     if (!build->lost_records || build->sections > 0)
         set_seconds(record, "total_seconds", build->seconds);

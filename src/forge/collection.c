@@ -341,8 +341,11 @@ guint bt_collection_end_pipeline(BtCollection *collection, const char *id, BtPas
     for (guint i = 0; i < count; i++) {
         json_t *record = collection->added->pdata[i];
         g_autoptr(GError) error = NULL;
+        bool is_read = json_integer_value(json_object_get(record, "schema")) <= BT_TIMINGS_SCHEMA;
 
-        if (complete && json_integer_value(json_object_get(record, "schema")) <= BT_TIMINGS_SCHEMA)
+        if (is_read && !bt_equal(bt_or(bt_json_text(record, "pipeline_id"), id), id))
+            bt_json_set_text(record, "top_pipeline_id", id);
+        if (is_read && complete)
             json_object_set_new(record, pass == BT_PASS_BACKFILL ? "backfilled" : "collected",
                                 json_string(id));
         if (!bt_history_merge_record(collection->history, record, &error))

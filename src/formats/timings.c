@@ -9,14 +9,40 @@
 
 #include <string.h>
 
-const char *const bt_timings_fields[] = {
-    "schema",         "ts",          "machine",       "job",           "sha",
-    "parent_sha",     "commit_ts",   "subject",       "branch",        "default_branch",
-    "repository_url", "pipeline_id", "job_id",        "url",           "runner",
-    "spec",           "exit_code",   "total_seconds", "queue_seconds", "incomplete",
-    "first_ts",       "source",      "collected",     "backfilled",    "sections",
-    "decision",       "new_machine", "new_job",       "note",          "undo",
-    "webhook",        NULL};
+const char *const bt_timings_fields[] = {"schema",
+                                         "ts",
+                                         "machine",
+                                         "job",
+                                         "sha",
+                                         "parent_sha",
+                                         "commit_ts",
+                                         "subject",
+                                         "branch",
+                                         "default_branch",
+                                         "repository_url",
+                                         "pipeline_id",
+                                         "job_id",
+                                         "url",
+                                         "runner",
+                                         "spec",
+                                         "exit_code",
+                                         "total_seconds",
+                                         "queue_seconds",
+                                         "incomplete",
+                                         "first_ts",
+                                         "source",
+                                         "collected",
+                                         "backfilled",
+                                         "sections",
+                                         "decision",
+                                         "new_machine",
+                                         "new_job",
+                                         "note",
+                                         "undo",
+                                         "webhook",
+                                         "other_runs",
+                                         "top_pipeline_id",
+                                         NULL};
 const char *const bt_section_fields[] = {"name",  "depth", "parent",     "seconds",
                                          "start", "title", "incomplete", NULL};
 
@@ -160,10 +186,8 @@ static void read_marks(Fields *fields, BtTimings *timings)
     timings->recorder = get_mark(fields, "recorder");
 }
 
-static void read_part(Fields *fields, BtTimings *timings)
+static void read_run(Fields *fields, BtPart *part)
 {
-    BtPart *part = &timings->part;
-
     part->start_ms = get_time(fields, "ts");
     if (!bt_known(part->start_ms))
         refuse(fields, "ts", time_wanted);
@@ -174,7 +198,73 @@ static void read_part(Fields *fields, BtTimings *timings)
     part->failed = json_object_get(fields->object, "exit_code") && part->exit_code != 0;
     g_string_append_c(fields->taken, part->failed ? '-' : '+');
     part->finishes = !get_flag(fields, "incomplete");
+}
 
+/* Lists them in `details`, and gives the earliest start. */
+static int64_t read_other_runs(Fields *fields, BtJsonWriter *details)
+{
+    const json_t *record = fields->object, *list = get(fields, "other_runs");
+    int64_t first_ms = INT64_MAX;
+
+    if (list && !json_is_array(list))
+        refuse(fields, "other_runs", "a list");
+    if (fields->error || json_array_size(list) == 0)
+        return first_ms;
+    BtJsonWriter *runs = bt_json_begin_array(bt_json_next(details, "other_runs"));
+    for (size_t i = 0; !fields->error && i < json_array_size(list); i++) {
+        BtJsonWriter *run = bt_json_begin_object(bt_json_next(runs, NULL));
+        BtPart part = BT_PART_INIT;
+
+        fields->object = json_array_get(list, i);
+        read_run(fields, &part);
+        const char *top = get_text(fields, "top_pipeline_id");
+        bt_json_put(run, "pipeline_id", bt_text(bt_or(top, get_text(fields, "pipeline_id"))));
+        bt_json_put(run, "branch", bt_text(get_text(fields, "branch")));
+        bt_json_put(run, "start_ms", bt_int(part.start_ms));
+        bt_json_put(run, "seconds", bt_real(part.seconds));
+        bt_json_put(run, "queue_seconds", bt_real(part.queue_seconds));
+        bt_json_put_bool(run, "failed", part.failed);
+        bt_json_put_bool(run, "finished", part.finishes);
+        bt_json_end(run);
+        first_ms = MIN(first_ms, part.start_ms);
+        if (fields->error)
+            g_prefix_error(&fields->error, "other run %zu: ", i + 1);
+    }
+    bt_json_end(runs);
+    fields->object = record;
+    return first_ms;
+}
+
+/* What a build has no column for. views/job_runs.c reads it. */
+static void read_details(Fields *fields, BtTimings *timings)
+{
+    BtPart *part = &timings->part;
+    g_autoptr(GString) text = g_string_new(NULL);
+    BtJsonWriter *details = bt_json_begin_object(text);
+    const char *top =
+        bt_or(get_text(fields, "top_pipeline_id"), bt_or(timings->collected, timings->backfilled));
+
+    if (timings->job_id)
+        bt_json_put(details, "job_id", bt_text(timings->job_id));
+    if (top && !bt_equal(top, part->pipeline_id))
+        bt_json_put(details, "top_pipeline_id", bt_text(top));
+    int64_t other_ms = read_other_runs(fields, details), kept_ms = MIN(other_ms, part->start_ms);
+    bool has_lost =
+        bt_known(part->revision.first_seen_ms) && part->revision.first_seen_ms < kept_ms;
+    if (has_lost) {
+        bt_json_put(details, "lost_from_ms", bt_int(part->revision.first_seen_ms));
+        bt_json_put(details, "lost_until_ms", bt_int(kept_ms));
+    }
+    timings->has_other_runs = has_lost || other_ms != INT64_MAX;
+    if (!bt_equal(bt_json_end(details)->str, "{}"))
+        part->details = g_string_chunk_insert(fields->strings, text->str);
+}
+
+static void read_part(Fields *fields, BtTimings *timings)
+{
+    BtPart *part = &timings->part;
+
+    read_run(fields, part);
     part->site = get_text(fields, "machine");
     part->name = get_text(fields, "job");
     part->spec = get_text(fields, "spec");
@@ -192,12 +282,6 @@ static void read_part(Fields *fields, BtTimings *timings)
     part->revision.first_seen_ms = get_time(fields, "first_ts");
 
     timings->job_id = get_text(fields, "job_id");
-    if (timings->job_id) {
-        g_autoptr(GString) text = g_string_new(NULL);
-        BtJsonWriter *details = bt_json_begin_object(text);
-        bt_json_put(details, "job_id", bt_text(timings->job_id));
-        part->details = g_string_chunk_insert(fields->strings, bt_json_end(details)->str);
-    }
     g_autofree char *stamp =
         g_strdup_printf("%" G_GINT64_FORMAT "-%s-%s", part->start_ms, bt_or(part->revision.sha, ""),
                         bt_or(part->pipeline_id, ""));
@@ -285,6 +369,7 @@ BtTimings *bt_timings_from_json(const json_t *record, GError **error)
     } else {
         read_part(&fields, timings);
         read_marks(&fields, timings);
+        read_details(&fields, timings);
         read_sections(&fields, timings);
     }
     if (fields.error) {

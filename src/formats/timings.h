@@ -22,6 +22,7 @@ typedef struct {
     size_t section_count;
     const char *job_id;
     BtRecordSource source;
+    bool has_other_runs;                /* it has replaced some in a history */
     const char *collected, *backfilled; /* the top pipeline, once `collect` has all of it */
     const char *leg_of;   /* the job's recorded name, if a history has named this leg of it */
     const char *recorder; /* its notes */

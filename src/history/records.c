@@ -6,6 +6,7 @@
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 #include "formats/timings_file.h"
+#include "history/other_runs.h"
 #include "model/legs.h"
 
 #include <string.h>
@@ -141,6 +142,8 @@ static bool say_the_same(BtRecords *records, const BtSpooled *held, const BtSpoo
         return true;
     g_autoptr(json_t) left = record_of(records, held, first_ms);
     g_autoptr(json_t) right = record_of(records, incoming, first_ms);
+    json_object_del(left, "other_runs");
+    json_object_del(right, "other_runs");
     if (held->timings.leg_of) {
         json_object_set(right, "job", json_object_get(left, "job"));
         json_object_set(right, "leg_of", json_object_get(left, "leg_of"));
@@ -217,17 +220,22 @@ void bt_records_merge(BtRecords *records, BtSpooled *incoming, BtOrigin origin)
     int64_t first_ms = timings_of(entry)->source == incoming->timings.source
                            ? MIN(first_seen_ms(entry->spooled), first_seen_ms(incoming))
                            : INT64_MAX;
-    if (stays(records, entry, given, first_ms)) {
+    bool held_stays = stays(records, entry, given, first_ms);
+    bool differs = !bt_digest_equal(&entry->spooled->line, &incoming->line) &&
+                   !is_newer_schema(&incoming->timings);
+    g_autoptr(json_t) loser =
+        differs ? bt_records_read(records, held_stays ? incoming : entry->spooled) : NULL;
+
+    if (held_stays) {
         records->changed |= origin == BT_FROM_OWN_FILE; /* the file has a line too many */
         g_free(incoming);
     } else {
         replace(records, entry, incoming);
         entry->origin = origin;
     }
-    if (first_ms < first_seen_ms(entry->spooled)) {
-        g_autoptr(json_t) record = record_of(records, entry->spooled, first_ms);
+    g_autoptr(json_t) record = loser ? record_of(records, entry->spooled, first_ms) : NULL;
+    if (record && (bt_other_runs_merge(record, loser) || first_ms < first_seen_ms(entry->spooled)))
         rewrite(records, entry, record);
-    }
 }
 
 static int compare_entries(const void *a, const void *b)

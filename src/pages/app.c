@@ -17,6 +17,7 @@
 /* Of each kind of step, in a comparison that is not whole. */
 enum { ROWS_COMPARED = 200 };
 #define MOST_STEP_CHANGES "5000"
+#define MOST_PIPELINES "2000"
 
 struct BtApp {
     const char *project, *branch;
@@ -369,6 +370,15 @@ static void add_step_changes(BtApp *app, Writing *writing)
     end_file(app, writing);
 }
 
+static void add_pipelines(BtApp *app, Writing *writing)
+{
+    begin_file(app, writing, "pipelines", 0);
+    add_view(writing, "pipelines", "pipelines",
+             BT_CHOICES("project", app->project, "branch", app->branch, "limit", MOST_PIPELINES));
+    add_view(writing, "minutes", "minutes", BT_CHOICES("project", app->project));
+    end_file(app, writing);
+}
+
 bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,
                       GError **error)
 {
@@ -387,6 +397,7 @@ bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtr
     add_list(&writing, "comparisons", app->compared);
     end_file(app, &writing);
     add_step_changes(app, &writing);
+    add_pipelines(app, &writing);
     app->stores++;
     return finish(&writing, error);
 }

@@ -127,7 +127,8 @@ static void append_first_steps(GString *out)
                     "see <code>--branch</code> and <code>--project</code>.</p></section>\n");
 }
 
-void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const char *history_file)
+void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const char *pipelines,
+                     const char *history_file)
 {
     guint64 styles = 0;
 
@@ -152,6 +153,7 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
         for (guint j = 0; j < jobs[i].layers->count; j++)
             styles |= UINT64_C(1) << jobs[i].layers->at[j].style;
     }
+    g_string_append(out, pipelines);
     g_string_append(out, "</main><footer>Made by buildtrend " BT_VERSION);
     if (bt_web_is_built())
         bt_append_link(g_string_append(out, " · "), "app/index.html", "Explore");

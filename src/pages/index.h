@@ -16,5 +16,6 @@ typedef struct {
     BtJobState state;
 } BtSiteJob;
 
-/* `history_file` is the name of the site's copy of the history, or NULL. */
-void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const char *history_file);
+/* `pipelines` is HTML. `history_file` is the name of the site's copy of the history, or NULL. */
+void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const char *pipelines,
+                     const char *history_file);

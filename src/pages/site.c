@@ -11,6 +11,7 @@
 #include "pages/labels.h"
 #include "pages/latest.h"
 #include "pages/leftovers.h"
+#include "pages/pipelines.h"
 #include "pages/readers.h"
 #include "pages/web.h"
 #include "views/changes/findings.h"
@@ -22,7 +23,8 @@ struct BtSite {
     const BtSiteOptions *options;
     GPtrArray *job_lists; /* own the jobs that the stacks refer to */
     GPtrArray *readings;
-    BtApp *app; /* NULL if the web UI was not built */
+    BtApp *app;         /* NULL if the web UI was not built */
+    GString *pipelines; /* HTML, a section for each store */
 };
 
 /* What the store holds of one job in one group. */
@@ -72,7 +74,8 @@ BtSite *bt_site_new(const BtSiteOptions *options)
 
     *site = (BtSite){options, g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                      g_ptr_array_new_with_free_func(free_reading),
-                     bt_web_is_built() ? bt_app_new(options->project, options->branch) : NULL};
+                     bt_web_is_built() ? bt_app_new(options->project, options->branch) : NULL,
+                     g_string_new(NULL)};
     return site;
 }
 
@@ -81,6 +84,7 @@ void bt_site_free(BtSite *site)
     g_ptr_array_unref(site->readings);
     g_ptr_array_unref(site->job_lists);
     g_clear_pointer(&site->app, bt_app_free);
+    g_string_free(site->pipelines, true);
     g_free(site);
 }
 
@@ -197,6 +201,8 @@ bool bt_site_add_store(BtSite *site, BtStore *store, GError **error)
         }
         g_ptr_array_unref(readings[i]);
     }
+    ok = ok && bt_append_pipelines(site->pipelines, store, site->options->project,
+                                   site->options->branch, error);
     return ok && (!site->app || bt_app_end_store(site->app, store, readers, known, error));
 }
 
@@ -311,7 +317,7 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
     }
     /* The sort is stable. */
     g_qsort_with_data(jobs, (int)count, sizeof *jobs, by_state, NULL);
-    bt_append_index(page, jobs, count, site->options->history_file);
+    bt_append_index(page, jobs, count, site->pipelines->str, site->options->history_file);
     append_feed(feed, jobs, count);
     /* The page goes last, so that it never refers to a chart that is not there. */
     bool ok = write_charts(folder, jobs, count, error) &&

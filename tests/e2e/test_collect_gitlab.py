@@ -106,6 +106,19 @@ def test_a_running_child_is_warned_of_and_caught_up_on(bt, gitlab):
     assert column(push(bt, gitlab), "job") == ["early", "gcc", "late"]
 
 
+def test_a_pipeline_has_its_children_and_every_try(bt, gitlab):
+    top = gitlab.project.pipeline()
+    for delay, status in (0, "failed"), (500, "success"):
+        timings = record(top.id, 60, sha=top.sha, job="gcc", machine="dane")
+        timings["ts"] += delay
+        top.job("gcc", artifacts={"timings.json": timings}, status=status)
+    recorded(top.child("dane", status="running"), "clang", seconds=120)
+    collect(bt, top)
+    (row,) = bt.view("pipelines", history="history.jsonl")
+    assert (row["pipeline_id"], row["jobs"], row["runs"]) == (str(top.id), 2, 3)
+    assert (row["runner_seconds"], row["runs_without_queue"]) == (240, 0)
+
+
 def test_the_new_name_of_the_bridges_route(bt, gitlab):
     gitlab.bridges_route = "trigger_jobs"
     recorded((top := gitlab.project.pipeline()).child("dane"))

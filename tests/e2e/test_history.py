@@ -139,10 +139,11 @@ def test_copies_merge_to_the_same_file_either_way(bt, tmp_path):
         merge(bt, write_lines(tmp_path / "other.jsonl", *other))
         results.append(history.read_text())
     assert results[0] == results[1]
+    replaced = {key: record(1)[key] for key in ("ts", "total_seconds", "exit_code", "pipeline_id")}
     assert [json.loads(line) for line in results[0].splitlines()] == [
         record(2),
         record(3),
-        {**rerun, "first_ts": record(1)["ts"]},
+        {**rerun, "first_ts": record(1)["ts"], "other_runs": [replaced]},
     ]
 
 

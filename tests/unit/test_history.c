@@ -86,7 +86,8 @@ static void test_any_order_gives_one_file(void)
     g_autofree char *want = quoted("{'sections':[],'sha':'b','ts':15}\n"
                                    "{'sections':[],'ts':16}\n"
                                    "{'sections':[],'ts':17}\n"
-                                   "{'first_ts':10,'own':{'a':[null,true],'b':0.1},"
+                                   "{'first_ts':10,'other_runs':[{'ts':10},{'ts':20}],"
+                                   "'own':{'a':[null,true],'b':0.1},"
                                    "'sections':[],'sha':'a','ts':30}\n");
     g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
     g_autofree char *path = g_build_filename(folder, "history.jsonl", NULL);

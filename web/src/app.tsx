@@ -9,6 +9,7 @@ import { Compare } from "./pages/Compare";
 import { Job } from "./pages/Job";
 import { Open } from "./pages/Open";
 import { Overview } from "./pages/Overview";
+import { Pipelines } from "./pages/Pipelines";
 import { Step } from "./pages/Step";
 import { Tests } from "./pages/Tests";
 import { Ignored } from "./parts/Applied";
@@ -23,6 +24,7 @@ const PAGES = new Map(
     step: Step,
     compare: Compare,
     changes: Changes,
+    pipelines: Pipelines,
     tests: Tests,
     open: Open,
     "cdash-builds": CdashBuilds,
@@ -62,6 +64,7 @@ function App() {
           </a>
           <a href={link("")}>Overview</a>
           <a href={link("changes")}>Changes</a>
+          <a href={link("pipelines")}>Pipelines</a>
           {!isStatic && <a href={link("tests", { project: query.get("project") })}>Tests</a>}
           {isStatic ? <a href="../index.html">Plain charts</a> : <Session />}
         </nav>

@@ -216,6 +216,11 @@ export async function readStatic(name: string, params: Params): Promise<unknown[
   if (name === "trend") return trend(params);
   if (name === "compare") return compare(id, Number(params.base));
   if (name === "changes") return changes(params);
+  if (name === "pipelines" || name === "minutes") {
+    const [hint] = await ofStores<{ text: string }>(`${name}_hint`, "pipelines");
+    const rows = matching(await ofStores<Row>(name, "pipelines"), params);
+    return Object.assign(rows, { hint: hint?.text });
+  }
   if (name === "metrics") return ofStores(name);
   if (name === "stack") return (await viewsOfLine(params))[String(params.by)] ?? [];
   if (name === "commands" && params.match) return wholeCommands(id, params.match);
