@@ -1,7 +1,9 @@
 #include "cli/decide.h"
 
 #include "base/each.h"
+#include "base/text.h"
 #include "cli/remote.h"
+#include "detail/checkout.h"
 #include "formats/decision.h"
 #include "history/lock.h"
 #include "model/job_decision.h"
@@ -26,7 +28,10 @@ static bool check_jobs(BtHistory *history, const BtDecision *decision, bool *is_
 
 static bool add_to_history(const char *path, BtDecision decision, GError **error)
 {
-    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    g_autofree char *name = g_path_get_basename(path);
+    bool is_committed = bt_equal(name, BT_DECISIONS_FILE); /* so it has no jobs to check */
+
+    if (!is_committed && !g_file_test(path, G_FILE_TEST_EXISTS))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no history %s", path);
     g_autoptr(BtHistoryLock) lock = bt_history_lock(path, error);
     g_autoptr(BtHistory) history = lock ? bt_history_load(path, error) : NULL;
@@ -34,14 +39,19 @@ static bool add_to_history(const char *path, BtDecision decision, GError **error
         return false;
 
     bool is_new = true;
-    if (decision.kind != BT_DECISION_ACCEPT && !check_jobs(history, &decision, &is_new, error))
+    if (decision.kind != BT_DECISION_ACCEPT && !is_committed &&
+        !check_jobs(history, &decision, &is_new, error))
         return false;
     if (!is_new)
         return true;
     g_autoptr(GPtrArray) earlier = bt_history_decisions(history);
     decision.time_ms = bt_decision_next_ms(earlier);
     g_autoptr(json_t) record = bt_decision_to_json(&decision);
-    return bt_history_merge_record(history, record, error) && bt_history_save(history, error);
+    if (!bt_history_merge_record(history, record, error))
+        return false;
+    if (!is_committed)
+        bt_history_add_checkout(history);
+    return bt_history_save(history, error);
 }
 
 bool bt_cli_decide(const BtInvocation *invocation, const BtDecision *decision, GError **error)

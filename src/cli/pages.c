@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/job.h"
+#include "detail/checkout.h"
 #include "detail/files.h"
 #include "detail/loading.h"
 #include "detail/paths.h"
@@ -115,6 +116,7 @@ static bool run_pages(BtInvocation *invocation, GError **error)
             return false;
         detail = bt_detail_load(history);
         failures = merge_paths(history, detail, invocation->operands);
+        bt_history_add_checkout(history);
         if (!bt_detail_save(detail, history, error))
             return false;
     }

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "detail/checkout.h"
 #include "detail/files.h"
 #include "forge/collection.h"
 
@@ -140,6 +141,7 @@ static bool collect(Run *run, GError **error)
         return false;
     read_current(run);
     read_earlier(run, recent);
+    bt_history_add_checkout(run->history);
     return save(run, error);
 }
 

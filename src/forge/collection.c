@@ -2,6 +2,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/decision.h"
+#include "model/trailer.h"
 
 #include <string.h>
 
@@ -303,6 +305,17 @@ void bt_collection_add_record(BtCollection *collection, const char *name, json_t
 
     if (!add_record(collection, record, facts, &error))
         bt_warn("%s: %s; it is left out", name, error->message);
+}
+
+void bt_collection_add_trailer(BtCollection *collection, const char *commit, const char *message)
+{
+    g_autofree BtDecision *decision = bt_trailer_acceptance(commit, message);
+    g_autoptr(json_t) record = decision ? bt_decision_to_json(decision) : NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&collection->lock);
+    g_autoptr(GError) error = NULL;
+
+    if (record && !bt_history_merge_record(collection->history, record, &error))
+        bt_warn("the trailer of %s is left out: %s", commit, error->message);
 }
 
 char *bt_collection_machine_of(BtCollection *collection, const char *job)

@@ -50,6 +50,8 @@ void bt_record_set_end(json_t *record, bool passed, double end_seconds);
  * own data says which in its `source`, and never replaces one that a job recorded. */
 void bt_collection_add_record(BtCollection *collection, const char *name, json_t *record,
                               json_t *facts);
+/* Adds the acceptance in a commit's message, if it has one. Either text may be NULL. */
+void bt_collection_add_trailer(BtCollection *collection, const char *commit, const char *message);
 /* The machine of the newest recorded job of this name, for the caller to free, or NULL. */
 char *bt_collection_machine_of(BtCollection *collection, const char *job);
 /* Whether the history has a record of this `job_id`, so that its log need not be read. */

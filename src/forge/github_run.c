@@ -343,6 +343,18 @@ static bool can_afford(const BtGithub *github, BtPass pass, GError **error)
                    github->requests_an_hour);
 }
 
+/* A pull request builds a merge commit, which brings in its head. */
+static void add_trailer(const Run *run)
+{
+    bool is_merged =
+        run->is_current && bt_equal(bt_github_text(run->listed, "event"), "pull_request");
+
+    bt_collection_add_trailer(
+        run->collection,
+        bt_or(is_merged ? g_getenv("GITHUB_SHA") : NULL, bt_github_text(run->listed, "head_sha")),
+        bt_github_text(json_object_get(run->listed, "head_commit"), "message"));
+}
+
 bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
                         BtCollection *collection, bool *complete, GError **error)
 {
@@ -377,6 +389,7 @@ bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
                .downloads = downloads};
 
     bt_parallel(count, BT_FORGE_REQUESTS, download, &run);
+    add_trailer(&run);
     bool added = add_jobs(&run, error);
     *complete = added && is_complete(&run);
     for (guint i = 0; i < count; i++) {

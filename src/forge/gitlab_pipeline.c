@@ -241,6 +241,16 @@ bool bt_gitlab_read_pipeline(BtForge *forge, const BtPipeline *pipeline, BtPass 
         read_handed_over(&reading);
     bool handed_over = reading.files > 0;
 
+    for (guint i = 0; i < tree->jobs->len; i++) {
+        const json_t *commit =
+            json_object_get(((const BtGitlabJob *)tree->jobs->pdata[i])->listed, "commit");
+        bt_collection_add_trailer(collection, bt_json_text(commit, "id"),
+                                  bt_json_text(commit, "message"));
+    }
+    /* A job token may not list jobs. */
+    if (pass == BT_PASS_CURRENT)
+        bt_collection_add_trailer(collection, g_getenv("CI_COMMIT_SHA"),
+                                  g_getenv("CI_COMMIT_MESSAGE"));
     bt_parallel(tree->jobs->len, BT_FORGE_REQUESTS, read_artifact, &reading);
     /* A log must not stand in for timings that only failed to arrive. */
     if (pass == BT_PASS_BACKFILL && !reading.failure)

@@ -7,6 +7,7 @@
 #include "base/timestamp.h"
 #include "formats/git_diff.h"
 #include "model/key.h"
+#include "model/trailer.h"
 
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 #define MAX_ANCESTORS "10000"
+#define REVISION_FORMAT "--format=%H%x09%P%x09%ct%x09%s"
 #define GIT(repo, ...) ((const char *const[]){"git", "-C", repo, __VA_ARGS__, NULL})
 
 /* The bounds on reading which files commits touched. */
@@ -167,17 +169,59 @@ static GArray *list_revisions(const char *repo, const GString *shas, GStringChun
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
     for (int walks = 0; walks <= 1; walks++) {
-        g_autofree char *listing =
-            run_git_on(GIT(repo, "rev-list", "--ignore-missing", "--encoding=UTF-8",
-                           "--format=%H%x09%P%x09%ct%x09%s", "--stdin",
-                           walks ? "--max-count=" MAX_ANCESTORS : "--no-walk"),
-                       shas, -1, error);
+        g_autofree char *listing = run_git_on(
+            GIT(repo, "rev-list", "--ignore-missing", "--encoding=UTF-8", REVISION_FORMAT,
+                "--stdin", walks ? "--max-count=" MAX_ANCESTORS : "--no-walk"),
+            shas, -1, error);
         if (!listing)
             return NULL;
         for (char *rest = listing; rest;)
             add_revision(revisions, seen, strsep(&rest, "\n"), texts);
     }
     return g_steal_pointer(&revisions);
+}
+
+GArray *bt_git_ancestors(const char *repo, const char *sha, GStringChunk *texts, GError **error)
+{
+    const char *most = "--max-count=" MAX_ANCESTORS;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree char *listing = run_git(
+        GIT(repo, "rev-list", "--date-order", "--encoding=UTF-8", REVISION_FORMAT, most, sha, "--"),
+        NULL, error);
+    GArray *revisions = listing ? g_array_new(false, false, sizeof(BtRevision)) : NULL;
+
+    for (char *rest = listing; rest;)
+        add_revision(revisions, seen, strsep(&rest, "\n"), texts);
+    return revisions;
+}
+
+GPtrArray *bt_git_acceptances(const char *repo, const GArray *revisions, GError **error)
+{
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) shas = g_string_new(NULL);
+
+    if (revisions->len == 0)
+        return g_steal_pointer(&found);
+    BT_EACH (const BtRevision, it, revisions)
+        g_string_append_printf(shas, "%s\n", it->sha);
+    /* Each message is indented, so that none of its lines can pass for a "commit" line. */
+    g_autofree char *listing =
+        run_git_on(GIT(repo, "rev-list", "--no-walk", "--stdin", "--encoding=UTF-8", "-i", "--grep",
+                       BT_ACCEPT_TRAILER, "--format=%w(0,1,1)%B"),
+                   shas, -1, error);
+    if (!listing)
+        return NULL;
+    g_auto(GStrv) entries =
+        g_strsplit(bt_or(bt_text_after(listing, "commit "), ""), "\ncommit ", -1);
+    for (char **entry = entries; *entry; entry++) {
+        g_auto(GStrv) lines = g_strsplit(*entry, "\n ", -1);
+        g_autofree char *message = lines[0] ? g_strjoinv("\n", lines + 1) : NULL;
+        BtDecision *it = message ? bt_trailer_acceptance(g_strchomp(lines[0]), message) : NULL;
+
+        if (it)
+            g_ptr_array_add(found, it);
+    }
+    return g_steal_pointer(&found);
 }
 
 /* See bt_git_diff_read. What git cannot compare, as in a partial clone, is only a note. A commit
@@ -255,7 +299,8 @@ bool bt_git_give_revisions(const char *repo, const char *source_dir, GHashTable 
     g_autofree char *top = revisions ? find_top(repo, error) : NULL;
     g_autoptr(GHashTable) touched =
         top ? find_touched_files(top, revisions, most, texts, error) : NULL;
-    if (!touched)
+    g_autoptr(GPtrArray) acceptances = touched ? bt_git_acceptances(repo, revisions, error) : NULL;
+    if (!acceptances)
         return false;
 
     const char *folder = path_below(top, source_dir, texts);
@@ -271,6 +316,10 @@ bool bt_git_give_revisions(const char *repo, const char *source_dir, GHashTable 
             revision->source_folder = folder;
         }
         if (!sink->revision(sink, NULL, revision, error))
+            return false;
+    }
+    BT_EACH_POINTER (const BtDecision, it, acceptances) {
+        if (!sink->decision(sink, it, error))
             return false;
     }
     return true;

@@ -307,20 +307,26 @@ static void add_tooltips(Chart *chart)
     }
 }
 
-/* A triangle that points up for slower, and down for faster. */
+/* A triangle that points up for slower, and down for faster. An accepted one is grey and hollow. */
 static void add_flag(Chart *chart, double x, double y, BtInk ink)
 {
-    double half = FLAG_SIZE / 2.0, rise = ink == BT_INK_SLOWER ? half - 1 : 1 - half;
+    double half = FLAG_SIZE / 2.0, rise = ink == BT_INK_FASTER ? 1 - half : half - 1;
     BtXy corners[] = {{x, y - rise}, {x + half, y + rise}, {x - half, y + rise}};
+    BtXy hole[] = {
+        {x, y - rise + 3}, {x + half - 2.5, y + rise - 1.5}, {x - half + 2.5, y + rise - 1.5}};
 
     bt_scene_add(
         chart->scene,
         (BtShape){BT_SHAPE_MARK, bt_corners_new(corners, G_N_ELEMENTS(corners)), .ink = ink});
+    if (ink == BT_INK_MUTED)
+        bt_scene_add(chart->scene,
+                     (BtShape){BT_SHAPE_MARK, bt_corners_new(hole, G_N_ELEMENTS(hole)),
+                               .ink = BT_INK_PAPER});
 }
 
 static void add_mark(Chart *chart, const BtMark *mark)
 {
-    BtInk ink = mark->slower ? BT_INK_SLOWER : BT_INK_FASTER;
+    BtInk ink = mark->accepted ? BT_INK_MUTED : mark->slower ? BT_INK_SLOWER : BT_INK_FASTER;
     double x = floor(x_of(chart, mark->point)), y = PLOT_TOP - FLAG_SIZE + 2;
     double flag_x = x + (mark->paired ? FLAG_SIZE - 3 : 0) * (mark->slower ? -1 : 1);
     double ground = y_of(chart, bt_layers_height(chart->layers, mark->point));
@@ -341,8 +347,15 @@ static void add_changes(Chart *chart, const GPtrArray *changes)
     const double right = PLOT_LEFT + PLOT_WIDTH;
     g_autoptr(GArray) marks = bt_marks_new(chart->layers, changes);
 
-    for (guint i = 0; i < marks->len; i++)
+    bool has_accepted = false;
+    for (guint i = 0; i < marks->len; i++) {
         add_mark(chart, &g_array_index(marks, BtMark, i));
+        has_accepted |= g_array_index(marks, BtMark, i).accepted;
+    }
+    if (has_accepted) {
+        add_flag(chart, right - 210, 46, BT_INK_MUTED);
+        add_text(chart, right - 200, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("accepted"));
+    }
     if (marks->len == 0)
         return;
     add_flag(chart, right - 120, 46, BT_INK_SLOWER);

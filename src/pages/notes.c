@@ -54,7 +54,7 @@ static void clear_mark(void *mark)
 
 static BtMark *mark_at(GArray *marks, guint point, bool slower, const char *url)
 {
-    BtMark fresh = {point, slower, .url = url};
+    BtMark fresh = {point, slower, .accepted = true, .url = url};
 
     for (guint i = 0; i < marks->len; i++) {
         BtMark *mark = &g_array_index(marks, BtMark, i);
@@ -82,6 +82,9 @@ GArray *bt_marks_new(const BtLayers *layers, const GPtrArray *changes)
 
         g_string_append(mark->sentences, mark->sentences->len ? "\n" : "");
         g_string_append(mark->sentences, change->explanation);
+        if (change->accepted)
+            g_string_append_printf(mark->sentences, " Accepted: %s", change->accepted);
+        mark->accepted &= change->accepted != NULL;
         if (!change->summed && (change->kind == BT_STEP_BUILD || change->kind == BT_STEP_SECTION))
             mark->seconds = fmax(mark->seconds, fabs(delta));
     }

@@ -11,6 +11,7 @@ char *bt_describe_point(const BtLayers *layers, guint index, guint among);
 typedef struct {
     guint point;
     bool slower;
+    bool accepted;      /* all of them are */
     bool paired;        /* the point also has a mark that goes the other way */
     GString *sentences; /* one on each line */
     const char *url;    /* of the first; lent */

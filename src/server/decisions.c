@@ -4,6 +4,7 @@
 #include "formats/decision.h"
 #include "formats/json_read.h"
 #include "server/route.h"
+#include "store/acceptances.h"
 #include "store/projects.h"
 
 static const BtParamSpec query[] = {{"project", "NAME"}, {NULL}};
@@ -33,6 +34,12 @@ static bool post_decision(const BtCall *call, GError **error)
         return false;
     decision->project = bt_or(bt_params_get(params, "project"),
                               call->caller->token ? call->caller->token->project : NULL);
+
+    if (decision->kind == BT_DECISION_ACCEPT) {
+        g_autofree BtDecision *given = g_steal_pointer(&decision);
+        if (!(decision = bt_store_resolve_acceptance(lease->store, given, error)))
+            return false;
+    }
 
     int64_t project_id;
     return bt_store_project_id(lease->store, bt_or(decision->project, "default"), &project_id,

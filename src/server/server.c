@@ -60,7 +60,8 @@ static void refuse_with(BtHttpStatus status, const BtRequest *request, const cha
     /* Basic makes CTest send the password in its URL, but would make a browser ask for one. */
     if (status == BT_HTTP_UNAUTHORIZED)
         bt_response_set_header(response, "WWW-Authenticate",
-                               route && route->access == BT_STORE_WRITE
+                               route && route->access == BT_STORE_WRITE &&
+                                       route != &bt_route_decisions
                                    ? "Basic realm=\"buildtrend\""
                                    : "Bearer realm=\"buildtrend\"");
     (route && route->refuse ? route->refuse : refuse_in_json)(response, message);

@@ -76,6 +76,16 @@ static bool begin(const BtCall *call, GError **error)
     return bt_equal(call->request->method, "GET") || bt_access_check_own_page(call->request, error);
 }
 
+/* The session cannot write, but it tells whether its holder has a token that can. */
+static bool may_write(const BtCall *call, const BtToken *token)
+{
+    g_auto(BtCaller) writer = {0};
+
+    return token ? token->role != BT_ROLE_READ
+                 : bt_access_check(call->pool, call->listener, call->request, BT_STORE_WRITE,
+                                   &writer, NULL);
+}
+
 static bool describe(const BtCall *call, const BtToken *token, GError **error)
 {
     g_autoptr(GString) json = g_string_new(NULL);
@@ -83,6 +93,7 @@ static bool describe(const BtCall *call, const BtToken *token, GError **error)
 
     bt_json_put_bool(object, "signed_in", token != NULL);
     bt_json_put(object, "project", bt_text(token ? token->project : NULL));
+    bt_json_put_bool(object, "may_write", may_write(call, token));
     g_string_append_c(bt_json_end(object), '\n');
     return bt_response_set_text(call->response, BT_MEDIA_JSON, json->str, error);
 }

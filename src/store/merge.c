@@ -1,4 +1,5 @@
 #include "store/merge.h"
+#include "store/acceptances.h"
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -447,6 +448,12 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
         bt_evidence_write(store, build, stage->evidence);
     if (is_new)
         save_reports(db, identity.project_id, build, part);
+    if (is_new && bt_equal(part->kind, "update")) {
+        /* A new build lacks its job's names until it is read back. */
+        g_autoptr(BtBuild) named = find_build(db, &identity, build->id);
+        if (named)
+            bt_merge_update_trailers(store, named, part);
+    }
     return (BtReceipt){build->id, !is_new};
 }
 

@@ -44,6 +44,8 @@ jobs:
       pull-requests: write
     steps:
       - uses: actions/checkout@v7
+        with:
+          fetch-depth: 50 # for the commits' Buildtrend-Accept trailers
       - uses: ./.github/actions/buildtrend/setup
       - uses: ./.github/actions/buildtrend/check
 
@@ -65,6 +67,8 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - uses: actions/checkout@v7
+        with:
+          fetch-depth: 50 # for the commits' Buildtrend-Accept trailers
       - uses: ./.github/actions/buildtrend/setup
       - id: site
         uses: actions/configure-pages@v6

@@ -73,6 +73,7 @@ class Job:
                 "id": pipeline.sha,
                 "short_id": pipeline.sha[:8],
                 "title": f"Change {pipeline.sha[:4]}",
+                "message": getattr(pipeline, "message", "Change\n"),
                 "parent_ids": [],
                 "committed_date": iso(pipeline.time - 30).replace("Z", "+00:00"),
             },

@@ -354,7 +354,11 @@ def test_a_session_only_reads(server, bt):
         body = json.dumps({"token": token}).encode()
         return server.request("POST", "/api/session", body, **options)
 
-    assert server.get("/api/session").json() == {"signed_in": False, "project": None}
+    assert server.get("/api/session").json() == {
+        "signed_in": False,
+        "project": None,
+        "may_write": False,
+    }
     assert "Basic" not in sign_in("wrong", status=401).headers["WWW-Authenticate"]
     sign_in(7, status=400)
     assert "Set-Cookie" not in sign_in(secret, headers={"Origin": "null"}, status=403).headers
@@ -368,6 +372,7 @@ def test_a_session_only_reads(server, bt):
     assert server.get("/api/session", headers=cookie).json() == {
         "signed_in": True,
         "project": "Demo",
+        "may_write": True,
     }
     builds = server.get("/api/builds", headers=cookie)
     assert (len(builds.json()), builds.headers["Cache-Control"]) == (1, "no-store")

@@ -1,7 +1,7 @@
 import { render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import "./app.css";
-import { isStatic, loadSession, prepare } from "./data";
+import { isStatic, loadSession, prepare, writes } from "./data";
 import { Build } from "./pages/Build";
 import { CdashBuilds, CdashTests } from "./pages/CdashLists";
 import { Changes } from "./pages/Changes";
@@ -50,6 +50,9 @@ function App() {
   const main = useRef<HTMLElement>(null);
   const Page = PAGES.get(page) ?? Missing;
 
+  const [written, setWritten] = useState(0);
+  useEffect(() => writes.addEventListener("write", () => setWritten((count) => count + 1)), []);
+
   // A new page begins at its top, also for the keyboard.
   useEffect(() => {
     main.current?.focus({ preventScroll: true });
@@ -72,7 +75,7 @@ function App() {
       <main ref={main} tabIndex={-1}>
         <Ignored query={query} />
         <Load id={[]} from={prepare} failedTitle="buildtrend">
-          {() => <Page query={query} />}
+          {() => <Page key={written} query={query} />}
         </Load>
       </main>
     </>

@@ -10,8 +10,8 @@ const FRESH_MS = 30_000;
 const MOST_KEPT = 24;
 const kept = new Map<string, { until: number; rows: Promise<unknown[]> }>();
 
-async function ask(path: string): Promise<Response> {
-  const response = await fetch(path);
+async function ask(path: string, request?: RequestInit): Promise<Response> {
+  const response = await fetch(path, request);
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error ?? `the server answered with status ${response.status}`);
@@ -45,13 +45,44 @@ export function view<Row>(name: string, params: Params = {}): Promise<Rows<Row>>
 export async function prepare(): Promise<void> {
   setMetrics(await view<Metric>("metrics"));
   if (isStatic) await loadComparisons();
+  else session = await loadSession().catch(() => undefined);
 }
 
 /** With no `base`, it is the build before. */
 export const canCompare = (build: number, base?: number) => !isStatic || hasComparison(build, base);
 
-export const loadSession = async (): Promise<{ signed_in: boolean }> =>
-  (await ask("api/session")).json();
+interface Session {
+  signed_in: boolean;
+  project: string | null;
+  may_write: boolean;
+}
+
+export const loadSession = async (): Promise<Session> => (await ask("api/session")).json();
+
+let session: Session | undefined;
+/** A session only reads, so writing takes the token itself. It is kept until the page is left. */
+let token = "";
+
+export const mayWrite = (project: string) =>
+  !!session?.may_write && (session.project ?? project) === project;
+export const needsToken = () => !!session?.signed_in && !token;
+
+/** Stores a decision, and then tells `writes` that what was loaded is out of date. */
+export const writes = new EventTarget();
+export async function decide(project: string, decision: object, pasted: unknown): Promise<void> {
+  const secret = typeof pasted === "string" ? pasted.trim() : token;
+  await ask(`api/decisions?${withParams({ project })}`, {
+    method: "POST",
+    headers: {
+      "Content-Type": "application/json",
+      ...(secret && { Authorization: `Bearer ${secret}` }),
+    },
+    body: JSON.stringify(decision),
+  });
+  token = secret;
+  kept.clear();
+  writes.dispatchEvent(new Event("write"));
+}
 
 export async function loadBuild(id: number): Promise<Build> {
   const [build] = await view<Build>("builds", { build: id });

@@ -111,23 +111,28 @@ void bt_acceptances_digest(const BtAcceptances *self, BtDigester *digester)
         const int64_t facts[] = {place_of(self, it), it->undo, it->time_ms};
         const char *note = bt_or(it->note, "");
 
-        if (facts[0] < 0)
-            continue;
         bt_digester_add(digester, facts, sizeof facts);
         bt_digester_add(digester, note, strlen(note) + 1);
     }
 }
 
-/* The latest of those at the points from `first` to `last`, unless it undoes. */
-static const BtDecision *find(const BtAcceptances *self, int first, int last)
+/* The latest of those at the points from `first` to `last`, or at one of `commits`. */
+static const BtDecision *find(const BtAcceptances *self, int first, int last,
+                              const char *const *commits)
 {
     for (guint i = self->decisions->len; i-- > 0;) {
         const BtDecision *it = self->decisions->pdata[i];
 
-        if (place_of(self, it) >= first && place_of(self, it) <= last)
-            return it->undo ? NULL : it;
+        if ((place_of(self, it) >= first && place_of(self, it) <= last) ||
+            g_strv_contains(commits, it->commit))
+            return it;
     }
     return NULL;
+}
+
+static char *note_of(const BtDecision *it)
+{
+    return it && !it->undo ? g_strdup(bt_or(it->note, NO_NOTE)) : NULL;
 }
 
 /* The point after the last one at the old level. */
@@ -155,12 +160,16 @@ void bt_acceptances_mark(const BtAcceptances *self, GPtrArray *rows)
 {
     BT_EACH_POINTER (BtFindingRow, row, rows) {
         int slack = (int)(row->until - row->from) / CLIMB_PARTS;
-        const BtDecision *it =
-            row->worse ? find(self, MAX(first_point_of(self, row) - slack, 0), (int)row->until)
-                       : NULL;
+        const BtDecision *it = row->worse
+                                   ? find(self, MAX(first_point_of(self, row) - slack, 0),
+                                          (int)row->until, (const char *const *)row->suspects)
+                                   : NULL;
 
-        if (it && count_unseen(self, row, it) <= slack)
-            row->accepted = g_strdup(bt_or(it->note, NO_NOTE));
+        /* A kept finding has the note of a trailer whose pack may be gone. */
+        if (!it)
+            continue;
+        g_free(row->accepted);
+        row->accepted = !row->gradual || count_unseen(self, row, it) <= slack ? note_of(it) : NULL;
     }
 }
 
@@ -179,7 +188,6 @@ bool bt_find_acceptance(BtStore *history, const BtJob *job, const BtLine *line, 
         place(self, point_at(self, i)->commit, i);
     place(self, build->commit, length);
 
-    const BtDecision *it = find(self, (int)length, (int)length);
-    *note = it ? g_strdup(bt_or(it->note, NO_NOTE)) : NULL;
+    *note = note_of(find(self, (int)length, (int)length, (const char *const[]){NULL}));
     return true;
 }

@@ -17,9 +17,9 @@ enum { NEAR = 2 };
 static const struct {
     const char *name;
     size_t offset;
-} texts[] = {TEXT(id),      TEXT(key),   TEXT(commit),     TEXT(previous_commit),
-             TEXT(subject), TEXT(url),   TEXT(flags),      TEXT(file),
-             TEXT(target),  TEXT(parts), TEXT(explanation)};
+} texts[] = {TEXT(id),      TEXT(key),   TEXT(commit),      TEXT(previous_commit),
+             TEXT(subject), TEXT(url),   TEXT(flags),       TEXT(file),
+             TEXT(target),  TEXT(parts), TEXT(explanation), TEXT(accepted)};
 
 json_t *bt_finding_to_json(const BtFindingRow *row)
 {

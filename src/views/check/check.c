@@ -4,6 +4,7 @@
 #include "analysis/includes/added.h"
 #include "views/baseline.h"
 #include "views/build_work.h"
+#include "views/changes/accepted.h"
 #include "views/changes/cells.h"
 #include "views/changes/load.h"
 #include "views/header_costs.h"
@@ -26,6 +27,7 @@ void bt_check_free(BtCheck *check)
     g_free(check->branch);
     g_free(check->base_commit);
     g_free(check->kept_commit);
+    g_free(check->accepted);
     bt_findings_free(check->findings);
     g_clear_pointer(&check->includes, g_array_unref);
     g_array_unref(check->breaches);
@@ -50,7 +52,12 @@ static bool adds_much(const BtCheck *check)
     return added >= fmax(LEAST_ADDED_SECONDS, LEAST_ADDED_SHARE * whole);
 }
 
-bool bt_is_held_against(const BtCheck *check, const BtFinding *finding)
+const char *bt_check_acceptance(const BtCheck *check, const BtFinding *finding)
+{
+    return bt_is_worse(finding, check->metric) ? check->accepted : NULL;
+}
+
+static bool is_regression(const BtCheck *check, const BtFinding *finding)
 {
     bool is_ours =
         finding->cause == BT_CAUSE_ADDED ? adds_much(check) : finding->cause < BT_CAUSE_ADDED;
@@ -58,10 +65,15 @@ bool bt_is_held_against(const BtCheck *check, const BtFinding *finding)
     return is_ours && !finding->uncertain && bt_is_worse(finding, check->metric);
 }
 
+bool bt_is_held_against(const BtCheck *check, const BtFinding *finding)
+{
+    return !check->accepted && is_regression(check, finding);
+}
+
 static bool has_regression(const BtCheck *check)
 {
     for (guint i = 0; i < check->findings->findings->len; i++) {
-        if (bt_is_held_against(check, finding_at(check, i)))
+        if (is_regression(check, finding_at(check, i)))
             return true;
     }
     return false;
@@ -86,7 +98,7 @@ static bool is_unclear(const BtCheck *check)
 
 bool bt_check_failed(const BtCheck *check)
 {
-    return has_regression(check) || check->breaches->len > 0;
+    return (has_regression(check) && !check->accepted) || check->breaches->len > 0;
 }
 
 const char *bt_check_verdict(const BtCheck *check)
@@ -94,9 +106,14 @@ const char *bt_check_verdict(const BtCheck *check)
     if (check->build->failed)
         return "failed";
     if (bt_check_failed(check))
-        return has_regression(check) ? "regression" : "over budget";
+        return has_regression(check) && !check->accepted ? "regression" : "over budget";
     if (check->series == 0)
         return "too little history";
+    for (guint i = 0; i < check->findings->findings->len; i++) {
+        if (bt_check_acceptance(check, finding_at(check, i)) &&
+            (has_regression(check) || is_unclear(check)))
+            return "accepted";
+    }
     return is_unclear(check) || check->build->lost_records ? "unclear" : "passed";
 }
 
@@ -179,6 +196,8 @@ static bool compare_with_job(BtStore *history, BtStore *own, const BtJob *job, B
     g_array_append_vals(sources, &(BtColumnSource){own, &check->build, 1}, 1);
     later += bt_prepend_own_branch(sources, history, line, &build);
     return build.failed || (compare(check, sources, later, commits, error) &&
+                            bt_find_acceptance(history, job, line, length, own, check->build,
+                                               &check->accepted, error) &&
                             find_includes(check, own, &base, error));
 }
 

@@ -28,6 +28,7 @@ typedef struct {
     double level, value;  /* of the whole build; NAN where unknown */
     double runner;        /* how many times slower the machine was; 1 unless it stood out */
     BtFindings *findings; /* never NULL */
+    char *accepted;       /* the note, if one of its own commits is accepted; else NULL */
     GArray *includes;     /* BtAddedInclude, which bear on no verdict; may be NULL */
     GArray *breaches;     /* BtExcess, largest first */
 } BtCheck;
@@ -40,6 +41,8 @@ void bt_check_free(BtCheck *check);
 
 /* Whether one of its findings, or of their steps, is held against the build. */
 bool bt_is_held_against(const BtCheck *check, const BtFinding *finding);
+/* The note, if the finding is worse and that is accepted; else NULL. */
+const char *bt_check_acceptance(const BtCheck *check, const BtFinding *finding);
 /* As docs/checking.md lists them. */
 const char *bt_check_verdict(const BtCheck *check);
 /* Whether it has a regression or broke a budget. */

@@ -16,13 +16,14 @@ static json_t *finding_json(const BtCheck *check, const BtFinding *it)
     g_autofree char *explanation = bt_word_finding(it, check->metric, (BtSince){NULL});
     g_autofree char *parts = bt_parts_json(it);
 
-    return json_pack("{so so so ss? ss? ss ss ss so ss ss sb ss ss? so}", "before",
+    return json_pack("{so so so ss? ss? ss ss ss so ss ss sb ss ss? so ss?}", "before",
                      number(it->before), "after", number(it->after), "ratio",
                      number(it->after / it->before), "file", it->file, "flags", it->flags, "step",
                      bt_step_kind_names[it->kind], "key", it->key, "metric", check->metric, "delta",
                      number(bt_delta(it->before, it->after)), "cause", bt_cause_names[it->cause],
                      "basis", bt_basis_name(it->measured), "summed", it->summed, "explanation",
-                     explanation, "target", it->target, "parts", bt_json_parse_own(parts));
+                     explanation, "target", it->target, "parts", bt_json_parse_own(parts),
+                     "accepted", bt_check_acceptance(check, it));
 }
 
 static json_t *findings_json(const BtCheck *check)
@@ -92,13 +93,13 @@ void bt_append_checks_json(GString *out, const GPtrArray *checks)
     for (guint i = 0; i < checks->len; i++) {
         const BtCheck *it = checks->pdata[i];
         json_t *row = json_pack(
-            "{sI ss ss ss? ss ss? sb si si so so so so so so so}", "build",
+            "{sI ss ss ss? ss ss? sb si si so so so so so so so ss?}", "build",
             (json_int_t)it->build->id, "site", it->build->site, "name", it->build->name, "commit",
             it->build->commit, "verdict", bt_check_verdict(it), "base_commit", it->base_commit,
             "at_fork", it->at_fork, "base_builds", (int)it->builds, "series", (int)it->series,
             "before", number(it->level), "after", number(it->value), "runner", number(it->runner),
             "regressions", regressions_json(it), "budgets", breaches_json(it->breaches), "findings",
-            findings_json(it), "includes", includes_json(it->includes));
+            findings_json(it), "includes", includes_json(it->includes), "accepted", it->accepted);
         json_array_append_new(all, row);
     }
     bt_json_append(out, all);

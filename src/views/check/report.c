@@ -80,8 +80,22 @@ static void append_findings(const Page *page, const BtCheck *check)
                                    it->measured                    ? "measured"
                                    : it->uncertain && !it->by_size ? "inferred from few builds"
                                                                    : "inferred",
-                                   held || !bt_is_worse(it, check->metric) ? "" : "; not counted");
+                                   held || !bt_is_worse(it, check->metric) ? ""
+                                   : check->accepted                       ? "; accepted"
+                                                                           : "; not counted");
         }
+    }
+}
+
+static void append_acceptance(const Page *page, const BtCheck *check)
+{
+    for (guint i = 0; i < check->findings->findings->len; i++) {
+        if (!bt_check_acceptance(check, &g_array_index(check->findings->findings, BtFinding, i)))
+            continue;
+        g_string_append(page->out, "\nAccepted: ");
+        (page->markdown ? bt_append_markdown : bt_append_printable)(page->out, check->accepted);
+        g_string_append_c(page->out, '\n');
+        return;
     }
 }
 
@@ -167,6 +181,7 @@ static void append_check(const Page *page, const BtCheck *check)
                                BT_FEWEST_FOR_NOISE, check->metric);
     append_gaps(page, check);
     append_findings(page, check);
+    append_acceptance(page, check);
     append_excesses(page, check->breaches);
     append_includes(page, check->includes);
 }

@@ -70,13 +70,15 @@ function marksOf(
     const own = changes.filter((change) => change.build === build);
     const isFree = labelled.every((index) => Math.abs(index - at(build)) >= room * own.length);
     const label = own
-      .map(({ step, delta, summed, gradual, cause }) => {
+      .map(({ step, delta, summed, gradual, cause, accepted }) => {
         const figure = isWallTime && step === "build" && !summed ? `${signed(delta)} ` : "";
-        return `${figure}${cause}${gradual ? ", gradually" : ""}`;
+        return `${figure}${cause}${gradual ? ", gradually" : ""}${accepted ? ", accepted" : ""}`;
       })
       .join("; ");
     if (isFree) labelled.push(at(build));
-    return mark(at(build), isFree ? label : "", own[0].delta > 0 ? theme.worse : theme.muted);
+    const isWorse = own[0].delta > 0 && !own[0].accepted;
+    const line = mark(at(build), isFree ? label : "", isWorse ? theme.worse : theme.muted);
+    return own[0].accepted ? { ...line, lineStyle: { ...line.lineStyle, type: "dotted" } } : line;
   });
 }
 
@@ -103,6 +105,11 @@ export function stackOption(
     [
       `${buildLabel(points[i].commit, points[i].build)}  ${points[i].subject?.slice(0, 60) ?? ""}`,
       `${when(points[i].start)} · ${amount(points[i].seconds)} wall time`,
+      ...new Set(
+        changes
+          .filter(({ build, accepted }) => accepted && build === points[i].build)
+          .map(({ accepted }) => `Accepted: ${accepted?.slice(0, 80)}`),
+      ),
       ...layers
         .toReversed()
         .map((layer) => `${amount(layer.values[i])}  ${layer.title.slice(0, 50)}`),

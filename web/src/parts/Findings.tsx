@@ -1,8 +1,10 @@
 /** Rows of `changes`, each as its sentence with the parts that make it up. */
 import { canCompare } from "../data";
+import { metricNamed } from "../metrics";
 import { link, namesOf, stepLink } from "../route";
 import type { Change, Maybe } from "../rows";
 import { amount } from "../units";
+import { Accept } from "./Accept";
 import { Badge, Delta, Sentence, WebLink } from "./basics";
 
 const PARTS_NAMED = 3;
@@ -66,6 +68,7 @@ function Parts({ change, step }: { change: Change; step: string }) {
 function Finding({ change }: { change: Change }) {
   const { build, previous_build: base, metric, group } = change;
   const seenIn = change.after === null ? base : build;
+  const isWorse = change.delta > 0 === (metricNamed(metric)?.rise_is_bad ?? true);
   const steps = [...new Set(change.parts.map((part) => part.step))];
   return (
     <li>
@@ -82,6 +85,11 @@ function Finding({ change }: { change: Change }) {
           <Sentence text={change.explanation} /> <Cause {...change} />{" "}
           {!change.current && <Badge>reverted</Badge>}
         </p>
+        {change.accepted && (
+          <p>
+            <Badge>accepted</Badge> {change.accepted}
+          </p>
+        )}
         <dl>
           {steps.map((step) => (
             <Parts key={step} change={change} step={step} />
@@ -103,6 +111,7 @@ function Finding({ change }: { change: Change }) {
           {change.key && <a href={stepLink(seenIn, change.step, change.key)}>History</a>}
           <WebLink url={change.url}>Commits</WebLink>
         </p>
+        {isWorse && (change.current || change.accepted) && <Accept change={change} />}
       </div>
     </li>
   );
