@@ -19,18 +19,30 @@ static bool check_usage(const BtAction *action, const BtInvocation *invocation, 
     return true;
 }
 
-bool bt_action_run(const BtAction *actions, const BtInvocation *invocation, GError **error)
+static const BtAction *choose(const BtAction *actions, const BtInvocation *invocation,
+                              GError **error)
 {
     const BtAction *action = actions;
 
     while (action->name && !bt_equal(action->name, invocation->operands[0]))
         action++;
     g_assert(action->name); /* the usage line names the same actions */
-    if (!check_usage(action, invocation, error))
-        return false;
-    if (action->needs_no_store)
-        return action->run(NULL, invocation->params, invocation->operands[1], error);
+    return check_usage(action, invocation, error) ? action : NULL;
+}
 
+bool bt_action_run_alone(const BtAction *actions, const BtInvocation *invocation, GError **error)
+{
+    const BtAction *action = choose(actions, invocation, error);
+
+    return action && action->run(NULL, invocation->params, invocation->operands[1], error);
+}
+
+bool bt_action_run(const BtAction *actions, const BtInvocation *invocation, GError **error)
+{
+    const BtAction *action = choose(actions, invocation, error);
+
+    if (!action)
+        return false;
     g_autoptr(BtStore) store =
         bt_store_open(bt_cli_db_location(invocation),
                       action->makes_store ? BT_STORE_WRITE : BT_STORE_READ, error);

@@ -10,7 +10,6 @@ typedef struct {
     const char *const *flags; /* which of the subcommand's it takes */
     bool makes_store;
     bool (*run)(BtStore *store, const BtParams *params, const char *operand, GError **error);
-    bool needs_no_store; /* `run` gets NULL */
 } BtAction;
 
 /* The row for a table of flags, for an action that lists. */
@@ -20,6 +19,8 @@ typedef struct {
     }
 
 bool bt_action_run(const BtAction *actions, const BtInvocation *invocation, GError **error);
+/* The same, but the action gets NULL for its store. */
+bool bt_action_run_alone(const BtAction *actions, const BtInvocation *invocation, GError **error);
 /* Prints a row for each of `items`, as --format asks. */
 bool bt_action_list(const BtParams *params, const BtColumn *columns, const GPtrArray *items,
                     void (*add_row)(BtTable *table, const void *item), GError **error);

@@ -79,20 +79,22 @@ static bool run(BtInvocation *invocation, GError **error)
 {
     const BtParams *params = invocation->params;
     bool of_history = bt_params_get(params, "history") != NULL;
-    bool of_given = !bt_params_get(params, "project") && !bt_params_get(params, "db") &&
+    bool of_given = bt_equal(invocation->operands[0], "test") &&
+                    !bt_params_get(params, "project") && !bt_params_get(params, "db") &&
                     (bt_params_get(params, "url-file") || bt_webhook_is_in_environment());
     const BtAction actions[] = {
         {"set", NULL, BT_CHOICES("db", "project", "url-file", "style"), false, set},
         {"remove", NULL, BT_CHOICES("db", "project"), false, unset},
         {"test", NULL, of_given ? BT_CHOICES("url-file", "style") : BT_CHOICES("db", "project"),
-         false, test, of_given},
+         false, test},
         {"list", NULL,
          of_history ? BT_CHOICES("history", "format") : BT_CHOICES("db", "project", "format"),
-         false, list, of_history},
+         false, list},
         {NULL},
     };
 
-    return bt_action_run(actions, invocation, error);
+    return (of_history || of_given ? bt_action_run_alone : bt_action_run)(actions, invocation,
+                                                                          error);
 }
 
 static const BtParamSpec flags[] = {

@@ -240,15 +240,15 @@ BtWebhookWorker *bt_webhook_worker_start(const char *location, GError **error)
     return self;
 }
 
-void bt_webhook_worker_stop(BtWebhookWorker *self)
+void bt_webhook_worker_stop(BtWebhookWorker *worker)
 {
-    g_async_queue_push(self->stop, self);
-    g_thread_join(self->thread);
-    g_async_queue_unref(self->stop);
-    g_clear_pointer(&self->waiting, g_hash_table_unref);
-    g_clear_error(&self->deadline.failure);
-    g_free(self->last_failure);
-    g_free(self->location);
-    g_free(self->holder);
-    g_free(self);
+    g_async_queue_push(worker->stop, worker);
+    g_thread_join(worker->thread);
+    g_async_queue_unref(worker->stop);
+    g_clear_pointer(&worker->waiting, g_hash_table_unref);
+    g_clear_error(&worker->deadline.failure);
+    g_free(worker->last_failure);
+    g_free(worker->location);
+    g_free(worker->holder);
+    g_free(worker);
 }

@@ -1,6 +1,7 @@
 """Each regression is told once: by a webhook, from a pipeline or a server, and in the feeds."""
 
 import base64
+import hashlib
 import json
 import re
 from urllib.parse import urlencode
@@ -153,6 +154,16 @@ def test_a_pipeline_remembers_what_it_has_sent_and_what_it_owes(bt, receiver):
     assert receiver.requests[0].body == receiver.requests[1].body
     assert states(bt, history="public/history.jsonl") == ["sent"]
     assert not bt.run("import", "history.jsonl").stderr.count("warning")
+
+
+def test_a_message_is_given_up_after_a_week(bt, receiver):
+    name = hashlib.sha256(b"a").hexdigest()[:32]
+    owed = {"schema": 2, "webhook": name, "state": "pending", "ts": 1, "findings": [{"id": "a"}]}
+    receiver.fail("POST", 404)
+    assert "given up" in publish(bt, receiver, [owed, *records(FLAT)])
+    publish(bt, receiver, records(FLAT))
+    assert len(receiver.requests) == 1
+    assert states(bt, history="history.jsonl") == ["expired"]
 
 
 @pytest.mark.parametrize(
