@@ -11,6 +11,7 @@ typedef enum {
     BT_MERGE_APPEND,  /* joins it */
     BT_MERGE_REPLACE, /* takes the place of its record and sections; joined steps stay */
     BT_MERGE_LOOSE,   /* its stamp is only a digest, so its steps tell which build it is of */
+    BT_MERGE_PROBE,   /* nothing: its receipt tells whether the store has this copy */
 } BtMerge;
 
 /* Names are indexed, and PostgreSQL's index entries are bounded. */
@@ -81,6 +82,11 @@ typedef struct {
 /* The details of a part that lacks commands, since the launcher could not write their records. */
 #define BT_LOST_RECORDS_MEMBER "\"lost_records\":true"
 #define BT_LOST_RECORDS "{" BT_LOST_RECORDS_MEMBER "}"
+
+/* So begin the details of a part that was copied from another dashboard. They go on with a version,
+ * which the copies of one state of a build share, and with `run_start_ms` and `run_end_ms`, that
+ * build's times. The copies of a stage give way to another version, and to the original. */
+#define BT_COPY_PREFIX "{\"copy\":"
 
 /* The kinds of part that count as sections of a build that has none, as titles. NULL ends it. */
 enum { BT_STAGES = 3 };

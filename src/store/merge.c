@@ -6,6 +6,7 @@
 #include "store/build_row.h"
 #include "store/build_tables.h"
 #include "store/commit_files.h"
+#include "store/copied_parts.h"
 #include "store/evidence_write.h"
 #include "store/job_names.h"
 #include "store/legs.h"
@@ -111,6 +112,10 @@ static int64_t find_duplicate(BtDb *db, const BtBuild *newest, const BtPart *par
     g_autoptr(BtSql) sql = bt_sql_new("SELECT b.id FROM builds b JOIN jobs j ON j.id = b.job_id"
                                       " {CROSS JOIN parts p ON p.build_id = b.id}");
 
+    if (bt_part_is_copy(part)) {
+        int64_t id = bt_copied_parts_find_build(db, newest->job_id, newest->stamp, part);
+        return bt_known(id) && bt_copied_parts_has(db, id, part) ? id : BT_UNKNOWN;
+    }
     bt_sql_add(sql, " WHERE b.job_id = ?", bt_int(newest->job_id));
     bt_sql_add(sql, " AND b.stamp = ?", bt_text(newest->stamp));
     bt_sql_add(sql, " AND p.digest = ?", digest_column(part));
@@ -355,16 +360,23 @@ static void choose_stamp(BtDb *db, BtBuild *build, const BtPart *part)
 }
 
 /* The build that takes the part. `newest` is that of its stamp, or NULL. */
-static BtBuild *choose_build(BtDb *db, BtBuild *newest, const Identity *identity,
+static BtBuild *choose_build(BtStore *store, BtBuild *newest, const Identity *identity,
                              const BtPart *part)
 {
+    BtDb *db = store->db;
+
     if (!newest)
         return new_build(identity, part);
     if (part->merge == BT_MERGE_REPLACE)
         return replace_record(db, newest, identity, part);
 
-    int64_t id = bt_known(part->build_id) || part->merge == BT_MERGE_LOOSE
-                     ? newest->id
+    bool is_chosen = bt_known(part->build_id) || part->merge == BT_MERGE_LOOSE;
+    int64_t copied_id =
+        is_chosen ? BT_UNKNOWN
+                  : bt_copied_parts_find_build(db, identity->job_id, identity->stamp, part);
+    int64_t id = is_chosen ? newest->id
+                 : bt_known(copied_id) || bt_part_is_copy(part)
+                     ? copied_id
                      : bt_runs_find_by_stage(db, identity->job_id, identity->stamp, part);
     BtBuild *build = bt_known(id) ? find_build(db, identity, id) : NULL;
     if (!build) {
@@ -373,6 +385,8 @@ static BtBuild *choose_build(BtDb *db, BtBuild *newest, const Identity *identity
         set_text(&build->commit, newest->commit);
     } else if (part->merge == BT_MERGE_LOOSE && part->stamp) {
         choose_stamp(db, build, part);
+    } else if (bt_known(copied_id)) {
+        bt_copied_parts_replace(store, build, part);
     }
     return build;
 }
@@ -435,8 +449,8 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
                      ? find_build(db, &(Identity){.job_id = identity.job_id}, loose_id)
                      : NULL;
     }
-    g_autoptr(BtBuild) build =
-        is_new ? choose_build(db, stored, &identity, part) : find_build(db, &identity, duplicate);
+    g_autoptr(BtBuild) build = is_new ? choose_build(store, stored, &identity, part)
+                                      : find_build(db, &identity, duplicate);
     if (!build)
         return (BtReceipt){BT_UNKNOWN};
     if (is_new)

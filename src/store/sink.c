@@ -1,4 +1,5 @@
 /* The storing sink: steps go to a stage, and each part takes the stage into the database. */
+#include "store/copied_parts.h"
 #include "store/internal.h"
 #include "store/merge.h"
 #include "store/more_tests.h"
@@ -80,7 +81,8 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
 {
     StoreSink *self = (StoreSink *)sink;
     BtStore *store = start_writing(self, part->merge == BT_MERGE_REPLACE);
-    BtReceipt result = bt_merge_part(store, part, stage_of(sink));
+    BtReceipt result = part->merge == BT_MERGE_PROBE ? bt_copied_parts_probe(store, part)
+                                                     : bt_merge_part(store, part, stage_of(sink));
 
     g_clear_pointer(&self->stage, bt_stage_free);
     if (receipt)

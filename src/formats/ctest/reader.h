@@ -135,6 +135,8 @@ extern const BtXmlRule bt_ctest_command_rules[];
 extern const BtXmlRule bt_ctest_build_rules[], bt_ctest_configure_rules[], bt_ctest_testing_rules[],
     bt_ctest_update_rules[];
 BtXmlHandler bt_ctest_close_update;
+/* From an update's details, which lend the revision its texts, as `texts` does. */
+void bt_ctest_read_revision(const json_t *details, GStringChunk *texts, BtRevision *revision);
 
 /* files.c */
 extern const BtXmlRule bt_ctest_notes_rules[], bt_ctest_upload_rules[];

@@ -24,37 +24,42 @@ static void open_file(BtXmlReader *reader, const BtXmlElement *element)
                         json_string(bt_ctest_snake_case(reader, element->name)));
 }
 
-static void describe_revision(BtXmlReader *reader, const json_t *file)
+static void describe_revision(const json_t *file, GStringChunk *texts, BtRevision *revision)
 {
-    BtRevision *revision = &reader->part.revision;
     const char *log = bt_json_nonempty(file, "log");
     const char *date =
         bt_or(bt_json_nonempty(file, "commit_date"), bt_json_nonempty(file, "checkin_date"));
     BtTimeSpan time;
 
     if (log)
-        revision->subject = bt_nonempty(g_strstrip(
-            g_string_chunk_insert_len(reader->part_text, log, (gssize)strcspn(log, "\n"))));
+        revision->subject = bt_nonempty(
+            g_strstrip(g_string_chunk_insert_len(texts, log, (gssize)strcspn(log, "\n"))));
     /* Each version control system has its own spelling; the text stays in the details. */
     if (date && bt_time_parse_event(date, &time, NULL))
         revision->time_ms = time.start_ms;
 }
 
-void bt_ctest_close_update(BtXmlReader *reader, const BtXmlElement *element G_GNUC_UNUSED)
+void bt_ctest_read_revision(const json_t *details, GStringChunk *texts, BtRevision *revision)
 {
-    const char *sha = bt_json_nonempty(reader->details, "revision");
-    const json_t *files = bt_ctest_detail_list(reader, "files");
+    const char *sha = bt_json_nonempty(details, "revision");
+    const json_t *files = json_object_get(details, "files");
 
-    bt_ctest_read_stamp(&reader->part);
     if (!sha || bt_equal(sha, "Unknown")) /* CTest's word when the tool did not answer */
         return;
-    reader->part.revision.sha = sha;
+    revision->sha = sha;
     for (size_t i = 0; i < json_array_size(files); i++) {
         if (bt_equal(bt_json_nonempty(json_array_get(files, i), "revision"), sha)) {
-            describe_revision(reader, json_array_get(files, i));
+            describe_revision(json_array_get(files, i), texts, revision);
             break;
         }
     }
+}
+
+void bt_ctest_close_update(BtXmlReader *reader, const BtXmlElement *element G_GNUC_UNUSED)
+{
+    bt_ctest_detail_list(reader, "files");
+    bt_ctest_read_stamp(&reader->part);
+    bt_ctest_read_revision(reader->details, reader->part_text, &reader->part.revision);
 }
 
 static const BtXmlRule file_rules[] = {

@@ -70,7 +70,7 @@ static const BtField file_fields[] = {
 static const BtField part_fields[] = {
     FIELD(BtPart, kind, NEEDED_TEXT),
     FIELD(BtPart, digest, DIGEST),
-    CHOICE(BtPart, merge, BT_MERGE_LOOSE),
+    CHOICE(BtPart, merge, BT_MERGE_PROBE),
     FIELD(BtPart, finishes, FLAG),
     FIELD(BtPart, build_id, INTEGER),
     FIELD(BtPart, project, TEXT),
