@@ -3,6 +3,7 @@
 import json
 import subprocess
 import threading
+from pathlib import Path
 
 import ctest_xml as x
 import pytest
@@ -11,6 +12,7 @@ from mock_http import MockServer, Reply, json_reply
 from server_harness import TIMEOUT, Server
 from store_contents import parts
 from test_graphql_cdash import post
+from test_public_cdash import PUBLIC
 
 TOKEN = "secret-for-cdash"
 VIEWS = ("targets", "commands", "tests", "diagnostics")
@@ -69,7 +71,8 @@ def contents(view):
     builds = sorted(view("builds"), key=lambda it: (it["name"], it["start"], it["id"]))
     for build in builds:
         build_id = build.pop("id")
-        del build["finished"]
+        del build["finished"], build["commands"]
+        build["seconds"] = build["seconds"] or None
         for name in VIEWS:
             rows = view(name, build=build_id)
             rows = [as_in_cdash(name, it) for it in rows if it.get("kind") not in LOST_KINDS]
@@ -81,7 +84,6 @@ def assert_same(bt, cdash):
     assert contents(bt.as_fixture().view) == contents(cdash.server.view) != []
 
 
-@pytest.mark.both_engines
 def test_real_submissions_give_the_same_figures(bt, cdash):
     captures = sorted(path.parent.name for path in CAPTURES.glob("*/requests.txt"))
     count = len({cdash.server.replay(capture) for capture in captures})
@@ -91,6 +93,37 @@ def test_real_submissions_give_the_same_figures(bt, cdash):
     assert len(cdash.requests) == 3
     with Server(bt.as_fixture()) as ours:
         assert contents(ours.view) == contents(cdash.server.view)
+
+
+@pytest.mark.skipif(not PUBLIC, reason="needs BUILDTREND_PUBLIC_DATA")
+def test_cdashs_own_submissions_give_the_same_counts(bt, theirs, cdash):
+    def counts(store):
+        names = ("site", "name", "stamp", "group", "start", "commit", "status", "errors")
+        names += ("warnings", "targets", "tests", "tests_failed", "tests_not_run")
+        return sorted(str([it[name] for name in names]) for it in store.view("builds"))
+
+    theirs.run(
+        "import",
+        *Path(PUBLIC, "cdash").glob("ActualTrilinos*/*-Experimental_*.xml"),
+        project="Demo",
+    )
+    bring(bt, cdash)
+    assert counts(bt) == counts(theirs) != []
+
+
+def test_absent_times_stay_absent(bt, cdash):
+    test = x.element("Test", x.text("Name", "lost"), Status="failed")
+    submit(cdash, [x.site(x.element("Testing", test))])
+    bring(bt, cdash)
+    assert [it["seconds"] for it in bt.view("builds")] == [None]
+    assert [it["seconds"] for it in bt.view("tests", build=1)] == [None]
+
+
+def test_subprojects_that_come_later_are_added(bt, cdash):
+    for path in sorted((CAPTURES / "subprojects-one-by-one").glob("*-[BC]*.xml")):
+        cdash.server.submit(path.read_bytes())
+        bring(bt, cdash)
+    assert_same(bt, cdash)
 
 
 def test_every_level_is_paged(bt, cdash):

@@ -273,7 +273,8 @@ static bool give_share(const Copy *copy, const Share *share, BtMerge merge, GErr
     part->digest = bt_digest(identity, strlen(identity));
     part->subprojects = subprojects;
     part->start_ms = share->start_ms;
-    part->end_ms = share->end_ms;
+    /* CDash ends a build at its start if it was told no times. */
+    part->end_ms = copy->end_ms > copy->start_ms ? share->end_ms : BT_UNKNOWN;
     if (merge != BT_MERGE_PROBE && !fetch(copy, share, &draft, error))
         return false;
     bt_json_append_in_order(details_text, details);

@@ -197,8 +197,8 @@ static void read_outcome(const json_t *node, BtTest *test, GError **fault)
     test->details = bt_json_get_text(node, "details", fault);
     if (bt_known(bt_json_get_number(node, "runningTime", BT_MAX_TIME_MS / 1000, fault)))
         test->seconds = bt_json_number(json_object_get(node, "runningTime"));
-    /* CDash has 0 where a test reported no time. */
-    if (test->status == BT_TEST_NOT_RUN && test->seconds == 0)
+    /* CDash has 0 where a test reported no time. One that passed may have been that quick. */
+    if (test->status != BT_TEST_PASSED && test->seconds == 0)
         test->seconds = NAN;
 }
 
