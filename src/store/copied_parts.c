@@ -64,7 +64,8 @@ int64_t bt_copied_parts_find_build(BtDb *db, int64_t job_id, const char *stamp, 
 {
     bool is_copy = bt_part_is_copy(part);
     g_autoptr(BtSql) sql = bt_sql_new(is_copy ? "SELECT b.id, b.start_ms, b.end_ms " BUILDS
-        : "SELECT b.id, p.details " BUILDS " {CROSS JOIN parts p ON p.build_id = b.id}");
+                                              : "SELECT b.id, p.details " BUILDS
+                                                " {CROSS JOIN parts p ON p.build_id = b.id}");
 
     bt_sql_add(sql, " WHERE b.job_id = ?", bt_int(job_id));
     if (is_copy)
@@ -94,8 +95,9 @@ bool bt_copied_parts_has(BtDb *db, int64_t build_id, const BtPart *copy)
 BtReceipt bt_copied_parts_probe(BtStore *store, const BtPart *copy)
 {
     BtDb *db = store->db;
-    g_autoptr(BtSql) sql =
-        bt_sql_new("SELECT b.id, b.start_ms, b.end_ms FROM projects p" " {CROSS JOIN jobs j ON j.project_id = p.id} {CROSS JOIN builds b ON b.job_id = j.id}");
+    g_autoptr(BtSql) sql = bt_sql_new(
+        "SELECT b.id, b.start_ms, b.end_ms FROM projects p"
+        " {CROSS JOIN jobs j ON j.project_id = p.id} {CROSS JOIN builds b ON b.job_id = j.id}");
 
     bt_sql_add(sql, " WHERE p.name = ?", bt_name_column(db, "project's name", copy->project));
     bt_scope_add(store, sql);

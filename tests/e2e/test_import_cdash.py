@@ -138,6 +138,14 @@ def test_every_level_is_paged(bt, cdash):
         assert contents(ours.view) == contents(cdash.server.view)
 
 
+def test_a_renamed_job_is_not_imported_again(bt, cdash):
+    submit(cdash, parts(0) + parts(0, name="clang"))
+    assert "stored 2," in bring(bt, cdash)
+    bt.run("job", "rename", "gcc", "gcc-13", project="Demo")
+    assert "stored 0," in bring(bt, cdash)
+    assert sorted(it["name"] for it in bt.view("builds")) == ["clang", "gcc-13"]
+
+
 def test_since(bt, cdash):
     submit(cdash, [parts(n)[1] for n in range(3)])
     bring(bt, cdash, since="2026-01-02T03:00:00Z")
