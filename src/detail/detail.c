@@ -248,15 +248,23 @@ bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input,
     return is_whole;
 }
 
+static void note_build(void *build_id, G_GNUC_UNUSED const char *input_name,
+                       G_GNUC_UNUSED const char *kind, BtReceipt receipt)
+{
+    *(int64_t *)build_id = receipt.build_id;
+}
+
 bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char *project,
-                    BtSink *sink, GError **error)
+                    BtSink *sink, int64_t *build_id, GError **error)
 {
     /* A history knows no groups, and its records must go on the line that the packs are on. */
     const BtImportOptions options = {.project = bt_or(project, "default"),
                                      .site = pack->record->part.site,
                                      .name = pack->record->part.name,
                                      .group = "CI",
-                                     .start_ms = BT_UNKNOWN};
+                                     .start_ms = BT_UNKNOWN,
+                                     .stored = note_build,
+                                     .context = build_id};
     g_autofree char *name =
         g_strdup_printf("the pack of %s at %s", bt_or(pack->record->part.name, "default"),
                         bt_or(pack->record->part.revision.sha, "no commit"));

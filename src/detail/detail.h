@@ -56,4 +56,4 @@ bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input,
 
 /* Stores one of its packs. `project` may be NULL. */
 bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char *project,
-                    BtSink *sink, GError **error);
+                    BtSink *sink, int64_t *build_id, GError **error);

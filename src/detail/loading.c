@@ -13,7 +13,7 @@ typedef struct {
     BtHistory *history;
     BtGiving giving;
     BtSink *sink;
-    GHashTable *given; /* the set of packs */
+    GHashTable *given; /* each pack, with its build's id */
 } Loading;
 
 static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t until_ms,
@@ -24,12 +24,15 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
 
         if (pack->record->part.start_ms > until_ms ||
             !bt_job_is_wanted(&self->giving, &pack->record->part) ||
-            !g_hash_table_add(self->given, pack))
+            g_hash_table_contains(self->given, pack))
             continue;
+        int64_t *build_id = g_new0(int64_t, 1);
+        g_hash_table_insert(self->given, pack, build_id);
         /* So that a pack which is refused takes no records with it. */
         if (!bt_sink_finish(self->sink, true, error))
             return false;
-        if (bt_detail_give(self->detail, pack, self->giving.project, self->sink, &failure))
+        if (bt_detail_give(self->detail, pack, self->giving.project, self->sink, build_id,
+                           &failure))
             continue;
         bt_warn("%s; it is left out", failure->message);
         if (!bt_timings_give(pack->record, self->giving.project, self->sink, error))
@@ -38,15 +41,31 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
     return true;
 }
 
-/* Whether the record only sums up a build whose pack is there. */
-static bool has_pack(const Loading *self, const BtDetailJob *job, const BtTimings *record)
+/* If the record only sums up a build whose pack is there: that build's id, or 0 if it was refused.
+ */
+static const int64_t *find_packed(const Loading *self, const BtDetailJob *job,
+                                  const BtTimings *record)
 {
     BT_EACH_POINTER (const BtDetailPack, pack, job->packs) {
         if (record->source == BT_RECORD_OF_PACK && g_hash_table_contains(self->given, pack) &&
             bt_equal(pack->record->part.stamp, record->part.stamp))
-            return true;
+            return g_hash_table_lookup(self->given, pack);
     }
-    return false;
+    return NULL;
+}
+
+/* They are all that such a record knows and its pack does not. */
+static bool give_other_runs(const Loading *self, const BtTimings *record, int64_t build_id,
+                            GError **error)
+{
+    BtPart part = BT_PART_INIT;
+
+    part.kind = BT_OTHER_RUNS;
+    part.merge = BT_MERGE_APPEND;
+    part.build_id = build_id;
+    part.digest = record->part.digest;
+    part.details = record->part.details;
+    return self->sink->part(self->sink, &part, &(BtReceipt){0}, error);
 }
 
 /* A record follows its pack, since it may be a later state of the one in there. */
@@ -57,8 +76,10 @@ static bool prepare(void *context, const BtTimings *record, bool *wanted, GError
 
     if (job && !give_packs(self, job, record->part.start_ms, error))
         return false;
-    *wanted &= record->has_other_runs || !(job && has_pack(self, job, record));
-    return true;
+    const int64_t *build_id = job ? find_packed(self, job, record) : NULL;
+    *wanted &= !build_id;
+    return !build_id || *build_id <= 0 || !record->has_other_runs ||
+           give_other_runs(self, record, *build_id, error);
 }
 
 static bool fill(void *context, BtSink *sink, GError **error)
@@ -94,7 +115,7 @@ static bool give_findings(const BtDetail *detail, const GPtrArray *rules, BtStor
 static BtStore *open_until(const BtDetail *detail, BtHistory *history, const char *project,
                            const GArray *jobs, int64_t until_ms, GError **error)
 {
-    g_autoptr(GHashTable) given = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) given = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GPtrArray) rules = bt_history_job_rules(history);
     Loading loading = {
         detail, history, {project, jobs, until_ms, prepare, &loading, rules}, .given = given};

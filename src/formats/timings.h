@@ -8,6 +8,8 @@
 #define BT_TIMINGS_SCHEMA 1
 /* The `source` of a record that sums up a pack. */
 #define BT_PACK_SOURCE "pack"
+/* The kind of a part that has only a record's details, for a build that came from its pack. */
+#define BT_OTHER_RUNS "other runs"
 
 /* Who made a record, the most trusted first. The forge's are from a job's log or its steps. */
 typedef enum { BT_RECORD_OF_JOB, BT_RECORD_OF_FORGE, BT_RECORD_OF_PACK } BtRecordSource;

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "formats/json_read.h"
+#include "formats/timings.h"
 #include "views/choice.h"
 
 #include <inttypes.h>
@@ -9,6 +10,7 @@
 typedef struct {
     BtJobRuns *out;
     GHashTable *records; /* each build's timings part, by the build's id */
+    GHashTable *details; /* likewise the latest details of its record */
     GHashTable *starts;  /* a set of "job start" */
 } Loading;
 
@@ -43,10 +45,9 @@ static double seconds_of(const json_t *object, const char *key)
 /* NULL unless the record's details have the key. Most have none that matters here. */
 static json_t *details_with(const Loading *self, const BtBuild *build, const char *key)
 {
-    const BtStoredPart *record = g_hash_table_lookup(self->records, &build->id);
+    const char *details = g_hash_table_lookup(self->details, &build->id);
 
-    return record && strstr(bt_or(record->details, ""), key) ? bt_json_parse_own(record->details)
-                                                             : NULL;
+    return details && strstr(details, key) ? bt_json_parse_own(details) : NULL;
 }
 
 static void add_build(const Loading *self, const BtBuild *build)
@@ -123,8 +124,9 @@ BtJobRuns *bt_job_runs_load(const BtViewCall *call, GError **error)
         return NULL;
 
     g_autoptr(GHashTable) records = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) details = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(GHashTable) starts = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
-    Loading loading = {g_new(BtJobRuns, 1), records, starts};
+    Loading loading = {g_new(BtJobRuns, 1), records, details, starts};
 
     *loading.out = (BtJobRuns){g_array_new(false, false, sizeof(BtJobRun)),
                                g_array_new(false, false, sizeof(BtLostRuns)), choice,
@@ -132,6 +134,8 @@ BtJobRuns *bt_job_runs_load(const BtViewCall *call, GError **error)
     BT_EACH_POINTER (BtStoredPart, part, parts) {
         if (bt_equal(part->kind, "timings"))
             g_hash_table_insert(records, &part->build_id, part);
+        if (bt_equal(part->kind, "timings") || bt_equal(part->kind, BT_OTHER_RUNS))
+            g_hash_table_insert(details, &part->build_id, part->details);
     }
     BT_EACH_POINTER (const BtBuild, build, builds)
         add_build(&loading, build);

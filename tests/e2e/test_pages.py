@@ -39,7 +39,8 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.addresses, self.charts, self.rows = set(), [], [], []
         self.text, self.in_table = "", False
-        self.feed(path.read_text())
+        # test_pipelines.py checks the tables of that section.
+        self.feed(re.sub(r'(?s)<section class="pipelines">.*?</section>', "", path.read_text()))
 
     def handle_starttag(self, tag, attrs):
         self.tags.add(tag)

@@ -6,7 +6,7 @@ import json
 import subprocess
 
 import pytest
-from harness import ROOT
+from harness import CAPTURES, ROOT
 from site_data import views
 from test_web import pytestmark as browser_marks
 from timings_data import FIRST_TS, record, write_lines
@@ -125,6 +125,15 @@ def test_packs_of_one_commit_each_count_once(bt):
         rows = bt.view("minutes", history="h.jsonl")
         assert pick(rows, "runs", "minutes", "mean_queue_seconds") == [(3, 30, 5)]
         (bt.folder / "h.detail").unlink(missing_ok=True)
+
+
+def test_a_ctest_build_that_replaced_another_is_one_build(bt):
+    for day in 1, 2:
+        bt.run("pack", CAPTURES / "append", out=f"{day}.pack", commit="aa", start=f"2026-01-0{day}")
+    bt.run("pages", "1.pack", "2.pack", history="h.jsonl", out="site")
+    (build,) = bt.view("builds", history="h.jsonl")
+    (row,) = bt.view("minutes", history="h.jsonl")
+    assert (row["runs"], row["minutes"]) == (2, 2 * build["seconds"] / 60)
 
 
 def test_a_bad_other_run_is_refused(bt):
