@@ -15,7 +15,7 @@ deb_packages=("${build_packages[@]}" dpkg-dev file)
 tarball_packages=(cmake libcsv-dev ninja-build pkg-config python3)
 install_test_packages=(
     "${deb_packages[@]}" bubblewrap busybox-static curl git openssl postgresql python3-psycopg2
-    python3-pytest python3-yaml
+    python3-pytest python3-pytest-xdist python3-yaml
 )
 fuzz_packages=("${build_packages[@]}" clang libclang-rt-14-dev)
 lint_packages=("${build_packages[@]}" clang-format clang-tidy git shellcheck)

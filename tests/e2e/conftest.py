@@ -1,9 +1,11 @@
 """Fixtures for the tests that drive the real binary, which $BUILDTREND_BINARY names."""
 
+import contextlib
 import os
 
 import postgres
 import pytest
+from browser import Browser
 from harness import Buildtrend
 from server_harness import Server
 
@@ -18,7 +20,7 @@ def pytest_collection_modifyitems(items):
     """ASan and UBSan get each test's first case on each engine. Outside the files about the store,
     only the first test of each file runs on PostgreSQL without `--full`."""
     # The longest go first, so that no worker is left alone with them at the end.
-    items.sort(key=lambda item: "in_a_browser" not in item.name)
+    items.sort(key=lambda item: "web_test" not in item.fixturenames)
     seen = set()
     for item in items:
         names = {*item.fixturenames, *item.function.__code__.co_names}
@@ -71,3 +73,15 @@ def server(bt):
     """A server on the store of `bt`, which must stop cleanly after the test."""
     with Server(bt) as running:
         yield running
+
+
+@pytest.fixture(scope="module")
+def module_bt(tmp_path_factory):
+    """As `bt`, for builds that a file's tests only read."""
+    return Buildtrend(tmp_path_factory.mktemp("module"))
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with contextlib.closing(Browser("chromium")) as browser:
+        yield browser

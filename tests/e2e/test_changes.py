@@ -73,7 +73,7 @@ def test_an_empty_result_says_why_also_through_a_server(bt, server):
     store_history(bt, 6)
     for view, choice, why in [
         ("commands", {"target": "t11"}, "no target 't11'; did you mean 't1'?"),
-        ("headers", {}, "compile with clang's -ftime-trace"),
+        ("headers", {}, "What its compiles read is not known"),
         ("changes", {"metric": "peak_rss"}, "no recent build has recorded peak_rss"),
         ("changes", {"key": "f1.o"}, "'match' takes a part"),
     ]:

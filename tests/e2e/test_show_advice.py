@@ -4,12 +4,10 @@ The compiles are GCC's, but their times are set, so that no figure depends on th
 """
 
 import json
-import os
 import shutil
-import subprocess
 
 import pytest
-from harness import ROOT
+from browser import each_test_of, served_and_static
 from launching import Workspace
 
 READERS = 7
@@ -23,12 +21,6 @@ FILES = {
 }
 ADDED = {"include/util.h": '#pragma once\n#include "heavy.h"\nint util(int);\n'}
 HEAVY_SECONDS = 2
-
-needs_browser = pytest.mark.skipif(
-    not shutil.which(os.environ.get("BUILDTREND_CHROMIUM", "chromium"))
-    or not (ROOT / "web" / "node_modules").is_dir(),
-    reason="needs Chromium, and `npm ci` in web",
-)
 
 
 def add_build(bt, number, files, heavy_seconds=HEAVY_SECONDS, **params):
@@ -103,24 +95,23 @@ def test_a_header_has_an_estimated_trend_that_is_no_change(bt, builds):
     assert bt.view("changes", step="header") == []
 
 
-@pytest.fixture
-def site(bt, builds):
-    bt.run("section", "Build", "--", "true")
-    bt.run("import", "timings.json", name="plain", branch="main")
-    bt.run("pages", db=bt.env["BUILDTREND_DB"], out="site")
-    return bt.folder / "site"
+@pytest.fixture(scope="module")
+def urls(module_bt):
+    add_build(module_bt, 1, ADDED, heavy_seconds=1)
+    add_build(module_bt, 2, ADDED)
+    module_bt.run("section", "Build", "--", "true")
+    module_bt.run("import", "timings.json", name="plain", branch="main")
+    with served_and_static(module_bt) as urls:
+        yield urls
 
 
-def test_the_index_has_the_advice_or_says_why_not(site):
-    page = (site / "index.html").read_text()
+@pytest.mark.xdist_group("advice")
+def test_the_index_has_the_advice_or_says_why_not(module_bt, urls):
+    page = (module_bt.folder / "site" / "index.html").read_text()
     assert "<code>include/util.h:2</code>" in page and "less CPU time" in page
     assert "Nothing worth doing" in page
 
 
-@needs_browser
-@pytest.mark.sqlite_only
-def test_served_and_static_in_a_browser(site, server):
-    urls = server.url + "/", (site / "app" / "index.html").as_uri()
-    command = ["node", ROOT / "web" / "tests" / "advice.js", *urls]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
+@each_test_of("advice")
+def test_in_a_browser(chromium, urls, web_test):
+    chromium.run(web_test, urls)

@@ -1,31 +1,21 @@
-"""The web UI in Chromium, served and static. The checks themselves are in web/tests/ui.js."""
+"""The web UI in Chromium, served and static. The browser's tests are in web/tests/ui.test.js."""
 
 import base64
 import gzip
-import os
-import shutil
 import subprocess
 from urllib.request import Request, urlopen
 
 import ctest_xml as x
 import pytest
-from harness import BINARY, ROOT
-from prefix_proxy import behind_proxy
+from browser import each_test_of, served_and_static
+from harness import BINARY
 from slow_history import since, store_history
 from timings_data import record, write_lines
 
 MARKUP = "<img src=x onerror=alert(1)>"
 DOT = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 
-pytestmark = [
-    pytest.mark.sqlite_only,
-    pytest.mark.skipif(
-        not shutil.which(os.environ.get("BUILDTREND_CHROMIUM", "chromium"))
-        or not shutil.which("ccache")
-        or not (ROOT / "web" / "node_modules").is_dir(),
-        reason="needs Chromium, ccache, and `npm ci` in web",
-    ),
-]
+pytestmark = pytest.mark.sqlite_only
 
 
 def attachment(name, kind, content):
@@ -46,8 +36,9 @@ def store_cached_builds(bt):
         bt.run("import", commit, site="desk", name="cached", commit=commit * 20)
 
 
-@pytest.fixture
-def builds(bt):
+@pytest.fixture(scope="module")
+def stored(module_bt):
+    bt = module_bt
     store_history(bt, factor=since(5, "t2/f1"))
     little, much = (x.measurement("AfterHostMemoryUsed", kib) for kib in (2**20, 2**21))
     targets = [
@@ -71,28 +62,23 @@ def builds(bt):
     write_lines(bt.folder / "history.jsonl", record(1), record(2))
     bt.run("import", "history.jsonl")
     store_cached_builds(bt)
+    return bt
 
 
-@pytest.fixture
-def under_sub_path(server):
-    with behind_proxy(server) as url:
-        yield url
+@pytest.fixture(scope="module")
+def urls(stored):
+    with served_and_static(stored) as urls:
+        yield urls
 
 
-def check_in_browser(url):
-    command = ["node", ROOT / "web" / "tests" / "ui.js", url]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
+@each_test_of("ui")
+def test_in_a_browser(chromium, urls, web_test):
+    chromium.run(web_test, urls)
 
 
-def test_served_in_a_browser(builds, under_sub_path):
-    check_in_browser(under_sub_path)
-
-
-def test_static_in_a_browser(bt, builds):
-    bt.run("pages", db=bt.env["BUILDTREND_DB"], out="site")
-    assert 'href="app/index.html"' in (bt.folder / "site" / "index.html").read_text()
-    check_in_browser((bt.folder / "site" / "app" / "index.html").as_uri())
+@pytest.mark.xdist_group("ui")
+def test_the_index_links_to_the_ui(stored, urls):
+    assert 'href="app/index.html"' in (stored.folder / "site" / "index.html").read_text()
 
 
 def test_the_page_allows_nothing_inline_and_no_other_host(server):
@@ -101,16 +87,19 @@ def test_the_page_allows_nothing_inline_and_no_other_host(server):
     assert "unsafe" not in policy and "*" not in policy
 
 
-def test_replies_are_compressed_only_for_clients_that_take_it(builds, server):
+@pytest.mark.xdist_group("ui")
+def test_replies_are_compressed_only_for_clients_that_take_it(urls):
     def fetch(encoding):
-        url = f"{server.url}/api/commands?build=1"
+        url = urls["served"] + "api/commands?build=1"
         with urlopen(Request(url, headers={"Accept-Encoding": encoding})) as reply:
             return reply.read()
 
     assert gzip.decompress(fetch("br, gzip")) == fetch("gzip;q=0") == fetch("identity")
 
 
-def test_jobs_and_stack_follow_the_newest_builds(bt, builds):
+@pytest.mark.xdist_group("ui")
+def test_jobs_and_stack_follow_the_newest_builds(stored):
+    bt = stored
     assert [job["build"] for job in bt.view("jobs", site="ci")] == [16, 17]
     [point] = bt.view("stack", name="mixed", by="type")
     assert point["bands"] == [["executable", 0, 7], ["library", 0, 15]]

@@ -1,43 +1,11 @@
-/** Usage: node ui.js URL. Tests the UI at URL, on the builds of tests/e2e/test_web.py. */
+/** The pages of the UI, on the builds of tests/e2e/test_web.py. */
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import { after, afterEach, test } from "node:test";
-import { assertAccessible, launch, settled } from "./browser.js";
+import { test } from "./test.js";
 
-const base = process.argv[2];
 const MARKUP = "<img src=x onerror=alert(1)>";
-const served = { skip: base.startsWith("file:") };
 const JOB = "job?project=default&site=ci&name=gcc";
 const [NEWEST, MIXED, CACHED] = [16, 17, 21];
-
-const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
-page.setDefaultTimeout(20_000);
-const complaints = [];
-const home = new URL(".", base).href;
-page.on("console", (message) => complaints.push(message.text()));
-page.on("pageerror", (error) => complaints.push(error.stack));
-page.on("request", (request) => {
-  if (!request.url().startsWith(home)) complaints.push(`asked for ${request.url()}`);
-});
-afterEach(() => assert.deepEqual(complaints.splice(0), []));
-after(() => browser.close());
-
-async function open(route) {
-  await page.goto(`${base}#/${route}`);
-  await settled(page);
-}
-
-async function click(role, name) {
-  await page
-    .getByRole(role, { name, exact: typeof name === "string" })
-    .first()
-    .click();
-  await settled(page);
-}
-
-const heading = () => page.locator("h1").innerText();
-const firstColumn = () => page.locator("tbody tr td:first-child").allInnerTexts();
 
 const PAGES = [
   ["", /Current regressions/],
@@ -50,39 +18,58 @@ const PAGES = [
   ["changes", /t2\/f1\.cpp/],
 ];
 
-for (const [route, text] of PAGES) {
-  test(`#/${route} is accessible, light on a desk and dark on a phone`, async () => {
+for (const [route, expected] of PAGES) {
+  test(`#/${route} is accessible, light on a desk and dark on a phone`, async ({
+    open,
+    text,
+    assertAccessible,
+  }) => {
     await open(route);
-    assert.match(await page.locator("main").innerText(), text);
-    await assertAccessible(page);
+    assert.match(await text(), expected);
+    await assertAccessible();
   });
 }
 
-test("the file behind a regression is one click from the overview, and Back returns", async () => {
+test("the file behind a regression is one click from the overview, and Back returns", async ({
+  page,
+  open,
+  click,
+  settled,
+  heading,
+}) => {
   await open("");
   await click("link", "t2/f1.o");
   assert.equal(await heading(), "t2/f1.o");
   await page.goBack();
-  await settled(page);
+  await settled();
   assert.equal(await heading(), "Overview");
 });
 
-test("a point of the chart opens its build, and two open their comparison", async () => {
+test("a point of the chart opens its build, and two open their comparison", async ({
+  page,
+  isStatic,
+  open,
+  settled,
+}) => {
   const at = async (x) => {
     await page.locator(".chart").click({ position: { x, y: 200 } });
-    await settled(page);
+    await settled();
   };
   await open(JOB);
   await at(1170);
   assert.match(page.url(), new RegExp(`#/build\\?build=${NEWEST}$`));
-  if (served.skip) return;
+  if (isStatic) return;
   await open(`${JOB}&pick=first`);
   await at(1170);
   await at(1100);
   assert.match(page.url(), new RegExp(`#/compare\\?base=${NEWEST - 1}&build=${NEWEST}$`));
 });
 
-test("a card gives its basis, and its comparison has a cause and a sentence", async () => {
+test("a card gives its basis, and its comparison has a cause and a sentence", async ({
+  page,
+  open,
+  click,
+}) => {
   await open(JOB);
   const card = await page.locator(".findings li").first().innerText();
   const [, delta] = /^\+(.*)\n/.exec(card);
@@ -93,7 +80,7 @@ test("a card gives its basis, and its comparison has a cause and a sentence", as
   assert.equal(await page.locator(".card p code").first().innerText(), "t2/f1.cpp");
 });
 
-test("one row for each step is a choice away", async () => {
+test("one row for each step is a choice away", async ({ page, open, click, heading }) => {
   await open("changes?step=command");
   assert.equal(await page.locator(".findings li").count(), 1);
   await click("link", "History");
@@ -101,17 +88,22 @@ test("one row for each step is a choice away", async () => {
   assert.equal(await page.locator(".findings li").count(), 1);
 });
 
-test("a static site makes up no comparison", { skip: !served.skip }, async () => {
+test.static("a static site makes up no comparison", async ({ page, open }) => {
   await open(`compare?base=2&build=${NEWEST}`);
   await page.getByRole("alert").getByText("a server has them all").waitFor();
 });
 
-test("too little history is not called no change", served, async () => {
+test.served("too little history is not called no change", async ({ page, open }) => {
   await open("changes?name=mixed");
   await page.getByText("Too little history").waitFor();
 });
 
-test("evidence is on the pages of the job, the build and the command", async () => {
+test("evidence is on the pages of the job, the build and the command", async ({
+  page,
+  isStatic,
+  open,
+  firstColumn,
+}) => {
   await open("job?project=default&site=desk&name=cached");
   await page.getByRole("img", { name: "Cache hit rate over commits" }).waitFor();
   await open(`build?build=${CACHED}&tab=inputs`);
@@ -119,16 +111,22 @@ test("evidence is on the pages of the job, the build and the command", async () 
   assert.ok((await firstColumn()).includes("answer.h"));
   await open(`step?build=${CACHED}&step=command&key=answer.o`);
   assert.match(await page.locator("dl.pairs").innerText(), /Page faults\s+\d.*cache\s+hit/s);
-  if (!served.skip) assert.ok((await firstColumn()).includes("answer.h"));
+  if (!isStatic) assert.ok((await firstColumn()).includes("answer.h"));
 });
 
-test("libraries without a label, by compile time, take three clicks and survive a reload", async () => {
+test("libraries without a label, by compile time, take three clicks and survive a reload", async ({
+  page,
+  open,
+  click,
+  settled,
+  firstColumn,
+}) => {
   await open(`build?build=${MIXED}&tab=targets`);
   await click("button", "library");
   await click("button", "Without test");
   await click("button", "Compile time");
   await page.reload();
-  await settled(page);
+  await settled();
   assert.deepEqual(await firstColumn(), ["slow", "=quick"]);
   assert.match(await page.locator("tfoot").innerText(), /2 of 4 targets/);
 
@@ -138,49 +136,53 @@ test("libraries without a label, by compile time, take three clicks and survive 
   assert.match(lines[2], /^"?'=quick/);
 });
 
-test("text and ranges filter a table", async () => {
+test("text and ranges filter a table", async ({ page, open, firstColumn }) => {
   await open(`build?build=${NEWEST}&tab=commands&min.seconds=0.5 min`);
   assert.deepEqual(await firstColumn(), ["t2/f1.o"]);
   await page.getByRole("searchbox").fill("absent");
   await page.getByText("No command matches these filters.").waitFor();
 });
 
-test(
+test.served(
   "a range takes amounts as they are shown, and stays open when it is emptied",
-  served,
-  async () => {
+  async ({ page, open, settled, firstColumn }) => {
     const memory = "m.AfterHostMemoryUsed";
     await open(`build?build=${MIXED}&tab=commands&show=${memory}&min.${memory}=1.5 GiB`);
     assert.deepEqual(await firstColumn(), ["b.o"]);
     await page.getByLabel("Least AfterHostMemoryUsed").fill("");
     await page.getByLabel("Most Time").fill("0 min 6 s");
-    await settled(page);
+    await settled();
     assert.deepEqual(await firstColumn(), ["c.o", "a.o"]);
   },
 );
 
-test("a target's commands are its own, not those of similar names", served, async () => {
-  await open(`step?build=${MIXED}&step=target&key=slow`);
-  await click("link", "Its commands");
-  assert.deepEqual(await firstColumn(), ["b.o"]);
-  await page.getByRole("button", { name: "slow", pressed: true }).waitFor();
-});
+test.served(
+  "a target's commands are its own, not those of similar names",
+  async ({ page, open, click, firstColumn }) => {
+    await open(`step?build=${MIXED}&step=target&key=slow`);
+    await click("link", "Its commands");
+    assert.deepEqual(await firstColumn(), ["b.o"]);
+    await page.getByRole("button", { name: "slow", pressed: true }).waitFor();
+  },
+);
 
-test("every warning can be reached, and errors come first", served, async () => {
-  const entries = page.locator(".entries li");
-  await open(`build?build=${MIXED}&tab=diagnostics`);
-  assert.match(await entries.first().innerText(), /^error/);
-  for (let i = 0; i < 3; i++) await click("button", "Show more");
-  assert.equal(await entries.count(), 602);
-  await page.getByRole("searchbox").fill("unused 599");
-  await settled(page);
-  assert.equal(await entries.count(), 1);
-});
+test.served(
+  "every warning can be reached, and errors come first",
+  async ({ page, open, click, settled }) => {
+    const entries = page.locator(".entries li");
+    await open(`build?build=${MIXED}&tab=diagnostics`);
+    assert.match(await entries.first().innerText(), /^error/);
+    for (let i = 0; i < 3; i++) await click("button", "Show more");
+    assert.equal(await entries.count(), 602);
+    await page.getByRole("searchbox").fill("unused 599");
+    await settled();
+    assert.equal(await entries.count(), 1);
+  },
+);
 
-test(
+test.served(
   "the timeline zooms by a drag that ends past its edge, and by its buttons",
-  served,
-  async () => {
+  async ({ page, open, click, settled, heading }) => {
     const stretch = () => /from=([\d.]+)&to=([\d.]+)/.exec(page.url())?.slice(1).map(Math.round);
     const lane = { position: { x: 5, y: 30 } };
     await open(`build?build=${MIXED}`);
@@ -191,7 +193,7 @@ test(
     await page.mouse.down();
     await page.mouse.move(x + width + 10, y + 30);
     await page.mouse.up();
-    await settled(page);
+    await settled();
     assert.deepEqual(stretch(), [3, 9]);
     await click("button", "Earlier");
     await click("button", "Zoom in");
@@ -200,30 +202,33 @@ test(
     await click("button", "Show all");
     assert.equal(stretch(), undefined);
     await canvas.click(lane);
-    await settled(page);
+    await settled();
     assert.equal(await heading(), "a.o");
   },
 );
 
-test("a failed test is one click from its build, with its image and its file", served, async () => {
-  await open(`build?build=${MIXED}`);
-  await click("link", "1 test failed");
-  assert.deepEqual(await firstColumn(), ["render"]);
-  await click("link", "render");
-  await page.waitForFunction(() => document.querySelector("main img")?.naturalWidth === 1);
+test.served(
+  "a failed test is one click from its build, with its image and its file",
+  async ({ page, open, click, firstColumn }) => {
+    await open(`build?build=${MIXED}`);
+    await click("link", "1 test failed");
+    assert.deepEqual(await firstColumn(), ["render"]);
+    await click("link", "render");
+    await page.waitForFunction(() => document.querySelector("main img")?.naturalWidth === 1);
 
-  await open(`build?build=${MIXED}&tab=files`);
-  const [download] = await Promise.all([page.waitForEvent("download"), click("link", /log/)]);
-  assert.equal(await readFile(await download.path(), "utf8"), "attached");
-});
+    await open(`build?build=${MIXED}&tab=files`);
+    const [download] = await Promise.all([page.waitForEvent("download"), click("link", /log/)]);
+    assert.equal(await readFile(await download.path(), "utf8"), "attached");
+  },
+);
 
-test("a comparison by size shows no times", served, async () => {
+test.served("a comparison by size shows no times", async ({ page, open }) => {
   await open(`compare?build=${NEWEST}&metric=size`);
   assert.doesNotMatch(await page.locator(".totals").innerText(), /\d m?s\b/);
   await page.locator("main").getByRole("link", { name: "ci / gcc" }).first().waitFor();
 });
 
-test("a measurement may have any name", async () => {
+test("a measurement may have any name", async ({ page, open }) => {
   await open(`step?build=${MIXED}&step=test&key=${encodeURIComponent(MARKUP)}&metric=__proto__`);
   const details = await page.locator("dl.pairs").innerText();
   assert.match(details, /__proto__\s+4,?242/);
@@ -231,7 +236,12 @@ test("a measurement may have any name", async () => {
   assert.equal(await page.locator("main option:checked").innerText(), "__proto__");
 });
 
-test("tests of one name in two folders each have a page", async () => {
+test("tests of one name in two folders each have a page", async ({
+  page,
+  open,
+  click,
+  heading,
+}) => {
   for (const folder of ["./a", "./b"]) {
     await open(`build?build=${MIXED}&tab=tests`);
     await click("link", `twice (${folder})`);
@@ -240,17 +250,21 @@ test("tests of one name in two folders each have a page", async () => {
   }
 });
 
-test("markup in names stays text", async () => {
+test("markup in names stays text", async ({ page, open, click, heading, text }) => {
   await open(`build?build=${MIXED}&tab=tests`);
   await click("link", MARKUP);
   assert.equal(await heading(), MARKUP);
   assert.equal(await page.locator("main img").count(), 0);
   await open(`build?build=${MIXED}&tab=diagnostics`);
-  assert.ok((await page.locator("main").innerText()).includes(MARKUP));
+  assert.ok((await text()).includes(MARKUP));
   assert.equal(await page.locator("main img").count(), 0);
 });
 
-test("a band can be hidden, and a section opened into its children", async () => {
+test("a band can be hidden, and a section opened into its children", async ({
+  page,
+  open,
+  click,
+}) => {
   await open("job?project=default&site=alder&name=gcc");
   await click("button", "Open Build");
   await click("button", /^Liaison é/);
@@ -258,7 +272,7 @@ test("a band can be hidden, and a section opened into its children", async () =>
   await page.getByRole("button", { name: /^Liaison é/, pressed: false }).waitFor();
 });
 
-test("a failure says so, and can be tried again", served, async () => {
+test.served("a failure says so, and can be tried again", async ({ page, errors, open, click }) => {
   await page.route(
     "**/api/jobs*",
     (route) => route.fulfill({ status: 503, json: { error: "the store is busy" } }),
@@ -268,13 +282,13 @@ test("a failure says so, and can be tried again", served, async () => {
   await page.getByRole("alert").getByText("the store is busy").waitFor();
   await click("button", "Try again");
   await page.getByText("Current regressions").waitFor();
-  assert.match(complaints.pop(), /503/);
+  assert.match(errors.pop(), /503/);
 });
 
-test("with no jobs, it shows what to paste", served, async () => {
+test.served("with no jobs, it shows what to paste", async ({ page, base, open }) => {
   await page.route(/\/api\/(jobs|changes)/, (route) => route.fulfill({ json: [] }));
   await page.route("**/api/session", (route) => route.fulfill({ json: { signed_in: true } }));
-  await page.reload();
+  await open("");
   await page.getByText(`set(CTEST_SUBMIT_URL "${base}submit.php`).waitFor();
   await page.getByRole("link", { name: "Sign out" }).waitFor();
 });
