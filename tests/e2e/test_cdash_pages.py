@@ -1,13 +1,11 @@
-"""CDash's addresses open the web UI. The checks in a browser are in web/tests/cdash.js."""
+"""CDash's addresses open the web UI. The browser's tests are in web/tests/cdash.test.js."""
 
-import os
-import shutil
-import subprocess
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
 import ctest_xml as x
 import pytest
-from harness import ROOT, Buildtrend
+from browser import each_test_of
+from harness import Buildtrend
 from prefix_proxy import behind_proxy
 from server_harness import Server, make_token
 
@@ -15,9 +13,7 @@ DAY = 86400
 IO = 2 << 24  # the id of build 2's first test
 CHILD = 1 << 32 | 3
 
-pytestmark = pytest.mark.skipif(
-    not (ROOT / "web" / "node_modules").is_dir(), reason="needs the web UI"
-)
+pytestmark = pytest.mark.xdist_group("cdash")
 
 
 @pytest.fixture(scope="module")
@@ -130,11 +126,12 @@ def test_signing_in_leads_only_to_a_page_of_this_server(server, store):
     assert reply.headers["Location"] == "./#//example.org/%0D%0AA%3A%20b"
 
 
-@pytest.mark.skipif(
-    not shutil.which(os.environ.get("BUILDTREND_CHROMIUM", "chromium")), reason="needs Chromium"
-)
-def test_the_rows_in_a_browser(store, server):
+@pytest.fixture(scope="module")
+def urls(server):
     with behind_proxy(server) as url:
-        command = ["node", ROOT / "web" / "tests" / "cdash.js", url]
-        done = subprocess.run(command, input=store[1], capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
+        yield {"served": url}
+
+
+@each_test_of("cdash")
+def test_in_a_browser(chromium, store, urls, web_test):
+    chromium.run(web_test, urls, token=store[1])
