@@ -1,12 +1,10 @@
 """Accepting a regression: by the command, by a commit's trailer, and through a server."""
 
 import json
-import subprocess
 
 import ctest_xml as x
 import pytest
-import test_web
-from harness import ROOT
+from browser import each_test_of
 from mock_github import MockGitHub
 from mock_gitlab import GitLab
 from server_harness import bearer, make_token
@@ -274,11 +272,9 @@ def test_a_server_takes_it_only_from_those_who_may_write(bt, server):
     assert notes(bt) == ["see https://me:***@example.org", None]
 
 
-@test_web.pytestmark[0]
-@test_web.pytestmark[1]
-def test_the_button_in_a_browser(bt, server):
+@pytest.mark.sqlite_only
+@each_test_of("accept")
+def test_in_a_browser(chromium, bt, server, web_test):
     store(bt, *steps(20), project="Demo")
-    tokens = [make_token(bt, project="Demo", role=role) for role in ("read", "write")]
-    command = ["node", ROOT / "web" / "tests" / "accept.js", server.url, *tokens]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout + done.stderr
+    tokens = {role: make_token(bt, project="Demo", role=role) for role in ("read", "write")}
+    chromium.run(web_test, {"served": server.url + "/"}, **tokens)

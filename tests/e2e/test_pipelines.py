@@ -3,12 +3,11 @@
 import html
 import itertools
 import json
-import subprocess
 
 import pytest
+from browser import each_test_of
 from harness import CAPTURES, ROOT
 from site_data import views
-from test_web import pytestmark as browser_marks
 from timings_data import FIRST_TS, record, write_lines
 
 DAY = 86400
@@ -141,12 +140,10 @@ def test_a_bad_other_run_is_refused(bt):
     assert "other run 1: 'total_seconds' is -1" in bt.run("import", path, status=1).stderr
 
 
-@browser_marks[0]
-@browser_marks[1]
-def test_in_a_browser(bt, server):
+@pytest.mark.sqlite_only
+@each_test_of("pipelines")
+def test_in_a_browser(chromium, bt, server, web_test):
     bt.run("import", write_lines(bt.folder / "runs.jsonl", *RUNS))
     merge(bt, *RUNS)
-    urls = server.url + "/", (bt.folder / "site" / "app" / "index.html").as_uri()
-    command = ["node", ROOT / "web" / "tests" / "pipelines.js", *urls]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
-    assert done.returncode == 0, done.stdout + done.stderr
+    static = bt.folder / "site" / "app" / "index.html"
+    chromium.run(web_test, {"served": server.url + "/", "static": static.as_uri()})
