@@ -117,13 +117,13 @@ class Server:
         return connection
 
     def request(self, method, target, body=b"", /, *, status=200, headers=None, **query):
-        """Sends one request, with `query` added to its target, and checks the status."""
+        """Sends one request, with `query` added to its target, and checks any status given."""
         if query:
             target += "?" + urlencode(query, doseq=True, quote_via=quote)
         with self.begin(method, target, {"Content-Length": len(body), **(headers or {})}) as sent:
             sent.sendall(body)
             reply = Reply.read(sent, method)
-        assert reply.status == status, reply.text
+        assert status in (reply.status, None), reply.text
         return reply
 
     def get(self, target, /, **options):

@@ -6,7 +6,6 @@ import http.server
 import json
 import subprocess
 import threading
-import time
 from urllib.parse import urlencode
 
 import ctest_xml as xml
@@ -125,9 +124,9 @@ def test_a_running_server_follows_a_tokens_life(server, bt):
 
 def test_a_token_expires_by_itself(server, bt):
     bt.run("project", "create", "Demo")
-    end = int(time.time()) + 3
-    writer = bearer(make_token(bt, role="admin", expires=end))
-    time.sleep(max(0, end - time.time()))
+    writer = bearer(make_token(bt, role="admin", expires="1h"))
+    server.submit(BUILD, headers=writer)
+    bt.sql("UPDATE tokens SET expires_ms = expires_ms - 3600 * 1000")
     assert "expired" in server.submit(BUILD, headers=writer, status=401).text
 
 

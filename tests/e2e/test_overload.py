@@ -112,8 +112,7 @@ def test_past_the_connection_limit_the_answer_is_503(bt):
             seated.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
             assert Reply.read(seated).status == 200
             assert seated.recv(1) == b""
-        time.sleep(0.2)
-        server.submit(PART)
+        wait_for(lambda: server.submit(PART, status=None).status == 200)
 
 
 def test_idle_connections_give_way_sooner_in_a_crowd(bt):
@@ -151,12 +150,14 @@ def test_slow_clients_hold_up_nobody_and_are_dropped(bt):
 
 
 def test_a_slow_but_steady_upload_outlasts_the_idle_limit(bt):
-    padding = b" " * 2048
+    padding = [b" " * 2048] * 600
     with Server(bt, max_idle="2s") as server:
-        headers = {"Content-Length": len(PART) + 30 * len(padding)}
+        headers = {"Content-Length": len(PART) + sum(map(len, padding))}
         with server.begin("PUT", "/submit.php", headers) as connection:
             connection.sendall(PART)
-            for _ in range(30):
-                time.sleep(0.1)
-                connection.sendall(padding)
+            # The limit has passed once a connection that came later is dropped.
+            with connect(server) as silent:
+                while not select.select([silent], [], [], 0.1)[0]:
+                    connection.sendall(padding.pop())
+            connection.sendall(b"".join(padding))
             assert Reply.read(connection).status == 200

@@ -1,6 +1,7 @@
 #include "base/log.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,8 +16,8 @@ static void test_progress_is_erased_with_blanks(void)
     g_assert_cmpint(screen, >=, 0);
     dup2(screen, STDERR_FILENO);
     bt_progress("too early to be shown");
-    g_usleep(G_USEC_PER_SEC / 4);
-    bt_progress("a 漢");
+    while (poll(&(struct pollfd){terminal, POLLIN}, 1, 10) == 0)
+        bt_progress("a 漢");
     bt_note("done");
     dup2(saved, STDERR_FILENO);
     close(saved);
