@@ -78,15 +78,15 @@ static void run_sdl(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes,
     fuzz_check_outcome(schema, error);
 }
 
-static void ask_tests(BtStore *store, GHashTable *query, const BtRestTestsWriter *writer)
+static void ask_tests(BtStore *store, GHashTable *query)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(BtSpool) out = bt_spool_new();
-    bool answered = bt_rest_query_tests(store, query, writer, out, &error);
+    bool answered = bt_rest_query_tests(store, query, out, &error);
     g_autoptr(GString) text = bt_spool_head(out, G_MAXINT, NULL);
 
     fuzz_check_outcome(answered, error);
-    if (answered && writer == &bt_rest_tests_as_json)
+    if (answered)
         json_decref(fuzz_parse_json(text));
 }
 
@@ -95,9 +95,8 @@ void fuzz_ask_rest(BtStore *store, const char *endpoint, const char *query)
     static const struct {
         const char *name;
         BtRestEndpoint ask;
-        BtRestWriter write_page;
     } endpoints[] = {
-        {"index", bt_rest_index, bt_rest_write_index_page},
+        {"index", bt_rest_index},
         {"buildSummary", bt_rest_build_summary},
         {"getPreviousBuilds", bt_rest_previous_builds},
         {"testGraph", bt_rest_test_graph},
@@ -110,25 +109,20 @@ void fuzz_ask_rest(BtStore *store, const char *endpoint, const char *query)
         char *value = cut(name, '=');
         g_hash_table_insert(table, name, value);
     }
-    if (bt_equal(endpoint, "queryTests")) {
-        ask_tests(store, table, &bt_rest_tests_as_json);
-        ask_tests(store, table, &bt_rest_tests_as_page);
-    }
+    if (bt_equal(endpoint, "queryTests"))
+        ask_tests(store, table);
     for (size_t i = 0; i < G_N_ELEMENTS(endpoints); i++) {
         if (!bt_equal(endpoints[i].name, endpoint))
             continue;
         g_autoptr(GError) error = NULL;
         g_autoptr(json_t) answer = endpoints[i].ask(store, table, &error);
-        g_autoptr(json_t) copy = json_deep_copy(answer);
         g_autoptr(GString) out = g_string_new(NULL);
         fuzz_check_outcome(answer, error);
         if (!answer)
             return;
-        bt_rest_write_json(out, answer);
+        bt_rest_write_json(out, answer, table);
         if (out->len > 0)
             json_decref(fuzz_parse_json(out));
-        if (endpoints[i].write_page)
-            endpoints[i].write_page(out, copy);
     }
 }
 
