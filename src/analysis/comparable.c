@@ -1,8 +1,9 @@
 #include "analysis/comparable.h"
 
-#include "analysis/explain/diff.h"
+#include "analysis/file_kinds.h"
 #include "analysis/renames.h"
 #include "analysis/stats.h"
+#include "model/part.h"
 
 /* Where no cache reported it, a hit is quick in itself, and far quicker than that compile can be.
  */

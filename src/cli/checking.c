@@ -7,6 +7,7 @@
 #include "cli/remote.h"
 #include "detail/files.h"
 #include "detail/loading.h"
+#include "formats/import.h"
 #include "views/check/budget.h"
 
 static bool import_paths(BtSink *sink, const BtCheckRequest *request, const char *const *paths,

@@ -9,6 +9,7 @@
 #include "cli/view.h"
 #include "formats/cmake_cache.h"
 #include "formats/git.h"
+#include "formats/import.h"
 #include "report/finding.h"
 #include "views/build_work.h"
 #include "views/table.h"

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/import.h"
 #include "formats/stream.h"
 #include "formats/walk.h"
 

@@ -1,6 +1,7 @@
 #include "detail/detail.h"
 
 #include "base/each.h"
+#include "formats/import.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/zstd.h"
 #include "detail/summary.h"
+#include "formats/import.h"
 #include "formats/stream.h"
 #include "formats/stream/layout.h"
 

@@ -1,6 +1,7 @@
 /* Makes a pack of what `import` would store. */
 #pragma once
 
+#include "formats/import_options.h"
 #include "formats/pack.h"
 #include "store/store.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "detail/detail.h"
+#include "formats/import_options.h"
 
 /* One bad file must not cost the others their place, so each is reported. Returns how many paths
  * had one. `options` are for the builds that are packed here. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/json_read.h"
+#include "net/url.h"
 
 #include <string.h>
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "forge/gitlab.h"
 #include "formats/job_log.h"
+#include "net/url.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Google Benchmark's JSON. Each benchmark is a test, and its rows are its repetitions. */
 #include "base/each.h"
 #include "base/timestamp.h"
-#include "formats/formats.h"
+#include "formats/format.h"
 #include "formats/json_read.h"
 
 /* A row's other numbers are the benchmark's counters. */

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/csv.h"
-#include "formats/formats.h"
+#include "formats/format.h"
 #include "formats/ninja/log.h"
 
 enum { FILE_NAME, ELAPSED, USER, KERNEL, PEAK, SIZE, STATUS, TOOL, OWN_COLUMNS };

@@ -1,7 +1,7 @@
 /* The formats that `import` reads. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 /* Those that have no header of their own. */
 extern const BtFormat bt_format_junit, bt_format_build_stats, bt_format_table_csv,
@@ -13,5 +13,3 @@ const BtFormat *bt_format_at(size_t index);
 const BtFormat *bt_format_of(const BtInput *input);
 /* Says why an input has no format, and returns false. It may be read from for that. */
 bool bt_format_fail_unknown(BtInput *input, GError **error);
-/* Calls the format's reader, and ends it once a build has more than bt_limits.steps. */
-bool bt_format_read(const BtFormat *format, BtInput *input, BtSink *sink, GError **error);

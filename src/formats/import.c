@@ -1,5 +1,7 @@
 /* The order in which one call stores its inputs: those that name their builds, and then the loose
  * ones, joined. */
+#include "formats/import.h"
+
 #include "base/each.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -18,6 +20,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+struct BtImport {
+    BtImportSink sink;
+};
+
 typedef struct {
     char *path;
     BtInput *input; /* kept open if it cannot be opened again, as a pipe cannot */
@@ -28,7 +34,7 @@ typedef struct {
 } File;
 
 typedef struct {
-    BtImport *import;
+    BtImportSink *import;
     BtFailures failures;
     BtJoin *join;
     GArray *later;         /* the files that are not joined as soon as they are found */
@@ -36,7 +42,7 @@ typedef struct {
     int64_t last_loss_ms;  /* of a record of the launcher */
 } Batch;
 
-static Batch begin_batch(BtImport *import)
+static Batch begin_batch(BtImportSink *import)
 {
     return (Batch){import,
                    {0},
@@ -304,12 +310,26 @@ static void store_joined(Batch *batch, const char *name, const char *folder)
     bt_failures_add(&batch->failures, failure);
 }
 
+BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
+{
+    BtImport *import = g_new(BtImport, 1);
+
+    bt_import_sink_init(&import->sink, sink, options);
+    return import;
+}
+
+void bt_import_free(BtImport *import)
+{
+    bt_import_sink_clear(&import->sink);
+    g_free(import);
+}
+
 bool bt_import_input(BtImport *import, BtInput *input, GError **error)
 {
-    if (!bt_import_check_repo(import, error))
+    if (!bt_import_check_repo(&import->sink, error))
         return false;
 
-    Batch batch = begin_batch(import);
+    Batch batch = begin_batch(&import->sink);
     File file = {.format = bt_format_of(input), .modified_ms = BT_UNKNOWN};
     if (is_loose(file.format))
         join_input(&batch, &file, input);
@@ -322,10 +342,10 @@ bool bt_import_input(BtImport *import, BtInput *input, GError **error)
 
 bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
 {
-    if (!bt_import_check_repo(import, error))
+    if (!bt_import_check_repo(&import->sink, error))
         return false;
 
-    Batch batch = begin_batch(import);
+    Batch batch = begin_batch(&import->sink);
     g_autoptr(GPtrArray) named = g_ptr_array_new();
     const char *first = NULL; /* of those that are or have loose files */
     size_t more = 0;

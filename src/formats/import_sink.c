@@ -10,13 +10,13 @@ typedef struct {
     bool lost_records;
 } Pending;
 
-static const char *keep(BtImport *import, const char *text)
+static const char *keep(BtImportSink *import, const char *text)
 {
     return text ? g_string_chunk_insert_const(import->texts, text) : NULL;
 }
 
 /* Lent until the next call. */
-static const void *mask(BtImport *import, BtRecordKind kind, const void *value)
+static const void *mask(BtImportSink *import, BtRecordKind kind, const void *value)
 {
     if (import->masked->len > 0)
         g_ptr_array_set_size(import->masked, 0);
@@ -25,7 +25,7 @@ static const void *mask(BtImport *import, BtRecordKind kind, const void *value)
 
 static void pass_record(BtSink *base, BtRecordKind kind, const void *value)
 {
-    BtImport *import = (BtImport *)base;
+    BtImportSink *import = (BtImportSink *)base;
     union {
         BtTarget target;
         BtTest test;
@@ -48,13 +48,13 @@ static void pass_record(BtSink *base, BtRecordKind kind, const void *value)
 
 static void pass_evidence(BtSink *base, const BtEvidence *evidence)
 {
-    ((BtImport *)base)->inner->evidence(((BtImport *)base)->inner, evidence);
+    ((BtImportSink *)base)->inner->evidence(((BtImportSink *)base)->inner, evidence);
 }
 
 static bool pass_revision(BtSink *base, const char *project, const BtRevision *revision,
                           GError **error)
 {
-    BtImport *import = (BtImport *)base;
+    BtImportSink *import = (BtImportSink *)base;
     BtRevisionCall given = {bt_or(import->options.project, project), *revision};
     const BtRevisionCall *call = mask(import, BT_RECORD_REVISION, &given);
 
@@ -63,14 +63,14 @@ static bool pass_revision(BtSink *base, const char *project, const BtRevision *r
 
 static bool pass_decision(BtSink *sink, const BtDecision *decision, GError **error)
 {
-    BtImport *import = (BtImport *)sink;
+    BtImportSink *import = (BtImportSink *)sink;
     BtDecision given = *decision;
 
     given.project = bt_or(import->options.project, given.project);
     return import->inner->decision(import->inner, mask(import, BT_RECORD_DECISION, &given), error);
 }
 
-static bool identify_done(const BtImport *import, BtPart *part, GError **error)
+static bool identify_done(const BtImportSink *import, BtPart *part, GError **error)
 {
     const BtImportOptions *options = &import->options;
 
@@ -87,7 +87,7 @@ static bool identify_done(const BtImport *import, BtPart *part, GError **error)
                    import->input_name);
 }
 
-static void identify(BtImport *import, BtPart *part)
+static void identify(BtImportSink *import, BtPart *part)
 {
     const BtImportOptions *options = &import->options;
 
@@ -103,7 +103,7 @@ static void identify(BtImport *import, BtPart *part)
 }
 
 /* A build's parts are laid end to end from the given start, and keep their lengths. */
-static void move_start(BtImport *import, BtPart *part)
+static void move_start(BtImportSink *import, BtPart *part)
 {
     g_autofree char *build =
         g_strjoin("\n", bt_or(part->site, ""), bt_or(part->name, ""), bt_or(part->stamp, ""), NULL);
@@ -134,7 +134,7 @@ static BtDigest digest_with(BtDigest digest, const BtImportOptions *options)
 }
 
 /* With no branch, a build of the checkout's HEAD would count for the default branch. */
-static void take_branch(const BtImport *import, BtPart *part)
+static void take_branch(const BtImportSink *import, BtPart *part)
 {
     const char *sha = bt_or(import->options.commit, part->revision.sha);
 
@@ -145,7 +145,7 @@ static void take_branch(const BtImport *import, BtPart *part)
 }
 
 /* A loose part is a whole build: the same again if content and options are. Returns its stamp. */
-static char *identify_loose(const BtImport *import, BtPart *part)
+static char *identify_loose(const BtImportSink *import, BtPart *part)
 {
     BtImportOptions settled = import->options;
 
@@ -164,7 +164,7 @@ static char *identify_loose(const BtImport *import, BtPart *part)
     return bt_digest_base64(part->digest);
 }
 
-static void override(BtImport *import, BtPart *part)
+static void override(BtImportSink *import, BtPart *part)
 {
     const BtImportOptions *options = &import->options;
 
@@ -185,7 +185,7 @@ static void override(BtImport *import, BtPart *part)
 
 static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GError **error)
 {
-    BtImport *import = (BtImport *)base;
+    BtImportSink *import = (BtImportSink *)base;
     BtPart part = *given;
     const char *const subproject[] = {bt_nonempty(import->options.fallback.subproject), NULL};
     g_autofree char *stamp =
@@ -218,7 +218,7 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
 
 static bool finish(BtSink *base, bool keeps, GError **error)
 {
-    BtImport *import = (BtImport *)base;
+    BtImportSink *import = (BtImportSink *)base;
     bool ok = import->inner->finish(import->inner, keeps, error);
 
     if (!ok && import->inner->late_receipt && import->pending->len > 0)
@@ -247,7 +247,7 @@ static bool finish(BtSink *base, bool keeps, GError **error)
     return ok;
 }
 
-bool bt_import_check_repo(BtImport *import, GError **error)
+bool bt_import_check_repo(BtImportSink *import, GError **error)
 {
     BtImportOptions *options = &import->options;
 
@@ -268,7 +268,7 @@ bool bt_import_check_repo(BtImport *import, GError **error)
     return true;
 }
 
-bool bt_import_store_revisions(BtImport *import, GError **error)
+bool bt_import_store_revisions(BtImportSink *import, GError **error)
 {
     if (!import->options.repo)
         return true;
@@ -278,36 +278,16 @@ bool bt_import_store_revisions(BtImport *import, GError **error)
     return bt_sink_finish(&import->taker.base, ok, error);
 }
 
-bool bt_import_options_read(BtImportOptions *options, const BtParams *params, GError **error)
+void bt_import_sink_init(BtImportSink *import, BtSink *inner, const BtImportOptions *options)
 {
-    const char *start_text = bt_params_get(params, "start");
-    BtTimeSpan start = {.start_ms = BT_UNKNOWN};
-    g_autoptr(GError) cause = NULL;
-
-    if (start_text && !bt_time_parse_event(start_text, &start, &cause))
-        return bt_fail(error, BT_ERROR_USAGE, "start: %s", cause->message);
-    options->project = bt_params_get(params, "project");
-    options->site = bt_params_get(params, "site");
-    options->name = bt_params_get(params, "name");
-    options->group = bt_params_get(params, "group");
-    options->commit = bt_params_get(params, "commit");
-    options->branch = bt_params_get(params, "branch");
-    options->start_ms = start.start_ms;
-    return true;
-}
-
-BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
-{
-    BtImport *import = g_new(BtImport, 1);
-
-    *import = (BtImport){
+    *import = (BtImportSink){
         .taker = {{.evidence = pass_evidence,
                    .part = take_part,
                    .revision = pass_revision,
                    .decision = pass_decision,
                    .finish = finish},
                   pass_record},
-        .inner = sink,
+        .inner = inner,
         .options = options ? *options : (BtImportOptions){.start_ms = BT_UNKNOWN},
         .open_build_id = BT_UNKNOWN,
         .masked = g_ptr_array_new_with_free_func(g_free),
@@ -317,15 +297,13 @@ BtImport *bt_import_new(BtSink *sink, const BtImportOptions *options)
         .part_times = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
     bt_record_sink_init(&import->taker);
-    return import;
 }
 
-void bt_import_free(BtImport *import)
+void bt_import_sink_clear(BtImportSink *import)
 {
     g_string_chunk_free(import->texts);
     g_hash_table_unref(import->commits);
     g_hash_table_unref(import->part_times);
     g_array_unref(import->pending);
     g_ptr_array_unref(import->masked);
-    g_free(import);
 }

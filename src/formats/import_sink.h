@@ -1,12 +1,13 @@
-/* An import stands between the readers and the caller's sink, and settles which build and commit a
+/* Stands between the readers and the caller's sink, and settles which build and commit a
  * part belongs to. All text from outside passes it, so it masks the credentials. */
 #pragma once
 
+#include "formats/format.h"
 #include "formats/git.h"
-#include "formats/import.h"
+#include "formats/import_options.h"
 #include "formats/stream/layout.h"
 
-struct BtImport {
+typedef struct {
     BtRecordSink taker;
     BtSink *inner;
     BtImportOptions options;
@@ -25,9 +26,13 @@ struct BtImport {
     GPtrArray *masked;        /* what the last record needed to have its credentials masked */
     BtGitBranch checkout;
     bool repo_checked;
-};
+} BtImportSink;
+
+/* `options` may be NULL. */
+void bt_import_sink_init(BtImportSink *import, BtSink *inner, const BtImportOptions *options);
+void bt_import_sink_clear(BtImportSink *import);
 
 /* Both do nothing without a `repo` among the options. The first takes the commit from it; the
  * second stores what it knows of the commits that parts have named. */
-bool bt_import_check_repo(BtImport *import, GError **error);
-bool bt_import_store_revisions(BtImport *import, GError **error);
+bool bt_import_check_repo(BtImportSink *import, GError **error);
+bool bt_import_store_revisions(BtImportSink *import, GError **error);

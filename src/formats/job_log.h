@@ -1,7 +1,7 @@
 /* The sections in a CI job's log: GitLab's markers, and GitHub's time-stamped steps. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 #include "formats/json.h"
 
 /* A timings record with `schema`, `source`, `ts`, `total_seconds`, `sections`, and whatever else

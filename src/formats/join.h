@@ -6,7 +6,7 @@
  * BT_FORMAT_LOOSE_LAST, and gives. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 typedef struct BtJoin BtJoin;
 

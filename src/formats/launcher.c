@@ -1,6 +1,7 @@
 #include "formats/launcher.h"
 
 #include "base/log.h"
+#include "base/params.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/json_fields.h"

@@ -2,7 +2,7 @@
  * One input may hold several of them, one after another. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 /* When the launcher last marked a record as lost, among the `files` of `folder` or beside it; or
  * BT_UNKNOWN. */

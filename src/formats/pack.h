@@ -1,7 +1,7 @@
 /* A pack: one build, whole, in one small file. docs/packs.md describes the bytes. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 #include "formats/json.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
  * stream/layout.h describes the bytes. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 /* Takes each batch that is to be kept, and appends a BtReceipt for each of its parts. */
 typedef bool (*BtStreamDeliver)(void *context, const BtSpool *batch, GArray *receipts,

@@ -1,7 +1,7 @@
 /* Finds the records in a timings file or a history: one a line, or JSON laid out in any way. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 #include "formats/timings.h"
 
 /* What one input holds. The caller makes the containers. */

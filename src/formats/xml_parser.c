@@ -12,8 +12,6 @@ enum { CHUNK_BYTES = 60 << 10, LARGEST_CHUNK_BYTES = 64 << 20, NAME_BYTES = 16 <
 enum { CHUNKS_IN_BATCH = 4 };
 
 #define TOO_LONG "is longer than the limit of %" G_GINT64_FORMAT " bytes"
-#define CUT_START "\n[buildtrend cut "
-#define CUT_END " bytes here]\n"
 #define TOO_MANY_NAMES "too many different names of elements and attributes: the limit is %d bytes"
 
 struct BtXmlParser {
@@ -47,34 +45,6 @@ static G_GNUC_PRINTF(3, 4) void refuse(BtXmlParser *xml, BtErrorCode code, const
                    (size_t)xml->parser->input->line + xml->skipped_lines, xml->parser->input->col);
     xml->parser->disableSAX = true;
     xml->collects_text = false;
-}
-
-const BtXmlRule *bt_xml_find_rule(const BtXmlRule *rules, const char *name)
-{
-    for (const BtXmlRule *rule = rules; rule && rule->name; rule++) {
-        if (bt_xml_same_name(rule->name, name) || *rule->name == '*')
-            return rule;
-    }
-    return NULL;
-}
-
-void bt_xml_cut_middle(GString *text, size_t start, int64_t most_bytes)
-{
-    const char *from = text->str + start + most_bytes / 16;
-    const char *to = text->str + text->len - most_bytes / 16;
-
-    while ((*from & 0xC0) == 0x80) /* within a character */
-        from++;
-    while ((*to & 0xC0) == 0x80)
-        to++;
-    guint64 count = (guint64)(to - from);
-    for (char *at = (char *)from; (at = strstr(at, CUT_START)) && at < to;) {
-        const char *line = at;
-        count += g_ascii_strtoull(at + strlen(CUT_START), &at, 10);
-        count -= (guint64)(at - line) + strlen(CUT_END);
-    }
-    g_autofree char *line = g_strdup_printf(CUT_START "%" G_GUINT64_FORMAT CUT_END, count);
-    g_string_insert(g_string_erase(text, from - text->str, to - from), from - text->str, line);
 }
 
 static void on_text(void *data, const xmlChar *text, int size)

@@ -1,7 +1,8 @@
 /* Turns a document into batches of events for formats/xml.c. */
 #pragma once
 
-#include "formats/xml.h"
+#include "formats/input.h"
+#include "formats/xml_rule.h"
 
 typedef struct {
     const BtXmlRule *rule;

@@ -254,3 +254,25 @@ bool bt_xml_text_read(BtXmlText *text, GString *out, size_t size, GError **error
     }
     return true;
 }
+
+#define CUT_START "\n[buildtrend cut "
+#define CUT_END " bytes here]\n"
+
+void bt_xml_cut_middle(GString *text, size_t start, int64_t most_bytes)
+{
+    const char *from = text->str + start + most_bytes / 16;
+    const char *to = text->str + text->len - most_bytes / 16;
+
+    while ((*from & 0xC0) == 0x80) /* within a character */
+        from++;
+    while ((*to & 0xC0) == 0x80)
+        to++;
+    guint64 count = (guint64)(to - from);
+    for (char *at = (char *)from; (at = strstr(at, CUT_START)) && at < to;) {
+        const char *line = at;
+        count += g_ascii_strtoull(at + strlen(CUT_START), &at, 10);
+        count -= (guint64)(at - line) + strlen(CUT_END);
+    }
+    g_autofree char *line = g_strdup_printf(CUT_START "%" G_GUINT64_FORMAT CUT_END, count);
+    g_string_insert(g_string_erase(text, from - text->str, to - from), from - text->str, line);
+}

@@ -22,3 +22,7 @@ bool bt_xml_text_had_stray_bytes(const BtXmlText *text);
 
 /* The input's head in UTF-8 if XML's rules make it a wide encoding, else NULL. */
 char *bt_xml_text_wide_head(const BtInput *input);
+
+/* Of the text from `start` on, which is longer than an eighth of `most_bytes`, keeps a sixteenth of
+ * that at each end. A line between them counts what was cut, by earlier calls too. */
+void bt_xml_cut_middle(GString *text, size_t start, int64_t most_bytes);

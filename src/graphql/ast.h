@@ -15,6 +15,8 @@ typedef struct {
     GArray *locations; /* of BtGqlLocation; may be empty */
 } BtGqlError;
 
+enum { BT_GQL_MAX_ERRORS = 100 }; /* in one response */
+
 /* An empty list of BtGqlError that owns its elements. */
 GPtrArray *bt_gql_errors_new(void);
 /* Appends an error and lends it, so that more locations can be added. `at` may be NULL. */

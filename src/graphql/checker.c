@@ -6,6 +6,8 @@
 
 enum { MAX_MESSAGE_CHARACTERS = 500, MAX_MISTYPED_BYTES = 64, BYTES_PER_STEP = 64 };
 
+enum { MAX_STEPS = 2000000 };
+
 void bt_gql_report(BtGqlChecker *checker, const BtGqlLocation *at, const char *format, ...)
 {
     va_list arguments;
@@ -59,9 +61,9 @@ void bt_gql_suggest(BtGqlChecker *checker, const char *name, const GPtrArray *fi
 bool bt_gql_count_step(BtGqlChecker *checker, size_t length)
 {
     checker->steps += 1 + length / BYTES_PER_STEP;
-    if (checker->steps > BT_GQL_MAX_VALIDATION_STEPS) {
+    if (checker->steps > MAX_STEPS) {
         bt_gql_report(checker, NULL, "The document is too complex to validate in %d steps.",
-                      BT_GQL_MAX_VALIDATION_STEPS);
+                      MAX_STEPS);
         checker->stopped = true;
     }
     return !checker->stopped;

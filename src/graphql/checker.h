@@ -1,7 +1,7 @@
 /* What the parts of validation share. */
 #pragma once
 
-#include "graphql/validate.h"
+#include "graphql/schema.h"
 
 typedef struct {
     const BtGqlValue *variable;

@@ -1,9 +1,10 @@
 /* Input coercion. A literal is first spelled as JSON, so one set of rules serves it and variables.
  */
+#include "graphql/coerce.h"
+
 #include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "graphql/run.h"
 
 #include <string.h>
 
@@ -86,9 +87,9 @@ static json_t *read_id(json_t *input)
     return json_string(text->str);
 }
 
-static json_t *read_leaf(const BtGqlRun *run, const BtGqlType *type, json_t *input)
+static json_t *read_leaf(const BtGqlType *type, json_t *input)
 {
-    const BtGqlScalarReader *reader = g_hash_table_lookup(run->service->scalar_readers, type);
+    const BtGqlScalarReader *reader = type->slot;
     bool fits = true;
 
     if (reader)
@@ -123,7 +124,7 @@ static json_t *coerce_leaf(const BtGqlRun *run, const BtGqlType *type, json_t *i
     g_autofree char *trimmed =
         text && run->request->trims_strings ? g_strstrip(g_strdup(text)) : NULL;
     json_t *clean = trimmed ? json_string_nocheck(trimmed) : json_incref(input);
-    json_t *value = read_leaf(run, type, clean);
+    json_t *value = read_leaf(type, clean);
     json_decref(clean);
     if (!value)
         bt_fail(error, BT_ERROR_INPUT, "expected a value of type \"%s\"", type->name);
@@ -220,7 +221,7 @@ static json_t *coerce(BtGqlRun *run, const BtGqlTypeRef *ref, json_t *input, int
     if (ref->kind == BT_GQL_REF_LIST)
         return coerce_list(run, ref->of, input, depth, error);
 
-    const BtGqlType *type = bt_gql_schema_type_of(run->service->schema, ref);
+    const BtGqlType *type = bt_gql_schema_type_of(run->schema, ref);
     return type->kind == BT_GQL_INPUT_OBJECT ? coerce_object(run, type, input, depth, error)
                                              : coerce_leaf(run, type, input, error);
 }

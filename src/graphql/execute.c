@@ -1,9 +1,12 @@
 /* Writes the response. A writer that fails returns false, and the nearest value that may be null
  * cuts the text back to where it began. */
+#include "graphql/execute.h"
+
 #include "base/number.h"
 #include "base/text.h"
 #include "formats/json_write.h"
-#include "graphql/run.h"
+#include "graphql/coerce.h"
+#include "graphql/plan.h"
 #include "graphql/validate.h"
 
 #include <inttypes.h>
@@ -209,7 +212,7 @@ static bool write_value(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type
 static void write_data(BtGqlRun *run)
 {
     BtGqlNode root = {
-        .type = bt_gql_schema_root(run->service->schema, run->operation->kind),
+        .type = bt_gql_schema_root(run->schema, run->operation->kind),
         .cost = 1,
     };
     BtJsonWriter *response = bt_json_begin_object(run->out);
@@ -262,7 +265,7 @@ static void run_request(BtGqlRun *run, GPtrArray *errors)
     const BtGqlRequest *request = run->request;
     g_autoptr(BtGqlDocument) document = bt_gql_parse(request->query, request->query_length, errors);
 
-    if (!document || !bt_gql_validate(run->service->schema, document, errors))
+    if (!document || !bt_gql_validate(run->schema, document, errors))
         return;
     run->document = document;
     run->operation = choose_operation(document, request->operation_name, errors);
@@ -273,14 +276,14 @@ static void run_request(BtGqlRun *run, GPtrArray *errors)
         bt_gql_errors_add(errors, &run->operation->at, "%s", run->refusal->message);
 }
 
-void bt_gql_execute(const BtGqlService *service, const BtGqlRequest *request, int64_t *budget,
+void bt_gql_execute(const BtGqlSchema *schema, const BtGqlRequest *request, int64_t *budget,
                     GString *out)
 {
     g_autoptr(GPtrArray) errors = bt_gql_errors_new();
     g_autoptr(GPtrArray) temporaries = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) scratch = g_string_new(NULL);
     BtGqlRun run = {
-        .service = service,
+        .schema = schema,
         .request = request,
         .variables = json_object(),
         .budget = *budget,

@@ -1,6 +1,8 @@
 /* Resolves the introspection types. A __Type is a BtGqlTypeRef, and the data of every resolver
  * is the schema. */
-#include "graphql/run.h"
+#include "graphql/introspect.h"
+
+#include "graphql/resolver.h"
 
 static BtGqlResult named_type(BtGqlCall *call, const BtGqlType *type)
 {
@@ -41,12 +43,14 @@ static BtGqlResult resolve_root(BtGqlCall *call, const void *object G_GNUC_UNUSE
                 : bt_gql_object(call->data);
 }
 
-static BtGqlResult resolve_schema(BtGqlCall *call, const void *schema)
+static BtGqlResult resolve_schema(BtGqlCall *call, const void *object)
 {
+    const BtGqlSchema *schema = object;
+
     if (asks(call, "types"))
-        return named_types(call, bt_gql_schema_types(schema));
+        return named_types(call, schema->types);
     if (asks(call, "directives"))
-        return all_of(bt_gql_schema_directives(schema));
+        return all_of(schema->directives);
     if (asks(call, "queryType"))
         return named_type(call, bt_gql_schema_root(schema, BT_GQL_QUERY));
     return bt_gql_null();
@@ -125,7 +129,7 @@ static BtGqlResult resolve_directive(BtGqlCall *call, const void *object)
     return bt_gql_string(asks(call, "name") ? directive->name : directive->description);
 }
 
-void bt_gql_bind_introspection(BtGqlService *service)
+void bt_gql_bind_introspection(BtGqlSchema *schema)
 {
     static const struct {
         const char *type;
@@ -135,17 +139,16 @@ void bt_gql_bind_introspection(BtGqlService *service)
         {"__Field", resolve_field},     {"__InputValue", resolve_field},
         {"__EnumValue", resolve_field}, {"__Directive", resolve_directive},
     };
-    const BtGqlSchema *schema = service->schema;
     const char *root = bt_gql_schema_root(schema, BT_GQL_QUERY)->name;
 
-    bt_gql_bind(service, root, "__schema", resolve_root, schema);
-    bt_gql_bind(service, root, "__type", resolve_root, schema);
+    bt_gql_bind(schema, root, "__schema", resolve_root, schema);
+    bt_gql_bind(schema, root, "__type", resolve_root, schema);
     for (size_t i = 0; i < G_N_ELEMENTS(resolvers); i++) {
         const BtGqlType *type = bt_gql_schema_type(schema, resolvers[i].type);
 
         for (guint j = 0; j < type->fields->len; j++) {
             const BtGqlField *field = type->fields->pdata[j];
-            bt_gql_bind(service, type->name, field->name, resolvers[i].resolve, schema);
+            bt_gql_bind(schema, type->name, field->name, resolvers[i].resolve, schema);
         }
     }
 }

@@ -1,6 +1,6 @@
-/* Collects fields and reads their arguments, once for each place in the response. */
+#include "graphql/plan.h"
+
 #include "base/text.h"
-#include "graphql/run.h"
 
 /* A field that lies twice within itself multiplies its rows, so it meets the limit sooner. */
 enum { CYCLE_REPEATS = 2, CYCLE_COST = 32 };
@@ -67,8 +67,7 @@ static BtGqlIntegerForm integer_form_of(const BtGqlType *type)
 
 static BtGqlNode *add_child(BtGqlRun *run, BtGqlNode *parent, const BtGqlSelection *selection)
 {
-    const BtGqlField *field =
-        bt_gql_schema_field(run->service->schema, parent->type, selection->name);
+    const BtGqlField *field = bt_gql_schema_field(run->schema, parent->type, selection->name);
     BtGqlNode *node = g_new(BtGqlNode, 1);
 
     *node = (BtGqlNode){
@@ -95,7 +94,7 @@ static bool has_condition(BtGqlRun *run, const BtGqlSelection *selection, const 
     if (!directive)
         return false;
 
-    const BtGqlDirectiveType *type = bt_gql_schema_directive(run->service->schema, name);
+    const BtGqlDirectiveType *type = bt_gql_schema_directive(run->schema, name);
     json_t *arguments = bt_gql_coerce_arguments(run, type->arguments, directive->arguments, NULL);
     bool condition = json_is_true(json_object_get(arguments, "if"));
     if (!arguments && !run->refusal)

@@ -1,37 +1,12 @@
-/* What the parts of the executor share. Not for use outside this folder. */
+/* The state of a query while it runs. Not for use outside this folder. */
 #pragma once
 
 #include "base/deadline.h"
-#include "graphql/execute.h"
-
-struct BtGqlService {
-    BtGqlSchema *schema;
-    GPtrArray *bindings;        /* what the fields' slots point to */
-    GHashTable *scalar_readers; /* BtGqlType to BtGqlScalarReader * */
-};
+#include "graphql/request.h"
+#include "graphql/schema.h"
 
 typedef struct {
-    BtGqlResolver resolve;
-    const void *data;
-} BtGqlBinding;
-
-typedef enum { BT_GQL_PLAIN, BT_GQL_AS_ID, BT_GQL_AS_INT32 } BtGqlIntegerForm;
-
-/* All that is the same for every object at one place in the response. */
-typedef struct BtGqlNode {
-    BtGqlCall call;
-    BtGqlResolver resolve;
-    const struct BtGqlNode *parent; /* NULL at the root, which has no field */
-    const BtGqlType *type;
-    BtGqlIntegerForm integer_form;
-    int depth, cost;
-    const char *key;
-    GPtrArray *selections; /* of BtGqlSelection: the fields merged under this key */
-    GPtrArray *children;   /* of BtGqlNode; NULL until an object is met here */
-} BtGqlNode;
-
-typedef struct BtGqlRun {
-    const BtGqlService *service;
+    const BtGqlSchema *schema;
     const BtGqlRequest *request;
     const BtGqlDocument *document;
     const BtGqlOperation *operation;
@@ -64,13 +39,3 @@ static inline bool bt_gql_spend(BtGqlRun *run, int64_t units)
         bt_deadline_check(&run->refusal);
     return !run->refusal;
 }
-
-/* Fills run->variables, or adds to `errors`. */
-bool bt_gql_read_variables(BtGqlRun *run, GPtrArray *errors);
-json_t *bt_gql_coerce_arguments(BtGqlRun *run, const GPtrArray *declared,
-                                const BtGqlArgument *given, GError **error);
-
-void bt_gql_plan_children(BtGqlRun *run, BtGqlNode *node);
-void bt_gql_node_clear(BtGqlNode *node);
-
-void bt_gql_bind_introspection(BtGqlService *service);

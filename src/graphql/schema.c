@@ -1,66 +1,6 @@
-#include "graphql/sdl.h"
+#include "graphql/schema.h"
 
-#include "base/embedded.h"
-#include "base/error.h"
 #include "base/text.h"
-
-#include <math.h>
-
-BT_DECLARE_EMBEDDED(bt_graphql_builtin);
-
-static bool accepts_int(const BtGqlValue *literal)
-{
-    return literal->kind == BT_GQL_VALUE_INT &&
-           g_ascii_string_to_signed(literal->text, 10, G_MININT32, G_MAXINT32, NULL, NULL);
-}
-
-static bool accepts_float(const BtGqlValue *literal)
-{
-    return (literal->kind == BT_GQL_VALUE_INT || literal->kind == BT_GQL_VALUE_FLOAT) &&
-           isfinite(g_ascii_strtod(literal->text, NULL));
-}
-
-static bool accepts_string(const BtGqlValue *literal)
-{
-    return literal->kind == BT_GQL_VALUE_STRING;
-}
-
-static bool accepts_boolean(const BtGqlValue *literal)
-{
-    return literal->kind == BT_GQL_VALUE_BOOLEAN;
-}
-
-static bool accepts_id(const BtGqlValue *literal)
-{
-    return literal->kind == BT_GQL_VALUE_STRING || literal->kind == BT_GQL_VALUE_INT;
-}
-
-static bool read_text(BtGqlSchema *schema, const char *text, GError **error)
-{
-    g_autoptr(GPtrArray) errors = bt_gql_errors_new();
-
-    if (bt_gql_sdl_read(schema, text, errors))
-        return true;
-
-    const BtGqlError *failure = errors->pdata[0];
-    BtGqlLocation at = g_array_index(failure->locations, BtGqlLocation, 0);
-    return bt_fail(error, BT_ERROR_INPUT, "line %d, column %d: %s", at.line, at.column,
-                   failure->message);
-}
-
-static void finish_builtins(BtGqlSchema *schema)
-{
-    BtGqlType *meta_fields = bt_gql_schema_type(schema, "__MetaFields");
-
-    bt_gql_schema_type(schema, "Int")->accepts = accepts_int;
-    bt_gql_schema_type(schema, "Float")->accepts = accepts_float;
-    bt_gql_schema_type(schema, "String")->accepts = accepts_string;
-    bt_gql_schema_type(schema, "Boolean")->accepts = accepts_boolean;
-    bt_gql_schema_type(schema, "ID")->accepts = accepts_id;
-    schema->meta_fields = meta_fields->fields;
-    g_ptr_array_remove(schema->types, meta_fields);
-    g_hash_table_remove(schema->types_by_name, meta_fields->name);
-}
 
 static void drop_index(void *data)
 {
@@ -69,22 +9,16 @@ static void drop_index(void *data)
     g_clear_pointer(&type->fields_by_name, g_hash_table_unref);
 }
 
-BtGqlSchema *bt_gql_schema_new(const char *sdl, GError **error)
+BtGqlSchema *bt_gql_schema_new(void)
 {
-    g_autoptr(BtGqlSchema) schema = g_new0(BtGqlSchema, 1);
+    BtGqlSchema *schema = g_new0(BtGqlSchema, 1);
 
     schema->types = g_ptr_array_new();
     schema->directives = g_ptr_array_new();
     schema->types_by_name = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, drop_index);
     schema->memory = g_ptr_array_new_with_free_func(g_free);
     schema->arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    if (!read_text(schema, bt_graphql_builtin, error))
-        return NULL;
-    finish_builtins(schema);
-    if (!read_text(schema, sdl, error))
-        return NULL;
-    schema->query = bt_gql_schema_type(schema, "Query");
-    return bt_gql_sdl_check(schema, error) ? g_steal_pointer(&schema) : NULL;
+    return schema;
 }
 
 void bt_gql_schema_free(BtGqlSchema *schema)
@@ -95,16 +29,6 @@ void bt_gql_schema_free(BtGqlSchema *schema)
     g_ptr_array_unref(schema->arrays);
     g_ptr_array_unref(schema->memory);
     g_free(schema);
-}
-
-const GPtrArray *bt_gql_schema_types(const BtGqlSchema *schema)
-{
-    return schema->types;
-}
-
-const GPtrArray *bt_gql_schema_directives(const BtGqlSchema *schema)
-{
-    return schema->directives;
 }
 
 BtGqlType *bt_gql_schema_root(const BtGqlSchema *schema, BtGqlOperationKind kind)

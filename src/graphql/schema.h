@@ -24,7 +24,7 @@ typedef struct {
     const BtGqlType *named;    /* the definition of type->name */
     BtGqlValue *default_value; /* of an argument or input field; may be NULL */
     GPtrArray *arguments;      /* of BtGqlField */
-    void *slot;                /* the executor's; starts as NULL and is not freed */
+    void *slot;                /* the executor's; starts as NULL */
 } BtGqlField;
 
 /* Says whether a built-in scalar takes a literal, which is neither null nor a variable. */
@@ -36,6 +36,7 @@ struct BtGqlType {
     GPtrArray *fields;         /* of BtGqlField: fields, input fields or enum values */
     BtGqlLiteralCheck accepts; /* of a scalar; NULL takes any literal */
     GHashTable *fields_by_name;
+    void *slot; /* of a scalar: as a field's */
 };
 
 typedef struct {
@@ -44,13 +45,20 @@ typedef struct {
     GPtrArray *locations; /* of strings, such as "FIELD" */
 } BtGqlDirectiveType;
 
-/* `sdl` must define the type Query. */
-BtGqlSchema *bt_gql_schema_new(const char *sdl, GError **error);
+struct BtGqlSchema {
+    BtGqlType *query;
+    GPtrArray *types;      /* of BtGqlType */
+    GPtrArray *directives; /* of BtGqlDirectiveType */
+    /* Holds a type from its first mention; `types` holds it from its definition. */
+    GHashTable *types_by_name;
+    const GPtrArray *meta_fields; /* of BtGqlField */
+    GPtrArray *memory, *arrays;   /* freed with it */
+};
+
+/* It has no types yet: see graphql/sdl.h. */
+BtGqlSchema *bt_gql_schema_new(void);
 void bt_gql_schema_free(BtGqlSchema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtGqlSchema, bt_gql_schema_free)
-
-const GPtrArray *bt_gql_schema_types(const BtGqlSchema *schema);      /* of BtGqlType */
-const GPtrArray *bt_gql_schema_directives(const BtGqlSchema *schema); /* of BtGqlDirectiveType */
 
 /* Look-ups lend, and return NULL if there is no such thing. */
 BtGqlType *bt_gql_schema_root(const BtGqlSchema *schema, BtGqlOperationKind kind);

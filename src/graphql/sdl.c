@@ -1,9 +1,13 @@
 #include "graphql/sdl.h"
 
+#include "base/embedded.h"
 #include "base/error.h"
 #include "graphql/grammar.h"
 
+#include <math.h>
 #include <string.h>
+
+BT_DECLARE_EMBEDDED(bt_graphql_builtin);
 
 typedef struct {
     BtGqlLexer *lexer;
@@ -117,7 +121,8 @@ static void read_directive_type(Reader *reader, const char *description)
     g_ptr_array_add(reader->schema->directives, directive);
 }
 
-bool bt_gql_sdl_read(BtGqlSchema *schema, const char *text, GPtrArray *errors)
+/* Returns false after adding one error to `errors`. */
+static bool read_definitions(BtGqlSchema *schema, const char *text, GPtrArray *errors)
 {
     BtGqlLexer lexer;
     Reader reader = {&lexer, schema};
@@ -151,7 +156,8 @@ static bool check_fields(const char *owner, const GPtrArray *fields, bool is_inp
     return true;
 }
 
-bool bt_gql_sdl_check(const BtGqlSchema *schema, GError **error)
+/* Checks what can be known only when all has been read. */
+static bool check_schema(const BtGqlSchema *schema, GError **error)
 {
     GHashTableIter mentioned;
     void *name, *type;
@@ -169,4 +175,71 @@ bool bt_gql_sdl_check(const BtGqlSchema *schema, GError **error)
             return false;
     }
     return true;
+}
+
+static bool accepts_int(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_INT &&
+           g_ascii_string_to_signed(literal->text, 10, G_MININT32, G_MAXINT32, NULL, NULL);
+}
+
+static bool accepts_float(const BtGqlValue *literal)
+{
+    return (literal->kind == BT_GQL_VALUE_INT || literal->kind == BT_GQL_VALUE_FLOAT) &&
+           isfinite(g_ascii_strtod(literal->text, NULL));
+}
+
+static bool accepts_string(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_STRING;
+}
+
+static bool accepts_boolean(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_BOOLEAN;
+}
+
+static bool accepts_id(const BtGqlValue *literal)
+{
+    return literal->kind == BT_GQL_VALUE_STRING || literal->kind == BT_GQL_VALUE_INT;
+}
+
+static bool read_text(BtGqlSchema *schema, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) errors = bt_gql_errors_new();
+
+    if (read_definitions(schema, text, errors))
+        return true;
+
+    const BtGqlError *failure = errors->pdata[0];
+    BtGqlLocation at = g_array_index(failure->locations, BtGqlLocation, 0);
+    return bt_fail(error, BT_ERROR_INPUT, "line %d, column %d: %s", at.line, at.column,
+                   failure->message);
+}
+
+static void finish_builtins(BtGqlSchema *schema)
+{
+    BtGqlType *meta_fields = bt_gql_schema_type(schema, "__MetaFields");
+
+    bt_gql_schema_type(schema, "Int")->accepts = accepts_int;
+    bt_gql_schema_type(schema, "Float")->accepts = accepts_float;
+    bt_gql_schema_type(schema, "String")->accepts = accepts_string;
+    bt_gql_schema_type(schema, "Boolean")->accepts = accepts_boolean;
+    bt_gql_schema_type(schema, "ID")->accepts = accepts_id;
+    schema->meta_fields = meta_fields->fields;
+    g_ptr_array_remove(schema->types, meta_fields);
+    g_hash_table_remove(schema->types_by_name, meta_fields->name);
+}
+
+BtGqlSchema *bt_gql_schema_from_sdl(const char *sdl, GError **error)
+{
+    g_autoptr(BtGqlSchema) schema = bt_gql_schema_new();
+
+    if (!read_text(schema, bt_graphql_builtin, error))
+        return NULL;
+    finish_builtins(schema);
+    if (!read_text(schema, sdl, error))
+        return NULL;
+    schema->query = bt_gql_schema_type(schema, "Query");
+    return check_schema(schema, error) ? g_steal_pointer(&schema) : NULL;
 }

@@ -1,18 +1,7 @@
-/* Reads the schema definition language into a schema that is being built. */
+/* Makes a schema from the schema definition language. */
 #pragma once
 
 #include "graphql/schema.h"
 
-struct BtGqlSchema {
-    BtGqlType *query;
-    GPtrArray *types, *directives;
-    /* Holds a type from its first mention; `types` holds it from its definition. */
-    GHashTable *types_by_name;
-    const GPtrArray *meta_fields; /* of BtGqlField */
-    GPtrArray *memory, *arrays;
-};
-
-/* Returns false after adding one error to `errors`. */
-bool bt_gql_sdl_read(BtGqlSchema *schema, const char *text, GPtrArray *errors);
-/* Checks what can be known only when all has been read. */
-bool bt_gql_sdl_check(const BtGqlSchema *schema, GError **error);
+/* `sdl` must define the type Query. */
+BtGqlSchema *bt_gql_schema_from_sdl(const char *sdl, GError **error);

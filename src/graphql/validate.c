@@ -1,4 +1,6 @@
 /* The rules for operations, fragments, selections and variables. */
+#include "graphql/validate.h"
+
 #include "graphql/checker.h"
 
 #include <string.h>

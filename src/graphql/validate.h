@@ -3,11 +3,6 @@
 
 #include "graphql/schema.h"
 
-enum {
-    BT_GQL_MAX_ERRORS = 100,
-    BT_GQL_MAX_VALIDATION_STEPS = 2000000,
-};
-
 /* Adds to `errors` (see bt_gql_errors_new) and returns false if the document is invalid or too
  * complex to check. In a valid document every name resolves, every operation has a root type,
  * fragments form no cycle, and selections nest at most BT_GQL_MAX_NESTING deep. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "net/transfer.h"
+#include "net/url.h"
 
 #include <string.h>
 

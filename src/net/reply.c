@@ -1,4 +1,4 @@
-#include "net/client.h"
+#include "net/reply.h"
 
 #include "base/limits.h"
 #include "base/text.h"

@@ -1,7 +1,8 @@
-/* One exchange with one server, with no redirect and no retry. This is where libcurl is used. */
+/* One exchange with one server, with no redirect and no retry. */
 #pragma once
 
-#include "net/client.h"
+#include "net/reply.h"
+#include "net/request.h"
 
 typedef struct BtTransport BtTransport;
 
@@ -18,10 +19,6 @@ typedef enum {
 /* `headers` are "Name: value", NULL-terminated. On failure *fault says whether to try again. */
 BtReply *bt_transfer(BtTransport *transport, const BtClientRequest *request,
                      const char *const *headers, BtFault *fault, GError **error);
-
-/* Both give NULL unless the result is an http or https URL. */
-char *bt_url_resolve(const char *base, const char *location);
-char *bt_url_for_messages(const char *url); /* without its password and query */
 
 /* Seconds since 1970 of an HTTP date, or -1. */
 int64_t bt_http_date(const char *text);

@@ -3,6 +3,7 @@
 #include "pages/web.h"
 #include "server/metrics.h"
 #include "server/route.h"
+#include "server/web.h"
 #include "views/view.h"
 
 #include <string.h>
@@ -81,7 +82,7 @@ static bool get_front(const BtCall *call, GError **error)
                           "For the time of every command, run CTest 4.3 or newer with:\n\n"
                           "  export CTEST_USE_INSTRUMENTATION=1 "
                           "CTEST_USE_VERBOSE_INSTRUMENTATION=1\n\nRoutes:\n\n");
-    for (const BtRoute *const *route = bt_routes; *route; route++) {
+    for (const BtRoute *const *route = call->routes; *route; route++) {
         g_autofree char *methods = g_strjoinv(", ", (char **)(*route)->methods);
         g_string_append_printf(page, "  %-17s %-14s %s\n", methods, (*route)->shown,
                                (*route)->summary);

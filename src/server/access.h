@@ -1,7 +1,8 @@
 /* Who a request comes from, and what they may do. No right is remembered between requests. */
 #pragma once
 
-#include "server/http.h"
+#include "server/http_request.h"
+#include "server/listener.h"
 #include "server/pool.h"
 #include "store/tokens.h"
 

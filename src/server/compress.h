@@ -1,7 +1,8 @@
 /* gzip for replies, where the client takes it and it pays. */
 #pragma once
 
-#include "server/http.h"
+#include "server/http_request.h"
+#include "server/http_response.h"
 
 /* Leaves the response as it is if anything goes wrong. */
 void bt_response_compress(const BtRequest *request, BtResponse *response);

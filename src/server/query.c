@@ -18,7 +18,8 @@ static const gint64 most_work_us[] = {
 
 struct BtQuery {
     BtDeadline deadline;
-    const BtCall *call;
+    BtPool *pool;
+    const BtRequest *request;
     BtQueryLength length;
     gint64 arrived_us, due_us;
     gint64 earlier_work_us; /* from before it had its connection */
@@ -37,7 +38,7 @@ static gint64 work_us(const BtQuery *query)
 
 static void lengthen(BtQuery *query)
 {
-    BtPool *pool = query->call->pool;
+    BtPool *pool = query->pool;
 
     query->starts_again = !bt_pool_try_length(pool, query->length + 1);
     bt_pool_leave_length(pool, query->length++);
@@ -50,7 +51,7 @@ static void review(BtDeadline *deadline)
     BtQuery *query = (BtQuery *)deadline;
     gint64 now_us = g_get_monotonic_time();
 
-    if (now_us > query->arrived_us + GRACE_US && bt_request_is_abandoned(query->call->request))
+    if (now_us > query->arrived_us + GRACE_US && bt_request_is_abandoned(query->request))
         bt_fail(&deadline->failure, BT_ERROR_USAGE, "the client has closed the connection");
     else if (now_us > query->due_us)
         bt_fail(&deadline->failure, BT_ERROR_LIMIT,
@@ -77,8 +78,7 @@ BtLease *bt_query_lease(BtQuery *query, BtStoreAccess access, GError **error)
 {
     stop_time(query);
 
-    BtLease *lease =
-        bt_pool_lease(query->call->pool, access, query->call->request->waiting_since_us, error);
+    BtLease *lease = bt_pool_lease(query->pool, access, query->request->waiting_since_us, error);
     start_time(query);
     query->is_measured = access == BT_STORE_READ;
     return lease;
@@ -91,8 +91,8 @@ static bool wait_to_start_again(BtQuery *query)
     g_clear_error(&query->deadline.failure);
     query->starts_again = false;
     stop_time(query);
-    if (bt_pool_wait_for_length(query->call->pool, query->length,
-                                query->call->request->waiting_since_us, &failure))
+    if (bt_pool_wait_for_length(query->pool, query->length, query->request->waiting_since_us,
+                                &failure))
         return true;
     query->length = BT_QUERY_SHORT; /* it has no turn to give back */
     g_clear_error(&query->deadline.failure);
@@ -100,25 +100,25 @@ static bool wait_to_start_again(BtQuery *query)
     return false;
 }
 
-bool bt_query_run(BtCall call, bool (*handle)(const BtCall *call, GError **error), GError **error)
+bool bt_query_run(BtPool *pool, const BtRequest *request, BtResponse *response, BtQueryWork work,
+                  void *context, GError **error)
 {
-    BtQuery query = {{review}, &call, .arrived_us = g_get_monotonic_time()};
+    BtQuery query = {{review}, pool, request, .arrived_us = g_get_monotonic_time()};
     g_autoptr(GError) failure = NULL;
 
-    call.query = &query;
     bt_deadline_set(&query.deadline);
     do {
         g_clear_error(&failure);
         start_time(&query);
-        handle(&call, &failure);
+        work(&query, context, &failure);
         /* Even if the handler has not noticed, what it wrote may be incomplete. */
         if (query.deadline.failure) {
-            bt_spool_truncate(call.response->body, 0);
-            g_hash_table_remove_all(call.response->headers);
+            bt_spool_truncate(response->body, 0);
+            g_hash_table_remove_all(response->headers);
         }
     } while (query.starts_again && wait_to_start_again(&query));
     bt_deadline_set(NULL);
-    bt_pool_leave_length(call.pool, query.length);
+    bt_pool_leave_length(pool, query.length);
 
     g_autoptr(GError) ended = query.deadline.failure;
     return bt_check(ended, error) && bt_check(failure, error);

@@ -6,9 +6,15 @@
  * memory, waits for one, and starts again. */
 #pragma once
 
-#include "server/route.h"
+#include "server/http_request.h"
+#include "server/http_response.h"
+#include "server/pool.h"
 
-/* Calls `handle`, perhaps more than once. */
-bool bt_query_run(BtCall call, bool (*handle)(const BtCall *call, GError **error), GError **error);
+typedef struct BtQuery BtQuery;
+typedef bool (*BtQueryWork)(BtQuery *query, void *context, GError **error);
+
+/* Calls `work`, perhaps more than once. `response` is emptied whenever it is cut short. */
+bool bt_query_run(BtPool *pool, const BtRequest *request, BtResponse *response, BtQueryWork work,
+                  void *context, GError **error);
 /* Waits for a turn, and starts the query's time. */
 BtLease *bt_query_lease(BtQuery *query, BtStoreAccess access, GError **error);

@@ -3,8 +3,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "formats/json_write.h"
-#include "server/query.h"
-#include "server/route.h"
+#include "server/http.h"
+#include "server/routes.h"
 #include "webhook/worker.h"
 
 #include <malloc.h>
@@ -126,12 +126,20 @@ static bool admit(void *context, const BtRequest *request, BtResponse *response)
     return false;
 }
 
+static bool handle_query(BtQuery *query, void *context, GError **error)
+{
+    BtCall *call = context;
+
+    call->query = query;
+    return bt_route_find(call->request->path)->handle(call, error);
+}
+
 /* A submission that has arrived whole is stored, however long it takes and whoever waits for it. */
-static bool handle(const BtRoute *route, const BtCall *call, GError **error)
+static bool handle(const BtRoute *route, BtCall *call, GError **error)
 {
     return route->access == BT_STORE_WRITE || route->writes_sessions
                ? route->handle(call, error)
-               : bt_query_run(*call, route->handle, error);
+               : bt_query_run(call->pool, call->request, call->response, handle_query, call, error);
 }
 
 static void answer(void *context, const BtRequest *request, BtResponse *response)
@@ -139,12 +147,13 @@ static void answer(void *context, const BtRequest *request, BtResponse *response
     const BtServer *server = context;
     const BtRoute *route = bt_route_find(request->path);
     g_auto(BtCaller) caller = {0};
-    const BtCall call = {
+    BtCall call = {
         .request = request,
         .response = response,
         .pool = server->pool,
         .listener = server->listener,
         .caller = &caller,
+        .routes = bt_routes,
     };
     g_autoptr(GError) error = NULL;
 
@@ -155,10 +164,17 @@ static void answer(void *context, const BtRequest *request, BtResponse *response
         bt_response_set_header(response, "Cache-Control", "no-store");
 }
 
+static void record(const BtTraffic *traffic)
+{
+    const BtRoute *route = bt_route_find(traffic->path);
+
+    bt_traffic_record(traffic, route ? route->pattern : "none");
+}
+
 BtServer *bt_server_start(const BtListener *listener, const char *location, GError **error)
 {
     BtServer *server = g_new0(BtServer, 1);
-    const BtHttpHandler handler = {admit, answer, refuse, server};
+    const BtHttpHandler handler = {admit, answer, refuse, record, server};
 
 #ifdef __GLIBC__
     /* Else each thread's heap stays as large as its largest request has made it. */

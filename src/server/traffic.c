@@ -3,7 +3,6 @@
 #include "base/log.h"
 #include "base/timestamp.h"
 #include "server/metrics.h"
-#include "server/route.h"
 
 #include <inttypes.h>
 #include <netdb.h>
@@ -51,11 +50,9 @@ static void log_line(const BtTraffic *traffic)
         bt_metrics_add(BT_METRIC_LOG_LINES_DROPPED, 1);
 }
 
-void bt_traffic_record(const BtTraffic *traffic)
+void bt_traffic_record(const BtTraffic *traffic, const char *route)
 {
-    const BtRoute *route = bt_route_find(traffic->path);
-
-    bt_metrics_count_request(route ? route->pattern : "none", traffic->status, traffic->seconds);
+    bt_metrics_count_request(route, traffic->status, traffic->seconds);
     bt_metrics_add(BT_METRIC_RECEIVED_BYTES, traffic->received_bytes);
     bt_metrics_add(BT_METRIC_SENT_BYTES, traffic->sent_bytes);
     if (!silent)

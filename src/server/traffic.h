@@ -19,5 +19,6 @@ typedef struct {
 
 /* Turns the lines off. Only before the server starts. */
 void bt_traffic_silence(void);
-/* Drops the line rather than wait for whoever reads standard error. */
-void bt_traffic_record(const BtTraffic *traffic);
+/* Counts it under the pattern `route`. Drops the line rather than wait for whoever reads standard
+ * error. */
+void bt_traffic_record(const BtTraffic *traffic, const char *route);

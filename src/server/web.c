@@ -1,8 +1,9 @@
 /* The web UI's files. They refer to each other and to the views by relative paths only. */
-#include "pages/web.h"
+#include "server/web.h"
+
 #include "base/text.h"
+#include "pages/web.h"
 #include "server/compress.h"
-#include "server/route.h"
 
 bool bt_call_send_web_file(const BtCall *call, const char *name, GError **error)
 {

@@ -1,5 +1,7 @@
 #include "views/build_schedule.h"
 
+#include "analysis/schedule/build.h"
+#include "analysis/schedule/names.h"
 #include "base/each.h"
 #include "formats/json_read.h"
 #include "model/graph.h"

@@ -5,6 +5,7 @@
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 #include "net/transfer.h"
+#include "net/url.h"
 #include "webhook/news.h"
 #include "webhook/slack.h"
 

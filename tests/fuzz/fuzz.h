@@ -1,6 +1,7 @@
 /* What the fuzz targets share. A target aborts when a property does not hold. */
 #pragma once
 
+#include "formats/format.h"
 #include "formats/import.h"
 #include "formats/json.h"
 #include "store/store.h"

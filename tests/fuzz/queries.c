@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "cdash/graphql/graphql.h"
 #include "cdash/rest/rest.h"
+#include "formats/import.h"
+#include "graphql/sdl.h"
 #include "views/view.h"
 
 #include <string.h>
@@ -73,7 +75,7 @@ static void run_sdl(G_GNUC_UNUSED const FuzzTarget *target, const char *bytes,
                     G_GNUC_UNUSED size_t size)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(BtGqlSchema) schema = bt_gql_schema_new(bytes, &error);
+    g_autoptr(BtGqlSchema) schema = bt_gql_schema_from_sdl(bytes, &error);
 
     fuzz_check_outcome(schema, error);
 }

@@ -2,6 +2,7 @@
 #include "fuzz.h"
 
 #include "formats/formats.h"
+#include "formats/import.h"
 #include "formats/stream.h"
 #include "views/view.h"
 

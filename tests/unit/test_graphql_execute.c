@@ -2,6 +2,9 @@
 #include "graphql/execute.h"
 
 #include "base/deadline.h"
+#include "graphql/introspect.h"
+#include "graphql/resolver.h"
+#include "graphql/sdl.h"
 
 #include <string.h>
 
@@ -12,7 +15,7 @@ static const char sdl[] = "type Query { item: Item, items(count: Int = 2): [Item
                           "input Filter { order: Order = ASC, any: [Filter!], text: String }"
                           "enum Order { ASC DESC } scalar Even";
 
-static BtGqlService *service;
+static BtGqlSchema *schema;
 
 static BtGqlResult resolve_item(BtGqlCall *call G_GNUC_UNUSED, const void *object G_GNUC_UNUSED)
 {
@@ -66,7 +69,7 @@ static char *run(const char *query, const char *variables, const char *operation
     int64_t budget = 1000000;
 
     request.spool = spool;
-    bt_gql_execute(service, &request, &budget, out);
+    bt_gql_execute(schema, &request, &budget, out);
     g_autoptr(GString) front = bt_spool_head(spool, G_MAXINT, NULL);
     g_assert_cmpuint(out->len, <, 100000);
     g_string_prepend(out, front->str);
@@ -184,17 +187,18 @@ static void test_deadline(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    service = bt_gql_service_new(bt_gql_schema_new(sdl, NULL));
-    bt_gql_bind(service, "Query", "item", resolve_item, NULL);
-    bt_gql_bind(service, "Query", "items", resolve_items, NULL);
-    bt_gql_bind(service, "Query", "echo", resolve_echo, NULL);
-    bt_gql_bind(service, "Item", "items", resolve_items, NULL);
-    bt_gql_bind(service, "Item", "next", resolve_item, NULL);
-    bt_gql_bind(service, "Item", "id", resolve_number, NULL);
-    bt_gql_bind(service, "Item", "size", resolve_number, NULL);
-    bt_gql_bind(service, "Item", "first", resolve_number, NULL);
-    bt_gql_bind(service, "Item", "broken", resolve_broken, NULL);
-    bt_gql_bind_scalar(service, "Even", read_even);
+    schema = bt_gql_schema_from_sdl(sdl, NULL);
+    bt_gql_bind_introspection(schema);
+    bt_gql_bind(schema, "Query", "item", resolve_item, NULL);
+    bt_gql_bind(schema, "Query", "items", resolve_items, NULL);
+    bt_gql_bind(schema, "Query", "echo", resolve_echo, NULL);
+    bt_gql_bind(schema, "Item", "items", resolve_items, NULL);
+    bt_gql_bind(schema, "Item", "next", resolve_item, NULL);
+    bt_gql_bind(schema, "Item", "id", resolve_number, NULL);
+    bt_gql_bind(schema, "Item", "size", resolve_number, NULL);
+    bt_gql_bind(schema, "Item", "first", resolve_number, NULL);
+    bt_gql_bind(schema, "Item", "broken", resolve_broken, NULL);
+    bt_gql_bind_scalar(schema, "Even", read_even);
     g_test_add_func("/graphql/execute/answers", test_answers);
     g_test_add_func("/graphql/execute/errors", test_errors);
     g_test_add_func("/graphql/execute/limits", test_limits);
@@ -202,6 +206,6 @@ int main(int argc, char **argv)
     g_test_add_func("/graphql/execute/deadline", test_deadline);
 
     int status = g_test_run();
-    bt_gql_service_free(service);
+    bt_gql_schema_free(schema);
     return status;
 }

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "graphql/sdl.h"
 #include "graphql/validate.h"
 
 #include <string.h>
@@ -184,7 +185,7 @@ static void test_bad_schemas(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
 
-        g_assert_null(bt_gql_schema_new(cases[i][0], &error));
+        g_assert_null(bt_gql_schema_from_sdl(cases[i][0], &error));
         g_assert_error(error, BT_ERROR, BT_ERROR_INPUT);
         g_assert_nonnull(strstr(error->message, cases[i][1]));
     }
@@ -193,7 +194,7 @@ static void test_bad_schemas(void)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(BtGqlSchema) owned = schema = bt_gql_schema_new(sdl, &error);
+    g_autoptr(BtGqlSchema) owned = schema = bt_gql_schema_from_sdl(sdl, &error);
 
     g_test_init(&argc, &argv, NULL);
     g_assert_no_error(error);

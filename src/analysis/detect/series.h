@@ -3,7 +3,7 @@
  * and evidence are in units of log-likelihood. */
 #pragma once
 
-#include "analysis/detect/detect.h"
+#include "analysis/detect/change.h"
 
 #define BT_LEAST_NOISE 0.001
 #define BT_LEAST_CHANGE 0.02 /* as a logarithm, so about 2 % */

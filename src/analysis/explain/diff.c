@@ -1,41 +1,6 @@
 #include "analysis/explain/diff.h"
 
-#include "model/key.h"
-
-static bool matches(const char *path, const char *const *patterns)
-{
-    g_autofree char *name = g_ascii_strdown(bt_path_name(path), -1);
-
-    while (*patterns && !g_pattern_match_simple(*patterns, name))
-        patterns++;
-    return *patterns != NULL;
-}
-
-bool bt_is_build_file(const char *path)
-{
-    static const char *const patterns[] = {"cmake*", "*.cmake",     "*makefile*", "*.mk",
-                                           "meson*", "configure*",  "*.yml",      "*.yaml",
-                                           "*.sh",   "dockerfile*", NULL};
-
-    return matches(path, patterns);
-}
-
-static bool is_doc(const char *path)
-{
-    static const char *const patterns[] = {"*.md",       "*.rst",    "*.adoc",
-                                           "readme*",    "licen?e*", "copying*",
-                                           "changelog*", "authors*", NULL};
-
-    return matches(path, patterns);
-}
-
-static bool is_header(const char *path)
-{
-    static const char *const patterns[] = {"*.h",   "*.hh",  "*.hpp", "*.hxx", "*.h++",  "*.cuh",
-                                           "*.inl", "*.ipp", "*.tpp", "*.inc", "*.h.in", NULL};
-
-    return matches(path, patterns);
-}
+#include "analysis/file_kinds.h"
 
 BtDiff bt_read_diff(const BtExplaining *self)
 {
@@ -50,8 +15,8 @@ BtDiff bt_read_diff(const BtExplaining *self)
         for (guint i = 0; touched && i < touched->len; i++) {
             const BtTouchedFile *file = &g_array_index(touched, BtTouchedFile, i);
             files++;
-            diff.only_docs &= is_doc(file->path);
-            if (!is_header(file->path))
+            diff.only_docs &= bt_is_doc_file(file->path);
+            if (!bt_is_header_file(file->path))
                 continue;
             headers += !header || strcmp(header->path, file->path) != 0;
             header = file;

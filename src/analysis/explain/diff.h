@@ -10,6 +10,3 @@ typedef struct {
 } BtDiff;
 
 BtDiff bt_read_diff(const BtExplaining *self);
-
-/* Whether a file of this name says how to build: CMakeLists.txt, a Makefile and the like. */
-bool bt_is_build_file(const char *path);

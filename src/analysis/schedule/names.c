@@ -1,5 +1,6 @@
 /* The waits that are known by the names of files: from graphs, and from the lines of links. */
-#include "analysis/schedule/internal.h"
+#include "analysis/schedule/names.h"
+
 #include "base/digest.h"
 #include "base/text.h"
 #include "model/graph.h"

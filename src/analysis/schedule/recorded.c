@@ -1,7 +1,8 @@
 /* What the recorded starts and ends add to a schedule. A build tool leaves no job slot idle while a
  * command is ready. So a command that started after an idle stretch was waiting for something, and
  * is taken to wait for all that had ended by then. */
-#include "analysis/schedule/internal.h"
+#include "analysis/schedule/recorded.h"
+
 #include "analysis/timeline.h"
 #include "model/part.h"
 

@@ -1,7 +1,5 @@
 #include "analysis/schedule/replay.h"
 
-#include "analysis/schedule/internal.h"
-
 typedef struct {
     double key;
     guint task;

@@ -1,9 +1,8 @@
 /* A build's commands with what each waits for, to be replayed with any number of job slots. Times
- * are in milliseconds.
- *
- * It is made in three steps: the commands are added, then any graphs, and then it is finished. */
+ * are in milliseconds. build.h makes one. */
 #pragma once
 
+#include "base/each.h"
 #include "model/step.h"
 
 typedef enum {
@@ -66,12 +65,18 @@ BtSchedule *bt_schedule_new(void);
 void bt_schedule_free(BtSchedule *schedule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSchedule, bt_schedule_free)
 
-/* One that encloses others gets no task. */
-void bt_schedule_add_command(BtSchedule *schedule, const BtCommand *command);
-/* `text` is as model/graph.h describes it, and is overwritten. If it `is_whole`, a command
- * with no line waits for nothing. */
-void bt_schedule_add_graph(BtSchedule *schedule, char *text, bool is_whole);
-void bt_schedule_finish(BtSchedule *schedule);
+/* Adding a group moves the tasks. */
+guint bt_schedule_add_group(BtSchedule *schedule);
+void bt_schedule_add_wait(BtSchedule *schedule, guint task, guint input);
+/* Sets `order`, and drops each wait that closes a circle. */
+void bt_schedule_sort(BtSchedule *schedule);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */
+#define BT_EACH_WAIT(it, schedule, task)                                                           \
+    for (const BtWait *it = &g_array_index((schedule)->waits, BtWait, (task)->first_wait);         \
+         it != (const BtWait *)(void *)(schedule)->waits->data;                                    \
+         it = &g_array_index((schedule)->waits, BtWait, it->next))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline BtTask *bt_task(const BtSchedule *schedule, guint index)
 {

@@ -280,15 +280,15 @@ static BtGqlResult cursor(BtGqlCall *call, const void *object)
     return cursor_at(call, ((const Edge *)object)->position);
 }
 
-void bt_cdash_bind_connection(BtGqlService *service, const char *type)
+void bt_cdash_bind_connection(BtGqlSchema *schema, const char *type)
 {
     g_autofree char *connection = g_strconcat(type, "Connection", NULL);
     g_autofree char *edge = g_strconcat(type, "Edge", NULL);
 
-    bt_gql_bind(service, connection, "edges", edges, NULL);
-    bt_gql_bind(service, connection, "pageInfo", page_info, NULL);
-    bt_gql_bind(service, edge, "node", node, NULL);
-    bt_gql_bind(service, edge, "cursor", cursor, NULL);
+    bt_gql_bind(schema, connection, "edges", edges, NULL);
+    bt_gql_bind(schema, connection, "pageInfo", page_info, NULL);
+    bt_gql_bind(schema, edge, "node", node, NULL);
+    bt_gql_bind(schema, edge, "cursor", cursor, NULL);
 }
 
 enum { HAS_NEXT, HAS_PREVIOUS, START, END, TOTAL, COUNT, CURRENT, LAST };
@@ -321,8 +321,8 @@ static BtGqlResult page_fact(BtGqlCall *call, const void *object)
     }
 }
 
-void bt_cdash_bind_page_info(BtGqlService *service)
+void bt_cdash_bind_page_info(BtGqlSchema *schema)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(page_facts); i++)
-        bt_gql_bind(service, "PageInfo", page_facts[i], page_fact, &page_facts[i]);
+        bt_gql_bind(schema, "PageInfo", page_facts[i], page_fact, &page_facts[i]);
 }

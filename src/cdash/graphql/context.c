@@ -1,7 +1,6 @@
 #include "cdash/graphql/context.h"
 
 #include "base/text.h"
-#include "cdash/graphql/graphql.h"
 #include "formats/json_read.h"
 
 #include <string.h>

@@ -38,6 +38,10 @@ struct BtCdashContext {
     GError *error;        /* the first failure of the field in hand */
 };
 
+BtCdashContext *bt_cdash_context_new(BtStore *store);
+void bt_cdash_context_free(BtCdashContext *context);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCdashContext, bt_cdash_context_free)
+
 /* To pass as a GError **, so that the first failure is the one that stays. */
 GError **bt_cdash_error(BtCdashContext *context);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cdash/graphql/context.h"
-#include "graphql/execute.h"
+#include "graphql/resolver.h"
 
 typedef struct BtCdashFilter BtCdashFilter;
 

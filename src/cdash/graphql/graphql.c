@@ -2,7 +2,8 @@
 
 #include "base/timestamp.h"
 #include "cdash/graphql/connection.h"
-#include "cdash/graphql/context.h"
+#include "graphql/introspect.h"
+#include "graphql/sdl.h"
 
 static BtGqlResult time_text(BtGqlCall *call, int64_t ms, BtCdashShape shape)
 {
@@ -61,36 +62,36 @@ static json_t *read_seconds(json_t *input)
     return json_is_number(input) && json_number_value(input) >= 0 ? json_incref(input) : NULL;
 }
 
-static void *make_service(void *unused G_GNUC_UNUSED)
+static void *make_schema(void *unused G_GNUC_UNUSED)
 {
     const BtCdashModel *model = bt_cdash_model();
     g_autoptr(GError) error = NULL;
-    BtGqlSchema *schema = bt_gql_schema_new(model->sdl->str, &error);
+    BtGqlSchema *schema = bt_gql_schema_from_sdl(model->sdl->str, &error);
 
     if (!schema)
         g_error("schema.graphql: %s", error->message);
-    BtGqlService *service = bt_gql_service_new(schema);
+    bt_gql_bind_introspection(schema);
     for (guint i = 0; i < model->types->len; i++) {
         const BtCdashType *type = model->types->pdata[i];
         for (guint j = 0; j < type->fields->len; j++) {
             const BtCdashField *field = type->fields->pdata[j];
-            bt_gql_bind(service, type->name, field->name,
+            bt_gql_bind(schema, type->name, field->name,
                         field->related ? bt_cdash_resolve_relation : resolve_leaf, field);
             if (field->shape == BT_CDASH_AS_CONNECTION)
-                bt_cdash_bind_connection(service, field->type_name);
+                bt_cdash_bind_connection(schema, field->type_name);
         }
     }
-    bt_cdash_bind_page_info(service);
-    bt_gql_bind_scalar(service, "DateTimeTz", read_time);
-    bt_gql_bind_scalar(service, "DateTimeUtc", read_time);
-    bt_gql_bind_scalar(service, "NonNegativeIntegerMilliseconds", read_milliseconds);
-    bt_gql_bind_scalar(service, "NonNegativeSeconds", read_seconds);
-    return service;
+    bt_cdash_bind_page_info(schema);
+    bt_gql_bind_scalar(schema, "DateTimeTz", read_time);
+    bt_gql_bind_scalar(schema, "DateTimeUtc", read_time);
+    bt_gql_bind_scalar(schema, "NonNegativeIntegerMilliseconds", read_milliseconds);
+    bt_gql_bind_scalar(schema, "NonNegativeSeconds", read_seconds);
+    return schema;
 }
 
-const BtGqlService *bt_cdash_schema(void)
+const BtGqlSchema *bt_cdash_schema(void)
 {
     static GOnce once = G_ONCE_INIT;
 
-    return g_once(&once, make_service, NULL);
+    return g_once(&once, make_schema, NULL);
 }

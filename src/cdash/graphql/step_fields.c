@@ -2,6 +2,7 @@
 #include "cdash/graphql/step_rows.h"
 
 #include "base/text.h"
+#include "cdash/graphql/steps.h"
 #include "store/files.h"
 
 static BtCdashRows target_commands(const BtCdashCall *call)

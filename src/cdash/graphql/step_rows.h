@@ -1,7 +1,7 @@
 /* The rows that steps.c loads and step_fields.c reads. */
 #pragma once
 
-#include "cdash/graphql/steps.h"
+#include "cdash/graphql/model.h"
 
 /* The start of every row that has others below it. */
 typedef struct {
@@ -61,7 +61,3 @@ typedef struct {
     int64_t id, size, blob, test_id;
     const char *kind, *name, *sha1;
 } File;
-
-/* As bt_cdash_steps, where `owner` is the build or one of its targets. */
-BtCdashRows bt_cdash_steps_of(BtCdashContext *context, const BtCdashBuild *build, const void *owner,
-                              BtCdashKind kind);

@@ -1,6 +1,7 @@
-#include "cdash/graphql/step_rows.h"
+#include "cdash/graphql/steps.h"
 
 #include "base/text.h"
+#include "cdash/graphql/step_rows.h"
 #include "store/files.h"
 #include "store/steps.h"
 

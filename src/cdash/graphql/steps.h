@@ -5,6 +5,9 @@
 
 /* The build's own, in document order. They last only while the build's shelf is held. */
 BtCdashRows bt_cdash_steps(BtCdashContext *context, const BtCdashBuild *build, BtCdashKind kind);
+/* The same, where `owner` is the build or one of its targets. */
+BtCdashRows bt_cdash_steps_of(BtCdashContext *context, const BtCdashBuild *build, const void *owner,
+                              BtCdashKind kind);
 /* Readers of a build's steps of the kind `number`, and of its files of the kind `key`. */
 BtCdashRows bt_cdash_read_steps(const BtCdashCall *call);
 BtCdashRows bt_cdash_read_files(const BtCdashCall *call);

@@ -6,6 +6,7 @@
 #include "formats/json_write.h"
 #include "net/client.h"
 #include "net/transfer.h"
+#include "net/url.h"
 
 struct BtCdashSource {
     BtClient *client;

@@ -1,7 +1,7 @@
 /* Reads the XML files that CTest submits to a dashboard. Each file is one part. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 /* Measurements of a command that stand for its own fields; the second is in bytes. */
 #define BT_CTEST_CPU_SECONDS "cpu_seconds"

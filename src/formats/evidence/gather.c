@@ -1,3 +1,5 @@
+#include "formats/evidence/gather.h"
+
 #include "base/log.h"
 #include "base/machine.h"
 #include "base/text.h"

@@ -2,16 +2,10 @@
  * left. It runs no program. What is missing, stale or damaged is a note, and never a failure. */
 #pragma once
 
+#include "formats/evidence/folders.h"
 #include "model/sink.h"
 
 typedef struct BtGatherer BtGatherer;
-
-/* As the build's inputs name them. Any may be NULL. */
-typedef struct {
-    const char *source_dir, *binary_dir;
-    const char *found_dir; /* absolute: where the build folder may be now */
-    bool is_local;         /* false for an upload: then no file is looked at */
-} BtGatherFolders;
 
 /* The texts are borrowed. */
 BtGatherer *bt_gatherer_new(const BtGatherFolders *folders);

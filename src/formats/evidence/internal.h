@@ -3,8 +3,9 @@
 
 #include "base/each.h"
 #include "base/timestamp.h"
-#include "formats/evidence/gather.h"
+#include "formats/evidence/folders.h"
 #include "formats/evidence/scan.h"
+#include "model/sink.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,10 @@
 #include "formats/instrumentation/instrumentation.h"
 
 #include "base/each.h"
+#include "base/params.h"
 #include "base/text.h"
 #include "formats/cmake_cache.h"
+#include "formats/instrumentation/data_dir.h"
 #include "formats/instrumentation/snippet.h"
 #include "formats/json_fields.h"
 #include "formats/json_read.h"

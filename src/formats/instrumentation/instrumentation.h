@@ -2,9 +2,7 @@
  * each command, content files with the targets, and an index of snippets for a callback. */
 #pragma once
 
-#include "formats/import.h"
-
-#define BT_INSTRUMENTATION_DATA "/.cmake/instrumentation/v1/data"
+#include "formats/format.h"
 
 /* Any one of the three. An index brings the files that it lists, so it must be a real file. */
 extern const BtFormat bt_format_instrumentation;

@@ -1,9 +1,10 @@
 #include "formats/instrumentation/verdicts.h"
 
 #include "base/each.h"
+#include "base/params.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/instrumentation/instrumentation.h"
+#include "formats/instrumentation/data_dir.h"
 #include "formats/json_read.h"
 #include "formats/walk.h"
 #include "model/key.h"

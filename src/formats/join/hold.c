@@ -1,5 +1,5 @@
 /* The sink that holds loose steps back until all inputs have been read. */
-#include "formats/formats.h"
+#include "formats/format.h"
 #include "formats/join/internal.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 
 #include "base/params.h"
 #include "base/timestamp.h"
+#include "formats/xml_text.h"
 
 #include <string.h>
 

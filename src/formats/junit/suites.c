@@ -2,7 +2,7 @@
 #include "base/limits.h"
 #include "base/timestamp.h"
 #include "formats/ctest/kept.h"
-#include "formats/formats.h"
+#include "formats/format.h"
 #include "formats/junit/reader.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* What Ninja leaves of a build: its log, and the graph that it prints. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 /* The newest build in a .ninja_log. */
 extern const BtFormat bt_format_ninja_log;

@@ -1,7 +1,7 @@
 /* A BtEvidence as flat arrays, which a layout can describe. An item that is NULL has no text. */
 #pragma once
 
-#include "formats/stream/layout.h"
+#include "formats/stream/record.h"
 
 typedef struct {
     bool is_used;

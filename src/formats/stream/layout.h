@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/spool.h"
-#include "model/sink.h"
+#include "formats/stream/record.h"
 
 #include <stddef.h>
 
@@ -16,25 +16,6 @@
 #define BT_STREAM_VERSION "1"
 
 enum { BT_STREAM_COUNT_BYTES = 4, BT_STREAM_NUMBER_BYTES = 8, BT_STREAM_MAX_RECORD = 1 << 30 };
-
-/* Sent as numbers: add at the end. */
-typedef enum {
-    BT_RECORD_END,
-    BT_RECORD_PART,
-    BT_RECORD_REVISION,
-    BT_RECORD_FOLDERS,
-    BT_RECORD_SECTION,
-    BT_RECORD_TARGET,
-    BT_RECORD_COMMAND,
-    BT_RECORD_TEST,
-    BT_RECORD_DIAGNOSTIC,
-    BT_RECORD_FILE,
-    BT_RECORD_HEADER,
-    BT_RECORD_COMMIT_FILES,
-    BT_RECORD_EVIDENCE,
-    BT_RECORD_DECISION,
-    BT_RECORD_KINDS,
-} BtRecordKind;
 
 typedef enum {
     BT_FIELD_TEXT,
@@ -80,25 +61,9 @@ struct BtLayout {
     bool (*give)(BtSink *sink, const void *value, GError **error);
 };
 
-/* The arguments of the calls that have no struct of their own. */
-typedef struct {
-    const char *source_dir, *binary_dir;
-} BtFoldersCall;
-
-typedef struct {
-    const char *project;
-    BtRevision revision;
-} BtRevisionCall;
-
 extern const BtLayout bt_stream_layouts[BT_RECORD_KINDS];
 
-/* A sink that takes the folders and all steps by one call, as records. */
-typedef struct {
-    BtSink base;
-    void (*take)(BtSink *sink, BtRecordKind kind, const void *value);
-} BtRecordSink;
-
-/* Sets those calls of `base`. */
+/* Sets the calls of `base` that `take` stands for. */
 void bt_record_sink_init(BtRecordSink *sink);
 
 /* How many bytes the field takes in its struct, or 0 if it is absent or of a type that cannot be.

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "formats/csv.h"
-#include "formats/formats.h"
+#include "formats/format.h"
 #include "formats/json_read.h"
 #include "formats/table/rows.h"
 

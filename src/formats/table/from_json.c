@@ -1,6 +1,6 @@
 /* Rows in an array or one a line, or a document with lists of them. One row is held at a time. */
 #include "formats/csv.h"
-#include "formats/formats.h"
+#include "formats/format.h"
 #include "formats/json_read.h"
 #include "formats/table/rows.h"
 

@@ -2,7 +2,7 @@
  * row is a JSON object, and becomes one step. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 #include "formats/json.h"
 #include "model/metric.h"
 

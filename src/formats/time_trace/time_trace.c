@@ -1,5 +1,6 @@
 #include "formats/time_trace/time_trace.h"
 
+#include "base/params.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "formats/json_read.h"

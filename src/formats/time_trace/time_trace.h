@@ -1,7 +1,7 @@
 /* The file that clang's -ftime-trace writes for one compile. */
 #pragma once
 
-#include "formats/import.h"
+#include "formats/format.h"
 
 extern const BtFormat bt_format_time_trace;
 

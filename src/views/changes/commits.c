@@ -1,6 +1,6 @@
 #include "views/changes/commits.h"
 
-#include "analysis/explain/diff.h"
+#include "analysis/file_kinds.h"
 #include "base/text.h"
 #include "store/commit_files.h"
 

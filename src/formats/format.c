@@ -1,7 +1,8 @@
 /* Every reader's steps pass through here, so none can fill the memory with those of one build. */
+#include "formats/format.h"
+
 #include "base/deadline.h"
 #include "base/limits.h"
-#include "formats/formats.h"
 #include "formats/stream/layout.h"
 
 typedef struct {

@@ -1,29 +1,10 @@
-#include "graphql/run.h"
+#include "graphql/resolver.h"
 
-BtGqlService *bt_gql_service_new(BtGqlSchema *schema)
-{
-    BtGqlService *service = g_new0(BtGqlService, 1);
-
-    service->schema = schema;
-    service->bindings = g_ptr_array_new_with_free_func(g_free);
-    service->scalar_readers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    bt_gql_bind_introspection(service);
-    return service;
-}
-
-void bt_gql_service_free(BtGqlService *service)
-{
-    bt_gql_schema_free(service->schema);
-    g_ptr_array_unref(service->bindings);
-    g_hash_table_unref(service->scalar_readers);
-    g_free(service);
-}
-
-void bt_gql_bind(BtGqlService *service, const char *type, const char *field, BtGqlResolver resolve,
+void bt_gql_bind(BtGqlSchema *schema, const char *type, const char *field, BtGqlResolver resolve,
                  const void *data)
 {
-    const BtGqlType *parent = bt_gql_schema_type(service->schema, type);
-    BtGqlField *bound = parent ? bt_gql_schema_field(service->schema, parent, field) : NULL;
+    const BtGqlType *parent = bt_gql_schema_type(schema, type);
+    BtGqlField *bound = parent ? bt_gql_schema_field(schema, parent, field) : NULL;
 
     if (!bound) {
         g_critical("the schema has no field %s.%s", type, field);
@@ -32,16 +13,17 @@ void bt_gql_bind(BtGqlService *service, const char *type, const char *field, BtG
 
     BtGqlBinding *binding = g_new(BtGqlBinding, 1);
     *binding = (BtGqlBinding){resolve, data};
-    g_ptr_array_add(service->bindings, binding);
+    g_ptr_array_add(schema->memory, binding);
     bound->slot = binding;
 }
 
-void bt_gql_bind_scalar(BtGqlService *service, const char *type, BtGqlScalarReader read)
+void bt_gql_bind_scalar(BtGqlSchema *schema, const char *type, BtGqlScalarReader read)
 {
     BtGqlScalarReader *reader = g_new(BtGqlScalarReader, 1);
 
     *reader = read;
-    g_hash_table_insert(service->scalar_readers, bt_gql_schema_type(service->schema, type), reader);
+    g_ptr_array_add(schema->memory, reader);
+    bt_gql_schema_type(schema, type)->slot = reader;
 }
 
 BtGqlResult bt_gql_fail(BtGqlCall *call, json_t *extensions, const char *format, ...)
