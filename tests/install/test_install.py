@@ -32,6 +32,21 @@ cmake -B build -G Ninja -DCMAKE_PROJECT_INCLUDE="$PREFIX/share/buildtrend/BuildT
 cmake --build build
 buildtrend import build
 """
+PLANT = """
+git init -q project && cd project
+printf 'cmake_minimum_required(VERSION 3.21)\nproject(p CXX)\nadd_library(p a.cc b.cc c.cc)\n' \
+    >CMakeLists.txt
+for name in a b c; do printf '#include "common.h"\nint %s;\n' $name >$name.cc; done
+for line in '#pragma once' '#include <regex>'; do
+    echo "$line" >>common.h
+    git add CMakeLists.txt *.cc *.h
+    git -c user.name=test -c user.email=test@example.org commit -qm "$line"
+    rm -rf build
+    cmake -B build -G Ninja -DCMAKE_PROJECT_INCLUDE="$PREFIX/share/buildtrend/BuildTrend.cmake"
+    cmake --build build
+    buildtrend import --db ../buildtrend.db --repo . build
+done
+"""
 
 
 def after(*ways):
@@ -84,9 +99,11 @@ def test_record_import_draw_and_serve(user):
 
 
 @after(*WITH_COMPILER)
-def test_the_module_finds_the_launcher(user):
-    user.run(BUILD)
-    check_measured_build(user)
+def test_the_module_finds_the_launcher_and_a_planted_include_is_named(user):
+    user.run(PLANT)
+    (row,) = (row for row in view(user, "changes --regressions") if row["cause"] == "code")
+    assert row["basis"] == "measured"
+    assert "`common.h:2` now includes `<regex>`" in row["explanation"]
 
 
 @pytest.mark.parametrize(
