@@ -222,10 +222,11 @@ bool bt_store_has_later_commit(BtStore *store, const BtBuild *build, bool *found
     return bt_db_check(store->db, error);
 }
 
+const char *const bt_usual_default_branches[] = {"main", "master", "develop", "trunk", NULL};
+
 /* The most built of the usual names, else the most built, unless more builds name no branch. */
 static char *guess_default_branch(BtDb *db, BtValue project)
 {
-    static const char *const usual[] = {"main", "master", "develop", "trunk", NULL};
     g_autoptr(BtRows) rows =
         bt_db_query(db,
                     "SELECT b.branch, count(*) FROM jobs j JOIN builds b ON b.job_id = j.id"
@@ -243,7 +244,7 @@ static char *guess_default_branch(BtDb *db, BtValue project)
                                       : g_strdup(built);
         if (!branch)
             continue;
-        if (g_strv_contains(usual, branch))
+        if (g_strv_contains(bt_usual_default_branches, branch))
             return g_strdup(branch);
         if (!most_built) {
             most_built = g_strdup(branch);

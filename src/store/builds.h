@@ -62,6 +62,7 @@ GPtrArray *bt_store_find_revisions(BtStore *store, int64_t project_id, GError **
 GPtrArray *bt_store_find_outcomes(BtStore *store, int64_t project_id, GError **error);
 /* Whether the build's project has a child of its commit, or another commit that is no older. */
 bool bt_store_has_later_commit(BtStore *store, const BtBuild *build, bool *found, GError **error);
+extern const char *const bt_usual_default_branches[]; /* NULL-terminated */
 /* The branch that was set for the project, else a guess from its builds; "" if none has any. */
 char *bt_store_default_branch(BtStore *store, int64_t project_id, GError **error);
 

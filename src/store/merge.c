@@ -1,5 +1,6 @@
 #include "store/merge.h"
 #include "store/acceptances.h"
+#include "store/repositories.h"
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -253,13 +254,13 @@ static void save_reports(BtDb *db, int64_t project_id, const BtBuild *build, con
         revision.first_seen_ms = build->start_ms;
     if (revision.sha)
         save_revision(db, project_id, &revision);
-    if (bt_nonempty(part->default_branch) || bt_nonempty(part->repository_url))
-        bt_db_run(db,
-                  "UPDATE projects SET reported_branch = coalesce($2, reported_branch),"
-                  " reported_url = coalesce($3, reported_url), reported_ms = $4"
-                  " WHERE id = $1 AND reported_ms <= $4",
-                  BT_VALUES(bt_int(project_id), bt_text(bt_nonempty(part->default_branch)),
-                            bt_text(bt_nonempty(part->repository_url)), bt_int(build->start_ms)));
+    if (bt_nonempty(part->default_branch))
+        bt_db_run(
+            db,
+            "UPDATE projects SET reported_branch = $2, reported_ms = $3"
+            " WHERE id = $1 AND reported_ms <= $3",
+            BT_VALUES(bt_int(project_id), bt_text(part->default_branch), bt_int(build->start_ms)));
+    bt_repository_report(db, project_id, build, part);
 }
 
 static void save_part(BtDb *db, int64_t build_id, const BtPart *part, const BtBlob *log)

@@ -50,3 +50,15 @@ CREATE TABLE webhook_messages (
     PRIMARY KEY (project_id, digest)
 );
 CREATE INDEX webhook_messages_pending ON webhook_messages (project_id) WHERE state = 1;
+
+-- The repositories that builds have named, from which `reported_url` is chosen.
+CREATE TABLE repositories (
+    project_id BIGINT NOT NULL,
+    url TEXT NOT NULL,
+    on_default SMALLINT NOT NULL, -- named by builds of the default branch
+    sha TEXT, -- a commit at which it was named; NULL once there are several
+    last_ms BIGINT NOT NULL,
+    PRIMARY KEY (project_id, url, on_default)
+);
+INSERT INTO repositories (project_id, url, on_default, last_ms)
+    SELECT id, reported_url, 1, reported_ms FROM projects WHERE length(reported_url) <= 1000;
