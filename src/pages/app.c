@@ -315,7 +315,8 @@ static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const B
     add_sections(writing, stack);
     for (const char *const *by = BT_CHOICES("label", "type"); has_steps && *by; by++)
         add_view(writing, *by, "stack",
-                 BT_CHOICES("build", id, "by", *by, "branch", app->branch, "group", newest->group));
+                 BT_CHOICES("build", id, "by", *by, "failures", "1", "branch", app->branch, "group",
+                            newest->group));
     add_other_series(app, writing, newest, id);
     end_file(app, writing);
 }
@@ -347,9 +348,10 @@ bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_m
     if (advice->build)
         add_advice(app, &writing, advice);
     list_row(app, app->lines,
-             json_pack("{sI sI sb so?}", "job", (json_int_t)stack->job->id, "build",
+             json_pack("{sI sI sb so? sb}", "job", (json_int_t)stack->job->id, "build",
                        (json_int_t)newest->id, "main", is_main_group, "group",
-                       json_string_nocheck(stack->line->group)));
+                       json_string_nocheck(stack->line->group), "too_little_history",
+                       bt_line_commits_needed(stack->line) > 0));
     return finish(&writing, error);
 }
 

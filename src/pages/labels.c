@@ -46,13 +46,7 @@ char *bt_build_label(const BtBuild *build)
 
 char *bt_commit_link(const BtJob *job, const BtBuild *build)
 {
-    g_autofree char *repository = bt_repository_link(job->repository_url);
-
-    if (!repository || !bt_nonempty(build->commit))
-        return NULL;
-    g_autofree char *commit = g_uri_escape_string(build->commit, NULL, false);
-    /* GitHub and GitLab both answer at this path. */
-    return g_strconcat(repository, "/commit/", commit, NULL);
+    return bt_commits_link(job->repository_url, build->url, NULL, build->commit);
 }
 
 void bt_append_element(GString *out, const char *tag, const char *text)

@@ -176,3 +176,42 @@ GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, c
     g_array_sort(samples, by_build);
     return bt_db_end(store->db, error) ? g_steal_pointer(&samples) : NULL;
 }
+
+static char *failures_sql(BtStepKind kind)
+{
+    const BtStepTable *rows = &bt_step_tables[kind];
+
+    if (!rows->table)
+        return g_strdup("SELECT id FROM builds WHERE job_id = $1 AND $2 = 0 AND failed <> 0");
+    /* A test that was not run does not count either, but it has not failed. */
+    const char *passed = kind == BT_STEP_TEST      ? "r.status <> 1"
+                         : rows->needs_whole_build ? "b.failed = 0"
+                                                   : rows->counted;
+    return g_strdup_printf(
+        "SELECT DISTINCT b.id FROM builds b {CROSS JOIN %s r ON r.build_id = b.id"
+        " AND %s AND r.step_id = $2} WHERE b.job_id = $1 AND NOT (%s)",
+        rows->table, rows->of_kind, passed);
+}
+
+GArray *bt_store_find_failures(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                               GError **error)
+{
+    g_autoptr(GArray) failures = g_array_new(false, false, sizeof(BtSample));
+    g_autoptr(GPtrArray) keys = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *sql = failures_sql(kind);
+
+    bt_db_begin(store->db, BT_DB_READ);
+    job_id = bt_scope_job(store, job_id);
+    bt_spellings_find(store->db, job_id, kind, key, keys);
+    for (guint i = 0; i < keys->len; i++) {
+        int64_t step = find_step(store->db, job_id, kind, keys->pdata[i]);
+        g_autoptr(BtRows) rows =
+            bt_db_query(store->db, sql, BT_VALUES(bt_int(job_id), bt_int(step)));
+
+        while (bt_rows_next(rows)) {
+            BtSample failure = {bt_rows_int(rows), NAN};
+            g_array_append_val(failures, failure);
+        }
+    }
+    return bt_db_end(store->db, error) ? g_steal_pointer(&failures) : NULL;
+}

@@ -15,6 +15,11 @@ typedef struct {
 GArray *bt_store_find_samples(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
                               const char *metric, GError **error);
 
+/* A BtSample with no value for each build in which the step failed. A step that cannot fail by
+ * itself fails with its build. */
+GArray *bt_store_find_failures(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
+                               GError **error);
+
 /* Whether the job ever had this step. */
 bool bt_store_has_step(BtStore *store, int64_t job_id, BtStepKind kind, const char *key,
                        bool *found, GError **error);

@@ -53,13 +53,15 @@ static const BtColumn columns[] = {
     {"group", BT_COLUMN_TEXT},
     {"id", BT_COLUMN_TEXT},
     {"accepted", BT_COLUMN_TEXT, BT_BRIEF},
+    {"branch", BT_COLUMN_TEXT},
+    {"log_url", BT_COLUMN_TEXT},
     {NULL},
 };
 
 typedef struct {
     const BtJob *job;
     const BtFindingRow *finding;
-    const char *group;
+    const char *group, *branch;
 } Row;
 
 static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
@@ -79,7 +81,8 @@ static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
                   bt_labels_cell(suspects, (const char *const *)it->suspects), bt_text(it->subject),
                   bt_text(it->url), bt_int(it->build_id), bt_int(it->previous_build_id),
                   bt_int(it->start_ms), bt_text(it->parts), bt_text(it->basis), bt_int(it->summed),
-                  bt_text(row->group), bt_text(it->id), bt_text(it->accepted)));
+                  bt_text(row->group), bt_text(it->id), bt_text(it->accepted), bt_text(row->branch),
+                  bt_text(it->log_url)));
 }
 
 static bool is_at_commit(const BtFindingRow *it, const char *start)
@@ -114,7 +117,7 @@ static void add_wanted(const BtViewCall *call, const BtJob *job, const BtFinding
 {
     BT_EACH_POINTER (const BtFindingRow, it, findings) {
         if (is_wanted(call, query, (BtWanted)keys->pdata, it))
-            g_array_append_vals(rows, &(Row){job, it, query->group}, 1);
+            g_array_append_vals(rows, &(Row){job, it, query->group, query->branch}, 1);
     }
 }
 
@@ -136,6 +139,7 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
             continue;
         is_known = true;
         query.group = it->line->group;
+        query.branch = bt_line_other_branch(it->line);
         add_wanted(call, job, &query, keys, it->findings, gathered->rows);
     }
     if (is_known)
@@ -144,6 +148,8 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
     g_autoptr(BtLine) first = bt_line_load(call->store, job, query.branch, query.group, error);
     if (!first)
         return false;
+    if (first->is_default)
+        query.branch = NULL;
     for (char **group = first->groups; *group; group++) {
         query.line = group == first->groups ? first : NULL;
         query.group = g_string_chunk_insert_const(gathered->groups, *group);
@@ -168,19 +174,25 @@ static int largest_first(const void *a, const void *b)
 static bool explain_emptiness(const BtViewCall *call, const BtBuildFilter *filter,
                               const GPtrArray *jobs, GError **error)
 {
-    guint most = 0, failed = 0;
+    guint most = 0, searched = 0, lacking = 0;
+    const BtJob *example = NULL;
+    bool failed = false;
 
-    for (guint i = 0; i < jobs->len && most < BT_FEWEST_POINTS; i++) {
+    BT_EACH_POINTER (const BtJob, job, jobs) {
         g_autoptr(BtLine) line =
-            bt_line_load(call->store, jobs->pdata[i], filter->branch, filter->group, error);
-        guint counted = 0;
+            bt_line_load(call->store, job, filter->branch, filter->group, error);
 
         if (!line)
             return false;
-        for (guint j = 0; j < line->points->len; j++)
-            counted += bt_point_counted_build(&g_array_index(line->points, BtPoint, j)) != NULL;
-        most = MAX(most, counted);
-        failed += line->points->len - counted;
+        guint needed = bt_line_commits_needed(line);
+        most = MAX(most, BT_FEWEST_POINTS - needed);
+        BT_EACH (BtPoint, point, line->points)
+            failed |= !bt_point_counted_build(point);
+        if (line->points->len == 0 || job->retired)
+            continue;
+        searched++;
+        if (needed > 0 && lacking++ == 0)
+            example = job;
     }
     if (jobs->len > 0 && most < BT_FEWEST_POINTS)
         bt_table_set_hint(
@@ -190,6 +202,11 @@ static bool explain_emptiness(const BtViewCall *call, const BtBuildFilter *filte
             BT_FEWEST_POINTS, most, failed ? ", since failed builds do not count" : "");
     if (bt_params_is_set(call->params, "key"))
         bt_table_set_hint(call->table, "no change has that whole key; 'match' takes a part of one");
+    if (example)
+        bt_table_set_hint(call->table,
+                          "too little history in %u of %u jobs, such as '%s' on '%s': a change "
+                          "that only times show takes %d commits",
+                          lacking, searched, example->name, example->site, BT_FEWEST_POINTS);
     return true;
 }
 

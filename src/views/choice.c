@@ -1,5 +1,6 @@
 #include "views/choice.h"
 
+#include "base/each.h"
 #include "base/text.h"
 #include "model/merge_queue.h"
 
@@ -188,13 +189,35 @@ GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error)
     return g_steal_pointer(&jobs);
 }
 
-BtLine *bt_choose_line(const BtViewCall *call, const BtJob *job, const BtBuild *build,
-                       GError **error)
+BtLine *bt_choose_line_on(const BtViewCall *call, const BtJob *job, const BtBuild *build,
+                          const char *branch, GError **error)
 {
-    const char *branch = bt_params_get(call->params, "branch");
     const char *group = bt_params_get(call->params, "group");
 
     if (!group && bt_params_get(call->params, "build"))
         return bt_line_load_on(call->store, job, branch, build, error);
     return bt_line_load(call->store, job, branch, group, error);
+}
+
+static bool has_build(const BtLine *line, const BtBuild *build)
+{
+    BT_EACH (BtPoint, point, line->points) {
+        BT_EACH_POINTER (const BtBuild, it, point->builds) {
+            if (it->id == build->id)
+                return true;
+        }
+    }
+    return false;
+}
+
+BtLine *bt_choose_line(const BtViewCall *call, const BtJob *job, const BtBuild *build,
+                       bool must_have_it, GError **error)
+{
+    const char *branch = bt_params_get(call->params, "branch");
+    g_autoptr(BtLine) line = bt_choose_line_on(call, job, build, branch, error);
+
+    if (!line || branch || !build->branch ||
+        (must_have_it ? has_build(line, build) : line->points->len > 0))
+        return g_steal_pointer(&line);
+    return bt_choose_line_on(call, job, build, build->branch, error);
 }

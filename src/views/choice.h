@@ -18,7 +18,11 @@ char *bt_explain_no_match(BtStore *store, const BtBuildFilter *filter);
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error);
 /* BtJob, by name. Given an id, a start or a commit, only those that have such a build. */
 GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error);
-/* The line that a view of the chosen `build` follows. Only a build that is chosen by its id brings
- * its group along: the latest match may be of any. */
+/* The job's line on `branch`, which may be NULL. Only a `build` that is chosen by its id brings its
+ * group along: the latest match may be of any. */
+BtLine *bt_choose_line_on(const BtViewCall *call, const BtJob *job, const BtBuild *build,
+                          const char *branch, GError **error);
+/* The line that a view of the chosen `build` follows. If no branch is asked for it is the default
+ * one's, unless that is empty or, with `must_have_it`, lacks the build. */
 BtLine *bt_choose_line(const BtViewCall *call, const BtJob *job, const BtBuild *build,
-                       GError **error);
+                       bool must_have_it, GError **error);

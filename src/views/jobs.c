@@ -26,6 +26,7 @@ static const BtColumn columns[] = {
     {"groups", BT_COLUMN_JSON},
     {"branches", BT_COLUMN_JSON},
     {"state", BT_COLUMN_TEXT, BT_BRIEF},
+    {"too_little_history", BT_COLUMN_BOOLEAN},
     {NULL},
 };
 
@@ -64,6 +65,7 @@ BtJobCells bt_job_cells(const BtLine *line)
     cells.recent = g_strdup(recent_cell(out, line->points).text);
     cells.groups = g_strdup(distinct_cell(out, line->builds, offsetof(BtBuild, group)).text);
     cells.branches = g_strdup(distinct_cell(out, line->builds, offsetof(BtBuild, branch)).text);
+    cells.too_little_history = bt_line_commits_needed(line) > 0;
     return cells;
 }
 
@@ -88,7 +90,8 @@ static void add_job(BtTable *table, const BtJob *job, BtJobState state, const Bt
                            bt_int(it->id), bt_text(bt_build_status(it)), bt_real(it->seconds),
                            bt_int(it->start_ms), bt_text(it->commit), bt_text(it->subject),
                            bt_int(it->targets), bt_text(cells.recent), bt_text(cells.groups),
-                           bt_text(cells.branches), bt_text(bt_job_state_names[state])));
+                           bt_text(cells.branches), bt_text(bt_job_state_names[state]),
+                           bt_int(cells.too_little_history)));
 }
 
 static bool add_known(const BtViewCall *call, const BtJob *job, BtJobState state)

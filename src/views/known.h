@@ -4,9 +4,10 @@
 
 #include "views/line.h"
 
-/* The cells of `jobs` that take a whole line, as JSON. */
+/* The cells of `jobs` that take a whole line. */
 typedef struct {
-    char *recent, *groups, *branches;
+    char *recent, *groups, *branches; /* JSON */
+    bool too_little_history;
 } BtJobCells;
 
 BtJobCells bt_job_cells(const BtLine *line);

@@ -1,5 +1,6 @@
 #include "views/line.h"
 
+#include "analysis/detect/detect.h"
 #include "analysis/order.h"
 #include "base/text.h"
 #include "views/branch.h"
@@ -157,6 +158,7 @@ static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const 
 
     BtLine *line = g_new(BtLine, 1);
     line->branch = g_strdup(bt_or(branch, default_branch));
+    line->is_default = bt_equal(line->branch, default_branch);
     line->group = g_strdup(group);
     line->groups = list_groups(chosen, group);
     line->points = arrange(chosen, group, revisions);
@@ -257,6 +259,19 @@ const BtBuild *bt_point_counted_build(const BtPoint *point)
             return build;
     }
     return NULL;
+}
+
+guint bt_line_commits_needed(const BtLine *line)
+{
+    guint needed = BT_FEWEST_POINTS;
+
+    for (guint i = 0; i < line->points->len && needed > 0; i++) {
+        const BtBuild *it = bt_point_counted_build(&g_array_index(line->points, BtPoint, i));
+
+        needed -= it && (!isnan(it->seconds) || it->sections > 0 || it->targets > 0 ||
+                         it->commands > 0 || it->tests > 0);
+    }
+    return needed;
 }
 
 GArray *bt_line_values(const BtLine *line, const GArray *samples)

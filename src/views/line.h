@@ -13,7 +13,8 @@ typedef struct {
 
 typedef struct {
     char *branch; /* "" if no build names one */
-    char *group;  /* NULL if none was asked for and the branch has no builds */
+    bool is_default;
+    char *group; /* NULL if none was asked for and the branch has no builds */
     char *
         *groups; /* those with builds on the branch, `group` first; only that if it was asked for */
     GArray *points;
@@ -41,6 +42,15 @@ void bt_line_drop_oldest(BtLine *line, guint count);
 /* The index of the latest among `builds`, which are of one job and newest first: on the branch of
  * the first, the newest build of the newest commit. -1 on failure. */
 int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error);
+
+/* What to ask for to get this line's branch: NULL for the default one. */
+static inline const char *bt_line_other_branch(const BtLine *line)
+{
+    return line->is_default ? NULL : line->branch;
+}
+
+/* How many more commits must pass before times alone can show a change. */
+guint bt_line_commits_needed(const BtLine *line);
 
 /* The newest build of the point that did not fail, or NULL. */
 const BtBuild *bt_point_counted_build(const BtPoint *point);

@@ -1,4 +1,5 @@
 #include "base/each.h"
+#include "base/link.h"
 #include "base/text.h"
 #include "model/elapsed.h"
 #include "views/job_runs.h"
@@ -24,6 +25,7 @@ static const BtColumn columns[] = {
     {"runs", BT_COLUMN_NUMBER},
     {"runs_without_time", BT_COLUMN_NUMBER},
     {"runs_without_queue", BT_COLUMN_NUMBER},
+    {"url", BT_COLUMN_TEXT},
     {NULL},
 };
 
@@ -114,6 +116,8 @@ static bool add_pipeline(BtTable *table, const Pipeline *it)
     const BtJobRun *first = it->runs->pdata[0];
     Ending ending = find_ending(it->runs);
     const BtJobRun *last = ending.last;
+    /* The first job is of the top pipeline; a child may be in another project. */
+    g_autofree char *url = bt_pipeline_link(first->build->url, first->pipeline_id);
     Sums sums = add_up(it->runs);
 
     return bt_table_add(
@@ -127,7 +131,8 @@ static bool add_pipeline(BtTable *table, const Pipeline *it)
                   bt_text(last ? last->build->name : NULL),
                   bt_real(last ? last->queue_seconds : NAN),
                   bt_int(last && last->is_own ? last->build->id : BT_UNKNOWN), bt_int(ending.jobs),
-                  bt_int(it->runs->len), bt_int(sums.without_time), bt_int(sums.without_queue)));
+                  bt_int(it->runs->len), bt_int(sums.without_time), bt_int(sums.without_queue),
+                  bt_text(url)));
 }
 
 static int newest_first(const void *a, const void *b)

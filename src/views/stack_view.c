@@ -13,14 +13,21 @@ enum { MOST_TARGETS_READ = 300000, FEWEST_POINTS = 20 };
 
 static const BtParamSpec params[] = {
     {"by", "WHAT", "What the bands are (default: section)", BT_CHOICES("section", "label", "type")},
+    {"failures", NULL, "Also give the other runs of each commit that failed, with no bands"},
     {NULL},
 };
 
 static const BtColumn columns[] = {
-    {"build", BT_COLUMN_NUMBER, BT_BRIEF}, {"commit", BT_COLUMN_COMMIT, BT_BRIEF | BT_MATCHED},
-    {"subject", BT_COLUMN_TEXT},           {"start", BT_COLUMN_TIME},
-    {"status", BT_COLUMN_TEXT, BT_BRIEF},  {"seconds", BT_COLUMN_SECONDS, BT_BRIEF},
-    {"bands", BT_COLUMN_JSON, BT_BRIEF},   {NULL},
+    {"build", BT_COLUMN_NUMBER, BT_BRIEF},
+    {"commit", BT_COLUMN_COMMIT, BT_BRIEF | BT_MATCHED},
+    {"subject", BT_COLUMN_TEXT},
+    {"start", BT_COLUMN_TIME},
+    {"status", BT_COLUMN_TEXT, BT_BRIEF},
+    {"seconds", BT_COLUMN_SECONDS, BT_BRIEF},
+    {"bands", BT_COLUMN_JSON, BT_BRIEF},
+    {"group", BT_COLUMN_TEXT},
+    {"branch", BT_COLUMN_TEXT},
+    {NULL},
 };
 
 static void append_band(BtJsonWriter *bands, const char *key, int depth, double seconds)
@@ -34,17 +41,26 @@ static void append_band(BtJsonWriter *bands, const char *key, int depth, double 
     bt_json_end(band);
 }
 
-static void add_point(BtTable *table, const BtStackPoint *point, BtJsonWriter *bands)
+static void add_point(BtTable *table, const BtStack *stack, const BtStackPoint *point,
+                      BtJsonWriter *bands, bool failures)
 {
-    const BtBuild *build = point->build;
+    const GPtrArray *builds = point->point->builds;
+    const char *text = bt_json_end(bands)->str;
 
-    bt_table_add(table,
-                 BT_VALUES(bt_int(build->id), bt_text(build->commit), bt_text(build->subject),
-                           bt_int(build->start_ms), bt_text(bt_build_status(build)),
-                           bt_real(point->seconds), bt_text(bt_json_end(bands)->str)));
+    for (guint i = builds->len; i-- > 0;) {
+        const BtBuild *it = builds->pdata[i];
+        bool is_drawn = it == point->build;
+
+        if (is_drawn || (failures && it->failed))
+            bt_table_add(table, BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_text(it->subject),
+                                          bt_int(it->start_ms), bt_text(bt_build_status(it)),
+                                          bt_real(is_drawn ? point->seconds : it->seconds),
+                                          bt_text(is_drawn ? text : "[]"), bt_text(it->group),
+                                          bt_text(bt_line_other_branch(stack->line))));
+    }
 }
 
-void bt_stack_add_rows(BtTable *table, const BtStack *stack)
+static void add_section_rows(BtTable *table, const BtStack *stack, bool failures)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
@@ -55,8 +71,13 @@ void bt_stack_add_rows(BtTable *table, const BtStack *stack)
             const BtStackCell *cell = &g_array_index(point->cells, BtStackCell, j);
             append_band(bands, cell->band->key, cell->band->depth, cell->share);
         }
-        add_point(table, point, bands);
+        add_point(table, stack, point, bands, failures);
     }
+}
+
+void bt_stack_add_rows(BtTable *table, const BtStack *stack)
+{
+    add_section_rows(table, stack, true);
 }
 
 typedef struct {
@@ -114,7 +135,8 @@ static bool add_target_rows(const BtViewCall *call, const BtStack *stack, bool b
             return false;
         BtJsonWriter *bands = bt_json_begin_array(text);
         g_tree_foreach(sums, append_sum, bands);
-        add_point(call->table, bt_stack_point(stack, i), bands);
+        add_point(call->table, stack, bt_stack_point(stack, i), bands,
+                  bt_params_is_set(call->params, "failures"));
     }
     return true;
 }
@@ -125,14 +147,14 @@ static bool run(const BtViewCall *call, GError **error)
     const char *by = bt_or(bt_params_get(call->params, "by"), "section");
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
     g_autoptr(BtJob) job = build ? bt_store_job_of(call->store, build, error) : NULL;
-    BtLine *line = job ? bt_choose_line(call, job, build, error) : NULL;
+    BtLine *line = job ? bt_choose_line(call, job, build, false, error) : NULL;
     g_autoptr(BtStack) stack = line ? bt_stack_of_line(call->store, job, line, false, error) : NULL;
 
     if (!stack)
         return false;
     if (!bt_equal(by, "section"))
         return add_target_rows(call, stack, bt_equal(by, "label"), error);
-    bt_stack_add_rows(call->table, stack);
+    add_section_rows(call->table, stack, bt_params_is_set(call->params, "failures"));
     return true;
 }
 

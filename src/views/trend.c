@@ -11,6 +11,8 @@ static const BtParamSpec params[] = {
     {"key", "KEY", "Its key, as the view of such steps gives it"},
     BT_METRIC_PARAM,
     {"every-job", NULL, "Follow it in every job of the project, one after the other"},
+    {"own-branch", NULL, "Follow it on the chosen build's branch, and not on the default one"},
+    {"failures", NULL, "Also give the builds in which it failed, with no value"},
     {NULL},
 };
 
@@ -23,6 +25,8 @@ static const BtColumn columns[] = {
     {"site", BT_COLUMN_TEXT},
     {"name", BT_COLUMN_TEXT},
     {"basis", BT_COLUMN_TEXT},
+    {"failed", BT_COLUMN_BOOLEAN},
+    {"branch", BT_COLUMN_TEXT},
     {NULL},
 };
 
@@ -35,7 +39,8 @@ typedef struct {
     const BtBuild *build;
     const char *step, *key, *metric;
     BtStepKind kind;
-    bool is_known; /* the chosen job has the step */
+    const BtLine *line; /* the chosen job's */
+    bool is_known;      /* the chosen job has the step */
     bool found, estimated, is_cut;
 } Trend;
 
@@ -67,23 +72,49 @@ static bool fail_unknown(const Trend *trend, GError **error)
                    trend->build->name, trend->build->site, bt_or(trend->step, "step"), trend->key);
 }
 
-/* The samples from `stored` on are estimates. */
-static void add_points(Trend *trend, const BtLine *line, const GArray *samples, guint stored)
+static void add_row(const Trend *trend, const BtBuild *it, double value, const char *basis)
+{
+    bt_table_add(trend->call->table,
+                 BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
+                           bt_real(value), bt_text(it->subject), bt_text(it->site),
+                           bt_text(it->name), bt_text(basis), bt_int(!basis),
+                           bt_text(bt_line_other_branch(trend->line))));
+}
+
+/* Of the BtSample from `first` on, by their build's id. */
+static GHashTable *by_build(const GArray *samples, guint first)
+{
+    GHashTable *table = g_hash_table_new(g_int64_hash, g_int64_equal);
+
+    for (guint i = first; i < samples->len; i++) {
+        BtSample *sample = &g_array_index(samples, BtSample, i);
+        g_hash_table_insert(table, &sample->build_id, sample);
+    }
+    return table;
+}
+
+/* Each commit's newest value, and its failures. The samples from `stored` on are estimates. */
+static void add_points(Trend *trend, const BtLine *line, const GArray *samples, guint stored,
+                       const GArray *failures)
 {
     g_autoptr(GArray) values = bt_line_values(line, samples);
+    g_autoptr(GHashTable) estimates = by_build(samples, stored);
+    g_autoptr(GHashTable) failed = by_build(failures, 0);
+    guint next = 0;
 
-    for (guint i = 0; i < values->len; i++) {
-        const BtLineValue *value = &g_array_index(values, BtLineValue, i);
-        const BtBuild *it = value->build;
-        bool estimated = false;
+    BT_EACH (BtPoint, point, line->points) {
+        for (guint i = point->builds->len; i-- > 0;) {
+            const BtBuild *it = point->builds->pdata[i];
 
-        for (guint k = stored; k < samples->len; k++)
-            estimated |= g_array_index(samples, BtSample, k).build_id == it->id;
-        trend->estimated |= estimated;
-        bt_table_add(trend->call->table,
-                     BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
-                               bt_real(value->value), bt_text(it->subject), bt_text(it->site),
-                               bt_text(it->name), bt_text(estimated ? "estimated" : "measured")));
+            if (g_hash_table_contains(failed, &it->id))
+                add_row(trend, it, NAN, NULL);
+            if (next == values->len || g_array_index(values, BtLineValue, next).build != it)
+                continue;
+            bool estimated = g_hash_table_contains(estimates, &it->id);
+            trend->estimated |= estimated;
+            add_row(trend, it, g_array_index(values, BtLineValue, next++).value,
+                    estimated ? "estimated" : "measured");
+        }
     }
 }
 
@@ -93,18 +124,28 @@ static bool add_job(Trend *trend, const BtJob *job, int64_t most_commands, GErro
     bool is_header = trend->kind == BT_STEP_HEADER;
     g_autoptr(GArray) samples =
         bt_store_find_samples(store, job->id, trend->kind, trend->key, trend->metric, error);
+    g_autoptr(GArray) failures =
+        samples && bt_params_is_set(trend->call->params, "failures")
+            ? bt_store_find_failures(store, job->id, trend->kind, trend->key, error)
+            : g_array_new(false, false, sizeof(BtSample));
 
-    if (!samples || (samples->len == 0 && !is_header))
-        return samples != NULL;
+    if (!samples || !failures)
+        return false;
+    if (samples->len + failures->len == 0 && !is_header)
+        return true;
     guint stored = samples->len;
     BtHeaderSeries series = {trend->key, trend->metric, most_commands, samples};
-    g_autoptr(BtLine) line = bt_choose_line(trend->call, job, trend->build, error);
+    bool is_own = job->id == trend->build->job_id;
+    g_autoptr(BtLine) other = is_own ? NULL
+                                     : bt_choose_line_on(trend->call, job, trend->build,
+                                                         bt_line_other_branch(trend->line), error);
+    const BtLine *line = is_own ? trend->line : other;
     if (!line || (is_header && !bt_estimate_header_series(store, line, &series, error)))
         return false;
     trend->is_known |= series.is_read;
     trend->is_cut |= series.is_cut;
-    trend->found |= samples->len > 0;
-    add_points(trend, line, samples, stored);
+    trend->found |= samples->len + failures->len > 0;
+    add_points(trend, line, samples, stored, failures);
     return true;
 }
 
@@ -124,6 +165,13 @@ static bool run(const BtViewCall *call, GError **error)
         return false;
     if (!trend.is_known && trend.step && !bt_equal(trend.step, "header"))
         return fail_unknown(&trend, error);
+    g_autoptr(BtJob) own = bt_store_job_of(call->store, build, error);
+    g_autoptr(BtLine) line =
+        own ? bt_choose_line(call, own, build, bt_params_is_set(call->params, "own-branch"), error)
+            : NULL;
+    if (!line)
+        return false;
+    trend.line = line;
     BtBuildFilter filter = {.project = build->project};
     if (!bt_params_is_set(call->params, "every-job"))
         filter.job_id = build->job_id;

@@ -35,10 +35,19 @@ export function linkHere(params: Params): string {
 /** Signing in leads back to this page. */
 export const signInLink = () => `signin?${withParams({ next: location.hash.slice(1) || "/" })}`;
 
-export const namesOf = ({ project, site, name }: JobName) => ({ project, site, name });
-export const jobLink = (job: JobName) => link("job", namesOf(job));
-export const stepLink = (build: number, step: string, key: string) =>
-  link("step", { build, step, key });
+type Line = JobName & { group?: string | null; branch?: string | null };
+
+/** What chooses a job's builds of one branch and group. */
+export function lineOf({ project, site, name, group, branch }: Line) {
+  return { project, site, name, group, branch };
+}
+
+/** Every link to a job, so that none drops the branch or the group. */
+export const jobLink = (line: Line) => link("job", lineOf(line));
+
+/** The build brings its branch and group along. */
+export const stepLink = (build: number, step: string, key: string, metric?: string) =>
+  link("step", { build, step, key, metric: metric === "seconds" ? null : metric });
 
 /** For typing and dragging, which should not leave a page of history each. */
 export function adjust(params: Params): void {

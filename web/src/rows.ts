@@ -32,6 +32,7 @@ export interface Job extends JobName {
   groups: string[];
   branches: string[];
   state: "active" | "stopped" | "retired";
+  too_little_history: boolean;
   targets: number;
 }
 
@@ -71,6 +72,9 @@ export interface Point {
   status: string;
   seconds: Maybe<number>;
   bands: Band[];
+  group: string;
+  /** Null on the default branch, as in a Change and a Sample. */
+  branch: Maybe<string>;
 }
 
 /** A section, target, command, test or header. It also has a column for each of its metrics. */
@@ -110,6 +114,8 @@ export const encloses = (row: Step) => ENCLOSING.has(row.kind ?? "");
 
 export interface Change extends JobName {
   group: Maybe<string>;
+  branch: Maybe<string>;
+  log_url: Maybe<string>;
   step: string;
   key: string;
   metric: string;
@@ -180,7 +186,9 @@ export interface Sample {
   commit: Maybe<string>;
   subject: Maybe<string>;
   start: string;
-  value: number;
+  /** Null where it failed. */
+  value: Maybe<number>;
+  branch: Maybe<string>;
   basis?: Maybe<string>;
   site: string;
   name: string;

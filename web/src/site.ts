@@ -137,12 +137,16 @@ async function trend(params: Params): Promise<Sample[]> {
     for (const point of isWhole ? points : points.slice(-BUILDS_OF_OTHER_JOBS)) {
       let value: unknown = step === "section" && point.bands.find((band) => band[0] === key)?.[2];
       let basis;
+      let failed = step === "section" && typeof value === "number" && point.status === "failed";
       if (step !== "section" && detailed.has(point.build)) {
         const row = await stepOf(point.build, String(step), key);
         value = own<unknown>({ ...row }, String(metric)) ?? own(row?.measurements, String(metric));
         basis = row?.basis;
+        failed = row?.status === "failed" || Boolean(row?.result);
+        if (row?.status === "notrun") continue;
       }
-      if (typeof value === "number" && point.status !== "failed")
+      if (failed) samples.push({ ...job, ...point, value: null });
+      else if (typeof value === "number" && point.status !== "failed")
         samples.push({ ...job, ...point, value, basis });
     }
   }
@@ -212,6 +216,8 @@ async function includes(id: number, header: string): Promise<Rows<Include>> {
 
 export async function readStatic(name: string, params: Params): Promise<unknown[]> {
   const id = Number(params.build);
+  if (name === "jobs" && params.group)
+    return (await lines(params)).filter((line) => line.group === params.group);
   if (name === "jobs") return matching(await ofStores<Job>(name), params);
   if (name === "trend") return trend(params);
   if (name === "compare") return compare(id, Number(params.base));

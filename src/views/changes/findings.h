@@ -22,6 +22,7 @@ typedef struct {
     char *commit, *previous_commit, *subject;
     char **suspects; /* the commits that may have done it, oldest first, as far as they are known */
     char *url;       /* of the commit, or of the forge's comparison; may be NULL */
+    char *log_url;   /* of the first build at the new level; may be NULL */
     char *flags;     /* how the command line changed; may be NULL */
     char *file, *target; /* the source or header that is most to blame, and where; may be NULL */
     char *parts;         /* as JSON */

@@ -1,6 +1,7 @@
 #include "views/changes/kept.h"
 
 #include "base/each.h"
+#include "base/link.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 #include "store/kept_findings.h"
@@ -86,6 +87,7 @@ static BtFindingRow *row_of(const json_t *it, const BtLine *line)
         .previous_build_id =
             build_at(line, previous ? find_column(line, previous, 0) : column - 1)->id,
         .start_ms = build_at(line, column)->start_ms,
+        .log_url = bt_web_link(build_at(line, column)->url),
         .suspects = g_new0(char *, json_array_size(suspects) + 1),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)

@@ -23,9 +23,9 @@ typedef struct {
 static void free_row(void *data)
 {
     BtFindingRow *it = data;
-    char *texts[] = {it->id,      it->key,   it->commit,      it->previous_commit,
-                     it->subject, it->url,   it->flags,       it->file,
-                     it->target,  it->parts, it->explanation, it->accepted};
+    char *texts[] = {it->id,          it->key,      it->commit, it->previous_commit, it->subject,
+                     it->url,         it->flags,    it->file,   it->target,          it->parts,
+                     it->explanation, it->accepted, it->log_url};
 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
@@ -63,18 +63,10 @@ static GPtrArray *list_suspects(const Placing *self, guint from, guint to)
 static char *link_to(const Placing *self, const BtBuild *build, const char *previous,
                      const char *commit)
 {
-    g_autofree char *repository = bt_repository_link(self->job->repository_url);
+    bool is_one = commit && bt_equal(g_hash_table_lookup(bt_commits_parents(self->commits), commit),
+                                     previous);
 
-    if (!repository || !commit)
-        return NULL;
-    bool github = strstr(repository, "github") || strstr(bt_or(build->url, ""), "/actions/runs/");
-    g_autofree char *to = g_uri_escape_string(commit, NULL, false);
-    g_autofree char *from = g_uri_escape_string(bt_or(previous, ""), NULL, false);
-
-    if (!*from ||
-        bt_equal(g_hash_table_lookup(bt_commits_parents(self->commits), commit), previous))
-        return g_strdup_printf("%s%s/commit/%s", repository, github ? "" : "/-", to);
-    return g_strdup_printf("%s%s/compare/%s...%s", repository, github ? "" : "/-", from, to);
+    return bt_commits_link(self->job->repository_url, build->url, is_one ? NULL : previous, commit);
 }
 
 /* Where a climb began is less sure with each build, so it is known by its place among the climbs.
@@ -166,6 +158,7 @@ static bool add_rows(const Placing *self, const GArray *findings, GPtrArray *row
             .commit = g_strdup(build->commit),
             .previous_commit = g_strdup(previous->commit),
             .subject = g_strdup(build->subject),
+            .log_url = bt_web_link(build->url),
             .flags = g_strdup(it->flags),
             .file = g_strdup(it->file),
             .target = g_strdup(it->target),

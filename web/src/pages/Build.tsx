@@ -11,7 +11,7 @@ import { StepTable } from "../parts/StepTable";
 import { Topics, Totals } from "../parts/Summary";
 import { Timeline } from "../parts/Timeline";
 import { Treemap } from "../parts/Treemap";
-import { link, namesOf } from "../route";
+import { jobLink, link } from "../route";
 import type { Build as BuildRow, Diagnostic, Fact, Input, Step, StoredFile } from "../rows";
 import { amount, buildLabel, counted, when } from "../units";
 
@@ -164,9 +164,7 @@ export function Build({ query }: { query: URLSearchParams }) {
                   {counted(build.tests_failed, "test")} failed
                 </a>
               )}
-              <a
-                href={link("job", { ...namesOf(build), group: build.group, branch: build.branch })}
-              >
+              <a href={jobLink(build)}>
                 {build.site} / {build.name}
               </a>
               <span>

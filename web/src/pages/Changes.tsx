@@ -1,7 +1,8 @@
 import { isStatic, view } from "../data";
 import { metricOptions, metricsOf } from "../metrics";
-import { Card, Heading, Load, NoRows, optionsOf, Paged, Select } from "../parts/basics";
+import { Card, Heading, Load, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
+import { NoChanges } from "../parts/NoChanges";
 import { withParams } from "../route";
 import type { Change } from "../rows";
 
@@ -55,7 +56,11 @@ export function Changes({ query }: { query: URLSearchParams }) {
           {(changes) => (
             <>
               {changes.length === 0 && (
-                <NoRows hint={changes.hint}>No change stands out from the noise.</NoRows>
+                <NoChanges of={params} hint={changes.hint}>
+                  {params.regressions
+                    ? "Nothing has got slower."
+                    : "No change stands out from the noise."}
+                </NoChanges>
               )}
               <Paged rows={changes} size={PAGE} query={query}>
                 {(shown) => <Findings changes={shown} />}

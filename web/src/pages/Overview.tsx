@@ -1,7 +1,7 @@
 import { isStatic, view } from "../data";
 import { Badge, Card, Empty, Heading, Load, NoRows, optionsOf, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
-import { link, namesOf, signInLink } from "../route";
+import { jobLink, link, signInLink } from "../route";
 import type { Change, Job } from "../rows";
 import { amount, buildLabel, when } from "../units";
 
@@ -65,7 +65,7 @@ function Jobs({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
       {jobs.map((job) => (
         <li key={job.job}>
           <div>
-            <a class="strong" href={link("job", { ...namesOf(job), ...line })}>
+            <a class="strong" href={jobLink({ ...job, ...line })}>
               {job.site} / {job.name}
             </a>{" "}
             {job.state !== "active" && <Badge>{job.state}</Badge>}

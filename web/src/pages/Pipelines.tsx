@@ -1,7 +1,7 @@
 import { useMemo } from "preact/hooks";
 import { view } from "../data";
-import { Badge, Card, Heading, Load, NoRows, Tabs } from "../parts/basics";
-import { axes, Chart, timeTick, tooltip } from "../parts/Chart";
+import { Badge, Card, Heading, Load, NoRows, Tabs, WebLink } from "../parts/basics";
+import { axes, Chart, tooltip } from "../parts/Chart";
 import { Table } from "../parts/Table";
 import { type Column, filterRows } from "../parts/table-model";
 import { colourAt, useTheme } from "../parts/theme";
@@ -29,6 +29,7 @@ interface Pipeline {
   runs: number;
   runs_without_time: number;
   runs_without_queue: number;
+  url: Maybe<string>;
 }
 
 interface Minutes extends JobName {
@@ -59,7 +60,16 @@ const seconds = (
 });
 
 const PIPELINES: Column<Pipeline>[] = [
-  { id: "pipeline_id", title: "Pipeline", get: (row) => row.pipeline_id },
+  {
+    id: "pipeline_id",
+    title: "Pipeline",
+    get: (row) => row.pipeline_id,
+    render: (row) => (
+      <WebLink url={row.url} otherwise={row.pipeline_id}>
+        {row.pipeline_id}
+      </WebLink>
+    ),
+  },
   { id: "project", title: "Project", get: (row) => row.project, facet: true, optional: true },
   { id: "start", title: "Started", get: (row) => row.start, render: (row) => when(row.start) },
   { id: "commit", title: "Commit", get: (row) => row.commit?.slice(0, 7), optional: true },
@@ -145,7 +155,6 @@ function Trend({ rows }: { rows: Pipeline[] }) {
       const lines = LINES.map(([id, title]) => `${title}: ${figure(row[id], false)}`);
       return [when(row.start), ...lines, `Ended by ${lastJob(row)}`].join("\n");
     };
-    const tick = timeTick(Math.max(...passed.map((row) => row.seconds ?? 0)));
     const labels = passed.map((row) => row.start.slice(0, 10));
     const series = LINES.map(([id], i) => ({
       type: "line",
@@ -154,7 +163,12 @@ function Trend({ rows }: { rows: Pipeline[] }) {
       data: passed.map((row) => row[id]),
     }));
     const option = {
-      ...axes(theme, labels, "seconds", 8, tick),
+      ...axes(
+        theme,
+        labels,
+        "seconds",
+        series.flatMap(({ data }) => data),
+      ),
       tooltip: tooltip(theme, describe, "axis"),
       series,
     };

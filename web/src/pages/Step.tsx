@@ -6,7 +6,7 @@ import { Findings } from "../parts/Findings";
 import { History, jobOf } from "../parts/History";
 import { Includes } from "../parts/Includes";
 import { Inputs } from "../parts/Inputs";
-import { link, linkHere, namesOf, stepLink } from "../route";
+import { lineOf, link, linkHere, stepLink } from "../route";
 import type { Change, Include, Input, Sample, Step as StepRow, StoredFile } from "../rows";
 import { amount, buildLabel, counted } from "../units";
 
@@ -112,7 +112,16 @@ export function Step({ query }: { query: URLSearchParams }) {
           .filter(([, value]) => typeof value === "number")
           .map(([name]): [string, string] => [name, name]);
         const options = [...metricOptions(metricsIn(step, row)), ...measured];
-        const series = { build: id, project: build.project, step, key, metric, "every-job": 1 };
+        const series = {
+          build: id,
+          project: build.project,
+          step,
+          key,
+          metric,
+          "every-job": 1,
+          "own-branch": 1,
+          failures: 1,
+        };
         return (
           <>
             <Heading title={key}>
@@ -156,25 +165,26 @@ export function Step({ query }: { query: URLSearchParams }) {
                         Where a build has no traces, this is estimated from its compiles' times.
                       </p>
                     )}
+                    {isStatic && step !== "section" && (
+                      <p class="muted">
+                        This site has each job's recent builds; a server has them all.
+                      </p>
+                    )}
+                    <Load
+                      id={[series]}
+                      from={() =>
+                        view<Change>("changes", {
+                          ...lineOf({ ...build, branch: samples[0]?.branch }),
+                          step,
+                          key,
+                          metric,
+                        })
+                      }
+                    >
+                      {(changes) => changes.length > 0 && <Findings changes={changes} />}
+                    </Load>
                   </>
                 )}
-              </Load>
-              {isStatic && step !== "section" && (
-                <p class="muted">This site has each job's recent builds; a server has them all.</p>
-              )}
-              <Load
-                id={[id, step, key, metric]}
-                from={() =>
-                  view<Change>("changes", {
-                    ...namesOf(build),
-                    group: build.group,
-                    step,
-                    key,
-                    metric,
-                  })
-                }
-              >
-                {(changes) => changes.length > 0 && <Findings changes={changes} />}
               </Load>
             </Card>
             {row ? (

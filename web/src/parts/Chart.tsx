@@ -1,5 +1,5 @@
 /** The one home of ECharts. */
-import { LineChart, TreemapChart } from "echarts/charts";
+import { BarChart, LineChart, TreemapChart } from "echarts/charts";
 import {
   DataZoomSliderComponent,
   GridComponent,
@@ -9,10 +9,12 @@ import {
 import { type EChartsCoreOption, type EChartsType, init, use } from "echarts/core";
 import { CanvasRenderer } from "echarts/renderers";
 import { useEffect, useRef } from "preact/hooks";
-import { amount } from "../units";
+import type { Maybe } from "../rows";
 import type { Theme } from "./theme";
+import { tickFor, tickLabel } from "./ticks";
 
 use([
+  BarChart,
   LineChart,
   TreemapChart,
   DataZoomSliderComponent,
@@ -41,42 +43,60 @@ export const mark = (index: number, text: string, color: string) => ({
 });
 export const markLines = (data: object[]) => ({ symbol: "none", silent: true, z: 9, data });
 
-/** Ticks at round minutes and hours, where ECharts would choose round seconds. */
-export function timeTick(most: number): number | undefined {
-  const minutes = [0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200];
-  const tick = minutes.find((size) => size * 60 >= most / 6);
-  return most > 90 && tick ? tick * 60 : undefined;
-}
+const CROSS_HEIGHT = 0.97;
 
-export const axes = (
+/** A series with a cross at each failure. They are at the top, where none is read as a time of 0. */
+export const crosses = (color: string, failed: boolean[]) => ({
+  type: "line",
+  yAxisIndex: 1,
+  data: failed.map((it) => (it ? CROSS_HEIGHT : null)),
+  color,
+  z: 8,
+  symbol: "path://M1 0L4 3L7 0L8 1L5 4L8 7L7 8L4 5L1 8L0 7L3 4L0 1Z",
+  symbolSize: 11,
+  showAllSymbol: true,
+  lineStyle: { width: 0 },
+});
+
+/** `values` are those in view. The second Y axis is for `crosses`. */
+export function axes(
   theme: Theme,
   labels: string[],
   metric: string,
-  bottom = 28,
-  tick?: number,
-) => ({
-  grid: { left: 8, right: 32, top: 28, bottom, containLabel: true },
-  xAxis: {
-    type: "category",
-    data: labels,
-    boundaryGap: labels.length < 2,
-    axisLabel: { color: theme.muted, fontFamily: "monospace", hideOverlap: true },
-    axisLine: { lineStyle: { color: theme.line } },
-  },
-  yAxis: {
-    type: "value",
-    interval: tick,
-    max: tick && (({ max }: { max: number }) => Math.ceil(max / tick) * tick),
-    axisLabel: { color: theme.muted, formatter: (value: number) => amount(value, metric) },
-    splitLine: { lineStyle: { color: theme.line } },
-  },
-});
+  values: Maybe<number>[],
+  { bottom = 8, bars = false } = {},
+) {
+  // With room for the crosses.
+  const most = 1.07 * values.reduce((most: number, value) => Math.max(most, value ?? 0), 0);
+  const tick = values.some((value) => (value ?? 0) < 0) ? undefined : tickFor(most, metric);
+  return {
+    grid: { left: 8, right: 32, top: 28, bottom, containLabel: true },
+    xAxis: {
+      type: "category",
+      data: labels,
+      boundaryGap: bars || labels.length < 2,
+      axisLabel: { color: theme.muted, fontFamily: "monospace", hideOverlap: true },
+      axisLine: { lineStyle: { color: theme.line } },
+      axisTick: { alignWithLabel: true },
+    },
+    yAxis: [
+      {
+        type: "value",
+        interval: tick,
+        max: tick && Math.ceil(most / tick) * tick,
+        axisLabel: { color: theme.muted, formatter: (value: number) => tickLabel(value, metric) },
+        splitLine: { lineStyle: { color: theme.line } },
+      },
+      { type: "value", show: false, min: 0, max: 1 },
+    ],
+  };
+}
 
 interface Props {
   label: string;
   option: EChartsCoreOption;
-  /** Gets the index on the X axis. */
-  onPoint?: (index: number) => void;
+  /** Gets the index on the X axis, and the pixels from the click to a value, or for null to a cross. */
+  onPoint?: (index: number, distance: (value: Maybe<number>) => number) => void;
   onZoom?: (first: number, last: number) => void;
   onItem?: (data: unknown) => void;
 }
@@ -96,8 +116,13 @@ export function Chart(props: Props) {
       latest.current.onZoom?.(zoom.startValue, zoom.endValue);
     });
     made.getZr().on("click", ({ offsetX, offsetY }) => {
+      const distance = (value: Maybe<number>) =>
+        Math.abs(
+          offsetY -
+            made.convertToPixel({ yAxisIndex: value === null ? 1 : 0 }, value ?? CROSS_HEIGHT),
+        );
       if (latest.current.onPoint && made.containPixel("grid", [offsetX, offsetY]))
-        latest.current.onPoint(made.convertFromPixel({ xAxisIndex: 0 }, offsetX));
+        latest.current.onPoint(made.convertFromPixel({ xAxisIndex: 0 }, offsetX), distance);
     });
     sizer.observe(made.getDom());
     return () => {

@@ -1,7 +1,7 @@
 /** Rows of `changes`, each as its sentence with the parts that make it up. */
 import { canCompare } from "../data";
 import { metricNamed } from "../metrics";
-import { link, namesOf, stepLink } from "../route";
+import { jobLink, link, stepLink } from "../route";
 import type { Change, Maybe } from "../rows";
 import { amount } from "../units";
 import { Accept } from "./Accept";
@@ -48,6 +48,7 @@ function Parts({ change, step }: { change: Change; step: string }) {
                 cause === "removed" ? change.previous_build : change.build,
                 step,
                 key ?? "",
+                metric,
               )}
             >
               {key}
@@ -96,10 +97,11 @@ function Finding({ change }: { change: Change }) {
           ))}
         </dl>
         <p class="links">
-          <a href={link("job", { ...namesOf(change), group })}>
+          <a href={jobLink(change)}>
             {change.site} / {change.name}
           </a>
           {group && <span class="muted">{group}</span>}
+          {change.branch && <span class="muted">{change.branch}</span>}
           {change.subject && <q>{change.subject}</q>}
           {canCompare(build, base) && (
             <a
@@ -108,8 +110,9 @@ function Finding({ change }: { change: Change }) {
               Compare
             </a>
           )}
-          {change.key && <a href={stepLink(seenIn, change.step, change.key)}>History</a>}
+          {change.key && <a href={stepLink(seenIn, change.step, change.key, metric)}>History</a>}
           <WebLink url={change.url}>Commits</WebLink>
+          <WebLink url={change.log_url}>Job log</WebLink>
         </p>
         {isWorse && (change.current || change.accepted) && <Accept change={change} />}
       </div>

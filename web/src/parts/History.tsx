@@ -1,10 +1,10 @@
 /** A series over commits, with a line for each job. */
 import { useMemo } from "preact/hooks";
 import { titleOf } from "../metrics";
-import type { Build, Sample } from "../rows";
-import { amount, buildLabel } from "../units";
+import type { Build, Maybe, Sample } from "../rows";
+import { amount, buildLabel, counted } from "../units";
 import { Empty } from "./basics";
-import { axes, Chart, mark, markLines, tooltip } from "./Chart";
+import { axes, Chart, crosses, mark, markLines, tooltip } from "./Chart";
 import { colourAt, useTheme } from "./theme";
 
 export const jobOf = (sample: { site: string; name: string }) => `${sample.site} / ${sample.name}`;
@@ -29,6 +29,15 @@ function placesOf(lines: Sample[][]): Sample[] {
   return places;
 }
 
+/** One job's samples by their place. A commit may have both a value and a failure. */
+function lineOf(samples: Sample[]) {
+  const byPlace = (kept: Sample[]) => new Map(kept.map((sample) => [placeOf(sample), sample]));
+  return {
+    values: byPlace(samples.filter(({ value }) => value !== null)),
+    failures: byPlace(samples.filter(({ value }) => value === null)),
+  };
+}
+
 interface Props {
   samples: Sample[];
   metric: string;
@@ -43,12 +52,17 @@ export function History({ samples, metric, build, linkTo }: Props) {
     const jobs = [...new Set([...(build ? [build] : []), ...samples].map(jobOf))];
     const lists = jobs.map((job) => samples.filter((sample) => jobOf(sample) === job));
     const places = placesOf(lists);
-    const lines = lists.map((list) => new Map(list.map((sample) => [placeOf(sample), sample])));
+    const lines = lists.map(lineOf);
     const describe = ([{ dataIndex }]: { dataIndex: number }[]) => {
       const place = places[dataIndex];
-      const values = lines.map(
-        (line, i) => `${amount(line.get(placeOf(place))?.value, metric)}  ${jobs[i]}`,
-      );
+      const values = lines.map(({ values, failures }, i) => {
+        const sample = values.get(placeOf(place));
+        const told = [
+          sample && amount(sample.value, metric),
+          failures.has(placeOf(place)) && "failed",
+        ];
+        return `${told.filter(Boolean).join(", ") || "–"}  ${jobs[i]}`;
+      });
       return [
         `${buildLabel(place.commit, place.build)}  ${place.subject?.slice(0, 60) ?? ""}`,
         ...values.slice(0, 12),
@@ -62,25 +76,37 @@ export function History({ samples, metric, build, linkTo }: Props) {
         theme,
         places.map((place) => buildLabel(place.commit, place.build)),
         metric,
-        8,
+        samples.map(({ value }) => value),
       ),
       tooltip: tooltip(theme, describe, "axis"),
-      series: lines.map((line, i) => ({
-        type: "line",
-        color: i ? colourAt(i + 1) : theme.accent,
-        z: i ? 2 : 3,
-        symbol: "circle",
-        connectNulls: true,
-        markLine: markLines(i || here < 0 ? [] : [mark(here, "this build", theme.muted)]),
-        data: places.map((place) => line.get(placeOf(place))?.value ?? null),
-      })),
+      series: lines.flatMap(({ values, failures }, i) => [
+        {
+          type: "line",
+          color: i ? colourAt(i + 1) : theme.accent,
+          z: i ? 2 : 3,
+          symbol: "circle",
+          connectNulls: true,
+          markLine: markLines(i || here < 0 ? [] : [mark(here, "this build", theme.muted)]),
+          data: places.map((place) => values.get(placeOf(place))?.value ?? null),
+        },
+        {
+          ...crosses(
+            i ? colourAt(i + 1) : theme.worse,
+            places.map((place) => failures.has(placeOf(place))),
+          ),
+          z: i ? 7 : 8,
+        },
+      ]),
     };
     return { jobs, lines, places, option };
   }, [samples, theme]);
 
-  function openPoint(index: number) {
-    const sample = lines.map((line) => line.get(placeOf(places[index]))).find(Boolean);
-    if (sample) location.hash = linkTo(sample.build);
+  function openPoint(index: number, distance: (value: Maybe<number>) => number) {
+    const [nearest] = lines
+      .flatMap(({ values, failures }) => [values, failures])
+      .flatMap((line) => line.get(placeOf(places[index])) ?? [])
+      .sort((a, b) => distance(a.value) - distance(b.value));
+    if (nearest) location.hash = linkTo(nearest.build);
   }
 
   if (samples.length === 0) return <Empty>It has no values of this metric that count.</Empty>;
@@ -92,6 +118,9 @@ export function History({ samples, metric, build, linkTo }: Props) {
           {jobs.map((job, i) => (
             <span key={job}>
               <i style={{ background: i ? colourAt(i + 1) : theme.accent }} /> {job}
+              {lines[i].failures.size > 0 && (
+                <span class="worse"> ✕ failed at {counted(lines[i].failures.size, "commit")}</span>
+              )}
             </span>
           ))}
         </p>

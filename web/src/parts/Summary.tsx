@@ -6,16 +6,16 @@ import { Card } from "./basics";
 
 const FACTS_SHOWN = 6;
 
-/** Each topic's title, and the kind of step that its keys name. */
-const TOPICS: Record<string, [string, string?]> = {
+/** Each topic's title, the kind of step that its keys name, and its metric if that is no time. */
+const TOPICS: Record<string, [string, string?, string?]> = {
   chain: ["The chain that ended the build", "command"],
   section: ["Sections", "section"],
   target: ["Targets, by their share of the wall clock", "target"],
   command: ["Commands, by their share of the wall clock", "command"],
   header: ["Costliest headers", "header"],
   idle: ["Where cores stood idle"],
-  memory: ["Most memory", "command"],
-  output: ["Largest outputs", "command"],
+  memory: ["Most memory", "command", "peak_rss"],
+  output: ["Largest outputs", "command", "size"],
   label: ["Summed time by label"],
   type: ["Summed time by type"],
   folder: ["Summed time by folder"],
@@ -41,7 +41,7 @@ export const Totals = ({ facts }: { facts: Fact[] }) => (
 );
 
 function Topic({ build, topic, facts }: { build: number; topic: string; facts: Fact[] }) {
-  const [title, step] = TOPICS[topic];
+  const [title, step, metric] = TOPICS[topic];
   const most = Math.max(...facts.map((fact) => fact.value ?? 0));
   const shown = topic === "chain" ? facts.slice(-FACTS_SHOWN) : facts.slice(0, FACTS_SHOWN);
   return (
@@ -50,7 +50,7 @@ function Topic({ build, topic, facts }: { build: number; topic: string; facts: F
         {shown.map((fact, i) => (
           <li key={i} title={`${fact.key}\n${fact.note ?? ""}`}>
             {step ? (
-              <a href={stepLink(build, step, fact.key)}>
+              <a href={stepLink(build, step, fact.key, metric)}>
                 {step === "command" ? fact.key.replace(/.*\//, "") : fact.key}
               </a>
             ) : (
