@@ -1,6 +1,7 @@
 #include "pages/labels.h"
 
 #include "base/text.h"
+#include "report/code_span.h"
 
 enum { LONGEST_SLUG = 80, SLUG_DIGEST_BYTES = 4 };
 
@@ -69,15 +70,12 @@ void bt_append_link(GString *out, const char *url, const char *text)
 
 void bt_append_sentence(GString *out, const char *text)
 {
-    g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
+    g_auto(GStrv) pieces = bt_split_at_code_spans(text);
 
     for (guint i = 0; pieces[i]; i++) {
-        bool closed = i % 2 && pieces[i + 1];
-
         if (i % 2)
-            g_string_append(out, closed ? "<code>" : "`");
-        bt_append_html(out, pieces[i]);
-        if (closed)
-            g_string_append(out, "</code>");
+            bt_append_element(out, "code", pieces[i]);
+        else
+            bt_append_html(out, pieces[i]);
     }
 }

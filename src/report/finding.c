@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/metric.h"
 #include "report/amount.h"
+#include "report/code_span.h"
 
 enum { LONGEST_NAME = 160 };
 
@@ -13,19 +14,26 @@ typedef struct {
     bool rose;
 } Sentence;
 
-void bt_append_bare_name(GString *out, const char *name)
+static char *shown_name(const char *name)
 {
     g_autoptr(GString) printable = g_string_new(NULL);
 
     bt_append_printable(printable, name);
-    g_autofree char *shown = bt_text_shorten(printable->str, LONGEST_NAME);
-    g_string_append(out, bt_or(g_strdelimit(shown, "`", '\''), " "));
+    return bt_text_shorten(bt_or(printable->str, " "), LONGEST_NAME);
+}
+
+void bt_append_bare_name(GString *out, const char *name)
+{
+    g_autofree char *shown = shown_name(name);
+
+    g_string_append(out, g_strdelimit(shown, "`", '\''));
 }
 
 void bt_append_name(GString *out, const char *name)
 {
-    bt_append_bare_name(g_string_append_c(out, '`'), name);
-    g_string_append_c(out, '`');
+    g_autofree char *shown = shown_name(name);
+
+    bt_append_code_span(out, shown);
 }
 
 static void say(const Sentence *self, const char *words)

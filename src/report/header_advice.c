@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "base/text.h"
+#include "report/code_span.h"
 #include "report/finding.h"
 
 #define CLEARLY_MORE 1.2
@@ -96,9 +97,10 @@ char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precomp
     bt_append_name(g_string_append(out, " read the same headers, mostly "), line->include->name);
     say_place(g_string_append(out, " from "), costs, line);
     /* Not as a name, since a long one is shortened. */
-    g_string_append(out, ". `");
-    bt_append_printable(out, g_strdelimit(command, "`", '\''));
-    say_cpu_time(g_string_append(out, "` saves "), costs, precompile->seconds,
+    g_autoptr(GString) printable = g_string_new(NULL);
+    bt_append_printable(printable, command);
+    bt_append_code_span(g_string_append(out, ". "), printable->str);
+    say_cpu_time(g_string_append(out, " saves "), costs, precompile->seconds,
                  precompile->uncached_seconds);
     bt_append_duration(g_string_append(out, ", even after "), precompile->build_seconds);
     g_string_append(out, " to precompile them.");

@@ -1,6 +1,7 @@
 #include "report/schedule_advice.h"
 
 #include "report/amount.h"
+#include "report/finding.h"
 
 static void append_saving(GString *out, double seconds, bool is_measured)
 {
@@ -12,7 +13,8 @@ char *bt_word_split(const BtSplitFacts *facts)
 {
     GString *out = g_string_new(facts->is_link ? "Linking " : "Compiling ");
 
-    g_string_append_printf(out, "%s holds up the build: it takes ", facts->name);
+    bt_append_name(out, facts->name);
+    g_string_append(out, " holds up the build: it takes ");
     bt_append_amount(out, "seconds", facts->seconds);
     g_string_append_printf(out, ", and some of the %u job slots are idle for ", facts->slots);
     bt_append_amount(out, "seconds", facts->beside_idle_seconds);

@@ -1,6 +1,7 @@
 #include "webhook/slack.h"
 
 #include "base/link.h"
+#include "report/code_span.h"
 
 /* These keep a message within Mattermost's 16,383 characters. */
 enum { MOST_LISTED = 10, LONGEST_NAME = 80, LONGEST_SENTENCE = 500, LONGEST_LINK = 400 };
@@ -51,7 +52,7 @@ static void append_name(GString *out, const char *before, const char *name)
 static void append_sentence(GString *out, const char *sentence)
 {
     g_autofree char *line = one_line(sentence, LONGEST_SENTENCE);
-    g_auto(GStrv) pieces = g_strsplit(line, "`", -1);
+    g_auto(GStrv) pieces = bt_split_at_code_spans(line);
 
     for (guint i = 0; pieces[i]; i++) {
         if (i % 2)

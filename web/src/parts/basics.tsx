@@ -93,10 +93,13 @@ export function Delta(props: { value: Maybe<number>; metric: string; quiet?: boo
   );
 }
 
-/** An `explanation`, whose names are in backticks. */
-export const Sentence = ({ text }: { text: string }) => (
-  <>{text.split(/`([^`]*)`/).map((piece, i) => (i % 2 ? <code key={i}>{piece}</code> : piece))}</>
-);
+/** An `explanation`, whose names are Markdown's code spans. */
+export function Sentence({ text }: { text: string }) {
+  // Each span gives two pieces: its backticks, and what is between them.
+  const pieces = text.split(/(?<!`)(`+)(?!`)(.+?)(?<!`)\1(?!`)/);
+  const name = (i: number) => (pieces[i - 1] === "`" ? pieces[i] : pieces[i]?.slice(1, -1));
+  return <>{pieces.map((piece, i) => [piece, null, <code key={i}>{name(i)}</code>][i % 3])}</>;
+}
 
 /** Says why a view has no rows, in its own words if it has any. */
 export const NoRows = ({ hint, children }: { hint?: string; children: string }) => (
