@@ -42,10 +42,9 @@ static void append_entry(GString *out, const Entry *it)
 {
     const BtFindingRow *finding = it->finding;
     g_autofree char *title = g_strjoin(": ", it->job->label, finding->explanation, NULL);
-    g_autofree char *owner = bt_job_slug(it->job->job, NULL);
     g_autoptr(GString) story = g_string_new(NULL);
 
-    append_id(g_string_append(out, "<entry>"), owner, finding->id);
+    append_id(g_string_append(out, "<entry>"), it->job->job->project, finding->id);
     append_updated(out, finding->start_ms);
     bt_append_element(out, "title", title);
     append_link(out, "", it->job->link);

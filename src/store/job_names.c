@@ -52,6 +52,22 @@ void bt_job_names_keep_given(BtDb *db, int64_t build_id, const BtPart *part)
               BT_VALUES(bt_int(build_id), bt_text(given.site), bt_text(given.name)));
 }
 
+char **bt_job_names_given(BtStore *store, int64_t build_id, GError **error)
+{
+    g_auto(GStrv) names = g_new0(char *, 3);
+    g_autoptr(BtRows) rows =
+        bt_db_query(store->db,
+                    "SELECT coalesce(b.given_site, j.site), coalesce(b.given_name, j.name)"
+                    " FROM builds b JOIN jobs j ON j.id = b.job_id WHERE b.id = $1",
+                    BT_VALUES(bt_int(build_id)));
+
+    if (bt_rows_next(rows)) {
+        names[0] = bt_rows_copy(rows);
+        names[1] = bt_rows_copy(rows);
+    }
+    return bt_db_check(store->db, error) ? g_steal_pointer(&names) : NULL;
+}
+
 void bt_job_names_add_given(BtSql *sql, const char *site, const char *name)
 {
     BtJobName given = bt_job_name(site, name);

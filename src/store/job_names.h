@@ -7,7 +7,10 @@
 #include "store/db.h"
 #include "store/store.h"
 
-/* All need a write transaction, and leave failures on its connection. */
+/* The site and name that a build came with, which no rename changes; NULL-terminated. */
+char **bt_job_names_given(BtStore *store, int64_t build_id, GError **error);
+
+/* All of these need a write transaction, and leave failures on its connection. */
 
 /* The job for a part, which is made if it is new. *is_moved tells whether it has other names. */
 int64_t bt_job_names_find(BtStore *store, int64_t project_id, const BtPart *part, bool *is_moved);

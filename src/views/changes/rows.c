@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "formats/json_write.h"
 #include "report/finding.h"
+#include "store/job_names.h"
 #include "views/changes/cells.h"
 #include "views/changes/kept.h"
 #include "views/changes/load.h"
@@ -13,6 +14,7 @@
 enum { ID_DIGITS = 16, MOST_SUSPECTS = 100 };
 
 typedef struct {
+    BtStore *store;
     const BtJob *job;
     const BtLine *line;
     const char *metric;
@@ -83,15 +85,21 @@ static guint count_earlier_climbs(const Placing *self, const BtFinding *climb)
     return count;
 }
 
-static char *make_id(const Placing *self, const BtFinding *finding, const BtFindingRow *row)
+static char *make_id(const Placing *self, const BtFinding *finding, const BtFindingRow *row,
+                     GError **error)
 {
+    /* Not the job's names, or a rename would make old findings news again. */
+    g_auto(GStrv) given = bt_job_names_given(self->store, row->build_id, error);
+
+    if (!given)
+        return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *start = g_strdup_printf("%" G_GINT64_FORMAT, row->start_ms);
     g_autofree char *climb = g_strdup_printf(
         "climb %d %u", row->worse, row->gradual ? count_earlier_climbs(self, finding) : 0);
     const char *const facts[] = {self->job->project,
-                                 self->job->site,
-                                 self->job->name,
+                                 given[0],
+                                 given[1],
                                  self->line->branch,
                                  self->line->group,
                                  self->metric,
@@ -165,8 +173,8 @@ static bool add_rows(const Placing *self, const GArray *findings, GPtrArray *row
             .parts = bt_parts_json(it),
         };
         g_ptr_array_add(rows, row);
-        row->id = make_id(self, it, row);
-        if (!name_commits(self, it, row, error))
+        row->id = make_id(self, it, row, error);
+        if (!row->id || !name_commits(self, it, row, error))
             return false;
     }
     return true;
@@ -187,7 +195,7 @@ GPtrArray *bt_search_line(BtStore *store, const BtJob *job, const BtLine *line, 
     if (!history)
         return NULL;
     g_autoptr(BtFindings) findings = bt_find_changes_in(history);
-    const Placing placing = {job, line, metric, commits, findings};
+    const Placing placing = {store, job, line, metric, commits, findings};
     return bt_deadline_check(error) && add_rows(&placing, findings->findings, rows, error) &&
                    (!of_steps || add_rows(&placing, findings->steps, rows, error)) &&
                    (!bt_equal(metric, "seconds") ||
