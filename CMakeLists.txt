@@ -25,9 +25,6 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  cairo
-  cairo-ft
-  freetype2
   glib-2.0>=2.56
   jansson
   libarchive>=3.3.3
@@ -41,6 +38,8 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   sqlite3>=3.35
   yajl>=2.1
   zlib)
+# Only their headers: src/pages/drawing.c loads them when a chart is drawn.
+pkg_check_modules(DRAWING REQUIRED fontconfig>=2.12.5 pangocairo)
 # libcsv has no pkg-config file.
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
@@ -50,7 +49,9 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/main|launcher/[^/]*)\\.c$")
 add_library(buildtrend_core STATIC ${sources})
 target_include_directories(buildtrend_core PUBLIC src ${CSV_INCLUDE_DIR})
-target_link_libraries(buildtrend_core PUBLIC PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads m)
+target_include_directories(buildtrend_core SYSTEM PRIVATE ${DRAWING_INCLUDE_DIRS})
+target_link_libraries(buildtrend_core PUBLIC
+  PkgConfig::LIBRARIES ${CSV_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS} m)
 target_compile_definitions(buildtrend_core PUBLIC
   BT_VERSION="${PROJECT_VERSION}"
   GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56

@@ -2,14 +2,14 @@
 # The Debian and Ubuntu packages that each script needs, and how they get installed.
 
 build_packages=(
-    cmake fonts-dejavu-core gcc libc6-dev libcairo2-dev libcurl4-openssl-dev libfreetype-dev libxml2-dev
+    cmake fonts-dejavu-core gcc libc6-dev libcurl4-openssl-dev libpango1.0-dev libxml2-dev
     libglib2.0-dev libjansson-dev libmicrohttpd-dev libpng-dev libpq-dev libsqlite3-dev libxxhash-dev
     libarchive-dev libcsv-dev libyajl-dev libzstd-dev ninja-build pkg-config zlib1g-dev
 )
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=(
     "${demo_packages[@]}" curl dash openssl locales nginx-light postgresql python3-feedparser python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml shellcheck
-    ccache chromium clang gfortran libbenchmark-dev make mandoc meson time zsh zstd
+    ccache chromium clang fonts-vlgothic gfortran libbenchmark-dev make mandoc meson time zsh zstd
 )
 deb_packages=("${build_packages[@]}" dpkg-dev file)
 tarball_packages=(cmake libcsv-dev ninja-build pkg-config python3)

@@ -24,8 +24,10 @@ FONT = "font-ttf-dejavu-sans-mono"
 TOOLS = [f"gcc_impl_{PLATFORM}", f"sysroot_{PLATFORM}={GLIBC}", "patchelf"]
 # expat and xorg-xorgproto only let pkg-config resolve cairo. libarchive's other build links LZO,
 # which is under the GPL.
-LIBRARIES = """cairo expat freetype glib jansson libarchive=*=lgpl* libcurl libmicrohttpd libpng
-    libpq libsqlite libxml2-devel xorg-xorgproto xxhash yajl zlib zstd""".split()
+LIBRARIES = """expat freetype glib jansson libarchive=*=lgpl* libcurl libmicrohttpd libpng
+    libpq libsqlite libxml2-devel pango xorg-xorgproto xxhash yajl zlib zstd""".split()
+# The program loads it when it draws a chart.
+PANGO = "libpangocairo-1.0.so.0"
 LIBCSV = Path(f"/usr/lib/{MACHINE}-linux-gnu/libcsv.so.3")
 LIBCSV_LICENCES = ["/usr/share/doc/libcsv3/copyright", "/usr/share/common-licenses/LGPL-2.1"]
 # ICU would double the tarball, so these are the newest builds that do not load it. Take one off
@@ -185,6 +187,8 @@ def pack(folder: Path, destination: Path) -> None:
     run("cmake", "--install", binary, "--prefix", top, "--strip", DESTDIR="")
     (top / LIBRARY_FOLDER).mkdir(parents=True)
     bundle_libraries(prefix, program, top / LIBRARY_FOLDER)
+    shutil.copyfile(prefix / "lib" / PANGO, top / LIBRARY_FOLDER / PANGO)
+    bundle_libraries(prefix, prefix / "lib" / PANGO, top / LIBRARY_FOLDER)
     libraries = sorted((top / LIBRARY_FOLDER).iterdir())
     run(tool(prefix, "strip"), "--strip-unneeded", *libraries)
 

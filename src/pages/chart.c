@@ -6,13 +6,8 @@
 #include "pages/notes.h"
 
 enum {
-    MARGIN = 20,
-    PLOT_LEFT = 72,
-    PLOT_TOP = 96,
-    PLOT_WIDTH = 800,
-    LEAST_PLOT_HEIGHT = 300,
     BELOW_PLOT = 62,
-    LEGEND_LEFT = PLOT_LEFT + PLOT_WIDTH + 24,
+    LEGEND_HEADING = 28,
     LEGEND_ROW = 19,
     SWATCH = 13,
     TITLE_SIZE = 17,
@@ -26,11 +21,36 @@ enum {
 };
 
 typedef struct {
+    const char *name;
+    double seconds, from; /* it is used for charts that are at least `from` seconds high */
+} Unit;
+
+static const Unit units[] = {
+    {"hours", 3600, 3 * 3600}, {"minutes", 60, 5 * 60}, {"seconds", 1, 1}, {"milliseconds", 1e-3}};
+
+/* Where the parts of a chart go. */
+typedef struct {
+    int width, margin;
+    int plot_left, plot_top, plot_width, least_plot_height;
+    int legend_left;
+    int note_y, key_y; /* the baselines of the count of commits, and of the key to the marks */
+} Frame;
+
+/* A narrow chart has its legend below, and leaves its title to the page. */
+static const Frame frames[] = {
+    [BT_CHART_WIDE] = {1200, 20, 72, 96, 800, 300, 896, 50, 50},
+    [BT_CHART_NARROW] = {360, 12, 44, 80, 278, 180, 12, 16, 36},
+};
+
+typedef struct {
     const BtLayers *layers;
+    const Frame *frame;
+    bool narrow;
     BtScene *scene;
     int plot_height, baseline;
     double left, slot; /* each point has a slot of this width, and stands in its middle */
     double tick, top;  /* seconds: between grid lines, and at the highest one */
+    const Unit *unit;
 } Chart;
 
 /* A vertical cut through the areas, at or between two points. A layer that both have is
@@ -52,12 +72,11 @@ static double y_of(const Chart *chart, double seconds)
     return chart->baseline - chart->plot_height * (seconds / chart->top);
 }
 
-/* Takes over `text`. The result is valid until the next shape is added. */
-static BtShape *add_text(Chart *chart, double x, double y, BtAlign align, BtInk ink, char *text)
+/* Takes over `text`. */
+static void add_text(Chart *chart, double x, double y, BtAlign align, BtInk ink, char *text)
 {
     bt_scene_add(chart->scene, (BtShape){BT_SHAPE_TEXT, .box = {x, y}, .ink = ink, .align = align,
                                          .size = TEXT_SIZE, .text = text});
-    return &g_array_index(chart->scene->shapes, BtShape, chart->scene->shapes->len - 1);
 }
 
 static void add_box(Chart *chart, BtBox box, BtInk ink)
@@ -85,27 +104,36 @@ static void choose_scale(Chart *chart)
         highest = fmax(highest, bt_layers_height(chart->layers, i));
     highest = highest > 0 ? CLAMP(highest, 0.01, 1e300) : 1;
 
-    double rough = highest / 7, power = pow(10, floor(log10(rough))), digit = rough / power;
-    chart->tick = power * (digit <= 1 ? 1 : digit <= 2 ? 2 : digit <= 5 ? 5 : 10);
+    for (chart->unit = units; highest < chart->unit->from;)
+        chart->unit++;
+    double rough = highest / chart->unit->seconds / 7;
+    double power = pow(10, floor(log10(rough))), digit = rough / power;
+    chart->tick = chart->unit->seconds * power *
+                  (digit <= 1   ? 1
+                   : digit <= 2 ? 2
+                   : digit <= 5 ? 5
+                                : 10);
     chart->top = chart->tick * ceil(highest / chart->tick);
 }
 
-static void add_seconds_axis(Chart *chart)
+static void add_time_axis(Chart *chart)
 {
-    add_box(chart, (BtBox){PLOT_LEFT, chart->baseline, PLOT_WIDTH, 1}, BT_INK_MUTED);
+    add_box(chart, (BtBox){chart->frame->plot_left, chart->baseline, chart->frame->plot_width, 1},
+            BT_INK_MUTED);
     if (chart->layers->count == 0)
         return;
-    add_text(chart, MARGIN, PLOT_TOP - 22, BT_ALIGN_START, BT_INK_MUTED, g_strdup("seconds"))
-        ->narrow = BT_NARROW_ENLARGED;
+    add_text(chart, chart->frame->margin, chart->frame->plot_top - 22, BT_ALIGN_START, BT_INK_MUTED,
+             g_strdup(chart->unit->name));
     for (int i = 0; i <= lround(chart->top / chart->tick); i++) {
         double y = round(y_of(chart, i * chart->tick));
         char number[G_ASCII_DTOSTR_BUF_SIZE];
 
-        g_ascii_formatd(number, sizeof number, "%.7g", i * chart->tick);
+        g_ascii_formatd(number, sizeof number, "%.7g", i * chart->tick / chart->unit->seconds);
         if (i > 0)
-            add_box(chart, (BtBox){PLOT_LEFT, y, PLOT_WIDTH, 1}, BT_INK_GRID);
-        add_text(chart, PLOT_LEFT - 8, y + 4, BT_ALIGN_END, BT_INK_MUTED, g_strdup(number))
-            ->narrow = BT_NARROW_ENLARGED;
+            add_box(chart, (BtBox){chart->frame->plot_left, y, chart->frame->plot_width, 1},
+                    BT_INK_GRID);
+        add_text(chart, chart->frame->plot_left - 8, y + 4, BT_ALIGN_END, BT_INK_MUTED,
+                 g_strdup(number));
     }
 }
 
@@ -154,9 +182,13 @@ static void add_areas(Chart *chart)
     GArray *outlines[BT_STYLES];
 
     if (cuts->len == 0 || layers->count == 0) {
-        add_text(chart, PLOT_LEFT + PLOT_WIDTH / 2.0, PLOT_TOP + chart->plot_height / 2.0 - 8,
-                 BT_ALIGN_MIDDLE, BT_INK_TEXT,
-                 g_strdup(cuts->len ? "No time was recorded." : "Every build failed."));
+        add_text(
+            chart, chart->frame->plot_left + chart->frame->plot_width / 2.0,
+            chart->frame->plot_top + chart->plot_height / 2.0 - 8, BT_ALIGN_MIDDLE, BT_INK_TEXT,
+            g_strdup(cuts->len ? "No time was recorded."
+                     : layers->point_count < layers->stack->points->len + layers->stack->dropped
+                         ? "None of these builds passed."
+                         : "Every build failed."));
         return;
     }
     for (guint i = 0; i < layers->count; i++) {
@@ -187,7 +219,6 @@ static void add_commit_axis(Chart *chart)
 {
     const BtLayers *layers = chart->layers;
     guint stride = (guint)ceil(COMMIT_LABEL_WIDTH / chart->slot);
-    bool crowded = chart->slot * stride < 2 * COMMIT_LABEL_WIDTH;
 
     for (guint i = 0; i < layers->point_count; i++) {
         const BtBuild *build = layers->points[i].build;
@@ -201,17 +232,16 @@ static void add_commit_axis(Chart *chart)
         g_autofree char *label = bt_build_label(build);
         add_box(chart, (BtBox){floor(x), chart->baseline, 1, 5}, BT_INK_MUTED);
         add_text(chart, x, chart->baseline + 33, BT_ALIGN_MIDDLE, BT_INK_TEXT,
-                 bt_font_fit(label, TEXT_SIZE, COMMIT_LABEL_WIDTH))
-            ->narrow = crowded && age / stride % 2 ? BT_NARROW_HIDDEN : BT_NARROW_ENLARGED;
+                 bt_font_fit(label, TEXT_SIZE, COMMIT_LABEL_WIDTH - 12));
         add_text(chart, x, chart->baseline + 49, BT_ALIGN_MIDDLE, BT_INK_MUTED,
-                 bt_time_format(build->start_ms, "%Y-%m-%d"))
-            ->narrow = BT_NARROW_HIDDEN;
+                 bt_time_format(build->start_ms, "%Y-%m-%d"));
     }
 }
 
 static void add_legend_row(Chart *chart, double y, const char *title, double seconds)
 {
-    const int left = LEGEND_LEFT + SWATCH + 7, right = BT_CHART_WIDTH - MARGIN;
+    const int left = chart->frame->legend_left + SWATCH + 7,
+              right = chart->frame->width - chart->frame->margin;
     GString *value = g_string_new(isnan(seconds) ? "–" : "");
 
     if (!isnan(seconds))
@@ -226,7 +256,9 @@ static void add_legend(Chart *chart)
 {
     const BtLayers *layers = chart->layers;
     guint latest = layers->point_count - 1;
-    double y = PLOT_TOP + 10;
+    double top =
+        chart->narrow ? chart->baseline + BELOW_PLOT + LEGEND_HEADING : chart->frame->plot_top;
+    double y = top + 10;
 
     while (latest > 0 && !layers->points[latest].counts)
         latest--;
@@ -234,13 +266,17 @@ static void add_legend(Chart *chart)
         return;
     g_autofree char *label = bt_build_label(layers->points[latest].build);
     g_autofree char *heading = g_strconcat("Total at ", label, NULL);
-    add_legend_row(chart, PLOT_TOP - 14, heading, layers->points[latest].seconds);
-    add_box(chart, (BtBox){LEGEND_LEFT, PLOT_TOP - 7, BT_CHART_WIDTH - MARGIN - LEGEND_LEFT, 1},
+    add_legend_row(chart, top - 14, heading, layers->points[latest].seconds);
+    add_box(chart,
+            (BtBox){chart->frame->legend_left, top - 7,
+                    chart->frame->width - chart->frame->margin - chart->frame->legend_left, 1},
             BT_INK_GRID);
     for (guint i = layers->count; i-- > 0; y += LEGEND_ROW) {
         const BtLayer *layer = &layers->at[i];
-        BtBox swatch = {LEGEND_LEFT, y - SWATCH + 2, SWATCH, SWATCH};
-        BtBox row = {LEGEND_LEFT, y - 14, BT_CHART_WIDTH - MARGIN - LEGEND_LEFT, LEGEND_ROW};
+        BtBox swatch = {chart->frame->legend_left, y - SWATCH + 2, SWATCH, SWATCH};
+        BtBox row = {chart->frame->legend_left, y - 14,
+                     chart->frame->width - chart->frame->margin - chart->frame->legend_left,
+                     LEGEND_ROW};
 
         bt_scene_add(chart->scene,
                      (BtShape){BT_SHAPE_AREA, bt_corners_of_box(swatch), .style = layer->style});
@@ -257,10 +293,12 @@ static void add_heading(Chart *chart)
     g_autoptr(GString) note = g_string_new(NULL);
     guint failed = 0, left_out = 0;
 
-    bt_scene_add(chart->scene, (BtShape){BT_SHAPE_TEXT, .box = {MARGIN, 30}, .ink = BT_INK_TEXT,
-                                         .size = TITLE_SIZE,
-                                         .text = bt_font_fit(chart->scene->title, TITLE_SIZE,
-                                                             BT_CHART_WIDTH - 2 * MARGIN)});
+    if (!chart->narrow)
+        bt_scene_add(chart->scene, (BtShape){BT_SHAPE_TEXT, .box = {chart->frame->margin, 30},
+                                             .ink = BT_INK_TEXT, .size = TITLE_SIZE,
+                                             .text = bt_font_fit(chart->scene->title, TITLE_SIZE,
+                                                                 chart->frame->width -
+                                                                     2 * chart->frame->margin)});
     guint all = stack->points->len + stack->dropped;
     if (layers->point_count < all)
         g_string_append_printf(note, "The last %u of ", layers->point_count);
@@ -270,19 +308,22 @@ static void add_heading(Chart *chart)
                            all == 1 ? "" : "s");
     if (bt_nonempty(stack->line->branch))
         g_string_append_printf(note, " on %s", stack->line->branch);
-    char *fitted = bt_font_fit(note->str, TEXT_SIZE, PLOT_WIDTH / 2.0);
-    double x = MARGIN + bt_font_width(fitted, TEXT_SIZE) + 24;
-    add_text(chart, MARGIN, 50, BT_ALIGN_START, BT_INK_MUTED, fitted);
-
     for (guint i = 0; i < layers->point_count; i++) {
         failed += bt_stack_point_failure(&layers->points[i]) != NULL;
         left_out += !layers->points[i].counts;
     }
+    g_autofree char *failures = g_strdup_printf(
+        "%u failed%s", failed, left_out && !chart->narrow ? ", left out of the trend" : "");
+    char *fitted =
+        bt_font_fit(note->str, TEXT_SIZE, chart->narrow ? 230 : chart->frame->plot_width / 2.0);
+    double x = chart->frame->margin + bt_font_width(fitted, TEXT_SIZE) + 24,
+           y = chart->frame->note_y;
+
+    add_text(chart, chart->frame->margin, y, BT_ALIGN_START, BT_INK_MUTED, fitted);
     if (failed == 0)
         return;
-    add_cross(chart, x, 46);
-    add_text(chart, x + 10, 50, BT_ALIGN_START, BT_INK_MUTED,
-             g_strdup_printf("%u failed%s", failed, left_out ? ", left out of the trend" : ""));
+    add_cross(chart, x, y - 4);
+    add_text(chart, x + 10, y, BT_ALIGN_START, BT_INK_MUTED, g_steal_pointer(&failures));
 }
 
 /* Points too close together to be pointed at share a tooltip. */
@@ -299,7 +340,7 @@ static void add_tooltips(Chart *chart)
                 slowest = i;
         const BtBuild *build = layers->points[slowest].build;
         char *url = bt_commit_link(layers->stack->job, build);
-        BtBox box = {chart->left + chart->slot * first, PLOT_TOP, chart->slot * count,
+        BtBox box = {chart->left + chart->slot * first, chart->frame->plot_top, chart->slot * count,
                      chart->plot_height + 18};
         bt_scene_add(chart->scene, (BtShape){BT_SHAPE_TOOLTIP, .box = box,
                                              .text = bt_describe_point(layers, slowest, count),
@@ -327,7 +368,7 @@ static void add_flag(Chart *chart, double x, double y, BtInk ink)
 static void add_mark(Chart *chart, const BtMark *mark)
 {
     BtInk ink = mark->accepted ? BT_INK_MUTED : mark->slower ? BT_INK_SLOWER : BT_INK_FASTER;
-    double x = floor(x_of(chart, mark->point)), y = PLOT_TOP - FLAG_SIZE + 2;
+    double x = floor(x_of(chart, mark->point)), y = chart->frame->plot_top - FLAG_SIZE + 2;
     double flag_x = x + (mark->paired ? FLAG_SIZE - 3 : 0) * (mark->slower ? -1 : 1);
     double ground = y_of(chart, bt_layers_height(chart->layers, mark->point));
     /* A line leads only to a change that is high enough to be seen. */
@@ -335,7 +376,7 @@ static void add_mark(Chart *chart, const BtMark *mark)
     BtBox box = {flag_x - FLAG_SIZE + 3, y - FLAG_SIZE + 2, 2 * FLAG_SIZE - 5, 2 * FLAG_SIZE - 4};
 
     add_flag(chart, flag_x + 0.5, y, ink);
-    for (int top = PLOT_TOP - 2; visible && top < ground; top += 2 * DASH)
+    for (int top = chart->frame->plot_top - 2; visible && top < ground; top += 2 * DASH)
         add_box(chart, (BtBox){x, top, 1, fmin(DASH, ground - top)}, ink);
     bt_scene_add(chart->scene,
                  (BtShape){BT_SHAPE_TOOLTIP, .box = box, .text = g_strdup(mark->sentences->str),
@@ -344,7 +385,8 @@ static void add_mark(Chart *chart, const BtMark *mark)
 
 static void add_changes(Chart *chart, const GPtrArray *changes)
 {
-    const double right = PLOT_LEFT + PLOT_WIDTH;
+    const double right = chart->frame->plot_left + chart->frame->plot_width,
+                 y = chart->frame->key_y;
     g_autoptr(GArray) marks = bt_marks_new(chart->layers, changes);
 
     bool has_accepted = false;
@@ -353,41 +395,57 @@ static void add_changes(Chart *chart, const GPtrArray *changes)
         has_accepted |= g_array_index(marks, BtMark, i).accepted;
     }
     if (has_accepted) {
-        add_flag(chart, right - 210, 46, BT_INK_MUTED);
-        add_text(chart, right - 200, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("accepted"));
+        add_flag(chart, right - 210, y - 4, BT_INK_MUTED);
+        add_text(chart, right - 200, y, BT_ALIGN_START, BT_INK_MUTED, g_strdup("accepted"));
     }
     if (marks->len == 0)
         return;
-    add_flag(chart, right - 120, 46, BT_INK_SLOWER);
-    add_text(chart, right - 110, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("slower"));
-    add_flag(chart, right - 46, 46, BT_INK_FASTER);
-    add_text(chart, right - 36, 50, BT_ALIGN_START, BT_INK_MUTED, g_strdup("faster"));
+    add_flag(chart, right - 120, y - 4, BT_INK_SLOWER);
+    add_text(chart, right - 110, y, BT_ALIGN_START, BT_INK_MUTED, g_strdup("slower"));
+    add_flag(chart, right - 46, y - 4, BT_INK_FASTER);
+    add_text(chart, right - 36, y, BT_ALIGN_START, BT_INK_MUTED, g_strdup("faster"));
 }
 
-int bt_chart_height(const BtLayers *layers)
+static int plot_height(const BtLayers *layers, BtChartForm form)
 {
-    return PLOT_TOP + MAX(LEAST_PLOT_HEIGHT, (int)layers->count * LEGEND_ROW) + BELOW_PLOT;
+    return MAX(frames[form].least_plot_height,
+               form == BT_CHART_WIDE ? (int)layers->count * LEGEND_ROW : 0);
 }
 
-BtScene *bt_chart_lay_out(const BtLayers *layers, const char *title, const GPtrArray *changes)
+BtChartSize bt_chart_size(const BtLayers *layers, BtChartForm form)
 {
-    int height = bt_chart_height(layers);
-    double width = layers->point_count == 1 ? WIDEST_LONE_COMMIT : PLOT_WIDTH;
+    int height = frames[form].plot_top + plot_height(layers, form) + BELOW_PLOT;
+
+    if (form == BT_CHART_NARROW && layers->count > 0)
+        height += LEGEND_HEADING + (int)layers->count * LEGEND_ROW;
+    return (BtChartSize){frames[form].width, height};
+}
+
+BtScene *bt_chart_lay_out(const BtLayers *layers, BtChartForm form, const char *title,
+                          const GPtrArray *changes)
+{
+    const Frame *frame = &frames[form];
+    BtChartSize size = bt_chart_size(layers, form);
+    double width = layers->point_count == 1 ? WIDEST_LONE_COMMIT : frame->plot_width;
     Chart chart = {.layers = layers,
-                   .scene = bt_scene_new(BT_CHART_WIDTH, height, title),
-                   .plot_height = height - PLOT_TOP - BELOW_PLOT,
-                   .baseline = height - BELOW_PLOT,
-                   .left = PLOT_LEFT + (PLOT_WIDTH - width) / 2,
+                   .frame = frame,
+                   .narrow = form == BT_CHART_NARROW,
+                   .scene = bt_scene_new(size.width, size.height, title),
+                   .plot_height = plot_height(layers, form),
+                   .baseline = frame->plot_top + plot_height(layers, form),
+                   .left = frame->plot_left + (frame->plot_width - width) / 2,
                    .slot = width / layers->point_count};
 
     choose_scale(&chart);
-    add_box(&chart, (BtBox){0, 0, BT_CHART_WIDTH, height}, BT_INK_PAPER);
+    add_box(&chart, (BtBox){0, 0, size.width, size.height}, BT_INK_PAPER);
     add_heading(&chart);
-    add_seconds_axis(&chart);
+    add_time_axis(&chart);
     add_areas(&chart);
     add_commit_axis(&chart);
     add_legend(&chart);
-    add_tooltips(&chart);
+    /* The page shows a narrow chart as a plain image. */
+    if (!chart.narrow)
+        add_tooltips(&chart);
     add_changes(&chart, changes);
     return chart.scene;
 }

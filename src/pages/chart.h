@@ -1,12 +1,19 @@
-/* Lays out a job's stacked-area chart: commits on X, seconds on Y. */
+/* Lays out a job's stacked-area chart: commits on X, time on Y. */
 #pragma once
 
 #include "pages/layers.h"
 #include "pages/scene.h"
 
-enum { BT_CHART_WIDTH = 1200 };
+/* The narrow form is for phones. */
+typedef enum { BT_CHART_WIDE, BT_CHART_NARROW } BtChartForm;
+#define BT_NARROW_EXTENSION "narrow.svg"
 
-/* Grows with the legend. */
-int bt_chart_height(const BtLayers *layers);
+typedef struct {
+    int width, height;
+} BtChartSize;
+
+/* The height grows with the legend. */
+BtChartSize bt_chart_size(const BtLayers *layers, BtChartForm form);
 /* Marks each BtFindingRow of `changes` whose commit is shown. */
-BtScene *bt_chart_lay_out(const BtLayers *layers, const char *title, const GPtrArray *changes);
+BtScene *bt_chart_lay_out(const BtLayers *layers, BtChartForm form, const char *title,
+                          const GPtrArray *changes);

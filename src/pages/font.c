@@ -1,63 +1,137 @@
 #include "pages/font.h"
 
 #include "base/embedded.h"
+#include "base/error.h"
 #include "base/text.h"
 
-#include <cairo-ft.h>
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
 
 BT_DECLARE_EMBEDDED(bt_embedded_font);
 
-enum { MEASURED_SIZE = 100, NARROWEST_EM_PERCENT = 25 };
+/* Text is laid out at one size and scaled, so that Pango's rounding to pixels does not show. */
+#define FONT "DejaVu Sans,Noto Sans,Noto Sans CJK JP 100px"
+enum { LAYOUT_SIZE = 100, NARROWEST_EM_PERCENT = 25 };
+
+/* The system's own settings may be for another version of fontconfig than the tarball's. */
+static const char system_fonts[] =
+    "<fontconfig><dir>/usr/share/fonts</dir><dir>/usr/local/share/fonts</dir>"
+    "<dir prefix='xdg'>fonts</dir><dir>~/.fonts</dir><cachedir prefix='xdg'>fontconfig</cachedir>"
+    "<cachedir>/var/cache/fontconfig</cachedir></fontconfig>";
 
 /* Reachable from here until the program ends. */
 static struct {
-    FT_Library library;
-    cairo_font_face_t *face;
-    cairo_scaled_font_t *measurer;
+    GMutex lock; /* for the layouts */
+    char *path;  /* of the embedded font */
+    struct Fonts {
+        FcConfig *config;
+        PangoFontMap *map;
+        PangoContext *context;
+        PangoLayout *layout;
+    } embedded, all;
 } font;
 
-static void *load_font(void *unused G_GNUC_UNUSED)
+static bool open_fonts(struct Fonts *fonts, bool with_system)
 {
-    FT_Face face;
-    cairo_matrix_t scale, identity;
+    const BtDrawing *lib = &bt_drawing;
 
-    if (FT_Init_FreeType(&font.library) ||
-        FT_New_Memory_Face(font.library, (const FT_Byte *)bt_embedded_font,
-                           (FT_Long)BT_EMBEDDED_SIZE(bt_embedded_font), 0, &face))
-        g_error("the file that BUILDTREND_FONT named at build time is not a font");
-    font.face = cairo_ft_font_face_create_for_ft_face(face, FT_LOAD_NO_HINTING);
+    fonts->config = lib->FcConfigCreate();
+    if (with_system && g_getenv("FONTCONFIG_FILE"))
+        lib->FcConfigParseAndLoad(fonts->config, NULL, true);
+    else if (with_system)
+        lib->FcConfigParseAndLoadFromMemory(fonts->config, (const FcChar8 *)system_fonts, false);
+    bool ok = lib->FcConfigAppFontAddFile(fonts->config, (const FcChar8 *)font.path);
+    /* Otherwise Pango has fontconfig load the system's settings. */
+    lib->FcConfigSetCurrent(fonts->config);
+    fonts->map = lib->pango_cairo_font_map_new();
+    fonts->context = lib->pango_font_map_create_context(fonts->map);
 
-    cairo_font_options_t *options = cairo_font_options_create();
-    cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
-    cairo_matrix_init_scale(&scale, MEASURED_SIZE, MEASURED_SIZE);
-    cairo_matrix_init_identity(&identity);
-    font.measurer = cairo_scaled_font_create(font.face, &scale, &identity, options);
-    cairo_font_options_destroy(options);
-    return font.face;
+    cairo_font_options_t *options = lib->cairo_font_options_create();
+    lib->cairo_font_options_set_antialias(options, CAIRO_ANTIALIAS_GRAY);
+    lib->cairo_font_options_set_hint_metrics(options, CAIRO_HINT_METRICS_OFF);
+    lib->cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
+    lib->pango_cairo_context_set_font_options(fonts->context, options);
+    lib->cairo_font_options_destroy(options);
+
+    PangoFontDescription *description = lib->pango_font_description_from_string(FONT);
+    fonts->layout = lib->pango_layout_new(fonts->context);
+    lib->pango_layout_set_font_description(fonts->layout, description);
+    lib->pango_font_description_free(description);
+    /* One line from left to right, as in the SVG. */
+    lib->pango_layout_set_auto_dir(fonts->layout, false);
+    lib->pango_layout_set_single_paragraph_mode(fonts->layout, true);
+    return ok;
 }
 
-cairo_font_face_t *bt_font_face(void)
+/* fontconfig takes only paths. The file has no name and stays open, so nothing is left behind. */
+static bool write_embedded_font(GError **error)
 {
-    static GOnce once = G_ONCE_INIT;
-    return g_once(&once, load_font, NULL);
+    g_autofree char *name = NULL;
+    g_autoptr(GError) failure = NULL;
+    int fd = g_file_open_tmp("buildtrend-font-XXXXXX", &name, &failure);
+    size_t size = BT_EMBEDDED_SIZE(bt_embedded_font);
+
+    if (fd < 0)
+        return bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot draw charts: %s", failure->message);
+    remove(name);
+    for (size_t done = 0; done < size;) {
+        ssize_t count = write(fd, bt_embedded_font + done, size - done);
+        if (count < 0)
+            return bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot draw charts: %s: %s", name,
+                           g_strerror(errno));
+        done += (size_t)count;
+    }
+    font.path = g_strdup_printf("/proc/self/fd/%d", fd);
+    return true;
+}
+
+bool bt_font_load(GError **error)
+{
+    if (font.embedded.layout)
+        return true;
+    return bt_drawing_load(error) && write_embedded_font(error) &&
+           (open_fonts(&font.embedded, false) ||
+            bt_fail(error, BT_ERROR_UNAVAILABLE,
+                    "cannot draw charts: cannot read the font at %s; is /proc mounted?",
+                    font.path));
+}
+
+/* Finding the system's fonts can take seconds, so it waits until a text needs one. */
+static PangoLayout *lay_out(const char *text)
+{
+    if (!font.all.layout) {
+        bt_drawing.pango_layout_set_text(font.embedded.layout, text, -1);
+        if (bt_drawing.pango_layout_get_unknown_glyphs_count(font.embedded.layout) == 0)
+            return font.embedded.layout;
+        open_fonts(&font.all, true);
+    }
+    bt_drawing.pango_layout_set_text(font.all.layout, text, -1);
+    return font.all.layout;
 }
 
 double bt_font_width(const char *text, double size)
 {
-    cairo_text_extents_t extents;
+    int width;
 
-    bt_font_face();
-    cairo_scaled_font_text_extents(font.measurer, text, &extents);
-    double ems = extents.x_advance / MEASURED_SIZE;
-
-    /* A browser draws what this font lacks, such as Chinese, a full em wide; our box is 0.6. */
-    for (const char *at = text; *at; at = g_utf8_next_char(at))
-        if (g_unichar_iswide(g_utf8_get_char(at)))
-            ems += 0.4;
-    return ems * size;
+    g_mutex_lock(&font.lock);
+    bt_drawing.pango_layout_get_size(lay_out(text), &width, NULL);
+    g_mutex_unlock(&font.lock);
+    return width * size / (LAYOUT_SIZE * PANGO_SCALE);
 }
 
-/* cairo stops drawing for good at a non-character such as U+FFFF, and XML forbids some too. */
+void bt_font_draw(cairo_t *cr, const char *text, double size)
+{
+    bt_drawing.cairo_scale(cr, size / LAYOUT_SIZE, size / LAYOUT_SIZE);
+    g_mutex_lock(&font.lock);
+    bt_drawing.pango_cairo_show_layout_line(
+        cr, bt_drawing.pango_layout_get_line_readonly(lay_out(text), 0));
+    g_mutex_unlock(&font.lock);
+    bt_drawing.cairo_identity_matrix(cr);
+    bt_drawing.cairo_new_path(cr);
+}
+
+/* No font has a non-character such as U+FFFF, and XML forbids some. */
 static char *drawable_line(const char *text)
 {
     g_autoptr(GString) printable = g_string_new(NULL);
@@ -76,10 +150,15 @@ char *bt_font_fit(const char *text, double size, double width)
 {
     g_autofree char *line = drawable_line(text);
     long most = (long)(width / size * 100 / NARROWEST_EM_PERCENT);
+    long fits = 1, too_long = MIN(g_utf8_strlen(line, -1), most) + 1;
 
-    for (long length = MIN(g_utf8_strlen(line, -1), most);; length--) {
+    /* Most texts fit whole, so the search begins there. */
+    for (long length = too_long - 1; length > fits; length = (fits + too_long) / 2) {
         g_autofree char *cut = bt_text_shorten(line, length);
-        if (length <= 1 || bt_font_width(cut, size) <= width)
-            return g_steal_pointer(&cut);
+        if (bt_font_width(cut, size) <= width)
+            fits = length;
+        else
+            too_long = length;
     }
+    return bt_text_shorten(line, fits);
 }

@@ -35,6 +35,7 @@ static void append_run(GString *out, const BtJob *job, const BtBuild *build)
         bt_append_html(g_string_append(out, " · pipeline "), build->pipeline_id);
     if (url)
         bt_append_link(g_string_append(out, " · "), url, "job log");
+    bt_append_failed_tests(out, build->tests_failed);
 }
 
 static const BtBuild *newest_failure(const BtStack *stack)
@@ -56,35 +57,53 @@ static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
         if (jobs[i].state != BT_JOB_ACTIVE)
             g_string_append_printf(out, " <span class=\"badge quiet\">%s</span>",
                                    bt_job_state_names[jobs[i].state]);
-        if (newest_failure(stack))
-            g_string_append(out, " <span class=\"badge\">newest run failed</span>");
+        if (bt_largest_regression(&jobs[i], NULL))
+            g_string_append(out, " <span class=\"badge\">regressed</span>");
+        else if (jobs[i].standing.too_short)
+            g_string_append(out, " <span class=\"badge quiet\">too little history</span>");
+        if (jobs[i].standing.failing) {
+            bt_append_failing(g_string_append(out, " <span class=\"badge\">"), jobs[i].standing);
+            g_string_append(out, "</span>");
+        }
+        bt_append_failed_tests(out, jobs[i].standing.tests_failed);
         g_string_append(out, "<td>");
         if (latest)
             append_commit(out, stack->job, latest->build);
         bt_append_latest_cells(out, &jobs[i]);
     }
-    g_string_append(out, "</table></section>\n");
+    g_string_append(out,
+                    "</table><p class=\"files\">Change is the largest regression of a job that has "
+                    "one, and otherwise the difference from the commit before.</p></section>\n");
 }
 
-static void append_failure(GString *out, const BtJob *job, const BtBuild *build)
+static void append_failure(GString *out, const BtSiteJob *job, const BtBuild *build)
 {
-    g_string_append(out, "<p class=\"failure\"><strong>The newest run failed");
+    bt_append_failing(g_string_append(out, "<p class=\"failure\"><strong>The "), job->standing);
+    if (job->standing.failing > 1)
+        g_string_append(out, ", the newest");
     if (bt_known(build->exit_code) && build->exit_code != 0)
         g_string_append_printf(out, " with exit code %" G_GINT64_FORMAT, build->exit_code);
-    append_run(g_string_append(out, ":</strong> "), job, build);
+    append_run(g_string_append(out, ":</strong> "), job->layers->stack->job, build);
     g_string_append(out, "</p>\n");
 }
 
 /* Unlike <img>, an <object> keeps the chart's tooltips and links. */
 static void append_chart(GString *out, const BtSiteJob *job)
 {
+    BtChartSize wide = bt_chart_size(job->layers, BT_CHART_WIDE);
+    BtChartSize narrow = bt_chart_size(job->layers, BT_CHART_NARROW);
+
     g_string_append_printf(out,
                            "<div class=\"chart\"><object type=\"image/svg+xml\" data=\"%s.svg\" "
-                           "style=\"aspect-ratio:%d/%d\" aria-label=\"Seconds for each commit\">"
-                           "<img src=\"%s.png\" loading=\"lazy\" alt=\"Seconds for each commit of ",
-                           job->slug, BT_CHART_WIDTH, bt_chart_height(job->layers), job->slug);
+                           "style=\"aspect-ratio:%d/%d\" aria-label=\"Time for each commit\">"
+                           "<img src=\"%s.png\" loading=\"lazy\" alt=\"Time for each commit of ",
+                           job->slug, wide.width, wide.height, job->slug);
     bt_append_html(out, job->label);
-    g_string_append(out, "\"></object></div>\n");
+    g_string_append_printf(out,
+                           "\"></object></div><img class=\"narrow\" src=\"%s." BT_NARROW_EXTENSION
+                           "\" width=\"%d\" height=\"%d\" loading=\"lazy\" "
+                           "alt=\"Time for each commit\">\n",
+                           job->slug, narrow.width, narrow.height);
 }
 
 static void append_job(GString *out, const BtSiteJob *job)
@@ -97,11 +116,14 @@ static void append_job(GString *out, const BtSiteJob *job)
     bt_append_element(out, "h2", job->label);
     append_chart(out, job);
     if (failure)
-        append_failure(out, stack->job, failure);
+        append_failure(out, job, failure);
     if (latest) {
         const BtStackPoint *previous = bt_stack_latest(stack, latest);
 
-        append_run(g_string_append(out, "<p>Latest: "), stack->job, latest->build);
+        append_run(g_string_append(out, failure && !latest->build->failed
+                                            ? "<p>Latest that passed: "
+                                            : "<p>Latest: "),
+                   stack->job, latest->build);
         if (previous)
             append_commit(g_string_append(out, " · compared with "), stack->job, previous->build);
         g_string_append(out, "</p>\n");
@@ -140,12 +162,17 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
         "href=\"" BT_FEED_FILE "\">\n"
         "<title>Build times</title><link rel=\"icon\" "
         "href=\"data:,\">\n<style>\n%s</style></head>\n"
-        "<body><header><h1>Build times</h1><p>Where each job's time goes, commit by commit.</p>"
-        "</header><main>\n",
+        "<body><header><div><h1>Build times</h1>"
+        "<p>Where each job's time goes, commit by commit.</p></div><nav>",
         bt_embedded_site_css);
+    if (bt_web_is_built())
+        bt_append_link(out, "app/index.html", "Explore");
+    bt_append_link(g_string_append_c(out, ' '), BT_FEED_FILE, "Feed of regressions");
+    g_string_append(out, "</nav></header><main>\n");
     if (count == 0)
         append_first_steps(out);
-    bt_append_regressions(out, jobs, count);
+    else
+        bt_append_regressions(out, jobs, count);
     if (count > 1)
         append_overview(out, jobs, count);
     for (guint i = 0; i < count; i++) {
@@ -155,9 +182,6 @@ void bt_append_index(GString *out, const BtSiteJob *jobs, guint count, const cha
     }
     g_string_append(out, pipelines);
     g_string_append(out, "</main><footer>Made by buildtrend " BT_VERSION);
-    if (bt_web_is_built())
-        bt_append_link(g_string_append(out, " · "), "app/index.html", "Explore");
-    bt_append_link(g_string_append(out, " · "), BT_FEED_FILE, "Feed of regressions");
     if (history_file)
         bt_append_link(g_string_append(out, " · The data: "), history_file, history_file);
     g_string_append(out, "<svg width=\"0\" height=\"0\" aria-hidden=\"true\">");

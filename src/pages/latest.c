@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "pages/labels.h"
+#include "pages/regressions.h"
 #include "pages/rows.h"
 #include "pages/scene.h"
 
@@ -114,10 +115,8 @@ static void append_delta(GString *out, Figures it)
     }
 }
 
-static void append_outcome(GString *out, Figures it)
+static void append_cause(GString *out, Figures it)
 {
-    append_seconds(out, it.after);
-    append_delta(out, it);
     g_string_append(out, "<td class=\"cause\">");
     if (it.cause)
         bt_append_html(out, it.cause);
@@ -126,17 +125,52 @@ static void append_outcome(GString *out, Figures it)
     g_string_append_c(out, '\n');
 }
 
+static void append_outcome(GString *out, Figures it)
+{
+    append_seconds(out, it.after);
+    append_delta(out, it);
+    append_cause(out, it);
+}
+
 static void append_figures(GString *out, Figures it)
 {
     append_seconds(out, it.before);
     append_outcome(out, it);
 }
 
+static void append_regression(GString *out, const BtFindingRow *finding, guint others)
+{
+    g_autofree char *since = finding->commit
+                                 ? bt_commit_shorten(finding->commit, BT_DIGITS_IN_TABLES)
+                                 : bt_time_format(finding->start_ms, "%Y-%m-%d");
+
+    g_string_append(out, "<td class=\"number slower\">+");
+    bt_append_duration(out, bt_delta(finding->before, finding->after));
+    g_string_append_printf(out, " <small class=\"since\">%ssince ",
+                           finding->summed ? "summed, " : "");
+    bt_append_html(out, since);
+    if (others > 0)
+        g_string_append_printf(out, ", and %u more", others);
+    g_string_append(out, "</small>");
+    append_cause(out, (Figures){.cause = bt_cause_names[finding->cause], .basis = finding->basis});
+}
+
 void bt_append_latest_cells(GString *out, const BtSiteJob *job)
 {
     Table table = table_of(out, job);
+    Figures figures = figures_of_build(&table);
+    guint count = 0;
+    const BtFindingRow *regression = bt_largest_regression(job, &count);
 
-    append_outcome(out, figures_of_build(&table));
+    if (regression) {
+        append_seconds(out, figures.after);
+        append_regression(out, regression, count - 1);
+    } else if (job->standing.failing) {
+        /* The difference between two older commits would read as today's. */
+        append_outcome(out, (Figures){NAN, figures.after, NAN});
+    } else {
+        append_outcome(out, figures);
+    }
 }
 
 static int style_of(const BtLayers *layers, const BtBand *band)

@@ -1,6 +1,7 @@
 #include "pages/leftovers.h"
 
 #include "base/file.h"
+#include "pages/chart.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -47,10 +48,11 @@ bool bt_remove_leftovers(const char *folder, GHashTable *drawn, GError **error)
         g_autofree char *slug = g_strndup(name, strlen(name) - strlen(".svg"));
         g_autofree char *svg = g_build_filename(folder, name, NULL);
         g_autofree char *png = g_strdup_printf("%s/%s.png", folder, slug);
+        g_autofree char *narrow = g_strdup_printf("%s/%s." BT_NARROW_EXTENSION, folder, slug);
 
-        /* The PNG goes first, since it is known only by its SVG. */
+        /* The SVG goes last, since the others are known only by it. */
         if (!g_hash_table_contains(drawn, slug) && is_chart(svg) &&
-            !(remove_file(png, error) && remove_file(svg, error)))
+            !(remove_file(png, error) && remove_file(narrow, error) && remove_file(svg, error)))
             return false;
     }
     return true;

@@ -5,8 +5,8 @@
 
 static void set_colour(cairo_t *cr, guint32 colour)
 {
-    cairo_set_source_rgb(cr, (colour >> 16) / 255.0, (colour >> 8 & 0xff) / 255.0,
-                         (colour & 0xff) / 255.0);
+    bt_drawing.cairo_set_source_rgb(cr, (colour >> 16) / 255.0, (colour >> 8 & 0xff) / 255.0,
+                                    (colour & 0xff) / 255.0);
 }
 
 static void set_fill(cairo_t *cr, BtFill fill)
@@ -15,43 +15,41 @@ static void set_fill(cairo_t *cr, BtFill fill)
         set_colour(cr, fill.colour);
         return;
     }
-    cairo_surface_t *tile = cairo_image_surface_create(CAIRO_FORMAT_RGB24, BT_TILE, BT_TILE);
-    guint32 *pixels = (guint32 *)cairo_image_surface_get_data(tile);
-    int row_length = cairo_image_surface_get_stride(tile) / (int)sizeof *pixels;
+    cairo_surface_t *tile =
+        bt_drawing.cairo_image_surface_create(CAIRO_FORMAT_RGB24, BT_TILE, BT_TILE);
+    guint32 *pixels = (guint32 *)bt_drawing.cairo_image_surface_get_data(tile);
+    int row_length = bt_drawing.cairo_image_surface_get_stride(tile) / (int)sizeof *pixels;
 
     for (int y = 0; pixels && y < BT_TILE; y++)
         for (int x = 0; x < BT_TILE; x++)
             pixels[y * row_length + x] =
                 bt_texture_covers(fill.texture, x, y) ? fill.texture_colour : fill.colour;
-    cairo_surface_mark_dirty(tile);
-    cairo_set_source_surface(cr, tile, 0, 0);
-    cairo_pattern_set_extend(cairo_get_source(cr), CAIRO_EXTEND_REPEAT);
-    cairo_surface_destroy(tile);
+    bt_drawing.cairo_surface_mark_dirty(tile);
+    bt_drawing.cairo_set_source_surface(cr, tile, 0, 0);
+    bt_drawing.cairo_pattern_set_extend(bt_drawing.cairo_get_source(cr), CAIRO_EXTEND_REPEAT);
+    bt_drawing.cairo_surface_destroy(tile);
 }
 
 static void draw_polygon(cairo_t *cr, const GArray *corners)
 {
     for (guint i = 0; i < corners->len; i++)
-        cairo_line_to(cr, g_array_index(corners, BtXy, i).x, g_array_index(corners, BtXy, i).y);
-    cairo_fill(cr);
+        bt_drawing.cairo_line_to(cr, g_array_index(corners, BtXy, i).x,
+                                 g_array_index(corners, BtXy, i).y);
+    bt_drawing.cairo_fill(cr);
 }
 
 static void draw_text(cairo_t *cr, const BtShape *shape)
 {
-    cairo_text_extents_t extents;
+    double shift = shape->align ? bt_font_width(shape->text, shape->size) * shape->align / 2 : 0;
 
-    cairo_set_font_size(cr, shape->size);
-    cairo_text_extents(cr, shape->text, &extents);
-    cairo_move_to(cr, shape->box.x - extents.x_advance * shape->align / 2, shape->box.y);
-    cairo_show_text(cr, shape->text);
-    cairo_new_path(cr);
+    bt_drawing.cairo_move_to(cr, shape->box.x - shift, shape->box.y);
+    bt_font_draw(cr, shape->text, shape->size);
 }
 
 static cairo_status_t draw(cairo_surface_t *surface, const BtScene *scene)
 {
-    cairo_t *cr = cairo_create(surface);
+    cairo_t *cr = bt_drawing.cairo_create(surface);
 
-    cairo_set_font_face(cr, bt_font_face());
     for (guint i = 0; i < scene->shapes->len; i++) {
         const BtShape *shape = &g_array_index(scene->shapes, BtShape, i);
         if (shape->kind == BT_SHAPE_AREA)
@@ -63,21 +61,21 @@ static cairo_status_t draw(cairo_surface_t *surface, const BtScene *scene)
         else if (shape->corners)
             draw_polygon(cr, shape->corners);
     }
-    cairo_status_t status = cairo_status(cr);
-    cairo_destroy(cr);
-    cairo_surface_flush(surface);
+    cairo_status_t status = bt_drawing.cairo_status(cr);
+    bt_drawing.cairo_destroy(cr);
+    bt_drawing.cairo_surface_flush(surface);
     return status;
 }
 
 /* cairo's own writer tries every filter on every row, which takes longer than all the rest. */
-static bool encode(GString *out, cairo_surface_t *surface, GError **error)
+static bool encode(GString *out, const BtScene *scene, cairo_surface_t *surface, GError **error)
 {
     png_image image = {.version = PNG_IMAGE_VERSION,
-                       .width = (png_uint_32)cairo_image_surface_get_width(surface),
-                       .height = (png_uint_32)cairo_image_surface_get_height(surface),
+                       .width = (png_uint_32)scene->width,
+                       .height = (png_uint_32)scene->height,
                        .format = PNG_FORMAT_RGB,
                        .flags = PNG_IMAGE_FLAG_FAST};
-    unsigned char *bytes = cairo_image_surface_get_data(surface);
+    unsigned char *bytes = bt_drawing.cairo_image_surface_get_data(surface);
     size_t start = out->len;
 
     /* Packs cairo's 32-bit pixels, whose rows have no padding, in place. */
@@ -97,13 +95,13 @@ static bool encode(GString *out, cairo_surface_t *surface, GError **error)
 bool bt_append_png(GString *out, const BtScene *scene, GError **error)
 {
     cairo_surface_t *surface =
-        cairo_image_surface_create(CAIRO_FORMAT_RGB24, scene->width, scene->height);
+        bt_drawing.cairo_image_surface_create(CAIRO_FORMAT_RGB24, scene->width, scene->height);
     cairo_status_t status = draw(surface, scene);
     bool ok = status == CAIRO_STATUS_SUCCESS
-                  ? encode(out, surface, error)
+                  ? encode(out, scene, surface, error)
                   : bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot draw a chart: %s",
-                            cairo_status_to_string(status));
+                            bt_drawing.cairo_status_to_string(status));
 
-    cairo_surface_destroy(surface);
+    bt_drawing.cairo_surface_destroy(surface);
     return ok;
 }

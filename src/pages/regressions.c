@@ -1,5 +1,7 @@
 #include "pages/regressions.h"
 
+#include "analysis/detect/detect.h"
+#include "base/each.h"
 #include "base/text.h"
 #include "pages/labels.h"
 
@@ -33,6 +35,51 @@ static GArray *list_regressions(const BtSiteJob *jobs, guint count)
     return regressions;
 }
 
+/* Wall time goes before summed time, which is larger but says less. */
+const BtFindingRow *bt_largest_regression(const BtSiteJob *job, guint *count)
+{
+    const BtFindingRow *largest = NULL;
+
+    BT_EACH_POINTER (const BtFindingRow, it, job->findings) {
+        if (!bt_is_regression(it))
+            continue;
+        if (count)
+            ++*count;
+        if (!largest || it->summed < largest->summed ||
+            (it->summed == largest->summed &&
+             bt_delta(it->before, it->after) > bt_delta(largest->before, largest->after)))
+            largest = it;
+    }
+    return largest;
+}
+
+/* An empty list is good news only for the jobs in which a regression could have been found. */
+static void append_none(GString *out, const BtSiteJob *jobs, guint count)
+{
+    guint too_short = 0, failing = 0;
+
+    for (const BtSiteJob *job = jobs; job < jobs + count; job++) {
+        too_short += job->standing.too_short;
+        failing += job->standing.failing > 0;
+    }
+    g_string_append_printf(out, "<section><p>%s",
+                           too_short == count
+                               ? "Too little history to tell whether anything has got slower."
+                               : "No regression was found.");
+    if (too_short > 0 && too_short < count)
+        g_string_append_printf(out, " %u of %u jobs ha%s too little history to tell.", too_short,
+                               count, too_short == 1 ? "s" : "ve");
+    if (too_short > 0)
+        g_string_append_printf(out, " That takes %d commits with a timed build that passed.",
+                               BT_FEWEST_POINTS);
+    if (failing > 0)
+        g_string_append_printf(
+            out,
+            " <span class=\"slower\">%u job%s failing</span>, and failed builds are in no trend.",
+            failing, failing == 1 ? " is" : "s are");
+    g_string_append(out, "</p></section>\n");
+}
+
 void bt_append_story(GString *out, const BtFindingRow *finding)
 {
     const char *url = finding->url;
@@ -51,8 +98,10 @@ void bt_append_regressions(GString *out, const BtSiteJob *jobs, guint count)
 {
     g_autoptr(GArray) regressions = list_regressions(jobs, count);
 
-    if (regressions->len == 0)
+    if (regressions->len == 0) {
+        append_none(out, jobs, count);
         return;
+    }
     g_string_append(out, "<section class=\"regressions\"><h2 class=\"shown\">Current regressions"
                          "</h2><ul>\n");
     for (guint i = 0; i < regressions->len; i++) {

@@ -4,7 +4,9 @@
 #include "pages/index.h"
 #include "views/changes/findings.h"
 
-/* An HTML section, newest first; nothing if there are none. */
+/* An HTML section, newest first, or what it means that there are none. */
 void bt_append_regressions(GString *out, const BtSiteJob *jobs, guint count);
+/* NULL if the job has none. Adds their number to `count`, unless that is NULL. */
+const BtFindingRow *bt_largest_regression(const BtSiteJob *job, guint *count);
 /* The explanation with its names as <code>, its cause, the commit's subject, and a link. */
 void bt_append_story(GString *out, const BtFindingRow *finding);

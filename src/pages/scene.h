@@ -23,9 +23,6 @@ extern const BtInkColours bt_inks[BT_INKS];
 
 typedef enum { BT_ALIGN_START, BT_ALIGN_MIDDLE, BT_ALIGN_END } BtAlign;
 
-/* What becomes of a text when an SVG is shown as narrow as a phone. */
-typedef enum { BT_NARROW_SAME, BT_NARROW_ENLARGED, BT_NARROW_HIDDEN } BtNarrow;
-
 typedef struct {
     double x, y;
 } BtXy;
@@ -48,7 +45,6 @@ typedef struct {
     int style;
     BtInk ink;
     BtAlign align;
-    BtNarrow narrow;
     double size;
     char *text, *url;
 } BtShape;

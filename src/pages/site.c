@@ -7,6 +7,7 @@
 #include "pages/app.h"
 #include "pages/chart.h"
 #include "pages/feed.h"
+#include "pages/font.h"
 #include "pages/index.h"
 #include "pages/labels.h"
 #include "pages/latest.h"
@@ -37,6 +38,7 @@ typedef struct {
     GPtrArray *findings; /* the BtFindingRow of `known` that are not of steps */
     json_t *comparison;
     BtJobAdvice advice;
+    BtStanding standing;
 } Reading;
 
 /* Shared by the threads that read. */
@@ -149,6 +151,7 @@ static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrA
         g_ptr_array_add(readings, reading);
         if (!read_group(store, job, g_steal_pointer(&line), site, reading, error))
             return false;
+        reading->standing = bt_standing_of(reading->stack);
         bt_stack_keep_newest(reading->stack, site->options->last);
     }
     return groups != NULL;
@@ -224,11 +227,17 @@ static bool write_file(const char *folder, const char *name, const char *extensi
 
 static bool write_chart(const char *folder, const BtSiteJob *job, GError **error)
 {
-    g_autoptr(BtScene) scene = bt_chart_lay_out(job->layers, job->label, job->findings);
+    g_autoptr(BtScene) scene =
+        bt_chart_lay_out(job->layers, BT_CHART_WIDE, job->label, job->findings);
+    g_autoptr(BtScene) narrow =
+        bt_chart_lay_out(job->layers, BT_CHART_NARROW, job->label, job->findings);
     g_autoptr(GString) buffer = g_string_new(NULL);
 
     bt_append_svg(buffer, scene);
-    return write_file(folder, job->slug, "svg", buffer, error) &&
+    if (!write_file(folder, job->slug, "svg", buffer, error))
+        return false;
+    bt_append_svg(g_string_truncate(buffer, 0), narrow);
+    return write_file(folder, job->slug, BT_NARROW_EXTENSION, buffer, error) &&
            bt_append_png(g_string_truncate(buffer, 0), scene, error) &&
            write_file(folder, job->slug, "png", buffer, error);
 }
@@ -249,6 +258,8 @@ static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count,
 {
     Drawing drawing = {.folder = folder, .jobs = jobs, .count = count};
 
+    if (count > 0 && !bt_font_load(error))
+        return false;
     bt_parallel(count, MIN(g_get_num_processors(), MOST_THREADS), draw, &drawing);
     bt_progress_clear();
     if (drawing.error)
@@ -313,7 +324,8 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
                               it->findings,
                               it->comparison,
                               &it->advice,
-                              it->state};
+                              it->state,
+                              it->standing};
     }
     /* The sort is stable. */
     g_qsort_with_data(jobs, (int)count, sizeof *jobs, by_state, NULL);

@@ -57,7 +57,6 @@ static void append_stylesheet(GString *out)
 {
     /* Verdana is about as wide as the font that the text was measured in. */
     g_string_append(out, "<style>:root{color-scheme:light dark}"
-                         "@media(max-width:640px){.enlarged{font-size:20px}.hidden{display:none}}"
                          "text{font-family:'DejaVu Sans',Verdana,sans-serif}"
                          ".tip{fill:#888;opacity:0}.tip:hover{opacity:.35}");
     for (int ink = 0; ink < BT_INKS; ink++)
@@ -71,11 +70,9 @@ static void append_stylesheet(GString *out)
 /* The attribute serves programs that do not read style sheets. */
 static void append_ink(GString *out, const BtShape *shape)
 {
-    static const char *const narrow[] = {"", " enlarged", " hidden"};
     const BtInkColours *ink = &bt_inks[shape->ink];
 
-    g_string_append_printf(out, " class=\"%s%s\" fill=\"#%06x\"", ink->name, narrow[shape->narrow],
-                           ink->light);
+    g_string_append_printf(out, " class=\"%s\" fill=\"#%06x\"", ink->name, ink->light);
 }
 
 static void append_polygon(GString *out, const BtShape *shape)

@@ -233,4 +233,11 @@ WRAP(void, g_once_init_leave, (volatile void *location, gsize result))
     __tsan_release((void *)location);
     INSIDE_GLIB(__real_g_once_init_leave(location, result));
 }
+
+/* Pango starts threads of its own, and its calls to GLib's locks are not wrapped. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:libpango\nrace:libfontconfig.so\n";
+}
 /* NOLINTEND(*-reserved-identifier, bugprone-macro-parentheses) */
