@@ -3,9 +3,12 @@
 The browser's tests are in web/tests/job.test.js.
 """
 
+import subprocess
+
 import ctest_xml as x
 import pytest
 from browser import each_test_of, served_and_static
+from harness import BINARY
 from timings_data import FIRST_TS, record, write_lines
 
 pytestmark = pytest.mark.xdist_group("job")
@@ -46,6 +49,11 @@ def stored(module_bt):
         store_tests(bt, "fast", number, 10, "failed" if number == 2 else "passed")
         store_tests(bt, "slow", number, 100)
     store_tests(bt, "fast", 4, 10, group="Experimental")
+    launch = [BINARY.with_name("buildtrend-launch"), "gcc", "-c", "a.c", "-o", "a.o"]
+    (bt.folder / "a.c").write_text("int a;\n")
+    env = {**bt.env, "BUILDTREND_LOG": bt.folder / "launched"}
+    subprocess.run(launch, cwd=bt.folder, env=env, check=True)
+    bt.run("import", "launched", site="desk", name="measured", commit=f"{1:040x}")
     return bt
 
 
@@ -63,6 +71,7 @@ def build_at(bt, number, **job):
 @each_test_of("job")
 def test_in_a_browser(chromium, stored, urls, web_test):
     builds = {site: build_at(stored, 2, site=site) for site in ("fast", "slow")}
+    builds["measured"] = build_at(stored, 1, site="desk")
     chromium.run(web_test, urls, **builds, fix=build_at(stored, 40, name="topic"))
 
 

@@ -76,3 +76,10 @@ test("a test's history has its failure, and a point opens its own site", async (
   assert.equal(await clickAt(100), builds.slow);
   assert.equal(await clickAt(35), builds.fast);
 });
+
+test.served("the most memory leads to the history of memory", async (tab, builds) => {
+  const { page, open } = tab;
+  await open(`build?build=${builds.measured}`);
+  await page.locator(".card", { hasText: "Most memory" }).getByRole("link").first().click();
+  await page.getByRole("img", { name: /memory over commits/i }).waitFor();
+});

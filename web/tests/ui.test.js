@@ -56,12 +56,12 @@ test("a point of the chart opens its build, and two open their comparison", asyn
     await settled();
   };
   await open(JOB);
-  await at(1170);
+  await at(1140);
   assert.match(page.url(), new RegExp(`#/build\\?build=${NEWEST}$`));
   if (isStatic) return;
   await open(`${JOB}&pick=first`);
-  await at(1170);
-  await at(1100);
+  await at(1140);
+  await at(1070);
   assert.match(page.url(), new RegExp(`#/compare\\?base=${NEWEST - 1}&build=${NEWEST}$`));
 });
 

@@ -87,7 +87,7 @@ export function axes(
         axisLabel: { color: theme.muted, formatter: (value: number) => tickLabel(value, metric) },
         splitLine: { lineStyle: { color: theme.line } },
       },
-      { type: "value", show: false, min: 0, max: 1 },
+      { type: "value", show: false, axisLabel: { show: false }, min: 0, max: 1 },
     ],
   };
 }
