@@ -1,5 +1,7 @@
 #include "formats/archive.h"
 
+#include "base/gzip.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 #include <archive.h>
@@ -65,6 +67,41 @@ BtDecoder *bt_zstd_decoder(const char *head, size_t size)
     archive_read_support_format_raw(decoder->archive);
     archive_read_support_format_empty(decoder->archive);
     return &decoder->base;
+}
+
+static GString *read_sole_file(struct archive *archive)
+{
+    struct archive_entry *entry;
+
+    /* A warning is about the name, which is not used. A sparse file may declare any size. */
+    if (archive_read_next_header(archive, &entry) < ARCHIVE_WARN ||
+        archive_file_count(archive) != 1 || archive_entry_filetype(entry) != AE_IFREG ||
+        archive_entry_size(entry) < 0 || archive_entry_size(entry) > bt_limits.field_bytes)
+        return NULL;
+
+    g_autoptr(GString) bytes =
+        g_string_set_size(g_string_new(NULL), (size_t)archive_entry_size(entry));
+    bool is_whole = archive_read_data(archive, bytes->str, bytes->len) == (la_ssize_t)bytes->len;
+    return is_whole && archive_read_next_header(archive, &entry) == ARCHIVE_EOF
+               ? g_steal_pointer(&bytes)
+               : NULL;
+}
+
+GString *bt_tgz_unpack_file(const GString *packed, GError **error)
+{
+    g_autoptr(GString) tar = bt_zlib_unpack(packed, error);
+
+    if (!tar)
+        return NULL;
+    struct archive *archive = archive_read_new();
+    archive_read_support_format_tar(archive);
+    GString *bytes = archive_read_open_memory(archive, tar->str, tar->len) == ARCHIVE_OK
+                         ? read_sole_file(archive)
+                         : NULL;
+    archive_read_free(archive);
+    if (!bytes)
+        bt_fail(error, BT_ERROR_INPUT, "it is not a tar of one file");
+    return bytes;
 }
 
 struct BtZip {

@@ -1,4 +1,5 @@
-/* Reading zip and zstd, and the one home of libarchive. Nothing is written under a member's name.
+/* Reading zip, tar and zstd, and the one home of libarchive. Nothing is written under a member's
+ * name.
  */
 #pragma once
 
@@ -9,6 +10,10 @@
 
 /* NULL unless data that begins with `head` is zstd. */
 BtDecoder *bt_zstd_decoder(const char *head, size_t size);
+
+/* The content of the one file in a gzipped tar, of at most bt_limits.field_bytes. Fails with
+ * BT_ERROR_INPUT if `packed` is anything else. */
+GString *bt_tgz_unpack_file(const GString *packed, GError **error);
 
 typedef struct BtZip BtZip;
 

@@ -1,4 +1,4 @@
-/* A build's files, byte for byte, at CDash's addresses and by name. Anyone who can submit chooses
+/* A build's files, at CDash's addresses and by name. Anyone who can submit chooses
  * their content, so a browser must never run it. */
 #include "base/text.h"
 #include "cdash/ids.h"
@@ -18,6 +18,11 @@ static const char *image_type(const GString *bytes)
         return "image/jpeg";
     if (g_str_has_prefix(bytes->str, "GIF87a") || g_str_has_prefix(bytes->str, "GIF89a"))
         return "image/gif";
+    if (bytes->len > 12 && g_str_has_prefix(bytes->str, "RIFF") &&
+        memcmp(bytes->str + 8, "WEBP", 4) == 0)
+        return "image/webp";
+    if (g_str_has_prefix(bytes->str, "BM"))
+        return "image/bmp";
     return NULL;
 }
 
@@ -33,18 +38,34 @@ static void set_disposition(BtResponse *response, const char *how, const char *p
     bt_response_set_header(response, "Content-Disposition", header);
 }
 
-static bool send_file(const BtCall *call, BtStore *store, const BtStoredFile *file, GError **error)
+/* CDash's clients expect an attachment `as_sent`: in the archive that CTest made of it. */
+static bool send_file(const BtCall *call, BtStore *store, const BtStoredFile *file, bool as_sent,
+                      GError **error)
 {
-    g_autoptr(GString) bytes = bt_store_read_blob(store, file->blob, error);
+    bool is_archive = bt_file_is_archived(file);
+    g_autoptr(GString) bytes = as_sent ? bt_store_read_blob(store, file->blob, error)
+                                       : bt_read_original_file(store, file, &is_archive, error);
 
     if (!bytes || !bt_spool_write(call->response->body, bytes->str, bytes->len, error))
         return false;
 
-    const char *image = bt_equal(file->kind, "image") ? image_type(bytes) : NULL;
-    call->response->media_type = bt_or(image, "application/octet-stream");
-    set_disposition(call->response, image ? "inline" : "attachment", file->name);
-    bt_response_set_header(call->response, "Content-Security-Policy",
-                           "default-src 'none'; sandbox");
+    bool is_image = bt_equal(file->kind, "image");
+    const char *raster = is_image ? image_type(bytes) : NULL;
+    /* An <img> shows an SVG and runs none of its scripts. Opened directly it is a download, and
+     * a browser that shows it all the same does so in the sandbox. */
+    bool is_svg = is_image && !raster && g_str_has_prefix(bt_or(file->type, ""), "image/svg");
+    const char *ending = is_archive                                        ? ".tgz"
+                         : is_svg && !g_str_has_suffix(file->name, ".svg") ? ".svg"
+                                                                           : "";
+    g_autofree char *name = g_strconcat(file->name, ending, NULL);
+
+    call->response->media_type =
+        is_svg ? "image/svg+xml" : bt_or(raster, "application/octet-stream");
+    set_disposition(call->response, raster ? "inline" : "attachment", name);
+    bt_response_set_header(
+        call->response, "Content-Security-Policy",
+        is_svg ? "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+               : "default-src 'none'; sandbox");
     return true;
 }
 
@@ -54,6 +75,7 @@ typedef struct {
     int64_t file_id, test_id;
     const char *kind;
     int64_t skipped; /* how many matches come before it */
+    bool as_sent;
 } Address;
 
 static bool is_at(const BtStoredFile *file, const Address *address)
@@ -88,7 +110,7 @@ static bool send_address(const BtCall *call, Address address, GError **error)
         return false;
     for (guint i = 0; i < files->len; i++) {
         if (is_at(files->pdata[i], &address) && address.skipped-- == 0)
-            return send_file(call, lease->store, files->pdata[i], error);
+            return send_file(call, lease->store, files->pdata[i], address.as_sent, error);
     }
     return fail_absent(error);
 }
@@ -142,7 +164,7 @@ static bool get_image(const BtCall *call, GError **error)
 
 static bool get_attachment(const BtCall *call, GError **error)
 {
-    Address address = {.kind = "attachment"};
+    Address address = {.kind = "attachment", .as_sent = true};
     int64_t number = 0;
 
     if (!parse_id(bt_request_query(call->request, "buildtestid"), &address.test_id, error) ||
@@ -172,7 +194,7 @@ static bool get_by_name(const BtCall *call, GError **error)
         lease ? bt_choose_build(&(BtViewCall){lease->store, params}, error) : NULL;
     g_autoptr(GPtrArray) files = build ? bt_store_find_files(lease->store, build, error) : NULL;
     const BtStoredFile *file = files ? bt_choose_file(files, name, error) : NULL;
-    return file && send_file(call, lease->store, file, error);
+    return file && send_file(call, lease->store, file, false, error);
 }
 
 #define DOWNLOAD(path, shown_as, what, handler)                                                    \

@@ -27,6 +27,7 @@ static const BtColumn columns[] = {
     {"branches", BT_COLUMN_JSON},
     {"state", BT_COLUMN_TEXT, BT_BRIEF},
     {"too_little_history", BT_COLUMN_BOOLEAN},
+    {"tests_failed", BT_COLUMN_NUMBER},
     {NULL},
 };
 
@@ -91,7 +92,7 @@ static void add_job(BtTable *table, const BtJob *job, BtJobState state, const Bt
                            bt_int(it->start_ms), bt_text(it->commit), bt_text(it->subject),
                            bt_int(it->targets), bt_text(cells.recent), bt_text(cells.groups),
                            bt_text(cells.branches), bt_text(bt_job_state_names[state]),
-                           bt_int(cells.too_little_history)));
+                           bt_int(cells.too_little_history), bt_int(it->tests_failed)));
 }
 
 static bool add_known(const BtViewCall *call, const BtJob *job, BtJobState state)

@@ -1,3 +1,4 @@
+#include "base/escapes.h"
 #include "base/text.h"
 #include "store/files.h"
 #include "store/test_results.h"
@@ -92,10 +93,11 @@ static bool add_result(void *context, const BtTestResult *it)
         find_first_failure(walk, it->step_id, &first);
 
     g_autofree char *first_commit = first.commit;
-    g_autofree char *output =
+    g_autofree char *printed =
         !walk->failure && bt_table_wants(walk->call->table, "output")
             ? bt_store_read_text(walk->call->store, it->output_blob, &walk->failure)
             : NULL;
+    g_autofree char *output = bt_without_escapes(printed);
     if (walk->failure)
         return false;
     walk->is_full = !bt_table_add(

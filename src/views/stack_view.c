@@ -27,6 +27,7 @@ static const BtColumn columns[] = {
     {"bands", BT_COLUMN_JSON, BT_BRIEF},
     {"group", BT_COLUMN_TEXT},
     {"branch", BT_COLUMN_TEXT},
+    {"tests_failed", BT_COLUMN_NUMBER},
     {NULL},
 };
 
@@ -56,7 +57,8 @@ static void add_point(BtTable *table, const BtStack *stack, const BtStackPoint *
                                           bt_int(it->start_ms), bt_text(bt_build_status(it)),
                                           bt_real(is_drawn ? point->seconds : it->seconds),
                                           bt_text(is_drawn ? text : "[]"), bt_text(it->group),
-                                          bt_text(bt_line_other_branch(stack->line))));
+                                          bt_text(bt_line_other_branch(stack->line)),
+                                          bt_int(it->tests_failed)));
     }
 }
 

@@ -1,3 +1,4 @@
+#include "base/escapes.h"
 #include "store/files.h"
 #include "store/steps.h"
 #include "views/cells.h"
@@ -44,9 +45,10 @@ static bool add_test(void *context, const BtTest *it)
         !bt_is_wanted(walk->subprojects, it->subproject))
         return true;
 
-    g_autofree char *output =
+    g_autofree char *printed =
         walk->with_output ? bt_store_read_text(walk->call->store, it->output_blob, &walk->failure)
                           : NULL;
+    g_autofree char *output = bt_without_escapes(printed);
     return !walk->failure &&
            bt_table_add(walk->call->table,
                         BT_VALUES(bt_text(it->name), bt_text(status), bt_text(it->details),

@@ -1,7 +1,7 @@
 /** Reads views: from the server, or from the files of a static site. */
 import { metricsOf, setMetrics } from "./metrics";
 import { type Params, withParams } from "./route";
-import type { Build, Metric, Rows, Step } from "./rows";
+import { type Build, type Metric, type Rows, statusOf, type Step } from "./rows";
 import { hasComparison, loadComparisons, readStatic, site } from "./site";
 
 export const isStatic = site !== undefined;
@@ -111,6 +111,8 @@ export async function loadSteps(build: Build): Promise<Steps> {
     }),
     read("tests"),
   ]);
+  const runs = new Map<string, number>();
+  for (const test of tests) runs.set(test.key, (test.run = (runs.get(test.key) ?? 0) + 1));
   for (const step of targets) step.key = step.name ?? "";
   const byName = new Map(targets.map((target) => [target.key, target]));
   for (const target of targets) target.compile_seconds = null;
@@ -118,7 +120,7 @@ export async function loadSteps(build: Build): Promise<Steps> {
     const target = byName.get(command.target ?? "");
     command.type = target?.type;
     command.labels = target?.labels;
-    if (typeof command.result === "number") command.status = command.result ? "failed" : "passed";
+    command.status = statusOf(command);
     if (target && command.kind === "compile")
       target.compile_seconds = (target.compile_seconds ?? 0) + (command.seconds ?? 0);
   }

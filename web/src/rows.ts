@@ -29,6 +29,7 @@ export interface Job extends JobName {
   commit: Maybe<string>;
   subject: Maybe<string>;
   recent: number[];
+  tests_failed: number;
   groups: string[];
   branches: string[];
   state: "active" | "stopped" | "retired";
@@ -72,6 +73,7 @@ export interface Point {
   status: string;
   seconds: Maybe<number>;
   bands: Band[];
+  tests_failed?: number;
   group: string;
   /** Null on the default branch, as in a Change and a Sample. */
   branch: Maybe<string>;
@@ -90,6 +92,8 @@ export interface Step {
   type?: string;
   status?: string;
   details?: Maybe<string>;
+  /** Among a build's tests of one key, from 1. */
+  run?: number;
   target?: Maybe<string>;
   labels?: string[];
   peak_rss?: Maybe<number>;
@@ -107,6 +111,10 @@ export interface Step {
   outputs?: { name: string; size: Maybe<number> }[];
   measurements?: Measurements;
 }
+
+/** A command has an exit code in place of a status. */
+export const statusOf = ({ status, result }: Step) =>
+  typeof result === "number" ? (result ? "failed" : "passed") : status;
 
 const ENCLOSING = new Set(["cmake_build", "cmake_install", "ctest", "build"]);
 /** Such a command's time is that of others, so it is never added to theirs. */
@@ -204,6 +212,8 @@ export interface Fact {
 
 export interface Diagnostic {
   severity: string;
+  part: string;
+  output: Maybe<string>;
   subproject?: Maybe<string>;
   source: Maybe<string>;
   line: Maybe<number>;
@@ -219,4 +229,5 @@ export interface StoredFile {
   size: number;
   url: string;
   test: Maybe<string>;
+  run: Maybe<number>;
 }

@@ -3,8 +3,10 @@ import { askJson, canCompare, isStatic, loadBuild, loadSteps, type Steps, view }
 import { titleOf } from "../metrics";
 import { Advice } from "../parts/Advice";
 import { AppliedFilters } from "../parts/Applied";
-import { Badge, Card, Empty, Heading, Load, Tabs, WebLink } from "../parts/basics";
+import { Card, Empty, Heading, Load, Tabs, WebLink } from "../parts/basics";
+import { BuildStatus } from "../parts/BuildStatus";
 import { Diagnostics } from "../parts/Diagnostics";
+import { Errors } from "../parts/Errors";
 import { Files } from "../parts/Files";
 import { Inputs } from "../parts/Inputs";
 import { StepTable } from "../parts/StepTable";
@@ -16,6 +18,8 @@ import type { Build as BuildRow, Diagnostic, Fact, Input, Step, StoredFile } fro
 import { amount, buildLabel, counted, when } from "../units";
 
 const BY_SUBPROJECT = ["targets", "commands", "tests", "diagnostics"];
+/** The configure log comes from CDash's API, which keeps what CTest made of a colour code. */
+const COLOUR = /\[NON-XML-CHAR-0x1B]\[[\d;]*[mK]/g;
 
 function Overall({
   build,
@@ -77,7 +81,7 @@ function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSe
         >
           {({ configure }) =>
             configure?.output ? (
-              <pre>{configure.output}</pre>
+              <pre>{configure.output.replace(COLOUR, "")}</pre>
             ) : (
               <Empty>This build has no configure log.</Empty>
             )
@@ -130,7 +134,6 @@ function tabsOf(build: BuildRow, asked: string | null): [string, string][] {
     ["targets", "Targets", build.targets],
     ["commands", "Commands", build.commands],
     ["tests", "Tests", build.tests],
-    ["diagnostics", "Errors and warnings", build.errors + build.warnings],
   ];
   const tabs = sizes
     .filter(([tab, , count]) => count > 0 || tab === asked)
@@ -138,6 +141,11 @@ function tabsOf(build: BuildRow, asked: string | null): [string, string][] {
       tab,
       `${title} ${count.toLocaleString("en")}`,
     ]);
+  // A failed configure's errors are not among the build's counts.
+  const said = build.errors + build.warnings;
+  if (build.status === "failed") tabs.push(["diagnostics", "Errors and warnings"]);
+  else if (said > 0 || asked === "diagnostics")
+    tabs.push(["diagnostics", `Errors and warnings ${said.toLocaleString("en")}`]);
   if (build.commands > 0) tabs.push(["headers", "Headers"], ["inputs", "Inputs"]);
   if (!isStatic && asked === "configure") tabs.push(["configure", "Configure log"]);
   if (!isStatic) tabs.push(["files", "Files"]);
@@ -155,15 +163,7 @@ export function Build({ query }: { query: URLSearchParams }) {
         return (
           <>
             <Heading title={`${buildLabel(build.commit, id)} ${build.subject ?? ""}`}>
-              <Badge>{build.status}</Badge>
-              {build.tests_failed > 0 && (
-                <a
-                  class="worse"
-                  href={link("build", { build: id, tab: "tests", "is.status": "failed" })}
-                >
-                  {counted(build.tests_failed, "test")} failed
-                </a>
-              )}
+              <BuildStatus id={id} of={build} />
               <a href={jobLink(build)}>
                 {build.site} / {build.name}
               </a>
@@ -194,6 +194,7 @@ export function Build({ query }: { query: URLSearchParams }) {
             {build.pruned && (
               <Empty>The commands and tests of this build are no longer kept.</Empty>
             )}
+            {tab === "summary" && build.status === "failed" && <Errors build={id} />}
             <Tab build={build} tab={tab} query={query} />
           </>
         );

@@ -1,7 +1,7 @@
 /** The table of a job's builds, and picking two of them to compare. */
 import { useMemo } from "preact/hooks";
 import { canCompare, isStatic } from "../data";
-import { Badge } from "../parts/basics";
+import { BuildStatus, statusOfBuild } from "../parts/BuildStatus";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
 import { link, linkHere } from "../route";
@@ -38,9 +38,9 @@ export function JobBuilds({ points, query }: { points: Point[]; query: URLSearch
       {
         id: "status",
         title: "Status",
-        get: (row) => row.status,
+        get: statusOfBuild,
         facet: true,
-        render: (row) => <Badge>{row.status}</Badge>,
+        render: (row) => <BuildStatus id={row.build} of={row} />,
       },
       { id: "seconds", title: "Time", get: (row) => row.seconds, metric: "seconds" },
       {

@@ -1,5 +1,6 @@
 import { isStatic, view } from "../data";
 import { Badge, Card, Empty, Heading, Load, NoRows, optionsOf, Select } from "../parts/basics";
+import { BuildStatus } from "../parts/BuildStatus";
 import { Findings } from "../parts/Findings";
 import { jobLink, link, signInLink } from "../route";
 import type { Change, Job } from "../rows";
@@ -80,7 +81,7 @@ function Jobs({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
           </div>
           <Sparkline values={job.recent} />
           <div class="number">
-            <b>{amount(job.seconds)}</b> <Badge>{job.status}</Badge>
+            <b>{amount(job.seconds)}</b> <BuildStatus id={job.build} of={job} />
           </div>
         </li>
       ))}

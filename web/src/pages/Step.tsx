@@ -1,6 +1,7 @@
 import { isStatic, loadBuild, view } from "../data";
 import { metricOptions, metricsOf, titleOf, valueOf } from "../metrics";
-import { Badge, Card, Empty, Heading, Load, Select } from "../parts/basics";
+import { Badge, Card, Empty, Heading, Load, Select, Tabs } from "../parts/basics";
+import { Errors } from "../parts/Errors";
 import { Files } from "../parts/Files";
 import { Findings } from "../parts/Findings";
 import { History, jobOf } from "../parts/History";
@@ -8,6 +9,7 @@ import { Includes } from "../parts/Includes";
 import { Inputs } from "../parts/Inputs";
 import { lineOf, link, linkHere, stepLink } from "../route";
 import type { Change, Include, Input, Sample, Step as StepRow, StoredFile } from "../rows";
+import { statusOf } from "../rows";
 import { amount, buildLabel, counted } from "../units";
 
 const metricsIn = (step: string, row?: StepRow) =>
@@ -23,6 +25,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
     ["Basis", row.basis],
     ["Touching it costs", row.rebuild_seconds && `${amount(row.rebuild_seconds)} of compiles`],
     ["Name", row.name !== row.key && step === "test" && row.name],
+    ["Exit code", row.result && String(row.result)],
     ["Compiler", row.compiler],
     ["Compiler cache", row.cache],
     ["Inputs", row.inputs && `${counted(row.inputs, "file")}, ${amount(row.input_bytes, "size")}`],
@@ -82,14 +85,16 @@ async function loadStep(id: number, step: string, key: string, run: number) {
       match: key,
       columns: "all",
     }),
-    step === "test" ? view<StoredFile>("files", { build: id }) : [],
+    step === "test" ? view<StoredFile>("files", { build: id, test: key }) : [],
   ]);
   const runs = rows.filter((row) => (row.key ?? row.name) === key);
-
+  // A link that names no run must not hide a failure behind a test of the same name.
+  const row = runs[run - 1] ?? runs.findLast((row) => statusOf(row) === "failed") ?? runs.at(-1);
   return {
     build,
-    files: files.filter((file) => file.test === key),
-    row: runs[run - 1] ?? runs.at(-1),
+    runs,
+    row,
+    files: files.filter((file) => row && file.run === runs.indexOf(row) + 1),
   };
 }
 
@@ -107,7 +112,7 @@ export function Step({ query }: { query: URLSearchParams }) {
       from={() => loadStep(id, step, key, run)}
       failedTitle={key || "Step"}
     >
-      {({ build, row, files }) => {
+      {({ build, runs, row, files }) => {
         const measured = Object.entries(row?.measurements ?? {})
           .filter(([, value]) => typeof value === "number")
           .map(([name]): [string, string] => [name, name]);
@@ -126,7 +131,7 @@ export function Step({ query }: { query: URLSearchParams }) {
           <>
             <Heading title={key}>
               <span>{step}</span>
-              {row?.status && <Badge>{row.status}</Badge>}
+              {row && <Badge>{statusOf(row) ?? ""}</Badge>}
               <a href={link("build", { build: id })}>
                 {jobOf(build)} at {buildLabel(build.commit, id)}
               </a>
@@ -147,6 +152,15 @@ export function Step({ query }: { query: URLSearchParams }) {
                 </a>
               )}
             </Heading>
+            {step === "test" && row && runs.length > 1 && (
+              <Tabs
+                label="Runs of this test"
+                param="run"
+                value={String(runs.indexOf(row) + 1)}
+                options={runs.map(({ status }, i) => [String(i + 1), `Run ${i + 1}: ${status}`])}
+              />
+            )}
+            {step === "command" && Boolean(row?.result) && <Errors build={id} command={row} />}
             <Card
               title="History"
               tools={<Select label="Metric" param="metric" value={metric} options={options} />}

@@ -20,7 +20,7 @@ const Entry = ({ row }: { row: Diagnostic }) => (
   <li>
     <p>
       <Badge>{row.severity}</Badge> <code>{placeOf(row)}</code>{" "}
-      <span class="muted">{row.target}</span>
+      <span class="muted">{row.part === "configure" ? "configure" : row.target}</span>
     </p>
     {row.text && <pre>{row.text}</pre>}
     {(row.context || row.command) && (
@@ -32,6 +32,14 @@ const Entry = ({ row }: { row: Diagnostic }) => (
   </li>
 );
 
+export const Entries = ({ rows }: { rows: Diagnostic[] }) => (
+  <ul class="entries">
+    {rows.map((row, i) => (
+      <Entry key={i} row={row} />
+    ))}
+  </ul>
+);
+
 export function Diagnostics({ rows, query }: { rows: Diagnostic[]; query: URLSearchParams }) {
   const sorted = useMemo(() => sortRows(rows, columns, "severity"), [rows]);
   const kept = filterRows(sorted, columns, query);
@@ -41,13 +49,7 @@ export function Diagnostics({ rows, query }: { rows: Diagnostic[]; query: URLSea
       <Filters {...{ rows, columns, query }} />
       {kept.length === 0 && <Empty>Nothing matches these filters.</Empty>}
       <Paged rows={kept} size={PAGE} query={query}>
-        {(shown) => (
-          <ul class="entries">
-            {shown.map((row, i) => (
-              <Entry key={i} row={row} />
-            ))}
-          </ul>
-        )}
+        {(shown) => <Entries rows={shown} />}
       </Paged>
     </>
   );

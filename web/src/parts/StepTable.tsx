@@ -1,7 +1,7 @@
 /** The table of a build's sections, targets, commands, tests or headers. */
 import { useMemo } from "preact/hooks";
 import { metricsOf, titleOf, totalKind } from "../metrics";
-import { stepLink } from "../route";
+import { link } from "../route";
 import { encloses, type Rows, type Step } from "../rows";
 import { own } from "../units";
 import { Badge, NoRows } from "./basics";
@@ -78,7 +78,11 @@ function columnsOf(build: number, step: string, rows: Step[], asked: string[]): 
     id: "key",
     title: "Name",
     get: nameOf,
-    render: (row) => <a href={stepLink(build, row.step ?? step, row.key)}>{nameOf(row)}</a>,
+    render: (row) => (
+      <a href={link("step", { build, step: row.step ?? step, key: row.key, run: row.run })}>
+        {nameOf(row)}
+      </a>
+    ),
   };
   // A header's time includes the headers inside it, so only own times add up.
   const fields = [...FIELDS, ...metricColumns(step)]

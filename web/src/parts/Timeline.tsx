@@ -1,7 +1,7 @@
 /** What ran when. The URL says which stretch of time is in view. */
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Steps } from "../data";
-import { change, stepLink } from "../route";
+import { change, link } from "../route";
 import { amount, duration } from "../units";
 import { Card } from "./basics";
 import { layOut, type Span } from "./lanes";
@@ -94,7 +94,13 @@ export function Timeline(props: {
     const [left, right] = [drag[0], xOf(event)].sort((a, b) => a - b);
     setDrag(undefined);
     if (right - left > LEAST_DRAG_PIXELS) zoom(timeAt(left), timeAt(right), layout.seconds);
-    else if (span) location.hash = stepLink(props.build, span.step, span.row.key);
+    else if (span)
+      location.hash = link("step", {
+        build: props.build,
+        step: span.step,
+        key: span.row.key,
+        run: span.row.run,
+      });
   }
 
   if (layout.lanes.length === 0) return null;

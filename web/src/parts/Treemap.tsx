@@ -16,6 +16,8 @@ interface Tile {
   name: string;
   value: number;
   path: string[];
+  /** Of a tile that gathers the small ones: how many larger ones come before them. */
+  skip?: number;
   children?: Tile[];
 }
 
@@ -25,31 +27,34 @@ const pathOf = (row: Step) => [
   row.key,
 ];
 
-/** Two levels below `open`, with the small ones of each gathered into one tile. */
-function tilesOf(rows: Step[], metric: string, open: string[], level = 0): Tile[] {
-  const isMax = totalKind(metric) === "max";
+/** Two levels below `open`, less the `skip` largest, with the small ones gathered into one tile. */
+function tilesOf(rows: Step[], metric: string, open: string[], skip: number, level = 0): Tile[] {
+  const add = (a: number, b: number) => (totalKind(metric) === "max" ? Math.max(a, b) : a + b);
   const groups = new Map<string, { value: number; rows: Step[] }>();
   for (const row of rows) {
     const name = pathOf(row)[open.length],
       value = valueOf(row, metric) ?? 0;
     const group = groups.get(name) ?? { value: 0, rows: [] };
-    group.value = isMax ? Math.max(group.value, value) : group.value + value;
+    group.value = add(group.value, value);
     group.rows.push(row);
     groups.set(name, group);
   }
   const sorted = [...groups]
     .filter(([, group]) => group.value > 0)
     .sort((a, b) => b[1].value - a[1].value);
-  const rest = sorted.slice(MOST_TILES[level]).map(([, group]) => group.value);
-  const tiles: Tile[] = sorted.slice(0, MOST_TILES[level]).map(([name, group]) => ({
+  const end = skip + MOST_TILES[level];
+  const rest = sorted.slice(end).map(([, group]) => group.value);
+  const tiles: Tile[] = sorted.slice(skip, end).map(([name, group]) => ({
     name: open.length === 2 ? name.replace(/.*\//, "") : name,
     value: group.value,
     path: [...open, name],
     children:
-      level === 0 && open.length < 2 ? tilesOf(group.rows, metric, [...open, name], 1) : undefined,
+      level === 0 && open.length < 2
+        ? tilesOf(group.rows, metric, [...open, name], 0, 1)
+        : undefined,
   }));
-  if (rest.length && !isMax)
-    tiles.push({ name: `${rest.length} more`, value: rest.reduce((a, b) => a + b), path: open });
+  if (rest.length)
+    tiles.push({ name: `${rest.length} more`, value: rest.reduce(add), path: open, skip: end });
   return tiles;
 }
 
@@ -74,14 +79,15 @@ export function Treemap({
     return labels.size === 1 ? [...labels] : [];
   }, [commands]);
   const open = query.has("in") ? query.getAll("in").slice(0, 2) : soleLabel;
+  const skip = Math.max(Number(query.get("skip")) || 0, 0);
   const option = useMemo(() => {
     const rows = commands.filter(
       (row) => !encloses(row) && open.every((name, i) => pathOf(row)[i] === name),
     );
-    const tiles = tilesOf(rows, metric, open);
+    const tiles = tilesOf(rows, metric, open, skip);
     const least = NAMED_SHARE * tiles.reduce((total, tile) => total + tile.value, 0);
     const data = tiles.map((tile, i) => {
-      const color = tile.path === open ? NEUTRAL : colourAt(i);
+      const color = tile.skip ? NEUTRAL : colourAt(i);
       const named = (one: Tile) => ({
         ...one,
         label: { show: one.value > least, color: inkOn(color) },
@@ -124,12 +130,12 @@ export function Treemap({
         ],
       },
     };
-  }, [commands, metric, String(open), theme]);
+  }, [commands, metric, String(open), skip, theme]);
 
   function enter(data: unknown) {
-    const path = (data as Tile | undefined)?.path;
+    const { path, skip } = (data ?? {}) as Partial<Tile>;
     if (path?.length === 3) location.hash = stepLink(build, "command", path[2]);
-    else if (path) change({ in: path });
+    else if (path) change({ in: path, skip });
   }
 
   if (!metric) return null;
@@ -137,15 +143,24 @@ export function Treemap({
   return (
     <Card
       title="By label, target and file"
-      tools={<Tabs label="Treemap of" param="map" value={metric} options={options} />}
+      tools={
+        <Tabs
+          label="Treemap of"
+          param="map"
+          value={metric}
+          options={options}
+          to={(map) => linkHere({ map, skip: null })}
+        />
+      }
     >
-      {open.length > soleLabel.length && (
+      {(open.length > soleLabel.length || skip > 0) && (
         <p class="links">
           {["All", ...open].map((name, i) => (
-            <a key={i} href={linkHere({ in: open.slice(0, i) })}>
+            <a key={i} href={linkHere({ in: open.slice(0, i), skip: null })}>
               {name}
             </a>
           ))}
+          {skip > 0 && <span>without the {skip} largest</span>}
         </p>
       )}
       <Chart
