@@ -115,7 +115,12 @@ double bt_font_width(const char *text, double size)
     int width;
 
     g_mutex_lock(&font.lock);
-    bt_drawing.pango_layout_get_size(lay_out(text), &width, NULL);
+    PangoLayout *layout = lay_out(text);
+    bt_drawing.pango_layout_get_size(layout, &width, NULL);
+    /* A browser draws what no font here has, such as Chinese, a full em wide; Pango's box is 0.8.
+     */
+    width +=
+        bt_drawing.pango_layout_get_unknown_glyphs_count(layout) * LAYOUT_SIZE * PANGO_SCALE / 5;
     g_mutex_unlock(&font.lock);
     return width * size / (LAYOUT_SIZE * PANGO_SCALE);
 }

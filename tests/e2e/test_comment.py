@@ -34,7 +34,8 @@ def test_gitlab_updates_its_own_note(bt):
 
         comment(bt, "gitlab", env, 100, job="` @all\n/merge\n<b>#1")
         assert len(notes) == 151
-        assert not re.search(r"@all|/merge|<b>|#1", re.sub(r"`[^`\n]*`", "", notes[-1].body))
+        words = re.sub(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)", "", notes[-1].body)
+        assert "@all" in notes[-1].body and not re.search(r"@all|/merge|<b>|#1", words)
         assert "401" in comment(bt, "gitlab", {**env, "GITLAB_TOKEN": "expired"}, 100, status=1)
 
 
