@@ -102,7 +102,7 @@ static bool find_project(const Importer *self, const BtCdashPath *path, bool has
                          GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    g_autoptr(json_t) project = bt_cdash_source_get(self->source, path, "id", &failure);
+    g_autoptr(json_t) project = bt_cdash_query_get(self->source, path, "id", &failure);
 
     if (!g_error_matches(failure, BT_ERROR, BT_ERROR_NOT_FOUND))
         return bt_check(failure, error);
@@ -130,7 +130,7 @@ static bool import_builds(Importer *self, const char *location, const BtCdashPat
     g_autofree char *missing = bt_cdash_source_missing(self->source);
     if (missing)
         bt_warn("this CDash lacks these fields, so they are not imported: %s", missing);
-    bool ok = bt_cdash_source_each(self->source, builds, import_build, self, error);
+    bool ok = bt_cdash_query_each(self->source, builds, import_build, self, error);
     bt_progress_clear();
     bt_note("builds: stored %" PRId64 ", %" PRId64 " already there", self->stored, self->present);
     return ok && (self->failed == 0 ||

@@ -84,8 +84,9 @@ typedef struct {
 #define BT_LOST_RECORDS "{" BT_LOST_RECORDS_MEMBER "}"
 
 /* So begin the details of a part that was copied from another dashboard. They go on with a version,
- * which the copies of one state of a build share, and with `run_start_ms` and `run_end_ms`, that
- * build's times. The copies of a stage give way to another version, and to the original. */
+ * which the copies of one state of a build share, and with that build's `source_id`,
+ * `run_start_ms` and `run_end_ms`. The copies of a stage give way to another version, and to the
+ * original. */
 #define BT_COPY_PREFIX "{\"copy\":"
 
 /* The kinds of part that count as sections of a build that has none, as titles. NULL ends it. */

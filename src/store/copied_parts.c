@@ -39,7 +39,20 @@ static bool is_during(Run run, int64_t start_ms, int64_t end_ms)
 
 #define BUILDS "FROM builds b JOIN jobs j ON j.id = b.job_id"
 
-/* `sql` selects the id, start and end of builds b of jobs j. */
+#define RUN_COLUMNS                                                                                \
+    "SELECT b.id, b.start_ms, b.end_ms,"                                                           \
+    " (SELECT max(p.details) FROM parts p WHERE p.build_id = b.id AND " IS_COPY ") "
+
+static bool have_one_source(const char *details, const char *other_details)
+{
+    g_autoptr(json_t) one = bt_json_parse_own(details);
+    g_autoptr(json_t) other = bt_json_parse_own(other_details);
+
+    return bt_equal(bt_json_text(one, "source_id"), bt_json_text(other, "source_id"));
+}
+
+/* `sql` selects RUN_COLUMNS of builds b of jobs j. Several runs may have one stamp, so this is the
+ * build with copies of the same one, or else the nearest in time that has no copies. */
 static int64_t find_run(BtDb *db, BtSql *sql, const char *stamp, const BtPart *copy)
 {
     Run run = run_of(copy->details);
@@ -47,15 +60,22 @@ static int64_t find_run(BtDb *db, BtSql *sql, const char *stamp, const BtPart *c
     bt_job_names_add_given(sql, copy->site, copy->name);
     bt_sql_add(sql, " AND b.stamp = ? ORDER BY b.id", bt_text(stamp));
     g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
-    int64_t found = BT_UNKNOWN;
+    int64_t found = BT_UNKNOWN, least_ms = INT64_MAX;
 
     while (bt_rows_next(rows)) {
         int64_t id = bt_rows_int(rows);
         int64_t start_ms = bt_rows_int(rows);
         int64_t end_ms = bt_rows_int(rows);
+        const char *copied = bt_rows_text(rows);
+        int64_t apart_ms =
+            ABS(start_ms - run.start_ms) + (bt_known(end_ms) ? ABS(end_ms - run.end_ms) : 0);
 
-        if (is_during(run, start_ms, end_ms))
+        if (copied && have_one_source(copied, copy->details))
+            return id;
+        if (!copied && is_during(run, start_ms, end_ms) && apart_ms <= least_ms) {
             found = id;
+            least_ms = apart_ms;
+        }
     }
     return found;
 }
@@ -63,7 +83,7 @@ static int64_t find_run(BtDb *db, BtSql *sql, const char *stamp, const BtPart *c
 int64_t bt_copied_parts_find_build(BtDb *db, int64_t job_id, const char *stamp, const BtPart *part)
 {
     bool is_copy = bt_part_is_copy(part);
-    g_autoptr(BtSql) sql = bt_sql_new(is_copy ? "SELECT b.id, b.start_ms, b.end_ms " BUILDS
+    g_autoptr(BtSql) sql = bt_sql_new(is_copy ? RUN_COLUMNS BUILDS
                                               : "SELECT b.id, p.details " BUILDS
                                                 " {CROSS JOIN parts p ON p.build_id = b.id}");
 
@@ -96,7 +116,8 @@ BtReceipt bt_copied_parts_probe(BtStore *store, const BtPart *copy)
 {
     BtDb *db = store->db;
     g_autoptr(BtSql) sql = bt_sql_new(
-        "SELECT b.id, b.start_ms, b.end_ms FROM projects p"
+        RUN_COLUMNS
+        "FROM projects p"
         " {CROSS JOIN jobs j ON j.project_id = p.id} {CROSS JOIN builds b ON b.job_id = j.id}");
 
     bt_sql_add(sql, " WHERE p.name = ?", bt_name_column(db, "project's name", copy->project));

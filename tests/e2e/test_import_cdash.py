@@ -146,6 +146,19 @@ def test_a_renamed_job_is_not_imported_again(bt, cdash):
     assert sorted(it["name"] for it in bt.view("builds")) == ["clang", "gcc-13"]
 
 
+def test_runs_with_one_stamp_stay_apart(bt, cdash):
+    """Each starts in the second in which the one before ends."""
+    runs = []
+    for n in range(3):
+        body = x.text("StartConfigureTime", x.START + n) + x.text("ConfigureStatus", 0)
+        body += x.text("EndConfigureTime", x.START + n + 1)
+        runs.append(x.site(x.element("Configure", body)))
+    submit(cdash, runs)
+    assert "stored 3," in bring(bt, cdash)
+    assert "stored 0," in bring(bt, cdash)
+    assert len(bt.view("builds")) == 3
+
+
 def test_since(bt, cdash):
     submit(cdash, [parts(n)[1] for n in range(3)])
     bring(bt, cdash, since="2026-01-02T03:00:00Z")

@@ -1,19 +1,12 @@
 #include "cdash/import/build.h"
 
 #include "base/timestamp.h"
-#include "cdash/builds.h"
 #include "cdash/import/nodes.h"
+#include "cdash/import/shares.h"
 #include "formats/ctest/reader.h"
 #include "formats/json_write.h"
 
 static const char *const stage_kinds[] = {"update", "configure", "build", "test"};
-
-/* One stage of the build or of a child. */
-typedef struct {
-    const json_t *node;
-    BtCdashStage stage;
-    int64_t start_ms, end_ms;
-} Share;
 
 typedef struct {
     BtCdashSource *source;
@@ -64,93 +57,6 @@ static void copy_texts(json_t *to, const json_t *from, const Name *names)
         bt_json_set_text(to, name->ours, bt_json_text(from, name->theirs));
 }
 
-static bool has_object(const json_t *node, const char *name)
-{
-    return json_is_object(json_object_get(node, name));
-}
-
-static bool has_count(const json_t *node, const char *name)
-{
-    return bt_json_number(json_object_get(node, name)) >= 0;
-}
-
-static bool has_any(const json_t *node, const char *size)
-{
-    return bt_json_number(json_object_get(json_object_get(json_object_get(node, size), "pageInfo"),
-                                          "total")) > 0;
-}
-
-static bool has_stage(const json_t *node, BtCdashStage stage)
-{
-    switch (stage) {
-    case BT_CDASH_CONFIGURE:
-        return has_object(node, "configure") || has_count(node, "configureErrorsCount");
-    case BT_CDASH_BUILD:
-        return has_count(node, "buildErrorsCount") || has_any(node, "targetsSize") ||
-               has_any(node, "commandsSize") || has_any(node, "buildErrorsSize");
-    default:
-        return has_count(node, "passedTestsCount") || has_any(node, "testsSize");
-    }
-}
-
-static bool has_child_with(const json_t *node, BtCdashStage stage)
-{
-    const json_t *children = json_object_get(node, "children");
-
-    for (size_t i = 0; i < json_array_size(children); i++) {
-        if (has_stage(json_array_get(children, i), stage))
-            return true;
-    }
-    return false;
-}
-
-/* CDash has each stage's length but not its start. They are laid end to end from the build's start,
- * and the last is moved to its end. A parent takes no time for a stage that its children have. */
-static void add_shares(GArray *shares, const json_t *node, GError **fault)
-{
-    static const char *const lengths[] = {NULL, "configureDuration", "buildDuration",
-                                          "testDuration"};
-    int64_t at_ms = bt_cdash_node_time(node, "startTime", fault);
-    int64_t end_ms = MAX(bt_cdash_node_time(node, "endTime", fault), at_ms);
-    BtCdashStage last = BT_CDASH_TEST;
-
-    while (last > BT_CDASH_CONFIGURE && !has_stage(node, last))
-        last--;
-    for (BtCdashStage stage = BT_CDASH_CONFIGURE; stage <= last; stage++) {
-        int64_t seconds = bt_cdash_node_count(node, lengths[stage], fault);
-        Share share = {node, stage, BT_UNKNOWN, BT_UNKNOWN};
-
-        if (!has_stage(node, stage))
-            continue;
-        if (bt_known(at_ms)) {
-            int64_t length_ms = MIN(MAX(seconds, 0) * 1000, end_ms - at_ms);
-
-            share.start_ms = stage == last ? end_ms - length_ms : at_ms;
-            share.end_ms = at_ms = share.start_ms + length_ms;
-        }
-        if (!has_child_with(node, stage))
-            g_array_append_val(shares, share);
-        else if (stage != BT_CDASH_CONFIGURE) /* it may have steps of no subproject */
-            g_array_append_vals(shares, &(Share){node, stage, BT_UNKNOWN, BT_UNKNOWN}, 1);
-    }
-}
-
-static void list_shares(const Copy *copy, GArray *shares, GError **fault)
-{
-    const json_t *children = json_object_get(copy->top, "children");
-
-    if (has_object(copy->top, "updateStep"))
-        g_array_append_vals(
-            shares, &(Share){copy->top, BT_CDASH_UPDATE, copy->start_ms, copy->start_ms}, 1);
-    for (size_t i = 0; i < json_array_size(children); i++)
-        add_shares(shares, json_array_get(children, i), fault);
-    add_shares(shares, copy->top, fault);
-    /* One with nothing but notes, say, is a build all the same. */
-    if (shares->len == 0)
-        g_array_append_vals(shares,
-                            &(Share){copy->top, BT_CDASH_UPDATE, copy->start_ms, copy->end_ms}, 1);
-}
-
 static bool add_file(void *files, json_t *node, int64_t total G_GNUC_UNUSED,
                      GError **error G_GNUC_UNUSED)
 {
@@ -184,8 +90,8 @@ static bool fetch_update(const Copy *copy, const json_t *node, Draft *draft, GEr
         return true;
     copy_texts(draft->details, update, update_names);
     draft->part.line = bt_json_nonempty(update, "command");
-    if (!bt_cdash_source_each(copy->source, &(BtCdashPath){&step, "updateFiles"}, add_file, files,
-                              error))
+    if (!bt_cdash_query_each(copy->source, &(BtCdashPath){&step, "updateFiles"}, add_file, files,
+                             error))
         return false;
     bt_ctest_read_revision(draft->details, draft->texts, revision);
     return true;
@@ -206,7 +112,7 @@ static bool fetch_configure(const Copy *copy, const json_t *node, Draft *draft, 
         return true;
 
     g_autoptr(json_t) logged =
-        bt_cdash_source_get(copy->source, &(BtCdashPath){&draft->path, "configure"}, "log", error);
+        bt_cdash_query_get(copy->source, &(BtCdashPath){&draft->path, "configure"}, "log", error);
     part->log = g_string_chunk_insert(draft->texts, bt_or(bt_json_text(logged, "log"), ""));
     return logged != NULL;
 }
@@ -214,8 +120,8 @@ static bool fetch_configure(const Copy *copy, const json_t *node, Draft *draft, 
 static bool fetch_steps(const Copy *copy, Draft *draft, const char *field, BtCdashVisit give,
                         GError **error)
 {
-    return bt_cdash_source_each(copy->source, &(BtCdashPath){&draft->path, field}, give,
-                                &draft->owner, error);
+    return bt_cdash_query_each(copy->source, &(BtCdashPath){&draft->path, field}, give,
+                               &draft->owner, error);
 }
 
 static bool fetch_build(const Copy *copy, const json_t *node, Draft *draft, GError **error)
@@ -235,7 +141,7 @@ static bool fetch_build(const Copy *copy, const json_t *node, Draft *draft, GErr
     return ok;
 }
 
-static bool fetch(const Copy *copy, const Share *share, Draft *draft, GError **error)
+static bool fetch(const Copy *copy, const BtCdashShare *share, Draft *draft, GError **error)
 {
     switch (share->stage) {
     case BT_CDASH_UPDATE:
@@ -249,7 +155,7 @@ static bool fetch(const Copy *copy, const Share *share, Draft *draft, GError **e
     }
 }
 
-static bool give_share(const Copy *copy, const Share *share, BtMerge merge, GError **error)
+static bool give_share(const Copy *copy, const BtCdashShare *share, BtMerge merge, GError **error)
 {
     const char *id = bt_or(bt_json_text(share->node, "id"), "");
     const char *const subprojects[] = {
@@ -257,9 +163,9 @@ static bool give_share(const Copy *copy, const Share *share, BtMerge merge, GErr
     g_autofree char *argument = bt_cdash_argument("id", id);
     g_autofree char *identity = g_strdup_printf("%s %d %s", copy->version, share->stage, id);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
-    g_autoptr(json_t) details =
-        json_pack("{s:s, s:I, s:I}", "copy", copy->version, "run_start_ms",
-                  (json_int_t)copy->start_ms, "run_end_ms", (json_int_t)copy->end_ms);
+    g_autoptr(json_t) details = json_pack(
+        "{s:s, s:s?, s:I, s:I}", "copy", copy->version, "source_id", bt_json_text(copy->top, "id"),
+        "run_start_ms", (json_int_t)copy->start_ms, "run_end_ms", (json_int_t)copy->end_ms);
     g_autoptr(GString) details_text = g_string_new(NULL);
     Draft draft = {copy->common,
                    details,
@@ -287,7 +193,7 @@ static bool give_shares(const Copy *copy, const GArray *shares, BtMerge merge, G
     bool ok = true;
 
     for (guint i = 0; ok && i < shares->len; i++)
-        ok = give_share(copy, &g_array_index(shares, Share, i), merge, error);
+        ok = give_share(copy, &g_array_index(shares, BtCdashShare, i), merge, error);
     return bt_sink_finish(copy->sink, ok, error);
 }
 
@@ -298,7 +204,6 @@ bool bt_cdash_import_build(BtCdashSource *source, const char *project, const jso
     g_autofree char *summary = bt_json_dump(node);
     g_autofree char *version = g_compute_checksum_for_string(G_CHECKSUM_MD5, summary, -1);
     g_autoptr(json_t) host = json_object();
-    g_autoptr(GArray) shares = g_array_new(false, false, sizeof(Share));
     Copy copy = {source, sink, node, BT_PART_INIT, version};
 
     copy.start_ms = bt_cdash_node_time(node, "startTime", &fault);
@@ -312,7 +217,7 @@ bool bt_cdash_import_build(BtCdashSource *source, const char *project, const jso
     copy_texts(host, node, host_names);
     g_autofree char *host_text = json_object_size(host) ? bt_json_dump(host) : NULL;
     copy.common.host = host_text;
-    list_shares(&copy, shares, &fault);
+    g_autoptr(GArray) shares = bt_cdash_shares(node, copy.start_ms, copy.end_ms, &fault);
     if (!fault && (!copy.common.stamp || !bt_known(copy.start_ms)))
         bt_fail(&fault, BT_ERROR_INPUT, "it has no stamp or no start time");
 

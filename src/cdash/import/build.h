@@ -1,7 +1,7 @@
 /* Copies one of CDash's builds, with its children, as the parts that CTest would have sent. */
 #pragma once
 
-#include "cdash/import/source.h"
+#include "cdash/import/query.h"
 #include "model/sink.h"
 
 /* `node` is of Project.builds. Only what the sink lacks is fetched, and is stored whole or not at

@@ -1,4 +1,4 @@
-/* Reads the nodes of CDash's answers as steps. Their connections are arrays: see source.h. */
+/* Reads the nodes of CDash's answers as steps. Their connections are arrays: see query.h. */
 #pragma once
 
 #include "formats/json.h"

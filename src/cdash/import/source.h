@@ -1,4 +1,4 @@
-/* Asks a CDash's GraphQL API for those fields that it has, page by page. */
+/* The connection to a CDash's GraphQL API, and what its schema has. */
 #pragma once
 
 #include "formats/json.h"
@@ -14,23 +14,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCdashSource, bt_cdash_source_free)
  */
 char *bt_cdash_source_missing(const BtCdashSource *source);
 
-/* A field, with the one that it is a field of. */
-typedef struct BtCdashPath {
-    const struct BtCdashPath *parent; /* NULL for a field of Query */
-    const char *field;
-    const char *arguments; /* as GraphQL; may be NULL */
-} BtCdashPath;
+bool bt_cdash_source_has(const BtCdashSource *source, const char *type, const char *field);
 
-/* `name: "text"`, for `arguments`. */
-char *bt_cdash_argument(const char *name, const char *text);
-
-/* The object at `path` with these fields. BT_ERROR_NOT_FOUND if it is null. */
-json_t *bt_cdash_source_get(BtCdashSource *source, const BtCdashPath *path, const char *fields,
-                            GError **error);
-
-/* `node` is lent, and each connection in it has become an array of all its nodes. `total` counts
- * the nodes on all pages. */
-typedef bool (*BtCdashVisit)(void *context, json_t *node, int64_t total, GError **error);
-/* Visits the nodes of the connection at `path`: none, if this CDash lacks it. */
-bool bt_cdash_source_each(BtCdashSource *source, const BtCdashPath *path, BtCdashVisit visit,
-                          void *context, GError **error);
+/* The answer's `data`. */
+json_t *bt_cdash_source_ask(BtCdashSource *source, const char *query, GError **error);
+/* Its URL, fit for messages. */
+const char *bt_cdash_source_where(const BtCdashSource *source);
+/* Says that an answer cannot be CDash's. */
+bool bt_cdash_source_fail_stranger(const BtCdashSource *source, GError **error);
