@@ -2,11 +2,13 @@
 
 #include "base/each.h"
 #include "pages/rows.h"
-#include "views/line.h"
+#include "views/changes/findings.h"
 
 enum {
     MOST_SHIFT = 3, /* in points: how far later builds may move a finding */
     MOST_FACTOR = 2,
+    /* The newest points of a climb can pass for a step, which is as high as so many of them. */
+    STEP_POINTS = 16,
     /* A finding that is this far behind its job's newest build came with old builds. */
     OLD_POINTS = 10,
     OLD_DAYS = 30,
@@ -71,7 +73,7 @@ static int point_of(const BtLine *line, const char *commit, int64_t ms)
     return earlier;
 }
 
-/* A climb may have gone on up to the newest build that there was. */
+/* A known climb may have gone on up to the newest build that there was. */
 static void place(GArray *placed, const BtLine *line, json_t *row)
 {
     int from = point_of(line, bt_json_text(row, "commit"), time_of(row, "start"));
@@ -117,6 +119,46 @@ static bool has_moved(const Placed *now, const Placed *known, int shift)
     return now->from - known->until <= shift && known->from - now->until <= shift &&
            (is_gradual(now->row) || is_gradual(known->row) ||
             (factor <= MOST_FACTOR && factor * MOST_FACTOR >= 1));
+}
+
+static bool is_part_of(const Placed *it, const Placed *climb)
+{
+    double per_point = delta_of(climb->row) / (climb->until - climb->from + 1);
+
+    return is_gradual(climb->row) && it->from <= climb->until + MOST_SHIFT &&
+           it->until >= climb->from &&
+           (is_gradual(it->row) || delta_of(it->row) <= STEP_POINTS * per_point);
+}
+
+/* A climb is told once, whether it shows as one finding or as several while it grows. */
+static void pair_with_climbs(GArray *current, const GArray *known)
+{
+    BT_EACH (Placed, now, current) {
+        BT_EACH (const Placed, it, known)
+            now->paired |= is_part_of(now, it) || is_part_of(it, now);
+    }
+    BT_EACH (const Placed, climb, current) {
+        BT_EACH (Placed, now, current)
+            now->paired |= climb->paired && is_part_of(now, climb);
+    }
+}
+
+/* Rows do not tell where a climb ends. */
+static bool find_ends(GArray *current, BtStore *store, const BtJob *job, const BtLine *line,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) findings =
+        bt_find_changes(store, job, &(BtFindingQuery){.group = line->group, .line = line}, error);
+
+    if (!findings)
+        return false;
+    BT_EACH (Placed, now, current) {
+        BT_EACH_POINTER (const BtFindingRow, it, findings) {
+            if (it->gradual && bt_equal(it->id, bt_json_text(now->row, "id")))
+                now->until = MAX(now->from, (int)it->until);
+        }
+    }
+    return true;
 }
 
 /* Only one that is gone from its place can have moved, so that a second regression right after the
@@ -194,7 +236,10 @@ static bool add_group(BtNews *news, BtStore *store, const BtJob *job, const json
         if (is_ours)
             place(known, line, row);
     }
+    if (!find_ends(current, store, job, line, error))
+        return false;
     pair(current, known);
+    pair_with_climbs(current, known);
     BT_EACH (Placed, it, current) {
         if (!it->paired && has_row(regressions, it->row))
             add_finding(news, line, it);

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import random
 import re
 from urllib.parse import urlencode
 
@@ -181,6 +182,16 @@ def test_a_finding_is_known_again_when_it_has_moved_a_little(bt, receiver, level
     reruns = [{**r, "ts": r["ts"] + 1800 * (not fields)} for r in records(levels, **fields)]
     publish(bt, receiver, reruns)
     assert receiver.told() == more
+
+
+def test_a_growing_climb_is_sent_once_and_a_step_after_it_too(bt, receiver):
+    noise = random.Random(1)
+    levels = [100 + 1.5 * max(n - 20, 0) + noise.gauss(0, 0.3) for n in range(44)]
+    for count in 18, 24, 30, 44:
+        publish(bt, receiver, records(levels[:count]))
+    assert len(receiver.told()) == 1
+    publish(bt, receiver, records(levels + [levels[-1] + 60] * 8))
+    assert receiver.told()[1:] == [("gcc", 44)]
 
 
 def test_renamed_accepted_and_retired_are_no_news(bt, receiver):
