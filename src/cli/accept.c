@@ -1,5 +1,5 @@
-#include "base/log.h"
 #include "base/text.h"
+#include "cli/accept_report.h"
 #include "cli/commands.h"
 #include "cli/decide.h"
 #include "detail/checkout.h"
@@ -15,7 +15,7 @@ static BtDecision *with_commit(BtDecision decision, const char *commit)
     return bt_decision_copy(&decision);
 }
 
-/* The checkout knows the commits that a history does not, and names such as HEAD. */
+/* The checkout knows the commits that a history does not. */
 static BtDecision *resolve_in_history(const char *path, BtDecision given, GError **error)
 {
     g_autofree char *in_git = bt_git_resolve(".", given.commit);
@@ -64,12 +64,15 @@ static BtDecision *resolve(const BtInvocation *invocation, const BtDecision *giv
 static bool run(BtInvocation *invocation, GError **error)
 {
     const BtParams *params = invocation->params;
+    const char *commit = bt_nonempty(bt_params_get(params, "commit"));
+    bool is_hash = !commit || !commit[strspn(commit, "0123456789abcdefABCDEF")];
+    g_autofree char *named = is_hash ? NULL : bt_git_resolve(".", commit);
     const BtDecision given = {
         .kind = BT_DECISION_ACCEPT,
         .project = bt_nonempty(bt_params_get(params, "project")),
         .site = bt_nonempty(bt_params_get(params, "site")),
         .name = bt_nonempty(bt_params_get(params, "name")),
-        .commit = bt_nonempty(bt_params_get(params, "commit")),
+        .commit = bt_or(named, commit),
         .note = bt_nonempty(bt_params_get(params, "note")),
         .undo = bt_params_is_set(params, "undo"),
     };
@@ -77,13 +80,11 @@ static bool run(BtInvocation *invocation, GError **error)
     if (!given.commit)
         return bt_fail(error, BT_ERROR_USAGE, "give the regression's commit with --commit");
     g_autofree BtDecision *decision = resolve(invocation, &given, error);
+    g_autoptr(json_t) before = decision ? bt_accept_findings(invocation, decision) : NULL;
     if (!decision || !bt_cli_decide(invocation, decision, error))
         return false;
-    bt_note("what got worse at %s is %saccepted, in %s", decision->commit,
-            given.undo ? "no longer " : "",
-            given.name && given.site   ? "that job"
-            : given.name || given.site ? "those jobs"
-                                       : "every job");
+    g_autoptr(json_t) after = before ? bt_accept_findings(invocation, decision) : NULL;
+    bt_accept_report(decision, before, after);
     return true;
 }
 
@@ -101,7 +102,8 @@ const BtSubcommand bt_cmd_accept = {
                 "buildtrend accept --history " BT_DECISIONS_FILE " --commit 3f9a2c1",
     .flags =
         (const BtParamSpec[]){
-            {"commit", "SHA", "Any commit in the regression's range, or the start of its hash"},
+            {"commit", "SHA",
+             "Any commit in the regression's range: the start of its hash, or a name such as HEAD"},
             {"note", "TEXT", "Why it is intended"},
             {"site", "SITE", "Only for the jobs of this site"},
             {"name", "NAME", "Only for the jobs of this name"},

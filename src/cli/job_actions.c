@@ -60,7 +60,7 @@ const BtSubcommand bt_cmd_job = {
         (const BtParamSpec[]){
             BT_DB_OR_SERVER_FLAG,
             BT_DECIDE_HISTORY_FLAG,
-            {"project", "NAME", "The job's project in the store (default: default)"},
+            {"project", "NAME", "The job's project, if the store has several"},
             {"site", "NAME", "Only on this machine"},
             {"new-site", "NAME", "The machine that it goes to"},
             {"undo", NULL, "Take it back; give the old name and the same --site"},

@@ -33,6 +33,7 @@ BtDecision *bt_decision_from_json(const json_t *record, int64_t time_ms, GError 
     it.site = bt_json_get_text(record, "machine", &fault);
     it.name = bt_json_get_text(record, "job", &fault);
     it.commit = bt_json_get_text(record, "sha", &fault);
+    it.descendant = bt_json_get_text(record, "descendant_sha", &fault);
     it.new_site = bt_json_get_text(record, "new_machine", &fault);
     it.new_name = bt_json_get_text(record, "new_job", &fault);
     it.note = bt_json_get_text(record, "note", &fault);
@@ -48,6 +49,7 @@ json_t *bt_decision_to_json(const BtDecision *it)
     bt_json_set_text(record, "machine", it->site);
     bt_json_set_text(record, "job", it->name);
     bt_json_set_text(record, "sha", it->commit);
+    bt_json_set_text(record, "descendant_sha", it->descendant);
     bt_json_set_text(record, "new_machine", it->new_site);
     bt_json_set_text(record, "new_job", it->new_name);
     bt_json_set_text(record, "note", it->note);

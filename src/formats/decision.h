@@ -11,4 +11,4 @@
 bool bt_is_decision(const json_t *record);
 /* For g_free. `time_ms`, if known, takes the place of the record's. */
 BtDecision *bt_decision_from_json(const json_t *record, int64_t time_ms, GError **error);
-json_t *bt_decision_to_json(const BtDecision *decision);
+json_t *bt_decision_to_json(const BtDecision *it);

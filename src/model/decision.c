@@ -12,8 +12,8 @@ const char *const bt_decision_kind_names[] = {"accept", "rename", "merge", "reti
 BtDecision *bt_decision_copy(const BtDecision *decision)
 {
     BtDecision it = *decision;
-    const char **texts[] = {&it.project,  &it.site,     &it.name, &it.commit,
-                            &it.new_site, &it.new_name, &it.note};
+    const char **texts[] = {&it.project,    &it.site,     &it.name,     &it.commit,
+                            &it.descendant, &it.new_site, &it.new_name, &it.note};
     size_t size = sizeof it;
 
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -32,7 +32,8 @@ BtDecision *bt_decision_copy(const BtDecision *decision)
 
 bool bt_decision_check(const BtDecision *it, GError **error)
 {
-    const char *names[] = {it->site, it->name, it->commit, it->new_site, it->new_name};
+    const char *names[] = {it->site,       it->name,     it->commit,
+                           it->descendant, it->new_site, it->new_name};
     const char *kind = bt_decision_kind_names[it->kind];
     bool moves = it->kind == BT_DECISION_RENAME || it->kind == BT_DECISION_MERGE;
     size_t size = 0;
@@ -61,8 +62,10 @@ bool bt_decision_check(const BtDecision *it, GError **error)
 
 int bt_decision_compare(const BtDecision *a, const BtDecision *b)
 {
-    const char *left[] = {a->note, a->new_site, a->new_name, a->site, a->name, a->commit};
-    const char *right[] = {b->note, b->new_site, b->new_name, b->site, b->name, b->commit};
+    const char *left[] = {a->note, a->new_site, a->new_name,  a->site,
+                          a->name, a->commit,   a->descendant};
+    const char *right[] = {b->note, b->new_site, b->new_name,  b->site,
+                           b->name, b->commit,   b->descendant};
     int order = BT_COMPARE(a->time_ms, b->time_ms);
 
     order = order ? order : a->undo - b->undo;

@@ -1,5 +1,5 @@
 /* What a person has decided about a project's findings or jobs. Of those with one kind, site, name
- * and commit the latest counts, whatever the order in which they arrive. */
+ * and commits the latest counts, whatever the order in which they arrive. */
 #pragma once
 
 #include "base/error.h"
@@ -25,6 +25,7 @@ typedef struct {
     const char *project;     /* absent: "default" */
     const char *site, *name; /* absent: any */
     const char *commit;
+    const char *descendant; /* a later commit that has it, for where parents are not known */
     const char *new_site, *new_name;
     const char *note;
     bool undo;

@@ -127,7 +127,7 @@ bool bt_job_decision_check(const BtDecision *it, const GPtrArray *rules, const G
     BtJobName subject = {it->site, it->name};
 
     *is_new = true;
-    if (it->commit)
+    if (it->commit || it->descendant)
         return bt_fail(error, BT_ERROR_INPUT, "a decision about a job takes no commit");
     if (bt_decision_moves(it) && it->undo)
         return check_undo(it, rules, error);

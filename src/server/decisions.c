@@ -5,7 +5,6 @@
 #include "formats/json_read.h"
 #include "server/route.h"
 #include "store/acceptances.h"
-#include "store/projects.h"
 
 static const BtParamSpec query[] = {{"project", "NAME"}, {NULL}};
 
@@ -41,10 +40,7 @@ static bool post_decision(const BtCall *call, GError **error)
             return false;
     }
 
-    int64_t project_id;
-    return bt_store_project_id(lease->store, bt_or(decision->project, "default"), &project_id,
-                               error) &&
-           bt_store_decide(lease->store, decision, error) &&
+    return bt_store_decide(lease->store, decision, error) &&
            bt_response_set_text(call->response, BT_MEDIA_JSON, "{}\n", error);
 }
 

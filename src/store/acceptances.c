@@ -129,10 +129,10 @@ void bt_merge_update_trailers(BtStore *store, const BtBuild *build, const BtPart
         bt_merge_decision(store, it);
         if (!build->commit || bt_equal(build->commit, commit))
             continue;
-        /* An update names no parents. It only shows that this job first had the commit here. */
+        /* An update names no parents. It only shows that this job had the commit here. */
         it->site = build->site;
         it->name = build->name;
-        it->commit = build->commit;
+        it->descendant = build->commit;
         bt_merge_decision(store, it);
     }
 }

@@ -17,7 +17,7 @@ static GPtrArray *find(BtStore *store, const char *project, BtValue subject, BtV
     GPtrArray *decisions = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(BtSql) sql = bt_sql_new(
         "SELECT d.kind, p.name, d.site, d.name, d.sha, d.new_site, d.new_name, d.note, d.undo,"
-        " d.time_ms FROM decisions d, projects p WHERE p.id = d.project_id");
+        " d.time_ms, d.descendant_sha FROM decisions d, projects p WHERE p.id = d.project_id");
 
     bt_scope_add(store, sql);
     bt_sql_add(sql, " AND p.name = ?", bt_text(project));
@@ -36,6 +36,7 @@ static GPtrArray *find(BtStore *store, const char *project, BtValue subject, BtV
         it.note = bt_rows_text(rows);
         it.undo = bt_rows_bool(rows);
         it.time_ms = bt_rows_int(rows);
+        it.descendant = bt_rows_text(rows);
         g_ptr_array_add(decisions, bt_decision_copy(&it));
     }
     g_ptr_array_sort(decisions, bt_decisions_oldest_first);
@@ -77,8 +78,8 @@ static char *subject_of(const BtDecision *it)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    g_string_printf(text, "%d%c%s%c%s%c%s", (int)it->kind, 0, bt_or(it->site, ""), 0,
-                    bt_or(it->name, ""), 0, bt_or(it->commit, ""));
+    g_string_printf(text, "%d%c%s%c%s%c%s%c%s", (int)it->kind, 0, bt_or(it->site, ""), 0,
+                    bt_or(it->name, ""), 0, bt_or(it->commit, ""), 0, bt_or(it->descendant, ""));
     return bt_digest_base64(bt_digest(text->str, text->len));
 }
 
@@ -95,12 +96,12 @@ void bt_merge_decision(BtStore *store, const BtDecision *it)
               BT_VALUES(bt_int(project_id), bt_text(subject)));
     bt_db_run(store->db,
               "INSERT INTO decisions (project_id, subject, kind, site, name, sha, new_site,"
-              " new_name, note, undo, time_ms)"
-              " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+              " new_name, note, undo, time_ms, descendant_sha)"
+              " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
               BT_VALUES(bt_int(project_id), bt_text(subject), bt_int(it->kind), bt_text(it->site),
                         bt_text(it->name), bt_text(it->commit), bt_text(it->new_site),
                         bt_text(it->new_name), bt_text(it->note), bt_int(it->undo),
-                        bt_int(it->time_ms)));
+                        bt_int(it->time_ms), bt_text(it->descendant)));
     if (it->kind != BT_DECISION_ACCEPT)
         bt_job_names_apply(store, project_id, it->project);
 }
@@ -108,7 +109,7 @@ void bt_merge_decision(BtStore *store, const BtDecision *it)
 static bool check_jobs(BtStore *store, const BtDecision *it, const GPtrArray *earlier, bool *is_new,
                        GError **error)
 {
-    const char *project = bt_or(it->project, "default");
+    const char *project = it->project;
     g_autoptr(GPtrArray) jobs =
         bt_store_project_id(store, project, &(int64_t){0}, error)
             ? bt_store_find_jobs(store, &(BtBuildFilter){.project = project}, error)
@@ -123,16 +124,34 @@ static bool check_jobs(BtStore *store, const BtDecision *it, const GPtrArray *ea
     return bt_job_decision_check(it, rules, names, is_new, error);
 }
 
+/* For a decision that names none. */
+static char *usual_project(BtStore *store, GError **error)
+{
+    g_autoptr(GPtrArray) projects = bt_store_find_projects(store, NULL, error);
+
+    for (guint i = 0; projects && i < projects->len; i++) {
+        const char *name = ((const BtProject *)projects->pdata[i])->name;
+
+        if (projects->len == 1 || bt_equal(name, "default"))
+            return g_strdup(name);
+    }
+    if (projects)
+        bt_fail(error, BT_ERROR_USAGE, "name the job's project");
+    return NULL;
+}
+
 bool bt_store_decide(BtStore *store, const BtDecision *decision, GError **error)
 {
     g_autoptr(BtSink) sink = bt_store_sink_new(store);
-    g_autoptr(GPtrArray) earlier =
-        bt_store_find_decisions(store, bt_or(decision->project, "default"), error);
+    g_autofree char *project =
+        decision->project ? g_strdup(decision->project) : usual_project(store, error);
+    g_autoptr(GPtrArray) earlier = project ? bt_store_find_decisions(store, project, error) : NULL;
     g_autofree char *note = decision->note ? bt_mask_text(decision->note) : NULL;
     BtDecision it = *decision;
 
     if (!earlier)
         return false;
+    it.project = project;
     bool is_new = true;
     if (it.kind != BT_DECISION_ACCEPT && !check_jobs(store, &it, earlier, &is_new, error))
         return false;

@@ -146,6 +146,35 @@ def test_the_trailer_of_a_merged_commit_that_had_no_build(bt, merged):
     assert notes(bt, history=history) == [None, None]
 
 
+def test_a_trailer_counts_where_each_job_first_had_it_also_when_builds_come_late(bt):
+    old = commits(bt.folder, 10)
+    line = [*old, *commits(bt.folder, 20, commit(bt.folder, TRAILER, old[-1]))]
+    records = [{**each, "sha": line[n]} for n, each in enumerate(steps())]
+    nightly = [{**each, "job": "nightly"} for each in records if each["sha"] != line[10]]
+    for arrived in records[:10] + records[20:], records[10:20], nightly:
+        path = write_lines(bt.folder / "new.jsonl", *arrived)
+        bt.run("pages", path, history="history.jsonl", out="site", last=1)
+    for name in "gcc", "nightly":
+        assert notes(bt, history="history.jsonl", name=name) == ["needs Eigen", None]
+
+
+@pytest.mark.parametrize("place", ["store", "history", "server"])
+def test_it_says_which_regressions_it_changed(bt, request, place):
+    line = commits(bt.folder, 20)
+    records = [{**each, "sha": line[n]} for n, each in enumerate(steps(20))]
+    store(bt, *records)
+    where = {"history": "in.jsonl"} if place == "history" else {}
+    if place == "server":
+        where = {"db": request.getfixturevalue("server").url}
+
+    def said(commit, **flags):
+        return bt.run("accept", commit=commit, **where, **flags).stderr
+
+    assert f"has no regression at {line[5]}" in said(line[5])
+    assert said("HEAD~9").startswith(f"accepted in alder / gcc: Since {line[10][:7]} ")
+    assert said(line[10], undo=True).startswith("no longer accepted in alder / gcc")
+
+
 def test_a_committed_file_brings_it_into_the_pipelines_history(bt, merged):
     records, side = merged("Add a solver")
     bt.run("accept", history=DECISIONS, commit=side[:9], note="later")
@@ -243,6 +272,8 @@ def test_ctests_update_gives_the_trailer_of_a_commit_between_two_builds(bt, serv
     server.submit(x.element("Update", head + x.element("Directory", changed)).encode())
     assert server.view("changes", name="gcc", commit="0a")[0]["accepted"] == "needs Eigen"
     assert notes(bt, name="clang") == [None, None]
+    bt.run("accept", commit="f" * 40, undo=True)
+    assert notes(bt, name="gcc") == [None, None]
 
 
 def test_a_server_takes_it_only_from_those_who_may_write(bt, server):

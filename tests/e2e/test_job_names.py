@@ -253,3 +253,12 @@ def test_jobs_that_are_merged_late_are_thinned_as_one_and_keep_their_findings(bt
         pages(bt)
         assert regressions(bt) == ["Since 000d000 `f3.c` takes 30 s longer."]
     assert packs_in(bt.folder / "history.detail") == 31
+
+
+def test_the_only_project_need_not_be_named(bt):
+    path = write_lines(bt.folder / "one.jsonl", record())
+    bt.run("import", path, project="Demo")
+    bt.run("job", "rename", "gcc", "gcc-13")
+    assert [row["name"] for row in bt.view("jobs")] == ["gcc-13"]
+    bt.run("import", path, project="Other")
+    assert "name the job's project" in bt.run("job", "retire", "gcc", status=2).stderr

@@ -137,6 +137,7 @@ static const BtField decision_fields[] = {
     FIELD(BtDecision, site, TEXT),
     FIELD(BtDecision, name, TEXT),
     FIELD(BtDecision, commit, TEXT),
+    FIELD(BtDecision, descendant, TEXT),
     FIELD(BtDecision, new_site, TEXT),
     FIELD(BtDecision, new_name, TEXT),
     FIELD(BtDecision, note, TEXT),

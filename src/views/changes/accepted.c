@@ -87,6 +87,18 @@ static void place(BtAcceptances *self, const char *commit, guint index)
         bt_claim_ancestors(self->places, self->parents, commit, GUINT_TO_POINTER(index + 1));
 }
 
+/* After all points are placed. A commit is no later than any of its descendants. */
+static void place_by_descendants(BtAcceptances *self)
+{
+    BT_EACH_POINTER (const BtDecision, it, self->decisions) {
+        guint own = GPOINTER_TO_UINT(g_hash_table_lookup(self->places, it->commit));
+        void *later = it->descendant ? g_hash_table_lookup(self->places, it->descendant) : NULL;
+
+        if (later && (!own || GPOINTER_TO_UINT(later) < own))
+            g_hash_table_insert(self->places, g_strdup(it->commit), later);
+    }
+}
+
 /* -1 if no point has its commit. */
 static int place_of(const BtAcceptances *self, const BtDecision *decision)
 {
@@ -102,6 +114,7 @@ BtAcceptances *bt_acceptances_load(BtStore *store, const BtJob *job, const BtLin
         return NULL;
     for (guint i = 0; i < line->points->len; i++)
         place(self, point_at(self, i)->commit, i);
+    place_by_descendants(self);
     return g_steal_pointer(&self);
 }
 
@@ -187,6 +200,7 @@ bool bt_find_acceptance(BtStore *history, const BtJob *job, const BtLine *line, 
     for (guint i = 0; i < length; i++)
         place(self, point_at(self, i)->commit, i);
     place(self, build->commit, length);
+    place_by_descendants(self);
 
     *note = note_of(find(self, (int)length, (int)length, (const char *const[]){NULL}));
     return true;
