@@ -11,6 +11,10 @@ static const struct {
     {BT_STEP_BUILD, "cache_hit_rate",
      "(SELECT CAST(e.cache_hits AS DOUBLE PRECISION) / (e.cache_hits + e.cache_misses)"
      " FROM evidence_summaries e WHERE e.build_id = b.id)"},
+    /* Only CTest's Build.xml tells that there were none. */
+    {BT_STEP_BUILD, "warnings",
+     "CASE WHEN b.warnings > 0 OR EXISTS (SELECT 1 FROM parts w WHERE w.build_id = b.id"
+     " AND w.kind = 'build') THEN b.warnings END"},
 };
 
 static BtMetricColumn column_of(BtStepKind kind, const BtMetric *metric)

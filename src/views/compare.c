@@ -16,6 +16,7 @@ static const BtParamSpec params[] = {
      "point's)"},
     {"step", "STEP", "Break the difference down by these steps only", bt_step_kind_names, true},
     {"within", "KEY", "Break down this section or target, not the build"},
+    {"nested", NULL, "Give the sections of every depth"},
     BT_METRIC_PARAM,
     {NULL},
 };
@@ -95,6 +96,11 @@ static bool run(const BtViewCall *call, GError **error)
     bool at_fork;
     guint later;
 
+    /* A job that is built only on a branch has no fork point. */
+    if (line && line->points->len == 0 && newer->branch) {
+        bt_line_free(line);
+        line = bt_line_load_on(call->store, job, newer->branch, newer, error);
+    }
     if (!line || !bt_commits_add_store(commits, call->store, job, error))
         return false;
     guint length = bt_baseline_length(commits, line, newer, &at_fork);
