@@ -1,21 +1,17 @@
 #include "pages/app.h"
 
+#include "base/each.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "formats/json_write.h"
+#include "base/text.h"
 #include "model/metric.h"
+#include "pages/app_builds.h"
 #include "pages/app_plan.h"
-#include "pages/data_files.h"
-#include "pages/rows.h"
 #include "pages/web.h"
-#include "views/stack_view.h"
-#include "views/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* Of each kind of step, in a comparison that is not whole. */
-enum { ROWS_COMPARED = 200 };
 #define MOST_STEP_CHANGES "5000"
 #define MOST_PIPELINES "2000"
 
@@ -26,18 +22,9 @@ struct BtApp {
     GMutex lock; /* of what follows */
     BtAppBudget budget;
     GArray *waiting; /* BtAppItem of the current store */
-    /* Its lines, builds and pairs of builds that have a file; as rows. */
-    json_t *lines, *detailed, *advised, *compared;
+    /* Its lines, jobs, builds and pairs of builds that have a file; as rows. */
+    json_t *lines, *jobs, *detailed, *advised, *compared;
 };
-
-/* One file: an object with an array of rows for each view. */
-typedef struct {
-    BtStore *store;
-    const GPtrArray *known; /* BtKnownLine; may be NULL */
-    char *stem;
-    BtJsonWriter *object;
-    GError *failure;
-} Writing;
 
 BtApp *bt_app_new(const char *project, const char *branch)
 {
@@ -49,6 +36,7 @@ BtApp *bt_app_new(const char *project, const char *branch)
                    .budget = BT_APP_BUDGET,
                    .waiting = g_array_new(false, false, sizeof(BtAppItem)),
                    .lines = json_array(),
+                   .jobs = json_array(),
                    .detailed = json_array(),
                    .advised = json_array(),
                    .compared = json_array()};
@@ -62,75 +50,11 @@ void bt_app_free(BtApp *app)
     bt_data_files_free(app->files);
     g_array_unref(app->waiting);
     json_decref(app->lines);
+    json_decref(app->jobs);
     json_decref(app->detailed);
     json_decref(app->advised);
     json_decref(app->compared);
     g_free(app);
-}
-
-static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GError **error)
-{
-    g_string_append_len(text, bytes, (gssize)size);
-    return true;
-}
-
-static void begin_file(const BtApp *app, Writing *writing, const char *kind, int64_t id)
-{
-    writing->stem = g_strdup_printf("%d-%s-%" PRId64, app->stores, kind, id);
-    writing->object = bt_json_begin_object(g_string_new(NULL));
-}
-
-/* Gives its size. */
-static int64_t end_file(BtApp *app, Writing *writing)
-{
-    g_autofree char *stem = writing->stem;
-    g_autoptr(GString) json = bt_json_end(writing->object);
-
-    return writing->failure ? 0 : bt_data_files_add(app->files, stem, json, &writing->failure);
-}
-
-static bool finish(const Writing *writing, GError **error)
-{
-    if (writing->failure)
-        g_propagate_error(error, writing->failure);
-    return !writing->failure;
-}
-
-static void add_hint(Writing *writing, const char *member, const char *hint)
-{
-    if (!hint)
-        return;
-    g_autofree char *key = g_strconcat(member, "_hint", NULL);
-    g_autofree char *valid = g_utf8_make_valid(hint, -1);
-    g_autoptr(json_t) rows = json_pack("[{ss}]", "text", valid);
-    bt_json_append(bt_json_next(writing->object, key), rows);
-}
-
-/* The view's rows as `member`, and its reason for having none as `member`_hint. */
-static void add_view(Writing *writing, const char *member, const char *name,
-                     const char *const *pairs)
-{
-    g_autofree char *hint = NULL;
-
-    if (!writing->failure)
-        bt_append_view(bt_json_next(writing->object, member), writing->store, writing->known, name,
-                       pairs, &hint, &writing->failure);
-    add_hint(writing, member, hint);
-}
-
-/* The rows of `stack`, without loading it again. */
-static void add_sections(Writing *writing, const BtStack *stack)
-{
-    const BtView *view = bt_view_find("stack");
-    g_autoptr(BtParams) params = bt_params_new("");
-    BtViewOutput output = {append, bt_json_next(writing->object, "section"), "json"};
-
-    bt_view_declare_params(view, params);
-    g_autoptr(BtTable) table = bt_table_new(view->columns, params, &output, &writing->failure);
-    if (!table)
-        return;
-    bt_stack_add_rows(table, stack);
-    bt_table_finish(table, &writing->failure);
 }
 
 /* Takes `row`. */
@@ -141,98 +65,37 @@ static void list_row(BtApp *app, json_t *list, json_t *row)
     g_mutex_unlock(&app->lock);
 }
 
-/* The key, and the columns that only a command's own page shows. They are half the bytes, and
- * so have a file of their own. */
-#define COMMAND_TEXTS "key,source,outputs,language,config,command,working_dir"
-
-static char *other_command_columns(void)
+static BtAppWriter writer_of(const BtApp *app, BtStore *store)
 {
-    g_autofree BtColumn *columns = bt_view_columns(bt_view_find("commands"));
-    g_auto(GStrv) texts = g_strsplit(COMMAND_TEXTS, ",", -1);
-    GString *names = g_string_new(NULL);
-
-    for (const BtColumn *column = columns; column->name; column++) {
-        if (!g_strv_contains((const char *const *)texts + 1, column->name))
-            g_string_append_printf(names, "%s%s", names->len ? "," : "", column->name);
-    }
-    return g_string_free(names, false);
+    return (BtAppWriter){app->files, app->stores, store};
 }
 
 /* Gives the size of its files. */
-static int64_t add_build(BtApp *app, Writing *writing, const BtAppItem *item)
+static int64_t add_build(BtApp *app, BtAppWriter *writing, const BtAppItem *item)
 {
-    static const char *const views[] = {"builds", "sections", "summary",     "targets",
-                                        "tests",  "headers",  "diagnostics", "inputs"};
-    g_autofree char *id = g_strdup_printf("%" PRId64, item->build);
-
     list_row(app, app->detailed, json_pack("{sI}", "id", (json_int_t)item->build));
-    begin_file(app, writing, "build", item->build);
-    for (size_t i = 0; i < (item->whole ? G_N_ELEMENTS(views) : 3); i++)
-        add_view(writing, views[i], views[i], BT_CHOICES("build", id, "columns", "all"));
-    if (!item->whole)
-        return end_file(app, writing);
-
-    g_autofree char *columns = other_command_columns();
-    add_view(writing, "commands", "commands", BT_CHOICES("build", id, "columns", columns));
-    int64_t size = end_file(app, writing);
-
-    begin_file(app, writing, "texts", item->build);
-    add_view(writing, "commands", "commands", BT_CHOICES("build", id, "columns", COMMAND_TEXTS));
-    return size + end_file(app, writing);
+    return bt_app_write_build(writing, item->build, item->whole);
 }
 
-/* Writes the first rows of each kind, and as `cut` the kinds that had more. `compare` gives a
- * kind's rows together, largest first, each on a line that begins with the kind. Parsing them all
- * would take longer than the comparison. */
-static void add_first_rows(Writing *writing, const char *const *pairs)
+static void add_pair(BtApp *app, BtAppWriter *writing, const BtAppItem *item, int64_t base,
+                     bool is_default)
 {
-    static const char start[] = "\n{\"step\":\"";
-    g_autoptr(GString) all = g_string_new(NULL);
-    g_autoptr(json_t) cut = json_array();
-    BtJsonWriter *kept = bt_json_begin_array(bt_json_next(writing->object, "compare"));
-    const char *previous = "";
-    size_t count = 0;
-
-    if (!writing->failure)
-        bt_append_view(all, writing->store, NULL, "compare", pairs, NULL, &writing->failure);
-    for (const char *row = all->str; !writing->failure && (row = strchr(row, '\n')); row++) {
-        const char *step = bt_text_after(row, start);
-        if (!step)
-            continue;
-        size_t step_size = strcspn(step, "\""), size = strcspn(row + 1, "\n");
-
-        count = strncmp(step, previous, step_size + 1) == 0 ? count + 1 : 1;
-        previous = step;
-        if (count <= ROWS_COMPARED)
-            g_string_append_len(bt_json_next(kept, NULL), row + 1,
-                                (gssize)size - (row[size] == ','));
-        else if (count == ROWS_COMPARED + 1)
-            json_array_append_new(cut, json_pack("{ss%}", "step", step, step_size));
-    }
-    bt_json_end(kept);
-    bt_json_append(bt_json_next(writing->object, "cut"), cut);
-}
-
-static void add_comparison(BtApp *app, Writing *writing, const BtAppItem *item)
-{
-    g_autofree char *base = g_strdup_printf("%" PRId64, item->base);
-    g_autofree char *build = g_strdup_printf("%" PRId64, item->build);
-    g_autofree char *kind = g_strconcat("compare-", base, NULL);
-    const char *const *pairs = BT_CHOICES("base", base, "build", build);
-
-    begin_file(app, writing, kind, item->build);
-    if (item->whole)
-        add_view(writing, "compare", "compare", pairs);
-    else
-        add_first_rows(writing, pairs);
-    end_file(app, writing);
+    bt_app_write_comparison(writing, base, item->build, item->whole);
     list_row(app, app->compared,
-             json_pack("{sI sI sb}", "base", (json_int_t)item->base, "build",
-                       (json_int_t)item->build, "adjacent", item->adjacent));
+             json_pack("{sI sI sb}", "base", (json_int_t)base, "build", (json_int_t)item->build,
+                       "adjacent", is_default));
+}
+
+/* On another branch, the default base may be the fork point. */
+static void add_comparison(BtApp *app, BtAppWriter *writing, const BtAppItem *item)
+{
+    add_pair(app, writing, item, item->base, item->adjacent && !app->branch);
+    if (item->adjacent && app->branch)
+        add_pair(app, writing, item, 0, true);
 }
 
 /* Writes what the line must have. The rest waits until it is known what all lines leave over. */
-static void add_plan(BtApp *app, Writing *writing, GArray *plan)
+static void add_plan(BtApp *app, BtAppWriter *writing, GArray *plan)
 {
     bt_app_plan_estimate(plan, add_build(app, writing, &g_array_index(plan, BtAppItem, 0)));
     for (guint i = 0; i < plan->len; i++) {
@@ -240,6 +103,8 @@ static void add_plan(BtApp *app, Writing *writing, GArray *plan)
 
         if (item->rank == 0 && item->base)
             add_comparison(app, writing, item);
+        else if (item->rank == 0 && i > 0)
+            add_build(app, writing, item);
         g_mutex_lock(&app->lock);
         if (item->rank == 0)
             app->budget.steps -= item->steps;
@@ -258,14 +123,14 @@ static bool add_item(void *data, BtStore *store, guint index, GError **error)
 {
     const Round *round = data;
     const BtAppItem *item = &g_array_index(round->items, BtAppItem, index);
-    Writing writing = {store};
+    BtAppWriter writing = writer_of(round->app, store);
 
     bt_progress("Reading build %" PRId64, item->build);
     if (item->base)
         add_comparison(round->app, &writing, item);
     else
         add_build(round->app, &writing, item);
-    return finish(&writing, error);
+    return bt_app_finish(&writing, error);
 }
 
 static bool add_what_fits(BtApp *app, BtReaders *readers, GError **error)
@@ -290,7 +155,7 @@ static bool is_worth_a_chart(const BtMetric *metric, const GArray *samples)
 }
 
 /* The build's metrics besides its time. Most jobs have none, and the samples tell that sooner. */
-static void add_other_series(const BtApp *app, Writing *writing, const BtBuild *newest,
+static void add_other_series(BtAppWriter *writing, const BtBuild *newest, const char *branch,
                              const char *id)
 {
     for (const BtMetric *it = bt_metrics; it->name && !writing->failure; it++) {
@@ -300,108 +165,149 @@ static void add_other_series(const BtApp *app, Writing *writing, const BtBuild *
         g_autoptr(GArray) samples = bt_store_find_samples(
             writing->store, newest->job_id, BT_STEP_BUILD, NULL, it->name, &writing->failure);
         if (samples && is_worth_a_chart(it, samples))
-            add_view(writing, member, "trend",
-                     BT_CHOICES("build", id, "metric", it->name, "branch", app->branch, "group",
-                                newest->group));
+            bt_app_add_view(writing, member, "trend",
+                            BT_CHOICES("build", id, "metric", it->name, "branch", branch, "group",
+                                       newest->group));
     }
 }
 
-static void add_line(BtApp *app, Writing *writing, const BtStack *stack, const BtBuild *newest)
+#define EVERY_STEP                                                                                 \
+    "step", "build", "step", "section", "step", "target", "step", "command", "step", "test",       \
+        "step", "header", "step", "template"
+
+/* The store's files have these views only for the site's branch, and `jobs` for the main group. */
+static void add_own_views(BtAppWriter *writing, const BtBuild *newest, const char *branch,
+                          BtAppLine kind)
+{
+#define OF_LINE                                                                                    \
+    "project", newest->project, "site", newest->site, "name", newest->name, "branch", branch,      \
+        "group", newest->group
+    if (!kind.is_main_group || kind.is_other_branch)
+        bt_app_add_view(writing, "jobs", "jobs", BT_CHOICES(OF_LINE));
+    if (!kind.is_other_branch)
+        return;
+    bt_app_add_view(writing, "changes", "changes", BT_CHOICES(OF_LINE));
+    bt_app_add_view(writing, "step_changes", "changes",
+                    BT_CHOICES(OF_LINE, "limit", MOST_STEP_CHANGES, EVERY_STEP));
+#undef OF_LINE
+}
+
+static void add_line(const BtApp *app, BtAppWriter *writing, const BtStack *stack,
+                     const BtBuild *newest, BtAppLine kind)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, newest->id);
+    const char *branch = kind.is_other_branch ? stack->line->branch : app->branch;
     bool has_steps = bt_app_has_steps(stack);
 
-    begin_file(app, writing, "line", newest->id);
-    add_sections(writing, stack);
+    bt_app_begin_file(writing, "line", newest->id);
+    bt_app_add_stack(writing, stack);
     for (const char *const *by = BT_CHOICES("label", "type"); has_steps && *by; by++)
-        add_view(writing, *by, "stack",
-                 BT_CHOICES("build", id, "by", *by, "failures", "1", "branch", app->branch, "group",
-                            newest->group));
-    add_other_series(app, writing, newest, id);
-    end_file(app, writing);
+        bt_app_add_view(writing, *by, "stack",
+                        BT_CHOICES("build", id, "by", *by, "failures", "1", "branch", branch,
+                                   "group", newest->group));
+    add_other_series(writing, newest, branch, id);
+    add_own_views(writing, newest, branch, kind);
+    bt_app_end_file(writing);
 }
 
 /* These take the whole include graph, so only one build of a line has them. */
-static void add_advice(BtApp *app, Writing *writing, const BtJobAdvice *advice)
+static void add_advice(BtApp *app, BtAppWriter *writing, const BtJobAdvice *advice)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, advice->build);
 
     list_row(app, app->advised, json_pack("{sI}", "id", (json_int_t)advice->build));
-    begin_file(app, writing, "advise", advice->build);
+    bt_app_begin_file(writing, "advise", advice->build);
     bt_json_append(bt_json_next(writing->object, "advise"), advice->rows);
-    add_hint(writing, "advise", advice->hint);
-    end_file(app, writing);
-    begin_file(app, writing, "includes", advice->build);
-    add_view(writing, "includes", "includes", BT_CHOICES("build", id));
-    end_file(app, writing);
+    bt_app_add_hint(writing, "advise", advice->hint);
+    bt_app_end_file(writing);
+    bt_app_begin_file(writing, "includes", advice->build);
+    bt_app_add_view(writing, "includes", "includes", BT_CHOICES("build", id));
+    bt_app_end_file(writing);
 }
 
-bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
+/* `line` was loaded with no group, and so has all the job's builds. */
+static void add_job(BtApp *app, BtAppWriter *writing, const BtJob *job, const BtLine *line)
+{
+    json_t *ids = json_array();
+
+    BT_EACH_POINTER (const BtBuild, build, line->builds)
+        json_array_append_new(ids, json_integer(build->id));
+    list_row(app, app->jobs, json_pack("{sI so}", "job", (json_int_t)job->id, "builds", ids));
+    bt_app_write_job(writing, job);
+}
+
+bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine kind,
                      const GPtrArray *findings, const BtJobAdvice *advice, GError **error)
 {
     const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
     g_autoptr(GArray) plan = bt_app_plan(stack, findings);
-    Writing writing = {store};
+    BtAppWriter writing = writer_of(app, store);
 
-    add_line(app, &writing, stack, newest);
+    if (kind.is_main_group)
+        add_job(app, &writing, stack->job, stack->line);
+    add_line(app, &writing, stack, newest, kind);
     add_plan(app, &writing, plan);
     if (advice->build)
         add_advice(app, &writing, advice);
     list_row(app, app->lines,
-             json_pack("{sI sI sb so? sb}", "job", (json_int_t)stack->job->id, "build",
-                       (json_int_t)newest->id, "main", is_main_group, "group",
-                       json_string_nocheck(stack->line->group), "too_little_history",
-                       bt_line_commits_needed(stack->line) > 0));
-    return finish(&writing, error);
+             json_pack("{sI sI sb sb so? so?}", "job", (json_int_t)stack->job->id, "build",
+                       (json_int_t)newest->id, "main", kind.is_main_group, "other_branch",
+                       kind.is_other_branch, "branch", json_string_nocheck(stack->line->branch),
+                       "group", json_string_nocheck(stack->line->group)));
+    return bt_app_finish(&writing, error);
 }
 
-static void add_list(Writing *writing, const char *member, json_t *list)
+static void add_list(BtAppWriter *writing, const char *member, json_t *list)
 {
     bt_json_append(bt_json_next(writing->object, member), list);
     json_array_clear(list);
 }
 
 /* In a file of their own, which few pages need. */
-static void add_step_changes(BtApp *app, Writing *writing)
+static void add_step_changes(BtApp *app, BtAppWriter *writing)
 {
-    begin_file(app, writing, "steps", 0);
-    add_view(writing, "changes", "changes",
-             BT_CHOICES("project", app->project, "branch", app->branch, "limit", MOST_STEP_CHANGES,
-                        "step", "build", "step", "section", "step", "target", "step", "command",
-                        "step", "test", "step", "header", "step", "template"));
-    end_file(app, writing);
+    bt_app_begin_file(writing, "steps", 0);
+    bt_app_add_view(writing, "changes", "changes",
+                    BT_CHOICES("project", app->project, "branch", app->branch, "limit",
+                               MOST_STEP_CHANGES, EVERY_STEP));
+    bt_app_end_file(writing);
 }
 
-static void add_pipelines(BtApp *app, Writing *writing)
+static void add_pipelines(BtApp *app, BtAppWriter *writing)
 {
-    begin_file(app, writing, "pipelines", 0);
-    add_view(writing, "pipelines", "pipelines",
-             BT_CHOICES("project", app->project, "branch", app->branch, "limit", MOST_PIPELINES));
-    add_view(writing, "minutes", "minutes", BT_CHOICES("project", app->project));
-    end_file(app, writing);
+    bt_app_begin_file(writing, "pipelines", 0);
+    bt_app_add_view(
+        writing, "pipelines", "pipelines",
+        BT_CHOICES("project", app->project, "branch", app->branch, "limit", MOST_PIPELINES));
+    bt_app_add_view(writing, "minutes", "minutes", BT_CHOICES("project", app->project));
+    bt_app_end_file(writing);
 }
 
 bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,
                       GError **error)
 {
     const char *const *choice = BT_CHOICES("project", app->project, "branch", app->branch);
-    Writing writing = {store, known};
+    BtAppWriter writing = writer_of(app, store);
 
+    writing.known = known;
     if (!add_what_fits(app, readers, error))
         return false;
-    begin_file(app, &writing, "store", 0);
-    add_view(&writing, "metrics", "metrics", BT_CHOICES(NULL));
-    add_view(&writing, "jobs", "jobs", choice);
-    add_view(&writing, "changes", "changes", choice);
+    bt_app_begin_file(&writing, "store", 0);
+    bt_app_add_view(&writing, "metrics", "metrics", BT_CHOICES(NULL));
+    bt_app_add_view(&writing, "jobs", "jobs", choice);
+    bt_app_add_view(&writing, "changes", "changes", choice);
     add_list(&writing, "lines", app->lines);
     add_list(&writing, "builds", app->detailed);
     add_list(&writing, "advised", app->advised);
     add_list(&writing, "comparisons", app->compared);
-    end_file(app, &writing);
+    bt_app_end_file(&writing);
+    bt_app_begin_file(&writing, "jobs", 0);
+    add_list(&writing, "jobs", app->jobs);
+    bt_app_end_file(&writing);
     add_step_changes(app, &writing);
     add_pipelines(app, &writing);
     app->stores++;
-    return finish(&writing, error);
+    return bt_app_finish(&writing, error);
 }
 
 static bool write_file(const char *folder, const char *name, const void *bytes, size_t size,

@@ -11,9 +11,14 @@ typedef struct BtApp BtApp;
 BtApp *bt_app_new(const char *project, const char *branch);
 void bt_app_free(BtApp *app);
 
+typedef struct {
+    bool is_main_group;
+    bool is_other_branch; /* than the site's, on which the job has no builds */
+} BtAppLine;
+
 /* Adds a job's builds of one group, with their BtFindingRow. Several threads may add at once, each
  * with its own twin of the store. */
-bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, bool is_main_group,
+bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine kind,
                      const GPtrArray *findings, const BtJobAdvice *advice, GError **error);
 /* Follows the last job of each store, and adds the older builds that fit into the site. `known` has
  * the BtKnownLine of those that were added. */

@@ -1,10 +1,11 @@
 #include "pages/app_plan.h"
 
+#include "base/each.h"
 #include "views/changes/findings.h"
 
 /* A step's history loads the file of each build, which is why there are not more. */
 enum { MOST_BUILDS = 30 };
-enum { BUILDS_COMPARED = 4, CHANGES_COMPARED = 10 };
+enum { BUILDS_COMPARED = 4, SECTIONS_COMPARED = 10, CHANGES_COMPARED = 10 };
 /* What any file costs, in steps. */
 enum { OVERHEAD = 300 };
 
@@ -33,14 +34,24 @@ static const BtBuild *find_build(const BtStack *stack, int64_t id)
     return NULL;
 }
 
+/* The newest that passed before this point, even on a site that draws failed builds. */
+static const BtBuild *build_before(const BtStack *stack, guint index)
+{
+    const BtBuild *build = NULL;
+
+    while (!build && index-- > 0)
+        build = bt_point_counted_build(bt_stack_point(stack, index)->point);
+    return build;
+}
+
 /* Whether the base is the build before, which is the default. */
 static bool is_adjacent(const BtStack *stack, int64_t base, int64_t build)
 {
     for (guint i = 0; i < stack->points->len; i++) {
-        if (bt_stack_point(stack, i)->build->id != build)
-            continue;
-        const BtStackPoint *previous = bt_stack_latest(stack, bt_stack_point(stack, i));
-        return previous && previous->build->id == base;
+        BT_EACH_POINTER (const BtBuild, it, bt_stack_point(stack, i)->point->builds) {
+            if (it->id == build)
+                return build_before(stack, i) && build_before(stack, i)->id == base;
+        }
     }
     return false;
 }
@@ -65,25 +76,37 @@ static void want_comparison(GArray *plan, const BtStack *stack, BtAppItem item)
         g_array_append_val(plan, item);
 }
 
+static void want_build(GArray *plan, const BtStack *stack, const BtBuild *build, guint age,
+                       bool has_steps)
+{
+    const BtBuild *previous = build_before(stack, stack->points->len - 1 - age);
+    bool has_texts = build->errors + build->warnings > 0 || (build->failed && build->sections == 0);
+    BtAppItem item = {build->id, .whole = has_steps || has_texts, .rank = age,
+                      .steps = has_steps || has_texts ? steps_of(build) + OVERHEAD : 0};
+
+    /* Its job's file has all of a build that has only sections. */
+    if (age == 0 || has_texts ||
+        (has_steps && (age < BUILDS_COMPARED || (steps_of(build) > 0 && !build->pruned))))
+        g_array_append_val(plan, item);
+    /* The steps of all those builds come before the comparison of any but the newest. */
+    if (age < (has_steps ? BUILDS_COMPARED : SECTIONS_COMPARED) && previous)
+        want_comparison(plan, stack,
+                        (BtAppItem){build->id, previous->id, .whole = age == 0,
+                                    .rank = age == 0 ? 0 : BUILDS_COMPARED - 1 + age});
+}
+
 GArray *bt_app_plan(const BtStack *stack, const GPtrArray *findings)
 {
     GArray *plan = g_array_new(false, false, sizeof(BtAppItem));
     bool has_steps = bt_app_has_steps(stack);
 
-    for (guint age = 0; age < MIN(stack->points->len, has_steps ? MOST_BUILDS : 1); age++) {
+    for (guint age = 0; age < MIN(stack->points->len, MOST_BUILDS); age++) {
         const BtStackPoint *point = bt_stack_point(stack, stack->points->len - 1 - age);
-        const BtStackPoint *previous = bt_stack_latest(stack, point);
-        const BtBuild *build = point->build;
-        BtAppItem item = {build->id, .whole = has_steps, .rank = age,
-                          .steps = has_steps ? steps_of(build) + OVERHEAD : 0};
+        const BtBuild *retry = bt_stack_point_failure(point);
 
-        if (age < BUILDS_COMPARED || (steps_of(build) > 0 && !build->pruned))
-            g_array_append_val(plan, item);
-        /* The steps of all those builds come before the comparison of any but the newest. */
-        if (age < BUILDS_COMPARED && previous)
-            want_comparison(plan, stack,
-                            (BtAppItem){build->id, previous->build->id, .whole = age == 0,
-                                        .rank = age == 0 ? 0 : BUILDS_COMPARED - 1 + age});
+        want_build(plan, stack, point->build, age, has_steps);
+        if (retry && retry != point->build)
+            want_build(plan, stack, retry, age, has_steps);
     }
     for (guint i = 0; i < MIN(findings->len, CHANGES_COMPARED); i++) {
         const BtFindingRow *finding = findings->pdata[i];

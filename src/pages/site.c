@@ -31,7 +31,8 @@ struct BtSite {
 /* What the store holds of one job in one group. */
 typedef struct {
     BtStack *stack;
-    bool is_main; /* of the job's groups */
+    bool is_main;         /* of the job's groups */
+    bool is_other_branch; /* only the web UI has it */
     BtJobState state;
     char *label;
     BtKnownLine known;
@@ -124,12 +125,14 @@ static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtS
         return false;
     reading->findings = without_steps(reading->known.findings);
     /* Each comparison would load the line again. */
-    if (reading->is_main && !options->branch)
+    if (reading->is_main && !options->branch && !reading->is_other_branch)
         bt_line_lend(store, job, line);
     reading->comparison = bt_compare_latest(store, stack, error);
-    bool ok = reading->comparison && bt_job_advice_load(&reading->advice, store, stack, error) &&
-              (!site->app || bt_app_add_line(site->app, store, stack, reading->is_main,
-                                             reading->findings, &reading->advice, error));
+    bool ok =
+        reading->comparison && bt_job_advice_load(&reading->advice, store, stack, error) &&
+        (!site->app || bt_app_add_line(site->app, store, stack,
+                                       (BtAppLine){reading->is_main, reading->is_other_branch},
+                                       reading->findings, &reading->advice, error));
     bt_line_lend(NULL, NULL, NULL);
     return ok;
 }
@@ -140,20 +143,32 @@ static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrA
 {
     const char *branch = site->options->branch;
     g_autoptr(BtLine) line = bt_line_load(store, job, branch, NULL, error);
+    /* The overview lists a job that is built only on other branches, by its newest build. */
+    bool is_other = line && site->app && !branch && line->points->len == 0 && line->builds->len > 0;
+    g_autofree char *other =
+        is_other ? g_strdup(((BtBuild *)line->builds->pdata[0])->branch) : NULL;
+
+    if (other) {
+        bt_line_free(line);
+        line = bt_line_load(store, job, branch = other, NULL, error);
+    }
     g_auto(GStrv) groups = line ? g_strdupv(line->groups) : NULL;
 
     for (guint i = 0; groups && groups[i]; i++) {
         if (!line && !(line = bt_line_load(store, job, branch, groups[i], error)))
             return false;
         Reading *reading = g_new(Reading, 1);
-        *reading =
-            (Reading){.is_main = i == 0, .label = bt_job_label(job, groups[1] ? groups[i] : NULL)};
+        *reading = (Reading){.is_main = i == 0,
+                             .is_other_branch = other != NULL,
+                             .label = bt_job_label(job, groups[1] ? groups[i] : NULL)};
         g_ptr_array_add(readings, reading);
         if (!read_group(store, job, g_steal_pointer(&line), site, reading, error))
             return false;
         reading->standing = bt_standing_of(reading->stack);
         bt_stack_keep_newest(reading->stack, site->options->last);
     }
+    while (other && readings->len > 0)
+        free_reading(g_ptr_array_remove_index(readings, 0));
     return groups != NULL;
 }
 

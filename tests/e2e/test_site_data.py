@@ -24,8 +24,10 @@ def test_the_files_have_the_rows_of_the_views(bt, site):
     joined = [a | b for a, b in zip(figures, texts, strict=True)]
     assert joined == bt.view("commands", build=1, columns="all")
 
-    assert views(site, "0-compare-5-6")["compare"] == bt.view("compare", base=5, build=6)
-    cut, whole = views(site, "0-compare-4-5"), bt.view("compare", base=4, build=5)
+    assert views(site, "0-compare-5-6")["compare"] == bt.view(
+        "compare", base=5, build=6, nested=True
+    )
+    cut, whole = views(site, "0-compare-4-5"), bt.view("compare", base=4, build=5, nested=True)
     dropped = [row for row in whole if row["step"] == "command"][200:]
     assert dropped and cut["compare"] == [row for row in whole if row not in dropped]
     assert cut["cut"] == [{"step": "command"}]

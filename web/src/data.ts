@@ -2,7 +2,7 @@
 import { metricsOf, setMetrics } from "./metrics";
 import { type Params, withParams } from "./route";
 import { type Build, type Metric, type Rows, statusOf, type Step } from "./rows";
-import { hasComparison, loadComparisons, readStatic, site } from "./site";
+import { hasComparison, loadContents, readStatic, site } from "./site";
 
 export const isStatic = site !== undefined;
 
@@ -44,7 +44,7 @@ export function view<Row>(name: string, params: Params = {}): Promise<Rows<Row>>
 /** What every page takes for granted. */
 export async function prepare(): Promise<void> {
   setMetrics(await view<Metric>("metrics"));
-  if (isStatic) await loadComparisons();
+  if (isStatic) await loadContents();
   else session = await loadSession().catch(() => undefined);
 }
 

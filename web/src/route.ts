@@ -1,6 +1,7 @@
 /** All state is in the URL's fragment, as "#/page?name=value", so any path can serve the pages. */
 import { useEffect, useState } from "preact/hooks";
 import type { JobName } from "./rows";
+import { hasLine, site } from "./site";
 
 export type Params = Record<string, string | number | string[] | null | undefined>;
 
@@ -42,8 +43,9 @@ export function lineOf({ project, site, name, group, branch }: Line) {
   return { project, site, name, group, branch };
 }
 
-/** Every link to a job, so that none drops the branch or the group. */
-export const jobLink = (line: Line) => link("job", lineOf(line));
+/** Every link to a job, so that none drops the branch or the group. None if a site lacks them. */
+export const jobLink = (line: Line) =>
+  !site || hasLine(lineOf(line)) ? link("job", lineOf(line)) : undefined;
 
 /** The build brings its branch and group along. */
 export const stepLink = (build: number, step: string, key: string, metric?: string) =>

@@ -48,6 +48,8 @@ export interface Build extends JobName {
   seconds: Maybe<number>;
   url?: Maybe<string>;
   pruned?: boolean;
+  /** A static site does not have its targets, commands and tests. */
+  left_out?: boolean;
   cpu_model?: Maybe<string>;
   cores?: Maybe<number>;
   job_slots?: Maybe<number>;
@@ -155,6 +157,8 @@ export interface Difference {
   basis: Maybe<string>;
   explanation: Maybe<string>;
   note: Maybe<string>;
+  target: Maybe<string>;
+  within: Maybe<string>;
   base: number;
 }
 

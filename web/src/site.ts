@@ -1,117 +1,62 @@
-/** Answers views from the files that `buildtrend pages` wrote: see src/pages/app.c.
- * They are scripts, not JSON, so that the site also works from file://. */
-import type { Params } from "./route";
+/** Answers views from the files of a static site. */
 import { byHeader } from "./parts/include-layers";
+import type { Params } from "./route";
 import type { Build, Change, Include, Job, Point, Rows, Sample, Step } from "./rows";
+import { buildsAt, matching, viewsOfBuild } from "./site-builds";
+import { file, ofStores, type Row, site, STORE_IDS, type Views } from "./site-files";
 import { own } from "./units";
 
-type Row = Record<string, unknown>;
-type Views = Record<string, Row[] | undefined>;
+export { site };
 
-declare global {
-  interface Window {
-    buildtrendSite?: { stores: number };
-    buildtrendFile: (name: string, packed: string) => void;
-  }
-}
-
-export const site = window.buildtrendSite;
-
-/** Each store counts its ids from 1, so those of a later store are raised by this. */
-const STORE_IDS = 1e9;
 const BUILDS_OF_OTHER_JOBS = 4;
-const ID_COLUMNS = ["id", "job", "build", "previous_build", "base"];
-const arrived = new Map<string, string>();
-const requested = new Map<string, Promise<Views>>();
+const NO_BRANCH = "this site lacks that branch; a server has them all";
+const ONLY_TIME = "this site has that only for time; a server has it for every metric";
 
-window.buildtrendFile = (name, packed) => arrived.set(name, packed);
+/** A job's builds of one group, on the one branch that the site has of it. `build` is the newest,
+ * and names the file. */
+type Line = Job & { main: boolean; other_branch: boolean };
 
-/** A file's views, from Base64 of zlib of JSON. */
-function unpack(packed: string): Promise<Views> {
-  const text = atob(packed);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
-  const json = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Response(json).json();
-}
+let lines: Line[] = [];
+let comparisons: { base: number; build: number; adjacent: boolean }[] = [];
 
-function raiseIds(views: Views, store: number): Views {
-  for (const row of Object.values(views).flatMap((rows) => (store ? (rows ?? []) : [])))
-    for (const column of ID_COLUMNS)
-      if (typeof row[column] === "number") row[column] += store * STORE_IDS;
-  return views;
-}
-
-function nameOf(kind: string, id: number): string {
-  return `${Math.floor(id / STORE_IDS)}-${kind}-${id % STORE_IDS}`;
-}
-
-async function load(kind: string, id: number): Promise<Views> {
-  const name = nameOf(kind, id);
-  const packed = await new Promise<string | undefined>((resolve) => {
-    const script = document.createElement("script");
-    script.src = `data/${name}.js`;
-    script.onload = script.onerror = () => {
-      resolve(arrived.get(name));
-      arrived.delete(name);
-      script.remove();
-    };
-    document.head.append(script);
-  });
-  if (!packed) throw new Error(`the site lacks data/${name}.js`);
-  return raiseIds(await unpack(packed), Math.floor(id / STORE_IDS));
-}
-
-function file(kind: string, id: number): Promise<Views> {
-  const name = nameOf(kind, id);
-  const views = requested.get(name) ?? load(kind, id);
-  views.catch(() => requested.delete(name));
-  requested.set(name, views);
-  return views;
-}
-
-async function ofStores<T>(name: string, kind = "store"): Promise<T[]> {
-  const stores = Array.from({ length: site?.stores ?? 0 }, (_, n) => file(kind, n * STORE_IDS));
-  return (await Promise.all(stores)).flatMap((views) => (views[name] ?? []) as T[]);
-}
-
-function matching<T extends object>(rows: T[], params: Params): T[] {
-  const names = ["project", "site", "name", "step", "key", "metric"].filter((name) => params[name]);
-  return rows.filter((row) => names.every((name) => (row as Row)[name] === params[name]));
-}
-
-/** A job's builds of one group. `build` is the newest, and names the file. */
-type Line = Job & { main: boolean };
-
-async function lines(params: Params = {}): Promise<Line[]> {
-  const jobs = new Map(matching(await ofStores<Job>("jobs"), params).map((job) => [job.job, job]));
-  return (await ofStores<Line>("lines"))
-    .filter((line) => jobs.has(line.job))
+/** What decides which links there are. */
+export async function loadContents(): Promise<void> {
+  const jobs = new Map((await ofStores<Job>("jobs")).map((job) => [job.job, job]));
+  lines = (await ofStores<Line>("lines"))
     .map((line) => ({ ...jobs.get(line.job), ...line }))
     .sort((a, b) => a.job - b.job);
+  comparisons = await ofStores("comparisons");
 }
 
-async function viewsOfLine({ project, site, name, group }: Params): Promise<Views> {
-  const all = await lines({ project, site, name });
-  const line = all.find((line) => (group ? line.group === group : line.main));
-  if (!line) throw new Error("this site has no such job");
+const findLine = ({ project, site, name, group, branch }: Params) =>
+  matching(lines, { project, site, name }).find(
+    (line) => (group ? line.group === group : line.main) && (!branch || line.branch === branch),
+  );
+
+export const hasLine = (params: Params) => Boolean(findLine(params));
+
+async function viewsOfLine(params: Params): Promise<Views> {
+  const line = findLine(params);
+  if (!line)
+    throw new Error(
+      params.branch && !findLine({ ...params, group: null })
+        ? NO_BRANCH
+        : "this site has no such job",
+    );
   return file("line", line.build);
 }
 
-const pointsOf = async (line: Line) =>
-  ((await file("line", line.build)).section ?? []) as unknown as Point[];
-
-/** Only a job's recent builds have a file. Of the others, the chart's point is all there is. */
-async function viewsOfBuild(id: number): Promise<Views> {
-  if ((await ofStores<Build>("builds")).some((build) => build.id === id)) return file("build", id);
-  for (const job of await lines()) {
-    const point = (await pointsOf(job)).find((point) => point.build === id);
-    if (!point) continue;
-    const sections = point.bands.map(([key, depth, seconds]) => ({ key, depth, seconds }));
-    const counts = { sections: sections.length, targets: 0, commands: 0, tests: 0 };
-    return { builds: [{ ...job, ...point, ...counts, id, pruned: job.targets > 0 }], sections };
-  }
-  return {};
+async function jobs(params: Params): Promise<Job[]> {
+  const { group, branch } = params;
+  const all = matching(await ofStores<Job>("jobs"), params);
+  if (!group && !branch) return all;
+  const rows = all.map(async (job) => {
+    const line = findLine({ ...params, project: job.project, site: job.site, name: job.name });
+    if (!line) return [];
+    const isOwn = !line.main || (line.other_branch && branch);
+    return isOwn ? ((await file("line", line.build)).jobs as unknown as Job[]) : [job];
+  });
+  return (await Promise.all(rows)).flat();
 }
 
 async function stepOf(id: number, step: string, key: unknown): Promise<Step | undefined> {
@@ -119,44 +64,71 @@ async function stepOf(id: number, step: string, key: unknown): Promise<Step | un
   return (rows as unknown as Step[]).find((row) => (row.key ?? row.name) === key);
 }
 
-async function trend(params: Params): Promise<Sample[]> {
+type Value = Pick<Sample, "basis"> & { value: unknown; failed?: boolean };
+
+function sectionValue(views: Views, point: Point, key: unknown): Value {
+  const band = point.bands.find((band) => band[0] === key);
+  const elapsed = views.elapsed?.find((row) => row.build === point.build && row.key === key);
+  const failed = band && (point.status === "failed" || elapsed?.seconds === null);
+  return { value: elapsed ? elapsed.seconds : band?.[2], failed };
+}
+
+async function stepValue(id: number, { step, key, metric }: Params): Promise<Value> {
+  const row = await stepOf(id, String(step), key);
+  return {
+    value:
+      row?.status === "notrun"
+        ? null
+        : (own<unknown>({ ...row }, String(metric)) ?? own(row?.measurements, String(metric))),
+    basis: row?.basis,
+    failed: row?.status === "failed" || Boolean(row?.result),
+  };
+}
+
+/** The one that has the build among its points. */
+async function lineWith(build: Build): Promise<Line | undefined> {
+  const { project, site, name, group, commit } = build;
+  for (const line of matching(lines, { project, site, name })) {
+    const points = line.group === group ? (await file("line", line.build)).section : [];
+    const isOnBranch = (build.branch ?? line.branch) === line.branch;
+    if (points?.some((it) => it.build === build.id || (isOnBranch && it.commit === commit)))
+      return line;
+  }
+}
+
+async function trend(params: Params): Promise<Rows<Sample>> {
   const { project, step, key, metric } = params;
   if (step === "build")
     return ((await viewsOfLine(params))[`trend_${metric}`] ?? []) as unknown as Sample[];
-  const [build] = (await viewsOfBuild(Number(params.build))).builds ?? [];
-  const all = await lines({ project });
+  const [build] = ((await viewsOfBuild(Number(params.build))).builds ?? []) as unknown as Build[];
+  const home = build && (await lineWith(build));
+  if (!home) return Object.assign([], { hint: NO_BRANCH });
+  const onBranch = matching(lines, { project }).filter((line) => line.branch === home.branch);
   // Each job's line in the build's group, or else its main one.
-  const inGroup = all.filter((line) => line.group === build?.group);
-  const others = all.filter((line) => line.main && !inGroup.some(({ job }) => job === line.job));
+  const inGroup = onBranch.filter((line) => line.group === build.group);
+  const others = onBranch.filter(
+    (line) => line.main && !inGroup.some(({ job }) => job === line.job),
+  );
   const samples: Sample[] = [];
   const detailed = new Set((await ofStores<Build>("builds")).map((build) => build.id));
   for (const job of [...inGroup, ...others]) {
-    const points = await pointsOf(job);
+    const views = await file("line", job.build);
+    const points = views.section as unknown as Point[];
     // Each build is a file to load, so other jobs show only their newest.
-    const isWhole = step === "section" || points.some((point) => point.build === build?.id);
+    const isWhole = step === "section" || job === home;
     for (const point of isWhole ? points : points.slice(-BUILDS_OF_OTHER_JOBS)) {
-      let value: unknown = step === "section" && point.bands.find((band) => band[0] === key)?.[2];
-      let basis;
-      let failed = step === "section" && typeof value === "number" && point.status === "failed";
-      if (step !== "section" && detailed.has(point.build)) {
-        const row = await stepOf(point.build, String(step), key);
-        value = own<unknown>({ ...row }, String(metric)) ?? own(row?.measurements, String(metric));
-        basis = row?.basis;
-        failed = row?.status === "failed" || Boolean(row?.result);
-        if (row?.status === "notrun") continue;
-      }
-      if (failed) samples.push({ ...job, ...point, value: null });
-      else if (typeof value === "number" && point.status !== "failed")
-        samples.push({ ...job, ...point, value, basis });
+      if (step !== "section" && !detailed.has(point.build)) continue;
+      const { value, basis, failed } =
+        step === "section" ? sectionValue(views, point, key) : await stepValue(point.build, params);
+      // What passed in a failed build still counts, unless it may have been cut short.
+      const counts =
+        point.status !== "failed" || !["section", "header", "template"].includes(String(step));
+      const sample = { ...job, ...point, basis };
+      if (failed) samples.push({ ...sample, value: null });
+      else if (typeof value === "number" && counts) samples.push({ ...sample, value });
     }
   }
   return samples;
-}
-
-let comparisons: { base: number; build: number; adjacent: boolean }[] = [];
-
-export async function loadComparisons(): Promise<void> {
-  comparisons = await ofStores("comparisons");
 }
 
 const comparisonOf = (build: number, base?: number) =>
@@ -164,15 +136,45 @@ const comparisonOf = (build: number, base?: number) =>
 
 export const hasComparison = (build: number, base?: number) => Boolean(comparisonOf(build, base));
 
-async function compare(build: number, base: number): Promise<Rows<Row>> {
-  const pair = comparisonOf(build, base);
+/** `base` is an id, or else a commit of the build's job. */
+async function comparisonWith(build: number, base: string) {
+  const byId = /^\d*$/.test(base) && comparisonOf(build, Number(base));
+  if (byId || base.length < (/^\d*$/.test(base) ? 7 : 4)) return byId;
+  const [{ project, site, name }] = (await viewsOfBuild(build)).builds as unknown as Build[];
+  const [found] = await buildsAt(base, { project, site, name });
+  return found && comparisonOf(build, found.id);
+}
+
+async function compare(build: number, params: Params): Promise<Rows<Row>> {
+  if (params.metric !== "seconds") throw new Error(ONLY_TIME);
+  const pair = await comparisonWith(build, String(params.base ?? ""));
   if (!pair) throw new Error("this site has no comparison of these builds; a server has them all");
   const views = await file(`compare-${pair.base % STORE_IDS}`, build);
-  return Object.assign(views.compare ?? [], { cut: views.cut?.map((row) => String(row.step)) });
+  if (!views.compare?.length) throw new Error("these builds have nothing to compare");
+  return Object.assign(views.compare, { cut: views.cut?.map((row) => String(row.step)) });
 }
 
 async function changes(params: Params): Promise<Rows<Change>> {
-  const all = await ofStores<Change>("changes", params.step || params.key ? "steps" : "store");
+  // A step's page has room for no changes, but a list of none must not pass for "no change".
+  if (!params.key && (params.metric ?? "seconds") !== "seconds") throw new Error(ONLY_TIME);
+  const ofSteps = params.step || params.key;
+  const ofBranch = matching(lines, {
+    project: params.project,
+    site: params.site,
+    name: params.name,
+  }).filter((line) => line.branch === params.branch);
+  if (params.branch && ofBranch.length === 0 && !params.key) throw new Error(NO_BRANCH);
+  const others = ofBranch
+    .filter((line) => line.other_branch)
+    .map((line) => file("line", line.build));
+  const all = [
+    ...(params.branch && ofBranch.length === others.length
+      ? []
+      : await ofStores<Change>("changes", ofSteps ? "steps" : "store")),
+    ...(await Promise.all(others)).flatMap(
+      (views) => views[ofSteps ? "step_changes" : "changes"] as unknown as Change[],
+    ),
+  ];
   const hints = await ofStores<{ text: string }>("changes_hint");
   const rows = matching(all, params).filter(
     (row) =>
@@ -216,11 +218,10 @@ async function includes(id: number, header: string): Promise<Rows<Include>> {
 
 export async function readStatic(name: string, params: Params): Promise<unknown[]> {
   const id = Number(params.build);
-  if (name === "jobs" && params.group)
-    return (await lines(params)).filter((line) => line.group === params.group);
-  if (name === "jobs") return matching(await ofStores<Job>(name), params);
+  if (name === "jobs") return jobs(params);
+  if (name === "builds" && params.commit) return buildsAt(String(params.commit), params);
   if (name === "trend") return trend(params);
-  if (name === "compare") return compare(id, Number(params.base));
+  if (name === "compare") return compare(id, params);
   if (name === "changes") return changes(params);
   if (name === "pipelines" || name === "minutes") {
     const [hint] = await ofStores<{ text: string }>(`${name}_hint`, "pipelines");

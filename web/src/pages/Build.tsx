@@ -51,14 +51,17 @@ function Overall({
   );
 }
 
+/** Of a build that has only sections, their table says it all. */
+const loadFacts = (build: BuildRow) =>
+  build.sections > 0 && build.targets + build.commands + build.tests === 0
+    ? []
+    : view<Fact>("summary", { build: build.id });
+
 function Tab({ build, tab, query }: { build: BuildRow; tab: string; query: URLSearchParams }) {
   const { id } = build;
   if (tab === "summary")
     return (
-      <Load
-        id={[id, tab]}
-        from={() => Promise.all([loadSteps(build), view<Fact>("summary", { build: id })])}
-      >
+      <Load id={[id, tab]} from={() => Promise.all([loadSteps(build), loadFacts(build)])}>
         {([steps, facts]) => <Overall build={id} {...{ steps, facts, query }} />}
       </Load>
     );
@@ -190,6 +193,9 @@ export function Build({ query }: { query: URLSearchParams }) {
                 label="This tab has the whole build, not only"
                 filters={subproject.map((text) => ({ text, without: { "is.subproject": null } }))}
               />
+            )}
+            {build.left_out && !build.pruned && (
+              <Empty>This site has only the totals and sections of this build.</Empty>
             )}
             {build.pruned && (
               <Empty>The commands and tests of this build are no longer kept.</Empty>

@@ -5,23 +5,51 @@ import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs, Sentence } from
 import { Cause } from "../parts/Findings";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
-import { jobLink, link, stepLink } from "../route";
-import type { Build, Difference, Rows } from "../rows";
+import { jobLink, link, linkHere, stepLink } from "../route";
+import type { Build, Difference, Maybe, Rows } from "../rows";
 import { amount, buildLabel, when } from "../units";
 
-function columnsOf(build: number, metric: string, isWhole: boolean): Column<Difference>[] {
-  const total = isWhole ? totalKind(metric) : undefined;
+/** Such steps contain each other, so they have no sum. */
+const NESTING = ["header", "template"];
+
+/** Opens a section into its sections, or a target into its commands. */
+const openLink = (step: string, within: string | null) => linkHere({ step, within, q: null });
+const outerOf = (row: Difference) => row.within ?? row.target;
+
+function Name({ row, sides, opens }: { row: Difference; sides: Build[]; opens: boolean }) {
+  const build = sides[row.after === null ? 0 : 1];
+  // A remainder is no step, and neither is a stage of a CTest build.
+  const isStep = !/^\(.*\)$/.test(row.key) && (row.step !== "section" || build.sections > 0);
+  return (
+    <>
+      {isStep ? <a href={stepLink(build.id, row.step, row.key)}>{row.key}</a> : row.key}{" "}
+      {opens && (
+        <a
+          class="chip"
+          aria-label={`Open ${row.key}`}
+          title="Open"
+          href={openLink(row.step === "target" ? "command" : row.step, row.key)}
+        >
+          ›
+        </a>
+      )}
+    </>
+  );
+}
+
+function columnsOf(
+  sides: Build[],
+  metric: string,
+  addsUp: boolean,
+  outer: Set<Maybe<string>>,
+): Column<Difference>[] {
+  const total = addsUp ? totalKind(metric) : undefined;
   return [
     {
       id: "key",
       title: "Name",
       get: (row) => row.key,
-      render: (row) =>
-        /^\(.*\)$/.test(row.key) ? (
-          row.key
-        ) : (
-          <a href={stepLink(row.after === null ? row.base : build, row.step, row.key)}>{row.key}</a>
-        ),
+      render: (row) => <Name row={row} sides={sides} opens={outer.has(row.key)} />,
     },
     {
       id: "cause",
@@ -51,12 +79,12 @@ function columnsOf(build: number, metric: string, isWhole: boolean): Column<Diff
 
 function Breakdown({
   all,
-  build,
+  sides,
   metric,
   query,
 }: {
   all: Rows<Difference>;
-  build: number;
+  sides: Build[];
   metric: string;
   query: URLSearchParams;
 }) {
@@ -64,33 +92,58 @@ function Breakdown({
     () => [...new Set(all.map((row) => row.step))].filter((step) => step !== "build"),
     [all],
   );
+  // The sections add up to the build, but one alone only repeats it.
+  const hasSections = all.filter((row) => row.step === "section").length > 1;
   const step =
-    [query.get("step"), "command", steps[0]].find((name) => name && steps.includes(name)) ?? "";
-  const rows = useMemo(() => all.filter((row) => row.step === step), [all, step]);
-  const isCut = all.cut?.includes(step);
-  const columns = useMemo(
+    [query.get("step"), hasSections ? "section" : "command", steps[0]].find(
+      (name) => name && steps.includes(name),
+    ) ?? "";
+  const within = query.get("within");
+  const rows = useMemo(
     () =>
-      columnsOf(build, metric, !isCut).filter((column) => column.metric || rows.some(column.get)),
-    [build, metric, rows],
+      all.filter((row) => row.step === step && (within ? outerOf(row) === within : !row.within)),
+    [all, step, within],
   );
+  const isCut = all.cut?.includes(step);
+  const columns = useMemo(() => {
+    const inner = step === "target" ? "command" : step;
+    const outer = all.filter((row) => row.step === inner && step !== "command").map(outerOf);
+    const addsUp = !isCut && !NESTING.includes(step) && rows.every((row) => row.delta !== null);
+    return columnsOf(sides, metric, addsUp, new Set(outer)).filter(
+      (column) => column.metric || column.id === "key" || rows.some(column.get),
+    );
+  }, [sides, metric, rows]);
   const options = steps.map((name): [string, string] => [name, `By ${name}`]);
 
   if (!step) return <Empty>These builds have no steps with this metric.</Empty>;
   return (
     <>
-      <Tabs label="Breakdown" param="step" value={step} options={options} />
+      <Tabs
+        label="Breakdown"
+        param="step"
+        value={step}
+        options={options}
+        to={(name) => openLink(name, null)}
+      />
       <Card>
+        {within && (
+          <p class="links">
+            <a href={openLink(step === "section" ? step : "target", null)}>
+              All {step === "section" ? step : "target"}s
+            </a>{" "}
+            <b>{within}</b>
+          </p>
+        )}
         <Table noun={step} sort="" {...{ rows, columns, query }} />
         {metric === "seconds" && step !== "section" && (
           <p class="muted">
-            These are the {step}s' own times. Where they ran side by side, their sum is not wall
-            time.
+            {NESTING.includes(step)
+              ? `A ${step}'s time has that of the ${step}s in it, so they do not add up.`
+              : `These are the ${step}s' own times. Where they ran side by side, their sum is not wall time.`}
           </p>
         )}
         {isCut && (
-          <p class="muted">
-            This site has the {rows.length} largest differences; a server has them all.
-          </p>
+          <p class="muted">This site has only the largest differences; a server has them all.</p>
         )}
       </Card>
     </>
@@ -115,15 +168,28 @@ const Side = ({ title, build, value }: { title: string; build: Build; value?: st
   </div>
 );
 
+/** An id, or else a commit of the job that the address names. */
+async function findBuild(query: URLSearchParams): Promise<Build> {
+  const wanted = query.get("build") ?? "";
+  const job = Object.fromEntries(["project", "site", "name"].map((it) => [it, query.get(it)]));
+  const [byId] = /^[1-9]\d{0,14}$/.test(wanted)
+    ? await view<Build>("builds", { build: wanted })
+    : [];
+  if (byId) return byId;
+  const mayBeCommit = wanted.length >= (/^\d+$/.test(wanted) ? 7 : 4);
+  const [byCommit] = mayBeCommit
+    ? await view<Build>("builds", { ...job, commit: wanted, limit: 1 })
+    : [];
+  if (!byCommit) throw new Error(`there is no build ${wanted}`);
+  return byCommit;
+}
+
 export function Compare({ query }: { query: URLSearchParams }) {
-  const id = Number(query.get("build"));
-  const params = { build: id, base: query.get("base"), metric: query.get("metric") ?? "seconds" };
+  const params = { base: query.get("base"), metric: query.get("metric") ?? "seconds" };
   const load = async () => {
-    const rows = await view<Difference>("compare", params);
-    const base = Number(params.base) || rows[0]?.base;
-    if (!base)
-      throw new Error("there is no earlier build to compare with; pick two on the job's page");
-    return { rows, sides: await Promise.all([loadBuild(base), loadBuild(id)]) };
+    const build = await findBuild(query);
+    const rows = await view<Difference>("compare", { ...params, build: build.id, nested: 1 });
+    return { rows, sides: [await loadBuild(rows[0].base), build] };
   };
   return (
     <>
@@ -137,7 +203,10 @@ export function Compare({ query }: { query: URLSearchParams }) {
           />
         )}
       </Heading>
-      <Load id={[params]} from={load}>
+      <Load
+        id={[params, ...["build", "project", "site", "name"].map((it) => query.get(it))]}
+        from={load}
+      >
         {({ rows, sides }) => {
           const whole = rows.find((row) => row.step === "build");
           return (
@@ -171,7 +240,7 @@ export function Compare({ query }: { query: URLSearchParams }) {
                 </Card>
               )}
               {whole?.note && <Empty>Note: {whole.note}.</Empty>}
-              <Breakdown all={rows} build={id} metric={params.metric} query={query} />
+              <Breakdown all={rows} sides={sides} metric={params.metric} query={query} />
             </>
           );
         }}

@@ -1,6 +1,6 @@
 import { isStatic, loadBuild, view } from "../data";
 import { metricOptions, metricsOf, titleOf, valueOf } from "../metrics";
-import { Badge, Card, Empty, Heading, Load, Select, Tabs } from "../parts/basics";
+import { Badge, Card, Empty, Heading, Load, NoRows, Select, Tabs } from "../parts/basics";
 import { Errors } from "../parts/Errors";
 import { Files } from "../parts/Files";
 import { Findings } from "../parts/Findings";
@@ -166,39 +166,43 @@ export function Step({ query }: { query: URLSearchParams }) {
               tools={<Select label="Metric" param="metric" value={metric} options={options} />}
             >
               <Load id={[series]} from={() => view<Sample>("trend", series)}>
-                {(samples) => (
-                  <>
-                    <History
-                      samples={samples}
-                      metric={metric}
-                      build={build}
-                      linkTo={(other) => linkHere({ build: other, run: null })}
-                    />
-                    {metric !== "count" && samples.some(({ basis }) => basis === "estimated") && (
-                      <p class="muted">
-                        Where a build has no traces, this is estimated from its compiles' times.
-                      </p>
-                    )}
-                    {isStatic && step !== "section" && (
-                      <p class="muted">
-                        This site has each job's recent builds; a server has them all.
-                      </p>
-                    )}
-                    <Load
-                      id={[series]}
-                      from={() =>
-                        view<Change>("changes", {
-                          ...lineOf({ ...build, branch: samples[0]?.branch }),
-                          step,
-                          key,
-                          metric,
-                        })
-                      }
-                    >
-                      {(changes) => changes.length > 0 && <Findings changes={changes} />}
-                    </Load>
-                  </>
-                )}
+                {(samples) =>
+                  isStatic && samples.hint ? (
+                    <NoRows hint={samples.hint}>It has no history.</NoRows>
+                  ) : (
+                    <>
+                      <History
+                        samples={samples}
+                        metric={metric}
+                        build={build}
+                        linkTo={(other) => linkHere({ build: other, run: null })}
+                      />
+                      {metric !== "count" && samples.some(({ basis }) => basis === "estimated") && (
+                        <p class="muted">
+                          Where a build has no traces, this is estimated from its compiles' times.
+                        </p>
+                      )}
+                      {isStatic && step !== "section" && (
+                        <p class="muted">
+                          This site has each job's recent builds; a server has them all.
+                        </p>
+                      )}
+                      <Load
+                        id={[series]}
+                        from={() =>
+                          view<Change>("changes", {
+                            ...lineOf({ ...build, branch: samples[0]?.branch }),
+                            step,
+                            key,
+                            metric,
+                          })
+                        }
+                      >
+                        {(changes) => changes.length > 0 && <Findings changes={changes} />}
+                      </Load>
+                    </>
+                  )
+                }
               </Load>
             </Card>
             {row ? (
