@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/builds.h"
-#include "store/db.h"
+#include "store/sql.h"
 
 /* Begins a query for whole builds; conditions follow it with AND, on b, j (job), p (project). */
 BtSql *bt_build_row_select(void);

@@ -93,11 +93,6 @@ BtJob *bt_store_job_of(BtStore *store, const BtBuild *build, GError **error)
     return jobs->pdata[0];
 }
 
-void bt_job_note_write(BtDb *db, int64_t job_id)
-{
-    bt_db_run(db, "UPDATE jobs SET writes = writes + 1 WHERE id = $1", BT_VALUES(bt_int(job_id)));
-}
-
 /* A Nightly stamp names an hour at which nothing started, and people look builds up by it. */
 static void add_start_condition(BtSql *sql, BtTimeSpan span)
 {

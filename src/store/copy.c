@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "store/db_admin.h"
 #include "store/internal.h"
 
 #include <inttypes.h>

@@ -1,15 +1,8 @@
-#include "store/driver.h"
+#include "store/db.h"
 
 #include "base/deadline.h"
-#include "base/limits.h"
-#include "base/log.h"
 #include "model/mask.h"
-
-#include <inttypes.h>
-
-enum { COMMAND_WAIT_MINUTES = 10 };
-/* A request that has used up its time on other things still outwaits a brief lock. */
-enum { LEAST_WAIT_MS = 1000 };
+#include "store/driver.h"
 
 struct BtRows {
     BtDb *db;
@@ -24,62 +17,9 @@ struct BtLoad {
     void *loader; /* made for the first row, so that loading nothing costs nothing */
 };
 
-static bool is_postgres(const char *location)
-{
-    return g_str_has_prefix(location, "postgresql://") || g_str_has_prefix(location, "postgres://");
-}
-
-BtDb *bt_db_open(const char *location, bool create, gint64 request_since_us, GError **error)
-{
-    if (is_postgres(location))
-        return bt_postgres_open(location, request_since_us, error);
-    /* As a path it would be quoted in messages, with its password. */
-    if (g_regex_match_simple("://|^postgres(ql)?:|password *=", location, G_REGEX_CASELESS, 0)) {
-        bt_fail(error, BT_ERROR_USAGE, BT_MALFORMED_URL);
-        return NULL;
-    }
-    return bt_sqlite_open(location, create, request_since_us, error);
-}
-
 void bt_db_begin_request(BtDb *db, gint64 since_us)
 {
     db->request_since_us = since_us;
-}
-
-int bt_db_lock_wait_ms(const BtDb *db)
-{
-    if (!db->request_since_us)
-        return COMMAND_WAIT_MINUTES * 60 * 1000;
-
-    int64_t spent_ms = (g_get_monotonic_time() - db->request_since_us) / 1000;
-    return (int)MAX(bt_limits.wait_seconds * 1000 - spent_ms, LEAST_WAIT_MS);
-}
-
-bool bt_db_would_say_waiting(const BtDb *db)
-{
-    return !db->request_since_us && !db->said_waiting;
-}
-
-void bt_db_say_waiting(BtDb *db)
-{
-    if (!bt_db_would_say_waiting(db))
-        return;
-    bt_note("buildtrend: %s is locked by another program; waiting for up to %d minutes", db->name,
-            COMMAND_WAIT_MINUTES);
-    db->said_waiting = true;
-}
-
-void bt_db_fail_locked(BtDb *db)
-{
-    if (db->request_since_us)
-        bt_db_fail(db, BT_ERROR_UNAVAILABLE,
-                   "the server is busy: the store stayed locked past the limit of %" PRId64
-                   " s (--max-wait); try again",
-                   bt_limits.wait_seconds);
-    else
-        bt_db_fail(db, BT_ERROR_UNAVAILABLE,
-                   "%s is still locked by another program after the limit of %d minutes; try again",
-                   db->name, COMMAND_WAIT_MINUTES);
 }
 
 void bt_db_close(BtDb *db)
@@ -330,105 +270,4 @@ void bt_db_abandon(BtDb *db)
 {
     bt_db_fail(db, BT_ERROR_UNAVAILABLE, "the transaction was abandoned");
     bt_db_end(db, NULL);
-}
-
-static char **query_texts(BtDb *db, const char *sql)
-{
-    g_autoptr(BtRows) rows = bt_db_query(db, sql, BT_NO_VALUES);
-    GPtrArray *texts = g_ptr_array_new();
-
-    while (bt_rows_next(rows))
-        g_ptr_array_add(texts, bt_rows_copy(rows));
-    g_ptr_array_add(texts, NULL);
-    return (char **)g_ptr_array_free(texts, false);
-}
-
-bool bt_db_end_and_shrink(BtDb *db, GError **error)
-{
-    g_auto(GStrv) statements = query_texts(db, db->driver->plan_shrink);
-
-    if (!bt_db_end(db, error))
-        return false;
-    for (char **statement = statements; *statement; statement++)
-        bt_db_script(db, *statement);
-    if (bt_db_check(db, error))
-        return true;
-    g_prefix_error(error, "the rows are deleted, but not all their space is freed: ");
-    return false;
-}
-
-void bt_db_copy_serials(BtDb *from, BtDb *to)
-{
-    g_autoptr(BtRows) rows = bt_db_query(from, from->driver->list_serials, BT_NO_VALUES);
-
-    while (bt_rows_next(rows)) {
-        BtValue table = bt_rows_value(rows);
-        bt_db_run(to, to->driver->set_serial, BT_VALUES(table, bt_rows_value(rows)));
-    }
-}
-
-bool bt_db_backup(BtDb *db, const char *path, GError **error)
-{
-    return bt_db_check(db, error) && db->driver->backup(db, path, error);
-}
-
-BtDb *bt_db_twin(BtDb *db)
-{
-    BtDb *twin = !db->failure && db->driver->twin ? db->driver->twin(db) : NULL;
-
-    if (twin)
-        twin->masks = db->masks;
-    return twin;
-}
-
-char **bt_db_table_names(BtDb *db)
-{
-    return query_texts(db, db->driver->list_tables);
-}
-
-void bt_db_adopt(BtDb *db)
-{
-    if (!db->failure)
-        db->driver->adopt(db);
-}
-
-BtSql *bt_sql_new(const char *text)
-{
-    BtSql *sql = g_new(BtSql, 1);
-
-    *sql = (BtSql){g_string_new(text), g_array_new(false, false, sizeof(BtValue))};
-    return sql;
-}
-
-void bt_sql_free(BtSql *sql)
-{
-    g_string_free(sql->text, true);
-    g_array_unref(sql->values);
-    g_free(sql);
-}
-
-void bt_sql_add(BtSql *sql, const char *text, BtValue value)
-{
-    if (value.type == BT_NULL)
-        return;
-    g_array_append_val(sql->values, value);
-    for (; *text; text++) {
-        if (*text == '?')
-            bt_append_int(g_string_append_c(sql->text, '$'), sql->values->len);
-        else
-            g_string_append_c(sql->text, *text);
-    }
-}
-
-BtRows *bt_db_query_sql(BtDb *db, const BtSql *sql)
-{
-    return bt_db_query(db, sql->text->str,
-                       (BtValues){(const BtValue *)(void *)sql->values->data, sql->values->len});
-}
-
-int64_t bt_db_query_sql_int(BtDb *db, const BtSql *sql)
-{
-    g_autoptr(BtRows) rows = bt_db_query_sql(db, sql);
-
-    return bt_rows_next(rows) ? bt_rows_int(rows) : BT_UNKNOWN;
 }

@@ -10,13 +10,11 @@
 
 #include "base/error.h"
 #include "base/value.h"
+#include "store/db_types.h"
 
-typedef struct BtDb BtDb;
 typedef struct BtRows BtRows;
 typedef struct BtLoad BtLoad;
 
-/* `request_since_us` is as in store/store.h, or 0 for a command. */
-BtDb *bt_db_open(const char *location, bool create, gint64 request_since_us, GError **error);
 void bt_db_begin_request(BtDb *db, gint64 since_us);
 void bt_db_close(BtDb *db);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtDb, bt_db_close)
@@ -27,6 +25,8 @@ bool bt_db_check(BtDb *db, GError **error);
 bool bt_db_failed(const BtDb *db);
 /* Makes a failure of the caller's stick too. Only the first is kept. */
 void bt_db_fail(BtDb *db, BtErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Whether the thread's deadline has passed, which is then the failure unless there is one. */
+bool bt_db_is_overdue(BtDb *db);
 
 /* Several statements with no values, in which these stand for what the engines spell apart:
  * {SERIAL} a generated key; {CLUSTERED} after a table that is read in key order; {BY_BUILD} after
@@ -72,46 +72,12 @@ void bt_load_row(BtLoad *load, BtValues values);
 void bt_load_end(BtLoad *load);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLoad, bt_load_end)
 
-typedef enum {
-    BT_DB_READ, /* sees one state throughout */
-    BT_DB_WRITE,
-    BT_DB_ALONE, /* writes while nobody else does */
-} BtDbMode;
-
 /* Fails if the database is read-only. It takes no lock. */
 void bt_db_require_writable(BtDb *db);
 /* Transactions nest, and only the outermost counts. It commits unless something failed. */
 void bt_db_begin(BtDb *db, BtDbMode mode);
 bool bt_db_end(BtDb *db, GError **error);
 void bt_db_abandon(BtDb *db);
-/* Ends the outermost one, then gives the space of the rows it deleted back to the file system. */
-bool bt_db_end_and_shrink(BtDb *db, GError **error);
 
 /* From now on, text that is read has its credentials masked. */
 void bt_db_mask_reads(BtDb *db);
-
-/* The names of the tables, NULL-terminated. */
-char **bt_db_table_names(BtDb *db);
-/* Makes the {SERIAL} keys of `to` go on from where those of `from` are. */
-void bt_db_copy_serials(BtDb *from, BtDb *to);
-/* Writes one state of the database to a file, atomically, while others use it. */
-bool bt_db_backup(BtDb *db, const char *path, GError **error);
-/* A copy of a database that is in memory; NULL for any other, or if there is no room. */
-BtDb *bt_db_twin(BtDb *db);
-/* Chooses lasting settings. Called once the database is known to be ours and is to be written. */
-void bt_db_adopt(BtDb *db);
-
-/* A statement whose conditions are put together at run time. */
-typedef struct {
-    GString *text;
-    GArray *values;
-} BtSql;
-
-BtSql *bt_sql_new(const char *text);
-void bt_sql_free(BtSql *sql);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSql, bt_sql_free)
-/* Appends `text` with the value bound at each '?'. Does nothing if the value is null. */
-void bt_sql_add(BtSql *sql, const char *text, BtValue value);
-BtRows *bt_db_query_sql(BtDb *db, const BtSql *sql);
-/* The first column of the first row, or BT_UNKNOWN. */
-int64_t bt_db_query_sql_int(BtDb *db, const BtSql *sql);

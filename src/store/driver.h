@@ -2,7 +2,9 @@
  * but for `rollback` and the functions that free. */
 #pragma once
 
-#include "store/db.h"
+#include "base/error.h"
+#include "base/value.h"
+#include "store/db_types.h"
 
 typedef struct {
     const char *serial, *clustered, *by_build;
@@ -47,23 +49,3 @@ struct BtDb {
     bool said_waiting;
     bool masks; /* credentials, in the text that is read */
 };
-
-/* Whether the thread's deadline has passed, which is then the failure unless there is one. */
-bool bt_db_is_overdue(BtDb *db);
-
-/* A shorter wait for a lock is usual, and not worth a message. */
-enum { BT_QUIET_WAIT_MS = 2000 };
-
-/* How long a wait for a lock may last, if it begins now. */
-int bt_db_lock_wait_ms(const BtDb *db);
-/* Whether bt_db_say_waiting would say anything: a command does, once. */
-bool bt_db_would_say_waiting(const BtDb *db);
-void bt_db_say_waiting(BtDb *db);
-void bt_db_fail_locked(BtDb *db);
-
-#define BT_MALFORMED_URL                                                                           \
-    "the store's URL is malformed; write it as postgresql://USER@HOST:PORT/DATABASE, and "         \
-    "percent-encode any password"
-
-BtDb *bt_postgres_open(const char *url, gint64 request_since_us, GError **error);
-BtDb *bt_sqlite_open(const char *path, bool create, gint64 request_since_us, GError **error);

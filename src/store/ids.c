@@ -1,5 +1,7 @@
 #include "store/ids.h"
 
+#include "store/sql.h"
+
 enum { DIGESTS_PER_QUERY = 256 };
 
 GHashTable *bt_ids_of_keys(BtDb *db, int64_t job_id, BtStepKind kind)

@@ -2,16 +2,14 @@
 #pragma once
 
 #include "store/db.h"
-#include "store/store.h"
+#include "store/sql.h"
+#include "store/store_types.h"
 
 struct BtStore {
     BtDb *db;
     BtScope scope;
     char *identity;
 };
-
-/* Makes or upgrades the schema. A newer one, or another program's database, is left untouched. */
-bool bt_schema_ensure(BtDb *db, BtStoreAccess access, GError **error);
 
 /* Hands `result` over if the connection has not failed, else frees it. */
 GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error);

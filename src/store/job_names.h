@@ -4,7 +4,7 @@
 
 #include "model/job_rules.h"
 #include "model/part.h"
-#include "store/db.h"
+#include "store/sql.h"
 #include "store/store.h"
 
 /* The site and name that a build came with, which no rename changes; NULL-terminated. */

@@ -1,5 +1,6 @@
-/* The PostgreSQL driver. Rows arrive one at a time, so a large result needs little memory. */
-#include "store/driver.h"
+/* Rows arrive one at a time, so a large result needs little memory. */
+
+#include "store/postgres.h"
 
 #include "base/digest.h"
 #include "base/text.h"

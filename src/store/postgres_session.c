@@ -2,6 +2,7 @@
 
 #include "base/deadline.h"
 #include "base/text.h"
+#include "store/lock_wait.h"
 #include "store/postgres_connect.h"
 
 #include <stdlib.h>

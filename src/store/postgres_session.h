@@ -1,6 +1,7 @@
 /* One connection of the PostgreSQL driver: its settings, its waits, and making it anew. */
 #pragma once
 
+#include "store/db.h"
 #include "store/driver.h"
 
 #include <libpq-fe.h>

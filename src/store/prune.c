@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "store/build_tables.h"
+#include "store/db_admin.h"
 #include "store/evidence_row.h"
 #include "store/ids.h"
 #include "store/internal.h"

@@ -1,7 +1,7 @@
-/* The schema's version, and the migrations that lead to it. */
-#include "store/internal.h"
+#include "store/schema.h"
 
 #include "base/embedded.h"
+#include "store/db_admin.h"
 
 #include <inttypes.h>
 

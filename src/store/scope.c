@@ -1,10 +1,5 @@
 #include "store/scope.h"
 
-void bt_store_set_scope(BtStore *store, BtScope scope)
-{
-    store->scope = scope;
-}
-
 void bt_scope_add(const BtStore *store, BtSql *sql)
 {
     if (!store->scope.all_projects)

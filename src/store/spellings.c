@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "model/key.h"
 #include "model/spellings.h"
+#include "store/column_source.h"
 #include "store/internal.h"
-#include "store/job_history.h"
 #include "store/metric.h"
 #include "store/scope.h"
 

@@ -1,8 +1,9 @@
+#include "store/store.h"
+
+#include "store/db_admin.h"
+#include "store/db_open.h"
 #include "store/internal.h"
-
-#include "base/text.h"
-
-#include <string.h>
+#include "store/schema.h"
 
 bool bt_store_is_server(const char *location)
 {
@@ -88,20 +89,7 @@ void bt_store_forget_failure(BtStore *store)
     bt_db_check(store->db, NULL);
 }
 
-GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error)
+void bt_store_set_scope(BtStore *store, BtScope scope)
 {
-    if (bt_db_check(store->db, error))
-        return result;
-    g_ptr_array_unref(result);
-    return NULL;
-}
-
-BtValue bt_name_column(BtDb *db, const char *what, const char *name)
-{
-    name = bt_or(name, "default");
-    if (strlen(name) > BT_MAX_NAME_BYTES)
-        bt_db_fail(db, BT_ERROR_LIMIT, "the %s is longer than %d bytes", what, BT_MAX_NAME_BYTES);
-    if (!g_utf8_validate(name, -1, NULL))
-        bt_db_fail(db, BT_ERROR_INPUT, "the %s '%s' is not UTF-8", what, name);
-    return bt_text(name);
+    store->scope = scope;
 }

@@ -2,13 +2,7 @@
 #pragma once
 
 #include "model/sink.h"
-
-typedef struct BtStore BtStore;
-
-typedef enum {
-    BT_STORE_READ,  /* it must exist */
-    BT_STORE_WRITE, /* it is made if it does not */
-} BtStoreAccess;
+#include "store/store_types.h"
 
 #define BT_STORE_IN_MEMORY ":memory:"
 
@@ -24,15 +18,6 @@ BtStore *bt_store_twin(BtStore *store);
 void bt_store_mask_reads(BtStore *store);
 void bt_store_close(BtStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtStore, bt_store_close)
-
-/* The projects that a store can find and fill. To its queries, the others do not exist. Zeroed, it
- * reads the public ones. A store opens with every project, for writing. */
-typedef struct {
-    bool all_projects;  /* with `writes`, also those that are yet to be made */
-    int64_t project_id; /* otherwise this one, and unless it `writes`, the public ones */
-    bool writes;
-    bool makes_private; /* the projects that its parts are the first of */
-} BtScope;
 
 void bt_store_set_scope(BtStore *store, BtScope scope);
 

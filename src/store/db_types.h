@@ -1,0 +1,10 @@
+/* What store/db.h and the drivers' interface share. */
+#pragma once
+
+typedef struct BtDb BtDb;
+
+typedef enum {
+    BT_DB_READ, /* sees one state throughout */
+    BT_DB_WRITE,
+    BT_DB_ALONE, /* writes while nobody else does */
+} BtDbMode;
