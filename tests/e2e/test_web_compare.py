@@ -105,6 +105,17 @@ def test_a_failed_build_has_no_difference(stored):
     assert set(deltas(stored, build=15).values()) == {None}
 
 
+def test_a_target_that_a_failure_cut_short_is_not_faster(bt):
+    store_dashboard(bt, 1, 9000)
+    targets = x.target("core", x.command("b.o", 100)), x.target("app", x.command("c.o", result=1))
+    error = x.element("Error", x.text("Text", "no"))
+    identity = {"stamp": "s-2-CI", "name": "ctest", "start": x.START + 2 * DAY}
+    x.store(bt, x.build_xml(*targets, extra=error, seconds=1, **identity), branch="main")
+    rows = bt.view("compare", base=1, build=2)
+    assert [(row["key"], row["delta"]) for row in rows if row["delta"] is not None] == [("b.o", 0)]
+    assert not any(row["cause"] or row["explanation"] for row in rows)
+
+
 def test_what_one_build_did_not_record_has_no_difference(bt):
     for n, size in (1, None), (2, 500):
         target = x.target("t", x.command("a.o", size=size))

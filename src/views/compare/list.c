@@ -28,6 +28,8 @@ static BtCompared row_of(const BtComparing *self, BtStepKind kind, guint index)
         bool counts = !isnan(bt_step_value(history, kind, index, column));
         bool ran = !isnan(bt_recorded_value(history, kind, index, column));
         row.failed |= !counts && (ran || history->column[column].failed);
+        /* The build may have stopped in the middle of a target. */
+        row.failed |= kind == BT_STEP_TARGET && history->column[column].failed;
         row.unrecorded |=
             (kind == BT_STEP_BUILD || !self->is_seconds) && !history->column[column].values[kind];
         skipped += counts ? isnan(bt_real_value(comparable, kind, index, column))
