@@ -59,6 +59,16 @@ static bool append_thousandths(GString *out, double value)
     return true;
 }
 
+double bt_without_noise(double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (!(fabs(value) < 1e12) || round(value * 1000) / 1000 == value)
+        return value;
+    double nearest = g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.10g", value), NULL);
+    return fabs(nearest - value) < 1e-13 * fabs(value) ? nearest : value;
+}
+
 void bt_append_double(GString *out, double value)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];

@@ -52,6 +52,9 @@ static inline double bt_tidy(double value)
     return fabs(value) >= 1e-12 && fabs(value) < 1e9 ? round(value * scale) / scale : value;
 }
 
+/* The nearest number of ten digits, if only rounding errors lie between: 0.1 + 0.2 gives 0.3. */
+double bt_without_noise(double value);
+
 /* Both take decimal text with optional blanks around it, and leave *out alone on failure. */
 bool bt_parse_int(const char *text, int64_t *out);
 bool bt_parse_double(const char *text, double *out); /* finite values only */

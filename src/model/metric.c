@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-const char *const bt_unit_names[] = {"seconds", "bytes", "count", "ratio", NULL};
+const char *const bt_unit_names[] = {"seconds", "bytes", "count", "ratio", "kibibytes", NULL};
 const char *const bt_sum_names[] = {"none", "sum", "max", NULL};
 
 #define OF(kind) (1U << BT_STEP_##kind)
@@ -34,11 +34,35 @@ const BtMetric bt_metrics[] = {
     {NULL},
 };
 
-const BtMetric *bt_metric_find(const char *name)
+const BtMetric bt_known_measurements[] = {
+    {"frontend_seconds", .unit = BT_UNIT_SECONDS, .kinds = OF(COMMAND)},
+    {"backend_seconds", .unit = BT_UNIT_SECONDS, .kinds = OF(COMMAND)},
+    {"cpu_time_seconds", .unit = BT_UNIT_SECONDS, .kinds = OF(TEST)},
+    {"BeforeHostMemoryUsed", .unit = BT_UNIT_KIBIBYTES, .kinds = OF(COMMAND) | OF(TEST)},
+    {"AfterHostMemoryUsed", .unit = BT_UNIT_KIBIBYTES, .kinds = OF(COMMAND) | OF(TEST)},
+    {NULL},
+};
+
+static const BtMetric *find_in(const BtMetric *list, const char *name)
 {
-    for (const BtMetric *metric = bt_metrics; metric->name; metric++) {
+    for (const BtMetric *metric = list; metric->name; metric++) {
         if (bt_equal(metric->name, name))
             return metric;
     }
     return NULL;
+}
+
+const BtMetric *bt_metric_find(const char *name)
+{
+    return find_in(bt_metrics, name);
+}
+
+const BtMetric *bt_metric_describe(BtStepKind kind, const char *name)
+{
+    const BtMetric *metric = bt_metric_find(name);
+    bool has_measurements = kind == BT_STEP_COMMAND || kind == BT_STEP_TEST;
+
+    if (!metric)
+        metric = find_in(bt_known_measurements, name);
+    return !has_measurements || bt_metric_is_of(metric, kind) ? metric : NULL;
 }

@@ -4,7 +4,13 @@
 
 #include "model/step.h"
 
-typedef enum { BT_UNIT_SECONDS, BT_UNIT_BYTES, BT_UNIT_COUNT, BT_UNIT_RATIO } BtUnit;
+typedef enum {
+    BT_UNIT_SECONDS,
+    BT_UNIT_BYTES,
+    BT_UNIT_COUNT,
+    BT_UNIT_RATIO,
+    BT_UNIT_KIBIBYTES
+} BtUnit;
 
 /* How the values of several steps make the value of their whole. */
 typedef enum { BT_SUM_NONE, BT_SUM_TOTAL, BT_SUM_MAX } BtSum;
@@ -38,6 +44,14 @@ static inline bool bt_metric_is_of(const BtMetric *metric, BtStepKind kind)
 {
     return metric && metric->kinds & 1U << kind;
 }
+
+/* The measurements whose unit is known, since a reader or CTest defines them. Only their names,
+ * units and kinds are set. A row with no name ends it. */
+extern const BtMetric bt_known_measurements[];
+
+/* The row of either list that gives the unit of `name` in such a step. NULL for any other
+ * measurement, which is a plain number whatever it is called: a test's "size" is not in bytes. */
+const BtMetric *bt_metric_describe(BtStepKind kind, const char *name);
 
 /* The first so many of bt_metrics are those with a `column`, beginning with these two. */
 enum { BT_COMMAND_DURATION, BT_COMMAND_CPU, BT_COMMAND_METRICS = 4 };

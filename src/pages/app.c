@@ -293,7 +293,7 @@ bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtr
     if (!add_what_fits(app, readers, error))
         return false;
     bt_app_begin_file(&writing, "store", 0);
-    bt_app_add_view(&writing, "metrics", "metrics", BT_CHOICES(NULL));
+    bt_app_add_view(&writing, "metrics", "metrics", BT_CHOICES("measurements", "1"));
     bt_app_add_view(&writing, "jobs", "jobs", choice);
     bt_app_add_view(&writing, "changes", "changes", choice);
     add_list(&writing, "lines", app->lines);

@@ -92,8 +92,9 @@ static void say_step(const Sentence *self, BtStepKind kind, const char *name, co
 static void say_change(const Sentence *self)
 {
     const BtFinding *it = self->finding;
-    const BtMetric *known = bt_metric_find(self->metric);
-    bool is_size = bt_equal(self->metric, "size");
+    const BtMetric *known =
+        bt_metric_describe(it->kind, self->metric) ? bt_metric_find(self->metric) : NULL;
+    bool is_size = known && bt_equal(self->metric, "size");
     bool is_seconds = bt_equal(self->metric, "seconds"),
          all_steps = it->kind == BT_STEP_BUILD && it->summed && is_seconds;
 
@@ -107,7 +108,7 @@ static void say_change(const Sentence *self)
               : is_size                                 ? " is "
               : known && known->unit == BT_UNIT_SECONDS ? " takes "
                                                         : " has ");
-    bt_append_amount(self->out, self->metric, fabs(bt_delta(it->before, it->after)));
+    bt_append_amount_of(self->out, it->kind, self->metric, fabs(bt_delta(it->before, it->after)));
     if (!isnan(it->before + it->after))
         say(self, is_size       ? (self->rose ? " larger" : " smaller")
                   : !self->rose ? " less"
@@ -275,7 +276,7 @@ static void say_parts(const Sentence *self)
         say(self, said == 1 ? "; " : said == named ? ", and " : ", ");
         bool is_all = part->delta / bt_delta(finding->before, finding->after) > 0.995;
         if (!is_all)
-            bt_append_amount(self->out, self->metric, fabs(part->delta));
+            bt_append_amount_of(self->out, part->kind, self->metric, fabs(part->delta));
         say(self, is_all ? "all of that is " : said == 1 ? " of that is " : " is ");
         say_step(self, part->kind, part->source, part->target);
         if (part->cause == BT_CAUSE_ADDED ||

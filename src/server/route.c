@@ -53,8 +53,9 @@ bool bt_response_set_page(BtResponse *response, const char *title, const char *b
                         "<title>%s</title>\n%s</html>\n",
                         title, body);
 
-    bt_response_set_header(response, "Content-Security-Policy",
-                           "default-src 'none'; form-action 'self'; frame-ancestors 'none'");
+    bt_response_set_header(
+        response, "Content-Security-Policy",
+        "default-src 'none'; style-src 'self'; form-action 'self'; frame-ancestors 'none'");
     return bt_response_set_text(response, BT_MEDIA_HTML, page, error);
 }
 

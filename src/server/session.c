@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
+#include "pages/web.h"
 #include "server/route.h"
 
 #define SIGNIN_PATH "/signin"
@@ -138,8 +139,11 @@ const BtRoute bt_route_session = {
 
 static bool show_form(BtResponse *response, const char *notice, bool signed_in, GError **error)
 {
-    g_autoptr(GString) body = g_string_new("<h1>Sign in to buildtrend</h1>\n<p role=\"status\">");
+    g_autoptr(GString) body =
+        g_string_new(bt_web_is_built() ? "<link rel=\"stylesheet\" href=\"app.css\">\n" : "");
 
+    g_string_append(
+        body, "<main class=\"card signin\">\n<h1>Sign in to buildtrend</h1>\n<p role=\"status\">");
     bt_append_html(body, notice);
     g_string_append(body, "</p>\n<form method=\"post\"><label>Token <input name=\"token\" "
                           "type=\"password\" size=\"40\" required autofocus></label>\n"
@@ -147,7 +151,7 @@ static bool show_form(BtResponse *response, const char *notice, bool signed_in, 
     if (signed_in)
         g_string_append(body, "<form method=\"post\"><p><button name=\"signout\" value=\"1\">"
                               "Sign out</button></p></form>\n");
-    g_string_append(body, "<p><a href=\"./\">Front page</a></p>\n");
+    g_string_append(body, "<p><a href=\"./\">Front page</a></p>\n</main>\n");
     return bt_response_set_page(response, "Sign in to buildtrend", body->str, error);
 }
 
@@ -167,7 +171,8 @@ static bool post_signin(const BtCall *call, GError **error)
 
     if (!form)
         return false;
-    if (g_hash_table_contains(form, "signout")) {
+    bool signs_out = g_hash_table_contains(form, "signout");
+    if (signs_out) {
         if (!sign_out(call, error))
             return false;
     } else {
@@ -178,7 +183,7 @@ static bool post_signin(const BtCall *call, GError **error)
     /* Relative, since a proxy may serve us under a prefix. `next` is only ever a fragment, so it
      * cannot lead to another site. */
     const char *next = bt_request_query(call->request, "next");
-    g_autoptr(GString) target = g_string_new(next ? "./#" : "." SIGNIN_PATH);
+    g_autoptr(GString) target = g_string_new(next || signs_out ? "./#" : "." SIGNIN_PATH);
     g_string_append_uri_escaped(target, bt_or(next, ""), "/?&=%+", false);
     call->response->status = BT_HTTP_SEE_OTHER;
     bt_response_set_header(call->response, "Location", target->str);

@@ -69,6 +69,7 @@ static bool add_row(const BtViewCall *call, const Row *row, const char *metric)
     const BtFindingRow *it = row->finding;
     g_autoptr(GString) suspects = g_string_new(NULL);
 
+    bt_table_set_step(call->table, it->kind);
     return bt_table_add(
         call->table,
         BT_VALUES(bt_text(row->job->project), bt_text(row->job->site), bt_text(row->job->name),

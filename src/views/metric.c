@@ -72,15 +72,13 @@ bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError *
     return true;
 }
 
-BtColumnType bt_metric_column_type(const char *metric)
+BtColumnType bt_metric_column_type(const BtMetric *metric)
 {
     static const BtColumnType types[] = {[BT_UNIT_SECONDS] = BT_COLUMN_SECONDS,
                                          [BT_UNIT_BYTES] = BT_COLUMN_BYTES,
                                          [BT_UNIT_COUNT] = BT_COLUMN_NUMBER,
-                                         [BT_UNIT_RATIO] = BT_COLUMN_RATIO};
-    const BtMetric *known = bt_metric_find(metric);
+                                         [BT_UNIT_RATIO] = BT_COLUMN_RATIO,
+                                         [BT_UNIT_KIBIBYTES] = BT_COLUMN_NUMBER};
 
-    if (known)
-        return types[known->unit];
-    return g_str_has_suffix(metric, "seconds") ? BT_COLUMN_SECONDS : BT_COLUMN_NUMBER;
+    return metric ? types[metric->unit] : BT_COLUMN_NUMBER;
 }

@@ -23,5 +23,5 @@ typedef struct {
  * no jobs, there is nothing to tell. */
 bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError **error);
 
-/* Seconds, bytes, a ratio or a plain number. */
-BtColumnType bt_metric_column_type(const char *metric);
+/* Seconds, bytes, a ratio or a plain number, which NULL is too. */
+BtColumnType bt_metric_column_type(const BtMetric *metric);

@@ -2,6 +2,11 @@
 #include "views/cells.h"
 #include "views/table.h"
 
+static const BtParamSpec params[] = {
+    {"measurements", NULL, "Also the measurements whose unit is known; they have no label"},
+    {NULL},
+};
+
 static const BtColumn columns[] = {
     {"name", BT_COLUMN_TEXT, BT_BRIEF | BT_MATCHED},
     {"label", BT_COLUMN_TEXT, BT_BRIEF},
@@ -32,6 +37,10 @@ static bool run(const BtViewCall *call, G_GNUC_UNUSED GError **error)
 {
     for (const BtMetric *metric = bt_metrics; metric->name && add_metric(call->table, metric);)
         metric++;
+    if (!bt_params_is_set(call->params, "measurements"))
+        return true;
+    for (const BtMetric *it = bt_known_measurements; it->name && add_metric(call->table, it);)
+        it++;
     return true;
 }
 
@@ -40,6 +49,7 @@ const BtView bt_view_metrics = {
     .summary = "List the metrics that trend, changes and budgets know",
     .examples = "buildtrend metrics\n"
                 "buildtrend metrics --match seconds --format json",
+    .params = params,
     .columns = columns,
     .run = run,
 };

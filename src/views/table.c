@@ -222,6 +222,11 @@ bool bt_table_add(BtTable *table, BtValues row)
     return bt_writer_add(table->writer, table->line->str) && ++table->added < table->limit;
 }
 
+void bt_table_set_step(BtTable *table, BtStepKind kind)
+{
+    bt_writer_set_step(table->writer, kind);
+}
+
 void bt_table_set_hint(BtTable *table, const char *format, ...)
 {
     va_list args;

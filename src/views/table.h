@@ -16,6 +16,9 @@ bool bt_table_add(BtTable *table, BtValues row);
 bool bt_table_add_step(BtTable *table, BtValues own, BtStepKind kind, const void *step);
 bool bt_table_finish(BtTable *table, GError **error);
 bool bt_table_is_empty(const BtTable *table);
+/* The amounts of the rows to come are of such steps, which decides their unit. */
+void bt_table_set_step(BtTable *table, BtStepKind kind);
+
 /* Says why there are no rows, should there be none. The first such hint is kept. */
 void bt_table_set_hint(BtTable *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Says what the rows lack, should there be any. */

@@ -163,6 +163,7 @@ static bool run(const BtViewCall *call, GError **error)
 
     if (!build || !find_kind(&trend, error))
         return false;
+    bt_table_set_step(call->table, trend.kind);
     if (!trend.is_known && trend.step && !bt_equal(trend.step, "header"))
         return fail_unknown(&trend, error);
     g_autoptr(BtJob) own = bt_store_job_of(call->store, build, error);

@@ -44,8 +44,8 @@ BtColumn *bt_view_columns(const BtView *view)
         while (column->name && !bt_equal(column->name, metric->name))
             column++;
         if (!column->name)
-            g_array_append_vals(columns,
-                                &(BtColumn){metric->name, bt_metric_column_type(metric->name)}, 1);
+            g_array_append_vals(columns, &(BtColumn){metric->name, bt_metric_column_type(metric)},
+                                1);
     }
     return (BtColumn *)(void *)g_array_free(columns, false);
 }

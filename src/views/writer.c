@@ -22,6 +22,8 @@ struct BtWriter {
     const Format *format;
     BtColumn *columns; /* those chosen, with a unit for their amounts */
     const GArray *chosen;
+    const BtColumn *declared;
+    const char *metric;
     BtViewOutput *output;
     GString *pending, *time;
     GString *null;       /* as JSON: most cells are, so it is written once */
@@ -182,17 +184,25 @@ static char **json_around_values(const BtWriter *writer)
     return pieces;
 }
 
+void bt_writer_set_step(BtWriter *writer, BtStepKind kind)
+{
+    BtColumnType amount = bt_metric_column_type(bt_metric_describe(kind, writer->metric));
+
+    for (guint i = 0; i < writer->chosen->len; i++) {
+        writer->columns[i] = writer->declared[g_array_index(writer->chosen, int, i)];
+        if (writer->columns[i].type == BT_COLUMN_AMOUNT)
+            writer->columns[i].type = amount;
+    }
+}
+
 BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArray *chosen,
                         const char *metric, BtViewOutput *output)
 {
     BtWriter *writer = g_new(BtWriter, 1);
 
-    *writer = (BtWriter){find_format(format), g_new(BtColumn, chosen->len), chosen, output};
-    for (guint i = 0; i < chosen->len; i++) {
-        writer->columns[i] = columns[g_array_index(chosen, int, i)];
-        if (writer->columns[i].type == BT_COLUMN_AMOUNT)
-            writer->columns[i].type = bt_metric_column_type(metric);
-    }
+    *writer = (BtWriter){
+        find_format(format), g_new(BtColumn, chosen->len), chosen, columns, metric, output};
+    bt_writer_set_step(writer, BT_STEP_BUILD);
     writer->pending = g_string_new(NULL);
     writer->time = g_string_new(NULL);
     writer->null = g_string_new(NULL);
@@ -231,6 +241,8 @@ void bt_writer_render(BtWriter *writer, GString *line, BtValues row)
     for (guint i = 0; i < writer->chosen->len; i++) {
         BtValue value = row.at[g_array_index(writer->chosen, int, i)];
 
+        if (value.type == BT_REAL)
+            value.real = bt_without_noise(value.real);
         if (!format->cell) {
             bt_json_print(line, writer->around[i], strlen(writer->around[i]));
             put_cell(writer, object, column_at(writer, i), value);

@@ -13,6 +13,8 @@ bool bt_format_is_for_people(const char *format);
 BtWriter *bt_writer_new(const char *format, const BtColumn *columns, const GArray *chosen,
                         const char *metric, BtViewOutput *output);
 void bt_writer_free(BtWriter *writer);
+/* See bt_table_set_step(). */
+void bt_writer_set_step(BtWriter *writer, BtStepKind kind);
 
 /* Rendering and adding are apart, so that rows can be sorted in between. */
 void bt_writer_render(BtWriter *writer, GString *line, BtValues row);

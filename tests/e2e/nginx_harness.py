@@ -1,5 +1,7 @@
 """Real nginx in front of two servers, with the configuration that the manual gives."""
 
+import contextlib
+import os
 import re
 import shutil
 import socket
@@ -7,7 +9,7 @@ import subprocess
 
 import pytest
 from harness import ROOT
-from server_harness import TIMEOUT, Server, wait_for
+from server_harness import TIMEOUT, Server, make_certificate, wait_for
 
 FRAME = """daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
 http {
@@ -17,17 +19,66 @@ http {
 }"""
 
 
+def find_nginx():
+    return (
+        shutil.which("nginx")
+        or shutil.which("nginx", path="/usr/sbin")
+        or pytest.skip("needs nginx")
+    )
+
+
+def configuration(servers, *changes):
+    """The manual's, with each pair of `changes` as a text of it and what replaces that."""
+    manual = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
+    text = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
+    for example, actual in (
+        ("server 127.0.0.1:8081;", f"server {servers[0].authority};"),
+        ("server 127.0.0.1:8082;", f"server {servers[-1].authority};"),
+        *changes,
+    ):
+        assert example in text
+        text = text.replace(example, actual)
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    return FRAME % (" ".join(f"{kind}_temp_path {kind};" for kind in kinds), text)
+
+
+@contextlib.contextmanager
+def behind_tls(folder, server):
+    """Gives the server's address below a path of an nginx that ends TLS."""
+    program, files = find_nginx(), make_certificate(folder, "nginx")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        authority = f"127.0.0.1:{listener.getsockname()[1]}"
+        tls = f"ssl_certificate {files['tls_cert']}; ssl_certificate_key {files['tls_key']};"
+        text = configuration(
+            [server],
+            ("listen 80;", f"listen {authority} ssl; {tls}"),
+            ("location / {", "location /tools/ci/ { proxy_buffering off;"),
+            ("http://buildtrend;", "http://buildtrend/;"),
+        )
+        # nginx cannot pick a free port, but its master takes over the sockets that $NGINX lists.
+        (folder / "nginx.conf").write_text(text.replace("master_process off;", ""))
+        listener.setblocking(False)
+        with subprocess.Popen(
+            [program, "-p", folder, "-c", "nginx.conf"],
+            env={**os.environ, "NGINX": f"{listener.fileno()};"},
+            pass_fds=[listener.fileno()],
+        ) as process:
+            try:
+                yield f"https://{authority}/tools/ci/"
+            finally:
+                process.terminate()
+
+
 class Nginx(Server):
     """Is talked to as a server is, on a unix socket since it cannot pick a free port."""
 
     def __init__(self, folder, first, second):
-        program = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-        if not program:
-            pytest.skip("needs nginx")
+        program = find_nginx()
         self.authority = "localhost"
         self.headers = {}  # for every request
         self._folder, self._log = folder, folder / "nginx.log"
-        (folder / "nginx.conf").write_text(self._configuration(first, second))
+        text = configuration([first, second], ("listen 80;", "listen unix:socket;"))
+        (folder / "nginx.conf").write_text(text)
         with self._log.open("w") as stderr:
             command = [program, "-p", folder, "-c", "nginx.conf"]
             self.process = subprocess.Popen(command, cwd=folder, stderr=stderr)
@@ -42,19 +93,6 @@ class Nginx(Server):
         connection.connect(str(self._folder / "socket"))
         connection.settimeout(TIMEOUT)
         return connection
-
-    def _configuration(self, first, second):
-        manual = (ROOT / "docs" / "operations.md").read_text(encoding="utf-8")
-        text = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
-        for example, actual in (
-            ("server 127.0.0.1:8081;", f"server {first.authority};"),
-            ("server 127.0.0.1:8082;", f"server {second.authority};"),
-            ("listen 80;", "listen unix:socket;"),
-        ):
-            assert example in text
-            text = text.replace(example, actual)
-        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-        return FRAME % (" ".join(f"{kind}_temp_path {kind};" for kind in kinds), text)
 
     @property
     def upstreams(self):

@@ -1,7 +1,7 @@
 import { render } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import "./app.css";
-import { isStatic, loadSession, prepare, writes } from "./data";
+import { isStatic, prepare, writes } from "./data";
 import { Build } from "./pages/Build";
 import { CdashBuilds, CdashTests } from "./pages/CdashLists";
 import { Changes } from "./pages/Changes";
@@ -14,7 +14,9 @@ import { Step } from "./pages/Step";
 import { Tests } from "./pages/Tests";
 import { Ignored } from "./parts/Applied";
 import { Heading, Load } from "./parts/basics";
+import { returnToPlace } from "./place";
 import { link, signInLink, useRoute } from "./route";
+import { loadSession, maySeeMore, session, signOut } from "./session";
 
 const PAGES = new Map(
   Object.entries({
@@ -34,15 +36,19 @@ const PAGES = new Map(
 const Missing = () => <Heading title="There is no such page" />;
 
 function Session() {
-  const [signedIn, setSignedIn] = useState(false);
-  useEffect(() => {
-    // If the server does not answer, the page itself says so.
-    loadSession().then(
-      (session) => setSignedIn(session.signed_in),
-      () => {},
+  const [, setLoaded] = useState(false);
+  useEffect(() => void loadSession().then(() => setLoaded(true)), []);
+  if (session?.signed_in)
+    return (
+      <button class="aside" onClick={signOut}>
+        Sign out
+      </button>
     );
-  }, []);
-  return <a href={signedIn ? "signin" : signInLink()}>{signedIn ? "Sign out" : "Sign in"}</a>;
+  return maySeeMore() ? (
+    <a class="aside" href={signInLink()}>
+      Sign in
+    </a>
+  ) : null;
 }
 
 function App() {
@@ -54,10 +60,11 @@ function App() {
   useEffect(() => writes.addEventListener("write", () => setWritten((count) => count + 1)), []);
 
   // A new page begins at its top, also for the keyboard.
-  useEffect(() => {
+  useLayoutEffect(() => {
     main.current?.focus({ preventScroll: true });
     scrollTo(0, 0);
   }, [page]);
+  useLayoutEffect(returnToPlace, [query]);
   return (
     <>
       <header class="top">
@@ -69,7 +76,13 @@ function App() {
           <a href={link("changes")}>Changes</a>
           <a href={link("pipelines")}>Pipelines</a>
           {!isStatic && <a href={link("tests", { project: query.get("project") })}>Tests</a>}
-          {isStatic ? <a href="../index.html">Plain charts</a> : <Session />}
+          {isStatic ? (
+            <a class="aside" href="../index.html">
+              Plain charts
+            </a>
+          ) : (
+            <Session />
+          )}
         </nav>
       </header>
       <main ref={main} tabIndex={-1}>

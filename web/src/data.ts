@@ -2,6 +2,7 @@
 import { metricsOf, setMetrics } from "./metrics";
 import { type Params, withParams } from "./route";
 import { type Build, type Metric, type Rows, statusOf, type Step } from "./rows";
+import { loadSession, session } from "./session";
 import { hasComparison, loadContents, readStatic, site } from "./site";
 
 export const isStatic = site !== undefined;
@@ -10,11 +11,16 @@ const FRESH_MS = 30_000;
 const MOST_KEPT = 24;
 const kept = new Map<string, { until: number; rows: Promise<unknown[]> }>();
 
+/** What does not exist and what is private get the same answer. */
+export class Unseen extends Error {}
+
 async function ask(path: string, request?: RequestInit): Promise<Response> {
   const response = await fetch(path, request);
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.error ?? `the server answered with status ${response.status}`);
+  throw new ([401, 404].includes(response.status) ? Unseen : Error)(
+    refusal.error ?? `the server answered with status ${response.status}`,
+  );
 }
 
 /** What the server has under api/ besides views; null if the answer is empty. */
@@ -33,7 +39,9 @@ export function view<Row>(name: string, params: Params = {}): Promise<Rows<Row>>
   let entry = kept.get(path);
   if (!entry || entry.until < Date.now()) {
     entry = { until: Date.now() + FRESH_MS, rows: askRows(path) };
-    entry.rows.catch(() => kept.delete(path));
+    // No rows is what a user waits to see change.
+    const forget = () => kept.delete(path);
+    entry.rows.then((rows) => rows.length || forget(), forget);
     kept.delete(path);
     kept.set(path, entry);
     if (kept.size > MOST_KEPT) kept.delete([...kept.keys()][0]);
@@ -43,23 +51,16 @@ export function view<Row>(name: string, params: Params = {}): Promise<Rows<Row>>
 
 /** What every page takes for granted. */
 export async function prepare(): Promise<void> {
-  setMetrics(await view<Metric>("metrics"));
-  if (isStatic) await loadContents();
-  else session = await loadSession().catch(() => undefined);
+  const [metrics] = await Promise.all([
+    view<Metric>("metrics", { measurements: 1 }),
+    isStatic ? loadContents() : loadSession(),
+  ]);
+  setMetrics(metrics);
 }
 
 /** With no `base`, it is the build before. */
 export const canCompare = (build: number, base?: number) => !isStatic || hasComparison(build, base);
 
-interface Session {
-  signed_in: boolean;
-  project: string | null;
-  may_write: boolean;
-}
-
-export const loadSession = async (): Promise<Session> => (await ask("api/session")).json();
-
-let session: Session | undefined;
 /** A session only reads, so writing takes the token itself. It is kept until the page is left. */
 let token = "";
 
@@ -86,7 +87,7 @@ export async function decide(project: string, decision: object, pasted: unknown)
 
 export async function loadBuild(id: number): Promise<Build> {
   const [build] = await view<Build>("builds", { build: id });
-  if (!build) throw new Error(`there is no build ${id}`);
+  if (!build) throw new Unseen(`there is no build ${id}`);
   return build;
 }
 

@@ -8,11 +8,19 @@ export function setMetrics(rows: Metric[]): void {
 }
 
 /** Undefined for a measurement. */
-export const metricNamed = (name: string) => registry.get(name);
+export const metricNamed = (name: string) =>
+  registry.get(name)?.label ? registry.get(name) : undefined;
+
+/** Also of the measurements that buildtrend knows. Any other is a plain number. */
+export const unitOf = (name: string) => registry.get(name)?.unit ?? "number";
+
+/** The metric whose unit `name` has in such a step: a test's own "size" is not in bytes. */
+export const metricIn = (step: string, name: string) =>
+  !["command", "test"].includes(step) || registry.get(name)?.steps.includes(step) ? name : "number";
 
 /** Those that steps of this kind have; all of them for no kind. */
 export const metricsOf = (step?: string | null) =>
-  [...registry.values()].filter((metric) => !step || metric.steps.includes(step));
+  [...registry.values()].filter(({ label, steps }) => label && (!step || steps.includes(step)));
 
 export function titleOf(name: string): string {
   const label = registry.get(name)?.label;

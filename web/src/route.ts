@@ -53,7 +53,7 @@ export const stepLink = (build: number, step: string, key: string, metric?: stri
 
 /** For typing and dragging, which should not leave a page of history each. */
 export function adjust(params: Params): void {
-  history.replaceState(null, "", linkHere(params));
+  history.replaceState(history.state, "", linkHere(params));
   dispatchEvent(new Event("hashchange"));
 }
 

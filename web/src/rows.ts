@@ -11,7 +11,8 @@ export interface JobName {
 
 export interface Metric {
   name: string;
-  label: string;
+  /** A measurement has none. */
+  label: Maybe<string>;
   unit: string;
   sum: "none" | "sum" | "max";
   rise_is_bad: boolean;

@@ -1,5 +1,5 @@
 /** Figures for people. */
-import { metricNamed } from "./metrics";
+import { unitOf } from "./metrics";
 import type { Maybe } from "./rows";
 
 const digits = (value: number, count = 3) => String(Number(value.toPrecision(count)));
@@ -22,22 +22,43 @@ function bytes(count: number): string {
   return `${digits(scaled, scaled < 1000 ? 3 : 4)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
-/** CTest gives the host's memory in KiB. Like every size, it is shown and typed in bytes. */
-export const scaleOf = (metric = "") => (metric.endsWith("HostMemoryUsed") ? 1024 : 1);
-
-/** A measurement is not in the registry, so only its name can tell its unit. */
-export const unitOf = (metric: string) =>
-  metricNamed(metric)?.unit ??
-  (metric.endsWith("seconds") ? "seconds" : scaleOf(metric) > 1 ? "bytes" : "count");
+/** Like every size, one that is given in KiB is shown and typed in bytes. */
+export const scaleOf = (metric = "") => (unitOf(metric) === "kibibytes" ? 1024 : 1);
 
 export const amount = (value: Maybe<number> | undefined, metric = "seconds") =>
-  inUnit(value && value * scaleOf(metric), unitOf(metric));
+  inUnit(value, unitOf(metric));
+
+/** As bt_without_noise in src/base/number.h: 0.1 + 0.2 gives 0.3. */
+export function withoutNoise(value: number): number {
+  const nearest = Number(value.toPrecision(10));
+  return Math.abs(value) < 1e12 && Math.abs(nearest - value) < 1e-13 * Math.abs(value)
+    ? nearest
+    : value;
+}
+
+const SYMBOLS: Record<string, string> = { seconds: " s", bytes: " B", kibibytes: " KiB" };
+
+/** With every digit, in the unit that it is stored in. */
+export const exact = (value: number, metric = "seconds") =>
+  inUnit(value, "number") + (SYMBOLS[unitOf(metric)] ?? "");
+
+/** "4 min 10 s (250.123 s)", or only the first if that says it all. */
+export function amountAndExact(value: Maybe<number> | undefined, metric = "seconds"): string {
+  const text = amount(value, metric);
+  const isWhole = !value || withoutNoise(parseAmount(text)) === value * scaleOf(metric);
+  return isWhole || unitOf(metric) === "number" ? text : `${text} (${exact(value, metric)})`;
+}
 
 export function inUnit(value: Maybe<number> | undefined, unit: string): string {
   if (value === null || value === undefined) return "–";
   if (value < 0) return `−${inUnit(-value, unit)}`;
   if (unit === "seconds") return duration(value);
   if (unit === "bytes") return bytes(value);
+  if (unit === "kibibytes") return bytes(value * 1024);
+  if (unit === "number")
+    return String(withoutNoise(value)).replace(/^\d+/, (whole) =>
+      BigInt(whole).toLocaleString("en"),
+    );
   if (unit === "ratio") return `${digits(value * 100)}%`;
   return value.toLocaleString(
     "en",

@@ -290,5 +290,5 @@ test.served("with no jobs, it shows what to paste", async ({ page, base, open })
   await page.route("**/api/session", (route) => route.fulfill({ json: { signed_in: true } }));
   await open("");
   await page.getByText(`set(CTEST_SUBMIT_URL "${base}submit.php`).waitFor();
-  await page.getByRole("link", { name: "Sign out" }).waitFor();
+  await page.getByRole("button", { name: "Sign out" }).waitFor();
 });

@@ -46,7 +46,7 @@ static void append_excess(const Page *page, const BtExcess *excess)
         append_name(page, excess->key);
         g_string_append(page->out, ": ");
     }
-    bt_append_amount(page->out, excess->metric, excess->value);
+    bt_append_amount_of(page->out, excess->kind, excess->metric, excess->value);
     g_string_append(page->out, " is over the budget ");
     append_name(page, excess->budget);
     g_string_append_c(page->out, '\n');

@@ -118,6 +118,7 @@ static void write_rows(const BtViewCall *call, const BtComparing *self, const ch
             : it->unrecorded ? unrecorded
                              : bt_or(why, bt_or(it->note, warned ? bt_or(pruned, warning) : NULL));
 
+        bt_table_set_step(call->table, it->kind);
         if (!bt_table_add(
                 call->table,
                 BT_VALUES(bt_text(bt_step_kind_names[it->kind]),

@@ -1,6 +1,6 @@
 /** CDash's index.php and queryTests.php. Their rows are those of its API for the same query. */
 import type { ComponentChildren } from "preact";
-import { askJson } from "../data";
+import { askJson, Unseen } from "../data";
 import { AppliedFilters, appliedParams, DayInput } from "../parts/Applied";
 import { Badge, Card, Heading, Load } from "../parts/basics";
 import { Table } from "../parts/Table";
@@ -29,7 +29,7 @@ function forApi(query: URLSearchParams): URLSearchParams {
 
 async function askList<T extends Answer>(page: string, query: URLSearchParams): Promise<T> {
   const answer = await askJson<Maybe<T>>(`v1/${page}.php?${query}`);
-  if (!answer) throw new Error(`there is no project '${lastOf(query, "project")}'`);
+  if (!answer) throw new Unseen(`there is no project '${lastOf(query, "project")}'`);
   if (answer.error && !answer.begin) throw new Error(answer.error);
   return answer;
 }

@@ -1,5 +1,6 @@
 import { isStatic, view } from "../data";
 import { metricOptions, metricsOf } from "../metrics";
+import { AppliedFilters, appliedParams } from "../parts/Applied";
 import { Card, Heading, Load, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
 import { NoChanges } from "../parts/NoChanges";
@@ -51,6 +52,10 @@ export function Changes({ query }: { query: URLSearchParams }) {
           .filter(Boolean)
           .join(" / ") || "Of every job, largest first"}
       </Heading>
+      <AppliedFilters
+        label="Only"
+        filters={appliedParams(query, ["project", "site", "name", "group", "branch"])}
+      />
       <Card tools={tools}>
         <Load id={[params]} from={() => view<Change>("changes", params)}>
           {(changes) => (

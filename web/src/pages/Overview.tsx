@@ -1,12 +1,16 @@
-import { isStatic, view } from "../data";
-import { Badge, Card, Empty, Heading, Load, NoRows, optionsOf, Select } from "../parts/basics";
+import { useEffect } from "preact/hooks";
+import { isStatic, view, writes } from "../data";
+import { Badge, Card, Empty, Heading, Load, optionsOf, Select } from "../parts/basics";
 import { BuildStatus } from "../parts/BuildStatus";
 import { Findings } from "../parts/Findings";
+import { NoChanges } from "../parts/NoChanges";
 import { jobLink, link, signInLink } from "../route";
 import type { Change, Job } from "../rows";
-import { amount, buildLabel, when } from "../units";
+import { maySeeMore } from "../session";
+import { amount, buildLabel, counted, when } from "../units";
 
 const REGRESSIONS_SHOWN = 5;
+const POLL_MS = 2000;
 
 function Sparkline({ values }: { values: number[] }) {
   const most = Math.max(...values) || 1;
@@ -27,12 +31,21 @@ function Sparkline({ values }: { values: number[] }) {
   );
 }
 
+async function lookForBuilds(): Promise<void> {
+  const jobs = document.hidden ? [] : await view<Job>("jobs").catch(() => []);
+  if (jobs.length > 0) writes.dispatchEvent(new Event("write"));
+}
+
 function FirstSteps() {
+  useEffect(() => {
+    const timer = isStatic ? undefined : setInterval(lookForBuilds, POLL_MS);
+    return () => clearInterval(timer);
+  }, []);
   const url = new URL(".", location.href).href;
   const ctest = `set(CTEST_SUBMIT_URL "${url}submit.php?project=MyProject")`;
   const other = isStatic
     ? "buildtrend section Build -- make\nbuildtrend pages --history history.jsonl --out public timings.json"
-    : `buildtrend import --db ${url} build/`;
+    : `buildtrend import --db ${url} --project MyProject build/`;
   return (
     <Card title="No builds yet">
       {!isStatic && (
@@ -49,7 +62,7 @@ function FirstSteps() {
           : "Or send any build folder, Ninja log or timings file:"}
       </p>
       <pre>{other}</pre>
-      {!isStatic && (
+      {maySeeMore() && (
         <p>
           If your project is private, <a href={signInLink()}>sign in</a>.
         </p>
@@ -111,22 +124,21 @@ function Dashboard({ all, query }: { all: Job[]; query: URLSearchParams }) {
         })}
       </div>
       <Card title="Current regressions" tools={<a href={link("changes", chosen)}>All changes</a>}>
-        <Load
-          id={[chosen]}
-          from={() =>
-            view<Change>("changes", { ...chosen, regressions: 1, limit: REGRESSIONS_SHOWN + 1 })
-          }
-        >
+        <Load id={[chosen]} from={() => view<Change>("changes", { ...chosen, regressions: 1 })}>
           {(changes) =>
             changes.length ? (
               <>
                 <Findings changes={changes.slice(0, REGRESSIONS_SHOWN)} />
                 {changes.length > REGRESSIONS_SHOWN && (
-                  <a href={link("changes", { ...chosen, regressions: 1 })}>More regressions</a>
+                  <a href={link("changes", { ...chosen, regressions: 1 })}>
+                    {counted(changes.length - REGRESSIONS_SHOWN, "more regression")}
+                  </a>
                 )}
               </>
             ) : (
-              <NoRows hint={changes.hint}>Nothing has got slower.</NoRows>
+              <NoChanges of={chosen} hint={changes.hint}>
+                Nothing has got slower.
+              </NoChanges>
             )
           }
         </Load>

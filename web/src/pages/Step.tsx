@@ -1,5 +1,5 @@
 import { isStatic, loadBuild, view } from "../data";
-import { metricOptions, metricsOf, titleOf, valueOf } from "../metrics";
+import { metricIn, metricOptions, metricsOf, titleOf, valueOf } from "../metrics";
 import { Badge, Card, Empty, Heading, Load, NoRows, Select, Tabs } from "../parts/basics";
 import { Errors } from "../parts/Errors";
 import { Files } from "../parts/Files";
@@ -10,7 +10,7 @@ import { Inputs } from "../parts/Inputs";
 import { lineOf, link, linkHere, stepLink } from "../route";
 import type { Change, Include, Input, Sample, Step as StepRow, StoredFile } from "../rows";
 import { statusOf } from "../rows";
-import { amount, buildLabel, counted } from "../units";
+import { amount, amountAndExact, buildLabel, counted } from "../units";
 
 const metricsIn = (step: string, row?: StepRow) =>
   metricsOf(step).filter(({ name }) => (row ? valueOf(row, name) !== null : name === "seconds"));
@@ -20,7 +20,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
   const pairs = [
     ...metricsIn(step, row).map(({ name }) => [
       step === "header" && name === "count" ? "Compiles that read it" : titleOf(name),
-      amount(valueOf(row, name), name),
+      amountAndExact(valueOf(row, name), name),
     ]),
     ["Basis", row.basis],
     ["Touching it costs", row.rebuild_seconds && `${amount(row.rebuild_seconds)} of compiles`],
@@ -39,7 +39,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
     ]),
     ...Object.entries(row.measurements ?? {}).map(([name, value]) => [
       name,
-      typeof value === "number" ? amount(value, name) : value,
+      typeof value === "number" ? amountAndExact(value, metricIn(step, name)) : value,
     ]),
   ];
   return (
@@ -174,6 +174,7 @@ export function Step({ query }: { query: URLSearchParams }) {
                       <History
                         samples={samples}
                         metric={metric}
+                        step={step}
                         build={build}
                         linkTo={(other) => linkHere({ build: other, run: null })}
                       />

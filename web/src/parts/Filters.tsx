@@ -2,6 +2,7 @@
 import { useMemo, useState } from "preact/hooks";
 import { adjust, change, toggled } from "../route";
 import { parseAmount } from "../units";
+import { AppliedFilters } from "./Applied";
 import { type Column, facetValues } from "./table-model";
 
 const CHIPS_SHOWN = 10;
@@ -20,9 +21,9 @@ function Facet<Row>({
   const values = useMemo(() => facetValues(rows, column), [rows, column]);
   const [is, not] = [`is.${column.id}`, `not.${column.id}`];
   const [only, without] = [query.getAll(is), query.getAll(not)];
-  const shown = values.filter(
-    (value, i) => i < CHIPS_SHOWN || [...only, ...without].includes(value),
-  );
+  // A chosen value has a chip even if no row has it, or nothing could clear it.
+  const shown = [...new Set([...values.slice(0, CHIPS_SHOWN), ...only, ...without])];
+  const more = values.filter((value) => !shown.includes(value)).sort();
   const pick = (param: string, other: string, value: string) =>
     change({
       [param]: toggled(query.getAll(param), value),
@@ -49,19 +50,16 @@ function Facet<Row>({
           </button>
         </span>
       ))}
-      {values.length > shown.length && (
+      {more.length > 0 && (
         <select
           aria-label={`More of ${column.title}`}
           value=""
           onChange={(event) => pick(is, not, event.currentTarget.value)}
         >
-          <option value="">{values.length - shown.length} more…</option>
-          {values
-            .filter((value) => !shown.includes(value))
-            .sort()
-            .map((value) => (
-              <option key={value}>{value}</option>
-            ))}
+          <option value="">{more.length} more…</option>
+          {more.map((value) => (
+            <option key={value}>{value}</option>
+          ))}
         </select>
       )}
     </div>
@@ -92,6 +90,15 @@ export function Filters<Row>({ rows, columns, query }: Props<Row>) {
   const [bounded] = useState(() => [...query.keys()].some((name) => /^(min|max)\./.test(name)));
   const isFacet = ({ id, facet }: Column<Row>) =>
     facet || query.has(`is.${id}`) || query.has(`not.${id}`);
+  // A range's box may be folded away, or gone with its column.
+  const ranges = columns.flatMap(({ id, title }) =>
+    Object.entries({ [`min.${id}`]: "≥", [`max.${id}`]: "≤" })
+      .filter(([param]) => query.get(param))
+      .map(([param, sign]) => ({
+        text: `${title} ${sign} ${query.get(param)}`,
+        without: { [param]: null },
+      })),
+  );
   return (
     <div class="filters">
       <input
@@ -130,6 +137,7 @@ export function Filters<Row>({ rows, columns, query }: Props<Row>) {
           ))}
         </details>
       )}
+      <AppliedFilters label="Ranges" filters={ranges} />
     </div>
   );
 }

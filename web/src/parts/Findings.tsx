@@ -1,6 +1,6 @@
 /** Rows of `changes`, each as its sentence with the parts that make it up. */
 import { canCompare } from "../data";
-import { metricNamed } from "../metrics";
+import { metricIn, metricNamed } from "../metrics";
 import { jobLink, link, stepLink } from "../route";
 import type { Change, Maybe } from "../rows";
 import { amount } from "../units";
@@ -53,12 +53,12 @@ function Parts({ change, step }: { change: Change; step: string }) {
             >
               {key}
             </a>{" "}
-            <Delta value={delta} metric={metric} />
+            <Delta value={delta} metric={metricIn(step, metric)} />
           </span>
         ))}
         {restDelta !== 0 && (
           <span>
-            the rest <Delta value={restDelta} metric={metric} />
+            the rest <Delta value={restDelta} metric={metricIn(step, metric)} />
           </span>
         )}
       </dd>
@@ -68,16 +68,17 @@ function Parts({ change, step }: { change: Change; step: string }) {
 
 function Finding({ change }: { change: Change }) {
   const { build, previous_build: base, metric, group } = change;
+  const shownAs = metricIn(change.step, metric);
   const seenIn = change.after === null ? base : build;
   const isWorse = change.delta > 0 === (metricNamed(metric)?.rise_is_bad ?? true);
   const steps = [...new Set(change.parts.map((part) => part.step))];
   return (
     <li>
       <div class="effect">
-        <Delta value={change.delta} metric={metric} />
+        <Delta value={change.delta} metric={shownAs} />
         <small>
-          {change.before === null ? "absent" : amount(change.before, metric)} →{" "}
-          {change.after === null ? "absent" : amount(change.after, metric)}
+          {change.before === null ? "absent" : amount(change.before, shownAs)} →{" "}
+          {change.after === null ? "absent" : amount(change.after, shownAs)}
         </small>
         {change.summed && <small>summed over steps, not wall time</small>}
       </div>

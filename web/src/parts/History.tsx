@@ -1,6 +1,6 @@
 /** A series over commits, with a line for each job. */
 import { useMemo } from "preact/hooks";
-import { titleOf } from "../metrics";
+import { metricIn, titleOf } from "../metrics";
 import type { Build, Maybe, Sample } from "../rows";
 import { amount, buildLabel, counted } from "../units";
 import { Empty } from "./basics";
@@ -41,12 +41,14 @@ function lineOf(samples: Sample[]) {
 interface Props {
   samples: Sample[];
   metric: string;
+  step?: string;
   /** Its job's line comes first, and its commit is marked. */
   build?: Build;
   linkTo: (build: number) => string;
 }
 
-export function History({ samples, metric, build, linkTo }: Props) {
+export function History({ samples, metric: name, step, build, linkTo }: Props) {
+  const metric = metricIn(step ?? "build", name);
   const theme = useTheme();
   const { jobs, lines, places, option } = useMemo(() => {
     const jobs = [...new Set([...(build ? [build] : []), ...samples].map(jobOf))];
@@ -112,7 +114,7 @@ export function History({ samples, metric, build, linkTo }: Props) {
   if (samples.length === 0) return <Empty>It has no values of this metric that count.</Empty>;
   return (
     <>
-      <Chart label={`${titleOf(metric)} over commits`} option={option} onPoint={openPoint} />
+      <Chart label={`${titleOf(name)} over commits`} option={option} onPoint={openPoint} />
       {build && (
         <p class="legend">
           {jobs.map((job, i) => (

@@ -15,6 +15,7 @@ export function NoChanges(props: { of: Params; hint?: string; children: string }
       {(all) => {
         const jobs = all.filter((job) => job.state !== "retired");
         const lacking = jobs.filter((job) => job.too_little_history);
+        if (all.length === 0) return <NoRows hint={all.hint}>No job matches.</NoRows>;
         // A static site's hint is of all its jobs, whichever are asked for.
         if (lacking.length === 0)
           return <NoRows hint={isStatic ? undefined : props.hint}>{props.children}</NoRows>;

@@ -1,12 +1,12 @@
 /** The table of a build's sections, targets, commands, tests or headers. */
 import { useMemo } from "preact/hooks";
-import { metricsOf, titleOf, totalKind } from "../metrics";
+import { metricIn, metricsOf, titleOf, totalKind } from "../metrics";
 import { link } from "../route";
 import { encloses, type Rows, type Step } from "../rows";
 import { own } from "../units";
 import { Badge, NoRows } from "./basics";
 import { Table } from "./Table";
-import type { Cell, Column } from "./table-model";
+import { type Cell, type Column, isBlank } from "./table-model";
 
 const field = (id: string) => (row: Step) => row[id as keyof Step] as Cell;
 const facet = (id: string, title: string): Column<Step> => ({
@@ -56,7 +56,7 @@ const metricColumns = (step: string) =>
     total: totalKind(name),
   }));
 
-function measurementColumns(rows: Step[]): Column<Step>[] {
+function measurementColumns(step: string, rows: Step[]): Column<Step>[] {
   const numeric = new Map<string, boolean>();
   for (const { measurements } of rows)
     for (const name in measurements)
@@ -65,15 +65,18 @@ function measurementColumns(rows: Step[]): Column<Step>[] {
     id: `m.${name}`,
     title: name,
     get: (row) => own(row.measurements, name),
-    metric: isNumber ? name : undefined,
+    metric: isNumber ? metricIn(step, name) : undefined,
     total: isNumber ? "max" : undefined,
     optional: true,
   }));
 }
 
-function columnsOf(build: number, step: string, rows: Step[], asked: string[]): Column<Step>[] {
-  const present = (column: Column<Step>) =>
-    asked.includes(`is.${column.id}`) || rows.some((row) => String(column.get(row) ?? "") !== "");
+function columnsOf(
+  build: number,
+  step: string,
+  rows: Step[],
+): (Column<Step> & { empty?: boolean })[] {
+  const isEmpty = (column: Column<Step>) => rows.every((row) => isBlank(column.get(row)));
   const name: Column<Step> = {
     id: "key",
     title: "Name",
@@ -86,13 +89,13 @@ function columnsOf(build: number, step: string, rows: Step[], asked: string[]): 
   };
   // A header's time includes the headers inside it, so only own times add up.
   const fields = [...FIELDS, ...metricColumns(step)]
-    .filter(present)
+    .map((column) => ({ ...column, empty: isEmpty(column) }))
     .map((column) =>
       step === "header" && column.id === "seconds" ? { ...column, total: undefined } : column,
     );
   // The time comes first, so that a narrow screen shows it.
   fields.sort((a, b) => Number(b.id === "seconds") - Number(a.id === "seconds"));
-  return [name, ...fields, ...measurementColumns(rows)];
+  return [name, ...fields, ...measurementColumns(step, rows)];
 }
 
 const adds = (row: Step) => !row.depth && !encloses(row) && row.details !== "Benchmark";
@@ -105,7 +108,9 @@ export function StepTable(props: {
 }) {
   const { build, step, rows, query } = props;
   // A filter holds even if no row has a value for it.
-  const columns = useMemo(() => columnsOf(build, step, rows, [...query.keys()]), [rows]);
+  const all = useMemo(() => columnsOf(build, step, rows), [rows]);
+  const wanted = all.filter(({ id, empty }) => !empty || query.has(`is.${id}`));
+  const columns = useMemo(() => wanted, [all, wanted.map(({ id }) => id).join()]);
   if (rows.length === 0) return <NoRows hint={rows.hint}>{`This build has no ${step}s.`}</NoRows>;
   return (
     <Table

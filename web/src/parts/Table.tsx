@@ -1,10 +1,10 @@
 /** A table of any length: only the rows in view are in the page. */
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { change } from "../route";
-import { amount, counted, signed } from "../units";
+import { amount, counted, exact, signed } from "../units";
 import { Empty } from "./basics";
 import { Filters } from "./Filters";
-import { type Column, download, filterRows, sortRows, totalOf } from "./table-model";
+import { type Cell, Cells, type Column, download, orderOf } from "./table-model";
 
 const ROW_PIXELS = 32;
 const ROWS_DRAWN = 48;
@@ -27,6 +27,10 @@ function cellOf<Row>(column: Column<Row>, row: Row) {
   return [cell ?? ""].flat().join(", ");
 }
 
+/** All of what a cell may show cut short or rounded. */
+const titleOf = (cell: Cell, metric?: string) =>
+  metric && typeof cell === "number" ? exact(cell, metric) : [cell ?? ""].flat().join(", ");
+
 function Head<Row>({ column, sort }: { column: Column<Row>; sort: string }) {
   const order =
     sort === column.id ? "ascending" : sort === `-${column.id}` ? "descending" : undefined;
@@ -45,16 +49,21 @@ export function Table<Row>(props: Props<Row>) {
   const sort = query.get("sort") ?? props.sort;
   const scroller = useRef<HTMLDivElement>(null);
   const [top, setTop] = useState(0);
-  const sorted = useMemo(() => sortRows(rows, columns, sort), [rows, columns, sort]);
-  const kept = useMemo(() => filterRows(sorted, columns, query), [sorted, String(query)]);
+  const cells = useMemo(() => new Cells(rows, columns), [rows, columns]);
+  const order = useMemo(() => orderOf(rows, columns, sort), [cells, sort]);
+  const isKept = useMemo(() => cells.filter(query), [cells, String(query)]);
+  const kept = useMemo(() => order.filter((i) => isKept[i]), [order, isKept]);
+  const rowsAt = (indices: number[]) => indices.map((i) => rows[i]);
   const shown = columns.filter(
     ({ id, optional }) => !optional || query.getAll("show").includes(id),
   );
+  const addable = useMemo(() => rows.map((row) => adds?.(row) ?? true), [rows, adds]);
   const totals = useMemo(() => {
-    const added = adds ? kept.filter(adds) : kept;
-    return new Map(shown.map((column) => [column, column.total && totalOf(added, column)]));
-  }, [kept, String(query)]);
-  useEffect(() => void scroller.current?.scrollTo({ top: 0 }), [sorted, kept.length]);
+    const added = isKept.slice();
+    for (let i = 0; i < added.length; i++) if (!addable[i]) added[i] = 0;
+    return new Map(shown.map((column) => [column, column.total && cells.total(column, added)]));
+  }, [isKept, addable]);
+  useLayoutEffect(() => void scroller.current?.scrollTo({ top: 0 }), [rows, sort, kept.length]);
   const first = Math.max(Math.min(top - ROWS_ABOVE, kept.length - ROWS_DRAWN), 0);
   const spacer = (count: number) =>
     count > 0 && (
@@ -84,13 +93,13 @@ export function Table<Row>(props: Props<Row>) {
           </thead>
           <tbody>
             {spacer(first)}
-            {kept.slice(first, first + ROWS_DRAWN).map((row, i) => (
+            {rowsAt(kept.slice(first, first + ROWS_DRAWN)).map((row, i) => (
               <tr key={first + i} aria-rowindex={first + i + 2}>
                 {shown.map((column) => (
                   <td
                     key={column.id}
                     class={column.metric ? "number" : ""}
-                    title={String(column.get(row) ?? "")}
+                    title={titleOf(column.get(row), column.metric)}
                   >
                     {cellOf(column, row)}
                   </td>
@@ -108,7 +117,11 @@ export function Table<Row>(props: Props<Row>) {
                 </span>
               </td>
               {shown.slice(1).map((column) => (
-                <td key={column.id} class="number">
+                <td
+                  key={column.id}
+                  class="number"
+                  title={titleOf(totals.get(column), column.metric)}
+                >
                   {column.total && `${column.total} `}
                   {column.total &&
                     (column.signed ? signed : amount)(totals.get(column), column.metric)}
@@ -122,7 +135,7 @@ export function Table<Row>(props: Props<Row>) {
       <p class="downloads">
         Download these rows as{" "}
         {(["csv", "json"] as const).map((format) => (
-          <button key={format} onClick={() => download(`${noun}s`, format, kept, shown)}>
+          <button key={format} onClick={() => download(`${noun}s`, format, rowsAt(kept), shown)}>
             {format.toUpperCase()}
           </button>
         ))}

@@ -1,11 +1,12 @@
 /** Small pieces that every page uses. */
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { isStatic } from "../data";
+import { Unseen } from "../data";
 import { metricNamed } from "../metrics";
 import { adjust, change, linkHere, signInLink } from "../route";
 import type { Maybe } from "../rows";
-import { signed } from "../units";
+import { maySeeMore } from "../session";
+import { exact, signed } from "../units";
 
 interface LoadProps<T> {
   /** Loading starts again when this changes. */
@@ -20,12 +21,12 @@ interface LoadProps<T> {
 export function Load<T>({ id, from, failedTitle, children }: LoadProps<T>) {
   const [attempt, setAttempt] = useState(0);
   const wanted = JSON.stringify([id, attempt]);
-  const [got, setGot] = useState<{ of: string; data?: T; error?: string }>();
+  const [got, setGot] = useState<{ of: string; data?: T; error?: Error }>();
   useEffect(() => {
     let current = true;
     from().then(
       (data) => current && setGot({ of: wanted, data }),
-      (error: Error) => current && setGot({ of: wanted, error: error.message }),
+      (error: Error) => current && setGot({ of: wanted, error }),
     );
     return () => (current = false);
   }, [wanted]);
@@ -41,9 +42,9 @@ export function Load<T>({ id, from, failedTitle, children }: LoadProps<T>) {
     <>
       {failedTitle && <Heading title={failedTitle} />}
       <div class="state error" role="alert">
-        <p>This could not be loaded: {got.error}.</p>
+        <p>This could not be loaded: {got.error.message}.</p>
         <button onClick={() => setAttempt(attempt + 1)}>Try again</button>{" "}
-        {!isStatic && <a href={signInLink()}>Sign in</a>}
+        {got.error instanceof Unseen && maySeeMore() && <a href={signInLink()}>Sign in</a>}
       </div>
     </>
   );
@@ -89,7 +90,12 @@ export function Delta(props: { value: Maybe<number>; metric: string; quiet?: boo
   const { value, metric, quiet } = props;
   const isWorse = (value ?? 0) > 0 === (metricNamed(metric)?.rise_is_bad ?? true);
   return (
-    <span class={!value || quiet ? "" : isWorse ? "worse" : "better"}>{signed(value, metric)}</span>
+    <span
+      class={!value || quiet ? "" : isWorse ? "worse" : "better"}
+      title={value ? exact(value, metric) : undefined}
+    >
+      {signed(value, metric)}
+    </span>
   );
 }
 
@@ -185,11 +191,13 @@ export const optionsOf = (none: string, values: string[]): [string, string][] =>
 ];
 
 export function Select({ label, param, value, options }: ChoiceProps) {
+  // The address may have a value that is no option. It must show, so that it can be changed.
+  const all = options.some(([option]) => option === value) ? options : [...options, [value, value]];
   return (
     <label>
       {label}{" "}
       <select value={value} onChange={(event) => change({ [param]: event.currentTarget.value })}>
-        {options.map(([option, title]) => (
+        {all.map(([option, title]) => (
           <option key={option} value={option}>
             {title}
           </option>

@@ -1,6 +1,6 @@
 /** Filtering, sorting and writing out a table's rows, as the URL asks. */
 import type { ComponentChildren } from "preact";
-import { parseAmount, scaleOf } from "../units";
+import { parseAmount, scaleOf, withoutNoise } from "../units";
 
 export type Cell = string | number | string[] | null | undefined;
 
@@ -20,58 +20,115 @@ export interface Column<Row> {
   render?: (row: Row) => ComponentChildren;
 }
 
+export const isBlank = (cell: Cell) => typeof cell !== "number" && !cell?.length;
+
 const holds = (cell: Cell, value: string) =>
   Array.isArray(cell) ? cell.includes(value) : cell === value;
+
+/** A table's cells, read once and kept by column, so that a keystroke need not visit the rows.
+ * Its methods take and give indices of rows. */
+export class Cells<Row> {
+  private readonly texts: string[];
+  private readonly numbers = new Map<Column<Row>, Float64Array>();
+
+  constructor(
+    private readonly rows: Row[],
+    private readonly columns: Column<Row>[],
+  ) {
+    const textual = columns.filter((column) => !column.metric);
+    this.texts = rows.map((row) => {
+      const words: Cell[] = [];
+      for (const { get } of textual) {
+        const cell = get(row);
+        if (Array.isArray(cell)) words.push(...cell);
+        else if (!isBlank(cell)) words.push(cell);
+      }
+      return words.join(" ").toLowerCase();
+    });
+  }
+
+  /** NaN where a row has none. */
+  private numbersOf(column: Column<Row>): Float64Array {
+    let values = this.numbers.get(column);
+    if (values) return values;
+    this.numbers.set(column, (values = new Float64Array(this.rows.length)));
+    for (let i = 0; i < values.length; i++) {
+      const cell = column.get(this.rows[i]);
+      values[i] = typeof cell === "number" ? cell : NaN;
+    }
+    return values;
+  }
+
+  /** 1 for each row that the URL's filters keep. */
+  filter(query: URLSearchParams): Uint8Array {
+    const { rows, texts } = this;
+    const kept = new Uint8Array(rows.length).fill(1);
+    const keep = (test: (index: number) => boolean) => {
+      for (let i = 0; i < kept.length; i++) if (kept[i] && !test(i)) kept[i] = 0;
+    };
+
+    for (const word of (query.get("q") ?? "").toLowerCase().split(" "))
+      if (word) keep((i) => texts[i].includes(word));
+    for (const column of this.columns) {
+      const { id, get, metric } = column;
+      const [only, without] = [query.getAll(`is.${id}`), query.getAll(`not.${id}`)];
+      // A row has one type but many labels, so a second type widens and a second label narrows.
+      if (only.length)
+        keep((i) => {
+          const cell = get(rows[i]);
+          return only[Array.isArray(cell) ? "every" : "some"]((value) => holds(cell, value));
+        });
+      if (without.length) keep((i) => !without.some((value) => holds(get(rows[i]), value)));
+      for (const end of ["min", "max"]) {
+        const bound = withoutNoise(parseAmount(query.get(`${end}.${id}`) ?? "") / scaleOf(metric));
+        if (isNaN(bound)) continue;
+        const values = this.numbersOf(column);
+        keep((i) => (end === "min" ? values[i] >= bound : values[i] <= bound));
+      }
+    }
+    return kept;
+  }
+
+  /** Of the rows that have a 1 in `added`. */
+  total(column: Column<Row>, added: Uint8Array): number | null {
+    const values = this.numbersOf(column);
+    const isMax = column.total === "max";
+    let total = NaN;
+    for (let i = 0; i < values.length; i++) {
+      const value = values[i];
+      if (added[i] && !isNaN(value))
+        total = isNaN(total) ? value : isMax ? Math.max(total, value) : total + value;
+    }
+    return isNaN(total) ? null : total;
+  }
+}
 
 export function filterRows<Row>(
   rows: Row[],
   columns: Column<Row>[],
   query: URLSearchParams,
 ): Row[] {
-  const tests: ((row: Row) => boolean)[] = [];
-  const words = (query.get("q") ?? "").toLowerCase().split(" ").filter(Boolean);
-  const texts = columns.filter((column) => !column.metric && !column.facet);
-
-  for (const word of words)
-    tests.push((row) =>
-      texts.some((column) =>
-        String(column.get(row) ?? "")
-          .toLowerCase()
-          .includes(word),
-      ),
-    );
-  for (const { id, get, metric } of columns) {
-    const [only, without] = [query.getAll(`is.${id}`), query.getAll(`not.${id}`)];
-    const [least, most] = ["min", "max"].map(
-      (end) => parseAmount(query.get(`${end}.${id}`) ?? "") / scaleOf(metric),
-    );
-    // A row has one type but many labels, so a second type widens and a second label narrows.
-    if (only.length)
-      tests.push((row) =>
-        only[Array.isArray(get(row)) ? "every" : "some"]((value) => holds(get(row), value)),
-      );
-    if (without.length) tests.push((row) => !without.some((value) => holds(get(row), value)));
-    if (!isNaN(least)) tests.push((row) => ((get(row) ?? NaN) as number) >= least);
-    if (!isNaN(most)) tests.push((row) => ((get(row) ?? NaN) as number) <= most);
-  }
-  return tests.length ? rows.filter((row) => tests.every((test) => test(row))) : rows;
+  const kept = new Cells(rows, columns).filter(query);
+  return rows.filter((_, i) => kept[i]);
 }
 
-/** What is absent comes last in either direction. */
-export function sortRows<Row>(rows: Row[], columns: Column<Row>[], sort: string): Row[] {
+/** The rows' indices, in order. What is absent comes last in either direction. */
+export function orderOf<Row>(rows: Row[], columns: Column<Row>[], sort: string): number[] {
   const column = columns.find(({ id }) => id === sort.replace(/^-/, ""));
   const sign = sort.startsWith("-") ? -1 : 1;
-  if (!column) return rows;
+  const order = rows.map((_, i) => i);
+  if (!column) return order;
   const cells = rows.map((row) => column.get(row) ?? null);
-  return Array.from(rows.keys())
-    .sort((a, b) => {
-      const left = cells[a],
-        right = cells[b];
-      if (left === null || right === null) return Number(left === null) - Number(right === null);
-      return left < right ? -sign : left > right ? sign : 0;
-    })
-    .map((index) => rows[index]);
+  return order.sort((a, b) => {
+    const left = cells[a],
+      right = cells[b];
+    if (left === null || right === null) return Number(left === null) - Number(right === null);
+    return left < right ? -sign : left > right ? sign : 0;
+  });
 }
+
+export const sortRows = <Row>(rows: Row[], columns: Column<Row>[], sort: string) =>
+  orderOf(rows, columns, sort).map((i) => rows[i]);
 
 /** The column's values, the commonest first. */
 export function facetValues<Row>(rows: Row[], column: Column<Row>): string[] {
@@ -83,16 +140,6 @@ export function facetValues<Row>(rows: Row[], column: Column<Row>): string[] {
     else if (cell) count(String(cell));
   }
   return [...counts].sort((a, b) => b[1] - a[1]).map(([value]) => value);
-}
-
-export function totalOf<Row>(rows: Row[], column: Column<Row>): number | null {
-  let total: number | null = null;
-  for (const row of rows) {
-    const cell = column.get(row);
-    if (typeof cell === "number")
-      total = column.total === "max" ? Math.max(total ?? cell, cell) : (total ?? 0) + cell;
-  }
-  return total;
 }
 
 function csvCell(cell: Cell): string {
@@ -107,7 +154,8 @@ export function download<Row>(
   rows: Row[],
   columns: Column<Row>[],
 ): void {
-  const cells = rows.map((row) => columns.map((column) => column.get(row) ?? null));
+  const tidy = (cell: Cell) => (typeof cell === "number" ? withoutNoise(cell) : (cell ?? null));
+  const cells = rows.map((row) => columns.map((column) => tidy(column.get(row))));
   const text =
     format === "csv"
       ? [columns.map(({ id }) => id), ...cells]

@@ -103,8 +103,8 @@ export function draw(canvas: HTMLCanvasElement, frame: Frame) {
   const { lanes, memory, load } = frame.layout;
   const graphs = (
     [
-      [memory, "Host memory", "HostMemoryUsed"],
-      [load, "Host load", "load"],
+      [memory, "Host memory", "AfterHostMemoryUsed"],
+      [load, "Host load", "count"],
     ] as const
   ).filter(([series]) => series.length);
   const bottom = AXIS + lanes.length * frame.laneHeight,
