@@ -9,6 +9,7 @@ const ERRORS_SHOWN = 3;
 
 /** CTest keeps this many lines before an error, so where it has as many, some may be missing. */
 const CONTEXT_LINES = 10;
+const PROGRESS = /^\[ *\d+[%/]/;
 
 /** CTest names an error's output file only with its launchers. Otherwise the log tells: an error
  * follows Ninja's "FAILED: OUTPUT", or names the source, or follows "included from SOURCE". */
@@ -27,18 +28,22 @@ function errorsOf(command: Step, rows: Diagnostic[]): Diagnostic[] {
   const lastFailed = (lines: string[]) => lines.findLast((line) => line.startsWith("FAILED: "));
   let failed: string | undefined;
   let after: string[] = [];
-  return built.filter(({ output, text, context }) => {
-    if (output) return isOwn(output);
+  return built.flatMap((row) => {
+    const { output, text, context } = row;
+    // Under Make it is relative to the target's folder.
+    if (output) return files.some((file) => `/${file}`.endsWith(`/${output}`)) ? row : [];
     const [head, ...tail] = (context ?? "").split(text || "\0");
     const before = head.split("\n");
     const isUnbroken = before.length <= CONTEXT_LINES;
     const lines = isUnbroken ? [...after, ...before] : before;
     failed = lastFailed(lines) ?? (isUnbroken ? failed : undefined);
     after = tail.join("").split("\n");
-    if (failed) return names(failed);
-    return (
-      names(text ?? "") || names(lines.findLast((line) => /\bfrom (here$|\S+:\d+:$)/.test(line)))
-    );
+    const includer = lines.findLast((line) => /\bfrom (here$|\S+:\d+:$)/.test(line));
+    if (!(failed ? names(failed) : names(text ?? "") || names(includer))) return [];
+    if (row.source) return row;
+    // CTest may match only Make's line, as with coloured output; the compiler's come before it.
+    const printed = lines.slice(lines.findLastIndex((line) => PROGRESS.test(line)) + 1);
+    return { ...row, text: [...printed.filter(Boolean), text].join("\n") };
   });
 }
 
