@@ -42,7 +42,7 @@ test.served("output is plain text, and an SVG is shown but never run", async (ta
   assert.equal(await page.evaluate(() => window.localStorage.getItem("ran")), null);
 });
 
-test.served("a failed configure and a failed compile show their errors", async (tab, ids) => {
+test("a failed configure and a failed compile show their errors", async (tab, ids) => {
   const { page, open, click, text } = tab;
   await open(`build?build=${ids.unconfigured}`);
   assert.match(await errorsOf(page), /CMakeLists.txt:\d+[^]*no such library/);

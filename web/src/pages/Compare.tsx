@@ -1,7 +1,8 @@
 import { useMemo } from "preact/hooks";
 import { isStatic, loadBuild, view } from "../data";
 import { metricOptions, metricsOf, totalKind } from "../metrics";
-import { Badge, Card, Delta, Empty, Heading, Load, Select, Tabs, Sentence } from "../parts/basics";
+import { Card, Delta, Empty, Heading, Load, Select, Tabs, Sentence } from "../parts/basics";
+import { BuildStatus, statusOfBuild } from "../parts/BuildStatus";
 import { Cause } from "../parts/Findings";
 import { Table } from "../parts/Table";
 import type { Column } from "../parts/table-model";
@@ -154,7 +155,8 @@ const Side = ({ title, build, value }: { title: string; build: Build; value?: st
   <div>
     <dt>
       {title}: <a href={link("build", { build: build.id })}>{buildLabel(build.commit, build.id)}</a>{" "}
-      {build.subject} {build.status === "failed" && <Badge>failed</Badge>}
+      {build.subject}{" "}
+      {statusOfBuild(build) !== "passed" && <BuildStatus id={build.id} of={build} />}
     </dt>
     <dd>
       {value}
