@@ -7,7 +7,7 @@
 #include "formats/decision.h"
 #include "history/lock.h"
 #include "model/job_decision.h"
-#include "store/decisions.h"
+#include "store/decide.h"
 
 static bool check_jobs(BtHistory *history, const BtDecision *decision, bool *is_new, GError **error)
 {

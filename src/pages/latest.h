@@ -1,7 +1,7 @@
 /* The HTML table of a job's latest values, nested sections included, and their change. */
 #pragma once
 
-#include "pages/index.h"
+#include "pages/site_job.h"
 
 /* The rows of `compare` for the build and the sections of the two newest points that count. */
 json_t *bt_compare_latest(BtStore *store, const BtStack *stack, GError **error);

@@ -1,7 +1,7 @@
 /* What the site tells of the changes that were found: the list on its page. */
 #pragma once
 
-#include "pages/index.h"
+#include "pages/site_job.h"
 #include "views/changes/findings.h"
 
 /* An HTML section, newest first, or what it means that there are none. */

@@ -1,5 +1,5 @@
 /* POST /api/decisions: accepts a regression, or renames, merges or retires a job. */
-#include "store/decisions.h"
+#include "store/decide.h"
 
 #include "formats/decision.h"
 #include "formats/json_read.h"

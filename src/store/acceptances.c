@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "formats/json_read.h"
 #include "model/trailer.h"
+#include "store/decide.h"
 #include "store/decisions.h"
-#include "store/merge.h"
 
 typedef struct {
     const char *start;

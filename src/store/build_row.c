@@ -147,16 +147,3 @@ void bt_build_row_save_totals(BtDb *db, const BtBuild *build)
                         bt_int(build->targets), bt_int(build->commands), bt_int(build->tests),
                         bt_int(build->tests_failed), bt_int(build->tests_not_run)));
 }
-
-void bt_build_free(BtBuild *build)
-{
-    for (int i = 0; i < FIELD_COUNT; i++) {
-        if (fields[i].type == TEXT)
-            g_free(*(char **)(void *)((char *)build + fields[i].offset));
-    }
-    g_free(build->project);
-    g_free(build->site);
-    g_free(build->name);
-    g_free(build->subject);
-    g_free(build);
-}

@@ -1,7 +1,8 @@
 /* A BtBuild to and from its row. */
 #pragma once
 
-#include "store/builds.h"
+#include "model/part.h"
+#include "store/build.h"
 #include "store/sql.h"
 
 /* Begins a query for whole builds; conditions follow it with AND, on b, j (job), p (project). */

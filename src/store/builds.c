@@ -139,15 +139,6 @@ GPtrArray *bt_store_find_builds(BtStore *store, const BtBuildFilter *filter, GEr
     return bt_store_checked(store, builds, error);
 }
 
-const char *bt_build_status(const BtBuild *build)
-{
-    bool is_cut_off =
-        !bt_known(build->exit_code) &&
-        (build->lost_records || (!build->finished && build->sections > 0 && isnan(build->seconds)));
-
-    return build->failed ? "failed" : is_cut_off ? "unknown" : "passed";
-}
-
 static void free_revision(void *data)
 {
     BtRevision *revision = data;

@@ -1,4 +1,4 @@
-/* People's decisions. They are written through the store's sink. */
+/* The table of people's decisions. store/decide.h acts on them. */
 #pragma once
 
 #include "model/decision.h"
@@ -8,8 +8,6 @@
 GPtrArray *bt_store_find_decisions(BtStore *store, const char *project, GError **error);
 /* As bt_job_rules_new. A failure is left on the connection. */
 GPtrArray *bt_store_job_rules(BtStore *store, const char *project);
-/* Renames and merges the jobs of `to` as has been decided in `from`. */
-bool bt_store_follow_renames(BtStore *from, BtStore *to, GError **error);
-/* Stores it as the latest, whatever its own time, with its credentials masked. One about jobs must
- * pass model/job_decision.h. */
-bool bt_store_decide(BtStore *store, const BtDecision *decision, GError **error);
+
+/* False if a later one on the same subject is there. Needs a write transaction. */
+bool bt_decision_save(BtStore *store, int64_t project_id, const BtDecision *it);

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "store/build_row.h"
+#include "store/builds.h"
 #include "store/decisions.h"
 #include "store/internal.h"
 #include "store/job_move.h"

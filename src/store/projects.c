@@ -112,3 +112,34 @@ bool bt_store_set_project(BtStore *store, const char *name, const BtProjectSetti
     save_settings(store->db, id, settings);
     return bt_db_end(store->db, error);
 }
+
+static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, BtValues values)
+{
+    int64_t id = bt_db_query_int(db, find, values);
+
+    if (bt_known(id))
+        return id;
+    bt_db_run(db, insert, values);
+    return bt_db_query_int(db, find, values);
+}
+
+/* A refusal reads the same whether or not there is such a project. */
+int64_t bt_store_ensure_project(BtStore *store, const char *name)
+{
+    static const char find[] = "SELECT id FROM projects WHERE name = $1";
+    BtValues values = BT_VALUES(bt_name_column(store->db, "project's name", name));
+
+    if (store->scope.all_projects)
+        return find_or_insert(
+            store->db, find,
+            store->scope.makes_private
+                ? "INSERT INTO projects (name, private) VALUES ($1, 1) ON CONFLICT DO NOTHING"
+                : "INSERT INTO projects (name) VALUES ($1) ON CONFLICT DO NOTHING",
+            values);
+
+    int64_t id = bt_scope_project(store, bt_db_query_int(store->db, find, values));
+    if (!bt_known(id))
+        bt_db_fail(store->db, BT_ERROR_DENIED, "the token may not write to the project '%s'",
+                   values.at[0].text);
+    return id;
+}

@@ -26,3 +26,7 @@ bool bt_store_add_project(BtStore *store, const char *name, const BtProjectSetti
                           GError **error);
 bool bt_store_set_project(BtStore *store, const char *name, const BtProjectSettings *settings,
                           GError **error);
+
+/* The project's id. It is made if it is new and the scope allows. Needs a write transaction, and
+ * leaves a failure on its connection. */
+int64_t bt_store_ensure_project(BtStore *store, const char *name);

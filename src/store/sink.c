@@ -1,8 +1,10 @@
 /* The storing sink: steps go to a stage, and each part takes the stage into the database. */
 #include "store/copied_parts.h"
+#include "store/decide.h"
 #include "store/internal.h"
 #include "store/merge.h"
 #include "store/more_tests.h"
+#include "store/revisions.h"
 
 typedef struct {
     BtSink base;

@@ -4,7 +4,7 @@
 #include "formats/json_read.h"
 #include "formats/json_write.h"
 #include "model/metric.h"
-#include "store/decisions.h"
+#include "store/decide.h"
 #include "views/check/report.h"
 #include "views/choice.h"
 #include "views/metric.h"
