@@ -26,6 +26,23 @@ const heights = (page, count) =>
       );
     }, count);
 
+/** The amounts that charts write on their axes once `act` has run, from `zero` on. */
+async function ticksDuring(page, zero, act) {
+  await page.evaluate(() => {
+    const { prototype } = window.CanvasRenderingContext2D;
+    const { fillText } = prototype;
+    window.written = new Set();
+    prototype.fillText = function (text, ...place) {
+      window.written.add(text);
+      fillText.call(this, text, ...place);
+    };
+  });
+  await act();
+  await page.waitForFunction((zero) => window.written.has(zero), zero);
+  const written = await page.evaluate(() => [...window.written]);
+  return written.slice(written.indexOf(zero)).filter((text) => /^[\d.]+ /.test(text));
+}
+
 test("what is absent is a gap, and a failed re-run is listed", async ({ page, open, text }) => {
   await open(job("gaps"));
   assert.equal(String(await heights(page, 8)), "1.0,1.0,0.7,1.0,0.0,1.0,1.0,1.0");
@@ -77,9 +94,12 @@ test("a test's history has its failure, and a point opens its own site", async (
   assert.equal(await clickAt(35), builds.fast);
 });
 
-test.served("the most memory leads to the history of memory", async (tab, builds) => {
+test.served("the most memory leads to its history, and ticks are round", async (tab, builds) => {
   const { page, open } = tab;
   await open(`build?build=${builds.measured}`);
-  await page.locator(".card", { hasText: "Most memory" }).getByRole("link").first().click();
+  const most = page.locator(".card", { hasText: "Most memory" }).getByRole("link").first();
+  assert.match(String(await ticksDuring(page, "0 B", () => most.click())), /^0 B(,\d+ MiB)+$/);
   await page.getByRole("img", { name: /memory over commits/i }).waitFor();
+  const times = await ticksDuring(page, "0 s", () => open(job("gaps")));
+  assert.equal(String(times), "0 s,5 min,10 min,15 min,20 min");
 });
