@@ -17,13 +17,14 @@ const NESTING = ["header", "template"];
 const openLink = (step: string, within: string | null) => linkHere({ step, within, q: null });
 const outerOf = (row: Difference) => row.within ?? row.target;
 
-function Name({ row, sides, opens }: { row: Difference; sides: Build[]; opens: boolean }) {
+function Name(props: { row: Difference; sides: Build[]; metric: string; opens: boolean }) {
+  const { row, sides, metric, opens } = props;
   const build = sides[row.after === null ? 0 : 1];
   // A remainder is no step, and neither is a stage of a CTest build.
   const isStep = !/^\(.*\)$/.test(row.key) && (row.step !== "section" || build.sections > 0);
   return (
     <>
-      {isStep ? <a href={stepLink(build.id, row.step, row.key)}>{row.key}</a> : row.key}{" "}
+      {isStep ? <a href={stepLink(build.id, row.step, row.key, metric)}>{row.key}</a> : row.key}{" "}
       {opens && (
         <a
           class="chip"
@@ -50,7 +51,7 @@ function columnsOf(
       id: "key",
       title: "Name",
       get: (row) => row.key,
-      render: (row) => <Name row={row} sides={sides} opens={outer.has(row.key)} />,
+      render: (row) => <Name {...{ row, sides, metric }} opens={outer.has(row.key)} />,
     },
     {
       id: "cause",
