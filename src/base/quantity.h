@@ -13,7 +13,7 @@ typedef struct {
     struct {
         const char *const *spellings; /* in lower case; a row with none ends the table */
         double factor;
-    } units[6];
+    } units[7];
 } BtQuantity;
 
 extern const BtQuantity bt_size_quantity, bt_time_quantity; /* in bytes, and in seconds */
