@@ -17,10 +17,15 @@ def section(key, start, seconds):
 
 
 def timed(number, **fields):
-    """Test runs twice, Docs runs beside it, and Build takes 60 s longer from the ninth commit."""
+    """Test runs twice, Docs runs beside it, and Build takes 60 s longer from the ninth commit.
+
+    From the 13th, the parts of Build change by amounts whose sum is 0, but not in floating point.
+    """
     build = 160 if number >= 9 else 100
+    drift = 0.1 if number >= 13 else 0
     sections = [
-        section("Build/Link", 10, build - 70.3),
+        section("Build/Link", 10, build - 70.3 + drift),
+        section("Build/Lint", 1, 1.1 + 2 * drift),
         section("Build", 0, build),
         section("Test", build, 292),
         section("Test", build + 292, 292),
@@ -83,6 +88,7 @@ def test_the_sections_of_every_depth_add_up(stored):
         ("build", "", None): 60,
         ("section", "Build", None): 60,
         ("section", "Build/Link", "Build"): 60,
+        ("section", "Build/Lint", "Build"): 0,
         ("section", "(outside sections)", "Build"): 0,
         ("section", "Test", None): 0,
         ("section", "Docs", None): 0,

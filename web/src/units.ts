@@ -28,6 +28,10 @@ export const scaleOf = (metric = "") => (unitOf(metric) === "kibibytes" ? 1024 :
 export const amount = (value: Maybe<number> | undefined, metric = "seconds") =>
   inUnit(value, unitOf(metric));
 
+/** A sum whose terms cancel is 0, not the rounding error of the largest. */
+export const cancelled = (sum: number, largest: number) =>
+  Math.abs(sum) < largest * 1e-12 ? 0 : sum;
+
 /** As bt_without_noise in src/base/number.h: 0.1 + 0.2 gives 0.3. */
 export function withoutNoise(value: number): number {
   const nearest = Number(value.toPrecision(10));

@@ -1,5 +1,6 @@
 /** The store is that of tests/e2e/test_web_compare.py. */
 import assert from "node:assert/strict";
+import { URLSearchParams } from "node:url";
 import { resetTab } from "./tab.js";
 import { test } from "./test.js";
 
@@ -79,7 +80,7 @@ test("commits choose the builds, and a section opens", async ({
   assert.match(await page.locator("tbody").innerText(), /Test\s+9 min 44 s\s+9 min 44 s\s+0 s/);
   await click("link", "Open Build");
   const names = (await firstColumn()).map((name) => name.trim());
-  assert.deepEqual(names.sort(), ["(outside sections)", "Build/Link"]);
+  assert.deepEqual(names.sort(), ["(outside sections)", "Build/Link", "Build/Lint"]);
   assert.match(await page.locator("tfoot").innerText(), /sum 2 min 40 s\s+sum 0 s/);
 
   await open("compare?base=1234567&build=2234567&step=target");

@@ -27,7 +27,7 @@ function Name(props: { row: Difference; sides: Build[]; metric: string; opens: b
       {isStep ? <a href={stepLink(build.id, row.step, row.key, metric)}>{row.key}</a> : row.key}{" "}
       {opens && (
         <a
-          class="chip"
+          class="opener"
           aria-label={`Open ${row.key}`}
           title="Open"
           href={openLink(row.step === "target" ? "command" : row.step, row.key)}

@@ -3,7 +3,7 @@ import { canCompare } from "../data";
 import { metricIn, metricNamed } from "../metrics";
 import { jobLink, link, stepLink } from "../route";
 import type { Change, Maybe } from "../rows";
-import { amount } from "../units";
+import { amount, cancelled } from "../units";
 import { Accept } from "./Accept";
 import { Badge, Delta, Sentence, WebLink } from "./basics";
 
@@ -35,7 +35,10 @@ function Parts({ change, step }: { change: Change; step: string }) {
     .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta))
     .slice(0, PARTS_NAMED);
   const rest = parts.filter((part) => !named.includes(part));
-  const restDelta = rest.reduce((sum, part) => sum + part.delta, 0);
+  const restDelta = cancelled(
+    rest.reduce((sum, part) => sum + part.delta, 0),
+    Math.abs(named[0]?.delta),
+  );
   if (named.length === 0) return null;
   return (
     <div class="part">

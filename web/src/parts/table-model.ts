@@ -1,6 +1,6 @@
 /** Filtering, sorting and writing out a table's rows, as the URL asks. */
 import type { ComponentChildren } from "preact";
-import { parseAmount, scaleOf, withoutNoise } from "../units";
+import { cancelled, parseAmount, scaleOf, withoutNoise } from "../units";
 
 export type Cell = string | number | string[] | null | undefined;
 
@@ -94,12 +94,14 @@ export class Cells<Row> {
     const values = this.numbersOf(column);
     const isMax = column.total === "max";
     let total = NaN;
+    let largest = 0;
     for (let i = 0; i < values.length; i++) {
       const value = values[i];
-      if (added[i] && !isNaN(value))
-        total = isNaN(total) ? value : isMax ? Math.max(total, value) : total + value;
+      if (!added[i] || isNaN(value)) continue;
+      total = isNaN(total) ? value : isMax ? Math.max(total, value) : total + value;
+      largest = Math.max(largest, Math.abs(total));
     }
-    return isNaN(total) ? null : total;
+    return isNaN(total) ? null : cancelled(total, largest);
   }
 }
 
