@@ -3,7 +3,7 @@ install(TARGETS buildtrend buildtrend-launch)
 install(FILES cmake/BuildTrend.cmake shell/buildtrend.sh
   DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
 install(DIRECTORY templates DESTINATION "${CMAKE_INSTALL_DATADIR}/buildtrend")
-install(FILES LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 install(DIRECTORY docs DESTINATION "${CMAKE_INSTALL_DOCDIR}")
 
 # The program has a font and some npm packages inside it, so their licences go with it.

@@ -1,5 +1,5 @@
 /* Bounds on input, set above what a build of 1,000,000 commands needs, and on what the server
- * takes on at once. See docs/formats.md and docs/server.md. */
+ * takes on at once. See docs/limits.md. */
 #pragma once
 
 #include "base/error.h"

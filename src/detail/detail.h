@@ -1,5 +1,5 @@
 /* The detail file, beside a history: the packs of recent builds, and the findings that rested on
- * earlier ones. docs/packs.md describes the bytes. */
+ * earlier ones. docs/schema.md describes the bytes. */
 #pragma once
 
 #include "formats/pack.h"

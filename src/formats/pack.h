@@ -1,4 +1,4 @@
-/* A pack: one build, whole, in one small file. docs/packs.md describes the bytes. */
+/* A pack: one build, whole, in one small file. docs/schema.md describes the bytes. */
 #pragma once
 
 #include "formats/format.h"

@@ -101,9 +101,10 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_links_lead_somewhere():
-    broken = []
-    for page in PAGES:
+def test_the_installed_manual_s_links_lead_somewhere(prefix):
+    broken, installed = [], list((prefix / "share" / "doc" / "buildtrend").rglob("*.md"))
+    assert {page.name for page in PAGES} <= {page.name for page in installed}
+    for page in installed:
         for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
             target = page.parent / path if path else page
             if not target.exists() or (anchor and anchor not in anchors(target)):

@@ -1,4 +1,4 @@
-/* CDash's REST API, version 1, apart from HTTP. See docs/cdash-rest.md. */
+/* CDash's REST API, version 1, apart from HTTP. See docs/cdash-api.md. */
 #pragma once
 
 #include "base/spool.h"
