@@ -1,4 +1,12 @@
-/* The one engine behind `changes`, `check` and `compare`. docs/changes.md has the method.
+/* The one engine behind `changes`, `check` and `compare`.
+ *
+ * Between builds with evidence, each command is compared with its last real run
+ * (explain/measure.h), and what differs in its evidence gives the cause (explain/blame.h). With
+ * times alone, each step's series is searched with the median ratio of its kind divided out, so
+ * that a change of machine hides nothing (search.h); explain/common.h decides why many steps moved
+ * together. Changes at one commit are grouped (grouping.h), and added up by cause
+ * (explain/accounts.h).
+ *
  * Each function may change the history, whose rows it joins where a step was renamed. Once the
  * thread's deadline has passed (base/deadline.h), results are incomplete. */
 #pragma once

@@ -1,5 +1,9 @@
 /* A history made fit to compare like with like: a renamed step is one row, and work that a build
- * skipped, by a compiler cache or by being incremental, has no value. */
+ * skipped, by a compiler cache or by being incremental, has no value.
+ *
+ * A command that a build lacks counts as removed only after a commit that touches a build file or
+ * its source, or after five clean builds; with the commits unknown, after one with half of the
+ * work. */
 #pragma once
 
 #include "model/job_history.h"

@@ -1,5 +1,9 @@
 /* Whether the last value of a series is further from its level than noise would put it. One build
- * is one sample, so this asks for more than the detector does. */
+ * is one sample, so this asks for more than the detector does.
+ *
+ * The level is the median of up to 15 values since the last change, or the fork point's own value
+ * if that has just moved. The threshold is at least 5 %. It grows with the noise, the number of
+ * series and the shortness of the history, and lies above any spike that has occurred twice. */
 #pragma once
 
 #include <glib.h>

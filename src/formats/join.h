@@ -1,6 +1,11 @@
 /* The merge by key: makes one step of what several inputs say about one command or test. An import
  * uses it on the inputs that name no build ("loose" ones), and the store on what a build has and
- * what a new part brings. docs/inputs.md states the rules.
+ * what a new part brings.
+ *
+ * Records are one command if they share an output, relative to the build folder. An absolute path,
+ * or an object name guessed from a trace's, matches by its longest ending if only one command has
+ * that. Tests match by name. Each field comes from the first BtSource that has it. The best source
+ * also says how many steps there were: `ar` and `ranlib` stay two, though Ninja logs one line.
  *
  * An import adds the inputs, offers the hosts, settles, adds the inputs whose format is
  * BT_FORMAT_LOOSE_LAST, and gives. */

@@ -1,4 +1,6 @@
-/* What a build is to be compared with. */
+/* What a build is to be compared with: up to 100 builds before its fork point, and 10 after it that
+ * only show the noise. If the fork point was pruned, the last unpruned build before it is used, and
+ * a finding counts only if the first unpruned build after it lacks the culprit. */
 #pragma once
 
 #include "views/changes/commits.h"

@@ -1,4 +1,13 @@
-/* Finds where a series changed its level. It needs no tuning; docs/changes.md has the method. */
+/* Finds where a series changed its level. It needs no tuning.
+ *
+ * It works on logarithms, in three stages:
+ * 1. Dynamic programming fits flat levels of at least four points: first with outliers capped,
+ *    then, from 30 points on, with the noise's own distribution, which may be skewed or have two
+ *    peaks. Two points that stand far out at the newest end count as a level too.
+ * 2. The series is cut into pieces that are flat or hold one gradual change. A sudden change inside
+ *    a gradual one is kept only if it is a clear jump.
+ * 3. Changes under 2 % or with too little evidence are dropped. More evidence is needed where the
+ *    noise is correlated, and the more series are searched. */
 #pragma once
 
 #include "analysis/detect/change.h"

@@ -1,5 +1,9 @@
 /* Compares each command of a build with its last real run. Commands whose evidence is the same, or
- * whose page faults are, are controls: they give the machine's factor, and what is left is work. */
+ * whose page faults are, are controls: they give the machine's factor, and what is left is work.
+ *
+ * Page faults within 2 % count as the same. Any other command has changed if its page faults did
+ * (without those, the size of its inputs), or if its time moved half as much again as the
+ * machine's. The amount comes from its CPU time. */
 #pragma once
 
 #include "analysis/explain/context.h"

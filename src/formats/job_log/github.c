@@ -1,4 +1,6 @@
-/* GitHub's job logs. Steps have no markers: each lasts until the line that begins the next. */
+/* GitHub's job logs. Steps have no markers: each lasts until the line that begins the next. A
+ * composite action's steps count as the job's. The job has failed if it was canceled, or if its
+ * last step or a post step failed or timed out; after any other error its outcome is unknown. */
 #include "base/text.h"
 #include "formats/job_log/record.h"
 

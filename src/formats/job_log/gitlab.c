@@ -1,4 +1,6 @@
-/* GitLab's job logs: section markers, and what the runner says of the job. */
+/* GitLab's job logs: section markers, and what the runner says of the job. A section's title is its
+ * marker's name, since headings vary between jobs. An end with no start is left out with a
+ * warning. */
 #include "base/limits.h"
 #include "base/log.h"
 #include "base/text.h"

@@ -1,4 +1,6 @@
-/* Which of CTest's builds or timings records the loose inputs are of. */
+/* Which of CTest's builds or timings records the loose inputs are of. They are of one run if their
+ * last command ended while CTest was building or the job was running; if CTest did not build,
+ * before it ended. A CTest build is preferred. */
 #include "formats/join/internal.h"
 
 static bool is_timings(const BtJoinInput *input)

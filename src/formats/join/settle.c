@@ -1,4 +1,10 @@
-/* What in the loose inputs is left over from earlier builds. The rest is matched. */
+/* What in the loose inputs is left over from earlier builds. The rest is matched.
+ *
+ * The newest build began when CTest's build or the job did, else with Ninja's newest run, else
+ * after the longest pause before a file was compiled again. Left out are the commands that ended
+ * before then, with their traces; JUnit and build_stats files found in a folder and last written
+ * before then; rows of build_stats that succeeded but are not in Ninja's newest run; and a compile
+ * that was run again with the same line. */
 #include "formats/cmake_cache.h"
 #include "formats/join/internal.h"
 

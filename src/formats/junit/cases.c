@@ -1,4 +1,6 @@
-/* A <testcase>: its name, time, outcome, output and properties. */
+/* A <testcase>: its name, time, outcome, output and properties. Its output is the failures' text,
+ * <system-out> and <system-err> of every attempt. Surefire's <flakyFailure> and <flakyError> mark a
+ * pass on retry. */
 #include "formats/junit/reader.h"
 
 #include "base/params.h"

@@ -1,4 +1,8 @@
-/* JUnit XML, as test frameworks write it and as CDash takes it inside <Site>: the suites. */
+/* JUnit XML, as test frameworks write it and as CDash takes it inside <Site>: the suites.
+ *
+ * The build's length is the outermost `time`, unless that is less than one suite or test took, or
+ * adds up suites that overlap. Otherwise it is the time in which suites ran by their `timestamp`,
+ * else the sum of the suites or tests. It is at least the longest test. */
 #include "base/limits.h"
 #include "base/timestamp.h"
 #include "formats/ctest/kept.h"

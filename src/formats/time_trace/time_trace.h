@@ -1,4 +1,6 @@
-/* The file that clang's -ftime-trace writes for one compile. */
+/* The file that clang's -ftime-trace writes for one compile. A header's relative path starts where
+ * another input says the compile ran, else at the build folder. Without a source folder from those
+ * inputs or CMakeCache.txt, the project's headers keep their absolute paths. */
 #pragma once
 
 #include "formats/format.h"

@@ -1,4 +1,5 @@
-/* Misses of the compiler cache that no edit called for. */
+/* Misses of the compiler cache that no edit called for. The build is compared with the job's last
+ * two. */
 #include "views/advise/advice.h"
 
 #include "base/each.h"

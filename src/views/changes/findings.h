@@ -1,4 +1,4 @@
-/* A job's findings, with their commits and their words. docs/changes.md has the method. */
+/* A job's findings, with their commits and their words. analysis/changes.h has the method. */
 #pragma once
 
 #include "analysis/finding.h"

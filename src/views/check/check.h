@@ -1,4 +1,5 @@
-/* Compares one build with its job's default branch. docs/checking.md has the rules. */
+/* Compares one build with its job's default branch. views/baseline.h chooses the builds to compare
+ * with, and analysis/outlier.h judges the steps that have no evidence. */
 #pragma once
 
 #include "analysis/finding.h"
