@@ -2,10 +2,10 @@
 # The Debian and Ubuntu packages that each script needs, and how they get installed.
 #
 # The build's packages elsewhere, untested (docs/install.md has Fedora's, which suit RHEL 10 with CRB):
-#   openSUSE  gcc cmake ninja pkg-config npm dejavu-fonts cairo-devel freetype2-devel glib2-devel
+#   openSUSE  gcc cmake ninja pkg-config npm dejavu-fonts pango-devel glib2-devel
 #             lib{jansson,archive,csv,yajl,curl,microhttpd,png16,xml2,zstd}-devel
 #             {postgresql,sqlite3,xxhash,zlib}-devel
-#   Arch      gcc cmake ninja pkgconf npm ttf-dejavu cairo freetype2 glib2 jansson libarchive yajl
+#   Arch      gcc cmake ninja pkgconf npm ttf-dejavu pango glib2 jansson libarchive yajl
 #             curl libmicrohttpd libpng postgresql-libs libxml2 zstd sqlite xxhash zlib, and libcsv
 #             from the AUR
 
