@@ -1,5 +1,5 @@
 import { useMemo } from "preact/hooks";
-import { isStatic, loadBuild, view } from "../data";
+import { isStatic, loadBuild, view, Unseen } from "../data";
 import { metricOptions, metricsOf, totalKind } from "../metrics";
 import { Card, Delta, Empty, Heading, Load, Select, Tabs, Sentence } from "../parts/basics";
 import { BuildStatus, statusOfBuild } from "../parts/BuildStatus";
@@ -183,7 +183,7 @@ async function findBuild(query: URLSearchParams): Promise<Build> {
   const [byCommit] = mayBeCommit
     ? await view<Build>("builds", { ...job, commit: wanted, limit: 1 })
     : [];
-  if (!byCommit) throw new Error(`there is no build ${wanted}`);
+  if (!byCommit) throw new Unseen(`there is no build ${wanted}`);
   return byCommit;
 }
 

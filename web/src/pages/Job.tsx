@@ -1,4 +1,4 @@
-import { isStatic, view } from "../data";
+import { isStatic, view, Unseen } from "../data";
 import { metricsOf, titleOf } from "../metrics";
 import { Advice } from "../parts/Advice";
 import { Card, Heading, Load, optionsOf, Select, Tabs } from "../parts/basics";
@@ -73,7 +73,7 @@ async function loadJob(chosen: Params, wanted: string | null) {
       return [];
     }),
   ]);
-  if (!job) throw new Error("there is no such job");
+  if (!job) throw new Unseen("there is no such job");
   const hasOnlyTargets =
     !wanted && job.targets > 0 && first.length > 0 && first.every(({ bands }) => bands.length <= 1);
   const line = first[0] ? { ...chosen, group: first[0].group, branch: first[0].branch } : chosen;
