@@ -15,7 +15,7 @@ VIEWS = ("sections", "targets", "commands", "tests", "headers", "inputs", "diagn
 
 def interface(bt, server):
     """A line for each command, flag, column, route and shell function."""
-    for command in re.findall(r"^  ([a-z]+) ", bt.run("--help").stdout, re.MULTILINE):
+    for command in re.findall(r"^  ([a-z][a-z-]*) ", bt.run("--help").stdout, re.MULTILINE):
         text = bt.run(command, "--help").stdout
         yield f"command {command}"
         for flag in re.findall(r"^  (--[a-z-]+)", text, re.MULTILINE):

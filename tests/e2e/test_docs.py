@@ -84,7 +84,7 @@ def test_every_command_that_is_named_has_the_flags_given(bt):
     unknown, seen = [], 0
     for name, text in texts.items():
         calls = re.findall(
-            r"(?:^|`|\$ |\$\(|=)buildtrend ([a-z]+)( --[^`\n#|]*)", text, re.MULTILINE
+            r"(?:^|`|\$ |\$\(|=)buildtrend ([a-z-]+)( --[^`\n#|]*)", text, re.MULTILINE
         )
         for command, rest in calls:
             given = re.findall(r" (--[a-z-]+)", rest.split(" -- ")[0])
