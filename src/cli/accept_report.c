@@ -6,6 +6,8 @@
 #include "detail/files.h"
 #include "detail/loading.h"
 #include "formats/json_read.h"
+#include "views/run.h"
+#include "views/views.h"
 
 static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GError **error)
 {

@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "cli/view.h"
 #include "views/choice.h"
+#include "views/run.h"
 #include "views/shard.h"
+#include "views/views.h"
 
 static const BtSubcommand *const listed[] = {
     &bt_cmd_init,    &bt_cmd_shell,   &bt_cmd_section, &bt_cmd_import,     &bt_cmd_import_cdash,

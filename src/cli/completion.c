@@ -2,7 +2,8 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "views/view.h"
+#include "views/run.h"
+#include "views/views.h"
 
 #include <string.h>
 

@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "views/choice.h"
 #include "views/table.h"
+#include "views/views.h"
 
 typedef struct {
     const char *name, *text; /* a row with no name ends the table */

@@ -9,6 +9,7 @@
 #include "formats/stream.h"
 #include "net/client.h"
 #include "views/choice.h"
+#include "views/run.h"
 
 #include <string.h>
 

@@ -11,6 +11,7 @@
 #include "formats/test_list.h"
 #include "model/processors.h"
 #include "views/choice.h"
+#include "views/run.h"
 #include "views/table.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "cli/action.h"
 #include "cli/commands.h"
 #include "cli/output.h"

@@ -5,6 +5,8 @@
 #include "cli/remote.h"
 #include "detail/files.h"
 #include "detail/loading.h"
+#include "views/run.h"
+#include "views/views.h"
 
 static const BtParamSpec flags[] = {BT_DB_OR_SERVER_FLAG, BT_HISTORY_FLAG, {NULL}};
 

@@ -2,6 +2,7 @@
 
 #include "base/each.h"
 #include "detail/joined.h"
+#include "views/changes/findings.h"
 #include "views/changes/kept.h"
 
 /* Each job keeps the same number of recent builds, as many as fit these for all jobs together. */

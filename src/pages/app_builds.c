@@ -4,6 +4,8 @@
 #include "base/timestamp.h"
 #include "pages/rows.h"
 #include "store/steps.h"
+#include "views/run.h"
+#include "views/views.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -3,8 +3,10 @@
 #include "base/each.h"
 #include "base/number.h"
 #include "pages/rows.h"
+#include "views/run.h"
 #include "views/stack_view.h"
 #include "views/table.h"
+#include "views/views.h"
 
 #include <inttypes.h>
 

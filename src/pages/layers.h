@@ -21,7 +21,6 @@ typedef struct {
  * sections than there are styles, those that took the least time are folded into one layer. */
 BtLayers *bt_layers_new(const BtStack *stack, const BtPalette *palette, guint last);
 void bt_layers_free(BtLayers *layers);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtLayers, bt_layers_free)
 
 /* Of all layers at one point. */
 double bt_layers_height(const BtLayers *layers, guint point);

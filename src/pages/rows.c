@@ -2,6 +2,8 @@
 
 #include "formats/json_read.h"
 #include "formats/json_write.h"
+#include "views/run.h"
+#include "views/views.h"
 
 static bool append(void *text, const void *bytes, size_t size, G_GNUC_UNUSED GError **error)
 {

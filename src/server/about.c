@@ -4,7 +4,7 @@
 #include "server/metrics.h"
 #include "server/route.h"
 #include "server/web.h"
-#include "views/view.h"
+#include "views/views.h"
 
 #include <string.h>
 

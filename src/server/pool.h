@@ -9,7 +9,6 @@ typedef struct BtPool BtPool;
 BtPool *bt_pool_new(const char *location, GError **error);
 /* Every lease must have been released. */
 void bt_pool_free(BtPool *pool);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtPool, bt_pool_free)
 
 /* One thread's use of one connection. */
 typedef struct {

@@ -3,7 +3,8 @@
 #include "formats/json_write.h"
 #include "server/compress.h"
 #include "server/route.h"
-#include "views/view.h"
+#include "views/run.h"
+#include "views/views.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -28,7 +28,8 @@ struct BtCellReader {
     guint column;                /* the one being read */
 };
 
-bool bt_store_has_metric(BtStepKind kind, const char *metric)
+/* Whether steps of this kind have a column for it. Other metrics are measurements. */
+static bool has_metric(BtStepKind kind, const char *metric)
 {
     return bt_metric_column(kind, metric) != NULL;
 }
@@ -355,14 +356,13 @@ bool bt_cell_reader_read(BtCellReader *reader, const BtBuild *build, BtStepKind 
     bool has_steps = kind == BT_STEP_BUILD || reader->row_of_id[kind]->len > 0;
 
     reader->column = column;
-    if (kind == BT_STEP_SECTION && build->sections == 0 &&
-        bt_store_has_metric(kind, reader->metric)) {
+    if (kind == BT_STEP_SECTION && build->sections == 0 && has_metric(kind, reader->metric)) {
         read_stages(reader, build);
         return bt_db_check(reader->store->db, error);
     }
     if (!has_steps)
         return true;
-    if (!bt_store_has_metric(kind, reader->metric))
+    if (!has_metric(kind, reader->metric))
         return kind != BT_STEP_TEST ||
                bt_store_each_test(reader->store, build, read_measurement, reader, error);
     if (kind == BT_STEP_BUILD)

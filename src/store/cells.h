@@ -4,9 +4,6 @@
 #include "model/job_history.h"
 #include "store/builds.h"
 
-/* Whether steps of this kind have a column for it. Other metrics are measurements. */
-bool bt_store_has_metric(BtStepKind kind, const char *metric);
-
 typedef struct BtCellReader BtCellReader;
 
 /* `rows` has a table for each kind of step, from a key to its row in the history, to which

@@ -22,6 +22,3 @@ typedef struct {
  * if it is a built-in one that was not recorded, that is only the table's hint. With no `metric` or
  * no jobs, there is nothing to tell. */
 bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError **error);
-
-/* Seconds, bytes, a ratio or a plain number, which NULL is too. */
-BtColumnType bt_metric_column_type(const BtMetric *metric);

@@ -212,14 +212,6 @@ static bool choose_builds(Loader *loader, bool include_failed)
     return any_bare;
 }
 
-BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
-                       bool include_failed, GError **error)
-{
-    BtLine *line = bt_line_load(store, job, branch, group, error);
-
-    return line ? bt_stack_of_line(store, job, line, include_failed, error) : NULL;
-}
-
 BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
                           GError **error)
 {

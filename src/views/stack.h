@@ -3,24 +3,7 @@
 #pragma once
 
 #include "views/line.h"
-
-/* One section, through all builds. */
-typedef struct BtBand BtBand;
-struct BtBand {
-    char *key, *title;
-    int depth;             /* only bands of depth 0 are stacked */
-    const BtBand *parent;  /* NULL at the top, and if the parent was never recorded */
-    guint index;           /* in the stack's `bands` */
-    int64_t first_seen_ms; /* the start of the earliest build that has it */
-};
-
-typedef struct {
-    const BtBand *band;
-    double seconds; /* in which any of its runs went on */
-    double share;   /* its height in the stack: less, if other sections ran beside it */
-    int runs;
-    bool incomplete;
-} BtStackCell;
+#include "views/stack_cell.h"
 
 typedef struct {
     const BtPoint *point;
@@ -40,12 +23,9 @@ typedef struct {
     int64_t newest_ms; /* the latest start of any point's build, dropped or not */
 } BtStack;
 
-/* A CTest build with no sections is banded by its Configure, Build and Test parts, and any other
- * that has commands is one band.
- * With `include_failed`, a point whose builds all failed counts, by the newest of them. */
-BtStack *bt_stack_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
-                       bool include_failed, GError **error);
-/* The same for a line that is loaded, which it takes over. */
+/* Takes over `line`. A CTest build with no sections is banded by its Configure, Build and Test
+ * parts, and any other that has commands is one band. With `include_failed`, a point whose builds
+ * all failed counts, by the newest of them. */
 BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
                           GError **error);
 /* Frees the points before the newest `count`, but not the two newest that count. */

@@ -1,6 +1,7 @@
 #include "views/stack_shares.h"
 
 #include "base/number.h"
+#include "base/timestamp.h"
 #include "model/elapsed.h"
 
 /* The start or the end of a run. */

@@ -1,7 +1,7 @@
 /* Turns the runs of sections into the times of a stack's cells, so that no instant counts twice. */
 #pragma once
 
-#include "views/stack.h"
+#include "views/stack_cell.h"
 
 typedef struct {
     guint cell; /* an index into its point's cells */

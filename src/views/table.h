@@ -1,7 +1,13 @@
 /* Takes a view's rows, and filters, sorts, cuts and writes them as its parameters ask. */
 #pragma once
 
-#include "views/view.h"
+#include "base/params.h"
+#include "base/value.h"
+#include "model/step.h"
+#include "views/column.h"
+#include "views/output.h"
+
+typedef struct BtTable BtTable;
 
 extern const BtParamSpec bt_table_params[];
 

@@ -1,9 +1,10 @@
 #include "views/writer.h"
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "formats/json_write.h"
+#include "model/metric.h"
 #include "report/amount.h"
-#include "views/metric.h"
 
 #include <string.h>
 

@@ -1,7 +1,10 @@
 /* The formats of a view: table, json, jsonl, csv and markdown. */
 #pragma once
 
-#include "views/view.h"
+#include "base/value.h"
+#include "views/column.h"
+#include "views/output.h"
+#include "model/step.h"
 
 typedef struct BtWriter BtWriter;
 

@@ -6,7 +6,8 @@
 #include "cdash/rest/rest.h"
 #include "formats/import.h"
 #include "graphql/sdl.h"
-#include "views/view.h"
+#include "views/run.h"
+#include "views/views.h"
 
 #include <string.h>
 

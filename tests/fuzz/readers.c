@@ -4,7 +4,7 @@
 #include "formats/formats.h"
 #include "formats/import.h"
 #include "formats/stream.h"
-#include "views/view.h"
+#include "views/views.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /** Reads views: from the server, or from the files of a static site. */
 import { metricsOf, setMetrics } from "./metrics";
-import { type Params, withParams } from "./route";
+import { type Params, withParams } from "./params";
 import { type Build, type Metric, type Rows, statusOf, type Step } from "./rows";
 import { loadSession, session } from "./session";
 import { hasComparison, loadContents, readStatic, site } from "./site";

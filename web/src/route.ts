@@ -1,22 +1,12 @@
 /** All state is in the URL's fragment, as "#/page?name=value", so any path can serve the pages. */
 import { useEffect, useState } from "preact/hooks";
+import { type Params, withParams } from "./params";
 import type { JobName } from "./rows";
 import { hasLine, site } from "./site";
-
-export type Params = Record<string, string | number | string[] | null | undefined>;
 
 export interface Route {
   page: string;
   query: URLSearchParams;
-}
-
-/** Sets each parameter, or removes it if it is empty. */
-export function withParams(params: Params, query = new URLSearchParams()): URLSearchParams {
-  for (const [name, value] of Object.entries(params)) {
-    query.delete(name);
-    for (const one of [value ?? ""].flat()) if (one !== "") query.append(name, String(one));
-  }
-  return query;
 }
 
 export function currentRoute(): Route {

@@ -1,5 +1,5 @@
 /** A static site's builds. Each is in its job's file, and recent ones have a file of their own. */
-import type { Params } from "./route";
+import type { Params } from "./params";
 import type { Build, Job } from "./rows";
 import { file, ofStores, type Row, STORE_IDS, type Views } from "./site-files";
 

@@ -1,6 +1,6 @@
 /** Answers views from the files of a static site. */
+import type { Params } from "./params";
 import { byHeader } from "./parts/include-layers";
-import type { Params } from "./route";
 import type { Build, Change, Include, Job, Point, Rows, Sample, Step } from "./rows";
 import { buildsAt, matching, viewsOfBuild } from "./site-builds";
 import { file, ofStores, type Row, site, STORE_IDS, type Views } from "./site-files";

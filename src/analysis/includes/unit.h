@@ -35,7 +35,6 @@ typedef struct {
 /* `lines` and `work` must outlive it. */
 BtUnit *bt_unit_new(const BtIncludeLines *lines, const BtWork *work);
 void bt_unit_free(BtUnit *unit);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtUnit, bt_unit_free)
 
 /* False if its inputs are not known. */
 bool bt_unit_load(BtUnit *unit, const BtWorkItem *item);

@@ -7,7 +7,6 @@ typedef struct BtCosts BtCosts;
 
 BtCosts *bt_costs_new(void);
 void bt_costs_free(BtCosts *costs);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCosts, bt_costs_free)
 
 /* The span counts for `name`, and for `family` too unless that is NULL. */
 void bt_costs_add(BtCosts *costs, const char *name, const char *family, int64_t start_us,

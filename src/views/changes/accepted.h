@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/digest.h"
-#include "views/changes/findings.h"
+#include "views/changes/finding_row.h"
+#include "views/line.h"
 
 typedef struct BtAcceptances BtAcceptances;
 

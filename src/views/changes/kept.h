@@ -2,7 +2,8 @@
 #pragma once
 
 #include "formats/json.h"
-#include "views/changes/findings.h"
+#include "views/changes/finding_row.h"
+#include "views/line.h"
 
 /* What is kept of a finding that is not gradual. */
 json_t *bt_finding_to_json(const BtFindingRow *row);

@@ -1,11 +1,12 @@
 /** CDash's index.php and queryTests.php. Their rows are those of its API for the same query. */
 import type { ComponentChildren } from "preact";
 import { askJson, Unseen } from "../data";
+import { withParams } from "../params";
 import { AppliedFilters, appliedParams, DayInput } from "../parts/Applied";
 import { Badge, Card, Heading, Load } from "../parts/basics";
 import { Table } from "../parts/Table";
 import type { Cell, Column } from "../parts/table-model";
-import { adjust, link, linkHere, withParams } from "../route";
+import { adjust, link, linkHere } from "../route";
 import type { Maybe } from "../rows";
 import { when } from "../units";
 import { lastOf, readFilters } from "./cdash-filters";

@@ -1,10 +1,10 @@
 import { isStatic, view } from "../data";
 import { metricOptions, metricsOf } from "../metrics";
+import { withParams } from "../params";
 import { AppliedFilters, appliedParams } from "../parts/Applied";
 import { Card, Heading, Load, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
 import { NoChanges } from "../parts/NoChanges";
-import { withParams } from "../route";
 import type { Change } from "../rows";
 
 const PAGE = 50;

@@ -1,11 +1,12 @@
 import { isStatic, view, Unseen } from "../data";
 import { metricsOf, titleOf } from "../metrics";
+import type { Params } from "../params";
 import { Advice } from "../parts/Advice";
 import { Card, Heading, Load, optionsOf, Select, Tabs } from "../parts/basics";
 import { Findings } from "../parts/Findings";
 import { History } from "../parts/History";
 import { NoChanges } from "../parts/NoChanges";
-import { change, link, type Params } from "../route";
+import { change, link } from "../route";
 import type { Change, Job as JobRow, Point, Sample } from "../rows";
 import { buildLabel } from "../units";
 import { JobBuilds } from "./JobBuilds";

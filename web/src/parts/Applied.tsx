@@ -1,5 +1,6 @@
 /** Filters that came with the address and have no control of their own. */
-import { change, type Params } from "../route";
+import type { Params } from "../params";
+import { change } from "../route";
 
 export interface Applied {
   text: string;

@@ -1,6 +1,7 @@
 /** Stands for an empty list of changes, which says nothing of a job with too little history. */
 import { isStatic, view } from "../data";
-import { jobLink, type Params } from "../route";
+import type { Params } from "../params";
+import { jobLink } from "../route";
 import type { Job } from "../rows";
 import { Empty, Load, NoRows } from "./basics";
 
