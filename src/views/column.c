@@ -1,6 +1,5 @@
 #include "views/column.h"
 
-
 BtColumnType bt_metric_column_type(const BtMetric *metric)
 {
     static const BtColumnType types[] = {[BT_UNIT_SECONDS] = BT_COLUMN_SECONDS,

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/value.h"
+#include "model/step.h"
 #include "views/column.h"
 #include "views/output.h"
-#include "model/step.h"
 
 typedef struct BtWriter BtWriter;
 
