@@ -10,7 +10,7 @@ typedef enum {
     BT_UNIT_COUNT,
     BT_UNIT_RATIO,
     BT_UNIT_KIBIBYTES
-} BtUnit;
+} BtMetricUnit;
 
 /* How the values of several steps make the value of their whole. */
 typedef enum { BT_SUM_NONE, BT_SUM_TOTAL, BT_SUM_MAX } BtSum;
@@ -22,7 +22,7 @@ extern const char *const bt_sum_names[];
 typedef struct {
     const char *name;
     const char *label; /* for sentences: "CPU time" */
-    BtUnit unit;       /* a ratio is from 0 to 1 */
+    BtMetricUnit unit; /* a ratio is from 0 to 1 */
     BtSum sum;
     bool depends_on_machine; /* a time that a slower machine makes longer */
     bool rise_is_bad;

@@ -67,7 +67,7 @@ static int64_t as_integer(const json_t *value)
     return fabs(number) <= 0x1p53 && number == floor(number) ? (int64_t)number : BT_UNKNOWN;
 }
 
-int64_t bt_cell_amount(BtTableReader *reader, const char *column, BtUnit unit)
+int64_t bt_cell_amount(BtTableReader *reader, const char *column, BtMetricUnit unit)
 {
     const json_t *value = bt_json_given(reader->row, column);
 

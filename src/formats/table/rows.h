@@ -49,7 +49,8 @@ const char *bt_cell_text(BtTableReader *reader, const char *column);
 /* One of `choices`, whatever its letter case; or NULL. */
 const char *bt_cell_choice(BtTableReader *reader, const char *column, const char *const *choices);
 double bt_cell_seconds(BtTableReader *reader, const char *column);
-int64_t bt_cell_amount(BtTableReader *reader, const char *column, BtUnit unit); /* a time in ms */
+int64_t bt_cell_amount(BtTableReader *reader, const char *column,
+                       BtMetricUnit unit); /* a time in ms */
 int64_t bt_cell_time(BtTableReader *reader, const char *column);
 bool bt_cell_flag(BtTableReader *reader, const char *column);
 
