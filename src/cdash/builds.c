@@ -147,7 +147,7 @@ static void set_counts(BtCdashBuild *build, const BtTally *tally)
 }
 
 /* Builds from other formats have the steps of a stage without a part of its kind. */
-static void settle(BtCdashBuild *build)
+static void compute_totals(BtCdashBuild *build)
 {
     const BtBuild *it = build->stored;
 
@@ -186,7 +186,7 @@ static BtCdashBuild *assemble(const BtBuild *stored, const GPtrArray *parts, gui
             add_part(g_hash_table_lookup(children, *name), part);
         }
     }
-    settle(build);
+    compute_totals(build);
     return build;
 }
 

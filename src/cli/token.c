@@ -85,8 +85,9 @@ static void add_row(BtTable *table, const void *item)
 
     bt_table_add(table,
                  BT_VALUES(bt_int(it->id), bt_text(bt_role_names[it->role]), bt_text(it->project),
-                           bt_text(bt_or(bt_token_lapse(it), "valid")), bt_int(it->created_ms),
-                           bt_int(it->expires_ms), bt_int(it->revoked_ms), bt_text(it->label)));
+                           bt_text(bt_or(bt_token_invalid_reason(it), "valid")),
+                           bt_int(it->created_ms), bt_int(it->expires_ms), bt_int(it->revoked_ms),
+                           bt_text(it->label)));
 }
 
 static bool list(BtStore *store, const BtParams *params, const char *operand G_GNUC_UNUSED,

@@ -136,8 +136,8 @@ static bool collect(Run *run, GError **error)
     run->forge->read_copies(run->forge, recent, run->collection);
     if (run->options->for_check && !bt_collection_has_history(run->collection))
         bt_warn("no history could be read, so there is nothing to compare with");
-    if (!bt_collection_settle_copies(run->collection,
-                                     run->options->start_empty || run->options->for_check, error))
+    if (!bt_collection_end_copies(run->collection,
+                                  run->options->start_empty || run->options->for_check, error))
         return false;
     read_current(run);
     read_earlier(run, recent);

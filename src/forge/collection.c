@@ -219,7 +219,7 @@ void bt_collection_forbid_start(BtCollection *collection, const char *why)
     collection->why_not_start = why;
 }
 
-bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GError **error)
+bool bt_collection_end_copies(BtCollection *collection, bool start_empty, GError **error)
 {
     g_autoptr(GPtrArray) records = bt_history_records(collection->history);
 

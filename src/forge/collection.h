@@ -10,7 +10,7 @@ void bt_collection_free(BtCollection *collection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCollection, bt_collection_free)
 
 /* Ends the reading of copies. Fails if none was read while one may exist, unless `start_empty`. */
-bool bt_collection_settle_copies(BtCollection *collection, bool start_empty, GError **error);
+bool bt_collection_end_copies(BtCollection *collection, bool start_empty, GError **error);
 
 /* Whether a pass like this one has already taken all of the pipeline. */
 bool bt_collection_has_pipeline(BtCollection *collection, const char *id, BtPass pass);

@@ -75,7 +75,7 @@ BtClient *bt_github_client_new(const char *ca_file, char **api_url, GError **err
 }
 
 /* No variable holds the default branch or the workflow's id. */
-static bool look_around(BtGithub *github, GError **error)
+static bool read_repository_and_run(BtGithub *github, GError **error)
 {
     g_autofree char *run = g_strconcat("/actions/runs/", github->forge.current_pipeline, NULL);
 
@@ -105,8 +105,8 @@ BtForge *bt_github_new(const BtForgeOptions *options, GError **error)
     github->holds_timings = json_object();
     github->superseded = g_ptr_array_new_with_free_func(g_free);
     github->client = bt_github_client_new(options->ca_file, &github->api_url, error);
-    if (github->client && require("GITHUB_RUN_ID", error) && look_around(github, error) &&
-        bt_github_check_site(github, error))
+    if (github->client && require("GITHUB_RUN_ID", error) &&
+        read_repository_and_run(github, error) && bt_github_check_site(github, error))
         return &github->forge;
     free_github(&github->forge);
     return NULL;

@@ -335,7 +335,7 @@ static bool has_any_of_this_attempt(const json_t *artifacts, const json_t *run)
 }
 
 /* All of a repository's workflows share its requests. */
-static bool can_afford(const BtGithub *github, BtPass pass, GError **error)
+static bool check_rate_limit(const BtGithub *github, BtPass pass, GError **error)
 {
     return pass != BT_PASS_BACKFILL || github->requests_left >= github->requests_an_hour / 2 ||
            bt_fail(error, BT_ERROR_UNAVAILABLE,
@@ -362,7 +362,7 @@ bool bt_github_read_run(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
     g_autofree char *path = g_strdup_printf("/actions/runs/%s/artifacts", pipeline->id);
     BtPagedList list = {.member = "artifacts"};
 
-    if (!can_afford(github, pass, error))
+    if (!check_rate_limit(github, pass, error))
         return false;
     /* Jobs first: one that is listed as ended has uploaded all that it will. */
     g_autoptr(json_t) jobs = list_jobs(github, pipeline->id, error);

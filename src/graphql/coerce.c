@@ -10,7 +10,7 @@
 
 enum { BYTES_PER_UNIT = 4 };
 
-static json_t *spell_number(const BtGqlValue *literal)
+static json_t *number_to_json(const BtGqlValue *literal)
 {
     int64_t integer;
     double real;
@@ -20,40 +20,40 @@ static json_t *spell_number(const BtGqlValue *literal)
     return bt_parse_double(literal->text, &real) ? json_real(real) : json_string(literal->text);
 }
 
-static json_t *spell(BtGqlRun *run, const BtGqlValue *literal);
+static json_t *to_json(BtGqlRun *run, const BtGqlValue *literal);
 
-static json_t *spell_fields(BtGqlRun *run, const BtGqlArgument *fields)
+static json_t *fields_to_json(BtGqlRun *run, const BtGqlArgument *fields)
 {
     json_t *object = json_object();
 
     for (; fields; fields = fields->next) {
-        json_t *value = spell(run, fields->value);
+        json_t *value = to_json(run, fields->value);
         if (value)
             json_object_set_new(object, fields->name, value);
     }
     return object;
 }
 
-static json_t *spell_items(BtGqlRun *run, const BtGqlValue *items)
+static json_t *items_to_json(BtGqlRun *run, const BtGqlValue *items)
 {
     json_t *array = json_array();
 
     for (; items; items = items->next) {
-        json_t *value = spell(run, items);
+        json_t *value = to_json(run, items);
         json_array_append_new(array, value ? value : json_null());
     }
     return array;
 }
 
 /* NULL for a variable that has no value. */
-static json_t *spell(BtGqlRun *run, const BtGqlValue *literal)
+static json_t *to_json(BtGqlRun *run, const BtGqlValue *literal)
 {
     switch (literal->kind) {
     case BT_GQL_VALUE_VARIABLE:
         return json_incref(json_object_get(run->variables, literal->text));
     case BT_GQL_VALUE_INT:
     case BT_GQL_VALUE_FLOAT:
-        return spell_number(literal);
+        return number_to_json(literal);
     case BT_GQL_VALUE_STRING:
         return json_stringn_nocheck(literal->text, literal->length);
     case BT_GQL_VALUE_ENUM:
@@ -61,9 +61,9 @@ static json_t *spell(BtGqlRun *run, const BtGqlValue *literal)
     case BT_GQL_VALUE_BOOLEAN:
         return json_boolean(bt_equal(literal->text, "true"));
     case BT_GQL_VALUE_LIST:
-        return spell_items(run, literal->items);
+        return items_to_json(run, literal->items);
     case BT_GQL_VALUE_OBJECT:
-        return spell_fields(run, literal->fields);
+        return fields_to_json(run, literal->fields);
     case BT_GQL_VALUE_NULL:
         break;
     }
@@ -144,7 +144,7 @@ static json_t *coerce_fields(BtGqlRun *run, const GPtrArray *declared, const jso
         json_t *given = json_incref(json_object_get(input, field->name));
 
         if (!given && field->default_value)
-            given = spell(run, field->default_value);
+            given = to_json(run, field->default_value);
         if (!given && field->type->kind != BT_GQL_REF_NON_NULL)
             continue;
 
@@ -233,7 +233,7 @@ bool bt_gql_read_variables(BtGqlRun *run, GPtrArray *errors)
         json_t *given = json_incref(json_object_get(run->request->variables, each->name));
 
         if (!given && each->default_value)
-            given = spell(run, each->default_value);
+            given = to_json(run, each->default_value);
         if (given)
             json_object_set_new(run->variables, each->name, given);
         json_decref(coerce(run, each->type, given, 0, &error));
@@ -249,7 +249,7 @@ bool bt_gql_read_variables(BtGqlRun *run, GPtrArray *errors)
 json_t *bt_gql_coerce_arguments(BtGqlRun *run, const GPtrArray *declared,
                                 const BtGqlArgument *given, GError **error)
 {
-    json_t *input = spell_fields(run, given);
+    json_t *input = fields_to_json(run, given);
     json_t *arguments = coerce_fields(run, declared, input, 0, error);
 
     json_decref(input);

@@ -26,7 +26,7 @@ static int64_t written_size(const BtGqlRun *run)
     return spooled_size(run) + (int64_t)run->out->len;
 }
 
-static GString *cut_back(BtGqlRun *run, int64_t size)
+static GString *truncate_output(BtGqlRun *run, int64_t size)
 {
     if (size <= spooled_size(run) && run->request->spool)
         bt_spool_truncate(run->request->spool, size);
@@ -205,7 +205,7 @@ static bool write_value(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type
         return false;
     /* Text that is taken back escapes the bound on the response, so it is charged instead. */
     bt_gql_spend(run, (written_size(run) - start) / (int64_t)sizeof(int64_t));
-    bt_json_append_value(cut_back(run, start), bt_null());
+    bt_json_append_value(truncate_output(run, start), bt_null());
     return true;
 }
 
@@ -220,7 +220,7 @@ static void write_data(BtGqlRun *run)
     bt_json_next(response, "data");
     int64_t start = written_size(run);
     if (!write_object(run, &root, NULL))
-        bt_json_append_value(cut_back(run, start), bt_null());
+        bt_json_append_value(truncate_output(run, start), bt_null());
     if (json_array_size(run->errors))
         bt_json_append_in_order(bt_json_next(response, "errors"), run->errors);
     bt_json_end(response);
@@ -296,7 +296,7 @@ void bt_gql_execute(const BtGqlSchema *schema, const BtGqlRequest *request, int6
 
     run_request(&run, errors);
     if (errors->len)
-        write_request_errors(cut_back(&run, start), errors);
+        write_request_errors(truncate_output(&run, start), errors);
     *budget = run.budget;
     json_decref(run.variables);
     json_decref(run.errors);

@@ -12,7 +12,7 @@ typedef struct {
     const BtGqlOperation *operation;
     json_t *variables; /* as given or by default, and checked, but not yet coerced */
     int64_t budget;
-    unsigned spendings;
+    unsigned spend_calls;
     GError *refusal; /* set once a limit is passed */
     GString *out, *scratch;
     GPtrArray *temporaries;
@@ -27,7 +27,7 @@ enum { BT_GQL_ALLOCATION_COST = 200 };
 
 static inline bool bt_gql_spend(BtGqlRun *run, int64_t units)
 {
-    enum { SPENDINGS_PER_CHECK = 64 };
+    enum { CALLS_PER_CHECK = 64 };
 
     run->budget -= units;
     if (run->budget < 0 && !run->refusal)
@@ -35,7 +35,7 @@ static inline bool bt_gql_spend(BtGqlRun *run, int64_t units)
                 "The query costs more than the limit of %d values and rows; ask for fewer rows or "
                 "fields.",
                 BT_GQL_MAX_COST);
-    if (++run->spendings % SPENDINGS_PER_CHECK == 0 && !run->refusal)
+    if (++run->spend_calls % CALLS_PER_CHECK == 0 && !run->refusal)
         bt_deadline_check(&run->refusal);
     return !run->refusal;
 }

@@ -17,7 +17,7 @@ typedef struct {
 } BtAppLine;
 
 /* Adds a job's builds of one group, with their BtFindingRow. Several threads may add at once, each
- * with its own twin of the store. */
+ * with its own clone of the store. */
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine kind,
                      const GPtrArray *findings, const BtJobAdvice *advice, GError **error);
 /* Follows the last job of each store, and adds the older builds that fit into the site. `known` has

@@ -5,7 +5,7 @@
 enum { MOST_READERS = 4 };
 
 struct BtReaders {
-    GPtrArray *twins;
+    GPtrArray *clones;
     GAsyncQueue *idle; /* the stores that no thread is using */
 };
 
@@ -24,9 +24,9 @@ BtReaders *bt_readers_new(BtStore *store, guint most)
     *readers = (BtReaders){g_ptr_array_new_with_free_func((GDestroyNotify)bt_store_close),
                            g_async_queue_new()};
     g_async_queue_push(readers->idle, store);
-    for (BtStore *twin; readers->twins->len + 1 < wanted && (twin = bt_store_twin(store));) {
-        g_ptr_array_add(readers->twins, twin);
-        g_async_queue_push(readers->idle, twin);
+    for (BtStore *clone; readers->clones->len + 1 < wanted && (clone = bt_store_clone(store));) {
+        g_ptr_array_add(readers->clones, clone);
+        g_async_queue_push(readers->idle, clone);
     }
     return readers;
 }
@@ -34,7 +34,7 @@ BtReaders *bt_readers_new(BtStore *store, guint most)
 void bt_readers_free(BtReaders *readers)
 {
     g_async_queue_unref(readers->idle);
-    g_ptr_array_unref(readers->twins);
+    g_ptr_array_unref(readers->clones);
     g_free(readers);
 }
 
@@ -56,7 +56,7 @@ bool bt_readers_run(BtReaders *readers, guint count, BtRead read, void *context,
 {
     Run run = {readers->idle, read, context};
 
-    bt_parallel(count, readers->twins->len + 1, read_one, &run);
+    bt_parallel(count, readers->clones->len + 1, read_one, &run);
     if (run.error)
         g_propagate_error(error, run.error);
     return !run.error;

@@ -1,4 +1,4 @@
-/* Reads one store on several threads, each with a twin of it. */
+/* Reads one store on several threads, each with a clone of it. */
 #pragma once
 
 #include "store/store.h"

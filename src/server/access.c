@@ -55,7 +55,7 @@ static BtToken *valid_token(GPtrArray *result, GError **error)
     if (!found)
         return NULL;
 
-    const char *fault = found->len ? bt_token_lapse(found->pdata[0]) : "unknown";
+    const char *fault = found->len ? bt_token_invalid_reason(found->pdata[0]) : "unknown";
     if (fault) {
         bt_fail(error, BT_ERROR_UNIDENTIFIED, "the token is %s", fault);
         return NULL;

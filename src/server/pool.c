@@ -172,7 +172,7 @@ void bt_lease_release(BtLease *lease)
     BtPool *pool = lease->pool;
 
     if (lease->store) {
-        bt_store_forget_failure(lease->store);
+        bt_store_clear_failure(lease->store);
         g_async_queue_push_front(pool->idle, lease->store);
     }
     end_turn(pool, lease->turns);

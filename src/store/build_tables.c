@@ -3,9 +3,9 @@
 const BtBuildTable bt_build_tables[] = {
     {"parts", .blob_column = "log_blob"},
     {"sections", .step_kind = BT_STEP_SECTION},
-    {"targets", .step_kind = BT_STEP_TARGET, .has_form = true},
-    {"commands", .is_detail = true, .step_kind = BT_STEP_COMMAND, .has_form = true},
-    {"tests", .is_detail = true, .step_kind = BT_STEP_TEST, .has_form = true,
+    {"targets", .step_kind = BT_STEP_TARGET, .has_command_template = true},
+    {"commands", .is_detail = true, .step_kind = BT_STEP_COMMAND, .has_command_template = true},
+    {"tests", .is_detail = true, .step_kind = BT_STEP_TEST, .has_command_template = true,
      .blob_column = "output_blob"},
     {"headers", .is_detail = true, .step_kind = BT_STEP_HEADER, .has_kind = true},
     {"headers", .is_detail = true, .step_kind = BT_STEP_TEMPLATE, .has_kind = true},
@@ -23,7 +23,7 @@ static void delete_rows(BtDb *db, const BtBuildTable *table, int64_t build_id)
     bt_db_run(db, sql, BT_VALUES(bt_int(build_id)));
 }
 
-static void forget_blobs(BtDb *db, const BtBuildTable *table, int64_t build_id)
+static void clear_blobs(BtDb *db, const BtBuildTable *table, int64_t build_id)
 {
     g_autofree char *sql =
         g_strdup_printf("UPDATE %s SET %s = NULL WHERE build_id = $1 AND %s IS NOT NULL",
@@ -32,14 +32,14 @@ static void forget_blobs(BtDb *db, const BtBuildTable *table, int64_t build_id)
     bt_db_run(db, sql, BT_VALUES(bt_int(build_id)));
 }
 
-void bt_build_tables_prune(BtDb *db, int64_t build_id, GHashTable *spared)
+void bt_build_tables_prune(BtDb *db, int64_t build_id, GHashTable *keep_set)
 {
     for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
-        if (spared && g_hash_table_contains(spared, table))
+        if (keep_set && g_hash_table_contains(keep_set, table))
             continue;
         if (table->is_detail)
             delete_rows(db, table, build_id);
         else if (table->blob_column)
-            forget_blobs(db, table, build_id);
+            clear_blobs(db, table, build_id);
     }
 }

@@ -1,7 +1,7 @@
 #include "store/catalogue.h"
 
 #include "base/text.h"
-#include "store/form.h"
+#include "store/command_template.h"
 #include "store/ids.h"
 #include "store/test_keys.h"
 
@@ -18,7 +18,7 @@ static BtStagedRow *row_at(GArray *rows, guint index)
     return (BtStagedRow *)(void *)(rows->data + (size_t)index * g_array_get_element_size(rows));
 }
 
-static void tell_repeats_apart(BtStage *stage)
+static void number_repeats(BtStage *stage)
 {
     g_autoptr(GPtrArray) repeats = g_ptr_array_new();
     const char *previous_key = NULL;
@@ -56,16 +56,19 @@ static const char *fold(Catalogue *self, GString *out, const char *text)
 static void note_differences(Catalogue *self, BtStagedCommand *command, const char *name,
                              const char *source)
 {
-    bool same_name = bt_template_gives(name, &self->folders, command->name);
-    bool same_source = bt_template_gives(source, &self->folders, command->source);
+    bool same_name = bt_template_expands_to(name, &self->folders, command->name);
+    bool same_source = bt_template_expands_to(source, &self->folders, command->source);
 
     if (same_name && same_source)
         return;
-    BtForm form = bt_form_unpack(command->row.form->packed);
-    form.field[BT_FORM_NAME] = same_name ? NULL : fold(self, self->name, command->name);
-    form.field[BT_FORM_SOURCE] = same_source ? NULL : fold(self, self->source, command->source);
-    bt_form_fold(self->stage->packed, &form, NULL);
-    command->row.form = bt_stage_form(self->stage, self->stage->packed);
+    BtCommandTemplate command_template =
+        bt_command_template_unpack(command->row.command_template->packed);
+    command_template.field[BT_TEMPLATE_NAME] =
+        same_name ? NULL : fold(self, self->name, command->name);
+    command_template.field[BT_TEMPLATE_SOURCE] =
+        same_source ? NULL : fold(self, self->source, command->source);
+    bt_command_template_fold(self->stage->packed, &command_template, NULL);
+    command->row.command_template = bt_stage_command_template(self->stage, self->stage->packed);
 }
 
 /* Returns the highest id in use. Adds to `blanks` those that only evidence has named so far. */
@@ -130,62 +133,67 @@ static void resolve_steps(Catalogue *self, BtStepKind kind, GArray *staged)
 }
 
 /* Turns each row's form into the one that is stored, and lists those in order of first use. */
-static void fold_forms(Catalogue *self, GArray *staged, GPtrArray *used)
+static void fold_templates(Catalogue *self, GArray *staged, GPtrArray *used)
 {
     for (guint i = 0; i < staged->len; i++) {
         BtStagedRow *row = row_at(staged, i);
 
-        if (!row->form->folded) {
-            BtForm form = bt_form_unpack(row->form->packed);
-            bt_form_fold(self->stage->packed, &form, &self->folders);
-            row->form->folded = bt_stage_form(self->stage, self->stage->packed);
+        if (!row->command_template->folded) {
+            BtCommandTemplate command_template =
+                bt_command_template_unpack(row->command_template->packed);
+            bt_command_template_fold(self->stage->packed, &command_template, &self->folders);
+            row->command_template->folded =
+                bt_stage_command_template(self->stage, self->stage->packed);
         }
-        row->form = row->form->folded;
-        if (!row->form->used)
-            g_ptr_array_add(used, row->form);
-        row->form->used = true;
+        row->command_template = row->command_template->folded;
+        if (!row->command_template->used)
+            g_ptr_array_add(used, row->command_template);
+        row->command_template->used = true;
     }
 }
 
-static BtValue digest_column(const BtStagedForm *form)
+static BtValue digest_column(const BtStagedCommandTemplate *command_template)
 {
-    return bt_blob(&form->digest, sizeof form->digest);
+    return bt_blob(&command_template->digest, sizeof command_template->digest);
 }
 
-static void take_form_id(void *stage, const BtDigest *digest, int32_t id)
+static void take_template_id(void *stage, const BtDigest *digest, int32_t id)
 {
-    BtStagedForm *form = g_hash_table_lookup(((BtStage *)stage)->forms, digest);
+    BtStagedCommandTemplate *command_template =
+        g_hash_table_lookup(((BtStage *)stage)->command_templates, digest);
 
-    form->id = id;
+    command_template->id = id;
 }
 
-static void resolve_forms(Catalogue *self)
+static void resolve_templates(Catalogue *self)
 {
     g_autoptr(GPtrArray) used = g_ptr_array_new();
 
-    fold_forms(self, self->stage->targets, used);
-    fold_forms(self, self->stage->commands, used);
-    fold_forms(self, self->stage->tests, used);
+    fold_templates(self, self->stage->targets, used);
+    fold_templates(self, self->stage->commands, used);
+    fold_templates(self, self->stage->tests, used);
     if (used->len == 0)
         return;
 
     int64_t last_id = bt_db_query_int(self->db, "SELECT max(id) FROM forms WHERE job_id = $1",
                                       BT_VALUES(self->job));
     if (bt_known(last_id))
-        bt_ids_find(self->db, "forms", self->job.integer, used, take_form_id, self->stage);
+        bt_ids_find(self->db, "forms", self->job.integer, used, take_template_id, self->stage);
     last_id = MAX(last_id, 0);
 
-    g_autoptr(BtLoad) load = bt_db_load(self->db, "forms(job_id, id, digest, " BT_FORM_COLUMNS ")");
+    g_autoptr(BtLoad) load =
+        bt_db_load(self->db, "forms(job_id, id, digest, " BT_TEMPLATE_COLUMNS ")");
     for (guint i = 0; i < used->len; i++) {
-        BtStagedForm *staged = used->pdata[i];
+        BtStagedCommandTemplate *staged = used->pdata[i];
         if (staged->id)
             continue;
         staged->id = (int32_t)++last_id;
 
-        BtForm form = bt_form_unpack(staged->packed);
-        BtValue row[3 + BT_FORM_FIELDS] = {self->job, bt_int(staged->id), digest_column(staged)};
-        for (int field = 0; field < BT_FORM_FIELDS; field++)
-            row[3 + field] = bt_text(form.field[field]);
+        BtCommandTemplate command_template = bt_command_template_unpack(staged->packed);
+        BtValue row[3 + BT_TEMPLATE_FIELDS] = {self->job, bt_int(staged->id),
+                                               digest_column(staged)};
+        for (int field = 0; field < BT_TEMPLATE_FIELDS; field++)
+            row[3 + field] = bt_text(command_template.field[field]);
         bt_load_row(load, (BtValues){row, G_N_ELEMENTS(row)});
     }
 }
@@ -204,8 +212,8 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
         .source = source,
     };
 
-    bt_test_keys_settle(db, build, stage);
-    tell_repeats_apart(stage);
+    bt_test_keys_resolve(db, build, stage);
+    number_repeats(stage);
     for (guint i = 0; i < stage->commands->len; i++)
         row_at(stage->commands, i)->step->row = i + 1;
 
@@ -215,7 +223,7 @@ void bt_catalogue_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
     resolve_steps(&self, BT_STEP_TEST, stage->tests);
     resolve_steps(&self, BT_STEP_HEADER, stage->headers);
     resolve_steps(&self, BT_STEP_TEMPLATE, stage->templates);
-    resolve_forms(&self);
+    resolve_templates(&self);
 }
 
 void bt_catalogue_resolve_evidence(BtDb *db, int64_t job_id, GArray *commands)

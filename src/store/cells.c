@@ -13,7 +13,7 @@ typedef struct {
     BtCommandRole role;
     guint target;
     const char *line, *program;
-} Form;
+} CommandTemplate;
 
 struct BtCellReader {
     BtStore *store;
@@ -22,10 +22,10 @@ struct BtCellReader {
     const char *metric;
     GHashTable **rows;
     GArray *row_of_id[BT_STEP_KINDS];
-    GArray *forms;               /* Form by id; NULL until commands are read */
-    GHashTable *benchmark_forms; /* their ids; NULL until tests are read */
-    BtSlots folders;             /* to mend templates with */
-    guint column;                /* the one being read */
+    GArray *command_templates;       /* Form by id; NULL until commands are read */
+    GHashTable *benchmark_templates; /* their ids; NULL until tests are read */
+    BtSlots folders;                 /* to mend templates with */
+    guint column;                    /* the one being read */
 };
 
 /* Whether steps of this kind have a column for it. Other metrics are measurements. */
@@ -131,8 +131,8 @@ void bt_cell_reader_free(BtCellReader *reader)
 {
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
         g_array_unref(reader->row_of_id[kind]);
-    g_clear_pointer(&reader->forms, g_array_unref);
-    g_clear_pointer(&reader->benchmark_forms, g_hash_table_unref);
+    g_clear_pointer(&reader->command_templates, g_array_unref);
+    g_clear_pointer(&reader->benchmark_templates, g_hash_table_unref);
     g_free(reader);
 }
 
@@ -157,7 +157,7 @@ static const char *program_of(const BtCellReader *self, const char *line)
     return keep(self, program);
 }
 
-static void read_forms(BtCellReader *self)
+static void read_command_templates(BtCellReader *self)
 {
     static const BtSlots slots = {{NULL, "<source>", "<build>", "<output>", "<input>"}};
     g_autoptr(GString) line = g_string_new(NULL);
@@ -166,18 +166,19 @@ static void read_forms(BtCellReader *self)
                                          "$1 AND outputs IS NOT NULL ORDER BY id",
                                          BT_VALUES(bt_int(self->job_id)));
 
-    self->forms = g_array_new(false, true, sizeof(Form));
+    self->command_templates = g_array_new(false, true, sizeof(CommandTemplate));
     while (bt_rows_next(rows)) {
-        Form form;
-        g_array_set_size(self->forms, (guint)bt_rows_int(rows));
-        form.role = role_of(bt_rows_text(rows));
-        form.target = row_of_key(self, BT_STEP_TARGET, bt_rows_text(rows));
+        CommandTemplate command_template;
+        g_array_set_size(self->command_templates, (guint)bt_rows_int(rows));
+        command_template.role = role_of(bt_rows_text(rows));
+        command_template.target = row_of_key(self, BT_STEP_TARGET, bt_rows_text(rows));
         read_template(self, rows, &slots, false, line);
         /* 0.1.0 has stored credentials, and a new one is no change of flags. */
         g_autofree char *masked = bt_mask_text(line->str);
-        form.line = keep(self, masked ? masked : line->str);
-        form.program = form.role == BT_ROLE_COMPILE ? program_of(self, line->str) : NULL;
-        g_array_append_val(self->forms, form);
+        command_template.line = keep(self, masked ? masked : line->str);
+        command_template.program =
+            command_template.role == BT_ROLE_COMPILE ? program_of(self, line->str) : NULL;
+        g_array_append_val(self->command_templates, command_template);
     }
 }
 
@@ -192,15 +193,18 @@ static void read_run(const BtCellReader *self, guint row, bool counted, BtRows *
 {
     BtStepInfo *step = bt_step_info(self->history, BT_STEP_COMMAND, row);
     int64_t id = bt_rows_int(rows);
-    Form form = id < self->forms->len ? g_array_index(self->forms, Form, id) : (Form){0};
+    CommandTemplate command_template =
+        id < self->command_templates->len
+            ? g_array_index(self->command_templates, CommandTemplate, id)
+            : (CommandTemplate){0};
 
-    step->role = form.role;
-    step->parent = form.target;
+    step->role = command_template.role;
+    step->parent = command_template.target;
     if (!counted)
         return;
     BtCommandRun *run = &self->history->column[self->column].runs[row];
-    run->line = form.line;
-    run->program = form.program;
+    run->line = command_template.line;
+    run->program = command_template.program;
     run->start = (float)(bt_rows_real(rows) / 1000);
     run->seconds = (float)(bt_rows_real(rows) / 1000);
     run->cpu_seconds = (float)(bt_rows_real(rows) / 1000);
@@ -248,15 +252,15 @@ static void read_sections(const BtCellReader *self, const BtBuild *build)
     }
 }
 
-static void read_benchmark_forms(BtCellReader *self, const BtBuild *build)
+static void read_benchmark_templates(BtCellReader *self, const BtBuild *build)
 {
     g_autoptr(BtRows) rows =
         bt_db_query(self->store->db, "SELECT id FROM forms WHERE job_id = $1 AND role = $2",
                     BT_VALUES(bt_int(build->job_id), bt_text(BT_BENCHMARK)));
 
-    self->benchmark_forms = g_hash_table_new(NULL, NULL);
+    self->benchmark_templates = g_hash_table_new(NULL, NULL);
     while (bt_rows_next(rows))
-        g_hash_table_add(self->benchmark_forms, GINT_TO_POINTER(bt_rows_int(rows)));
+        g_hash_table_add(self->benchmark_templates, GINT_TO_POINTER(bt_rows_int(rows)));
 }
 
 static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kind)
@@ -275,10 +279,10 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
                         metric->expression, table->counted, bt_or(extras[kind], ""), table->table,
                         table->of_kind, bt_or(endings[kind], ""));
 
-    if (kind == BT_STEP_COMMAND && !self->forms)
-        read_forms(self);
-    if (kind == BT_STEP_TEST && !self->benchmark_forms)
-        read_benchmark_forms(self, build);
+    if (kind == BT_STEP_COMMAND && !self->command_templates)
+        read_command_templates(self);
+    if (kind == BT_STEP_TEST && !self->benchmark_templates)
+        read_benchmark_templates(self, build);
     g_autoptr(BtRows) rows = bt_db_query(self->store->db, sql, BT_VALUES(bt_int(build->id)));
     while (bt_rows_next(rows)) {
         guint row = row_of_id(self, kind, bt_rows_int(rows));
@@ -290,8 +294,8 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
         put(self, kind, row, value, counted);
         if (kind == BT_STEP_COMMAND)
             read_run(self, row, counted, rows);
-        else if (kind == BT_STEP_TEST &&
-                 g_hash_table_contains(self->benchmark_forms, GINT_TO_POINTER(bt_rows_int(rows))))
+        else if (kind == BT_STEP_TEST && g_hash_table_contains(self->benchmark_templates,
+                                                               GINT_TO_POINTER(bt_rows_int(rows))))
             bt_step_info(self->history, kind, row)->is_benchmark = true;
     }
 }

@@ -44,7 +44,7 @@ static void require_empty(BtDb *db, char **tables)
     }
 }
 
-static void make_rooms(BtDb *from, BtDb *to, const char *table)
+static void ensure_partitions(BtDb *from, BtDb *to, const char *table)
 {
     g_autoptr(BtRows) rows =
         bt_db_query(from,
@@ -53,7 +53,7 @@ static void make_rooms(BtDb *from, BtDb *to, const char *table)
                     BT_NO_VALUES);
 
     while (bt_rows_next(rows))
-        bt_db_make_room(to, table, bt_rows_int(rows));
+        bt_db_ensure_partition(to, table, bt_rows_int(rows));
 }
 
 static void copy_rows(BtDb *from, BtDb *to, const char *table)
@@ -91,7 +91,7 @@ static void copy_tables(BtDb *from, BtDb *to, char **known)
             continue;
         }
         if (bt_db_is_partitioned(to, *table))
-            make_rooms(from, to, *table);
+            ensure_partitions(from, to, *table);
         copy_rows(from, to, *table);
     }
     bt_db_copy_serials(from, to);
@@ -99,7 +99,7 @@ static void copy_tables(BtDb *from, BtDb *to, char **known)
 
 bool bt_store_copy(BtStore *from, BtStore *to, int64_t *builds, GError **error)
 {
-    bt_db_begin(to->db, BT_DB_ALONE);
+    bt_db_begin(to->db, BT_DB_EXCLUSIVE);
     g_auto(GStrv) tables = data_tables(to->db);
     require_empty(to->db, tables);
     if (bt_db_failed(to->db))
@@ -110,7 +110,7 @@ bool bt_store_copy(BtStore *from, BtStore *to, int64_t *builds, GError **error)
     copy_tables(from->db, to->db, tables);
     if (bt_db_end(from->db, error))
         return bt_db_end(to->db, error);
-    bt_db_abandon(to->db);
+    bt_db_rollback(to->db);
     return false;
 }
 

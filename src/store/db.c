@@ -169,10 +169,10 @@ const char *bt_rows_column_name(BtRows *rows, int index)
     return rows->db->driver->column_name(rows->cursor, index);
 }
 
-void bt_db_make_room(BtDb *db, const char *table, int64_t build_id)
+void bt_db_ensure_partition(BtDb *db, const char *table, int64_t build_id)
 {
-    if (!db->failure && db->driver->make_room)
-        db->driver->make_room(db, table, build_id);
+    if (!db->failure && db->driver->ensure_partition)
+        db->driver->ensure_partition(db, table, build_id);
 }
 
 bool bt_db_is_partitioned(BtDb *db, const char *table)
@@ -180,10 +180,10 @@ bool bt_db_is_partitioned(BtDb *db, const char *table)
     return !db->failure && db->driver->is_partitioned && db->driver->is_partitioned(db, table);
 }
 
-void bt_db_drop_room(BtDb *db, const char *table, int64_t build_id)
+void bt_db_drop_partition(BtDb *db, const char *table, int64_t build_id)
 {
-    if (!db->failure && db->driver->drop_room)
-        db->driver->drop_room(db, table, build_id);
+    if (!db->failure && db->driver->drop_partition)
+        db->driver->drop_partition(db, table, build_id);
 }
 
 void bt_db_run(BtDb *db, const char *sql, BtValues values)
@@ -266,7 +266,7 @@ bool bt_db_end(BtDb *db, GError **error)
     return bt_db_check(db, error);
 }
 
-void bt_db_abandon(BtDb *db)
+void bt_db_rollback(BtDb *db)
 {
     bt_db_fail(db, BT_ERROR_UNAVAILABLE, "the transaction was abandoned");
     bt_db_end(db, NULL);

@@ -59,11 +59,11 @@ const char *bt_rows_column_name(BtRows *rows, int index);
 /* Where the engine has partitions, each of a {BY_BUILD} table holds this many ids of builds. */
 #define BT_BUILDS_PER_PARTITION 128
 /* Needed before a build's rows go into such a table. */
-void bt_db_make_room(BtDb *db, const char *table, int64_t build_id);
+void bt_db_ensure_partition(BtDb *db, const char *table, int64_t build_id);
 bool bt_db_is_partitioned(BtDb *db, const char *table);
-/* Drops the partition, if there is one, that holds the build. Needs BT_DB_ALONE, and holds readers
- * up until the transaction ends. */
-void bt_db_drop_room(BtDb *db, const char *table, int64_t build_id);
+/* Drops the partition, if there is one, that holds the build. Needs BT_DB_EXCLUSIVE, and holds
+ * readers up until the transaction ends. */
+void bt_db_drop_partition(BtDb *db, const char *table, int64_t build_id);
 
 /* Inserts many rows by the engine's fastest way. No other statement may run until it is ended.
  * `into` is a table with its columns: "steps(job_id, id)". */
@@ -77,7 +77,7 @@ void bt_db_require_writable(BtDb *db);
 /* Transactions nest, and only the outermost counts. It commits unless something failed. */
 void bt_db_begin(BtDb *db, BtDbMode mode);
 bool bt_db_end(BtDb *db, GError **error);
-void bt_db_abandon(BtDb *db);
+void bt_db_rollback(BtDb *db);
 
 /* From now on, text that is read has its credentials masked. */
 void bt_db_mask_reads(BtDb *db);

@@ -47,17 +47,17 @@ bool bt_db_backup(BtDb *db, const char *path, GError **error)
     return bt_db_check(db, error) && db->driver->backup(db, path, error);
 }
 
-BtDb *bt_db_twin(BtDb *db)
+BtDb *bt_db_clone(BtDb *db)
 {
-    BtDb *twin = !db->failure && db->driver->twin ? db->driver->twin(db) : NULL;
+    BtDb *clone = !db->failure && db->driver->clone ? db->driver->clone(db) : NULL;
 
-    if (twin)
-        twin->masks = db->masks;
-    return twin;
+    if (clone)
+        clone->masks = db->masks;
+    return clone;
 }
 
-void bt_db_adopt(BtDb *db)
+void bt_db_set_persistent_options(BtDb *db)
 {
     if (!db->failure)
-        db->driver->adopt(db);
+        db->driver->set_persistent_options(db);
 }

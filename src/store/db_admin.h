@@ -13,6 +13,6 @@ void bt_db_copy_serials(BtDb *from, BtDb *to);
 /* Writes one state of the database to a file, atomically, while others use it. */
 bool bt_db_backup(BtDb *db, const char *path, GError **error);
 /* A copy of a database that is in memory; NULL for any other, or if there is no room. */
-BtDb *bt_db_twin(BtDb *db);
+BtDb *bt_db_clone(BtDb *db);
 /* Chooses lasting settings. Called once the database is known to be ours and is to be written. */
-void bt_db_adopt(BtDb *db);
+void bt_db_set_persistent_options(BtDb *db);

@@ -8,24 +8,24 @@
 
 typedef struct {
     const char *serial, *clustered, *by_build;
-    const char *begin[BT_DB_ALONE + 1];
+    const char *begin[BT_DB_EXCLUSIVE + 1];
     const char *list_tables;  /* in order of creation, without partitions or the engine's own */
     const char *list_serials; /* each table that has generated a key, and the last one */
     const char *set_serial;   /* takes a row of the above */
     const char *plan_shrink;  /* the statements that free what this transaction has deleted */
 
     void (*close)(BtDb *db);
-    void (*adopt)(BtDb *db);
+    void (*set_persistent_options)(BtDb *db);
     void (*require_writable)(BtDb *db);
     void (*script)(BtDb *db, const char *sql);
     void (*rollback)(BtDb *db);
     bool (*backup)(BtDb *db, const char *path, GError **error);
-    BtDb *(*twin)(BtDb *db); /* optional */
+    BtDb *(*clone)(BtDb *db); /* optional */
 
     /* NULL for an engine without partitions. */
     bool (*is_partitioned)(BtDb *db, const char *table);
-    void (*make_room)(BtDb *db, const char *table, int64_t build_id);
-    void (*drop_room)(BtDb *db, const char *table, int64_t build_id);
+    void (*ensure_partition)(BtDb *db, const char *table, int64_t build_id);
+    void (*drop_partition)(BtDb *db, const char *table, int64_t build_id);
 
     void *(*query)(BtDb *db, const char *sql, BtValues values);
     int64_t (*last_id)(BtDb *db); /* optional: for an engine where RETURNING is slow */
@@ -46,6 +46,6 @@ struct BtDb {
     GError *failure;
     int depth;               /* of transactions */
     gint64 request_since_us; /* 0 for a command */
-    bool said_waiting;
+    bool reported_waiting;
     bool masks; /* credentials, in the text that is read */
 };

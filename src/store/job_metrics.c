@@ -1,7 +1,7 @@
 #include "store/job_metrics.h"
 
 #include "base/text.h"
-#include "store/form.h"
+#include "store/command_template.h"
 #include "store/internal.h"
 #include "store/metric.h"
 
@@ -34,7 +34,7 @@ bool bt_store_find_measurements(BtStore *store, const BtJob *job, BtStepKind kin
     g_autoptr(BtRows) rows = bt_db_query(store->db, sql, BT_VALUES(bt_int(job->id)));
 
     while (bt_rows_next(rows)) {
-        g_auto(GStrv) found = bt_form_numeric_names(bt_rows_text(rows));
+        g_auto(GStrv) found = bt_command_template_numeric_names(bt_rows_text(rows));
         for (char **name = found; *name; name++) {
             if (!only || bt_equal(*name, only))
                 g_hash_table_add(names, g_strdup(*name));

@@ -4,9 +4,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "store/build_tables.h"
+#include "store/command_template.h"
 #include "store/evidence.h"
 #include "store/evidence_write.h"
-#include "store/form.h"
 #include "store/internal.h"
 
 typedef struct {
@@ -20,8 +20,9 @@ typedef struct {
     GStringChunk *texts;
     GHashTable *old_steps[BT_STEP_KINDS]; /* Step by id */
     GHashTable *new_steps[BT_STEP_KINDS]; /* Step by key */
-    int64_t last_step[BT_STEP_KINDS], last_form;
-    GHashTable *forms; /* the new id, by the old ones of the form and of a step that differs */
+    int64_t last_step[BT_STEP_KINDS], last_template;
+    GHashTable
+        *command_templates; /* the new id, by the old ones of the form and of a step that differs */
 } Move;
 
 static const char *keep(GStringChunk *texts, const char *text)
@@ -83,58 +84,60 @@ static const Step *new_step(Move *self, BtStepKind kind, const Step *old)
     return step;
 }
 
-static GString *read_form(const Move *self, int64_t id, const Step *differing)
+static GString *read_old_template(const Move *self, int64_t id, const Step *differing)
 {
-    g_autoptr(BtRows) rows =
-        bt_db_query(self->db, "SELECT " BT_FORM_COLUMNS " FROM forms WHERE job_id = $1 AND id = $2",
-                    BT_VALUES(self->from, bt_int(id)));
+    g_autoptr(BtRows) rows = bt_db_query(
+        self->db, "SELECT " BT_TEMPLATE_COLUMNS " FROM forms WHERE job_id = $1 AND id = $2",
+        BT_VALUES(self->from, bt_int(id)));
     GString *packed = g_string_new(NULL);
-    BtForm form = {{NULL}};
+    BtCommandTemplate command_template = {{NULL}};
 
     if (bt_rows_next(rows)) {
-        for (int i = 0; i < BT_FORM_FIELDS; i++)
-            form.field[i] = bt_rows_text(rows);
+        for (int i = 0; i < BT_TEMPLATE_FIELDS; i++)
+            command_template.field[i] = bt_rows_text(rows);
     } else {
         bt_db_fail(self->db, BT_ERROR_UNAVAILABLE, "%s: the text of a build's step is missing",
                    bt_db_name(self->db));
     }
-    if (differing && !form.field[BT_FORM_NAME])
-        form.field[BT_FORM_NAME] = differing->name ? differing->name : differing->key;
-    if (differing && !form.field[BT_FORM_SOURCE])
-        form.field[BT_FORM_SOURCE] = differing->source;
-    bt_form_fold(packed, &form, NULL);
+    if (differing && !command_template.field[BT_TEMPLATE_NAME])
+        command_template.field[BT_TEMPLATE_NAME] =
+            differing->name ? differing->name : differing->key;
+    if (differing && !command_template.field[BT_TEMPLATE_SOURCE])
+        command_template.field[BT_TEMPLATE_SOURCE] = differing->source;
+    bt_command_template_fold(packed, &command_template, NULL);
     return packed;
 }
 
 /* `differing` is a command's old step, if the new one has another name or source. */
-static int64_t new_form(Move *self, int64_t old_id, const Step *differing)
+static int64_t new_template(Move *self, int64_t old_id, const Step *differing)
 {
     int64_t key = old_id | (differing ? differing->id << 32 : 0);
-    const int64_t *known = g_hash_table_lookup(self->forms, &key);
+    const int64_t *known = g_hash_table_lookup(self->command_templates, &key);
 
     if (known)
         return known[1];
-    g_autoptr(GString) packed = read_form(self, old_id, differing);
+    g_autoptr(GString) packed = read_old_template(self, old_id, differing);
     BtDigest digest = bt_digest(packed->str, packed->len);
-    BtValue row[3 + BT_FORM_FIELDS] = {self->to, bt_blob(&digest, sizeof digest)};
+    BtValue row[3 + BT_TEMPLATE_FIELDS] = {self->to, bt_blob(&digest, sizeof digest)};
     int64_t id = bt_db_query_int(self->db, "SELECT id FROM forms WHERE job_id = $1 AND digest = $2",
                                  (BtValues){row, 2});
     if (!bt_known(id)) {
-        BtForm form = bt_form_unpack(packed->str);
+        BtCommandTemplate command_template = bt_command_template_unpack(packed->str);
 
-        id = ++self->last_form;
+        id = ++self->last_template;
         row[2] = bt_int(id);
-        for (int i = 0; i < BT_FORM_FIELDS; i++)
-            row[3 + i] = bt_text(form.field[i]);
+        for (int i = 0; i < BT_TEMPLATE_FIELDS; i++)
+            row[3 + i] = bt_text(command_template.field[i]);
         bt_db_run(self->db,
-                  "INSERT INTO forms (job_id, digest, id, " BT_FORM_COLUMNS ") VALUES ($1, $2, $3,"
+                  "INSERT INTO forms (job_id, digest, id, " BT_TEMPLATE_COLUMNS
+                  ") VALUES ($1, $2, $3,"
                   " $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
                   (BtValues){row, G_N_ELEMENTS(row)});
     }
     int64_t *pair = g_new(int64_t, 2);
     pair[0] = key;
     pair[1] = id;
-    g_hash_table_add(self->forms, pair);
+    g_hash_table_add(self->command_templates, pair);
     return id;
 }
 
@@ -143,7 +146,7 @@ typedef struct {
     GString *into; /* for bt_db_load */
     GArray *values;
     GStringChunk *texts;
-    guint width, step_column, form_column;
+    guint width, step_column, template_column;
 } Rows;
 
 static void read_rows(BtDb *db, const char *scope, BtValue build, Rows *held)
@@ -157,7 +160,7 @@ static void read_rows(BtDb *db, const char *scope, BtValue build, Rows *held)
              held->width++) {
             g_string_append_printf(held->into, "%s%s", held->width ? ", " : "(", name);
             held->step_column = bt_equal(name, "step_id") ? held->width : held->step_column;
-            held->form_column = bt_equal(name, "form_id") ? held->width : held->form_column;
+            held->template_column = bt_equal(name, "form_id") ? held->width : held->template_column;
         }
         for (guint i = 0; i < held->width; i++) {
             BtValue value = bt_rows_value(rows);
@@ -194,9 +197,9 @@ static void move_rows(Move *self, const BtBuildTable *table, int64_t build_id)
                        !(bt_equal(old->name, step->name) && bt_equal(old->source, step->source));
 
         row[held.step_column] = bt_int(step->id);
-        if (table->has_form)
-            row[held.form_column] =
-                bt_int(new_form(self, row[held.form_column].integer, differs ? old : NULL));
+        if (table->has_command_template)
+            row[held.template_column] =
+                bt_int(new_template(self, row[held.template_column].integer, differs ? old : NULL));
     }
     bt_db_run(self->db, g_string_prepend(scope, "DELETE")->str, BT_VALUES(bt_int(build_id)));
 
@@ -229,10 +232,12 @@ static void move_evidence(const Move *self, BtStore *store, BtBuild *build)
 void bt_job_move_builds(BtStore *store, const GPtrArray *builds, int64_t from, int64_t to)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
-    g_autoptr(GHashTable) forms = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    Move self = {store->db, bt_int(from), bt_int(to), texts, .forms = forms};
+    g_autoptr(GHashTable) command_templates =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    Move self = {store->db, bt_int(from), bt_int(to), texts,
+                 .command_templates = command_templates};
 
-    self.last_form = bt_db_query_int(
+    self.last_template = bt_db_query_int(
         self.db, "SELECT coalesce(max(id), 0) FROM forms WHERE job_id = $1", BT_VALUES(self.to));
     for (int kind = 0; kind < BT_STEP_KINDS; kind++) {
         self.old_steps[kind] = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);

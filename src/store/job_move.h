@@ -4,5 +4,5 @@
 
 #include "store/builds.h"
 
-/* `builds` holds BtBuild, all of the job `from`. Needs BT_DB_ALONE. */
+/* `builds` holds BtBuild, all of the job `from`. Needs BT_DB_EXCLUSIVE. */
 void bt_job_move_builds(BtStore *store, const GPtrArray *builds, int64_t from, int64_t to);

@@ -19,18 +19,18 @@ int bt_db_lock_wait_ms(const BtDb *db)
     return (int)MAX(bt_limits.wait_seconds * 1000 - spent_ms, LEAST_WAIT_MS);
 }
 
-bool bt_db_would_say_waiting(const BtDb *db)
+bool bt_db_would_report_waiting(const BtDb *db)
 {
-    return !db->request_since_us && !db->said_waiting;
+    return !db->request_since_us && !db->reported_waiting;
 }
 
-void bt_db_say_waiting(BtDb *db)
+void bt_db_report_waiting(BtDb *db)
 {
-    if (!bt_db_would_say_waiting(db))
+    if (!bt_db_would_report_waiting(db))
         return;
     bt_note("buildtrend: %s is locked by another program; waiting for up to %d minutes", db->name,
             COMMAND_WAIT_MINUTES);
-    db->said_waiting = true;
+    db->reported_waiting = true;
 }
 
 void bt_db_fail_locked(BtDb *db)

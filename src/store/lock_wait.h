@@ -8,7 +8,7 @@ enum { BT_QUIET_WAIT_MS = 2000 };
 
 /* How long a wait for a lock may last, if it begins now. */
 int bt_db_lock_wait_ms(const BtDb *db);
-/* Whether bt_db_say_waiting would say anything: a command does, once. */
-bool bt_db_would_say_waiting(const BtDb *db);
-void bt_db_say_waiting(BtDb *db);
+/* Whether bt_db_report_waiting would say anything: a command does, once. */
+bool bt_db_would_report_waiting(const BtDb *db);
+void bt_db_report_waiting(BtDb *db);
 void bt_db_fail_locked(BtDb *db);

@@ -194,12 +194,12 @@ static bool is_outdated(const BtPart *part, const BtBuild *stored)
 }
 
 /* The job's record has the last word on its build's times and status. */
-static BtPart below_record(const BtPart *loose, const BtBuild *build)
+static BtPart below_record(const BtPart *unattached, const BtBuild *build)
 {
     BtPart part = BT_PART_INIT;
 
     part.kind = "joined";
-    part.digest = loose->digest;
+    part.digest = unattached->digest;
     part.merge = BT_MERGE_APPEND;
     part.build_id = build->id;
     part.start_ms = build->start_ms;
@@ -239,9 +239,9 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
     int64_t duplicate = stored ? find_duplicate(db, stored, part) : BT_UNKNOWN;
     bool is_new = !bt_known(duplicate) && !(stored && is_outdated(part, stored));
     if (!stored && part->merge == BT_MERGE_REPLACE) {
-        int64_t loose_id = bt_runs_find_loose(db, identity.job_id, part);
-        stored = bt_known(loose_id)
-                     ? find_build(db, &(Identity){.job_id = identity.job_id}, loose_id)
+        int64_t unattached_id = bt_runs_find_unattached(db, identity.job_id, part);
+        stored = bt_known(unattached_id)
+                     ? find_build(db, &(Identity){.job_id = identity.job_id}, unattached_id)
                      : NULL;
     }
     g_autoptr(BtBuild) build = is_new ? choose_build(store, stored, &identity, part)

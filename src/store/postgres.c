@@ -50,7 +50,7 @@ static void postgres_script(BtDb *db, const char *sql)
         bt_postgres_await(self, PQsendQuery(self->connection, sql), PGRES_COMMAND_OK);
 }
 
-static void postgres_adopt(BtDb *db)
+static void postgres_set_persistent_options(BtDb *db)
 {
     const char *encoding = PQparameterStatus(((BtPostgres *)db)->connection, "server_encoding");
 
@@ -71,7 +71,7 @@ typedef struct {
     const char **bytes;
     int *sizes, *formats;
     guint64 *numbers;
-    GPtrArray *mended;
+    GPtrArray *valid_utf8;
 } Bound;
 
 static void bind_value(Bound *bound, size_t i, const BtValue *value)
@@ -90,14 +90,14 @@ static void bind_value(Bound *bound, size_t i, const BtValue *value)
     } else if (value->type == BT_TEXT) {
         if (!g_utf8_validate(value->text, -1, NULL)) {
             bound->bytes[i] = g_utf8_make_valid(value->text, -1);
-            g_ptr_array_add(bound->mended, (char *)bound->bytes[i]);
+            g_ptr_array_add(bound->valid_utf8, (char *)bound->bytes[i]);
         }
         bound->sizes[i] = (int)strlen(bound->bytes[i]);
     }
 }
 
 /* OFFSET keeps the planner from pulling the look-up apart. */
-static char *spell_lookups(const char *sql)
+static char *expand_lookups(const char *sql)
 {
     g_autoptr(GRegex) lookup =
         g_regex_new("\\{(?:CROSS |(LEFT ))JOIN (\\w+) (\\w+) ON ([^}]*)\\}", 0, 0, NULL);
@@ -118,7 +118,7 @@ static const char *prepare(BtPostgres *self, const char *sql, BtValues values, c
     if (kept)
         return kept;
 
-    g_autofree char *spelled = spell_lookups(sql);
+    g_autofree char *spelled = expand_lookups(sql);
     guint count = g_hash_table_size(self->prepared);
     g_autofree char *name = count < MAX_KEPT_STATEMENTS ? g_strdup_printf("s%u", count) : NULL;
     if (!bt_postgres_await(
@@ -139,10 +139,10 @@ static void *postgres_query(BtDb *db, const char *sql, BtValues values)
     g_autofree int *sizes = g_new(int, values.count);
     g_autofree int *formats = g_new(int, values.count);
     g_autofree guint64 *numbers = g_new(guint64, values.count);
-    g_autoptr(GPtrArray) mended = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) valid_utf8 = g_ptr_array_new_with_free_func(g_free);
 
     for (size_t i = 0; i < values.count; i++)
-        bind_value(&(Bound){types, bytes, sizes, formats, numbers, mended}, i, &values.at[i]);
+        bind_value(&(Bound){types, bytes, sizes, formats, numbers, valid_utf8}, i, &values.at[i]);
     const char *name = bt_postgres_get_ready(self) ? prepare(self, sql, values, types) : NULL;
     if (!name)
         return NULL;
@@ -215,9 +215,10 @@ static void *postgres_load(BtDb *db, const char *into, G_GNUC_UNUSED size_t colu
 
 static void append_copy_text(GString *out, const char *text)
 {
-    g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+    g_autofree char *valid_utf8 =
+        g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
 
-    for (text = mended ? mended : text; *text; text++) {
+    for (text = valid_utf8 ? valid_utf8 : text; *text; text++) {
         size_t plain = strcspn(text, "\\\t\n\r");
         g_string_append_len(out, text, (gssize)plain);
         if (!*(text += plain))
@@ -310,8 +311,8 @@ static const BtDriver driver = {
                              " IN ACCESS SHARE MODE",
               [BT_DB_WRITE] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
                               "SELECT pg_advisory_xact_lock_shared(" WRITERS_LOCK ")",
-              [BT_DB_ALONE] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
-                              "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")"},
+              [BT_DB_EXCLUSIVE] = "BEGIN ISOLATION LEVEL READ COMMITTED;"
+                                  "SELECT pg_advisory_xact_lock(" WRITERS_LOCK ")"},
     .list_tables = "SELECT relname::text FROM pg_class WHERE relkind IN ('r', 'p')"
                    " AND NOT relispartition AND relnamespace = " OUR_SCHEMA " ORDER BY oid",
     .list_serials = "SELECT c.relname::text, pg_sequence_last_value(serial)" SERIALS
@@ -319,14 +320,14 @@ static const BtDriver driver = {
     .set_serial = "SELECT setval(serial, $2)" SERIALS " AND c.relname = $1",
     .plan_shrink = plan_shrink,
     .close = postgres_close,
-    .adopt = postgres_adopt,
+    .set_persistent_options = postgres_set_persistent_options,
     .require_writable = postgres_require_writable,
     .script = postgres_script,
     .rollback = postgres_rollback,
     .backup = postgres_backup,
     .is_partitioned = bt_postgres_is_partitioned,
-    .make_room = bt_postgres_make_room,
-    .drop_room = bt_postgres_drop_room,
+    .ensure_partition = bt_postgres_ensure_partition,
+    .drop_partition = bt_postgres_drop_partition,
     .query = postgres_query,
     .next = postgres_next,
     .column = postgres_column,

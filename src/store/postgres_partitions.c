@@ -26,7 +26,7 @@ static char *partition_name(const char *table, int64_t build_id)
 }
 
 /* Attaching, unlike CREATE ... PARTITION OF, lets readers and other writers go on. */
-void bt_postgres_make_room(BtDb *db, const char *table, int64_t build_id)
+void bt_postgres_ensure_partition(BtDb *db, const char *table, int64_t build_id)
 {
     int64_t first = first_of_partition(build_id);
     g_autofree char *name = partition_name(table, build_id);
@@ -43,7 +43,7 @@ void bt_postgres_make_room(BtDb *db, const char *table, int64_t build_id)
     bt_db_script(db, sql);
 }
 
-void bt_postgres_drop_room(BtDb *db, const char *table, int64_t build_id)
+void bt_postgres_drop_partition(BtDb *db, const char *table, int64_t build_id)
 {
     g_autofree char *name = partition_name(table, build_id);
     g_autofree char *sql =

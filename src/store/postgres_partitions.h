@@ -14,5 +14,5 @@
 #define OUR_SCHEMA "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
 
 bool bt_postgres_is_partitioned(BtDb *db, const char *table);
-void bt_postgres_make_room(BtDb *db, const char *table, int64_t build_id);
-void bt_postgres_drop_room(BtDb *db, const char *table, int64_t build_id);
+void bt_postgres_ensure_partition(BtDb *db, const char *table, int64_t build_id);
+void bt_postgres_drop_partition(BtDb *db, const char *table, int64_t build_id);

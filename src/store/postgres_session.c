@@ -54,10 +54,10 @@ static PGresult *next_result(BtPostgres *self)
     GPollFD socket = {.fd = PQsocket(self->connection), .events = G_IO_IN};
     int patience_ms = BT_QUIET_WAIT_MS;
 
-    while (bt_db_would_say_waiting(&self->base) && PQisBusy(self->connection)) {
+    while (bt_db_would_report_waiting(&self->base) && PQisBusy(self->connection)) {
         if (g_poll(&socket, 1, patience_ms) == 0) {
             if (bt_postgres_is_blocked(self->url, self->connection))
-                bt_db_say_waiting(&self->base);
+                bt_db_report_waiting(&self->base);
             patience_ms = MIN(2 * patience_ms, LONGEST_POLL_MS);
         }
         if (!PQconsumeInput(self->connection))

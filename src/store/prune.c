@@ -66,15 +66,15 @@ static void except_used(GString *uses, const BtBuildTable *table, const char *co
 }
 
 /* `scope` is a table and a WHERE clause that takes `values`. The ids that `uses` takes away stay,
- * and so do those in the set `spared`, which may be NULL. */
-static void delete_unused(BtDb *db, const char *scope, const char *uses, const GArray *spared,
+ * and so do those in the set `keep_set`, which may be NULL. */
+static void delete_unused(BtDb *db, const char *scope, const char *uses, const GArray *keep_set,
                           BtValues values)
 {
     g_autofree char *find = g_strconcat("SELECT id FROM ", scope, uses, NULL);
     g_autoptr(GArray) ids = query_ids(db, find, values);
 
-    for (guint i = ids->len; spared && i-- > 0;) {
-        if (bt_ids_have(spared, g_array_index(ids, int64_t, i)))
+    for (guint i = ids->len; keep_set && i-- > 0;) {
+        if (bt_ids_have(keep_set, g_array_index(ids, int64_t, i)))
             g_array_remove_index_fast(ids, i);
     }
     bt_ids_delete(db, scope, values, "id", ids);
@@ -103,11 +103,11 @@ static void collect_job(BtDb *db, BtValue job)
 {
     static const char of_job[] = "b.job_id = $1";
     g_auto(BtEvidenceUses) evidence = collect_evidence_items(db, job);
-    g_autoptr(GString) form_uses = g_string_new(NULL);
+    g_autoptr(GString) template_uses = g_string_new(NULL);
 
     for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
-        if (table->has_form)
-            except_used(form_uses, table, "form_id", of_job);
+        if (table->has_command_template)
+            except_used(template_uses, table, "form_id", of_job);
         if (table->is_detail && table->step_kind != BT_STEP_BUILD) {
             g_autoptr(GString) uses = g_string_new(NULL);
             except_used(uses, table, "step_id", of_job);
@@ -118,7 +118,7 @@ static void collect_job(BtDb *db, BtValue job)
                           BT_VALUES(job, bt_int(table->step_kind)));
         }
     }
-    delete_unused(db, "forms WHERE job_id = $1", form_uses->str, NULL, BT_VALUES(job));
+    delete_unused(db, "forms WHERE job_id = $1", template_uses->str, NULL, BT_VALUES(job));
 }
 
 static void collect_blobs(BtDb *db)
@@ -181,7 +181,7 @@ static void prune_builds(BtDb *db, const GArray *old)
     /* Last, since readers wait from here on. */
     for (const BtBuildTable *table = bt_build_tables; table->name; table++) {
         for (guint i = 0; i < spent->len && g_hash_table_contains(partitioned, table); i++)
-            bt_db_drop_room(db, table->name, g_array_index(spent, int64_t, i));
+            bt_db_drop_partition(db, table->name, g_array_index(spent, int64_t, i));
     }
 }
 
@@ -192,7 +192,7 @@ bool bt_store_prune(BtStore *store, const BtPruneOptions *options, BtPruned *pru
     *pruned = (BtPruned){0};
     if (options->project && !bt_store_project_id(store, options->project, &(int64_t){0}, error))
         return false;
-    bt_db_begin(db, options->dry_run ? BT_DB_READ : BT_DB_ALONE);
+    bt_db_begin(db, options->dry_run ? BT_DB_READ : BT_DB_EXCLUSIVE);
 
     g_autoptr(GArray) old = find_old_builds(db, options, pruned);
     if (options->dry_run)

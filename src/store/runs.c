@@ -275,7 +275,7 @@ static bool is_job_of(BtDb *db, const BtBuild *build, const BtPart *part)
            bt_runs_has_record(db, build);
 }
 
-int64_t bt_runs_find_loose(BtDb *db, int64_t job_id, const BtPart *record)
+int64_t bt_runs_find_unattached(BtDb *db, int64_t job_id, const BtPart *record)
 {
     if (!bt_nonempty(record->revision.sha) || !bt_known(record->start_ms))
         return BT_UNKNOWN;

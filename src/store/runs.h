@@ -16,6 +16,6 @@ int64_t bt_runs_find_by_stage(BtDb *db, int64_t job_id, const char *stamp, const
 BtReceipt bt_runs_find_by_steps(BtDb *db, int64_t job_id, const BtPart *part, const BtStage *stage);
 
 /* For a timings record: the build of loose parts that ran in its job, or BT_UNKNOWN. */
-int64_t bt_runs_find_loose(BtDb *db, int64_t job_id, const BtPart *record);
+int64_t bt_runs_find_unattached(BtDb *db, int64_t job_id, const BtPart *record);
 /* Whether a timings record is among its parts. */
 bool bt_runs_has_record(BtDb *db, const BtBuild *build);

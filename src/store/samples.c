@@ -4,7 +4,7 @@
 #include "model/elapsed.h"
 #include "model/key.h"
 #include "store/build_row.h"
-#include "store/form.h"
+#include "store/command_template.h"
 #include "store/metric.h"
 #include "store/scope.h"
 #include "store/spellings.h"
@@ -101,25 +101,26 @@ static void read_section(BtDb *db, const char *source, BtValues step, GArray *sa
 static void read_measurement(BtDb *db, const char *source, BtValues step, const char *name,
                              GArray *samples)
 {
-    g_autoptr(BtFormReader) forms = bt_form_reader_new();
-    g_autofree char *forms_sql =
-        g_strdup_printf("SELECT id, " BT_FORM_COLUMNS
+    g_autoptr(BtCommandTemplateReader) command_templates = bt_command_template_reader_new();
+    g_autofree char *templates_sql =
+        g_strdup_printf("SELECT id, " BT_TEMPLATE_COLUMNS
                         " FROM (SELECT DISTINCT form_id FROM (SELECT r.form_id%s) a) u"
                         " {CROSS JOIN forms f ON f.job_id = $1 AND f.id = u.form_id}",
                         source);
     g_autofree char *sql = g_strconcat("SELECT b.id, r.form_id, r.numbers", source, NULL);
 
-    g_autoptr(BtRows) form_rows = bt_db_query(db, forms_sql, step);
-    while (bt_rows_next(form_rows))
-        bt_form_reader_add(forms, form_rows);
+    g_autoptr(BtRows) template_rows = bt_db_query(db, templates_sql, step);
+    while (bt_rows_next(template_rows))
+        bt_command_template_reader_add(command_templates, template_rows);
 
     g_autoptr(BtRows) rows = bt_db_query(db, sql, step);
     while (bt_rows_next(rows)) {
         int64_t build_id = bt_rows_int(rows);
-        int64_t form_id = bt_rows_int(rows);
+        int64_t template_id = bt_rows_int(rows);
         BtCommand any; /* a test's form reads as that of a command with no outputs */
-        bt_form_read_command(forms, form_id, &(BtForm){{NULL}}, BT_UNKNOWN, bt_rows_blob(rows),
-                             &any);
+        bt_command_template_read_command(command_templates, template_id,
+                                         &(BtCommandTemplate){{NULL}}, BT_UNKNOWN,
+                                         bt_rows_blob(rows), &any);
         for (size_t i = 0; i < any.measurement_count; i++) {
             if (bt_equal(any.measurements[i].name, name))
                 add_sample(samples,

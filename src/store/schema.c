@@ -47,8 +47,8 @@ bool bt_schema_ensure(BtDb *db, BtStoreAccess access, GError **error)
     if (version == CURRENT_VERSION || bt_db_failed(db))
         return bt_db_check(db, error);
 
-    bt_db_adopt(db);
-    bt_db_begin(db, BT_DB_ALONE);
+    bt_db_set_persistent_options(db);
+    bt_db_begin(db, BT_DB_EXCLUSIVE);
     version = stored_version(db); /* another process may have been quicker */
     if (version == 0)
         bt_db_script(db, "CREATE TABLE buildtrend_schema (version INTEGER PRIMARY KEY)");

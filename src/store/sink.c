@@ -3,8 +3,8 @@
 #include "store/decide.h"
 #include "store/internal.h"
 #include "store/merge.h"
-#include "store/more_tests.h"
 #include "store/revisions.h"
+#include "store/spooled_tests.h"
 
 typedef struct {
     BtSink base;
@@ -44,7 +44,7 @@ static void take_command(BtSink *sink, const BtCommand *command)
 
 static void take_test(BtSink *sink, const BtTest *test)
 {
-    bt_more_tests_add(stage_of(sink), test);
+    bt_spooled_tests_add(stage_of(sink), test);
 }
 
 static void take_header(BtSink *sink, const BtHeader *header)
@@ -72,7 +72,7 @@ static void take_evidence(BtSink *sink, const BtEvidence *evidence)
 static BtStore *start_writing(StoreSink *self, bool one_of_many)
 {
     if (!self->writing)
-        bt_db_begin(self->store->db, one_of_many ? BT_DB_ALONE : BT_DB_WRITE);
+        bt_db_begin(self->store->db, one_of_many ? BT_DB_EXCLUSIVE : BT_DB_WRITE);
     self->writing = true;
     if (!self->store->scope.writes)
         bt_db_fail(self->store->db, BT_ERROR_DENIED, "this may only read the store");
@@ -119,7 +119,7 @@ static bool finish(BtSink *sink, bool keep, GError **error)
     g_clear_pointer(&self->stage, bt_stage_free);
     self->writing = false;
     if (was_writing && !keep)
-        bt_db_abandon(self->store->db);
+        bt_db_rollback(self->store->db);
     return !was_writing || !keep || bt_db_end(self->store->db, error);
 }
 

@@ -17,19 +17,19 @@ static int copy_pages(sqlite3 *from, sqlite3 *to)
     return status;
 }
 
-BtDb *bt_sqlite_twin(BtDb *db)
+BtDb *bt_sqlite_clone(BtDb *db)
 {
     sqlite3 *from = ((BtSqlite *)db)->handle;
 
     if (bt_nonempty(sqlite3_db_filename(from, "main")))
         return NULL;
     /* With no path, it leaves no file behind. */
-    g_autoptr(BtDb) twin = bt_sqlite_connect(db->driver, "", true, 0, NULL);
-    if (!twin || copy_pages(from, ((BtSqlite *)twin)->handle) != SQLITE_DONE)
+    g_autoptr(BtDb) clone = bt_sqlite_connect(db->driver, "", true, 0, NULL);
+    if (!clone || copy_pages(from, ((BtSqlite *)clone)->handle) != SQLITE_DONE)
         return NULL;
-    g_free(twin->name);
-    twin->name = g_strdup(db->name);
-    return g_steal_pointer(&twin);
+    g_free(clone->name);
+    clone->name = g_strdup(db->name);
+    return g_steal_pointer(&clone);
 }
 
 static bool write_backup(void *db, const BtDraft *draft, GError **error)

@@ -5,4 +5,4 @@
 
 /* As in BtDriver. */
 bool bt_sqlite_backup(BtDb *db, const char *path, GError **error);
-BtDb *bt_sqlite_twin(BtDb *db);
+BtDb *bt_sqlite_clone(BtDb *db);

@@ -34,7 +34,7 @@ static int wait_for_lock(void *db, int earlier_tries)
     if (now_us >= self->wait_end_us || bt_db_is_overdue(db))
         return false;
     if (now_us - self->wait_start_us >= BT_QUIET_WAIT_MS * G_TIME_SPAN_MILLISECOND)
-        bt_db_say_waiting(db);
+        bt_db_report_waiting(db);
     sqlite3_sleep(MIN(earlier_tries + 1, LONGEST_PAUSE_MS));
     return true;
 }
@@ -91,7 +91,7 @@ static bool is_on_network(const char *path)
     return found;
 }
 
-void bt_sqlite_adopt(BtDb *db)
+void bt_sqlite_set_persistent_options(BtDb *db)
 {
     sqlite3 *handle = ((BtSqlite *)db)->handle;
     const char *settings = is_on_network(sqlite3_db_filename(handle, "main"))

@@ -32,7 +32,7 @@ char *bt_sqlite_uri(const char *path, bool create);
 
 /* As in BtDriver. */
 void bt_sqlite_close(BtDb *db);
-void bt_sqlite_adopt(BtDb *db);
+void bt_sqlite_set_persistent_options(BtDb *db);
 void bt_sqlite_require_writable(BtDb *db);
 void bt_sqlite_script(BtDb *db, const char *sql);
 void bt_sqlite_rollback(BtDb *db);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/key.h"
-#include "store/form.h"
+#include "store/command_template.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@ BtStage *bt_stage_new(void)
 
     for (size_t kind = BT_STEP_SECTION; kind < G_N_ELEMENTS(stage->steps); kind++)
         stage->steps[kind] = g_hash_table_new_full(bt_text_hash, g_str_equal, NULL, g_free);
-    stage->forms = g_hash_table_new_full(bt_digest_hash, bt_digest_equal, g_free, NULL);
+    stage->command_templates = g_hash_table_new_full(bt_digest_hash, bt_digest_equal, g_free, NULL);
     stage->sections = g_array_new(false, false, sizeof(BtStagedSection));
     stage->targets = g_array_new(false, false, sizeof(BtStagedTarget));
     stage->commands = g_array_new(false, false, sizeof(BtStagedCommand));
@@ -33,7 +33,7 @@ void bt_stage_free(BtStage *stage)
 {
     for (size_t kind = BT_STEP_SECTION; kind < G_N_ELEMENTS(stage->steps); kind++)
         g_hash_table_unref(stage->steps[kind]);
-    g_hash_table_unref(stage->forms);
+    g_hash_table_unref(stage->command_templates);
     g_array_unref(stage->sections);
     g_array_unref(stage->targets);
     g_array_unref(stage->commands);
@@ -44,7 +44,7 @@ void bt_stage_free(BtStage *stage)
     g_array_unref(stage->diagnostics);
     g_array_unref(stage->files);
     g_clear_pointer(&stage->evidence, bt_evidence_stage_free);
-    g_clear_pointer(&stage->more_tests, bt_spool_free);
+    g_clear_pointer(&stage->spooled_tests, bt_spool_free);
     g_clear_error(&stage->failure);
     bt_blobs_free(stage->blobs);
     g_string_chunk_free(stage->texts);
@@ -77,17 +77,19 @@ BtStagedStep *bt_stage_step(BtStage *stage, BtStepKind kind, const char *key)
     return step;
 }
 
-BtStagedForm *bt_stage_form(BtStage *stage, const GString *packed)
+BtStagedCommandTemplate *bt_stage_command_template(BtStage *stage, const GString *packed)
 {
     BtDigest digest = bt_digest(packed->str, packed->len);
-    BtStagedForm *form = g_hash_table_lookup(stage->forms, &digest);
+    BtStagedCommandTemplate *command_template =
+        g_hash_table_lookup(stage->command_templates, &digest);
 
-    if (!form) {
-        form = g_new(BtStagedForm, 1);
-        *form = (BtStagedForm){.digest = digest, .packed = keep_bytes(stage, packed)};
-        g_hash_table_add(stage->forms, form);
+    if (!command_template) {
+        command_template = g_new(BtStagedCommandTemplate, 1);
+        *command_template =
+            (BtStagedCommandTemplate){.digest = digest, .packed = keep_bytes(stage, packed)};
+        g_hash_table_add(stage->command_templates, command_template);
     }
-    return form;
+    return command_template;
 }
 
 /* Takes the form and the numbers that are in the scratch strings. */
@@ -96,7 +98,8 @@ static BtStagedRow new_row(BtStage *stage, BtStepKind kind, const char *key, con
 {
     BtStagedRow row = {
         .step = bt_stage_step(stage, kind, key),
-        .form = kind == BT_STEP_SECTION ? NULL : bt_stage_form(stage, stage->packed),
+        .command_template =
+            kind == BT_STEP_SECTION ? NULL : bt_stage_command_template(stage, stage->packed),
         .numbers = keep_bytes(stage, stage->numbers),
         .numbers_size = (guint)stage->numbers->len,
         .position = rows->len,
@@ -133,7 +136,7 @@ static BtStagedTarget *find_target(BtStage *stage, const char *name)
     BtStagedStep *step = bt_stage_step(stage, BT_STEP_TARGET, name);
 
     if (step->uses == 0) {
-        bt_form_of_target(stage->packed, &(BtTarget){NULL});
+        bt_command_template_of_target(stage->packed, &(BtTarget){NULL});
         BtStagedTarget staged = {
             .row = new_row(stage, BT_STEP_TARGET, name, stage->targets, BT_UNKNOWN),
             .linked_size = BT_UNKNOWN,
@@ -151,8 +154,8 @@ void bt_stage_target(BtStage *stage, const BtTarget *target)
 {
     BtStagedTarget *staged = find_target(stage, bt_or(target->name, ""));
 
-    bt_form_of_target(stage->packed, target);
-    staged->row.form = bt_stage_form(stage, stage->packed);
+    bt_command_template_of_target(stage->packed, target);
+    staged->row.command_template = bt_stage_command_template(stage, stage->packed);
     if (!target->has_totals)
         return;
     for (int i = 0; i < BT_COMMAND_METRICS; i++) {
@@ -218,7 +221,7 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
     const char *name = command->output_count ? bt_or(command->outputs[0].name, "") : "";
 
     bt_command_key(stage->key, command, stage->source_dir, stage->binary_dir);
-    bt_form_of_command(stage->packed, stage->numbers, command);
+    bt_command_template_of_command(stage->packed, stage->numbers, command);
 
     BtStagedCommand staged = {
         .row = new_row(stage, BT_STEP_COMMAND, stage->key->str, stage->commands, command->start_ms),
@@ -243,10 +246,10 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
 void bt_stage_test(BtStage *stage, const BtTest *test)
 {
     enum { ENTRY_BYTES = 180 }; /* of a row, a form or a blob, with its place in a table */
-    guint forms = g_hash_table_size(stage->forms);
+    guint command_templates = g_hash_table_size(stage->command_templates);
 
     bt_test_key(stage->key, bt_or(test->name, ""));
-    bt_form_of_test(stage->packed, stage->numbers, test, stage->key->str);
+    bt_command_template_of_test(stage->packed, stage->numbers, test, stage->key->str);
 
     BtStagedTest staged = {
         .row = new_row(stage, BT_STEP_TEST, stage->key->str, stage->tests, test->start_ms),
@@ -259,7 +262,7 @@ void bt_stage_test(BtStage *stage, const BtTest *test)
         staged.output = bt_blobs_add(stage->blobs, test->output, test->output_size);
     g_array_append_val(stage->tests, staged);
     stage->test_bytes += ENTRY_BYTES + stage->key->len + staged.row.numbers_size;
-    if (g_hash_table_size(stage->forms) > forms)
+    if (g_hash_table_size(stage->command_templates) > command_templates)
         stage->test_bytes += ENTRY_BYTES + stage->packed->len;
     if (staged.output)
         stage->test_bytes += ENTRY_BYTES + g_bytes_get_size(staged.output->compressed);

@@ -20,18 +20,18 @@ typedef struct {
     int64_t linked_size; /* the most that a link with this key wrote */
 } BtStagedStep;
 
-typedef struct BtStagedForm {
+typedef struct BtStagedCommandTemplate {
     BtDigest digest; /* of `packed` */
     const char *packed;
-    struct BtStagedForm *folded; /* without the build's folders, as it is stored */
+    struct BtStagedCommandTemplate *folded; /* without the build's folders, as it is stored */
     int32_t id;
     bool used;
-} BtStagedForm;
+} BtStagedCommandTemplate;
 
 /* What the rows of every kind of step begin with. */
 typedef struct {
     BtStagedStep *step;
-    BtStagedForm *form;
+    BtStagedCommandTemplate *command_template;
     const char *numbers;
     guint numbers_size;
     guint position; /* in the part */
@@ -90,14 +90,14 @@ typedef struct {
 typedef struct {
     const char *source_dir, *binary_dir;
     GHashTable *steps[BT_STEP_KINDS]; /* key to BtStagedStep, for each kind */
-    GHashTable *forms;                /* a set of BtStagedForm, by digest */
+    GHashTable *command_templates;    /* a set of BtStagedCommandTemplate, by digest */
     GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
     BtHeaderSums *header_sums;   /* NULL until there is a header or a template */
     bool headers_overlap;        /* some are of traces that the build has already */
     GArray *headers, *templates; /* the costliest of those, once the part has ended */
     BtEvidence *evidence;        /* or NULL */
     size_t test_bytes;           /* about how much memory `tests` take */
-    BtSpool *more_tests;         /* those that did not fit, or NULL: see store/more_tests.h */
+    BtSpool *spooled_tests;      /* those that did not fit, or NULL: see store/spooled_tests.h */
     GError *failure;             /* of that spool */
     BtBlobs *blobs;
     GStringChunk *texts;
@@ -120,7 +120,7 @@ void bt_stage_evidence(BtStage *stage, const BtEvidence *evidence);
 
 /* Each finds or adds one. */
 BtStagedStep *bt_stage_step(BtStage *stage, BtStepKind kind, const char *key);
-BtStagedForm *bt_stage_form(BtStage *stage, const GString *packed);
+BtStagedCommandTemplate *bt_stage_command_template(BtStage *stage, const GString *packed);
 
 /* Sorts pointers to rows by key, then by start. */
 int bt_staged_compare(const void *a, const void *b);

@@ -5,7 +5,7 @@
 #include "store/header_rows.h"
 #include "store/internal.h"
 #include "store/metric.h"
-#include "store/more_tests.h"
+#include "store/spooled_tests.h"
 #include "store/target_rows.h"
 
 static BtValue numbers_column(const BtStagedRow *row)
@@ -40,7 +40,7 @@ static void write_command(BtLoad *load, const BtBuild *build, const BtStagedComm
         bt_start_column(row->start_ms, build->origin_ms),
         bt_int(command->size),
         bt_int(command->result),
-        bt_int(row->form->id),
+        bt_int(row->command_template->id),
         numbers_column(row),
         bt_int(command->sources),
         bt_unless_zero(command->rewritten)};
@@ -80,7 +80,7 @@ static void write_tests(BtDb *db, BtBuild *build, GArray *tests)
                       bt_int(build->tests + row->position),
                       bt_start_column(row->start_ms, build->origin_ms), bt_real(test->seconds),
                       test->output ? bt_blob_column(test->output) : bt_int(test->output_blob),
-                      bt_int(row->form->id), bt_int(test->status), numbers_column(row),
+                      bt_int(row->command_template->id), bt_int(test->status), numbers_column(row),
                       bt_int(test->sources)));
         build->tests_failed += test->status == BT_TEST_FAILED;
         build->tests_not_run += test->status == BT_TEST_NOT_RUN;
@@ -126,11 +126,12 @@ static void write_files(BtDb *db, const BtBuild *build, const GArray *files, con
     }
 }
 
-static void write_more_tests(BtDb *db, BtBuild *build, const BtStage *stage, const char *subproject)
+static void write_spooled_tests(BtDb *db, BtBuild *build, const BtStage *stage,
+                                const char *subproject)
 {
     BtStage *batch;
 
-    for (int64_t offset = 0; (batch = bt_more_tests_next(db, stage, &offset)) != NULL;) {
+    for (int64_t offset = 0; (batch = bt_spooled_tests_next(db, stage, &offset)) != NULL;) {
         bt_blobs_write(batch->blobs, db);
         bt_catalogue_resolve(db, build, batch);
         write_files(db, build, batch->files, subproject);
@@ -142,9 +143,9 @@ static void write_more_tests(BtDb *db, BtBuild *build, const BtStage *stage, con
 void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *subproject)
 {
     if (stage->commands->len > 0)
-        bt_db_make_room(db, "commands", build->id);
+        bt_db_ensure_partition(db, "commands", build->id);
     if (stage->tests->len > 0)
-        bt_db_make_room(db, "tests", build->id);
+        bt_db_ensure_partition(db, "tests", build->id);
     bt_blobs_write(stage->blobs, db);
     bt_header_rows_gather(db, build, stage);
     bt_catalogue_resolve(db, build, stage);
@@ -155,7 +156,7 @@ void bt_step_rows_write(BtDb *db, BtBuild *build, BtStage *stage, const char *su
     if (stage->commands->len > 0)
         write_commands(db, build, stage);
     write_tests(db, build, stage->tests);
-    write_more_tests(db, build, stage, subproject);
+    write_spooled_tests(db, build, stage, subproject);
     bt_header_rows_write(db, build, stage);
     write_diagnostics(db, build, stage->diagnostics);
 }

@@ -1,6 +1,6 @@
 #include "store/steps.h"
 
-#include "store/form.h"
+#include "store/command_template.h"
 #include "store/ids.h"
 #include "store/metric.h"
 #include "store/scope.h"
@@ -12,21 +12,22 @@
     " r {CROSS JOIN steps s ON s.job_id = $2 AND s.kind = $3 AND s.id = r.step_id}"                \
     " WHERE r.build_id = $1"
 
-#define FORMS_OF(rows)                                                                             \
-    "SELECT id, " BT_FORM_COLUMNS " FROM (SELECT DISTINCT form_id FROM " rows                      \
+#define TEMPLATES_OF(rows)                                                                         \
+    "SELECT id, " BT_TEMPLATE_COLUMNS " FROM (SELECT DISTINCT form_id FROM " rows                  \
     " r WHERE build_id = $1) u {CROSS JOIN forms f ON f.job_id = $2 AND f.id = u.form_id}"
 
 /* Begins the transaction that keeps the forms and the rows that use them in step. */
-static BtFormReader *begin_reading(BtDb *db, const BtBuild *build, const char *sql, BtValues values)
+static BtCommandTemplateReader *begin_reading(BtDb *db, const BtBuild *build, const char *sql,
+                                              BtValues values)
 {
-    BtFormReader *forms = bt_form_reader_new();
+    BtCommandTemplateReader *command_templates = bt_command_template_reader_new();
 
     bt_db_begin(db, BT_DB_READ);
-    bt_form_reader_set_folders(forms, build->source_dir, build->binary_dir);
+    bt_command_template_reader_set_folders(command_templates, build->source_dir, build->binary_dir);
     g_autoptr(BtRows) rows = bt_db_query(db, sql, values);
     while (bt_rows_next(rows))
-        bt_form_reader_add(forms, rows);
-    return forms;
+        bt_command_template_reader_add(command_templates, rows);
+    return command_templates;
 }
 
 /* Selects the metrics of the row `r`, and then what `rest` goes on to. */
@@ -77,8 +78,8 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
                           void *context, GError **error)
 {
     BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TARGET)};
-    g_autoptr(BtFormReader) forms =
-        begin_reading(store->db, build, FORMS_OF("targets"), (BtValues){values, 2});
+    g_autoptr(BtCommandTemplateReader) command_templates =
+        begin_reading(store->db, build, TEMPLATES_OF("targets"), (BtValues){values, 2});
     BtRows *rows = query_metrics(store->db,
                                  "s.key, r.position, r.commands, r.size, r.failed, r.form_id"
                                  " FROM targets" WITH_STEPS " ORDER BY r.position",
@@ -93,7 +94,7 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
         target.commands = bt_rows_int(rows);
         target.size = bt_rows_int(rows);
         target.failed = bt_rows_bool(rows);
-        bt_form_read_target(forms, bt_rows_int(rows), &target);
+        bt_command_template_read_target(command_templates, bt_rows_int(rows), &target);
         more = visit(context, &target);
     }
     return end_reading(store->db, rows, error);
@@ -105,25 +106,27 @@ bool bt_store_each_target(BtStore *store, const BtBuild *build, BtTargetVisitor 
 #define BY_DURATION " ORDER BY duration_ms DESC NULLS LAST, position"
 #define SLOWEST(limit) "(SELECT * FROM commands WHERE build_id = $1" BY_DURATION " LIMIT " limit ")"
 
-static bool read_commands(BtStore *store, const BtBuild *build, BtFormReader *forms, BtRows *rows,
+static bool read_commands(BtStore *store, const BtBuild *build,
+                          BtCommandTemplateReader *command_templates, BtRows *rows,
                           BtCommandVisitor visit, void *context, GError **error)
 {
     for (bool more = true; more && bt_rows_next(rows);) {
         BtCommand command = BT_COMMAND_INIT;
-        BtForm step;
+        BtCommandTemplate step;
         for (const BtMetric *metric = bt_metrics; metric->column; metric++)
             bt_command_set(&command, metric, bt_rows_int(rows));
         command.key = bt_rows_text(rows);
-        step.field[BT_FORM_NAME] = bt_rows_text(rows);
-        step.field[BT_FORM_SOURCE] = bt_rows_text(rows);
+        step.field[BT_TEMPLATE_NAME] = bt_rows_text(rows);
+        step.field[BT_TEMPLATE_SOURCE] = bt_rows_text(rows);
         command.position = bt_rows_int(rows);
         command.start_ms = bt_rows_start(rows, build->origin_ms);
         command.result = bt_rows_int(rows);
         command.sources = bt_rows_int(rows);
         command.rewritten = bt_known(bt_rows_int(rows));
         int64_t size = bt_rows_int(rows);
-        int64_t form_id = bt_rows_int(rows);
-        bt_form_read_command(forms, form_id, &step, size, bt_rows_blob(rows), &command);
+        int64_t template_id = bt_rows_int(rows);
+        bt_command_template_read_command(command_templates, template_id, &step, size,
+                                         bt_rows_blob(rows), &command);
         more = visit(context, &command);
     }
     return end_reading(store->db, rows, error);
@@ -133,17 +136,17 @@ bool bt_store_each_command(BtStore *store, const BtBuild *build, int64_t slowest
                            BtCommandVisitor visit, void *context, GError **error)
 {
     BtValue id = bt_int(build->id), job = bt_int(build->job_id), kind = bt_int(BT_STEP_COMMAND);
-    g_autoptr(BtFormReader) forms =
-        slowest > 0 ? begin_reading(store->db, build, FORMS_OF(SLOWEST("$3")),
+    g_autoptr(BtCommandTemplateReader) command_templates =
+        slowest > 0 ? begin_reading(store->db, build, TEMPLATES_OF(SLOWEST("$3")),
                                     BT_VALUES(id, job, bt_int(slowest)))
-                    : begin_reading(store->db, build, FORMS_OF("commands"), BT_VALUES(id, job));
+                    : begin_reading(store->db, build, TEMPLATES_OF("commands"), BT_VALUES(id, job));
     BtRows *rows = slowest > 0
                        ? query_metrics(store->db, COMMANDS_FROM(SLOWEST("$4")) BY_DURATION,
                                        BT_VALUES(id, job, kind, bt_int(slowest)))
                        : query_metrics(store->db, COMMANDS_FROM("commands") " ORDER BY r.position",
                                        BT_VALUES(id, job, kind));
 
-    return read_commands(store, build, forms, rows, visit, context, error);
+    return read_commands(store, build, command_templates, rows, visit, context, error);
 }
 
 #define BETWEEN(from, to)                                                                          \
@@ -154,13 +157,13 @@ bool bt_store_each_command_between(BtStore *store, const BtBuild *build, int64_t
 {
     BtValue id = bt_int(build->id), job = bt_int(build->job_id), kind = bt_int(BT_STEP_COMMAND);
     BtValue low = bt_int(MIN(from, INT32_MAX)), high = bt_int(MIN(to, INT32_MAX));
-    g_autoptr(BtFormReader) forms = begin_reading(store->db, build, FORMS_OF(BETWEEN("$3", "$4")),
-                                                  BT_VALUES(id, job, low, high));
+    g_autoptr(BtCommandTemplateReader) command_templates = begin_reading(
+        store->db, build, TEMPLATES_OF(BETWEEN("$3", "$4")), BT_VALUES(id, job, low, high));
     BtRows *rows =
         query_metrics(store->db, COMMANDS_FROM(BETWEEN("$4", "$5")) " ORDER BY r.position",
                       BT_VALUES(id, job, kind, low, high));
 
-    return read_commands(store, build, forms, rows, visit, context, error);
+    return read_commands(store, build, command_templates, rows, visit, context, error);
 }
 
 GHashTable *bt_store_find_command_ids(BtStore *store, int64_t job_id, GError **error)
@@ -195,8 +198,8 @@ bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visi
                         GError **error)
 {
     BtValue values[] = {bt_int(build->id), bt_int(build->job_id), bt_int(BT_STEP_TEST)};
-    g_autoptr(BtFormReader) forms =
-        begin_reading(store->db, build, FORMS_OF("tests"), (BtValues){values, 2});
+    g_autoptr(BtCommandTemplateReader) command_templates =
+        begin_reading(store->db, build, TEMPLATES_OF("tests"), (BtValues){values, 2});
     BtRows *rows = bt_db_query(
         store->db,
         "SELECT s.key, coalesce(s.name, s.key), r.position, r.start_ms, r.seconds,"
@@ -214,8 +217,8 @@ bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visi
         test.output_blob = bt_rows_int(rows);
         test.sources = bt_rows_int(rows);
         test.status = (BtTestStatus)bt_rows_int(rows);
-        int64_t form_id = bt_rows_int(rows);
-        bt_form_read_test(forms, form_id, bt_rows_blob(rows), &test);
+        int64_t template_id = bt_rows_int(rows);
+        bt_command_template_read_test(command_templates, template_id, bt_rows_blob(rows), &test);
         more = visit(context, &test);
     }
     return end_reading(store->db, rows, error);

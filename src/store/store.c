@@ -48,16 +48,16 @@ void bt_store_begin_request(BtStore *store, gint64 since_us)
     bt_db_begin_request(store->db, since_us);
 }
 
-BtStore *bt_store_twin(BtStore *store)
+BtStore *bt_store_clone(BtStore *store)
 {
-    BtDb *db = bt_db_twin(store->db);
+    BtDb *db = bt_db_clone(store->db);
 
     if (!db)
         return NULL;
-    BtStore *twin = g_new(BtStore, 1);
-    *twin = (BtStore){.db = db, .scope = store->scope, .identity = g_strdup(store->identity)};
-    twin->scope.writes = false;
-    return twin;
+    BtStore *clone = g_new(BtStore, 1);
+    *clone = (BtStore){.db = db, .scope = store->scope, .identity = g_strdup(store->identity)};
+    clone->scope.writes = false;
+    return clone;
 }
 
 void bt_store_mask_reads(BtStore *store)
@@ -84,7 +84,7 @@ bool bt_store_ping(BtStore *store, GError **error)
     return bt_db_check(store->db, error);
 }
 
-void bt_store_forget_failure(BtStore *store)
+void bt_store_clear_failure(BtStore *store)
 {
     bt_db_check(store->db, NULL);
 }

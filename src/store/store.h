@@ -13,7 +13,7 @@ BtStore *bt_store_open(const char *location, BtStoreAccess access, GError **erro
 BtStore *bt_store_open_for_request(const char *location, gint64 since_us, GError **error);
 void bt_store_begin_request(BtStore *store, gint64 since_us);
 /* A copy of a store that is in memory, for another thread to read; NULL for any other store. */
-BtStore *bt_store_twin(BtStore *store);
+BtStore *bt_store_clone(BtStore *store);
 /* Masks the credentials that 0.1.0 has stored, in all that is read from now on. */
 void bt_store_mask_reads(BtStore *store);
 void bt_store_close(BtStore *store);
@@ -31,7 +31,7 @@ const char *bt_store_identity(const BtStore *store);
 bool bt_store_ping(BtStore *store, GError **error);
 
 /* So that the next user does not meet what the last one, being cut short, has left unchecked. */
-void bt_store_forget_failure(BtStore *store);
+void bt_store_clear_failure(BtStore *store);
 
 /* The storing sink. It takes no lock while it is given steps, only from a part to `finish`. */
 BtSink *bt_store_sink_new(BtStore *store);

@@ -1,7 +1,7 @@
 #include "store/target_rows.h"
 
 #include "base/text.h"
-#include "store/form.h"
+#include "store/command_template.h"
 #include "store/metric.h"
 
 /* The values of a statement that come before the metrics. */
@@ -14,7 +14,7 @@ static int64_t known_or(int64_t value, int64_t fallback)
 
 static const char *cmake_type(const BtStagedTarget *target)
 {
-    return bt_form_unpack(target->row.form->packed).field[BT_FORM_ROLE];
+    return bt_command_template_unpack(target->row.command_template->packed).field[BT_TEMPLATE_ROLE];
 }
 
 /* An object library links nothing: its objects are its product. */
@@ -27,10 +27,11 @@ static int64_t target_size(const BtStagedTarget *target)
 
 static BtValues fill_row(BtValue *row, const BtBuild *build, const BtStagedTarget *target)
 {
-    const BtValue own[OWN_VALUES] = {bt_int(build->id),           bt_int(target->row.step->id),
-                                     bt_int(target->commands),    bt_int(target->row.form->id),
-                                     bt_int(target_size(target)), bt_int(target->failed),
-                                     bt_int(target->row.position)};
+    const BtValue own[OWN_VALUES] = {
+        bt_int(build->id),           bt_int(target->row.step->id),
+        bt_int(target->commands),    bt_int(target->row.command_template->id),
+        bt_int(target_size(target)), bt_int(target->failed),
+        bt_int(target->row.position)};
 
     for (int i = 0; i < OWN_VALUES; i++)
         row[i] = own[i];
@@ -75,7 +76,8 @@ static bool extend(BtDb *db, const GString *sql, const BtBuild *build, const BtS
 {
     BtValue row[OWN_VALUES + BT_COMMAND_METRICS];
     BtValues values = fill_row(row, build, target);
-    bool has_labels = bt_nonempty(bt_form_unpack(target->row.form->packed).field[BT_FORM_LABELS]);
+    bool has_labels = bt_nonempty(
+        bt_command_template_unpack(target->row.command_template->packed).field[BT_TEMPLATE_LABELS]);
 
     row[OWN_VALUES - 1] = bt_int(cmake_type(target) ? 1 + has_labels : 0);
     return bt_known(bt_db_query_int(db, sql->str, values));

@@ -140,7 +140,7 @@ const char *bt_template_expand(GString *out, const char *stored, const BtSlots *
     }
 }
 
-bool bt_template_gives(const char *stored, const BtSlots *slots, const char *text)
+bool bt_template_expands_to(const char *stored, const BtSlots *slots, const char *text)
 {
     for (;;) {
         size_t plain = strcspn(stored, RESERVED);

@@ -33,6 +33,6 @@ void bt_template_refold(GString *stored, const BtSlots *folders, bool whole_name
 /* Appends the text or the list's next item, without a NUL, and returns what follows the item. */
 const char *bt_template_expand(GString *out, const char *stored, const BtSlots *slots);
 /* Whether it expands to `text`. May say no of one with escapes, which is safe and saves a copy. */
-bool bt_template_gives(const char *stored, const BtSlots *slots, const char *text);
+bool bt_template_expands_to(const char *stored, const BtSlots *slots, const char *text);
 /* NULL-terminated. `stored` may be NULL. */
 char **bt_template_to_list(const char *stored);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "model/key.h"
-#include "store/form.h"
+#include "store/command_template.h"
 
 /* A place is a test's suite or else its folder, after a letter that tells which. */
 enum { SUITE = 's', FOLDER = 'f' };
@@ -46,9 +46,10 @@ static const char *find_place(const Keys *self, const char *suite, const char *f
 
 static const char *staged_place(const Keys *self, const BtStagedRow *row)
 {
-    BtForm form = bt_form_unpack(row->form->packed);
+    BtCommandTemplate command_template = bt_command_template_unpack(row->command_template->packed);
 
-    return find_place(self, form.field[BT_FORM_SOURCE], form.field[BT_FORM_FOLDER]);
+    return find_place(self, command_template.field[BT_TEMPLATE_SOURCE],
+                      command_template.field[BT_TEMPLATE_FOLDER]);
 }
 
 static const char *stored_place(const Keys *self, BtRows *rows)
@@ -102,7 +103,8 @@ static void keep_fixed_names(Keys *self)
     for (int pass = 0; pass < 2; pass++) {
         for (guint i = 0; i < self->stage->tests->len; i++) {
             BtStagedRow *row = row_at(self, i);
-            const char *stated = bt_form_unpack(row->form->packed).field[BT_FORM_NAME];
+            const char *stated =
+                bt_command_template_unpack(row->command_template->packed).field[BT_TEMPLATE_NAME];
             if (!stated)
                 continue;
 
@@ -168,7 +170,7 @@ static void split_history(Keys *self, const char *name, char kind_of_place)
     BtValue job = bt_int(self->build->job_id), step = bt_int(find_id(self, name));
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* by form */
     GHashTableIter each;
-    void *form, *place;
+    void *command_template, *place;
 
     if (!step.integer)
         return;
@@ -179,17 +181,18 @@ static void split_history(Keys *self, const char *name, char kind_of_place)
         " {CROSS JOIN forms f ON f.job_id = $1 AND f.id = r.form_id} WHERE b.job_id = $1",
         BT_VALUES(job, step));
     while (bt_rows_next(rows)) {
-        form = GINT_TO_POINTER(bt_rows_int(rows));
+        command_template = GINT_TO_POINTER(bt_rows_int(rows));
         const char *stored = stored_place(self, rows);
         if (stored && *stored == kind_of_place)
-            g_hash_table_insert(places, form, (char *)stored);
+            g_hash_table_insert(places, command_template, (char *)stored);
     }
-    for (g_hash_table_iter_init(&each, places); g_hash_table_iter_next(&each, &form, &place);) {
+    for (g_hash_table_iter_init(&each, places);
+         g_hash_table_iter_next(&each, &command_template, &place);) {
         BtValue own = bt_int(find_id(self, key_in_place(self, name, place)));
         bt_db_run(self->db,
                   "UPDATE tests SET step_id = $4 WHERE step_id = $2 AND form_id = $3"
                   " AND build_id IN (SELECT id FROM builds WHERE job_id = $1)",
-                  BT_VALUES(job, step, bt_int(GPOINTER_TO_INT(form)), own));
+                  BT_VALUES(job, step, bt_int(GPOINTER_TO_INT(command_template)), own));
     }
     bt_db_run(self->db,
               "DELETE FROM steps WHERE job_id = $1 AND id = $2 AND kind = $3 AND NOT EXISTS"
@@ -218,7 +221,7 @@ static void find_shared_names(Keys *self)
     }
 }
 
-void bt_test_keys_settle(BtDb *db, const BtBuild *build, BtStage *stage)
+void bt_test_keys_resolve(BtDb *db, const BtBuild *build, BtStage *stage)
 {
     g_autoptr(GStringChunk) texts = g_string_chunk_new(4096);
     g_autoptr(GHashTable) shared = g_hash_table_new(bt_text_hash, g_str_equal);

@@ -6,4 +6,4 @@
 #include "store/stage.h"
 
 /* Settles the keys of the staged tests, before their steps are looked up. */
-void bt_test_keys_settle(BtDb *db, const BtBuild *build, BtStage *stage);
+void bt_test_keys_resolve(BtDb *db, const BtBuild *build, BtStage *stage);

@@ -22,7 +22,7 @@ void bt_token_free(BtToken *token)
     g_free(token);
 }
 
-const char *bt_token_lapse(const BtToken *token)
+const char *bt_token_invalid_reason(const BtToken *token)
 {
     if (bt_known(token->revoked_ms))
         return "revoked";
@@ -111,7 +111,7 @@ GPtrArray *bt_store_find_session(BtStore *store, const char *secret, GError **er
                        secret ? secret : "", error);
 }
 
-static void delete_lapsed_sessions(BtDb *db)
+static void delete_invalid_sessions(BtDb *db)
 {
     bt_db_run(db,
               "DELETE FROM sessions WHERE token_id IN"
@@ -128,7 +128,7 @@ char *bt_store_add_session(BtStore *store, int64_t token_id, GError **error)
 
     g_autofree char *hash = hash_of(secret);
     bt_db_begin(store->db, BT_DB_WRITE);
-    delete_lapsed_sessions(store->db);
+    delete_invalid_sessions(store->db);
     bt_db_run(store->db, "INSERT INTO sessions (sha256, token_id) VALUES ($1, $2)",
               BT_VALUES(bt_text(hash), bt_int(token_id)));
     bt_db_run(store->db,
@@ -156,7 +156,7 @@ bool bt_store_has_tokens(BtStore *store, bool *has, GError **error)
 static bool set_time(BtDb *db, const char *update, int64_t id, int64_t ms, GError **error)
 {
     bt_db_begin(db, BT_DB_WRITE);
-    delete_lapsed_sessions(db); /* or extending an expired token would bring them back */
+    delete_invalid_sessions(db); /* or extending an expired token would bring them back */
     if (!bt_known(bt_db_query_int(db, update, BT_VALUES(bt_int(id), bt_int(ms)))))
         bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no token %" PRId64, id);
     return bt_db_end(db, error);

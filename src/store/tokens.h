@@ -23,7 +23,7 @@ void bt_token_free(BtToken *token);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtToken, bt_token_free)
 
 /* "expired" or "revoked", or NULL while it is valid. */
-const char *bt_token_lapse(const BtToken *token);
+const char *bt_token_invalid_reason(const BtToken *token);
 
 /* Takes `role`, `project_id`, `label` and `expires_ms`, sets `id`, and returns the secret. */
 char *bt_store_add_token(BtStore *store, BtToken *token, GError **error);

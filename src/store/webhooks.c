@@ -131,7 +131,7 @@ GPtrArray *bt_store_find_due_projects(BtStore *store, GError **error)
 }
 
 /* Begins a transaction. The row stays locked until it ends. */
-static void begin_under(BtDb *db, BtWebhookLease lease, bool may_take)
+static void begin_with_lease(BtDb *db, BtWebhookLease lease, bool may_take)
 {
     int64_t now_ms = bt_now_ms();
 
@@ -149,7 +149,7 @@ static void begin_under(BtDb *db, BtWebhookLease lease, bool may_take)
 
 bool bt_store_take_lease(BtStore *store, BtWebhookLease lease, GError **error)
 {
-    begin_under(store->db, lease, true);
+    begin_with_lease(store->db, lease, true);
     return bt_db_end(store->db, error);
 }
 
@@ -166,7 +166,7 @@ bool bt_store_end_lease(BtStore *store, BtWebhookLease lease, GError **error)
 bool bt_store_add_search(BtStore *store, BtWebhookLease lease, const BtWebhookSearch *search,
                          GError **error)
 {
-    begin_under(store->db, lease, false);
+    begin_with_lease(store->db, lease, false);
     add_search(store->db, lease.project_id, search);
     return bt_db_end(store->db, error);
 }
@@ -174,7 +174,7 @@ bool bt_store_add_search(BtStore *store, BtWebhookLease lease, const BtWebhookSe
 bool bt_store_update_message(BtStore *store, BtWebhookLease lease, const BtMessage *it,
                              GError **error)
 {
-    begin_under(store->db, lease, false);
+    begin_with_lease(store->db, lease, false);
     bt_db_run(store->db,
               "UPDATE webhook_messages SET state = $3, attempts = $4, tried_ms = $5, due_ms = $6,"
               " error = $7 WHERE project_id = $1 AND digest = $2",

@@ -62,7 +62,7 @@ static bool search_job(const Work *work, BtNews *news, const BtJob *job, GError 
     bt_deadline_set(&work->worker->deadline);
     bool ok = bt_news_add_job(news, store_of(work), job, &failure);
     bt_deadline_set(NULL);
-    bt_store_forget_failure(work->store);
+    bt_store_clear_failure(work->store);
     if (ok || failure->code == BT_ERROR_DENIED || failure->code == BT_ERROR_UNAVAILABLE)
         return bt_check(failure, error);
     bt_warn("webhook of '%s': %s / %s: %s", job->project, job->site, job->name, failure->message);

@@ -22,7 +22,7 @@ static void check_nightly(const char *text)
     fuzz_check_outcome(parsed, error);
     if (!parsed)
         return;
-    g_assert_cmpint(bt_nightly_day_of(&nightly, bt_nightly_opening_ms(&nightly, SOME_DAY)), ==,
+    g_assert_cmpint(bt_nightly_day_of(&nightly, bt_nightly_start_ms(&nightly, SOME_DAY)), ==,
                     SOME_DAY);
     g_time_zone_unref(nightly.zone);
 }
@@ -97,7 +97,7 @@ static void run_templates(G_GNUC_UNUSED const FuzzTarget *target, const char *te
     bt_template_fold(stored, 0, &slots);
     bt_template_expand(back, stored->str, &slots);
     g_assert_cmpstr(back->str, ==, pieces[0]);
-    if (pieces[1] && bt_template_gives(stored->str, &slots, pieces[1]))
+    if (pieces[1] && bt_template_expands_to(stored->str, &slots, pieces[1]))
         g_assert_cmpstr(pieces[1], ==, pieces[0]);
 
     g_autofree char *list = bt_template_from_list((const char *const *)pieces);

@@ -19,7 +19,7 @@ static void test_nightly_times(void)
     g_assert_false(bt_nightly_parse("0٣:00", &nightly, NULL));
     g_assert_false(bt_nightly_parse("01:00 /usr/share/zoneinfo/UTC", &nightly, NULL));
     g_assert_true(bt_nightly_parse("03:00 EST", &nightly, NULL));
-    g_assert_cmpint(bt_nightly_opening_ms(&nightly, 0), ==, BT_DAY_MS / 3);
+    g_assert_cmpint(bt_nightly_start_ms(&nightly, 0), ==, BT_DAY_MS / 3);
     g_time_zone_unref(nightly.zone);
 }
 

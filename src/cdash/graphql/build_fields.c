@@ -28,7 +28,7 @@ static BtValue submission_time(const BtCdashCall *call)
     return bt_int(stored(call)->received_ms);
 }
 
-BtValue bt_cdash_read_host(const BtCdashCall *call)
+BtValue bt_cdash_read_machine(const BtCdashCall *call)
 {
     const json_t *host = bt_cdash_document(call->context, stored(call)->host);
 
@@ -90,7 +90,7 @@ static BtCdashRows labels(const BtCdashCall *call)
 {
     g_auto(GStrv) texts = bt_cdash_labels(call->row);
 
-    return bt_cdash_names(bt_cdash_shelf(call->context, call->row), (const char *const *)texts);
+    return bt_cdash_names(bt_cdash_arena(call->context, call->row), (const char *const *)texts);
 }
 
 static BtCdashRows configure(const BtCdashCall *call)
@@ -196,12 +196,12 @@ static BtCdashRows trend(const BtCdashCall *call)
     if (!builds)
         return (BtCdashRows){0};
     g_autoptr(GArray) values = bt_line_values(line, samples);
-    BtCdashShelf *shelf = bt_cdash_shelf(context, call->row);
-    BtCdashRows rows = bt_cdash_new_rows(shelf, values->len, sizeof(TrendPoint));
+    BtCdashArena *arena = bt_cdash_arena(context, call->row);
+    BtCdashRows rows = bt_cdash_new_rows(arena, values->len, sizeof(TrendPoint));
     for (guint i = 0; i < values->len; i++) {
         const BtLineValue *it = &g_array_index(values, BtLineValue, i);
         *(TrendPoint *)rows.at[i] =
-            (TrendPoint){it->build->id, bt_cdash_copy(shelf, it->build->commit), it->value};
+            (TrendPoint){it->build->id, bt_cdash_copy(arena, it->build->commit), it->value};
     }
     return rows;
 }
@@ -213,7 +213,7 @@ static BtCdashRows point_build(const BtCdashCall *call)
 }
 
 #define STORED(member) stored_text, offsetof(BtBuild, member)
-#define HOST(attribute) bt_cdash_read_host, .key = (attribute)
+#define HOST(attribute) bt_cdash_read_machine, .key = (attribute)
 #define OWN(member) bt_cdash_read_int, offsetof(BtCdashBuild, member)
 #define TALLIED(member) tallied, offsetof(BtCdashBuild, member)
 #define STEPS(kind) .number = (kind), .rows = bt_cdash_read_steps

@@ -26,7 +26,7 @@ typedef struct {
     size_t skip, first, total;
     GPtrArray *candidates, *page;
     BtCdashRows rows;
-    BtCdashShelf *held;
+    BtCdashArena *held;
 } Plan;
 
 typedef struct {
@@ -175,7 +175,7 @@ static void search(BtGqlCall *call, Plan *plan, const BtCdashCall *relation)
     plan->total = 0;
     bt_cdash_each_match(call, relation, plan->filter, consider, plan);
     keep_best(plan);
-    if (bt_cdash_is_scattered(relation->field))
+    if (bt_cdash_spans_builds(relation->field))
         fetch_again(plan, from);
     g_ptr_array_set_size(plan->page, 0);
     for (size_t i = from; i < plan->candidates->len; i++) {
@@ -192,7 +192,7 @@ static void find_page(BtGqlCall *call, Plan *plan, const BtCdashCall *relation)
     const BtCdashReader *reader = &relation->field->reader;
 
     if (plan->order->len || !bt_cdash_filter_is_empty(plan->filter) ||
-        bt_cdash_is_scattered(relation->field)) {
+        bt_cdash_spans_builds(relation->field)) {
         search(call, plan, relation);
     } else if (reader->rows != bt_cdash_read_steps || reader->number != BT_CDASH_COMMANDS ||
                !bt_cdash_some_commands(plan->context, relation->row, plan->skip, plan->first,
@@ -233,7 +233,7 @@ BtGqlResult bt_cdash_resolve_relation(BtGqlCall *call, const void *object)
     }
     Plan *plan = call->cache;
     find_page(call, plan, &(BtCdashCall){context, field, (void *)object, call->arguments});
-    plan->held = bt_cdash_hold(context, plan->held);
+    plan->held = bt_cdash_pin(context, plan->held);
     switch (field->shape) {
     case BT_CDASH_AS_OBJECT:
         return bt_cdash_checked(call, bt_gql_object(plan->rows.count ? plan->rows.at[0] : NULL));

@@ -12,26 +12,26 @@ static void free_list(void *list)
     g_ptr_array_unref(list);
 }
 
-static BtCdashShelf *new_shelf(void)
+static BtCdashArena *new_arena(void)
 {
-    BtCdashShelf *shelf = g_new0(BtCdashShelf, 1);
+    BtCdashArena *arena = g_new0(BtCdashArena, 1);
 
-    shelf->blocks = g_ptr_array_new_with_free_func(g_free);
-    shelf->texts = g_string_chunk_new(BLOCK_BYTES / 8);
-    shelf->lists = g_hash_table_new_full(NULL, NULL, NULL, free_list);
-    shelf->targets = g_hash_table_new(g_str_hash, g_str_equal);
-    return shelf;
+    arena->blocks = g_ptr_array_new_with_free_func(g_free);
+    arena->texts = g_string_chunk_new(BLOCK_BYTES / 8);
+    arena->lists = g_hash_table_new_full(NULL, NULL, NULL, free_list);
+    arena->targets = g_hash_table_new(g_str_hash, g_str_equal);
+    return arena;
 }
 
-static void free_shelf(void *data)
+static void free_arena(void *data)
 {
-    BtCdashShelf *shelf = data;
+    BtCdashArena *arena = data;
 
-    g_ptr_array_unref(shelf->blocks);
-    g_string_chunk_free(shelf->texts);
-    g_hash_table_unref(shelf->lists);
-    g_hash_table_unref(shelf->targets);
-    g_free(shelf);
+    g_ptr_array_unref(arena->blocks);
+    g_string_chunk_free(arena->texts);
+    g_hash_table_unref(arena->lists);
+    g_hash_table_unref(arena->targets);
+    g_free(arena);
 }
 
 BtCdashContext *bt_cdash_context_new(BtStore *store)
@@ -41,8 +41,8 @@ BtCdashContext *bt_cdash_context_new(BtStore *store)
     *context = (BtCdashContext){
         .store = store,
         .builds = bt_cdash_builds_new(store),
-        .kept = new_shelf(),
-        .shelves = g_hash_table_new_full(NULL, NULL, NULL, free_shelf),
+        .kept = new_arena(),
+        .arenas = g_hash_table_new_full(NULL, NULL, NULL, free_arena),
         .lists = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_list),
         .documents = json_object(),
         .text = g_string_new(NULL),
@@ -52,9 +52,9 @@ BtCdashContext *bt_cdash_context_new(BtStore *store)
 
 void bt_cdash_context_free(BtCdashContext *context)
 {
-    g_hash_table_unref(context->shelves);
+    g_hash_table_unref(context->arenas);
     g_hash_table_unref(context->lists);
-    free_shelf(context->kept);
+    free_arena(context->kept);
     bt_cdash_builds_free(context->builds);
     json_decref(context->documents);
     g_string_free(context->text, true);
@@ -67,64 +67,64 @@ GError **bt_cdash_error(BtCdashContext *context)
     return context->error ? NULL : &context->error;
 }
 
-static gboolean is_idle(void *build G_GNUC_UNUSED, void *shelf, void *unused G_GNUC_UNUSED)
+static gboolean is_idle(void *build G_GNUC_UNUSED, void *arena, void *unused G_GNUC_UNUSED)
 {
-    return ((BtCdashShelf *)shelf)->holds == 0;
+    return ((BtCdashArena *)arena)->holds == 0;
 }
 
-BtCdashShelf *bt_cdash_shelf(BtCdashContext *context, const BtCdashBuild *build)
+BtCdashArena *bt_cdash_arena(BtCdashContext *context, const BtCdashBuild *build)
 {
-    BtCdashShelf *shelf = g_hash_table_lookup(context->shelves, build->stored);
+    BtCdashArena *arena = g_hash_table_lookup(context->arenas, build->stored);
 
-    if (!shelf) {
-        g_hash_table_foreach_remove(context->shelves, is_idle, NULL);
-        shelf = new_shelf();
-        g_hash_table_insert(context->shelves, (void *)build->stored, shelf);
+    if (!arena) {
+        g_hash_table_foreach_remove(context->arenas, is_idle, NULL);
+        arena = new_arena();
+        g_hash_table_insert(context->arenas, (void *)build->stored, arena);
     }
-    context->latest = shelf;
-    return shelf;
+    context->latest = arena;
+    return arena;
 }
 
-BtCdashShelf *bt_cdash_hold(BtCdashContext *context, BtCdashShelf *previous)
+BtCdashArena *bt_cdash_pin(BtCdashContext *context, BtCdashArena *previous)
 {
-    BtCdashShelf *shelf = context->latest ? context->latest : context->kept;
+    BtCdashArena *arena = context->latest ? context->latest : context->kept;
 
     context->latest = NULL;
-    shelf->holds++;
+    arena->holds++;
     if (previous)
         previous->holds--;
-    return shelf;
+    return arena;
 }
 
-void *bt_cdash_allocate(BtCdashShelf *shelf, size_t size)
+void *bt_cdash_allocate(BtCdashArena *arena, size_t size)
 {
     size = (size + sizeof(int64_t) - 1) / sizeof(int64_t) * sizeof(int64_t);
-    if (size > shelf->left) {
-        shelf->left = MAX(size, BLOCK_BYTES);
-        shelf->next = g_malloc0(shelf->left);
-        g_ptr_array_add(shelf->blocks, shelf->next);
+    if (size > arena->left) {
+        arena->left = MAX(size, BLOCK_BYTES);
+        arena->next = g_malloc0(arena->left);
+        g_ptr_array_add(arena->blocks, arena->next);
     }
-    shelf->left -= size;
-    shelf->next += size;
-    return shelf->next - size;
+    arena->left -= size;
+    arena->next += size;
+    return arena->next - size;
 }
 
-const char *bt_cdash_copy(BtCdashShelf *shelf, const char *text)
+const char *bt_cdash_copy(BtCdashArena *arena, const char *text)
 {
-    return text ? g_string_chunk_insert(shelf->texts, text) : NULL;
+    return text ? g_string_chunk_insert(arena->texts, text) : NULL;
 }
 
-const char *bt_cdash_share(BtCdashShelf *shelf, const char *text)
+const char *bt_cdash_intern(BtCdashArena *arena, const char *text)
 {
-    return text ? g_string_chunk_insert_const(shelf->texts, text) : NULL;
+    return text ? g_string_chunk_insert_const(arena->texts, text) : NULL;
 }
 
-BtCdashRows bt_cdash_new_rows(BtCdashShelf *shelf, size_t count, size_t size)
+BtCdashRows bt_cdash_new_rows(BtCdashArena *arena, size_t count, size_t size)
 {
-    void **at = count ? bt_cdash_allocate(shelf, count * sizeof(void *)) : NULL;
+    void **at = count ? bt_cdash_allocate(arena, count * sizeof(void *)) : NULL;
 
     for (size_t i = 0; i < count; i++)
-        at[i] = bt_cdash_allocate(shelf, size);
+        at[i] = bt_cdash_allocate(arena, size);
     return (BtCdashRows){at, count};
 }
 
@@ -134,21 +134,21 @@ BtCdashRows bt_cdash_one(BtCdashContext *context, const void *row)
     return (BtCdashRows){&context->single, row != NULL};
 }
 
-GPtrArray *bt_cdash_list(BtCdashShelf *shelf, const void *owner, BtCdashKind kind)
+GPtrArray *bt_cdash_list(BtCdashArena *arena, const void *owner, BtCdashKind kind)
 {
     /* Every owner is longer than there are kinds, so these keys cannot collide. */
     void *key = (char *)owner + kind;
-    GPtrArray *list = g_hash_table_lookup(shelf->lists, key);
+    GPtrArray *list = g_hash_table_lookup(arena->lists, key);
 
     if (!list) {
         list = g_ptr_array_new();
-        g_hash_table_insert(shelf->lists, key, list);
+        g_hash_table_insert(arena->lists, key, list);
     }
     return list;
 }
 
-BtCdashRows bt_cdash_remembered(const BtCdashCall *call, const char *name, const char *key,
-                                GPtrArray *(*load)(const BtCdashCall *call))
+BtCdashRows bt_cdash_cached(const BtCdashCall *call, const char *name, const char *key,
+                            GPtrArray *(*load)(const BtCdashCall *call))
 {
     g_autofree char *path = g_strconcat(name, " ", key, NULL);
     GPtrArray *list = g_hash_table_lookup(call->context->lists, path);
@@ -192,14 +192,14 @@ static int64_t name_id(const char *name)
     return (int64_t)((hash ^ hash >> 52) & ((UINT64_C(1) << 52) - 1));
 }
 
-BtCdashRows bt_cdash_names(BtCdashShelf *shelf, const char *const *texts)
+BtCdashRows bt_cdash_names(BtCdashArena *arena, const char *const *texts)
 {
     BtCdashRows rows =
-        bt_cdash_new_rows(shelf, texts ? g_strv_length((char **)texts) : 0, sizeof(BtCdashName));
+        bt_cdash_new_rows(arena, texts ? g_strv_length((char **)texts) : 0, sizeof(BtCdashName));
 
     for (size_t i = 0; texts && i < rows.count; i++)
         *(BtCdashName *)rows.at[i] =
-            (BtCdashName){name_id(texts[i]), bt_cdash_share(shelf, texts[i])};
+            (BtCdashName){name_id(texts[i]), bt_cdash_intern(arena, texts[i])};
     return rows;
 }
 

@@ -23,15 +23,15 @@ typedef struct {
     bool loaded[BT_CDASH_KINDS], failed;
     GHashTable *targets; /* by name */
     int holds;
-} BtCdashShelf;
+} BtCdashArena;
 
 struct BtCdashContext {
     BtStore *store;
     BtCdashBuilds *builds;
-    BtCdashShelf *kept;   /* lasts as long as the request */
-    GHashTable *shelves;  /* the steps of each stored build, by its BtBuild */
-    GHashTable *lists;    /* see bt_cdash_remembered */
-    BtCdashShelf *latest; /* the one that was asked for last */
+    BtCdashArena *kept;   /* lasts as long as the request */
+    GHashTable *arenas;   /* the steps of each stored build, by its BtBuild */
+    GHashTable *lists;    /* see bt_cdash_cached */
+    BtCdashArena *latest; /* the one that was asked for last */
     json_t *documents;    /* see bt_cdash_document */
     GString *text;        /* for a reader's result */
     void *single;         /* likewise */
@@ -46,18 +46,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCdashContext, bt_cdash_context_free)
 GError **bt_cdash_error(BtCdashContext *context);
 
 /* The shelf for a build's steps. Asking for a new one drops all that nobody holds. */
-BtCdashShelf *bt_cdash_shelf(BtCdashContext *context, const BtCdashBuild *build);
+BtCdashArena *bt_cdash_arena(BtCdashContext *context, const BtCdashBuild *build);
 /* Holds the shelf of the rows that were just read, and lets go of `previous`, which may be NULL. */
-BtCdashShelf *bt_cdash_hold(BtCdashContext *context, BtCdashShelf *previous);
-void *bt_cdash_allocate(BtCdashShelf *shelf, size_t size); /* zeroed */
-const char *bt_cdash_copy(BtCdashShelf *shelf, const char *text);
-const char *bt_cdash_share(BtCdashShelf *shelf, const char *text); /* for text that repeats */
+BtCdashArena *bt_cdash_pin(BtCdashContext *context, BtCdashArena *previous);
+void *bt_cdash_allocate(BtCdashArena *arena, size_t size); /* zeroed */
+const char *bt_cdash_copy(BtCdashArena *arena, const char *text);
+const char *bt_cdash_intern(BtCdashArena *arena, const char *text); /* for text that repeats */
 /* Room for `count` rows of `size` bytes. */
-BtCdashRows bt_cdash_new_rows(BtCdashShelf *shelf, size_t count, size_t size);
+BtCdashRows bt_cdash_new_rows(BtCdashArena *arena, size_t count, size_t size);
 /* A list of that one row, or of none for NULL, lent until the next call. */
 BtCdashRows bt_cdash_one(BtCdashContext *context, const void *row);
 /* The owner's rows of one kind; empty at first. */
-GPtrArray *bt_cdash_list(BtCdashShelf *shelf, const void *owner, BtCdashKind kind);
+GPtrArray *bt_cdash_list(BtCdashArena *arena, const void *owner, BtCdashKind kind);
 
 static inline BtCdashRows bt_cdash_rows(const GPtrArray *list)
 {
@@ -65,8 +65,8 @@ static inline BtCdashRows bt_cdash_rows(const GPtrArray *list)
 }
 
 /* What `load` gives, which is asked once for each `key` and stays for the request. */
-BtCdashRows bt_cdash_remembered(const BtCdashCall *call, const char *name, const char *key,
-                                GPtrArray *(*load)(const BtCdashCall *call));
+BtCdashRows bt_cdash_cached(const BtCdashCall *call, const char *name, const char *key,
+                            GPtrArray *(*load)(const BtCdashCall *call));
 /* Parsed once. NULL for NULL. */
 const json_t *bt_cdash_document(BtCdashContext *context, const char *text);
 /* These lend the context's buffer. The first frees `text`. */
@@ -78,7 +78,7 @@ typedef struct {
     int64_t id;
     const char *text;
 } BtCdashName;
-BtCdashRows bt_cdash_names(BtCdashShelf *shelf, const char *const *texts);
+BtCdashRows bt_cdash_names(BtCdashArena *arena, const char *const *texts);
 
 /* The `id` argument; 0 if it is not a number. */
 int64_t bt_cdash_id_argument(const BtCdashCall *call);

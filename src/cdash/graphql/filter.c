@@ -188,19 +188,19 @@ bool bt_cdash_each_match(BtGqlCall *call, const BtCdashCall *relation, BtCdashFi
                          bool (*visit)(void *data, void *row), void *data)
 {
     BtCdashContext *context = call->context;
-    bool scattered = bt_cdash_is_scattered(relation->field), more = true;
-    BtCdashRows builds = scattered ? bt_cdash_related(relation) : (BtCdashRows){.count = 1};
+    bool spans_builds = bt_cdash_spans_builds(relation->field), more = true;
+    BtCdashRows builds = spans_builds ? bt_cdash_related(relation) : (BtCdashRows){.count = 1};
 
     for (size_t i = 0; more && i < builds.count && !context->error; i++) {
-        BtCdashRows rows = scattered ? bt_cdash_steps(context, builds.at[i], BT_CDASH_TESTS)
-                                     : bt_cdash_related(relation);
-        BtCdashShelf *shelf = bt_cdash_hold(context, NULL);
+        BtCdashRows rows = spans_builds ? bt_cdash_steps(context, builds.at[i], BT_CDASH_TESTS)
+                                        : bt_cdash_related(relation);
+        BtCdashArena *arena = bt_cdash_pin(context, NULL);
         for (size_t j = 0; more && j < rows.count && !context->error; j++) {
             void *row = rows.at[j];
             more = !matches(call, filter, row) || visit(data, row);
         }
-        context->latest = shelf;
-        shelf->holds--;
+        context->latest = arena;
+        arena->holds--;
     }
     return more;
 }

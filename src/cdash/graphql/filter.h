@@ -19,7 +19,7 @@ int bt_cdash_compare(BtValue a, BtValue b);
 bool bt_cdash_each_match(BtGqlCall *call, const BtCdashCall *relation, BtCdashFilter *filter,
                          bool (*visit)(void *data, void *row), void *data);
 /* Whether its rows are in many builds, which are read one after another: a project's tests. */
-static inline bool bt_cdash_is_scattered(const BtCdashField *field)
+static inline bool bt_cdash_spans_builds(const BtCdashField *field)
 {
     return field->reader.rows == bt_cdash_all_builds;
 }

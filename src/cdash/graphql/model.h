@@ -56,7 +56,7 @@ BtValue bt_cdash_read_real(const BtCdashCall *call);
 BtCdashRows bt_cdash_read_rows(const BtCdashCall *call);
 BtCdashRows bt_cdash_read_row(const BtCdashCall *call);
 /* The attribute `key` of the machine that a build ran on. */
-BtValue bt_cdash_read_host(const BtCdashCall *call);
+BtValue bt_cdash_read_machine(const BtCdashCall *call);
 
 typedef enum {
     BT_CDASH_AS_TEXT,

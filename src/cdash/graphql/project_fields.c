@@ -10,7 +10,7 @@ static GPtrArray *load_projects(const BtCdashCall *call)
 
 static BtCdashRows projects(const BtCdashCall *call)
 {
-    return bt_cdash_remembered(call, "projects", "", load_projects);
+    return bt_cdash_cached(call, "projects", "", load_projects);
 }
 
 /* The row with that id, or with `name` in the member at `offset`. */
@@ -82,7 +82,7 @@ static GPtrArray *load_parents(const BtCdashCall *call)
 
 static BtCdashRows parents(const BtCdashCall *call)
 {
-    return bt_cdash_remembered(call, "parents", project_name(call), load_parents);
+    return bt_cdash_cached(call, "parents", project_name(call), load_parents);
 }
 
 static GPtrArray *load_all_builds(const BtCdashCall *call)
@@ -101,7 +101,7 @@ static GPtrArray *load_all_builds(const BtCdashCall *call)
 
 BtCdashRows bt_cdash_all_builds(const BtCdashCall *call)
 {
-    return bt_cdash_remembered(call, "builds", project_name(call), load_all_builds);
+    return bt_cdash_cached(call, "builds", project_name(call), load_all_builds);
 }
 
 static BtCdashRows project_builds(const BtCdashCall *call)
@@ -126,7 +126,7 @@ static BtCdashRows most_recent_build(const BtCdashCall *call)
 
 static GPtrArray *load_sites(const BtCdashCall *call)
 {
-    BtCdashShelf *kept = call->context->kept;
+    BtCdashArena *kept = call->context->kept;
     g_autoptr(GHashTable) ids =
         bt_cdash_site_ids(call->context->store, bt_cdash_error(call->context));
     GHashTableIter each;
@@ -146,7 +146,7 @@ static GPtrArray *load_sites(const BtCdashCall *call)
 
 static BtCdashRows sites(const BtCdashCall *call)
 {
-    return bt_cdash_remembered(call, "sites", "", load_sites);
+    return bt_cdash_cached(call, "sites", "", load_sites);
 }
 
 static BtCdashRows find_site(const BtCdashCall *call, int64_t id, const char *name)
@@ -181,12 +181,12 @@ static GPtrArray *load_project_sites(const BtCdashCall *call)
 
 static BtCdashRows project_sites(const BtCdashCall *call)
 {
-    return bt_cdash_remembered(call, "sites of", project_name(call), load_project_sites);
+    return bt_cdash_cached(call, "sites of", project_name(call), load_project_sites);
 }
 
 static BtValue host_number(const BtCdashCall *call)
 {
-    BtValue text = bt_cdash_read_host(call);
+    BtValue text = bt_cdash_read_machine(call);
     double number = NAN;
 
     if (text.type == BT_TEXT)
@@ -229,8 +229,8 @@ static GPtrArray *load_information(const BtCdashCall *call)
 
 static BtCdashRows information(const BtCdashCall *call)
 {
-    return bt_cdash_remembered(call, "information", ((const BtCdashName *)call->row)->text,
-                               load_information);
+    return bt_cdash_cached(call, "information", ((const BtCdashName *)call->row)->text,
+                           load_information);
 }
 
 const BtCdashReader bt_cdash_project_readers[] = {
@@ -247,7 +247,7 @@ const BtCdashReader bt_cdash_project_readers[] = {
     {"Project.builds", .rows = project_builds},
     {"Project.buildCount", .rows = project_builds},
     {"Project.mostRecentBuild", .rows = most_recent_build},
-    {"Project.tests", .rows = bt_cdash_all_builds}, /* see bt_cdash_is_scattered */
+    {"Project.tests", .rows = bt_cdash_all_builds}, /* see bt_cdash_spans_builds */
     {"Project.sites", .rows = project_sites},
     {"Build.project", .rows = build_project},
     {"Build.site", .rows = build_site},
@@ -255,11 +255,11 @@ const BtCdashReader bt_cdash_project_readers[] = {
     {"Site.information", .rows = information},
     {"Site.mostRecentInformation", .rows = information},
     {"SiteInformation.timestamp", bt_cdash_read_int, offsetof(BtCdashBuild, start_ms)},
-    {"SiteInformation.description", bt_cdash_read_host, .key = "Description"},
+    {"SiteInformation.description", bt_cdash_read_machine, .key = "Description"},
     {"SiteInformation.processorIs64Bits", host_number, .key = "Is64Bits"},
-    {"SiteInformation.processorVendor", bt_cdash_read_host, .key = "VendorString"},
-    {"SiteInformation.processorVendorId", bt_cdash_read_host, .key = "VendorID"},
-    {"SiteInformation.processorModelName", bt_cdash_read_host, .key = "ModelName"},
+    {"SiteInformation.processorVendor", bt_cdash_read_machine, .key = "VendorString"},
+    {"SiteInformation.processorVendorId", bt_cdash_read_machine, .key = "VendorID"},
+    {"SiteInformation.processorModelName", bt_cdash_read_machine, .key = "ModelName"},
     {"SiteInformation.processorFamilyId", host_number, .key = "FamilyID"},
     {"SiteInformation.processorModelId", host_number, .key = "ModelID"},
     {"SiteInformation.processorCacheSize", host_number, .key = "ProcessorCacheSize"},

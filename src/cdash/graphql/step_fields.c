@@ -19,8 +19,8 @@ static BtCdashRows command_target(const BtCdashCall *call)
     if (!command->target)
         return (BtCdashRows){0};
     bt_cdash_steps(call->context, command->step.build, BT_CDASH_TARGETS);
-    BtCdashShelf *shelf = bt_cdash_shelf(call->context, command->step.build);
-    return bt_cdash_one(call->context, g_hash_table_lookup(shelf->targets, command->target));
+    BtCdashArena *arena = bt_cdash_arena(call->context, command->step.build);
+    return bt_cdash_one(call->context, g_hash_table_lookup(arena->targets, command->target));
 }
 
 static BtValue command_type(const BtCdashCall *call)

@@ -2,7 +2,7 @@
 
 #include "base/timestamp.h"
 #include "cdash/import/nodes.h"
-#include "cdash/import/shares.h"
+#include "cdash/import/stage_runs.h"
 #include "formats/ctest/reader.h"
 #include "formats/json_write.h"
 
@@ -141,27 +141,28 @@ static bool fetch_build(const Copy *copy, const json_t *node, Draft *draft, GErr
     return ok;
 }
 
-static bool fetch(const Copy *copy, const BtCdashShare *share, Draft *draft, GError **error)
+static bool fetch(const Copy *copy, const BtCdashStageRun *run, Draft *draft, GError **error)
 {
-    switch (share->stage) {
+    switch (run->stage) {
     case BT_CDASH_UPDATE:
-        return fetch_update(copy, share->node, draft, error);
+        return fetch_update(copy, run->node, draft, error);
     case BT_CDASH_CONFIGURE:
-        return fetch_configure(copy, share->node, draft, error);
+        return fetch_configure(copy, run->node, draft, error);
     case BT_CDASH_BUILD:
-        return fetch_build(copy, share->node, draft, error);
+        return fetch_build(copy, run->node, draft, error);
     default:
         return fetch_steps(copy, draft, "tests", bt_cdash_give_test, error);
     }
 }
 
-static bool give_share(const Copy *copy, const BtCdashShare *share, BtMerge merge, GError **error)
+static bool give_stage_run(const Copy *copy, const BtCdashStageRun *run, BtMerge merge,
+                           GError **error)
 {
-    const char *id = bt_or(bt_json_text(share->node, "id"), "");
+    const char *id = bt_or(bt_json_text(run->node, "id"), "");
     const char *const subprojects[] = {
-        bt_json_nonempty(json_object_get(share->node, "subProject"), "name"), NULL};
+        bt_json_nonempty(json_object_get(run->node, "subProject"), "name"), NULL};
     g_autofree char *argument = bt_cdash_argument("id", id);
-    g_autofree char *identity = g_strdup_printf("%s %d %s", copy->version, share->stage, id);
+    g_autofree char *identity = g_strdup_printf("%s %d %s", copy->version, run->stage, id);
     g_autoptr(GStringChunk) texts = g_string_chunk_new(256);
     g_autoptr(json_t) details = json_pack(
         "{s:s, s:s?, s:I, s:I}", "copy", copy->version, "source_id", bt_json_text(copy->top, "id"),
@@ -174,26 +175,26 @@ static bool give_share(const Copy *copy, const BtCdashShare *share, BtMerge merg
                    {copy->sink, subprojects[0], copy->start_ms}};
     BtPart *part = &draft.part;
 
-    part->kind = stage_kinds[share->stage];
+    part->kind = stage_kinds[run->stage];
     part->merge = merge;
     part->digest = bt_digest(identity, strlen(identity));
     part->subprojects = subprojects;
-    part->start_ms = share->start_ms;
+    part->start_ms = run->start_ms;
     /* CDash ends a build at its start if it was told no times. */
-    part->end_ms = copy->end_ms > copy->start_ms ? share->end_ms : BT_UNKNOWN;
-    if (merge != BT_MERGE_PROBE && !fetch(copy, share, &draft, error))
+    part->end_ms = copy->end_ms > copy->start_ms ? run->end_ms : BT_UNKNOWN;
+    if (merge != BT_MERGE_PROBE && !fetch(copy, run, &draft, error))
         return false;
     bt_json_append_in_order(details_text, details);
     part->details = details_text->str;
     return copy->sink->part(copy->sink, part, &(BtReceipt){0}, error);
 }
 
-static bool give_shares(const Copy *copy, const GArray *shares, BtMerge merge, GError **error)
+static bool give_stage_runs(const Copy *copy, const GArray *runs, BtMerge merge, GError **error)
 {
     bool ok = true;
 
-    for (guint i = 0; ok && i < shares->len; i++)
-        ok = give_share(copy, &g_array_index(shares, BtCdashShare, i), merge, error);
+    for (guint i = 0; ok && i < runs->len; i++)
+        ok = give_stage_run(copy, &g_array_index(runs, BtCdashStageRun, i), merge, error);
     return bt_sink_finish(copy->sink, ok, error);
 }
 
@@ -217,16 +218,16 @@ bool bt_cdash_import_build(BtCdashSource *source, const char *project, const jso
     copy_texts(host, node, host_names);
     g_autofree char *host_text = json_object_size(host) ? bt_json_dump(host) : NULL;
     copy.common.host = host_text;
-    g_autoptr(GArray) shares = bt_cdash_shares(node, copy.start_ms, copy.end_ms, &fault);
+    g_autoptr(GArray) runs = bt_cdash_stage_runs(node, copy.start_ms, copy.end_ms, &fault);
     if (!fault && (!copy.common.stamp || !bt_known(copy.start_ms)))
         bt_fail(&fault, BT_ERROR_INPUT, "it has no stamp or no start time");
 
-    if (!bt_check(fault, error) || !give_shares(&copy, shares, BT_MERGE_PROBE, error))
+    if (!bt_check(fault, error) || !give_stage_runs(&copy, runs, BT_MERGE_PROBE, error))
         return false;
-    for (guint i = shares->len; i-- > 0;) {
+    for (guint i = runs->len; i-- > 0;) {
         if (sink->late_receipt(sink, i).duplicate)
-            g_array_remove_index(shares, i);
+            g_array_remove_index(runs, i);
     }
-    *stored = shares->len > 0;
-    return !*stored || give_shares(&copy, shares, BT_MERGE_APPEND, error);
+    *stored = runs->len > 0;
+    return !*stored || give_stage_runs(&copy, runs, BT_MERGE_APPEND, error);
 }

@@ -80,13 +80,13 @@ static json_t *ask_at(BtCdashSource *source, const BtCdashPath *path, const char
         g_string_prepend(query, through_node ? " { edges { node { " : " { ");
         g_string_append(query, through_node ? " } } }" : " }");
     }
-    g_autoptr(json_t) data = bt_cdash_source_ask(source, query->str, error);
+    g_autoptr(json_t) data = bt_cdash_source_query(source, query->str, error);
     json_t *found = follow(data, path);
     if (json_is_object(found))
         return json_incref(found);
     if (data)
-        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the answer lacks '%s'",
-                bt_cdash_source_where(source), path->field);
+        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the answer lacks '%s'", bt_cdash_source_url(source),
+                path->field);
     return NULL;
 }
 
@@ -157,12 +157,12 @@ static bool walk(BtCdashSource *source, const BtCdashPath *path, json_t *first_p
         double total = json_number_value(json_object_get(info, "total"));
 
         if (!json_is_array(edges) || !json_is_boolean(json_object_get(info, "hasNextPage")))
-            return bt_cdash_source_fail_stranger(source, error);
+            return bt_cdash_source_fail_not_cdash(source, error);
         for (size_t i = 0; i < json_array_size(edges); i++) {
             json_t *node = json_object_get(json_array_get(edges, i), "node");
 
             if (!json_is_object(node))
-                return bt_cdash_source_fail_stranger(source, error);
+                return bt_cdash_source_fail_not_cdash(source, error);
             /* Pages are by position, so they shift when rows come or go meanwhile. */
             const char *id = bt_json_text(node, "id");
             if (id && !g_hash_table_add(ids, g_strdup(id)))
@@ -176,11 +176,11 @@ static bool walk(BtCdashSource *source, const BtCdashPath *path, json_t *first_p
             return ((double)count == total && total >= first_total) ||
                    bt_fail(error, BT_ERROR_INPUT,
                            "%s: the list of '%s' changed while it was read; run the import again",
-                           bt_cdash_source_where(source), path->field);
+                           bt_cdash_source_url(source), path->field);
         char *cursor = g_strdup(bt_json_text(info, "endCursor"));
         if (!cursor || !g_hash_table_add(cursors, cursor))
             return bt_fail(error, BT_ERROR_INPUT, "%s: the pages of '%s' do not advance",
-                           bt_cdash_source_where(source), path->field);
+                           bt_cdash_source_url(source), path->field);
         json_decref(page);
         page = ask_page(source, path, cursor, error);
     }

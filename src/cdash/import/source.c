@@ -26,7 +26,7 @@ void bt_cdash_source_free(BtCdashSource *source)
 }
 
 /* A server may quote the token that it refuses. */
-static void fail_with_words(const BtCdashSource *source, const char *words, GError **error)
+static void fail_with_server_message(const BtCdashSource *source, const char *words, GError **error)
 {
     g_auto(GStrv) pieces = source->token ? g_strsplit(words, source->token, -1) : NULL;
     g_autofree char *masked = pieces ? g_strjoinv("***", pieces) : g_strdup(words);
@@ -37,7 +37,7 @@ static void fail_with_words(const BtCdashSource *source, const char *words, GErr
     bt_fail(error, BT_ERROR_INPUT, "%s: CDash answers: %s", source->where, shown->str);
 }
 
-bool bt_cdash_source_fail_stranger(const BtCdashSource *source, GError **error)
+bool bt_cdash_source_fail_not_cdash(const BtCdashSource *source, GError **error)
 {
     return bt_fail(error, BT_ERROR_INPUT,
                    "%s: the answer is not that of CDash's GraphQL API; check the address",
@@ -57,7 +57,7 @@ static bool check_status(const BtCdashSource *source, const BtReply *reply, GErr
                                    : "give a token in BUILDTREND_CDASH_TOKEN");
 }
 
-json_t *bt_cdash_source_ask(BtCdashSource *source, const char *query, GError **error)
+json_t *bt_cdash_source_query(BtCdashSource *source, const char *query, GError **error)
 {
     g_autoptr(GString) text = g_string_new("{\"query\":");
     g_autoptr(BtSpool) body = bt_spool_new();
@@ -84,11 +84,11 @@ json_t *bt_cdash_source_ask(BtCdashSource *source, const char *query, GError **e
     if (g_error_matches(damage, BT_ERROR, BT_ERROR_LIMIT))
         bt_fail(error, BT_ERROR_LIMIT, "%s: %s", source->where, damage->message);
     else if (words)
-        fail_with_words(source, words, error);
+        fail_with_server_message(source, words, error);
     else if (json_is_object(json_object_get(answer, "data")))
         return json_incref(json_object_get(answer, "data"));
     else
-        bt_cdash_source_fail_stranger(source, error);
+        bt_cdash_source_fail_not_cdash(source, error);
     return NULL;
 }
 
@@ -102,7 +102,7 @@ bool bt_cdash_source_has(const BtCdashSource *source, const char *type, const ch
 static bool read_schema(BtCdashSource *source, GError **error)
 {
     g_autoptr(json_t) data =
-        bt_cdash_source_ask(source, "{ __schema { types { name fields { name } } } }", error);
+        bt_cdash_source_query(source, "{ __schema { types { name fields { name } } } }", error);
     const json_t *types = json_object_get(json_object_get(data, "__schema"), "types");
 
     for (size_t i = 0; i < json_array_size(types); i++) {
@@ -184,7 +184,7 @@ BtCdashSource *bt_cdash_source_open(const char *url, const char *token, GError *
     return source->client && read_schema(source, error) ? g_steal_pointer(&source) : NULL;
 }
 
-const char *bt_cdash_source_where(const BtCdashSource *source)
+const char *bt_cdash_source_url(const BtCdashSource *source)
 {
     return source->where;
 }

@@ -17,8 +17,8 @@ char *bt_cdash_source_missing(const BtCdashSource *source);
 bool bt_cdash_source_has(const BtCdashSource *source, const char *type, const char *field);
 
 /* The answer's `data`. */
-json_t *bt_cdash_source_ask(BtCdashSource *source, const char *query, GError **error);
+json_t *bt_cdash_source_query(BtCdashSource *source, const char *query, GError **error);
 /* Its URL, fit for messages. */
-const char *bt_cdash_source_where(const BtCdashSource *source);
+const char *bt_cdash_source_url(const BtCdashSource *source);
 /* Says that an answer cannot be CDash's. */
-bool bt_cdash_source_fail_stranger(const BtCdashSource *source, GError **error);
+bool bt_cdash_source_fail_not_cdash(const BtCdashSource *source, GError **error);

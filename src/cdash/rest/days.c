@@ -39,7 +39,7 @@ bool bt_nightly_parse(const char *text, BtNightly *out, GError **error)
     return true;
 }
 
-int64_t bt_nightly_opening_ms(const BtNightly *nightly, int64_t day)
+int64_t bt_nightly_start_ms(const BtNightly *nightly, int64_t day)
 {
     int second_of_day = (nightly->hour * 60 + nightly->minute) * 60 + nightly->second;
     gint64 local = (day - (nightly->hour >= 12)) * (BT_DAY_MS / 1000) + second_of_day;
@@ -52,7 +52,7 @@ int64_t bt_nightly_day_of(const BtNightly *nightly, int64_t ms)
 {
     int64_t day = ms / BT_DAY_MS + 2;
 
-    while (bt_nightly_opening_ms(nightly, day) > ms)
+    while (bt_nightly_start_ms(nightly, day) > ms)
         day--;
     return day;
 }

@@ -78,8 +78,8 @@ static bool find_builds(BtListing *listing, BtStore *store, GHashTable *query,
     bool requested = bt_known(days.first);
     if (!choose_days(listing, store, project, &nightly, &days, error))
         return false;
-    int64_t from = bt_nightly_opening_ms(&nightly, days.first);
-    int64_t to = bt_nightly_opening_ms(&nightly, days.last + 1);
+    int64_t from = bt_nightly_start_ms(&nightly, days.first);
+    int64_t to = bt_nightly_start_ms(&nightly, days.last + 1);
     describe_days(listing->answer, days, from);
 
     BtBuildFilter filter = {

@@ -1,5 +1,5 @@
 /* Splits steps into forms and numbers. A packed field is a mark, then its template and a NUL. */
-#include "store/form.h"
+#include "store/command_template.h"
 
 #include "base/text.h"
 #include "store/numbers.h"
@@ -32,11 +32,11 @@ static void add_text(GString *packed, const char *text, const BtSlots *slots)
 }
 
 /* Starts `packed` with the fields up to the outputs. */
-static void add_texts(GString *packed, const BtForm *texts, const BtSlots *slots)
+static void add_texts(GString *packed, const BtCommandTemplate *texts, const BtSlots *slots)
 {
     g_string_truncate(packed, 0);
-    for (int i = 0; i < BT_FORM_OUTPUTS; i++)
-        add_text(packed, texts->field[i], i == BT_FORM_LINE ? slots : NULL);
+    for (int i = 0; i < BT_TEMPLATE_OUTPUTS; i++)
+        add_text(packed, texts->field[i], i == BT_TEMPLATE_LINE ? slots : NULL);
 }
 
 static void add_labels(GString *packed, const char *const *labels)
@@ -56,7 +56,7 @@ static void add_measurements(GString *packed, GString *numbers, const BtMeasurem
     for (const BtMeasurement *at = measurements; count > 0; count--, at++) {
         bt_template_append_item(packed, at->name);
         bt_template_append_item(packed, at->type);
-        if (bt_form_packs(at->type))
+        if (bt_measurement_is_packed(at->type))
             bt_numbers_pack(numbers, bt_or(at->text, ""));
         else
             bt_template_append_item(packed, at->text);
@@ -82,10 +82,10 @@ static void add_outputs(GString *packed, GString *numbers, const BtCommand *comm
     close_field(packed, from, slots);
 }
 
-void bt_form_of_target(GString *packed, const BtTarget *target)
+void bt_command_template_of_target(GString *packed, const BtTarget *target)
 {
-    BtForm texts = {
-        {[BT_FORM_ROLE] = target->cmake_type, [BT_FORM_SUBPROJECT] = target->subproject}};
+    BtCommandTemplate texts = {
+        {[BT_TEMPLATE_ROLE] = target->cmake_type, [BT_TEMPLATE_SUBPROJECT] = target->subproject}};
 
     add_texts(packed, &texts, NULL);
     add_text(packed, NULL, NULL);
@@ -93,18 +93,18 @@ void bt_form_of_target(GString *packed, const BtTarget *target)
     add_text(packed, NULL, NULL);
 }
 
-void bt_form_of_command(GString *packed, GString *numbers, const BtCommand *command)
+void bt_command_template_of_command(GString *packed, GString *numbers, const BtCommand *command)
 {
     BtSlots slots = {{[BT_SLOT_NAME] = command->output_count ? command->outputs[0].name : NULL,
                       [BT_SLOT_SOURCE] = command->source}};
-    BtForm texts = {{
-        [BT_FORM_ROLE] = command->kind,
-        [BT_FORM_TARGET] = command->target,
-        [BT_FORM_SUBPROJECT] = command->subproject,
-        [BT_FORM_LANGUAGE] = command->language,
-        [BT_FORM_CONFIG] = command->config,
-        [BT_FORM_LINE] = command->line,
-        [BT_FORM_FOLDER] = command->working_dir,
+    BtCommandTemplate texts = {{
+        [BT_TEMPLATE_ROLE] = command->kind,
+        [BT_TEMPLATE_TARGET] = command->target,
+        [BT_TEMPLATE_SUBPROJECT] = command->subproject,
+        [BT_TEMPLATE_LANGUAGE] = command->language,
+        [BT_TEMPLATE_CONFIG] = command->config,
+        [BT_TEMPLATE_LINE] = command->line,
+        [BT_TEMPLATE_FOLDER] = command->working_dir,
     }};
 
     add_texts(packed, &texts, &slots);
@@ -113,15 +113,16 @@ void bt_form_of_command(GString *packed, GString *numbers, const BtCommand *comm
     add_measurements(packed, numbers, command->measurements, command->measurement_count);
 }
 
-void bt_form_of_test(GString *packed, GString *numbers, const BtTest *test, const char *key)
+void bt_command_template_of_test(GString *packed, GString *numbers, const BtTest *test,
+                                 const char *key)
 {
-    BtForm texts = {{
-        [BT_FORM_ROLE] = test->details,
-        [BT_FORM_SUBPROJECT] = test->subproject,
-        [BT_FORM_LINE] = test->line,
-        [BT_FORM_FOLDER] = test->path,
-        [BT_FORM_NAME] = bt_equal(test->name, key) ? NULL : test->name,
-        [BT_FORM_SOURCE] = test->suite,
+    BtCommandTemplate texts = {{
+        [BT_TEMPLATE_ROLE] = test->details,
+        [BT_TEMPLATE_SUBPROJECT] = test->subproject,
+        [BT_TEMPLATE_LINE] = test->line,
+        [BT_TEMPLATE_FOLDER] = test->path,
+        [BT_TEMPLATE_NAME] = bt_equal(test->name, key) ? NULL : test->name,
+        [BT_TEMPLATE_SOURCE] = test->suite,
     }};
 
     add_texts(packed, &texts, NULL);
@@ -130,28 +131,29 @@ void bt_form_of_test(GString *packed, GString *numbers, const BtTest *test, cons
     add_measurements(packed, numbers, test->measurements, test->measurement_count);
 }
 
-void bt_form_fold(GString *packed, const BtForm *form, const BtSlots *folders)
+void bt_command_template_fold(GString *packed, const BtCommandTemplate *command_template,
+                              const BtSlots *folders)
 {
     g_string_truncate(packed, 0);
-    for (int i = 0; i < BT_FORM_FIELDS; i++) {
-        if (form->field[i]) {
+    for (int i = 0; i < BT_TEMPLATE_FIELDS; i++) {
+        if (command_template->field[i]) {
             size_t from = open_field(packed);
-            close_field(g_string_append(packed, form->field[i]), from,
-                        i >= BT_FORM_LINE && i != BT_FORM_LABELS ? folders : NULL);
+            close_field(g_string_append(packed, command_template->field[i]), from,
+                        i >= BT_TEMPLATE_LINE && i != BT_TEMPLATE_LABELS ? folders : NULL);
         } else {
             g_string_append_c(packed, ABSENT);
         }
     }
 }
 
-BtForm bt_form_unpack(const char *packed)
+BtCommandTemplate bt_command_template_unpack(const char *packed)
 {
-    BtForm form;
+    BtCommandTemplate command_template;
 
-    for (int i = 0; i < BT_FORM_FIELDS; i++) {
-        form.field[i] = *packed++ == PRESENT ? packed : NULL;
-        if (form.field[i])
+    for (int i = 0; i < BT_TEMPLATE_FIELDS; i++) {
+        command_template.field[i] = *packed++ == PRESENT ? packed : NULL;
+        if (command_template.field[i])
             packed += strlen(packed) + 1;
     }
-    return form;
+    return command_template;
 }

@@ -1,4 +1,4 @@
-#include "cdash/import/shares.h"
+#include "cdash/import/stage_runs.h"
 
 #include "cdash/import/nodes.h"
 
@@ -44,7 +44,7 @@ static bool has_child_with(const json_t *node, BtCdashStage stage)
 
 /* CDash has each stage's length but not its start. They are laid end to end from the build's start,
  * and the last is moved to its end. A parent takes no time for a stage that its children have. */
-static void add_shares(GArray *shares, const json_t *node, GError **fault)
+static void add_stage_runs(GArray *runs, const json_t *node, GError **fault)
 {
     static const char *const lengths[] = {NULL, "configureDuration", "buildDuration",
                                           "testDuration"};
@@ -56,35 +56,35 @@ static void add_shares(GArray *shares, const json_t *node, GError **fault)
         last--;
     for (BtCdashStage stage = BT_CDASH_CONFIGURE; stage <= last; stage++) {
         int64_t seconds = bt_cdash_node_count(node, lengths[stage], fault);
-        BtCdashShare share = {node, stage, BT_UNKNOWN, BT_UNKNOWN};
+        BtCdashStageRun run = {node, stage, BT_UNKNOWN, BT_UNKNOWN};
 
         if (!has_stage(node, stage))
             continue;
         if (bt_known(at_ms)) {
             int64_t length_ms = MIN(MAX(seconds, 0) * 1000, end_ms - at_ms);
 
-            share.start_ms = stage == last ? end_ms - length_ms : at_ms;
-            share.end_ms = at_ms = share.start_ms + length_ms;
+            run.start_ms = stage == last ? end_ms - length_ms : at_ms;
+            run.end_ms = at_ms = run.start_ms + length_ms;
         }
         if (!has_child_with(node, stage))
-            g_array_append_val(shares, share);
+            g_array_append_val(runs, run);
         else if (stage != BT_CDASH_CONFIGURE) /* it may have steps of no subproject */
-            g_array_append_vals(shares, &(BtCdashShare){node, stage, BT_UNKNOWN, BT_UNKNOWN}, 1);
+            g_array_append_vals(runs, &(BtCdashStageRun){node, stage, BT_UNKNOWN, BT_UNKNOWN}, 1);
     }
 }
 
-GArray *bt_cdash_shares(const json_t *top, int64_t start_ms, int64_t end_ms, GError **fault)
+GArray *bt_cdash_stage_runs(const json_t *top, int64_t start_ms, int64_t end_ms, GError **fault)
 {
-    GArray *shares = g_array_new(false, false, sizeof(BtCdashShare));
+    GArray *runs = g_array_new(false, false, sizeof(BtCdashStageRun));
     const json_t *children = json_object_get(top, "children");
 
     if (has_object(top, "updateStep"))
-        g_array_append_vals(shares, &(BtCdashShare){top, BT_CDASH_UPDATE, start_ms, start_ms}, 1);
+        g_array_append_vals(runs, &(BtCdashStageRun){top, BT_CDASH_UPDATE, start_ms, start_ms}, 1);
     for (size_t i = 0; i < json_array_size(children); i++)
-        add_shares(shares, json_array_get(children, i), fault);
-    add_shares(shares, top, fault);
+        add_stage_runs(runs, json_array_get(children, i), fault);
+    add_stage_runs(runs, top, fault);
     /* One with nothing but notes, say, is a build all the same. */
-    if (shares->len == 0)
-        g_array_append_vals(shares, &(BtCdashShare){top, BT_CDASH_UPDATE, start_ms, end_ms}, 1);
-    return shares;
+    if (runs->len == 0)
+        g_array_append_vals(runs, &(BtCdashStageRun){top, BT_CDASH_UPDATE, start_ms, end_ms}, 1);
+    return runs;
 }

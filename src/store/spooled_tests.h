@@ -4,6 +4,6 @@
 #include "store/stage.h"
 
 /* Stages the test, or spools it. */
-void bt_more_tests_add(BtStage *stage, const BtTest *test);
+void bt_spooled_tests_add(BtStage *stage, const BtTest *test);
 /* Stages a batch from `offset` on. NULL at the end, or after a failure, which `db` keeps. */
-BtStage *bt_more_tests_next(BtDb *db, const BtStage *stage, int64_t *offset);
+BtStage *bt_spooled_tests_next(BtDb *db, const BtStage *stage, int64_t *offset);

@@ -9,8 +9,8 @@ typedef struct {
     const json_t *node;
     BtCdashStage stage;
     int64_t start_ms, end_ms;
-} BtCdashShare;
+} BtCdashStageRun;
 
-/* BtCdashShare, at least one, of the build `top` that has these times. Keeps the first failure in
- * *fault. */
-GArray *bt_cdash_shares(const json_t *top, int64_t start_ms, int64_t end_ms, GError **fault);
+/* BtCdashStageRun, at least one, of the build `top` that has these times. Keeps the first failure
+ * in *fault. */
+GArray *bt_cdash_stage_runs(const json_t *top, int64_t start_ms, int64_t end_ms, GError **fault);

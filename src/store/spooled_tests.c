@@ -1,4 +1,4 @@
-#include "store/more_tests.h"
+#include "store/spooled_tests.h"
 
 #include "formats/stream/layout.h"
 
@@ -6,21 +6,21 @@ enum { BATCH_BYTES = 24 << 20 };
 /* Each batch reads all of the job's keys, so batches grow where there would be too many. */
 enum { MOST_BATCHES = 16 };
 
-void bt_more_tests_add(BtStage *stage, const BtTest *test)
+void bt_spooled_tests_add(BtStage *stage, const BtTest *test)
 {
     if (stage->test_bytes < BATCH_BYTES) {
         bt_stage_test(stage, test);
         return;
     }
-    if (!stage->more_tests)
-        stage->more_tests = bt_spool_new();
+    if (!stage->spooled_tests)
+        stage->spooled_tests = bt_spool_new();
     if (!stage->failure)
-        bt_stream_spool(stage->more_tests, BT_RECORD_TEST, test, &stage->failure);
+        bt_stream_spool(stage->spooled_tests, BT_RECORD_TEST, test, &stage->failure);
 }
 
-BtStage *bt_more_tests_next(BtDb *db, const BtStage *stage, int64_t *offset)
+BtStage *bt_spooled_tests_next(BtDb *db, const BtStage *stage, int64_t *offset)
 {
-    int64_t size = stage->more_tests ? bt_spool_size(stage->more_tests) : 0;
+    int64_t size = stage->spooled_tests ? bt_spool_size(stage->spooled_tests) : 0;
     int64_t least_end = *offset + size / MOST_BATCHES;
 
     if (bt_db_failed(db) || (*offset == size && !stage->failure))
@@ -31,7 +31,7 @@ BtStage *bt_more_tests_next(BtDb *db, const BtStage *stage, int64_t *offset)
     g_autoptr(BtStage) batch = bt_stage_new();
     while (!failure && *offset < size && (batch->test_bytes < BATCH_BYTES || *offset < least_end)) {
         const BtTest *test =
-            bt_stream_unspool(stage->more_tests, offset, BT_RECORD_TEST, memory, &failure);
+            bt_stream_unspool(stage->spooled_tests, offset, BT_RECORD_TEST, memory, &failure);
         if (test)
             bt_stage_test(batch, test);
         g_ptr_array_set_size(memory, 0);
