@@ -15,8 +15,8 @@ typedef struct {
 
     int64_t connections;
     int64_t imports, queries; /* that run at once */
-    int64_t wait_seconds;     /* of a request for its turn */
-    int64_t query_seconds;    /* of a query, once it has its turn */
+    int64_t wait_seconds;     /* of a request for its slot */
+    int64_t query_seconds;    /* of a query, once it has its slot */
     int64_t idle_seconds;     /* of the server for a client */
 } BtLimits;
 

@@ -38,7 +38,7 @@ static BtDecision *resolve_in_history(const char *path, BtDecision given, GError
     BtDecision *found = bt_store_resolve_acceptance(store, &given, in_git ? NULL : error);
     if (found || !in_git)
         return found;
-    /* So that the job is checked all the same. */
+    /* So that the job is still validated. */
     g_autoptr(BtSink) sink = bt_store_sink_new(store);
     BtRevision revision = BT_REVISION_INIT;
     given.commit = revision.sha = in_git;
@@ -92,8 +92,8 @@ const BtSubcommand bt_cmd_accept = {
     .name = "accept",
     .summary = "Mark a regression as intended",
     .description =
-        "What got worse at the commit leaves the current regressions, the feed and the failures of "
-        "check, and stays on the chart. Later regressions and budgets still count. The commit "
+        "The commit's regressions are no longer listed as current, appear in no feed and do not "
+        "fail check. They stay on the chart. Later regressions and budgets still count. The commit "
         "trailer '" BT_ACCEPT_TRAILER ": why' does the same.\n"
         "For a history that a pipeline keeps, give --history " BT_DECISIONS_FILE " at the top of "
         "the checkout, and commit that file.",
@@ -108,7 +108,7 @@ const BtSubcommand bt_cmd_accept = {
             {"site", "SITE", "Only for the jobs of this site"},
             {"name", "NAME", "Only for the jobs of this name"},
             {"project", "PROJECT", "The project, if several have the commit"},
-            {"undo", NULL, "Take an acceptance back, also a trailer's"},
+            {"undo", NULL, "Undo an acceptance, even one made by a commit trailer"},
             BT_DB_OR_SERVER_FLAG,
             BT_DECIDE_HISTORY_FLAG,
             {NULL},

@@ -30,7 +30,8 @@ static const BtAction *choose(const BtAction *actions, const BtInvocation *invoc
     return check_usage(action, invocation, error) ? action : NULL;
 }
 
-bool bt_action_run_alone(const BtAction *actions, const BtInvocation *invocation, GError **error)
+bool bt_action_run_without_store(const BtAction *actions, const BtInvocation *invocation,
+                                 GError **error)
 {
     const BtAction *action = choose(actions, invocation, error);
 

@@ -15,12 +15,14 @@ typedef struct {
 /* The row for a table of flags, for an action that lists. */
 #define BT_LIST_FORMAT_FLAG                                                                        \
     {                                                                                              \
-        "format", "FORMAT", "Of the list", BT_CHOICES("table", "json", "jsonl", "csv", "markdown") \
+        "format", "FORMAT", "The output format",                                                   \
+            BT_CHOICES("table", "json", "jsonl", "csv", "markdown")                                \
     }
 
 bool bt_action_run(const BtAction *actions, const BtInvocation *invocation, GError **error);
 /* The same, but the action gets NULL for its store. */
-bool bt_action_run_alone(const BtAction *actions, const BtInvocation *invocation, GError **error);
+bool bt_action_run_without_store(const BtAction *actions, const BtInvocation *invocation,
+                                 GError **error);
 /* Prints a row for each of `items`, as --format asks. */
 bool bt_action_list(const BtParams *params, const BtColumn *columns, const GPtrArray *items,
                     void (*add_row)(BtTable *table, const void *item), GError **error);

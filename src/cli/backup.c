@@ -27,7 +27,7 @@ static bool run(BtInvocation *invocation, GError **error)
 
 static const BtParamSpec flags[] = {
     BT_DB_FLAG,
-    {"out", "FILE", "Another way to give FILE"},
+    {"out", "FILE", "Same as the FILE argument"},
     {NULL},
 };
 
@@ -35,7 +35,7 @@ const BtSubcommand bt_cmd_backup = {
     .name = "backup",
     .summary = "Copy an SQLite store to a file while it is in use",
     .operands = "FILE",
-    .description = "FILE is a store as of one moment, and replaces an earlier one only once it is "
+    .description = "FILE is a consistent snapshot, and replaces an existing file only once it is "
                    "complete. For PostgreSQL, use pg_dump or 'buildtrend copy'.",
     .examples = "buildtrend backup --db builds.db /backups/builds.db",
     .flags = flags,

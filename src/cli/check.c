@@ -14,13 +14,14 @@ static const BtParamSpec flags[] = {BT_CHECK_FLAGS, {NULL}};
 
 const BtSubcommand bt_cmd_check = {
     .name = "check",
-    .summary = "Hold a build against the default branch and against budgets",
+    .summary = "Compare a build with the default branch and check its budgets",
     .operands = "[PATH...]",
     .description =
         "It exits with 3 if a step is slower than at the fork point by more than its noise, or is "
         "over a budget. A slower runner, a failed build and too little history are only reported.\n"
         "Each PATH is read as by import, but only into memory, and each job in them is checked. "
-        "The flags that otherwise choose a build then describe it. It is held against --history, "
+        "With a PATH, flags such as --name describe the build instead of selecting one. It is "
+        "compared with --history, "
         "or against the store or server that --db or $BUILDTREND_DB names.",
     .examples = "buildtrend check --history history.jsonl timings.json\n"
                 "buildtrend check --db buildtrend.db --name gcc --repo . build/\n"

@@ -122,7 +122,7 @@ static BtCheckAnswer *ask(const BtInvocation *invocation, const char *const *pat
 BtCheckAnswer *bt_cli_check(const BtInvocation *invocation, const char *const *paths,
                             GError **error)
 {
-    /* A wrong budget is told before anything is opened or read. */
+    /* An invalid budget is reported before anything is opened or read. */
     g_autoptr(GArray) budgets =
         bt_budgets_parse(bt_params_get_all(invocation->params, "budget"), error);
     g_autoptr(BtCheckAnswer) answer = budgets ? ask(invocation, paths, error) : NULL;

@@ -20,7 +20,7 @@ static bool run(BtInvocation *invocation, GError **error)
 
 static const BtParamSpec flags[] = {
     {"id", "TEXT", "Which comment to update (default: one for the jobs that are checked)"},
-    {"ca-file", "FILE", "A further certificate authority to trust"},
+    {"ca-file", "FILE", "An additional certificate authority to trust"},
     BT_CHECK_FLAGS,
     {NULL},
 };

@@ -33,8 +33,8 @@ static bool run(BtInvocation *invocation, GError **error)
 
 static const BtParamSpec flags[] = {
     BT_DB_FLAG,
-    {"from", "DB", "Another way to give FROM, as --db is"},
-    {"to", "DB", "Another way to give TO"},
+    {"from", "DB", "Same as the FROM argument, or --db"},
+    {"to", "DB", "Same as the TO argument"},
     {NULL},
 };
 
@@ -42,8 +42,8 @@ const BtSubcommand bt_cmd_copy = {
     .name = "copy",
     .summary = "Copy a whole store, between SQLite and PostgreSQL too",
     .operands = "[FROM] TO",
-    .description = "FROM may be in use, and is copied as of one moment. TO must be empty, and gets "
-                   "all of it or nothing. Ids stay as they are, so links go on working.",
+    .description = "FROM may be in use, and is copied as a consistent snapshot. TO must be empty, "
+                   "and gets all of it or nothing. Ids are kept, so links still work.",
     .examples = "buildtrend copy builds.db postgresql://buildtrend@db.example.org/buildtrend\n"
                 "buildtrend copy postgresql:///buildtrend builds.db",
     .flags = flags,

@@ -18,7 +18,7 @@ typedef struct {
 } Tally;
 
 typedef struct {
-    Tally input, unlisted; /* the latter of the inputs past MOST_LINES, but for the last */
+    Tally input, unlisted; /* the inputs past MOST_LINES, except the last */
     size_t inputs;
 } Report;
 
@@ -119,9 +119,9 @@ const BtSubcommand bt_cmd_import = {
     .summary = "Store a build folder, timings, job logs or CTest's results",
     .operands = "PATH...",
     .description =
-        "Formats are told by content, also inside .gz and .zst. Folders are searched, "
-        "and - is standard input. Flags go before what the files say.\n"
-        "Files that name no build of their own, such as .ninja_log, are joined into one.\n"
+        "Formats are detected from the content, also inside .gz and .zst. Folders are searched, "
+        "and - is standard input. Flags override what the files say.\n"
+        "Files with no build of their own, such as .ninja_log, are joined into one.\n"
         "Each file is stored whole or not at all, and storing it again changes nothing.",
     .examples = "buildtrend import timings.json history.jsonl\n"
                 "buildtrend import --name gcc --repo . build/\n"

@@ -164,7 +164,7 @@ static const BtParamSpec flags[] = {
     BT_DB_OR_SERVER_FLAG,
     {"project", "NAME", "The project in CDash, which keeps its name"},
     {"since", "DATE", "Only the builds that started then or later"},
-    {"token-file", "FILE", "Has the token for CDash (default: $BUILDTREND_CDASH_TOKEN)"},
+    {"token-file", "FILE", "A file with the token for CDash (default: $BUILDTREND_CDASH_TOKEN)"},
     BT_INPUT_LIMIT_FLAGS,
     {0},
 };
@@ -175,9 +175,9 @@ const BtSubcommand bt_cmd_import_cdash = {
     .operands = "URL",
     .description = "Reads builds with their tests, measurements, targets, commands and errors "
                    "from CDash's GraphQL API, as far as that CDash offers them.\n"
-                   "Each build is stored whole or not at all. Run it again to go on after an "
-                   "interruption, and to complete builds that were still running. What CTest has "
-                   "submitted here too is not doubled.",
+                   "Each build is stored whole or not at all. Run it again to resume after an "
+                   "interruption, and to complete builds that were still running. Builds that "
+                   "CTest also submitted here are not duplicated.",
     .examples =
         "buildtrend import-cdash https://cdash.example.org --project Demo\n"
         "buildtrend import-cdash https://cdash.example.org --project Demo --since 2026-01-01",

@@ -126,7 +126,7 @@ static bool print_advice(const Checkout *checkout, const char *forge, GError **e
     g_autofree char *path = g_strdup_printf("templates/%s/init.txt", forge);
     g_autoptr(GString) out = g_string_new(embedded_text(path));
 
-    /* Many a .gitignore has *.cmake or *.tar.gz. */
+    /* A .gitignore often has *.cmake or *.tar.gz. */
     g_string_append_printf(out, "\nAdd the files, even if .gitignore matches them:\n\n  %s\n",
                            checkout->git_add->str);
     advise_on_program(out, checkout, forge);
@@ -168,10 +168,10 @@ const BtSubcommand bt_cmd_init = {
     .name = "init",
     .summary = "Write the files that a pipeline needs into a checkout",
     .operands = "gitlab|github [FOLDER]",
-    .description = "Writes the forge's template, the shell functions and the CMake module into "
-                   "FOLDER (default: the current one), and prints the lines to add to the "
-                   "pipeline. It overwrites nothing, and says which of the files that it left "
-                   "alone differ from its own.",
+    .description =
+        "Writes the forge's template, the shell functions and the CMake module into "
+        "FOLDER (default: the current one), and prints the lines to add to the "
+        "pipeline. It overwrites nothing, and says which existing files differ from its own.",
     .examples = "buildtrend init gitlab\n"
                 "buildtrend init github --tarball ~/opt/buildtrend",
     .flags = flags,

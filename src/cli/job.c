@@ -44,7 +44,8 @@ static const char *request_branch(GStringChunk *texts, const char *default_branc
     const char *number = FIRST_SET("CI_MERGE_REQUEST_IID");
     const char *ref = bt_or(g_getenv("GITHUB_REF"), "");
 
-    /* This name does not tell the target, so it is kept for trains to the default branch. */
+    /* This name does not include the target, so it is used only for merge trains to the default
+     * branch. */
     if (bt_equal(g_getenv("CI_MERGE_REQUEST_EVENT_TYPE"), "merge_train") && number &&
         bt_equal(target, default_branch))
         return joined(texts, joined(texts, "merge-requests/", number), "/train");

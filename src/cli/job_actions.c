@@ -50,8 +50,8 @@ const BtSubcommand bt_cmd_job = {
                    "another job. Builds that come under the old name later go there too.\n"
                    "'retire' keeps a job's builds, but lists it last, and its regressions are no "
                    "longer current.\n"
-                   "With no --site, the job is meant on every site. With no name, every job of "
-                   "the site is.",
+                   "With no --site, it applies to the job on every site. With no name, it applies "
+                   "to every job of the site.",
     .examples = "buildtrend job merge gcc gcc-13 --history history.jsonl\n"
                 "buildtrend job rename --site alder --new-site birch\n"
                 "buildtrend job retire centos7 --project solver\n"
@@ -62,8 +62,8 @@ const BtSubcommand bt_cmd_job = {
             BT_DECIDE_HISTORY_FLAG,
             {"project", "NAME", "The job's project, if the store has several"},
             {"site", "NAME", "Only on this machine"},
-            {"new-site", "NAME", "The machine that it goes to"},
-            {"undo", NULL, "Take it back; give the old name and the same --site"},
+            {"new-site", "NAME", "The site to move it to"},
+            {"undo", NULL, "Undo it; give the old name and the same --site"},
             {NULL},
         },
     .run = run,

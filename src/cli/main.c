@@ -103,7 +103,7 @@ int main(int argc, char **argv)
     const BtSubcommand *subcommand = NULL;
     int exit_status = BT_EXIT_DONE;
 
-    bt_output_survive_closed_pipes();
+    bt_output_ignore_sigpipe();
     if (argc < 2) {
         g_autoptr(GString) overview = g_string_new(NULL);
 

@@ -12,7 +12,7 @@ typedef struct {
 } Term;
 
 static const Term statuses[] = {
-    {"0", "Done, also if the reader of standard output left early."},
+    {"0", "Done, also if standard output was closed early."},
     {"1", "Failed."},
     {"2", "Wrong usage."},
     {"3", "check found a regression."},
@@ -24,7 +24,8 @@ static const Term variables[] = {
     {"BUILDTREND_TOKEN", "The token for a server that --db names."},
     {"BUILDTREND_TIMINGS", "The file in which sections are recorded."},
     {"BUILDTREND_MACHINE, BUILDTREND_JOB, BUILDTREND_SHA, BUILDTREND_BRANCH",
-     "What a recorded job is; the default is what the forge or git says."},
+     "The recorded job's site, name, commit and branch; the default is what the forge or git "
+     "says."},
     {"BUILDTREND_LOG", "The folder in which the launcher records."},
     {NULL},
 };
@@ -122,7 +123,7 @@ static bool run(G_GNUC_UNUSED BtInvocation *invocation, GError **error)
         ".SH COMMANDS\n");
 
     append_subcommands(out, false);
-    g_string_append(out, ".SH CHOOSING A BUILD\nWhat is left out matches everything.\n");
+    g_string_append(out, ".SH CHOOSING A BUILD\nA flag that is omitted matches every build.\n");
     append_flags(out, bt_choice_params);
     g_string_append(out, ".SH VIEWS\nEach is a table of what is stored, and also the route\n"
                          "/api/VIEW of a server. All take the flags that choose a build, and:\n");

@@ -9,14 +9,14 @@
 
 static bool is_closed;
 
-static void carry_on(G_GNUC_UNUSED int number)
+static void ignore_signal(G_GNUC_UNUSED int number)
 {
 }
 
 /* A handler, since SIG_IGN would outlive exec and change how a timed command behaves. */
-void bt_output_survive_closed_pipes(void)
+void bt_output_ignore_sigpipe(void)
 {
-    struct sigaction action = {.sa_handler = carry_on, .sa_flags = SA_RESTART}, inherited;
+    struct sigaction action = {.sa_handler = ignore_signal, .sa_flags = SA_RESTART}, inherited;
 
     if (sigaction(SIGPIPE, NULL, &inherited) == 0 && inherited.sa_handler == SIG_DFL)
         sigaction(SIGPIPE, &action, NULL);

@@ -113,7 +113,7 @@ static const BtParamSpec flags[] = {
     {"default-branch", "NAME", "The branch that trends follow"},
     {"repository-url", "URL", "The repository's web address, for links to commits"},
     {"nightly-start", "TIME", "When a testing day begins, such as '21:00:00 America/Denver'"},
-    {"unset", "SETTING", "Take this back to its default", BT_CHOICES(TEXT_SETTINGS), true},
+    {"unset", "SETTING", "Reset this setting to its default", BT_CHOICES(TEXT_SETTINGS), true},
     BT_LIST_FORMAT_FLAG,
     {NULL},
 };

@@ -38,7 +38,7 @@ static const BtColumn columns[] = {
     {NULL},
 };
 
-static char *word_result(const BtProof *proof)
+static char *describe_result(const BtProof *proof)
 {
     static const char *const openings[] = {
         [BT_PROOF_HOLDS] = "It compiles to the same code",
@@ -74,7 +74,7 @@ static void add_row(BtTable *table, const BtProof *proof)
     bool was_tried =
         proof->outcome != BT_PROOF_NOT_TRIED && proof->outcome != BT_PROOF_FAILS_BEFORE;
     bool was_timed = !isnan(proof->saves_cpu_seconds);
-    g_autofree char *result = word_result(proof);
+    g_autofree char *result = describe_result(proof);
 
     bt_table_add(
         table, BT_VALUES(bt_text(advice->kind), bt_text(advice->key), bt_text(advice->file),
@@ -90,7 +90,7 @@ static void add_row(BtTable *table, const BtProof *proof)
                          bt_text(advice->overlaps), bt_text(result), bt_text(advice->explanation)));
 }
 
-/* What holds comes first, by its measured saving. */
+/* Confirmed advice comes first, by its measured saving. */
 static int best_first(const void *a, const void *b)
 {
     const BtProof *left = a, *right = b;
@@ -99,7 +99,7 @@ static int best_first(const void *a, const void *b)
                       left->outcome == BT_PROOF_HOLDS ? left->saves_cpu_seconds : 0);
 }
 
-static void say_why_none(const BtAdviser *adviser)
+static void explain_no_trials(const BtAdviser *adviser)
 {
     guint hits = 0, compiles = 0;
 
@@ -115,7 +115,7 @@ static void say_why_none(const BtAdviser *adviser)
                 hits, compiles);
     else
         bt_note("Nothing to try: no include or precompiled header would save enough to matter.");
-    BT_EACH_POINTER (char, lack, adviser->lacks)
+    BT_EACH_POINTER (char, lack, adviser->missing)
         bt_note("%s", lack);
 }
 
@@ -158,7 +158,7 @@ static bool prove(BtProving proving, BtTable *table, GError **error)
     if (!proofs)
         return false;
     if (proofs->len == 0)
-        say_why_none(adviser);
+        explain_no_trials(adviser);
     g_array_sort(proofs, best_first);
     BT_EACH (const BtProof, proof, proofs)
         add_row(table, proof);
@@ -203,15 +203,16 @@ const BtSubcommand bt_cmd_prove = {
     .summary = "Try the advice on includes and precompiled headers, and measure its saving",
     .operands = "BUILD_FOLDER",
     .description = "Recompiles the affected files in a scratch copy, before and after each change. "
-                   "A change holds if they all compile to the same code, in less time.\n"
+                   "A change is confirmed if they all compile to the same code, in less time.\n"
                    "It runs the folder's own command lines, and writes nothing there or in the "
                    "checkout.",
     .examples = "buildtrend prove --patch faster.diff build/",
     .flags =
         (const BtParamSpec[]){
             {"limit", "N", "Try at most this many pieces of advice (default: 10)"},
-            {"patch", "FILE", "Write what holds as a diff, to apply in the source folder"},
-            {"format", "FORMAT", "How to write the rows",
+            {"patch", "FILE",
+             "Write the confirmed changes as a diff, to apply in the source folder"},
+            {"format", "FORMAT", "The output format",
              BT_CHOICES("table", "json", "jsonl", "csv", "markdown")},
             {0},
         },

@@ -45,17 +45,18 @@ static const BtParamSpec flags[] = {
     {"keep-days", "N", "Keep the detail of builds that started in the last N days"},
     {"keep-builds", "N", "Keep the detail of each job's newest N builds"},
     {"project", "NAME", "Prune only this project"},
-    {"dry-run", NULL, "Say how much would go, and change nothing"},
+    {"dry-run", NULL, "Show how much would be deleted, and change nothing"},
     {NULL},
 };
 
 const BtSubcommand bt_cmd_prune = {
     .name = "prune",
     .summary = "Drop the detail of old builds, and free its space",
-    .description = "Commands, tests, diagnostics, files and logs go. Every build stays, with its "
-                   "totals, sections and targets. With both rules, a build is kept if either keeps "
-                   "it.\n"
-                   "Servers may go on running; their writes wait until it is done.",
+    .description =
+        "Commands, tests, diagnostics, files and logs are deleted. Every build stays, with its "
+        "totals, sections and targets. With both rules, a build is kept if either keeps "
+        "it.\n"
+        "Servers may keep running; their writes wait until it is done.",
     .examples = "buildtrend prune --keep-days 90 --keep-builds 20\n"
                 "buildtrend prune --project demo --keep-builds 100 --dry-run",
     .flags = flags,

@@ -17,7 +17,7 @@ enum { BLOCK_BYTES = 64 << 10, STATUS_BAD_REQUEST = 400 };
 
 struct BtRemote {
     BtClient *client;
-    char *url; /* without a closing slash */
+    char *url; /* without a trailing slash */
     const char *project;
     GError *unreachable; /* so that each further file does not wait for the retries again */
 
@@ -81,13 +81,13 @@ static json_t *json_of(const BtReply *reply)
     return text ? bt_json_parse(text->str, text->len, NULL) : NULL;
 }
 
-static bool fail_stranger(const BtReply *reply, GError **error)
+static bool fail_not_buildtrend(const BtReply *reply, GError **error)
 {
     return bt_fail(error, BT_ERROR_INPUT, "%s: the answer is not a buildtrend server's",
                    reply->where);
 }
 
-/* A refusal gets the server's own words. `bad_request` is what its status 400 means here. */
+/* An error carries the server's message. `bad_request` is what its status 400 means here. */
 static bool check_reply(const BtReply *reply, BtErrorCode bad_request, GError **error)
 {
     g_autoptr(GError) refusal = NULL;
@@ -95,7 +95,7 @@ static bool check_reply(const BtReply *reply, BtErrorCode bad_request, GError **
     if (bt_reply_check(reply, &refusal)) {
         /* Such as the sign-in page of a proxy. */
         const char *type = bt_or(bt_reply_header(reply, "content-type"), "");
-        return !g_str_has_prefix(type, "text/html") || fail_stranger(reply, error);
+        return !g_str_has_prefix(type, "text/html") || fail_not_buildtrend(reply, error);
     }
     g_autoptr(json_t) body = json_of(reply);
     const char *words = bt_json_text(body, "error");
@@ -154,11 +154,11 @@ static bool read_receipts(const BtReply *reply, GArray *receipts, GError **error
 
         if (json_unpack(json_array_get(rows, i), "{s:I, s:b, s?I}", "build", &build, "duplicate",
                         &duplicate, "new_since_ms", &new_since_ms) != 0)
-            return fail_stranger(reply, error);
+            return fail_not_buildtrend(reply, error);
         BtReceipt receipt = {build, duplicate, new_since_ms};
         g_array_append_val(receipts, receipt);
     }
-    return json_is_array(rows) || fail_stranger(reply, error);
+    return json_is_array(rows) || fail_not_buildtrend(reply, error);
 }
 
 static bool post_batch(void *context, const BtSpool *batch, GArray *receipts, GError **error)
@@ -272,6 +272,6 @@ BtCheckAnswer *bt_remote_check(BtRemote *remote, const BtCheckRequest *request, 
     BtCheckAnswer *answer = text ? bt_check_answer_from_json(text->str, text->len) : NULL;
 
     if (text && !answer)
-        fail_stranger(reply, error);
+        fail_not_buildtrend(reply, error);
     return answer;
 }

@@ -1,4 +1,4 @@
-/* A server that stands in for the store, when --db is its URL. */
+/* A server that is used instead of the store, when --db is its URL. */
 #pragma once
 
 #include "model/sink.h"

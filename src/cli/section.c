@@ -16,12 +16,12 @@ typedef struct {
 } Signals;
 
 /* Signals wait from here on until the command runs, so that none is lost. */
-static void hold_signals(Signals *signals)
+static void block_signals(Signals *signals)
 {
     static const int held[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
                                SIGTERM, SIGALRM, SIGUSR1, SIGUSR2};
 
-    (void)signal(SIGCHLD, SIG_DFL); /* were it ignored, there would be no status to wait for */
+    (void)signal(SIGCHLD, SIG_DFL); /* if it were ignored, there would be no status to wait for */
     sigemptyset(&signals->awaited);
     for (size_t i = 0; i < G_N_ELEMENTS(held); i++)
         sigaddset(&signals->awaited, held[i]);
@@ -36,7 +36,7 @@ static int report_not_run(const char *program)
     return cause == ENOENT ? NOT_FOUND : NOT_EXECUTABLE;
 }
 
-static int wait_passing_signals(pid_t child, Signals *signals)
+static int wait_forwarding_signals(pid_t child, Signals *signals)
 {
     sigset_t before_child;
     int status = 0;
@@ -68,7 +68,7 @@ static int run_command(const char *const *words, Signals *signals)
         execvp(words[0], (char *const *)words);
         _exit(report_not_run(words[0]));
     }
-    return child < 0 ? report_not_run(words[0]) : wait_passing_signals(child, signals);
+    return child < 0 ? report_not_run(words[0]) : wait_forwarding_signals(child, signals);
 }
 
 static bool run(BtInvocation *invocation, GError **error)
@@ -80,7 +80,7 @@ static bool run(BtInvocation *invocation, GError **error)
 
     if (invocation->dashes_at != 1 || !operands[1])
         return bt_fail(error, BT_ERROR_USAGE, "give one title, then '--', then the command");
-    hold_signals(&signals);
+    block_signals(&signals);
     bool recording = bt_recorder_start(&recorder, operands[0],
                                        bt_params_is_set(invocation->params, "collapsed"), &trouble);
     if (!recording)

@@ -55,7 +55,7 @@ static bool serve(BtInvocation *invocation, GError **error)
     if (!bt_cli_read_limits(invocation->params, error))
         return false;
     if (bt_params_is_set(invocation->params, "no-request-log"))
-        bt_traffic_silence();
+        bt_traffic_disable_log();
 
     /* Blocked before any thread starts, so that they reach only the sigwait below. */
     sigemptyset(&stop_signals);
@@ -92,7 +92,7 @@ static bool serve(BtInvocation *invocation, GError **error)
 static const BtParamSpec flags[] = {
     BT_DB_FLAG,
     {"listen", "HOST:PORT", "Where to listen (default: " DEFAULT_ADDRESS "); port 0 picks one"},
-    {"tls-cert", "FILE", "Speak HTTPS, with this certificate and its chain (PEM)"},
+    {"tls-cert", "FILE", "Serve HTTPS, with this certificate and its chain (PEM)"},
     {"tls-key", "FILE", "The certificate's private key (PEM)"},
     {"no-request-log", NULL, "Do not write a line for each request"},
     {"max-body", "SIZE", "The largest request body (default: 8G)"},
@@ -100,19 +100,19 @@ static const BtParamSpec flags[] = {
     {"max-connections", "N", "How many clients may be connected (default: 400)"},
     {"max-imports", "N", "How many imports run at once; the rest wait (default: 4)"},
     {"max-queries", "N", "How many queries run at once; the rest wait (default: 8)"},
-    {"max-wait", "TIME", "The wait for a turn and for locks, before a 503 (default: 100s)"},
-    {"max-time", "TIME", "How long a query may take once it has its turn (default: 2m)"},
+    {"max-wait", "TIME", "How long to wait for a slot or lock before a 503 (default: 100s)"},
+    {"max-time", "TIME", "How long a query may run once it has a slot (default: 2m)"},
     {"max-idle", "TIME", "How long a client may keep the server waiting (default: 60s)"},
     {NULL},
 };
 
 const BtSubcommand bt_cmd_serve = {
     .name = "serve",
-    .summary = "Take CTest's submissions, and answer the REST API",
+    .summary = "Receive CTest's submissions, and serve the REST API",
     .description = "Point CTEST_SUBMIT_URL at /submit.php?project=NAME; GET / lists every route. "
                    "Writing needs a token, except on a loopback address while none has been made.\n"
                    "Each --max-NAME may also be given as BUILDTREND_MAX_NAME.\n"
-                   "SIGTERM or Ctrl-C stops it once the requests under way are finished.",
+                   "SIGTERM or Ctrl-C stops it once the requests in progress have finished.",
     .examples = "buildtrend serve\n"
                 "buildtrend serve --db /var/lib/buildtrend/builds.db --listen '[::1]:9000'\n"
                 "curl 'http://127.0.0.1:8080/api/commands?site=dane&name=gcc_13&format=csv'",

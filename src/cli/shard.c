@@ -161,7 +161,7 @@ static bool write_parts(const char *folder, const GArray *tests, guint parts, bo
     if (!write_names(others, tests, 1, parts - 1, error))
         return false;
     if (!knows_all)
-        bt_note("buildtrend: run part %u with `ctest --exclude-from-file %s`, which takes in any "
+        bt_note("buildtrend: run part %u with `ctest --exclude-from-file %s`, which includes any "
                 "new test",
                 parts, others);
     return true;

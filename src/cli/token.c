@@ -159,7 +159,7 @@ static const BtParamSpec flags[] = {
     BT_DB_FLAG,
     {"role", "ROLE", "What a new token may do", bt_role_names},
     {"project", "NAME", "The project of a new read or write token"},
-    {"label", "TEXT", "A reminder of who has it"},
+    {"label", "TEXT", "A note, such as who has the token"},
     {"expires", "WHEN", "A time, a span such as 12h or 90d, or never"},
     BT_LIST_FORMAT_FLAG,
     {NULL},
@@ -171,7 +171,7 @@ const BtSubcommand bt_cmd_token = {
     .operands = "create | list | expire ID | revoke ID",
     .description = "'create' prints the token, once. 'expire' sets when one ends, by default now. "
                    "'revoke' ends it for good. Both also take the token itself in place of its id. "
-                   "Running servers obey at once.\n"
+                   "Changes apply to running servers at once.\n"
                    "Once a token has been made, writing to a server always needs one.",
     .examples =
         "buildtrend token create --role write --project Demo --label nightly --expires 90d\n"

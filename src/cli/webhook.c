@@ -93,8 +93,8 @@ static bool run(BtInvocation *invocation, GError **error)
         {NULL},
     };
 
-    return (of_history || of_given ? bt_action_run_alone : bt_action_run)(actions, invocation,
-                                                                          error);
+    return (of_history || of_given ? bt_action_run_without_store
+                                   : bt_action_run)(actions, invocation, error);
 }
 
 static const BtParamSpec flags[] = {
@@ -109,7 +109,7 @@ static const BtParamSpec flags[] = {
 
 const BtSubcommand bt_cmd_webhook = {
     .name = "webhook",
-    .summary = "Have each new regression sent to a chat or another service, once",
+    .summary = "Send each new regression to a chat or another service, once",
     .operands = "set | remove | test | list",
     .description =
         "The address is a secret, so it comes from $" BT_WEBHOOK_URL " or a file. 'set' keeps it "

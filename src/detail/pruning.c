@@ -46,19 +46,21 @@ int64_t bt_detail_backlog_ms(const BtDetail *detail)
     return until_ms;
 }
 
-/* Those that count on the line; of a job with no line, all that did not fail. */
-static GPtrArray *list_counted(const BtDetailJob *job, const BtLine *line, int64_t until_ms)
+/* Those that count on the branch history; of a job with no branch history, all that did not fail.
+ */
+static GPtrArray *list_counted(const BtDetailJob *job, const BtBranchHistory *branch_history,
+                               int64_t until_ms)
 {
     g_autoptr(GHashTable) commits = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *counted = g_ptr_array_new();
 
-    BT_EACH (const BtPoint, point, line->points)
+    BT_EACH (const BtPoint, point, branch_history->points)
         g_hash_table_add(commits, (char *)bt_or(point->commit, ""));
     BT_EACH_POINTER (BtDetailPack, pack, job->packs) {
         const BtPart *part = &pack->record->part;
 
         if (part->start_ms <= until_ms && !part->failed &&
-            (line->points->len == 0 ||
+            (branch_history->points->len == 0 ||
              g_hash_table_contains(commits, bt_or(part->revision.sha, ""))))
             g_ptr_array_add(counted, pack);
     }
@@ -75,11 +77,12 @@ static json_t *find_kept(const BtDetailJob *job, const char *id)
 }
 
 /* What sections alone show is found again each time, and is not kept. */
-static void keep_findings(BtDetailJob *job, const BtLine *line, const GPtrArray *rows,
-                          int64_t settled_ms)
+static void keep_findings(BtDetailJob *job, const BtBranchHistory *branch_history,
+                          const GPtrArray *rows, int64_t settled_ms)
 {
     BT_EACH_POINTER (const BtFindingRow, row, rows) {
-        const BtBuild *build = bt_point_build(&g_array_index(line->points, BtPoint, row->from));
+        const BtBuild *build =
+            bt_point_build(&g_array_index(branch_history->points, BtPoint, row->from));
         json_t *kept = find_kept(job, row->id);
 
         if (kept && !row->current)
@@ -130,11 +133,12 @@ typedef struct {
 
 static bool prune_job(const Pruning *self, BtDetailJob *job, const BtJob *stored, GError **error)
 {
-    g_autoptr(BtLine) line = bt_line_load(self->store, stored, NULL, NULL, error);
+    g_autoptr(BtBranchHistory) branch_history =
+        bt_branch_history_load(self->store, stored, NULL, NULL, error);
 
-    if (!line)
+    if (!branch_history)
         return false;
-    g_autoptr(GPtrArray) counted = list_counted(job, line, self->until_ms);
+    g_autoptr(GPtrArray) counted = list_counted(job, branch_history, self->until_ms);
     int64_t last_ms = start_of(job->packs, job->packs->len - 1);
     bool is_idle = last_ms < self->newest_ms - IDLE_MS && last_ms <= self->until_ms;
     guint first = counted->len - MIN(counted->len, self->recent);
@@ -142,12 +146,12 @@ static bool prune_job(const Pruning *self, BtDetailJob *job, const BtJob *stored
     if (is_idle || first > 0) {
         /* A finding is kept when it has as many builds after it as before it. */
         guint middle = first + MIN(self->recent / 2, self->recent - 2);
-        g_autoptr(GPtrArray) rows =
-            bt_find_changes(self->store, stored, &(BtFindingQuery){.line = line}, error);
+        g_autoptr(GPtrArray) rows = bt_find_changes(
+            self->store, stored, &(BtFindingQuery){.branch_history = branch_history}, error);
 
         if (!rows)
             return false;
-        keep_findings(job, line, rows, is_idle ? last_ms : start_of(counted, middle));
+        keep_findings(job, branch_history, rows, is_idle ? last_ms : start_of(counted, middle));
         int64_t pruned_ms = is_idle ? last_ms : start_of(counted, first - 1);
         self->detail->changed |= pruned_ms > job->pruned_ms;
         job->pruned_ms = MAX(job->pruned_ms, pruned_ms);

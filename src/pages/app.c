@@ -22,7 +22,7 @@ struct BtApp {
     GMutex lock; /* of what follows */
     BtAppBudget budget;
     GArray *waiting; /* BtAppItem of the current store */
-    /* Its lines, jobs, builds and pairs of builds that have a file; as rows. */
+    /* Its branch histories, jobs, builds and pairs of builds that have a file; as rows. */
     json_t *lines, *jobs, *detailed, *advised, *compared;
 };
 
@@ -94,7 +94,8 @@ static void add_comparison(BtApp *app, BtAppWriter *writing, const BtAppItem *it
         add_pair(app, writing, item, 0, true);
 }
 
-/* Writes what the line must have. The rest waits until it is known what all lines leave over. */
+/* Writes what the branch history must have. The rest waits until it is known what all branch
+ * histories leave over. */
 static void add_plan(BtApp *app, BtAppWriter *writing, GArray *plan)
 {
     bt_app_plan_estimate(plan, add_build(app, writing, &g_array_index(plan, BtAppItem, 0)));
@@ -192,11 +193,11 @@ static void add_own_views(BtAppWriter *writing, const BtBuild *newest, const cha
 #undef OF_LINE
 }
 
-static void add_line(const BtApp *app, BtAppWriter *writing, const BtStack *stack,
-                     const BtBuild *newest, BtAppLine kind)
+static void add_branch_history(const BtApp *app, BtAppWriter *writing, const BtStack *stack,
+                               const BtBuild *newest, BtAppLine kind)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, newest->id);
-    const char *branch = kind.is_other_branch ? stack->line->branch : app->branch;
+    const char *branch = kind.is_other_branch ? stack->branch_history->branch : app->branch;
     bool has_steps = bt_app_has_steps(stack);
 
     bt_app_begin_file(writing, "line", newest->id);
@@ -210,7 +211,7 @@ static void add_line(const BtApp *app, BtAppWriter *writing, const BtStack *stac
     bt_app_end_file(writing);
 }
 
-/* These take the whole include graph, so only one build of a line has them. */
+/* These take the whole include graph, so only one build of a branch history has them. */
 static void add_advice(BtApp *app, BtAppWriter *writing, const BtJobAdvice *advice)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, advice->build);
@@ -225,12 +226,13 @@ static void add_advice(BtApp *app, BtAppWriter *writing, const BtJobAdvice *advi
     bt_app_end_file(writing);
 }
 
-/* `line` was loaded with no group, and so has all the job's builds. */
-static void add_job(BtApp *app, BtAppWriter *writing, const BtJob *job, const BtLine *line)
+/* `branch_history` was loaded with no group, and so has all the job's builds. */
+static void add_job(BtApp *app, BtAppWriter *writing, const BtJob *job,
+                    const BtBranchHistory *branch_history)
 {
     json_t *ids = json_array();
 
-    BT_EACH_POINTER (const BtBuild, build, line->builds)
+    BT_EACH_POINTER (const BtBuild, build, branch_history->builds)
         json_array_append_new(ids, json_integer(build->id));
     list_row(app, app->jobs, json_pack("{sI so}", "job", (json_int_t)job->id, "builds", ids));
     bt_app_write_job(writing, job);
@@ -244,16 +246,17 @@ bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine
     BtAppWriter writing = writer_of(app, store);
 
     if (kind.is_main_group)
-        add_job(app, &writing, stack->job, stack->line);
-    add_line(app, &writing, stack, newest, kind);
+        add_job(app, &writing, stack->job, stack->branch_history);
+    add_branch_history(app, &writing, stack, newest, kind);
     add_plan(app, &writing, plan);
     if (advice->build)
         add_advice(app, &writing, advice);
     list_row(app, app->lines,
              json_pack("{sI sI sb sb so? so?}", "job", (json_int_t)stack->job->id, "build",
                        (json_int_t)newest->id, "main", kind.is_main_group, "other_branch",
-                       kind.is_other_branch, "branch", json_string_nocheck(stack->line->branch),
-                       "group", json_string_nocheck(stack->line->group)));
+                       kind.is_other_branch, "branch",
+                       json_string_nocheck(stack->branch_history->branch), "group",
+                       json_string_nocheck(stack->branch_history->group)));
     return bt_app_finish(&writing, error);
 }
 

@@ -21,7 +21,7 @@ typedef struct {
 bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine kind,
                      const GPtrArray *findings, const BtJobAdvice *advice, GError **error);
 /* Follows the last job of each store, and adds the older builds that fit into the site. `known` has
- * the BtKnownLine of those that were added. */
+ * the BtLoadedBranch of those that were added. */
 bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,
                       GError **error);
 /* Also removes the data that an earlier run left there. */

@@ -11,7 +11,7 @@ typedef struct {
     BtDataFiles *files;
     int store_number;
     BtStore *store;
-    const GPtrArray *known; /* BtKnownLine; may be NULL */
+    const GPtrArray *known; /* BtLoadedBranch; may be NULL */
     char *stem;
     BtJsonWriter *object;
     GError *failure;

@@ -16,8 +16,8 @@ static int64_t steps_of(const BtBuild *build)
 
 bool bt_app_has_steps(const BtStack *stack)
 {
-    for (guint i = 0; i < stack->line->builds->len; i++) {
-        const BtBuild *build = stack->line->builds->pdata[i];
+    for (guint i = 0; i < stack->branch_history->builds->len; i++) {
+        const BtBuild *build = stack->branch_history->builds->pdata[i];
         if (build->commands + build->tests + build->targets > 0)
             return true;
     }
@@ -26,8 +26,8 @@ bool bt_app_has_steps(const BtStack *stack)
 
 static const BtBuild *find_build(const BtStack *stack, int64_t id)
 {
-    for (guint i = 0; i < stack->line->builds->len; i++) {
-        const BtBuild *build = stack->line->builds->pdata[i];
+    for (guint i = 0; i < stack->branch_history->builds->len; i++) {
+        const BtBuild *build = stack->branch_history->builds->pdata[i];
         if (build->id == id)
             return build;
     }

@@ -306,8 +306,8 @@ static void add_heading(Chart *chart)
                            layers->points[layers->point_count - 1].point->commit ? "commit"
                                                                                  : "build",
                            all == 1 ? "" : "s");
-    if (bt_nonempty(stack->line->branch))
-        g_string_append_printf(note, " on %s", stack->line->branch);
+    if (bt_nonempty(stack->branch_history->branch))
+        g_string_append_printf(note, " on %s", stack->branch_history->branch);
     for (guint i = 0; i < layers->point_count; i++) {
         failed += bt_stack_point_failure(&layers->points[i]) != NULL;
         left_out += !layers->points[i].counts;

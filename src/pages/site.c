@@ -35,7 +35,7 @@ typedef struct {
     bool is_other_branch; /* only the web UI has it */
     BtJobState state;
     char *label;
-    BtKnownLine known;
+    BtLoadedBranch known;
     GPtrArray *findings; /* the BtFindingRow of `known` that are not of steps */
     json_t *comparison;
     BtJobAdvice advice;
@@ -108,32 +108,33 @@ static GPtrArray *without_steps(const GPtrArray *findings)
     return rest;
 }
 
-/* Takes `line`. */
-static bool read_group(BtStore *store, const BtJob *job, BtLine *line, const BtSite *site,
-                       Reading *reading, GError **error)
+/* Takes `branch_history`. */
+static bool read_group(BtStore *store, const BtJob *job, BtBranchHistory *branch_history,
+                       const BtSite *site, Reading *reading, GError **error)
 {
     const BtSiteOptions *options = site->options;
     const BtStack *stack = reading->stack =
-        bt_stack_of_line(store, job, line, options->include_failed, error);
+        bt_stack_new(store, job, branch_history, options->include_failed, error);
 
     if (!stack)
         return false;
-    BtFindingQuery query = {.line = line, .of_steps = site->app != NULL};
-    reading->known = (BtKnownLine){job->id, line, bt_find_changes(store, job, &query, error),
-                                   bt_job_cells(line)};
+    BtFindingQuery query = {.branch_history = branch_history, .of_steps = site->app != NULL};
+    reading->known =
+        (BtLoadedBranch){job->id, branch_history, bt_find_changes(store, job, &query, error),
+                         bt_job_cells(branch_history)};
     if (!reading->known.findings)
         return false;
     reading->findings = without_steps(reading->known.findings);
-    /* Each comparison would load the line again. */
+    /* Each comparison would load the branch history again. */
     if (reading->is_main && !options->branch && !reading->is_other_branch)
-        bt_line_lend(store, job, line);
+        bt_branch_history_lend(store, job, branch_history);
     reading->comparison = bt_compare_latest(store, stack, error);
     bool ok =
         reading->comparison && bt_job_advice_load(&reading->advice, store, stack, error) &&
         (!site->app || bt_app_add_line(site->app, store, stack,
                                        (BtAppLine){reading->is_main, reading->is_other_branch},
                                        reading->findings, &reading->advice, error));
-    bt_line_lend(NULL, NULL, NULL);
+    bt_branch_history_lend(NULL, NULL, NULL);
     return ok;
 }
 
@@ -142,27 +143,30 @@ static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrA
                      GError **error)
 {
     const char *branch = site->options->branch;
-    g_autoptr(BtLine) line = bt_line_load(store, job, branch, NULL, error);
+    g_autoptr(BtBranchHistory) branch_history =
+        bt_branch_history_load(store, job, branch, NULL, error);
     /* The overview lists a job that is built only on other branches, by its newest build. */
-    bool is_other = line && site->app && !branch && line->points->len == 0 && line->builds->len > 0;
+    bool is_other = branch_history && site->app && !branch && branch_history->points->len == 0 &&
+                    branch_history->builds->len > 0;
     g_autofree char *other =
-        is_other ? g_strdup(((BtBuild *)line->builds->pdata[0])->branch) : NULL;
+        is_other ? g_strdup(((BtBuild *)branch_history->builds->pdata[0])->branch) : NULL;
 
     if (other) {
-        bt_line_free(line);
-        line = bt_line_load(store, job, branch = other, NULL, error);
+        bt_branch_history_free(branch_history);
+        branch_history = bt_branch_history_load(store, job, branch = other, NULL, error);
     }
-    g_auto(GStrv) groups = line ? g_strdupv(line->groups) : NULL;
+    g_auto(GStrv) groups = branch_history ? g_strdupv(branch_history->groups) : NULL;
 
     for (guint i = 0; groups && groups[i]; i++) {
-        if (!line && !(line = bt_line_load(store, job, branch, groups[i], error)))
+        if (!branch_history &&
+            !(branch_history = bt_branch_history_load(store, job, branch, groups[i], error)))
             return false;
         Reading *reading = g_new(Reading, 1);
         *reading = (Reading){.is_main = i == 0,
                              .is_other_branch = other != NULL,
                              .label = bt_job_label(job, groups[1] ? groups[i] : NULL)};
         g_ptr_array_add(readings, reading);
-        if (!read_group(store, job, g_steal_pointer(&line), site, reading, error))
+        if (!read_group(store, job, g_steal_pointer(&branch_history), site, reading, error))
             return false;
         reading->standing = bt_standing_of(reading->stack);
         bt_stack_keep_newest(reading->stack, site->options->last);
@@ -302,7 +306,8 @@ static void append_feed(GString *out, const BtSiteJob *jobs, guint count)
 static char *claim_slug(GHashTable *taken, const Reading *reading)
 {
     const BtStack *stack = reading->stack;
-    g_autofree char *plain = bt_job_slug(stack->job, reading->is_main ? NULL : stack->line->group);
+    g_autofree char *plain =
+        bt_job_slug(stack->job, reading->is_main ? NULL : stack->branch_history->group);
     char *slug = g_strdup(plain);
 
     for (int number = 2; g_hash_table_contains(taken, slug); number++) {

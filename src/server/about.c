@@ -1,4 +1,4 @@
-/* What the server says of itself: the front page, whether it is well, and its figures. */
+/* The front page, the health check and the metrics. */
 #include "base/text.h"
 #include "pages/web.h"
 #include "server/metrics.h"
@@ -37,7 +37,7 @@ const BtRoute bt_route_metrics = {
     .methods = BT_CHOICES("GET"),
     .access = BT_STORE_READ,
     .shown = "/metrics",
-    .summary = "Give the server's own figures, for Prometheus",
+    .summary = "Give the server's metrics, for Prometheus",
     .handle = get_metrics,
 };
 

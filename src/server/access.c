@@ -77,9 +77,9 @@ static bool origin_is_host(const BtRequest *request)
     return authority && host && g_ascii_strcasecmp(authority + strlen("://"), host) == 0;
 }
 
-bool bt_access_check_own_page(const BtRequest *request, GError **error)
+bool bt_access_check_same_origin(const BtRequest *request, GError **error)
 {
-    /* The browser's own verdict survives a proxy that changes Host, but plain HTTP has none. */
+    /* The browser's own header survives a proxy that changes Host, but plain HTTP has none. */
     const char *site = bt_request_header(request, "Sec-Fetch-Site");
     bool own = site ? bt_equal(site, "same-origin")
                     : !bt_request_header(request, "Origin") || origin_is_host(request);
@@ -143,7 +143,7 @@ static BtScope scope_of(const BtToken *token, BtStoreAccess access)
     };
 }
 
-/* Spares the client a body that the store would refuse in any case. */
+/* Saves the client from sending a body that the store would refuse in any case. */
 static bool check_destination(BtStore *store, const BtRequest *request, const BtCaller *caller,
                               GError **error)
 {
@@ -177,7 +177,7 @@ static bool check_writer(BtStore *store, const BtRequest *request, const char *s
     return caller->scope.all_projects || check_destination(store, request, caller, error);
 }
 
-/* A session that has ended counts as none, or it would bar the way to signing in again. */
+/* A session that has ended counts as none, or it would prevent signing in again. */
 static bool check_reader(BtStore *store, const char *secret, bool is_cookie, BtCaller *caller,
                          GError **error)
 {
@@ -203,7 +203,7 @@ bool bt_access_check(BtPool *pool, const BtListener *listener, const BtRequest *
     if (access == BT_STORE_READ && !secret && !cookie)
         return true;
     /* Even with a token, since a browser adds a password that it remembers to any site's form. */
-    if (access == BT_STORE_WRITE && !bt_access_check_own_page(request, error))
+    if (access == BT_STORE_WRITE && !bt_access_check_same_origin(request, error))
         return false;
 
     g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, request->waiting_since_us, error);
@@ -225,7 +225,7 @@ bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRe
     g_autofree char *secret = bt_access_sent_secret(request);
     bool has_tokens = false;
 
-    if (!bt_access_check_own_page(request, error))
+    if (!bt_access_check_same_origin(request, error))
         return false;
     g_autoptr(BtLease) lease = bt_pool_lease_for_check(pool, request->waiting_since_us, error);
     if (!lease || !bt_store_has_tokens(lease->store, &has_tokens, error))

@@ -1,4 +1,4 @@
-/* Who a request comes from, and what they may do. No right is remembered between requests. */
+/* Who a request comes from, and what they may do. Permissions are not cached between requests. */
 #pragma once
 
 #include "server/http_request.h"
@@ -37,4 +37,4 @@ char *bt_access_sent_secret(const BtRequest *request);
 /* The value of the session's cookie, or NULL. */
 char *bt_access_sent_session(const BtRequest *request);
 /* Fails if a browser sent the request for a page that is not this server's. */
-bool bt_access_check_own_page(const BtRequest *request, GError **error);
+bool bt_access_check_same_origin(const BtRequest *request, GError **error);

@@ -29,7 +29,7 @@ static bool check(const BtCall *call, GError **error)
     if (!bt_request_read_params(call->request, params, BT_QUERY_REFUSE_UNKNOWN, error))
         return false;
 
-    /* A body is held in memory, so it takes an import's turn. The caller's scope only reads. */
+    /* A body is held in memory, so it takes an import's slot. The caller's scope only reads. */
     g_autoptr(BtLease) lease =
         bt_call_lease(call, has_body ? BT_STORE_WRITE : BT_STORE_READ, error);
     if (!lease)

@@ -1,4 +1,4 @@
-/* gzip for replies, where the client takes it and it pays. */
+/* gzip for replies, where the client accepts it and the reply is large enough. */
 #pragma once
 
 #include "server/http_request.h"

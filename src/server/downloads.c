@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* By content: the sender's word for the type is not trusted. */
+/* By content: the type that the sender declares is not trusted. */
 static const char *image_type(const GString *bytes)
 {
     if (g_str_has_prefix(bytes->str, "\x89PNG\r\n\x1a\n"))
@@ -52,7 +52,7 @@ static bool send_file(const BtCall *call, BtStore *store, const BtStoredFile *fi
     bool is_image = bt_equal(file->kind, "image");
     const char *raster = is_image ? image_type(bytes) : NULL;
     /* An <img> shows an SVG and runs none of its scripts. Opened directly it is a download, and
-     * a browser that shows it all the same does so in the sandbox. */
+     * a browser that shows it anyway does so in the sandbox. */
     bool is_svg = is_image && !raster && g_str_has_prefix(bt_or(file->type, ""), "image/svg");
     const char *ending = is_archive                                        ? ".tgz"
                          : is_svg && !g_str_has_suffix(file->name, ".svg") ? ".svg"
@@ -87,7 +87,7 @@ static bool is_at(const BtStoredFile *file, const Address *address)
              file->owner_position == bt_cdash_step_position(address->test_id)));
 }
 
-static bool fail_absent(GError **error)
+static bool fail_not_found(GError **error)
 {
     return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no such file; /api/files lists a build's");
 }
@@ -101,7 +101,7 @@ static bool send_address(const BtCall *call, Address address, GError **error)
          !bt_store_find_file_build(lease->store, address.file_id, &address.build_id, error)))
         return false;
     if (address.build_id <= 0)
-        return fail_absent(error);
+        return fail_not_found(error);
 
     g_autoptr(BtBuild) build =
         bt_choose_build_by(lease->store, (BtBuildFilter){.id = address.build_id}, error);
@@ -112,12 +112,12 @@ static bool send_address(const BtCall *call, Address address, GError **error)
         if (is_at(files->pdata[i], &address) && address.skipped-- == 0)
             return send_file(call, lease->store, files->pdata[i], address.as_sent, error);
     }
-    return fail_absent(error);
+    return fail_not_found(error);
 }
 
 static bool parse_id(const char *text, int64_t *id, GError **error)
 {
-    return (text && bt_parse_int(text, id) && *id > 0) || fail_absent(error);
+    return (text && bt_parse_int(text, id) && *id > 0) || fail_not_found(error);
 }
 
 /* Of /WORD/BUILD/WORD/FILE. */

@@ -37,17 +37,19 @@ static char *query_of(const char *project, const char *site, const char *name, c
     return g_string_free(text, false);
 }
 
-static bool add_line(const Feed *feed, BtStore *store, const BtJob *job, const BtLine *line,
-                     const char *group, GError **error)
+static bool add_branch_history(const Feed *feed, BtStore *store, const BtJob *job,
+                               const BtBranchHistory *branch_history, const char *group,
+                               GError **error)
 {
-    GPtrArray *findings = bt_find_changes(store, job, &(BtFindingQuery){.line = line}, error);
+    GPtrArray *findings =
+        bt_find_changes(store, job, &(BtFindingQuery){.branch_history = branch_history}, error);
     g_autofree char *names = query_of(job->project, job->site, job->name, group);
 
     if (!findings)
         return false;
     char *label = bt_job_label(job, group), *link = g_strconcat("./#/job", names, NULL);
     BtFeedJob it = {job, label, link, findings};
-    BT_EACH (BtPoint, point, line->points)
+    BT_EACH (BtPoint, point, branch_history->points)
         it.newest_ms = MAX(it.newest_ms, bt_point_build(point)->start_ms);
     g_ptr_array_add(feed->findings, findings);
     g_ptr_array_add(feed->texts, label);
@@ -58,13 +60,14 @@ static bool add_line(const Feed *feed, BtStore *store, const BtJob *job, const B
 
 static bool add_job(const Feed *feed, BtStore *store, const BtJob *job, GError **error)
 {
-    g_autoptr(BtLine) first = bt_line_load(store, job, NULL, NULL, error);
+    g_autoptr(BtBranchHistory) first = bt_branch_history_load(store, job, NULL, NULL, error);
 
     for (guint i = 0; first && first->groups[i]; i++) {
         const char *group = first->groups[1] ? first->groups[i] : NULL;
-        g_autoptr(BtLine) other = i ? bt_line_load(store, job, NULL, group, error) : NULL;
+        g_autoptr(BtBranchHistory) other =
+            i ? bt_branch_history_load(store, job, NULL, group, error) : NULL;
 
-        if ((i && !other) || !add_line(feed, store, job, i ? other : first, group, error))
+        if ((i && !other) || !add_branch_history(feed, store, job, i ? other : first, group, error))
             return false;
     }
     return first != NULL;

@@ -76,7 +76,7 @@ static json_t *member(const json_t *object, const char *name)
     return json_is_null(value) ? NULL : value;
 }
 
-static const char *fault_in(const json_t *operation)
+static const char *request_error(const json_t *operation)
 {
     const json_t *variables = member(operation, "variables");
     const json_t *name = member(operation, "operationName");
@@ -95,7 +95,7 @@ static const char *fault_in(const json_t *operation)
 static void answer_one(const BtCall *call, const json_t *operation, BtCdashContext *context,
                        int64_t *budget, GString *out)
 {
-    const char *fault = fault_in(operation);
+    const char *fault = request_error(operation);
     const BtGqlRequest request = {
         .query = json_string_value(member(operation, "query")),
         .query_length = json_string_length(member(operation, "query")),

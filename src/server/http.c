@@ -15,7 +15,7 @@
 #define TLS_VERSIONS "NORMAL:-VERS-TLS1.0:-VERS-TLS1.1"
 
 enum {
-    SPARE_CONNECTIONS = 256, /* past the limit, taken only to be told so */
+    SPARE_CONNECTIONS = 256, /* past the limit, accepted only to send them an error */
     STORE_DESCRIPTORS = 100,
     CONNECTION_BUFFER_BYTES = 128 << 10, /* also bounds a request's line and headers */
     SEND_BLOCK_BYTES = 64 << 10,
@@ -100,9 +100,9 @@ static bool check_body_size(int64_t bytes, GError **error)
                    limit->str);
 }
 
-static bool check_seat(BtPeer *peer, GError **error)
+static bool check_connection_limit(BtPeer *peer, GError **error)
 {
-    return bt_peer_claim_seat(peer) ||
+    return bt_peer_claim_slot(peer) ||
            bt_fail(error, BT_ERROR_UNAVAILABLE,
                    "the server is at its limit of %" PRId64 " connections; try again",
                    bt_limits.connections);
@@ -149,7 +149,7 @@ static enum MHD_Result take_headers(BtHttp *http, Exchange *exchange)
     bt_peer_enter(exchange->peer, BT_PEER_BEING_SERVED);
     if (length && !bt_parse_int(length, &announced))
         announced = INT64_MAX;
-    if (!check_body_size(announced, &error) || !check_seat(exchange->peer, &error))
+    if (!check_body_size(announced, &error) || !check_connection_limit(exchange->peer, &error))
         handler->refuse(handler->context, request, error, &exchange->response);
     else if (handler->admit(handler->context, request, &exchange->response))
         exchange->received = bt_spool_new();

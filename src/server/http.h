@@ -15,7 +15,7 @@ typedef struct {
     /* Takes the place of `answer` when the server is full, or the body cannot be kept. */
     void (*refuse)(void *context, const BtRequest *request, const GError *error,
                    BtResponse *response);
-    /* Hears of every request once it is over. */
+    /* Called for every request once it has ended. */
     void (*record)(const BtTraffic *traffic);
     void *context;
 } BtHttpHandler;

@@ -12,7 +12,7 @@ typedef struct {
 
 /* `address` is HOST:PORT or [IPV6]:PORT. Port 0 takes any free one. */
 BtListener *bt_listener_open(const char *address, GError **error);
-/* Makes it speak TLS, and only that. */
+/* Makes it accept only TLS. */
 bool bt_listener_use_tls(BtListener *listener, const char *certificate_path, const char *key_path,
                          GError **error);
 void bt_listener_free(BtListener *listener);

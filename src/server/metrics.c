@@ -15,19 +15,19 @@ static const struct {
     [BT_METRIC_TIMEOUTS] = {"buildtrend_http_timeouts_total", "Idle or slow connections closed."},
     [BT_METRIC_RECEIVED_BYTES] = {"buildtrend_http_received_bytes_total", "In requests' bodies."},
     [BT_METRIC_SENT_BYTES] = {"buildtrend_http_sent_bytes_total", "In replies' bodies."},
-    [BT_METRIC_IMPORTS_RUNNING] = {"buildtrend_imports_running", "Imports that have a turn."},
+    [BT_METRIC_IMPORTS_RUNNING] = {"buildtrend_imports_running", "Imports that have a slot."},
     [BT_METRIC_IMPORTS_WAITING] = {"buildtrend_imports_waiting", "Imports that wait for one."},
-    [BT_METRIC_QUERIES_RUNNING] = {"buildtrend_queries_running", "Queries that have a turn."},
+    [BT_METRIC_QUERIES_RUNNING] = {"buildtrend_queries_running", "Queries that have a slot."},
     [BT_METRIC_QUERIES_WAITING] = {"buildtrend_queries_waiting", "Queries that wait for one."},
     [BT_METRIC_LONG_QUERIES_RUNNING] = {"buildtrend_long_queries_running",
-                                        "Queries that have a turn for longer work."},
+                                        "Queries that have a slot for longer work."},
     [BT_METRIC_LONG_QUERIES_WAITING] = {"buildtrend_long_queries_waiting",
                                         "Queries that wait for one."},
-    [BT_METRIC_CHECKS_RUNNING] = {"buildtrend_checks_running", "Checks that have a turn."},
+    [BT_METRIC_CHECKS_RUNNING] = {"buildtrend_checks_running", "Checks that have a slot."},
     [BT_METRIC_CHECKS_WAITING] = {"buildtrend_checks_waiting", "Checks that wait for one."},
     [BT_METRIC_LOG_LINES_DROPPED] =
         {"buildtrend_log_lines_dropped_total",
-         "Lines of the request log that standard error could not take."},
+         "Lines of the request log that could not be written to standard error."},
 };
 
 static const double bucket_seconds[] = {0.005, 0.025, 0.1, 0.25, 1, 5, 25, 100};

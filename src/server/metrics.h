@@ -1,4 +1,4 @@
-/* The process's figures, for GET /metrics. No label holds a client's text. Safe from any thread. */
+/* The process's metrics, for GET /metrics. No label holds a client's text. Safe from any thread. */
 #pragma once
 
 #include <glib.h>

@@ -10,7 +10,7 @@
 enum {
     SLOWEST_BYTES_A_SECOND = 1024,
     CROWDED_PATIENCE_DIVISOR = 10,
-    UNSEATED_SECONDS = 2,
+    OVER_LIMIT_SECONDS = 2,
     DRAIN_SECONDS = 30,
     LAST_REPLY_SECONDS = 5, /* for a reply that is ready only after DRAIN_SECONDS */
     ROUNDS_A_SECOND = 4,
@@ -20,7 +20,7 @@ struct BtPeers {
     GMutex lock; /* also for every client's fields */
     GCond finished, closing;
     GQueue all;
-    int64_t seated, under_way;
+    int64_t admitted, under_way;
     gint64 drain_by_us;
     bool closed;
     GThread *watch;
@@ -30,22 +30,22 @@ struct BtPeer {
     BtPeers *peers;
     GList link;
     int fd;
-    bool seated, dropped;
+    bool admitted, dropped;
     BtPeerPhase phase;
     gint64 entered_us;    /* its phase */
-    gint64 paid_until_us; /* what its bytes have bought; never in the future */
+    gint64 paid_until_us; /* extended by the bytes transferred; never in the future */
 };
 
 static gint64 due_us(const BtPeer *peer)
 {
     const BtPeers *peers = peer->peers;
-    gint64 patience_us = bt_limits.idle_seconds * SECOND_US;
+    gint64 timeout_us = bt_limits.idle_seconds * SECOND_US;
 
-    if (!peer->seated)
-        patience_us = MIN(patience_us, UNSEATED_SECONDS * SECOND_US);
-    else if (peers->seated == bt_limits.connections)
-        patience_us = MAX(patience_us / CROWDED_PATIENCE_DIVISOR, SECOND_US);
-    return MIN(peer->paid_until_us + patience_us,
+    if (!peer->admitted)
+        timeout_us = MIN(timeout_us, OVER_LIMIT_SECONDS * SECOND_US);
+    else if (peers->admitted == bt_limits.connections)
+        timeout_us = MAX(timeout_us / CROWDED_PATIENCE_DIVISOR, SECOND_US);
+    return MIN(peer->paid_until_us + timeout_us,
                MAX(peers->drain_by_us, peer->entered_us + LAST_REPLY_SECONDS * SECOND_US));
 }
 
@@ -119,7 +119,7 @@ BtPeer *bt_peer_new(BtPeers *peers, int fd)
     g_mutex_lock(&peers->lock);
     g_queue_push_tail_link(&peers->all, &peer->link);
     g_mutex_unlock(&peers->lock);
-    bt_peer_claim_seat(peer);
+    bt_peer_claim_slot(peer);
     bt_metrics_add(BT_METRIC_CONNECTIONS, 1);
     return peer;
 }
@@ -130,22 +130,22 @@ void bt_peer_free(BtPeer *peer)
 
     g_mutex_lock(&peers->lock);
     g_queue_unlink(&peers->all, &peer->link);
-    peers->seated -= peer->seated;
+    peers->admitted -= peer->admitted;
     g_mutex_unlock(&peers->lock);
     g_free(peer);
     bt_metrics_add(BT_METRIC_CONNECTIONS, -1);
 }
 
-bool bt_peer_claim_seat(BtPeer *peer)
+bool bt_peer_claim_slot(BtPeer *peer)
 {
     BtPeers *peers = peer->peers;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&peers->lock);
 
-    if (!peer->seated && peers->seated < bt_limits.connections) {
-        peer->seated = true;
-        peers->seated++;
+    if (!peer->admitted && peers->admitted < bt_limits.connections) {
+        peer->admitted = true;
+        peers->admitted++;
     }
-    return peer->seated;
+    return peer->admitted;
 }
 
 void bt_peer_enter(BtPeer *peer, BtPeerPhase phase)

@@ -1,5 +1,5 @@
-/* The open connections: which of them have one of the bt_limits.connections seats, and how long
- * each may keep the server waiting. A thread of its own hangs up on those that are overdue. */
+/* The open connections: which of them have one of the bt_limits.connections slots, and how long
+ * each may keep the server waiting. A separate thread closes those that time out. */
 #pragma once
 
 #include "base/error.h"
@@ -17,8 +17,8 @@ void bt_peers_drain(BtPeers *peers);
 /* `fd` must stay open until the client is freed. */
 BtPeer *bt_peer_new(BtPeers *peers, int fd);
 void bt_peer_free(BtPeer *peer);
-/* Whether it has a seat, which it takes if one has become free. */
-bool bt_peer_claim_seat(BtPeer *peer);
+/* Whether it has a slot, which it takes if one has become free. */
+bool bt_peer_claim_slot(BtPeer *peer);
 
 typedef enum {
     BT_PEER_BETWEEN_REQUESTS, /* up to the end of the next one's headers */
@@ -26,7 +26,7 @@ typedef enum {
     BT_PEER_BEING_SERVED,     /* it waits for us, so its clock does not run */
 } BtPeerPhase;
 
-/* Starts the client's clock anew. */
+/* Restarts the client's timeout. */
 void bt_peer_enter(BtPeer *peer, BtPeerPhase phase);
-/* Bytes buy time, so a slow line gets through and a trickle does not. */
+/* Each byte extends the timeout, so a slow connection finishes and a stalled one does not. */
 void bt_peer_count_bytes(BtPeer *peer, size_t bytes);

@@ -6,24 +6,24 @@
 
 #include <inttypes.h>
 
-enum { CHECK_TURNS = 2, QUERIES_PER_LONG_TURN = 4 };
+enum { CHECK_SLOTS = 2, QUERIES_PER_LONG_SLOT = 4 };
 
 #define REVIEW_US (200 * G_TIME_SPAN_MILLISECOND)
 
 /* Of one kind of work. */
-typedef struct BtTurns {
+typedef struct BtSlots {
     int64_t free;
     BtServerMetric running, waiting;
     bool newest_first;
-    GQueue line; /* of the GCond that each waiting thread sleeps on */
-} BtTurns;
+    GQueue queue; /* of the GCond that each waiting thread sleeps on */
+} BtSlots;
 
 struct BtPool {
     char *location;
     GAsyncQueue *idle; /* BtStore, the last used first, since its cache is warm */
     GMutex lock;
-    BtTurns queries, imports, checks;
-    BtTurns lengths[BT_QUERY_LONG + 1];
+    BtSlots queries, imports, checks;
+    BtSlots lengths[BT_QUERY_LONG + 1];
 };
 
 BtPool *bt_pool_new(const char *location, GError **error)
@@ -37,14 +37,14 @@ BtPool *bt_pool_new(const char *location, GError **error)
     pool->location = g_strdup(location);
     pool->idle = g_async_queue_new_full((GDestroyNotify)bt_store_close);
     pool->queries =
-        (BtTurns){bt_limits.queries, BT_METRIC_QUERIES_RUNNING, BT_METRIC_QUERIES_WAITING};
+        (BtSlots){bt_limits.queries, BT_METRIC_QUERIES_RUNNING, BT_METRIC_QUERIES_WAITING};
     pool->imports =
-        (BtTurns){bt_limits.imports, BT_METRIC_IMPORTS_RUNNING, BT_METRIC_IMPORTS_WAITING};
-    pool->checks = (BtTurns){CHECK_TURNS, BT_METRIC_CHECKS_RUNNING, BT_METRIC_CHECKS_WAITING};
+        (BtSlots){bt_limits.imports, BT_METRIC_IMPORTS_RUNNING, BT_METRIC_IMPORTS_WAITING};
+    pool->checks = (BtSlots){CHECK_SLOTS, BT_METRIC_CHECKS_RUNNING, BT_METRIC_CHECKS_WAITING};
     pool->lengths[BT_QUERY_MEDIUM] = pool->lengths[BT_QUERY_LONG] =
-        (BtTurns){MAX(bt_limits.queries / QUERIES_PER_LONG_TURN, 1), BT_METRIC_LONG_QUERIES_RUNNING,
+        (BtSlots){MAX(bt_limits.queries / QUERIES_PER_LONG_SLOT, 1), BT_METRIC_LONG_QUERIES_RUNNING,
                   BT_METRIC_LONG_QUERIES_WAITING};
-    /* A crowd of long queries passes through here, and must not hold up those that come later. */
+    /* Many long queries may wait here, and must not delay those that come later. */
     pool->lengths[BT_QUERY_MEDIUM].newest_first = true;
     g_mutex_init(&pool->lock);
     g_async_queue_push(pool->idle, first);
@@ -59,18 +59,18 @@ void bt_pool_free(BtPool *pool)
     g_free(pool);
 }
 
-static void wake_first(BtTurns *turns)
+static void wake_first(BtSlots *slots)
 {
-    if (turns->free > 0 && turns->line.head)
-        g_cond_signal(turns->line.head->data);
+    if (slots->free > 0 && slots->queue.head)
+        g_cond_signal(slots->queue.head->data);
 }
 
 /* Outside the lock, since a deadline's review may take it. */
-static bool may_go_on(BtPool *pool, gint64 until_us, GError **error)
+static bool may_keep_waiting(BtPool *pool, gint64 until_us, GError **error)
 {
     if (g_get_monotonic_time() >= until_us)
         return bt_fail(error, BT_ERROR_UNAVAILABLE,
-                       "the server is busy: no turn came within the limit of %" PRId64
+                       "the server is busy: no slot became free within the limit of %" PRId64
                        " s; try again",
                        bt_limits.wait_seconds);
     g_mutex_unlock(&pool->lock);
@@ -79,67 +79,67 @@ static bool may_go_on(BtPool *pool, gint64 until_us, GError **error)
     return goes_on;
 }
 
-static bool take_turn(BtPool *pool, BtTurns *turns, gint64 since_us, GError **error)
+static bool acquire_slot(BtPool *pool, BtSlots *slots, gint64 since_us, GError **error)
 {
     gint64 until_us = since_us + bt_limits.wait_seconds * G_TIME_SPAN_SECOND;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
     GCond called;
     GList place = {.data = &called};
-    bool mine = false;
+    bool acquired = false;
 
     g_cond_init(&called);
-    (turns->newest_first ? g_queue_push_head_link : g_queue_push_tail_link)(&turns->line, &place);
-    bt_metrics_add(turns->waiting, 1);
-    for (bool waits = true; waits && !(mine = turns->free > 0 && turns->line.head == &place);)
+    (slots->newest_first ? g_queue_push_head_link : g_queue_push_tail_link)(&slots->queue, &place);
+    bt_metrics_add(slots->waiting, 1);
+    for (bool waits = true; waits && !(acquired = slots->free > 0 && slots->queue.head == &place);)
         waits = g_cond_wait_until(&called, &pool->lock, g_get_monotonic_time() + REVIEW_US) ||
-                may_go_on(pool, until_us, error);
-    bt_metrics_add(turns->waiting, -1);
-    bt_metrics_add(turns->running, mine);
-    g_queue_unlink(&turns->line, &place);
+                may_keep_waiting(pool, until_us, error);
+    bt_metrics_add(slots->waiting, -1);
+    bt_metrics_add(slots->running, acquired);
+    g_queue_unlink(&slots->queue, &place);
     g_cond_clear(&called);
-    turns->free -= mine;
-    wake_first(turns);
-    return mine;
+    slots->free -= acquired;
+    wake_first(slots);
+    return acquired;
 }
 
-static void end_turn(BtPool *pool, BtTurns *turns)
+static void release_slot(BtPool *pool, BtSlots *slots)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
 
-    turns->free++;
-    bt_metrics_add(turns->running, -1);
-    wake_first(turns);
+    slots->free++;
+    bt_metrics_add(slots->running, -1);
+    wake_first(slots);
 }
 
 bool bt_pool_try_length(BtPool *pool, BtQueryLength length)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-    BtTurns *turns = &pool->lengths[length];
-    bool mine = turns->free > 0 && !turns->line.head;
+    BtSlots *slots = &pool->lengths[length];
+    bool acquired = slots->free > 0 && !slots->queue.head;
 
-    turns->free -= mine;
-    bt_metrics_add(turns->running, mine);
-    return mine;
+    slots->free -= acquired;
+    bt_metrics_add(slots->running, acquired);
+    return acquired;
 }
 
 bool bt_pool_wait_for_length(BtPool *pool, BtQueryLength length, gint64 since_us, GError **error)
 {
-    return take_turn(pool, &pool->lengths[length], since_us, error);
+    return acquire_slot(pool, &pool->lengths[length], since_us, error);
 }
 
 void bt_pool_leave_length(BtPool *pool, BtQueryLength length)
 {
     if (length != BT_QUERY_SHORT)
-        end_turn(pool, &pool->lengths[length]);
+        release_slot(pool, &pool->lengths[length]);
 }
 
-static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, gint64 since_us, GError **error)
+static BtLease *lease_with_slot(BtPool *pool, BtSlots *slots, gint64 since_us, GError **error)
 {
-    if (!take_turn(pool, turns, since_us, error))
+    if (!acquire_slot(pool, slots, since_us, error))
         return NULL;
 
     g_autoptr(BtLease) lease = g_new(BtLease, 1);
-    *lease = (BtLease){.store = g_async_queue_try_pop(pool->idle), .pool = pool, .turns = turns};
+    *lease = (BtLease){.store = g_async_queue_try_pop(pool->idle), .pool = pool, .slots = slots};
     if (!lease->store)
         lease->store = bt_store_open_for_request(pool->location, since_us, error);
     else
@@ -151,13 +151,13 @@ static BtLease *lease_in_turn(BtPool *pool, BtTurns *turns, gint64 since_us, GEr
 
 BtLease *bt_pool_lease(BtPool *pool, BtStoreAccess access, gint64 since_us, GError **error)
 {
-    return lease_in_turn(pool, access == BT_STORE_WRITE ? &pool->imports : &pool->queries, since_us,
-                         error);
+    return lease_with_slot(pool, access == BT_STORE_WRITE ? &pool->imports : &pool->queries,
+                           since_us, error);
 }
 
 BtLease *bt_pool_lease_for_check(BtPool *pool, gint64 since_us, GError **error)
 {
-    return lease_in_turn(pool, &pool->checks, since_us, error);
+    return lease_with_slot(pool, &pool->checks, since_us, error);
 }
 
 bool bt_pool_ping(BtPool *pool, gint64 since_us, GError **error)
@@ -175,6 +175,6 @@ void bt_lease_release(BtLease *lease)
         bt_store_clear_failure(lease->store);
         g_async_queue_push_front(pool->idle, lease->store);
     }
-    end_turn(pool, lease->turns);
+    release_slot(pool, lease->slots);
     g_free(lease);
 }

@@ -23,7 +23,7 @@ struct BtQuery {
     BtQueryLength length;
     gint64 arrived_us, due_us;
     gint64 earlier_work_us; /* from before it had its connection */
-    bool is_measured;       /* it has a query's turn */
+    bool is_measured;       /* it has a query's slot */
     bool starts_again;
 };
 
@@ -43,7 +43,7 @@ static void lengthen(BtQuery *query)
     query->starts_again = !bt_pool_try_length(pool, query->length + 1);
     bt_pool_leave_length(pool, query->length++);
     if (query->starts_again)
-        bt_fail(&query->deadline.failure, BT_ERROR_UNAVAILABLE, "the query must wait for a turn");
+        bt_fail(&query->deadline.failure, BT_ERROR_UNAVAILABLE, "the query must wait for a slot");
 }
 
 static void review(BtDeadline *deadline)
@@ -94,7 +94,7 @@ static bool wait_to_start_again(BtQuery *query)
     if (bt_pool_wait_for_length(query->pool, query->length, query->request->waiting_since_us,
                                 &failure))
         return true;
-    query->length = BT_QUERY_SHORT; /* it has no turn to give back */
+    query->length = BT_QUERY_SHORT; /* it has no slot to give back */
     g_clear_error(&query->deadline.failure);
     query->deadline.failure = failure;
     return false;

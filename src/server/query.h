@@ -1,7 +1,7 @@
 /* Runs a request that only reads: until its deadline, while its client is there, and so that short
  * queries never wait behind long ones.
  *
- * Nothing tells beforehand how long a query is. So each starts as short, and needs a turn of the
+ * A query's length is not known in advance. So each starts as short, and needs a slot of the
  * next length once it has worked for a while. If none is free, it gives up its connection and its
  * memory, waits for one, and starts again. */
 #pragma once
@@ -16,5 +16,5 @@ typedef bool (*BtQueryWork)(BtQuery *query, void *context, GError **error);
 /* Calls `work`, perhaps more than once. `response` is emptied whenever it is cut short. */
 bool bt_query_run(BtPool *pool, const BtRequest *request, BtResponse *response, BtQueryWork work,
                   void *context, GError **error);
-/* Waits for a turn, and starts the query's time. */
+/* Waits for a slot, and starts the query's time. */
 BtLease *bt_query_lease(BtQuery *query, BtStoreAccess access, GError **error);

@@ -28,7 +28,7 @@ struct BtRoute {
     const char *shown, *summary; /* for the front page */
     /* On failure, the error takes the place of whatever was written. */
     bool (*handle)(const BtCall *call, GError **error);
-    /* Words a refusal for this route's clients. NULL gives {"error": message}. */
+    /* Formats an error for this route's clients. NULL gives {"error": message}. */
     void (*refuse)(BtResponse *response, const char *message);
     bool takes_upload;    /* though it only reads: its POST has a body as large as an import's */
     bool writes_sessions; /* so it is never cut short either */

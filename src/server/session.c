@@ -74,7 +74,8 @@ static bool sign_out(const BtCall *call, GError **error)
 static bool begin(const BtCall *call, GError **error)
 {
     bt_response_set_header(call->response, "Cache-Control", "no-store");
-    return bt_equal(call->request->method, "GET") || bt_access_check_own_page(call->request, error);
+    return bt_equal(call->request->method, "GET") ||
+           bt_access_check_same_origin(call->request, error);
 }
 
 /* The session cannot write, but it tells whether its holder has a token that can. */

@@ -103,7 +103,7 @@ const BtRoute bt_route_submit = {
     .methods = BT_CHOICES("PUT", "POST"),
     .access = BT_STORE_WRITE,
     .shown = "/submit.php",
-    .summary = "Take CTest's submissions",
+    .summary = "Receive CTest's submissions",
     .handle = submit,
     .refuse = refuse,
 };

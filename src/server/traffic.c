@@ -13,7 +13,7 @@ enum { FIELD_BYTES = 200 };
 
 static bool silent;
 
-void bt_traffic_silence(void)
+void bt_traffic_disable_log(void)
 {
     silent = true;
 }

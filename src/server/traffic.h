@@ -18,7 +18,7 @@ typedef struct {
 } BtTraffic;
 
 /* Turns the lines off. Only before the server starts. */
-void bt_traffic_silence(void);
+void bt_traffic_disable_log(void);
 /* Counts it under the pattern `route`. Drops the line rather than wait for whoever reads standard
  * error. */
 void bt_traffic_record(const BtTraffic *traffic, const char *route);

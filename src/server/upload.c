@@ -148,7 +148,7 @@ static BtCtestUnread *find_in_file_name(const char *file_name)
     enum { SITE, BUILD, STAMP, MARK, NAME, FIELDS };
     g_auto(GStrv) fields = g_strsplit(file_name, "___", FIELDS);
 
-    /* A damaged part must be refused, not filed away. */
+    /* A damaged part must be refused, not stored as a file. */
     if (g_strv_length(fields) != FIELDS || !bt_equal(fields[MARK], "XML") ||
         g_strv_contains(BT_CHOICES("Update.xml", "Configure.xml", "Build.xml", "Test.xml",
                                    "Notes.xml", "Upload.xml", "Done.xml"),

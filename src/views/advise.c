@@ -52,13 +52,13 @@ static bool run(const BtViewCall *call, GError **error)
             !add_row(call->table, &advice[i]))
             break;
     }
-    g_ptr_array_add(adviser->lacks, NULL);
-    g_autofree char *lacks = g_strjoinv(" ", (char **)adviser->lacks->pdata);
-    if (*lacks)
-        bt_table_set_note(call->table, lacks);
+    g_ptr_array_add(adviser->missing, NULL);
+    g_autofree char *missing = g_strjoinv(" ", (char **)adviser->missing->pdata);
+    if (*missing)
+        bt_table_set_note(call->table, missing);
     bt_table_set_hint(call->table, "Nothing worth doing was found%s.%s%s",
-                      loaded.work.evidence ? "" : " from the times alone", *lacks ? " " : "",
-                      lacks);
+                      loaded.work.evidence ? "" : " from the times alone", *missing ? " " : "",
+                      missing);
     return true;
 }
 

@@ -13,11 +13,11 @@
 #include <string.h>
 
 static const BtParamSpec params[] = {
-    {"step", "STEP", "A row for each such step that changed, not for each cause",
+    {"step", "STEP", "One row per changed step of this kind, instead of one per cause",
      bt_step_kind_names, true},
     BT_METRIC_PARAM,
     {"key", "KEY", "The rows of the step with this key"},
-    {"regressions", NULL, "Only what got worse and has not been taken back or accepted"},
+    {"regressions", NULL, "Only what got worse and has not been fixed or accepted"},
     {NULL},
 };
 
@@ -99,7 +99,7 @@ static bool is_wanted(const BtViewCall *call, const BtFindingQuery *query, BtWan
 {
     const char *commit = bt_params_get(call->params, "commit");
 
-    /* A finding that is told of one step is that step's row as well. */
+    /* A finding that is about a single step is that step's row as well. */
     return (query->of_steps ? it->of_step || it->kind == BT_STEP_BUILD : !it->of_step) &&
            bt_is_wanted(bt_params_get_all(call->params, "step"), bt_step_kind_names[it->kind]) &&
            bt_is_wanted(keys, it->key) &&
@@ -135,24 +135,25 @@ static bool search_job(const BtViewCall *call, const BtJob *job, BtFindingQuery 
 
     bool is_known = false;
     for (guint i = 0; call->known && i < call->known->len; i++) {
-        const BtKnownLine *it = call->known->pdata[i];
+        const BtLoadedBranch *it = call->known->pdata[i];
         if (it->job_id != job->id)
             continue;
         is_known = true;
-        query.group = it->line->group;
-        query.branch = bt_line_other_branch(it->line);
+        query.group = it->branch_history->group;
+        query.branch = bt_branch_history_other_branch(it->branch_history);
         add_wanted(call, job, &query, keys, it->findings, gathered->rows);
     }
     if (is_known)
         return true;
 
-    g_autoptr(BtLine) first = bt_line_load(call->store, job, query.branch, query.group, error);
+    g_autoptr(BtBranchHistory) first =
+        bt_branch_history_load(call->store, job, query.branch, query.group, error);
     if (!first)
         return false;
     if (first->is_default)
         query.branch = NULL;
     for (char **group = first->groups; *group; group++) {
-        query.line = group == first->groups ? first : NULL;
+        query.branch_history = group == first->groups ? first : NULL;
         query.group = g_string_chunk_insert_const(gathered->groups, *group);
         GPtrArray *findings = bt_find_changes(call->store, job, &query, error);
         if (!findings)
@@ -172,24 +173,24 @@ static int largest_first(const void *a, const void *b)
 }
 
 /* No rows must not be taken for no changes where none could have been found. */
-static bool explain_emptiness(const BtViewCall *call, const BtBuildFilter *filter,
-                              const GPtrArray *jobs, GError **error)
+static bool explain_no_rows(const BtViewCall *call, const BtBuildFilter *filter,
+                            const GPtrArray *jobs, GError **error)
 {
     guint most = 0, searched = 0, lacking = 0;
     const BtJob *example = NULL;
     bool failed = false;
 
     BT_EACH_POINTER (const BtJob, job, jobs) {
-        g_autoptr(BtLine) line =
-            bt_line_load(call->store, job, filter->branch, filter->group, error);
+        g_autoptr(BtBranchHistory) branch_history =
+            bt_branch_history_load(call->store, job, filter->branch, filter->group, error);
 
-        if (!line)
+        if (!branch_history)
             return false;
-        guint needed = bt_line_commits_needed(line);
+        guint needed = bt_branch_history_commits_needed(branch_history);
         most = MAX(most, BT_FEWEST_POINTS - needed);
-        BT_EACH (BtPoint, point, line->points)
+        BT_EACH (BtPoint, point, branch_history->points)
             failed |= !bt_point_counted_build(point);
-        if (line->points->len == 0 || job->retired)
+        if (branch_history->points->len == 0 || job->retired)
             continue;
         searched++;
         if (needed > 0 && lacking++ == 0)
@@ -240,7 +241,7 @@ static bool run(const BtViewCall *call, GError **error)
     return rows->len > 0 ||
            (bt_verify_metric(&(BtMetricSearch){call, jobs, bt_params_get_all(call->params, "step")},
                              bt_params_get(call->params, "metric"), error) &&
-            explain_emptiness(call, &filter, jobs, error));
+            explain_no_rows(call, &filter, jobs, error));
 }
 
 const BtView bt_view_changes = {

@@ -5,13 +5,13 @@
 #include "model/merge_queue.h"
 
 const BtParamSpec bt_choice_params[] = {
-    {"build", "ID", "This build. Otherwise it is the latest that matches what follows"},
-    {"project", "NAME", "Of this project"},
+    {"build", "ID", "The build with this id (default: the latest that matches the flags below)"},
+    {"project", "NAME", "In this project"},
     {"group", "NAME", "In this group, such as Nightly or CI"},
     {"site", "NAME", "On this machine"},
     {"name", "NAME", "With this job or build name"},
     {"start", "TIME", "Started at this time, or on this date"},
-    {"commit", "SHA", "At the commit that begins so"},
+    {"commit", "SHA", "At the commit with this hash or prefix"},
     {"branch", "NAME", "On this branch"},
     {NULL},
 };
@@ -39,8 +39,8 @@ bool bt_choice_filter(const BtParams *params, BtBuildFilter *filter, GError **er
 enum { MOST_QUOTED = 60 }; /* the message must fit into an HTTP header */
 
 /* Adds to `message` if no job has `wanted` as the member at `offset`. */
-static void point_out(GString *message, const GPtrArray *jobs, const char *what, const char *wanted,
-                      size_t offset)
+static void append_unknown_name(GString *message, const GPtrArray *jobs, const char *what,
+                                const char *wanted, size_t offset)
 {
     g_autofree const char **names = g_new0(const char *, jobs->len + 1);
 
@@ -66,9 +66,9 @@ char *bt_explain_no_match(BtStore *store, const BtBuildFilter *filter)
     GString *message = g_string_new(NO_MATCH);
 
     if (jobs) {
-        point_out(message, jobs, "project", filter->project, offsetof(BtJob, project));
-        point_out(message, jobs, "site", filter->site, offsetof(BtJob, site));
-        point_out(message, jobs, "job", filter->name, offsetof(BtJob, name));
+        append_unknown_name(message, jobs, "project", filter->project, offsetof(BtJob, project));
+        append_unknown_name(message, jobs, "site", filter->site, offsetof(BtJob, site));
+        append_unknown_name(message, jobs, "job", filter->name, offsetof(BtJob, name));
     }
     return g_string_free(message, false);
 }
@@ -91,7 +91,7 @@ static BtBuild *take_build(GPtrArray *builds, guint index)
     return build;
 }
 
-/* The match that started last tells the job and the branch. It is nearly always of the newest
+/* The match that started last determines the job and the branch. It is nearly always of the newest
  * commit too, and then the job's other builds are not read. */
 BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error)
 {
@@ -119,7 +119,7 @@ BtBuild *bt_choose_build_by(BtStore *store, BtBuildFilter filter, GError **error
     g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
     if (builds && builds->len == 0) /* pruned meanwhile */
         return take_build(last, 0);
-    int latest = builds ? bt_line_latest(store, builds, error) : -1;
+    int latest = builds ? bt_branch_history_latest(store, builds, error) : -1;
     return latest >= 0 ? take_build(builds, (guint)latest) : NULL;
 }
 
@@ -142,12 +142,13 @@ static bool follow_merge_queue(BtStore *store, BtBuildFilter *filter, GError **e
             !g_hash_table_add(tried, &build->job_id))
             continue;
         g_autoptr(BtJob) job = bt_store_job_of(store, build, error);
-        g_autoptr(BtLine) line =
-            job ? bt_line_load(store, job, filter->branch, filter->group, error) : NULL;
-        if (!line)
+        g_autoptr(BtBranchHistory) branch_history =
+            job ? bt_branch_history_load(store, job, filter->branch, filter->group, error) : NULL;
+        if (!branch_history)
             return false;
-        for (guint at = line->points->len; at-- > 0;) {
-            const BtBuild *merged = g_array_index(line->points, BtPoint, at).builds->pdata[0];
+        for (guint at = branch_history->points->len; at-- > 0;) {
+            const BtBuild *merged =
+                g_array_index(branch_history->points, BtPoint, at).builds->pdata[0];
             for (guint k = i; k < builds->len; k++) {
                 if (((const BtBuild *)builds->pdata[k])->id == merged->id) {
                     *filter = (BtBuildFilter){.id = merged->id};
@@ -175,7 +176,7 @@ GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error)
 
     if (!jobs || (!filter.id && !filter.start.length_ms && !filter.commit))
         return g_steal_pointer(&jobs);
-    filter.branch = NULL; /* a job's line has builds that name no branch, too */
+    filter.branch = NULL; /* a job's branch history has builds that name no branch, too */
     g_autoptr(GPtrArray) builds = bt_store_find_builds(store, &filter, error);
     g_autoptr(GHashTable) built = g_hash_table_new(g_int64_hash, g_int64_equal);
     if (!builds)
@@ -189,19 +190,20 @@ GPtrArray *bt_choose_jobs(BtStore *store, BtBuildFilter filter, GError **error)
     return g_steal_pointer(&jobs);
 }
 
-BtLine *bt_choose_line_on(const BtViewCall *call, const BtJob *job, const BtBuild *build,
-                          const char *branch, GError **error)
+BtBranchHistory *bt_choose_branch_history_on(const BtViewCall *call, const BtJob *job,
+                                             const BtBuild *build, const char *branch,
+                                             GError **error)
 {
     const char *group = bt_params_get(call->params, "group");
 
     if (!group && bt_params_get(call->params, "build"))
-        return bt_line_load_on(call->store, job, branch, build, error);
-    return bt_line_load(call->store, job, branch, group, error);
+        return bt_branch_history_load_on(call->store, job, branch, build, error);
+    return bt_branch_history_load(call->store, job, branch, group, error);
 }
 
-static bool has_build(const BtLine *line, const BtBuild *build)
+static bool has_build(const BtBranchHistory *branch_history, const BtBuild *build)
 {
-    BT_EACH (BtPoint, point, line->points) {
+    BT_EACH (BtPoint, point, branch_history->points) {
         BT_EACH_POINTER (const BtBuild, it, point->builds) {
             if (it->id == build->id)
                 return true;
@@ -210,14 +212,15 @@ static bool has_build(const BtLine *line, const BtBuild *build)
     return false;
 }
 
-BtLine *bt_choose_line(const BtViewCall *call, const BtJob *job, const BtBuild *build,
-                       bool must_have_it, GError **error)
+BtBranchHistory *bt_choose_branch_history(const BtViewCall *call, const BtJob *job,
+                                          const BtBuild *build, bool must_have_it, GError **error)
 {
     const char *branch = bt_params_get(call->params, "branch");
-    g_autoptr(BtLine) line = bt_choose_line_on(call, job, build, branch, error);
+    g_autoptr(BtBranchHistory) branch_history =
+        bt_choose_branch_history_on(call, job, build, branch, error);
 
-    if (!line || branch || !build->branch ||
-        (must_have_it ? has_build(line, build) : line->points->len > 0))
-        return g_steal_pointer(&line);
-    return bt_choose_line_on(call, job, build, build->branch, error);
+    if (!branch_history || branch || !build->branch ||
+        (must_have_it ? has_build(branch_history, build) : branch_history->points->len > 0))
+        return g_steal_pointer(&branch_history);
+    return bt_choose_branch_history_on(call, job, build, build->branch, error);
 }

@@ -69,7 +69,7 @@ static bool is_wanted(const Walk *walk, const BtCommand *command)
     if (command->target)
         return (!*walk->types && !*walk->labels) ||
                g_hash_table_contains(walk->fitting, command->target);
-    /* CMake names no target for add_custom_target, so its commands stand for it. */
+    /* CMake names no target for add_custom_target, so its commands represent it. */
     return !*walk->labels &&
            bt_is_wanted(walk->types, g_str_equal(command->kind, "custom") ? "custom" : NULL);
 }
@@ -132,8 +132,8 @@ static bool note_name(void *names, const BtTarget *target)
     return true;
 }
 
-static bool point_out_target(const BtViewCall *call, const BtBuild *build, const char *wanted,
-                             GError **error)
+static bool hint_unknown_target(const BtViewCall *call, const BtBuild *build, const char *wanted,
+                                GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
@@ -181,7 +181,7 @@ static bool run(const BtViewCall *call, GError **error)
                                  filtered ? 0 : bt_table_top(call->table, "seconds"), add_command,
                                  &walk, error) &&
            (!*walk.targets || !bt_table_is_empty(call->table) ||
-            point_out_target(call, build, *walk.targets, error));
+            hint_unknown_target(call, build, *walk.targets, error));
 }
 
 const BtView bt_view_commands = {

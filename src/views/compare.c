@@ -92,19 +92,21 @@ static bool run(const BtViewCall *call, GError **error)
     const BtBuild *newer = named ? named : build;
     g_autoptr(BtCommits) commits = bt_commits_new();
     g_autoptr(BtJob) job = bt_store_job_of(call->store, newer, error);
-    g_autoptr(BtLine) line = job ? bt_line_load_for(call->store, job, newer, error) : NULL;
+    g_autoptr(BtBranchHistory) branch_history =
+        job ? bt_branch_history_load_for(call->store, job, newer, error) : NULL;
     bool at_fork;
     guint later;
 
     /* A job that is built only on a branch has no fork point. */
-    if (line && line->points->len == 0 && newer->branch) {
-        bt_line_free(line);
-        line = bt_line_load_on(call->store, job, newer->branch, newer, error);
+    if (branch_history && branch_history->points->len == 0 && newer->branch) {
+        bt_branch_history_free(branch_history);
+        branch_history = bt_branch_history_load_on(call->store, job, newer->branch, newer, error);
     }
-    if (!line || !bt_commits_add_store(commits, call->store, job, error))
+    if (!branch_history || !bt_commits_add_store(commits, call->store, job, error))
         return false;
-    guint length = bt_baseline_length(commits, line, newer, &at_fork);
-    g_autoptr(GArray) sources = bt_baseline_columns(call->store, line, length, newer, &later);
+    guint length = bt_baseline_length(commits, branch_history, newer, &at_fork);
+    g_autoptr(GArray) sources =
+        bt_baseline_columns(call->store, branch_history, length, newer, &later);
     g_array_remove_range(sources, 0, later);
     if (named)
         g_array_append_vals(sources, &(BtColumnSource){call->store, &named, 1}, 1);
@@ -117,7 +119,8 @@ static bool run(const BtViewCall *call, GError **error)
         base->builds++;
     base->build_count = 1;
     g_array_append_vals(sources, &(BtColumnSource){call->store, &build, 1}, 1);
-    return compare(call, sources, bt_prepend_own_branch(sources, call->store, line, build), commits,
+    return compare(call, sources,
+                   bt_prepend_own_branch(sources, call->store, branch_history, build), commits,
                    error);
 }
 

@@ -1,4 +1,4 @@
-/* One file of a build, for whatever hands out its bytes. */
+/* One file of a build, for the code that serves its bytes. */
 #pragma once
 
 #include "store/files.h"

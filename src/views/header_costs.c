@@ -7,7 +7,7 @@
 
 /* How far back the time of a cache hit's compile is looked for. */
 enum { MOST_BUILDS = 30, MOST_COMMANDS = 100000 };
-/* An earlier command that took this many times as long as the hit was none itself. */
+/* An earlier command that took this many times as long as the hit was not a cache hit. */
 enum { LEAST_FACTOR = 4 };
 
 typedef struct {

@@ -48,13 +48,14 @@ static bool add_sample(BtStore *store, const BtBuild *build, BtHeaderSeries *ser
     return bt_deadline_check(error);
 }
 
-bool bt_estimate_header_series(BtStore *store, const BtLine *line, BtHeaderSeries *series,
-                               GError **error)
+bool bt_estimate_header_series(BtStore *store, const BtBranchHistory *branch_history,
+                               BtHeaderSeries *series, GError **error)
 {
     int64_t builds = 0, commands = 0;
 
-    for (guint i = line->points->len; i-- > 0;) {
-        const BtBuild *build = bt_point_counted_build(&g_array_index(line->points, BtPoint, i));
+    for (guint i = branch_history->points->len; i-- > 0;) {
+        const BtBuild *build =
+            bt_point_counted_build(&g_array_index(branch_history->points, BtPoint, i));
 
         if (!build || build->pruned || build->commands == 0)
             continue;

@@ -2,7 +2,7 @@
  * never stored, so no change is ever found in it. */
 #pragma once
 
-#include "views/line.h"
+#include "views/branch_history.h"
 
 typedef struct {
     const char *key, *metric;
@@ -12,6 +12,7 @@ typedef struct {
     bool is_cut;           /* set if older builds were left out */
 } BtHeaderSeries;
 
-/* Adds a sample for each of the line's newest builds that read the header and have no traces. */
-bool bt_estimate_header_series(BtStore *store, const BtLine *line, BtHeaderSeries *series,
-                               GError **error);
+/* Adds a sample for each of the branch history's newest builds that read the header and have no
+ * traces. */
+bool bt_estimate_header_series(BtStore *store, const BtBranchHistory *branch_history,
+                               BtHeaderSeries *series, GError **error);

@@ -68,7 +68,7 @@ static void add_build(const Loading *self, const BtBuild *build)
     g_array_append_val(self->out->runs, run);
 }
 
-/* A store may have them as builds too, and several records may tell of one. */
+/* A store may have them as builds too, and several records may mention one. */
 static void add_other_runs(const Loading *self, const BtBuild *build)
 {
     g_autoptr(json_t) details = details_with(self, build, "other_runs");

@@ -5,7 +5,7 @@
 #include "views/view.h"
 
 typedef struct {
-    const BtBuild *build; /* its own, or else that of the record which tells of it */
+    const BtBuild *build; /* its own, or else that of the record that mentions it */
     bool is_own;
     const char *pipeline_id, *branch; /* the top pipeline's id; either may be NULL */
     int64_t start_ms;

@@ -58,15 +58,17 @@ static BtValue distinct_cell(GString *out, const GPtrArray *builds, size_t offse
     return bt_labels_cell(out, (const char *const *)texts->pdata);
 }
 
-BtJobCells bt_job_cells(const BtLine *line)
+BtJobCells bt_job_cells(const BtBranchHistory *branch_history)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     BtJobCells cells;
 
-    cells.recent = g_strdup(recent_cell(out, line->points).text);
-    cells.groups = g_strdup(distinct_cell(out, line->builds, offsetof(BtBuild, group)).text);
-    cells.branches = g_strdup(distinct_cell(out, line->builds, offsetof(BtBuild, branch)).text);
-    cells.too_little_history = bt_line_commits_needed(line) > 0;
+    cells.recent = g_strdup(recent_cell(out, branch_history->points).text);
+    cells.groups =
+        g_strdup(distinct_cell(out, branch_history->builds, offsetof(BtBuild, group)).text);
+    cells.branches =
+        g_strdup(distinct_cell(out, branch_history->builds, offsetof(BtBuild, branch)).text);
+    cells.too_little_history = bt_branch_history_commits_needed(branch_history) > 0;
     return cells;
 }
 
@@ -77,12 +79,12 @@ void bt_job_cells_clear(BtJobCells *cells)
     g_free(cells->branches);
 }
 
-static void add_job(BtTable *table, const BtJob *job, BtJobState state, const BtLine *line,
-                    BtJobCells cells)
+static void add_job(BtTable *table, const BtJob *job, BtJobState state,
+                    const BtBranchHistory *branch_history, BtJobCells cells)
 {
-    const GArray *points = line->points;
-    const GPtrArray *newest =
-        points->len ? g_array_index(points, BtPoint, points->len - 1).builds : line->builds;
+    const GArray *points = branch_history->points;
+    const GPtrArray *newest = points->len ? g_array_index(points, BtPoint, points->len - 1).builds
+                                          : branch_history->builds;
     const BtBuild *it = newest->pdata[0];
 
     bt_table_add(table,
@@ -98,9 +100,9 @@ static void add_job(BtTable *table, const BtJob *job, BtJobState state, const Bt
 static bool add_known(const BtViewCall *call, const BtJob *job, BtJobState state)
 {
     for (guint i = 0; call->known && i < call->known->len; i++) {
-        const BtKnownLine *it = call->known->pdata[i];
+        const BtLoadedBranch *it = call->known->pdata[i];
         if (it->job_id == job->id) {
-            add_job(call->table, job, state, it->line, it->cells);
+            add_job(call->table, job, state, it->branch_history, it->cells);
             return true;
         }
     }
@@ -113,12 +115,13 @@ static bool add_any(const BtViewCall *call, const BtBuildFilter *filter, const B
 {
     if (add_known(call, job, state))
         return true;
-    g_autoptr(BtLine) line = bt_line_load(call->store, job, filter->branch, filter->group, error);
-    if (!line)
+    g_autoptr(BtBranchHistory) branch_history =
+        bt_branch_history_load(call->store, job, filter->branch, filter->group, error);
+    if (!branch_history)
         return false;
-    g_auto(BtJobCells) cells = bt_job_cells(line);
-    if (filter->branch ? line->points->len > 0 : line->builds->len > 0)
-        add_job(call->table, job, state, line, cells);
+    g_auto(BtJobCells) cells = bt_job_cells(branch_history);
+    if (filter->branch ? branch_history->points->len > 0 : branch_history->builds->len > 0)
+        add_job(call->table, job, state, branch_history, cells);
     return true;
 }
 

@@ -20,5 +20,5 @@ typedef struct {
 
 /* For a view that has found nothing. Fails, naming the metrics that are there, if `metric` is not;
  * if it is a built-in one that was not recorded, that is only the table's hint. With no `metric` or
- * no jobs, there is nothing to tell. */
+ * no jobs, there is nothing to report. */
 bool bt_verify_metric(const BtMetricSearch *search, const char *metric, GError **error);

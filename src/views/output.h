@@ -11,7 +11,7 @@ typedef struct {
     const char *default_format;
     bool wants_hint;
     const char *media_type; /* set by the run */
-    char *hint;             /* set by the run, for the caller to free: why rows are lacking */
+    char *hint;             /* set by the run, for the caller to free: why rows are missing */
 } BtViewOutput;
 
 /* Carries the hint in a server's reply, percent-encoded. */

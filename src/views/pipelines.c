@@ -57,7 +57,7 @@ static int by_queued(const void *a, const void *b)
 }
 
 typedef struct {
-    double running, queue, runner; /* NAN if no run tells */
+    double running, queue, runner; /* NAN if no run records it */
     guint without_time, without_queue;
 } Sums;
 
@@ -90,7 +90,7 @@ typedef struct {
     guint jobs;
 } Ending;
 
-/* Only each job's last try has a say. */
+/* Only each job's last attempt counts. */
 static Ending find_ending(const GPtrArray *runs)
 {
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_int64_hash, g_int64_equal);

@@ -155,8 +155,8 @@ static void order_bands(Loader *loader)
     }
 }
 
-/* A build folder's files tell no stages, and "outside any section" would say nothing of them. */
-static void band_the_bare(Loader *loader)
+/* A build folder's files record no stages, and "outside any section" would say nothing of them. */
+static void add_default_band(Loader *loader)
 {
     for (guint i = 0; i < loader->stack->points->len; i++) {
         BtStackPoint *point = &g_array_index(loader->stack->points, BtStackPoint, i);
@@ -184,7 +184,7 @@ static void add_up(BtStackPoint *point, const GArray *runs)
     point->seconds = point->build->seconds;
     if (isnan(point->seconds) && ended)
         point->seconds = inside;
-    /* Rounded, or the error of the sum would pass for time spent. */
+    /* Rounded, or the error of the sum would look like time spent. */
     point->outside = fmax(round((point->seconds - inside) * 1000) / 1000, 0);
 }
 
@@ -194,9 +194,9 @@ static bool choose_builds(Loader *loader, bool include_failed)
     BtStack *stack = loader->stack;
     bool any_bare = false;
 
-    g_array_set_size(stack->points, stack->line->points->len);
+    g_array_set_size(stack->points, stack->branch_history->points->len);
     for (guint i = 0; i < stack->points->len; i++) {
-        const BtPoint *on_line = &g_array_index(stack->line->points, BtPoint, i);
+        const BtPoint *on_line = &g_array_index(stack->branch_history->points, BtPoint, i);
         const BtBuild *counted = bt_point_counted_build(on_line);
         BtStackPoint *point = &g_array_index(stack->points, BtStackPoint, i);
 
@@ -212,12 +212,12 @@ static bool choose_builds(Loader *loader, bool include_failed)
     return any_bare;
 }
 
-BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
-                          GError **error)
+BtStack *bt_stack_new(BtStore *store, const BtJob *job, BtBranchHistory *branch_history,
+                      bool include_failed, GError **error)
 {
     g_autoptr(BtStack) stack = g_new(BtStack, 1);
     *stack = (BtStack){.job = job,
-                       .line = line,
+                       .branch_history = branch_history,
                        .bands = g_ptr_array_new_with_free_func(free_band),
                        .points = g_array_new(false, false, sizeof(BtStackPoint))};
     g_array_set_clear_func(stack->points, clear_point);
@@ -231,7 +231,7 @@ BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool i
     bool ok = bt_store_each_section(store, &filter, take_section, &loader, error) &&
               (!any_bare || take_parts(&loader, store, &filter, error));
 
-    band_the_bare(&loader);
+    add_default_band(&loader);
     order_bands(&loader); /* also after a failure, since it hands the bands to their owner */
     for (guint i = 0; i < stack->points->len; i++)
         add_up(&g_array_index(stack->points, BtStackPoint, i), runs->pdata[i]);
@@ -246,10 +246,10 @@ void bt_stack_keep_newest(BtStack *stack, guint count)
     for (int i = 0; i < 2 && (counted = bt_stack_latest(stack, counted)); i++)
         drop = MIN(drop, (guint)(counted - bt_stack_point(stack, 0)));
     g_array_remove_range(stack->points, 0, drop);
-    bt_line_drop_oldest(stack->line, drop);
+    bt_branch_history_drop_oldest(stack->branch_history, drop);
     for (guint i = 0; i < stack->points->len; i++)
         g_array_index(stack->points, BtStackPoint, i).point =
-            &g_array_index(stack->line->points, BtPoint, i);
+            &g_array_index(stack->branch_history->points, BtPoint, i);
     stack->dropped += drop;
 }
 
@@ -257,7 +257,7 @@ void bt_stack_free(BtStack *stack)
 {
     g_array_unref(stack->points);
     g_ptr_array_unref(stack->bands);
-    bt_line_free(stack->line);
+    bt_branch_history_free(stack->branch_history);
     g_free(stack);
 }
 

@@ -1,8 +1,8 @@
-/* Where a job's time went at each point of its line: the data of its stacked chart.
+/* Where a job's time went at each point of its branch history: the data of its stacked chart.
  * The cells are sparse, one for each point and section that ran, as the rows of a view are. */
 #pragma once
 
-#include "views/line.h"
+#include "views/branch_history.h"
 #include "views/stack_cell.h"
 
 typedef struct {
@@ -16,18 +16,18 @@ typedef struct {
 
 typedef struct {
     const BtJob *job; /* lent */
-    BtLine *line;
+    BtBranchHistory *branch_history;
     GPtrArray *bands;  /* BtBand, in the order in which they run */
     GArray *points;    /* BtStackPoint, oldest first */
     guint dropped;     /* older points, which are no longer in memory */
     int64_t newest_ms; /* the latest start of any point's build, dropped or not */
 } BtStack;
 
-/* Takes over `line`. A CTest build with no sections is banded by its Configure, Build and Test
- * parts, and any other that has commands is one band. With `include_failed`, a point whose builds
- * all failed counts, by the newest of them. */
-BtStack *bt_stack_of_line(BtStore *store, const BtJob *job, BtLine *line, bool include_failed,
-                          GError **error);
+/* Takes over `branch_history`. A CTest build with no sections is banded by its Configure, Build and
+ * Test parts, and any other that has commands is one band. With `include_failed`, a point whose
+ * builds all failed counts, by the newest of them. */
+BtStack *bt_stack_new(BtStore *store, const BtJob *job, BtBranchHistory *branch_history,
+                      bool include_failed, GError **error);
 /* Frees the points before the newest `count`, but not the two newest that count. */
 void bt_stack_keep_newest(BtStack *stack, guint count);
 void bt_stack_free(BtStack *stack);

@@ -53,12 +53,13 @@ static void add_point(BtTable *table, const BtStack *stack, const BtStackPoint *
         bool is_drawn = it == point->build;
 
         if (is_drawn || (failures && it->failed))
-            bt_table_add(table, BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_text(it->subject),
-                                          bt_int(it->start_ms), bt_text(bt_build_status(it)),
-                                          bt_real(is_drawn ? point->seconds : it->seconds),
-                                          bt_text(is_drawn ? text : "[]"), bt_text(it->group),
-                                          bt_text(bt_line_other_branch(stack->line)),
-                                          bt_int(it->tests_failed)));
+            bt_table_add(table,
+                         BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_text(it->subject),
+                                   bt_int(it->start_ms), bt_text(bt_build_status(it)),
+                                   bt_real(is_drawn ? point->seconds : it->seconds),
+                                   bt_text(is_drawn ? text : "[]"), bt_text(it->group),
+                                   bt_text(bt_branch_history_other_branch(stack->branch_history)),
+                                   bt_int(it->tests_failed)));
     }
 }
 
@@ -143,14 +144,16 @@ static bool add_target_rows(const BtViewCall *call, const BtStack *stack, bool b
     return true;
 }
 
-/* The chosen build stands for its job. */
+/* The chosen build selects the job. */
 static bool run(const BtViewCall *call, GError **error)
 {
     const char *by = bt_or(bt_params_get(call->params, "by"), "section");
     g_autoptr(BtBuild) build = bt_choose_build(call, error);
     g_autoptr(BtJob) job = build ? bt_store_job_of(call->store, build, error) : NULL;
-    BtLine *line = job ? bt_choose_line(call, job, build, false, error) : NULL;
-    g_autoptr(BtStack) stack = line ? bt_stack_of_line(call->store, job, line, false, error) : NULL;
+    BtBranchHistory *branch_history =
+        job ? bt_choose_branch_history(call, job, build, false, error) : NULL;
+    g_autoptr(BtStack) stack =
+        branch_history ? bt_stack_new(call->store, job, branch_history, false, error) : NULL;
 
     if (!stack)
         return false;

@@ -7,7 +7,7 @@
 #include <string.h>
 
 const BtParamSpec bt_table_params[] = {
-    {"format", "FORMAT", "How to write the rows",
+    {"format", "FORMAT", "The output format",
      BT_CHOICES("table", "json", "jsonl", "csv", "markdown")},
     {"columns", "A,B,...", "The columns to write, or 'all'"},
     {"match", "TEXT", "Only rows whose key has this text, in any letter case"},

@@ -25,9 +25,9 @@ bool bt_table_is_empty(const BtTable *table);
 /* The amounts of the rows to come are of such steps, which decides their unit. */
 void bt_table_set_step(BtTable *table, BtStepKind kind);
 
-/* Says why there are no rows, should there be none. The first such hint is kept. */
+/* Says why there are no rows, if there are none. The first such hint is kept. */
 void bt_table_set_hint(BtTable *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Says what the rows lack, should there be any. */
+/* Says what the rows lack, if there are any. */
 void bt_table_set_note(BtTable *table, const char *text);
 /* The one of the two that applies, or NULL. */
 const char *bt_table_hint(const BtTable *table);

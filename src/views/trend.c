@@ -8,7 +8,7 @@
 
 static const BtParamSpec params[] = {
     {"step", "STEP", "What to follow (default: whatever has the key)", bt_step_kind_names},
-    {"key", "KEY", "Its key, as the view of such steps gives it"},
+    {"key", "KEY", "The step's key, as listed by commands, tests and so on"},
     BT_METRIC_PARAM,
     {"every-job", NULL, "Follow it in every job of the project, one after the other"},
     {"own-branch", NULL, "Follow it on the chosen build's branch, and not on the default one"},
@@ -39,8 +39,8 @@ typedef struct {
     const BtBuild *build;
     const char *step, *key, *metric;
     BtStepKind kind;
-    const BtLine *line; /* the chosen job's */
-    bool is_known;      /* the chosen job has the step */
+    const BtBranchHistory *branch_history; /* the chosen job's */
+    bool is_known;                         /* the chosen job has the step */
     bool found, estimated, is_cut;
 } Trend;
 
@@ -78,7 +78,7 @@ static void add_row(const Trend *trend, const BtBuild *it, double value, const c
                  BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
                            bt_real(value), bt_text(it->subject), bt_text(it->site),
                            bt_text(it->name), bt_text(basis), bt_int(!basis),
-                           bt_text(bt_line_other_branch(trend->line))));
+                           bt_text(bt_branch_history_other_branch(trend->branch_history))));
 }
 
 /* Of the BtSample from `first` on, by their build's id. */
@@ -94,25 +94,25 @@ static GHashTable *by_build(const GArray *samples, guint first)
 }
 
 /* Each commit's newest value, and its failures. The samples from `stored` on are estimates. */
-static void add_points(Trend *trend, const BtLine *line, const GArray *samples, guint stored,
-                       const GArray *failures)
+static void add_points(Trend *trend, const BtBranchHistory *branch_history, const GArray *samples,
+                       guint stored, const GArray *failures)
 {
-    g_autoptr(GArray) values = bt_line_values(line, samples);
+    g_autoptr(GArray) values = bt_branch_history_values(branch_history, samples);
     g_autoptr(GHashTable) estimates = by_build(samples, stored);
     g_autoptr(GHashTable) failed = by_build(failures, 0);
     guint next = 0;
 
-    BT_EACH (BtPoint, point, line->points) {
+    BT_EACH (BtPoint, point, branch_history->points) {
         for (guint i = point->builds->len; i-- > 0;) {
             const BtBuild *it = point->builds->pdata[i];
 
             if (g_hash_table_contains(failed, &it->id))
                 add_row(trend, it, NAN, NULL);
-            if (next == values->len || g_array_index(values, BtLineValue, next).build != it)
+            if (next == values->len || g_array_index(values, BtPointValue, next).build != it)
                 continue;
             bool estimated = g_hash_table_contains(estimates, &it->id);
             trend->estimated |= estimated;
-            add_row(trend, it, g_array_index(values, BtLineValue, next++).value,
+            add_row(trend, it, g_array_index(values, BtPointValue, next++).value,
                     estimated ? "estimated" : "measured");
         }
     }
@@ -136,20 +136,23 @@ static bool add_job(Trend *trend, const BtJob *job, int64_t most_commands, GErro
     guint stored = samples->len;
     BtHeaderSeries series = {trend->key, trend->metric, most_commands, samples};
     bool is_own = job->id == trend->build->job_id;
-    g_autoptr(BtLine) other = is_own ? NULL
-                                     : bt_choose_line_on(trend->call, job, trend->build,
-                                                         bt_line_other_branch(trend->line), error);
-    const BtLine *line = is_own ? trend->line : other;
-    if (!line || (is_header && !bt_estimate_header_series(store, line, &series, error)))
+    g_autoptr(BtBranchHistory) other =
+        is_own ? NULL
+               : bt_choose_branch_history_on(trend->call, job, trend->build,
+                                             bt_branch_history_other_branch(trend->branch_history),
+                                             error);
+    const BtBranchHistory *branch_history = is_own ? trend->branch_history : other;
+    if (!branch_history ||
+        (is_header && !bt_estimate_header_series(store, branch_history, &series, error)))
         return false;
     trend->is_known |= series.is_read;
     trend->is_cut |= series.is_cut;
     trend->found |= samples->len + failures->len > 0;
-    add_points(trend, line, samples, stored, failures);
+    add_points(trend, branch_history, samples, stored, failures);
     return true;
 }
 
-/* The chosen build stands for its job. */
+/* The chosen build selects the job. */
 static bool run(const BtViewCall *call, GError **error)
 {
     const char *metric = bt_params_get(call->params, "metric");
@@ -167,12 +170,13 @@ static bool run(const BtViewCall *call, GError **error)
     if (!trend.is_known && trend.step && !bt_equal(trend.step, "header"))
         return fail_unknown(&trend, error);
     g_autoptr(BtJob) own = bt_store_job_of(call->store, build, error);
-    g_autoptr(BtLine) line =
-        own ? bt_choose_line(call, own, build, bt_params_is_set(call->params, "own-branch"), error)
+    g_autoptr(BtBranchHistory) branch_history =
+        own ? bt_choose_branch_history(call, own, build,
+                                       bt_params_is_set(call->params, "own-branch"), error)
             : NULL;
-    if (!line)
+    if (!branch_history)
         return false;
-    trend.line = line;
+    trend.branch_history = branch_history;
     BtBuildFilter filter = {.project = build->project};
     if (!bt_params_is_set(call->params, "every-job"))
         filter.job_id = build->job_id;

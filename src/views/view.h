@@ -1,4 +1,4 @@
-/* The seam between the store and everything that shows it. A view declares its parameters and
+/* The interface between the store and everything that shows it. A view declares its parameters and
  * columns once, and from that it is a subcommand and a REST route. */
 #pragma once
 
@@ -10,7 +10,7 @@ typedef struct {
     BtStore *store;
     const BtParams *params;
     BtTable *table;
-    const GPtrArray *known; /* BtKnownLine of the branch that `params` choose; may be NULL */
+    const GPtrArray *known; /* BtLoadedBranch of the branch that `params` choose; may be NULL */
 } BtViewCall;
 
 typedef struct {

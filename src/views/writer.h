@@ -19,7 +19,7 @@ void bt_writer_free(BtWriter *writer);
 /* See bt_table_set_step(). */
 void bt_writer_set_step(BtWriter *writer, BtStepKind kind);
 
-/* Rendering and adding are apart, so that rows can be sorted in between. */
+/* Rendering and adding are separate, so that rows can be sorted in between. */
 void bt_writer_render(BtWriter *writer, GString *line, BtValues row);
 /* False once the output has failed, which `finish` then reports. */
 bool bt_writer_add(BtWriter *writer, const char *line);

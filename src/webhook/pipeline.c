@@ -5,8 +5,8 @@
 #include "formats/decision.h"
 #include "formats/json_read.h"
 #include "formats/json_write.h"
-#include "webhook/news.h"
 #include "webhook/send.h"
+#include "webhook/unreported.h"
 
 enum { MOST_ATTEMPTS_PER_RUN = 10 };
 
@@ -103,17 +103,18 @@ static bool run(BtHistory *history, BtStore *store, const char *project, GError 
 {
     g_autoptr(BtWebhook) webhook = bt_webhook_from_environment(NULL, NULL, error);
     g_autoptr(GPtrArray) messages = bt_history_messages(history);
-    g_auto(BtNews) news = bt_news_begin(bt_messages_findings(messages), messages->len == 0);
+    g_auto(BtUnreported) unreported =
+        bt_unreported_begin(bt_messages_findings(messages), messages->len == 0);
     int attempts = 0;
 
-    if (!webhook || !bt_news_add_project(&news, store, NULL, error))
+    if (!webhook || !bt_unreported_add_project(&unreported, store, NULL, error))
         return false;
-    if (news.is_first)
+    if (unreported.is_first)
         bt_note("webhook: this is its first run, so only later regressions are sent");
-    if (((news.is_first || json_array_size(news.silent)) &&
-         !add_message(history, messages, news.silent, BT_MESSAGE_SILENT, error)) ||
-        (json_array_size(news.fresh) &&
-         !add_message(history, messages, news.fresh, BT_MESSAGE_PENDING, error)))
+    if (((unreported.is_first || json_array_size(unreported.silent)) &&
+         !add_message(history, messages, unreported.silent, BT_MESSAGE_SILENT, error)) ||
+        (json_array_size(unreported.fresh) &&
+         !add_message(history, messages, unreported.fresh, BT_MESSAGE_PENDING, error)))
         return false;
     BT_EACH_POINTER (BtMessage, message, messages) {
         if (message->state != BT_MESSAGE_PENDING)

@@ -6,8 +6,8 @@
 #include "formats/json_write.h"
 #include "net/transfer.h"
 #include "net/url.h"
-#include "webhook/news.h"
 #include "webhook/slack.h"
+#include "webhook/unreported.h"
 
 #include <stdio.h>
 
@@ -64,7 +64,7 @@ BtWebhook *bt_webhook_from_environment(const char *path, const char *style, GErr
     return bt_webhook_new(text, style, error);
 }
 
-/* Fails with BT_ERROR_INPUT if the receiver objects to this very message. */
+/* Fails with BT_ERROR_INPUT if the receiver rejects this particular message. */
 static bool post(const BtWebhook *webhook, const char *project, const char *id, json_t *findings,
                  GError **error)
 {

@@ -17,7 +17,7 @@ BtWebhook *bt_webhook_from_environment(const char *path, const char *style, GErr
 
 bool bt_webhook_send_test(const BtWebhook *webhook, const char *project, GError **error);
 /* Makes one attempt at a pending message, and updates it. False if the receiver
- * is out of order, and so not worth trying with the next message. */
+ * is down, and so not worth trying with the next message. */
 bool bt_webhook_attempt(const BtWebhook *webhook, const char *project, BtMessage *message);
 
 /* `findings` is copied. */

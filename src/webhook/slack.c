@@ -9,8 +9,8 @@ enum { MOST_LISTED = 10, LONGEST_NAME = 80, LONGEST_SENTENCE = 500, LONGEST_LINK
 #define ZERO_WIDTH_SPACE "\u200b"
 
 /* The two share no escapes: Slack shows a backslash, and Mattermost an entity in code. So marks are
- * replaced by ones that look alike, or parted from what would give them a meaning. */
-static void append_inert(GString *out, const char *text, bool in_code)
+ * replaced by ones that look alike, or separated from what would give them a meaning. */
+static void append_escaped(GString *out, const char *text, bool in_code)
 {
     for (const char *at = text; *at; at++) {
         bool after_www = at - text >= 3 && g_ascii_strncasecmp(at - 3, "www", 3) == 0;
@@ -37,7 +37,7 @@ static char *one_line(const char *text, long characters)
 
 static void append_code(GString *out, const char *text)
 {
-    append_inert(g_string_append_c(out, '`'), bt_or(text, " "), true);
+    append_escaped(g_string_append_c(out, '`'), bt_or(text, " "), true);
     g_string_append_c(out, '`');
 }
 
@@ -58,7 +58,7 @@ static void append_sentence(GString *out, const char *sentence)
         if (i % 2)
             append_code(out, pieces[i]);
         else
-            append_inert(out, *pieces[i] ? pieces[i] : " ", false);
+            append_escaped(out, *pieces[i] ? pieces[i] : " ", false);
     }
 }
 

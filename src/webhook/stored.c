@@ -3,14 +3,14 @@
 #include "store/projects.h"
 #include "webhook/send.h"
 
-GPtrArray *bt_news_messages(const BtNews *news)
+GPtrArray *bt_unreported_messages(const BtUnreported *unreported)
 {
     GPtrArray *messages = g_ptr_array_new_with_free_func(bt_message_free);
 
-    if (json_array_size(news->silent))
-        g_ptr_array_add(messages, bt_message_new(news->silent, BT_MESSAGE_SILENT));
-    if (json_array_size(news->fresh))
-        g_ptr_array_add(messages, bt_message_new(news->fresh, BT_MESSAGE_PENDING));
+    if (json_array_size(unreported->silent))
+        g_ptr_array_add(messages, bt_message_new(unreported->silent, BT_MESSAGE_SILENT));
+    if (json_array_size(unreported->fresh))
+        g_ptr_array_add(messages, bt_message_new(unreported->fresh, BT_MESSAGE_PENDING));
     return messages;
 }
 
@@ -36,9 +36,9 @@ bool bt_webhook_set(BtStore *store, const char *project, const BtWebhook *webhoo
 
     g_autoptr(GPtrArray) jobs =
         bt_store_find_jobs(store, &(BtBuildFilter){.project = project}, error);
-    g_auto(BtNews) news = bt_news_begin(json_array(), true);
-    if (!jobs || !bt_news_add_project(&news, store, project, error))
+    g_auto(BtUnreported) unreported = bt_unreported_begin(json_array(), true);
+    if (!jobs || !bt_unreported_add_project(&unreported, store, project, error))
         return false;
-    g_autoptr(GPtrArray) messages = bt_news_messages(&news);
+    g_autoptr(GPtrArray) messages = bt_unreported_messages(&unreported);
     return bt_store_set_webhook(store, id, webhook, &(BtWebhookSearch){jobs, messages}, error);
 }

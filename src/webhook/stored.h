@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/webhooks.h"
-#include "webhook/news.h"
+#include "webhook/unreported.h"
 
 /* The regressions that the project has when it gets its first address are never sent. */
 bool bt_webhook_set(BtStore *store, const char *project, const BtWebhook *webhook, GError **error);
@@ -10,4 +10,4 @@ bool bt_webhook_set(BtStore *store, const char *project, const BtWebhook *webhoo
 BtWebhook *bt_webhook_find(BtStore *store, const char *project, int64_t *project_id,
                            GError **error);
 /* BtMessage: none, one or two. */
-GPtrArray *bt_news_messages(const BtNews *news);
+GPtrArray *bt_unreported_messages(const BtUnreported *unreported);

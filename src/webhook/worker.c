@@ -55,12 +55,12 @@ static BtStore *store_of(const Work *work)
 }
 
 /* A job that cannot be searched must not hold up the others, nor be tried in every round. */
-static bool search_job(const Work *work, BtNews *news, const BtJob *job, GError **error)
+static bool search_job(const Work *work, BtUnreported *unreported, const BtJob *job, GError **error)
 {
     g_autoptr(GError) failure = NULL;
 
     bt_deadline_set(&work->worker->deadline);
-    bool ok = bt_news_add_job(news, store_of(work), job, &failure);
+    bool ok = bt_unreported_add_job(unreported, store_of(work), job, &failure);
     bt_deadline_set(NULL);
     bt_store_clear_failure(work->store);
     if (ok || failure->code == BT_ERROR_DENIED || failure->code == BT_ERROR_UNAVAILABLE)
@@ -80,20 +80,20 @@ static bool search(const Work *work, GError **error)
 
     if (!earlier)
         return false;
-    g_auto(BtNews) news = bt_news_begin(bt_messages_findings(earlier), false);
+    g_auto(BtUnreported) unreported = bt_unreported_begin(bt_messages_findings(earlier), false);
     BT_EACH_POINTER (BtJob, it, jobs) {
         if (it->project_id != work->lease.project_id ||
             !g_hash_table_contains(work->settled, &it->id))
             continue;
         g_autoptr(GPtrArray) named =
             bt_store_find_jobs(store_of(work), &(BtBuildFilter){.job_id = it->id}, error);
-        if (!named || (named->len && !search_job(work, &news, named->pdata[0], error)) ||
+        if (!named || (named->len && !search_job(work, &unreported, named->pdata[0], error)) ||
             !bt_store_add_search(store_of(work), work->lease, &(BtWebhookSearch){none, none},
                                  error))
             return false;
         g_ptr_array_add(searched, it);
     }
-    g_autoptr(GPtrArray) messages = bt_news_messages(&news);
+    g_autoptr(GPtrArray) messages = bt_unreported_messages(&unreported);
     return bt_store_add_search(store_of(work), work->lease, &(BtWebhookSearch){searched, messages},
                                error);
 }
@@ -123,7 +123,7 @@ static bool deliver(const Work *work, GError **error)
     return due != NULL;
 }
 
-/* A failure is logged once, however many rounds it lasts. Losing a lease is none. */
+/* A failure is logged once, however many rounds it lasts. Losing a lease is not a failure. */
 static void report(BtWebhookWorker *self, const GError *error)
 {
     if (!error || error->code == BT_ERROR_DENIED || bt_equal(error->message, self->last_failure))

@@ -48,7 +48,7 @@ def test_a_crowd_queues_and_all_is_stored(bt):
         assert len(server.view("builds")) == 50
 
 
-def test_turns_go_in_order_reading_goes_on_and_stopping_waits_for_the_queue(bt):
+def test_slots_go_in_order_reading_goes_on_and_stopping_waits_for_the_queue(bt):
     with Server(bt, max_imports=1) as server, ThreadPoolExecutor(5) as clients:
         with locked(bt):
             replies = [submit_from(clients, server, "first")]
@@ -63,7 +63,7 @@ def test_turns_go_in_order_reading_goes_on_and_stopping_waits_for_the_queue(bt):
         assert server.process.wait(TIMEOUT) == 0
 
 
-def test_with_every_turn_taken_health_answers_and_the_rest_get_503(bt, postgres_url):
+def test_with_every_slot_taken_health_answers_and_the_rest_get_503(bt, postgres_url):
     bt.db = bt.env["BUILDTREND_DB"] = postgres_url
     limits = {"max_imports": 1, "max_wait": "1s", "max_idle": "1s"}
     with Server(bt, **limits) as server, ThreadPoolExecutor(1) as clients:
@@ -75,7 +75,7 @@ def test_with_every_turn_taken_health_answers_and_the_rest_get_503(bt, postgres_
             held = submit_from(clients, server, "held")
             wait_for_metric(server, "imports_running", 1)
             assert server.get("/healthz").text == "ok\n"
-            assert "no turn" in server.submit(PART, status=503).text
+            assert "no slot" in server.submit(PART, status=503).text
             reply = server.get("/api/builds", status=503)
             assert "locked" in reply.text and int(reply.headers["Retry-After"]) > 0
         # It waited longer than a client may idle, but that was the server's doing.
@@ -102,16 +102,16 @@ def test_at_a_locked_store_a_server_gives_up_and_a_command_says_that_it_waits(bt
 
 def test_past_the_connection_limit_the_answer_is_503(bt):
     with Server(bt, max_connections=3, max_idle="1h") as server:
-        with connect(server), connect(server), connect(server) as seated:
+        with connect(server), connect(server), connect(server) as admitted:
             for reply in (
                 server.get("/api/builds", status=503),
                 server.submit(PART * 9999, status=503),
             ):
                 assert "limit of 3 connections" in reply.text
                 assert int(reply.headers["Retry-After"]) > 0
-            seated.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
-            assert Reply.read(seated).status == 200
-            assert seated.recv(1) == b""
+            admitted.sendall(b"GET /healthz HTTP/1.0\r\nHost: localhost\r\n\r\n")
+            assert Reply.read(admitted).status == 200
+            assert admitted.recv(1) == b""
         wait_for(lambda: server.submit(PART, status=None).status == 200)
 
 

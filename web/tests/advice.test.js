@@ -24,7 +24,7 @@ test("a header has an estimated history, and a picture that links on", async ({
 }) => {
   await open("step?build=2&step=header&key=include/heavy.h");
   assert.match(await text(), /estimated from its compiles' times/);
-  assert.match(await text(), /Touching it costs/);
+  assert.match(await text(), /Rebuild cost/);
   await page.locator(".includers text", { hasText: /^:2 · \d/ }).waitFor();
   await page.locator(".includers text", { hasText: /^and \d+ more$/ }).waitFor();
   if (isStatic) await assertAccessible();

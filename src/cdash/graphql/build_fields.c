@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "cdash/graphql/steps.h"
-#include "views/line.h"
+#include "views/branch_history.h"
 
 #include <string.h>
 
@@ -185,21 +185,21 @@ static BtCdashRows trend(const BtCdashCall *call)
     g_autoptr(GArray) samples = find_samples(call, error);
     BtBuildFilter filter = {.job_id = stored(call)->job_id};
     g_autoptr(BtJob) job = samples ? bt_store_job_of(context->store, stored(call), error) : NULL;
-    g_autoptr(BtLine) line =
-        job ? bt_line_load_on(context->store, job, bt_json_text(call->arguments, "branch"),
-                              stored(call), error)
+    g_autoptr(BtBranchHistory) branch_history =
+        job ? bt_branch_history_load_on(
+                  context->store, job, bt_json_text(call->arguments, "branch"), stored(call), error)
             : NULL;
     /* All at once, so that TrendPoint.build finds them loaded. */
     g_autoptr(GPtrArray) builds =
-        line ? bt_cdash_find_builds(context->builds, &filter, error) : NULL;
+        branch_history ? bt_cdash_find_builds(context->builds, &filter, error) : NULL;
 
     if (!builds)
         return (BtCdashRows){0};
-    g_autoptr(GArray) values = bt_line_values(line, samples);
+    g_autoptr(GArray) values = bt_branch_history_values(branch_history, samples);
     BtCdashArena *arena = bt_cdash_arena(context, call->row);
     BtCdashRows rows = bt_cdash_new_rows(arena, values->len, sizeof(TrendPoint));
     for (guint i = 0; i < values->len; i++) {
-        const BtLineValue *it = &g_array_index(values, BtLineValue, i);
+        const BtPointValue *it = &g_array_index(values, BtPointValue, i);
         *(TrendPoint *)rows.at[i] =
             (TrendPoint){it->build->id, bt_cdash_copy(arena, it->build->commit), it->value};
     }

@@ -35,7 +35,7 @@ static double least_of(double total)
 
 void bt_adviser_add(BtAdviser *adviser, BtAdvice advice)
 {
-    if (!advice.averts_failure && !(advice.saves_cpu_seconds >= adviser->least_cpu_seconds) &&
+    if (!advice.prevents_failure && !(advice.saves_cpu_seconds >= adviser->least_cpu_seconds) &&
         !(advice.saves_seconds >= adviser->least_seconds)) {
         clear_advice(&advice);
         return;
@@ -47,12 +47,12 @@ void bt_adviser_add(BtAdviser *adviser, BtAdvice advice)
     g_array_append_val(adviser->advice, advice);
 }
 
-void bt_adviser_note_lack(BtAdviser *adviser, const char *sentence)
+void bt_adviser_note_missing(BtAdviser *adviser, const char *sentence)
 {
     const char *kept = keep(adviser, sentence);
 
-    if (!g_ptr_array_find(adviser->lacks, kept, NULL))
-        g_ptr_array_add(adviser->lacks, (char *)kept);
+    if (!g_ptr_array_find(adviser->missing, kept, NULL))
+        g_ptr_array_add(adviser->missing, (char *)kept);
 }
 
 /* Advice is for the work that this build did, which may be little of the job's. */
@@ -65,7 +65,7 @@ static bool note_partial_build(BtAdviser *adviser, GError **error)
     if (!builds)
         return false;
     if (build->failed)
-        bt_adviser_note_lack(adviser, "The build failed, so it may have stopped early.");
+        bt_adviser_note_missing(adviser, "The build failed, so it may have stopped early.");
     BT_EACH_POINTER (const BtBuild, other, builds) {
         if (other->pruned || other->failed || other->commands <= 2 * build->commands)
             continue;
@@ -73,7 +73,7 @@ static bool note_partial_build(BtAdviser *adviser, GError **error)
             g_strdup_printf("It ran %" G_GINT64_FORMAT " commands, where build %" G_GINT64_FORMAT
                             " ran %" G_GINT64_FORMAT "; ask for that one too.",
                             build->commands, other->id, other->commands);
-        bt_adviser_note_lack(adviser, sentence);
+        bt_adviser_note_missing(adviser, sentence);
         break;
     }
     return true;
@@ -98,7 +98,7 @@ BtAdviser *bt_advise(BtStore *store, const BtBuild *build, const BtWork *work, G
                            .work = work,
                            .advice = g_array_new(false, false, sizeof(BtAdvice)),
                            .texts = g_string_chunk_new(BUFSIZ),
-                           .lacks = g_ptr_array_new()};
+                           .missing = g_ptr_array_new()};
     g_array_set_clear_func(adviser->advice, clear_advice);
     for (guint i = 0; i < work->count; i++)
         adviser->cpu_seconds += bt_work_cpu_seconds(&work->items[i]);
@@ -120,7 +120,7 @@ void bt_adviser_free(BtAdviser *adviser)
 {
     g_array_unref(adviser->advice);
     g_clear_pointer(&adviser->schedule, bt_schedule_free);
-    g_ptr_array_unref(adviser->lacks);
+    g_ptr_array_unref(adviser->missing);
     g_string_chunk_free(adviser->texts);
     g_free(adviser);
 }

@@ -1,5 +1,5 @@
 /* A build's advice. Each kind has a file here, which asks src/analysis for the figures and
- * src/report for the words. */
+ * src/report for the text. */
 #pragma once
 
 #include "analysis/schedule/schedule.h"
@@ -14,9 +14,9 @@ typedef struct {
     /* What this advice would save if no other were taken. NAN if that is not known. */
     double saves_cpu_seconds, saves_seconds;
     const char *explanation;
-    bool averts_failure;  /* so it is worth doing whatever it saves */
-    const char *overlaps; /* FILE:LINE of an include whose removal saves some of the same time */
-    bool is_alternative;  /* to that removal, and so only for `prove` to try */
+    bool prevents_failure; /* so it is worth doing whatever it saves */
+    const char *overlaps;  /* FILE:LINE of an include whose removal saves some of the same time */
+    bool is_alternative;   /* to that removal, and so only for `prove` to try */
     /* Of `include` and `pch`, for `prove`. */
     GArray *commands;    /* guint, ascending: the items of the BtWork that would compile anew */
     GPtrArray *includes; /* as written: the one to remove, or those to precompile */
@@ -32,7 +32,7 @@ typedef struct {
     double least_cpu_seconds, least_seconds; /* a saving below both is too small to matter */
     GArray *advice;                          /* BtAdvice */
     GStringChunk *texts;
-    GPtrArray *lacks; /* sentences that say what evidence would give more advice */
+    GPtrArray *missing; /* sentences that say what evidence would give more advice */
 } BtAdviser;
 
 /* `advice` ends up with all that is worth doing, largest saving first. */
@@ -42,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtAdviser, bt_adviser_free)
 
 /* Copies the texts and takes the arrays. Advice too small to matter is dropped. */
 void bt_adviser_add(BtAdviser *adviser, BtAdvice advice);
-void bt_adviser_note_lack(BtAdviser *adviser, const char *sentence);
+void bt_adviser_note_missing(BtAdviser *adviser, const char *sentence);
 
 /* replayed.c */
 bool bt_adviser_load_schedule(BtAdviser *adviser, GError **error);

@@ -1,4 +1,4 @@
-/* Misses of the compiler cache that no edit called for. The build is compared with the job's last
+/* Misses of the compiler cache that no edit explains. The build is compared with the job's last
  * two. */
 #include "views/advise/advice.h"
 

@@ -127,15 +127,15 @@ static void add_precompiles(const Headers *self, const GArray *removals)
         add_precompile(self, &g_array_index(found, BtPrecompile, i), removals);
 }
 
-static double cost_a_commit(const Headers *self, guint file)
+static double cost_per_commit(const Headers *self, guint file)
 {
     return self->costs->of_files[file].rebuild_seconds * self->touches[file] / self->commits;
 }
 
 static int costliest_first(const void *a, const void *b, void *self)
 {
-    return BT_COMPARE(cost_a_commit(self, *(const guint *)b),
-                      cost_a_commit(self, *(const guint *)a));
+    return BT_COMPARE(cost_per_commit(self, *(const guint *)b),
+                      cost_per_commit(self, *(const guint *)a));
 }
 
 static void add_rebuild(const Headers *self, guint file)
@@ -155,8 +155,8 @@ static void add_rebuild(const Headers *self, guint file)
                    (BtAdvice){.kind = "rebuild",
                               .key = path_of(self, file),
                               .file = path_of(self, file),
-                              .saves_cpu_seconds = cost_a_commit(self, file),
-                              .saves_seconds = cost_a_commit(self, file) / parallelism,
+                              .saves_cpu_seconds = cost_per_commit(self, file),
+                              .saves_seconds = cost_per_commit(self, file) / parallelism,
                               .explanation = words});
 }
 
@@ -166,7 +166,7 @@ static void add_rebuilds(const Headers *self)
 
     for (guint file = 1; file < self->costs->work->evidence->files->len; file++) {
         if (self->touches[file] >= LEAST_TOUCHES &&
-            self->costs->of_files[file].count >= LEAST_READERS && cost_a_commit(self, file) > 0)
+            self->costs->of_files[file].count >= LEAST_READERS && cost_per_commit(self, file) > 0)
             g_array_append_val(files, file);
     }
     g_array_sort_with_data(files, costliest_first, (void *)self);
@@ -174,7 +174,7 @@ static void add_rebuilds(const Headers *self)
         add_rebuild(self, g_array_index(files, guint, i));
 }
 
-static void note_lacks(const Headers *self)
+static void note_missing_evidence(const Headers *self)
 {
     const BtWork *work = self->adviser->work;
     guint compiles = 0, hits = 0;
@@ -184,25 +184,25 @@ static void note_lacks(const Headers *self)
         hits += bt_was_cached(&work->items[i]);
     }
     if (compiles == 0) {
-        bt_adviser_note_lack(self->adviser, BT_NO_INPUTS_HINT);
+        bt_adviser_note_missing(self->adviser, BT_NO_INPUTS_HINT);
         return;
     }
     if (hits * 2 > compiles)
-        bt_adviser_note_lack(self->adviser,
-                             "Most compiles were cache hits, which no edit makes faster.");
+        bt_adviser_note_missing(self->adviser,
+                                "Most compiles were cache hits, which no edit makes faster.");
     if (!bt_work_knows_cpu_time(work))
-        bt_adviser_note_lack(self->adviser, "Without buildtrend-launch, wall time stands in for "
-                                            "CPU time, and cache hits are guessed.");
+        bt_adviser_note_missing(self->adviser, "Without buildtrend-launch, wall time is used "
+                                               "instead of CPU time, and cache hits are guessed.");
     if (self->commits == 0)
-        bt_adviser_note_lack(
+        bt_adviser_note_missing(
             self->adviser,
-            "Advice on often touched headers needs earlier commits, from `import --repo`.");
+            "Advice on frequently changed headers needs earlier commits, from `import --repo`.");
 }
 
 bool bt_advise_on_headers(BtAdviser *adviser, GError **error)
 {
     if (!adviser->work->evidence) {
-        bt_adviser_note_lack(adviser, BT_NO_INPUTS_HINT);
+        bt_adviser_note_missing(adviser, BT_NO_INPUTS_HINT);
         return true;
     }
     g_autoptr(BtHeaderCosts) costs =
@@ -219,6 +219,6 @@ bool bt_advise_on_headers(BtAdviser *adviser, GError **error)
         add_removal(&self, removal);
     add_precompiles(&self, removals);
     add_rebuilds(&self);
-    note_lacks(&self);
+    note_missing_evidence(&self);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "views/advise/advice.h"
 
 #define USABLE_MEMORY 0.9
-#define LEAST_SHARE 0.05 /* of the build's time; less is within the luck of the order */
+#define LEAST_SHARE 0.05 /* of the build's time; less is within the noise of scheduling order */
 
 static bool fits(const BtSchedule *schedule, guint slots)
 {
@@ -37,7 +37,7 @@ static void advise_fewer(BtAdviser *adviser, BtJobsFacts facts)
                                        .saves_cpu_seconds = NAN,
                                        .saves_seconds = NAN,
                                        .explanation = explanation,
-                                       .averts_failure = true});
+                                       .prevents_failure = true});
 }
 
 static void advise_more(BtAdviser *adviser, BtJobsFacts facts)
@@ -86,7 +86,7 @@ bool bt_advise_jobs(BtAdviser *adviser, G_GNUC_UNUSED GError **error)
     else if (facts.slots < facts.cores && !adviser->build->failed)
         advise_more(adviser, facts);
     else if (!facts.cores)
-        bt_adviser_note_lack(adviser, "The machine's cores are not known; build with "
-                                      "buildtrend-launch for advice on the number of jobs.");
+        bt_adviser_note_missing(adviser, "The machine's cores are not known; build with "
+                                         "buildtrend-launch for advice on the number of jobs.");
     return true;
 }

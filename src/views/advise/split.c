@@ -8,7 +8,7 @@
 
 enum { MOST_TRIED = 5 };
 #define LEAST_IDLE_SHARE 0.25 /* of its own time */
-#define LEAST_SHARE 0.03      /* of the build's; less is within the luck of the order */
+#define LEAST_SHARE 0.03      /* of the build's; less is within the noise of scheduling order */
 #define LEAST_TIMES_USUAL 2
 
 typedef struct {
@@ -26,8 +26,8 @@ static int ascending(const void *a, const void *b)
     return BT_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* The median of the other compiles of its target, else of the build; 0 if there are none. It stands
- * for the headers, which both halves would read. */
+/* The median of the other compiles of its target, else of the build; 0 if there are none. It
+ * approximates the time of the headers, which both halves would read. */
 static double usual_seconds(const BtAdviser *adviser, guint index)
 {
     const BtWorkItem *items = adviser->work->items;

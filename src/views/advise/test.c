@@ -48,8 +48,9 @@ bool bt_advise_tests(BtAdviser *adviser, GError **error)
         return false;
     if (reading.lacks_starts) {
         if (reading.longest >= adviser->least_seconds)
-            bt_adviser_note_lack(adviser, "Advice on tests needs their start times, which CTest 4 "
-                                          "puts into Test.xml.");
+            bt_adviser_note_missing(adviser,
+                                    "Advice on tests needs their start times, which CTest 4 "
+                                    "puts into Test.xml.");
         return true;
     }
     g_autoptr(GArray) found = bt_find_late_tests(runs);

@@ -10,22 +10,22 @@
 
 #define NO_NOTE "no reason given"
 
-/* The ends of a climb are known only to about this part of its length. */
-enum { CLIMB_PARTS = 4 };
+/* The ends of a gradual change are known only to about this part of its length. */
+enum { GRADUAL_PARTS = 4 };
 
 struct BtAcceptances {
-    const BtLine *line;
+    const BtBranchHistory *branch_history;
     GPtrArray *decisions; /* oldest first */
     GPtrArray *revisions; /* own the texts of `parents` */
     GHashTable *parents;
     GHashTable *places; /* a commit to 1 + the index of the first point that has it */
 };
 
-static BtAcceptances *new_acceptances(const BtLine *line)
+static BtAcceptances *new_acceptances(const BtBranchHistory *branch_history)
 {
     BtAcceptances *self = g_new(BtAcceptances, 1);
 
-    *self = (BtAcceptances){line, g_ptr_array_new_with_free_func(g_free),
+    *self = (BtAcceptances){branch_history, g_ptr_array_new_with_free_func(g_free),
                             g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                             g_hash_table_new(g_str_hash, g_str_equal),
                             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
@@ -78,7 +78,7 @@ static bool add_parents(BtAcceptances *self, BtStore *store, const BtJob *job, G
 
 static const BtPoint *point_at(const BtAcceptances *self, guint index)
 {
-    return &g_array_index(self->line->points, BtPoint, index);
+    return &g_array_index(self->branch_history->points, BtPoint, index);
 }
 
 static void place(BtAcceptances *self, const char *commit, guint index)
@@ -105,14 +105,14 @@ static int place_of(const BtAcceptances *self, const BtDecision *decision)
     return GPOINTER_TO_INT(g_hash_table_lookup(self->places, decision->commit)) - 1;
 }
 
-BtAcceptances *bt_acceptances_load(BtStore *store, const BtJob *job, const BtLine *line,
-                                   GError **error)
+BtAcceptances *bt_acceptances_load(BtStore *store, const BtJob *job,
+                                   const BtBranchHistory *branch_history, GError **error)
 {
-    g_autoptr(BtAcceptances) self = new_acceptances(line);
+    g_autoptr(BtAcceptances) self = new_acceptances(branch_history);
 
     if (!add_decisions(self, store, job, error) || !add_parents(self, store, job, error))
         return NULL;
-    for (guint i = 0; i < line->points->len; i++)
+    for (guint i = 0; i < branch_history->points->len; i++)
         place(self, point_at(self, i)->commit, i);
     place_by_descendants(self);
     return g_steal_pointer(&self);
@@ -158,7 +158,7 @@ static int first_point_of(const BtAcceptances *self, const BtFindingRow *row)
     return (int)row->from;
 }
 
-/* How many points of the climb came after both the decision and its commit. */
+/* How many points of the gradual change came after both the decision and its commit. */
 static int count_unseen(const BtAcceptances *self, const BtFindingRow *row, const BtDecision *it)
 {
     int seen = (int)row->until;
@@ -172,7 +172,7 @@ static int count_unseen(const BtAcceptances *self, const BtFindingRow *row, cons
 void bt_acceptances_mark(const BtAcceptances *self, GPtrArray *rows)
 {
     BT_EACH_POINTER (BtFindingRow, row, rows) {
-        int slack = (int)(row->until - row->from) / CLIMB_PARTS;
+        int slack = (int)(row->until - row->from) / GRADUAL_PARTS;
         const BtDecision *it = row->worse
                                    ? find(self, MAX(first_point_of(self, row) - slack, 0),
                                           (int)row->until, (const char *const *)row->suspects)
@@ -186,10 +186,11 @@ void bt_acceptances_mark(const BtAcceptances *self, GPtrArray *rows)
     }
 }
 
-bool bt_find_acceptance(BtStore *history, const BtJob *job, const BtLine *line, guint length,
-                        BtStore *own, const BtBuild *build, char **note, GError **error)
+bool bt_find_acceptance(BtStore *history, const BtJob *job, const BtBranchHistory *branch_history,
+                        guint length, BtStore *own, const BtBuild *build, char **note,
+                        GError **error)
 {
-    g_autoptr(BtAcceptances) self = new_acceptances(line);
+    g_autoptr(BtAcceptances) self = new_acceptances(branch_history);
     g_autoptr(BtJob) own_job = bt_store_job_of(own, build, error);
 
     if (!own_job || !add_decisions(self, history, job, error) ||

@@ -131,7 +131,7 @@ bool bt_commits_fill_column(BtCommits *commits, BtJobHistory *history, guint col
     return true;
 }
 
-/* 2 if the file surely brought the culprit, 1 if it may have, else 0. */
+/* 2 if the file surely introduced the cause, 1 if it may have, else 0. */
 static int fit_of(const BtTouchedFile *file, const BtCulprit *culprit)
 {
     if (culprit->sign == BT_SIGN_FLAGS)

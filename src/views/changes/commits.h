@@ -22,6 +22,6 @@ const char *bt_commits_subject(const BtCommits *commits, const char *commit);
 bool bt_commits_fill_column(BtCommits *commits, BtJobHistory *history, guint column,
                             const char *previous, const char *commit, GError **error);
 
-/* Keeps those of `suspects` that may have brought the finding's culprit, if that leaves any. */
+/* Keeps those of `suspects` that may have introduced the finding's cause, if that leaves any. */
 bool bt_commits_narrow(BtCommits *commits, const BtFinding *finding, GPtrArray *suspects,
                        GError **error);

@@ -1,4 +1,4 @@
-/* One finding, with its commits and its words. */
+/* One finding, with its commits and its explanation. */
 #pragma once
 
 #include "analysis/finding.h"
@@ -15,7 +15,7 @@ typedef struct {
     double before, after; /* NAN for a step that was added, or removed */
     guint from, until;    /* where it began and ended, counted in the points of the line */
     bool gradual;
-    bool current; /* no later change took it back */
+    bool current; /* no later change reverted it */
     /* The first build at the new level, and the last at the old. Commits may be NULL. */
     int64_t build_id, previous_build_id, start_ms;
     char *commit, *previous_commit, *subject;

@@ -1,4 +1,5 @@
-/* Keeps each search's rows until the job or its line changes, for a server that is asked again. */
+/* Keeps each search's rows until the job or its branch history changes, for a server that is asked
+ * again. */
 #include "views/changes/findings.h"
 
 #include "base/digest.h"
@@ -23,15 +24,17 @@ static void free_kept(void *data)
     g_free(data);
 }
 
-/* Another job's import can tell of parents, and so change the line without writing to this job. */
-static BtDigest state_of(const BtJob *job, const BtLine *line, const BtAcceptances *acceptances)
+/* Another job's import can add commits' parents, and so change the branch history without writing
+ * to this job. */
+static BtDigest state_of(const BtJob *job, const BtBranchHistory *branch_history,
+                         const BtAcceptances *acceptances)
 {
     g_autoptr(BtDigester) digester = bt_digester_new();
 
     bt_digester_add(digester, &job->writes, sizeof job->writes);
     bt_digester_add(digester, &job->retired, sizeof job->retired);
-    for (guint i = 0; i < line->points->len; i++) {
-        const BtPoint *point = &g_array_index(line->points, BtPoint, i);
+    for (guint i = 0; i < branch_history->points->len; i++) {
+        const BtPoint *point = &g_array_index(branch_history->points, BtPoint, i);
         const BtBuild *newest = point->builds->pdata[0];
         const int64_t facts[] = {newest->id, point->skipped, newest->subject != NULL};
 
@@ -41,7 +44,7 @@ static BtDigest state_of(const BtJob *job, const BtLine *line, const BtAcceptanc
     return bt_digester_get(digester);
 }
 
-static GPtrArray *recall(const char *key, BtDigest state)
+static GPtrArray *find_cached(const char *key, BtDigest state)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&kept_lock);
     const Kept *found = kept ? g_hash_table_lookup(kept, key) : NULL;
@@ -67,27 +70,29 @@ GPtrArray *bt_find_changes(BtStore *store, const BtJob *job, const BtFindingQuer
                            GError **error)
 {
     const char *metric = bt_or(query->metric, "seconds");
-    g_autoptr(BtLine) loaded =
-        query->line ? NULL : bt_line_load(store, job, query->branch, query->group, error);
-    const BtLine *line = query->line ? query->line : loaded;
+    g_autoptr(BtBranchHistory) loaded =
+        query->branch_history
+            ? NULL
+            : bt_branch_history_load(store, job, query->branch, query->group, error);
+    const BtBranchHistory *branch_history = query->branch_history ? query->branch_history : loaded;
     g_autoptr(BtAcceptances) acceptances =
-        line ? bt_acceptances_load(store, job, line, error) : NULL;
+        branch_history ? bt_acceptances_load(store, job, branch_history, error) : NULL;
 
     if (!acceptances)
         return NULL;
     const char *const settings[] = {
-        bt_store_identity(store),         line->branch,       line->group, metric,
+        bt_store_identity(store),         branch_history->branch, branch_history->group, metric,
         query->of_steps ? "steps" : NULL, job->repository_url};
     g_autoptr(GString) key = g_string_new(NULL);
     bt_append_int(key, job->id);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         bt_json_append_value(key, bt_text(settings[i]));
 
-    BtDigest state = state_of(job, line, acceptances);
-    GPtrArray *findings = recall(key->str, state);
+    BtDigest state = state_of(job, branch_history, acceptances);
+    GPtrArray *findings = find_cached(key->str, state);
     if (findings)
         return findings;
-    findings = bt_search_line(store, job, line, metric, query->of_steps, error);
+    findings = bt_search_branch_history(store, job, branch_history, metric, query->of_steps, error);
     for (guint i = 0; findings && job->retired && i < findings->len; i++)
         ((BtFindingRow *)findings->pdata[i])->current = false;
     if (!findings)

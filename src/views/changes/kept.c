@@ -42,25 +42,26 @@ json_t *bt_finding_to_json(const BtFindingRow *row)
     return it;
 }
 
-static const BtBuild *build_at(const BtLine *line, guint column)
+static const BtBuild *build_at(const BtBranchHistory *branch_history, guint column)
 {
-    return bt_point_build(&g_array_index(line->points, BtPoint, column));
+    return bt_point_build(&g_array_index(branch_history->points, BtPoint, column));
 }
 
-/* 0, which no change can be at, if the line lacks it. */
-static guint find_column(const BtLine *line, const char *commit, int64_t start_ms)
+/* 0, which no change can be at, if the branch history lacks it. */
+static guint find_column(const BtBranchHistory *branch_history, const char *commit,
+                         int64_t start_ms)
 {
-    for (guint i = 0; i < line->points->len; i++) {
-        const BtBuild *build = build_at(line, i);
+    for (guint i = 0; i < branch_history->points->len; i++) {
+        const BtBuild *build = build_at(branch_history, i);
         if (commit ? bt_equal(build->commit, commit) : build->start_ms == start_ms)
             return i;
     }
     return 0;
 }
 
-static BtFindingRow *row_of(const json_t *it, const BtLine *line)
+static BtFindingRow *row_of(const json_t *it, const BtBranchHistory *branch_history)
 {
-    guint column = find_column(line, bt_json_text(it, "commit"),
+    guint column = find_column(branch_history, bt_json_text(it, "commit"),
                                json_integer_value(json_object_get(it, "start_ms")));
     const char *previous = bt_json_text(it, "previous_commit");
     const json_t *suspects = json_object_get(it, "suspects");
@@ -83,11 +84,13 @@ static BtFindingRow *row_of(const json_t *it, const BtLine *line)
         .after = bt_json_number(json_object_get(it, "after")),
         .from = column,
         .until = column,
-        .build_id = build_at(line, column)->id,
+        .build_id = build_at(branch_history, column)->id,
         .previous_build_id =
-            build_at(line, previous ? find_column(line, previous, 0) : column - 1)->id,
-        .start_ms = build_at(line, column)->start_ms,
-        .log_url = bt_web_link(build_at(line, column)->url),
+            build_at(branch_history,
+                     previous ? find_column(branch_history, previous, 0) : column - 1)
+                ->id,
+        .start_ms = build_at(branch_history, column)->start_ms,
+        .log_url = bt_web_link(build_at(branch_history, column)->url),
         .suspects = g_new0(char *, json_array_size(suspects) + 1),
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -109,10 +112,10 @@ static bool is_near(const BtFindingRow *a, const BtFindingRow *b)
     return a->from == b->from || (a->worse == b->worse && abs((int)a->from - (int)b->from) <= NEAR);
 }
 
-static bool is_replaced(const BtFindingRow *row, const BtLine *line, const GPtrArray *kept,
-                        int64_t settled_ms)
+static bool is_replaced(const BtFindingRow *row, const BtBranchHistory *branch_history,
+                        const GPtrArray *kept, int64_t settled_ms)
 {
-    const BtBuild *previous = build_at(line, MAX(row->from, 1) - 1);
+    const BtBuild *previous = build_at(branch_history, MAX(row->from, 1) - 1);
 
     if (row->gradual)
         return false;
@@ -160,7 +163,7 @@ static bool share_a_part(const BtFindingRow *earlier, const BtFindingRow *later)
     return shares[has_fine];
 }
 
-static bool takes_back(const BtFindingRow *later, const BtFindingRow *earlier)
+static bool reverts(const BtFindingRow *later, const BtFindingRow *earlier)
 {
     bool is_of_all = earlier->cause >= BT_CAUSE_CACHE && earlier->cause != BT_CAUSE_UNKNOWN;
     bool later_is_of_all = later->cause >= BT_CAUSE_CACHE && later->cause != BT_CAUSE_UNKNOWN;
@@ -188,8 +191,8 @@ static int in_order(const void *a, const void *b)
                                            : BT_COMPARE(size_of(right), size_of(left));
 }
 
-bool bt_add_kept_findings(BtStore *store, const BtJob *job, const BtLine *line, GPtrArray *rows,
-                          GError **error)
+bool bt_add_kept_findings(BtStore *store, const BtJob *job, const BtBranchHistory *branch_history,
+                          GPtrArray *rows, GError **error)
 {
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     BtKeptFindings stored;
@@ -200,12 +203,12 @@ bool bt_add_kept_findings(BtStore *store, const BtJob *job, const BtLine *line, 
     if (!ok || !list)
         return ok;
     for (size_t i = 0; i < json_array_size(list); i++) {
-        BtFindingRow *row = row_of(json_array_get(list, i), line);
+        BtFindingRow *row = row_of(json_array_get(list, i), branch_history);
         if (row)
             g_ptr_array_add(kept, row);
     }
     for (guint i = rows->len; i-- > 0;) {
-        if (is_replaced(rows->pdata[i], line, kept, stored.settled_ms))
+        if (is_replaced(rows->pdata[i], branch_history, kept, stored.settled_ms))
             g_ptr_array_remove_index(rows, i);
     }
     BT_EACH_POINTER (BtFindingRow, row, kept)
@@ -214,7 +217,7 @@ bool bt_add_kept_findings(BtStore *store, const BtJob *job, const BtLine *line, 
         double back = 0;
 
         for (guint i = 0; row->current && i < rows->len; i++)
-            back += takes_back(rows->pdata[i], row) ? size_of(rows->pdata[i]) : 0;
+            back += reverts(rows->pdata[i], row) ? size_of(rows->pdata[i]) : 0;
         row->current &= back < size_of(row) / 2;
     }
     g_ptr_array_sort(rows, in_order);

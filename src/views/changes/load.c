@@ -4,7 +4,7 @@
 
 enum { MOST_VALUES = 2500000, FEWEST_COLUMNS = 20, AROUND = 6 };
 
-guint bt_affordable_columns(const BtBuild *build)
+guint bt_max_detailed_columns(const BtBuild *build)
 {
     return (guint)MAX(MOST_VALUES / (1 + build->commands + build->targets + build->tests),
                       FEWEST_COLUMNS);
@@ -59,15 +59,16 @@ static bool choose_old_columns(GArray *sources, guint old, const char *metric, G
     return true;
 }
 
-BtJobHistory *bt_load_line_history(BtStore *store, const BtLine *line, const char *metric,
-                                   BtCommits *commits, GError **error)
+BtJobHistory *bt_load_branch_columns(BtStore *store, const BtBranchHistory *branch_history,
+                                     const char *metric, BtCommits *commits, GError **error)
 {
     g_autoptr(GArray) sources = g_array_new(false, false, sizeof(BtColumnSource));
-    guint affordable = line->points->len;
+    guint affordable = branch_history->points->len;
 
-    for (guint i = 0; i < line->points->len; i++) {
-        BtColumnSource source = bt_source_of_point(store, &g_array_index(line->points, BtPoint, i));
-        affordable = MIN(affordable, bt_affordable_columns(source.builds[0]));
+    for (guint i = 0; i < branch_history->points->len; i++) {
+        BtColumnSource source =
+            bt_source_of_point(store, &g_array_index(branch_history->points, BtPoint, i));
+        affordable = MIN(affordable, bt_max_detailed_columns(source.builds[0]));
         g_array_append_val(sources, source);
     }
     if (affordable < sources->len &&

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "store/job_history.h"
+#include "views/branch_history.h"
 #include "views/changes/commits.h"
-#include "views/line.h"
 
-/* A column for each point of the line. The newest have all their steps, as do those around each
- * older change of the build or a section. `commits` must outlive the result. */
-BtJobHistory *bt_load_line_history(BtStore *store, const BtLine *line, const char *metric,
-                                   BtCommits *commits, GError **error);
+/* A column for each point of the branch history. The newest have all their steps, as do those
+ * around each older change of the build or a section. `commits` must outlive the result. */
+BtJobHistory *bt_load_branch_columns(BtStore *store, const BtBranchHistory *branch_history,
+                                     const char *metric, BtCommits *commits, GError **error);
 
 /* How many builds like this one are loaded with all their steps. */
-guint bt_affordable_columns(const BtBuild *build);
+guint bt_max_detailed_columns(const BtBuild *build);
 
 static inline BtColumnSource bt_source_of_point(BtStore *store, const BtPoint *point)
 {

@@ -16,7 +16,7 @@ enum { ID_DIGITS = 16, MOST_SUSPECTS = 100 };
 typedef struct {
     BtStore *store;
     const BtJob *job;
-    const BtLine *line;
+    const BtBranchHistory *branch_history;
     const char *metric;
     BtCommits *commits;
     const BtFindings *findings;
@@ -37,7 +37,7 @@ static void free_row(void *data)
 
 static const BtPoint *point_at(const Placing *self, guint column)
 {
-    return &g_array_index(self->line->points, BtPoint, column);
+    return &g_array_index(self->branch_history->points, BtPoint, column);
 }
 
 static const BtBuild *build_at(const Placing *self, guint column)
@@ -71,16 +71,17 @@ static char *link_to(const Placing *self, const BtBuild *build, const char *prev
     return bt_commits_link(self->job->repository_url, build->url, is_one ? NULL : previous, commit);
 }
 
-/* Where a climb began is less sure with each build, so it is known by its place among the climbs.
+/* Where a gradual change began is less sure with each build, so it is known by its place among the
+ * gradual changes.
  */
-static guint count_earlier_climbs(const Placing *self, const BtFinding *climb)
+static guint count_earlier_gradual(const Placing *self, const BtFinding *gradual)
 {
     guint count = 0;
 
     for (guint i = 0; i < self->findings->findings->len; i++) {
         const BtFinding *it = &g_array_index(self->findings->findings, BtFinding, i);
-        count += it->until > it->column && it->column < climb->column &&
-                 bt_is_worse(it, self->metric) == bt_is_worse(climb, self->metric);
+        count += it->until > it->column && it->column < gradual->column &&
+                 bt_is_worse(it, self->metric) == bt_is_worse(gradual, self->metric);
     }
     return count;
 }
@@ -88,22 +89,22 @@ static guint count_earlier_climbs(const Placing *self, const BtFinding *climb)
 static char *make_id(const Placing *self, const BtFinding *finding, const BtFindingRow *row,
                      GError **error)
 {
-    /* Not the job's names, or a rename would make old findings news again. */
+    /* Not the job's names, or a rename would report old findings again. */
     g_auto(GStrv) given = bt_job_names_given(self->store, row->build_id, error);
 
     if (!given)
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *start = g_strdup_printf("%" G_GINT64_FORMAT, row->start_ms);
-    g_autofree char *climb = g_strdup_printf(
-        "climb %d %u", row->worse, row->gradual ? count_earlier_climbs(self, finding) : 0);
+    g_autofree char *gradual = g_strdup_printf(
+        "climb %d %u", row->worse, row->gradual ? count_earlier_gradual(self, finding) : 0);
     const char *const facts[] = {self->job->project,
                                  given[0],
                                  given[1],
-                                 self->line->branch,
-                                 self->line->group,
+                                 self->branch_history->branch,
+                                 self->branch_history->group,
                                  self->metric,
-                                 row->gradual ? climb : bt_or(row->commit, start),
+                                 row->gradual ? gradual : bt_or(row->commit, start),
                                  row->gradual ? NULL : bt_cause_names[row->cause],
                                  row->of_step ? bt_step_kind_names[row->kind] : NULL,
                                  row->of_step ? row->key : NULL};
@@ -180,26 +181,27 @@ static bool add_rows(const Placing *self, const GArray *findings, GPtrArray *row
     return true;
 }
 
-GPtrArray *bt_search_line(BtStore *store, const BtJob *job, const BtLine *line, const char *metric,
-                          bool of_steps, GError **error)
+GPtrArray *bt_search_branch_history(BtStore *store, const BtJob *job,
+                                    const BtBranchHistory *branch_history, const char *metric,
+                                    bool of_steps, GError **error)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(free_row);
     g_autoptr(BtCommits) commits = bt_commits_new();
 
-    if (line->points->len < 2)
+    if (branch_history->points->len < 2)
         return g_steal_pointer(&rows);
     g_autoptr(BtJobHistory) history =
         bt_commits_add_store(commits, store, job, error)
-            ? bt_load_line_history(store, line, metric, commits, error)
+            ? bt_load_branch_columns(store, branch_history, metric, commits, error)
             : NULL;
     if (!history)
         return NULL;
     g_autoptr(BtFindings) findings = bt_find_changes_in(history);
-    const Placing placing = {store, job, line, metric, commits, findings};
+    const Placing placing = {store, job, branch_history, metric, commits, findings};
     return bt_deadline_check(error) && add_rows(&placing, findings->findings, rows, error) &&
                    (!of_steps || add_rows(&placing, findings->steps, rows, error)) &&
                    (!bt_equal(metric, "seconds") ||
-                    bt_add_kept_findings(store, job, line, rows, error))
+                    bt_add_kept_findings(store, job, branch_history, rows, error))
                ? g_steal_pointer(&rows)
                : NULL;
 }

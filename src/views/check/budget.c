@@ -118,7 +118,7 @@ GArray *bt_budgets_parse(const char *const *texts, GError **error)
 
 static int furthest_over_first(const void *a, const void *b)
 {
-    const BtExcess *left = a, *right = b;
+    const BtBudgetOverrun *left = a, *right = b;
     double ours = left->value * right->bound, theirs = right->value * left->bound;
 
     return BT_COMPARE(theirs, ours);
@@ -144,10 +144,10 @@ bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **
         budget->matched = true;
         if (bt_tidy(value) <= bt_tidy(budget->bound))
             continue;
-        BtExcess breach = {budget->kind, g_strdup(step->key), budget->metric, budget->bound,
-                           value,        budget->text};
-        g_array_append_val(check->breaches, breach);
+        BtBudgetOverrun breach = {budget->kind, g_strdup(step->key), budget->metric, budget->bound,
+                                  value,        budget->text};
+        g_array_append_val(check->overruns, breach);
     }
-    g_array_sort(check->breaches, furthest_over_first);
+    g_array_sort(check->overruns, furthest_over_first);
     return true;
 }

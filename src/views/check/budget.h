@@ -14,5 +14,5 @@ typedef struct {
 
 /* BtBudget, which borrow from `texts`. */
 GArray *bt_budgets_parse(const char *const *texts, GError **error);
-/* Adds to the check's `breaches`. What failed counts too: it took that long all the same. */
+/* Adds to the check's `overruns`. Failed steps count too: they still took that long. */
 bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **error);

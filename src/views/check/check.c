@@ -16,9 +16,9 @@
 /* With too few builds to know the noise, less than this is not even unclear. */
 #define LEAST_UNCERTAIN_RATIO 1.25
 
-static void clear_excess(void *excess)
+static void clear_overrun(void *excess)
 {
-    g_free(((BtExcess *)excess)->key);
+    g_free(((BtBudgetOverrun *)excess)->key);
 }
 
 void bt_check_free(BtCheck *check)
@@ -30,7 +30,7 @@ void bt_check_free(BtCheck *check)
     g_free(check->accepted);
     bt_findings_free(check->findings);
     g_clear_pointer(&check->includes, g_array_unref);
-    g_array_unref(check->breaches);
+    g_array_unref(check->overruns);
     g_free(check);
 }
 
@@ -65,7 +65,7 @@ static bool is_regression(const BtCheck *check, const BtFinding *finding)
     return is_ours && !finding->uncertain && bt_is_worse(finding, check->metric);
 }
 
-bool bt_is_held_against(const BtCheck *check, const BtFinding *finding)
+bool bt_finding_fails_check(const BtCheck *check, const BtFinding *finding)
 {
     return !check->accepted && is_regression(check, finding);
 }
@@ -98,7 +98,7 @@ static bool is_unclear(const BtCheck *check)
 
 bool bt_check_failed(const BtCheck *check)
 {
-    return (has_regression(check) && !check->accepted) || check->breaches->len > 0;
+    return (has_regression(check) && !check->accepted) || check->overruns->len > 0;
 }
 
 const char *bt_check_verdict(const BtCheck *check)
@@ -173,31 +173,33 @@ static bool compare_with_job(BtStore *history, BtStore *own, const BtJob *job, B
 {
     g_autoptr(BtCommits) commits = bt_commits_new();
     g_autoptr(BtJob) own_job = bt_store_job_of(own, check->build, error);
-    g_autoptr(BtLine) line = own_job ? bt_line_load_for(history, job, check->build, error) : NULL;
+    g_autoptr(BtBranchHistory) branch_history =
+        own_job ? bt_branch_history_load_for(history, job, check->build, error) : NULL;
     BtBuild build = *check->build;
     guint later;
 
-    if (!line || !bt_commits_add_store(commits, history, job, error) ||
+    if (!branch_history || !bt_commits_add_store(commits, history, job, error) ||
         (own != history && !bt_commits_add_store(commits, own, own_job, error)))
         return false;
-    check->branch = g_strdup(line->branch);
+    check->branch = g_strdup(branch_history->branch);
     build.id = own == history ? build.id : BT_UNKNOWN;
-    guint length = bt_baseline_length(commits, line, &build, &check->at_fork);
+    guint length = bt_baseline_length(commits, branch_history, &build, &check->at_fork);
     if (!check->at_fork && fork_commit)
-        length = bt_baseline_length(commits, line, &(BtBuild){.commit = (char *)fork_commit},
-                                    &check->at_fork);
+        length = bt_baseline_length(commits, branch_history,
+                                    &(BtBuild){.commit = (char *)fork_commit}, &check->at_fork);
 
-    g_autoptr(GArray) sources = bt_baseline_columns(history, line, length, &build, &later);
+    g_autoptr(GArray) sources =
+        bt_baseline_columns(history, branch_history, length, &build, &later);
     check->builds = sources->len;
     if (sources->len == 0)
         return true;
     BtColumnSource base = g_array_index(sources, BtColumnSource, sources->len - 1);
     check->base_commit = g_strdup(base.builds[0]->commit);
     g_array_append_vals(sources, &(BtColumnSource){own, &check->build, 1}, 1);
-    later += bt_prepend_own_branch(sources, history, line, &build);
+    later += bt_prepend_own_branch(sources, history, branch_history, &build);
     return build.failed || (compare(check, sources, later, commits, error) &&
-                            bt_find_acceptance(history, job, line, length, own, check->build,
-                                               &check->accepted, error) &&
+                            bt_find_acceptance(history, job, branch_history, length, own,
+                                               check->build, &check->accepted, error) &&
                             find_includes(check, own, &base, error));
 }
 
@@ -214,8 +216,8 @@ BtCheck *bt_check_build(BtStore *history, BtStore *own, BtBuild *build, const ch
                        .value = NAN,
                        .runner = 1,
                        .findings = bt_findings_new(),
-                       .breaches = g_array_new(false, false, sizeof(BtExcess))};
-    g_array_set_clear_func(check->breaches, clear_excess);
+                       .overruns = g_array_new(false, false, sizeof(BtBudgetOverrun))};
+    g_array_set_clear_func(check->overruns, clear_overrun);
     if (jobs && (jobs->len == 0 ||
                  compare_with_job(history, own, jobs->pdata[0], check, fork_commit, error)))
         return check;

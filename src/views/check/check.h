@@ -12,7 +12,7 @@ typedef struct {
     const char *metric;
     double bound, value;
     const char *budget; /* as it was given */
-} BtExcess;
+} BtBudgetOverrun;
 
 typedef struct {
     BtBuild *build;
@@ -30,8 +30,8 @@ typedef struct {
     double runner;        /* how many times slower the machine was; 1 unless it stood out */
     BtFindings *findings; /* never NULL */
     char *accepted;       /* the note, if one of its own commits is accepted; else NULL */
-    GArray *includes;     /* BtAddedInclude, which bear on no verdict; may be NULL */
-    GArray *breaches;     /* BtExcess, largest first */
+    GArray *includes;     /* BtAddedInclude, which do not affect the verdict; may be NULL */
+    GArray *overruns;     /* BtBudgetOverrun, largest first */
 } BtCheck;
 
 /* Takes over `build`, which is in `own`; that may be `history` itself. `fork_commit`, which may be
@@ -40,8 +40,8 @@ BtCheck *bt_check_build(BtStore *history, BtStore *own, BtBuild *build, const ch
                         const char *fork_commit, GError **error);
 void bt_check_free(BtCheck *check);
 
-/* Whether one of its findings, or of their steps, is held against the build. */
-bool bt_is_held_against(const BtCheck *check, const BtFinding *finding);
+/* Whether one of its findings, or of their steps, counts as a regression. */
+bool bt_finding_fails_check(const BtCheck *check, const BtFinding *finding);
 /* The note, if the finding is worse and that is accepted; else NULL. */
 const char *bt_check_acceptance(const BtCheck *check, const BtFinding *finding);
 /* As docs/checking.md lists them. */

@@ -36,7 +36,7 @@ static json_t *findings_json(const BtCheck *check)
     return all;
 }
 
-/* The build's own findings, then each step, for the causes that are held against it. */
+/* The build's own findings, then each step, for the causes that count as regressions. */
 static json_t *regressions_json(const BtCheck *check)
 {
     const GArray *findings = check->findings->findings, *steps = check->findings->steps;
@@ -45,24 +45,24 @@ static json_t *regressions_json(const BtCheck *check)
 
     for (guint i = 0; i < findings->len; i++) {
         const BtFinding *it = &g_array_index(findings, BtFinding, i);
-        held[it->cause] = bt_is_held_against(check, it);
+        held[it->cause] = bt_finding_fails_check(check, it);
         if (held[it->cause] && it->kind == BT_STEP_BUILD)
             json_array_append_new(all, finding_json(check, it));
     }
     for (guint i = 0; i < steps->len; i++) {
         const BtFinding *it = &g_array_index(steps, BtFinding, i);
-        if (held[it->cause] && bt_is_held_against(check, it))
+        if (held[it->cause] && bt_finding_fails_check(check, it))
             json_array_append_new(all, finding_json(check, it));
     }
     return all;
 }
 
-static json_t *breaches_json(const GArray *breaches)
+static json_t *overruns_json(const GArray *overruns)
 {
     json_t *all = json_array();
 
-    for (guint i = 0; i < breaches->len; i++) {
-        const BtExcess *it = &g_array_index(breaches, BtExcess, i);
+    for (guint i = 0; i < overruns->len; i++) {
+        const BtBudgetOverrun *it = &g_array_index(overruns, BtBudgetOverrun, i);
         json_array_append_new(all, json_pack("{ss so so ss ss ss}", "budget", it->budget, "limit",
                                              number(it->bound), "value", number(it->value), "step",
                                              bt_step_kind_names[it->kind], "key", it->key, "metric",
@@ -98,7 +98,7 @@ void bt_append_checks_json(GString *out, const GPtrArray *checks)
             it->build->commit, "verdict", bt_check_verdict(it), "base_commit", it->base_commit,
             "at_fork", it->at_fork, "base_builds", (int)it->builds, "series", (int)it->series,
             "before", number(it->level), "after", number(it->value), "runner", number(it->runner),
-            "regressions", regressions_json(it), "budgets", breaches_json(it->breaches), "findings",
+            "regressions", regressions_json(it), "budgets", overruns_json(it->overruns), "findings",
             findings_json(it), "includes", includes_json(it->includes), "accepted", it->accepted);
         json_array_append_new(all, row);
     }

@@ -38,7 +38,7 @@ static void append_amounts(const Page *page, const char *metric, double from, do
         g_string_append_printf(page->out, " (%+.0f %%)", round(100 * (to / from - 1)) + 0.0);
 }
 
-static void append_excess(const Page *page, const BtExcess *excess)
+static void append_overrun(const Page *page, const BtBudgetOverrun *excess)
 {
     g_string_append_printf(page->out, page->markdown ? "- %s " : "  %-9s",
                            bt_step_kind_names[excess->kind]);
@@ -52,18 +52,18 @@ static void append_excess(const Page *page, const BtExcess *excess)
     g_string_append_c(page->out, '\n');
 }
 
-static void append_excesses(const Page *page, const GArray *excesses)
+static void append_overruns(const Page *page, const GArray *excesses)
 {
     if (excesses->len > 0)
         g_string_append_c(page->out, '\n');
     for (guint i = 0; i < MIN(excesses->len, MOST_LISTED); i++)
-        append_excess(page, &g_array_index(excesses, BtExcess, i));
+        append_overrun(page, &g_array_index(excesses, BtBudgetOverrun, i));
     if (excesses->len > MOST_LISTED)
         g_string_append_printf(page->out, "%s and %u more\n", page->markdown ? "-" : " ",
                                excesses->len - MOST_LISTED);
 }
 
-/* What is held against the build comes first. */
+/* Regressions come first. */
 static void append_findings(const Page *page, const BtCheck *check)
 {
     const GArray *findings = check->findings->findings;
@@ -72,7 +72,7 @@ static void append_findings(const Page *page, const BtCheck *check)
     for (int held = 1; held >= 0; held--) {
         for (guint i = 0; i < findings->len; i++) {
             const BtFinding *it = &g_array_index(findings, BtFinding, i);
-            if (bt_is_held_against(check, it) != held)
+            if (bt_finding_fails_check(check, it) != held)
                 continue;
             g_autofree char *words = bt_word_finding(it, check->metric, (BtSince){NULL});
             g_string_append_printf(page->out, "%s%s (%s, %s%s)\n", page->markdown ? "- " : "  ",
@@ -182,7 +182,7 @@ static void append_check(const Page *page, const BtCheck *check)
     append_gaps(page, check);
     append_findings(page, check);
     append_acceptance(page, check);
-    append_excesses(page, check->breaches);
+    append_overruns(page, check->overruns);
     append_includes(page, check->includes);
 }
 

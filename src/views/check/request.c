@@ -35,7 +35,7 @@ static bool add_latest(BtStore *store, const BtBuildFilter *filter, GHashTable *
     }
     for (guint i = 0; i < jobs->len; i++) {
         const GPtrArray *of_job = jobs->pdata[i];
-        int latest = bt_line_latest(store, of_job, error);
+        int latest = bt_branch_history_latest(store, of_job, error);
         if (latest < 0)
             return false;
         g_array_append_val(ids, ((const BtBuild *)of_job->pdata[latest])->id);
@@ -69,7 +69,7 @@ static bool choose_builds(const BtCheckRequest *request, GArray *ids, GError **e
                 bt_fail(error, BT_ERROR_NOT_FOUND, "there is no build in %s", request->input_name));
     if (!bt_choice_filter(request->params, &filter, error))
         return false;
-    /* With all-jobs too, for its account of why nothing matches. */
+    /* With all-jobs too, for its explanation of why nothing matches. */
     g_autoptr(BtBuild) latest = bt_choose_build_by(request->history, filter, error);
     if (!latest)
         return false;
@@ -159,7 +159,7 @@ static GPtrArray *run_checks(const BtCheckRequest *request, GArray *budgets, GEr
                                                                        : NULL;
 }
 
-/* A wrong name, or a token for another project, would otherwise pass for a new job. */
+/* A wrong name, or a token for another project, would otherwise look like a new job. */
 static bool warn_of_unknown_job(BtStore *history, const BtBuild *build, GPtrArray *warnings,
                                 GError **error)
 {

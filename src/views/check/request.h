@@ -1,5 +1,5 @@
 /* One call of `check`, from the command line or the server: chooses the builds, checks them against
- * their history and the budgets, and words the report. */
+ * their history and the budgets, and writes the report. */
 #pragma once
 
 #include "base/params.h"
@@ -8,11 +8,11 @@
 /* The rows for a table of parameters, besides those that choose a build. */
 /* clang-format off */
 #define BT_CHECK_PARAMS                                                                            \
-    {"budget", "SPEC", "A bound, as STEP[:KEY][:METRIC]=AMOUNT; a key may have *",                 \
+    {"budget", "SPEC", "A limit, as STEP[:KEY][:METRIC]=AMOUNT; a key may have *",                 \
      NULL, true},                                                                                  \
     {"all-jobs", NULL, "Check the latest matching build of every job"},                            \
     {"metric", "METRIC", "What to compare: seconds (the default), or any that changes takes"},     \
-    {"format", "FORMAT", "Of the report", BT_CHOICES("table", "markdown", "json")}
+    {"format", "FORMAT", "The output format", BT_CHOICES("table", "markdown", "json")}
 /* clang-format on */
 
 typedef struct {
@@ -23,7 +23,7 @@ typedef struct {
     BtStore *own;
     GHashTable *imported; /* a set, which bt_check_note_build fills */
     const char *input_name;
-    /* Where a build of `head_commit` forked, should its ancestry not be known. May be NULL. */
+    /* Where a build of `head_commit` forked, if its ancestry is not known. May be NULL. */
     const char *head_commit, *fork_commit;
 } BtCheckRequest;
 

@@ -130,7 +130,7 @@ static bool has_rows(const BtComparing *self, BtStepKind kind)
     return false;
 }
 
-/* A build that tells no stages is one section, as in its job's chart. */
+/* A build that records no stages is one section, as in its job's chart. */
 static void add_only_section(const BtComparing *self, BtCompared whole)
 {
     bool builds = has_rows(self, BT_STEP_COMMAND), tests = has_rows(self, BT_STEP_TEST);

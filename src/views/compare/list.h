@@ -5,7 +5,7 @@
 
 typedef struct {
     BtStepKind kind;
-    guint row; /* 0, but for the build, is what the other rows leave over */
+    guint row; /* 0, but for the build, is the remainder after the other rows */
     double before, after;
     bool failed; /* in one of the builds, so that it has no difference */
     BtCause cause;

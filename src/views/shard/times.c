@@ -77,7 +77,7 @@ static int by_name_and_time(const void *a, const void *b)
 }
 
 /* CTest chooses tests by name, so those of one name in several folders run together. */
-static void merge_namesakes(GArray *tests)
+static void merge_same_name(GArray *tests)
 {
     guint kept = 0;
 
@@ -126,6 +126,6 @@ GArray *bt_recent_test_times(BtStore *store, BtBuildFilter filter, GStringChunk 
         if (record->newest <= last)
             g_array_append_val(tests, test);
     }
-    merge_namesakes(tests);
+    merge_same_name(tests);
     return tests;
 }

@@ -94,9 +94,10 @@ static void add_memory(const Timeline *timeline)
            (left -= (double)g_array_index(hungriest, BtSpan, jobs).memory) >= 0)
         jobs++;
     if (bt_known(schedule->memory))
-        bt_summary_add(timeline->summary, "total", "safe -j", MAX(jobs, 1), "count",
-                       jobs ? "that many of the hungriest commands fit in 90 % of the memory"
-                            : "even the hungriest command alone may not fit");
+        bt_summary_add(
+            timeline->summary, "total", "safe -j", MAX(jobs, 1), "count",
+            jobs ? "that many of the commands with the most memory fit in 90 % of the memory"
+                 : "the command with the most memory may not fit even alone");
 }
 
 typedef struct {
@@ -139,8 +140,8 @@ static void add_chain(const Timeline *timeline, double summed)
     if (is_measured)
         bt_summary_add(summary, "total", "critical path", length, "seconds",
                        length > summed / timeline->slots
-                           ? "the dependencies bind: more cores would not help"
-                           : "the cores bind: more of them would help");
+                           ? "limited by dependencies: more cores would not help"
+                           : "limited by cores: more of them would help");
 
     bool is_cut = summary->is_overview && chain->len > summary->top;
     BT_EACH (const Link, link, chain) {

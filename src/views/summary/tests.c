@@ -1,4 +1,4 @@
-/* The slowest tests, those near their time-out, and those that cannot make up their mind. */
+/* The slowest tests, those near their time-out, and flaky ones. */
 #include "views/summary/facts.h"
 
 #include "base/text.h"
@@ -75,17 +75,19 @@ static bool watch_earlier(const BtSummary *summary, Watching *watching, GError *
     BtStore *store = summary->call->store;
     const BtBuild *build = summary->build;
     g_autoptr(BtJob) job = bt_store_job_of(store, build, error);
-    g_autoptr(BtLine) line = job ? bt_line_load_on(store, job, build->branch, build, error) : NULL;
+    g_autoptr(BtBranchHistory) branch_history =
+        job ? bt_branch_history_load_on(store, job, build->branch, build, error) : NULL;
     g_autoptr(BtCommits) commits = bt_commits_new();
     bool at_fork;
 
-    if (!line || !bt_commits_add_store(commits, store, job, error))
+    if (!branch_history || !bt_commits_add_store(commits, store, job, error))
         return false;
-    int length = (int)bt_baseline_length(commits, line, build, &at_fork);
+    int length = (int)bt_baseline_length(commits, branch_history, build, &at_fork);
 
     /* The point after those is the build's own, with the other runs of its commit. */
-    for (int i = MAX(length - EARLIER_COMMITS, 0); i <= length && i < (int)line->points->len; i++) {
-        const GPtrArray *runs = g_array_index(line->points, BtPoint, i).builds;
+    for (int i = MAX(length - EARLIER_COMMITS, 0);
+         i <= length && i < (int)branch_history->points->len; i++) {
+        const GPtrArray *runs = g_array_index(branch_history->points, BtPoint, i).builds;
         watching->point++;
         for (guint run = MIN(runs->len, EARLIER_COMMITS); run-- > 0;) {
             const BtBuild *other = runs->pdata[run];
@@ -94,7 +96,7 @@ static bool watch_earlier(const BtSummary *summary, Watching *watching, GError *
                 return false;
         }
     }
-    watching->point += length == (int)line->points->len;
+    watching->point += length == (int)branch_history->points->len;
     return true;
 }
 
@@ -120,8 +122,9 @@ static void add_verdicts(const BtSummary *summary, GHashTable *records)
             bt_ranking_add(flaky, name, record->flips, "it failed and then passed on retry");
         else if (record->both_at_one_commit || record->flips >= MANY_FLIPS)
             bt_ranking_add(flaky, name, record->flips,
-                           record->both_at_one_commit ? "it passed and failed at one commit"
-                                                      : "it keeps flipping");
+                           record->both_at_one_commit
+                               ? "it passed and failed at one commit"
+                               : "it alternates between passing and failing");
     }
     bt_summary_add_ranking(summary, "timeout", near, "seconds", NULL);
     bt_summary_add_ranking(summary, "flaky", flaky, "count", NULL);

@@ -23,7 +23,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
       amountAndExact(valueOf(row, name), name),
     ]),
     ["Basis", row.basis],
-    ["Touching it costs", row.rebuild_seconds && `${amount(row.rebuild_seconds)} of compiles`],
+    ["Rebuild cost", row.rebuild_seconds && `${amount(row.rebuild_seconds)} of compiles`],
     ["Name", row.name !== row.key && step === "test" && row.name],
     ["Exit code", row.result && String(row.result)],
     ["Compiler", row.compiler],

@@ -111,7 +111,7 @@ export function History({ samples, metric: name, step, build, linkTo }: Props) {
     if (nearest) location.hash = linkTo(nearest.build);
   }
 
-  if (samples.length === 0) return <Empty>It has no values of this metric that count.</Empty>;
+  if (samples.length === 0) return <Empty>It has no usable values of this metric.</Empty>;
   return (
     <>
       <Chart label={`${titleOf(name)} over commits`} option={option} onPoint={openPoint} />

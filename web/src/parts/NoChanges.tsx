@@ -21,7 +21,7 @@ export function NoChanges(props: { of: Params; hint?: string; children: string }
         if (lacking.length === 0)
           return <NoRows hint={isStatic ? undefined : props.hint}>{props.children}</NoRows>;
         if (jobs.length === 1)
-          return <Empty>Too little history to tell: too few commits have passed.</Empty>;
+          return <Empty>Too little history to tell: too few commits have a passing build.</Empty>;
         return (
           <Empty>
             Too little history to tell in {lacking.length} of {jobs.length} jobs:{" "}

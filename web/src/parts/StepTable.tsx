@@ -41,7 +41,7 @@ const FIELDS: Column<Step>[] = [
   facet("basis", "Basis"),
   {
     id: "rebuild_seconds",
-    title: "Touching it costs",
+    title: "Rebuild cost",
     get: field("rebuild_seconds"),
     metric: "seconds",
   },

@@ -13,7 +13,7 @@ const TOPICS: Record<string, [string, string?, string?]> = {
   target: ["Targets, by their share of the wall clock", "target"],
   command: ["Commands, by their share of the wall clock", "command"],
   header: ["Costliest headers", "header"],
-  idle: ["Where cores stood idle"],
+  idle: ["Where cores were idle"],
   memory: ["Most memory", "command", "peak_rss"],
   output: ["Largest outputs", "command", "size"],
   label: ["Summed time by label"],
@@ -21,7 +21,7 @@ const TOPICS: Record<string, [string, string?, string?]> = {
   folder: ["Summed time by folder"],
   test: ["Slowest tests", "test"],
   timeout: ["Tests nearing their time-out", "test"],
-  flaky: ["Tests that pass and fail", "test"],
+  flaky: ["Flaky tests", "test"],
 };
 
 /** A ratio here is a factor, such as the parallelism, and no share. */

@@ -1,4 +1,4 @@
-#include "views/line.h"
+#include "views/branch_history.h"
 
 #include "analysis/detect/detect.h"
 #include "analysis/order.h"
@@ -10,7 +10,7 @@ enum { RECENT_BUILDS = 12 };
 static _Thread_local struct {
     BtStore *store;
     const BtJob *job;
-    BtLine *line;
+    BtBranchHistory *branch_history;
 } lent;
 
 static void clear_point(void *point)
@@ -86,7 +86,7 @@ static guint count_recent(const GPtrArray *groups, guint last, const char *group
 }
 
 /* The first group stays the main one until another has over twice as many of the recent builds, so
- * that two which take turns do not swap. Experimental builds are trials, and have no say. */
+ * that two which alternate do not swap. Experimental builds are not counted. */
 static const char *main_group(const GPtrArray *builds)
 {
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
@@ -132,13 +132,14 @@ static char **list_groups(const GPtrArray *builds, const char *first)
 }
 
 /* `group` and `build` may both be NULL. */
-static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const char *group,
-                    const BtBuild *build, GError **error)
+static BtBranchHistory *load(BtStore *store, const BtJob *job, const char *branch,
+                             const char *group, const BtBuild *build, GError **error)
 {
     /* With one group, `build` has nothing to choose from. */
-    if (lent.line && lent.store == store && lent.job->id == job->id && !group &&
-        g_strv_length(lent.line->groups) == 1 && (!branch || bt_equal(branch, lent.line->branch)))
-        return lent.line;
+    if (lent.branch_history && lent.store == store && lent.job->id == job->id && !group &&
+        g_strv_length(lent.branch_history->groups) == 1 &&
+        (!branch || bt_equal(branch, lent.branch_history->branch)))
+        return lent.branch_history;
 
     g_autofree char *default_branch = bt_store_default_branch(store, job->project_id, error);
     if (!default_branch)
@@ -156,75 +157,76 @@ static BtLine *load(BtStore *store, const BtJob *job, const char *branch, const 
     if (!group)
         group = build && has_other_in_group(chosen, build) ? build->group : main_group(chosen);
 
-    BtLine *line = g_new(BtLine, 1);
-    line->branch = g_strdup(bt_or(branch, default_branch));
-    line->is_default = bt_equal(line->branch, default_branch);
-    line->group = g_strdup(group);
-    line->groups = list_groups(chosen, group);
-    line->points = arrange(chosen, group, revisions);
-    line->builds = g_steal_pointer(&builds);
-    return line;
+    BtBranchHistory *branch_history = g_new(BtBranchHistory, 1);
+    branch_history->branch = g_strdup(bt_or(branch, default_branch));
+    branch_history->is_default = bt_equal(branch_history->branch, default_branch);
+    branch_history->group = g_strdup(group);
+    branch_history->groups = list_groups(chosen, group);
+    branch_history->points = arrange(chosen, group, revisions);
+    branch_history->builds = g_steal_pointer(&builds);
+    return branch_history;
 }
 
-BtLine *bt_line_load(BtStore *store, const BtJob *job, const char *branch, const char *group,
-                     GError **error)
+BtBranchHistory *bt_branch_history_load(BtStore *store, const BtJob *job, const char *branch,
+                                        const char *group, GError **error)
 {
     return load(store, job, branch, group, NULL, error);
 }
 
-BtLine *bt_line_load_for(BtStore *store, const BtJob *job, const BtBuild *build, GError **error)
+BtBranchHistory *bt_branch_history_load_for(BtStore *store, const BtJob *job, const BtBuild *build,
+                                            GError **error)
 {
     return load(store, job, NULL, NULL, build, error);
 }
 
-BtLine *bt_line_load_on(BtStore *store, const BtJob *job, const char *branch, const BtBuild *build,
-                        GError **error)
+BtBranchHistory *bt_branch_history_load_on(BtStore *store, const BtJob *job, const char *branch,
+                                           const BtBuild *build, GError **error)
 {
     return load(store, job, branch, NULL, build, error);
 }
 
-void bt_line_lend(BtStore *store, const BtJob *job, BtLine *line)
+void bt_branch_history_lend(BtStore *store, const BtJob *job, BtBranchHistory *branch_history)
 {
     lent.store = store;
     lent.job = job;
-    lent.line = line;
+    lent.branch_history = branch_history;
 }
 
-void bt_line_free(BtLine *line)
+void bt_branch_history_free(BtBranchHistory *branch_history)
 {
-    if (line == lent.line)
+    if (branch_history == lent.branch_history)
         return;
-    g_array_unref(line->points);
-    g_ptr_array_unref(line->builds);
-    g_free(line->branch);
-    g_free(line->group);
-    g_strfreev(line->groups);
-    g_free(line);
+    g_array_unref(branch_history->points);
+    g_ptr_array_unref(branch_history->builds);
+    g_free(branch_history->branch);
+    g_free(branch_history->group);
+    g_strfreev(branch_history->groups);
+    g_free(branch_history);
 }
 
-void bt_line_drop_oldest(BtLine *line, guint count)
+void bt_branch_history_drop_oldest(BtBranchHistory *branch_history, guint count)
 {
     g_autoptr(GHashTable) kept = g_hash_table_new(NULL, NULL);
     GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)bt_build_free);
 
-    g_array_remove_range(line->points, 0, count);
-    for (guint i = 0; i < line->points->len; i++) {
-        const GPtrArray *of_point = g_array_index(line->points, BtPoint, i).builds;
+    g_array_remove_range(branch_history->points, 0, count);
+    for (guint i = 0; i < branch_history->points->len; i++) {
+        const GPtrArray *of_point = g_array_index(branch_history->points, BtPoint, i).builds;
         for (guint j = 0; j < of_point->len; j++)
             g_hash_table_add(kept, of_point->pdata[j]);
     }
-    for (guint i = 0; i < line->builds->len; i++) {
-        if (g_hash_table_contains(kept, line->builds->pdata[i]))
-            g_ptr_array_add(builds, line->builds->pdata[i]);
+    for (guint i = 0; i < branch_history->builds->len; i++) {
+        if (g_hash_table_contains(kept, branch_history->builds->pdata[i]))
+            g_ptr_array_add(builds, branch_history->builds->pdata[i]);
         else
-            bt_build_free(line->builds->pdata[i]);
+            bt_build_free(branch_history->builds->pdata[i]);
     }
-    g_ptr_array_set_free_func(line->builds, NULL);
-    g_ptr_array_unref(line->builds);
-    line->builds = builds;
+    g_ptr_array_set_free_func(branch_history->builds, NULL);
+    g_ptr_array_unref(branch_history->builds);
+    branch_history->builds = builds;
 }
 
-int bt_line_latest(BtStore *store, const GPtrArray *builds, GError **error)
+int bt_branch_history_latest(BtStore *store, const GPtrArray *builds, GError **error)
 {
     const BtBuild *first = builds->pdata[0];
 
@@ -261,12 +263,13 @@ const BtBuild *bt_point_counted_build(const BtPoint *point)
     return NULL;
 }
 
-guint bt_line_commits_needed(const BtLine *line)
+guint bt_branch_history_commits_needed(const BtBranchHistory *branch_history)
 {
     guint needed = BT_FEWEST_POINTS;
 
-    for (guint i = 0; i < line->points->len && needed > 0; i++) {
-        const BtBuild *it = bt_point_counted_build(&g_array_index(line->points, BtPoint, i));
+    for (guint i = 0; i < branch_history->points->len && needed > 0; i++) {
+        const BtBuild *it =
+            bt_point_counted_build(&g_array_index(branch_history->points, BtPoint, i));
 
         needed -= it && (!isnan(it->seconds) || it->sections > 0 || it->targets > 0 ||
                          it->commands > 0 || it->tests > 0);
@@ -274,24 +277,24 @@ guint bt_line_commits_needed(const BtLine *line)
     return needed;
 }
 
-GArray *bt_line_values(const BtLine *line, const GArray *samples)
+GArray *bt_branch_history_values(const BtBranchHistory *branch_history, const GArray *samples)
 {
-    GArray *values = g_array_new(false, false, sizeof(BtLineValue));
+    GArray *values = g_array_new(false, false, sizeof(BtPointValue));
     g_autoptr(GHashTable) by_build = g_hash_table_new(g_int64_hash, g_int64_equal);
 
     for (guint i = 0; i < samples->len; i++) {
         BtSample *sample = &g_array_index(samples, BtSample, i);
         g_hash_table_insert(by_build, &sample->build_id, sample);
     }
-    for (guint i = 0; i < line->points->len; i++) {
-        const GPtrArray *builds = g_array_index(line->points, BtPoint, i).builds;
+    for (guint i = 0; i < branch_history->points->len; i++) {
+        const GPtrArray *builds = g_array_index(branch_history->points, BtPoint, i).builds;
         const BtSample *sample = NULL;
 
         for (guint newest = 0; !sample && newest < builds->len; newest++) {
             const BtBuild *it = builds->pdata[newest];
             sample = g_hash_table_lookup(by_build, &it->id);
             if (sample)
-                g_array_append_vals(values, &(BtLineValue){it, sample->value}, 1);
+                g_array_append_vals(values, &(BtPointValue){it, sample->value}, 1);
         }
     }
     return values;

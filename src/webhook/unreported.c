@@ -1,4 +1,4 @@
-#include "webhook/news.h"
+#include "webhook/unreported.h"
 
 #include "base/each.h"
 #include "pages/rows.h"
@@ -7,7 +7,8 @@
 enum {
     MOST_SHIFT = 3, /* in points: how far later builds may move a finding */
     MOST_FACTOR = 2,
-    /* The newest points of a climb can pass for a step, which is as high as so many of them. */
+    /* The newest points of a gradual change can look like a sudden change, as large as this many
+       points' growth. */
     STEP_POINTS = 16,
     /* A finding that is this far behind its job's newest build came with old builds. */
     OLD_POINTS = 10,
@@ -15,23 +16,23 @@ enum {
     ID_DIGITS = 32,
 };
 
-/* A finding on its job's line. */
+/* A finding on its job's branch history. */
 typedef struct {
     json_t *row;
     int from, until;
     bool paired;
 } Placed;
 
-BtNews bt_news_begin(json_t *known, bool is_first)
+BtUnreported bt_unreported_begin(json_t *known, bool is_first)
 {
-    return (BtNews){known, json_array(), json_array(), is_first};
+    return (BtUnreported){known, json_array(), json_array(), is_first};
 }
 
-void bt_news_clear(BtNews *news)
+void bt_unreported_clear(BtUnreported *unreported)
 {
-    json_decref(news->known);
-    json_decref(news->fresh);
-    json_decref(news->silent);
+    json_decref(unreported->known);
+    json_decref(unreported->fresh);
+    json_decref(unreported->silent);
 }
 
 static bool agree(const json_t *a, const json_t *b, const char *column)
@@ -56,37 +57,38 @@ static int64_t time_of(const json_t *row, const char *column)
     return bt_time_parse(bt_or(bt_json_text(row, column), ""), &span, NULL) ? span.start_ms : 0;
 }
 
-static int64_t start_at(const BtLine *line, guint index)
+static int64_t start_at(const BtBranchHistory *branch_history, guint index)
 {
-    return bt_point_build(&g_array_index(line->points, BtPoint, index))->start_ms;
+    return bt_point_build(&g_array_index(branch_history->points, BtPoint, index))->start_ms;
 }
 
-static int point_of(const BtLine *line, const char *commit, int64_t ms)
+static int point_of(const BtBranchHistory *branch_history, const char *commit, int64_t ms)
 {
     int earlier = 0;
 
-    for (guint i = 0; i < line->points->len; i++) {
-        if (commit && bt_equal(commit, g_array_index(line->points, BtPoint, i).commit))
+    for (guint i = 0; i < branch_history->points->len; i++) {
+        if (commit && bt_equal(commit, g_array_index(branch_history->points, BtPoint, i).commit))
             return (int)i;
-        earlier += start_at(line, i) < ms;
+        earlier += start_at(branch_history, i) < ms;
     }
     return earlier;
 }
 
-/* A known climb may have gone on up to the newest build that there was. */
-static void place(GArray *placed, const BtLine *line, json_t *row)
+/* A known gradual change may have gone on up to the newest build that there was. */
+static void place(GArray *placed, const BtBranchHistory *branch_history, json_t *row)
 {
-    int from = point_of(line, bt_json_text(row, "commit"), time_of(row, "start"));
+    int from = point_of(branch_history, bt_json_text(row, "commit"), time_of(row, "start"));
     int64_t as_of_ms = time_of(row, "as_of");
-    int until = is_gradual(row) ? point_of(line, NULL, as_of_ms ? as_of_ms : INT64_MAX) : from;
+    int until =
+        is_gradual(row) ? point_of(branch_history, NULL, as_of_ms ? as_of_ms : INT64_MAX) : from;
 
     g_array_append_vals(placed, &(Placed){row, from, MAX(from, until)}, 1);
 }
 
 /* A job has another's finding if it has taken over the build at which that began, as it does when
  * jobs are renamed or merged. */
-static bool is_of_job(BtStore *store, const BtJob *job, const BtLine *line, const json_t *known,
-                      bool *is, GError **error)
+static bool is_of_job(BtStore *store, const BtJob *job, const BtBranchHistory *branch_history,
+                      const json_t *known, bool *is, GError **error)
 {
     BtBuildFilter filter = {.project = job->project,
                             .site = bt_json_text(known, "site"),
@@ -96,7 +98,7 @@ static bool is_of_job(BtStore *store, const BtJob *job, const BtLine *line, cons
 
     if ((*is = bt_equal(filter.site, job->site) && bt_equal(filter.name, job->name)))
         return true;
-    BT_EACH_POINTER (const BtBuild, build, line->builds)
+    BT_EACH_POINTER (const BtBuild, build, branch_history->builds)
         has_build |= build->start_ms == filter.start.start_ms &&
                      bt_equal(build->commit, bt_json_text(known, "commit"));
     if (!has_build)
@@ -121,34 +123,36 @@ static bool has_moved(const Placed *now, const Placed *known, int shift)
             (factor <= MOST_FACTOR && factor * MOST_FACTOR >= 1));
 }
 
-static bool is_part_of(const Placed *it, const Placed *climb)
+static bool is_part_of(const Placed *it, const Placed *gradual)
 {
-    double per_point = delta_of(climb->row) / (climb->until - climb->from + 1);
+    double per_point = delta_of(gradual->row) / (gradual->until - gradual->from + 1);
 
-    return is_gradual(climb->row) && it->from <= climb->until + MOST_SHIFT &&
-           it->until >= climb->from &&
+    return is_gradual(gradual->row) && it->from <= gradual->until + MOST_SHIFT &&
+           it->until >= gradual->from &&
            (is_gradual(it->row) || delta_of(it->row) <= STEP_POINTS * per_point);
 }
 
-/* A climb is told once, whether it shows as one finding or as several while it grows. */
-static void pair_with_climbs(GArray *current, const GArray *known)
+/* A gradual change is reported once, whether it shows as one finding or as several while it grows.
+ */
+static void pair_with_gradual(GArray *current, const GArray *known)
 {
     BT_EACH (Placed, now, current) {
         BT_EACH (const Placed, it, known)
             now->paired |= is_part_of(now, it) || is_part_of(it, now);
     }
-    BT_EACH (const Placed, climb, current) {
+    BT_EACH (const Placed, gradual, current) {
         BT_EACH (Placed, now, current)
-            now->paired |= climb->paired && is_part_of(now, climb);
+            now->paired |= gradual->paired && is_part_of(now, gradual);
     }
 }
 
-/* Rows do not tell where a climb ends. */
-static bool find_ends(GArray *current, BtStore *store, const BtJob *job, const BtLine *line,
-                      GError **error)
+/* Rows do not tell where a gradual change ends. */
+static bool find_ends(GArray *current, BtStore *store, const BtJob *job,
+                      const BtBranchHistory *branch_history, GError **error)
 {
-    g_autoptr(GPtrArray) findings =
-        bt_find_changes(store, job, &(BtFindingQuery){.group = line->group, .line = line}, error);
+    g_autoptr(GPtrArray) findings = bt_find_changes(
+        store, job,
+        &(BtFindingQuery){.group = branch_history->group, .branch_history = branch_history}, error);
 
     if (!findings)
         return false;
@@ -162,7 +166,7 @@ static bool find_ends(GArray *current, BtStore *store, const BtJob *job, const B
 }
 
 /* Only one that is gone from its place can have moved, so that a second regression right after the
- * first is news. */
+ * first is reported. */
 static void pair(GArray *current, GArray *known)
 {
     BT_EACH (Placed, now, current) {
@@ -181,15 +185,16 @@ static void pair(GArray *current, GArray *known)
     }
 }
 
-static void add_finding(BtNews *news, const BtLine *line, const Placed *it)
+static void add_finding(BtUnreported *unreported, const BtBranchHistory *branch_history,
+                        const Placed *it)
 {
-    guint last = line->points->len - 1;
+    guint last = branch_history->points->len - 1;
     bool is_old = it->until + OLD_POINTS < (int)last &&
-                  start_at(line, last) - time_of(it->row, "start") > OLD_DAYS * BT_DAY_MS;
+                  start_at(branch_history, last) - time_of(it->row, "start") > OLD_DAYS * BT_DAY_MS;
     g_autoptr(GString) as_of = g_string_new(NULL);
     json_t *finding = json_object();
 
-    if (news->is_first || is_old) {
+    if (unreported->is_first || is_old) {
         for (const char *const *name =
                  BT_CHOICES("id", "site", "name", "group", "commit", "start", "delta", "gradual");
              *name; name++)
@@ -198,9 +203,10 @@ static void add_finding(BtNews *news, const BtLine *line, const Placed *it)
         json_object_update(finding, it->row);
         json_object_del(finding, "parts");
     }
-    bt_append_time(as_of, start_at(line, last));
+    bt_append_time(as_of, start_at(branch_history, last));
     bt_json_set_text(finding, "as_of", as_of->str);
-    json_array_append_new(news->is_first || is_old ? news->silent : news->fresh, finding);
+    json_array_append_new(unreported->is_first || is_old ? unreported->silent : unreported->fresh,
+                          finding);
 }
 
 static bool has_row(const json_t *rows, const json_t *row)
@@ -212,37 +218,40 @@ static bool has_row(const json_t *rows, const json_t *row)
     return false;
 }
 
-/* `all` also has those that were taken back or accepted, which keep their known findings. */
-static bool add_group(BtNews *news, BtStore *store, const BtJob *job, const json_t *example,
-                      const json_t *all, const json_t *regressions, GError **error)
+/* `all` also has those that were fixed or accepted, which keep their known findings. */
+static bool add_group(BtUnreported *unreported, BtStore *store, const BtJob *job,
+                      const json_t *example, const json_t *all, const json_t *regressions,
+                      GError **error)
 {
-    g_autoptr(BtLine) line = bt_line_load(store, job, NULL, bt_json_text(example, "group"), error);
+    g_autoptr(BtBranchHistory) branch_history =
+        bt_branch_history_load(store, job, NULL, bt_json_text(example, "group"), error);
     g_autoptr(GArray) current = g_array_new(false, false, sizeof(Placed));
     g_autoptr(GArray) known = g_array_new(false, false, sizeof(Placed));
 
-    if (!line || line->points->len == 0)
-        return line != NULL;
+    if (!branch_history || branch_history->points->len == 0)
+        return branch_history != NULL;
     for (size_t i = 0; i < json_array_size(all); i++) {
         json_t *row = json_array_get(all, i);
         if (agree(row, example, "group") && (delta_of(row) > 0 || has_row(regressions, row)))
-            place(current, line, row);
+            place(current, branch_history, row);
     }
-    for (size_t i = 0; i < json_array_size(news->known); i++) {
-        json_t *row = json_array_get(news->known, i);
+    for (size_t i = 0; i < json_array_size(unreported->known); i++) {
+        json_t *row = json_array_get(unreported->known, i);
         bool is_ours = false;
 
-        if (agree(row, example, "group") && !is_of_job(store, job, line, row, &is_ours, error))
+        if (agree(row, example, "group") &&
+            !is_of_job(store, job, branch_history, row, &is_ours, error))
             return false;
         if (is_ours)
-            place(known, line, row);
+            place(known, branch_history, row);
     }
-    if (!find_ends(current, store, job, line, error))
+    if (!find_ends(current, store, job, branch_history, error))
         return false;
     pair(current, known);
-    pair_with_climbs(current, known);
+    pair_with_gradual(current, known);
     BT_EACH (Placed, it, current) {
         if (!it->paired && has_row(regressions, it->row))
-            add_finding(news, line, it);
+            add_finding(unreported, branch_history, it);
     }
     return true;
 }
@@ -255,7 +264,8 @@ static json_t *changes_of(BtStore *store, const BtJob *job, const char *regressi
                         NULL, error);
 }
 
-bool bt_news_add_job(BtNews *news, BtStore *store, const BtJob *job, GError **error)
+bool bt_unreported_add_job(BtUnreported *unreported, BtStore *store, const BtJob *job,
+                           GError **error)
 {
     g_autoptr(json_t) regressions = changes_of(store, job, "true", error);
     g_autoptr(json_t) all = NULL;
@@ -264,23 +274,24 @@ bool bt_news_add_job(BtNews *news, BtStore *store, const BtJob *job, GError **er
     for (size_t i = 0; i < json_array_size(regressions); i++) {
         const json_t *row = json_array_get(regressions, i);
 
-        if (has_row(news->known, row) ||
+        if (has_row(unreported->known, row) ||
             !g_hash_table_add(groups, (char *)bt_or(bt_json_text(row, "group"), "")))
             continue;
         if ((!all && !(all = changes_of(store, job, NULL, error))) ||
-            !add_group(news, store, job, row, all, regressions, error))
+            !add_group(unreported, store, job, row, all, regressions, error))
             return false;
     }
     return regressions != NULL;
 }
 
-bool bt_news_add_project(BtNews *news, BtStore *store, const char *project, GError **error)
+bool bt_unreported_add_project(BtUnreported *unreported, BtStore *store, const char *project,
+                               GError **error)
 {
     g_autoptr(GPtrArray) jobs =
         bt_store_find_jobs(store, &(BtBuildFilter){.project = project}, error);
 
     for (guint i = 0; jobs && i < jobs->len; i++) {
-        if (!bt_news_add_job(news, store, jobs->pdata[i], error))
+        if (!bt_unreported_add_job(unreported, store, jobs->pdata[i], error))
             return false;
     }
     return jobs != NULL;
