@@ -13,7 +13,7 @@ if(_buildtrend_in_try_compile OR NOT BUILDTREND_ENABLE)
   return()
 endif()
 
-# Beside an installed module, or one in buildtrend's own source, lies its launcher. A project's copy
+# The launcher is next to an installed module, or one in buildtrend's own source. A project's copy
 # looks on PATH, and then where the templates for GitLab and GitHub unpack the tarball.
 set(_buildtrend_beside "")
 if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/templates")
@@ -124,6 +124,6 @@ function(_buildtrend_finish)
 endfunction()
 
 # At the very end all targets exist, with their labels and launchers. And since no CMAKE_*_LAUNCHER
-# variable is set, try_compile knows nothing of us.
+# variable is set, try_compile is not affected.
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL _buildtrend_finish)
 cmake_policy(POP)

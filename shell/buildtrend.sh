@@ -20,7 +20,7 @@ _bt_nl='
 
 # ---- The record. All this runs in the subshell of _bt_update, so it changes no variable.
 
-# What looks like a credential, as in src/model/credential.c. A doubled `=` spares a harmless value.
+# What looks like a credential, as in src/model/credential.c. A doubled `=` skips a harmless value.
 _bt_harmless='((on|off|true|false|yes|no|none|null|[0-9]{1,3})[ "]|\$[{(]|\$[A-Z_]+[ "])'
 _bt_secret='(token|secret|passw(or)?d|passphrase|credentials?|_pass|_pwd|(api|access|private|secret|license|signing|deploy)[-_]?key)'
 _bt_mask="s,(://[^/ :@\"]*:)[^/ \"]+@,\\1***@,g; s,(https?://)[^/ :@\"]+@,\\1***@,gI
@@ -82,7 +82,7 @@ _bt_web_url() {
         s,^ssh://([^/:]*)(:[0-9]*)?,https://\1,; s,(\.git)?/?$,,; /^https?:/p'
 }
 
-# Sets the names of the job, and $_run, which tells its file from one that an earlier job left.
+# Sets the names of the job, and $_run, which tells its file apart from an earlier job's.
 _bt_identify() {
     _sha=${BUILDTREND_SHA:-${CI_COMMIT_SHA:-${GITHUB_SHA:-$(git rev-parse -q --verify HEAD)}}}
     _job=${BUILDTREND_JOB:-${CI_JOB_NAME:-$GITHUB_JOB}}
@@ -166,11 +166,11 @@ _bt_parse() {
 _bt_belongs() {
     _recent=$((_now - _updated < 3600000))
     if [ "$_recorded_run" = "$_run" ]; then
-        # With no id to go by, a second script or a long pause means another run.
+        # With no job id, a second script or a long pause means another run.
         [ -z "$_run_id" ] || return 0
         [ $((_running + _recent)) = 0 ] || [ "$1$_scripts" = script1 ] || return 0
     fi
-    # What knows of no job may have been started by this one, with an empty environment.
+    # A process with no job id may have been started by this one, with an empty environment.
     [ -z "$_run_id$_job" ] || return 1
     case $_header in *' "job": "",'*) _named=0 ;; *) _named=1 ;; esac
     _alive=$_named
@@ -179,7 +179,7 @@ _bt_belongs() {
 }
 
 # Takes the record from the file if another process wrote last, else from this shell's copy, which
-# also stands in for a file that the build has cleaned away.
+# also replaces a file that the build has deleted.
 _bt_load() {
     [ -n "$_bt_top$_bt_nested" ] || _bt_identify
     if [ -f "$_file" ] && _bt_parse <"$_file" && [ "${_bt_run:-$_recorded_run}" = "$_recorded_run" ] &&
@@ -321,7 +321,7 @@ _bt_event() {
         (printf "$_bt_marker" "$_bt_title" >&2)
     else (printf "$_bt_marker" "$_bt_title") 2>/dev/null; fi
     [ "$_bt_unwritten" != new ] ||
-        printf 'buildtrend: cannot write %s; going on without it\n' "$BUILDTREND_TIMINGS" >&2
+        printf 'buildtrend: cannot write %s; continuing without it\n' "$BUILDTREND_TIMINGS" >&2
     _bt_unwritten=${_bt_unwritten:+told}
     export BUILDTREND_TIMINGS BUILDTREND_PARENT="$BUILDTREND_TIMINGS$_bt_nl${_bt_stack%%"$_bt_nl"*}"
 }
@@ -339,7 +339,7 @@ _bt_begin() {
     _bt_event begin "$1"
 }
 
-# ---- Seeing the script end, without disturbing its own traps
+# ---- Detecting the script's end, without disturbing its own traps
 
 # Sets $_bt_self: unlike $$, it differs in a subshell.
 _bt_is_owner() {
@@ -363,14 +363,14 @@ _bt_ending() {
     { _bt_leave "$2"; } 2>/dev/null
 }
 
-# Comes before the script's own EXIT trap.
+# Runs before the script's own EXIT trap.
 _bt_on_exit() {
     [ -z "$_bt_exit_status" ] || return "$1"
     { _bt_exit_status=$1 && eval "$_bt_watch_exit"; } 2>/dev/null
     _bt_ending "$1" "$1"
 }
 
-# Comes before `exit $2`, which in an EXIT trap changes the status. Returns $1.
+# Runs before `exit $2`, which in an EXIT trap changes the status. Returns $1.
 _bt_before_exit() {
     set -- "$1" "${2:-${_bt_exit_status:-$1}}"
     case $2 in *[!0-9]* | 0?*) return "$1" ;; esac
@@ -379,7 +379,7 @@ _bt_before_exit() {
 
 _bt_exit() { _bt_before_exit "$?" "$@" && :; \exit "$@"; }
 
-# Dies of the signal $1 as the script would have without us.
+# Raises the signal $1, to end the script as it would have without us.
 _bt_on_signal() {
     _bt_status=129
     until [ "$(kill -l "$_bt_status")" = "$1" ] || [ "$((_bt_status += 1))" = 160 ]; do :; done
@@ -419,7 +419,7 @@ _bt_arm() {
     done
 }
 
-# Stands in for `trap`, so that a later trap of the script's does not remove our hooks.
+# Replaces `trap`, so that a later trap of the script's does not remove our hooks.
 _bt_trap() {
     [ -z "${_bt_reading-}" ] || { _bt_note_trap "$@"; return; }
     _bt_builtin_trap "$@" || return 1
@@ -435,7 +435,7 @@ _bt_install() {
     _bt_builtin_trap() { command trap "$@"; }
     _bt_read_listing() { _bt_reading=1 && eval "$_bt_listing"; _bt_reading=''; }
     if [ -n "${ZSH_VERSION-}" ]; then
-        # zsh has a hook of its own, which only an exit by `set -e` passes over.
+        # zsh has a hook of its own, which only an exit by `set -e` skips.
         _bt_last_trap=ERR _bt_before='_bt_on_error "$?" && :' _bt_after=''
         _bt_unseen=$_bt_unseen';/^[^#]*\<trap .*(EXIT|ERR)/p'
         eval '
@@ -478,7 +478,7 @@ _bt_install() {
         # These do not reach a function that was defined before this file was read.
         _bt_unseen=$_bt_unseen';/^\s*(\.|eval) /,$!{/^[^#"\x27]*\s(exit|trap)\>/p}'
     fi
-    # Some ways to end get past all this. If the script has one, a missing status is no failure.
+    # Some ways to end bypass these hooks. If the script has one, a missing status is no failure.
     _bt_unseen=$(command -p sed -Ens "$_bt_unseen" "${ZSH_ARGZERO:-$0}" "/proc/$$/cmdline" 2>/dev/null)
     _bt_begin script "$_bt_self"
     _bt_arm
@@ -486,7 +486,7 @@ _bt_install() {
 
 # ---- What scripts call
 
-# A trap that got past our stand-in is noticed here. Looking is too slow for thousands of sections.
+# A trap that bypassed our `trap` is noticed here. Looking is too slow for thousands of sections.
 _bt_step() {
     _bt_event "$@"
     if [ "${_bt_seen#* }" -le 200 ] || [ -n "$_bt_unseen" ] || [ -z "$_bt_root" ]; then _bt_arm; fi

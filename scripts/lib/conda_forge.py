@@ -1,4 +1,4 @@
-"""Installs conda-forge's packages with micromamba, and tells what each of them brought."""
+"""Installs conda-forge's packages with micromamba, and lists the files of each."""
 
 import json
 import os

@@ -38,7 +38,7 @@ UNUSED = ["libsanitizer", f"libstdcxx-devel_{PLATFORM}", "packaging", "pip", "py
 # SQLite is in the public domain, and has no licence text.
 NO_LICENCE_TEXT = ["blessing"]
 
-# The old glibc's inline strtok_r only draws false warnings.
+# The old glibc's inline strtok_r only causes false warnings.
 C_FLAGS = "-fstack-protector-strong -D_FORTIFY_SOURCE=2 -D__NO_STRING_INLINES"
 PART_OF_GLIBC = re.compile(r"ld-linux.*|lib(c|dl|m|pthread|resolv|rt|util)\.so\.\d")
 LIBRARY_FOLDER = "lib/buildtrend"
@@ -54,7 +54,7 @@ def tool(prefix: Path, name: str) -> Path:
 
 def install_toolchain(prefix: Path) -> bool:
     releases = conda_forge.solve(prefix.parent, [FONT, *TOOLS, *LIBRARIES])
-    # Solved apart, as the packages of cairo and libpq ask for ICU though their libraries do not.
+    # Solved alone, as the packages of cairo and libpq ask for ICU though their libraries do not.
     lean = conda_forge.solve(prefix.parent, WITHOUT_ICU, pin="icu<0.0a0")
     for name in WITHOUT_ICU:
         if lean[name].version != releases[name].version:

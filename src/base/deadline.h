@@ -1,4 +1,4 @@
-/* Ends one thread's work early. Long loops and the database drivers ask whether to go on. */
+/* Ends one thread's work early. Long loops and the database drivers check it. */
 #pragma once
 
 #include "base/error.h"

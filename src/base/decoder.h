@@ -1,4 +1,4 @@
-/* Undoes a compression, a piece at a time. */
+/* A streaming decompressor. */
 #pragma once
 
 #include "base/error.h"
@@ -10,7 +10,7 @@ struct BtDecoder {
     gssize (*read)(BtDecoder *decoder, void *into, size_t size, const char **fault);
     void (*free)(BtDecoder *decoder);
 
-    /* Set by the caller. Lends the next compressed bytes, and gives 0 at their end. */
+    /* Set by the caller. Points to the next compressed bytes; returns 0 at their end. */
     size_t (*pull)(void *source, const void **bytes);
     void *source;
 };

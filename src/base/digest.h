@@ -1,4 +1,4 @@
-/* A fast 128-bit hash that recognises bytes seen before. It is no defence against forgery. */
+/* A fast 128-bit hash that recognises bytes seen before. It is not cryptographic. */
 #pragma once
 
 #include <glib.h>

@@ -18,7 +18,7 @@ bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name,
     return true;
 }
 
-#define DRAFT_SUFFIX(random) ".buildtrend-" random ".tmp"
+#define TEMP_SUFFIX(random) ".buildtrend-" random ".tmp"
 
 /* It opens the file, since NFS may answer `stat` from its cache. */
 bool bt_file_note_version(const char *path, struct stat *version)
@@ -44,9 +44,9 @@ char *bt_file_hidden_beside(const char *path, const char *suffix)
     return g_strdup_printf("%.*s.%s%s", (int)(name - path), path, name, suffix);
 }
 
-void bt_file_remove_drafts(const char *folder, const char *names)
+void bt_file_remove_temp_files(const char *folder, const char *names)
 {
-    g_autofree char *pattern = bt_file_hidden_beside(names, DRAFT_SUFFIX("??????"));
+    g_autofree char *pattern = bt_file_hidden_beside(names, TEMP_SUFFIX("??????"));
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
@@ -56,12 +56,12 @@ void bt_file_remove_drafts(const char *folder, const char *names)
     }
 }
 
-bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
+bool bt_file_replace_with(const char *path, BtTempFileWriter fill, void *context, bool durable,
                           GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
-    g_autofree char *temporary = bt_file_hidden_beside(target, DRAFT_SUFFIX("XXXXXX"));
+    g_autofree char *temporary = bt_file_hidden_beside(target, TEMP_SUFFIX("XXXXXX"));
     struct stat old;
     bool exists = stat(target, &old) == 0;
 
@@ -73,7 +73,7 @@ bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, b
     if (exists)
         fchmod(fd, old.st_mode & 0777);
 
-    bool ok = fill(context, &(BtDraft){fd, temporary, path}, error);
+    bool ok = fill(context, &(BtTempFile){fd, temporary, path}, error);
     if (ok && durable && fsync(fd) != 0)
         ok = bt_fail_errno(error, "cannot write %s", path);
     if (close(fd) != 0 && ok)
@@ -85,10 +85,10 @@ bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, b
     return ok;
 }
 
-static bool write_bytes(void *bytes, const BtDraft *draft, GError **error)
+static bool write_bytes(void *bytes, const BtTempFile *temp, GError **error)
 {
-    return bt_file_write_all(draft->fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
-                             draft->name, error);
+    return bt_file_write_all(temp->fd, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes),
+                             temp->name, error);
 }
 
 bool bt_file_replace(const char *path, const void *bytes, size_t size, bool durable, GError **error)

@@ -14,11 +14,11 @@ bool bt_file_replace(const char *path, const void *bytes, size_t size, bool dura
 typedef struct {
     int fd;
     const char *path, *name;
-} BtDraft;
-typedef bool (*BtDraftWriter)(void *context, const BtDraft *draft, GError **error);
+} BtTempFile;
+typedef bool (*BtTempFileWriter)(void *context, const BtTempFile *temp, GError **error);
 
 /* The same, for content that is not in memory. */
-bool bt_file_replace_with(const char *path, BtDraftWriter fill, void *context, bool durable,
+bool bt_file_replace_with(const char *path, BtTempFileWriter fill, void *context, bool durable,
                           GError **error);
 
 /* False only if it is the same file as at the last call with this `version`, which starts zeroed.
@@ -27,11 +27,11 @@ bool bt_file_note_version(const char *path, struct stat *version);
 
 /* FOLDER/.NAME and then `suffix`. */
 char *bt_file_hidden_beside(const char *path, const char *suffix);
-/* Of files whose names match the pattern `names`, and that no process is writing. */
-void bt_file_remove_drafts(const char *folder, const char *names);
+/* Removes leftover temporary files of the files that match `names`, unless they are in use. */
+void bt_file_remove_temp_files(const char *folder, const char *names);
 
 /* Writes every byte or fails; `name` is for the message. */
 bool bt_file_write_all(int fd, const void *bytes, size_t size, const char *name, GError **error);
 
-/* A descriptor, for the caller to close, of a file that has no name and so leaves no litter. */
+/* A descriptor, for the caller to close, of a file that has no name and so is never left behind. */
 int bt_file_temporary(GError **error);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <zlib.h>
 
-/* zlib takes the wrapping as an addition to the size of the window. */
+/* zlib takes the format as an addition to the size of the window. */
 enum { GZIP_HEADER = MAX_WBITS + 16, EITHER_HEADER = MAX_WBITS + 32 };
 enum { BLOCK_BYTES = 64 << 10, MEMORY_LEVEL = 8 };
 
@@ -24,7 +24,7 @@ static gssize read_gzip(BtDecoder *base, void *into, size_t size, const char **f
     stream->avail_out = (uInt)MIN(size, G_MAXUINT);
     while (stream->next_out == into) {
         if (decoder->status != Z_OK && decoder->status != Z_STREAM_END) {
-            *fault = stream->msg ? stream->msg : "it ends too soon";
+            *fault = stream->msg ? stream->msg : "unexpected end of data";
             return -1;
         }
         if (stream->avail_in == 0) {
@@ -86,7 +86,7 @@ BtSpool *bt_gzip_spool(const BtSpool *plain)
     return ok ? g_steal_pointer(&packed) : NULL;
 }
 
-GString *bt_zlib_pack(const void *bytes, size_t size, int level)
+GString *bt_zlib_compress(const void *bytes, size_t size, int level)
 {
     uLongf packed_size = compressBound(size);
     GString *packed = g_string_sized_new(packed_size);
@@ -96,7 +96,7 @@ GString *bt_zlib_pack(const void *bytes, size_t size, int level)
     return g_string_set_size(packed, packed_size);
 }
 
-GString *bt_zlib_unpack(const GString *packed, GError **error)
+GString *bt_zlib_decompress(const GString *packed, GError **error)
 {
     g_autoptr(GString) bytes = g_string_new(NULL);
     z_stream stream = {.next_in = (Bytef *)packed->str, .avail_in = (uInt)packed->len};

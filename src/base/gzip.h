@@ -1,4 +1,4 @@
-/* gzip, and zlib's own wrapping of the same compression. The one home of zlib. */
+/* gzip, and the zlib format. Only this module uses zlib. */
 #pragma once
 
 #include "base/decoder.h"
@@ -11,6 +11,6 @@ BtDecoder *bt_gzip_decoder(const char *head, size_t size);
 BtSpool *bt_gzip_spool(const BtSpool *plain);
 
 /* `level` is from 1, the quickest, to 9, the smallest. */
-GString *bt_zlib_pack(const void *bytes, size_t size, int level);
-/* Takes either wrapping, and gives at most bt_limits.field_bytes. */
-GString *bt_zlib_unpack(const GString *packed, GError **error);
+GString *bt_zlib_compress(const void *bytes, size_t size, int level);
+/* Takes gzip or zlib, and returns at most bt_limits.field_bytes. */
+GString *bt_zlib_decompress(const GString *packed, GError **error);

@@ -17,7 +17,7 @@ typedef struct {
     int64_t imports, queries; /* that run at once */
     int64_t wait_seconds;     /* of a request for its slot */
     int64_t query_seconds;    /* of a query, once it has its slot */
-    int64_t idle_seconds;     /* of the server for a client */
+    int64_t idle_seconds;     /* how long the server waits for a client */
 } BtLimits;
 
 /* Changed only before the first thread starts. */

@@ -48,7 +48,7 @@ bool bt_warning_is_shown(size_t *count)
     return ++*count <= WARNINGS_SHOWN;
 }
 
-void bt_warn_of_rest(const char *input_name, size_t count)
+void bt_warn_suppressed_count(const char *input_name, size_t count)
 {
     if (count > WARNINGS_SHOWN)
         bt_warn("%s: %zu more warnings", input_name, count - WARNINGS_SHOWN);

@@ -7,10 +7,10 @@
 void bt_note(const char *format, ...) G_GNUC_PRINTF(1, 2);
 #define bt_warn(...) bt_note("buildtrend: warning: " __VA_ARGS__)
 
-/* Of one input's warnings only the first few are shown. Counts one; true if it is shown. */
+/* Only the first few warnings of an input are shown. Counts one; true if it is shown. */
 bool bt_warning_is_shown(size_t *count);
 /* Says how many were not, if any. */
-void bt_warn_of_rest(const char *input_name, size_t count);
+void bt_warn_suppressed_count(const char *input_name, size_t count);
 
 /* Redraws one line, a few times a second, once the work has taken long. Only on a terminal. */
 void bt_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-/* What cannot be told is empty or 0. */
+/* Unknown fields are empty or 0. */
 typedef struct {
     char host[256], cpu_model[256];
     int64_t cores;  /* within the affinity mask and the cgroup's quota, rounded up */

@@ -44,8 +44,8 @@ static inline int64_t bt_add_known(int64_t a, int64_t b)
     return __builtin_add_overflow(a, b, &sum) ? INT64_MAX : sum;
 }
 
-/* Without the last digits' noise that arithmetic leaves, for a figure that is to be shown. */
-static inline double bt_tidy(double value)
+/* Drops floating-point noise from a figure that is to be shown. */
+static inline double bt_round_for_display(double value)
 {
     double scale = fabs(value) >= 1e-3 ? 1e6 : 1e15;
 

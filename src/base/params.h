@@ -36,7 +36,7 @@ const char *bt_params_get(const BtParams *params, const char *name);
 /* NULL-terminated, and never NULL itself. */
 const char *const *bt_params_get_all(const BtParams *params, const char *name);
 bool bt_params_is_set(const BtParams *params, const char *name);
-/* Whether it was given empty, which the others take for not given. */
+/* Whether it was given empty, which the other getters treat as not given. */
 bool bt_params_is_empty(const BtParams *params, const char *name);
 /* Leaves *out alone if it was not given. */
 bool bt_params_get_int(const BtParams *params, const char *name, int64_t least, int64_t most,

@@ -1,4 +1,4 @@
-/* Bytes of any amount, held in memory while they are few and in a temporary file after that. */
+/* A byte buffer that moves from memory to a temporary file when it grows large. */
 #pragma once
 
 #include "base/error.h"

@@ -18,9 +18,9 @@ int bt_compare_texts(const void *a, const void *b)
     return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-bool bt_mend_encoding(GString *text)
+bool bt_fix_encoding(GString *text)
 {
-    /* A NUL is no matter of encoding, and the parser names it. */
+    /* A NUL is not an encoding error; the parser reports it. */
     if (g_utf8_validate(text->str, (gssize)text->len, NULL) || memchr(text->str, '\0', text->len))
         return true;
     g_autofree char *mended = g_utf8_make_valid(text->str, (gssize)text->len);

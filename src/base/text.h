@@ -45,8 +45,8 @@ int bt_word_index(const char *const *words, const char *word);
 /* For sorting an array of strings. */
 int bt_compare_texts(const void *a, const void *b);
 
-/* Makes `text` UTF-8. Gives false if stray bytes had to become U+FFFD. */
-bool bt_mend_encoding(GString *text);
+/* Makes `text` UTF-8. Returns false if invalid bytes were replaced with U+FFFD. */
+bool bt_fix_encoding(GString *text);
 
 /* Adds a word to a command line as one would type it into a shell, after a blank if need be. */
 void bt_append_shell_word(GString *line, const char *word);
@@ -56,7 +56,7 @@ char *bt_commit_shorten(const char *commit, size_t digits);
 enum { BT_DIGITS_IN_PROSE = 7, BT_DIGITS_IN_TABLES = 8 };
 /* At most `characters` long, with an ellipsis in the middle where text was cut. */
 char *bt_text_shorten(const char *text, long characters);
-/* The candidate that `word` is most likely a mistyping or else the beginning of, or NULL. */
+/* The candidate that `word` is most likely a typo or else a prefix of, or NULL. */
 const char *bt_text_closest(const char *word, const char *const *candidates);
 /* "; did you mean 'PREFIXCANDIDATE'?" for the end of a message, or "" if none is close. */
 char *bt_text_suggestion(const char *word, const char *const *candidates, const char *prefix);
@@ -70,5 +70,5 @@ static inline bool bt_is_unprintable(gunichar c)
 /* All of these write valid UTF-8 whatever they are given. */
 void bt_append_html(GString *out, const char *text);      /* HTML and XML, also attributes */
 void bt_append_markdown(GString *out, const char *text);  /* inline, also in a table cell */
-void bt_append_csv_cell(GString *out, const char *text);  /* quoted; formulas are defused */
+void bt_append_csv_cell(GString *out, const char *text);  /* quoted; formulas are escaped */
 void bt_append_printable(GString *out, const char *text); /* one line, no terminal controls */

@@ -9,7 +9,7 @@
 #define BT_MAX_TIME_MS INT64_C(253402300799999)
 #define BT_DAY_MS INT64_C(86400000)
 
-/* As long as its spelling is precise: a bare date is a day, "12:30" is a minute. */
+/* The period that a written time covers: a bare date is a day, "12:30" is a minute. */
 typedef struct {
     int64_t start_ms, length_ms;
 } BtTimeSpan;

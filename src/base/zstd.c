@@ -2,18 +2,18 @@
 
 #include <zstd.h>
 
-BtZstdPacker *bt_zstd_packer_new(void)
+BtZstdCompressor *bt_zstd_compressor_new(void)
 {
     ZSTD_CCtx *context = ZSTD_createCCtx();
 
     if (!context)
         g_error("out of memory");
-    return (BtZstdPacker *)context;
+    return (BtZstdCompressor *)context;
 }
 
-void bt_zstd_packer_free(BtZstdPacker *packer)
+void bt_zstd_compressor_free(BtZstdCompressor *compressor)
 {
-    ZSTD_freeCCtx((ZSTD_CCtx *)packer);
+    ZSTD_freeCCtx((ZSTD_CCtx *)compressor);
 }
 
 enum { TIGHT_LEVEL = 9 };
@@ -29,21 +29,21 @@ static GBytes *pack(ZSTD_CCtx *context, const void *bytes, size_t size, int leve
     return g_bytes_new_take(g_realloc(packed, size), size);
 }
 
-GBytes *bt_zstd_pack(BtZstdPacker *packer, const void *bytes, size_t size)
+GBytes *bt_zstd_compress(BtZstdCompressor *compressor, const void *bytes, size_t size)
 {
-    return pack((ZSTD_CCtx *)packer, bytes, size, ZSTD_CLEVEL_DEFAULT);
+    return pack((ZSTD_CCtx *)compressor, bytes, size, ZSTD_CLEVEL_DEFAULT);
 }
 
-GBytes *bt_zstd_pack_tightly(const void *bytes, size_t size)
+GBytes *bt_zstd_compress_best(const void *bytes, size_t size)
 {
-    BtZstdPacker *packer = bt_zstd_packer_new();
-    GBytes *packed = pack((ZSTD_CCtx *)packer, bytes, size, TIGHT_LEVEL);
+    BtZstdCompressor *compressor = bt_zstd_compressor_new();
+    GBytes *packed = pack((ZSTD_CCtx *)compressor, bytes, size, TIGHT_LEVEL);
 
-    bt_zstd_packer_free(packer);
+    bt_zstd_compressor_free(compressor);
     return packed;
 }
 
-GString *bt_zstd_unpack(const void *packed, size_t packed_size)
+GString *bt_zstd_decompress(const void *packed, size_t packed_size)
 {
     unsigned long long size = ZSTD_getFrameContentSize(packed, packed_size);
 

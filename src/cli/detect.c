@@ -87,7 +87,7 @@ static void append_changes(GString *out, const Series *series)
         for (size_t j = 0; j < G_N_ELEMENTS(figures); j++) {
             g_string_append_c(out, ',');
             if (isfinite(figures[j]))
-                bt_append_double(out, bt_tidy(figures[j]));
+                bt_append_double(out, bt_round_for_display(figures[j]));
         }
         g_string_append_c(out, '\n');
     }

@@ -79,7 +79,7 @@ static GString *index_of(const BtDetail *detail)
     return frame;
 }
 
-static bool fill(void *context, const BtDraft *draft, GError **error)
+static bool fill(void *context, const BtTempFile *draft, GError **error)
 {
     const BtDetail *detail = context;
     g_autoptr(GString) index = index_of(detail);
@@ -102,7 +102,7 @@ static bool write_file(const BtDetail *detail, const char *path, GError **error)
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
 
-    bt_file_remove_drafts(folder, name);
+    bt_file_remove_temp_files(folder, name);
     return detail->jobs->len == 0 || bt_file_replace_with(path, fill, (void *)detail, true, error);
 }
 

@@ -11,7 +11,7 @@
 typedef struct {
     const BtDetail *detail;
     BtHistory *history;
-    BtGiving giving;
+    BtGiveOptions giving;
     BtSink *sink;
     GHashTable *given; /* each pack, with its build's id */
 } Loading;

@@ -5,7 +5,7 @@
 #include "history/give.h"
 #include "store/store.h"
 
-/* `jobs` is as in BtGiving. */
+/* `jobs` is as in BtGiveOptions. */
 BtStore *bt_detail_open_store(const BtDetail *detail, BtHistory *history, const char *project,
                               const GArray *jobs, GError **error);
 /* The same for all jobs, and then drops the packs that are no longer recent from `detail`. */

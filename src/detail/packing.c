@@ -119,7 +119,7 @@ static bool compress(void *context, const BtSpool *batch, GArray *receipts, GErr
     g_autoptr(GString) stream = bt_spool_head(batch, (size_t)bt_spool_size(batch), error);
 
     if (stream)
-        filter->pack->stream = bt_zstd_pack_tightly(stream->str, stream->len);
+        filter->pack->stream = bt_zstd_compress_best(stream->str, stream->len);
     g_array_set_size(receipts, filter->parts);
     return stream != NULL;
 }

@@ -173,7 +173,7 @@ static BtReply *ask_site(BtClient *client, const char *site_url, const char *fil
         bt_client_send(client, &(BtClientRequest){.url = url, .anonymous = true}, error);
 
     if (reply && is_login(reply)) {
-        bt_fail(error, BT_ERROR_UNIDENTIFIED, "%s leads to a login", reply->where);
+        bt_fail(error, BT_ERROR_UNAUTHENTICATED, "%s leads to a login", reply->where);
         return NULL;
     }
     return reply && bt_reply_check(reply, error) ? g_steal_pointer(&reply) : NULL;
@@ -190,7 +190,7 @@ bool bt_collection_read_open_site(BtCollection *collection, BtClient *client, co
     g_autoptr(GError) error = NULL;
     g_autoptr(BtReply) history = ask_site(client, site_url, BT_HISTORY_FILE, &error);
 
-    if (behind_login && g_error_matches(error, BT_ERROR, BT_ERROR_UNIDENTIFIED)) {
+    if (behind_login && g_error_matches(error, BT_ERROR, BT_ERROR_UNAUTHENTICATED)) {
         *behind_login = true;
         return false;
     }

@@ -12,7 +12,7 @@ enum { BLOCK_BYTES = 32 << 10, EMPTY_ZIP_BYTES = 22 };
 
 static const char *cause_of(struct archive *archive)
 {
-    return bt_or(archive_error_string(archive), "it ends too soon");
+    return bt_or(archive_error_string(archive), "unexpected end of data");
 }
 
 typedef struct {
@@ -89,7 +89,7 @@ static GString *read_sole_file(struct archive *archive)
 
 GString *bt_tgz_unpack_file(const GString *packed, GError **error)
 {
-    g_autoptr(GString) tar = bt_zlib_unpack(packed, error);
+    g_autoptr(GString) tar = bt_zlib_decompress(packed, error);
 
     if (!tar)
         return NULL;

@@ -1,4 +1,4 @@
-/* Reading zip, tar and zstd, and the one home of libarchive. Nothing is written under a member's
+/* Reading zip, tar and zstd. Only this module uses libarchive. Nothing is written under a member's
  * name.
  */
 #pragma once

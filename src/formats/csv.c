@@ -12,7 +12,7 @@ enum { HEADER_LINES = 100, LONGEST_HEADER = 16 * 1024, SHOWN_CHARACTERS = 40 };
 struct BtCsv {
     const char *name;
     BtCsvSplitter header, row;
-    BtMarks *column_marks, file_marks;
+    BtDecimalMarks *column_marks, file_marks;
     size_t warnings;
 };
 
@@ -26,7 +26,7 @@ static BtCsv *new_csv(const BtInput *input)
 
 void bt_csv_free(BtCsv *csv)
 {
-    bt_warn_of_rest(csv->name, csv->warnings);
+    bt_warn_suppressed_count(csv->name, csv->warnings);
     bt_csv_splitter_clear(&csv->header);
     bt_csv_splitter_clear(&csv->row);
     g_free(csv->column_marks);
@@ -116,16 +116,17 @@ static void note_marks(BtCsv *csv)
         const char *text = bt_csv_splitter_cell(&csv->row, column);
 
         if (g_ascii_isdigit(text[*text == '-']) && strpbrk(text, ".,")) {
-            csv->column_marks[column] |= bt_decimal_evidence(bt_decimal_read_duration(text));
+            csv->column_marks[column] |= bt_decimal_required_mark(bt_decimal_read_duration(text));
             csv->file_marks |= csv->column_marks[column];
         }
     }
 }
 
-/* So that the first rows' numbers can go by later ones. The head's last row may be cut. */
-static void survey_head(BtCsv *csv)
+/* So that the first rows' numbers can use the decimal mark of later ones. The head's last row may
+ * be cut. */
+static void find_decimal_marks(BtCsv *csv)
 {
-    csv->column_marks = g_new0(BtMarks, bt_csv_column_count(csv));
+    csv->column_marks = g_new0(BtDecimalMarks, bt_csv_column_count(csv));
     while (bt_csv_splitter_next(&csv->row, NULL) > 0 &&
            (csv->row.at < csv->row.end || csv->row.next_line > csv->row.line))
         note_marks(csv);
@@ -138,7 +139,7 @@ static bool check_names(const BtCsv *csv, GError **error)
 
         for (int earlier = 0; *name && earlier < column; earlier++) {
             if (bt_csv_same_name(name, bt_csv_column_name(csv, earlier)))
-                return bt_csv_fail(csv, column, error, "the header has it twice");
+                return bt_csv_fail(csv, column, error, "it appears twice in the header");
         }
     }
     return true;
@@ -150,11 +151,10 @@ BtCsv *bt_csv_open(BtInput *input, BtCsvIsHeader *is_header, GError **error)
     BtCsvSplitter *row = &csv->row;
 
     if (!find_header(csv, input, is_header)) {
-        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: no row names the columns that are needed",
-                csv->name);
+        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: no header row has the required columns", csv->name);
         return NULL;
     }
-    survey_head(csv);
+    find_decimal_marks(csv);
     row->input = input;
     row->at = row->end;
     for (row->next_line = 1; row->next_line < csv->header.line && !row->failure;)
@@ -239,9 +239,9 @@ static bool means_absent(const char *text)
     return !g_ascii_isdigit(*text) && bt_word_index(words, text) >= 0;
 }
 
-static BtMarks marks_for(const BtCsv *csv, int column, const char *text)
+static BtDecimalMarks marks_for(const BtCsv *csv, int column, const char *text)
 {
-    BtMarks marks = csv->column_marks[column] ? csv->column_marks[column] : csv->file_marks;
+    BtDecimalMarks marks = csv->column_marks[column] ? csv->column_marks[column] : csv->file_marks;
 
     return marks || csv->row.separator == ';' || strchr(text, ',') ? marks : BT_MARK_POINT;
 }

@@ -2,7 +2,7 @@
  *
  * The header is the first of the first 100 lines that the caller accepts, split by comma,
  * semicolon, tab or bar, so titles and `sep=` lines may stand above it. Cells may be quoted and
- * hold line breaks. Blank rows, `#` comments and repeats of the header are passed over, and a
+ * hold line breaks. Blank rows, `#` comments and repeats of the header are skipped, and a
  * row of totals with a warning. A cell that is not UTF-8 is refused, and
  * bt_append_csv_cell's guard against formulas is undone.
  */
@@ -12,7 +12,7 @@
 
 typedef struct BtCsv BtCsv;
 
-/* Judges a row that may be the header, by bt_csv_column. */
+/* Decides whether a row is the header, by bt_csv_column. */
 typedef bool BtCsvIsHeader(const BtCsv *csv);
 
 /* Looks only at the input's head. */
@@ -37,9 +37,9 @@ const char *bt_csv_text(const BtCsv *csv, int column);
 
 /* Whether the cell is a number, though perhaps an ambiguous one. */
 bool bt_csv_is_number(const BtCsv *csv, int column);
-/* Gives NAN for an empty cell and for "NA", "n/a", "null", "NaN" and "-". "1,234" and "1.234" go
- * by the column's other numbers, else by the file's. With nothing to go by they are refused, but
- * for "1.234" in a file that semicolons do not separate. */
+/* Gives NAN for an empty cell and for "NA", "n/a", "null", "NaN" and "-". "1,234" and "1.234" are
+ * read like the column's other numbers, else like the file's. If there are none they are refused,
+ * except "1.234" in a file that semicolons do not separate. */
 bool bt_csv_number(const BtCsv *csv, int column, double *out, GError **error);
 /* The same, with the spellings of bt_decimal_read_duration. */
 bool bt_csv_seconds(const BtCsv *csv, int column, double *out, GError **error);

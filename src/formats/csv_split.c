@@ -90,7 +90,7 @@ static void on_row(int terminator G_GNUC_UNUSED, void *data)
 }
 
 /* Strict, since a misplaced closing quote would swallow the rows below it. Only a quote within an
- * unquoted cell, as in `5" disk`, is let through. */
+ * unquoted cell, as in `5" disk`, is allowed. */
 static void parse(BtCsvSplitter *splitter, const char *bytes, size_t size)
 {
     struct csv_parser *parser = splitter->parser;

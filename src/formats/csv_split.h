@@ -1,11 +1,11 @@
-/* Splits text into records and cells, for formats/csv.c. The one home of libcsv. */
+/* Splits text into records and cells, for formats/csv.c. Only this module uses libcsv. */
 #pragma once
 
 #include "formats/input.h"
 
 typedef struct {
-    BtInput *input;       /* NULL if there is no more than the bytes in hand */
-    const char *at, *end; /* the bytes in hand */
+    BtInput *input;       /* NULL if there is no more than the buffered bytes */
+    const char *at, *end; /* the buffered bytes */
     char separator;
     size_t line, next_line; /* on which this record and the next begin */
     GString *text;          /* the record's cells, each ended by NUL */

@@ -107,16 +107,16 @@ BtReadings bt_decimal_read_duration(const char *text)
     return bt_decimal_read(copy);
 }
 
-BtMarks bt_decimal_evidence(BtReadings readings)
+BtDecimalMarks bt_decimal_required_mark(BtReadings readings)
 {
     if (!isnan(readings.point) == !isnan(readings.comma))
         return 0;
     return isnan(readings.comma) ? BT_MARK_POINT : BT_MARK_COMMA;
 }
 
-double bt_decimal_choose(BtReadings readings, BtMarks marks)
+double bt_decimal_choose(BtReadings readings, BtDecimalMarks marks)
 {
-    BtMarks own = bt_decimal_evidence(readings);
+    BtDecimalMarks own = bt_decimal_required_mark(readings);
 
     marks = own ? own : marks;
     if (marks == BT_MARK_POINT || readings.point == readings.comma)

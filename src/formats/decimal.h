@@ -9,7 +9,7 @@ typedef struct {
 } BtReadings;
 
 /* The decimal marks that a set of numbers is seen to use. */
-typedef unsigned BtMarks;
+typedef unsigned BtDecimalMarks;
 enum { BT_MARK_POINT = 1, BT_MARK_COMMA = 2 };
 
 BtReadings bt_decimal_read(const char *text);
@@ -22,8 +22,8 @@ static inline bool bt_decimal_is_number(BtReadings readings)
 }
 
 /* The mark that the text must have; 0 if either will do. */
-BtMarks bt_decimal_evidence(BtReadings readings);
+BtDecimalMarks bt_decimal_required_mark(BtReadings readings);
 /* NAN if it is no number, or if its readings differ and `marks` is not exactly one mark. */
-double bt_decimal_choose(BtReadings readings, BtMarks marks);
+double bt_decimal_choose(BtReadings readings, BtDecimalMarks marks);
 /* "1234 or 1.234", for a message. */
 char *bt_decimal_describe(BtReadings readings);

@@ -1,9 +1,9 @@
-/* Going on past the inputs that are bad. */
+/* Collects failures, so that an import can continue after a bad input. */
 #pragma once
 
 #include "base/error.h"
 
-/* Starts zeroed. A lone failure becomes the caller's error; several are each reported. */
+/* Starts zeroed. A single failure becomes the caller's error; several are each reported. */
 typedef struct {
     GError *first;
     size_t count;

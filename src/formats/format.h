@@ -5,12 +5,13 @@
 #include "model/sink.h"
 
 typedef enum {
-    BT_FORMAT_LOOSE,        /* as a rule it names no build: see formats/join.h */
-    BT_FORMAT_LOOSE_LAST,   /* too bulky to hold, so read once the newest build is known */
-    BT_FORMAT_HOSTS,        /* it names its build, which loose inputs may join */
-    BT_FORMAT_STANDS_ALONE, /* it names its build */
-    BT_FORMAT_LISTS_JOBS,   /* it names its builds, and no one name can stand for them all */
-    BT_FORMAT_RELAYS,       /* its parts come from another import, which has settled their builds */
+    BT_FORMAT_UNATTACHED,      /* it usually names no build: see formats/join.h */
+    BT_FORMAT_UNATTACHED_LAST, /* too large to keep in memory, so read once the newest build is
+                                  known */
+    BT_FORMAT_OWNER,           /* it names its build, and unattached inputs may join it */
+    BT_FORMAT_STANDALONE,      /* it names its build */
+    BT_FORMAT_LISTS_JOBS,      /* it names its builds, and they cannot share one name */
+    BT_FORMAT_FORWARDED, /* its parts come from another import, which has chosen their builds */
 } BtFormatRole;
 
 /* A row of the table in formats/formats.c. */
@@ -20,9 +21,9 @@ typedef struct {
     /* Gives steps and parts to `sink`, but does not finish it. */
     bool (*read)(BtInput *input, BtSink *sink, GError **error);
     BtFormatRole role;
-    /* Builds leave these lying about. Of one that is found in a folder, a fault is only a
-     * warning, and BT_ERROR_NOT_FOUND, for one that turns out to be something else, is nothing. */
-    bool by_product;
+    /* Builds leave these files behind. For one found in a folder, an error is only a warning, and
+     * BT_ERROR_NOT_FOUND (it turned out to be something else) is ignored. */
+    bool is_build_artifact;
 } BtFormat;
 
 /* Ends the reading of an input that is one part, and is known by its bytes. */

@@ -20,7 +20,7 @@ GArray *bt_git_ancestors(const char *repo, const char *sha, GStringChunk *texts,
 /* The BtDecision in the trailers of those BtRevision. */
 GPtrArray *bt_git_acceptances(const char *repo, const GArray *revisions, GError **error);
 /* Tells `sink` of the commits in the set `shas`, of their nearest ancestors, and of their trailers.
- * Those that the repository lacks are passed over. The source folder is `source_dir` if that lies
+ * Those that the repository lacks are skipped. The source folder is `source_dir` if that lies
  * in the checkout, else `repo`. */
 bool bt_git_give_revisions(const char *repo, const char *source_dir, GHashTable *shas, BtSink *sink,
                            GError **error);

@@ -1,5 +1,5 @@
-/* The order in which one call stores its inputs: those that name their builds, and then the loose
- * ones, joined. */
+/* The order in which one call stores its inputs: those that name their builds, and then the
+ * unattached ones, joined. */
 #include "formats/import.h"
 
 #include "base/each.h"
@@ -29,7 +29,7 @@ typedef struct {
     BtInput *input; /* kept open if it cannot be opened again, as a pipe cannot */
     bool is_pipe;
     const BtFormat *format;
-    int64_t modified_ms; /* BT_UNKNOWN if it was named outright */
+    int64_t modified_ms; /* BT_UNKNOWN if it was named explicitly */
     int64_t build_id;    /* of a Done.xml: that of the part before it in its folder, if any */
 } File;
 
@@ -65,9 +65,10 @@ static bool end_batch(Batch *batch, GError **error)
     return bt_failures_end(&batch->failures, error);
 }
 
-static bool is_loose(const BtFormat *format)
+static bool is_unattached(const BtFormat *format)
 {
-    return format && (format->role == BT_FORMAT_LOOSE || format->role == BT_FORMAT_LOOSE_LAST);
+    return format &&
+           (format->role == BT_FORMAT_UNATTACHED || format->role == BT_FORMAT_UNATTACHED_LAST);
 }
 
 /* The sink for what is read next, which the caller finishes. */
@@ -94,12 +95,12 @@ static void store_input(Batch *batch, BtInput *input)
 /* The sink is finished, since the file may have named a build of its own after all. */
 static void join_input(Batch *batch, const File *file, BtInput *input)
 {
-    BtSink *sink = sink_for(batch, bt_input_name(input), BT_FORMAT_LOOSE);
+    BtSink *sink = sink_for(batch, bt_input_name(input), BT_FORMAT_UNATTACHED);
     GError *failure = NULL;
 
     bt_sink_finish(sink, bt_join_add(batch->join, file->format, input, file->modified_ms, &failure),
                    &failure);
-    if (failure && file->format->by_product && bt_known(file->modified_ms) &&
+    if (failure && file->format->is_build_artifact && bt_known(file->modified_ms) &&
         failure->code != BT_ERROR_UNAVAILABLE) {
         if (failure->code != BT_ERROR_NOT_FOUND)
             bt_warn("%s; it is left out", failure->message);
@@ -119,7 +120,7 @@ static BtInput *open_file(Batch *batch, File *file)
 }
 
 /* Stores each waiting Done.xml. One with no part before it finishes the last build of its folder;
- * only if it was named outright may that of another folder stand in. */
+ * only if it was named explicitly may that of another folder be used. */
 static void finish_builds(Batch *batch, GPtrArray *waiting)
 {
     int64_t own_id = batch->import->open_build_id;
@@ -146,7 +147,7 @@ static void store_named_builds(Batch *batch)
     batch->import->open_build_id = BT_UNKNOWN;
     BT_EACH (File, file, batch->later) {
         g_autofree char *folder = g_path_get_dirname(file->path);
-        g_autoptr(BtInput) input = is_loose(file->format) ? NULL : open_file(batch, file);
+        g_autoptr(BtInput) input = is_unattached(file->format) ? NULL : open_file(batch, file);
 
         if (!input)
             continue;
@@ -164,7 +165,7 @@ static void store_named_builds(Batch *batch)
     finish_builds(batch, waiting);
 }
 
-/* Joins a loose file, and puts off any other. Gives its format, or NULL. */
+/* Joins an unattached file, and defers any other. Gives its format, or NULL. */
 static const BtFormat *add_file(Batch *batch, char *path, bool named_outright)
 {
     File file = {path, .modified_ms = BT_UNKNOWN};
@@ -177,7 +178,7 @@ static const BtFormat *add_file(Batch *batch, char *path, bool named_outright)
     file.is_pipe = bt_equal(path, "-") || stat(path, &status) != 0 || !S_ISREG(status.st_mode);
     if (!named_outright)
         file.modified_ms = file.is_pipe ? 0 : (int64_t)status.st_mtime * 1000;
-    if (file.format && file.format->role == BT_FORMAT_LOOSE) {
+    if (file.format && file.format->role == BT_FORMAT_UNATTACHED) {
         join_input(batch, &file, input);
     } else {
         file.path = g_strdup(path);
@@ -187,7 +188,7 @@ static const BtFormat *add_file(Batch *batch, char *path, bool named_outright)
     return file.format;
 }
 
-/* Tells whether it has loose files. */
+/* Returns whether it has unattached files. */
 static bool add_folder(Batch *batch, const char *folder)
 {
     g_autoptr(GPtrArray) files = bt_walk(folder);
@@ -195,7 +196,7 @@ static bool add_folder(Batch *batch, const char *folder)
     g_autoptr(GString) found = g_string_new(NULL);
     size_t earlier_failures = batch->failures.count;
     const BtFormat *format;
-    bool has_loose = false;
+    bool has_unattached = false;
 
     int64_t loss_ms = bt_launcher_last_loss_ms(folder, files);
     batch->last_loss_ms = MAX(batch->last_loss_ms, loss_ms);
@@ -203,7 +204,7 @@ static bool add_folder(Batch *batch, const char *folder)
     for (guint i = 0; i < files->len; i++) {
         bt_progress("Searching %s: %u of %u files", folder, i, files->len);
         format = add_file(batch, files->pdata[i], false);
-        has_loose |= is_loose(format);
+        has_unattached |= is_unattached(format);
         size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, format));
         g_hash_table_insert(counts, (void *)format, GSIZE_TO_POINTER(count + 1));
     }
@@ -221,7 +222,7 @@ static bool add_folder(Batch *batch, const char *folder)
     else if (batch->failures.count == earlier_failures)
         bt_failures_add(&batch->failures, g_error_new(BT_ERROR, BT_ERROR_NOT_FOUND,
                                                       "%s: nothing to import in it", folder));
-    return has_loose;
+    return has_unattached;
 }
 
 /* Testing/TAG names the folder of the newest of CTest's builds. */
@@ -238,15 +239,15 @@ static bool is_of_older_tag(const char *path)
            !bt_equal(g_strstrip(tag->str), own_tag);
 }
 
-static void offer_hosts(Batch *batch)
+static void add_possible_owners(Batch *batch)
 {
     BT_EACH (const File, file, batch->later) {
-        if (!file->format || file->format->role != BT_FORMAT_HOSTS || file->is_pipe ||
+        if (!file->format || file->format->role != BT_FORMAT_OWNER || file->is_pipe ||
             (bt_known(file->modified_ms) && is_of_older_tag(file->path)))
             continue;
         g_autoptr(BtInput) input = bt_input_open(file->path, NULL);
         if (input)
-            bt_join_offer_host(batch->join, file->format, input);
+            bt_join_add_possible_owner(batch->join, file->format, input);
     }
 }
 
@@ -267,9 +268,9 @@ static void join_traces(Batch *batch)
     g_autoptr(BtTraceQueue) queue = paths->len > 0 ? bt_trace_queue_new(paths) : NULL;
     BT_EACH (File, file, batch->later) {
         GError *failure = NULL;
-        g_autoptr(BtInput) input = is_queued(file)          ? bt_trace_queue_next(queue, &failure)
-                                   : is_loose(file->format) ? open_file(batch, file)
-                                                            : NULL;
+        g_autoptr(BtInput) input = is_queued(file) ? bt_trace_queue_next(queue, &failure)
+                                   : is_unattached(file->format) ? open_file(batch, file)
+                                                                 : NULL;
 
         bt_progress("Joining: %u of %u files", done++, batch->later->len);
         bt_failures_add(&batch->failures, failure);
@@ -279,20 +280,20 @@ static void join_traces(Batch *batch)
 }
 
 /* The store refuses steps that an earlier build has, and tells when this one began. Then the inputs
- * are settled and stored again. */
+ * are resolved and stored again. */
 static void store_joined(Batch *batch, const char *name, const char *folder)
 {
     BtReceipt *refused = &batch->import->refused;
     GError *failure = NULL;
     guint stale = 0;
 
-    offer_hosts(batch);
+    add_possible_owners(batch);
     for (int64_t since_ms = BT_UNKNOWN; !failure; since_ms = refused->new_since_ms) {
-        bt_join_settle(batch->join, folder, since_ms);
+        bt_join_resolve(batch->join, folder, since_ms);
         join_traces(batch);
         *refused = (BtReceipt){0};
 
-        BtSink *sink = sink_for(batch, name, BT_FORMAT_LOOSE);
+        BtSink *sink = sink_for(batch, name, BT_FORMAT_UNATTACHED);
         bt_sink_finish(sink, bt_join_give(batch->join, batch->last_loss_ms, &stale, &failure),
                        &failure);
         if (!refused->new_since_ms)
@@ -331,11 +332,11 @@ bool bt_import_input(BtImport *import, BtInput *input, GError **error)
 
     Batch batch = begin_batch(&import->sink);
     File file = {.format = bt_format_of(input), .modified_ms = BT_UNKNOWN};
-    if (is_loose(file.format))
+    if (is_unattached(file.format))
         join_input(&batch, &file, input);
     else
         store_input(&batch, input);
-    if (is_loose(file.format) && batch.failures.count == 0)
+    if (is_unattached(file.format) && batch.failures.count == 0)
         store_joined(&batch, bt_input_name(input), NULL);
     return end_batch(&batch, error);
 }
@@ -347,7 +348,7 @@ bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
 
     Batch batch = begin_batch(&import->sink);
     g_autoptr(GPtrArray) named = g_ptr_array_new();
-    const char *first = NULL; /* of those that are or have loose files */
+    const char *first = NULL; /* of those that are or have unattached files */
     size_t more = 0;
 
     for (; *paths; paths++)
@@ -355,7 +356,7 @@ bool bt_import_paths(BtImport *import, const char *const *paths, GError **error)
     bt_instrumentation_drop_listed(named);
     BT_EACH_POINTER (char, path, named) {
         if (g_file_test(path, G_FILE_TEST_IS_DIR) ? add_folder(&batch, path)
-                                                  : is_loose(add_file(&batch, path, true))) {
+                                                  : is_unattached(add_file(&batch, path, true))) {
             more += first != NULL;
             first = bt_or(first, path);
         }

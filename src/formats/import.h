@@ -1,4 +1,4 @@
-/* Tells each input's format by its content and runs that format's reader into a sink. */
+/* Detects each input's format from its content and runs that format's reader into a sink. */
 #pragma once
 
 #include "formats/import_options.h"

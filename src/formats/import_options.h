@@ -1,10 +1,10 @@
-/* What the caller of an import says of its builds. */
+/* The caller's options for an import. */
 #pragma once
 
 #include "base/params.h"
 #include "model/sink.h"
 
-/* It goes before what the files say. Lent; may be NULL. */
+/* These override what the files say. Borrowed; may be NULL. */
 typedef struct {
     const char *project, *site, *name, *group, *commit, *branch;
     int64_t start_ms; /* or BT_UNKNOWN */
@@ -13,13 +13,13 @@ typedef struct {
     struct {
         const char *site, *name, *stamp, *subproject;
     } fallback;
-    /* For a build of loose inputs, where neither the caller nor they say. */
+    /* For a build of unattached inputs, where neither the caller nor they say. */
     struct {
         const char *site, *name, *commit, *branch, *default_branch;
     } defaults;
     /* Done.xml's buildId is one of this store's, as it is when CTest talks to our server. */
     bool trust_build_id;
-    /* Hears of each part once it is durable. */
+    /* Called for each part once it is durable. */
     void (*stored)(void *context, const char *input_name, const char *kind, BtReceipt receipt);
     void *context;
 } BtImportOptions;

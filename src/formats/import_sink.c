@@ -79,7 +79,8 @@ static bool identify_done(const BtImportSink *import, BtPart *part, GError **err
         part->build_id = BT_UNKNOWN;
         return true;
     }
-    if (!(options->trust_build_id || import->role == BT_FORMAT_RELAYS) || !bt_known(part->build_id))
+    if (!(options->trust_build_id || import->role == BT_FORMAT_FORWARDED) ||
+        !bt_known(part->build_id))
         part->build_id = import->open_build_id;
     return bt_known(part->build_id) ||
            bt_fail(error, BT_ERROR_INPUT,
@@ -144,8 +145,9 @@ static void take_branch(const BtImportSink *import, BtPart *part)
     part->default_branch = bt_or(part->default_branch, import->checkout.default_name);
 }
 
-/* A loose part is a whole build: the same again if content and options are. Returns its stamp. */
-static char *identify_loose(const BtImportSink *import, BtPart *part)
+/* An unattached part is a whole build: the same again if content and options are. Returns its
+ * stamp. */
+static char *identify_unattached(const BtImportSink *import, BtPart *part)
 {
     BtImportOptions settled = import->options;
 
@@ -179,7 +181,7 @@ static void override(BtImportSink *import, BtPart *part)
     if (bt_known(options->start_ms))
         move_start(import, part);
     /* A whole build that is imported again with other options is a correction, not a repeat. */
-    if (part->merge == BT_MERGE_REPLACE && import->role != BT_FORMAT_RELAYS)
+    if (part->merge == BT_MERGE_REPLACE && import->role != BT_FORMAT_FORWARDED)
         part->digest = digest_with(part->digest, options);
 }
 
@@ -188,8 +190,9 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
     BtImportSink *import = (BtImportSink *)base;
     BtPart part = *given;
     const char *const subproject[] = {bt_nonempty(import->options.fallback.subproject), NULL};
-    g_autofree char *stamp =
-        !part.stamp && import->role == BT_FORMAT_LOOSE ? identify_loose(import, &part) : NULL;
+    g_autofree char *stamp = !part.stamp && import->role == BT_FORMAT_UNATTACHED
+                                 ? identify_unattached(import, &part)
+                                 : NULL;
 
     part.stamp = bt_or(stamp, part.stamp);
     /* The checkout and the end are the whole build's. */
@@ -201,7 +204,7 @@ static bool take_part(BtSink *base, const BtPart *given, BtReceipt *receipt, GEr
     if (import->role == BT_FORMAT_LISTS_JOBS && bt_nonempty(import->options.name) &&
         import->pending->len > 0 &&
         !bt_equal(g_array_index(import->pending, Pending, 0).own_name, given->name))
-        return bt_fail(error, BT_ERROR_INPUT, "%s: it has several jobs, so give it no name",
+        return bt_fail(error, BT_ERROR_INPUT, "%s: it has several jobs, so a name cannot be given",
                        import->input_name);
     identify(import, &part);
     override(import, &part);
@@ -228,11 +231,11 @@ static bool finish(BtSink *base, bool keeps, GError **error)
 
         if (import->inner->late_receipt)
             part->receipt = import->inner->late_receipt(import->inner, i);
-        if (part->receipt.new_since_ms && import->role != BT_FORMAT_RELAYS) {
+        if (part->receipt.new_since_ms && import->role != BT_FORMAT_FORWARDED) {
             import->refused = part->receipt;
             continue;
         }
-        if (part->lost_records && import->role != BT_FORMAT_RELAYS)
+        if (part->lost_records && import->role != BT_FORMAT_FORWARDED)
             bt_warn("%s: the build is incomplete, so its totals are in no trend: the launcher "
                     "could not write the records of some commands; see that its log folder stays "
                     "in place, is writable and has room",

@@ -1,4 +1,4 @@
-/* Stands between the readers and the caller's sink, and settles which build and commit a
+/* Sits between the readers and the caller's sink, and decides which build and commit a
  * part belongs to. All text from outside passes it, so it masks the credentials. */
 #pragma once
 
@@ -13,7 +13,7 @@ typedef struct {
     BtImportOptions options;
     const char *input_name; /* of the input that is being read */
     BtFormatRole role;      /* of its format */
-    BtReceipt refused;      /* of the last loose part that had steps of an earlier build */
+    BtReceipt refused;      /* of the last unattached part that had steps of an earlier build */
     /* The build of the last part that came from a dashboard, which a Done.xml would finish. */
     int64_t open_build_id;
 

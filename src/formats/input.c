@@ -24,8 +24,9 @@ struct BtInput {
     int64_t size; /* of the file or the memory; 0 for a pipe */
     int64_t produced;
     bool ended, has_path;
-    int stopped;     /* atomic */
-    GError *failure; /* met while reading ahead, and told once the bytes before it are used up */
+    int stopped; /* atomic */
+    GError
+        *failure; /* met while reading ahead, and reported once the bytes before it are used up */
     BtDigester *digester;
     char *buffer;
     size_t at, end; /* the part of the buffer that is not used yet */

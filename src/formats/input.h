@@ -1,7 +1,7 @@
 /* A stream of bytes for the readers, from a file, a request's body or memory.
  *
- * gzip and zstd are recognised by content and undone, and UTF-8's byte order mark is dropped, so no
- * reader need know of them. bt_limits.unpacked_bytes bounds the result. */
+ * gzip and zstd are recognised by content and decompressed, and UTF-8's byte order mark is dropped,
+ * so no reader need know of them. bt_limits.unpacked_bytes bounds the result. */
 #pragma once
 
 #include "base/digest.h"
@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtInput, bt_input_free)
 const char *bt_input_name(const BtInput *input);
 /* NULL unless it is a file on this machine: only then may a reader look at the files beside it. */
 const char *bt_input_path(const BtInput *input);
-/* Up to the first 64 KiB, followed by a NUL, to tell the format by. Only before the first read. */
+/* Up to the first 64 KiB, followed by a NUL, to detect the format. Only before the first read. */
 const char *bt_input_head(const BtInput *input, size_t *size);
 
 /* Appends `size` bytes, and fewer only at the end. Messages name the input. */

@@ -82,11 +82,11 @@ static Open *innermost(const Parser *parser)
     return parser->open->len ? &g_array_index(parser->open, Open, parser->open->len - 1) : NULL;
 }
 
-static bool mend(Parser *parser, GString *text)
+static bool fix_encoding(Parser *parser, GString *text)
 {
     if (memchr(text->str, '\0', text->len))
         return fail(parser, "invalid JSON: a string holds a NUL");
-    if (bt_mend_encoding(text))
+    if (bt_fix_encoding(text))
         return true;
     if (parser->name && !parser->warned)
         bt_warn("%s:%zu: bytes that are not UTF-8 become U+FFFD", parser->name,
@@ -105,7 +105,7 @@ static json_t *build(Parser *parser, const BtJsonToken *token)
     if (token->type == JSON_OBJECT || token->type == JSON_ARRAY)
         return token->type == JSON_OBJECT ? json_object() : json_array();
     if (token->type == JSON_STRING)
-        return mend(parser, text) ? json_stringn_nocheck(text->str, text->len) : NULL;
+        return fix_encoding(parser, text) ? json_stringn_nocheck(text->str, text->len) : NULL;
     if (token->type != JSON_REAL)
         return token->type == JSON_NULL ? json_null() : json_boolean(token->type == JSON_TRUE);
     if (bt_parse_int(text->str, &integer))
@@ -126,7 +126,7 @@ static bool attach(Parser *parser, const Open *parent, json_t *value)
         return fail_limit(parser, "the JSON is larger", parser->most_bytes);
     if (json_is_array(parent->tree))
         return json_array_append(parent->tree, value) == 0;
-    if (!mend(parser, parser->key))
+    if (!fix_encoding(parser, parser->key))
         return false;
     if (!json_object_get(parent->tree, parser->key->str))
         return json_object_set_nocheck(parent->tree, parser->key->str, value) == 0;
@@ -292,7 +292,7 @@ static bool fail_syntax(Parser *parser, size_t size)
 
     if (parser->depth == 0 && parser->has_value && !parser->visitor->many)
         return fail(parser, "more text follows the JSON");
-    /* A format is told by its keys, also by that of a bad value such as NaN. */
+    /* A format is detected by its keys, including that of a bad value such as NaN. */
     will_be_kept(parser);
     char *message = (char *)yajl_get_error(parser->yajl, 0, NULL, 0);
     /* It begins with "lexical error" or "parse error". */
@@ -315,7 +315,7 @@ static bool check_token(Parser *parser)
     int64_t limit = size <= MOST_SKIPPED_BYTES || will_be_kept(parser) ? parser->most_bytes
                                                                        : MOST_SKIPPED_BYTES;
 
-    return size <= limit || fail_limit(parser, "a text in the JSON is larger", limit);
+    return size <= limit || fail_limit(parser, "a string in the JSON is larger", limit);
 }
 
 static bool feed(Parser *parser, const char *chunk, size_t size)

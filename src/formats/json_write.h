@@ -9,7 +9,7 @@ typedef struct BtJsonWriter BtJsonWriter;
 
 BtJsonWriter *bt_json_begin_object(GString *out);
 BtJsonWriter *bt_json_begin_array(GString *out);
-/* Writes values with nothing round or between them. */
+/* Writes values with nothing around or between them. */
 BtJsonWriter *bt_json_begin_bare(GString *out);
 void bt_json_put(BtJsonWriter *writer, const char *key, BtValue value);
 void bt_json_put_bool(BtJsonWriter *writer, const char *key, bool value);

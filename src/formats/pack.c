@@ -97,4 +97,4 @@ static bool recognises(const BtInput *input)
     return g_str_has_prefix(bt_input_head(input, NULL), PACK_NAME " ");
 }
 
-const BtFormat bt_format_pack = {"pack", recognises, read_pack, .role = BT_FORMAT_STANDS_ALONE};
+const BtFormat bt_format_pack = {"pack", recognises, read_pack, .role = BT_FORMAT_STANDALONE};

@@ -42,7 +42,7 @@ static bool may_enclose(const Node *outer, const Node *node)
            (!node->parent_title || bt_equal(node->parent_title, outer->section.title));
 }
 
-/* Sections that fit only one way settle it for those that fit both. */
+/* Sections that fit only one way decide it for those that fit both. */
 static bool lists_parents_first(const Node *nodes, size_t count)
 {
     int64_t votes = 0;
@@ -119,7 +119,7 @@ static bool write_subtree(Writer *writer, Node *node)
     return true;
 }
 
-/* A nested section whose parent is missing gets as much of its path as the list gives away. */
+/* A nested section whose parent is missing gets as much of its path as the list shows. */
 static void start_path(Writer *writer, const Node *root)
 {
     GPtrArray *unclosed = writer->unclosed;

@@ -236,7 +236,7 @@ static int64_t read_other_runs(Fields *fields, BtJsonWriter *details)
     return first_ms;
 }
 
-/* What a build has no column for. views/job_runs.c reads it. */
+/* Fields that a build has no column for. views/job_runs.c reads it. */
 static void read_details(Fields *fields, BtTimings *timings)
 {
     BtPart *part = &timings->part;

@@ -30,7 +30,7 @@ typedef struct {
     Reader *reader;
     GString *text;
     size_t number;
-    BtTimings *timings; /* if the line is one sound record and nothing else */
+    BtTimings *timings; /* if the line is one valid record and nothing else */
     bool was_masked;
     int record_depth;
     bool in_sections;
@@ -221,7 +221,7 @@ static bool recognises(const BtInput *input)
     const char *text = bt_skip_blanks(bt_input_head(input, NULL));
     int found = 0;
 
-    /* What is cut off early is known by its name, so that it is reported and not passed over. */
+    /* What is cut off early is known by its name, so that it is reported and not skipped. */
     if (text[0] == '{' && g_str_has_suffix(bt_input_name(input), "timings.json"))
         return true;
     if (text[0] == '<' || (text[0] != '{' && text[0] != '[' && !has_record_on_a_line(text)))
@@ -262,4 +262,4 @@ static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
                                         reader.name, BT_TIMINGS_SCHEMA));
 }
 
-const BtFormat bt_format_timings = {"timings", recognises, read_into_sink, BT_FORMAT_HOSTS};
+const BtFormat bt_format_timings = {"timings", recognises, read_into_sink, BT_FORMAT_OWNER};

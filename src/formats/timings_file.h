@@ -17,7 +17,7 @@ typedef struct {
     guint damaged_count, known_count, masked_count;
 } BtTimingsFile;
 
-/* Replaces a record of a history by one with its credentials masked. Tells whether it had any. */
+/* Replaces a record of a history by one with its credentials masked. Returns whether it had any. */
 bool bt_timings_mask(BtTimings **timings);
 
 /* Warns of records of a newer schema, and keeps those too. */

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Most of a build folder, which is passed over unopened. */
-static bool has_foreign_name(const char *name)
+/* Most of a build folder, which is skipped unopened. */
+static bool is_skipped_name(const char *name)
 {
     static const char extensions[] =
         ".o/.obj/.a/.so/.lib/.dll/.dylib/.exe/.lo/.la/.d/.dwo/.gcno/.gcda/.gch/.pch/.pcm/.mod/.pyc/"
@@ -21,7 +21,7 @@ static bool has_foreign_name(const char *name)
 }
 
 /* Programs and libraries, which often have no extension. */
-static bool has_foreign_start(const char *path)
+static bool is_binary(const char *path)
 {
     static const char marks[][5] = {"\177ELF", "!<ar", "!<th", "\xcf\xfa\xed\xfe", "BC\xc0\xde"};
     char start[sizeof marks[0]] = "";
@@ -64,7 +64,7 @@ static void walk(const char *folder, GHashTable *entered, GPtrArray *files)
             continue;
         if (type == DT_DIR)
             g_ptr_array_add(folders, g_steal_pointer(&path));
-        else if (type == DT_REG && !has_foreign_name(entry->d_name) && !has_foreign_start(path))
+        else if (type == DT_REG && !is_skipped_name(entry->d_name) && !is_binary(path))
             g_ptr_array_add(files, g_steal_pointer(&path));
     }
     for (guint i = 0; i < folders->len; i++)

@@ -14,7 +14,7 @@ enum { BATCHES = 4 };
 struct BtXml {
     const char *input_name;
     BtXmlReader *reader;
-    const BtXmlEvent *event; /* in hand */
+    const BtXmlEvent *event; /* the current one */
     GPtrArray *attributes;
     size_t warnings;
 
@@ -68,7 +68,7 @@ static bool handle_all(BtXml *xml, BtXmlBatch *batches, GError **error)
 
     bt_xml_parser_fill(xml->parser, batch);
     GThreadPool *pool = batch->is_last ? NULL : g_thread_pool_new(fill, xml, 1, true, NULL);
-    /* Where no thread can be had, as under a cluster's process limit, this one does both. */
+    /* Where no thread can be started, as under a cluster's process limit, this one does both. */
     bool has_thread = pool && g_thread_pool_get_num_threads(pool) > 0;
     for (int i = 1; has_thread && i < BATCHES; i++)
         g_thread_pool_push(pool, &batches[i], NULL);
@@ -103,7 +103,7 @@ bool bt_xml_walk(BtInput *input, const BtXmlRule *roots, int64_t most_bytes, BtX
         g_array_unref(batches[i].events);
         g_string_free(batches[i].texts, true);
     }
-    bt_warn_of_rest(xml.input_name, xml.warnings);
+    bt_warn_suppressed_count(xml.input_name, xml.warnings);
     return ok;
 }
 

@@ -1,7 +1,7 @@
 /* Streams an XML document past a tree of rules, so that an element is matched by its whole path.
  * Elements that no rule names are skipped with all that is in them.
  *
- * What people's files really hold is let through: see formats/xml_text.h. Nesting is bounded by
+ * Common defects of real files are tolerated: see formats/xml_text.h. Nesting is bounded by
  * bt_limits, and a document may not declare entities. */
 #pragma once
 

@@ -81,7 +81,7 @@ static void add_event(BtXmlParser *xml, const BtXmlRule *rule, const xmlChar *na
         g_string_append_c(xml->batch->texts, '\0');
 }
 
-/* Stray bytes may stand in output, but in a name they would make it another. */
+/* Stray bytes may stand in output, but in a name they would change it. */
 static void check_name(BtXmlParser *xml, const char *field, const char *value)
 {
     static const char *const names[] = {"name", "classname", "BuildName", NULL};
@@ -199,7 +199,7 @@ static void on_doctype(void *data, const xmlChar *name G_GNUC_UNUSED,
 }
 
 /* A second report is not to be lost unnoticed. */
-static bool is_mere_text(const BtXmlParser *xml, const char *text)
+static bool is_only_text(const BtXmlParser *xml, const char *text)
 {
     return xml->root_closed && xml->path[1]->amid_text && !strstr(text, "<test") &&
            !strstr(text, "</test");
@@ -214,7 +214,7 @@ static void on_problem(void *data, const xmlError *problem)
     if (xml->error || (problem->level != XML_ERR_FATAL && !is_entity))
         return;
     const char *message = bt_or(problem->message, "");
-    if (xml->in_trailing_text || is_mere_text(xml, (const char *)xml->parser->input->cur))
+    if (xml->in_trailing_text || is_only_text(xml, (const char *)xml->parser->input->cur))
         xml->in_trailing_text = true;
     else if (problem->code == XML_ERR_NO_MEMORY || xmlDictGetUsage(xml->parser->dict) > NAME_BYTES)
         refuse(xml, BT_ERROR_LIMIT, TOO_MANY_NAMES, NAME_BYTES);
@@ -242,7 +242,7 @@ static void parse_chunk(BtXmlParser *xml)
         return;
     xml->ended = xml->chunk->len == 0;
     if (xml->in_trailing_text) {
-        if (!is_mere_text(xml, xml->chunk->str))
+        if (!is_only_text(xml, xml->chunk->str))
             bt_fail(&xml->error, BT_ERROR_INPUT, "%s: a second report follows the first",
                     xml->input_name);
         return;

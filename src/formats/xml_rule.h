@@ -13,7 +13,7 @@ typedef struct {
     BtXml *xml;
     const char *name;
     size_t tag;                    /* the rule's */
-    const char *const *attributes; /* on opening: names and values by turns, then NULL */
+    const char *const *attributes; /* on opening: alternating names and values, then NULL */
     char *text;                    /* on closing a rule with no children; may be overwritten */
     size_t text_size;
     GError **error; /* setting it stops the walk; `file:line:column: ` is put before the message */

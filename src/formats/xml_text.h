@@ -1,8 +1,9 @@
 /* Turns the bytes of an XML file into UTF-8 that a strict parser accepts.
  *
  * libxml2 decodes them as they declare. But programs copy their tests' output into XML unchecked,
- * and one stray byte should not cost a whole file. So before parsing, a control character, raw or
- * as a reference, becomes its picture (U+241B for escape), and a stray byte becomes U+FFFD. */
+ * and one stray byte should not make a whole file unreadable. So before parsing, a control
+ * character, raw or as a reference, becomes its picture (U+241B for escape), and a stray byte
+ * becomes U+FFFD. */
 #pragma once
 
 #include "formats/input.h"

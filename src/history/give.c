@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Every job has a say in what a merge queue merged, and in a default branch that is not stated. */
+/* All jobs are needed to find what a merge queue merged, and an unstated default branch. */
 static bool jobs_depend_on_others(const GPtrArray *records)
 {
     bool states_default = false, has_many_branches = false;
@@ -22,14 +22,14 @@ static bool jobs_depend_on_others(const GPtrArray *records)
     return has_many_branches && !states_default;
 }
 
-bool bt_job_is_wanted(const BtGiving *giving, const BtPart *part)
+bool bt_job_is_wanted(const BtGiveOptions *options, const BtPart *part)
 {
-    if (!giving->jobs)
+    if (!options->jobs)
         return true;
-    BtJobName job = bt_job_rules_resolve(giving->rules, bt_job_name(part->site, part->name));
+    BtJobName job = bt_job_rules_resolve(options->rules, bt_job_name(part->site, part->name));
 
-    for (guint i = 0; i < giving->jobs->len; i++) {
-        if (bt_job_rules_match(giving->rules, g_array_index(giving->jobs, BtJobName, i), job))
+    for (guint i = 0; i < options->jobs->len; i++) {
+        if (bt_job_rules_match(options->rules, g_array_index(options->jobs, BtJobName, i), job))
             return true;
     }
     return false;
@@ -70,7 +70,7 @@ static void group_by_job(GPtrArray *records)
 }
 
 /* `told` has the last part of each commit. Parts come by their starts, so a later one that says the
- * same of its commit has no news. */
+ * same about its commit adds nothing. */
 static bool give_revision(const BtPart *part, GHashTable *told, const char *project, BtSink *sink,
                           GError **error)
 {
@@ -86,10 +86,10 @@ static bool give_revision(const BtPart *part, GHashTable *told, const char *proj
     return sink->revision(sink, project, &revision, error);
 }
 
-bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, GError **error)
+bool bt_history_give(BtHistory *history, const BtGiveOptions *options, BtSink *sink, GError **error)
 {
-    const char *project = giving->project;
-    const GArray *jobs = giving->jobs;
+    const char *project = options->project;
+    const GArray *jobs = options->jobs;
     g_autoptr(GPtrArray) records = bt_history_records(history);
     g_autoptr(GHashTable) newest = g_hash_table_new(hash_job, report_the_same);
     g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
@@ -106,12 +106,12 @@ bool bt_history_give(BtHistory *history, const BtGiving *giving, BtSink *sink, G
         BtSpooled *record = records->pdata[i];
         BtPart *part = &record->timings.part;
 
-        bool wanted = gives_all || bt_job_is_wanted(giving, part) ||
+        bool wanted = gives_all || bt_job_is_wanted(options, part) ||
                       g_hash_table_lookup(newest, part) == part;
 
-        if (part->start_ms > giving->until_ms)
+        if (part->start_ms > options->until_ms)
             continue;
-        if (!giving->prepare(giving->context, &record->timings, &wanted, error))
+        if (!options->prepare(options->context, &record->timings, &wanted, error))
             return false;
         if (wanted)
             ok = bt_spooled_give(bt_history_spool(history), record, project, sink, error);

@@ -208,7 +208,7 @@ json_t *bt_history_webhook_lines(BtHistory *history)
     return lines;
 }
 
-static bool write_lines(void *context, const BtDraft *draft, GError **error)
+static bool write_lines(void *context, const BtTempFile *draft, GError **error)
 {
     BtRecords *records = context;
     g_autoptr(GPtrArray) sorted = bt_records_sorted(records);

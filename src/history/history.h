@@ -2,10 +2,11 @@
  *
  * The record with the highest `ts` wins, and a tie goes to the incoming one. It keeps the earliest
  * `ts` of those that it replaced as `first_ts`, and their times as `other_runs`. But one that was
- * made from a log or from the forge's steps always gives way to one that was recorded, and one from
- * a pack to either. Records with no sha are told apart by `ts`. Legs of a matrix that share a job's
- * name get names of their own. Nothing is dropped: a record of a newer schema stays in the file
- * unread, and a damaged line is set aside. Both are reported with bt_warn when they are met. */
+ * made from a log or from the forge's steps always loses to one that was recorded, and one from a
+ * pack loses to either. Records with no sha are told apart by `ts`. Legs of a matrix that share a
+ * job's name get names of their own. Nothing is dropped: a record of a newer schema stays in the
+ * file unread, and a damaged line is set aside. Both are reported with bt_warn when they are met.
+ */
 #pragma once
 
 #include "formats/input.h"

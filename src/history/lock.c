@@ -51,15 +51,15 @@ static bool wait_for(int fd, const char *name, bool *told)
     return flock(fd, LOCK_EX) == 0;
 }
 
-static void remove_drafts(const char *path)
+static void remove_temp_files(const char *path)
 {
     g_autofree char *resolved = realpath(path, NULL);
     g_autofree char *folder = g_path_get_dirname(bt_or(resolved, path));
     g_autofree char *name = g_path_get_basename(bt_or(resolved, path));
     g_autofree char *beside = g_strconcat(name, ".*", NULL);
 
-    bt_file_remove_drafts(folder, name);
-    bt_file_remove_drafts(folder, beside);
+    bt_file_remove_temp_files(folder, name);
+    bt_file_remove_temp_files(folder, beside);
 }
 
 BtHistoryLock *bt_history_lock(const char *path, GError **error)
@@ -84,7 +84,7 @@ BtHistoryLock *bt_history_lock(const char *path, GError **error)
             BtHistoryLock *lock = g_new(BtHistoryLock, 1);
 
             *lock = (BtHistoryLock){g_steal_pointer(&lock_path), fd};
-            remove_drafts(path);
+            remove_temp_files(path);
             return lock;
         }
         close(fd);

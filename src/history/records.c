@@ -104,7 +104,7 @@ static int64_t first_seen_ms(const BtSpooled *spooled)
     return bt_min_known(part->revision.first_seen_ms, part->start_ms);
 }
 
-/* The record, with `first_ms` as its first_ts if that is news. */
+/* The record, with `first_ms` as its first_ts if that differs. */
 static json_t *record_of(BtRecords *records, const BtSpooled *spooled, int64_t first_ms)
 {
     json_t *record = bt_records_read(records, spooled);
@@ -132,10 +132,11 @@ static void rewrite(BtRecords *records, Entry *entry, const json_t *record)
     if (spooled)
         replace(records, entry, spooled);
     else
-        bt_warn("the record %s stays as it is: %s", timings_of(entry)->part.stamp, error->message);
+        bt_warn("the record %s is left unchanged: %s", timings_of(entry)->part.stamp,
+                error->message);
 }
 
-static bool say_the_same(BtRecords *records, const BtSpooled *held, const BtSpooled *incoming,
+static bool same_content(BtRecords *records, const BtSpooled *held, const BtSpooled *incoming,
                          int64_t first_ms)
 {
     if (bt_digest_equal(&held->line, &incoming->line))
@@ -157,7 +158,7 @@ static BtLeg leg_of(const BtTimings *timings)
     return (BtLeg){&timings->part, timings->recorder, timings->leg_of != NULL};
 }
 
-/* The entry of which `incoming` is another try or state, if any. */
+/* The entry of which `incoming` is another attempt or state, if any. */
 static Entry *find_same_leg(Entry *first, const BtTimings *incoming)
 {
     Entry *best = NULL;
@@ -186,7 +187,7 @@ static bool stays(BtRecords *records, const Entry *entry, Entry incoming, int64_
     /* `collect` may have learnt how it ended. */
     return incoming.origin < entry->origin ||
            (held->part.finishes && !given->part.finishes && !given->part.failed) ||
-           say_the_same(records, entry->spooled, incoming.spooled, first_ms);
+           same_content(records, entry->spooled, incoming.spooled, first_ms);
 }
 
 /* `first` is of the same key, or NULL. */
@@ -227,7 +228,7 @@ void bt_records_merge(BtRecords *records, BtSpooled *incoming, BtOrigin origin)
         differs ? bt_records_read(records, held_stays ? incoming : entry->spooled) : NULL;
 
     if (held_stays) {
-        records->changed |= origin == BT_FROM_OWN_FILE; /* the file has a line too many */
+        records->changed |= origin == BT_FROM_OWN_FILE; /* the file has a redundant line */
         g_free(incoming);
     } else {
         replace(records, entry, incoming);

@@ -16,7 +16,7 @@ typedef struct {
 
 BtRecordSpool *bt_record_spool_new(void);
 void bt_record_spool_free(BtRecordSpool *record_spool);
-/* A failure of the temporary file sticks, and nothing that was read after it may be kept. */
+/* A failure of the temporary file is permanent, and nothing that was read after it may be kept. */
 bool bt_record_spool_check(const BtRecordSpool *record_spool, GError **error);
 
 /* Takes `timings`, which has its `text`. */

@@ -34,7 +34,7 @@ static bool has_compiler_name(const char *path)
     return false;
 }
 
-/* Tells whether `path` is a program, and no wrapper under the compiler's name. */
+/* Returns whether `path` is a program, and no wrapper under the compiler's name. */
 static bool try_path(BtCompilerPath *compiler, BtWords *strings, const char *path)
 {
     char real[PATH_MAX];
@@ -118,7 +118,7 @@ static const char *hash_program(BtWords *strings, const char *path)
     return whole ? bt_words_add(strings, "%016" PRIx64, hash) : NULL;
 }
 
-static void look_behind_mpi(BtCompilerPath *compiler, BtWords *strings)
+static void find_mpi_compiler(BtCompilerPath *compiler, BtWords *strings)
 {
     const char *line = bt_run_first_line(strings, compiler->called, "-show", NULL);
     char *rest = line ? (char *)bt_words_add(strings, "%s", line) : NULL;
@@ -134,7 +134,7 @@ static void look_behind_mpi(BtCompilerPath *compiler, BtWords *strings)
 void bt_compiler_describe(FILE *out, BtCompilerPath compiler, BtWords *strings)
 {
     if (compiler.path && bt_starts_with(bt_file_name(compiler.called), "mpi"))
-        look_behind_mpi(&compiler, strings);
+        find_mpi_compiler(&compiler, strings);
     if (!compiler.path)
         return;
     /* GCC repeats the name that it is called by, but other programs may act by it. */

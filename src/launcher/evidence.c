@@ -54,8 +54,8 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 }
 
 /* The line that `answer` writes, which only the first command of a build to want it waits for. */
-static const char *once_a_build(Compile *compile, uint64_t question,
-                                void (*answer)(FILE *out, Compile *compile))
+static const char *once_per_build(Compile *compile, uint64_t question,
+                                  void (*answer)(FILE *out, Compile *compile))
 {
     const char *path = bt_words_add(compile->strings, "%s%s-%016" PRIx64 ".inc",
                                     compile->evidence->folder, compile->tool.id, question);
@@ -66,7 +66,7 @@ static const char *once_a_build(Compile *compile, uint64_t question,
         struct stat status;
 
         if (file) {
-            flock(fileno(file), LOCK_EX); /* without locks, several ask and the first line holds */
+            flock(fileno(file), LOCK_EX); /* without locks, several ask and the first line wins */
             if (fstat(fileno(file), &status) == 0 && status.st_size == 0) {
                 answer(file, compile);
                 fputc('\n', file);
@@ -104,7 +104,7 @@ static void put_tools(FILE *out, Compile *compile)
     if (compile->compiler.path && stat(compile->compiler.path, &status) == 0)
         question = bt_hash_mix(bt_hash_mix(question, status.st_ino),
                                (uint64_t)status.st_ctim.tv_sec << 30 | status.st_ctim.tv_nsec);
-    fputs(once_a_build(compile, question, describe_tools), out);
+    fputs(once_per_build(compile, question, describe_tools), out);
 }
 
 static void ask_for_stats_log(FILE *out, Compile *compile)
@@ -115,12 +115,12 @@ static void ask_for_stats_log(FILE *out, Compile *compile)
     fputs(path ? path : "", out);
 }
 
-static void pass_on_stats(Compile *compile, const char *stats)
+static void forward_stats(Compile *compile, const char *stats)
 {
     const char *path = compile->evidence->users_stats_log;
 
     if (!path)
-        path = once_a_build(compile, hash_text(2, getenv("CCACHE_DIR")), ask_for_stats_log);
+        path = once_per_build(compile, hash_text(2, getenv("CCACHE_DIR")), ask_for_stats_log);
     int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0666);
     if (fd >= 0) {
         dprintf(fd, "%s", stats);
@@ -149,7 +149,7 @@ static const char *cache_result(Compile *compile)
         return !compiler->path || compiler->is_wrapped || is_script(compiler->path) ? NULL
                                                                                     : "unused";
     unlink(path);
-    pass_on_stats(compile, stats);
+    forward_stats(compile, stats);
     /* The file has a line for each counter. With neither kind, ccache could not cache the call. */
     const char *result = strstr(stats, "\ncache_miss\n") || strstr(stats, "\nrecache\n") ? "miss"
                          : strstr(stats, "_cache_hit\n")                                 ? "hit"

@@ -14,7 +14,7 @@ static const char with_value[] =
 static const char questions[] = " --version -version -V -qversion --help -### -dumpversion "
                                 "-dumpfullversion -dumpmachine -dumpspecs -Wl,--version -Wl,-v ";
 
-/* Where CMake and Meson try the compiler out. */
+/* Where CMake and Meson test the compiler. */
 static const char *const probe_folders[] = {"CMakeFiles/CMakeScratch/", "CMakeFiles/CMakeTmp",
                                             "/CompilerId", "meson-private"};
 
@@ -35,7 +35,7 @@ static const struct {
     {"ASM", " .s .S .sx .asm ", " assembler assembler-with-cpp "},
 };
 
-/* The options that stop short of linking. Of several, the earliest row holds. */
+/* The options that stop short of linking. Of several, the earliest row wins. */
 typedef struct {
     const char *options;
     const char *extension; /* of the output that is made when none is named */
@@ -51,7 +51,7 @@ static const Stage stages[] = {
     {" -c --compile -dc --device-c -dw --device-w ", ".o"},
 };
 
-/* A command line, sorted out. */
+/* A parsed command line. */
 typedef struct {
     const Stage *stage;
     const char *output, *joined_output, *output_folder, *x_value, *language, *depfile;
@@ -106,7 +106,7 @@ static void read_operand(Line *line, const char *word)
     }
 }
 
-/* Tells whether the option took `next` as its value. */
+/* Returns whether the option took `next` as its value. */
 static bool read_option(Line *line, const char *word, const char *next)
 {
     const char **field = bt_word_among(word, " -o --output --output-file ")  ? &line->output

@@ -3,14 +3,14 @@
 
 #include "launcher/words.h"
 
-/* What the line does not tell is NULL. */
+/* A field that the command line does not give is NULL. */
 typedef struct {
     const char *kind; /* "compile", "link" or "other" */
     const char *source, *language;
     const char *target, *target_type; /* the type as CMake spells it */
     const char *depfile;              /* of its only source */
     BtWords outputs;
-    bool is_probe; /* a build system's question to the compiler, and no part of the build */
+    bool is_probe; /* a build system's test of the compiler, and no part of the build */
     BtWords strings;
 } BtInvocation;
 

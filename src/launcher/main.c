@@ -46,14 +46,14 @@ int main(int argc, char **argv)
         return 2;
     }
     if (!options.log && !options.build_dir)
-        return bt_run_in_place(command);
+        return bt_run_exec(command);
     bt_record_prepare(&record, &options, command);
     bool has_run = bt_run_measured(command, &run);
     if (has_run)
         bt_record_write(&record, &run);
     bt_record_clear(&record);
     if (!has_run)
-        return bt_run_in_place(command);
-    bt_run_repeat_signal(&run);
+        return bt_run_exec(command);
+    bt_run_reraise_signal(&run);
     return bt_run_result(&run);
 }

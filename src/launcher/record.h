@@ -18,7 +18,7 @@ typedef struct {
     BtWords strings;
 } BtRecord;
 
-/* Comes before the command is run. Needs `log` or `build_dir`. */
+/* Call it before the command is run. Needs `log` or `build_dir`. */
 void bt_record_prepare(BtRecord *record, const BtRecordOptions *options, char *const *command);
 /* What it cannot write, it marks as lost for the import to see. */
 void bt_record_write(BtRecord *record, const BtRun *run);

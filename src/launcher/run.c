@@ -36,7 +36,7 @@ static int64_t timeval_us(struct timeval time)
     return (int64_t)time.tv_sec * 1000000 + time.tv_usec;
 }
 
-int bt_run_in_place(char *const *command)
+int bt_run_exec(char *const *command)
 {
     execvp(command[0], command);
     int cause = errno;
@@ -129,7 +129,7 @@ int bt_run_result(const BtRun *run)
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-void bt_run_repeat_signal(const BtRun *run)
+void bt_run_reraise_signal(const BtRun *run)
 {
     if (!WIFSIGNALED(run->wait_status))
         return;
@@ -145,7 +145,7 @@ void bt_run_repeat_signal(const BtRun *run)
 }
 
 /* In the C locale, so that the answer does not depend on the user's language. */
-static void become_question(char *const *command, int answer_fd)
+static void exec_query(char *const *command, int answer_fd)
 {
     int null_fd = open("/dev/null", O_RDWR);
     sigset_t none;
@@ -171,7 +171,7 @@ const char *bt_run_first_line(BtWords *strings, const char *program, const char 
     pid_t child = fd < 0 ? -1 : fork();
 
     if (child == 0)
-        become_question((char *const *)command, fd);
+        exec_query((char *const *)command, fd);
     bool answered = child > 0 && waitpid(child, &status, 0) == child && status == 0 &&
                     pread(fd, answer, sizeof answer - 1, 0) > 0;
     if (fd >= 0)

@@ -1,4 +1,4 @@
-/* Runs a command so that neither it nor its caller can tell that we stand between them. */
+/* Runs a command transparently: neither it nor its caller notices the launcher. */
 #pragma once
 
 #include "launcher/words.h"
@@ -11,15 +11,16 @@ typedef struct {
     int wait_status;
 } BtRun;
 
-/* Becomes the command. If that fails it says why, and returns the status that a shell would. */
-int bt_run_in_place(char *const *command);
+/* Replaces this process with the command. If that fails it says why, and returns the status that a
+ * shell would. */
+int bt_run_exec(char *const *command);
 /* False if the command could not be started. After true, signals stay blocked: none that writing
  * the record may raise can change how we end. */
 bool bt_run_measured(char *const *command, BtRun *run);
 /* The exit status, or 128 plus the signal. */
 int bt_run_result(const BtRun *run);
-/* Dies of the signal that the command died of, if there was one. */
-void bt_run_repeat_signal(const BtRun *run);
+/* Raises the signal that killed the command, if there was one. */
+void bt_run_reraise_signal(const BtRun *run);
 
 /* The first line that a program prints for one or two arguments, kept in `strings`. NULL if it
  * fails, prints none or takes seconds. Only after bt_run_measured. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* Response files may name each other, even in a circle. */
+/* Response files may name each other, even in a cycle. */
 enum { MAX_RESPONSE_FILES = 64, MAX_FILE_BYTES = 64 << 20 };
 
 typedef struct {

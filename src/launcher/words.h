@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Starts zeroed, and owns its items. Without memory a word is dropped: the build must go on. */
+/* Starts zeroed, and owns its items. Without memory a word is dropped: the build must continue. */
 typedef struct {
     char **items;
     size_t count, capacity;

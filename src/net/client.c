@@ -122,7 +122,7 @@ static BtReply *follow(BtClient *client, BtClientRequest request, BtFault *fault
         g_autofree char *from = g_steal_pointer(&url);
         url = bt_url_resolve(from, bt_reply_header(reply, "location"));
     }
-    *fault = BT_FAULT_LASTING;
+    *fault = BT_FAULT_PERMANENT;
     if (url)
         bt_fail(error, BT_ERROR_UNAVAILABLE, "too many redirects: the limit is %d", MAX_REDIRECTS);
     else
@@ -165,12 +165,12 @@ static void pause_all(BtClient *client, double seconds)
 
     g_mutex_lock(&client->lock);
     if (client->paused_until_us <= now && seconds >= 2)
-        bt_note("the server limits the rate of requests; waiting %.0f s", seconds);
+        bt_note("the server's rate limit was reached; waiting %.0f s", seconds);
     client->paused_until_us = MAX(client->paused_until_us, until);
     g_mutex_unlock(&client->lock);
 }
 
-static void wait_for_turn(BtClient *client, double seconds)
+static void wait_for_rate_limit(BtClient *client, double seconds)
 {
     g_mutex_lock(&client->lock);
     gint64 paused_us = client->paused_until_us - g_get_monotonic_time();
@@ -186,7 +186,7 @@ typedef struct {
     double wait_seconds;
 } Attempts;
 
-/* `reply` is NULL after a `fault`. Sets the wait, and tells whether to try again. */
+/* `reply` is NULL after a `fault`. Sets the wait, and returns whether to try again. */
 static bool plan_retry(BtClient *client, const BtClientRequest *request, const BtReply *reply,
                        BtFault fault, Attempts *attempts)
 {
@@ -205,7 +205,7 @@ static bool plan_retry(BtClient *client, const BtClientRequest *request, const B
         return attempts->rate_limits < MAX_RATE_LIMITS;
     }
     attempts->faults += fault == BT_FAULT_TIMEOUT ? 3 : 1;
-    return fault != BT_FAULT_LASTING && !request->not_repeatable && attempts->faults < MAX_FAULTS;
+    return fault != BT_FAULT_PERMANENT && !request->not_repeatable && attempts->faults < MAX_FAULTS;
 }
 
 BtReply *bt_client_send(BtClient *client, const BtClientRequest *request, GError **error)
@@ -221,19 +221,19 @@ BtReply *bt_client_send(BtClient *client, const BtClientRequest *request, GError
         g_autoptr(GError) failure = NULL;
         BtFault fault;
 
-        wait_for_turn(client, attempts.wait_seconds);
+        wait_for_rate_limit(client, attempts.wait_seconds);
         g_autoptr(BtReply) reply = follow(client, *request, &fault, &failure);
         if (reply) {
             reply->where = g_strdup(where);
             if (reply->status < 500 && reply->status != 408 && !is_rate_limit(reply))
                 return g_steal_pointer(&reply);
-            fault = BT_FAULT_PASSING;
+            fault = BT_FAULT_TRANSIENT;
         }
         if (plan_retry(client, request, reply, fault, &attempts))
             continue;
         if (reply && is_rate_limit(reply))
             bt_fail(error, BT_ERROR_UNAVAILABLE,
-                    "%s: status %d: the rate limit holds for %.0f s more", where, reply->status,
+                    "%s: status %d: the rate limit lasts for %.0f s more", where, reply->status,
                     attempts.wait_seconds);
         else if (reply)
             bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: status %d: %s", where, reply->status,

@@ -1,8 +1,8 @@
 /* An HTTP client. One may be used from many threads at once.
  *
- * It times out, retries what may pass (with back-off, and as long as Retry-After or a rate limit's
- * headers ask), follows redirects itself, and honours the proxy variables. The secret goes only to
- * its own origin, and neither it nor a URL's query or password appears in a message. */
+ * It times out, retries transient failures (with back-off, and as long as Retry-After or a rate
+ * limit's headers ask), follows redirects itself, and honours the proxy variables. The secret goes
+ * only to its own origin, and neither it nor a URL's query or password appears in a message. */
 #pragma once
 
 #include "net/reply.h"

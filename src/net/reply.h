@@ -6,9 +6,9 @@
 
 typedef struct {
     int status;
-    char *where;     /* the URL that was asked for, fit for messages */
+    char *where;     /* the URL that was asked for, safe to show in messages */
     bool redirected; /* the answer is from another URL */
-    char *excerpt;   /* the start of the body of a refusal, fit for messages; may be NULL */
+    char *excerpt;   /* the start of the body of a refusal, safe to show in messages; may be NULL */
     GHashTable *headers;
     BtSpool *body;
 } BtReply;

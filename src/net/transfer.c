@@ -144,8 +144,8 @@ static BtFault explain(CURLcode code, const char *detail, GError **error)
     bt_fail(error, BT_ERROR_UNAVAILABLE, "%s%s", bt_or(detail, curl_easy_strerror(code)),
             untrusted ? "; name its certificate authority with --ca-file or SSL_CERT_FILE" : "");
     if (untrusted || code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL)
-        return BT_FAULT_LASTING;
-    return code == CURLE_OPERATION_TIMEDOUT ? BT_FAULT_TIMEOUT : BT_FAULT_PASSING;
+        return BT_FAULT_PERMANENT;
+    return code == CURLE_OPERATION_TIMEDOUT ? BT_FAULT_TIMEOUT : BT_FAULT_TRANSIENT;
 }
 
 BtReply *bt_transfer(BtTransport *transport, const BtClientRequest *request,
@@ -179,7 +179,7 @@ BtReply *bt_transfer(BtTransport *transport, const BtClientRequest *request,
         code = status >= 200 ? CURLE_OK : code;
     }
     reply->status = (int)status;
-    *fault = BT_FAULT_LASTING;
+    *fault = BT_FAULT_PERMANENT;
     if (transfer.failure)
         g_propagate_error(error, transfer.failure);
     else if (code != CURLE_OK)

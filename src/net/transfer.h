@@ -11,8 +11,8 @@ BtTransport *bt_transport_new(const char *ca_file, GError **error);
 void bt_transport_free(BtTransport *transport);
 
 typedef enum {
-    BT_FAULT_LASTING, /* such as a bad certificate, or a reply that is too large */
-    BT_FAULT_PASSING,
+    BT_FAULT_PERMANENT, /* such as a bad certificate, or a reply that is too large */
+    BT_FAULT_TRANSIENT,
     BT_FAULT_TIMEOUT,
 } BtFault;
 

@@ -329,7 +329,7 @@ bool bt_app_write(const BtApp *app, const char *site_folder, GError **error)
 
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return bt_fail_errno(error, "cannot make the folder %s", folder);
-    bt_file_remove_drafts(folder, "*");
+    bt_file_remove_temp_files(folder, "*");
     for (const BtWebFile *file = bt_web_files; file->name; file++) {
         if (!write_file(folder, file->name, file->bytes, (size_t)(file->end - file->bytes), error))
             return false;

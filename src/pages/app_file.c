@@ -69,7 +69,8 @@ static void add_elapsed(BtAppWriter *writing, const BtStack *stack)
             BtJsonWriter *row = bt_json_begin_object(bt_json_next(rows, NULL));
             bt_json_put(row, "build", bt_int(point->build->id));
             bt_json_put(row, "key", bt_text(cell->band->key));
-            bt_json_put(row, "seconds", bt_real(cell->incomplete ? NAN : bt_tidy(cell->seconds)));
+            bt_json_put(row, "seconds",
+                        bt_real(cell->incomplete ? NAN : bt_round_for_display(cell->seconds)));
             bt_json_end(row);
         }
     }

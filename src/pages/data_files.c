@@ -42,7 +42,7 @@ void bt_data_files_free(BtDataFiles *files)
 
 int64_t bt_data_files_add(BtDataFiles *files, const char *stem, const GString *json, GError **error)
 {
-    g_autoptr(GString) packed = bt_zlib_pack(json->str, json->len, COMPRESSION_LEVEL);
+    g_autoptr(GString) packed = bt_zlib_compress(json->str, json->len, COMPRESSION_LEVEL);
     g_autofree char *base64 = g_base64_encode((const guchar *)packed->str, packed->len);
     g_autofree char *script =
         g_strconcat("buildtrendFile(\"", stem, "\", \"", base64, "\");\n", NULL);
@@ -69,7 +69,7 @@ bool bt_data_files_write(const BtDataFiles *files, const char *folder, GError **
 
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return bt_fail_errno(error, "cannot make the folder %s", folder);
-    bt_file_remove_drafts(folder, "*");
+    bt_file_remove_temp_files(folder, "*");
     for (g_hash_table_iter_init(&each, files->extents);
          g_hash_table_iter_next(&each, &name, &value);) {
         const Extent *extent = value;

@@ -41,7 +41,7 @@ bool bt_remove_leftovers(const char *folder, GHashTable *drawn, GError **error)
     if (!listing)
         return bt_fail_errno(error, "cannot list %s", folder);
     for (size_t i = 0; i < G_N_ELEMENTS(written); i++)
-        bt_file_remove_drafts(folder, written[i]);
+        bt_file_remove_temp_files(folder, written[i]);
     for (const char *name; (name = g_dir_read_name(listing));) {
         if (!g_regex_match_simple(CHART_NAME, name, G_REGEX_RAW, 0))
             continue;

@@ -57,7 +57,7 @@ static BtToken *valid_token(GPtrArray *result, GError **error)
 
     const char *fault = found->len ? bt_token_invalid_reason(found->pdata[0]) : "unknown";
     if (fault) {
-        bt_fail(error, BT_ERROR_UNIDENTIFIED, "the token is %s", fault);
+        bt_fail(error, BT_ERROR_UNAUTHENTICATED, "the token is %s", fault);
         return NULL;
     }
     g_ptr_array_set_free_func(found, NULL);
@@ -166,7 +166,7 @@ static bool check_writer(BtStore *store, const BtRequest *request, const char *s
 {
     if (!secret)
         return bt_fail(
-            error, BT_ERROR_UNIDENTIFIED,
+            error, BT_ERROR_UNAUTHENTICATED,
             "writing needs a token, as 'Authorization: Bearer TOKEN' or as the password");
     caller->token = bt_access_find_token(store, secret, error);
     if (!caller->token)
@@ -187,7 +187,7 @@ static bool check_reader(BtStore *store, const char *secret, bool is_cookie, BtC
                               : bt_access_find_token(store, secret, &fault);
     if (caller->token)
         caller->scope = scope_of(caller->token, BT_STORE_READ);
-    if (!fault || (is_cookie && g_error_matches(fault, BT_ERROR, BT_ERROR_UNIDENTIFIED)))
+    if (!fault || (is_cookie && g_error_matches(fault, BT_ERROR, BT_ERROR_UNAUTHENTICATED)))
         return true;
     g_propagate_error(error, g_steal_pointer(&fault));
     return false;
@@ -233,7 +233,7 @@ bool bt_access_check_upload(BtPool *pool, const BtListener *listener, const BtRe
     if (!has_tokens && listener->loopback && is_direct(request))
         return true;
     if (!secret)
-        return bt_fail(error, BT_ERROR_UNIDENTIFIED,
+        return bt_fail(error, BT_ERROR_UNAUTHENTICATED,
                        "sending a build needs a token; one that may only read is enough");
     return check_reader(lease->store, secret, false, caller, error);
 }

@@ -118,7 +118,7 @@ static bool get_or_ask(const BtCall *call, GError **error)
 
     if (get_feed(call, &failure) || failure->code != BT_ERROR_NOT_FOUND || call->caller->token)
         return bt_check(failure, error);
-    return bt_fail(error, BT_ERROR_UNIDENTIFIED,
+    return bt_fail(error, BT_ERROR_UNAUTHENTICATED,
                    "there is no such public project; a private one needs a token as the password");
 }
 

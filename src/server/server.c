@@ -31,7 +31,7 @@ static BtHttpStatus status_of(const GError *error)
         return BT_HTTP_TOO_LARGE;
     case BT_ERROR_NOT_FOUND:
         return BT_HTTP_NOT_FOUND;
-    case BT_ERROR_UNIDENTIFIED:
+    case BT_ERROR_UNAUTHENTICATED:
         return BT_HTTP_UNAUTHORIZED;
     case BT_ERROR_DENIED:
         return BT_HTTP_FORBIDDEN;

@@ -2,7 +2,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "formats/ctest/kept.h"
+#include "formats/ctest/unread.h"
 #include "formats/formats.h"
 #include "formats/json_write.h"
 #include "formats/xml.h"

@@ -8,7 +8,7 @@
 
 struct BtBlobs {
     GTree *by_content;
-    BtZstdPacker *packer;
+    BtZstdCompressor *packer;
 };
 
 static int compare_blobs(const void *a, const void *b, G_GNUC_UNUSED void *context)
@@ -35,7 +35,7 @@ BtBlobs *bt_blobs_new(void)
 void bt_blobs_free(BtBlobs *blobs)
 {
     g_tree_unref(blobs->by_content);
-    bt_zstd_packer_free(blobs->packer);
+    bt_zstd_compressor_free(blobs->packer);
     g_free(blobs);
 }
 
@@ -52,8 +52,8 @@ const BtBlob *bt_blobs_add(BtBlobs *blobs, const void *bytes, size_t size)
         blob = g_new(BtBlob, 1);
         *blob = wanted;
         if (!blobs->packer)
-            blobs->packer = bt_zstd_packer_new();
-        blob->compressed = bt_zstd_pack(blobs->packer, bytes, size);
+            blobs->packer = bt_zstd_compressor_new();
+        blob->compressed = bt_zstd_compress(blobs->packer, bytes, size);
         g_tree_insert(blobs->by_content, blob, blob);
     }
     return blob;
@@ -90,7 +90,7 @@ GString *bt_store_read_blob(BtStore *store, int64_t id, GError **error)
     g_autoptr(BtRows) rows =
         bt_db_query(store->db, "SELECT data FROM blobs WHERE id = $1", BT_VALUES(bt_int(id)));
     BtValue data = bt_rows_next(rows) ? bt_rows_blob(rows) : bt_blob(NULL, 0);
-    GString *content = bt_zstd_unpack(data.text, data.size);
+    GString *content = bt_zstd_decompress(data.text, data.size);
     if (!content && bt_db_check(store->db, error))
         bt_fail(error, BT_ERROR_UNAVAILABLE, "%s: a stored file is missing or damaged",
                 bt_db_name(store->db));

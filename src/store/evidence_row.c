@@ -55,10 +55,10 @@ static GString *pack(const BtEvidenceRow *row)
 void bt_evidence_row_save(BtDb *db, int64_t build_id, const BtEvidenceRow *row)
 {
     g_autoptr(GString) plain = pack(row);
-    BtZstdPacker *packer = bt_zstd_packer_new();
-    g_autoptr(GBytes) data = bt_zstd_pack(packer, plain->str, plain->len);
+    BtZstdCompressor *packer = bt_zstd_compressor_new();
+    g_autoptr(GBytes) data = bt_zstd_compress(packer, plain->str, plain->len);
 
-    bt_zstd_packer_free(packer);
+    bt_zstd_compressor_free(packer);
     bt_db_run(
         db,
         "INSERT INTO evidence (build_id, data) VALUES ($1, $2)"
@@ -127,7 +127,7 @@ BtEvidenceRow bt_evidence_row_read(BtDb *db, int64_t build_id)
         return row;
 
     BtValue data = bt_rows_blob(rows);
-    g_autoptr(GString) plain = bt_zstd_unpack(data.text, data.size);
+    g_autoptr(GString) plain = bt_zstd_decompress(data.text, data.size);
     if (!plain || !unpack(bt_numbers_in(bt_blob(plain->str, plain->len)), &row)) {
         bt_evidence_row_clear(&row);
         bt_evidence_fail_damaged(db);

@@ -32,7 +32,7 @@ BtDb *bt_sqlite_clone(BtDb *db)
     return g_steal_pointer(&clone);
 }
 
-static bool write_backup(void *db, const BtDraft *draft, GError **error)
+static bool write_backup(void *db, const BtTempFile *draft, GError **error)
 {
     sqlite3 *from = ((BtSqlite *)db)->handle, *to = NULL;
     struct stat store, earlier;

@@ -127,7 +127,8 @@ static bool add_row(BtTable *table, const Row *it)
         BT_VALUES(bt_text(it->month), bt_text(it->project), bt_text(it->site), bt_text(it->name),
                   bt_int(it->runs), bt_int(it->failed), minutes_cell(it->seconds),
                   minutes_cell(isnan(it->seconds) ? NAN : it->failed_seconds),
-                  bt_real(it->queued ? bt_tidy(it->queue_seconds / (double)it->queued) : NAN),
+                  bt_real(it->queued ? bt_round_for_display(it->queue_seconds / (double)it->queued)
+                                     : NAN),
                   bt_int(it->partial), bt_int(it->first_ms), bt_int(it->last_ms)));
 }
 

@@ -122,17 +122,17 @@ static bool add_pipeline(BtTable *table, const Pipeline *it)
 
     return bt_table_add(
         table,
-        BT_VALUES(bt_text(first->build->project), bt_text(first->pipeline_id), bt_int(it->start_ms),
-                  bt_text(first->build->commit), bt_text(first->build->subject),
-                  bt_text(first->branch), bt_text(ending.status),
-                  bt_real(last ? bt_ms_to_seconds(end_ms(last) - it->start_ms) : NAN),
-                  bt_real(bt_tidy(sums.running)), bt_real(bt_tidy(sums.queue)),
-                  bt_real(bt_tidy(sums.runner)), bt_text(last ? last->build->site : NULL),
-                  bt_text(last ? last->build->name : NULL),
-                  bt_real(last ? last->queue_seconds : NAN),
-                  bt_int(last && last->is_own ? last->build->id : BT_UNKNOWN), bt_int(ending.jobs),
-                  bt_int(it->runs->len), bt_int(sums.without_time), bt_int(sums.without_queue),
-                  bt_text(url)));
+        BT_VALUES(
+            bt_text(first->build->project), bt_text(first->pipeline_id), bt_int(it->start_ms),
+            bt_text(first->build->commit), bt_text(first->build->subject), bt_text(first->branch),
+            bt_text(ending.status),
+            bt_real(last ? bt_ms_to_seconds(end_ms(last) - it->start_ms) : NAN),
+            bt_real(bt_round_for_display(sums.running)), bt_real(bt_round_for_display(sums.queue)),
+            bt_real(bt_round_for_display(sums.runner)), bt_text(last ? last->build->site : NULL),
+            bt_text(last ? last->build->name : NULL), bt_real(last ? last->queue_seconds : NAN),
+            bt_int(last && last->is_own ? last->build->id : BT_UNKNOWN), bt_int(ending.jobs),
+            bt_int(it->runs->len), bt_int(sums.without_time), bt_int(sums.without_queue),
+            bt_text(url)));
 }
 
 static int newest_first(const void *a, const void *b)

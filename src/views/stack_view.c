@@ -38,7 +38,7 @@ static void append_band(BtJsonWriter *bands, const char *key, int depth, double 
     BtJsonWriter *band = bt_json_begin_array(bt_json_next(bands, NULL));
     bt_json_put(band, NULL, bt_text(key));
     bt_json_put(band, NULL, bt_int(depth));
-    bt_json_put(band, NULL, bt_real(bt_tidy(seconds)));
+    bt_json_put(band, NULL, bt_real(bt_round_for_display(seconds)));
     bt_json_end(band);
 }
 

@@ -89,7 +89,7 @@ static bool post(const BtWebhook *webhook, const char *project, const char *id, 
     g_autoptr(BtReply) reply = bt_transfer(
         transport, &request,
         BT_CHOICES("Content-Type: application/json", "Expect:", "Connection: close", header),
-        &(BtFault){BT_FAULT_LASTING}, error);
+        &(BtFault){BT_FAULT_PERMANENT}, error);
     bt_transport_free(transport);
     if (!reply || reply->status / 100 == 2)
         return reply != NULL;

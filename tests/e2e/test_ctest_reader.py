@@ -185,7 +185,7 @@ BAD = {
     "has no filename": SITE.format('<Upload><File filename="a/"/></Upload>'),
     "ConfigureStatus is 'ok'": SITE.format("<Configure><ConfigureStatus>ok</ConfigureStatus>"),
     "size is '-1'": build_xml('<Commands><Link><Outputs><Output size="-1"/>'),
-    "holds none of": SITE.format("</Site>").removesuffix("</Site>"),
+    "contains none of": SITE.format("</Site>").removesuffix("</Site>"),
     "base64 content is cut off": SITE.format('<Notes><Note><Text encoding="base64">a</Text>'),
     "is not base64": SITE.format(
         '<Upload><File filename="a"><Content encoding="base64">?</Content></File></Upload>'

@@ -239,7 +239,7 @@ def test_ninjas_entries_must_be_whole_and_of_the_same_run(bt, work):
     work.run("ninja")
     deps.write_bytes(old)
     sent = sent_by_import(bt, work.folder)
-    assert not sent.files and "of another run" in sent.said
+    assert not sent.files and "from another run" in sent.said
 
 
 def test_the_compiler_is_asked_once_a_build_and_never_by_an_import(bt, work):

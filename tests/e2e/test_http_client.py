@@ -96,7 +96,7 @@ def test_it_waits_as_long_as_it_is_asked(bt, serve, status, headers):
 
 def test_a_very_long_wait_is_refused_at_once(bt, serve):
     server = serve((429, {"Retry-After": 86400}, b""))
-    assert "rate limit holds for 86400 s" in ask(bt, server.url, status=1).stderr
+    assert "rate limit lasts for 86400 s" in ask(bt, server.url, status=1).stderr
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_a_file_is_refused_whole(bt, name, content, complaint):
         ("changes --regressions=perhaps", {}, 2, "--regressions is true or false"),
         ("token revoke bt_unknown", {}, 1, "no such token"),
         ("compare --metric size", {}, 1, "no step of either build has the metric 'size'"),
-        ("detect history.jsonl", {}, 1, "history.jsonl: no row names the columns"),
+        ("detect history.jsonl", {}, 1, "history.jsonl: no header row has the required"),
         ("import --repo . history.jsonl", {"PATH": "/nowhere"}, 1, "needs git"),
         ("import --name \udcff history.jsonl", {}, 1, "is not UTF-8"),
         ("export --format trace --out folder", {}, 1, "folder: it is not a plain file"),

@@ -104,7 +104,7 @@ def test_a_damaged_stream_is_refused_whole(bt, server, stranger):
         "does not match this one": stream.replace(b"stream 1", b"stream 9"),
         "needs a newer buildtrend": stream[:-5] + b"\xff\0\0\0\0",
         "exceeds the limit": stream[:-4] + b"\xff" * 4,
-        "goes on after its end": stream + b"\0",
+        "there is data after its end": stream + b"\0",
         "section has a bad key": stream.replace(b"get_", b"\xffet_"),
         "section has a bad seconds": stream.replace(struct.pack("<d", 7), struct.pack("<d", -7)),
     }

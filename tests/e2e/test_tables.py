@@ -86,7 +86,7 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
         ("test,seconds\na,fast\n", "2: column 'seconds': 'fast' is not a number"),
         ("test,seconds\na,-1\n", "2: column 'seconds': -1 is not a number of seconds"),
         ('test,seconds\n"a,1\nb,2\n', "2: column 1: a quote is never closed"),
-        ("test,seconds,Seconds\n", "1: column 'Seconds': the header has it twice"),
+        ("test,seconds,Seconds\n", "1: column 'Seconds': it appears twice in the header"),
         ("name,status,seconds\na,good,1\n", "2: column 'status': \"good\" is not one of passed"),
         ("name,seconds\na,1\n", "2: this may be a target, a command or a test"),
         (
@@ -96,7 +96,7 @@ def test_a_number_goes_by_its_neighbours(bt, rows, seconds):
         ("key,seconds,result\na,1,0.5\n", "2: column 'result': 0.5 is not a whole number"),
         ("target,size\na,-1\n", "2: column 'size': -1 is not a number of bytes"),
         ("test,seconds,start\na,1,noon\n", "2: column 'start': 'noon' is not a time"),
-        ("test,seconds,labels\na,1,[1]\n", "2: column 'labels': [1] is not a list of texts"),
+        ("test,seconds,labels\na,1,[1]\n", "2: column 'labels': [1] is not a list of strings"),
         ("test,seconds,labels\na,1,[]x\n", "2: column 'labels': 1:3: more text follows the JSON"),
         ("key,seconds,outputs\na,1,[1]\n", "2: column 'outputs': [1] is not a list of names"),
         ("test,seconds,measurements\na,1,b\n", "2: column 'measurements': \"b\" is not a JSON"),

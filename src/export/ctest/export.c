@@ -182,7 +182,7 @@ static void put_exact_part(GString *xml, const BtPart *exact)
     bt_ctest_append_exact(xml, BT_RECORD_PART, &read, exact, false);
 }
 
-static bool write_document(void *context, const BtDraft *draft, GError **error)
+static bool write_document(void *context, const BtTempFile *draft, GError **error)
 {
     Export *self = context;
     BtCtestWriter *writer = self->writer;

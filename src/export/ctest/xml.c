@@ -45,7 +45,7 @@ void bt_ctest_put_bytes(GString *xml, const char *name, const void *bytes, size_
         return;
     }
     /* CTest says gzip and sends zlib, and that is what CDash expects. */
-    g_autoptr(GString) packed = bt_zlib_pack(bytes, size, 6);
+    g_autoptr(GString) packed = bt_zlib_compress(bytes, size, 6);
     g_string_append_printf(xml, "<%s encoding=\"base64\" compression=\"gzip\">", name);
     bt_ctest_put_base64(xml, packed->str, packed->len);
     g_string_append_printf(xml, "</%s>\n", name);

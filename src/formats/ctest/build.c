@@ -133,7 +133,7 @@ const BtXmlRule bt_ctest_build_rules[] = {
     {"Commands", NULL, NULL, bt_ctest_command_rules},
     {"Labels", NULL, NULL, bt_ctest_part_label_rules},
     {"ElapsedMinutes", NULL, bt_ctest_elapsed_minutes},
-    {"?buildtrend-section", NULL, bt_ctest_give_alone, NULL, BT_RECORD_SECTION},
-    {"?buildtrend-header", NULL, bt_ctest_give_alone, NULL, BT_RECORD_HEADER},
+    {"?buildtrend-section", NULL, bt_ctest_give_exact_step, NULL, BT_RECORD_SECTION},
+    {"?buildtrend-header", NULL, bt_ctest_give_exact_step, NULL, BT_RECORD_HEADER},
     {0},
 };

@@ -121,6 +121,6 @@ static const BtXmlRule command_rules[] = {
 
 const BtXmlRule bt_ctest_command_rules[] = {
     {"*", open_command, close_command, command_rules},
-    {"?buildtrend-command", NULL, bt_ctest_give_alone, NULL, BT_RECORD_COMMAND},
+    {"?buildtrend-command", NULL, bt_ctest_give_exact_step, NULL, BT_RECORD_COMMAND},
     {0},
 };

@@ -1,4 +1,4 @@
-/* The errors in the log of a failed configure, of which CTest makes no diagnostics. */
+/* The errors in the log of a failed configure, which CTest does not report as diagnostics. */
 #pragma once
 
 #include "model/step.h"

@@ -5,8 +5,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/ctest/kept.h"
 #include "formats/ctest/reader.h"
+#include "formats/ctest/unread.h"
 #include "formats/json_write.h"
 
 #include <string.h>
@@ -61,7 +61,7 @@ static void close_site(BtXmlReader *reader, const BtXmlElement *element)
 {
     if (!reader->part.kind)
         bt_fail(element->error, BT_ERROR_INPUT,
-                "<Site> holds none of <Configure>, <Build>, <Testing>, <Notes> and <Upload>");
+                "<Site> contains none of <Configure>, <Build>, <Testing>, <Notes> and <Upload>");
 }
 
 static const BtXmlRule site_rules[] = {
@@ -126,7 +126,7 @@ static bool give_part(BtXmlReader *reader, const BtInput *input, GError **error)
     part->subprojects = bt_ctest_list(reader->subprojects);
     part->digest = bt_input_digest(input);
 
-    /* How a part is merged is for its root to say. One that names its build needs no id. */
+    /* The root element decides how a part is merged. One that names its build needs no id. */
     const BtPart read = *part;
     if (!bt_ctest_make_exact(reader, BT_RECORD_PART, part, error)) {
         g_prefix_error(error, "%s: ", bt_input_name(input));
@@ -220,4 +220,4 @@ bool bt_ctest_is_done(const BtInput *input)
     return bt_xml_has_root(input, (const BtXmlRule[]){{"Done"}, {0}});
 }
 
-const BtFormat bt_format_ctest = {"CTest XML", recognises, read_document, BT_FORMAT_HOSTS};
+const BtFormat bt_format_ctest = {"CTest XML", recognises, read_document, BT_FORMAT_OWNER};

@@ -93,7 +93,8 @@ static bool set_fields(const BtLayout *layout, const json_t *fields, void *value
         const json_t *json = json_object_get(fields, field->name);
 
         if ((json && !set_field(field, json, value, memory)) ||
-            (field->type == BT_FIELD_NEEDED_TEXT && !G_STRUCT_MEMBER(char *, value, field->offset)))
+            (field->type == BT_FIELD_REQUIRED_TEXT &&
+             !G_STRUCT_MEMBER(char *, value, field->offset)))
             return bt_fail(error, BT_ERROR_INPUT, "<?buildtrend?> gives the %s no valid '%s'",
                            layout->name, field->name);
     }
@@ -122,7 +123,7 @@ void bt_ctest_give(BtXmlReader *reader, BtRecordKind kind, void *step, GError **
         bt_stream_layouts[kind].give(reader->sink, step, error);
 }
 
-void bt_ctest_give_alone(BtXmlReader *reader, const BtXmlElement *element)
+void bt_ctest_give_exact_step(BtXmlReader *reader, const BtXmlElement *element)
 {
     BtRecordKind kind = (BtRecordKind)element->tag;
     void *step = kind == BT_RECORD_SECTION  ? (void *)&BT_SECTION_INIT

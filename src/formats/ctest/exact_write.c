@@ -20,16 +20,16 @@ bool bt_ctest_is_plain(const void *bytes, size_t size)
     return true;
 }
 
-static bool survives(const char *shown, const char *exact)
+static bool round_trips(const char *shown, const char *exact)
 {
     return bt_equal(shown, exact) && (!exact || bt_ctest_is_plain(exact, strlen(exact)));
 }
 
 /* The reader drops the blanks around a label, and one that is empty. */
-static bool list_survives(const char *const *shown, const char *const *exact)
+static bool list_round_trips(const char *const *shown, const char *const *exact)
 {
     for (; shown && exact && *shown && *exact; shown++, exact++) {
-        if (!survives(*shown, *exact) || !**exact || g_ascii_isspace(**exact) ||
+        if (!round_trips(*shown, *exact) || !**exact || g_ascii_isspace(**exact) ||
             g_ascii_isspace((*exact)[strlen(*exact) - 1]))
             return false;
     }
@@ -54,17 +54,18 @@ static BtValue scalar(const BtField *field, const void *value)
                                           : bt_text(MEMBER(const char *, value));
 }
 
-static bool field_survives(const BtField *field, const void *shown, const void *exact)
+static bool field_round_trips(const BtField *field, const void *shown, const void *exact)
 {
     switch (field->type) {
     case BT_FIELD_TEXT: /* the reader takes an empty one for none */
     case BT_FIELD_JSON:
-    case BT_FIELD_NEEDED_TEXT:
-        return survives(MEMBER(const char *, shown), MEMBER(const char *, exact)) &&
-               (field->type == BT_FIELD_NEEDED_TEXT || !bt_equal(MEMBER(const char *, exact), ""));
+    case BT_FIELD_REQUIRED_TEXT:
+        return round_trips(MEMBER(const char *, shown), MEMBER(const char *, exact)) &&
+               (field->type == BT_FIELD_REQUIRED_TEXT ||
+                !bt_equal(MEMBER(const char *, exact), ""));
     case BT_FIELD_TEXTS:
-        return list_survives(MEMBER(const char *const *, shown),
-                             MEMBER(const char *const *, exact));
+        return list_round_trips(MEMBER(const char *const *, shown),
+                                MEMBER(const char *const *, exact));
     case BT_FIELD_INTEGER:
     case BT_FIELD_MS:
         return MEMBER(int64_t, shown) == MEMBER(int64_t, exact);
@@ -80,7 +81,7 @@ static bool field_survives(const BtField *field, const void *shown, const void *
     case BT_FIELD_ARRAY:
         for (size_t i = 0; i < MIN(COUNT(shown), COUNT(exact)); i++) {
             for (const BtField *inner = field->items->fields; inner->name; inner++) {
-                if (!field_survives(inner, item(field, shown, i), item(field, exact, i)))
+                if (!field_round_trips(inner, item(field, shown, i), item(field, exact, i)))
                     return false;
             }
         }
@@ -124,7 +125,7 @@ void bt_ctest_append_exact(GString *out, BtRecordKind kind, const void *shown, c
     BtJsonWriter *object = bt_json_begin_object(text);
 
     for (const BtField *field = layout->fields; field->name; field++) {
-        if (!field_survives(field, shown, exact))
+        if (!field_round_trips(field, shown, exact))
             put_field(object, field, exact);
     }
     if (bt_equal(bt_json_end(object)->str, "{}"))

@@ -116,7 +116,7 @@ void bt_ctest_elapsed_minutes(BtXmlReader *reader, const BtXmlElement *element)
 {
     double minutes;
 
-    /* Nothing is worked out from it, so a wrong one is no reason to refuse the part. */
+    /* Nothing is derived from it, so a wrong one is no reason to refuse the part. */
     if (bt_parse_double(element->text, &minutes))
         json_object_set_new(reader->details, "elapsed_minutes", json_real(minutes));
 }

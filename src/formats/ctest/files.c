@@ -7,7 +7,7 @@ static void close_content(BtXmlReader *reader, const BtXmlElement *element)
 {
     BtFile *file = &reader->file;
 
-    if (!bt_ctest_unpack(reader, element, &file->bytes, &file->size, NULL))
+    if (!bt_ctest_decode(reader, element, &file->bytes, &file->size, NULL))
         g_prefix_error(element->error, "file '%s': ", file->name);
 }
 
@@ -48,7 +48,7 @@ static void open_upload(BtXmlReader *reader, const BtXmlElement *element)
 }
 
 static const BtXmlRule note_rules[] = {
-    {"Text", bt_ctest_note_packing, close_content},
+    {"Text", bt_ctest_read_encoding, close_content},
     {"Time", NULL, bt_ctest_record_text},
     {"DateTime", NULL, bt_ctest_record_text},
     BT_CTEST_EXACT,
@@ -56,7 +56,7 @@ static const BtXmlRule note_rules[] = {
 };
 
 static const BtXmlRule upload_rules[] = {
-    {"Content", bt_ctest_note_packing, close_content},
+    {"Content", bt_ctest_read_encoding, close_content},
     BT_CTEST_EXACT,
     {0},
 };

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool is_what_it_claims(const BtFile *image)
+static bool matches_media_type(const BtFile *image)
 {
     static const struct {
         const char *type, *signature;
@@ -27,24 +27,24 @@ static bool is_what_it_claims(const BtFile *image)
     return image->size > 0;
 }
 
-/* A test made these up, so a bad one costs only itself. */
+/* These come from the test, so a bad one is left out and the rest is kept. */
 static void add_file(BtXmlReader *reader, const BtXmlElement *element)
 {
     BtFile *file = &reader->file;
     g_autoptr(GError) damage = NULL;
 
-    if (!bt_ctest_unpack(reader, element, &file->bytes, &file->size, &damage)) {
+    if (!bt_ctest_decode(reader, element, &file->bytes, &file->size, &damage)) {
         if (damage)
             bt_xml_warn(element, "the %s '%s' is ignored: %s", file->kind, file->name,
                         damage->message);
-    } else if (bt_equal(file->kind, "image") && !is_what_it_claims(file)) {
+    } else if (bt_equal(file->kind, "image") && !matches_media_type(file)) {
         bt_xml_warn(element, "the image '%s' is ignored: it is not %s", file->name, file->type);
     } else if (file->size) {
         g_array_append_val(reader->files, *file);
     }
 }
 
-/* Spares nearly every value the cost of being converted twice. */
+/* Avoids converting most values twice. */
 static bool is_plain_decimal(const char *text)
 {
     const char *at = text;
@@ -93,7 +93,7 @@ void bt_ctest_open_measurement(BtXmlReader *reader, const BtXmlElement *element)
             (BtFile){"attachment", measurement.name, archived ? "application/gzip" : NULL};
     }
     if (reader->file.kind)
-        bt_ctest_note_packing(reader, element);
+        bt_ctest_read_encoding(reader, element);
     if (!*element->error && bt_ctest_has_room(reader, element) &&
         !bt_equal(reader->file.kind, "image"))
         g_array_append_val(reader->measurements, measurement);

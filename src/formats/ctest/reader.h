@@ -39,7 +39,7 @@ struct BtXmlReader {
     json_t *exact;     /* the fields of the last <?buildtrend?>, until its element closes */
 
     struct BtJunit *junit;        /* only for a JUnit report */
-    struct BtCtestUnread *unread; /* only for kept.c, which has no sink */
+    struct BtCtestUnread *unread; /* only for unread.c, which has no sink */
 };
 
 /* A rule's tag that names a member of the reader, and the member that a tag names. */
@@ -80,7 +80,7 @@ json_t *bt_ctest_detail_list(BtXmlReader *reader, const char *name);
 /* Begins a new `record` at the end of that array. */
 void bt_ctest_begin_record(BtXmlReader *reader, const char *list);
 void bt_ctest_begin_step(BtXmlReader *reader);
-/* Comes before a measurement, label, output or file is added. Fails the element past a limit. */
+/* Call it before a measurement, label, output or file is added. Fails the element past a limit. */
 bool bt_ctest_has_room(const BtXmlReader *reader, const BtXmlElement *element);
 
 typedef struct {
@@ -96,7 +96,7 @@ bool bt_ctest_number(const char *name, const char *text, const BtCtestUnit *unit
 
 /* exact_read.c; see formats/ctest/exact.h. */
 BtXmlHandler bt_ctest_note_exact;
-BtXmlHandler bt_ctest_give_alone; /* its tag is a BtRecordKind */
+BtXmlHandler bt_ctest_give_exact_step; /* its tag is a BtRecordKind */
 #define BT_CTEST_EXACT                                                                             \
     {                                                                                              \
         "?buildtrend", NULL, bt_ctest_note_exact                                                   \
@@ -117,11 +117,11 @@ const char *bt_ctest_sole_subproject(const BtXmlReader *reader);
 /* That, or else the first one that is among `labels`. */
 const char *bt_ctest_labelled_subproject(const BtXmlReader *reader);
 
-/* packing.c */
-BtXmlHandler bt_ctest_note_packing; /* from the attributes */
+/* encoding.c */
+BtXmlHandler bt_ctest_read_encoding; /* from the attributes */
 /* The bytes that an element's text stands for, which last for the step. With `damage`, content
- * that is merely damaged sets that, and not the element's error. */
-bool bt_ctest_unpack(BtXmlReader *reader, const BtXmlElement *element, const void **bytes,
+ * that is only damaged sets that, and not the element's error. */
+bool bt_ctest_decode(BtXmlReader *reader, const BtXmlElement *element, const void **bytes,
                      size_t *size, GError **damage);
 
 /* measurements.c */

@@ -75,14 +75,14 @@ static void close_output(BtXmlReader *reader, const BtXmlElement *element)
     BtTest *test = &reader->test;
     g_autoptr(GError) damage = NULL;
 
-    if (bt_ctest_unpack(reader, element, &test->output, &test->output_size, &damage) || !damage)
+    if (bt_ctest_decode(reader, element, &test->output, &test->output_size, &damage) || !damage)
         return;
     bt_xml_warn(element, "a test's output is kept as it was sent: %s", damage->message);
     test->output = bt_ctest_keep(reader, element->text);
     test->output_size = element->text_size;
 }
 
-static const BtXmlRule output_rules[] = {{"Value", bt_ctest_note_packing, close_output}, {0}};
+static const BtXmlRule output_rules[] = {{"Value", bt_ctest_read_encoding, close_output}, {0}};
 
 static const BtXmlRule results_rules[] = {
     {"NamedMeasurement", bt_ctest_open_measurement, NULL, bt_ctest_measurement_rules},

@@ -44,7 +44,7 @@ void bt_ctest_read_revision(const json_t *details, GStringChunk *texts, BtRevisi
     const char *sha = bt_json_nonempty(details, "revision");
     const json_t *files = json_object_get(details, "files");
 
-    if (!sha || bt_equal(sha, "Unknown")) /* CTest's word when the tool did not answer */
+    if (!sha || bt_equal(sha, "Unknown")) /* What CTest writes when the tool did not answer */
         return;
     revision->sha = sha;
     for (size_t i = 0; i < json_array_size(files); i++) {

@@ -1,5 +1,5 @@
-/* Follows #if and its kin, as far as that can be done without knowing the macros: it knows `0`, `1`
- * and the macros of other systems, such as _WIN32. Anything else may be true. */
+/* Follows #if and related directives, as far as that can be done without knowing the macros: it
+ * knows `0`, `1` and the macros of other systems, such as _WIN32. Anything else may be true. */
 #pragma once
 
 #include <glib.h>

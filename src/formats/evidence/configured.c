@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Each version of CMake that configured the folder has its own file. NULL if there is none. */
-static char *newest_notes(const BtPlace *place, const char *language)
+static char *newest_compiler_file(const BtPlace *place, const char *language)
 {
     g_autofree char *top = g_strconcat(place->found_dir, "/CMakeFiles", NULL);
     g_autoptr(GDir) folder = g_dir_open(top, 0, NULL);
@@ -40,7 +40,7 @@ BtCompiler bt_configured_compiler(const BtPlace *place, const BtCompile *compile
                                   GStringChunk *texts)
 {
     const char *language = bt_equal(compile->language, "C++") ? "CXX" : compile->language;
-    g_autofree char *notes_path = newest_notes(place, language);
+    g_autofree char *notes_path = newest_compiler_file(place, language);
     g_autoptr(GString) notes = g_string_new(NULL);
     struct stat noted, program;
 

@@ -107,7 +107,7 @@ static void scan(BtInputFiles *files, Entry *entry, BtSyntax syntax)
 static void load(BtInputFiles *files, Entry *entry, BtSyntax syntax)
 {
     const BtPlace *place = files->place;
-    g_autofree char *path = bt_place_now(place, entry->path);
+    g_autofree char *path = bt_place_current_path(place, entry->path);
     struct stat status, link;
 
     entry->is_lost =
@@ -117,7 +117,7 @@ static void load(BtInputFiles *files, Entry *entry, BtSyntax syntax)
     /* Not the mtime, which `mv` and `cp -p` set back. */
     entry->changed_ms = MAX(bt_file_time_ms(status.st_ctim), bt_file_time_ms(link.st_ctim));
     scan(files, entry, syntax);
-    /* Generated files name the checkout, which is another in the next pipeline. */
+    /* Generated files name the checkout, whose path differs in the next pipeline. */
     if (!bt_path_is_absolute(entry->file.path)) {
         bool is_inner = bt_path_below(place->source_dir, place->binary_dir);
 

@@ -50,7 +50,8 @@ static void follow(Search *search, guint index)
 /* With Ninja, CMake compiles a preprocessed copy. What it was made from takes its place. */
 static bool add_origins(Search *search, guint source)
 {
-    g_autofree char *path = bt_place_now(search->place, bt_input_files_path(search->files, source));
+    g_autofree char *path =
+        bt_place_current_path(search->place, bt_input_files_path(search->files, source));
     g_autoptr(GString) text = g_string_new(NULL);
     g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func(g_free);
     BtCompile preprocessor = *search->compile;

@@ -10,7 +10,7 @@
 struct BtGatherer {
     BtPlace place;
     bool is_local;
-    GArray *compiles, *makers;
+    GArray *compiles, *producers;
     GStringChunk *texts;
     GPtrArray *compilers;
     GHashTable *compiler_indices; /* by all that is known of each */
@@ -26,7 +26,7 @@ BtGatherer *bt_gatherer_new(const BtGatherFolders *folders)
     *gatherer = (BtGatherer){
         .is_local = folders->is_local,
         .compiles = g_array_new(false, false, sizeof(BtCompile)),
-        .makers = g_array_new(false, false, sizeof(BtMaker)),
+        .producers = g_array_new(false, false, sizeof(BtProducer)),
         .texts = g_string_chunk_new(1 << 16),
         .compilers = g_ptr_array_new_with_free_func(g_free),
         .compiler_indices = g_hash_table_new(NULL, NULL),
@@ -111,20 +111,20 @@ static const char *keep_line(BtGatherer *gatherer, const BtCommand *command)
     return keep(gatherer, start);
 }
 
-static void add_maker(BtGatherer *gatherer, const char *key, const BtCommand *command,
-                      const char *ninja_dir)
+static void add_producer(BtGatherer *gatherer, const char *key, const BtCommand *command,
+                         const char *ninja_dir)
 {
     const char *output = command->output_count > 0 ? bt_nonempty(command->outputs->name) : NULL;
-    BtMaker maker = {key,
-                     keep(gatherer, command->target),
-                     output && output[0] == '/' ? g_string_chunk_insert(gatherer->texts, output)
-                                                : NULL,
-                     keep(gatherer, ninja_dir),
-                     bt_equal(command->kind, "compile"),
-                     bt_equal(command->kind, "link")};
+    BtProducer producer = {
+        key,
+        keep(gatherer, command->target),
+        output && output[0] == '/' ? g_string_chunk_insert(gatherer->texts, output) : NULL,
+        keep(gatherer, ninja_dir),
+        bt_equal(command->kind, "compile"),
+        bt_equal(command->kind, "link")};
 
     if (gatherer->is_local && output)
-        g_array_append_val(gatherer->makers, maker);
+        g_array_append_val(gatherer->producers, producer);
 }
 
 void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *command,
@@ -133,7 +133,7 @@ void bt_gatherer_add(BtGatherer *gatherer, const char *key, const BtCommand *com
     BtCompile compile = {.start_ms = command->start_ms};
 
     compile.evidence.key = g_string_chunk_insert(gatherer->texts, key);
-    add_maker(gatherer, compile.evidence.key, command, ninja_dir);
+    add_producer(gatherer, compile.evidence.key, command, ninja_dir);
     if (!bt_equal(command->kind, "compile"))
         return;
     if (command->launch_count > 0)
@@ -172,7 +172,7 @@ static void find_place(BtGatherer *gatherer)
         /* On another host that shares the folder, the system's headers are other files. */
         place->is_here = bt_equal(gatherer->host, here.host);
     } else if (place->is_here) {
-        /* Not the cores, since the build may have been held to fewer than this process. */
+        /* Not the cores, since the build may have been limited to fewer than this process. */
         g_autofree char *model = g_utf8_make_valid(here.cpu_model, -1);
         gatherer->most_cores = here.cores;
         gatherer->machine.cpu_model = keep(gatherer, model);
@@ -210,8 +210,9 @@ void bt_gatherer_give(BtGatherer *gatherer, BtSink *sink)
     BtInputFiles *files = bt_input_files_new(&gatherer->place);
 
     find_place(gatherer);
-    bt_give_dependencies(gatherer->makers, gatherer->place.found_dir, gatherer->most_cores, sink);
-    g_array_unref(gatherer->makers);
+    bt_give_dependencies(gatherer->producers, gatherer->place.found_dir, gatherer->most_cores,
+                         sink);
+    g_array_unref(gatherer->producers);
     if (gatherer->place.is_here)
         add_configured_compilers(gatherer);
     g_autoptr(GPtrArray) packed = bt_find_inputs(&gatherer->place, files, gatherer->compiles);

@@ -1,5 +1,5 @@
 /* A compile's inputs come from the launcher's copy of its depfile, else from .ninja_deps, else from
- * the depfile itself. Each is taken only if it is of that very run. */
+ * the depfile itself. Each is taken only if it is from the same run. */
 #include "base/digest.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -57,8 +57,9 @@ static Ninja *ninja_of(Finder *finder, const BtCompile *compile)
         return ninja;
     ninja = g_new0(Ninja, 1);
     g_hash_table_insert(finder->ninjas, (char *)compile->working_dir, ninja);
-    ninja->folder = compile->ninja_dir ? g_strdup(compile->ninja_dir)
-                                       : bt_place_found(finder->place, compile->working_dir);
+    ninja->folder = compile->ninja_dir
+                        ? g_strdup(compile->ninja_dir)
+                        : bt_place_imported_path(finder->place, compile->working_dir);
 
     g_autofree char *path = g_strconcat(ninja->folder, "/.ninja_deps", NULL);
     g_autoptr(GError) failure = NULL;
@@ -87,9 +88,9 @@ static bool from_ninja(Finder *finder, const BtCompile *compile, GArray *inputs)
     int64_t written_ms;
 
     if (!ninja->deps || !bt_ninja_deps_find(ninja->deps, output, finder->ids, &written_ms))
-        return ninja->is_damaged && fail(finder, output, "its entry in .ninja_deps is lost");
+        return ninja->is_damaged && fail(finder, output, "its entry in .ninja_deps is missing");
     if (!bt_compile_wrote_at(compile, written_ms))
-        return fail(finder, output, "its entry in .ninja_deps is of another run");
+        return fail(finder, output, "its entry in .ninja_deps is from another run");
 
     const GPtrArray *paths = bt_ninja_deps_paths(ninja->deps);
     if (!ninja->files)
@@ -134,14 +135,14 @@ static bool from_copy(Finder *finder, const BtCompile *compile, GArray *inputs)
 
     int64_t start_us = g_ascii_strtoll(bt_or(bt_text_after(finder->text->str, "# "), ""), NULL, 10);
     if (status.st_size != compile->depfile_copy_size || start_us != compile->launched_us)
-        return fail(finder, path, "it is damaged, or of another run");
+        return fail(finder, path, "it is damaged, or from another run");
     return from_text(finder, compile, path, inputs);
 }
 
 static bool from_depfile(Finder *finder, const BtCompile *compile, const char *name, GArray *inputs)
 {
     g_autofree char *built = bt_path_from(compile->working_dir, name);
-    g_autofree char *path = bt_place_found(finder->place, built);
+    g_autofree char *path = bt_place_imported_path(finder->place, built);
     g_autoptr(GError) failure = NULL;
     struct stat status;
 
@@ -149,7 +150,7 @@ static bool from_depfile(Finder *finder, const BtCompile *compile, const char *n
         return (failure->code != BT_ERROR_NOT_FOUND || compile->depfile) &&
                fail(finder, path, failure->message);
     if (!bt_compile_wrote_at(compile, bt_file_time_ms(status.st_mtim)))
-        return fail(finder, path, "it is of another run");
+        return fail(finder, path, "it is from another run");
     return from_text(finder, compile, path, inputs);
 }
 
@@ -190,10 +191,10 @@ static bool lists(const Finder *finder, const GArray *inputs, const char *name)
     return false;
 }
 
-/* It may have been made by an earlier build, so only its own time tells of its compile. */
+/* It may have been made by an earlier build, so only its own mtime dates its compile. */
 static void add_precompiled(Finder *finder, const BtCompile *user, const char *path, GArray *inputs)
 {
-    g_autofree char *now = bt_place_now(finder->place, path);
+    g_autofree char *now = bt_place_current_path(finder->place, path);
     BtCompile compile = {.working_dir = user->working_dir, .output = path};
     struct stat status;
 
@@ -279,13 +280,13 @@ static void add_line(Finder *finder, BtCompile *compile)
     }
 }
 
-/* The starts that are worked out from Ninja's log are early, by as long as Ninja took to see a
+/* The starts that are derived from Ninja's log are early, by as long as Ninja took to see a
  * command end. A file that was edited just before the build must not count as changed since. */
 static void allow_for_early_start(const Finder *finder, BtCompile *compile)
 {
     enum { MOST_EARLY_MS = 250 };
     g_autofree char *built = bt_path_from(compile->working_dir, compile->output);
-    g_autofree char *path = bt_place_now(finder->place, built);
+    g_autofree char *path = bt_place_current_path(finder->place, built);
     struct stat status;
 
     if (stat(path, &status) == 0)

@@ -40,8 +40,8 @@ void bt_place_recognise(BtPlace *place, const BtCompile *compile);
 /* Looks for the checkout above the path, unless it has been found. */
 void bt_place_find_checkout(BtPlace *place, const char *path);
 /* These two take a path as built. The second gives its place in the folder that is imported. */
-char *bt_place_now(const BtPlace *place, const char *path);
-char *bt_place_found(const BtPlace *place, const char *path);
+char *bt_place_current_path(const BtPlace *place, const char *path);
+char *bt_place_imported_path(const BtPlace *place, const char *path);
 void bt_place_key(const BtPlace *place, GString *key, const char *path);
 
 /* Absolute and tidy, if `folder` is absolute. */
@@ -61,7 +61,7 @@ guint bt_input_files_find(BtInputFiles *files, const BtCompile *compile, const c
 guint bt_input_files_unknown(BtInputFiles *files, const char *path);
 const BtInputFile *bt_input_files_get(const BtInputFiles *files, guint index);
 const char *bt_input_files_path(const BtInputFiles *files, guint index); /* as built */
-/* Notes that the compile read it, and tells whether it is known to be unchanged since. */
+/* Notes that the compile read it, and returns whether it is known to be unchanged since. */
 bool bt_input_files_read_by(BtInputFiles *files, guint index, const BtCompile *compile);
 /* Forgets the content of those that changed, says so, and gives the array for BtEvidence. */
 GPtrArray *bt_input_files_finish(BtInputFiles *files);

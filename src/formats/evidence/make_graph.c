@@ -58,10 +58,10 @@ static void add_rule(BtToolGraph *graph, GString *name, char *line)
 
 static int by_key(const void *a, const void *b)
 {
-    return strcmp((*(const BtMaker *const *)a)->key, (*(const BtMaker *const *)b)->key);
+    return strcmp((*(const BtProducer *const *)a)->key, (*(const BtProducer *const *)b)->key);
 }
 
-bool bt_read_make_graph(BtToolGraph *graph, const char *folder, const GPtrArray *makers,
+bool bt_read_make_graph(BtToolGraph *graph, const char *folder, const GPtrArray *producers,
                         GError **error)
 {
     g_autofree char *path = g_strconcat(folder, "/CMakeFiles/Makefile2", NULL);
@@ -77,23 +77,23 @@ bool bt_read_make_graph(BtToolGraph *graph, const char *folder, const GPtrArray 
     }
     for (char *line = strtok_r(text->str, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
         add_rule(graph, name, line);
-    BT_EACH_POINTER (BtMaker, maker, makers)
-        g_ptr_array_add(sorted, maker);
+    BT_EACH_POINTER (BtProducer, producer, producers)
+        g_ptr_array_add(sorted, producer);
     g_ptr_array_sort(sorted, by_key);
-    BT_EACH_POINTER (const BtMaker, maker, sorted) {
-        int stage = maker->links                        ? COMPILED
-                    : !maker->compiles                  ? BEGUN
-                    : strstr(maker->key, "/cmake_pch.") ? GENERATED
-                                                        : PRECOMPILED;
-        guint next = maker->target ? stage_node(graph, name, maker->target, stage + 1) : 0;
+    BT_EACH_POINTER (const BtProducer, producer, sorted) {
+        int stage = producer->links                        ? COMPILED
+                    : !producer->compiles                  ? BEGUN
+                    : strstr(producer->key, "/cmake_pch.") ? GENERATED
+                                                           : PRECOMPILED;
+        guint next = producer->target ? stage_node(graph, name, producer->target, stage + 1) : 0;
 
-        if (!next || bt_tool_graph_find(graph, maker->key))
+        if (!next || bt_tool_graph_find(graph, producer->key))
             continue;
         guint node = bt_tool_graph_add(graph);
-        bt_tool_graph_set_key(graph, node, maker->key);
-        bt_tool_graph_add_output(graph, node, maker->key);
-        bt_tool_graph_add_input(graph, node, stage_name(name, maker->target, stage));
-        bt_tool_graph_add_input(graph, next, maker->key);
+        bt_tool_graph_set_key(graph, node, producer->key);
+        bt_tool_graph_add_output(graph, node, producer->key);
+        bt_tool_graph_add_input(graph, node, stage_name(name, producer->target, stage));
+        bt_tool_graph_add_input(graph, next, producer->key);
     }
     return true;
 }

@@ -179,7 +179,7 @@ static bool is_continued(const GString *line)
     return dollars % 2 == 1;
 }
 
-/* Passes over comments and empty lines. */
+/* Skips comments and empty lines. */
 static bool next_line(BtManifest *self, Lines *lines, GError **error)
 {
     GString *line = lines->line;
@@ -292,7 +292,7 @@ static bool take_statement(BtManifest *self, Scope *scope, char *text, GError **
         g_hash_table_insert(self->pools, g_strdup(rest),
                             GUINT_TO_POINTER((guint)CLAMP(count, 0, G_MAXINT)));
     } else if (!bt_text_after(text, "default ")) {
-        return bt_fail(error, BT_ERROR_INPUT, "this is no statement of Ninja's");
+        return bt_fail(error, BT_ERROR_INPUT, "this is not a Ninja statement");
     }
     return true;
 }
@@ -331,7 +331,7 @@ static bool read_file(BtManifest *self, Scope *scope, const char *name, GError *
         *name == '/' ? g_strdup(name) : g_build_filename(self->folder, name, NULL);
 
     self->files++;
-    /* Merely opening a device can have effects. */
+    /* Just opening a device can have effects. */
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "%s: there is no such file", path);
 

@@ -65,7 +65,7 @@ static bool index_records(BtNinjaDeps *deps, GError **error)
 
     if (fread(signature, strlen(SIGNATURE), 1, deps->file) != 1 ||
         strcmp(signature, SIGNATURE) != 0 || fread(&version, WORD, 1, deps->file) != 1)
-        return bt_fail(error, BT_ERROR_INPUT, "it does not begin as Ninja's do");
+        return bt_fail(error, BT_ERROR_INPUT, "it does not have Ninja's signature");
     if (version != VERSION)
         return bt_fail(error, BT_ERROR_INPUT, "its version is %u, and only %d is read", version,
                        VERSION);

@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtNinjaDeps, bt_ninja_deps_free)
 /* The paths, as char *, by their ids. */
 const GPtrArray *bt_ninja_deps_paths(const BtNinjaDeps *deps);
 /* Replaces `ids`, of guint32, with the output's inputs, and gives the time at which that output was
- * written. False if there is no sound record of it. */
+ * written. False if there is no valid record of it. */
 bool bt_ninja_deps_find(BtNinjaDeps *deps, const char *output, GArray *ids, int64_t *written_ms);

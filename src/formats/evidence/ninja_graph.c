@@ -45,29 +45,29 @@ static void add_dyndep(void *graph, const BtStatement *statement)
 }
 
 /* The key of a command of an inner build, or of one of several, begins with that one's folder. */
-static guint find_node(const BtToolGraph *graph, const char *folder, const BtMaker *maker)
+static guint find_node(const BtToolGraph *graph, const char *folder, const BtProducer *producer)
 {
-    guint node = bt_tool_graph_find(graph, maker->key);
+    guint node = bt_tool_graph_find(graph, producer->key);
 
-    for (const char *at = strchr(maker->key, '/'); at && !node; at = strchr(at + 1, '/')) {
-        g_autofree char *start = g_strdup_printf("/%.*s", (int)(at - maker->key), maker->key);
+    for (const char *at = strchr(producer->key, '/'); at && !node; at = strchr(at + 1, '/')) {
+        g_autofree char *start = g_strdup_printf("/%.*s", (int)(at - producer->key), producer->key);
 
         if (g_str_has_suffix(folder, start))
             node = bt_tool_graph_find(graph, at + 1);
     }
-    return node || !maker->output ? node : bt_tool_graph_find(graph, maker->output);
+    return node || !producer->output ? node : bt_tool_graph_find(graph, producer->output);
 }
 
-/* Tells whether it found them all. */
-static bool set_keys(BtToolGraph *graph, const char *folder, const GPtrArray *makers)
+/* Returns whether it found them all. */
+static bool set_keys(BtToolGraph *graph, const char *folder, const GPtrArray *producers)
 {
     bool found_all = true;
 
-    BT_EACH_POINTER (const BtMaker, maker, makers) {
-        guint node = find_node(graph, folder, maker);
+    BT_EACH_POINTER (const BtProducer, producer, producers) {
+        guint node = find_node(graph, folder, producer);
 
         if (node)
-            bt_tool_graph_set_key(graph, node, maker->key);
+            bt_tool_graph_set_key(graph, node, producer->key);
         found_all &= node != 0;
     }
     return found_all;
@@ -87,7 +87,7 @@ static GPtrArray *list_other_manifests(const char *folder)
     return names;
 }
 
-bool bt_read_ninja_graph(BtToolGraph *graph, const char *folder, const GPtrArray *makers,
+bool bt_read_ninja_graph(BtToolGraph *graph, const char *folder, const GPtrArray *producers,
                          GError **error)
 {
     g_autoptr(GHashTable) dyndeps = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -98,7 +98,7 @@ bool bt_read_ninja_graph(BtToolGraph *graph, const char *folder, const GPtrArray
 
     if (!bt_manifest_read(folder, "build.ninja", add_statement, &reader, error))
         return false;
-    for (guint i = 0; !set_keys(graph, folder, makers) && i < others->len; i++) {
+    for (guint i = 0; !set_keys(graph, folder, producers) && i < others->len; i++) {
         if (!bt_manifest_read(folder, others->pdata[i], add_statement, &reader, error))
             return false;
     }

@@ -35,7 +35,7 @@ char *bt_search(const GPtrArray *folders, const BtPlace *place, const char *firs
 {
     for (guint i = 0; i <= folders->len; i++) {
         g_autofree char *path = bt_path_from(i ? folders->pdata[i - 1] : first_folder, name);
-        g_autofree char *now = bt_place_now(place, path);
+        g_autofree char *now = bt_place_current_path(place, path);
 
         if (g_file_test(now, G_FILE_TEST_IS_REGULAR))
             return g_steal_pointer(&path);

@@ -41,7 +41,7 @@ bool bt_compile_wrote_at(const BtCompile *compile, int64_t time_ms)
 
 bool bt_read_plain_file(const char *path, GString *text, struct stat *status, GError **error)
 {
-    /* Merely opening a device can have effects. */
+    /* Just opening a device can have effects. */
     if (stat(path, status) != 0 || !S_ISREG(status->st_mode))
         return bt_fail(error, BT_ERROR_NOT_FOUND, "there is no such file");
     if (status->st_size > bt_limits.field_bytes)
@@ -110,12 +110,12 @@ static char *replace_folder(const char *path, const char *old, const char *new)
     return rest ? g_build_filename(new, rest, NULL) : g_strdup(path);
 }
 
-char *bt_place_now(const BtPlace *place, const char *path)
+char *bt_place_current_path(const BtPlace *place, const char *path)
 {
     return replace_folder(path, place->old_top, place->new_top);
 }
 
-char *bt_place_found(const BtPlace *place, const char *path)
+char *bt_place_imported_path(const BtPlace *place, const char *path)
 {
     return replace_folder(path, place->binary_dir, place->found_dir);
 }
@@ -148,7 +148,7 @@ static void note_move(BtPlace *place)
 void bt_place_recognise(BtPlace *place, const BtCompile *compile)
 {
     g_autofree char *output = bt_path_from(compile->working_dir, compile->output);
-    g_autofree char *found = bt_place_found(place, output);
+    g_autofree char *found = bt_place_imported_path(place, output);
 
     if (is_original(compile, output)) {
         place->is_here = true;
@@ -166,7 +166,7 @@ void bt_place_find_checkout(BtPlace *place, const char *path)
          end = strrchr(folder, '/')) {
         *end = '\0';
         g_autofree char *git = g_strconcat(folder, "/.git", NULL);
-        g_autofree char *now = bt_place_now(place, git);
+        g_autofree char *now = bt_place_current_path(place, git);
         if (g_file_test(now, G_FILE_TEST_EXISTS))
             place->checkout_dir = g_strdup(folder);
     }
@@ -175,7 +175,7 @@ void bt_place_find_checkout(BtPlace *place, const char *path)
 static bool is_also_source(const BtPlace *place, const char *top, const char *key, const char *path)
 {
     g_autofree char *twin = top ? g_build_filename(top, key, NULL) : NULL;
-    g_autofree char *now = twin ? bt_place_now(place, twin) : NULL;
+    g_autofree char *now = twin ? bt_place_current_path(place, twin) : NULL;
 
     return twin && !bt_equal(twin, path) && g_file_test(now, G_FILE_TEST_EXISTS);
 }

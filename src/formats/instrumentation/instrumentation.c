@@ -235,7 +235,7 @@ void bt_instrumentation_drop_listed(GPtrArray *paths)
         if (!g_pattern_match_simple("index*.json*", bt_path_name(path)) ||
             !g_file_test(path, G_FILE_TEST_IS_REGULAR))
             continue;
-        /* A bad index is reported when its turn comes. */
+        /* A bad index is reported when it is read. */
         g_autoptr(json_t) index = load(path, NULL);
         g_autoptr(GPtrArray) names = snippet_names(index);
         g_autofree char *data_dir = find_data_dir(path, index);

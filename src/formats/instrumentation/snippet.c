@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "formats/instrumentation/verdicts.h"
+#include "formats/instrumentation/test_results.h"
 #include "formats/json_fields.h"
 #include "model/key.h"
 
@@ -84,7 +84,7 @@ static char *path_of(const json_t *verdict, const char *build_dir)
 static void give_unstarted(const json_t *call, int64_t start_ms, const char *build_dir,
                            BtSink *sink)
 {
-    const json_t *tests = json_object_get(bt_verdict_of(build_dir, call), "unstarted");
+    const json_t *tests = json_object_get(bt_snippet_test_result(build_dir, call), "unstarted");
 
     for (size_t i = 0; i < json_array_size(tests); i++) {
         g_autofree char *path = path_of(json_array_get(tests, i), build_dir);
@@ -102,7 +102,7 @@ static void give_test(const json_t *snippet, const BtCommand *run, const char *b
                       BtSink *sink, GError **fault)
 {
     BtTest test = BT_TEST_INIT;
-    const json_t *verdict = bt_verdict_of(build_dir, snippet);
+    const json_t *verdict = bt_snippet_test_result(build_dir, snippet);
     const json_t *status = json_object_get(verdict, "status");
     g_autofree char *path = path_of(verdict, build_dir);
     g_autofree char *output = g_strconcat(bt_or(bt_json_get_text(snippet, "stdout", fault), ""),

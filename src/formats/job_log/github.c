@@ -58,7 +58,7 @@ static bool guess_step(Reader *reader, const char *title, int64_t ms, GError **e
 }
 
 /* The runner's own group goes on with the script's first line, or with an action's inputs. */
-static bool settle_run(Reader *reader, const char *next, GError **error)
+static bool classify_run_group(Reader *reader, const char *next, GError **error)
 {
     g_autofree char *title = g_steal_pointer(&reader->run_title);
     const char *command = title + strlen("Run ");
@@ -117,7 +117,7 @@ static bool read_line(Reader *reader, const char *text, int64_t ms, GError **err
     const char *group = bt_text_after(text, GROUP);
     BtLogRecord *record = reader->record;
 
-    if (reader->run_title && !settle_run(reader, text, error))
+    if (reader->run_title && !classify_run_group(reader, text, error))
         return false;
     reader->greeted |= bt_text_after(text, GREETING) || (group && record->first_ms == ms);
     bt_log_see_time(record, ms);
@@ -178,7 +178,7 @@ static bool finish_job(Reader *reader, BtInput *log, BtSink *sink, GError **erro
     job.record->gap = !job.completed ? "is cut off" : job.greeted ? NULL : "lacks its start";
     if (job.outcome == UNCLEAR) {
         json_object_del(fields, "exit_code");
-        job.record->gap = "goes on after an error, which may or may not have failed the job";
+        job.record->gap = "continues after an error, which may or may not have failed the job";
         for (guint i = 0; i < job.record->sections->len; i++)
             bt_log_section(job.record, (int)i)->incomplete = true;
     }

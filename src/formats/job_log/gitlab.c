@@ -209,7 +209,7 @@ static bool read_line(Reader *reader, const GString *line, bool is_last, GError 
         marker = next;
         found = find_marker(marker.end, &next);
         const char *end = found ? next.begin : line_end;
-        /* With nothing after it, it may be mere text, or have lost the end of its name. */
+        /* With nothing after it, it may be ordinary text, or have lost the end of its name. */
         bool is_doubtful = !*marker.end && (follows_text || (is_last && marker.starts));
 
         if (!is_doubtful && !take_marker(reader, &marker, end, error))
@@ -231,7 +231,7 @@ static size_t prefix_size(const char *line)
     return size + (stream[3] ? 4 : 3);
 }
 
-/* Joins the lines that the runner's prefixes, or a CR saved as LF, have parted. */
+/* Joins the lines that the runner's prefixes, or a CR saved as LF, have split. */
 static bool read_lines(Reader *reader, BtInput *log, GError **error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
@@ -276,9 +276,9 @@ json_t *bt_gitlab_log_read(BtInput *log, GError **error)
     if (!bt_log_check_line_ends(log, error) || !read_lines(&reader, log, error))
         return NULL;
     if (reader.strays > 0)
-        bt_warn("%s:%zu: the marker of '%s' has no start or no real time; %zu left out",
+        bt_warn("%s:%zu: the marker of '%s' has no start or no valid time; %zu left out",
                 bt_input_name(log), reader.first_stray_line, reader.first_stray, reader.strays);
-    /* A runner that greets also tells the outcome. */
+    /* A runner that prints its version also prints the outcome. */
     if ((reader.greeted || record->innermost >= 0) && !json_object_get(record->fields, "exit_code"))
         record->gap = bt_or(record->gap, "is cut off");
     return bt_log_finish(record, bt_input_name(log), error);
@@ -298,4 +298,4 @@ static bool read_into_sink(BtInput *input, BtSink *sink, GError **error)
 }
 
 const BtFormat bt_format_gitlab_log = {"GitLab job log", recognises, read_into_sink,
-                                       BT_FORMAT_STANDS_ALONE};
+                                       BT_FORMAT_STANDALONE};

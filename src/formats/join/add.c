@@ -68,7 +68,8 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
             g_autofree char *folder = g_path_get_dirname(bt_input_path(input));
             added->report_dir = bt_join_add_report_dir(join, folder);
         }
-        /* A copy of a file. Traces are named by their place, so those are told by their keys. */
+        /* A copy of a file. Traces are named by their place, so those are identified by their keys.
+         */
         added->is_copy =
             added->source != BT_SOURCE_TRACE &&
             !g_hash_table_add(join->digests,
@@ -76,7 +77,7 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
                                                         sizeof added->digest));
         if (added->is_copy)
             bt_join_leave_out(join, added);
-        else if (join->settled_inputs != BT_JOIN_NONE)
+        else if (join->resolved_inputs != BT_JOIN_NONE)
             bt_join_place(join, added);
         counts |= !added->left_out;
     }
@@ -86,7 +87,7 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
     return ok;
 }
 
-void bt_join_offer_host(BtJoin *join, const BtFormat *format, BtInput *input)
+void bt_join_add_possible_owner(BtJoin *join, const BtFormat *format, BtInput *input)
 {
     BtJoinInput reading = {.source = BT_SOURCE_HOST, .modified_ms = BT_UNKNOWN};
 

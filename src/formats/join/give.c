@@ -37,7 +37,7 @@ static void give_headers(BtJoin *join, const BtHeaderSums *sums)
         join->sink->header(join->sink, headers->pdata[i]);
 }
 
-bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error)
+bool bt_join_forward(BtJoin *join, const BtPart *part, GError **error)
 {
     join->sink->folders(join->sink, join->reading.source_dir, join->reading.binary_dir);
     for (guint i = join->reading.first; i < join->records->len; i++) {
@@ -68,15 +68,15 @@ static void gather(BtJoin *join, BtGatherer *gatherer, const BtJoinRecord *leade
                    const BtCommand *command)
 {
     const BtJoinInput *input = bt_join_input_of(join, leader);
-    bool is_hosted = input->source == BT_SOURCE_HOST;
+    bool has_owner = input->source == BT_SOURCE_HOST;
     const BtJoinRecord *logged = NULL;
 
     BT_EACH_IN_CHAIN (it, join, leader) {
         if (!logged && bt_join_source(it) == BT_SOURCE_NINJA && !it->left_out)
             logged = it;
     }
-    bt_command_key(join->scratch, command, is_hosted ? input->source_dir : join->source_dir,
-                   is_hosted ? input->binary_dir : join->binary_dir);
+    bt_command_key(join->scratch, command, has_owner ? input->source_dir : join->source_dir,
+                   has_owner ? input->binary_dir : join->binary_dir);
     bt_gatherer_add(gatherer, join->scratch->str, command,
                     logged ? bt_join_input_of(join, logged)->folder : NULL);
 }
@@ -89,24 +89,25 @@ static bool give_steps(BtJoin *join, GHashTable *targets, BtGatherer *gatherer)
     BT_EACH (const BtJoinRecord, record, join->records) {
         const BtJoinInput *input = bt_join_input_of(join, record);
         bool is_command = record->kind == BT_RECORD_COMMAND,
-             is_hosted = input->source == BT_SOURCE_HOST;
+             has_owner = input->source == BT_SOURCE_HOST;
 
         if (record->left_out || record->follows || input->left_out ||
             record->kind == BT_RECORD_PART || record->kind == BT_RECORD_TARGET ||
-            (is_hosted && !is_command))
+            (has_owner && !is_command))
             continue;
         void *step = bt_join_load_merged(join, record);
         if (step && is_command)
             gather(join, gatherer, record, step);
-        /* The store has a host's steps already, and lacks only what was joined to its commands. */
-        if (is_hosted && record->next == BT_JOIN_NONE)
+        /* The store has an owner's steps already, and lacks only what was joined to its commands.
+         */
+        if (has_owner && record->next == BT_JOIN_NONE)
             step = NULL;
 
         const BtCommand *command = is_command ? step : NULL;
         if (command && command->target && !g_hash_table_contains(targets, command->target))
             g_hash_table_add(targets, g_strdup(command->target));
         failed |= command && bt_known(command->result) && command->result != 0 &&
-                  !record->runs_tests && !record->is_probe && !is_hosted;
+                  !record->runs_tests && !record->is_probe && !has_owner;
         give_step(join, record->kind, step);
         for (BtJoinRecord rest = *record; rest.more > 0; rest.more--) {
             rest.offset = join->next_offset;
@@ -145,8 +146,8 @@ static void give_targets(BtJoin *join, GHashTable *built)
     bt_join_unload(join);
 }
 
-/* Takes what the loose parts state, such as a commit. The text lasts until the next unload. */
-static BtPart loose_part(BtJoin *join)
+/* Takes what the unattached parts state, such as a commit. The text lasts until the next unload. */
+static BtPart unattached_part(BtJoin *join)
 {
     BtPart part = BT_PART_INIT;
 
@@ -169,32 +170,32 @@ static BtPart loose_part(BtJoin *join)
     return part;
 }
 
-/* The host says what build it is, and a job's exit code is the last word on its status. */
-static BtPart hosted_part(BtJoin *join, const BtPart *loose)
+/* The owner says what build it is, and a job's exit code decides its status. */
+static BtPart part_of_owner(BtJoin *join, const BtPart *unattached)
 {
-    const BtJoinInput *input = bt_join_input(join, join->host);
-    const BtPart *host = bt_join_load(join, bt_join_record(join, input->end - 1));
+    const BtJoinInput *input = bt_join_input(join, join->owner);
+    const BtPart *owner = bt_join_load(join, bt_join_record(join, input->end - 1));
     BtPart part = BT_PART_INIT;
 
-    if (!host)
+    if (!owner)
         return part;
     part.kind = "joined";
-    part.digest = loose->digest;
+    part.digest = unattached->digest;
     part.merge = BT_MERGE_APPEND;
-    part.project = host->project;
-    part.site = host->site;
-    part.name = host->name;
-    part.stamp = host->stamp;
-    part.group = host->group;
-    part.start_ms = host->start_ms; /* which tells the runs of one stamp apart */
-    part.failed = loose->failed && !bt_equal(input->kind, "timings");
+    part.project = owner->project;
+    part.site = owner->site;
+    part.name = owner->name;
+    part.stamp = owner->stamp;
+    part.group = owner->group;
+    part.start_ms = owner->start_ms; /* which tells the runs of one stamp apart */
+    part.failed = unattached->failed && !bt_equal(input->kind, "timings");
     return part;
 }
 
 bool bt_join_give(BtJoin *join, int64_t loss_ms, guint *stale, GError **error)
 {
     g_autoptr(GHashTable) targets = g_hash_table_new_full(bt_text_hash, g_str_equal, g_free, NULL);
-    bool is_hosted = join->host != BT_JOIN_NONE, is_empty = !bt_known(join->stored_until_ms);
+    bool has_owner = join->owner != BT_JOIN_NONE, is_empty = !bt_known(join->stored_until_ms);
 
     *stale = join->stale;
     BT_EACH (const BtJoinInput, input, join->inputs)
@@ -213,14 +214,14 @@ bool bt_join_give(BtJoin *join, int64_t loss_ms, guint *stale, GError **error)
     give_headers(join, join->headers);
     bt_gatherer_give(gatherer, join->sink);
 
-    BtPart part = loose_part(join);
+    BtPart part = unattached_part(join);
     part.kind = bt_or(part.kind, "joined");
     part.failed |= failed;
     part.merge = BT_MERGE_LOOSE;
     part.finishes = true;
-    if (is_hosted)
-        part = hosted_part(join, &part);
-    if (!is_hosted || !join->host_has_times)
+    if (has_owner)
+        part = part_of_owner(join, &part);
+    if (!has_owner || !join->owner_has_times)
         bt_join_time(join, &part);
     /* A loss from long before is an earlier build's. */
     if (bt_known(loss_ms) && loss_ms + BT_LONGEST_PAUSE_MS >= part.start_ms) {

@@ -1,4 +1,4 @@
-/* The sink that holds loose steps back until all inputs have been read. */
+/* The sink that holds unattached steps back until all inputs have been read. */
 #include "formats/format.h"
 #include "formats/join/internal.h"
 
@@ -248,7 +248,7 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
 
     *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
     if (join->reading.source != BT_SOURCE_HOST && (part->stamp || part->site || part->name)) {
-        bool ok = bt_join_pass_on(join, part, error);
+        bool ok = bt_join_forward(join, part, error);
         start_part(join);
         return ok;
     }
@@ -320,8 +320,8 @@ BtJoin *bt_join_new(BtSink *sink)
         .scratch = g_string_new(NULL),
         .loaded = g_ptr_array_new_with_free_func(g_free),
         .digests = g_hash_table_new(bt_digest_hash, bt_digest_equal),
-        .settled_inputs = BT_JOIN_NONE,
-        .host = BT_JOIN_NONE,
+        .resolved_inputs = BT_JOIN_NONE,
+        .owner = BT_JOIN_NONE,
         .commands = g_hash_table_new(bt_text_hash, g_str_equal),
         .tests = g_hash_table_new(bt_text_hash, g_str_equal),
     };

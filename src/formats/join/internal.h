@@ -29,7 +29,7 @@ enum { BT_JOIN_SLACK_MS = 2000 }; /* CTest's, timings' and some file systems' ti
 typedef struct {
     int64_t offset, start_ms, duration_ms;
     /* Of a command: the keys of its outputs, each closed by a NUL, and then an empty one. With no
-     * outputs, whatever else tells it. Of a test or a target: its name. */
+     * outputs, whatever else identifies it. Of a test or a target: its name. */
     const char *keys;
     guint input;
     guint more; /* how many tests behind it in the spool it also stands for; its times span all */
@@ -72,13 +72,13 @@ struct BtJoin {
     /* The folder that was imported, else the current one; until a trace comes. */
     const char *searched_dir;
     const char *source_dir, *binary_dir;
-    guint settled_inputs; /* how many there were then, or BT_JOIN_NONE before */
+    guint resolved_inputs; /* how many there were then, or BT_JOIN_NONE before */
     bool is_local; /* an input is a file on this machine, so the build's other files may be read */
-    int64_t since_ms;        /* when the newest build began, if that can be told */
+    int64_t since_ms;        /* when the newest build began, if that is known */
     int64_t stored_until_ms; /* what ended before this is in an earlier build; or unknown */
     guint stale;             /* how many records were left out */
-    guint host;              /* one of its inputs, or BT_JOIN_NONE */
-    bool host_has_times;
+    guint owner;             /* one of its inputs, or BT_JOIN_NONE */
+    bool owner_has_times;
 
     /* Each gives the newest leader's index plus one. */
     GHashTable *commands, *tests, *tails;
@@ -114,7 +114,7 @@ static inline BtJoinInput *bt_join_input_of(const BtJoin *join, const BtJoinReco
     return bt_join_input(join, record->input);
 }
 
-/* The best of those that have told of it. */
+/* The best source that reported it. */
 static inline BtSource bt_join_source(const BtJoinRecord *record)
 {
     return (BtSource)g_bit_nth_lsf(record->sources, -1);
@@ -150,9 +150,10 @@ void bt_join_leave_out(BtJoin *join, BtJoinInput *input);
 bool bt_join_read(BtJoin *join, const BtFormat *format, BtInput *input, BtJoinInput reading,
                   GError **error);
 
-/* host.c: finds the build that the loose inputs are of, and leaves the other hosts out. */
-void bt_join_choose_host(BtJoin *join);
-/* When the loose inputs last saw a file written. */
+/* owner.c: finds the build that the unattached inputs belong to, and leaves the other owners out.
+ */
+void bt_join_choose_owner(BtJoin *join);
+/* When the unattached inputs last saw a file written. */
 int64_t bt_join_last_activity(const BtJoin *join);
 
 /* match.c */
@@ -165,25 +166,25 @@ void bt_join_match(BtJoin *join, BtJoinRecord *record);
 /* Chains the records of the second input to those of the first that they repeat. */
 void bt_join_pair_repeats(BtJoin *join);
 
-/* settle.c: matches the records of an input, but for those of earlier builds. */
+/* resolve.c: matches the records of an input, but for those of earlier builds. */
 void bt_join_place(BtJoin *join, BtJoinInput *input);
 
-/* merge.c: gives `into` the fields of `from` that it lacks, and tells if there were any. */
+/* merge.c: gives `into` the fields of `from` that it lacks, and returns whether there were any. */
 bool bt_join_fill(const BtLayout *layout, void *into, const void *from);
 /* Loads a record that leads, and merges those that follow it. It is as for bt_join_load. */
 void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader);
 
 /* give.c. Gives the input that was just read to the sink, as a build of its own. */
-bool bt_join_pass_on(BtJoin *join, const BtPart *part, GError **error);
+bool bt_join_forward(BtJoin *join, const BtPart *part, GError **error);
 
 /* wall.c: sets the part's start, end and seconds. */
 void bt_join_time(const BtJoin *join, BtPart *part);
 
 /* nested.c. If two of Ninja's logs name one output, gives the inner logs their build folders, and
- * tells whether keys must be made anew. */
+ * returns whether keys must be made anew. */
 bool bt_join_place_inner_logs(BtJoin *join);
 /* If the CMake module describes several build folders, none of which holds the others, takes the
  * folder that holds them all for the build's. So keys begin with their own folder's name. */
 void bt_join_place_siblings(BtJoin *join);
 /* Marks the commands that ran an inner build as enclosing others. */
-void bt_join_find_runners(BtJoin *join);
+void bt_join_find_enclosing(BtJoin *join);

@@ -1,4 +1,4 @@
-/* Which records tell of the same command or test. */
+/* Finds the records that describe the same command or test. */
 #include "formats/join/internal.h"
 
 /* Bounds the work on an output or a name that is repeated without end. */
@@ -22,7 +22,7 @@ void bt_join_choose_folders(BtJoin *join, const char *folder)
         }
     }
     bt_join_place_siblings(join);
-    /* Where the commands ran is surer than where their log lies now. */
+    /* Where the commands ran is more reliable than where their log is now. */
     if (!common || (join->binary_dir && best < BT_SOURCE_BUILD_STATS) ||
         bt_path_below(join->binary_dir, common) || bt_path_below(common, join->binary_dir))
         return;
@@ -98,14 +98,14 @@ static int64_t overlap_ms(const BtJoinRecord *a, const BtJoinRecord *b)
     return MIN(bt_join_end_ms(a), bt_join_end_ms(b)) - MAX(a->start_ms, b->start_ms);
 }
 
-/* One command that is told twice, as with an output's relative and absolute name. */
-static bool are_twins(const BtJoinRecord *a, const BtJoinRecord *b)
+/* One command that is reported twice, as with an output's relative and absolute name. */
+static bool are_duplicates(const BtJoinRecord *a, const BtJoinRecord *b)
 {
     return a->writes && bt_known(a->start_ms) && a->start_ms == b->start_ms &&
            a->duration_ms == b->duration_ms && (a->compiles || a->line == b->line);
 }
 
-/* Of the leaders that share a key, one that has not heard from this source, and the nearest. */
+/* Of the leaders that share a key, one that has no record from this source, and the nearest. */
 static BtJoinRecord *choose(const BtJoin *join, guint newest, const BtJoinRecord *record)
 {
     BtSource source = bt_join_source(record);
@@ -117,7 +117,7 @@ static BtJoinRecord *choose(const BtJoin *join, guint newest, const BtJoinRecord
 
         at = leader->earlier;
         if (bt_join_source(leader) == source) {
-            if (are_twins(leader, record))
+            if (are_duplicates(leader, record))
                 return leader;
             continue;
         }
@@ -258,7 +258,7 @@ void bt_join_match(BtJoin *join, BtJoinRecord *record)
     }
 }
 
-/* Ninja's starts are worked out from files' times, and move a little when it rewrites its log. */
+/* Ninja's starts are derived from files' times, and move a little when it rewrites its log. */
 static int compare_runs(const BtJoinRecord *a, const BtJoinRecord *b, bool roughly)
 {
     int order = a->kind != b->kind ? BT_COMPARE(a->kind, b->kind) : strcmp(a->keys, b->keys);
@@ -275,14 +275,14 @@ static int by_run(const void *a, const void *b)
     return compare_runs(*(BtJoinRecord *const *)a, *(BtJoinRecord *const *)b, false);
 }
 
-/* A start may come from a lesser source, which one of the two has not heard from. */
+/* A start may come from a worse source, which one of the two has no record from. */
 static bool is_repeat(const BtJoinRecord *a, const BtJoinRecord *b)
 {
     BtJoinRecord timed = *b;
 
     if (!bt_known(a->start_ms) || !bt_known(b->start_ms))
         timed.start_ms = a->start_ms;
-    /* Two of CTest's parts tell of one step only if its start shows that. */
+    /* Two of CTest's parts describe the same step only if its start shows that. */
     if ((a->sources | b->sources) == 1u << BT_SOURCE_HOST &&
         (a->kind == BT_RECORD_TEST || !bt_known(MIN(a->start_ms, b->start_ms))))
         return false;
@@ -305,7 +305,7 @@ void bt_join_pair_repeats(BtJoin *join)
             ++*(compare_runs(a, b, false) < 0 ? &i : &k);
             continue;
         }
-        /* The one leads that has the best source which the other lacks. */
+        /* The leader is the one with the best source that the other lacks. */
         int best = g_bit_nth_lsf(a->sources ^ b->sources, -1);
         BtJoinRecord *repeat = best >= 0 && b->sources >> best & 1 ? a : b;
         (repeat == a ? b : a)->next = bt_join_index(join, repeat);

@@ -77,14 +77,14 @@ static void merge_output(BtOutput *into, BtSource *best, const BtJoinRecord *lea
         into->size = from->outputs->size;
         *best = source;
     }
-    /* A key that holds the checkout's path would be another in the next pipeline. */
+    /* A key that holds the checkout's path would differ in the next pipeline. */
     if (bt_path_is_absolute(leader->keys) && !bt_path_is_absolute(follower->keys) &&
         g_str_has_suffix(leader->keys, follower->keys) &&
         bt_join_source(follower) != BT_SOURCE_TRACE)
         into->name = follower->keys;
 }
 
-/* Gives the bits that tell which figures are from lesser sources. A stored command may be the
+/* Gives the bits that tell which figures are from worse sources. A stored command may be the
  * leader, and yet have a figure from a worse source than one that follows it. */
 static int64_t merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord *leader,
                               const GPtrArray *followers)
@@ -127,10 +127,10 @@ static int64_t merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord 
 static void merge_tests(BtJoin *join, BtTest *into, const BtJoinRecord *leader,
                         const GPtrArray *followers)
 {
-    bool is_hosted = bt_join_source(leader) == BT_SOURCE_HOST;
+    bool has_owner = bt_join_source(leader) == BT_SOURCE_HOST;
 
     /* CTest's own record has all that its JUnit file and its instrumentation have. */
-    for (guint i = followers->len; i-- > 0 && !is_hosted;) {
+    for (guint i = followers->len; i-- > 0 && !has_owner;) {
         const BtTest *from = bt_join_load(join, followers->pdata[i]);
 
         if (!from)

@@ -2,7 +2,7 @@
  * makes, where one command of the outer Ninja runs the inner. */
 #include "formats/join/internal.h"
 
-/* How far off a start that is worked out from mtimes may be. */
+/* How far off a start that is derived from mtimes may be. */
 enum { SLACK_MS = 100 };
 
 static bool is_log(const BtJoinInput *input)
@@ -100,7 +100,7 @@ static const BtJoinRecord *outer_record(const BtJoin *join, const BtJoinRecord *
 }
 
 /* Of the commands that ran all the while, the one whose output lies nearest to the inner log. */
-static BtJoinRecord *find_runner(const BtJoin *join, const BtJoinInput *inner)
+static BtJoinRecord *find_enclosing(const BtJoin *join, const BtJoinInput *inner)
 {
     BtJoinRecord *best = NULL;
     int64_t most = -1, shortest_ms = 0;
@@ -125,11 +125,12 @@ static BtJoinRecord *find_runner(const BtJoin *join, const BtJoinInput *inner)
     return best;
 }
 
-void bt_join_find_runners(BtJoin *join)
+void bt_join_find_enclosing(BtJoin *join)
 {
     BT_EACH (const BtJoinInput, inner, join->inputs) {
-        BtJoinRecord *runner =
-            outer_log(join, inner) && bt_known(inner->start_ms) ? find_runner(join, inner) : NULL;
+        BtJoinRecord *runner = outer_log(join, inner) && bt_known(inner->start_ms)
+                                   ? find_enclosing(join, inner)
+                                   : NULL;
 
         if (runner)
             runner->runs_build = true;

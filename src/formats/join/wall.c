@@ -101,9 +101,9 @@ void bt_join_time(const BtJoin *join, BtPart *part)
     if (commands->len > 0)
         part->start_ms = BT_UNKNOWN;
     cover(part, commands);
-    if (join->host != BT_JOIN_NONE)
+    if (join->owner != BT_JOIN_NONE)
         return;
-    /* The times of tests may have no zone, so they only stand in. */
+    /* The times of tests may have no zone, so they are only a fallback. */
     if (commands->len == 0) {
         part->start_ms = clock.tests_start_ms;
         cover(part, tests);

@@ -12,13 +12,13 @@
 enum { SHOWN_CHARACTERS = 60, DETAIL_CHARACTERS = 200 };
 enum { HOUR_MS = 3600000, WRITING_MS = 4000, MOST_OFFSET_MS = 14 * HOUR_MS };
 
-/* A time that cannot be told costs only itself. */
+/* A time that cannot be read is left out, and the test is kept. */
 double bt_junit_read_seconds(BtXmlReader *reader, const BtXmlElement *element)
 {
     const char *text = bt_or(bt_junit_text(element, "time"), bt_junit_text(element, "duration"));
     BtReadings readings = bt_decimal_read_duration(text);
 
-    reader->junit->marks |= bt_decimal_evidence(readings);
+    reader->junit->marks |= bt_decimal_required_mark(readings);
     double seconds =
         bt_decimal_choose(readings, strchr(text, ',') ? reader->junit->marks : BT_MARK_POINT);
     if (!*text || (seconds >= 0 && seconds <= bt_ms_to_seconds(BT_MAX_TIME_MS)))
@@ -126,7 +126,8 @@ static BtTest *begin_test(BtXmlReader *reader)
     return &reader->test;
 }
 
-/* CTest and Jest repeat the name as the class, and a test with no class goes by its suites. */
+/* CTest and Jest repeat the name as the class, and a test with no class is named after its suites.
+ */
 static const char *full_name(BtXmlReader *reader, const char *class_name, const char *name)
 {
     const char *rest = bt_text_after(name, class_name);

@@ -23,12 +23,12 @@ typedef struct {
 } BtJunitSuite;
 
 struct BtJunit {
-    int64_t most_bytes; /* of a test's output */
-    BtMarks marks;      /* of the times that have been seen */
-    GArray *suites;     /* those that are open, after one that stands for the document */
-    GArray *periods;    /* of the suites that have ended within those */
-    int64_t written_ms; /* the file's time, if there is a file */
-    int64_t offset_ms;  /* of the times with no zone from UTC, once there has been one */
+    int64_t most_bytes;   /* of a test's output */
+    BtDecimalMarks marks; /* of the times that have been seen */
+    GArray *suites;       /* those that are open, after one that stands for the document */
+    GArray *periods;      /* of the suites that have ended within those */
+    int64_t written_ms;   /* the file's time, if there is a file */
+    int64_t offset_ms;    /* of the times with no zone from UTC, once there has been one */
     GString *suite_path;
     const char *zone;     /* among the properties of a suite */
     const char *property; /* of the test, whose value is its text */

@@ -5,7 +5,7 @@
  * else the sum of the suites or tests. It is at least the longest test. */
 #include "base/limits.h"
 #include "base/timestamp.h"
-#include "formats/ctest/kept.h"
+#include "formats/ctest/unread.h"
 #include "formats/format.h"
 #include "formats/junit/reader.h"
 
@@ -25,7 +25,7 @@ enum { GROUP, SUITE, SITE };
                     .tests_sum = NAN,                                                              \
                     .longest = NAN})
 
-/* The others tell of the machine and its user, and are not kept. */
+/* The others describe the machine and its user, and are not kept. */
 static void open_suite_property(BtXmlReader *reader, const BtXmlElement *element)
 {
     if (bt_equal(bt_junit_text(element, "name"), "user.timezone") && !reader->junit->zone)
@@ -99,7 +99,7 @@ static void close_suite(BtXmlReader *reader, const BtXmlElement *element)
     double seconds = elapsed(reader->junit->periods, suite);
     BtPeriod period = {start_ms, bt_time_after(start_ms, seconds), BT_LONGEST_PAUSE_MS};
 
-    /* Where only the suite has a time, or tells of a failure, it is a test itself. */
+    /* Where only the suite has a time, or reports a failure, it is a test itself. */
     if (element->tag == SUITE &&
         (suite->has_run ? !suite->has_times && seconds > 0 : suite->states_failure))
         bt_junit_give_suite(reader, element, start_ms, seconds);
@@ -151,16 +151,16 @@ static const BtXmlRule roots[] = {
     {0},
 };
 
-/* So that "1,234" can go by the times that follow it too. */
-static BtMarks survey_head(const BtInput *input)
+/* So that "1,234" can use the decimal mark of later times too. */
+static BtDecimalMarks find_decimal_marks(const BtInput *input)
 {
-    BtMarks marks = 0;
+    BtDecimalMarks marks = 0;
 
     for (const char *at = bt_input_head(input, NULL); (at = strstr(at, "time=")) != NULL;) {
         at += strlen("time=");
         at += *at != '\0';
         g_autofree char *text = g_strndup(at, strcspn(at, "\"'="));
-        marks |= bt_decimal_evidence(bt_decimal_read_duration(text));
+        marks |= bt_decimal_required_mark(bt_decimal_read_duration(text));
     }
     return marks;
 }
@@ -176,7 +176,7 @@ static bool read_report(BtInput *input, BtSink *sink, GError **error)
     int64_t most_bytes =
         MIN(bt_limits.field_bytes, MAX(bt_limits.field_bytes / 16, LEAST_OUTPUT_LIMIT));
     struct BtJunit junit = {most_bytes,
-                            survey_head(input),
+                            find_decimal_marks(input),
                             g_array_append_vals(suites, &SUITE_INIT, 1),
                             periods,
                             is_file ? bt_file_time_ms(file.st_mtim) : 0,

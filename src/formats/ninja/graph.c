@@ -100,7 +100,7 @@ static bool check_size(const Graph *graph, GError **error)
 }
 
 /* CMake declares a custom command's output twice, and often depends on the absolute spelling. The
- * log's commands go by the relative one, so the other takes that name and loses its own line. */
+ * log's commands use the relative one, so the other takes that name and loses its own line. */
 static void merge_spellings(const GPtrArray *files)
 {
     g_autoptr(GHashTable) outputs = g_hash_table_new(bt_text_hash, g_str_equal);
@@ -194,7 +194,7 @@ static bool read_graph(BtInput *input, BtSink *sink, GError **error)
     int status;
 
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
-        bt_mend_encoding(line);
+        bt_fix_encoding(line);
         if (!add_line(&graph, line, error)) {
             g_prefix_error(error, "%s:%zu: ", bt_input_name(input), number);
             return false;

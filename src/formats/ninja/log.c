@@ -149,7 +149,7 @@ static bool parse(Parser *parser, BtInput *input, GError **error)
     int status;
 
     for (size_t number = 1; (status = bt_input_read_line(input, line, error)) > 0; number++) {
-        bt_mend_encoding(line);
+        bt_fix_encoding(line);
         const char *text = g_strstrip(line->str);
         /* Lines are held until the newest run is known, so each counts as a step. */
         if (!bt_check_steps((int64_t)number - 1, error) ||

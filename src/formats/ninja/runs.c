@@ -98,7 +98,7 @@ static bool ends_with_newest_run(Range all, Range tail)
 }
 
 /* The run is all from its first dated line on. Before that line it may have others whose mtime is
- * missing, preserved or from before the clock was set: those show by handing over to it. */
+ * missing, preserved or from before the clock was set: those end just as it starts. */
 static void take_appended(Range tail, int64_t origin_ms, GPtrArray *run)
 {
     guint first = first_that_fits(tail, origin_ms);

@@ -48,7 +48,7 @@ static bool is_amount(int64_t value, int64_t most)
     return !bt_known(value) || (value >= 0 && value <= most);
 }
 
-static bool is_sound(const BtEvidence *evidence)
+static bool is_valid(const BtEvidence *evidence)
 {
     g_autoptr(GArray) files = g_array_new(false, false, sizeof(guint));
     const BtMachine *machine = &evidence->machine;
@@ -97,7 +97,7 @@ bool bt_evidence_call_give(BtSink *sink, const void *value, GError **error)
     }
     for (size_t i = 0; i < call->compiler_count; i++)
         g_ptr_array_add(compilers, call->compilers[i].name ? &call->compilers[i] : NULL);
-    if (!is_sound(&evidence))
+    if (!is_valid(&evidence))
         return bt_fail(error, BT_ERROR_INPUT, "the evidence has a bad index, path or amount");
     sink->evidence(sink, &evidence);
     return true;

@@ -23,32 +23,32 @@ G_STATIC_ASSERT(sizeof(BtMerge) == sizeof(int) && sizeof(BtTestStatus) == sizeof
 
 enum { MOST_DEPTH = 1000 };
 
-static BtSecrecy of_name(G_GNUC_UNUSED const void *test)
+static BtMasking of_name(G_GNUC_UNUSED const void *test)
 {
-    return BT_SEARCHED_NAME;
+    return BT_MASK_NAME;
 }
 
-static BtSecrecy of_measurement(const void *measurement)
+static BtMasking of_measurement(const void *measurement)
 {
-    return bt_measurement_is_secret(measurement) ? BT_SECRET : BT_SEARCHED;
+    return bt_measurement_is_secret(measurement) ? BT_MASK_ALL : BT_MASK_CREDENTIALS;
 }
 
 /* A store gives back unchanged what was uploaded or attached. */
-static BtSecrecy of_file(const void *value)
+static BtMasking of_file(const void *value)
 {
     static const char *const texts[] = {"note", "url", "stdout", "stderr", NULL};
     const BtFile *file = value;
 
     if (g_strv_contains(texts, file->kind) ||
         (bt_equal(file->kind, BT_GRAPH_KIND) && bt_equal(file->name, BT_GATHERED_GRAPH)))
-        return BT_SEARCHED;
-    return file->size && !memchr(file->bytes, 0, file->size) ? BT_SEARCHED_IF_PUBLIC : BT_VERBATIM;
+        return BT_MASK_CREDENTIALS;
+    return file->size && !memchr(file->bytes, 0, file->size) ? BT_MASK_IF_PUBLIC : BT_MASK_NOTHING;
 }
 
 static const BtField measurement_fields[] = {
-    FIELD(BtMeasurement, name, NEEDED_TEXT),
-    FIELD(BtMeasurement, type, NEEDED_TEXT),
-    ROW(BtMeasurement, text, BT_FIELD_NEEDED_TEXT, .secrecy = of_measurement),
+    FIELD(BtMeasurement, name, REQUIRED_TEXT),
+    FIELD(BtMeasurement, type, REQUIRED_TEXT),
+    ROW(BtMeasurement, text, BT_FIELD_REQUIRED_TEXT, .masking = of_measurement),
     {NULL},
 };
 
@@ -59,16 +59,16 @@ static const BtField output_fields[] = {
 };
 
 static const BtField file_fields[] = {
-    FIELD(BtFile, kind, NEEDED_TEXT),
+    FIELD(BtFile, kind, REQUIRED_TEXT),
     FIELD(BtFile, name, TEXT),
     FIELD(BtFile, type, TEXT),
-    ROW(BtFile, bytes, BT_FIELD_BYTES, offsetof(BtFile, size), .secrecy = of_file),
+    ROW(BtFile, bytes, BT_FIELD_BYTES, offsetof(BtFile, size), .masking = of_file),
     FIELD(BtFile, subproject, TEXT),
     {NULL},
 };
 
 static const BtField part_fields[] = {
-    FIELD(BtPart, kind, NEEDED_TEXT),
+    FIELD(BtPart, kind, REQUIRED_TEXT),
     FIELD(BtPart, digest, DIGEST),
     CHOICE(BtPart, merge, BT_MERGE_PROBE),
     FIELD(BtPart, finishes, FLAG),
@@ -107,7 +107,7 @@ static const BtField part_fields[] = {
 
 static const BtField revision_fields[] = {
     FIELD(BtRevisionCall, project, TEXT),
-    FIELD(BtRevisionCall, revision.sha, NEEDED_TEXT),
+    FIELD(BtRevisionCall, revision.sha, REQUIRED_TEXT),
     FIELD(BtRevisionCall, revision.parents, TEXT),
     FIELD(BtRevisionCall, revision.subject, TEXT),
     FIELD(BtRevisionCall, revision.time_ms, MS),
@@ -116,7 +116,7 @@ static const BtField revision_fields[] = {
 };
 
 static const BtField touched_fields[] = {
-    FIELD(BtTouchedFile, path, NEEDED_TEXT),
+    FIELD(BtTouchedFile, path, REQUIRED_TEXT),
     FIELD(BtTouchedFile, old_path, TEXT),
     FIELD(BtTouchedFile, added_include, TEXT),
     CHOICE(BtTouchedFile, include_line, G_MAXUINT),
@@ -125,7 +125,7 @@ static const BtField touched_fields[] = {
 
 static const BtField commit_files_fields[] = {
     FIELD(BtRevisionCall, project, TEXT),
-    FIELD(BtRevisionCall, revision.sha, NEEDED_TEXT),
+    FIELD(BtRevisionCall, revision.sha, REQUIRED_TEXT),
     FIELD(BtRevisionCall, revision.source_folder, TEXT),
     ARRAY(BtRevisionCall, revision.files, revision.file_count, BtTouchedFile, touched_fields),
     {NULL},
@@ -153,7 +153,7 @@ static const BtField folders_fields[] = {
 };
 
 static const BtField section_fields[] = {
-    FIELD(BtSection, key, NEEDED_TEXT),
+    FIELD(BtSection, key, REQUIRED_TEXT),
     FIELD(BtSection, title, TEXT),
     CHOICE(BtSection, depth, MOST_DEPTH),
     FIELD(BtSection, start_ms, MS),
@@ -200,7 +200,7 @@ static const BtField launch_fields[] = {
 static const BtLayout launch_layout = {"launch", sizeof(BtLaunch), launch_fields};
 
 static const BtField command_fields[] = {
-    FIELD(BtCommand, kind, NEEDED_TEXT),
+    FIELD(BtCommand, kind, REQUIRED_TEXT),
     FIELD(BtCommand, key, TEXT),
     FIELD(BtCommand, target, TEXT),
     FIELD(BtCommand, subproject, TEXT),
@@ -225,7 +225,7 @@ static const BtField command_fields[] = {
 };
 
 static const BtField test_fields[] = {
-    ROW(BtTest, name, BT_FIELD_TEXT, .secrecy = of_name),
+    ROW(BtTest, name, BT_FIELD_TEXT, .masking = of_name),
     CHOICE(BtTest, status, BT_TEST_NOT_RUN),
     FIELD(BtTest, details, TEXT),
     FIELD(BtTest, subproject, TEXT),
@@ -243,7 +243,7 @@ static const BtField test_fields[] = {
 };
 
 static const BtField header_fields[] = {
-    CHOICE(BtHeader, kind, BT_STEP_TEMPLATE), FIELD(BtHeader, key, NEEDED_TEXT),
+    CHOICE(BtHeader, kind, BT_STEP_TEMPLATE), FIELD(BtHeader, key, REQUIRED_TEXT),
     FIELD(BtHeader, seconds, SECONDS),        FIELD(BtHeader, self_seconds, SECONDS),
     FIELD(BtHeader, count, INTEGER),          {NULL},
 };
@@ -260,7 +260,7 @@ static const BtField diagnostic_fields[] = {
 };
 
 static const BtField include_fields[] = {
-    FIELD(BtInclude, name, NEEDED_TEXT),
+    FIELD(BtInclude, name, REQUIRED_TEXT),
     CHOICE(BtInclude, line, G_MAXUINT),
     {NULL},
 };
@@ -287,7 +287,7 @@ static const BtField compiler_fields[] = {
 };
 
 static const BtField compile_fields[] = {
-    FIELD(BtCommandEvidence, key, NEEDED_TEXT),
+    FIELD(BtCommandEvidence, key, REQUIRED_TEXT),
     CHOICE(BtCommandEvidence, set, G_MAXUINT),
     CHOICE(BtCommandEvidence, compiler, G_MAXUINT),
     CHOICE(BtCommandEvidence, cache, BT_CACHE_HIT),

@@ -19,7 +19,7 @@ enum { BT_STREAM_COUNT_BYTES = 4, BT_STREAM_NUMBER_BYTES = 8, BT_STREAM_MAX_RECO
 
 typedef enum {
     BT_FIELD_TEXT,
-    BT_FIELD_NEEDED_TEXT,
+    BT_FIELD_REQUIRED_TEXT,
     BT_FIELD_JSON,    /* text that is an object, or none */
     BT_FIELD_TEXTS,   /* a NULL-terminated list */
     BT_FIELD_INTEGER, /* any int64_t */
@@ -36,12 +36,12 @@ typedef struct BtLayout BtLayout;
 
 /* What masking does with a field. */
 typedef enum {
-    BT_SEARCHED,
-    BT_SEARCHED_NAME, /* a mark keeps it apart from names with other credentials */
-    BT_SEARCHED_IF_PUBLIC,
-    BT_VERBATIM,
-    BT_SECRET, /* replaces all of it */
-} BtSecrecy;
+    BT_MASK_CREDENTIALS,
+    BT_MASK_NAME, /* a mark keeps it apart from names with other credentials */
+    BT_MASK_IF_PUBLIC,
+    BT_MASK_NOTHING,
+    BT_MASK_ALL, /* replaces all of it */
+} BtMasking;
 
 typedef struct {
     const char *name; /* a row with none ends the table */
@@ -50,7 +50,7 @@ typedef struct {
     size_t offset, count_offset;
     const BtLayout *items;
     bool is_optional; /* an INTEGER, TEXT or ARRAY, left off the record's end if it is absent */
-    BtSecrecy (*secrecy)(const void *value); /* NULL for BT_SEARCHED */
+    BtMasking (*masking)(const void *value); /* NULL for BT_MASK_CREDENTIALS */
 } BtField;
 
 struct BtLayout {

@@ -12,29 +12,30 @@ typedef struct {
     GPtrArray *memory;
     bool is_public;
     char *copy;
-} Draft;
+} CopyOnWrite;
 
-static void set(Draft *draft, size_t offset, const void *member, size_t size)
+static void set(CopyOnWrite *cow, size_t offset, const void *member, size_t size)
 {
-    if (!draft->copy) {
-        draft->copy = memcpy(g_malloc(draft->size), draft->value, draft->size);
-        g_ptr_array_add(draft->memory, draft->copy);
+    if (!cow->copy) {
+        cow->copy = memcpy(g_malloc(cow->size), cow->value, cow->size);
+        g_ptr_array_add(cow->memory, cow->copy);
     }
-    memcpy(draft->copy + offset, member, size);
+    memcpy(cow->copy + offset, member, size);
 }
 
 /* Takes `masked`, and does nothing if that is NULL. */
-static void set_pointer(Draft *draft, size_t offset, void *masked)
+static void set_pointer(CopyOnWrite *cow, size_t offset, void *masked)
 {
     if (!masked)
         return;
-    g_ptr_array_add(draft->memory, masked);
-    set(draft, offset, (const void *)&masked, sizeof masked);
+    g_ptr_array_add(cow->memory, masked);
+    set(cow, offset, (const void *)&masked, sizeof masked);
 }
 
 static const void *mask_texts(const char *const *texts, GPtrArray *memory)
 {
-    Draft list = {(const char *)texts, (g_strv_length((char **)texts) + 1) * sizeof *texts, memory};
+    CopyOnWrite list = {(const char *)texts, (g_strv_length((char **)texts) + 1) * sizeof *texts,
+                        memory};
 
     for (size_t i = 0; texts[i]; i++)
         set_pointer(&list, i * sizeof *texts, bt_mask_text(texts[i]));
@@ -42,9 +43,9 @@ static const void *mask_texts(const char *const *texts, GPtrArray *memory)
 }
 
 static const void *mask_items(const BtLayout *layout, const char *items, size_t count,
-                              const Draft *owner)
+                              const CopyOnWrite *owner)
 {
-    Draft list = {items, count * layout->size, owner->memory};
+    CopyOnWrite list = {items, count * layout->size, owner->memory};
 
     for (size_t offset = 0; offset < list.size; offset += layout->size) {
         const void *item = bt_stream_mask(layout, items + offset, owner->is_public, owner->memory);
@@ -55,30 +56,30 @@ static const void *mask_items(const BtLayout *layout, const char *items, size_t 
     return list.copy;
 }
 
-static void mask_field(Draft *draft, const BtField *field)
+static void mask_field(CopyOnWrite *cow, const BtField *field)
 {
-    const void *pointer = *(const void *const *)(draft->value + field->offset), *list = NULL;
-    size_t size = *(const size_t *)(draft->value + field->count_offset);
+    const void *pointer = *(const void *const *)(cow->value + field->offset), *list = NULL;
+    size_t size = *(const size_t *)(cow->value + field->count_offset);
 
     if (!pointer)
         return;
     if (field->type == BT_FIELD_TEXTS) {
-        list = mask_texts((const char *const *)pointer, draft->memory);
+        list = mask_texts((const char *const *)pointer, cow->memory);
     } else if (field->type == BT_FIELD_ARRAY) {
-        list = mask_items(field->items, pointer, size, draft);
+        list = mask_items(field->items, pointer, size, cow);
     } else if (field->type == BT_FIELD_BYTES) {
         char *masked = bt_mask_bytes(pointer, &size);
 
-        set_pointer(draft, field->offset, masked);
+        set_pointer(cow, field->offset, masked);
         if (masked)
-            set(draft, field->count_offset, &size, sizeof size);
+            set(cow, field->count_offset, &size, sizeof size);
     } else {
-        set_pointer(draft, field->offset,
+        set_pointer(cow, field->offset,
                     field->type == BT_FIELD_JSON ? bt_mask_json(pointer, &(size_t){strlen(pointer)})
                                                  : bt_mask_text(pointer));
     }
     if (list)
-        set(draft, field->offset, (const void *)&list, sizeof list);
+        set(cow, field->offset, (const void *)&list, sizeof list);
 }
 
 /* The mark is too short to tell what the credential was. */
@@ -97,21 +98,22 @@ static char *mask_name(const char *name)
 const void *bt_stream_mask(const BtLayout *layout, const void *value, bool is_public,
                            GPtrArray *memory)
 {
-    const unsigned with_text = 1 << BT_FIELD_TEXT | 1 << BT_FIELD_NEEDED_TEXT | 1 << BT_FIELD_JSON |
-                               1 << BT_FIELD_TEXTS | 1 << BT_FIELD_BYTES | 1 << BT_FIELD_ARRAY;
-    Draft draft = {value, layout->size, memory, is_public};
+    const unsigned with_text = 1 << BT_FIELD_TEXT | 1 << BT_FIELD_REQUIRED_TEXT |
+                               1 << BT_FIELD_JSON | 1 << BT_FIELD_TEXTS | 1 << BT_FIELD_BYTES |
+                               1 << BT_FIELD_ARRAY;
+    CopyOnWrite cow = {value, layout->size, memory, is_public};
 
     for (const BtField *field = layout->fields; field->name; field++) {
-        BtSecrecy secrecy = field->secrecy ? field->secrecy(value) : BT_SEARCHED;
+        BtMasking masking = field->masking ? field->masking(value) : BT_MASK_CREDENTIALS;
 
-        if (secrecy == BT_SECRET)
-            set_pointer(&draft, field->offset, g_strdup(BT_MASK));
-        else if (secrecy == BT_SEARCHED_NAME)
-            set_pointer(&draft, field->offset,
-                        mask_name(*(const char *const *)(draft.value + field->offset)));
-        else if ((secrecy == BT_SEARCHED || (secrecy == BT_SEARCHED_IF_PUBLIC && is_public)) &&
+        if (masking == BT_MASK_ALL)
+            set_pointer(&cow, field->offset, g_strdup(BT_MASK));
+        else if (masking == BT_MASK_NAME)
+            set_pointer(&cow, field->offset,
+                        mask_name(*(const char *const *)(cow.value + field->offset)));
+        else if ((masking == BT_MASK_CREDENTIALS || (masking == BT_MASK_IF_PUBLIC && is_public)) &&
                  with_text & 1U << field->type)
-            mask_field(&draft, field);
+            mask_field(&cow, field);
     }
-    return draft.copy ? draft.copy : value;
+    return cow.copy ? cow.copy : value;
 }

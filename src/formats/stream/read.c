@@ -142,7 +142,7 @@ static bool get_field(Cursor *cursor, const BtField *field, void *value)
     switch (field->type) {
     case BT_FIELD_TEXT:
         return get_text(cursor, member);
-    case BT_FIELD_NEEDED_TEXT:
+    case BT_FIELD_REQUIRED_TEXT:
         return get_text(cursor, member) && *(const char **)member;
     case BT_FIELD_JSON:
         return get_text(cursor, member) &&
@@ -236,8 +236,8 @@ static bool read_stream(BtInput *input, BtSink *sink, GError **error)
                        bt_input_name(input));
     return read_records(input, sink, bytes, error) &&
            bt_input_append(input, g_string_truncate(bytes, 0), 1, error) &&
-           (bytes->len == 0 ||
-            bt_fail(error, BT_ERROR_INPUT, "%s: it goes on after its end", bt_input_name(input)));
+           (bytes->len == 0 || bt_fail(error, BT_ERROR_INPUT, "%s: there is data after its end",
+                                       bt_input_name(input)));
 }
 
 static bool recognises(const BtInput *input)
@@ -246,4 +246,4 @@ static bool recognises(const BtInput *input)
 }
 
 const BtFormat bt_format_stream = {"buildtrend's stream", recognises, read_stream,
-                                   .role = BT_FORMAT_RELAYS};
+                                   .role = BT_FORMAT_FORWARDED};

@@ -75,7 +75,7 @@ void bt_stream_encode(GString *out, const BtLayout *layout, const void *value)
 
         switch (field->type) {
         case BT_FIELD_TEXT:
-        case BT_FIELD_NEEDED_TEXT:
+        case BT_FIELD_REQUIRED_TEXT:
         case BT_FIELD_JSON:
             put_text(out, *(const char *const *)member);
             break;

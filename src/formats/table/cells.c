@@ -114,7 +114,7 @@ const char *const *bt_cell_labels(BtTableReader *reader)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *label = json_string_value(json_array_get(list, i));
         if (!label)
-            refuse(reader, "labels", "is not a list of texts");
+            refuse(reader, "labels", "is not a list of strings");
         else if (*label)
             g_ptr_array_add(reader->labels, (char *)label);
     }

@@ -17,7 +17,7 @@ typedef enum {
 /* Our spelling of a column's name; `name` itself if it is not one of ours. */
 const char *bt_table_column(const char *name, BtTableType *type);
 
-/* Whether a table with the keys of `columns` is surely meant for us. */
+/* Whether a table with the keys of `columns` is certainly one of ours. */
 bool bt_table_is_ours(const json_t *columns);
 
 typedef struct {
@@ -30,7 +30,7 @@ typedef struct {
     GPtrArray *labels;
     GArray *outputs, *measurements;
 
-    const json_t *row; /* in hand */
+    const json_t *row; /* the current one */
     GError *failure;   /* its first */
 } BtTableReader;
 
@@ -44,7 +44,7 @@ bool bt_table_give_row(BtTableReader *reader, const json_t *row, BtStepKind kind
 /* Takes the fields of a document that describe its build. */
 bool bt_table_read_build(BtTableReader *reader, const json_t *document, GError **error);
 
-/* cells.c: the values of the row in hand. A bad one sets `failure`, and reads as absent. */
+/* cells.c: the values of the current row. A bad one sets `failure`, and reads as absent. */
 const char *bt_cell_text(BtTableReader *reader, const char *column);
 /* One of `choices`, whatever its letter case; or NULL. */
 const char *bt_cell_choice(BtTableReader *reader, const char *column, const char *const *choices);

@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t total_us, self_us, count;
-    guint open; /* how many of its spans enclose the one in hand */
+    guint open; /* how many of its spans enclose the current one */
     char name[];
 } Cost;
 
@@ -95,7 +95,7 @@ static void leave(const Span *span)
         span->costs[i]->open--;
 }
 
-void bt_costs_settle(BtCosts *costs)
+void bt_costs_finish(BtCosts *costs)
 {
     const Span *open = NULL; /* the innermost */
 

@@ -11,9 +11,9 @@ void bt_costs_free(BtCosts *costs);
 /* The span counts for `name`, and for `family` too unless that is NULL. */
 void bt_costs_add(BtCosts *costs, const char *name, const char *family, int64_t start_us,
                   int64_t end_us);
-/* Comes once, after the last span. One inside another of its name adds to the count and the self
+/* Call it once, after the last span. One inside another of its name adds to the count and the self
  * time, but not to the total, which has it already. */
-void bt_costs_settle(BtCosts *costs);
+void bt_costs_finish(BtCosts *costs);
 
 /* NAN if no span has that name. */
 double bt_costs_seconds(const BtCosts *costs, const char *name);

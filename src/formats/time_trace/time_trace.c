@@ -177,7 +177,7 @@ static bool parse(BtInput *input, Trace *trace, GError **error)
 }
 
 /* clang names a trace after its output, with the last extension replaced. This is a guess at that,
- * which gives way to any other input's record of the compile. NULL for an input with no path. */
+ * and any other input's record of the compile overrides it. NULL for an input with no path. */
 static char *object_path(const BtInput *input)
 {
     if (!bt_input_path(input))
@@ -259,9 +259,9 @@ static Trace *parse_all(BtInput *input, const GSList *passes)
             parse(pass, trace, &trace->failure);
     }
     if (!trace->failure && parse(input, trace, &trace->failure)) {
-        bt_costs_settle(trace->headers);
-        bt_costs_settle(trace->templates);
-        bt_costs_settle(trace->phases);
+        bt_costs_finish(trace->headers);
+        bt_costs_finish(trace->templates);
+        bt_costs_finish(trace->phases);
     }
     return trace;
 }
@@ -297,7 +297,7 @@ static bool recognises(const BtInput *input)
     const char *head = bt_input_head(input, NULL);
     g_autofree char *name = g_path_get_basename(bt_input_name(input));
 
-    /* clang leaves `-.json` when it compiles its standard input, as CMake has it do to try it. */
+    /* clang leaves `-.json` when it compiles its standard input, as in CMake's compiler checks. */
     if (*bt_skip_blanks(head) != '{' || !strstr(head, "\"traceEvents\"") ||
         bt_equal(name, "-.json"))
         return false;
@@ -306,4 +306,4 @@ static bool recognises(const BtInput *input)
 }
 
 const BtFormat bt_format_time_trace = {"clang time trace", recognises, read_trace,
-                                       BT_FORMAT_LOOSE_LAST, .by_product = true};
+                                       BT_FORMAT_UNATTACHED_LAST, .is_build_artifact = true};

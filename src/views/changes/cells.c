@@ -22,7 +22,7 @@ char *bt_parts_json(const BtFinding *finding)
         bt_json_put(object, "step", bt_text(bt_step_kind_names[part->kind]));
         bt_json_put(object, "cause", bt_text(bt_cause_names[part->cause]));
         bt_json_put(object, "key", bt_text(part->key));
-        bt_json_put(object, "delta", bt_real(bt_tidy(part->delta)));
+        bt_json_put(object, "delta", bt_real(bt_round_for_display(part->delta)));
         bt_json_end(object);
     }
     return g_string_free(bt_json_end(list), false);

@@ -142,7 +142,7 @@ bool bt_budget_apply(BtBudget *budget, BtStore *store, BtCheck *check, GError **
         if (step->role == BT_ROLE_ENCLOSING && !bt_equal(budget->pattern, step->key))
             continue;
         budget->matched = true;
-        if (bt_tidy(value) <= bt_tidy(budget->bound))
+        if (bt_round_for_display(value) <= bt_round_for_display(budget->bound))
             continue;
         BtBudgetOverrun breach = {budget->kind, g_strdup(step->key), budget->metric, budget->bound,
                                   value,        budget->text};

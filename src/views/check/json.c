@@ -8,7 +8,7 @@
 
 static json_t *number(double value)
 {
-    return isfinite(value) ? json_real(bt_tidy(value)) : json_null();
+    return isfinite(value) ? json_real(bt_round_for_display(value)) : json_null();
 }
 
 static json_t *finding_json(const BtCheck *check, const BtFinding *it)

@@ -12,7 +12,8 @@ double bt_compared_delta(const BtCompared *row)
 {
     return row->failed || row->unrecorded
                ? NAN
-               : bt_tidy(bt_delta(bt_tidy(row->before), bt_tidy(row->after)));
+               : bt_round_for_display(
+                     bt_delta(bt_round_for_display(row->before), bt_round_for_display(row->after)));
 }
 
 static BtCompared row_of(const BtComparing *self, BtStepKind kind, guint index)

@@ -123,10 +123,11 @@ static void write_rows(const BtViewCall *call, const BtComparing *self, const ch
                 call->table,
                 BT_VALUES(bt_text(bt_step_kind_names[it->kind]),
                           bt_text(bt_or(it->key, key_of(self, it->kind, it->row))),
-                          bt_real(bt_tidy(it->before)), bt_real(bt_tidy(it->after)),
-                          bt_real(bt_compared_delta(it)), bt_text(bt_cause_names[it->cause]),
-                          bt_text(note), bt_text(key_of(self, BT_STEP_TARGET, target)),
-                          bt_int(base->id), bt_int(build->id),
+                          bt_real(bt_round_for_display(it->before)),
+                          bt_real(bt_round_for_display(it->after)), bt_real(bt_compared_delta(it)),
+                          bt_text(bt_cause_names[it->cause]), bt_text(note),
+                          bt_text(key_of(self, BT_STEP_TARGET, target)), bt_int(base->id),
+                          bt_int(build->id),
                           bt_text(it->cause ? bt_basis_name(it->measured) : NULL),
                           bt_text(explanation), bt_text(key_of(self, BT_STEP_SECTION, it->outer)))))
             return;

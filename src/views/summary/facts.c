@@ -19,8 +19,8 @@ void bt_summary_add(const BtSummary *summary, const char *topic, const char *key
     else
         bt_append_double(shown, round(value * 100) / 100);
     bt_table_add(summary->call->table,
-                 BT_VALUES(bt_text(topic), bt_text(key), bt_real(bt_tidy(value)), bt_text(unit),
-                           bt_text(shown->str), bt_text(note)));
+                 BT_VALUES(bt_text(topic), bt_text(key), bt_real(bt_round_for_display(value)),
+                           bt_text(unit), bt_text(shown->str), bt_text(note)));
 }
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "formats/ctest/kept.h"
+#include "formats/ctest/unread.h"
 
 #include "base/limits.h"
 #include "formats/ctest/reader.h"

@@ -1,4 +1,4 @@
-#include "formats/instrumentation/verdicts.h"
+#include "formats/instrumentation/test_results.h"
 
 #include "base/each.h"
 #include "base/params.h"
@@ -126,7 +126,7 @@ static void read_attempts(BtInput *log, json_t *waiting, const json_t *skipped, 
     }
 }
 
-static void judge(const char *build_dir, const GPtrArray *snippets)
+static void find_results(const char *build_dir, const GPtrArray *snippets)
 {
     g_autoptr(json_t) failed = json_object();
     g_autoptr(json_t) skipped = json_object();
@@ -168,8 +168,8 @@ static void judge(const char *build_dir, const GPtrArray *snippets)
     g_clear_pointer(&all.input, bt_input_free);
 }
 
-/* A bad snippet is reported when its turn comes. */
-static json_t *read_verdicts(const char *build_dir)
+/* A bad snippet is reported when it is read. */
+static json_t *read_results(const char *build_dir)
 {
     g_autofree char *data_dir = g_strconcat(build_dir, BT_INSTRUMENTATION_DATA, NULL);
     g_autoptr(GPtrArray) paths = bt_walk(data_dir);
@@ -186,7 +186,7 @@ static json_t *read_verdicts(const char *build_dir)
             g_ptr_array_add(snippets, snippet);
     }
     g_ptr_array_sort(snippets, by_start);
-    judge(build_dir, snippets);
+    find_results(build_dir, snippets);
     BT_EACH_POINTER (json_t, snippet, snippets) {
         g_autofree char *key = identify_snippet(snippet, true);
         json_object_set(verdicts, key, snippet);
@@ -194,7 +194,7 @@ static json_t *read_verdicts(const char *build_dir)
     return verdicts;
 }
 
-const json_t *bt_verdict_of(const char *build_dir, const json_t *snippet)
+const json_t *bt_snippet_test_result(const char *build_dir, const json_t *snippet)
 {
     /* Each snippet is an input of its own, and the logs are too long to be read for each. */
     static _Thread_local json_t *folders;
@@ -202,6 +202,6 @@ const json_t *bt_verdict_of(const char *build_dir, const json_t *snippet)
 
     folders = folders ? folders : json_object();
     if (build_dir && !json_object_get(folders, build_dir))
-        json_object_set_new_nocheck(folders, build_dir, read_verdicts(build_dir));
+        json_object_set_new_nocheck(folders, build_dir, read_results(build_dir));
     return json_object_get(json_object_get(folders, build_dir), key);
 }

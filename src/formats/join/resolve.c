@@ -1,4 +1,4 @@
-/* What in the loose inputs is left over from earlier builds. The rest is matched.
+/* What in the unattached inputs is left over from earlier builds. The rest is matched.
  *
  * The newest build began when CTest's build or the job did, else with Ninja's newest run, else
  * after the longest pause before a file was compiled again. Left out are the commands that ended
@@ -11,8 +11,8 @@
 #include <stdlib.h>
 
 enum {
-    REBUILD_PAUSE_MS = 1000, /* parts two builds, if a command of the first is run again */
-    LONG_PAUSE_MS = 3600000, /* parts two builds in any case */
+    REBUILD_PAUSE_MS = 1000, /* separates two builds, if a command of the first is run again */
+    LONG_PAUSE_MS = 3600000, /* separates two builds in any case */
 };
 
 static void leave_out(BtJoin *join, BtJoinRecord *record)
@@ -47,7 +47,7 @@ typedef struct {
     int64_t after_ms, before_ms;
 } Window;
 
-/* What one file tells twice has happened twice, unless that file gathers several builds. There
+/* What one file lists twice has happened twice, unless that file gathers several builds. There
  * only a compile that a later call of the tool runs again shows a new build: installing may link
  * again, and one call may compile a file twice. */
 static void drop_superseded(BtJoin *join, BtSource source, Window *last)
@@ -113,7 +113,7 @@ static void find_probes(const GPtrArray *timed)
     }
 }
 
-/* Make leaves no log, so the newest build is told by the pause before it. */
+/* Make leaves no log, so the newest build is found by the pause before it. */
 static int64_t start_after_pause(const BtJoin *join, const GPtrArray *timed, Window rerun)
 {
     int64_t busy_ms = BT_UNKNOWN, since_ms = BT_UNKNOWN, longest_ms = -1;
@@ -211,7 +211,7 @@ static bool is_step(const BtJoinRecord *record)
     return record->kind == BT_RECORD_COMMAND || record->kind == BT_RECORD_TEST;
 }
 
-static void leave_out_if_spent(BtJoin *join, BtJoinInput *input)
+static void leave_out_if_all_stale(BtJoin *join, BtJoinInput *input)
 {
     bool has_steps = false;
 
@@ -257,7 +257,7 @@ void bt_join_place(BtJoin *join, BtJoinInput *input)
     place_records(join, input);
     BT_EACH_OF_INPUT (record, join, input)
         record->left_out |= record->repeats;
-    leave_out_if_spent(join, input);
+    leave_out_if_all_stale(join, input);
 }
 
 /* What can be judged only once all is matched. */
@@ -281,11 +281,11 @@ static void drop_unconfirmed(BtJoin *join)
     }
 }
 
-static void unsettle(BtJoin *join)
+static void undo_resolve(BtJoin *join)
 {
-    if (join->settled_inputs < join->inputs->len) {
-        g_array_set_size(join->records, bt_join_input(join, join->settled_inputs)->first);
-        g_array_set_size(join->inputs, join->settled_inputs);
+    if (join->resolved_inputs < join->inputs->len) {
+        g_array_set_size(join->records, bt_join_input(join, join->resolved_inputs)->first);
+        g_array_set_size(join->inputs, join->resolved_inputs);
         g_clear_pointer(&join->headers, bt_header_sums_free);
     }
     BT_EACH (BtJoinInput, input, join->inputs)
@@ -296,17 +296,17 @@ static void unsettle(BtJoin *join)
         record->left_out = bt_join_input_of(join, record)->is_copy;
     }
     g_hash_table_remove_all(join->tests);
-    join->settled_inputs = join->inputs->len;
+    join->resolved_inputs = join->inputs->len;
     join->since_ms = BT_UNKNOWN;
     join->stale = 0;
 }
 
-void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms)
+void bt_join_resolve(BtJoin *join, const char *folder, int64_t since_ms)
 {
     g_autofree char *here =
         folder && !g_file_test(folder, G_FILE_TEST_IS_DIR) ? realpath(".", NULL) : g_strdup(folder);
 
-    unsettle(join);
+    undo_resolve(join);
     bt_join_separate_tests(join);
     join->stored_until_ms = since_ms;
     join->searched_dir = here ? g_string_chunk_insert(join->texts, here) : NULL;
@@ -316,7 +316,7 @@ void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms)
         bt_join_choose_folders(join, folder);
         bt_join_make_keys(join, 0);
     }
-    bt_join_choose_host(join);
+    bt_join_choose_owner(join);
     find_newest_build(join);
     for (BtSource source = 0; source < BT_SOURCES; source++) {
         BT_EACH (BtJoinInput, input, join->inputs) {
@@ -325,7 +325,7 @@ void bt_join_settle(BtJoin *join, const char *folder, int64_t since_ms)
         }
     }
     drop_unconfirmed(join);
-    bt_join_find_runners(join);
+    bt_join_find_enclosing(join);
     BT_EACH (BtJoinInput, input, join->inputs)
-        leave_out_if_spent(join, input);
+        leave_out_if_all_stale(join, input);
 }

@@ -1,10 +1,10 @@
-/* Undoes the base64 and the compression of outputs and files. */
+/* Decodes and decompresses outputs and files. */
 #include "formats/ctest/reader.h"
 
 #include "base/gzip.h"
 #include "base/text.h"
 
-void bt_ctest_note_packing(BtXmlReader *reader, const BtXmlElement *element)
+void bt_ctest_read_encoding(BtXmlReader *reader, const BtXmlElement *element)
 {
     reader->is_base64 = bt_equal(bt_xml_attribute(element, "encoding"), "base64");
     reader->is_compressed = bt_equal(bt_xml_attribute(element, "compression"), "gzip");
@@ -36,7 +36,7 @@ static GString *decode_base64(const char *text, GError **error)
     return g_steal_pointer(&digits);
 }
 
-bool bt_ctest_unpack(BtXmlReader *reader, const BtXmlElement *element, const void **bytes,
+bool bt_ctest_decode(BtXmlReader *reader, const BtXmlElement *element, const void **bytes,
                      size_t *size, GError **damage)
 {
     GError *failure = NULL;
@@ -46,7 +46,7 @@ bool bt_ctest_unpack(BtXmlReader *reader, const BtXmlElement *element, const voi
 
     if (content && content->len && reader->is_base64 && reader->is_compressed) {
         g_autoptr(GString) packed = content;
-        content = bt_zlib_unpack(packed, &failure); /* CTest says gzip and sends zlib */
+        content = bt_zlib_decompress(packed, &failure); /* CTest says gzip and sends zlib */
     }
     if (!content) {
         bool is_damaged = damage && g_error_matches(failure, BT_ERROR, BT_ERROR_INPUT);

@@ -10,7 +10,7 @@ typedef struct BtCtestUnread {
     char *site, *name, *stamp;
 } BtCtestUnread;
 
-/* Reads as far as it takes to tell. NULL for any other input. */
+/* Reads as much as is needed to decide. NULL for any other input. */
 BtCtestUnread *bt_ctest_unread_find(BtInput *input);
 /* The same, by the head alone. */
 BtCtestUnread *bt_ctest_unread_peek(const BtInput *input);

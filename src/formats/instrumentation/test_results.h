@@ -6,4 +6,4 @@
 
 /* Lends what the logs add to the snippet, or NULL. Of a test: "status" (a BtTestStatus), "path" and
  * "reason". Of a call of CTest: "unstarted", a list of tests with "testName" and "path". */
-const json_t *bt_verdict_of(const char *build_dir, const json_t *snippet);
+const json_t *bt_snippet_test_result(const char *build_dir, const json_t *snippet);
