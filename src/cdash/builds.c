@@ -167,7 +167,7 @@ static void compute_totals(BtCdashBuild *build)
     }
 }
 
-/* Takes the parts from index *next on that are the build's own, and passes over earlier builds'. */
+/* Takes the parts from index *next on that are the build's own, and skips earlier builds'. */
 static BtCdashBuild *assemble(const BtBuild *stored, const GPtrArray *parts, guint *next)
 {
     BtCdashBuild *build = new_build(stored, NULL, NULL);

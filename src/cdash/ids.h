@@ -19,7 +19,7 @@ static inline int64_t bt_cdash_stored_id(int64_t build_id)
     return build_id & ((INT64_C(1) << BT_CDASH_CHILD_SHIFT) - 1);
 }
 
-/* Of a target, command, test or diagnostic; each kind counts apart. */
+/* Of a target, command, test or diagnostic; each kind is numbered separately. */
 static inline int64_t bt_cdash_step_id(int64_t stored_id, int64_t position)
 {
     return stored_id << BT_CDASH_POSITION_BITS | position;

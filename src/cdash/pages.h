@@ -1,4 +1,4 @@
-/* CDash's pages, and the pages of the web UI that stand in for them. See docs/cdash.md. */
+/* CDash's pages, and the web UI's pages that replace them. See docs/cdash.md. */
 #pragma once
 
 #include "store/store.h"
@@ -10,5 +10,5 @@ const char *bt_cdash_page_in(const char *path);
 void bt_cdash_append_query(GString *out, GHashTable *query);
 
 /* The fragment of the web UI's address for that page, such as "#/build?build=7&tab=tests". Each
- * parameter of `query`, which is used up, is either applied or passed on as `ignored`. */
+ * parameter of `query`, which is consumed, is either applied or passed on as `ignored`. */
 char *bt_cdash_page_link(BtStore *store, const char *name, GHashTable *query, GError **error);

@@ -33,7 +33,7 @@ static GPtrArray *list_recent(Run *run)
     if (recent)
         return recent;
     if (g_error_matches(error, BT_ERROR, BT_ERROR_DENIED))
-        bt_note("earlier pipelines are not looked at: %s", error->message);
+        bt_note("skipping earlier pipelines: %s", error->message);
     else
         bt_collection_copy_failed(run->collection, "the recent pipelines", error);
     if (options->backfill > 0)
@@ -69,7 +69,7 @@ static bool save_if_due(Run *run, GError **error)
     return ok;
 }
 
-/* A fault of the forge ends it, since the next pipeline would only meet the same. */
+/* A forge error ends it, since the next pipeline would fail the same way. */
 static void read_earlier(Run *run, const GPtrArray *recent)
 {
     const BtCollectOptions *options = run->options;
@@ -88,7 +88,7 @@ static void read_earlier(Run *run, const GPtrArray *recent)
         if (read_pipeline(run, pipeline, pass, &error) && save_if_due(run, &error))
             continue;
 
-        bt_warn("%s; the next run takes it up again", error->message);
+        bt_warn("%s; the next run will retry it", error->message);
         if (error->code != BT_ERROR_UNAVAILABLE && error->code != BT_ERROR_DENIED)
             continue;
         if (pass == BT_PASS_BACKFILL && !run->failure)
@@ -125,7 +125,7 @@ static bool save(Run *run, GError **error)
     bt_note("%s has %u %s", path, records->len, records->len == 1 ? "record" : "records");
     if (!run->options->for_check && run->forge->keep_copy &&
         !run->forge->keep_copy(run->forge, path, &not_kept))
-        bt_warn("no further copy of the history was kept: %s", not_kept->message);
+        bt_warn("no extra copy of the history was kept: %s", not_kept->message);
     return true;
 }
 

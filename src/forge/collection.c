@@ -15,7 +15,7 @@ struct BtCollection {
     int empty_copies;          /* changed atomically */
     const char *why_not_start; /* without a history */
     GString *failures, *detail_failures;
-    GPtrArray *added;                          /* json_t, of the pipeline in hand */
+    GPtrArray *added;                          /* json_t, of the current pipeline */
     GHashTable *collected, *backfilled, *jobs; /* sets of ids */
     GHashTable *machines;                      /* a job's name to its machine */
 };
@@ -157,7 +157,7 @@ void bt_collection_add_pack(BtCollection *collection, const char *source, const 
         bt_warn("%s; it is left out", error->message);
 }
 
-/* Whatever a login answers, it has no such file. */
+/* Whatever a login page returns, it is not this file. */
 static bool is_login(const BtReply *reply)
 {
     const char *type = bt_or(bt_reply_header(reply, "content-type"), "");
@@ -173,7 +173,7 @@ static BtReply *ask_site(BtClient *client, const char *site_url, const char *fil
         bt_client_send(client, &(BtClientRequest){.url = url, .anonymous = true}, error);
 
     if (reply && is_login(reply)) {
-        bt_fail(error, BT_ERROR_UNAUTHENTICATED, "%s leads to a login", reply->where);
+        bt_fail(error, BT_ERROR_UNAUTHENTICATED, "%s redirects to a login page", reply->where);
         return NULL;
     }
     return reply && bt_reply_check(reply, error) ? g_steal_pointer(&reply) : NULL;
@@ -230,7 +230,7 @@ bool bt_collection_end_copies(BtCollection *collection, bool start_empty, GError
     if (!collection->copies_read && collection->failures->len && !start_empty)
         return bt_fail(error, BT_ERROR_UNAVAILABLE,
                        "no copy of the history could be read, and there may be one in %s; nothing "
-                       "was written. If this is the first run, say so once with --start-empty",
+                       "was written. If this is the first run, pass --start-empty once",
                        collection->failures->str);
     if (!collection->details_read && collection->detail_failures->len && !start_empty)
         return bt_fail(error, BT_ERROR_UNAVAILABLE,

@@ -15,6 +15,6 @@ bool bt_collection_end_copies(BtCollection *collection, bool start_empty, GError
 /* Whether a pass like this one has already taken all of the pipeline. */
 bool bt_collection_has_pipeline(BtCollection *collection, const char *id, BtPass pass);
 /* Merges the records that were added since the last call, and returns how many. If the pipeline is
- * `complete` they say so, which is how later runs know what to pass over. */
+ * `complete` they say so, which is how later runs know what to skip. */
 guint bt_collection_end_pipeline(BtCollection *collection, const char *id, BtPass pass,
                                  bool complete);

@@ -82,7 +82,7 @@ typedef struct {
     const char *ca_file;
     bool for_check; /* the history is only compared with, and then thrown away */
     bool start_empty;
-    bool delete_old_copies; /* GitHub: history artifacts that were read, but for the newest */
+    bool delete_old_copies; /* GitHub: history artifacts that were read, except the newest */
     bool other_projects;    /* GitLab: follow triggers into other projects */
     bool no_package;        /* GitLab: neither read nor write the generic package */
 } BtForgeOptions;
@@ -102,7 +102,7 @@ struct BtForge {
      * this job was still running. After a failure, what was added is kept. */
     bool (*read_pipeline)(BtForge *forge, const BtPipeline *pipeline, BtPass pass,
                           BtCollection *collection, bool *complete, GError **error);
-    /* Keeps a further copy of the history that has been written, if the forge has a place for one
+    /* Keeps an extra copy of the history that has been written, if the forge has a place for one
      * and this is the default branch. May be NULL. A failure is only warned of. */
     bool (*keep_copy)(BtForge *forge, const char *path, GError **error);
     /* Keeps the detail file with that copy, once `pages` has pruned it. May be NULL. */

@@ -1,4 +1,5 @@
-/* GitHub Actions as a forge: who we are, and which runs make up the default branch's history. */
+/* GitHub Actions as a forge: the current repository and run, and which runs make up the default
+ * branch's history. */
 #include "forge/github.h"
 
 #include "base/text.h"
@@ -86,7 +87,7 @@ static bool read_repository_and_run(BtGithub *github, GError **error)
     github->default_branch = bt_or(g_getenv("BUILDTREND_DEFAULT_BRANCH"),
                                    bt_github_text(github->repository, "default_branch"));
     return (*github->default_branch && bt_github_number(github->repository, "id")) ||
-           bt_fail(error, BT_ERROR_INPUT, "GITHUB_API_URL does not answer as GitHub's API does");
+           bt_fail(error, BT_ERROR_INPUT, "GITHUB_API_URL does not point to GitHub's API");
 }
 
 BtForge *bt_github_new(const BtForgeOptions *options, GError **error)

@@ -76,7 +76,7 @@ typedef struct {
     const char *name; /* for messages */
     json_t *record;
     BtTimings *timings;
-    const json_t *job; /* that wrote it, or NULL if that cannot be told */
+    const json_t *job; /* that wrote it, or NULL if that is unknown */
 } BtGithubRecording;
 
 /* Sets each recording's `job`, and renames the records of matrix legs that share a name. Gives the

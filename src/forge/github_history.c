@@ -103,7 +103,7 @@ static bool read_branch(BtGithub *github, const GPtrArray *artifacts, const char
         g_autoptr(GError) error = NULL;
 
         bt_fail(&error, BT_ERROR_NOT_FOUND,
-                "they have all expired; docs/github.md tells how to restore the history");
+                "they have all expired; docs/github.md explains how to restore the history");
         bt_collection_copy_failed(collection, source, error);
     }
     return seen > 0;

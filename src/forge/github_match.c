@@ -97,8 +97,9 @@ static void find_job(BtGithubRecording *recording, const json_t *jobs, GHashTabl
         g_hash_table_add(recorded, (char *)bt_github_text(likeliest->pdata[i], "name"));
 }
 
-/* What tells a matrix leg from the others, and is the same in each of its attempts. An artifact
- * that is named by its checksum has nothing of the kind, and is left to the history's own rule. */
+/* What distinguishes a matrix leg from the others, and is the same in each of its attempts. An
+ * artifact that is named by its checksum has nothing of the kind, and is left to the history's own
+ * rule. */
 static const char *leg_name(const BtGithubRecording *recording)
 {
     const char *name =

@@ -46,7 +46,7 @@ static void free_recording(void *data)
     g_free(recording);
 }
 
-/* As the recorder spells it. Every run but the current one is of the default branch. */
+/* In the recorder's format. Every run but the current one is of the default branch. */
 static char *branch_of(const Run *run)
 {
     const char *branch = bt_github_text(run->listed, "head_branch");
@@ -132,7 +132,7 @@ static bool has_failed_job(const Run *run)
     return false;
 }
 
-/* Fails only for what may go better another time. */
+/* Fails only for errors that a retry may fix. */
 static bool read_downloads(const Run *run, GPtrArray *recordings, GError **error)
 {
     const GError *failure = NULL;
@@ -187,8 +187,7 @@ static void add_recording(const Run *run, const BtGithubRecording *recording)
     bt_collection_add_record(run->collection, recording->name, recording->record, fields);
 }
 
-/* A pack does not know how its job ended, so alone it must not take the place of the job's steps.
- */
+/* A pack does not know how its job ended, so alone it must not replace the job's steps. */
 static void add_pack(const Run *run, const json_t *artifact, const BtGithubFile *pack,
                      const GPtrArray *recordings)
 {
@@ -339,7 +338,7 @@ static bool check_rate_limit(const BtGithub *github, BtPass pass, GError **error
 {
     return pass != BT_PASS_BACKFILL || github->requests_left >= github->requests_an_hour / 2 ||
            bt_fail(error, BT_ERROR_UNAVAILABLE,
-                   "half of the repository's %" G_GINT64_FORMAT " requests an hour are used",
+                   "half of the repository's %" G_GINT64_FORMAT " requests per hour have been used",
                    github->requests_an_hour);
 }
 

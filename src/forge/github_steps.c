@@ -84,7 +84,8 @@ char *bt_github_machine(const json_t *job)
 
     if (machine)
         return g_strdup(machine);
-    /* Only a self-hosted runner's name is its host's by default; a pool's names are random. */
+    /* Only a self-hosted runner is named after its machine by default; a pool's names are random.
+     */
     if (!*runner || (label && !bt_equal(label, "self-hosted")))
         return g_strdup(bt_or(label, "github"));
     GString *host = g_string_new(NULL);

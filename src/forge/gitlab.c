@@ -56,7 +56,7 @@ static bool check_variables(GError **error)
                    variable("CI_PIPELINE_ID"));
 }
 
-/* Any other fault is left to the requests that need an answer. */
+/* Any other error is left to the requests that need an answer. */
 static bool is_refused(const BtGitlab *gitlab, GError **refusal)
 {
     g_autofree char *url = bt_gitlab_url(gitlab, gitlab->project_id, "pipelines?per_page=1");

@@ -60,8 +60,8 @@ static bool shares_its_name(const BtGitlabTree *tree, const BtGitlabJob *job)
     return false;
 }
 
-/* The name that the job records under, if that can be told; else one that stays the same from run
- * to run, as the runner's does not. */
+/* The name that the job records under, if that is known; else one that stays the same from run to
+ * run, as the runner's does not. */
 static char *choose_machine(const BtGitlabTree *tree, const BtGitlabJob *job,
                             BtCollection *collection)
 {
@@ -139,7 +139,7 @@ static void prefer_own_sections(json_t *record)
         json_object_set(record, "sections", own);
 }
 
-/* The listing knows better than the log, which may have been cut short. */
+/* The listing overrides the log, which may be truncated. */
 static void set_outcome(json_t *record, const BtGitlabJob *job)
 {
     bool failed = bt_equal(bt_json_text(job->listed, "status"), "failed");

@@ -182,7 +182,7 @@ BtGitlabStored *bt_gitlab_read_packages(const BtGitlab *gitlab, BtCollection *co
         if (whole)
             g_ptr_array_add(stored->files, whole);
     }
-    /* Added lines alone must not pass for the history. */
+    /* Added lines alone must not be mistaken for the history. */
     for (size_t i = 0; stored->files->len && i < stored->needed; i++)
         read_added(&reading, json_array_get(stored->versions, i), stored->files);
     stored->newest_read = stored->files->len && stored->needed == 1;
@@ -350,8 +350,9 @@ bool bt_gitlab_keep_detail(BtForge *forge, const char *path, GError **error)
     const json_t *newest = json_array_get(versions, 0);
 
     if (!newest)
-        return packages && bt_fail(error, BT_ERROR_NOT_FOUND,
-                                   "the package registry has no history to keep %s with", path);
+        return packages &&
+               bt_fail(error, BT_ERROR_NOT_FOUND,
+                       "the package registry has no history, so %s cannot be stored there", path);
     if (!list_files(gitlab, newest, names, error))
         return false;
     if (g_ptr_array_find_with_equal_func(names, BT_DETAIL_FILE, g_str_equal, NULL))

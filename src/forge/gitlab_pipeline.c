@@ -31,7 +31,7 @@ static void note_failure(Reading *reading, const GError *error)
         reading->failure = g_error_copy(error);
 }
 
-/* One broken job must not cost the others, but a server that is down need not be asked for all. */
+/* One broken job must not stop the others, but a server that is down need not be asked for all. */
 static bool has_given_up(Reading *reading)
 {
     return g_atomic_int_get(&reading->failures) >= MOST_FAILURES;
@@ -206,7 +206,7 @@ static void read_log(void *context, guint index)
 static void warn_of_running(const BtGitlabTree *tree)
 {
     for (guint i = 0; i < tree->running->len; i++)
-        bt_warn("the pipeline of '%s' is still running, so some of its jobs are missed for now; "
+        bt_warn("the pipeline of '%s' is still running, so some of its jobs are missing for now; "
                 "give the trigger `strategy: depend`, and run this job after it",
                 (const char *)tree->running->pdata[i]);
 }
@@ -252,7 +252,7 @@ bool bt_gitlab_read_pipeline(BtForge *forge, const BtPipeline *pipeline, BtPass 
         bt_collection_add_trailer(collection, g_getenv("CI_COMMIT_SHA"),
                                   g_getenv("CI_COMMIT_MESSAGE"));
     bt_parallel(tree->jobs->len, BT_FORGE_REQUESTS, read_artifact, &reading);
-    /* A log must not stand in for timings that only failed to arrive. */
+    /* A log must not replace timings that only failed to arrive. */
     if (pass == BT_PASS_BACKFILL && !reading.failure)
         bt_parallel(tree->jobs->len, BT_FORGE_REQUESTS, read_log, &reading);
 
@@ -264,12 +264,13 @@ bool bt_gitlab_read_pipeline(BtForge *forge, const BtPipeline *pipeline, BtPass 
     if (pass != BT_PASS_CURRENT || handed_over)
         return true;
     if (tree->denied && reading.files == 0)
-        return bt_fail(error, BT_ERROR_DENIED,
-                       "no timings were found, and not all of its jobs may be listed (%s). %s",
-                       tree->denied->message, HAND_OVER);
+        return bt_fail(
+            error, BT_ERROR_DENIED,
+            "no timings were found, and the token may not list all of the pipeline's jobs (%s). %s",
+            tree->denied->message, HAND_OVER);
     if (tree->denied)
-        bt_warn("child pipelines, if there are any, may not be listed (%s). %s",
+        bt_warn("the token may not list child pipelines, if there are any (%s). %s",
                 tree->denied->message, HAND_OVER);
     return reading.files > 0 || reading.refusals == 0 ||
-           bt_fail(error, BT_ERROR_DENIED, "the token may read no job's artifacts");
+           bt_fail(error, BT_ERROR_DENIED, "the token may not read any job's artifacts");
 }

@@ -77,8 +77,8 @@ void bt_gitlab_guard_site(const BtGitlab *gitlab, const BtGitlabSite *site,
             "was found. If that site has a history.jsonl, put it in the checkout, name it in "
             "BUILDTREND_PAGES_FLAGS, and replace the site. " KEEP_THE_SITE);
     } else if (!listed && gitlab->options->no_package) {
-        bt_collection_forbid_start(
-            collection, "the site is behind a login, and may have the only copy of the history. If "
-                        "this is the first run, say so once with --start-empty");
+        bt_collection_forbid_start(collection,
+                                   "the site is behind a login, and may have the only copy of the "
+                                   "history. If this is the first run, pass --start-empty once");
     }
 }

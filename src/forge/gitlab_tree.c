@@ -183,7 +183,7 @@ void bt_gitlab_tree_free(BtGitlabTree *tree)
 
 bool bt_gitlab_job_has_archive(const BtGitlabJob *job)
 {
-    /* Where the listing says nothing of artifacts, only asking will tell. */
+    /* Where the listing says nothing of artifacts, a request is the only way to find out. */
     return json_is_object(json_object_get(job->listed, "artifacts_file")) ||
            !json_object_get(job->listed, "artifacts");
 }

@@ -1,5 +1,5 @@
-/* Input coercion. A literal is first spelled as JSON, so one set of rules serves it and variables.
- */
+/* Input coercion. A literal is first converted to JSON, so one set of rules serves it and
+ * variables. */
 #include "graphql/coerce.h"
 
 #include "base/error.h"

@@ -1,5 +1,5 @@
 /* Writes the response. A writer that fails returns false, and the nearest value that may be null
- * cuts the text back to where it began. */
+ * truncates the output to where it began. */
 #include "graphql/execute.h"
 
 #include "base/number.h"
@@ -203,7 +203,7 @@ static bool write_value(BtGqlRun *run, BtGqlNode *node, const BtGqlTypeRef *type
         return true;
     if (!is_nullable || run->refusal)
         return false;
-    /* Text that is taken back escapes the bound on the response, so it is charged instead. */
+    /* Truncated text does not count towards the response limit, so it is charged instead. */
     bt_gql_spend(run, (written_size(run) - start) / (int64_t)sizeof(int64_t));
     bt_json_append_value(truncate_output(run, start), bt_null());
     return true;

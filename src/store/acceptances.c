@@ -20,7 +20,7 @@ static void consider(const Search *search, const char *project, const char *comm
         if (bt_equal(it->project, project) && bt_equal(it->commit, commit))
             return;
     }
-    /* A few are enough to tell that it is ambiguous, but a whole name goes before them. */
+    /* A few are enough to tell that it is ambiguous, but an exact match wins. */
     if (search->found->len < 3 || bt_equal(commit, search->start))
         g_ptr_array_add(search->found,
                         bt_decision_copy(&(BtDecision){.project = project, .commit = commit}));
@@ -46,7 +46,7 @@ static bool search_project(const Search *search, BtStore *store, const BtJob *jo
     return true;
 }
 
-/* One commit's name may begin another's, as with Subversion's numbers. */
+/* One commit's id may be a prefix of another's, as with Subversion's numbers. */
 static void prefer_whole_names(const Search *search)
 {
     bool has_whole = false;
@@ -71,9 +71,10 @@ static bool check_single(const Search *search, GError **error)
     if (search->found->len == 1)
         return true;
     if (bt_equal(found[0]->project, found[1]->project))
-        return bt_fail(error, BT_ERROR_USAGE,
-                       "several commits start with '%s', among them %s and %s; give more of it",
-                       search->start, found[0]->commit, found[1]->commit);
+        return bt_fail(
+            error, BT_ERROR_USAGE,
+            "several commits start with '%s', among them %s and %s; give a longer prefix",
+            search->start, found[0]->commit, found[1]->commit);
     return bt_fail(error, BT_ERROR_USAGE,
                    "the projects '%s' and '%s' both have a commit '%s'; name the project",
                    found[0]->project, found[1]->project, search->start);

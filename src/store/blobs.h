@@ -1,4 +1,4 @@
-/* Logs, outputs and files on their way into the store: compressed, and kept once by content. */
+/* Logs, outputs and files waiting to be stored: compressed, and deduplicated by content. */
 #pragma once
 
 #include "store/db.h"

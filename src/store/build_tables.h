@@ -15,6 +15,5 @@ typedef struct {
 
 extern const BtBuildTable bt_build_tables[];
 
-/* Deletes everything that belongs to the build but its own row. */
 /* Deletes its detail, except from the tables that are keys of `keep_set`, which may be NULL. */
 void bt_build_tables_prune(BtDb *db, int64_t build_id, GHashTable *keep_set);

@@ -86,7 +86,7 @@ BtJob *bt_store_job_of(BtStore *store, const BtBuild *build, GError **error)
         bt_store_find_jobs(store, &(BtBuildFilter){.job_id = build->job_id}, error);
 
     if (jobs && jobs->len == 0)
-        bt_fail(error, BT_ERROR_NOT_FOUND, "the job '%s' is gone", build->name);
+        bt_fail(error, BT_ERROR_NOT_FOUND, "the job '%s' no longer exists", build->name);
     if (!jobs || jobs->len == 0)
         return NULL;
     g_ptr_array_set_free_func(jobs, NULL);

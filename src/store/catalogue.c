@@ -52,7 +52,8 @@ static const char *fold(Catalogue *self, GString *out, const char *text)
     return out->str;
 }
 
-/* A step has the name and source of its first command; one that differs says so in its form. */
+/* A step has the name and source of its first command; one that differs says so in its command
+ * template. */
 static void note_differences(Catalogue *self, BtStagedCommand *command, const char *name,
                              const char *source)
 {
@@ -132,7 +133,8 @@ static void resolve_steps(Catalogue *self, BtStepKind kind, GArray *staged)
     }
 }
 
-/* Turns each row's form into the one that is stored, and lists those in order of first use. */
+/* Turns each row's command template into the one that is stored, and lists those in order of first
+ * use. */
 static void fold_templates(Catalogue *self, GArray *staged, GPtrArray *used)
 {
     for (guint i = 0; i < staged->len; i++) {

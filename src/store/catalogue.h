@@ -1,4 +1,4 @@
-/* Gives staged steps and forms their ids in the job, and stores those that are new. */
+/* Gives staged steps and command templates their ids in the job, and stores those that are new. */
 #pragma once
 
 #include "store/builds.h"

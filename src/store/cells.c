@@ -22,9 +22,9 @@ struct BtCellReader {
     const char *metric;
     GHashTable **rows;
     GArray *row_of_id[BT_STEP_KINDS];
-    GArray *command_templates;       /* Form by id; NULL until commands are read */
+    GArray *command_templates;       /* CommandTemplate by id; NULL until commands are read */
     GHashTable *benchmark_templates; /* their ids; NULL until tests are read */
-    BtSlots folders;                 /* to mend templates with */
+    BtSlots folders;                 /* for bt_template_refold */
     guint column;                    /* the one being read */
 };
 
@@ -188,7 +188,7 @@ static void put(const BtCellReader *self, BtStepKind kind, guint row, double val
                                                                   self->column, value);
 }
 
-/* A command is what its newest form says, since columns are read oldest first. */
+/* A command is what its newest command template says, since columns are read oldest first. */
 static void read_run(const BtCellReader *self, guint row, bool counted, BtRows *rows)
 {
     BtStepInfo *step = bt_step_info(self->history, BT_STEP_COMMAND, row);
@@ -300,7 +300,7 @@ static void read_column(BtCellReader *self, const BtBuild *build, BtStepKind kin
     }
 }
 
-/* A dashboard has no sections, but its stages serve as such. */
+/* A dashboard has no sections, so its stages are used instead. */
 static void read_stages(const BtCellReader *self, const BtBuild *build)
 {
     BtElapsed elapsed[BT_STAGES] = {{0}};

@@ -1,4 +1,5 @@
-/* Reads the steps of one job's builds into a history, by the steps' ids: the quick way. */
+/* Reads the steps of one job's builds into a history. It goes by step id, which is faster than by
+ * key. */
 #pragma once
 
 #include "model/job_history.h"
@@ -6,8 +7,8 @@
 
 typedef struct BtCellReader BtCellReader;
 
-/* `rows` has a table for each kind of step, from a key to its row in the history, to which
- * this adds the job's steps. Failures stick to the store's connection. */
+/* `rows` has a table for each kind of step, from a key to its row in the history, to which this
+ * adds the job's steps. Failures are left on the store's connection. */
 BtCellReader *bt_cell_reader_new(BtStore *store, int64_t job_id, const char *metric,
                                  BtJobHistory *history, GHashTable **rows);
 void bt_cell_reader_free(BtCellReader *reader);

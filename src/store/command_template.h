@@ -1,6 +1,6 @@
-/* A form is the text of a target, command or test: what tends to be the same in the next build.
- * This is the one place that knows how a step is split into a form and numbers, and put together.
- */
+/* A command template holds the texts of a command that tend to be the same in the next build.
+ * Targets and tests have one too. They are stored in the table `forms`. Only this module knows how
+ * a step is split into a command template and numbers, and rebuilt from them. */
 #pragma once
 
 #include "model/step.h"
@@ -29,12 +29,12 @@ typedef enum {
     "measurements"
 
 typedef struct {
-    const char *field[BT_TEMPLATE_FIELDS]; /* templates, or NULL */
+    const char *field[BT_TEMPLATE_FIELDS]; /* as in store/template.h, or NULL */
 } BtCommandTemplate;
 
-/* In memory a form is one run of bytes, so that it can be hashed. These replace `packed`, and
- * append to `numbers`. A command's form leaves its first output and its source to the step,
- * and a test's leaves its name if that is `key`. */
+/* In memory a command template is one run of bytes, so that it can be hashed. These replace
+ * `packed`, and append to `numbers`. A command's template leaves its first output and its source to
+ * the step, and a test's leaves its name if that is `key`. */
 void bt_command_template_of_target(GString *packed, const BtTarget *target);
 void bt_command_template_of_command(GString *packed, GString *numbers, const BtCommand *command);
 void bt_command_template_of_test(GString *packed, GString *numbers, const BtTest *test,
@@ -45,7 +45,7 @@ void bt_command_template_fold(GString *packed, const BtCommandTemplate *command_
 /* The fields point into `packed`. */
 BtCommandTemplate bt_command_template_unpack(const char *packed);
 
-/* Puts steps together again. What it fills in is lent until its next call. */
+/* Rebuilds steps. What it fills in is lent until its next call. */
 typedef struct BtCommandTemplateReader BtCommandTemplateReader;
 
 BtCommandTemplateReader *bt_command_template_reader_new(void);
@@ -54,7 +54,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCommandTemplateReader, bt_command_template_reade
 
 void bt_command_template_reader_set_folders(BtCommandTemplateReader *reader, const char *source_dir,
                                             const char *binary_dir);
-/* Keeps the form in the row's next columns: its id, then BT_TEMPLATE_COLUMNS. */
+/* Keeps the command template in the row's next columns: its id, then BT_TEMPLATE_COLUMNS. */
 void bt_command_template_reader_add(BtCommandTemplateReader *reader, BtRows *rows);
 
 void bt_command_template_read_target(BtCommandTemplateReader *reader, int64_t template_id,
@@ -66,10 +66,10 @@ void bt_command_template_read_command(BtCommandTemplateReader *reader, int64_t t
 void bt_command_template_read_test(BtCommandTemplateReader *reader, int64_t template_id,
                                    BtValue numbers, BtTest *test);
 
-/* Of the measurements in a form's field, which may be NULL. NULL-terminated. */
+/* Of the measurements in a command template's field, which may be NULL. NULL-terminated. */
 char **bt_command_template_numeric_names(const char *measurements);
 
-/* Whether the measurement's value is among the numbers rather than in the form. */
+/* Whether the measurement's value is among the numbers rather than in the command template. */
 static inline bool bt_measurement_is_packed(const char *type)
 {
     return !type || !*type || g_str_has_prefix(type, "numeric");

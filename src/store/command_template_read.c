@@ -1,4 +1,4 @@
-/* Puts steps together from their forms and numbers. */
+/* Rebuilds steps from their command templates and numbers. */
 #include "store/command_template.h"
 
 #include "base/text.h"
@@ -12,7 +12,7 @@ struct BtCommandTemplateReader {
     GHashTable *command_templates; /* id to BtCommandTemplate */
     GStringChunk *templates;
     BtSlots slots;
-    /* For the step in hand. The buffers are used again, so a row costs no allocation. */
+    /* For the current step. The buffers are used again, so a row costs no allocation. */
     GPtrArray *buffers;
     guint buffers_used;
     GArray *outputs, *measurements;

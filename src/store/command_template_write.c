@@ -1,4 +1,5 @@
-/* Splits steps into forms and numbers. A packed field is a mark, then its template and a NUL. */
+/* Splits steps into command templates and numbers. A packed field is a mark, then its template and
+ * a NUL. */
 #include "store/command_template.h"
 
 #include "base/text.h"

@@ -31,7 +31,7 @@ void bt_commit_files_save(BtDb *db, int64_t project_id, const BtRevision *revisi
             g_string_append_printf(bytes, "%u", file->include_line);
         put_text(bytes, NULL);
     }
-    /* A job that records no sources cannot tell their folder, so the longer account stays. */
+    /* A job that records no sources cannot tell their folder, so the longer record is kept. */
     bt_db_run(db,
               "INSERT INTO commit_files (project_id, sha, files) VALUES ($1, $2, $3)"
               " ON CONFLICT (project_id, sha) DO UPDATE SET files = excluded.files"

@@ -175,7 +175,7 @@ static void keep_files(BtDb *db, int64_t build_id, BtStepKind kind, const GArray
     }
 }
 
-/* Inside a transaction a failure sticks, and the caller reports it. */
+/* Inside a transaction errors are sticky, and the caller reports them. */
 static void delete_steps(BtStore *store, BtBuild *build, BtStepKind kind)
 {
     BtDb *db = store->db;
@@ -205,7 +205,7 @@ void bt_copied_parts_replace(BtStore *store, BtBuild *build, const BtPart *part)
 #define OUTDATED                                                                                   \
     " WHERE p.build_id = $1 AND p.kind = $2 AND " IS_COPY                                          \
     " AND substr(p.details, 1, length(CAST($3 AS TEXT))) <> $3"
-    /* Copies of one version begin alike. */
+    /* Copies of one version have the same prefix. */
     g_autofree char *version = bt_part_is_copy(part)
                                    ? g_strndup(part->details, strcspn(part->details, ","))
                                    : g_strdup("none");

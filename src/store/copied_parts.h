@@ -11,7 +11,7 @@ bool bt_part_is_copy(const BtPart *part);
 int64_t bt_copied_parts_find_build(BtDb *db, int64_t job_id, const char *stamp, const BtPart *part);
 /* Whether the build has this copy, or the original of its stage. */
 bool bt_copied_parts_has(BtDb *db, int64_t build_id, const BtPart *copy);
-/* Deletes the copies that `part` takes the place of, with their steps. */
+/* Deletes the copies that `part` replaces, with their steps. */
 void bt_copied_parts_replace(BtStore *store, BtBuild *build, const BtPart *part);
 /* Answers a BT_MERGE_PROBE. */
 BtReceipt bt_copied_parts_probe(BtStore *store, const BtPart *copy);

@@ -1,4 +1,4 @@
-/* Copies of a whole store, each of one moment, taken while others go on using it. */
+/* Consistent snapshots of a whole store, taken while it is in use. */
 #pragma once
 
 #include "store/store.h"

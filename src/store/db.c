@@ -43,7 +43,7 @@ bool bt_db_check(BtDb *db, GError **error)
 {
     if (!db->failure)
         return true;
-    /* Inside a transaction it goes on sticking, so that the rest cannot be committed. */
+    /* Inside a transaction the error stays set, so that the rest cannot be committed. */
     g_propagate_error(error,
                       db->depth > 0 ? g_error_copy(db->failure) : g_steal_pointer(&db->failure));
     return false;

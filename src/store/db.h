@@ -1,11 +1,11 @@
-/* A database connection, whichever the engine. SQL names its bound values $1, $2, ...
+/* A database connection, on either engine. SQL names its bound values $1, $2, ...
  *
  * A join in braces, {CROSS JOIN steps s ON ...} or {LEFT JOIN ...}, is one look-up by key for each
- * row before it. Write large joins so: PostgreSQL's statistics know nothing of a new build, and
- * left to itself it may compare every row with every other.
+ * row before it. Write large joins this way: PostgreSQL's statistics know nothing of a new build,
+ * and left to itself it may compare every row with every other.
  *
- * A failure sticks, as on a FILE: what follows does nothing and finds no rows, until bt_db_check
- * hands the error over. So a sequence of statements needs one check, at its end. */
+ * Errors are sticky, as on a FILE: later calls do nothing and find no rows, until bt_db_check
+ * returns the error. So a sequence of statements needs one check, at its end. */
 #pragma once
 
 #include "base/error.h"
@@ -23,14 +23,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtDb, bt_db_close)
 const char *bt_db_name(const BtDb *db);
 bool bt_db_check(BtDb *db, GError **error);
 bool bt_db_failed(const BtDb *db);
-/* Makes a failure of the caller's stick too. Only the first is kept. */
+/* Sets the connection's sticky error. Only the first is kept. */
 void bt_db_fail(BtDb *db, BtErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Whether the thread's deadline has passed, which is then the failure unless there is one. */
 bool bt_db_is_overdue(BtDb *db);
 
-/* Several statements with no values, in which these stand for what the engines spell apart:
- * {SERIAL} a generated key; {CLUSTERED} after a table that is read in key order; {BY_BUILD} after
- * one that is also large, and whose key begins with build_id. */
+/* Several statements with no values, with these placeholders for syntax that differs between
+ * engines: {SERIAL} a generated key; {CLUSTERED} after a table that is read in key order;
+ * {BY_BUILD} after one that is also large, and whose key begins with build_id. */
 void bt_db_script(BtDb *db, const char *sql);
 void bt_db_run(BtDb *db, const char *sql, BtValues values);
 /* Runs an INSERT of one row, and returns its {SERIAL} key, which is called id, or BT_UNKNOWN. */
@@ -53,7 +53,7 @@ const char *bt_rows_text(BtRows *rows);
 char *bt_rows_copy(BtRows *rows);
 BtValue bt_rows_blob(BtRows *rows);
 BtValue bt_rows_value(BtRows *rows); /* of whichever type it is */
-/* Of the row in hand; NULL past the last. */
+/* Of the current row; NULL past the last. */
 const char *bt_rows_column_name(BtRows *rows, int index);
 
 /* Where the engine has partitions, each of a {BY_BUILD} table holds this many ids of builds. */
@@ -61,8 +61,8 @@ const char *bt_rows_column_name(BtRows *rows, int index);
 /* Needed before a build's rows go into such a table. */
 void bt_db_ensure_partition(BtDb *db, const char *table, int64_t build_id);
 bool bt_db_is_partitioned(BtDb *db, const char *table);
-/* Drops the partition, if there is one, that holds the build. Needs BT_DB_EXCLUSIVE, and holds
- * readers up until the transaction ends. */
+/* Drops the partition, if there is one, that holds the build. Needs BT_DB_EXCLUSIVE, and blocks
+ * readers until the transaction ends. */
 void bt_db_drop_partition(BtDb *db, const char *table, int64_t build_id);
 
 /* Inserts many rows by the engine's fastest way. No other statement may run until it is ended.

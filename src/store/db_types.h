@@ -6,5 +6,5 @@ typedef struct BtDb BtDb;
 typedef enum {
     BT_DB_READ, /* sees one state throughout */
     BT_DB_WRITE,
-    BT_DB_EXCLUSIVE, /* writes while nobody else does */
+    BT_DB_EXCLUSIVE, /* excludes all other writers */
 } BtDbMode;

@@ -4,7 +4,8 @@
 #include "model/decision.h"
 #include "store/store.h"
 
-/* The BtDecision that count, also those that undo, oldest first. `project` may be NULL, for all. */
+/* The BtDecision in effect, including those that undo another, oldest first. `project` may be NULL,
+ * for all. */
 GPtrArray *bt_store_find_decisions(BtStore *store, const char *project, GError **error);
 /* As bt_job_rules_new. A failure is left on the connection. */
 GPtrArray *bt_store_job_rules(BtStore *store, const char *project);

@@ -1,5 +1,5 @@
 /* What an engine supplies to store/db.c. Nothing here is called once the connection has failed,
- * but for `rollback` and the functions that free. */
+ * except `rollback` and the functions that free. */
 #pragma once
 
 #include "base/error.h"

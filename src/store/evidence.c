@@ -118,7 +118,7 @@ BtEvidenceList *bt_store_load_evidence(BtStore *store, const GPtrArray *builds, 
     list->builds = g_array_set_size(g_array_new(false, true, sizeof(BtEvidence)), builds->len);
     g_array_set_clear_func(list->builds, clear_evidence);
     bt_db_begin(store->db, BT_DB_READ);
-    /* A failure sticks until the transaction ends. */
+    /* An error stays set until the transaction ends. */
     list->summaries = bt_store_find_evidence_summaries(store, builds, NULL);
     if (list->summaries && builds->len > 0)
         load(store, builds, list);

@@ -22,7 +22,7 @@ typedef struct {
     BtValue data;
 } BtItem;
 
-/* Items on their way into the store. */
+/* Items waiting to be stored. */
 typedef struct BtItems BtItems;
 
 BtItems *bt_items_new(void);

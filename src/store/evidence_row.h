@@ -16,7 +16,7 @@ typedef struct {
 void bt_evidence_row_clear(BtEvidenceRow *row);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtEvidenceRow, bt_evidence_row_clear)
 
-/* Takes the place of any that the build has. */
+/* Replaces the build's existing row, if any. */
 void bt_evidence_row_save(BtDb *db, int64_t build_id, const BtEvidenceRow *row);
 /* Both arrays are NULL if the build has none. */
 BtEvidenceRow bt_evidence_row_read(BtDb *db, int64_t build_id);

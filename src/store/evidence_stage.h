@@ -3,6 +3,6 @@
 
 #include "model/evidence.h"
 
-/* Its texts go into `texts`. An index of a command that leads nowhere becomes 0. */
+/* Its texts go into `texts`. A command's out-of-range index becomes 0. */
 BtEvidence *bt_evidence_stage(const BtEvidence *evidence, GStringChunk *texts);
 void bt_evidence_stage_free(BtEvidence *evidence);

@@ -291,7 +291,7 @@ void bt_evidence_write(BtStore *store, const BtBuild *build, BtEvidence *evidenc
     g_ptr_array_add(builds, (void *)build);
     bt_catalogue_resolve_evidence(store->db, build->job_id, evidence->commands);
 
-    /* Inside a transaction a failure sticks, and the caller reports it. */
+    /* Inside a transaction errors are sticky, and the caller reports them. */
     g_autoptr(BtEvidenceList) stored = bt_store_load_evidence(store, builds, NULL);
     if (stored)
         write_both(store, build, bt_evidence_list_get(stored, 0), evidence);

@@ -5,8 +5,8 @@
 #include "store/db.h"
 #include "store/stage.h"
 
-/* Adds the build's rows to the stage's sums, takes them out of the table, and stages the costliest
- * of all as rows. Paths become relative to the build's folders. */
+/* Adds the build's rows to the stage's sums, takes them out of the table, and stages the most
+ * expensive of all as rows. Paths become relative to the build's folders. */
 void bt_header_rows_gather(BtDb *db, const BtBuild *build, BtStage *stage);
 /* Comes after their steps have ids. */
 void bt_header_rows_write(BtDb *db, const BtBuild *build, const BtStage *stage);

@@ -11,10 +11,10 @@ struct BtStore {
     char *identity;
 };
 
-/* Hands `result` over if the connection has not failed, else frees it. */
+/* Returns `result` if the connection has not failed, else frees it. */
 GPtrArray *bt_store_checked(BtStore *store, GPtrArray *result, GError **error);
 
-/* Locks the job, and outdates whatever has been kept of it. */
+/* Locks the job, and invalidates anything cached for it. */
 void bt_job_note_write(BtDb *db, int64_t job_id);
 /* Fails `db` if the name, which messages call `what`, cannot be kept. None is "default". */
 BtValue bt_name_column(BtDb *db, const char *what, const char *name);

@@ -131,7 +131,7 @@ static bool load(BtJobHistory *history, const GArray *sources, const char *metri
         for (guint k = 0; !it->totals_only && k < it->build_count; k++)
             g_ptr_array_add(find_job(jobs, it)->builds, it->builds[k]);
     }
-    /* Outside a transaction, each build's query would lock the store anew. */
+    /* Outside a transaction, each build's query would lock the store again. */
     BT_EACH (const Job, job, jobs)
         bt_db_begin(job->store->db, BT_DB_READ);
     bool ok = load_evidence(history, jobs, error);

@@ -27,7 +27,7 @@ static bool has_values(BtDb *db, const BtJob *job, BtStepKind kind, const char *
 bool bt_store_find_measurements(BtStore *store, const BtJob *job, BtStepKind kind, const char *only,
                                 GHashTable *names, GError **error)
 {
-    /* Only a command's form has a list of outputs, if an empty one. */
+    /* Only a command's template has a list of outputs, if an empty one. */
     g_autofree char *sql =
         g_strconcat("SELECT DISTINCT measurements FROM forms WHERE job_id = $1 AND outputs IS ",
                     kind == BT_STEP_COMMAND ? "NOT NULL" : "NULL", NULL);

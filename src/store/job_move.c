@@ -21,8 +21,8 @@ typedef struct {
     GHashTable *old_steps[BT_STEP_KINDS]; /* Step by id */
     GHashTable *new_steps[BT_STEP_KINDS]; /* Step by key */
     int64_t last_step[BT_STEP_KINDS], last_template;
-    GHashTable
-        *command_templates; /* the new id, by the old ones of the form and of a step that differs */
+    GHashTable *command_templates; /* the new id, by the old ones of the command template and of a
+                                      step that differs */
 } Move;
 
 static const char *keep(GStringChunk *texts, const char *text)
@@ -96,8 +96,8 @@ static GString *read_old_template(const Move *self, int64_t id, const Step *diff
         for (int i = 0; i < BT_TEMPLATE_FIELDS; i++)
             command_template.field[i] = bt_rows_text(rows);
     } else {
-        bt_db_fail(self->db, BT_ERROR_UNAVAILABLE, "%s: the text of a build's step is missing",
-                   bt_db_name(self->db));
+        bt_db_fail(self->db, BT_ERROR_UNAVAILABLE,
+                   "%s: the command template of a build's step is missing", bt_db_name(self->db));
     }
     if (differing && !command_template.field[BT_TEMPLATE_NAME])
         command_template.field[BT_TEMPLATE_NAME] =
@@ -213,7 +213,7 @@ static void move_evidence(const Move *self, BtStore *store, BtBuild *build)
     g_autoptr(GPtrArray) one = g_ptr_array_new();
 
     g_ptr_array_add(one, build);
-    /* Inside a transaction a failure sticks, and the caller reports it. */
+    /* Inside a transaction errors are sticky, and the caller reports them. */
     g_autoptr(BtEvidenceList) list = bt_store_load_evidence(store, one, NULL);
     const BtEvidence *stored = list ? bt_evidence_list_get(list, 0) : NULL;
 

@@ -1,5 +1,6 @@
-/* Moves builds from one job to another. Steps, forms and evidence have ids within a job, so the
- * builds' rows are written again with the other job's. The builds keep their own ids. */
+/* Moves builds from one job to another. Steps, command templates and evidence have ids within a
+ * job, so the builds' rows are written again with the other job's. The builds keep their own
+ * ids. */
 #pragma once
 
 #include "store/builds.h"

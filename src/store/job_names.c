@@ -35,7 +35,7 @@ int64_t bt_job_names_find(BtStore *store, int64_t project_id, const BtPart *part
     BtJobName given = bt_job_name(part->site, part->name);
     int64_t id = find_job(store->db, project_id, given);
 
-    /* No job has a name that leads to another. */
+    /* No job has a name that is mapped to another. */
     *is_moved = false;
     if (bt_known(id))
         return id;
@@ -134,7 +134,7 @@ static bool is_in_place(const Source *it)
     return it->target_id == it->job_id && bt_job_name_equal(it->job, it->target);
 }
 
-/* Its builds keep their names, and the job's are free for another. No part has an empty name. */
+/* Its builds keep their names, and the job's name becomes available. No part has an empty name. */
 static void release_name(BtDb *db, const Source *it)
 {
     g_autofree char *unique = g_uuid_string_random();
@@ -219,7 +219,7 @@ void bt_job_names_apply(BtStore *store, int64_t project_id, const char *project)
     g_autoptr(GPtrArray) rules = bt_store_job_rules(store, project);
 
     place_builds(store, project_id, rules);
-    /* Inside a transaction a failure sticks, and the caller reports it. */
+    /* Inside a transaction errors are sticky, and the caller reports them. */
     g_autoptr(GPtrArray) jobs =
         bt_store_find_jobs(store, &(BtBuildFilter){.project = bt_or(project, "default")}, NULL);
     for (guint i = 0; jobs && i < jobs->len; i++) {

@@ -1,10 +1,10 @@
-/* A job's findings that rested on detail which is gone. views/changes/kept.h reads the text. */
+/* A job's findings whose detail has been pruned. views/changes/kept.h reads the text. */
 #pragma once
 
 #include "store/builds.h"
 
 typedef struct {
-    int64_t settled_ms; /* they stand for what the detail showed of the builds up to this time */
+    int64_t settled_ms; /* they cover the builds up to this time */
     char *data;         /* NULL if the job has none */
 } BtKeptFindings;
 

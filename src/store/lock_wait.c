@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum { COMMAND_WAIT_MINUTES = 10 };
-/* A request that has used up its time on other things still outwaits a brief lock. */
+/* A request that has used up its time on other things still waits for a brief lock. */
 enum { LEAST_WAIT_MS = 1000 };
 
 int bt_db_lock_wait_ms(const BtDb *db)

@@ -68,7 +68,7 @@ static BtBuild *find_build(BtDb *db, const Identity *identity, int64_t build_id)
     return bt_rows_next(rows) ? bt_build_row_read(rows) : NULL;
 }
 
-/* The build that already has these bytes. The end of one build may read just as another's does. */
+/* The build that already has these bytes. Two builds may end with identical parts. */
 static int64_t find_duplicate(BtDb *db, const BtBuild *newest, const BtPart *part)
 {
     g_autoptr(BtSql) sql = bt_sql_new("SELECT b.id FROM builds b JOIN jobs j ON j.id = b.job_id"
@@ -136,7 +136,8 @@ static BtBuild *replace_record(BtDb *db, BtBuild *stored, const Identity *identi
     return build;
 }
 
-/* A build of loose parts has the digest of one for its stamp: the least, whichever came first. */
+/* A build of unattached parts uses the smallest of their digests as its stamp, whichever came
+ * first. */
 static void choose_stamp(BtDb *db, BtBuild *build, const BtPart *part)
 {
     g_autoptr(BtRows) rows =
@@ -175,7 +176,7 @@ static BtBuild *choose_build(BtStore *store, BtBuild *newest, const Identity *id
                      : bt_runs_find_by_stage(db, identity->job_id, identity->stamp, part);
     BtBuild *build = bt_known(id) ? find_build(db, identity, id) : NULL;
     if (!build) {
-        /* Another run with this stamp: its Update.xml was passed over if it read the same. */
+        /* Another run with this stamp: its Update.xml was skipped if it was identical. */
         build = new_build(identity, part);
         bt_build_set_text(&build->commit, newest->commit);
     } else if (part->merge == BT_MERGE_LOOSE && part->stamp) {
@@ -193,7 +194,7 @@ static bool is_outdated(const BtPart *part, const BtBuild *stored)
            (stored->finished || part->seconds < stored->seconds);
 }
 
-/* The job's record has the last word on its build's times and status. */
+/* The job's record decides its build's times and status. */
 static BtPart below_record(const BtPart *unattached, const BtBuild *build)
 {
     BtPart part = BT_PART_INIT;

@@ -18,8 +18,9 @@ char *bt_metric_columns(const char *prefix);
 typedef struct {
     const char *table;
     const char *of_kind, *counted; /* conditions on its row `r` */
-    bool needs_whole_build; /* its values are sums, which in a failed build would pass for a gain */
-    bool needs_all_records; /* likewise if the launcher lost some */
+    bool needs_whole_build;        /* its values are sums, which in a failed build would look like a
+                                      speedup */
+    bool needs_all_records;        /* likewise if the launcher lost some */
 } BtStepTable;
 
 extern const BtStepTable bt_step_tables[BT_STEP_KINDS]; /* the build's own has no table */

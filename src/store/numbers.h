@@ -1,8 +1,8 @@
 /* Packs measurements as numbers, in a few bytes each, so that their text still comes back exactly
  * as it was submitted.
  *
- * Each is a byte with a spelling (high three bits) and a count of decimals, then a varint (seven
- * bits a byte, lowest first). Text that fits no spelling is kept as it is. */
+ * Each is a byte with a notation (high three bits) and a count of decimals, then a varint (seven
+ * bits a byte, lowest first). Text that fits no notation is kept as it is. */
 #pragma once
 
 #include "base/value.h"

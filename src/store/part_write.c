@@ -127,7 +127,7 @@ void bt_part_write(BtStore *store, BtBuild *build, const BtPart *part, BtStage *
         add_up_parts(db, build);
     build->failed |= build->errors > 0;
     bt_build_row_save_totals(db, build);
-    /* A late part adds to the totals only: some of the detail would pass for all of it. */
+    /* A late part adds to the totals only: some of the detail would look like all of it. */
     if (build->pruned)
         bt_build_tables_prune(db, build->id, NULL);
 }

@@ -34,7 +34,7 @@ static bool expect(BtPostgres *self, PGresult *result, ExecStatusType wanted)
     return ok;
 }
 
-/* Repeated now and then, since a statement that has not yet begun takes no notice. */
+/* Repeated now and then, since a statement that has not yet begun ignores it. */
 static void cancel(BtPostgres *self)
 {
     char cause[256];
@@ -135,7 +135,7 @@ void bt_postgres_reconnect(BtPostgres *self)
     bt_postgres_start_session(self);
 }
 
-/* The setting bounds each wait apart, so it shrinks as a request's time runs out. */
+/* The setting bounds each wait separately, so it shrinks as a request's time runs out. */
 static void limit_lock_wait(BtPostgres *self)
 {
     int wanted_ms = bt_db_lock_wait_ms(&self->base);

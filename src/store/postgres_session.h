@@ -1,4 +1,4 @@
-/* One connection of the PostgreSQL driver: its settings, its waits, and making it anew. */
+/* One connection of the PostgreSQL driver: its settings, its waits, and reconnecting. */
 #pragma once
 
 #include "store/db.h"
@@ -29,6 +29,6 @@ bool bt_postgres_await(BtPostgres *self, bool sent, ExecStatusType wanted);
 PGresult *bt_postgres_receive_row(BtPostgres *self);
 void bt_postgres_start_session(BtPostgres *self);
 void bt_postgres_reconnect(BtPostgres *self);
-/* Frees the connection. Between transactions, makes it anew if the server has gone away or has
- * turned read-only. */
+/* Frees the connection. Between transactions, reconnects if the server has gone away or has turned
+ * read-only. */
 bool bt_postgres_get_ready(BtPostgres *self);

@@ -123,7 +123,7 @@ static int64_t find_or_insert(BtDb *db, const char *find, const char *insert, Bt
     return bt_db_query_int(db, find, values);
 }
 
-/* A refusal reads the same whether or not there is such a project. */
+/* The error is the same whether or not there is such a project. */
 int64_t bt_store_ensure_project(BtStore *store, const char *name)
 {
     static const char find[] = "SELECT id FROM projects WHERE name = $1";

@@ -1,5 +1,5 @@
-/* Stores what is told of commits and of their repository. Both need a write transaction, and leave
- * failures on its connection. */
+/* Stores what inputs report about commits and their repository. Both need a write transaction, and
+ * leave failures on its connection. */
 #pragma once
 
 #include "model/part.h"

@@ -50,7 +50,7 @@ static bool fits(BtDb *db, const BtBuild *build, const BtPart *part)
         const char *kind = bt_rows_text(rows);
         Stage stored = {bt_word_index(stages, kind)};
 
-        /* Its end may have overtaken all its other parts. */
+        /* Its last part may arrive before all the others. */
         finished &= !(is_first && bt_equal(kind, "done"));
         stored.start_ms = bt_rows_int(rows);
         stored.end_ms = bt_rows_int(rows);
@@ -106,7 +106,8 @@ enum {
     START_SLACK_MS = 500, /* Ninja's starts move when it rewrites its log */
 };
 
-/* What tells one run of a command or a test: its times, or with no start its key and length. */
+/* What identifies one run of a command or a test: its times, or with no start its key and length.
+ */
 typedef struct {
     int64_t duration_ms, start_ms;
     guint key;
@@ -260,7 +261,7 @@ bool bt_runs_has_record(BtDb *db, const BtBuild *build)
                                     BT_VALUES(bt_int(build->id))));
 }
 
-/* Loose steps are a job's if the last ended while it ran. Its record has whole seconds. */
+/* Unattached steps belong to a job if the last ended while it ran. Its record has whole seconds. */
 static bool ended_within(int64_t ended_ms, int64_t start_ms, int64_t end_ms, bool finished)
 {
     return bt_known(start_ms) && ended_ms >= start_ms &&

@@ -1,4 +1,4 @@
-/* Which of a job's builds a part is of, where its stamp does not tell. */
+/* Finds the build that a part belongs to when its stamp is not enough. */
 #pragma once
 
 #include "model/part.h"
@@ -15,7 +15,7 @@ int64_t bt_runs_find_by_stage(BtDb *db, int64_t job_id, const char *stamp, const
  * steps are new. */
 BtReceipt bt_runs_find_by_steps(BtDb *db, int64_t job_id, const BtPart *part, const BtStage *stage);
 
-/* For a timings record: the build of loose parts that ran in its job, or BT_UNKNOWN. */
+/* For a timings record: the build of unattached parts that ran in its job, or BT_UNKNOWN. */
 int64_t bt_runs_find_unattached(BtDb *db, int64_t job_id, const BtPart *record);
 /* Whether a timings record is among its parts. */
 bool bt_runs_has_record(BtDb *db, const BtBuild *build);

@@ -36,7 +36,7 @@ static int64_t find_step(BtDb *db, int64_t job_id, BtStepKind kind, const char *
     g_autoptr(GString) steady = g_string_new(NULL);
     int64_t id = bt_db_query_int(db, find, BT_VALUES(bt_int(job_id), bt_int(kind), bt_text(key)));
 
-    /* Any name that a test has had leads to it. */
+    /* A test is found by any name that it has had. */
     if (bt_known(id) || kind != BT_STEP_TEST || !key || !bt_test_key(steady, key))
         return id;
     return bt_db_query_int(db, find, BT_VALUES(bt_int(job_id), bt_int(kind), bt_text(steady->str)));
@@ -117,7 +117,7 @@ static void read_measurement(BtDb *db, const char *source, BtValues step, const 
     while (bt_rows_next(rows)) {
         int64_t build_id = bt_rows_int(rows);
         int64_t template_id = bt_rows_int(rows);
-        BtCommand any; /* a test's form reads as that of a command with no outputs */
+        BtCommand any; /* a test's command template reads as that of a command with no outputs */
         bt_command_template_read_command(command_templates, template_id,
                                          &(BtCommandTemplate){{NULL}}, BT_UNKNOWN,
                                          bt_rows_blob(rows), &any);

@@ -75,7 +75,7 @@ static BtStore *start_writing(StoreSink *self, bool one_of_many)
         bt_db_begin(self->store->db, one_of_many ? BT_DB_EXCLUSIVE : BT_DB_WRITE);
     self->writing = true;
     if (!self->store->scope.writes)
-        bt_db_fail(self->store->db, BT_ERROR_DENIED, "this may only read the store");
+        bt_db_fail(self->store->db, BT_ERROR_DENIED, "no permission to write to the store");
     return self->store;
 }
 

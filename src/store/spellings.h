@@ -1,4 +1,4 @@
-/* Tells model/spellings.h which builds have which keys. */
+/* Supplies model/spellings.h with the keys that each build has. */
 #pragma once
 
 #include "model/job_history.h"
@@ -6,7 +6,7 @@
 #include "store/store.h"
 
 /* Adds a row to `history` for each step that has several keys in `sources` (BtColumnSource), under
- * its newest, and enters all of them in `rows`, which leads from a key to its row. */
+ * its newest, and enters all of them in `rows`, which maps a key to its row. */
 void bt_spellings_add_rows(const GArray *sources, BtStepKind kind, BtJobHistory *history,
                            GHashTable *rows);
 /* Appends to `keys` a copy of each key that the step has had in the job, or else of `key`. */

@@ -147,7 +147,7 @@ static const BtDriver driver = {
     .list_serials = "SELECT name, seq FROM sqlite_sequence WHERE seq > 0",
     .set_serial = "REPLACE INTO sqlite_sequence (rowid, name, seq)"
                   " VALUES ((SELECT rowid FROM sqlite_sequence WHERE name = $1), $1, $2)",
-    /* Writers wait while the checkpoint does, so it gives way to a long reader. */
+    /* Writers wait while the checkpoint does, so it gives up if a long read blocks it. */
     .plan_shrink = "VALUES ('PRAGMA incremental_vacuum'), ('PRAGMA busy_timeout = 30000'),"
                    " ('PRAGMA wal_checkpoint(TRUNCATE)')",
     .close = bt_sqlite_close,

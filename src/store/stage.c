@@ -92,7 +92,7 @@ BtStagedCommandTemplate *bt_stage_command_template(BtStage *stage, const GString
     return command_template;
 }
 
-/* Takes the form and the numbers that are in the scratch strings. */
+/* Takes the command template and the numbers that are in the scratch strings. */
 static BtStagedRow new_row(BtStage *stage, BtStepKind kind, const char *key, const GArray *rows,
                            int64_t start_ms)
 {
@@ -166,7 +166,8 @@ void bt_stage_target(BtStage *stage, const BtTarget *target)
     staged->failed |= target->failed;
 }
 
-/* The step by which links of one file are known, even if their keys were told apart already. */
+/* The step by which links of one file are known, even if their keys already have a repeat number.
+ */
 static BtStagedStep *written_step(BtStage *stage, const BtCommand *command, BtStagedStep *own)
 {
     BtCommand keyless = *command;
@@ -245,7 +246,7 @@ void bt_stage_command(BtStage *stage, const BtCommand *command)
 
 void bt_stage_test(BtStage *stage, const BtTest *test)
 {
-    enum { ENTRY_BYTES = 180 }; /* of a row, a form or a blob, with its place in a table */
+    enum { ENTRY_BYTES = 180 }; /* per row, template or blob, with its table entry */
     guint command_templates = g_hash_table_size(stage->command_templates);
 
     bt_test_key(stage->key, bt_or(test->name, ""));

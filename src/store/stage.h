@@ -94,7 +94,7 @@ typedef struct {
     GArray *sections, *targets, *commands, *tests, *diagnostics, *files;
     BtHeaderSums *header_sums;   /* NULL until there is a header or a template */
     bool headers_overlap;        /* some are of traces that the build has already */
-    GArray *headers, *templates; /* the costliest of those, once the part has ended */
+    GArray *headers, *templates; /* the most expensive of those, once the part has ended */
     BtEvidence *evidence;        /* or NULL */
     size_t test_bytes;           /* about how much memory `tests` take */
     BtSpool *spooled_tests;      /* those that did not fit, or NULL: see store/spooled_tests.h */

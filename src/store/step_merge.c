@@ -27,8 +27,8 @@ typedef struct {
     guint traced[2], traced_both; /* how many commands have had a trace */
 } Merger;
 
-/* Marks the keys that the build's commands have taken. Returns whether the stage may tell of any of
- * them again. Most of CTest's parts do not, and then the build's rows can stay. */
+/* Marks the keys that the build's commands have taken. Returns whether the stage may repeat any of
+ * them. Most of CTest's parts do not, and then the build's rows can stay. */
 static bool may_repeat_commands(BtDb *db, const BtBuild *build, BtStage *stage)
 {
     g_autoptr(GHashTable) starts = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -126,7 +126,7 @@ static void stage_merged(void *context, BtStepKind kind, const void *step, const
     }
 }
 
-/* One that only a lesser source took a command to be of goes. */
+/* A target is dropped if only a lower-priority source assigned a command to it. */
 static bool stage_target(void *context, const BtTarget *stored)
 {
     BtStage *merged = ((Merger *)context)->merged;
@@ -145,7 +145,7 @@ static void delete_rows(const Merger *self, const char *table)
     bt_db_run(self->store->db, sql, BT_VALUES(bt_int(self->build->id)));
 }
 
-/* Inside a transaction a failure sticks, and the caller reports it. */
+/* Inside a transaction errors are sticky, and the caller reports them. */
 static void take_out_rows(Merger *self, bool is_new, bool of_commands, bool of_tests)
 {
     self->is_new = is_new;
@@ -205,7 +205,7 @@ static void merge_rows(Merger *self, bool of_commands, bool of_tests)
 }
 
 /* The sums of headers cannot be taken apart. If one set of traces has all of the other, its sums
- * stay; if they only share some, each header keeps the fuller of its two. */
+ * stay; if they only share some, each header keeps the more complete of its two sums. */
 static void choose_headers(Merger *self)
 {
     if (self->traced_both == 0 || !self->merged->header_sums)
@@ -233,7 +233,7 @@ static void write_and_merge(Merger *self, BtStage *stage, const char *subproject
         while (g_hash_table_iter_next(&each, NULL, &step))
             ((BtStagedStep *)step)->taken = false;
     }
-    /* The new rows are written too, since only so can they be read as steps again. */
+    /* The new rows are written too, since that is the only way to read them back as steps. */
     bt_step_rows_write(db, self->build, stage, subproject);
     merge_rows(self, of_commands, of_tests);
     choose_headers(self);

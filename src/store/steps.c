@@ -16,7 +16,8 @@
     "SELECT id, " BT_TEMPLATE_COLUMNS " FROM (SELECT DISTINCT form_id FROM " rows                  \
     " r WHERE build_id = $1) u {CROSS JOIN forms f ON f.job_id = $2 AND f.id = u.form_id}"
 
-/* Begins the transaction that keeps the forms and the rows that use them in step. */
+/* Begins the transaction that keeps the command templates consistent with the rows that use them.
+ */
 static BtCommandTemplateReader *begin_reading(BtDb *db, const BtBuild *build, const char *sql,
                                               BtValues values)
 {

@@ -38,7 +38,7 @@ GArray *bt_store_find_other_commands(BtStore *store, const BtBuild *build, const
                                      GError **error);
 bool bt_store_each_test(BtStore *store, const BtBuild *build, BtTestVisitor visit, void *context,
                         GError **error);
-/* Headers and templates, costliest first. */
+/* Headers and templates, most expensive first. */
 bool bt_store_each_header(BtStore *store, const BtBuild *build, BtHeaderVisitor visit,
                           void *context, GError **error);
 bool bt_store_each_diagnostic(BtStore *store, const BtBuild *build, BtDiagnosticVisitor visit,

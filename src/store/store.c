@@ -17,7 +17,7 @@ static BtStore *open_store(const char *location, BtStoreAccess access, gint64 re
     if (bt_store_is_server(location)) {
         bt_fail(error, BT_ERROR_USAGE,
                 "this needs the store itself, as an SQLite path or a postgresql:// URL; "
-                "a server's URL serves only 'import', 'check', 'comment' and the views");
+                "a server's URL works only with 'import', 'check', 'comment' and the views");
         return NULL;
     }
     g_autoptr(BtDb) db = bt_db_open(location, access == BT_STORE_WRITE, request_since_us, error);

@@ -24,13 +24,13 @@ void bt_store_set_scope(BtStore *store, BtScope scope);
 /* Whether it is an http(s):// URL, which bt_store_open refuses. */
 bool bt_store_is_server(const char *location);
 
-/* The same for every connection to one store, and for no other. It holds no secret. */
+/* A string that identifies the store, the same for all its connections. It holds no secret. */
 const char *bt_store_identity(const BtStore *store);
 
 /* Whether the database answers, and would take a write once any lock is free. */
 bool bt_store_ping(BtStore *store, GError **error);
 
-/* So that the next user does not meet what the last one, being cut short, has left unchecked. */
+/* Clears any error that an interrupted user of the connection left unchecked. */
 void bt_store_clear_failure(BtStore *store);
 
 /* The storing sink. It takes no lock while it is given steps, only from a part to `finish`. */

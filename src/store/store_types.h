@@ -17,5 +17,5 @@ typedef struct {
     bool all_projects;  /* with `writes`, also those that are yet to be made */
     int64_t project_id; /* otherwise this one, and unless it `writes`, the public ones */
     bool writes;
-    bool makes_private; /* the projects that its parts are the first of */
+    bool makes_private; /* the projects that its parts create */
 } BtScope;

@@ -26,8 +26,8 @@ char *bt_template_from_list(const char *const *items);
 /* Puts slots in place of their texts, from byte `from` on. Expanding gives the same text back. */
 void bt_template_fold(GString *stored, size_t from, const BtSlots *slots);
 /* Version 1 of the store also took a folder's text in the middle of a name for that folder. Folds
- * such a template anew. With `whole_names`, nor is a folder taken in one beside it, as in /a/b-old.
- */
+ * such a template again. With `whole_names`, a folder does not match a sibling either, such as
+ * /a/b-old. */
 void bt_template_refold(GString *stored, const BtSlots *folders, bool whole_names);
 
 /* Appends the text or the list's next item, without a NUL, and returns what follows the item. */

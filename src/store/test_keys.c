@@ -168,7 +168,7 @@ static const char *key_in_place(Keys *self, const char *name, const char *place)
 static void split_history(Keys *self, const char *name, char kind_of_place)
 {
     BtValue job = bt_int(self->build->job_id), step = bt_int(find_id(self, name));
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* by form */
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL); /* by command template */
     GHashTableIter each;
     void *command_template, *place;
 

@@ -5,5 +5,5 @@
 #include "store/builds.h"
 #include "store/stage.h"
 
-/* Settles the keys of the staged tests, before their steps are looked up. */
+/* Chooses the keys of the staged tests, before their steps are looked up. */
 void bt_test_keys_resolve(BtDb *db, const BtBuild *build, BtStage *stage);

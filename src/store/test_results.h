@@ -1,4 +1,4 @@
-/* Tests across builds: only what a list of them shows, which is far cheaper than whole tests. */
+/* Tests across builds: only what a list of them shows, which is much cheaper than whole tests. */
 #pragma once
 
 #include "store/builds.h"

@@ -4,7 +4,7 @@
 
 #include "store/store.h"
 
-/* Each may do all that the one before it may. */
+/* Each role includes the rights of those before it. */
 typedef enum { BT_ROLE_READ, BT_ROLE_WRITE, BT_ROLE_ADMIN } BtRole;
 
 enum { BT_MAX_SESSIONS = 1000 };
@@ -27,15 +27,15 @@ const char *bt_token_invalid_reason(const BtToken *token);
 
 /* Takes `role`, `project_id`, `label` and `expires_ms`, sets `id`, and returns the secret. */
 char *bt_store_add_token(BtStore *store, BtToken *token, GError **error);
-/* BtToken, by id, the lapsed ones too. `secret` NULL gives them all. */
+/* BtToken, by id, including expired and revoked ones. `secret` NULL gives them all. */
 GPtrArray *bt_store_find_tokens(BtStore *store, const char *secret, GError **error);
 /* Whether one was ever made. */
 bool bt_store_has_tokens(BtStore *store, bool *has, GError **error);
 
-/* A session stands for a token in a browser. Returns its secret. Past BT_MAX_SESSIONS of one token,
- * the oldest ends. */
+/* A browser holds a session instead of the token. Returns its secret. Past BT_MAX_SESSIONS of one
+ * token, the oldest ends. */
 char *bt_store_add_session(BtStore *store, int64_t token_id, GError **error);
-/* The session's BtToken, which may have lapsed, or none. */
+/* The session's BtToken, which may be expired or revoked, or none. */
 GPtrArray *bt_store_find_session(BtStore *store, const char *secret, GError **error);
 bool bt_store_end_session(BtStore *store, const char *secret, GError **error);
 

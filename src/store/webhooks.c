@@ -144,7 +144,7 @@ static void begin_with_lease(BtDb *db, BtWebhookLease lease, bool may_take)
     if (!bt_known(bt_db_query_int(
             db, "SELECT 1 FROM webhooks WHERE project_id = $1 AND lease_holder = $2",
             BT_VALUES(bt_int(lease.project_id), bt_text(lease.holder)))))
-        bt_db_fail(db, BT_ERROR_DENIED, "another server works on the webhook");
+        bt_db_fail(db, BT_ERROR_DENIED, "another server is handling the webhook");
 }
 
 bool bt_store_take_lease(BtStore *store, BtWebhookLease lease, GError **error)

@@ -1,4 +1,4 @@
-/* Projects' webhooks and their messages. These take no heed of the scope: only admins may call. */
+/* Projects' webhooks and their messages. These ignore the scope: only admins may call. */
 #pragma once
 
 #include "model/webhook.h"

@@ -21,7 +21,7 @@
     when: always
     paths: [timings.json, buildtrend.pack]
 
-# In place of the above, where the job token may not list jobs or child pipelines: also puts the
+# Instead of the above, where the job token may not list jobs or child pipelines: also puts the
 # files in a generic package.
 .buildtrend-hand-over:
   extends: .buildtrend-record
@@ -44,7 +44,7 @@
         done
       done
 
-# For the top pipeline's trigger jobs: waits for the child, and tells it whose it is.
+# For the top pipeline's trigger jobs: waits for the child, and passes it this pipeline's id.
 .buildtrend-trigger:
   variables:
     BUILDTREND_PARENT_PIPELINE: $CI_PIPELINE_ID
@@ -104,14 +104,14 @@
       ${BUILDTREND_PAGES_FLAGS-}
     - >-
       buildtrend collect gitlab --history history.jsonl --keep-detail ${BUILDTREND_COLLECT_FLAGS-} ||
-      echo "No further copy of history.detail was kept" >&2
+      echo "No extra copy of history.detail was kept" >&2
   artifacts:
     when: always
-    # GitLab spares the latest successful pipeline's, and the package registry has the history too.
+    # GitLab keeps the latest successful pipeline's, and the package registry has the history too.
     expire_in: 1 day
     paths: [history.jsonl, history.detail, public]
 
-# For a job in merge requests' pipelines: holds each job of the pipeline against the default branch,
+# For a job in merge requests' pipelines: compares each job of the pipeline with the default branch,
 # and comments if GITLAB_TOKEN allows. It keeps no copy of the history.
 .buildtrend-check:
   extends: .buildtrend-install

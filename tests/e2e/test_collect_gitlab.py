@@ -348,7 +348,7 @@ def test_the_registry_alone_keeps_the_history_in_proportion_to_its_size(bt, gitl
     for count in range(1, 5 if maintainer else 31):
         pages = push(bt, gitlab)
         size, pages.artifacts = len(pages.artifacts["history.jsonl"]), {}
-        assert len(pages.records) == count and "no further copy" not in pages.stderr
+        assert len(pages.records) == count and "no extra copy" not in pages.stderr
         stored = sum(len(content) for p in project.packages.values() for _, content in p.files)
         # A copy for each pipeline would make it 15 times the size.
         assert stored <= (2 if maintainer else 5) * size
@@ -496,7 +496,7 @@ def test_a_listing_that_is_something_else_fails_the_run(bt, gitlab, body, cause)
 def test_a_token_that_may_read_no_artifact_fails_the_run(bt, gitlab):
     top = gitlab.project.pipeline()
     gitlab.fail(f"jobs/{recorded(top).id}/", 403)
-    assert "may read no job's artifacts" in collect(bt, top, status=1).stderr
+    assert "may not read any job's artifacts" in collect(bt, top, status=1).stderr
 
 
 def test_a_record_with_no_status_gets_the_job_s(bt, gitlab):

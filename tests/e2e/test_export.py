@@ -267,7 +267,10 @@ def test_refusals_and_leftovers(bt):
     assert "cannot make" in bt.run("export", format="ctest", out="/dev/null/o", status=1).stderr
     (bt.folder / "o").mkdir()
     (bt.folder / "o/Upload.xml").touch()
-    assert "o/Upload.xml is not of this build" in bt.run("export", format="ctest", out="o").stderr
+    assert (
+        "o/Upload.xml does not belong to this build"
+        in bt.run("export", format="ctest", out="o").stderr
+    )
 
 
 def test_an_unknown_end_is_left_out(bt):

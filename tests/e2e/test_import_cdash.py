@@ -210,9 +210,9 @@ def repeat_a_row(answer):
 @pytest.mark.parametrize(
     ("fault", "words"),
     [
-        (lambda _: json_reply({"errors": [{"message": f"bad {TOKEN}"}]}), "answers: bad ***"),
+        (lambda _: json_reply({"errors": [{"message": f"bad {TOKEN}"}]}), "an error: bad ***"),
         (lambda _: Reply(401, TOKEN.encode()), "check the token"),
-        (lambda _: Reply(200, b"<html>"), "not that of CDash's GraphQL API"),
+        (lambda _: Reply(200, b"<html>"), "not from CDash's GraphQL API"),
         (repeat_a_row, "the list of 'tests' changed while it was read"),
     ],
 )

@@ -35,7 +35,7 @@ struct BtCdashContext {
     json_t *documents;    /* see bt_cdash_document */
     GString *text;        /* for a reader's result */
     void *single;         /* likewise */
-    GError *error;        /* the first failure of the field in hand */
+    GError *error;        /* the first failure of the current field */
 };
 
 BtCdashContext *bt_cdash_context_new(BtStore *store);
@@ -45,9 +45,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtCdashContext, bt_cdash_context_free)
 /* To pass as a GError **, so that the first failure is the one that stays. */
 GError **bt_cdash_error(BtCdashContext *context);
 
-/* The shelf for a build's steps. Asking for a new one drops all that nobody holds. */
+/* The arena for a build's steps. Creating one frees all that are not pinned. */
 BtCdashArena *bt_cdash_arena(BtCdashContext *context, const BtCdashBuild *build);
-/* Holds the shelf of the rows that were just read, and lets go of `previous`, which may be NULL. */
+/* Pins the arena of the rows that were just read, and unpins `previous`, which may be NULL. */
 BtCdashArena *bt_cdash_pin(BtCdashContext *context, BtCdashArena *previous);
 void *bt_cdash_allocate(BtCdashArena *arena, size_t size); /* zeroed */
 const char *bt_cdash_copy(BtCdashArena *arena, const char *text);
@@ -64,7 +64,7 @@ static inline BtCdashRows bt_cdash_rows(const GPtrArray *list)
     return list ? (BtCdashRows){list->pdata, list->len} : (BtCdashRows){0};
 }
 
-/* What `load` gives, which is asked once for each `key` and stays for the request. */
+/* The result of `load`, which is called once for each `key` and cached for the request. */
 BtCdashRows bt_cdash_cached(const BtCdashCall *call, const char *name, const char *key,
                             GPtrArray *(*load)(const BtCdashCall *call));
 /* Parsed once. NULL for NULL. */

@@ -14,8 +14,8 @@ bool bt_cdash_filter_is_empty(const BtCdashFilter *filter);
 /* Of two values of one field. Null comes last. */
 int bt_cdash_compare(BtValue a, BtValue b);
 
-/* Shows each related row that matches to `visit` until it returns false, which is then the result.
- * Unless the field is scattered, the rows are still there afterwards. */
+/* Calls `visit` on each related row that matches until it returns false, which is then the result.
+ * Unless the field spans builds, the rows are still there afterwards. */
 bool bt_cdash_each_match(BtGqlCall *call, const BtCdashCall *relation, BtCdashFilter *filter,
                          bool (*visit)(void *data, void *row), void *data);
 /* Whether its rows are in many builds, which are read one after another: a project's tests. */

@@ -30,7 +30,7 @@ static BtGqlResult result_of(BtGqlCall *call, BtValue value, BtCdashShape shape)
         return time_text(call, value.integer, shape);
     if (shape == BT_CDASH_AS_BOOLEAN)
         return bt_gql_bool(value.integer != 0);
-    /* Sizes are typed Int, as in CDash, but may not fit. JSON spells a whole real the same way. */
+    /* Sizes are typed Int, as in CDash, but may not fit. JSON writes a whole real the same way. */
     if (shape == BT_CDASH_AS_INT && (value.integer > INT32_MAX || value.integer < INT32_MIN))
         return bt_gql_float((double)value.integer);
     return bt_gql_int(value.integer);

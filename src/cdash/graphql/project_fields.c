@@ -206,7 +206,7 @@ static bool same_machine(BtCdashContext *context, const BtCdashBuild *a, const B
     return true;
 }
 
-/* The row of a SiteInformation is the first build that described the machine so. */
+/* The row of a SiteInformation is the first build with this description of the machine. */
 static GPtrArray *load_information(const BtCdashCall *call)
 {
     BtCdashContext *context = call->context;

@@ -1,9 +1,9 @@
-/* Rows for what is inside a build. Each kind is loaded whole, onto the build's shelf. */
+/* Rows for what is inside a build. Each kind is loaded whole, into the build's arena. */
 #pragma once
 
 #include "cdash/graphql/context.h"
 
-/* The build's own, in document order. They last only while the build's shelf is held. */
+/* The build's own, in document order. They last only while the build's arena is pinned. */
 BtCdashRows bt_cdash_steps(BtCdashContext *context, const BtCdashBuild *build, BtCdashKind kind);
 /* The same, where `owner` is the build or one of its targets. */
 BtCdashRows bt_cdash_steps_of(BtCdashContext *context, const BtCdashBuild *build, const void *owner,

@@ -69,7 +69,7 @@ static bool add_file(void *files, json_t *node, int64_t total G_GNUC_UNUSED,
     return true;
 }
 
-/* The part's texts are lent by its share's node, or by `details` and `texts`. */
+/* The part's texts are lent by its stage run's node, or by `details` and `texts`. */
 typedef struct {
     BtPart part;
     json_t *details;
@@ -180,7 +180,7 @@ static bool give_stage_run(const Copy *copy, const BtCdashStageRun *run, BtMerge
     part->digest = bt_digest(identity, strlen(identity));
     part->subprojects = subprojects;
     part->start_ms = run->start_ms;
-    /* CDash ends a build at its start if it was told no times. */
+    /* CDash ends a build at its start if no times were submitted. */
     part->end_ms = copy->end_ms > copy->start_ms ? run->end_ms : BT_UNKNOWN;
     if (merge != BT_MERGE_PROBE && !fetch(copy, run, &draft, error))
         return false;

@@ -85,8 +85,8 @@ static json_t *ask_at(BtCdashSource *source, const BtCdashPath *path, const char
     if (json_is_object(found))
         return json_incref(found);
     if (data)
-        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the answer lacks '%s'", bt_cdash_source_url(source),
-                path->field);
+        bt_fail(error, BT_ERROR_NOT_FOUND, "%s: the response has no '%s'",
+                bt_cdash_source_url(source), path->field);
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* Asks a CDash for those fields that it has, page by page. */
+/* Queries a CDash for the fields that it has, page by page. */
 #pragma once
 
 #include "cdash/import/source.h"

@@ -34,13 +34,13 @@ static void fail_with_server_message(const BtCdashSource *source, const char *wo
     g_autoptr(GString) shown = g_string_new(NULL);
 
     bt_append_printable(shown, shortened);
-    bt_fail(error, BT_ERROR_INPUT, "%s: CDash answers: %s", source->where, shown->str);
+    bt_fail(error, BT_ERROR_INPUT, "%s: CDash returned an error: %s", source->where, shown->str);
 }
 
 bool bt_cdash_source_fail_not_cdash(const BtCdashSource *source, GError **error)
 {
     return bt_fail(error, BT_ERROR_INPUT,
-                   "%s: the answer is not that of CDash's GraphQL API; check the address",
+                   "%s: the response is not from CDash's GraphQL API; check the address",
                    source->where);
 }
 

@@ -20,5 +20,5 @@ bool bt_cdash_source_has(const BtCdashSource *source, const char *type, const ch
 json_t *bt_cdash_source_query(BtCdashSource *source, const char *query, GError **error);
 /* Its URL, fit for messages. */
 const char *bt_cdash_source_url(const BtCdashSource *source);
-/* Says that an answer cannot be CDash's. */
+/* Fails, saying that the reply is not from CDash. */
 bool bt_cdash_source_fail_not_cdash(const BtCdashSource *source, GError **error);

@@ -83,7 +83,7 @@ GArray *bt_cdash_stage_runs(const json_t *top, int64_t start_ms, int64_t end_ms,
     for (size_t i = 0; i < json_array_size(children); i++)
         add_stage_runs(runs, json_array_get(children, i), fault);
     add_stage_runs(runs, top, fault);
-    /* One with nothing but notes, say, is a build all the same. */
+    /* One with nothing but notes, say, is still a build. */
     if (runs->len == 0)
         g_array_append_vals(runs, &(BtCdashStageRun){top, BT_CDASH_UPDATE, start_ms, end_ms}, 1);
     return runs;

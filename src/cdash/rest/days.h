@@ -1,4 +1,4 @@
-/* Testing days, which open at a project's nightly time. A day is counted from 1970-01-01. */
+/* Testing days, which start at a project's nightly time. A day is counted from 1970-01-01. */
 #pragma once
 
 #include "base/timestamp.h"

@@ -14,12 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtFilter, bt_filter_free)
 
 /* Without a test in `subject`: whether some test of the build could pass. */
 bool bt_filter_passes(const BtFilter *filter, BtSubject *subject);
-/* The text that this field has in all that passes, if the filter plainly says so; else NULL. */
+/* The text that this field has in all that passes, if the filter states it directly; else NULL. */
 const char *bt_filter_required_text(const BtFilter *filter, const char *field);
-/* Whether it takes the place of the testing day. */
+/* Whether it overrides the testing day. */
 bool bt_filter_chooses_dates(const BtFilter *filter);
 
-/* `subprojects` and `testoutput` stand apart: bt_filter_passes leaves them out. */
+/* `subprojects` and `testoutput` are handled separately: bt_filter_passes ignores them. */
 bool bt_filter_has_kind(const BtFilter *filter, BtFieldKind kind);
 /* A `name` of NULL passes unless only some subprojects are included. */
 bool bt_filter_keeps_subproject(const BtFilter *filter, const char *name);

@@ -16,7 +16,7 @@ void bt_listing_clear(BtListing *listing)
     json_decref(listing->answer);
 }
 
-/* BT_UNKNOWN if it is absent or no date, which CDash passes over. */
+/* BT_UNKNOWN if it is absent or no date, which CDash ignores. */
 static int64_t day_param(GHashTable *query, const char *name)
 {
     const char *text = bt_rest_param(query, name);

@@ -6,7 +6,7 @@
 /* SQL's ILIKE: '%' is any text, '_' any character, and a backslash quotes the next one. */
 bool bt_like(const char *text, const char *pattern);
 
-/* A regular expression over bytes, with an allowance of time for all its searches together. */
+/* A regular expression over bytes, with one time limit for all its searches together. */
 typedef struct BtSearch BtSearch;
 
 BtSearch *bt_search_new(const char *pattern, GError **error);

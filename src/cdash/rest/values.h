@@ -1,4 +1,4 @@
-/* Values as CDash's REST API spells them, in queries and in answers. */
+/* Values in the format of CDash's REST API, in queries and in answers. */
 #pragma once
 
 #include "formats/json.h"

@@ -228,7 +228,8 @@ static bool write_documents(Export *self, const char *folder, GError **error)
         g_autofree char *path = g_build_filename(folder, documents[self->current].file, NULL);
 
         if (!self->wanted[self->current] && g_file_test(path, G_FILE_TEST_EXISTS))
-            bt_warn("%s is not of this build; remove it before you submit the folder", path);
+            bt_warn("%s does not belong to this build; remove it before you submit the folder",
+                    path);
         if (!self->wanted[self->current])
             continue;
         if (!bt_file_replace_with(path, write_document, self, false, error))

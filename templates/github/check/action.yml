@@ -1,6 +1,6 @@
 name: Check the timings of a pull request
 description: >-
-  Holds each job of this run against the default branch, and reports in the step summary and in a
+  Compares each job of this run with the default branch, and reports in the step summary and in a
   comment. It needs buildtrend on PATH, `actions: read` and, to comment, `pull-requests: write`.
 
 inputs:
@@ -11,7 +11,7 @@ inputs:
     description: More flags for `buildtrend collect`, such as --site-url, split at white space
     required: false
   fail:
-    description: Whether a regression or a broken budget fails the step
+    description: Whether a regression or an exceeded budget fails the step
     default: "false"
   token:
     description: The token that reads artifacts and writes the comment

@@ -1,6 +1,6 @@
 name: Set up buildtrend
 description: >-
-  Leaves buildtrend on PATH. If it is not there yet, it comes from ci/buildtrend.tar.gz, or else from
+  Puts buildtrend on PATH. If it is not there yet, it comes from ci/buildtrend.tar.gz, or else from
   the tarball at $BUILDTREND_URL, which is checked against $BUILDTREND_SHA256 and cached.
 
 runs:

@@ -63,7 +63,7 @@ runs:
             # The history soon has its own copy of this.
             echo days=14 >>"$GITHUB_OUTPUT"
           else
-            echo "::warning::The build could not be packed, so its files will not be named"
+            echo "::warning::The build could not be packed, so findings cannot name its files"
           fi
         fi
 
