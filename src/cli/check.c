@@ -20,9 +20,9 @@ const BtSubcommand bt_cmd_check = {
         "It exits with 3 if a step is slower than at the fork point by more than its noise, or is "
         "over a budget. A slower runner, a failed build and too little history are only reported.\n"
         "Each PATH is read as by import, but only into memory, and each job in them is checked. "
-        "With a PATH, flags such as --name describe the build instead of selecting one. It is "
-        "compared with --history, "
-        "or against the store or server that --db or $BUILDTREND_DB names.",
+        "With a PATH, flags such as --name describe the build instead of selecting one. The "
+        "build is compared with --history, or with the store or server that --db or $BUILDTREND_DB "
+        "names.",
     .examples = "buildtrend check --history history.jsonl timings.json\n"
                 "buildtrend check --db buildtrend.db --name gcc --repo . build/\n"
                 "buildtrend check --commit 3f9a2c1 --all-jobs --format markdown\n"
