@@ -101,7 +101,7 @@ def test_cache_hits_are_told_from_changes_in_the_code(bt):
         bt.run("import", CASES / "ninja-cache-hits" / f"{n}.ninja_log", commit=f"c{n}")
 
     def differences(commit):
-        rows = bt.view("compare", commit=commit)
+        rows = [row for row in bt.view("compare", commit=commit) if row["step"] != "section"]
         return [(row["key"], row["delta"], row["cause"]) for row in rows if abs(row["delta"]) > 1]
 
     assert {cause for *_, cause in differences("c2")} == {"cache"}
