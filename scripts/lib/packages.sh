@@ -17,7 +17,7 @@ build_packages=(
 demo_packages=("${build_packages[@]}" g++ git)
 test_packages=(
     "${demo_packages[@]}" curl dash openssl locales nginx-light postgresql python3-feedparser python3-psycopg2 python3-pytest python3-pytest-xdist python3-yaml shellcheck
-    ccache chromium clang firefox-esr fonts-vlgothic gfortran libbenchmark-dev make mandoc meson time zsh zstd
+    ccache chromium-headless-shell clang firefox-esr fonts-vlgothic gfortran libbenchmark-dev make mandoc meson time zsh zstd
 )
 deb_packages=("${build_packages[@]}" dpkg-dev file)
 tarball_packages=(cmake libcsv-dev ninja-build pkg-config python3)
