@@ -149,19 +149,19 @@ static void take_branch(const BtImportSink *import, BtPart *part)
  * stamp. */
 static char *identify_unattached(const BtImportSink *import, BtPart *part)
 {
-    BtImportOptions settled = import->options;
+    BtImportOptions resolved = import->options;
 
-    part->site = bt_or(part->site, settled.defaults.site);
-    part->name = bt_or(part->name, settled.defaults.name);
-    part->branch = bt_or(part->branch, settled.defaults.branch);
-    part->default_branch = bt_or(part->default_branch, settled.defaults.default_branch);
-    part->revision.sha = bt_or(part->revision.sha, settled.defaults.commit);
+    part->site = bt_or(part->site, resolved.defaults.site);
+    part->name = bt_or(part->name, resolved.defaults.name);
+    part->branch = bt_or(part->branch, resolved.defaults.branch);
+    part->default_branch = bt_or(part->default_branch, resolved.defaults.default_branch);
+    part->revision.sha = bt_or(part->revision.sha, resolved.defaults.commit);
     take_branch(import, part);
-    settled.branch = bt_or(settled.branch, part->branch);
-    settled.commit = bt_or(settled.commit, part->revision.sha);
-    part->digest = digest_with(part->digest, &settled);
+    resolved.branch = bt_or(resolved.branch, part->branch);
+    resolved.commit = bt_or(resolved.commit, part->revision.sha);
+    part->digest = digest_with(part->digest, &resolved);
     /* A stated start says that it is another build, whatever its steps' times are. */
-    if (bt_known(settled.start_ms))
+    if (bt_known(resolved.start_ms))
         part->merge = BT_MERGE_ADD;
     return bt_digest_base64(part->digest);
 }

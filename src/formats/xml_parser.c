@@ -81,7 +81,7 @@ static void add_event(BtXmlParser *xml, const BtXmlRule *rule, const xmlChar *na
         g_string_append_c(xml->batch->texts, '\0');
 }
 
-/* Stray bytes may stand in output, but in a name they would change it. */
+/* Invalid bytes are allowed in output, but in a name they would change it. */
 static void check_name(BtXmlParser *xml, const char *field, const char *value)
 {
     static const char *const names[] = {"name", "classname", "BuildName", NULL};

@@ -69,13 +69,13 @@ static void group_by_job(GPtrArray *records)
     g_ptr_array_sort_with_data(records, by_first_of_job, firsts);
 }
 
-/* `told` has the last part of each commit. Parts come by their starts, so a later one that says the
- * same about its commit adds nothing. */
-static bool give_revision(const BtPart *part, GHashTable *told, const char *project, BtSink *sink,
-                          GError **error)
+/* `last_parts` has the last part of each commit. Parts come by their starts, so a later one that
+ * says the same about its commit adds nothing. */
+static bool give_revision(const BtPart *part, GHashTable *last_parts, const char *project,
+                          BtSink *sink, GError **error)
 {
     BtRevision revision = part->revision;
-    const BtPart *last = g_hash_table_lookup(told, revision.sha);
+    const BtPart *last = g_hash_table_lookup(last_parts, revision.sha);
 
     if (!revision.sha ||
         (last && last->revision.parents == revision.parents &&
@@ -92,7 +92,7 @@ bool bt_history_give(BtHistory *history, const BtGiveOptions *options, BtSink *s
     const GArray *jobs = options->jobs;
     g_autoptr(GPtrArray) records = bt_history_records(history);
     g_autoptr(GHashTable) newest = g_hash_table_new(hash_job, report_the_same);
-    g_autoptr(GHashTable) told = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) last_parts = g_hash_table_new(NULL, NULL);
     bool gives_all = !jobs || jobs_depend_on_others(records), ok = true;
 
     g_autoptr(GPtrArray) decisions = bt_history_decisions(history);
@@ -116,8 +116,8 @@ bool bt_history_give(BtHistory *history, const BtGiveOptions *options, BtSink *s
         if (wanted)
             ok = bt_spooled_give(bt_history_spool(history), record, project, sink, error);
         else
-            ok = give_revision(part, told, project, sink, error);
-        g_hash_table_insert(told, (char *)part->revision.sha, part);
+            ok = give_revision(part, last_parts, project, sink, error);
+        g_hash_table_insert(last_parts, (char *)part->revision.sha, part);
     }
     return ok;
 }

@@ -208,7 +208,7 @@ json_t *bt_history_webhook_lines(BtHistory *history)
     return lines;
 }
 
-static bool write_lines(void *context, const BtTempFile *draft, GError **error)
+static bool write_lines(void *context, const BtTempFile *temp, GError **error)
 {
     BtRecords *records = context;
     g_autoptr(GPtrArray) sorted = bt_records_sorted(records);
@@ -218,7 +218,7 @@ static bool write_lines(void *context, const BtTempFile *draft, GError **error)
         bt_spooled_append_line(records->record_spool, sorted->pdata[i], text);
         if (g_string_append_c(text, '\n')->len < WRITE_BYTES && i + 1 < sorted->len)
             continue;
-        if (!bt_file_write_all(draft->fd, text->str, text->len, draft->name, error))
+        if (!bt_file_write_all(temp->fd, text->str, text->len, temp->name, error))
             return false;
         g_string_truncate(text, 0);
     }

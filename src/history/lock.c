@@ -39,15 +39,15 @@ static bool is_current(int fd, const char *path)
     return is_same;
 }
 
-static bool wait_for(int fd, const char *name, bool *told)
+static bool wait_for(int fd, const char *name, bool *announced)
 {
     if (flock(fd, LOCK_EX | LOCK_NB) == 0)
         return true;
     if (errno != EWOULDBLOCK)
         return false;
-    if (!*told)
+    if (!*announced)
         bt_note("waiting for another buildtrend to finish with %s", name);
-    *told = true;
+    *announced = true;
     return flock(fd, LOCK_EX) == 0;
 }
 
@@ -66,7 +66,7 @@ BtHistoryLock *bt_history_lock(const char *path, GError **error)
 {
     g_autofree char *lock_path = lock_path_of(path);
 
-    for (bool told = false;;) {
+    for (bool announced = false;;) {
         /* NFS locks only what is open for writing. */
         int fd = open(lock_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
 
@@ -75,7 +75,7 @@ BtHistoryLock *bt_history_lock(const char *path, GError **error)
             return NULL;
         }
         fchmod(fd, 0666); /* it is empty, and the next writer may be another user */
-        if (!wait_for(fd, path, &told) && errno != ESTALE && errno != EINTR) {
+        if (!wait_for(fd, path, &announced) && errno != ESTALE && errno != EINTR) {
             bt_fail_errno(error, "cannot lock %s", path);
             close(fd);
             return NULL;
