@@ -1,6 +1,6 @@
 #include "analysis/ancestry.h"
 
-void bt_claim_ancestors(GHashTable *first, GHashTable *parents, const char *commit, void *value)
+void bt_label_ancestors(GHashTable *first, GHashTable *parents, const char *commit, void *value)
 {
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
 

@@ -3,8 +3,8 @@
 #include "analysis/stats.h"
 #include "base/each.h"
 
-#define USUAL_SECONDS 1e6 /* so that no floor in seconds bears on a scaled benchmark */
-#define LEAST_RATIO 1.1   /* less comes from where the linker happens to put the code */
+#define USUAL_SECONDS 1e6 /* so that no minimum in seconds affects a scaled benchmark */
+#define MIN_RATIO 1.1     /* less comes from where the linker happens to put the code */
 
 typedef struct {
     guint row; /* in the job's history */
@@ -62,8 +62,10 @@ BtBenchmarks *bt_benchmarks_take(BtJobHistory *history)
     self->scaled->first_ancestor = history->first_ancestor;
     for (guint i = 0; i < history->columns; i++) {
         const BtColumnData *it = &history->column[i];
-        self->scaled->column[i] = (BtColumnData){
-            .host = it->host, .failed = it->failed, .aside = it->aside, .unloaded = it->unloaded};
+        self->scaled->column[i] = (BtColumnData){.host = it->host,
+                                                 .failed = it->failed,
+                                                 .other_branch = it->other_branch,
+                                                 .unloaded = it->unloaded};
     }
     for (guint row = 1; row < rows->len; row++)
         bt_job_history_add_step(self->scaled, BT_STEP_TEST,
@@ -121,8 +123,8 @@ static void add(BtFindings *out, GArray *list, BtFinding finding)
     bt_findings_add(out, list, finding);
 }
 
-/* Where nearly all moved alike, the one that moved most like the whole speaks for them. */
-static void tell_common_move(const BtBenchmarks *self, BtFinding whole, BtFindings *out)
+/* Where nearly all moved alike, the one that moved most like the whole represents them. */
+static void add_common_move(const BtBenchmarks *self, BtFinding whole, BtFindings *out)
 {
     double ratio = whole.after / whole.before, nearest = INFINITY;
     guint moved = 0;
@@ -144,7 +146,7 @@ static void tell_common_move(const BtBenchmarks *self, BtFinding whole, BtFindin
         add(out, out->findings, in_real_seconds(self, whole));
 }
 
-/* 0 for two that are told as one finding. */
+/* 0 for two that are reported as one finding. */
 static int compare_events(const BtFinding *left, const BtFinding *right)
 {
     return left->column != right->column
@@ -152,7 +154,7 @@ static int compare_events(const BtFinding *left, const BtFinding *right)
                : BT_COMPARE(left->after > left->before, right->after > right->before);
 }
 
-static int most_telling_first(const void *a, const void *b)
+static int most_significant_first(const void *a, const void *b)
 {
     const BtFinding *left = a, *right = b;
 
@@ -162,23 +164,24 @@ static int most_telling_first(const void *a, const void *b)
                                                  : BT_COMPARE(size_of(right), size_of(left));
 }
 
-void bt_benchmarks_tell(const BtBenchmarks *benchmarks, const BtFindings *found, BtFindings *out)
+void bt_benchmarks_add_findings(const BtBenchmarks *benchmarks, const BtFindings *found,
+                                BtFindings *out)
 {
     g_autoptr(GArray) steps = g_array_new(false, false, sizeof(BtFinding));
     BtFinding *first = NULL;
 
     BT_EACH (const BtFinding, it, found->findings) {
-        if (it->kind == BT_STEP_BUILD && it->culprit_count > 0 && size_of(it) >= log(LEAST_RATIO))
-            tell_common_move(benchmarks, *it, out);
+        if (it->kind == BT_STEP_BUILD && it->culprit_count > 0 && size_of(it) >= log(MIN_RATIO))
+            add_common_move(benchmarks, *it, out);
     }
     BT_EACH (const BtFinding, it, found->steps) {
-        if (size_of(it) < log(LEAST_RATIO))
+        if (size_of(it) < log(MIN_RATIO))
             continue;
         BtFinding step = in_real_seconds(benchmarks, *it);
         g_array_append_val(steps, step);
         add(out, out->steps, step);
     }
-    g_array_sort(steps, most_telling_first);
+    g_array_sort(steps, most_significant_first);
     BT_EACH (const BtFinding, it, steps) {
         if (!first || compare_events(first, it) != 0) {
             add(out, out->findings, *it);

@@ -15,4 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtBenchmarks, bt_benchmarks_free)
 /* Lent. Its only steps are the benchmarks, as tests. */
 BtJobHistory *bt_benchmarks_history(const BtBenchmarks *benchmarks);
 /* Adds what was `found` in that history to `out`, in real seconds. */
-void bt_benchmarks_tell(const BtBenchmarks *benchmarks, const BtFindings *found, BtFindings *out);
+void bt_benchmarks_add_findings(const BtBenchmarks *benchmarks, const BtFindings *found,
+                                BtFindings *out);

@@ -1,4 +1,4 @@
-/* Why a compiler cache missed compiles that no edit called for. */
+/* Why a compiler cache missed compiles that no edit required. */
 #pragma once
 
 #include "model/job_history.h"

@@ -9,9 +9,9 @@
 #include "analysis/stats.h"
 #include "base/deadline.h"
 
-#define LEAST_UNUSUAL_MOVE 0.3 /* as a logarithm */
+#define MIN_UNUSUAL_MOVE 0.3 /* as a logarithm */
 #define BEYOND_USUAL 1.3
-enum { MOST_STEPS = 2000, EARLIER_MOVES = 20 };
+enum { MAX_STEPS = 2000, EARLIER_MOVES = 20 };
 
 static void free_event(void *event)
 {
@@ -43,7 +43,7 @@ static void measure_columns(BtExplaining *self, GPtrArray *events)
     }
 }
 
-static bool bears_on_all(const BtEvent *event)
+static bool affects_all(const BtEvent *event)
 {
     return event && (bt_event_find_whole(event, BT_STEP_BUILD) ||
                      bt_event_find_whole(event, BT_STEP_SECTION) ||
@@ -57,19 +57,19 @@ static void choose_sides(const BtExplaining *self, const GPtrArray *events)
     guint first = event->previous, end = event->until + 1, columns = self->history->columns;
 
     while (first > 0 && first + 2 * BT_SIDE_COLUMNS > event->column &&
-           !bears_on_all(events->pdata[first]))
+           !affects_all(events->pdata[first]))
         first--;
     while (end < columns && end < event->until + 2 * BT_SIDE_COLUMNS &&
-           !bears_on_all(events->pdata[end]))
+           !affects_all(events->pdata[end]))
         end++;
     bt_event_choose_sides(event, self->comparable, first, end);
 }
 
-static void note_cliffs(const BtExplaining *self, const GPtrArray *events, BtEvent *climb)
+static void note_sudden_changes(const BtExplaining *self, const GPtrArray *events, BtEvent *gradual)
 {
     BtExplaining sharp = *self;
 
-    for (guint column = climb->column; column <= climb->until; column++) {
+    for (guint column = gradual->column; column <= gradual->until; column++) {
         if (!(sharp.event = events->pdata[column]))
             continue;
         BtStepChange total = bt_levels(&sharp, BT_STEP_BUILD, 0);
@@ -78,7 +78,7 @@ static void note_cliffs(const BtExplaining *self, const GPtrArray *events, BtEve
             const BtStepChange *it = bt_change_at(sharp.event->changes, i);
             if (bt_is_common(it) || it->cause == BT_CAUSE_CACHE)
                 continue;
-            bt_event_add_cliff(climb, self->history, it);
+            bt_event_add_sudden_change(gradual, self->history, it);
             steps += bt_change_delta(it);
         }
         if (sharp.event->changes->len > 0 && !bt_event_find_whole(sharp.event, BT_STEP_BUILD) &&
@@ -86,8 +86,8 @@ static void note_cliffs(const BtExplaining *self, const GPtrArray *events, BtEve
             /* No more than its steps changed, since the levels beside it are noisy. */
             total.after =
                 total.before + CLAMP(total.after - total.before, MIN(steps, 0), MAX(steps, 0));
-            bt_event_add_cliff(climb, self->history, &total);
-            climb->hidden_cliffs += bt_change_delta(&total);
+            bt_event_add_sudden_change(gradual, self->history, &total);
+            gradual->hidden_sudden_delta += bt_change_delta(&total);
         }
     }
 }
@@ -113,12 +113,12 @@ static bool is_unusual_move(const GPtrArray *events, guint column, guint columns
         kept += shift_at(events, i, columns);
     double bar = column + 1 == columns ? BEYOND_USUAL * bt_quantile(earlier, count, 1)
                                        : 2 * bt_quantile(earlier, count, 0.5);
-    return shift >= fmax(LEAST_UNUSUAL_MOVE, bar) && kept / shift > 0.5 &&
+    return shift >= fmax(MIN_UNUSUAL_MOVE, bar) && kept / shift > 0.5 &&
            shift_at(events, column - 1, columns) / shift > -0.5;
 }
 
 /* One busy runner is no change. The machine is a finding only where it has lasted. */
-static void mark_passing_moves(const GPtrArray *events, guint columns)
+static void mark_transient_moves(const GPtrArray *events, guint columns)
 {
     for (guint i = 1; i < columns; i++) {
         BtEvent *event = events->pdata[i];
@@ -130,8 +130,8 @@ static void mark_passing_moves(const GPtrArray *events, guint columns)
                         shift_at(events, i - 1, columns) / shift > -0.5 &&
                         shift_at(events, i + 1, columns) / shift > -0.5;
         /* Where the code changed too, that may be all that was detected. */
-        event->move.passing =
-            !(detected && (!event->pairwise || fabs(shift) >= LEAST_UNUSUAL_MOVE)) &&
+        event->move.transient =
+            !(detected && (!event->pairwise || fabs(shift) >= MIN_UNUSUAL_MOVE)) &&
             !is_unusual_move(events, i, columns);
     }
 }
@@ -152,8 +152,8 @@ static int largest_first(const void *a, const void *b)
                       fabs(bt_delta(left->before, left->after)));
 }
 
-/* That a cache spared work is no speed-up, unless it ends a time in which it did not. */
-static void drop_spared_work(GArray *findings)
+/* Work that a cache saved is not a speed-up, unless it ends a period of misses. */
+static void drop_cache_savings(GArray *findings)
 {
     guint first_loss = G_MAXUINT;
 
@@ -168,7 +168,7 @@ static void drop_spared_work(GArray *findings)
 
 static void finish(BtFindings *findings, guint most_steps)
 {
-    drop_spared_work(findings->findings);
+    drop_cache_savings(findings->findings);
     g_array_sort(findings->findings, largest_first);
     g_array_sort(findings->steps, largest_first);
     g_array_set_size(findings->steps, MIN(findings->steps->len, most_steps));
@@ -185,7 +185,7 @@ static bool is_lasting_miss(const BtStepChange *change, const void *lasting)
 }
 
 /* Likewise one cold cache is no change, once a later build has shown that it did not last. */
-static void drop_passing_misses(const BtComparable *comparable, const GPtrArray *events)
+static void drop_transient_misses(const BtComparable *comparable, const GPtrArray *events)
 {
     for (guint i = 0; i + 1 < comparable->history->columns; i++) {
         bool lasting = comparable->needless_share[i + 1] > comparable->needless_share[i] / 2;
@@ -219,29 +219,29 @@ static BtFindings *find_changes(BtJobHistory *history)
     g_autoptr(GPtrArray) events = g_ptr_array_new_with_free_func(free_event);
     g_autoptr(GArray) changes = bt_search_history(comparable, false);
     BtExplaining self = {comparable, history, flags};
-    BtExplanations out = {bt_findings_new(), reverts, MOST_STEPS};
+    BtExplanations out = {bt_findings_new(), reverts, MAX_STEPS};
 
     g_ptr_array_set_size(events, (int)history->columns);
     measure_columns(&self, events);
     if (!bt_deadline_check(NULL))
         return out.findings;
-    drop_passing_misses(comparable, events);
+    drop_transient_misses(comparable, events);
     add_newest(comparable, events, changes);
     bt_group_changes(changes, events);
-    mark_passing_moves(events, history->columns);
+    mark_transient_moves(events, history->columns);
     for (guint i = 0; i < events->len; i++) {
         if (!(self.event = events->pdata[i]))
             continue;
         choose_sides(&self, events);
         if (i >= history->columns)
-            note_cliffs(&self, events, self.event);
+            note_sudden_changes(&self, events, self.event);
     }
     g_ptr_array_sort(events, newest_first);
     for (guint i = 0; i < events->len && (self.event = events->pdata[i]) && bt_deadline_check(NULL);
          i++)
         bt_explain(&self, &out);
     bt_date_findings(&self, out.findings);
-    finish(out.findings, MOST_STEPS);
+    finish(out.findings, MAX_STEPS);
     return out.findings;
 }
 
@@ -252,7 +252,7 @@ BtFindings *bt_find_changes_in(BtJobHistory *history)
 
     if (benchmarks) {
         g_autoptr(BtFindings) found = find_changes(bt_benchmarks_history(benchmarks));
-        bt_benchmarks_tell(benchmarks, found, findings);
+        bt_benchmarks_add_findings(benchmarks, found, findings);
         finish(findings, G_MAXUINT);
     }
     return findings;
@@ -282,7 +282,7 @@ static guint count_measurable(const BtExplaining *self, guint column)
     return count;
 }
 
-/* What a cache hid until this build is not its doing. */
+/* What a cache hid until this build was not caused by it. */
 static void drop_earlier(GArray *findings, guint column)
 {
     for (guint i = findings->len; i-- > 0;) {
@@ -329,8 +329,8 @@ static BtDifference find_difference(BtJobHistory *history, bool pairwise)
     bt_date_findings(&self, it.findings);
     drop_earlier(it.findings->findings, last);
     drop_earlier(it.findings->steps, last);
-    bt_doubt_findings_of_gap(&self, it.findings->findings);
-    bt_doubt_findings_of_gap(&self, it.findings->steps);
+    bt_mark_uncertain_after_gap(&self, it.findings->findings);
+    bt_mark_uncertain_after_gap(&self, it.findings->steps);
     finish(it.findings, G_MAXUINT);
 
     it.before = judged.build_level;
@@ -354,7 +354,7 @@ BtDifference bt_find_difference(BtJobHistory *history, bool pairwise)
 
     if (benchmarks) {
         g_auto(BtDifference) found = find_difference(bt_benchmarks_history(benchmarks), pairwise);
-        bt_benchmarks_tell(benchmarks, found.findings, it.findings);
+        bt_benchmarks_add_findings(benchmarks, found.findings, it.findings);
         finish(it.findings, G_MAXUINT);
         it.series += found.series;
     }

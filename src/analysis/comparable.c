@@ -10,13 +10,13 @@
 #define LONGEST_HIT_SECONDS 0.5
 #define HIT_SPEED_UP 10
 #define FIRST_HIT_SPEED_UP 80
-#define LEAST_REAL_SECONDS 1.0
+#define MIN_REAL_SECONDS 1.0
 /* A build is partial if it did less than this of the work that builds before and after it did, or
  * less than this of the last whole build's. The second is lower: that work may have been removed.
  */
 #define WHOLE_SHARE 0.8
 #define WHOLE_SHARE_OF_LAST 0.5
-/* So many builds in a row that repeat compiles are builds from nothing. */
+/* So many builds in a row that repeat compiles are clean builds. */
 enum { LASTING_BUILDS = 5 };
 
 static double seconds_of(const BtJobHistory *history, guint row, guint column)
@@ -74,9 +74,9 @@ static void infer_hits(BtJobHistory *history)
                        looks_like_hit(history, row, i, longest_like(history, row, i, longest[row]));
             if (hit)
                 g_ptr_array_add(hits, &history->column[i].runs[row]);
-            slow += longest[row] >= LEAST_REAL_SECONDS && !isnan(seconds);
+            slow += longest[row] >= MIN_REAL_SECONDS && !isnan(seconds);
             /* A file that has been quick so far may just have been small. */
-            quick += longest[row] >= LEAST_REAL_SECONDS && hit &&
+            quick += longest[row] >= MIN_REAL_SECONDS && hit &&
                      (so_far[row] > seconds * HIT_SPEED_UP ||
                       longest[row] > seconds * FIRST_HIT_SPEED_UP);
             so_far[row] = fmax(so_far[row], seconds);
@@ -100,7 +100,8 @@ static Lifetime lifetime_of(const BtComparable *self, guint row, double *scratch
     size_t count = 0;
 
     for (guint i = 0; i < history->columns; i++) {
-        if (history->column[i].aside || isnan(bt_step_value(history, BT_STEP_COMMAND, row, i)))
+        if (history->column[i].other_branch ||
+            isnan(bt_step_value(history, BT_STEP_COMMAND, row, i)))
             continue;
         lifetime.first = MIN(lifetime.first, i);
         lifetime.last = i;
@@ -114,7 +115,7 @@ static Lifetime lifetime_of(const BtComparable *self, guint row, double *scratch
 /* In usual seconds. */
 typedef struct {
     double done, skipped;
-    double needless; /* of `done`: what changed inputs did not call for */
+    double needless; /* of `done`: what changed inputs did not require */
     guint hits, compiles;
     bool has_inputs, repeated; /* it compiled a file again whose inputs had not changed */
     guint repeating;           /* how many builds in a row did, from this one on */
@@ -174,7 +175,7 @@ static int commits_may_remove(const BtJobHistory *history, const Lifetime *lifet
 }
 
 /* The share of the last whole build's work under which the rest was skipped, and not removed. A
- * build from nothing repeats compiles, but so does an incremental one after a `touch`. */
+ * clean build repeats compiles, but so does an incremental one after a `touch`. */
 static double least_of_last(const Work *work, int may_remove, bool after_incremental)
 {
     if (!work->has_inputs)
@@ -198,7 +199,7 @@ static bool skips_much(const Work *work)
 
 static bool has_work(const BtJobHistory *history, guint column)
 {
-    return history->column[column].runs && !history->column[column].aside;
+    return history->column[column].runs && !history->column[column].other_branch;
 }
 
 static Work *work_of_each(const BtComparable *self, Lifetime *lifetimes)
@@ -305,12 +306,12 @@ int bt_last_real_run(const BtComparable *self, guint row, guint column)
             return (int)at;
         /* It may have run there, unseen. */
         if (self->history->column[at].pruned)
-            return bt_real_twin(self, row, column);
+            return bt_equivalent_real_run(self, row, column);
     }
     return -1;
 }
 
-int bt_real_twin(const BtComparable *self, guint row, guint column)
+int bt_equivalent_real_run(const BtComparable *self, guint row, guint column)
 {
     const BtJobHistory *history = self->history;
     const BtCommandRun *own = history->column[column].runs;

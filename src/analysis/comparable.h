@@ -1,4 +1,4 @@
-/* A history made fit to compare like with like: a renamed step is one row, and work that a build
+/* A history prepared for comparing builds: a renamed step is one row, and work that a build
  * skipped, by a compiler cache or by being incremental, has no value.
  *
  * A command that a build lacks counts as removed only after a commit that touches a build file or
@@ -12,8 +12,7 @@ typedef struct {
     BtJobHistory *history;
     bool *partial; /* for each column: much was skipped, so its totals say nothing of the code */
     bool **partial_targets; /* for each column, by row: some of its commands were skipped */
-    /* For each column: the share of the work that ran, less that which changed inputs called for.
-     */
+    /* For each column: the share of the work that ran, less that which changed inputs required. */
     double *needless_share;
     bool *removed_nothing; /* for each column: its commits show that any command it lacks was
                               skipped */
@@ -31,7 +30,7 @@ static inline double bt_real_value(const BtComparable *self, BtStepKind kind, gu
 {
     const BtColumnData *data = &self->history->column[column];
 
-    if (!data->values[kind] || data->aside)
+    if (!data->values[kind] || data->other_branch)
         return NAN;
     bool skipped = kind != BT_STEP_TEST && self->partial[column];
     if (kind == BT_STEP_COMMAND)
@@ -46,4 +45,4 @@ static inline double bt_real_value(const BtComparable *self, BtStepKind kind, gu
 int bt_last_real_run(const BtComparable *self, guint row, guint column);
 /* The column whose run shows what the command costs as it is in `column`: that one, or for a cache
  * hit the nearest that really compiled the same; or -1. */
-int bt_real_twin(const BtComparable *self, guint row, guint column);
+int bt_equivalent_real_run(const BtComparable *self, guint row, guint column);

@@ -20,15 +20,17 @@ void bt_event_free(BtEvent *event)
     g_array_unref(event->changes);
     g_ptr_array_unref(event->culprits);
     for (int kind = 0; kind < BT_STEP_KINDS; kind++)
-        g_free(event->cliffs[kind]);
+        g_free(event->sudden_changes[kind]);
     g_free(event);
 }
 
-void bt_event_add_cliff(BtEvent *climb, const BtJobHistory *history, const BtStepChange *cliff)
+void bt_event_add_sudden_change(BtEvent *gradual, const BtJobHistory *history,
+                                const BtStepChange *sudden)
 {
-    if (!climb->cliffs[cliff->kind])
-        climb->cliffs[cliff->kind] = g_new0(double, bt_step_count(history, cliff->kind));
-    climb->cliffs[cliff->kind][cliff->row] += bt_change_delta(cliff);
+    if (!gradual->sudden_changes[sudden->kind])
+        gradual->sudden_changes[sudden->kind] =
+            g_new0(double, bt_step_count(history, sudden->kind));
+    gradual->sudden_changes[sudden->kind][sudden->row] += bt_change_delta(sudden);
 }
 
 BtCulprit *bt_event_add_culprit(BtEvent *event, BtCulprit culprit)
@@ -44,7 +46,8 @@ void bt_event_choose_sides(BtEvent *event, const BtComparable *comparable, guint
 {
     const BtColumnData *columns = comparable->history->column;
     guint most = event->pairwise ? 1 : BT_SIDE_COLUMNS;
-    /* A climb may begin at the first column or end at the last, so its sides reach into it. */
+    /* A gradual change may begin at the first column or end at the last, so its sides reach into
+     * it. */
     guint reach = MIN((event->until - event->column) / 8, BT_SIDE_COLUMNS - 1);
 
     event->before = (BtSide){{event->previous}, 1};

@@ -1,4 +1,4 @@
-/* The changes that happened together: at one column, or over one slow climb. */
+/* The changes that happened together: at one column, or over one gradual change. */
 #pragma once
 
 #include "analysis/comparable.h"
@@ -18,7 +18,7 @@ typedef struct {
     BtCause cause; /* `machine` or `unknown` if it moved; else BT_CAUSE_NONE */
     bool measured;
     BtCulprit culprit;
-    bool passing; /* it did not last, so it is allowed for but is no finding */
+    bool transient; /* it did not last, so it is corrected for but not reported */
 } BtCommonMove;
 
 typedef struct {
@@ -27,16 +27,16 @@ typedef struct {
     GPtrArray *culprits;           /* owns those of the changes */
     BtSide before, after;          /* a step's level on a side is its median there */
     bool has_evidence;             /* both `previous` and `column` do */
-    bool totals_spoilt; /* by a test that failed on one side, and took another time for that */
-    bool pairwise;      /* its figures are those of just these two */
+    bool totals_unreliable; /* by a test that failed on one side, and took another time for that */
+    bool pairwise;          /* its figures are those of just these two */
     BtCommonMove move;
     guint uncompared; /* compiles that changed, and have only cache hits before them */
     double uncompared_seconds;
-    /* Of a climb, by row: the sharp changes in its course, which are events of their own. NULL for
-     * a kind that has none. */
-    double *cliffs[BT_STEP_KINDS];
-    double hidden_cliffs; /* what those added to the build, where its own series took it for the
-                             climb */
+    /* Of a gradual change, by row: the sudden changes in its course, which are events of their own.
+     * NULL for a kind that has none. */
+    double *sudden_changes[BT_STEP_KINDS];
+    double hidden_sudden_delta; /* what those added to the build, where its own series took it for
+                             the gradual change */
 } BtEvent;
 
 BtEvent *bt_event_new(guint previous, guint column, guint until);
@@ -46,8 +46,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtEvent, bt_event_free)
 /* The copy lives as long as the event. */
 BtCulprit *bt_event_add_culprit(BtEvent *event, BtCulprit culprit);
 
-/* Notes a sharp change in the course of a climb. */
-void bt_event_add_cliff(BtEvent *climb, const BtJobHistory *history, const BtStepChange *cliff);
+/* Notes a sudden change in the course of a gradual change. */
+void bt_event_add_sudden_change(BtEvent *gradual, const BtJobHistory *history,
+                                const BtStepChange *sudden);
 
 /* Chooses the sides among the columns from `first` up to, but not including, `end`. */
 void bt_event_choose_sides(BtEvent *event, const BtComparable *comparable, guint first, guint end);

@@ -22,24 +22,24 @@ extern const char *const bt_cause_names[BT_CAUSES];
 
 /* What shows the cause. The comments name the members of BtCulprit that each one uses. */
 typedef enum {
-    BT_SIGN_INCLUDE,       /* `file`:`line` includes `name`, which `count` compiles read */
-    BT_SIGN_DIFF_INCLUDE,  /* the same but for `count`, known only from the commit's diff */
-    BT_SIGN_EDIT,          /* `file` changed, which `count` compiles read */
-    BT_SIGN_TRACE,         /* header `name` costs more; it seems to come in through `file` */
-    BT_SIGN_FLAGS,         /* `name` says how the line changed */
-    BT_SIGN_COMPILER,      /* from `old_name` to `name` */
-    BT_SIGN_MISSES,        /* `count` compiles ran that a cache or an earlier build had served */
-    BT_SIGN_JOBS,          /* from `old_count` to `count` commands at once */
-    BT_SIGN_CORES,         /* from `old_count` to `count` cores */
-    BT_SIGN_CONTROLS,      /* `count` commands that did the same work moved too */
-    BT_SIGN_WAITING,       /* the time moved, and the CPU time less so */
-    BT_SIGN_MEMORY_STAYED, /* the rest are about a move of nearly all steps alike */
-    BT_SIGN_MEMORY_MOVED,
-    BT_SIGN_OTHERS_STAYED, /* `name` is "links", "tests" or "compiles" */
-    BT_SIGN_OTHERS_MOVED,
-    BT_SIGN_HOST,      /* from `old_name` to `name` */
+    BT_SIGN_INCLUDE,          /* `file`:`line` includes `name`, which `count` compiles read */
+    BT_SIGN_DIFF_INCLUDE,     /* the same but for `count`, known only from the commit's diff */
+    BT_SIGN_EDIT,             /* `file` changed, which `count` compiles read */
+    BT_SIGN_TRACE,            /* header `name` costs more; it seems to come in through `file` */
+    BT_SIGN_FLAGS,            /* `name` says how the line changed */
+    BT_SIGN_COMPILER,         /* from `old_name` to `name` */
+    BT_SIGN_MISSES,           /* `count` compiles ran that a cache or an earlier build had served */
+    BT_SIGN_JOBS,             /* from `old_count` to `count` commands at once */
+    BT_SIGN_CORES,            /* from `old_count` to `count` cores */
+    BT_SIGN_CONTROLS,         /* `count` commands that did the same work moved too */
+    BT_SIGN_WAITING,          /* the time moved, and the CPU time less so */
+    BT_SIGN_MEMORY_UNCHANGED, /* the rest are about a move of nearly all steps alike */
+    BT_SIGN_MEMORY_CHANGED,
+    BT_SIGN_OTHERS_UNCHANGED, /* `name` is "links", "tests" or "compiles" */
+    BT_SIGN_OTHERS_CHANGED,
+    BT_SIGN_MACHINE,   /* from `old_name` to `name` */
     BT_SIGN_ONLY_DOCS, /* the commits touched nothing that is built */
-    BT_SIGN_NONE,      /* nothing tells; `file`, if any, is a header that the commits touched */
+    BT_SIGN_NONE,      /* no evidence; `file`, if any, is a header that the commits touched */
 } BtSign;
 
 typedef struct {
@@ -48,7 +48,7 @@ typedef struct {
     guint line, count, old_count;
     bool is_new; /* of a traced header */
     bool gone;   /* of an include: it was taken out */
-    guint row;   /* a command that it bears on, or 0 */
+    guint row;   /* a command that it affects, or 0 */
     guint since; /* the column in which that command last ran without it */
 } BtCulprit;
 
@@ -59,10 +59,10 @@ typedef struct {
     const char *target;
     double delta;
     BtCause cause;
-    bool named; /* it is among the few that tell most */
+    bool named; /* it is among the few most significant */
 } BtFindingPart;
 
-enum { BT_MOST_CULPRITS = 2 };
+enum { BT_MAX_CULPRITS = 2 };
 
 /* One cause of a change at one column; or, for a single step, its change and the main cause. */
 typedef struct {
@@ -75,16 +75,16 @@ typedef struct {
     BtCause cause;
     bool measured;  /* from evidence; else inferred from times */
     bool summed;    /* its figures add up steps that may have run side by side */
-    bool estimated; /* the builds did unlike amounts of work, so this is not their difference */
+    bool estimated; /* the builds did different amounts of work, so this is not their difference */
     bool uncertain; /* inferred from too few builds to know their noise */
     bool by_size; /* inferred from the inputs' size, as a cache had served every earlier compile */
     bool is_benchmark;    /* its figures are for one iteration */
     const char *next_key; /* of a benchmark: that of the first of its `others` */
     double before, after; /* NAN for a step that was added, or removed */
-    guint column, until;  /* the first at the new level; they differ for a slow climb */
+    guint column, until;  /* the first at the new level; they differ for a gradual change */
     guint previous;       /* the last column at the old level */
-    bool current;         /* no later change took it back */
-    BtCulprit culprits[BT_MOST_CULPRITS];
+    bool current;         /* no later change reverted it */
+    BtCulprit culprits[BT_MAX_CULPRITS];
     guint culprit_count;
     guint others;  /* further steps that changed with it, for a metric that does not add up */
     GArray *parts; /* BtFindingPart, by kind and largest first; for times, each kind adds up */

@@ -4,6 +4,6 @@
 
 #include "analysis/event.h"
 
-/* `events` has a BtEvent or NULL for each column; those that are there hold what was measured.
- * Adds each BtStepChange to one of them, or to a slow climb, which is appended. */
+/* `events` has a BtEvent or NULL for each column; those that are there hold what was measured. Adds
+ * each BtStepChange to one of them, or to a gradual change, which is appended. */
 void bt_group_changes(const GArray *changes, GPtrArray *events);

@@ -1,6 +1,6 @@
 /* The branch is a chain of first parents. It is grown from what was built on it, and then from the
- * entries, newest first. An entry that is not yet in it was thrown out if it leads off the chain,
- * if its request was queued again, or if it or an entry ahead of it failed. */
+ * entries, newest first. An entry that is not yet in it was removed from the queue if it leads off
+ * the chain, if its request was queued again, or if it or an entry ahead of it failed. */
 #include "analysis/merged.h"
 
 #include "base/number.h"
@@ -12,7 +12,7 @@ typedef struct Node {
     struct Node *parent;
     const BtBuiltCommit *entry;
     bool known, merged, has_merged_child, leads_off;
-    const BtBuiltCommit *walked_for; /* stated parents may form a circle */
+    const BtBuiltCommit *walked_for; /* stated parents may form a cycle */
 } Node;
 
 /* `sha` ends at a blank. */
@@ -59,7 +59,7 @@ static int direct_then_newest_first(const void *a, const void *b)
                                              : strcmp(left->sha, right->sha);
 }
 
-static bool was_thrown_out(Node *tip, const BtBuiltCommit *entry)
+static bool was_dequeued(Node *tip, const BtBuiltCommit *entry)
 {
     Node *node = tip;
 
@@ -93,7 +93,7 @@ void bt_mark_merged(GArray *commits, const GPtrArray *known)
         bool requeued =
             commit->queued && !g_hash_table_add(requests, GSIZE_TO_POINTER(commit->request));
 
-        if (commit->queued && (node->merged || requeued || was_thrown_out(node, commit)))
+        if (commit->queued && (node->merged || requeued || was_dequeued(node, commit)))
             continue;
         for (; node && !node->merged; node = node->parent) {
             node->merged = true;

@@ -1,5 +1,5 @@
-/* Tells which entries of a merge queue joined their branch. The forge does not say so in any
- * build, so an entry is taken to have joined unless something shows that it was thrown out. */
+/* Tells which entries of a merge queue joined their branch. The forge does not say so in any build,
+ * so an entry is taken to have joined unless something shows that it was removed from the queue. */
 #pragma once
 
 #include "model/part.h"

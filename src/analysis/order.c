@@ -1,6 +1,7 @@
 /* Known parents join commits into families. A branch has one head, so each family is cut down to
- * the ancestors of its newest tip: the other tips were pushed over. A family is an unbroken stretch
- * of the branch, so families are placed whole, by the time of their oldest commit. */
+ * the ancestors of its newest tip: the other tips were dropped by a force push. A family is an
+ * unbroken stretch of the branch, so families are placed whole, by the time of their oldest
+ * commit. */
 #include "analysis/order.h"
 
 #include "base/text.h"
@@ -164,7 +165,7 @@ GArray *bt_order_commits(const GPtrArray *known, const GPtrArray *built)
     }
     g_ptr_array_sort(candidates, newest_first);
     g_array_set_clear_func(families, clear_family);
-    /* The second pass finds only commits whose stated parents form a circle, which has no tip. */
+    /* The second pass finds only commits whose stated parents form a cycle, which has no tip. */
     for (int pass = 0; pass < 2; pass++) {
         for (guint i = 0; i < candidates->len; i++) {
             Node *node = candidates->pdata[i];

@@ -10,5 +10,5 @@ typedef struct {
 } BtOrdered;
 
 /* `known` has every BtRevision that is known; `built` those of them to order. Returns BtOrdered,
- * oldest first, without the commits that were pushed over. */
+ * oldest first, without the commits that were dropped by a force push. */
 GArray *bt_order_commits(const GPtrArray *known, const GPtrArray *built);

@@ -6,11 +6,11 @@
 #include <math.h>
 
 #define FALSE_ALARMS 0.001 /* for each build and pool, if noise is log-normal */
-#define LEAST_NOISE 0.01   /* these three are logarithms */
-#define LEAST_CHANGE 0.05
-#define LEAST_CHANGE_IF_UNCERTAIN 0.2
+#define MIN_NOISE 0.01     /* these three are logarithms */
+#define MIN_CHANGE 0.05
+#define MIN_CHANGE_IF_UNCERTAIN 0.2
 #define SPIKE_MARGIN 1.25
-enum { LEVEL_POINTS = 15, FEWEST_POOLED = 8, POOLED_FREEDOM = 12, LARGEST_JUMP = 5 };
+enum { LEVEL_POINTS = 15, MIN_POOLED = 8, POOLED_FREEDOM = 12, MAX_DIFFERENCE = 5 };
 
 struct BtNoisePool {
     guint count, series;
@@ -18,7 +18,7 @@ struct BtNoisePool {
     double noise;     /* their median; 0 if they are too few, NAN until it is asked for */
     double *spikes;   /* for each column, its highest lone spike in noises */
     double by_chance; /* the height that spikes have reached twice; NAN until it is asked for */
-    /* The series in hand without its gaps and its last value. */
+    /* The current series without its gaps and its last value. */
     double *values, *scratch;
     guint *columns;
     guint known, later; /* `later` of them came after the fork point */
@@ -68,15 +68,15 @@ static bool read_series(BtNoisePool *pool, const BtLastValue *sample)
 /* From neighbours' differences, which are capped, so that a change or a spike adds little. */
 static double noise_of(const BtNoisePool *pool)
 {
-    guint jumps = pool->known - 1;
+    guint differences = pool->known - 1;
     double squares = 0;
 
-    for (guint i = 0; i < jumps; i++)
+    for (guint i = 0; i < differences; i++)
         pool->scratch[i] = fabs(log(pool->values[i + 1] / pool->values[i]));
-    double cap = LARGEST_JUMP * bt_quantile(pool->scratch, jumps, 0.5);
-    for (guint i = 0; i < jumps; i++)
+    double cap = MAX_DIFFERENCE * bt_quantile(pool->scratch, differences, 0.5);
+    for (guint i = 0; i < differences; i++)
         squares += pow(fmin(pool->scratch[i], cap), 2);
-    return fmax(sqrt(squares / jumps / 2), LEAST_NOISE);
+    return fmax(sqrt(squares / differences / 2), MIN_NOISE);
 }
 
 void bt_noise_pool_add_noise(BtNoisePool *pool, const BtLastValue *sample)
@@ -85,7 +85,8 @@ void bt_noise_pool_add_noise(BtNoisePool *pool, const BtLastValue *sample)
         return;
     /* With little history, how far the others moved in this very build shows the noise. */
     double last = sample->values[sample->count - 1], previous = pool->values[pool->known - 1];
-    double noise = pool->known < BT_FEWEST_FOR_NOISE ? fabs(log(last / previous)) : noise_of(pool);
+    double noise =
+        pool->known < BT_MIN_POINTS_FOR_NOISE ? fabs(log(last / previous)) : noise_of(pool);
 
     pool->series++;
     if (previous >= sample->least / 10)
@@ -98,13 +99,13 @@ static double pooled_noise(BtNoisePool *pool)
 
     if (isnan(pool->noise))
         pool->noise =
-            all->len >= FEWEST_POOLED ? bt_quantile((double *)(void *)all->data, all->len, 0.5) : 0;
+            all->len >= MIN_POOLED ? bt_quantile((double *)(void *)all->data, all->len, 0.5) : 0;
     return pool->noise;
 }
 
 void bt_noise_pool_add_spikes(BtNoisePool *pool, const BtLastValue *sample)
 {
-    if (!read_series(pool, sample) || pool->known < BT_FEWEST_FOR_NOISE)
+    if (!read_series(pool, sample) || pool->known < BT_MIN_POINTS_FOR_NOISE)
         return;
     double noise = fmax(noise_of(pool), pooled_noise(pool));
 
@@ -149,7 +150,7 @@ static double level_of(const BtNoisePool *pool, double noise, guint *points)
     double level = bt_median(values + count - *points, *points), newest = values[count - 1];
     bool fell_back = pool->later && fabs(log(values[-1] / level)) < fabs(log(values[-1] / newest));
 
-    /* The fork point may itself have begun a change, which is not this build's doing. */
+    /* The fork point may itself have begun a change, which this build did not cause. */
     if (fabs(log(newest / level)) < 3 * noise || fell_back)
         return level;
     *points = 1;
@@ -166,13 +167,14 @@ static double rounding_of(const BtLastValue *sample)
     return 1;
 }
 
-BtOutlier bt_judge_last(BtNoisePool *pool, const BtLastValue *sample)
+BtOutlier bt_test_last_value(BtNoisePool *pool, const BtLastValue *sample)
 {
     if (!read_series(pool, sample))
         return (BtOutlier){NAN};
-    BtOutlier it = {pool->values[pool->known - 1], .uncertain = pool->known < BT_FEWEST_FOR_NOISE};
+    BtOutlier it = {pool->values[pool->known - 1],
+                    .uncertain = pool->known < BT_MIN_POINTS_FOR_NOISE};
     double value = sample->values[sample->count - 1], noise = pooled_noise(pool);
-    double bar = fmax(LEAST_CHANGE_IF_UNCERTAIN, 1.5 * noise * noises_allowed(pool->series, 50));
+    double bar = fmax(MIN_CHANGE_IF_UNCERTAIN, 1.5 * noise * noises_allowed(pool->series, 50));
 
     /* Finding the level is costly, and most values are too near the last few to matter. */
     double near = bt_median(pool->values + pool->known - MIN(pool->known - pool->later, 3),
@@ -184,7 +186,7 @@ BtOutlier bt_judge_last(BtNoisePool *pool, const BtLastValue *sample)
         double freedom = 0.75 * (pool->known - 1) + (noise > 0 ? POOLED_FREEDOM : 0);
         noise = fmax(noise_of(pool), noise);
         it.level = level_of(pool, noise, &points);
-        bar = fmax(LEAST_CHANGE,
+        bar = fmax(MIN_CHANGE,
                    noise * fmax(noises_allowed(pool->series, freedom) * sqrt(1 + 1.0 / points),
                                 SPIKE_MARGIN * spikes_by_chance(pool)));
     }

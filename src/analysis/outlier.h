@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 /* With fewer earlier values, a series' noise is not known. */
-enum { BT_FEWEST_FOR_NOISE = 5 };
+enum { BT_MIN_POINTS_FOR_NOISE = 5 };
 
 typedef struct {
     const double *values; /* NAN for a gap; the last is judged */
@@ -36,4 +36,4 @@ typedef struct {
     bool uncertain;  /* it has too few values, so a usual noise was assumed */
 } BtOutlier;
 
-BtOutlier bt_judge_last(BtNoisePool *pool, const BtLastValue *sample);
+BtOutlier bt_test_last_value(BtNoisePool *pool, const BtLastValue *sample);

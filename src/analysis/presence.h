@@ -1,4 +1,4 @@
-/* Finds the steps that came or went for good. */
+/* Finds the steps that were added or removed permanently. */
 #pragma once
 
 #include "analysis/comparable.h"

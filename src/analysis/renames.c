@@ -5,13 +5,13 @@
 #include "model/part.h"
 
 #define ALIKE 0.15 /* as a logarithm */
-enum { MOST_PAIRS_BY_VALUE = 10000 };
+enum { MAX_PAIRS_BY_VALUE = 10000 };
 
 typedef struct {
     BtJobHistory *history;
     BtStepKind kind;
     guint *first, *last; /* the columns in which each row has a value; first > last for none */
-    guint column;        /* the one in hand */
+    guint column;        /* the current one */
     guint stayed;        /* rows that it has in common with earlier ones */
     GArray *gone, *come; /* rows that ended before it and are not joined; those that begin in it */
 } Renaming;
@@ -98,7 +98,7 @@ static void join_by_value(Renaming *self, guint previous)
     bool loosely = self->kind == BT_STEP_SECTION && self->come->len == self->gone->len;
 
     for (guint i = 0;
-         i < self->come->len && self->come->len * (size_t)self->gone->len <= MOST_PAIRS_BY_VALUE;
+         i < self->come->len && self->come->len * (size_t)self->gone->len <= MAX_PAIRS_BY_VALUE;
          i++) {
         guint *row = &g_array_index(self->come, guint, i), *best = NULL;
         double least = loosely ? 4 * ALIKE : ALIKE;

@@ -1,4 +1,4 @@
-/* Finds the steps that go on under another key: a moved file, a renamed section. */
+/* Finds the steps that continue under another key: a moved file, a renamed section. */
 #pragma once
 
 #include "model/job_history.h"

@@ -163,7 +163,7 @@ static BtLastValue last_value(const Search *self)
 static void judge_last(const Search *self, BtNoisePool *pool, BtStepChange it)
 {
     BtLastValue sample = last_value(self);
-    BtOutlier outlier = bt_judge_last(pool, &sample);
+    BtOutlier outlier = bt_test_last_value(pool, &sample);
 
     outlier.level = outlier.level == NEARLY_ZERO ? 0 : outlier.level;
     self->judged->series += !isnan(outlier.level) && !outlier.uncertain && !bt_is_common(&it);
@@ -218,7 +218,7 @@ static double *fit_speed(const Search *self, guint first)
         for (guint i = first; i < self->changes->len; i++) {
             const BtStepChange *it = bt_change_at(self->changes, i);
             fit[column] *=
-                pow(it->after / it->before, bt_share_climbed(it->column, it->until, column));
+                pow(it->after / it->before, bt_change_progress(it->column, it->until, column));
         }
     }
     return fit;
@@ -235,8 +235,7 @@ static guint read_step(Search *self, BtStepKind kind, guint row, const double *m
         return count;
     double noise = bt_relative_noise(self->values, columns);
     read_row(self, kind, row, fitted);
-    if (count >= BT_FEWEST_POINTS &&
-        noise < POOLED_NOISE * bt_relative_noise(self->values, columns) &&
+    if (count >= BT_MIN_POINTS && noise < POOLED_NOISE * bt_relative_noise(self->values, columns) &&
         bt_relative_noise(measured, columns) > UNLIKE_RUNNERS)
         read_row(self, kind, row, measured);
     return count;

@@ -2,7 +2,7 @@
 
 #include "analysis/stats.h"
 
-#define LEAST_SECTION_SHARE 0.02
+#define MIN_SECTION_SHARE 0.02
 
 static guint fewest_together(BtStepKind kind)
 {
@@ -14,7 +14,7 @@ bool bt_shows_speed(const BtJobHistory *history, BtStepKind kind, guint row, dou
 {
     return seconds > 0 &&
            (kind != BT_STEP_SECTION || (!bt_step_info(history, kind, row)->parent &&
-                                        !(seconds < LEAST_SECTION_SHARE * build_seconds)));
+                                        !(seconds < MIN_SECTION_SHARE * build_seconds)));
 }
 
 static double usual_value(const BtComparable *comparable, BtStepKind kind, guint row,

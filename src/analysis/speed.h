@@ -6,7 +6,7 @@
 
 typedef struct {
     double *factors; /* for each column; NAN where too few ran */
-    double *usual;   /* for each row; NAN for one that has no say */
+    double *usual;   /* for each row; NAN for one that is not used */
     double total;    /* of those */
 } BtSpeed;
 
@@ -14,6 +14,7 @@ BtSpeed bt_measure_speed(const BtComparable *comparable, BtStepKind kind);
 void bt_speed_clear(BtSpeed *speed);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BtSpeed, bt_speed_clear)
 
-/* Whether a step that takes this long has a say: a nested or very short section has none. */
+/* Whether a step that takes this long is used to measure speed: a nested or very short section is
+ * not. */
 bool bt_shows_speed(const BtJobHistory *history, BtStepKind kind, guint row, double seconds,
                     double build_seconds);

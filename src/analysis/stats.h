@@ -13,7 +13,7 @@ typedef struct {
     double count, x, y, xx, xy, yy;
 } BtLineFit;
 
-/* A point with a NAN is passed over. */
+/* A point with a NAN is skipped. */
 void bt_line_fit_add(BtLineFit *fit, double x, double y);
 /* Sets *error to its standard error. Both are NAN with fewer than five points. */
 double bt_line_fit_slope(const BtLineFit *fit, double *error);

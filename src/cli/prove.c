@@ -137,7 +137,7 @@ static GPtrArray *import_folder(BtStore *store, const char *folder, GError **err
                : NULL;
 }
 
-static bool prove(BtProving proving, BtTable *table, GError **error)
+static bool prove(BtProveOptions proving, BtTable *table, GError **error)
 {
     g_autoptr(BtStore) store = bt_store_open(BT_STORE_IN_MEMORY, BT_STORE_WRITE, error);
     g_autoptr(GPtrArray) builds = store ? import_folder(store, proving.folder, error) : NULL;
@@ -169,7 +169,7 @@ static bool run(BtInvocation *invocation, GError **error)
 {
     const char *path = bt_params_get(invocation->params, "patch"), *given = invocation->operands[0];
     g_autoptr(GString) patch = path ? g_string_new(NULL) : NULL;
-    BtProving proving = {.limit = DEFAULT_LIMIT, .patch = patch};
+    BtProveOptions proving = {.limit = DEFAULT_LIMIT, .patch = patch};
     BtViewOutput output = bt_view_standard_output();
 
     if (!given || invocation->operands[1])

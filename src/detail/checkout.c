@@ -55,7 +55,7 @@ static GHashTable *first_built(const Graph *graph, GHashTable *built)
         const char *sha = g_array_index(graph->revisions, BtRevision, i).sha;
 
         if (g_hash_table_contains(built, sha))
-            bt_claim_ancestors(first, graph->parents, sha, (char *)sha);
+            bt_label_ancestors(first, graph->parents, sha, (char *)sha);
     }
     return first;
 }
@@ -80,7 +80,7 @@ static bool merge_acceptances(BtHistory *history, const Graph *graph, const GPtr
     const BtTimings *oldest = records->len > 0 ? records->pdata[0] : NULL;
 
     if (oldest && oldest->part.revision.sha)
-        bt_claim_ancestors(older, graph->parents, oldest->part.revision.sha, older);
+        bt_label_ancestors(older, graph->parents, oldest->part.revision.sha, older);
     for (GList *job = jobs; job; job = job->next) {
         g_autoptr(GHashTable) first = first_built(graph, job->data);
 
@@ -123,7 +123,7 @@ void bt_history_add_checkout(BtHistory *history)
     g_autoptr(GError) in_git = NULL;
 
     if (!merge_file(history, &in_file))
-        bt_warn("%s; its decisions are left out", in_file->message);
+        bt_warn("%s; its decisions are ignored", in_file->message);
     if (!merge_git(history, &in_git))
-        bt_warn("commits' trailers are left out: %s", in_git->message);
+        bt_warn("commit trailers are ignored: %s", in_git->message);
 }

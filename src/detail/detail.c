@@ -255,10 +255,10 @@ static void note_build(void *build_id, G_GNUC_UNUSED const char *input_name,
     *(int64_t *)build_id = receipt.build_id;
 }
 
-bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char *project,
-                    BtSink *sink, int64_t *build_id, GError **error)
+bool bt_detail_store_pack(const BtDetail *detail, const BtDetailPack *pack, const char *project,
+                          BtSink *sink, int64_t *build_id, GError **error)
 {
-    /* A history knows no groups, and its records must go on the line that the packs are on. */
+    /* A history knows no groups, and its records must join the same branch history as the packs. */
     const BtImportOptions options = {.project = bt_or(project, "default"),
                                      .site = pack->record->part.site,
                                      .name = pack->record->part.name,

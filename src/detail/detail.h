@@ -1,4 +1,4 @@
-/* The detail file, beside a history: the packs of recent builds, and the findings that rested on
+/* The detail file, beside a history: the packs of recent builds, and the findings that came from
  * earlier ones. docs/schema.md describes the bytes. */
 #pragma once
 
@@ -21,9 +21,9 @@ typedef struct {
 typedef struct {
     char *site, *name;
     GPtrArray *packs; /* BtDetailPack, oldest first */
-    /* Packs up to this time have been chosen among, so another copy cannot bring one back. */
+    /* Packs up to this time have been pruned, so another copy cannot bring one back. */
     int64_t pruned_ms;
-    int64_t settled_ms; /* up to this time, `findings` stand for what the packs showed */
+    int64_t settled_ms; /* up to this time, `findings` replace the packs */
     json_t *findings;
 } BtDetailJob;
 
@@ -55,5 +55,5 @@ bool bt_detail_add_pack(BtDetail *detail, BtHistory *history, const BtPack *pack
 bool bt_detail_merge_input(BtDetail *detail, BtHistory *history, BtInput *input, GError **error);
 
 /* Stores one of its packs. `project` may be NULL. */
-bool bt_detail_give(const BtDetail *detail, const BtDetailPack *pack, const char *project,
-                    BtSink *sink, int64_t *build_id, GError **error);
+bool bt_detail_store_pack(const BtDetail *detail, const BtDetailPack *pack, const char *project,
+                          BtSink *sink, int64_t *build_id, GError **error);

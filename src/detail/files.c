@@ -109,7 +109,7 @@ static bool write_file(const BtDetail *detail, const char *path, GError **error)
 static bool save(BtDetail *detail, BtHistory *history, GError **error)
 {
     g_autofree char *path = bt_detail_path(bt_history_path(history));
-    g_autofree char *aside = g_strconcat(path, BT_DAMAGED_SUFFIX, NULL);
+    g_autofree char *damaged_path = g_strconcat(path, BT_DAMAGED_SUFFIX, NULL);
 
     read_own(detail, history, path);
     if (is_kept(detail)) {
@@ -118,9 +118,9 @@ static bool save(BtDetail *detail, BtHistory *history, GError **error)
         return true;
     }
     if (detail->refusal) {
-        if (rename(path, aside) != 0)
-            return bt_fail_errno(error, "cannot set %s aside", path);
-        bt_note("the damaged file is kept as %s", aside);
+        if (rename(path, damaged_path) != 0)
+            return bt_fail_errno(error, "cannot rename the damaged file %s", path);
+        bt_note("the damaged file is kept as %s", damaged_path);
         g_clear_error(&detail->refusal);
     }
     detail->changed = !write_file(detail, path, error);
@@ -150,6 +150,6 @@ bool bt_detail_save_copy(const BtDetail *detail, const BtHistory *history, const
     gsize size;
     if (g_file_get_contents(own, &bytes, &size, &failure))
         return bt_file_replace(path, bytes, size, true, error);
-    bt_warn("%s, so %s is not renewed", failure->message, path);
+    bt_warn("%s, so %s is not updated", failure->message, path);
     return true;
 }

@@ -16,8 +16,8 @@ typedef struct {
     GHashTable *given; /* each pack, with its build's id */
 } Loading;
 
-static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t until_ms,
-                       GError **error)
+static bool store_packs(const Loading *self, const BtDetailJob *job, int64_t until_ms,
+                        GError **error)
 {
     BT_EACH_POINTER (BtDetailPack, pack, job->packs) {
         g_autoptr(GError) failure = NULL;
@@ -31,8 +31,8 @@ static bool give_packs(const Loading *self, const BtDetailJob *job, int64_t unti
         /* So that a pack which is refused takes no records with it. */
         if (!bt_sink_finish(self->sink, true, error))
             return false;
-        if (bt_detail_give(self->detail, pack, self->giving.project, self->sink, build_id,
-                           &failure))
+        if (bt_detail_store_pack(self->detail, pack, self->giving.project, self->sink, build_id,
+                                 &failure))
             continue;
         bt_warn("%s; it is left out", failure->message);
         if (!bt_timings_give(pack->record, self->giving.project, self->sink, error))
@@ -55,8 +55,8 @@ static const int64_t *find_packed(const Loading *self, const BtDetailJob *job,
 }
 
 /* They are all that such a record knows and its pack does not. */
-static bool give_other_runs(const Loading *self, const BtTimings *record, int64_t build_id,
-                            GError **error)
+static bool store_other_runs(const Loading *self, const BtTimings *record, int64_t build_id,
+                             GError **error)
 {
     BtPart part = BT_PART_INIT;
 
@@ -74,12 +74,12 @@ static bool prepare(void *context, const BtTimings *record, bool *wanted, GError
     const Loading *self = context;
     const BtDetailJob *job = bt_detail_find_job(self->detail, record->part.site, record->part.name);
 
-    if (job && !give_packs(self, job, record->part.start_ms, error))
+    if (job && !store_packs(self, job, record->part.start_ms, error))
         return false;
     const int64_t *build_id = job ? find_packed(self, job, record) : NULL;
     *wanted &= !build_id;
     return !build_id || *build_id <= 0 || !record->has_other_runs ||
-           give_other_runs(self, record, *build_id, error);
+           store_other_runs(self, record, *build_id, error);
 }
 
 static bool fill(void *context, BtSink *sink, GError **error)
@@ -89,12 +89,12 @@ static bool fill(void *context, BtSink *sink, GError **error)
     self->sink = sink;
     bool ok = bt_history_give(self->history, &self->giving, sink, error);
     BT_EACH_POINTER (const BtDetailJob, job, self->detail->jobs)
-        ok = ok && give_packs(self, job, self->giving.until_ms, error);
+        ok = ok && store_packs(self, job, self->giving.until_ms, error);
     return bt_sink_finish(sink, ok, error);
 }
 
-static bool give_findings(const BtDetail *detail, const GPtrArray *rules, BtStore *store,
-                          GError **error)
+static bool store_findings(const BtDetail *detail, const GPtrArray *rules, BtStore *store,
+                           GError **error)
 {
     g_autoptr(GPtrArray) jobs = bt_store_find_jobs(store, &(BtBuildFilter){0}, error);
 
@@ -121,7 +121,7 @@ static BtStore *open_until(const BtDetail *detail, BtHistory *history, const cha
         detail, history, {project, jobs, until_ms, prepare, &loading, rules}, .given = given};
     g_autoptr(BtStore) store = bt_store_new_temporary(fill, &loading, error);
 
-    return store && give_findings(detail, rules, store, error) ? g_steal_pointer(&store) : NULL;
+    return store && store_findings(detail, rules, store, error) ? g_steal_pointer(&store) : NULL;
 }
 
 BtStore *bt_detail_open_store(const BtDetail *detail, BtHistory *history, const char *project,
@@ -138,7 +138,7 @@ BtStore *bt_detail_open_and_prune(BtDetail *detail, BtHistory *history, const ch
     for (int64_t last_ms = INT64_MIN;;) {
         int64_t until_ms = bt_detail_backlog_ms(detail);
 
-        /* Packs that all have one time cannot be taken in turns. */
+        /* Packs that all have one time cannot be split into batches. */
         if (until_ms <= last_ms)
             until_ms = INT64_MAX;
         g_autoptr(BtStore) store = open_until(detail, history, project, NULL, until_ms, error);

@@ -20,7 +20,7 @@ typedef struct {
     GArray *batches;
 } Recording;
 
-/* Passes one build on, in terms that hold in any store. */
+/* Passes one build on, in a form that is valid in any store. */
 typedef struct {
     BtRecordSink taker;
     BtSink *out;
@@ -107,7 +107,7 @@ static bool pass_part(BtSink *sink, const BtPart *given, BtReceipt *receipt, GEr
     part.name = self->build->name;
     part.stamp = self->build->stamp;
     /* It is a build of its own wherever it goes, whatever steps an earlier one has there. */
-    if (part.merge == BT_MERGE_LOOSE)
+    if (part.merge == BT_MERGE_UNATTACHED)
         part.merge = BT_MERGE_APPEND;
     bt_summary_add_part(json_object_get(self->pack->summary, "record"), &part);
     return self->out->part(self->out, &part, receipt, error);
@@ -124,7 +124,7 @@ static bool compress(void *context, const BtSpool *batch, GArray *receipts, GErr
     return stream != NULL;
 }
 
-/* Sets *own to how many of its parts are the build's. A batch with none may tell of commits. */
+/* Sets *own to how many of its parts are the build's. A batch with none may describe commits. */
 static bool count_parts(const Batch *batch, const BtBuild *build, guint *own, GError **error)
 {
     *own = 0;

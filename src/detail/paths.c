@@ -87,8 +87,8 @@ static void pack_jobs(const Merging *self, const char *top, const Found *found)
         placed += count;
     }
     if (placed < found->others->len)
-        bt_warn("%s: %u files of builds are left out, since no one timings file says whose they "
-                "are; give each job's in a folder of its own, or as a pack",
+        bt_warn("%s: %u build files are skipped, since no single timings file names their "
+                "job; put each job's files in a separate folder or pack",
                 top, found->others->len - placed);
 }
 

@@ -4,7 +4,7 @@
 #include "detail/detail.h"
 #include "formats/import_options.h"
 
-/* One bad file must not cost the others their place, so each is reported. Returns how many paths
- * had one. `options` are for the builds that are packed here. */
+/* A bad file is reported, and the others are still merged. Returns how many paths had one.
+ * `options` are for the builds that are packed here. */
 guint bt_detail_merge_paths(BtDetail *detail, BtHistory *history, const char *const *paths,
                             const BtImportOptions *options);

@@ -6,9 +6,9 @@
 #include "views/changes/kept.h"
 
 /* Each job keeps the same number of recent builds, as many as fit these for all jobs together. */
-enum { FEWEST_RECENT = 2, MOST_RECENT = 30, MOST_STEPS = 500000, MOST_BYTES = 30 << 20 };
+enum { MIN_RECENT = 2, MAX_RECENT = 30, MAX_STEPS = 500000, MAX_BYTES = 30 << 20 };
 /* Besides those: older builds that compiled more, and newer ones that are on no trend. */
-enum { MOST_BASELINES = 4, MOST_OTHERS = 3 };
+enum { MAX_BASELINES = 4, MAX_OTHERS = 3 };
 #define IDLE_MS (90 * G_TIME_SPAN_DAY / 1000)
 
 static int64_t start_of(const GPtrArray *packs, guint index)
@@ -30,13 +30,13 @@ static guint count_recent(const BtDetail *detail)
         steps += most_steps;
         bytes += most_bytes;
     }
-    int64_t fit = MIN((MOST_STEPS + 1) / steps, MOST_BYTES / bytes);
-    return (guint)CLAMP(fit, FEWEST_RECENT, MOST_RECENT);
+    int64_t fit = MIN((MAX_STEPS + 1) / steps, MAX_BYTES / bytes);
+    return (guint)CLAMP(fit, MIN_RECENT, MAX_RECENT);
 }
 
 int64_t bt_detail_backlog_ms(const BtDetail *detail)
 {
-    guint most = 2 * count_recent(detail) + MOST_BASELINES + MOST_OTHERS;
+    guint most = 2 * count_recent(detail) + MAX_BASELINES + MAX_OTHERS;
     int64_t until_ms = INT64_MAX;
 
     BT_EACH_POINTER (const BtDetailJob, job, detail->jobs) {
@@ -100,7 +100,7 @@ static GHashTable *choose_packs(const BtDetailJob *job, const GPtrArray *counted
                                 int64_t until_ms)
 {
     GHashTable *chosen = g_hash_table_new(NULL, NULL);
-    const BtDetailPack *baselines[MOST_BASELINES] = {NULL};
+    const BtDetailPack *baselines[MAX_BASELINES] = {NULL};
     int64_t compiled = -1;
     guint found = 0, others = 0;
 
@@ -110,15 +110,15 @@ static GHashTable *choose_packs(const BtDetailJob *job, const GPtrArray *counted
         if (i >= first) {
             g_hash_table_add(chosen, (void *)pack);
         } else if (pack->compiled > 2 * compiled) {
-            baselines[found++ % MOST_BASELINES] = pack;
+            baselines[found++ % MAX_BASELINES] = pack;
             compiled = pack->compiled;
         }
     }
-    for (guint i = 0; i < MIN(found, MOST_BASELINES); i++)
+    for (guint i = 0; i < MIN(found, MAX_BASELINES); i++)
         g_hash_table_add(chosen, (void *)baselines[i]);
     for (guint i = job->packs->len; i-- > 0 && start_of(job->packs, i) > job->pruned_ms;) {
         if (start_of(job->packs, i) > until_ms ||
-            (!g_hash_table_contains(chosen, job->packs->pdata[i]) && others++ < MOST_OTHERS))
+            (!g_hash_table_contains(chosen, job->packs->pdata[i]) && others++ < MAX_OTHERS))
             g_hash_table_add(chosen, job->packs->pdata[i]);
     }
     return chosen;
@@ -183,7 +183,7 @@ bool bt_detail_prune(BtDetail *detail, const GPtrArray *rules, BtStore *store, i
     BT_EACH_POINTER (BtJob, stored, jobs) {
         g_auto(BtJoinedJob) joined = bt_detail_join(detail, rules, stored);
 
-        /* Its findings are kept as they are, in case it is taken back. */
+        /* Its findings are kept as they are, in case that is undone. */
         stored->retired = false;
         if (joined.whole.packs->len > 0 && !prune_job(&pruning, &joined.whole, stored, error))
             return false;

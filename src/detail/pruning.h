@@ -8,7 +8,7 @@
  * else INT64_MAX. */
 int64_t bt_detail_backlog_ms(const BtDetail *detail);
 
-/* Drops old packs, and keeps the findings that rest on them. `store` holds the history and the
+/* Drops old packs, and keeps the findings that came from them. `store` holds the history and the
  * packs up to `until_ms`. */
 bool bt_detail_prune(BtDetail *detail, const GPtrArray *rules, BtStore *store, int64_t until_ms,
                      GError **error);

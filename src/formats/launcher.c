@@ -152,7 +152,7 @@ static void give_command(Reader *reader, const json_t *record, GError **fault)
     if (target.name && target.cmake_type)
         reader->sink->target(reader->sink, &target);
     reader->sink->command(reader->sink, &command);
-    bt_part_widen(&reader->part, command.start_ms, command.start_ms + command.duration_ms);
+    bt_part_extend(&reader->part, command.start_ms, command.start_ms + command.duration_ms);
 }
 
 static bool take_record(void *context, json_t *record, G_GNUC_UNUSED size_t line, GError **error)

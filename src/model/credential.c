@@ -10,7 +10,7 @@
 #define ALNUM "abcdefghijklmnopqrstuvwxyz" CAPITALS DIGITS
 #define NAME ALNUM "_-"
 
-enum { LEAST_DIGITS = 4 };
+enum { MIN_DIGITS = 4 };
 enum { LONGEST_NAME = 100, LONGEST_USER = 19, LONGEST_HARMLESS = 300, LONGEST_QUOTED = 16384 };
 
 typedef struct {
@@ -132,7 +132,7 @@ static bool may_be_secret(Span value, Hint hint)
         is_one_of(value, WORDS(BT_MASK, "on", "off", "true", "false", "yes", "none", "no", "null")))
         return false;
     if (skip(value, value.start, DIGITS) == value.end)
-        return hint != SECRET_PATH_OR_NUMBER && length(value) >= LEAST_DIGITS;
+        return hint != SECRET_PATH_OR_NUMBER && length(value) >= MIN_DIGITS;
     if (*value.start == '$') {
         const char *at = skip(value, value.start + 1, CAPITALS "_");
 

@@ -37,11 +37,11 @@ typedef struct {
     const char *host;                 /* the runner's name; may be NULL */
     /* BtTouchedFile, of the commits since the column before; NULL unless all of those are known. */
     GArray *touched;
-    bool failed;   /* or lost records; so steps that it lacks need not be gone */
-    bool pruned;   /* its commands, tests, headers and templates are gone */
-    bool aside;    /* of another branch: in no series, but it may have compiled what a cache later
-                      served */
-    bool unloaded; /* it has only its total and its sections, to save time */
+    bool failed;       /* or lost records; so steps that it lacks need not be gone */
+    bool pruned;       /* its commands, tests, headers and templates are gone */
+    bool other_branch; /* of another branch: in no series, but it may have compiled what a cache
+                   later served */
+    bool unloaded;     /* it has only its total and its sections, to save time */
 } BtColumnData;
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 
-enum { MOST_ROUNDS = 32 };
+enum { MAX_ROUNDS = 32 };
 
 bool bt_job_name_equal(BtJobName a, BtJobName b)
 {
@@ -69,14 +69,14 @@ BtJobName bt_job_rules_resolve(const GPtrArray *rules, BtJobName given)
 {
     BtJobName job = given, least = given;
 
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         BtJobName before = job;
 
         BT_EACH_POINTER (const BtDecision, it, rules)
             job = bt_decision_move(it, job);
         if (bt_job_name_equal(job, before))
             return job;
-        if (round <= MOST_ROUNDS / 2 || is_before(job, least))
+        if (round <= MAX_ROUNDS / 2 || is_before(job, least))
             least = job;
     }
     return least;

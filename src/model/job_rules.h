@@ -14,8 +14,8 @@ bool bt_job_name_matches(BtJobName pattern, BtJobName job);
 /* With "default" for what is absent, as a store calls it. */
 BtJobName bt_job_name(const char *site, const char *name);
 
-/* The rules: copies of those of `decisions` (BtDecision, oldest first) that are about jobs and
- * have not been replaced or taken back. */
+/* The rules: copies of those of `decisions` (BtDecision, oldest first) that are about jobs and have
+ * not been replaced or undone. */
 GPtrArray *bt_job_rules_new(const GPtrArray *decisions);
 /* The job of a build that came as `given`. Its texts are lent by the arguments. */
 BtJobName bt_job_rules_resolve(const GPtrArray *rules, BtJobName given);

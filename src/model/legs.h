@@ -1,4 +1,5 @@
-/* The legs of a matrix may record under one name. These tell them from the tries of one job. */
+/* The legs of a matrix may record under one name. These distinguish them from the attempts of one
+ * job. */
 #pragma once
 
 #include "model/part.h"
@@ -12,8 +13,8 @@ typedef struct {
 
 /* Whether neither can be a re-run or a later state of the other. */
 bool bt_legs_differ(BtLeg a, BtLeg b);
-/* Of the records that `incoming` does not differ from, it is a try of the one that ranks highest.
- */
+/* Of the records that `incoming` does not differ from, it is another attempt of the one that ranks
+ * highest. */
 int bt_leg_rank(const BtPart *held, const BtPart *incoming);
 /* JOB (SPEC), with a number if that does not tell it from the `others` (BtPart). */
 char *bt_leg_name(const BtPart *part, const GPtrArray *others);

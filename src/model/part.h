@@ -7,11 +7,11 @@
 
 /* What happens when a build with the same project, site, name and stamp is already stored. */
 typedef enum {
-    BT_MERGE_ADD,     /* joins it, unless this part is of another run: then it starts another */
-    BT_MERGE_APPEND,  /* joins it */
-    BT_MERGE_REPLACE, /* takes the place of its record and sections; joined steps stay */
-    BT_MERGE_LOOSE,   /* its stamp is only a digest, so its steps tell which build it is of */
-    BT_MERGE_PROBE,   /* nothing: its receipt tells whether the store has this copy */
+    BT_MERGE_ADD,        /* joins it, unless this part is of another run: then it starts another */
+    BT_MERGE_APPEND,     /* joins it */
+    BT_MERGE_REPLACE,    /* takes the place of its record and sections; joined steps stay */
+    BT_MERGE_UNATTACHED, /* its stamp is only a digest, so its steps tell which build it is of */
+    BT_MERGE_PROBE,      /* nothing: its receipt tells whether the store has this copy */
 } BtMerge;
 
 /* Names are indexed, and PostgreSQL's index entries are bounded. */
@@ -55,7 +55,7 @@ typedef struct {
     BtRevision revision;
     const char *branch, *default_branch, *repository_url;
     int64_t start_ms, end_ms;
-    int64_t nominal_start_ms; /* stands in until a part has a real time: the stamp's */
+    int64_t nominal_start_ms; /* used until a part has a real time: the stamp's */
     double seconds;           /* the build's total if it is stated; else start to end is taken */
     int64_t exit_code;
     bool failed; /* fails the build. An error among the diagnostics does so by itself. */
@@ -83,9 +83,9 @@ typedef struct {
 #define BT_LOST_RECORDS_MEMBER "\"lost_records\":true"
 #define BT_LOST_RECORDS "{" BT_LOST_RECORDS_MEMBER "}"
 
-/* So begin the details of a part that was copied from another dashboard. They go on with a version,
- * which the copies of one state of a build share, and with that build's `source_id`,
- * `run_start_ms` and `run_end_ms`. The copies of a stage give way to another version, and to the
+/* The start of the details of a part that was copied from another dashboard. They continue with a
+ * version, which the copies of one state of a build share, and with that build's `source_id`,
+ * `run_start_ms` and `run_end_ms`. The copies of a stage are replaced by another version, or by the
  * original. */
 #define BT_COPY_PREFIX "{\"copy\":"
 
@@ -93,8 +93,8 @@ typedef struct {
 enum { BT_STAGES = 3 };
 extern const char *const bt_stage_titles[BT_STAGES + 1];
 
-/* Both widen the part's times to take in a step. Either of its figures may be unknown. */
-void bt_part_widen(BtPart *part, int64_t start_ms, int64_t end_ms);
+/* Both extend the part's times to include a step. Either of its figures may be unknown. */
+void bt_part_extend(BtPart *part, int64_t start_ms, int64_t end_ms);
 void bt_part_cover(BtPart *part, int64_t start_ms, double seconds);
 
 /* A longer pause between a build's parts, or between calls of its build tool, is a wait. */
@@ -112,7 +112,7 @@ int64_t bt_periods_elapsed_ms(GArray *periods);
 typedef struct {
     int64_t build_id;
     bool duplicate;
-    /* Unless 0, a BT_MERGE_LOOSE part was not stored: its steps from before this time are those of
-     * `build_id`, an earlier build. BT_MAX_TIME_MS if all are. */
+    /* Unless 0, a BT_MERGE_UNATTACHED part was not stored: its steps from before this time are
+     * those of `build_id`, an earlier build. BT_MAX_TIME_MS if all are. */
     int64_t new_since_ms;
 } BtReceipt;

@@ -4,7 +4,7 @@
 
 guint bt_processors_bounded(double stated)
 {
-    return (guint)fmin(fmax(stated, 1), BT_MOST_PROCESSORS);
+    return (guint)fmin(fmax(stated, 1), BT_MAX_PROCESSORS);
 }
 
 guint bt_test_processors(const BtTest *test)

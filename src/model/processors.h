@@ -3,7 +3,7 @@
 
 #include "model/step.h"
 
-enum { BT_MOST_PROCESSORS = 4096 };
+enum { BT_MAX_PROCESSORS = 4096 };
 
 /* Its PROCESSORS, else 1. */
 guint bt_test_processors(const BtTest *test);

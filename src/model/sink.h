@@ -1,4 +1,4 @@
-/* The seam between formats and the store: a reader knows no database, a sink knows no syntax.
+/* The interface between formats and the store: a reader knows no database, a sink knows no syntax.
  *
  * A reader gives a part's steps in document order and then the part itself, and may go on to
  * further parts. Whoever ran the reader ends with `finish`: nothing is kept before that, so a file

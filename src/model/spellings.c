@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Bounds the work on a name that very many files have. */
-enum { MOST_ALIKE = 256 };
+enum { MAX_ALIKE = 256 };
 
 typedef struct {
     BtSpelling *newest;
@@ -180,7 +180,7 @@ static Step *choose_step(const GPtrArray *steps, BtSpelling **fresh, guint count
     Step *best = NULL;
     int64_t most = 0;
 
-    for (guint i = steps->len - MIN(steps->len, MOST_ALIKE); i < steps->len; i++) {
+    for (guint i = steps->len - MIN(steps->len, MAX_ALIKE); i < steps->len; i++) {
         int64_t score = fit(steps->pdata[i], it);
         if (score >= most)
             best = score > most ? steps->pdata[i] : NULL;
@@ -230,7 +230,7 @@ static void join_group(GPtrArray *group, GHashTable *newest)
     for (guint first = 0; first < group->len && all[first]->builds->len > 0; first = end) {
         while (end < group->len && first_build(all[end]) == first_build(all[first]))
             end++;
-        for (guint i = first; i < end && end - first <= MOST_ALIKE; i++)
+        for (guint i = first; i < end && end - first <= MAX_ALIKE; i++)
             all[i]->step = choose_step(steps, all + first, end - first, all[i]);
         for (guint i = first; i < end; i++)
             add_to_step(steps, all[i]);

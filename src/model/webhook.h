@@ -24,7 +24,7 @@ typedef enum {
 /* NULL ends it. */
 extern const char *const bt_message_state_names[];
 
-/* A message that could not be delivered for so long is given up. */
+/* A message that could not be delivered for so long is dropped. */
 enum { BT_MESSAGE_DAYS = 7 };
 
 typedef struct {

@@ -8,7 +8,7 @@
 #include <inttypes.h>
 
 /* More than these are folded away, so that the next job stays in sight. */
-enum { MOST_UNFOLDED = 3 };
+enum { MAX_UNFOLDED = 3 };
 
 bool bt_job_advice_load(BtJobAdvice *advice, BtStore *store, const BtStack *stack, GError **error)
 {
@@ -67,12 +67,12 @@ void bt_append_job_advice(GString *out, const BtJobAdvice *advice)
         return;
     g_string_append(out, "<div class=\"advice\"><h3>Advice</h3><ul>\n");
     for (size_t i = 0; i < count; i++) {
-        if (i == MOST_UNFOLDED)
+        if (i == MAX_UNFOLDED)
             g_string_append_printf(out, "</ul><details><summary>%zu more</summary><ul>\n",
                                    count - i);
         append_row(out, json_array_get(advice->rows, i));
     }
-    g_string_append(out, count > MOST_UNFOLDED ? "</ul></details>" : "</ul>");
+    g_string_append(out, count > MAX_UNFOLDED ? "</ul></details>" : "</ul>");
     g_string_append(out, "<small>");
     if (count > 1)
         g_string_append(out, "Each saving is for that change alone: they do not add up. ");

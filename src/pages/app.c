@@ -12,8 +12,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MOST_STEP_CHANGES "5000"
-#define MOST_PIPELINES "2000"
+#define MAX_STEP_CHANGES "5000"
+#define MAX_PIPELINES "2000"
 
 struct BtApp {
     const char *project, *branch;
@@ -178,7 +178,7 @@ static void add_other_series(BtAppWriter *writing, const BtBuild *newest, const 
 
 /* The store's files have these views only for the site's branch, and `jobs` for the main group. */
 static void add_own_views(BtAppWriter *writing, const BtBuild *newest, const char *branch,
-                          BtAppLine kind)
+                          BtAppHistoryKind kind)
 {
 #define OF_LINE                                                                                    \
     "project", newest->project, "site", newest->site, "name", newest->name, "branch", branch,      \
@@ -189,12 +189,12 @@ static void add_own_views(BtAppWriter *writing, const BtBuild *newest, const cha
         return;
     bt_app_add_view(writing, "changes", "changes", BT_CHOICES(OF_LINE));
     bt_app_add_view(writing, "step_changes", "changes",
-                    BT_CHOICES(OF_LINE, "limit", MOST_STEP_CHANGES, EVERY_STEP));
+                    BT_CHOICES(OF_LINE, "limit", MAX_STEP_CHANGES, EVERY_STEP));
 #undef OF_LINE
 }
 
 static void add_branch_history(const BtApp *app, BtAppWriter *writing, const BtStack *stack,
-                               const BtBuild *newest, BtAppLine kind)
+                               const BtBuild *newest, BtAppHistoryKind kind)
 {
     g_autofree char *id = g_strdup_printf("%" PRId64, newest->id);
     const char *branch = kind.is_other_branch ? stack->branch_history->branch : app->branch;
@@ -238,8 +238,9 @@ static void add_job(BtApp *app, BtAppWriter *writing, const BtJob *job,
     bt_app_write_job(writing, job);
 }
 
-bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine kind,
-                     const GPtrArray *findings, const BtJobAdvice *advice, GError **error)
+bool bt_app_add_branch_history(BtApp *app, BtStore *store, const BtStack *stack,
+                               BtAppHistoryKind kind, const GPtrArray *findings,
+                               const BtJobAdvice *advice, GError **error)
 {
     const BtBuild *newest = bt_stack_point(stack, stack->points->len - 1)->build;
     g_autoptr(GArray) plan = bt_app_plan(stack, findings);
@@ -272,7 +273,7 @@ static void add_step_changes(BtApp *app, BtAppWriter *writing)
     bt_app_begin_file(writing, "steps", 0);
     bt_app_add_view(writing, "changes", "changes",
                     BT_CHOICES("project", app->project, "branch", app->branch, "limit",
-                               MOST_STEP_CHANGES, EVERY_STEP));
+                               MAX_STEP_CHANGES, EVERY_STEP));
     bt_app_end_file(writing);
 }
 
@@ -281,7 +282,7 @@ static void add_pipelines(BtApp *app, BtAppWriter *writing)
     bt_app_begin_file(writing, "pipelines", 0);
     bt_app_add_view(
         writing, "pipelines", "pipelines",
-        BT_CHOICES("project", app->project, "branch", app->branch, "limit", MOST_PIPELINES));
+        BT_CHOICES("project", app->project, "branch", app->branch, "limit", MAX_PIPELINES));
     bt_app_add_view(writing, "minutes", "minutes", BT_CHOICES("project", app->project));
     bt_app_end_file(writing);
 }

@@ -14,12 +14,13 @@ void bt_app_free(BtApp *app);
 typedef struct {
     bool is_main_group;
     bool is_other_branch; /* than the site's, on which the job has no builds */
-} BtAppLine;
+} BtAppHistoryKind;
 
 /* Adds a job's builds of one group, with their BtFindingRow. Several threads may add at once, each
  * with its own clone of the store. */
-bool bt_app_add_line(BtApp *app, BtStore *store, const BtStack *stack, BtAppLine kind,
-                     const GPtrArray *findings, const BtJobAdvice *advice, GError **error);
+bool bt_app_add_branch_history(BtApp *app, BtStore *store, const BtStack *stack,
+                               BtAppHistoryKind kind, const GPtrArray *findings,
+                               const BtJobAdvice *advice, GError **error);
 /* Follows the last job of each store, and adds the older builds that fit into the site. `known` has
  * the BtLoadedBranch of those that were added. */
 bool bt_app_end_store(BtApp *app, BtStore *store, BtReaders *readers, const GPtrArray *known,

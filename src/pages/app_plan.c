@@ -4,7 +4,7 @@
 #include "views/changes/findings.h"
 
 /* A step's history loads the file of each build, which is why there are not more. */
-enum { MOST_BUILDS = 30 };
+enum { MAX_BUILDS = 30 };
 enum { BUILDS_COMPARED = 4, SECTIONS_COMPARED = 10, CHANGES_COMPARED = 10 };
 /* What any file costs, in steps. */
 enum { OVERHEAD = 300 };
@@ -100,7 +100,7 @@ GArray *bt_app_plan(const BtStack *stack, const GPtrArray *findings)
     GArray *plan = g_array_new(false, false, sizeof(BtAppItem));
     bool has_steps = bt_app_has_steps(stack);
 
-    for (guint age = 0; age < MIN(stack->points->len, MOST_BUILDS); age++) {
+    for (guint age = 0; age < MIN(stack->points->len, MAX_BUILDS); age++) {
         const BtStackPoint *point = bt_stack_point(stack, stack->points->len - 1 - age);
         const BtBuild *retry = bt_stack_point_failure(point);
 

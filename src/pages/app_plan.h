@@ -23,7 +23,8 @@ typedef struct {
 #define BT_APP_BUDGET ((BtAppBudget){.steps = 400000, .bytes = 35000000})
 
 bool bt_app_has_steps(const BtStack *stack);
-/* The BtAppItem that a line asks for, its newest build first. `findings` are BtFindingRow. */
+/* The BtAppItem that a branch history needs, its newest build first. `findings` are
+ * BtFindingRow. */
 GArray *bt_app_plan(const BtStack *stack, const GPtrArray *findings);
 /* Estimates the size of each from that of the first. */
 void bt_app_plan_estimate(GArray *plan, int64_t first_bytes);

@@ -16,8 +16,8 @@ enum {
     WIDEST_LONE_COMMIT = 200,
     FLAG_SIZE = 12,
     DASH = 4,
-    LEAST_STEP = 8,
-    MOST_TOOLTIPS = 400,
+    MIN_STEP = 8,
+    MAX_TOOLTIPS = 400,
 };
 
 typedef struct {
@@ -330,7 +330,7 @@ static void add_heading(Chart *chart)
 static void add_tooltips(Chart *chart)
 {
     const BtLayers *layers = chart->layers;
-    guint stride = (layers->point_count + MOST_TOOLTIPS - 1) / MOST_TOOLTIPS;
+    guint stride = (layers->point_count + MAX_TOOLTIPS - 1) / MAX_TOOLTIPS;
 
     for (guint first = 0; first < layers->point_count; first += stride) {
         guint count = MIN(stride, layers->point_count - first), slowest = first;
@@ -372,7 +372,7 @@ static void add_mark(Chart *chart, const BtMark *mark)
     double flag_x = x + (mark->paired ? FLAG_SIZE - 3 : 0) * (mark->slower ? -1 : 1);
     double ground = y_of(chart, bt_layers_height(chart->layers, mark->point));
     /* A line leads only to a change that is high enough to be seen. */
-    bool visible = y_of(chart, mark->seconds) <= chart->baseline - LEAST_STEP;
+    bool visible = y_of(chart, mark->seconds) <= chart->baseline - MIN_STEP;
     BtBox box = {flag_x - FLAG_SIZE + 3, y - FLAG_SIZE + 2, 2 * FLAG_SIZE - 5, 2 * FLAG_SIZE - 4};
 
     add_flag(chart, flag_x + 0.5, y, ink);

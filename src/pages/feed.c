@@ -48,7 +48,7 @@ static void append_entry(GString *out, const Entry *it)
     append_updated(out, finding->start_ms);
     bt_append_element(out, "title", title);
     append_link(out, "", it->job->link);
-    bt_append_story(story, finding);
+    bt_append_finding_details(story, finding);
     bt_append_html(g_string_append(out, "<content type=\"html\">"), story->str);
     g_string_append(out, "</content></entry>\n");
 }

@@ -1,5 +1,5 @@
 /* The Atom feed of current regressions, of a static site and of a server. Its links are relative to
- * its own address, so they hold wherever it is served. */
+ * its own address, so they work wherever it is served. */
 #pragma once
 
 #include "store/builds.h"

@@ -59,13 +59,13 @@ static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
                                    bt_job_state_names[jobs[i].state]);
         if (bt_largest_regression(&jobs[i], NULL))
             g_string_append(out, " <span class=\"badge\">regressed</span>");
-        else if (jobs[i].standing.too_short)
+        else if (jobs[i].health.too_short)
             g_string_append(out, " <span class=\"badge quiet\">too little history</span>");
-        if (jobs[i].standing.failing) {
-            bt_append_failing(g_string_append(out, " <span class=\"badge\">"), jobs[i].standing);
+        if (jobs[i].health.failing) {
+            bt_append_failing(g_string_append(out, " <span class=\"badge\">"), jobs[i].health);
             g_string_append(out, "</span>");
         }
-        bt_append_failed_tests(out, jobs[i].standing.tests_failed);
+        bt_append_failed_tests(out, jobs[i].health.tests_failed);
         g_string_append(out, "<td>");
         if (latest)
             append_commit(out, stack->job, latest->build);
@@ -78,8 +78,8 @@ static void append_overview(GString *out, const BtSiteJob *jobs, guint count)
 
 static void append_failure(GString *out, const BtSiteJob *job, const BtBuild *build)
 {
-    bt_append_failing(g_string_append(out, "<p class=\"failure\"><strong>The "), job->standing);
-    if (job->standing.failing > 1)
+    bt_append_failing(g_string_append(out, "<p class=\"failure\"><strong>The "), job->health);
+    if (job->health.failing > 1)
         g_string_append(out, ", the newest");
     if (bt_known(build->exit_code) && build->exit_code != 0)
         g_string_append_printf(out, " with exit code %" G_GINT64_FORMAT, build->exit_code);

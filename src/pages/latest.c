@@ -165,7 +165,7 @@ void bt_append_latest_cells(GString *out, const BtSiteJob *job)
     if (regression) {
         append_seconds(out, figures.after);
         append_regression(out, regression, count - 1);
-    } else if (job->standing.failing) {
+    } else if (job->health.failing) {
         /* The difference between two older commits would read as today's. */
         append_outcome(out, (Figures){NAN, figures.after, NAN});
     } else {

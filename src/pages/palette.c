@@ -12,7 +12,7 @@ typedef struct {
 
 BtFill bt_style_fill(int style)
 {
-    /* Dark and light take turns, so that neighbours also differ in grey scale. */
+    /* Dark and light alternate, so that neighbours also differ in grey scale. */
     static const guint32 colours[][2] = {
         {0x332288, 0x9990c4}, {0x88ccee, 0x4a7f9b}, {0x117733, 0x88bb99},
         {0xddcc77, 0x8f8240}, {0xcc6677, 0xf0d1d6}, {0x44aa99, 0xc7e6e0},

@@ -25,7 +25,7 @@ bool bt_texture_covers(BtTexture texture, int x, int y);
 typedef struct BtPalette BtPalette;
 
 /* One style for each top-level title of the BtStack in `stacks`, which must outlive the palette.
- * Titles are served in the order in which they first ran, so a new one recolours no other. */
+ * Titles get their styles in the order in which they first ran, so a new one recolours no other. */
 BtPalette *bt_palette_new(const GPtrArray *stacks);
 void bt_palette_free(BtPalette *palette);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtPalette, bt_palette_free)

@@ -4,8 +4,8 @@
 #include "pages/rows.h"
 #include "report/amount.h"
 
-#define MOST_PIPELINES "10"
-enum { MOST_MONTHS = 6 };
+#define MAX_PIPELINES "10"
+enum { MAX_MONTHS = 6 };
 
 static const char *text_of(const json_t *row, const char *column)
 {
@@ -113,7 +113,7 @@ static json_t *group_by_job(const json_t *rows, GPtrArray *months)
         g_autofree char *label = label_of(row, "site", "name");
 
         if (!months->len || !bt_equal(months->pdata[months->len - 1], text_of(row, "month"))) {
-            if (months->len == MOST_MONTHS)
+            if (months->len == MAX_MONTHS)
                 break;
             g_ptr_array_add(months, (char *)text_of(row, "month"));
         }
@@ -165,7 +165,7 @@ bool bt_append_pipelines(GString *out, BtStore *store, const char *project, cons
 {
     g_autoptr(json_t) pipelines = bt_view_rows(
         store, "pipelines",
-        BT_CHOICES("project", project, "branch", branch, "limit", MOST_PIPELINES), NULL, error);
+        BT_CHOICES("project", project, "branch", branch, "limit", MAX_PIPELINES), NULL, error);
     g_autoptr(json_t) minutes =
         pipelines ? bt_view_rows(store, "minutes", BT_CHOICES("project", project), NULL, error)
                   : NULL;

@@ -2,7 +2,7 @@
 
 #include "base/parallel.h"
 
-enum { MOST_READERS = 4 };
+enum { MAX_READERS = 4 };
 
 struct BtReaders {
     GPtrArray *clones;
@@ -18,7 +18,7 @@ typedef struct {
 
 BtReaders *bt_readers_new(BtStore *store, guint most)
 {
-    guint wanted = MIN(most, MIN(g_get_num_processors(), MOST_READERS));
+    guint wanted = MIN(most, MIN(g_get_num_processors(), MAX_READERS));
     BtReaders *readers = g_new(BtReaders, 1);
 
     *readers = (BtReaders){g_ptr_array_new_with_free_func((GDestroyNotify)bt_store_close),

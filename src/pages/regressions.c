@@ -6,7 +6,7 @@
 #include "pages/labels.h"
 
 /* More than these are folded away, so that the charts stay in sight. */
-enum { MOST_UNFOLDED = 8 };
+enum { MAX_UNFOLDED = 8 };
 
 typedef struct {
     const BtSiteJob *job;
@@ -59,8 +59,8 @@ static void append_none(GString *out, const BtSiteJob *jobs, guint count)
     guint too_short = 0, failing = 0;
 
     for (const BtSiteJob *job = jobs; job < jobs + count; job++) {
-        too_short += job->standing.too_short;
-        failing += job->standing.failing > 0;
+        too_short += job->health.too_short;
+        failing += job->health.failing > 0;
     }
     g_string_append_printf(out, "<section><p>%s",
                            too_short == count
@@ -71,7 +71,7 @@ static void append_none(GString *out, const BtSiteJob *jobs, guint count)
                                count, too_short == 1 ? "s" : "ve");
     if (too_short > 0)
         g_string_append_printf(out, " That takes %d commits with a timed build that passed.",
-                               BT_FEWEST_POINTS);
+                               BT_MIN_POINTS);
     if (failing > 0)
         g_string_append_printf(
             out,
@@ -80,7 +80,7 @@ static void append_none(GString *out, const BtSiteJob *jobs, guint count)
     g_string_append(out, "</p></section>\n");
 }
 
-void bt_append_story(GString *out, const BtFindingRow *finding)
+void bt_append_finding_details(GString *out, const BtFindingRow *finding)
 {
     const char *url = finding->url;
 
@@ -109,14 +109,14 @@ void bt_append_regressions(GString *out, const BtSiteJob *jobs, guint count)
         g_autofree char *anchor = g_strconcat("#", it->job->slug, NULL);
         g_autofree char *day = bt_time_format(it->finding->start_ms, "%Y-%m-%d");
 
-        if (i == MOST_UNFOLDED)
+        if (i == MAX_UNFOLDED)
             g_string_append_printf(out, "</ul><details><summary>%u older</summary><ul>\n",
                                    regressions->len - i);
         bt_append_link(g_string_append(out, "<li>"), anchor, it->job->label);
         g_string_append_printf(out, " <small>%s</small><br>", day);
-        bt_append_story(out, it->finding);
+        bt_append_finding_details(out, it->finding);
         g_string_append(out, "</li>\n");
     }
-    g_string_append(out, regressions->len > MOST_UNFOLDED ? "</ul></details>" : "</ul>");
+    g_string_append(out, regressions->len > MAX_UNFOLDED ? "</ul></details>" : "</ul>");
     g_string_append(out, "</section>\n");
 }

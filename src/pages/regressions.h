@@ -1,4 +1,4 @@
-/* What the site tells of the changes that were found: the list on its page. */
+/* What the site shows of the changes that were found: the list on its page. */
 #pragma once
 
 #include "pages/site_job.h"
@@ -9,4 +9,4 @@ void bt_append_regressions(GString *out, const BtSiteJob *jobs, guint count);
 /* NULL if the job has none. Adds their number to `count`, unless that is NULL. */
 const BtFindingRow *bt_largest_regression(const BtSiteJob *job, guint *count);
 /* The explanation with its names as <code>, its cause, the commit's subject, and a link. */
-void bt_append_story(GString *out, const BtFindingRow *finding);
+void bt_append_finding_details(GString *out, const BtFindingRow *finding);

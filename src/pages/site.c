@@ -18,7 +18,7 @@
 #include "views/changes/findings.h"
 #include "views/known.h"
 
-enum { MOST_THREADS = 8 };
+enum { MAX_THREADS = 8 };
 
 struct BtSite {
     const BtSiteOptions *options;
@@ -39,7 +39,7 @@ typedef struct {
     GPtrArray *findings; /* the BtFindingRow of `known` that are not of steps */
     json_t *comparison;
     BtJobAdvice advice;
-    BtStanding standing;
+    BtJobHealth health;
 } Reading;
 
 /* Shared by the threads that read. */
@@ -129,11 +129,11 @@ static bool read_group(BtStore *store, const BtJob *job, BtBranchHistory *branch
     if (reading->is_main && !options->branch && !reading->is_other_branch)
         bt_branch_history_lend(store, job, branch_history);
     reading->comparison = bt_compare_latest(store, stack, error);
-    bool ok =
-        reading->comparison && bt_job_advice_load(&reading->advice, store, stack, error) &&
-        (!site->app || bt_app_add_line(site->app, store, stack,
-                                       (BtAppLine){reading->is_main, reading->is_other_branch},
-                                       reading->findings, &reading->advice, error));
+    bool ok = reading->comparison && bt_job_advice_load(&reading->advice, store, stack, error) &&
+              (!site->app || bt_app_add_branch_history(
+                                 site->app, store, stack,
+                                 (BtAppHistoryKind){reading->is_main, reading->is_other_branch},
+                                 reading->findings, &reading->advice, error));
     bt_branch_history_lend(NULL, NULL, NULL);
     return ok;
 }
@@ -168,7 +168,7 @@ static bool read_job(BtStore *store, const BtJob *job, const BtSite *site, GPtrA
         g_ptr_array_add(readings, reading);
         if (!read_group(store, job, g_steal_pointer(&branch_history), site, reading, error))
             return false;
-        reading->standing = bt_standing_of(reading->stack);
+        reading->health = bt_job_health(reading->stack);
         bt_stack_keep_newest(reading->stack, site->options->last);
     }
     while (other && readings->len > 0)
@@ -279,7 +279,7 @@ static bool write_charts(const char *folder, const BtSiteJob *jobs, guint count,
 
     if (count > 0 && !bt_font_load(error))
         return false;
-    bt_parallel(count, MIN(g_get_num_processors(), MOST_THREADS), draw, &drawing);
+    bt_parallel(count, MIN(g_get_num_processors(), MAX_THREADS), draw, &drawing);
     bt_progress_clear();
     if (drawing.error)
         g_propagate_error(error, drawing.error);
@@ -345,7 +345,7 @@ bool bt_site_write(const BtSite *site, const char *folder, GError **error)
                               it->comparison,
                               &it->advice,
                               it->state,
-                              it->standing};
+                              it->health};
     }
     /* The sort is stable. */
     g_qsort_with_data(jobs, (int)count, sizeof *jobs, by_state, NULL);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pages/advice.h"
+#include "pages/health.h"
 #include "pages/layers.h"
-#include "pages/standing.h"
 #include "store/job_state.h"
 
 typedef struct {
@@ -14,5 +14,5 @@ typedef struct {
     const json_t *comparison;  /* from bt_compare_latest */
     const BtJobAdvice *advice;
     BtJobState state;
-    BtStanding standing;
+    BtJobHealth health;
 } BtSiteJob;

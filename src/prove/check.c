@@ -93,7 +93,7 @@ static bool compile(const BtScratch *scratch, const BtTrialUnit *unit, BtSide si
     return unlink(path) == 0 || bt_fail_errno(error, "cannot remove %s", path);
 }
 
-static bool learn_before(const BtScratch *scratch, BtTrialUnit *unit, GError **error)
+static bool compile_baseline(const BtScratch *scratch, BtTrialUnit *unit, GError **error)
 {
     g_auto(BtProcessResult) result = {0};
     g_autoptr(BtCode) code = NULL;
@@ -125,7 +125,7 @@ static bool find_escape(const BtScratch *scratch, const BtTrialUnit *unit, BtVer
         if (!verdict->detail && g_hash_table_contains(reads, path)) {
             verdict->outcome = BT_PROOF_NOT_TRIED;
             verdict->detail =
-                g_strdup("reads the file by a path that no scratch copy can stand for");
+                g_strdup("reads the file by a path that cannot be redirected to the scratch copy");
         }
     }
     return true;
@@ -159,7 +159,7 @@ bool bt_check_unit(const BtScratch *scratch, BtTrialUnit *unit, BtVerdict *verdi
     /* The sources that use a precompiled header are checked with its text. */
     if (bt_makes_pch(unit->line))
         return true;
-    if (!unit->before.is_known && !learn_before(scratch, unit, error))
+    if (!unit->before.is_known && !compile_baseline(scratch, unit, error))
         return false;
     if (unit->before.error) {
         *verdict = (BtVerdict){BT_PROOF_FAILS_BEFORE, unit, g_strdup(unit->before.error)};

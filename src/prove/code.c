@@ -57,7 +57,7 @@ static bool is_numbered(const char *name)
            g_str_has_prefix(name, "GCC_except_table");
 }
 
-/* As against a symbol or a constant. */
+/* As opposed to a symbol or a constant. */
 static bool is_jump_label(const char *name)
 {
     return g_str_has_prefix(name, ".L") && !strchr("C._", name[2]);

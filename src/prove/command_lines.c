@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_NESTED_RESPONSE_FILES = 8 };
+enum { MAX_NESTED_RESPONSE_FILES = 8 };
 
 #define WRAPPERS "^(s?ccache|buildcache|distcc|icecc|pump|env|time|nice|buildtrend-launch)$"
 #define COMPILERS                                                                                  \
@@ -103,7 +103,7 @@ static void expand(GPtrArray *out, const char *folder, char **words, int depth)
         struct stat status;
 
         /* If it cannot be read, the compiler will say so. */
-        if (!path || depth == MOST_NESTED_RESPONSE_FILES ||
+        if (!path || depth == MAX_NESTED_RESPONSE_FILES ||
             !bt_read_plain_file(path, text, &status, NULL))
             g_ptr_array_add(out, g_strdup(*words));
         else if (g_shell_parse_argv(g_strdelimit(text->str, "\r", ' '), NULL, &inner, NULL))

@@ -55,7 +55,7 @@ static bool make_link(const char *target, const char *place, GError **error)
            bt_fail_errno(error, "cannot make %s", place);
 }
 
-/* A precompiled header would stand for the files as they were. */
+/* A precompiled header would still have the unedited files. */
 static bool is_left_out(const char *name)
 {
     return bt_equal(name, ".git") || g_str_has_suffix(name, ".gch") ||
@@ -198,7 +198,7 @@ bool bt_overlay_write(BtOverlay *overlay, const char *path, const GString *text,
     g_autofree char *place = bt_overlay_path(overlay, path);
 
     return place ? put(overlay, place, text->str, text->len, error)
-                 : bt_fail(error, BT_ERROR_NOT_FOUND, "%s is gone", path);
+                 : bt_fail(error, BT_ERROR_NOT_FOUND, "%s no longer exists", path);
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

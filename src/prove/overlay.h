@@ -1,5 +1,5 @@
-/* A scratch tree that stands for the checkout and the build folder. Its folders are its own, and
- * its files are links until they are changed. So an include is found as in the build, and what a
+/* A scratch tree that mirrors the checkout and the build folder. Its folders are its own, and its
+ * files are links until they are changed. So an include is found as in the build, and what a
  * compiler writes stays in the tree. */
 #pragma once
 

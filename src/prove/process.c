@@ -12,7 +12,7 @@
 
 static const int signals[] = {SIGINT, SIGTERM, SIGHUP};
 static struct sigaction inherited[G_N_ELEMENTS(signals)];
-static atomic_int caught, groups[BT_MOST_PROCESSES];
+static atomic_int caught, groups[BT_MAX_PROCESSES];
 
 static void stop(int number)
 {
@@ -70,7 +70,7 @@ static bool await(GPid child, BtProcessResult *result, GError **error)
     int status = 0, slot = 0;
 
     for (int none = 0; !atomic_compare_exchange_strong(&groups[slot], &none, child); none = 0)
-        slot = (slot + 1) % BT_MOST_PROCESSES;
+        slot = (slot + 1) % BT_MAX_PROCESSES;
     if (caught)
         kill(-child, SIGKILL);
     bool ok = wait4(child, &status, 0, &usage) == child ||

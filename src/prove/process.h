@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-enum { BT_MOST_PROCESSES = 64 }; /* at once */
+enum { BT_MAX_PROCESSES = 64 }; /* at once */
 
 /* Until `release`, SIGINT, SIGTERM and SIGHUP end the children and make every run fail. */
 void bt_signals_catch(void);

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 
 /* A saving within this many standard errors of none is not shown to be one. */
-#define LEAST_ERRORS 2
+#define MIN_ERRORS 2
 
 static bool is_provable(const BtAdvice *advice)
 {
@@ -31,10 +31,10 @@ static guint count_threads(const BtWork *work)
             peak = MAX(peak, work->items[i].peak_rss);
     }
     int64_t fitting = machine.memory / 3 / (peak > 0 ? peak : BT_GIB); /* each runs two at once */
-    return (guint)CLAMP(MIN(machine.cores, fitting), 1, BT_MOST_PROCESSES / BT_SIDES);
+    return (guint)CLAMP(MIN(machine.cores, fitting), 1, BT_MAX_PROCESSES / BT_SIDES);
 }
 
-static bool find_folders(BtProver *prover, const BtProving *proving, GError **error)
+static bool find_folders(BtProver *prover, const BtProveOptions *proving, GError **error)
 {
     const BtBuild *build = proving->adviser->build;
     BtPlace *place = &prover->place;
@@ -79,7 +79,7 @@ static void match_items(BtProver *prover)
     }
 }
 
-static bool open_prover(BtProver *prover, const BtProving *proving, GError **error)
+static bool open_prover(BtProver *prover, const BtProveOptions *proving, GError **error)
 {
     const GPtrArray *files = prover->work->evidence ? prover->work->evidence->files : NULL;
     g_autoptr(GPtrArray) roots = g_ptr_array_new(), outside = g_ptr_array_new();
@@ -162,7 +162,7 @@ static bool try(BtProver *prover, BtAdviser *adviser, BtTrial *trial, BtProof *p
     proof->moves = trial->pch.text ? 0 : trial->edits->len - 1;
     proof->saves_cpu_seconds = saving.cpu_seconds;
     proof->standard_error = saving.standard_error;
-    if (saving.cpu_seconds > LEAST_ERRORS * saving.standard_error)
+    if (saving.cpu_seconds > MIN_ERRORS * saving.standard_error)
         proof->saves_seconds = wall_saving(adviser, trial, saving.cpu_seconds);
     else
         proof->outcome = BT_PROOF_SAVES_NOTHING;
@@ -184,7 +184,7 @@ static int largest_saving_first(const void *a, const void *b)
                       (*(BtProof *const *)a)->saves_cpu_seconds);
 }
 
-/* Two changes that each hold may not hold together, so each is checked on top of the larger. */
+/* Two changes that each pass may fail together, so each is checked on top of the larger. */
 static bool write_patch(BtProver *prover, BtTrial *trials, GArray *proofs, GString *patch,
                         GError **error)
 {
@@ -211,7 +211,7 @@ static bool write_patch(BtProver *prover, BtTrial *trials, GArray *proofs, GStri
             return false;
         if (trial->verdict.detail) {
             set_pch(trial, false);
-            proof->left_out = g_strdup("it does not hold together with a larger saving");
+            proof->left_out = g_strdup("it conflicts with a change that saves more");
             continue;
         }
         g_array_append_vals(edits, trial->edits->data, trial->edits->len);
@@ -241,7 +241,7 @@ static bool is_superseded(const BtAdvice *advice, const GArray *proofs)
     return false;
 }
 
-static bool try_all(BtProver *prover, const BtProving *proving, const GPtrArray *advice,
+static bool try_all(BtProver *prover, const BtProveOptions *proving, const GPtrArray *advice,
                     GArray *proofs, GError **error)
 {
     guint most = (guint)MIN(advice->len, proving->limit);
@@ -275,7 +275,7 @@ static void clear_proof(void *data)
     g_free(proof->left_out);
 }
 
-GArray *bt_prove(const BtProving *proving, GError **error)
+GArray *bt_prove(const BtProveOptions *proving, GError **error)
 {
     g_autoptr(GArray) proofs = g_array_new(false, false, sizeof(BtProof));
     g_autoptr(GStringChunk) texts = g_string_chunk_new(BUFSIZ);

@@ -9,7 +9,7 @@ typedef struct {
     BtProofOutcome outcome;
     char *source;   /* of the compile that shows it; may be NULL */
     char *detail;   /* as in BtVerdict; may be NULL */
-    char *left_out; /* why the patch lacks it though it holds; may be NULL */
+    char *left_out; /* why the patch lacks it though it passed; may be NULL */
     guint commands, moves;
     double saves_cpu_seconds, standard_error, saves_seconds; /* NAN unless it was timed */
 } BtProof;
@@ -19,8 +19,8 @@ typedef struct {
     GHashTable *units;  /* from bt_command_lines_load */
     BtAdviser *adviser;
     int64_t limit;  /* of the pieces of advice to try */
-    GString *patch; /* if set, gets what holds together as a diff */
-} BtProving;
+    GString *patch; /* if set, gets the compatible changes as a diff */
+} BtProveOptions;
 
 /* BtProof, in the order of the advice. */
-GArray *bt_prove(const BtProving *proving, GError **error);
+GArray *bt_prove(const BtProveOptions *proving, GError **error);

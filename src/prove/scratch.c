@@ -162,7 +162,7 @@ bool bt_scratch_prepare(BtScratch *scratch, BtTrialUnit *unit, GError **error)
         g_autofree char *folder = bt_overlay_path(overlay, unit->line->folder);
 
         if (!folder)
-            return bt_fail(error, BT_ERROR_NOT_FOUND, "%s is gone", unit->line->folder);
+            return bt_fail(error, BT_ERROR_NOT_FOUND, "%s no longer exists", unit->line->folder);
         if (!detach_named(overlay, folder, unit->line->source_word, error))
             return false;
         BT_EACH_POINTER (char, word, unit->line->options) {
@@ -194,7 +194,7 @@ bool bt_scratch_run(const BtScratch *scratch, const BtTrialUnit *unit, BtRun run
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
 
     if (!folder)
-        return bt_fail(error, BT_ERROR_NOT_FOUND, "%s is gone", unit->line->folder);
+        return bt_fail(error, BT_ERROR_NOT_FOUND, "%s no longer exists", unit->line->folder);
     g_ptr_array_add(words, g_strdup(unit->line->compiler));
     for (guint i = 0, left_out; i < options->len; i += MAX(left_out, 1)) {
         if (!(left_out = run.is_plain ? count_not_plain(options, i) : 0))

@@ -15,7 +15,7 @@
 
 /* Units are ordered by their likely saving and cut into strata. Each round times one more unit of
  * each stratum, or one again, until the standard error is small against the saving. */
-enum { MOST_STRATA = 8, LEAST_PAIRS = 4, MOST_PAIRS = 16, MOST_ROUNDS = 4 };
+enum { MAX_STRATA = 8, MIN_PAIRS = 4, MAX_PAIRS = 16, MAX_ROUNDS = 4 };
 #define WANTED_ERROR 0.08
 
 typedef struct {
@@ -28,9 +28,9 @@ typedef struct {
     BtScratch *scratch;
     const GPtrArray *units;
     const BtNewPch *pch;
-    char *pch_name, *pch_file;       /* the first is what is included, and has only an #error */
-    GPtrArray *written;              /* the project's own precompiled headers in the overlays */
-    Stratum strata[MOST_STRATA + 1]; /* after those of units, one for building the new header */
+    char *pch_name, *pch_file;      /* the first is what is included, and has only an #error */
+    GPtrArray *written;             /* the project's own precompiled headers in the overlays */
+    Stratum strata[MAX_STRATA + 1]; /* after those of units, one for building the new header */
     guint stratum_count, round;
     atomic_bool is_core_taken[CPU_SETSIZE];
     BtVerdict *verdicts; /* one for each piece of parallel work */
@@ -160,7 +160,7 @@ static bool time_pair(Timing *timing, Pair *pair, GError **error)
     int core = 0;
 
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return bt_fail_errno(error, "cannot tell which cores to use");
+        return bt_fail_errno(error, "cannot find out which cores are available");
     while (!CPU_ISSET(core, &allowed) || atomic_exchange(&timing->is_core_taken[core], true))
         core = (core + 1) % CPU_SETSIZE;
     CPU_ZERO(&one);
@@ -177,7 +177,7 @@ static bool time_stratum(void *context, guint index, GError **error)
 {
     Timing *timing = context;
     Stratum *stratum = &timing->strata[index];
-    /* Steps of the golden ratio spread any number of rounds evenly over the stratum. */
+    /* Multiples of the golden ratio spread any number of rounds evenly over the stratum. */
     guint pick = (guint)(fmod(0.2 + 0.618034 * timing->round, 1) * stratum->count);
     Pair pair = {timing, stratum->units[pick]};
     bool ok = time_pair(timing, &pair, error);
@@ -251,16 +251,16 @@ static int by_likely_saving(const void *a, const void *b)
 
 static bool is_settled(const Timing *timing, BtSaving saving)
 {
-    return timing->round >= 2 && saving.pairs >= LEAST_PAIRS &&
+    return timing->round >= 2 && saving.pairs >= MIN_PAIRS &&
            (saving.standard_error <= WANTED_ERROR * saving.cpu_seconds ||
-            saving.cpu_seconds < -saving.standard_error || saving.pairs >= MOST_PAIRS ||
-            timing->round == MOST_ROUNDS);
+            saving.cpu_seconds < -saving.standard_error || saving.pairs >= MAX_PAIRS ||
+            timing->round == MAX_ROUNDS);
 }
 
 static bool measure(Timing *timing, GPtrArray *units, BtSaving *saving, BtVerdict *verdict,
                     GError **error)
 {
-    timing->stratum_count = MIN(units->len, MOST_STRATA);
+    timing->stratum_count = MIN(units->len, MAX_STRATA);
     if (timing->pch) {
         if (!g_file_set_contents(timing->pch_name, "#error the precompiled header is not used\n",
                                  -1, error) ||

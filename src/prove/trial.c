@@ -166,7 +166,7 @@ static bool init_pch(BtTrial *trial, BtProver *prover, GError **error)
         const char *header = is_bracketed ? name : resolve(prover, name);
 
         if (!header)
-            return decline(trial, NULL, "one of its headers is gone");
+            return decline(trial, NULL, "one of its headers no longer exists");
         g_autofree char *place =
             is_bracketed ? NULL : bt_overlay_path(prover->scratch.overlays[BT_AFTER], header);
         g_string_append_printf(text, is_bracketed ? "#include %s\n" : "#include \"%s\"\n",
@@ -210,8 +210,8 @@ void bt_trial_clear(BtTrial *trial)
 
 typedef struct {
     const BtScratch *scratch;
-    BtTrialUnit *units[BT_MOST_PROCESSES];
-    BtVerdict verdicts[BT_MOST_PROCESSES];
+    BtTrialUnit *units[BT_MAX_PROCESSES];
+    BtVerdict verdicts[BT_MAX_PROCESSES];
     guint count;
 } Batch;
 
@@ -231,7 +231,8 @@ static bool is_edited(const BtTrial *trial, const char *path, guint from, guint 
     return false;
 }
 
-/* Sets *is_moved unless the failure is past mending. The first `tried` edits were in effect. */
+/* Sets *is_moved unless the failure is one that moving the include cannot fix. The first `tried`
+ * edits were in effect. */
 static bool move(BtTrial *trial, BtProver *prover, const BtVerdict *failure, guint tried,
                  GQueue *waiting, bool *is_moved, GError **error)
 {
@@ -319,7 +320,7 @@ bool bt_trial_check(BtTrial *trial, BtProver *prover, const GArray *others, GErr
     for (guint size = 1; ok && waiting->length > 0 && !trial->verdict.detail;
          size = MIN(size * 2, prover->scratch.threads == 1
                                   ? 1
-                                  : MIN(4 * prover->scratch.threads, BT_MOST_PROCESSES))) {
+                                  : MIN(4 * prover->scratch.threads, BT_MAX_PROCESSES))) {
         Batch batch = {&prover->scratch};
 
         bt_progress("%s: compiled %u of %u files", prover->scratch.label,

@@ -24,10 +24,10 @@ typedef struct {
     BtVerdict verdict;
 } BtTrial;
 
-/* Its verdict has a `detail` from the first step that speaks against it. */
+/* Its verdict has a `detail` from the first check that fails. */
 bool bt_trial_init(BtTrial *trial, BtProver *prover, const BtAdvice *advice, GError **error);
 void bt_trial_clear(BtTrial *trial);
 
 /* Checks every unit with the trial's edits on top of `others`, and moves its include to the sources
- * that need it. It stops at the first unit that shows that the advice cannot hold. */
+ * that need it. It stops at the first unit that shows that the advice fails. */
 bool bt_trial_check(BtTrial *trial, BtProver *prover, const GArray *others, GError **error);

@@ -17,7 +17,7 @@ static void say_varying(GString *out, const BtMisses *misses)
                            several ? "change" : "changes", several ? "them" : "it");
 }
 
-char *bt_word_cache_advice(const BtCacheUse *use, const BtMisses *misses)
+char *bt_describe_cache_advice(const BtCacheUse *use, const BtMisses *misses)
 {
     static const char *const endings[] = {
         [BT_MISS_FOLDER] = "nothing changed for them but the folder. Build in the same folder each "

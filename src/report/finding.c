@@ -214,7 +214,7 @@ static bool say_fact(const Sentence *self, const BtCulprit *it, const char *open
         return true;
     case BT_SIGN_CONTROLS:
         say(self, self->rose ? "the machine is slower" : "the machine is faster");
-        say(self, ", since commands that did the same work as before moved too");
+        say(self, ", since commands that did the same work as before changed speed too");
         return true;
     case BT_SIGN_WAITING:
         say(self,
@@ -240,16 +240,17 @@ static void say_inference(const Sentence *self, const BtCulprit *it)
     } else {
         say(self, cause == BT_CAUSE_MACHINE ? " That is likely the machine, since "
                                             : " That is likely the code, since ");
-        if (it->sign == BT_SIGN_HOST)
-            SAY(self, "everything moved together and it ran on %s, not %s", it->name, it->old_name);
+        if (it->sign == BT_SIGN_MACHINE)
+            SAY(self, "all times changed together and it ran on %s, not %s", it->name,
+                it->old_name);
         else if (it->sign == BT_SIGN_ONLY_DOCS)
             say(self, "only documents were edited");
-        else if (it->sign == BT_SIGN_MEMORY_STAYED || it->sign == BT_SIGN_MEMORY_MOVED)
-            say(self, it->sign == BT_SIGN_MEMORY_MOVED ? "the compiles' memory moved too"
-                                                       : "the compiles' memory stayed the same");
+        else if (it->sign == BT_SIGN_MEMORY_UNCHANGED || it->sign == BT_SIGN_MEMORY_CHANGED)
+            say(self, it->sign == BT_SIGN_MEMORY_CHANGED ? "the compiles' memory changed too"
+                                                         : "the compiles' memory stayed the same");
         else
             g_string_append_printf(self->out, "the %s %s", it->name,
-                                   it->sign == BT_SIGN_OTHERS_MOVED
+                                   it->sign == BT_SIGN_OTHERS_CHANGED
                                        ? "moved with the compiles"
                                        : "did not move with the compiles");
     }
@@ -293,7 +294,7 @@ static void say_parts(const Sentence *self)
                                                    : ": some of its steps are gone");
 }
 
-char *bt_word_finding(const BtFinding *finding, const char *metric, BtSince since)
+char *bt_describe_finding(const BtFinding *finding, const char *metric, BtSince since)
 {
     Sentence self = {g_string_new(NULL), finding, metric,
                      bt_delta(finding->before, finding->after) > 0};
@@ -305,13 +306,13 @@ char *bt_word_finding(const BtFinding *finding, const char *metric, BtSince sinc
         facts += say_fact(&self, &finding->culprits[i], facts ? ", and " : ": ");
     say_parts(&self);
     say(&self, ".");
-    if (finding->culprit_count > 0 && finding->culprits[0].sign >= BT_SIGN_MEMORY_STAYED)
+    if (finding->culprit_count > 0 && finding->culprits[0].sign >= BT_SIGN_MEMORY_UNCHANGED)
         say_inference(&self, finding->culprits);
     else if (finding->by_size)
         say(&self, " That is estimated from the size of the inputs, as no real compile from before "
                    "is known.");
     else if (finding->estimated)
-        say(&self, " That is estimated against each file's last real compile.");
+        say(&self, " That is estimated by comparing with each file's last real compile.");
     self.out->str[0] = g_ascii_toupper(self.out->str[0]);
     return g_string_free(self.out, false);
 }

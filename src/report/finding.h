@@ -3,7 +3,7 @@
 
 #include "analysis/finding.h"
 
-/* When it came about. All zero for the difference between two builds, which needs no date. */
+/* When it happened. All zero for the difference between two builds, which needs no date. */
 typedef struct {
     const char *commit;
     const char *previous_commit; /* set if any commit after this one may have done it */
@@ -11,7 +11,7 @@ typedef struct {
 } BtSince;
 
 /* One or two sentences, with names as in report/code_span.h. A name has no control character. */
-char *bt_word_finding(const BtFinding *finding, const char *metric, BtSince since);
+char *bt_describe_finding(const BtFinding *finding, const char *metric, BtSince since);
 
 /* A name as the sentences have it. In Markdown this is a code span, the one place where neither
  * forge looks for mentions, links or commands. */

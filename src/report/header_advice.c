@@ -41,7 +41,7 @@ static void say_cpu_time(GString *out, const BtHeaderCosts *costs, double second
     }
 }
 
-char *bt_word_removal(const BtHeaderCosts *costs, const BtRemoval *removal)
+char *bt_describe_removal(const BtHeaderCosts *costs, const BtRemoval *removal)
 {
     const BtIncludeLine *line = &costs->lines->lines[removal->line];
     GString *out = g_string_new(NULL);
@@ -85,8 +85,8 @@ static bool uses_ccache(const BtHeaderCosts *costs, const BtPrecompile *precompi
     return false;
 }
 
-char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precompile,
-                         const GPtrArray *headers)
+char *bt_describe_precompile(const BtHeaderCosts *costs, const BtPrecompile *precompile,
+                             const GPtrArray *headers)
 {
     const BtIncludeLine *line = &costs->lines->lines[precompile->main_line];
     g_autofree char *command = precompile_command(precompile, headers);
@@ -109,8 +109,8 @@ char *bt_word_precompile(const BtHeaderCosts *costs, const BtPrecompile *precomp
     return g_string_free(out, false);
 }
 
-char *bt_word_rebuild(const BtHeaderCosts *costs, guint file, guint line, guint touches,
-                      guint commits)
+char *bt_describe_rebuild(const BtHeaderCosts *costs, guint file, guint line, guint touches,
+                          guint commits)
 {
     GString *out = g_string_new(NULL);
 

@@ -4,4 +4,4 @@
 #include "analysis/includes/added.h"
 
 /* One sentence, with its names in backticks. */
-char *bt_word_added_include(const BtAddedInclude *added);
+char *bt_describe_added_include(const BtAddedInclude *added);

@@ -9,7 +9,7 @@ static void append_saving(GString *out, double seconds, bool is_measured)
     g_string_append(out, is_measured ? "." : ", by an estimate of the dependencies.");
 }
 
-char *bt_word_split(const BtSplitFacts *facts)
+char *bt_describe_split(const BtSplitFacts *facts)
 {
     GString *out = g_string_new(facts->is_link ? "Linking " : "Compiling ");
 
@@ -26,7 +26,7 @@ char *bt_word_split(const BtSplitFacts *facts)
     return g_string_free(out, false);
 }
 
-char *bt_word_more_jobs(const BtJobsFacts *facts)
+char *bt_describe_more_jobs(const BtJobsFacts *facts)
 {
     GString *out = g_string_new(NULL);
 
@@ -35,7 +35,7 @@ char *bt_word_more_jobs(const BtJobsFacts *facts)
     g_string_append(out,
                     facts->knows_usable_cores ? "Building" : "If it may use them all, building");
     g_string_append_printf(out, " with -j%u%s", facts->better_slots,
-                           facts->is_held_by_memory ? ", the most that fit in the memory," : "");
+                           facts->is_limited_by_memory ? ", the most that fit in the memory," : "");
     append_saving(out, facts->saves_seconds, facts->is_measured);
     if (facts->waiting > 0)
         g_string_append_printf(out,
@@ -47,7 +47,7 @@ char *bt_word_more_jobs(const BtJobsFacts *facts)
     return g_string_free(out, false);
 }
 
-char *bt_word_fewer_jobs(const BtJobsFacts *facts)
+char *bt_describe_fewer_jobs(const BtJobsFacts *facts)
 {
     GString *out = g_string_new(NULL);
 

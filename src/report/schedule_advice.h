@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     guint slots, better_slots, cores;
     bool knows_usable_cores, knows_memory;
-    bool is_held_by_memory; /* that is why `better_slots` is not the number of cores */
+    bool is_limited_by_memory; /* that is why `better_slots` is not the number of cores */
     double saves_seconds;
     double waiting;              /* the share of the commands' time, if it is large; else 0 */
     int64_t peak_memory, memory; /* the peak with `slots` */
@@ -24,6 +24,6 @@ typedef struct {
     bool is_measured;
 } BtJobsFacts;
 
-char *bt_word_split(const BtSplitFacts *facts);
-char *bt_word_more_jobs(const BtJobsFacts *facts);
-char *bt_word_fewer_jobs(const BtJobsFacts *facts);
+char *bt_describe_split(const BtSplitFacts *facts);
+char *bt_describe_more_jobs(const BtJobsFacts *facts);
+char *bt_describe_fewer_jobs(const BtJobsFacts *facts);

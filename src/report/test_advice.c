@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "report/finding.h"
 
-char *bt_word_test_advice(const BtLateTests *late, double longest)
+char *bt_describe_test_advice(const BtLateTests *late, double longest)
 {
     GString *out = g_string_new("The test ");
 

@@ -7,6 +7,6 @@ typedef struct {
     BtStore *store;
     BtBuild *const *builds; /* of one commit, newest first */
     guint build_count;
-    bool aside;       /* as in BtColumnData */
-    bool totals_only; /* just the build and its sections */
+    bool other_branch; /* as in BtColumnData */
+    bool totals_only;  /* just the build and its sections */
 } BtColumnSource;

@@ -78,7 +78,7 @@ static bool read_column(BtJobHistory *history, Job *job, const BtColumnSource *s
     const BtBuild *build = source->builds[main];
 
     data->failed = !is_whole(build);
-    data->aside = source->aside;
+    data->other_branch = source->other_branch;
     data->pruned = build->pruned;
     data->unloaded = source->totals_only;
     data->host = build->runner ? g_string_chunk_insert_const(history->texts, build->runner) : NULL;

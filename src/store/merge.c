@@ -166,7 +166,7 @@ static BtBuild *choose_build(BtStore *store, BtBuild *newest, const Identity *id
     if (part->merge == BT_MERGE_REPLACE)
         return replace_record(db, newest, identity, part);
 
-    bool is_chosen = bt_known(part->build_id) || part->merge == BT_MERGE_LOOSE;
+    bool is_chosen = bt_known(part->build_id) || part->merge == BT_MERGE_UNATTACHED;
     int64_t copied_id =
         is_chosen ? BT_UNKNOWN
                   : bt_copied_parts_find_build(db, identity->job_id, identity->stamp, part);
@@ -179,7 +179,7 @@ static BtBuild *choose_build(BtStore *store, BtBuild *newest, const Identity *id
         /* Another run with this stamp: its Update.xml was skipped if it was identical. */
         build = new_build(identity, part);
         bt_build_set_text(&build->commit, newest->commit);
-    } else if (part->merge == BT_MERGE_LOOSE && part->stamp) {
+    } else if (part->merge == BT_MERGE_UNATTACHED && part->stamp) {
         choose_stamp(db, build, part);
     } else if (bt_known(copied_id)) {
         bt_copied_parts_replace(store, build, part);
@@ -222,7 +222,7 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
         bt_build_free(stored);
         stored = find_build(db, &identity, BT_UNKNOWN);
     }
-    if (!stored && part->merge == BT_MERGE_LOOSE) {
+    if (!stored && part->merge == BT_MERGE_UNATTACHED) {
         BtReceipt found = bt_runs_find_by_steps(db, identity.job_id, part, stage);
 
         if (found.new_since_ms)
@@ -233,7 +233,7 @@ BtReceipt bt_merge_part(BtStore *store, const BtPart *part, BtStage *stage)
         }
     }
     BtPart joined;
-    if (stored && part->merge == BT_MERGE_LOOSE && bt_runs_has_record(db, stored)) {
+    if (stored && part->merge == BT_MERGE_UNATTACHED && bt_runs_has_record(db, stored)) {
         joined = below_record(part, stored);
         part = &joined;
     }

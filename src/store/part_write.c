@@ -23,8 +23,8 @@ static void apply_times(BtBuild *build, const BtPart *part)
     }
     /* Of two states of one folder, the later has the longer time. */
     if (!isnan(part->seconds))
-        build->seconds =
-            part->merge == BT_MERGE_LOOSE ? fmax(build->seconds, part->seconds) : part->seconds;
+        build->seconds = part->merge == BT_MERGE_UNATTACHED ? fmax(build->seconds, part->seconds)
+                                                            : part->seconds;
     if (!isnan(part->queue_seconds))
         build->queue_seconds = part->queue_seconds;
 }
@@ -115,7 +115,7 @@ void bt_part_write(BtStore *store, BtBuild *build, const BtPart *part, BtStage *
         bt_nonempty(part->log) ? bt_blobs_add(stage->blobs, part->log, strlen(part->log)) : NULL;
     const char *const *subprojects = part->subprojects;
     bool of_one = subprojects && subprojects[0] && !subprojects[1];
-    bool has_several_inputs = build->id > 0 || part->merge == BT_MERGE_LOOSE;
+    bool has_several_inputs = build->id > 0 || part->merge == BT_MERGE_UNATTACHED;
 
     apply_part(build, part, stage);
     bt_build_row_save(db, build);
@@ -123,7 +123,7 @@ void bt_part_write(BtStore *store, BtBuild *build, const BtPart *part, BtStage *
     if (has_several_inputs)
         check_steps(db, build);
     save_part(db, build->id, part, log);
-    if (isnan(part->seconds) && part->merge != BT_MERGE_LOOSE && bt_known(part->end_ms))
+    if (isnan(part->seconds) && part->merge != BT_MERGE_UNATTACHED && bt_known(part->end_ms))
         add_up_parts(db, build);
     build->failed |= build->errors > 0;
     bt_build_row_save_totals(db, build);

@@ -103,7 +103,8 @@ guint bt_prepend_own_branch(GArray *sources, BtStore *store, const BtBranchHisto
         BtBuild *const *other = (BtBuild *const *)&branch_history->builds->pdata[i];
         if ((*other)->id != build->id && (*other)->commands > 0 &&
             bt_equal((*other)->branch, build->branch)) {
-            g_array_prepend_vals(sources, &(BtColumnSource){store, other, 1, .aside = true}, 1);
+            g_array_prepend_vals(sources, &(BtColumnSource){store, other, 1, .other_branch = true},
+                                 1);
             count++;
         }
     }

@@ -265,7 +265,7 @@ const BtBuild *bt_point_counted_build(const BtPoint *point)
 
 guint bt_branch_history_commits_needed(const BtBranchHistory *branch_history)
 {
-    guint needed = BT_FEWEST_POINTS;
+    guint needed = BT_MIN_POINTS;
 
     for (guint i = 0; i < branch_history->points->len && needed > 0; i++) {
         const BtBuild *it =

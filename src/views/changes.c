@@ -189,7 +189,7 @@ static bool explain_no_rows(const BtViewCall *call, const BtBuildFilter *filter,
         if (!branch_history)
             return false;
         guint needed = bt_branch_history_commits_needed(branch_history);
-        most = MAX(most, BT_FEWEST_POINTS - needed);
+        most = MAX(most, BT_MIN_POINTS - needed);
         BT_EACH (BtPoint, point, branch_history->points)
             failed |= !bt_point_counted_build(point);
         if (branch_history->points->len == 0 || job->retired)
@@ -198,19 +198,19 @@ static bool explain_no_rows(const BtViewCall *call, const BtBuildFilter *filter,
         if (needed > 0 && lacking++ == 0)
             example = job;
     }
-    if (jobs->len > 0 && most < BT_FEWEST_POINTS)
+    if (jobs->len > 0 && most < BT_MIN_POINTS)
         bt_table_set_hint(
             call->table,
             "too little history: a change that only times show takes %d commits of one "
             "job and branch, and there are only %u%s; 'compare' needs only two",
-            BT_FEWEST_POINTS, most, failed ? ", since failed builds do not count" : "");
+            BT_MIN_POINTS, most, failed ? ", since failed builds do not count" : "");
     if (bt_params_is_set(call->params, "key"))
         bt_table_set_hint(call->table, "no change has that whole key; 'match' takes a part of one");
     if (example)
         bt_table_set_hint(call->table,
                           "too little history in %u of %u jobs, such as '%s' on '%s': a change "
                           "that only times show takes %d commits",
-                          lacking, searched, example->name, example->site, BT_FEWEST_POINTS);
+                          lacking, searched, example->name, example->site, BT_MIN_POINTS);
     return true;
 }
 

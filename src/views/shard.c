@@ -29,7 +29,7 @@ bool bt_shard_options_read(BtShardOptions *options, const BtParams *given, GErro
     int64_t parts = 0, jobs = 0;
 
     if (!bt_params_get_int(given, "parts", 1, MOST_PARTS, &parts, error) ||
-        !bt_params_get_int(given, "jobs", 1, BT_MOST_PROCESSORS, &jobs, error))
+        !bt_params_get_int(given, "jobs", 1, BT_MAX_PROCESSORS, &jobs, error))
         return false;
     *options = (BtShardOptions){(guint)parts, (guint)jobs};
     return parts ||

@@ -48,7 +48,7 @@ def test_files_that_move_between_unity_batches_pass(bt):
     assert ": passed" in bt.run("check", commit=sha(8)).stdout
 
 
-def test_a_cliff_on_top_of_drift_is_put_at_the_cliff(bt):
+def test_a_sudden_change_on_top_of_drift_is_put_at_its_commit(bt):
     generator = [sys.executable, ROOT / "bench" / "synth_history.py", "--jobs=12", "--commits=100"]
     records = [json.loads(line) for line in subprocess.check_output(generator).splitlines()]
     for each in records[60 * 12 :]:
@@ -56,9 +56,9 @@ def test_a_cliff_on_top_of_drift_is_put_at_the_cliff(bt):
         next(it for it in each["sections"] if it["name"] == "Build")["seconds"] += 250
     bt.run("import", write_lines(bt.folder / "history.jsonl", *records))
 
-    cliffs = [row for row in bt.view("changes") if not row["gradual"] and row["delta"] > 100]
-    assert [(row["commit"], row["cause"]) for row in cliffs] == [(records[720]["sha"], "code")] * 12
-    assert all(row["delta"] == pytest.approx(250, rel=0.3) for row in cliffs)
+    sudden = [row for row in bt.view("changes") if not row["gradual"] and row["delta"] > 100]
+    assert [(row["commit"], row["cause"]) for row in sudden] == [(records[720]["sha"], "code")] * 12
+    assert all(row["delta"] == pytest.approx(250, rel=0.3) for row in sudden)
 
 
 def test_a_climb_keeps_its_id_as_it_goes_on(bt):

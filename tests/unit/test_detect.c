@@ -29,14 +29,14 @@ static const struct climb_case {
     int least_right; /* of RUNS */
     double rise, power, noise;
 } climbs[] = {
-    {"/detect/climb/faint", 300, 0, 300, 38, 0.15, 1, 0.04},
-    {"/detect/climb/fainter", 300, 0, 300, 32, 0.08, 1, 0.04},
-    {"/detect/climb/between-levels", 300, 100, 200, 34, 0.15, 1, 0.04},
-    {"/detect/climb/down", 200, 50, 150, 36, -0.4, 1, 0.02},
-    {"/detect/climb/ever-faster", 300, 0, 300, 36, 0.3, 2, 0.04},
-    {"/detect/climb/ever-slower", 300, 0, 300, 36, 0.3, 0.5, 0.04},
-    {"/detect/climb/curved-without-noise", 300, 0, 300, RUNS, 1, 2, 0},
-    {"/detect/climb/long", LONGEST, 0, LONGEST, 36, 1.5, 1, 0.04},
+    {"/detect/gradual/faint", 300, 0, 300, 38, 0.15, 1, 0.04},
+    {"/detect/gradual/fainter", 300, 0, 300, 32, 0.08, 1, 0.04},
+    {"/detect/gradual/between-levels", 300, 100, 200, 34, 0.15, 1, 0.04},
+    {"/detect/gradual/down", 200, 50, 150, 36, -0.4, 1, 0.02},
+    {"/detect/gradual/ever-faster", 300, 0, 300, 36, 0.3, 2, 0.04},
+    {"/detect/gradual/ever-slower", 300, 0, 300, 36, 0.3, 0.5, 0.04},
+    {"/detect/gradual/curved-without-noise", 300, 0, 300, RUNS, 1, 2, 0},
+    {"/detect/gradual/long", LONGEST, 0, LONGEST, 36, 1.5, 1, 0.04},
 };
 
 static void make_climb(const struct climb_case *c, GRand *random, double *values)
@@ -57,9 +57,9 @@ static void check_climb(const void *data)
     for (int run = 0; run < RUNS; run++) {
         make_climb(c, random, values);
         g_autoptr(GArray) changes = bt_detect(values, (size_t)c->count, 1);
-        const BtChange *climb = changes->len == 1 ? change_at(changes, 0) : NULL;
-        right += climb && is_gradual(climb) &&
-                 fabs((climb->after - climb->before) / (100 * c->rise) - 1) < 0.35;
+        const BtChange *gradual = changes->len == 1 ? change_at(changes, 0) : NULL;
+        right += gradual && is_gradual(gradual) &&
+                 fabs((gradual->after - gradual->before) / (100 * c->rise) - 1) < 0.35;
     }
     g_assert_cmpint(right, >=, c->least_right);
 }
@@ -83,7 +83,7 @@ static void check_growing_climb(void)
 }
 
 /* As bench/synth_history.py makes them. */
-static void check_cliff_on_faint_drift(void)
+static void check_sudden_on_faint_drift(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     double values[100];
@@ -95,15 +95,15 @@ static void check_cliff_on_faint_drift(void)
         g_assert_cmpuint(changes->len, >, 0);
         for (guint i = 0; i + 1 < changes->len; i++)
             g_assert_true(is_gradual(change_at(changes, i)));
-        const BtChange *cliff = change_at(changes, changes->len - 1);
-        g_assert_cmpuint(cliff->index, ==, 60);
-        g_assert_cmpuint(cliff->until, ==, 60);
-        g_assert_cmpfloat(fabs(cliff->after - cliff->before - 250), <, 35);
+        const BtChange *sudden = change_at(changes, changes->len - 1);
+        g_assert_cmpuint(sudden->index, ==, 60);
+        g_assert_cmpuint(sudden->until, ==, 60);
+        g_assert_cmpfloat(fabs(sudden->after - sudden->before - 250), <, 35);
     }
 }
 
 /* The series doubles slowly, and is half as much again from the point `data` on. */
-static void check_cliff_in_climb(const void *data)
+static void check_sudden_in_gradual(const void *data)
 {
     int at = GPOINTER_TO_INT(data), right = 0;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
@@ -115,11 +115,11 @@ static void check_cliff_in_climb(const void *data)
         g_autoptr(GArray) changes = bt_detect(values, 200, 1);
         if (changes->len != 2)
             continue;
-        const BtChange *climb = change_at(changes, 0), *cliff = change_at(changes, 1);
-        right += is_gradual(climb) && fabs(climb->after / climb->before - 2) < 0.15 &&
-                 !is_gradual(cliff) && cliff->index == (size_t)at &&
-                 fabs(cliff->before / (200 + at) - 1) < 0.04 &&
-                 fabs(cliff->after / cliff->before - 1.5) < 0.08;
+        const BtChange *gradual = change_at(changes, 0), *sudden = change_at(changes, 1);
+        right += is_gradual(gradual) && fabs(gradual->after / gradual->before - 2) < 0.15 &&
+                 !is_gradual(sudden) && sudden->index == (size_t)at &&
+                 fabs(sudden->before / (200 + at) - 1) < 0.04 &&
+                 fabs(sudden->after / sudden->before - 1.5) < 0.08;
     }
     g_assert_cmpint(right, >=, 36);
 }
@@ -129,7 +129,7 @@ static void check_short_series(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     double values[12];
 
-    for (size_t count = BT_FEWEST_POINTS; count <= 12; count++) {
+    for (size_t count = BT_MIN_POINTS; count <= 12; count++) {
         int right = 0;
         for (int run = 0; run < RUNS; run++) {
             for (size_t i = 0; i < count; i++)
@@ -220,13 +220,15 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(climbs); i++)
         g_test_add_data_func(climbs[i].path, &climbs[i], check_climb);
-    g_test_add_func("/detect/climb/keeps-its-start", check_growing_climb);
-    g_test_add_func("/detect/cliff/on-faint-drift", check_cliff_on_faint_drift);
-    g_test_add_data_func("/detect/cliff/in-a-climb", GINT_TO_POINTER(120), check_cliff_in_climb);
-    g_test_add_data_func("/detect/cliff/ends-a-climb", GINT_TO_POINTER(198), check_cliff_in_climb);
-    g_test_add_func("/detect/cliff/in-a-short-series", check_short_series);
-    g_test_add_func("/detect/cliff/newest-among-many", check_newest_among_many);
-    g_test_add_func("/detect/cliff/in-a-long-series", check_long_series);
+    g_test_add_func("/detect/gradual/keeps-its-start", check_growing_climb);
+    g_test_add_func("/detect/sudden/on-faint-drift", check_sudden_on_faint_drift);
+    g_test_add_data_func("/detect/sudden/in-a-gradual-change", GINT_TO_POINTER(120),
+                         check_sudden_in_gradual);
+    g_test_add_data_func("/detect/sudden/ends-a-gradual-change", GINT_TO_POINTER(198),
+                         check_sudden_in_gradual);
+    g_test_add_func("/detect/sudden/in-a-short-series", check_short_series);
+    g_test_add_func("/detect/sudden/newest-among-many", check_newest_among_many);
+    g_test_add_func("/detect/sudden/in-a-long-series", check_long_series);
     g_test_add_func("/detect/wandering-noise", check_wandering_noise);
     g_test_add_func("/detect/any-series", check_any_series);
     return g_test_run();

@@ -50,7 +50,7 @@ static void expect(Project project, const char *wanted, const char *words)
 
         for (guint i = 0; i < found->findings->len; i++) {
             const BtFinding *it = &g_array_index(found->findings, BtFinding, i);
-            g_autofree char *text = bt_word_finding(it, "seconds", (BtSince){NULL});
+            g_autofree char *text = bt_describe_finding(it, "seconds", (BtSince){NULL});
             g_test_message("seed %u: %s", project.seed, text);
             assert_parts_add_up(it);
             said |= words && g_pattern_match_simple(words, text);
@@ -276,7 +276,7 @@ static void test_second_push(void)
     g_autoptr(BtJobHistory) history = simulate(&project);
 
     serve_from_cache(history, 2);
-    history->column[0].aside = true;
+    history->column[0].other_branch = true;
     history->first_ancestor = 1;
     g_auto(BtDifference) difference = bt_find_difference(history, false);
     g_autofree char *got = brief(difference.findings);
@@ -327,7 +327,7 @@ static const BtFinding *only_finding(const BtDifference *difference, const char 
 {
     g_assert_cmpuint(difference->findings->findings->len, ==, 1);
     const BtFinding *it = &g_array_index(difference->findings->findings, BtFinding, 0);
-    g_autofree char *text = bt_word_finding(it, "seconds", (BtSince){NULL});
+    g_autofree char *text = bt_describe_finding(it, "seconds", (BtSince){NULL});
 
     g_assert_nonnull(strstr(text, words));
     return it;

@@ -80,6 +80,6 @@ double bt_density_cost(const BtDensity *density, size_t point, double level)
 
     if (ABS(cell - own) > REACH || !is_inner(cell) || !is_inner(own))
         return density->costs[cell];
-    /* A point must not vouch for itself. */
+    /* A point must not count towards its own density. */
     return -log(density->cells[cell] - density->kernel[ABS(cell - own)]);
 }

@@ -1,11 +1,11 @@
 /* The distribution of a series' noise, learned from what its levels and trend leave over. Skewed
- * and two-humped noise is then expected instead of surprising. */
+ * and bimodal noise is then expected instead of surprising. */
 #pragma once
 
 #include "analysis/detect/series.h"
 
 /* With fewer points there is too little to learn from. */
-enum { BT_FEWEST_TO_LEARN = 30 };
+enum { BT_MIN_POINTS_FOR_DENSITY = 30 };
 
 typedef struct BtDensity BtDensity;
 

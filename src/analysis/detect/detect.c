@@ -7,10 +7,10 @@
 #include <math.h>
 
 #define COST_OF_MANY 1.3 /* times the logarithm of the number of series */
-/* A level is read from the points nearest to its cliff: as many as give the cliff's size to a
+/* A level is read from the points nearest to its change: as many as give the change's size to a
  * twentieth, and at least these. Further off, a drift too faint to report would distort it. */
 #define POINTS_FOR_ONE_DEVIATION 1250.0
-#define FEWEST_FOR_LEVEL 20.0
+#define MIN_FOR_LEVEL 20.0
 
 /* The raw value that a point would have if its logarithm were greater by `shift`. */
 static double shifted(const BtSeries *series, size_t point, double shift)
@@ -26,28 +26,29 @@ static double level_at(const BtSeries *series, size_t from, size_t to, size_t at
     return bt_quantile(series->scratch, to - from, 0.5);
 }
 
-static BtChange raw_cliff(const BtSeries *series, size_t i)
+static BtChange raw_sudden_change(const BtSeries *series, size_t i)
 {
-    BtChange cliff = *bt_change_at(series->cliffs, i);
-    double wanted = POINTS_FOR_ONE_DEVIATION * pow(series->noise / (cliff.after - cliff.before), 2);
-    size_t points = (size_t)MIN(MAX(wanted, FEWEST_FOR_LEVEL), (double)series->count);
-    size_t index = cliff.index, from = index - MIN(index - bt_level_start(series, i), points);
+    BtChange sudden = *bt_change_at(series->sudden_changes, i);
+    double wanted =
+        POINTS_FOR_ONE_DEVIATION * pow(series->noise / (sudden.after - sudden.before), 2);
+    size_t points = (size_t)MIN(MAX(wanted, MIN_FOR_LEVEL), (double)series->count);
+    size_t index = sudden.index, from = index - MIN(index - bt_level_start(series, i), points);
     size_t to = MIN(bt_level_start(series, i + 2), index + points);
 
-    cliff.before = level_at(series, from, index, index);
-    cliff.after = level_at(series, index, to, index);
-    return cliff;
+    sudden.before = level_at(series, from, index, index);
+    sudden.after = level_at(series, index, to, index);
+    return sudden;
 }
 
-static BtChange raw_climb(const BtSeries *series, size_t i)
+static BtChange raw_gradual_change(const BtSeries *series, size_t i)
 {
-    BtChange climb = *bt_change_at(series->climbs, i);
-    size_t start = climb.index - 1;
+    BtChange gradual = *bt_change_at(series->gradual_changes, i);
+    size_t start = gradual.index - 1;
     double to_level = series->levels[start] + series->trend[start] - series->values[start];
 
-    climb.before = shifted(series, start, to_level + climb.before);
-    climb.after = shifted(series, start, to_level + climb.after);
-    return climb;
+    gradual.before = shifted(series, start, to_level + gradual.before);
+    gradual.after = shifted(series, start, to_level + gradual.after);
+    return gradual;
 }
 
 static void add_change(GArray *changes, const BtSeries *series, BtChange change)
@@ -71,14 +72,14 @@ GArray *bt_detect(const double *values, size_t count, size_t series_count)
 
     bt_series_init(&series, values, count);
     bt_fit_levels(&series, extra_cost);
-    if (series.cliffs->len == 0)
+    if (series.sudden_changes->len == 0)
         return changes;
-    bt_fit_climbs(&series, extra_cost);
-    bt_judge_cliffs(&series, extra_cost);
-    for (size_t i = 0; i < series.cliffs->len; i++)
-        add_change(changes, &series, raw_cliff(&series, i));
-    for (size_t i = 0; i < series.climbs->len; i++)
-        add_change(changes, &series, raw_climb(&series, i));
+    bt_fit_gradual_changes(&series, extra_cost);
+    bt_filter_sudden_changes(&series, extra_cost);
+    for (size_t i = 0; i < series.sudden_changes->len; i++)
+        add_change(changes, &series, raw_sudden_change(&series, i));
+    for (size_t i = 0; i < series.gradual_changes->len; i++)
+        add_change(changes, &series, raw_gradual_change(&series, i));
     g_array_sort(changes, by_index);
     return changes;
 }

@@ -7,21 +7,22 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* What a cliff costs: in the rough fits, in the last fit of a short series, and of a long one. */
+/* What a sudden change costs: in the rough fits, in the last fit of a short series, and of a long
+ * one. */
 #define ROUGH_COST 5.5
 #define SHORT_COST 7.5
 #define LEARNED_COST 6.5
 #define UNMISTAKABLE 4.0 /* deviations */
-enum { CELLS_PER_DEVIATION = 4, MOST_LEVELS = 256 };
+enum { CELLS_PER_DEVIATION = 4, MAX_LEVELS = 256 };
 
 /* The levels to choose from. */
 typedef struct {
-    double at[MOST_LEVELS];
+    double at[MAX_LEVELS];
     size_t count;
 } Grid;
 
 /* Fills `costs` with what the point at `index` costs at each level. */
-typedef void (*Pricing)(const void *context, size_t index, const Grid *grid, double *costs);
+typedef void (*CostFunction)(const void *context, size_t index, const Grid *grid, double *costs);
 
 static int ascending(const void *a, const void *b)
 {
@@ -37,7 +38,7 @@ static void make_grid(Grid *grid, const double *values, size_t count, double noi
         low = MIN(low, values[i]);
         high = MAX(high, values[i]);
     }
-    if ((high - low) / cell < MOST_LEVELS - 2) {
+    if ((high - low) / cell < MAX_LEVELS - 2) {
         grid->count = (size_t)((high - low) / cell) + 2;
         for (size_t k = 0; k < grid->count; k++)
             grid->at[k] = low + (double)k * cell;
@@ -47,7 +48,7 @@ static void make_grid(Grid *grid, const double *values, size_t count, double noi
     for (size_t i = 0; i < count; i++)
         sorted[i] = values[i];
     qsort(sorted, count, sizeof *sorted, ascending);
-    grid->count = MIN(count, MOST_LEVELS);
+    grid->count = MIN(count, MAX_LEVELS);
     for (size_t k = 0; k < grid->count; k++)
         grid->at[k] = sorted[k * count / grid->count];
 }
@@ -58,15 +59,15 @@ typedef struct {
     size_t from, level;
 } Ending;
 
-static void fit_cheapest(size_t count, const Grid *grid, Pricing price, const void *context,
-                         double cliff_cost, double *fit)
+static void fit_cheapest(size_t count, const Grid *grid, CostFunction price, const void *context,
+                         double change_cost, double *fit)
 {
     enum { KEPT = BT_SHORTEST_LEVEL + 1 };
     size_t shortest = MIN(BT_SHORTEST_LEVEL, count), levels = grid->count;
     g_autofree Ending *best = g_new(Ending, count + 1);
     g_autofree double *sums = g_new0(double, KEPT *levels); /* of costs, for the last few places */
-    double costs[MOST_LEVELS], opening[MOST_LEVELS]; /* the cheapest way into each level so far */
-    size_t opened_at[MOST_LEVELS];
+    double costs[MAX_LEVELS], opening[MAX_LEVELS]; /* the cheapest way into each level so far */
+    size_t opened_at[MAX_LEVELS];
 
     best[0] = (Ending){0};
     for (size_t k = 0; k < levels; k++) {
@@ -85,7 +86,7 @@ static void fit_cheapest(size_t count, const Grid *grid, Pricing price, const vo
             sum[k] = previous[k] + costs[k];
             if (end < shortest)
                 continue;
-            double entry = best[from].cost + cliff_cost - at_from[k];
+            double entry = best[from].cost + change_cost - at_from[k];
             if (entry < opening[k]) {
                 opening[k] = entry;
                 opened_at[k] = from;
@@ -100,8 +101,8 @@ static void fit_cheapest(size_t count, const Grid *grid, Pricing price, const vo
     }
 }
 
-/* Half the squared distance, up to a cap, so that one outlier cannot buy a cliff. */
-static void price_capped(const void *context, size_t index, const Grid *grid, double *costs)
+/* Half the squared distance, up to a cap, so that one outlier is not a change. */
+static void capped_cost(const void *context, size_t index, const Grid *grid, double *costs)
 {
     const BtSeries *series = context;
     double scale = 1 / series->noise, value = series->values[index];
@@ -112,19 +113,19 @@ static void price_capped(const void *context, size_t index, const Grid *grid, do
     }
 }
 
-static void price_learned(const void *context, size_t index, const Grid *grid, double *costs)
+static void learned_cost(const void *context, size_t index, const Grid *grid, double *costs)
 {
     for (size_t k = 0; k < grid->count; k++)
         costs[k] = bt_density_cost(context, index, grid->at[k]);
 }
 
-/* True if the fit has a cliff. */
-static bool fit_with(BtSeries *series, Pricing price, const void *context, double cliff_cost)
+/* True if the fit has a sudden change. */
+static bool fit_with(BtSeries *series, CostFunction price, const void *context, double change_cost)
 {
     Grid grid = {.count = 0};
 
     make_grid(&grid, series->values, series->count, series->noise);
-    fit_cheapest(series->count, &grid, price, context, cliff_cost, series->levels);
+    fit_cheapest(series->count, &grid, price, context, change_cost, series->levels);
     for (size_t i = 1; i < series->count; i++) {
         if (series->levels[i] != series->levels[0])
             return true;
@@ -135,15 +136,15 @@ static bool fit_with(BtSeries *series, Pricing price, const void *context, doubl
 /* Most series have no change, and the first rough fit shows that. */
 static void fit_long_levels(BtSeries *series, double extra_cost)
 {
-    bool learns = series->count >= BT_FEWEST_TO_LEARN;
+    bool learns = series->count >= BT_MIN_POINTS_FOR_DENSITY;
 
-    if (!fit_with(series, price_capped, series, ROUGH_COST + extra_cost / 3) && extra_cost > 0)
+    if (!fit_with(series, capped_cost, series, ROUGH_COST + extra_cost / 3) && extra_cost > 0)
         return;
     bt_series_measure_noise(series);
-    fit_with(series, price_capped, series, learns ? ROUGH_COST : SHORT_COST);
+    fit_with(series, capped_cost, series, learns ? ROUGH_COST : SHORT_COST);
     if (learns) {
         g_autofree BtDensity *density = bt_density_new(series);
-        fit_with(series, price_learned, density, LEARNED_COST);
+        fit_with(series, learned_cost, density, LEARNED_COST);
     }
 }
 
@@ -190,7 +191,7 @@ static bool belongs_to(const BtSeries *series, size_t point, double level)
 }
 
 /* A short level takes in a neighbour's point or two, to be long enough. This gives them back. */
-static void sharpen_cliffs(BtSeries *series)
+static void refine_boundaries(BtSeries *series)
 {
     double *fit = series->levels;
 
@@ -204,12 +205,12 @@ static void sharpen_cliffs(BtSeries *series)
     }
 }
 
-static void list_cliffs(BtSeries *series)
+static void list_sudden_changes(BtSeries *series)
 {
     for (size_t i = 1; i < series->count; i++) {
-        BtChange cliff = {.index = i, .until = i};
+        BtChange sudden = {.index = i, .until = i};
         if (series->levels[i] != series->levels[i - 1])
-            g_array_append_val(series->cliffs, cliff);
+            g_array_append_val(series->sudden_changes, sudden);
     }
 }
 
@@ -225,7 +226,7 @@ static bool is_on_slope(const BtSeries *series, size_t point)
     return !(up && down) && point > 0 && point + 1 < series->count;
 }
 
-/* The points of a smooth climb are far from any level, and are no outliers. */
+/* The points of a smooth gradual change are far from any level, and are no outliers. */
 static void clip_outliers(BtSeries *series)
 {
     for (size_t i = 0; i < series->count; i++) {
@@ -240,10 +241,10 @@ void bt_fit_levels(BtSeries *series, double extra_cost)
     if (series->count < BT_SHORTEST_LEVEL)
         return;
     fit_long_levels(series, extra_cost);
-    sharpen_cliffs(series);
+    refine_boundaries(series);
     if (!fit_short_end(series, true) && series->count < 2 * BT_SHORTEST_LEVEL)
         fit_short_end(series, false);
-    list_cliffs(series);
-    if (series->cliffs->len > 0)
+    list_sudden_changes(series);
+    if (series->sudden_changes->len > 0)
         clip_outliers(series);
 }

@@ -1,4 +1,4 @@
-/* Least-squares fits of a level, a climb and a level to any stretch of a series. */
+/* Least-squares fits of a level, a ramp and a level to any stretch of a series. */
 #pragma once
 
 #include "analysis/detect/series.h"
@@ -14,7 +14,7 @@ typedef struct {
     size_t index, until; /* as in BtChange; both are `to` if the fit is flat */
     double before, rise;
     double curve; /* from -1, a slow start, to 1, a slow end */
-    double cost;  /* of the residuals, and of the climb */
+    double cost;  /* of the residuals, and of the ramp */
 } BtRamp;
 
 /* Of the clipped values. Free them with g_free. */
@@ -25,7 +25,7 @@ BtRamp bt_ramp_best(const BtSums *sums, size_t from, size_t to, double variance)
 
 static inline double bt_ramp_at(const BtRamp *ramp, size_t point)
 {
-    double x = bt_share_climbed(ramp->index, ramp->until, point);
+    double x = bt_change_progress(ramp->index, ramp->until, point);
 
     return ramp->before + ramp->rise * (x + ramp->curve * x * (1 - x));
 }

@@ -4,12 +4,12 @@
 
 #include <math.h>
 
-#define MOST_PERSISTENCE 0.95
+#define MAX_PERSISTENCE 0.95
 #define HIDDEN_BY_CHANGE 3.0
 #define CHANCE 0.4 /* standard errors */
-enum { FEWEST_FOR_PERSISTENCE = 20 };
+enum { MIN_FOR_PERSISTENCE = 20 };
 
-/* The deviation of `scratch`, with outliers clipped so that they count but do not rule. */
+/* The deviation of `scratch`, with outliers clipped so that they count but do not dominate. */
 static double spread_of_scratch(const BtSeries *series, size_t count)
 {
     double sum = 0;
@@ -30,8 +30,8 @@ void bt_series_init(BtSeries *series, const double *values, size_t count)
 
     *series = (BtSeries){.places = g_new(size_t, count),
                          .raw = g_new0(double, 6 * count + 1),
-                         .cliffs = g_array_new(false, false, sizeof(BtChange)),
-                         .climbs = g_array_new(false, false, sizeof(BtChange))};
+                         .sudden_changes = g_array_new(false, false, sizeof(BtChange)),
+                         .gradual_changes = g_array_new(false, false, sizeof(BtChange))};
     series->values = series->raw + count;
     series->clipped = series->values + count;
     series->levels = series->clipped + count;
@@ -46,7 +46,8 @@ void bt_series_init(BtSeries *series, const double *values, size_t count)
             whole &= values[i] == floor(values[i]);
         }
     }
-    /* Zero and less have no logarithm, so such a series is lifted; scaled, so nothing overflows. */
+    /* Zero and less have no logarithm, so such a series is shifted up; scaled, so nothing
+     * overflows. */
     double lift = low > 0 ? 0 : MAX(high / 2 - low / 2, G_MINDOUBLE) / 4 - low / 4;
     series->raw_scale = low > 0 ? 1 : 4;
     for (size_t i = 0; i < series->count; i++)
@@ -65,8 +66,8 @@ void bt_series_clear(BtSeries *series)
 {
     g_free(series->places);
     g_free(series->raw);
-    g_array_unref(series->cliffs);
-    g_array_unref(series->climbs);
+    g_array_unref(series->sudden_changes);
+    g_array_unref(series->gradual_changes);
 }
 
 void bt_series_measure_noise(BtSeries *series)
@@ -100,5 +101,5 @@ double bt_series_persistence(const BtSeries *series, size_t parts)
         product += residual(series, i) * residual(series, i - 1);
     double found = product / (bt_series_variance(series) * count);
     double likely = found + (1 + HIDDEN_BY_CHANGE * (double)parts) / count - CHANCE / sqrt(count);
-    return series->count < FEWEST_FOR_PERSISTENCE ? 0 : CLAMP(likely, 0, MOST_PERSISTENCE);
+    return series->count < MIN_FOR_PERSISTENCE ? 0 : CLAMP(likely, 0, MAX_PERSISTENCE);
 }

@@ -3,14 +3,14 @@
 #include "analysis/explain/diff.h"
 #include "analysis/explain/parallelism.h"
 
-/* What is measured or new is there however small, so it is told only from this size on. */
-#define LEAST_SECONDS 0.15
-#define LEAST_SHARE 0.03    /* of all steps of its kind; or else, for one culprit: */
-#define LEAST_OWN_SHARE 0.2 /* of the commands that it bears on */
-#define LEAST_OWN_SECONDS 0.5
-#define LEAST_WALL_SHARE 0.02 /* of the build, for a finding to be told of the build */
-#define MUCH_OF_BUILD 0.2 /* which its time must show, even if noise hid that from the detector */
-#define LEAST_BORNE_OUT 0.15 /* of what a move of everything should add to the build */
+/* What is measured or new is there however small, so it is reported only from this size on. */
+#define MIN_SECONDS 0.15
+#define MIN_SHARE 0.03    /* of all steps of its kind; or else, for one culprit: */
+#define MIN_OWN_SHARE 0.2 /* of the commands that it affects */
+#define MIN_OWN_SECONDS 0.5
+#define MIN_WALL_SHARE 0.02 /* of the build, for a finding to be reported for the build */
+#define MUCH_OF_BUILD 0.2   /* which its time must show, even if noise hid that from the detector */
+#define MIN_BORNE_OUT 0.15  /* of what a move of everything should add to the build */
 #define BUSIEST 0.25
 #define CANCELLED 0.25
 
@@ -55,7 +55,7 @@ static void put_in_wall_time(const BtExplaining *self, GArray *entries, const Bt
 }
 
 /* Takes out the section whose change is that of the commands or tests in it, and returns that. */
-static const BtStepChange *take_holder(GArray *entries, double summed, double wall)
+static const BtStepChange *take_enclosing_section(GArray *entries, double summed, double wall)
 {
     BtEntry *holder = NULL;
 
@@ -75,7 +75,7 @@ static const BtStepChange *take_holder(GArray *entries, double summed, double wa
     return section;
 }
 
-static void take_holders(BtAccounts *accounts, GArray *entries)
+static void take_enclosing_sections(BtAccounts *accounts, GArray *entries)
 {
     for (int work = 1; work >= 0; work--) {
         double summed[BT_CAUSES] = {0}, wall[BT_CAUSES] = {0}, all_summed = 0, all_wall = 0;
@@ -95,7 +95,8 @@ static void take_holders(BtAccounts *accounts, GArray *entries)
             all_wall += wall[cause];
         }
         BtStepChange *holder =
-            all_wall != 0 ? (BtStepChange *)take_holder(entries, all_summed, all_wall) : NULL;
+            all_wall != 0 ? (BtStepChange *)take_enclosing_section(entries, all_summed, all_wall)
+                          : NULL;
         if (holder && !accounts->of[main].section)
             accounts->of[main].section = holder;
         if (holder && fabs(bt_change_delta(holder)) <= 2 * fabs(all_wall))
@@ -103,8 +104,8 @@ static void take_holders(BtAccounts *accounts, GArray *entries)
     }
 }
 
-/* Whether one culprit slowed, or sped up, the commands that it bears on by a good part. */
-static bool has_telling_culprit(const BtAccount *account)
+/* Whether one culprit slowed, or sped up, the commands that it affects by a good part. */
+static bool has_significant_culprit(const BtAccount *account)
 {
     g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     GHashTableIter iter;
@@ -122,14 +123,13 @@ static bool has_telling_culprit(const BtAccount *account)
     g_hash_table_iter_init(&iter, sums);
     while (g_hash_table_iter_next(&iter, NULL, &sum)) {
         const double *pair = sum;
-        if (fabs(pair[1] - pair[0]) >=
-            MAX(LEAST_OWN_SECONDS, LEAST_OWN_SHARE * MIN(pair[0], pair[1])))
+        if (fabs(pair[1] - pair[0]) >= MAX(MIN_OWN_SECONDS, MIN_OWN_SHARE * MIN(pair[0], pair[1])))
             return true;
     }
     return false;
 }
 
-static bool is_worth_telling(const BtExplaining *self, const BtAccount *account, BtCause cause)
+static bool is_worth_reporting(const BtExplaining *self, const BtAccount *account, BtCause cause)
 {
     bool detected = false;
 
@@ -138,18 +138,17 @@ static bool is_worth_telling(const BtExplaining *self, const BtAccount *account,
     if (!self->history->is_time)
         return true;
     if (detected && cause < BT_CAUSE_ADDED &&
-        (!self->event->has_evidence || fabs(account->summed) >= LEAST_OWN_SECONDS))
+        (!self->event->has_evidence || fabs(account->summed) >= MIN_OWN_SECONDS))
         return true;
     /* In CPU time, so that a busy machine makes nothing large enough. */
     const BtStepChange *largest = bt_entry_at(account->entries, 0)->change;
     const BtCommandRun *runs =
         largest->kind == BT_STEP_COMMAND ? self->history->column[self->event->until].runs : NULL;
     double busy = runs ? fminf(1, runs[largest->row].cpu_seconds / runs[largest->row].seconds) : 1;
-    double least = !account->measured && cause < BT_CAUSE_ADDED
-                       ? LEAST_OWN_SECONDS
-                       : LEAST_SECONDS / MAX(busy, BUSIEST);
-    bool large = fabs(account->summed) >= MAX(least, LEAST_SHARE * account->base);
-    return large || (cause < BT_CAUSE_ADDED && has_telling_culprit(account));
+    double least = !account->measured && cause < BT_CAUSE_ADDED ? MIN_OWN_SECONDS
+                                                                : MIN_SECONDS / MAX(busy, BUSIEST);
+    bool large = fabs(account->summed) >= MAX(least, MIN_SHARE * account->base);
+    return large || (cause < BT_CAUSE_ADDED && has_significant_culprit(account));
 }
 
 static void close_account(const BtExplaining *self, BtAccount *account, BtCause cause)
@@ -180,7 +179,7 @@ static void close_account(const BtExplaining *self, BtAccount *account, BtCause 
                                                         : work_at(self, column);
     account->measured = measured * 2 > gross;
     account->uncertain = largest->uncertain && !account->measured;
-    account->counts = is_worth_telling(self, account, cause);
+    account->counts = is_worth_reporting(self, account, cause);
 }
 
 static void open_whole(BtAccount *account, double summed, double wall, double base,
@@ -222,7 +221,7 @@ static void add_move(const BtExplaining *self, BtAccounts *accounts, double buil
                base, event->move.culprit);
     account->measured = event->move.measured;
     account->counts &=
-        !account->measured || fabs(fmin(account->summed, account->wall)) >= LEAST_OWN_SECONDS;
+        !account->measured || fabs(fmin(account->summed, account->wall)) >= MIN_OWN_SECONDS;
 }
 
 /* The build's own change: as it was detected, or else between the sides. */
@@ -236,7 +235,7 @@ static BtStepChange total_of(const BtExplaining *self, bool *detected)
         const BtStepChange *it = bt_change_at(event->changes, i);
         if (it->kind != BT_STEP_BUILD)
             continue;
-        /* A climb may come in pieces. */
+        /* A gradual change may come in pieces. */
         if (!event->pairwise && *detected)
             total.after += bt_change_delta(it);
         else if (!event->pairwise)
@@ -244,9 +243,9 @@ static BtStepChange total_of(const BtExplaining *self, bool *detected)
         total.uncertain = it->uncertain;
         *detected = true;
     }
-    if (*detected && event->hidden_cliffs != 0) {
+    if (*detected && event->hidden_sudden_delta != 0) {
         double found = bt_change_delta(&total);
-        total.after -= event->hidden_cliffs;
+        total.after -= event->hidden_sudden_delta;
         *detected = bt_change_delta(&total) / found > CANCELLED;
     }
     return total;
@@ -259,7 +258,7 @@ static void scale_walls(BtAccounts *accounts, double rest, double size)
             accounts->of[cause].counts ? rest * fabs(accounts->of[cause].wall) / size : 0;
 }
 
-/* Makes the causes add up to what the build really gained, where that bears them out. */
+/* Makes the causes add up to what the build really gained, where that confirms them. */
 static void settle(const BtExplaining *self, BtAccounts *accounts, BtStepChange total,
                    bool detected)
 {
@@ -278,7 +277,7 @@ static void settle(const BtExplaining *self, BtAccounts *accounts, BtStepChange 
                                   fabs(it->wall) >= MUCH_OF_BUILD * total.before);
     }
     accounts->before = total.before;
-    if (move && move->counts && rest / move->wall > LEAST_BORNE_OUT) {
+    if (move && move->counts && rest / move->wall > MIN_BORNE_OUT) {
         accounts->in_wall_time = true;
         move->wall = rest;
         return;
@@ -297,7 +296,7 @@ static void settle(const BtExplaining *self, BtAccounts *accounts, BtStepChange 
         rest * copysign(1, bt_change_delta(&total) - (accounts->before - total.before) - rest);
     bool too_little = along<(detected ? -0.95 : -0.6) * size, too_much = along> most - size;
     accounts->in_wall_time =
-        detected ? !too_little : trusted && !too_little && size >= LEAST_WALL_SHARE * total.before;
+        detected ? !too_little : trusted && !too_little && size >= MIN_WALL_SHARE * total.before;
     if (size > 0 && !too_little && !too_much)
         scale_walls(accounts, rest, size);
     else if (detected && fabs(rest) > fabs(bt_change_delta(&total)) / 2 &&
@@ -312,7 +311,7 @@ static void settle(const BtExplaining *self, BtAccounts *accounts, BtStepChange 
     }
 }
 
-/* Where a cache spared unlike amounts of work, the build's time says what the changes cost in the
+/* Where a cache saved different amounts of work, the build's time says what the changes cost in the
  * later build, and not how the two differ. */
 static void estimate(const BtExplaining *self, BtAccounts *accounts)
 {
@@ -326,7 +325,7 @@ static void estimate(const BtExplaining *self, BtAccounts *accounts)
         wall += it->counts ? it->wall : 0;
         trusted |= it->counts && (it->measured || cause == BT_CAUSE_CACHE);
     }
-    accounts->in_wall_time = trusted && wall < seconds && fabs(wall) >= LEAST_WALL_SHARE * seconds;
+    accounts->in_wall_time = trusted && wall < seconds && fabs(wall) >= MIN_WALL_SHARE * seconds;
     accounts->estimated = true;
     accounts->before = seconds - wall;
 }
@@ -347,13 +346,13 @@ static void add_whole_causes(const BtExplaining *self, BtAccounts *accounts, GAr
     if (added != 0 && event->column == event->until) {
         open_whole(&accounts->of[BT_CAUSE_PARALLELISM], added, added, before.busy, culprit);
         accounts->of[BT_CAUSE_PARALLELISM].measured = true;
-        accounts->of[BT_CAUSE_PARALLELISM].counts &= fabs(added) >= LEAST_SECONDS;
+        accounts->of[BT_CAUSE_PARALLELISM].counts &= fabs(added) >= MIN_SECONDS;
     }
     add_cache(self, &accounts->of[BT_CAUSE_CACHE], &after);
-    take_holders(accounts, entries);
+    take_enclosing_sections(accounts, entries);
 }
 
-/* A section that moved by itself, in too few builds to know its noise, is not the doing of what the
+/* A section that moved by itself, in too few builds to know its noise, is not caused by what the
  * evidence shows. Returns the seconds of those. */
 static double set_sections_apart(const GArray *entries)
 {
@@ -402,7 +401,7 @@ BtAccounts bt_add_up(const BtExplaining *self)
     if (self->event->move.cause)
         add_move(self, &accounts, total.before);
     if (self->history->is_wall_time &&
-        (self->event->totals_spoilt || isnan(total.before + total.after)))
+        (self->event->totals_unreliable || isnan(total.before + total.after)))
         estimate(self, &accounts);
     else if (self->history->is_wall_time)
         settle(self, &accounts, total, detected);

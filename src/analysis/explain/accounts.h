@@ -4,11 +4,11 @@
 #include "analysis/explain/entries.h"
 
 typedef struct {
-    GArray *entries; /* BtEntry, largest first; none for a cause that bears on the whole build */
+    GArray *entries; /* BtEntry, largest first; none for a cause that affects the whole build */
     double summed, wall;
     double base; /* what `summed` adds to */
     bool measured, uncertain;
-    bool counts;      /* it is large enough to tell */
+    bool counts;      /* it is large enough to report */
     bool has_culprit; /* for a cause of the whole build */
     BtCulprit culprit;
     const BtStepChange *section; /* the one in which its commands or tests ran, if that changed */

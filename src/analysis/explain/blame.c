@@ -5,10 +5,10 @@
 #include "analysis/stats.h"
 #include "base/text.h"
 
-#define LEAST_BYTES_SHARE 0.03 /* of a compile's inputs, for an include to be named */
-#define LEAST_EFFECT 0.05      /* as a logarithm */
-#define LEAST_SPLIT 0.3        /* of a change, for a second cause */
-#define SURE 2.5               /* standard errors */
+#define MIN_BYTES_SHARE 0.03 /* of a compile's inputs, for an include to be named */
+#define MIN_EFFECT 0.05      /* as a logarithm */
+#define MIN_SPLIT 0.3        /* of a change, for a second cause */
+#define SURE 2.5             /* standard errors */
 enum { COMMANDS_SAMPLED = 2000 };
 
 /* A new compiler or a change of flags, with what it did where the inputs stayed. */
@@ -183,7 +183,7 @@ static BtCulprit *blame_inputs(Blaming *self, const BtRuns *runs, bool fell, dou
         set_of(self, runs->row, fell ? runs->since : runs->column).evidence;
     const BtInputFile *included = evidence->files->pdata[change.included];
     /* A header of the project can be costly for its templates, however short it is. */
-    if (change.include && (change.bytes >= LEAST_BYTES_SHARE * smaller->input_bytes ||
+    if (change.include && (change.bytes >= MIN_BYTES_SHARE * smaller->input_bytes ||
                            (*included->path != '/' && change.edited->len == 1))) {
         const BtInputFile *includer = evidence->files->pdata[change.includer];
         *bytes = change.bytes;
@@ -206,9 +206,9 @@ static double tooling_part(const Tooling *tooling, const BtStepChange *change, c
 
     if (tooling->commands > 0) {
         double effect = tooling->delta / tooling->before;
-        part = fabs(effect) < LEAST_EFFECT ? 0 : change->before * effect;
-        /* Files respond to flags unalike, so a rest counts only if it is large or has an include.
-         */
+        part = fabs(effect) < MIN_EFFECT ? 0 : change->before * effect;
+        /* Files respond to flags differently, so a remainder counts only if it is large or has an
+         * include. */
         if (part != 0 && !bytes && fabs(delta - part) < 2 * fabs(part) + change->before / 2)
             return delta;
     } else if (tooling->cause == BT_CAUSE_FLAGS && !bt_flags_are_costly(tooling->culprit->name)) {
@@ -221,7 +221,7 @@ static double tooling_part(const Tooling *tooling, const BtStepChange *change, c
         part = delta -
                copysign(fmin(change->after * bytes / runs->after->input_bytes, fabs(delta)), delta);
     }
-    if (fabs(part) < LEAST_SPLIT * fabs(delta) && tooling->commands == 0)
+    if (fabs(part) < MIN_SPLIT * fabs(delta) && tooling->commands == 0)
         return 0;
     return part;
 }
@@ -240,7 +240,8 @@ static void blame_command(Blaming *self, guint index)
     const BtCulprit *edit = blame_inputs(self, &runs, delta < 0, &bytes);
     double part = !tooling ? 0 : edit ? tooling_part(tooling, change, &runs, bytes) : delta;
 
-    /* With the inputs unknown, flags are cleared if most commands that have them did not change. */
+    /* With the inputs unknown, flags are ruled out if most commands that have them did not
+     * change. */
     if (tooling && !has_inputs && tooling->changed * 3 < tooling->commands)
         part = 0;
     if (tooling && part != 0 && part != delta) {

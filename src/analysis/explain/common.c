@@ -5,7 +5,7 @@
 #include "analysis/explain/traces.h"
 #include "base/text.h"
 
-#define LEAST_MOVE 0.04 /* these two are logarithms */
+#define MIN_MOVE 0.04 /* these two are logarithms */
 #define SAME_MEMORY 0.02
 #define HEADER_SHARE 0.3 /* of what the compiles gained */
 #define MOSTLY_TOLD 0.6  /* of what a group gained, by the changes of single steps */
@@ -55,7 +55,7 @@ static bool has_moved(const BtExplaining *self, BtGroup group, const BtRatios *i
         const BtStepChange *change = bt_change_at(self->event->changes, i);
         /* A header's own series can show what a busy machine hides from the compiles'. */
         if (change->kind == BT_STEP_HEADER && group.kind == BT_STEP_COMMAND && it->count > 1 &&
-            fabs(it->middle) >= LEAST_MOVE &&
+            fabs(it->middle) >= MIN_MOVE &&
             bt_change_delta(change) / (it->after - it->before) > HEADER_SHARE)
             return true;
         told += change->kind == group.kind && change->row ? bt_change_delta(change) : 0;
@@ -63,13 +63,12 @@ static bool has_moved(const BtExplaining *self, BtGroup group, const BtRatios *i
                    !isnan(change->before + change->after) &&
                    bt_change_delta(change) * it->middle > 0;
     }
-    return it->count > 1 &&
-           fabs(it->middle) >= MAX(LEAST_MOVE, SURE * it->noise / sqrt(it->count)) &&
+    return it->count > 1 && fabs(it->middle) >= MAX(MIN_MOVE, SURE * it->noise / sqrt(it->count)) &&
            (changed * 2 > it->count || (total && bt_change_delta(total) * it->middle > 0 &&
                                         told / (it->after - it->before) < MOSTLY_TOLD));
 }
 
-static bool most_were_retooled(const BtExplaining *self, bool *costly)
+static bool most_changed_tooling(const BtExplaining *self, bool *costly)
 {
     const BtCommandRun *before = self->history->column[self->event->previous].runs;
     const BtCommandRun *after = self->history->column[self->event->until].runs;
@@ -105,7 +104,7 @@ static Reason reason_from_commands(const BtExplaining *self, const BtRatios *rat
                                    const BtDiff *diff)
 {
     double shift = ratios->middle, memory = bt_memory_ratio(self);
-    bool costly = false, retooled = most_were_retooled(self, &costly);
+    bool costly = false, retooled = most_changed_tooling(self, &costly);
     Witness links = witness(self, (BtGroup){BT_STEP_COMMAND, true}, shift);
     Witness tests = witness(self, (BtGroup){BT_STEP_TEST}, shift);
 
@@ -115,16 +114,16 @@ static Reason reason_from_commands(const BtExplaining *self, const BtRatios *rat
     if (retooled && costly && !(fabs(memory) < SAME_MEMORY / 4))
         return (Reason){BT_CAUSE_CODE, {BT_SIGN_NONE}};
     if (fabs(memory) >= SAME_MEMORY && memory * shift > 0)
-        return in_the_code(diff, shift, (BtCulprit){BT_SIGN_MEMORY_MOVED});
+        return in_the_code(diff, shift, (BtCulprit){BT_SIGN_MEMORY_CHANGED});
     if (!isnan(memory) && fabs(memory) < SAME_MEMORY && links != STAYED)
-        return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_MEMORY_STAYED}};
+        return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_MEMORY_UNCHANGED}};
     if (links == MOVED || (tests == MOVED && links == UNSURE))
         return (Reason){BT_CAUSE_MACHINE,
-                        {BT_SIGN_OTHERS_MOVED, .name = links == MOVED ? "links" : "tests"}};
+                        {BT_SIGN_OTHERS_CHANGED, .name = links == MOVED ? "links" : "tests"}};
     if (links + tests < UNSURE)
         return in_the_code(
             diff, shift,
-            (BtCulprit){BT_SIGN_OTHERS_STAYED, .name = links == STAYED ? "links" : "tests"});
+            (BtCulprit){BT_SIGN_OTHERS_UNCHANGED, .name = links == STAYED ? "links" : "tests"});
     return (Reason){BT_CAUSE_UNKNOWN};
 }
 
@@ -134,7 +133,7 @@ static const char *cpu_of(const BtColumnData *column)
 }
 
 /* Where every build has a runner of its own, a new name says nothing. */
-static bool is_on_another_host(const BtExplaining *self)
+static bool is_on_another_machine(const BtExplaining *self)
 {
     const BtEvent *event = self->event;
     const BtColumnData *columns = self->history->column;
@@ -168,13 +167,13 @@ static Reason find_reason(const BtExplaining *self, BtGroup group, const BtRatio
     if (reason.cause != BT_CAUSE_UNKNOWN)
         return reason;
     if (cpu_of(before) && cpu_of(after) && !bt_equal(cpu_of(before), cpu_of(after)))
-        return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_HOST, NULL, cpu_of(after), cpu_of(before)}};
+        return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_MACHINE, NULL, cpu_of(after), cpu_of(before)}};
     if (diff.only_docs)
         return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_ONLY_DOCS}};
     if (is_built && diff.header && diff.header->added_include && ratios->middle > 0)
         return in_the_code(&diff, ratios->middle, reason.culprit);
-    if (is_on_another_host(self))
-        return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_HOST, NULL, after->host, before->host}};
+    if (is_on_another_machine(self))
+        return (Reason){BT_CAUSE_MACHINE, {BT_SIGN_MACHINE, NULL, after->host, before->host}};
     return (Reason){BT_CAUSE_UNKNOWN, {BT_SIGN_NONE, diff.header ? diff.header->path : NULL}};
 }
 
@@ -193,9 +192,9 @@ static bool is_outside_group(const BtStepChange *change, const void *context)
             bt_step_info(it->self->history, change->kind, change->row)->parent);
 }
 
-/* Their changes were found against each other, and now each is told in full. */
-static void give_each_its_change(const BtExplaining *self, BtGroup group, const BtRatios *ratios,
-                                 const Reason *reason)
+/* Their changes were found against each other, and now each is reported in full. */
+static void add_change_per_step(const BtExplaining *self, BtGroup group, const BtRatios *ratios,
+                                const Reason *reason)
 {
     BtEvent *event = self->event;
     guint rows = bt_step_count(self->history, group.kind);
@@ -241,7 +240,7 @@ static bool goes_beyond_move(const BtStepChange *change, const void *context)
            !(own > MIN(shift, 0) - slack && own < MAX(shift, 0) + slack);
 }
 
-static void take_move_out(const BtExplaining *self)
+static void subtract_common_move(const BtExplaining *self)
 {
     BtEvent *event = self->event;
     double shift = log(event->move.factor);
@@ -283,7 +282,7 @@ static double shift_of(const BtExplaining *self, BtGroup group, const BtRatios *
     return whole && !self->event->pairwise && sum * ratios->middle > 0 ? sum : ratios->middle;
 }
 
-/* With nothing to hold it against, a job's only section is taken for the code, unless there is a
+/* With nothing to compare it with, a job's only section is taken for the code, unless there is a
  * reason to doubt that. */
 static void explain_only_section(const BtExplaining *self, const BtRatios *ratios)
 {
@@ -296,7 +295,7 @@ static void explain_only_section(const BtExplaining *self, const BtRatios *ratio
     if (bt_read_diff(self).only_docs)
         event->move =
             (BtCommonMove){exp(ratios->middle), BT_CAUSE_MACHINE, false, {BT_SIGN_ONLY_DOCS}};
-    else if (is_on_another_host(self))
+    else if (is_on_another_machine(self))
         event->move = (BtCommonMove){exp(ratios->middle), BT_CAUSE_UNKNOWN, false, {BT_SIGN_NONE}};
 }
 
@@ -311,10 +310,10 @@ void bt_explain_common_move(const BtExplaining *self)
     bool machine_stayed = controlled;
 
     if (controlled && bt_event_find_whole(event, BT_STEP_COMMAND) &&
-        fabs(log(event->move.factor)) >= LEAST_MOVE && !event->pairwise)
+        fabs(log(event->move.factor)) >= MIN_MOVE && !event->pairwise)
         event->move.cause = BT_CAUSE_MACHINE;
     for (size_t i = 0; i < G_N_ELEMENTS(groups) && !event->move.cause; i++) {
-        if (groups[i].kind == BT_STEP_SECTION && event->totals_spoilt)
+        if (groups[i].kind == BT_STEP_SECTION && event->totals_unreliable)
             continue;
         BtRatios ratios = bt_ratios_of(self, groups[i]);
         if (i == 0 && (controlled || measured_share(self, &ratios) > 0.5)) {
@@ -327,7 +326,7 @@ void bt_explain_common_move(const BtExplaining *self)
             continue;
         Reason reason = find_reason(self, groups[i], &ratios, machine_stayed);
         if (reason.cause == BT_CAUSE_CODE) {
-            give_each_its_change(self, groups[i], &ratios, &reason);
+            add_change_per_step(self, groups[i], &ratios, &reason);
             machine_stayed = true;
         } else {
             event->move = (BtCommonMove){exp(shift_of(self, groups[i], &ratios)), reason.cause,
@@ -335,5 +334,5 @@ void bt_explain_common_move(const BtExplaining *self)
         }
     }
     if (event->move.cause)
-        take_move_out(self);
+        subtract_common_move(self);
 }

@@ -39,7 +39,7 @@ static inline bool bt_compiler_differs(const BtCommandRun *before, const BtComma
 static inline BtStepChange bt_levels(const BtExplaining *self, BtStepKind kind, guint row)
 {
     const BtEvent *event = self->event;
-    double cliffs = event->cliffs[kind] ? event->cliffs[kind][row] : 0;
+    double sudden_changes = event->sudden_changes[kind] ? event->sudden_changes[kind][row] : 0;
 
     return (BtStepChange){kind,
                           row,
@@ -47,5 +47,6 @@ static inline BtStepChange bt_levels(const BtExplaining *self, BtStepKind kind, 
                           event->until,
                           event->previous,
                           .before = bt_level(self->comparable, kind, row, &event->before),
-                          .after = bt_level(self->comparable, kind, row, &event->after) - cliffs};
+                          .after = bt_level(self->comparable, kind, row, &event->after) -
+                                   sudden_changes};
 }

@@ -13,7 +13,7 @@ static const BtInputFile *find_file(const BtEvidence *evidence, const char *path
     return NULL;
 }
 
-/* Whether the culprit is there in the column: 1, 0, or -1 if the build does not tell. */
+/* Whether the culprit is there in the column: 1, 0, or -1 if that is not known. */
 static int is_there(const BtExplaining *self, const BtCulprit *culprit, guint column)
 {
     const BtColumnData *data = &self->history->column[column];
@@ -45,8 +45,8 @@ static void date_finding(const BtExplaining *self, BtFinding *finding)
     const BtCulprit *culprit = finding->culprits;
     guint first = finding->column;
 
-    if (!finding->culprit_count || self->history->column[culprit->since].aside || !culprit->row ||
-        finding->until > finding->column)
+    if (!finding->culprit_count || self->history->column[culprit->since].other_branch ||
+        !culprit->row || finding->until > finding->column)
         return;
     for (guint column = finding->previous; column > culprit->since; column--) {
         int there = is_there(self, culprit, column);
@@ -86,7 +86,7 @@ static bool may_have_touched(const BtJobHistory *history, guint column, const ch
     return !touched && if_unknown;
 }
 
-/* Whether the culprit came with the event's build, and not with one that it passes over. */
+/* Whether the culprit came with the event's build, and not with one that it skips. */
 static bool is_own(const BtExplaining *self, const BtCulprit *culprit)
 {
     const BtJobHistory *history = self->history;
@@ -95,7 +95,7 @@ static bool is_own(const BtExplaining *self, const BtCulprit *culprit)
 
     /* What the line still lacks after the fork point, it is taken to have lacked there. */
     for (guint i = history->first_ancestor; culprit->row && later < 0 && i-- > 0;)
-        later = history->column[i].aside ? -1 : is_there(self, culprit, i);
+        later = history->column[i].other_branch ? -1 : is_there(self, culprit, i);
     if (later == 0)
         return true;
     for (guint i = event->previous + 1; i < event->column; i++) {
@@ -106,7 +106,7 @@ static bool is_own(const BtExplaining *self, const BtCulprit *culprit)
     return !culprit->file || may_have_touched(history, event->column, culprit->file, true);
 }
 
-void bt_doubt_findings_of_gap(const BtExplaining *self, GArray *findings)
+void bt_mark_uncertain_after_gap(const BtExplaining *self, GArray *findings)
 {
     for (guint i = 0; self->event->previous + 1 < self->event->column && i < findings->len; i++) {
         BtFinding *it = &g_array_index(findings, BtFinding, i);

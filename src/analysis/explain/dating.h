@@ -7,6 +7,6 @@
 /* Moves each such finding to the column in which its culprit first appears. */
 void bt_date_findings(const BtExplaining *self, BtFindings *findings);
 
-/* Where the event passes over builds with no commands, marks as uncertain each of its findings
+/* Where the event skips builds with no commands, marks as uncertain each of its findings
  * (BtFinding) that may have come with one of those. */
-void bt_doubt_findings_of_gap(const BtExplaining *self, GArray *findings);
+void bt_mark_uncertain_after_gap(const BtExplaining *self, GArray *findings);

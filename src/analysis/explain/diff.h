@@ -5,7 +5,7 @@
 #include "model/part.h"
 
 typedef struct {
-    bool only_docs;              /* they are known, and none can bear on a build */
+    bool only_docs;              /* they are known, and none can affect a build */
     const BtTouchedFile *header; /* one that gained an include; else the only one; or NULL */
 } BtDiff;
 

@@ -119,7 +119,7 @@ GArray *bt_list_entries(const BtExplaining *self)
         BtStepChange *it = bt_change_at(changes, i);
         if (it->row == 0 && (self->history->is_time || it->kind != BT_STEP_BUILD))
             continue;
-        /* Headers hold each other, so only one of them can count. */
+        /* Headers include each other, so only one of them can count. */
         double part =
             own_part(self, it, sums, changed_sections, work_changed || it != largest_traced);
         if (part != 0)

@@ -4,7 +4,7 @@
 
 #include "analysis/explain/context.h"
 
-/* A change, as far as no other stands for it. */
+/* The part of a change that no other entry covers. */
 typedef struct {
     BtStepChange *change;
     double summed, wall;

@@ -7,8 +7,8 @@
 #include "analysis/explain/parts.h"
 #include "base/text.h"
 
-#define NEARLY_ALL 0.8   /* of an account, for one step to stand for it */
-#define LEAST_SHARE 0.05 /* of a target or the build, for what its steps add to matter */
+#define NEARLY_ALL 0.8 /* of an account, for one step to stand for it */
+#define MIN_SHARE 0.05 /* of a target or the build, for what its steps add to matter */
 
 typedef struct {
     const BtExplaining *context;
@@ -30,7 +30,7 @@ static bool agrees_with_evidence(const BtStepChange *change, const void *data)
     return change->kind < BT_STEP_HEADER || it->any;
 }
 
-static void hold_to_evidence(const BtExplaining *self)
+static void apply_evidence(const BtExplaining *self)
 {
     g_autofree bool *rows = g_new0(bool, bt_step_count(self->history, BT_STEP_COMMAND));
     Measured measured = {self, rows};
@@ -49,7 +49,7 @@ static bool is_no_total(const BtStepChange *change, G_GNUC_UNUSED const void *co
 }
 
 /* A test that fails at once, or hangs, moves the totals, and is no speed-up or slow-down. */
-static void set_failed_tests_aside(const BtExplaining *self)
+static void exclude_failed_tests(const BtExplaining *self)
 {
     const BtJobHistory *history = self->history;
     BtEvent *event = self->event;
@@ -63,9 +63,9 @@ static void set_failed_tests_aside(const BtExplaining *self)
         moved += passed || isnan(delta) ? 0 : delta;
     }
     BtStepChange total = bt_levels(self, BT_STEP_BUILD, 0);
-    event->totals_spoilt =
-        fabs(moved) > LEAST_SHARE * total.before && moved / bt_change_delta(&total) > 0.5;
-    if (event->totals_spoilt)
+    event->totals_unreliable =
+        fabs(moved) > MIN_SHARE * total.before && moved / bt_change_delta(&total) > 0.5;
+    if (event->totals_unreliable)
         bt_event_filter(event, is_no_total, NULL);
 }
 
@@ -168,8 +168,8 @@ static double sum_of(const GArray *entries)
     return sum;
 }
 
-/* For a metric that does not add up, the largest change speaks for the others. */
-static BtFinding tell_largest(const BtExplaining *self, const BtAccount *account)
+/* For a metric that does not add up, the largest change represents the others. */
+static BtFinding report_largest(const BtExplaining *self, const BtAccount *account)
 {
     const BtStepChange *largest = bt_entry_at(account->entries, 0)->change;
     guint others = 0;
@@ -189,7 +189,7 @@ static BtFinding tell_largest(const BtExplaining *self, const BtAccount *account
 }
 
 /* Where the build's own time does not show it: of one step, one target, or all in summed time. */
-static BtFinding tell_steps(const BtExplaining *self, const BtAccount *account, BtCause cause)
+static BtFinding report_steps(const BtExplaining *self, const BtAccount *account, BtCause cause)
 {
     const BtEntry *largest = account->entries->len ? bt_entry_at(account->entries, 0) : NULL;
     guint target = largest ? target_of(self, largest->change) : 0;
@@ -224,7 +224,7 @@ static void add_findings(const BtExplaining *self, const BtAccounts *accounts,
         if (!account->counts)
             continue;
         if (!self->history->is_time) {
-            finding = tell_largest(self, account);
+            finding = report_largest(self, account);
         } else if (accounts->in_wall_time && fabs(account->wall) >= BT_LEAST_SECONDS) {
             finding.before = before;
             finding.after = before += account->wall;
@@ -232,7 +232,7 @@ static void add_findings(const BtExplaining *self, const BtAccounts *accounts,
             finding.estimated = accounts->estimated && cause != BT_CAUSE_CACHE;
             bt_break_down(self, &finding, account->entries, true, account->section);
         } else {
-            finding = tell_steps(self, account, cause);
+            finding = report_steps(self, account, cause);
         }
         if (account->has_culprit || cause == BT_CAUSE_CACHE)
             finding.culprits[finding.culprit_count++] =
@@ -253,7 +253,8 @@ static void add_step(const BtExplaining *self, BtFinding finding, const GArray *
 
     bt_break_down(self, &finding, entries, false, NULL);
     mark_by_size(&finding, entries);
-    finding.current = bt_taken_back(out->reverts, finding.kind, finding.row, delta) / delta < 0.5;
+    finding.current =
+        bt_reverted_amount(out->reverts, finding.kind, finding.row, delta) / delta < 0.5;
     bt_findings_add(out->findings, out->findings->steps, finding);
 }
 
@@ -265,11 +266,11 @@ static void add_target(const BtExplaining *self, guint row, const BtStepChange *
     g_autoptr(GArray) none = g_array_new(false, false, sizeof(BtEntry));
     BtFinding finding = own ? finding_of_change(self, own) : finding_of_target(self, row, inside);
 
-    if (own || !(fabs(bt_delta(finding.before, finding.after)) < LEAST_SHARE * finding.before))
+    if (own || !(fabs(bt_delta(finding.before, finding.after)) < MIN_SHARE * finding.before))
         add_step(self, finding, inside ? inside : none, out);
 }
 
-/* A finding for each step that changed for a cause that is told. */
+/* A finding for each step that changed for a cause that is reported. */
 static void add_steps(const BtExplaining *self, const BtAccounts *accounts,
                       const BtExplanations *out)
 {
@@ -307,7 +308,7 @@ static void add_steps(const BtExplaining *self, const BtAccounts *accounts,
     }
 }
 
-/* A climb is one finding, of its main cause. */
+/* A gradual change is one finding, of its main cause. */
 static void keep_main_cause(BtAccounts *accounts)
 {
     BtAccount *main = NULL;
@@ -329,14 +330,14 @@ void bt_explain(const BtExplaining *self, const BtExplanations *out)
     BtEvent *event = self->event;
 
     if (event->has_evidence)
-        hold_to_evidence(self);
-    bool moved = event->move.cause && !event->move.passing;
+        apply_evidence(self);
+    bool moved = event->move.cause && !event->move.transient;
     if (event->changes->len == 0 && !moved && !bt_parallelism_may_differ(self)) {
         bt_reverts_add_move(out->reverts, event);
         return;
     }
     if (self->history->is_wall_time)
-        set_failed_tests_aside(self);
+        exclude_failed_tests(self);
     if (self->history->is_time)
         bt_explain_common_move(self);
     if (event->pairwise)
@@ -346,7 +347,7 @@ void bt_explain(const BtExplaining *self, const BtExplanations *out)
     g_auto(BtAccounts) accounts = bt_add_up(self);
     if (event->until > event->column)
         keep_main_cause(&accounts);
-    if (event->move.cause && event->move.passing) {
+    if (event->move.cause && event->move.transient) {
         BtAccount *move = &accounts.of[event->move.cause];
         accounts.before += accounts.in_wall_time && move->counts ? move->wall : 0;
         move->counts = false;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-enum { WORDS_SHOWN = 12, COMMANDS_SAMPLED = 16, PAIRS_SAMPLED = 12, FEWEST_PAIRS = 3 };
+enum { WORDS_SHOWN = 12, COMMANDS_SAMPLED = 16, PAIRS_SAMPLED = 12, MIN_PAIRS = 3 };
 
 typedef struct {
     const char *before, *after;
@@ -94,7 +94,7 @@ static void learn_varying(BtFlags *flags, const BtJobHistory *history, guint row
     }
     g_hash_table_iter_init(&iter, counts);
     while (g_hash_table_iter_next(&iter, &name, &count)) {
-        if (GPOINTER_TO_UINT(count) >= MAX(FEWEST_PAIRS, pairs * 3 / 4))
+        if (GPOINTER_TO_UINT(count) >= MAX(MIN_PAIRS, pairs * 3 / 4))
             g_hash_table_add(flags->varying, g_string_chunk_insert_const(flags->texts, name));
     }
 }

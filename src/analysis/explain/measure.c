@@ -5,19 +5,19 @@
 
 /* All of these are logarithms of ratios. */
 #define SAME_MEMORY BT_SAME_PAGE_FAULTS
-#define CLEARLY_MORE 0.05       /* page faults, or bytes of input */
-#define LEAST_OTHER_CHANGE 0.05 /* of a metric that is no time */
-#define USUAL_NOISE 0.08        /* of one command's time, where no controls show it */
-#define LEAST_NOISE 0.02
-#define LEAST_TIME_ALONE 0.4 /* for a change that only the time shows */
-#define LEAST_MOVE 0.15      /* of the machine */
+#define CLEARLY_MORE 0.05     /* page faults, or bytes of input */
+#define MIN_OTHER_CHANGE 0.05 /* of a metric that is no time */
+#define USUAL_NOISE 0.08      /* of one command's time, where no controls show it */
+#define MIN_NOISE 0.02
+#define MIN_TIME_ALONE 0.4 /* for a change that only the time shows */
+#define MIN_MOVE 0.15      /* of the machine */
 
 #define CLOCK_SECONDS 0.008 /* by which a short command's time is uncertain */
-#define LEAST_SECONDS_ALONE 0.25
+#define MIN_SECONDS_ALONE 0.25
 /* With no controls, work is taken to grow by at most this power of the memory's growth. */
 #define STEEPEST 4
 #define FLATTEST 0.5 /* and it always grows by this one */
-enum { FEWEST_CONTROLS = 3 };
+enum { MIN_CONTROLS = 3 };
 
 /* One command in two builds. */
 typedef struct {
@@ -89,8 +89,8 @@ static Pair *pair_at(const GArray *pairs, guint index)
     return &g_array_index(pairs, Pair, index);
 }
 
-/* Page faults also change with the size of pages, so they are held against the controls'. With no
- * controls, the peak memory and the inputs' size have to agree. */
+/* Page faults also change with the size of pages, so they are compared with those of the controls.
+ * With no controls, the peak memory and the inputs' size have to agree. */
 static void discount_page_size(GArray *pairs, double *scratch)
 {
     guint count = 0;
@@ -99,7 +99,7 @@ static void discount_page_size(GArray *pairs, double *scratch)
         scratch[count] = pair_at(pairs, i)->memory;
         count += pair_at(pairs, i)->same && isfinite(scratch[count]);
     }
-    double shift = count >= FEWEST_CONTROLS ? bt_quantile(scratch, count, 0.5) : 0;
+    double shift = count >= MIN_CONTROLS ? bt_quantile(scratch, count, 0.5) : 0;
     for (guint i = 0; i < pairs->len; i++) {
         Pair *it = pair_at(pairs, i);
         bool others_stayed =
@@ -107,7 +107,7 @@ static void discount_page_size(GArray *pairs, double *scratch)
             fabsf(logf(it->after->peak_rss / it->before->peak_rss)) < SAME_MEMORY / 2 &&
             !(fabsf(logf(it->after->input_bytes / it->before->input_bytes)) > SAME_MEMORY / 2);
         it->memory -= shift;
-        if (others_stayed && (count < FEWEST_CONTROLS || fabs(shift) > SAME_MEMORY) &&
+        if (others_stayed && (count < MIN_CONTROLS || fabs(shift) > SAME_MEMORY) &&
             isfinite(it->memory))
             it->memory = 0;
     }
@@ -159,7 +159,7 @@ static Machine measure_machine(const GArray *pairs, double *scratch)
         same += pair_at(pairs, i)->same;
     for (guint i = 0; i < pairs->len; i++) {
         Pair *it = pair_at(pairs, i);
-        if (!it->served && (it->same || ((same < FEWEST_CONTROLS || !it->after->inputs_hash) &&
+        if (!it->served && (it->same || ((same < MIN_CONTROLS || !it->after->inputs_hash) &&
                                          fabs(it->memory) < SAME_MEMORY)))
             g_ptr_array_add(controls, it);
     }
@@ -177,12 +177,12 @@ static Machine measure_machine(const GArray *pairs, double *scratch)
         const Pair *control = controls->pdata[i];
         double off = cpu_ratio(control) - it.cpu;
         scratch[i] = fabs(isnan(off) ? wall_ratio(control) - it.wall : off);
-        it.worst = control->old_value >= LEAST_SECONDS_ALONE ? MAX(it.worst, scratch[i]) : it.worst;
+        it.worst = control->old_value >= MIN_SECONDS_ALONE ? MAX(it.worst, scratch[i]) : it.worst;
     }
-    it.noise = MAX(1.5 * bt_quantile(scratch, controls->len, 0.5), LEAST_NOISE);
+    it.noise = MAX(1.5 * bt_quantile(scratch, controls->len, 0.5), MIN_NOISE);
     /* A few short commands count only if they moved far. Waiting shows on every command. */
     double error = 1 / sqrt(weight), waiting = waiting_ratio(pairs);
-    bool sure = controls->len >= FEWEST_CONTROLS && error < USUAL_NOISE;
+    bool sure = controls->len >= MIN_CONTROLS && error < USUAL_NOISE;
     it.known = sure || fabs(isnan(waiting) ? it.wall : it.cpu) > 4 * error;
     if (sure)
         return it;
@@ -211,13 +211,13 @@ static double work_ratio(const BtExplaining *self, const Pair *pair, const Machi
     }
     /* A run that is several builds old had a machine of its own. */
     double bar =
-        MAX(MAX(LEAST_TIME_ALONE, 6 * noise_of(pair, machine->noise)), 1.25 * machine->worst);
+        MAX(MAX(MIN_TIME_ALONE, 6 * noise_of(pair, machine->noise)), 1.25 * machine->worst);
     bar *= machine->known && pair->since == self->event->previous ? 1 : 2;
-    /* With no controls, what most commands did may be the machine's doing, in whole or in part. */
+    /* With no controls, what most commands did may be due to the machine, in whole or in part. */
     work -= machine->known ? 0 : CLAMP(work, MIN(usual, 0), MAX(usual, 0));
     /* A command can also wait for something other than a core, which its CPU time does not show. */
     work = fabs(work) < bar && machine->known && by_wall > 2 * bar ? by_wall : work;
-    return fabs(work) >= bar && fabs(pair->value * -expm1(-work)) >= LEAST_SECONDS_ALONE ? work : 0;
+    return fabs(work) >= bar && fabs(pair->value * -expm1(-work)) >= MIN_SECONDS_ALONE ? work : 0;
 }
 
 static void add_change(const BtExplaining *self, guint row, guint since, double before,
@@ -259,7 +259,7 @@ static void measure_times(const BtExplaining *self, GArray *pairs)
         double by_cpu = cpu_ratio(pair_at(pairs, i)) - machine.cpu;
         scratch[i] = isnan(by_cpu) ? wall_ratio(pair_at(pairs, i)) - machine.wall : by_cpu;
     }
-    double usual = pairs->len >= FEWEST_CONTROLS ? bt_quantile(scratch, pairs->len, 0.5) : 0;
+    double usual = pairs->len >= MIN_CONTROLS ? bt_quantile(scratch, pairs->len, 0.5) : 0;
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *it = pair_at(pairs, i);
         double work =
@@ -275,12 +275,12 @@ static void measure_times(const BtExplaining *self, GArray *pairs)
         drop_if_noise(self, first, &machine);
 
     double unsure = machine.known ? 3 * machine.noise / sqrt(machine.controls) : 0;
-    /* What little a cache has left to run says nothing of the whole build. */
+    /* The few commands that missed the cache say nothing about the whole build. */
     if (!self->comparable->partial[self->event->until] &&
-        (machine.known || fabs(machine.wall) >= LEAST_MOVE))
+        (machine.known || fabs(machine.wall) >= MIN_MOVE))
         self->event->move = (BtCommonMove){
             exp(machine.wall),
-            fabs(machine.wall) >= MAX(LEAST_MOVE, unsure) ? BT_CAUSE_MACHINE : BT_CAUSE_NONE,
+            fabs(machine.wall) >= MAX(MIN_MOVE, unsure) ? BT_CAUSE_MACHINE : BT_CAUSE_NONE,
             true,
             {machine.known ? BT_SIGN_CONTROLS : BT_SIGN_WAITING, .count = machine.controls}};
 }
@@ -351,7 +351,7 @@ void bt_measure_commands(const BtExplaining *self)
     }
     for (guint i = 0; i < pairs->len; i++) {
         const Pair *it = pair_at(pairs, i);
-        if (!it->same && fabs(wall_ratio(it)) >= LEAST_OTHER_CHANGE)
+        if (!it->same && fabs(wall_ratio(it)) >= MIN_OTHER_CHANGE)
             add_change(self, it->row, it->since, it->old_value, it->value, BT_CAUSE_NONE);
     }
 }

@@ -3,7 +3,7 @@
 #include "analysis/stats.h"
 #include "analysis/timeline.h"
 
-#define LEAST_CHANGE 0.15 /* as a logarithm */
+#define MIN_CHANGE 0.15 /* as a logarithm */
 
 static bool has_span(const BtJobHistory *history, guint row, guint column)
 {
@@ -83,7 +83,7 @@ static BtMachine machine_at(const BtExplaining *self, guint column)
 
 static bool differ(int64_t before, int64_t after)
 {
-    return before > 0 && after > 0 && fabs(log((double)after / (double)before)) > LEAST_CHANGE;
+    return before > 0 && after > 0 && fabs(log((double)after / (double)before)) > MIN_CHANGE;
 }
 
 bool bt_parallelism_may_differ(const BtExplaining *self)
@@ -93,7 +93,7 @@ bool bt_parallelism_may_differ(const BtExplaining *self)
     return are_whole(self) &&
            (differ(machine_at(self, event->previous).cores, machine_at(self, event->until).cores) ||
             fabs(log(summed_over_span(self->history, event->until) /
-                     summed_over_span(self->history, event->previous))) > LEAST_CHANGE);
+                     summed_over_span(self->history, event->previous))) > MIN_CHANGE);
 }
 
 double bt_explain_parallelism(const BtExplaining *self, const BtClockUse *before,
@@ -104,7 +104,7 @@ double bt_explain_parallelism(const BtExplaining *self, const BtClockUse *before
               new = machine_at(self, self->event->until);
     const BtClockUse *narrower = before->width < after->width ? before : after;
     bool told = differ(old.job_slots, new.job_slots);
-    /* A build with few commands is narrow for want of work. */
+    /* A build with few commands runs few at once because it has little work. */
     bool seen = differ(before->width, after->width) && narrower->count > 2 * narrower->width;
     double factor = move->cause ? move->factor : 1;
 
@@ -129,5 +129,5 @@ double bt_explain_parallelism(const BtExplaining *self, const BtClockUse *before
     if (crowded)
         move->cause = BT_CAUSE_NONE, move->factor = NAN;
     double added = busy - before->busy * (crowded ? 1 : factor);
-    return fabs(log1p(added / before->busy)) > LEAST_CHANGE ? added : 0;
+    return fabs(log1p(added / before->busy)) > MIN_CHANGE ? added : 0;
 }

@@ -4,10 +4,10 @@
 #include "base/text.h"
 
 /* Shares of the whole. */
-#define LEAST_LISTED 0.01
-#define LEAST_NAMED 0.15
+#define MIN_LISTED 0.01
+#define MIN_NAMED 0.15
 #define MAIN_PART 0.3
-enum { MOST_LISTED = 5, MOST_NAMED = 3 };
+enum { MAX_LISTED = 5, MAX_NAMED = 3 };
 
 typedef struct {
     const BtExplaining *context;
@@ -21,7 +21,7 @@ typedef struct {
     guint row;
     double share; /* of the whole */
     BtCause cause;
-    bool own; /* a section that is no mere holder of commands or tests */
+    bool own; /* a section that does more than enclose commands or tests */
 } Share;
 
 static int largest_first(const void *a, const void *b)
@@ -90,7 +90,7 @@ static void gather(const Breakdown *self, const GArray *entries, bool in_wall_ti
         g_array_sort(self->shares[kind], largest_first);
 }
 
-/* The evidence that bears on most of it. */
+/* The evidence that affects most of it. */
 static void choose_culprits(const Breakdown *self, const GArray *entries)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
@@ -111,9 +111,9 @@ static void choose_culprits(const Breakdown *self, const GArray *entries)
         g_array_index(shares, Share, place).share += it->summed * copysign(1, self->whole);
     }
     g_array_sort(shares, largest_first);
-    for (guint i = 0; i < shares->len && finding->culprit_count < BT_MOST_CULPRITS; i++) {
+    for (guint i = 0; i < shares->len && finding->culprit_count < BT_MAX_CULPRITS; i++) {
         const Share *it = &g_array_index(shares, Share, i);
-        if (it->share >= LEAST_NAMED * gross || (finding->cause != BT_CAUSE_CODE && i == 0))
+        if (it->share >= MIN_NAMED * gross || (finding->cause != BT_CAUSE_CODE && i == 0))
             finding->culprits[finding->culprit_count++] =
                 *bt_entry_at(entries, it->row)->change->culprit;
     }
@@ -166,16 +166,16 @@ static void list_parts(Breakdown *self, BtStepKind kind, bool may_name)
 
     for (guint i = 0; i < shares->len; i++)
         gross += MAX(g_array_index(shares, Share, i).share, 0);
-    for (; listed < MIN(shares->len, MOST_LISTED); listed++) {
+    for (; listed < MIN(shares->len, MAX_LISTED); listed++) {
         const Share *it = &g_array_index(shares, Share, listed);
         BtFindingPart part = part_of(self, kind, it->row);
         double share = adds_up ? it->share / MAX(gross, 1) : it->share;
-        if (share < LEAST_LISTED)
+        if (share < MIN_LISTED)
             break;
         part.delta = share * self->whole;
         part.cause = it->cause;
         part.named = adds_up && (may_name || (kind == BT_STEP_SECTION && it->own)) &&
-                     share >= LEAST_NAMED && self->named < MOST_NAMED;
+                     share >= MIN_NAMED && self->named < MAX_NAMED;
         self->named += part.named;
         rest.delta -= part.delta;
         g_array_append_val(self->finding->parts, part);
@@ -184,7 +184,7 @@ static void list_parts(Breakdown *self, BtStepKind kind, bool may_name)
         g_array_append_val(self->finding->parts, rest);
 }
 
-/* Of the kinds that stand for the same seconds, the most telling one that has a main part. */
+/* Of the kinds that stand for the same seconds, the most informative one that has a main part. */
 static BtStepKind choose_named_kind(const Breakdown *self)
 {
     static const BtStepKind telling[] = {BT_STEP_HEADER, BT_STEP_TEMPLATE, BT_STEP_COMMAND,
@@ -193,13 +193,13 @@ static BtStepKind choose_named_kind(const Breakdown *self)
     bool shown = finding->culprit_count > 0 && finding->culprits[0].sign <= BT_SIGN_EDIT;
 
     for (size_t i = 0; !shown && i < G_N_ELEMENTS(telling); i++) {
-        /* It tells nothing that a project's only target is the one. */
+        /* Naming a project's only target adds nothing. */
         if (largest_share(self, telling[i]) >= MAIN_PART &&
             (telling[i] != BT_STEP_TARGET ||
              bt_step_count(self->context->history, BT_STEP_TARGET) > 2))
             return telling[i];
     }
-    return finding->culprit_count || largest_share(self, BT_STEP_TEST) >= LEAST_NAMED
+    return finding->culprit_count || largest_share(self, BT_STEP_TEST) >= MIN_NAMED
                ? BT_STEP_BUILD
                : BT_STEP_SECTION;
 }

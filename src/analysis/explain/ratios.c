@@ -4,7 +4,7 @@
 #include "analysis/stats.h"
 
 #define USUAL_NOISE 0.05 /* where the sides are too short to show it */
-#define LEAST_NOISE 0.01
+#define MIN_NOISE 0.01
 #define CLOCK_SECONDS 0.008
 enum { STEPS_SAMPLED = 200 };
 
@@ -14,14 +14,15 @@ bool bt_is_in_group(const BtExplaining *self, BtGroup group, guint row)
            (bt_step_info(self->history, group.kind, row)->role == BT_ROLE_LINK) == group.links;
 }
 
-static void add_jumps(const BtExplaining *self, BtStepKind kind, guint row, const BtSide *side,
-                      GArray *jumps)
+static void add_differences(const BtExplaining *self, BtStepKind kind, guint row,
+                            const BtSide *side, GArray *differences)
 {
     for (guint i = 1; i < side->count; i++) {
-        double jump = fabs(log(bt_real_value(self->comparable, kind, row, side->column[i]) /
-                               bt_real_value(self->comparable, kind, row, side->column[i - 1])));
-        if (isfinite(jump))
-            g_array_append_val(jumps, jump);
+        double difference =
+            fabs(log(bt_real_value(self->comparable, kind, row, side->column[i]) /
+                     bt_real_value(self->comparable, kind, row, side->column[i - 1])));
+        if (isfinite(difference))
+            g_array_append_val(differences, difference);
     }
 }
 
@@ -31,7 +32,7 @@ BtRatios bt_ratios_of(const BtExplaining *self, BtGroup group)
     guint rows = bt_step_count(self->history, group.kind);
     double build_seconds = bt_levels(self, BT_STEP_BUILD, 0).before;
     g_autofree double *logs = g_new(double, rows);
-    g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(double));
+    g_autoptr(GArray) differences = g_array_new(false, false, sizeof(double));
     BtRatios it = {0};
 
     for (guint row = 1; row < rows; row++) {
@@ -43,17 +44,18 @@ BtRatios bt_ratios_of(const BtExplaining *self, BtGroup group)
         it.before += step.before;
         it.after += step.after;
         if (it.count <= STEPS_SAMPLED) {
-            add_jumps(self, group.kind, row, &event->before, jumps);
-            add_jumps(self, group.kind, row, &event->after, jumps);
+            add_differences(self, group.kind, row, &event->before, differences);
+            add_differences(self, group.kind, row, &event->after, differences);
         }
     }
     it.low = bt_quantile(logs, it.count, 0.25);
     it.middle = bt_quantile(logs, it.count, 0.5);
     it.high = bt_quantile(logs, it.count, 0.75);
-    double noise =
-        jumps->len < 3 ? USUAL_NOISE : bt_quantile((double *)(void *)jumps->data, jumps->len, 0.5);
+    double noise = differences->len < 3
+                       ? USUAL_NOISE
+                       : bt_quantile((double *)(void *)differences->data, differences->len, 0.5);
     it.noise =
-        hypot(MAX(noise, LEAST_NOISE) * sqrt(1.0 / event->before.count + 1.0 / event->after.count),
+        hypot(MAX(noise, MIN_NOISE) * sqrt(1.0 / event->before.count + 1.0 / event->after.count),
               CLOCK_SECONDS * it.count / it.before);
     return it;
 }

@@ -29,7 +29,7 @@ void bt_reverts_free(BtReverts *reverts)
     g_free(reverts);
 }
 
-static double taken_back(Range range, double delta)
+static double reverted_amount(Range range, double delta)
 {
     return delta > 0 ? MIN(delta, -range.lowest) : MAX(delta, -range.highest);
 }
@@ -39,9 +39,9 @@ static void prepend(Range *range, double delta)
     *range = (Range){MIN(0, delta + range->lowest), MAX(0, delta + range->highest)};
 }
 
-double bt_taken_back(const BtReverts *reverts, BtStepKind kind, guint row, double delta)
+double bt_reverted_amount(const BtReverts *reverts, BtStepKind kind, guint row, double delta)
 {
-    return taken_back(reverts->steps[kind][row], delta);
+    return reverted_amount(reverts->steps[kind][row], delta);
 }
 
 bool bt_account_is_current(const BtReverts *reverts, const BtEvent *event,
@@ -52,12 +52,13 @@ bool bt_account_is_current(const BtReverts *reverts, const BtEvent *event,
 
     for (guint i = 0; i < account->entries->len; i++) {
         const BtEntry *it = bt_entry_at(account->entries, i);
-        back += bt_taken_back(reverts, it->change->kind, it->change->row, it->summed);
+        back += bt_reverted_amount(reverts, it->change->kind, it->change->row, it->summed);
     }
     if (cause == event->move.cause)
-        return taken_back(reverts->moves, log(event->move.factor)) / log(event->move.factor) < 0.5;
+        return reverted_amount(reverts->moves, log(event->move.factor)) / log(event->move.factor) <
+               0.5;
     if (cause >= BT_CAUSE_CACHE)
-        back = taken_back(reverts->causes[cause], account->summed);
+        back = reverted_amount(reverts->causes[cause], account->summed);
     return back / account->summed < 0.5;
 }
 

@@ -1,4 +1,4 @@
-/* Tells whether later changes took one back. Events must come newest first. */
+/* Finds out whether later changes reverted one. Events must come newest first. */
 #pragma once
 
 #include "analysis/explain/accounts.h"
@@ -9,8 +9,8 @@ BtReverts *bt_reverts_new(const BtJobHistory *history);
 void bt_reverts_free(BtReverts *reverts);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtReverts, bt_reverts_free)
 
-/* How much of a step's `delta` was taken back, in the same direction. */
-double bt_taken_back(const BtReverts *reverts, BtStepKind kind, guint row, double delta);
+/* How much of a step's `delta` was reverted, in the same direction. */
+double bt_reverted_amount(const BtReverts *reverts, BtStepKind kind, guint row, double delta);
 /* Whether less than half of the account was. */
 bool bt_account_is_current(const BtReverts *reverts, const BtEvent *event,
                            const BtAccounts *accounts, BtCause cause);

@@ -10,7 +10,7 @@ static int run_after(const BtExplaining *self, guint row)
         bool served_as_before = after->cache == BT_CACHE_HIT &&
                                 after->inputs_hash == before->inputs_hash &&
                                 !bt_flags_change(self->flags, before->line, after->line);
-        return served_as_before ? -1 : bt_real_twin(self->comparable, row, event->until);
+        return served_as_before ? -1 : bt_equivalent_real_run(self->comparable, row, event->until);
     }
     for (guint i = 0; i < event->after.count; i++) {
         if (!isnan(bt_real_value(self->comparable, BT_STEP_COMMAND, row, event->after.column[i])))
@@ -22,7 +22,8 @@ static int run_after(const BtExplaining *self, guint row)
 bool bt_find_runs(const BtExplaining *self, guint row, BtRuns *runs)
 {
     int column = run_after(self, row);
-    int since = column < 0 ? -1 : bt_real_twin(self->comparable, row, self->event->previous);
+    int since =
+        column < 0 ? -1 : bt_equivalent_real_run(self->comparable, row, self->event->previous);
 
     if (column >= 0 && since < 0)
         since = bt_last_real_run(self->comparable, row, self->event->previous);

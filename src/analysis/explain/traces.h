@@ -6,7 +6,7 @@
 
 typedef struct {
     guint heavy;    /* the row of the innermost of those that grew most, or 0 */
-    guint includer; /* if that is all but new: the one that grew by just as much, or 0 */
+    guint includer; /* if that is new or nearly so: the one that grew by just as much, or 0 */
     double growth;
     bool is_new;
 } BtHeavyHeader;

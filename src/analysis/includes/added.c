@@ -7,7 +7,7 @@
 typedef struct {
     guint commands;
     guint last_item; /* counted from 1 */
-    double seconds;  /* NAN until a compile tells */
+    double seconds;  /* NAN until a compile shows it */
 } Bill;
 
 typedef struct {

@@ -7,7 +7,7 @@ typedef struct {
     char *file, *name; /* the name as written */
     guint line;
     guint commands;     /* the compiles that read more because of it */
-    double cpu_seconds; /* of what they read more; NAN if no compile tells */
+    double cpu_seconds; /* of what they read more; NAN if no compile shows it */
 } BtAddedInclude;
 
 /* The set of BtInclude of `after` that are new, in the project's files that both builds read. */

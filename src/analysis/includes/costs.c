@@ -4,7 +4,7 @@
 #include "base/each.h"
 #include "base/text.h"
 
-#define LEAST_SAVED_SHARE 0.002
+#define MIN_SAVED_SHARE 0.002
 
 BtHeaderCosts *bt_header_costs_new(const BtWork *work, const double *seconds)
 {
@@ -59,7 +59,6 @@ bool bt_header_costs_load(BtHeaderCosts *costs, guint item)
     return true;
 }
 
-
 /* A sum is absent only if all its terms are. */
 static void add(double *sum, double term)
 {
@@ -75,9 +74,11 @@ static void add_savings(BtHeaderCosts *costs, guint item, const double *dominate
     for (guint i = 1; i < unit->count; i++) {
         const BtUnitNode *node = &unit->nodes[i];
         BtSaving saving = {item, node->line, nearest[node->dominator], (float)dominated[i]};
-        bool matters = node->has_one_line && node->parent != unit->source &&
-                       dominated[i] > LEAST_SAVED_SHARE * costs->estimate.seconds[item] &&
-                       bt_is_own_file(bt_input_file(costs->work->evidence, unit->nodes[node->parent].file)->path);
+        bool matters =
+            node->has_one_line && node->parent != unit->source &&
+            dominated[i] > MIN_SAVED_SHARE * costs->estimate.seconds[item] &&
+            bt_is_own_file(
+                bt_input_file(costs->work->evidence, unit->nodes[node->parent].file)->path);
 
         nearest[i] = matters ? g_array_append_val(costs->savings, saving)->len : saving.outer;
     }

@@ -34,7 +34,7 @@ typedef struct {
     /* bt_header_costs_add_up sets these. */
     BtFileCost *of_files; /* by the index of the file in the evidence */
     BtLineCost *of_lines; /* by the index of the line */
-    GArray *savings; /* BtSaving, by item; not those that are a tiny part of their compile */
+    GArray *savings;      /* BtSaving, by item; not those that are a tiny part of their compile */
     double *own; /* bt_header_costs_load sets it: for each node of `unit`, that of the file alone */
 } BtHeaderCosts;
 
@@ -44,7 +44,7 @@ BtHeaderCosts *bt_header_costs_new(const BtWork *work, const double *seconds);
 void bt_header_costs_free(BtHeaderCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtHeaderCosts, bt_header_costs_free)
 
-/* `of_lines` and `savings` take half as long again, and stay empty unless they are wanted. */
+/* `of_lines` and `savings` take 50 % longer, and stay empty unless they are wanted. */
 void bt_header_costs_add_up(BtHeaderCosts *costs, bool wants_lines);
 /* Loads one item into `unit`, and sets `own`. False if its inputs are not known. */
 bool bt_header_costs_load(BtHeaderCosts *costs, guint item);

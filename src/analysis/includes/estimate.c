@@ -4,12 +4,12 @@
 #include "base/text.h"
 
 #define MB 1e6
-#define QUICKEST_SHARE 0.1      /* of the compiles, by their headers' bytes, lie below the fit */
-#define START_SECONDS 0.01      /* of the driver, the compiler and the assembler */
-#define LEAST_RATE (0.008 / MB) /* half that of C on a fast machine, and twice that of ccache */
-#define LEAST_SOURCE_RATE (0.5 / MB)
+#define QUICKEST_SHARE 0.1    /* of the compiles, by their headers' bytes, lie below the fit */
+#define START_SECONDS 0.01    /* of the driver, the compiler and the assembler */
+#define MIN_RATE (0.008 / MB) /* half that of C on a fast machine, and twice that of ccache */
+#define MIN_SOURCE_RATE (0.5 / MB)
 #define ALIKE_SHARE 0.7 /* the least of the readers' extra times, over their mean */
-enum { SOURCE_RATES = 7, LEAST_READERS = 3 };
+enum { SOURCE_RATES = 7, MIN_READERS = 3 };
 
 typedef struct {
     guint item;
@@ -41,7 +41,7 @@ bool bt_was_cached(const BtWorkItem *item)
 
     if (!evidence || evidence->cache != BT_CACHE_UNKNOWN)
         return evidence && evidence->cache == BT_CACHE_HIT;
-    return bt_work_cpu_seconds(item) < LEAST_RATE * (double)evidence->input_bytes;
+    return bt_work_cpu_seconds(item) < MIN_RATE * (double)evidence->input_bytes;
 }
 
 static double size_of(const BtWork *work, guint file)
@@ -87,7 +87,7 @@ static double fit_rate(GArray *timed, double source_rate, double *loss)
     bytes *= QUICKEST_SHARE;
     BT_EACH (const Compile, it, timed) {
         if (bytes > 0)
-            rate = fmax(it->ratio, LEAST_RATE);
+            rate = fmax(it->ratio, MIN_RATE);
         bytes -= it->header_bytes;
     }
     *loss = 0;
@@ -108,8 +108,8 @@ static void fit_language(Compile *compiles, guint count, BtEstimate *estimate)
             g_array_append_vals(timed, it, 1);
     }
     double rate = fit_rate(timed, 0, &least_loss);
-    for (int i = 0; timed->len >= LEAST_READERS && i < SOURCE_RATES; i++) {
-        double loss, tried = ldexp(LEAST_SOURCE_RATE, i), found = fit_rate(timed, tried, &loss);
+    for (int i = 0; timed->len >= MIN_READERS && i < SOURCE_RATES; i++) {
+        double loss, tried = ldexp(MIN_SOURCE_RATE, i), found = fit_rate(timed, tried, &loss);
         /* Sources of one size fit any rate alike, so one must fit clearly better. */
         if (loss < (1 - QUICKEST_SHARE / 2) * least_loss) {
             least_loss = loss;
@@ -138,7 +138,7 @@ typedef struct {
 
 static bool has_extra(const Readers *it)
 {
-    return it->count >= LEAST_READERS && it->least > it->fitted / it->count &&
+    return it->count >= MIN_READERS && it->least > it->fitted / it->count &&
            it->least >= ALIKE_SHARE * it->sum / it->count;
 }
 

@@ -1,4 +1,4 @@
-/* Who includes whom among the files that one build read. */
+/* The include graph of the files that one build read. */
 #pragma once
 
 #include "model/evidence.h"

@@ -26,7 +26,7 @@ bool bt_is_source(const char *path)
     return dot && bt_word_index(extensions, dot + 1) >= 0;
 }
 
-bool bt_is_beside(const char *path, const char *other)
+bool bt_in_same_folder(const char *path, const char *other)
 {
     ptrdiff_t folder = bt_path_name(path) - path;
 
@@ -40,7 +40,7 @@ static int rank(const BtEvidence *evidence, const BtIncludeLine *line)
     const char *header = bt_input_file(evidence, line->header)->path;
     bool is_quoted = *line->include->name == '"';
 
-    if (is_quoted && bt_is_beside(includer, header))
+    if (is_quoted && bt_in_same_folder(includer, header))
         return 0;
     return bt_path_is_absolute(header) == (!is_quoted || bt_path_is_absolute(includer)) ? 1 : 2;
 }

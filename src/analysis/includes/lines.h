@@ -35,4 +35,4 @@ bool bt_is_header(const char *path);
 /* By its extension. A unity build includes such files. */
 bool bt_is_source(const char *path);
 /* Whether the two are in one folder. */
-bool bt_is_beside(const char *path, const char *other);
+bool bt_in_same_folder(const char *path, const char *other);

@@ -11,10 +11,11 @@
 #define SAVED_SHARE_CXX 0.7
 #define LOAD_SHARE 0.12
 #define BUILD_SHARE 2.0
-#define CLEARLY_MORE 1.3 /* than libraries' headers save, for the project's own to be listed too   \
-                          */
-#define LEAST_SHARE 0.02 /* of the target's gain, for a header to be listed */
-enum { MOST_LOOKS = 16, MOST_HEADERS = 16 };
+#define CLEARLY_MORE                                                                               \
+    1.3                /* than libraries' headers save, for the project's own to be listed too     \
+                        */
+#define MIN_SHARE 0.02 /* of the target's gain, for a header to be listed */
+enum { MAX_LOOKS = 16, MAX_HEADERS = 16 };
 
 typedef struct {
     guint item;
@@ -111,7 +112,7 @@ static void choose_from_unit(Target *target, GArray *choices)
     for (guint i = 1; i < unit->count; i++)
         most += fmax(target->costs->own[i] * net_readings(target, unit->nodes[i].file), 0);
     for (const BtUnitEdge *edge = unit->edges;
-         edge < unit->edges + unit->edge_count && choices->len < MOST_HEADERS; edge++) {
+         edge < unit->edges + unit->edge_count && choices->len < MAX_HEADERS; edge++) {
         guint file = unit->nodes[edge->to].file;
 
         if (target->files[file].is_taken || net_readings(target, file) <= 0 ||
@@ -119,7 +120,7 @@ static void choose_from_unit(Target *target, GArray *choices)
             continue;
         /* However small, one such as config.h may be needed by those after it. */
         bool is_own = bt_is_own_file(bt_input_file(target->costs->work->evidence, file)->path);
-        Choice choice = {edge->line, take(target, edge->to, is_own ? 0 : LEAST_SHARE * most)};
+        Choice choice = {edge->line, take(target, edge->to, is_own ? 0 : MIN_SHARE * most)};
         if (choice.gain > 0)
             g_array_append_val(choices, choice);
     }
@@ -174,7 +175,7 @@ static BtPrecompile choose(Target *target)
                           .items = g_array_new(false, false, sizeof(guint)),
                           .saved = g_array_new(false, false, sizeof(double))};
     g_autoptr(GArray) choices = g_array_new(false, false, sizeof(Choice));
-    guint looks = MIN(target->count, MOST_LOOKS);
+    guint looks = MIN(target->count, MAX_LOOKS);
     double most = 0;
 
     for (guint i = 0; i < looks; i++) {

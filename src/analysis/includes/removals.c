@@ -4,14 +4,14 @@
 
 #include <string.h>
 
-enum { MOST_REMOVALS = 32 };
+enum { MAX_REMOVALS = 32 };
 #define NEARLY_ALL 0.8
 
 typedef struct {
     BtHeaderCosts *costs;
     GArray *removals;
     /* What removal k saves behind the line of removal i. */
-    double behind[MOST_REMOVALS][MOST_REMOVALS];
+    double behind[MAX_REMOVALS][MAX_REMOVALS];
 } Search;
 
 /* A source has its includes because it uses them, and a precompiled header to save time. */
@@ -53,7 +53,7 @@ static GArray *choose(const BtHeaderCosts *costs, double least_seconds)
             g_array_append_val(removals, it);
     }
     g_array_sort(removals, largest_first);
-    g_array_set_size(removals, MIN(removals->len, MOST_REMOVALS));
+    g_array_set_size(removals, MIN(removals->len, MAX_REMOVALS));
     g_array_set_clear_func(removals, clear_removal);
     BT_EACH (BtRemoval, it, removals) {
         it->seconds = 0;
@@ -79,7 +79,8 @@ static void add_savings(Search *search)
             removal->seconds += removal->of_items[it->item] = it->seconds;
         for (guint up = it->outer; up; up = savings[up - 1].outer) {
             if (chosen[savings[up - 1].line])
-                search->behind[chosen[savings[up - 1].line] - 1][chosen[it->line] - 1] += it->seconds;
+                search->behind[chosen[savings[up - 1].line] - 1][chosen[it->line] - 1] +=
+                    it->seconds;
         }
     }
 }

@@ -8,7 +8,7 @@
 
 #define UNREAD G_MAXUINT /* an input that has no node yet */
 
-enum { MOST_SAMPLES = 1000 };
+enum { MAX_SAMPLES = 1000 };
 
 typedef struct {
     guint node, next_line;
@@ -19,9 +19,9 @@ struct BtUnitSpace {
     GArray *files;
     guint *node_of;            /* for each file of the build; 0 unless it is an input */
     bool *is_precompiled;      /* likewise */
-    bool *is_included; /* likewise: see mark_included */
+    bool *is_included;         /* likewise: see mark_included */
     guint source, precompiled; /* files */
-    guint8 *untaken, compiler; /* for each line, the compilers that can pass over it, as bits */
+    guint8 *untaken, compiler; /* for each line, the compilers that can skip it, as bits */
     Frame *stack;
     guint *finished, finished_count; /* nodes, each after all that came in through it */
     guint *first_in, *next_in;       /* for each node and edge: the edges to it, from 1 */
@@ -136,7 +136,7 @@ BtUnit *bt_unit_new(const BtIncludeLines *lines, const BtWork *work)
                            .first_in = g_new(guint, room),
                            .next_in = g_new(guint, lines->count)};
     mark_precompiled(unit, work);
-    for (guint i = 0; i < work->count; i += 1 + work->count / MOST_SAMPLES)
+    for (guint i = 0; i < work->count; i += 1 + work->count / MAX_SAMPLES)
         mark_untaken(unit, &work->items[i]);
     return unit;
 }
@@ -190,7 +190,8 @@ static bool is_taken(const Space *space, guint line)
 {
     guint header = space->lines->lines[line].header;
 
-    return space->node_of[header] && !(space->untaken[line] & space->compiler && space->is_included[header]);
+    return space->node_of[header] &&
+           !(space->untaken[line] & space->compiler && space->is_included[header]);
 }
 
 /* Depth first and line by line, as the preprocessor goes. */

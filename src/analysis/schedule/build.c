@@ -5,9 +5,9 @@
 #include "base/text.h"
 
 #define NEARLY_ALL 0.95 /* of the commands' time */
-#define LEAST_WAITING 0.25
+#define MIN_WAITING 0.25
 /* So that the sum over a million commands cannot overflow. */
-#define MOST_MEMORY (INT64_C(1) << 40)
+#define MAX_MEMORY (INT64_C(1) << 40)
 
 static BtTaskKind kind_of(const char *kind)
 {
@@ -25,7 +25,7 @@ void bt_schedule_add_command(BtSchedule *schedule, const BtCommand *command)
                    .start = command->start_ms,
                    .wall = command->duration_ms,
                    .cpu = command->cpu_ms,
-                   .memory = MIN(command->peak_rss, MOST_MEMORY)};
+                   .memory = MIN(command->peak_rss, MAX_MEMORY)};
 
     if (bt_command_encloses(command->kind)) {
         g_ptr_array_add(schedule->enclosing, (char *)task.key);
@@ -83,7 +83,7 @@ static double find_waiting(const BtSchedule *schedule)
         if (task->kind <= BT_TASK_LINK && bt_known(task->cpu))
             waited += fmax(task->length - (double)task->cpu, 0);
     }
-    return waited > LEAST_WAITING * all ? waited / all : 0;
+    return waited > MIN_WAITING * all ? waited / all : 0;
 }
 
 void bt_schedule_finish(BtSchedule *schedule)

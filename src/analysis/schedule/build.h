@@ -1,4 +1,4 @@
-/* Makes a schedule in three steps: the commands are added, then any graphs (see names.h), and then
+/* Makes a schedule in three stages: the commands are added, then any graphs (see names.h), and then
  * it is finished. */
 #pragma once
 

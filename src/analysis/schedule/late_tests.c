@@ -9,7 +9,7 @@
 #define LONGEST_HANDOVER 0.25 /* seconds that CTest may take to fill a free slot */
 #define ROUNDING 0.002        /* by which one test may seem to overlap the next */
 #define NEARLY_AS_GOOD 0.9
-enum { MOST_SLOTS = 4096 };
+enum { MAX_SLOTS = 4096 };
 
 /* Job slots, by when they become free, soonest first. */
 typedef struct {
@@ -55,7 +55,7 @@ static guint count_slots(const GArray *runs)
     g_autoptr(GArray) slices = bt_slice_timeline((void *)spans->data, spans->len, weights);
     BT_EACH (const BtSlice, slice, slices)
         most = slice->running > 1 ? MAX(most, slice->memory) : most;
-    return (guint)MIN(most, MOST_SLOTS);
+    return (guint)MIN(most, MAX_SLOTS);
 }
 
 /* Tests that started one after the other, with no slot left free. */
@@ -96,7 +96,7 @@ static int longest_first(const void *a, const void *b)
 static void find_in_stretch(const Stretch *stretch, double end, GArray *found)
 {
     g_autoptr(GPtrArray) late = g_ptr_array_new();
-    double saved[BT_MOST_LATE_TESTS], best = 0, before = fmin(replay(stretch, NULL, 0), end);
+    double saved[BT_MAX_LATE_TESTS], best = 0, before = fmin(replay(stretch, NULL, 0), end);
 
     for (guint i = 0; i < stretch->count; i++) {
         const BtTestRun *run = &stretch->runs[i];
@@ -107,7 +107,7 @@ static void find_in_stretch(const Stretch *stretch, double end, GArray *found)
 
     /* Of two that are as long and as late, moving one saves nothing. */
     const BtTestRun *const *longest = (const BtTestRun *const *)late->pdata;
-    guint most = MIN(late->len, BT_MOST_LATE_TESTS);
+    guint most = MIN(late->len, BT_MAX_LATE_TESTS);
     for (guint i = 0; i < most; i++) {
         saved[i] = before - replay(stretch, longest, i + 1);
         best = fmax(best, saved[i]);

@@ -11,10 +11,10 @@ typedef struct {
     bool passed;
 } BtTestRun;
 
-enum { BT_MOST_LATE_TESTS = 8 };
+enum { BT_MAX_LATE_TESTS = 8 };
 
 typedef struct {
-    BtTestRun tests[BT_MOST_LATE_TESTS]; /* longest first */
+    BtTestRun tests[BT_MAX_LATE_TESTS]; /* longest first */
     guint count, slots;
     double delay;         /* how much sooner the first could have started */
     double saves_seconds; /* if all of them started first, by replay */

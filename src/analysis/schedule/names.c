@@ -194,7 +194,7 @@ void bt_schedule_follow_links(BtSchedule *schedule)
              word = strtok_r(NULL, " \"'", &rest)) {
             guint input = find_named(schedule, endings, task, word);
 
-            /* A name may mislead, so the times must bear it out. */
+            /* A name may mislead, so the times must confirm it. */
             if (input-- && !bt_equal(bt_task(schedule, input)->key, task->key) &&
                 ends_before(bt_task(schedule, input), task)) {
                 bt_schedule_add_wait(schedule, link->task, input);

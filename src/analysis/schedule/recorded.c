@@ -8,8 +8,8 @@
 
 enum {
     MOMENT_MS = 1000,
-    LEAST_IDLE_MS = 200, /* a shorter stretch may be the build tool's own work */
-    LEAST_SERIAL_IDLE_MS = 1000,
+    MIN_IDLE_MS = 200, /* a shorter stretch may be the build tool's own work */
+    MIN_SERIAL_IDLE_MS = 1000,
     OVERLAP_MS = 50, /* for which the tool may be starting one command while another ends */
 };
 
@@ -72,7 +72,7 @@ static guint count_slots(const GArray *slices, guint commands, int64_t wall)
 }
 
 /* With more commands than cores, each got only its share of one. Takes out what it waited. */
-static void take_out_contention(const Record *record)
+static void subtract_contention(const Record *record)
 {
     BtSchedule *schedule = record->schedule;
     g_autoptr(GArray) times = g_array_new(false, false, sizeof(Event));
@@ -211,7 +211,7 @@ static int64_t find_unknown_wait(const Record *record, const Past *past, guint i
 static void add_waits_and_overheads(Record *record)
 {
     BtSchedule *schedule = record->schedule;
-    Past past = {0,          schedule->slots > 1 ? LEAST_IDLE_MS : LEAST_SERIAL_IDLE_MS,
+    Past past = {0,          schedule->slots > 1 ? MIN_IDLE_MS : MIN_SERIAL_IDLE_MS,
                  BT_UNKNOWN, BT_UNKNOWN,
                  BT_UNKNOWN, BT_UNKNOWN,
                  BT_UNKNOWN};
@@ -290,7 +290,7 @@ void bt_schedule_learn_from_times(BtSchedule *schedule)
         find_ready_times(&record);
         add_waits_and_overheads(&record);
         if (schedule->cores > 0)
-            take_out_contention(&record);
+            subtract_contention(&record);
     }
     if (spans->len < schedule->commands)
         order_untimed(schedule, spans->len);

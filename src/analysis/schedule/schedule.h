@@ -37,9 +37,10 @@ typedef struct {
     GArray *tasks; /* BtTask: the commands in the order in which they were added, then groups */
     guint commands;
     GArray *waits, *pools; /* BtWait; and guint, how many of a pool may run at once */
-    /* The caller may set these before it is finished. Each is unknown if it cannot be told. */
+    /* The caller may set these before it is finished. Each is unknown if it cannot be
+     * determined. */
     int64_t slots, cores, memory;
-    bool knows_usable_cores; /* else the build may have been held to fewer */
+    bool knows_usable_cores; /* else the build may have been limited to fewer */
     int64_t elapsed;         /* the build's own total, which tells whether its long pauses count */
 
     /* Set by bt_schedule_finish. */
@@ -68,7 +69,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BtSchedule, bt_schedule_free)
 /* Adding a group moves the tasks. */
 guint bt_schedule_add_group(BtSchedule *schedule);
 void bt_schedule_add_wait(BtSchedule *schedule, guint task, guint input);
-/* Sets `order`, and drops each wait that closes a circle. */
+/* Sets `order`, and drops each wait that closes a cycle. */
 void bt_schedule_sort(BtSchedule *schedule);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declared */

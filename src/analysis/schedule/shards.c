@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-#define LEAST_SECONDS 0.001 /* so that tests of no time are spread too */
-#define EVEN_ENOUGH 0.002   /* of the longest part */
-enum { MOST_SWAPS_TRIED = 20000000 };
+#define MIN_SECONDS 0.001 /* so that tests of no time are spread too */
+#define EVEN_ENOUGH 0.002 /* of the longest part */
+enum { MAX_SWAPS_TRIED = 20000000 };
 
 typedef struct {
     GArray *providers, *users; /* guint: tests */
@@ -105,7 +105,7 @@ static void set_costs(const Splitting *self, guint jobs)
         double seconds = test->skipped ? 0 : isnan(test->seconds) ? typical : test->seconds;
 
         self->costs[i] =
-            fmax(seconds, LEAST_SECONDS) * (test->serial ? slots : MIN(test->processors, slots));
+            fmax(seconds, MIN_SECONDS) * (test->serial ? slots : MIN(test->processors, slots));
     }
 }
 
@@ -303,7 +303,7 @@ static bool swap_groups(const Splitting *self, GArray *groups, double *loads, in
     Group *out = NULL, *in = NULL;
 
     BT_EACH (Group, a, groups) {
-        if (a->part != longest || a->providers || a->cost <= best || *tries > MOST_SWAPS_TRIED)
+        if (a->part != longest || a->providers || a->cost <= best || *tries > MAX_SWAPS_TRIED)
             continue;
         *tries += groups->len;
         BT_EACH (Group, b, groups) {

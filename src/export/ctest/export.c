@@ -57,7 +57,7 @@ static bool fold_part(Export *self, const BtStoredPart *stored, GError **error)
     BtPart *part = &self->parts[kind];
 
     self->wanted[kind] = true;
-    bt_part_widen(part, stored->start_ms, stored->end_ms);
+    bt_part_extend(part, stored->start_ms, stored->end_ms);
     part->line = bt_or(stored->line, part->line);
     if (bt_equal(stored->kind, documents[kind].kind))
         part->details = stored->details;

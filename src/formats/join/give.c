@@ -217,7 +217,7 @@ bool bt_join_give(BtJoin *join, int64_t loss_ms, guint *stale, GError **error)
     BtPart part = unattached_part(join);
     part.kind = bt_or(part.kind, "joined");
     part.failed |= failed;
-    part.merge = BT_MERGE_LOOSE;
+    part.merge = BT_MERGE_UNATTACHED;
     part.finishes = true;
     if (has_owner)
         part = part_of_owner(join, &part);

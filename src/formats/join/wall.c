@@ -84,7 +84,7 @@ static void add_input(const BtJoin *join, const BtJoinInput *input, Clock *clock
 static void cover(BtPart *part, const GArray *periods)
 {
     BT_EACH (const BtPeriod, period, periods)
-        bt_part_widen(part, period->start_ms, period->end_ms);
+        bt_part_extend(part, period->start_ms, period->end_ms);
 }
 
 void bt_join_time(const BtJoin *join, BtPart *part)

@@ -59,7 +59,7 @@ static void add_advice(BtAdviser *adviser, const BtJobHistory *history, const Bt
     const BtWork *work = adviser->work;
     g_autoptr(GHashTable) keys = g_hash_table_new(g_str_hash, g_str_equal);
     g_autofree double *saved = g_new0(double, work->count);
-    g_autofree char *explanation = bt_word_cache_advice(use, misses);
+    g_autofree char *explanation = bt_describe_cache_advice(use, misses);
     double total = 0;
 
     BT_EACH (const guint, row, misses->rows)

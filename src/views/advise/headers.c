@@ -34,7 +34,7 @@ static char *place_of(const Headers *self, guint index)
 static void add_removal(const Headers *self, const BtRemoval *removal)
 {
     const BtIncludeLine *line = &self->costs->lines->lines[removal->line];
-    g_autofree char *words = bt_word_removal(self->costs, removal);
+    g_autofree char *words = bt_describe_removal(self->costs, removal);
     g_autofree char *overlaps =
         removal->overlaps == BT_NO_LINE ? NULL : place_of(self, removal->overlaps);
     GPtrArray *includes = g_ptr_array_new_with_free_func(g_free);
@@ -84,7 +84,8 @@ static void add_precompile(const Headers *self, const BtPrecompile *it, const GA
     BT_EACH (const guint, line, it->lines) {
         const char *name = lines[*line].include->name;
         const char *path = path_of(self, lines[*line].header);
-        bool is_on_path = *name == '<' || !bt_is_beside(path_of(self, lines[*line].includer), path);
+        bool is_on_path =
+            *name == '<' || !bt_in_same_folder(path_of(self, lines[*line].includer), path);
 
         g_ptr_array_add(headers, is_on_path
                                      ? g_strdup_printf("<%.*s>", (int)strlen(name) - 2, name + 1)
@@ -94,7 +95,7 @@ static void add_precompile(const Headers *self, const BtPrecompile *it, const GA
         saved[g_array_index(it->items, guint, i)] = g_array_index(it->saved, double, i);
     /* The target's compiles wait for the precompiling. */
     double wall = fmax(bt_adviser_wall_saving(self->adviser, saved) - it->build_seconds, 0);
-    g_autofree char *words = bt_word_precompile(self->costs, it, headers);
+    g_autofree char *words = bt_describe_precompile(self->costs, it, headers);
     bt_adviser_add(self->adviser, (BtAdvice){.kind = "pch",
                                              .key = it->target,
                                              .file = path_of(self, lines[it->main_line].includer),
@@ -147,7 +148,8 @@ static void add_rebuild(const Headers *self, guint file)
         if (costs->lines->lines[i].header == file && costs->of_lines[i].count > most)
             most = costs->of_lines[line = i].count;
     }
-    g_autofree char *words = bt_word_rebuild(costs, file, line, self->touches[file], self->commits);
+    g_autofree char *words =
+        bt_describe_rebuild(costs, file, line, self->touches[file], self->commits);
     /* Those other builds are taken to be as parallel as this one. */
     double parallelism = fmin(fmax(self->adviser->cpu_seconds / self->adviser->build->seconds, 1),
                               costs->of_files[file].count);

@@ -31,7 +31,7 @@ static void advise_fewer(BtAdviser *adviser, BtJobsFacts facts)
     facts.better_slots = most_that_fit(adviser->schedule, 1, facts.slots);
     facts.fits = fits(adviser->schedule, facts.better_slots);
 
-    g_autofree char *explanation = bt_word_fewer_jobs(&facts);
+    g_autofree char *explanation = bt_describe_fewer_jobs(&facts);
     bt_adviser_add(adviser, (BtAdvice){.kind = "jobs",
                                        .key = "memory",
                                        .saves_cpu_seconds = NAN,
@@ -46,7 +46,7 @@ static void advise_more(BtAdviser *adviser, BtJobsFacts facts)
     double cpu_seconds = 0;
 
     facts.better_slots = most_that_fit(schedule, facts.slots, facts.cores);
-    facts.is_held_by_memory = facts.better_slots < facts.cores;
+    facts.is_limited_by_memory = facts.better_slots < facts.cores;
     for (guint i = 0; i < schedule->commands; i++)
         cpu_seconds += (double)MAX(bt_task(schedule, i)->cpu, 0) / 1000;
     /* Commands with threads of their own may keep the cores busy already. */
@@ -56,7 +56,7 @@ static void advise_more(BtAdviser *adviser, BtJobsFacts facts)
     if (facts.saves_seconds < LEAST_SHARE * adviser->replayed_seconds)
         return;
 
-    g_autofree char *explanation = bt_word_more_jobs(&facts);
+    g_autofree char *explanation = bt_describe_more_jobs(&facts);
     bt_adviser_add(adviser, (BtAdvice){.kind = "jobs",
                                        .key = "cores",
                                        .saves_cpu_seconds = 0,

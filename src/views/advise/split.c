@@ -78,7 +78,7 @@ static void try_halving(BtAdviser *adviser, const Candidate *candidate, double *
         bt_header_key(file, item->source, adviser->build->source_dir, adviser->build->binary_dir);
         facts.name = file->str;
     }
-    g_autofree char *explanation = bt_word_split(&facts);
+    g_autofree char *explanation = bt_describe_split(&facts);
     bt_adviser_add(adviser, (BtAdvice){.kind = "split",
                                        .key = item->key,
                                        .file = bt_nonempty(file->str),

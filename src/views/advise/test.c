@@ -55,7 +55,7 @@ bool bt_advise_tests(BtAdviser *adviser, GError **error)
     }
     g_autoptr(GArray) found = bt_find_late_tests(runs);
     BT_EACH (const BtLateTests, late, found) {
-        g_autofree char *explanation = bt_word_test_advice(late, reading.longest);
+        g_autofree char *explanation = bt_describe_test_advice(late, reading.longest);
         bt_adviser_add(adviser, (BtAdvice){.kind = "test",
                                            .key = late->tests[0].name,
                                            .saves_seconds = late->saves_seconds,

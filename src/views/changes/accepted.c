@@ -84,7 +84,7 @@ static const BtPoint *point_at(const BtAcceptances *self, guint index)
 static void place(BtAcceptances *self, const char *commit, guint index)
 {
     if (commit && self->decisions->len > 0)
-        bt_claim_ancestors(self->places, self->parents, commit, GUINT_TO_POINTER(index + 1));
+        bt_label_ancestors(self->places, self->parents, commit, GUINT_TO_POINTER(index + 1));
 }
 
 /* After all points are placed. A commit is no later than any of its descendants. */

@@ -137,7 +137,7 @@ static bool name_commits(const Placing *self, const BtFinding *finding, BtFindin
     g_ptr_array_add(suspects, NULL);
     row->suspects = g_strdupv((char **)suspects->pdata);
     row->url = link_to(self, build_at(self, finding->column), previous, since.commit);
-    row->explanation = bt_word_finding(finding, self->metric, since);
+    row->explanation = bt_describe_finding(finding, self->metric, since);
     return true;
 }
 

@@ -13,7 +13,7 @@ static json_t *number(double value)
 
 static json_t *finding_json(const BtCheck *check, const BtFinding *it)
 {
-    g_autofree char *explanation = bt_word_finding(it, check->metric, (BtSince){NULL});
+    g_autofree char *explanation = bt_describe_finding(it, check->metric, (BtSince){NULL});
     g_autofree char *parts = bt_parts_json(it);
 
     return json_pack("{so so so ss? ss? ss ss ss so ss ss sb ss ss? so ss?}", "before",
@@ -77,7 +77,7 @@ static json_t *includes_json(const GArray *includes)
 
     for (guint i = 0; includes && i < includes->len; i++) {
         const BtAddedInclude *it = &g_array_index(includes, BtAddedInclude, i);
-        g_autofree char *explanation = bt_word_added_include(it);
+        g_autofree char *explanation = bt_describe_added_include(it);
         json_array_append_new(all, json_pack("{ss si ss si so ss}", "file", it->file, "line",
                                              (int)it->line, "name", it->name, "commands",
                                              (int)it->commands, "cpu_seconds",

@@ -74,7 +74,7 @@ static void append_findings(const Page *page, const BtCheck *check)
             const BtFinding *it = &g_array_index(findings, BtFinding, i);
             if (bt_finding_fails_check(check, it) != held)
                 continue;
-            g_autofree char *words = bt_word_finding(it, check->metric, (BtSince){NULL});
+            g_autofree char *words = bt_describe_finding(it, check->metric, (BtSince){NULL});
             g_string_append_printf(page->out, "%s%s (%s, %s%s)\n", page->markdown ? "- " : "  ",
                                    words, bt_cause_names[it->cause],
                                    it->measured                    ? "measured"
@@ -108,7 +108,8 @@ static void append_includes(const Page *page, const GArray *includes)
     g_string_append(page->out, "\nNew includes, estimated from this build's compiles:\n");
     g_string_append(page->out, page->markdown ? "\n" : "");
     for (guint i = 0; i < MIN(includes->len, MOST_INCLUDES); i++) {
-        g_autofree char *words = bt_word_added_include(&g_array_index(includes, BtAddedInclude, i));
+        g_autofree char *words =
+            bt_describe_added_include(&g_array_index(includes, BtAddedInclude, i));
         g_string_append_printf(page->out, "%s%s\n", bullet, words);
     }
     if (includes->len > MOST_INCLUDES)
@@ -170,15 +171,15 @@ static void append_check(const Page *page, const BtCheck *check)
         append_comparison(page, check);
     else if (check->build->failed)
         g_string_append(page->out, "The build failed, so it is not compared.\n");
-    else if (check->builds < BT_FEWEST_FOR_NOISE)
+    else if (check->builds < BT_MIN_POINTS_FOR_NOISE)
         g_string_append_printf(
             page->out,
             "It takes %d builds of this job on the default branch to compare, or "
             "one if they have evidence; %u can be used.\n",
-            BT_FEWEST_FOR_NOISE, check->builds);
+            BT_MIN_POINTS_FOR_NOISE, check->builds);
     else
         g_string_append_printf(page->out, "No step that ran has %d values of %s to compare with.\n",
-                               BT_FEWEST_FOR_NOISE, check->metric);
+                               BT_MIN_POINTS_FOR_NOISE, check->metric);
     append_gaps(page, check);
     append_findings(page, check);
     append_acceptance(page, check);

@@ -74,7 +74,7 @@ static char *explain_row(const BtComparing *self, const BtCompared *row, const c
     guint count = row->kind == BT_STEP_BUILD ? all->len : row->finding != NULL;
 
     for (guint i = 0; i < count; i++) {
-        g_autofree char *words = bt_word_finding(
+        g_autofree char *words = bt_describe_finding(
             row->kind == BT_STEP_BUILD ? &g_array_index(all, BtFinding, i) : row->finding, metric,
             (BtSince){NULL});
         g_string_append(g_string_append(text, i ? " " : ""), words);
