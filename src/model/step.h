@@ -21,7 +21,7 @@ typedef enum {
 
 /* What may tell of a command or a test, the most trusted first. Stored as bits: add at the end. */
 typedef enum {
-    BT_SOURCE_HOST,  /* a part that names its build, such as CTest's */
+    BT_SOURCE_OWNER, /* a part that names its build, such as CTest's */
     BT_SOURCE_JUNIT, /* before instrumentation, which has less to say of a test */
     BT_SOURCE_INSTRUMENTATION,
     BT_SOURCE_LAUNCHER,

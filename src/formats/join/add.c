@@ -89,7 +89,7 @@ bool bt_join_add(BtJoin *join, const BtFormat *format, BtInput *input, int64_t m
 
 void bt_join_add_possible_owner(BtJoin *join, const BtFormat *format, BtInput *input)
 {
-    BtJoinInput reading = {.source = BT_SOURCE_HOST, .modified_ms = BT_UNKNOWN};
+    BtJoinInput reading = {.source = BT_SOURCE_OWNER, .modified_ms = BT_UNKNOWN};
 
     bt_join_read(join, format, input, reading, NULL);
 }

@@ -68,7 +68,7 @@ static void gather(BtJoin *join, BtGatherer *gatherer, const BtJoinRecord *leade
                    const BtCommand *command)
 {
     const BtJoinInput *input = bt_join_input_of(join, leader);
-    bool has_owner = input->source == BT_SOURCE_HOST;
+    bool has_owner = input->source == BT_SOURCE_OWNER;
     const BtJoinRecord *logged = NULL;
 
     BT_EACH_IN_CHAIN (it, join, leader) {
@@ -89,7 +89,7 @@ static bool give_steps(BtJoin *join, GHashTable *targets, BtGatherer *gatherer)
     BT_EACH (const BtJoinRecord, record, join->records) {
         const BtJoinInput *input = bt_join_input_of(join, record);
         bool is_command = record->kind == BT_RECORD_COMMAND,
-             has_owner = input->source == BT_SOURCE_HOST;
+             has_owner = input->source == BT_SOURCE_OWNER;
 
         if (record->left_out || record->follows || input->left_out ||
             record->kind == BT_RECORD_PART || record->kind == BT_RECORD_TARGET ||
@@ -154,7 +154,7 @@ static BtPart unattached_part(BtJoin *join)
     BT_EACH (const BtJoinInput, input, join->inputs) {
         if (!input->left_out)
             add_digest(&part.digest, input->digest);
-        if (input->source == BT_SOURCE_HOST || input->left_out)
+        if (input->source == BT_SOURCE_OWNER || input->left_out)
             continue;
         guint mark = join->loaded->len;
         const BtPart *own = bt_join_load(join, bt_join_record(join, input->end - 1));
@@ -199,7 +199,7 @@ bool bt_join_give(BtJoin *join, int64_t loss_ms, guint *stale, GError **error)
 
     *stale = join->stale;
     BT_EACH (const BtJoinInput, input, join->inputs)
-        is_empty &= input->source == BT_SOURCE_HOST || input->left_out;
+        is_empty &= input->source == BT_SOURCE_OWNER || input->left_out;
     if (is_empty)
         return bt_check(join->failure, error);
     g_hash_table_remove_all(join->commands);

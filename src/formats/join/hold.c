@@ -127,15 +127,16 @@ static void note_test(BtJoin *join, BtJoinRecord *record, const BtTest *test)
 static void take_test(BtJoin *join, const BtTest *test)
 {
     enum { MANY = 10000 };
-    bool has_many = join->sink && join->reading.source != BT_SOURCE_HOST &&
+    bool has_many = join->sink && join->reading.source != BT_SOURCE_OWNER &&
                     join->records->len > join->reading.first + MANY;
     BtJoinRecord *last = has_many ? bt_join_record(join, join->records->len - 1) : NULL;
     BtTest bare = BT_TEST_INIT;
 
     if (!last || last->kind != BT_RECORD_TEST) {
-        note_test(join,
-                  hold(join, BT_RECORD_TEST, join->reading.source == BT_SOURCE_HOST ? &bare : test),
-                  test);
+        note_test(
+            join,
+            hold(join, BT_RECORD_TEST, join->reading.source == BT_SOURCE_OWNER ? &bare : test),
+            test);
         return;
     }
     int64_t end_ms = MAX(bt_join_end_ms(last), bt_time_after(test->start_ms, test->seconds));
@@ -200,7 +201,7 @@ static void take_record(BtSink *sink, BtRecordKind kind, const void *value)
     } else if (kind == BT_RECORD_HEADER) {
         join->new_headers = join->new_headers ? join->new_headers : bt_header_sums_new();
         bt_header_sums_add(join->new_headers, value);
-    } else if (join->reading.source != BT_SOURCE_HOST) {
+    } else if (join->reading.source != BT_SOURCE_OWNER) {
         hold(join, kind, value);
     }
 }
@@ -210,7 +211,7 @@ static bool take_revision(BtSink *sink, const char *project, const BtRevision *r
 {
     const BtJoin *join = (BtJoin *)sink;
 
-    return join->reading.source == BT_SOURCE_HOST ||
+    return join->reading.source == BT_SOURCE_OWNER ||
            join->sink->revision(join->sink, project, revision, error);
 }
 
@@ -247,13 +248,13 @@ static bool take_part(BtSink *sink, const BtPart *part, BtReceipt *receipt, GErr
     BtJoinInput input = join->reading;
 
     *receipt = (BtReceipt){.build_id = BT_UNKNOWN};
-    if (join->reading.source != BT_SOURCE_HOST && (part->stamp || part->site || part->name)) {
+    if (join->reading.source != BT_SOURCE_OWNER && (part->stamp || part->site || part->name)) {
         bool ok = bt_join_forward(join, part, error);
         start_part(join);
         return ok;
     }
     hold(join, BT_RECORD_PART, part);
-    if (join->reading.source != BT_SOURCE_HOST)
+    if (join->reading.source != BT_SOURCE_OWNER)
         input.source = source_of(part->kind);
     input.kind = keep(join, part->kind);
     input.end = join->reading.first = join->records->len;
@@ -299,7 +300,7 @@ void bt_join_hold_step(BtJoin *join, BtStepKind kind, const void *step, bool is_
     BtJoinRecord *record = bt_join_record(join, join->records->len - 1);
     record->input = is_new;
     record->sources =
-        bt_sources_are_sound(sources) ? sources % (1 << BT_SOURCES) : 1 << BT_SOURCE_HOST;
+        bt_sources_are_sound(sources) ? sources % (1 << BT_SOURCES) : 1 << BT_SOURCE_OWNER;
     if (sources > 0 && sources & BT_START_IS_BORROWED)
         record->start_ms = BT_UNKNOWN;
 }

@@ -234,7 +234,7 @@ static BtJoinRecord *find_leader(BtJoin *join, const BtJoinRecord *record)
 void bt_join_match(BtJoin *join, BtJoinRecord *record)
 {
     BtJoinRecord *leader =
-        bt_join_source(record) == BT_SOURCE_HOST ? NULL : find_leader(join, record);
+        bt_join_source(record) == BT_SOURCE_OWNER ? NULL : find_leader(join, record);
     bool is_test = record->kind == BT_RECORD_TEST;
     void *place = GUINT_TO_POINTER(bt_join_index(join, leader ? leader : record) + 1);
 
@@ -283,7 +283,7 @@ static bool is_repeat(const BtJoinRecord *a, const BtJoinRecord *b)
     if (!bt_known(a->start_ms) || !bt_known(b->start_ms))
         timed.start_ms = a->start_ms;
     /* Two of CTest's parts describe the same step only if its start shows that. */
-    if ((a->sources | b->sources) == 1u << BT_SOURCE_HOST &&
+    if ((a->sources | b->sources) == 1u << BT_SOURCE_OWNER &&
         (a->kind == BT_RECORD_TEST || !bt_known(MIN(a->start_ms, b->start_ms))))
         return false;
     return compare_runs(a, &timed, true) == 0;

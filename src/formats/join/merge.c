@@ -127,7 +127,7 @@ static int64_t merge_commands(BtJoin *join, BtCommand *into, const BtJoinRecord 
 static void merge_tests(BtJoin *join, BtTest *into, const BtJoinRecord *leader,
                         const GPtrArray *followers)
 {
-    bool has_owner = bt_join_source(leader) == BT_SOURCE_HOST;
+    bool has_owner = bt_join_source(leader) == BT_SOURCE_OWNER;
 
     /* CTest's own record has all that its JUnit file and its instrumentation have. */
     for (guint i = followers->len; i-- > 0 && !has_owner;) {
@@ -153,7 +153,7 @@ void *bt_join_load_merged(BtJoin *join, const BtJoinRecord *leader)
             sources |= follower->sources;
         }
     }
-    int64_t joined = sources == 1u << BT_SOURCE_HOST ? BT_UNKNOWN : (int64_t)sources;
+    int64_t joined = sources == 1u << BT_SOURCE_OWNER ? BT_UNKNOWN : (int64_t)sources;
     if (step && leader->kind == BT_RECORD_TEST) {
         merge_tests(join, step, leader, followers);
         ((BtTest *)step)->sources = joined;

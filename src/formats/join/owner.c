@@ -10,7 +10,7 @@ static bool is_timings(const BtJoinInput *input)
 
 static bool is_live_owner(const BtJoinInput *input)
 {
-    return input->source == BT_SOURCE_HOST && !input->left_out;
+    return input->source == BT_SOURCE_OWNER && !input->left_out;
 }
 
 typedef struct {
@@ -67,7 +67,7 @@ int64_t bt_join_last_activity(const BtJoin *join)
 
     BT_EACH (const BtJoinRecord, record, join->records) {
         if (bt_join_is_live(record, BT_RECORD_COMMAND) && record->writes &&
-            bt_join_input_of(join, record)->source != BT_SOURCE_HOST)
+            bt_join_input_of(join, record)->source != BT_SOURCE_OWNER)
             last_ms = MAX(last_ms, bt_join_end_ms(record));
     }
     return last_ms;

@@ -191,7 +191,7 @@ static bool is_before_build(const BtJoin *join, const BtJoinRecord *record)
 {
     const BtJoinInput *input = bt_join_input_of(join, record);
 
-    if (input->source == BT_SOURCE_HOST)
+    if (input->source == BT_SOURCE_OWNER)
         return false;
     if (join->stored_until_ms == BT_MAX_TIME_MS ||
         (bt_known(record->start_ms) && record->start_ms < join->stored_until_ms))

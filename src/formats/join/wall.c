@@ -95,7 +95,7 @@ void bt_join_time(const BtJoin *join, BtPart *part)
     Clock clock = {commands, tests, BT_UNKNOWN, BT_UNKNOWN, BT_UNKNOWN, 0, BT_UNKNOWN, runs};
 
     BT_EACH (const BtJoinInput, input, join->inputs) {
-        if (input->source != BT_SOURCE_HOST && !input->left_out)
+        if (input->source != BT_SOURCE_OWNER && !input->left_out)
             add_input(join, input, &clock);
     }
     if (commands->len > 0)
