@@ -62,7 +62,8 @@ static void add_build(const Loading *self, const BtBuild *build)
                     build->seconds,
                     build->queue_seconds,
                     build->failed,
-                    isnan(build->seconds) || (record ? !build->finished : build->lost_records)};
+                    record ? !build->finished
+                           : build->lost_records || bt_equal(bt_build_status(build), "unknown")};
 
     note_start(self, build, record ? record->start_ms : build->start_ms);
     g_array_append_val(self->out->runs, run);
@@ -85,7 +86,7 @@ static void add_other_runs(const Loading *self, const BtBuild *build)
                         seconds_of(it, "queue_seconds"),
                         json_is_true(json_object_get(it, "failed"))};
 
-        run.is_cut_off = isnan(run.seconds) || !json_is_true(json_object_get(it, "finished"));
+        run.is_cut_off = !json_is_true(json_object_get(it, "finished"));
         if (bt_known(run.start_ms) && note_start(self, build, run.start_ms))
             g_array_append_val(self->out->runs, run);
     }

@@ -11,7 +11,7 @@ typedef struct {
     int64_t start_ms;
     double seconds, queue_seconds;
     bool failed;
-    bool is_cut_off; /* `seconds` is not known, or is only how long it had run so far */
+    bool is_cut_off; /* `seconds`, if known, is only how long it had run so far */
 } BtJobRun;
 
 /* A time in which a job had runs of which nothing is kept. */

@@ -68,7 +68,7 @@ static Sums add_up(GPtrArray *runs)
     Sums sums = {NAN, NAN, NAN};
 
     BT_EACH_POINTER (const BtJobRun, run, runs) {
-        sums.without_time += run->is_cut_off;
+        sums.without_time += run->is_cut_off || isnan(run->seconds);
         sums.without_queue += isnan(run->queue_seconds) != 0;
         if (isnan(run->seconds))
             continue;
@@ -95,7 +95,7 @@ static Ending find_ending(const GPtrArray *runs)
 {
     g_autoptr(GHashTable) jobs = g_hash_table_new(g_int64_hash, g_int64_equal);
     const BtJobRun *last = NULL;
-    bool failed = false, is_open = false;
+    bool failed = false, is_open = false, has_end = true;
 
     for (guint i = runs->len; i-- > 0;) {
         const BtJobRun *run = runs->pdata[i];
@@ -103,11 +103,12 @@ static Ending find_ending(const GPtrArray *runs)
 
         failed |= is_last_try && run->failed;
         is_open |= is_last_try && run->is_cut_off;
+        has_end &= !is_last_try || !isnan(run->seconds);
         if (!last || end_ms(run) > end_ms(last))
             last = run;
     }
     const char *unless_failed = is_open ? "unknown" : "passed";
-    return (Ending){is_open ? NULL : last, failed ? "failed" : unless_failed,
+    return (Ending){has_end && !is_open ? last : NULL, failed ? "failed" : unless_failed,
                     g_hash_table_size(jobs)};
 }
 

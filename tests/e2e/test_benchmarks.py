@@ -52,6 +52,7 @@ def test_the_real_library(bt, program, only_aggregates):
         assert test["measurements"]["items"] == int(name.split("/")[1])
         assert not {"nan", "infinite", "threads"} & set(test["measurements"])
     assert bt.view("builds")[0]["seconds"] is None
+    assert [(row["minutes"], row["partial"]) for row in bt.view("minutes")] == [(None, False)]
 
 
 def times(bt, **params):

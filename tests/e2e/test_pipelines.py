@@ -106,6 +106,16 @@ def test_runs_that_are_lost_or_cut_off_are_said_to_be(bt):
     ]
 
 
+def test_a_run_without_a_time_is_not_cut_off(bt):
+    path = write_lines(bt.folder / "h.jsonl", run("gcc", 0, 60), run("docs", 9, None, sections=[]))
+    assert pick(bt.view("minutes", history=path), "minutes", "partial") == [
+        (1, False),
+        (None, False),
+    ]
+    rows = bt.view("pipelines", history=path)
+    assert pick(rows, "status", "seconds", "runs_without_time") == [("passed", None, 1)]
+
+
 def test_a_record_keeps_only_so_many_other_runs(bt):
     others = [{"ts": FIRST_TS + n, "total_seconds": 60} for n in range(200)]
     held = run("gcc", 500, 60, other_runs=others, first_ts=FIRST_TS)
