@@ -39,6 +39,11 @@ GPtrArray *bt_store_find_projects(BtStore *store, const char *name, GError **err
     return bt_store_checked(store, projects, error);
 }
 
+bool bt_store_hides_projects(const BtStore *store)
+{
+    return !store->scope.all_projects && !store->scope.writes;
+}
+
 bool bt_store_project_id(BtStore *store, const char *name, int64_t *id, GError **error)
 {
     g_autoptr(GPtrArray) projects = bt_store_find_projects(store, NULL, error);

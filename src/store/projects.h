@@ -13,6 +13,8 @@ typedef struct {
 
 /* BtProject, by id. `name` NULL gives them all. */
 GPtrArray *bt_store_find_projects(BtStore *store, const char *name, GError **error);
+/* Whether private projects, if there are any, are hidden from this reader. */
+bool bt_store_hides_projects(const BtStore *store);
 /* Fails if there is none of that name. */
 bool bt_store_project_id(BtStore *store, const char *name, int64_t *id, GError **error);
 

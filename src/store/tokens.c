@@ -153,25 +153,32 @@ bool bt_store_has_tokens(BtStore *store, bool *has, GError **error)
     return bt_db_check(store->db, error);
 }
 
-static bool set_time(BtDb *db, const char *update, int64_t id, int64_t ms, GError **error)
+static void set_time(BtDb *db, const char *update, int64_t id, int64_t ms)
 {
-    bt_db_begin(db, BT_DB_WRITE);
     delete_invalid_sessions(db); /* or extending an expired token would bring them back */
     if (!bt_known(bt_db_query_int(db, update, BT_VALUES(bt_int(id), bt_int(ms)))))
         bt_db_fail(db, BT_ERROR_NOT_FOUND, "there is no token %" PRId64, id);
-    return bt_db_end(db, error);
 }
 
 bool bt_store_expire_token(BtStore *store, int64_t id, int64_t expires_ms, GError **error)
 {
-    return set_time(store->db, "UPDATE tokens SET expires_ms = $2 WHERE id = $1 RETURNING id", id,
-                    expires_ms, error);
+    bt_db_begin(store->db, BT_DB_WRITE);
+    set_time(store->db, "UPDATE tokens SET expires_ms = $2 WHERE id = $1 RETURNING id", id,
+             expires_ms);
+    if (bt_known(bt_db_query_int(store->db, "SELECT revoked_ms FROM tokens WHERE id = $1",
+                                 BT_VALUES(bt_int(id)))))
+        bt_db_fail(store->db, BT_ERROR_INPUT,
+                   "token %" PRId64
+                   " is revoked, which is final; 'buildtrend token create' makes a new one",
+                   id);
+    return bt_db_end(store->db, error);
 }
 
 bool bt_store_revoke_token(BtStore *store, int64_t id, GError **error)
 {
-    return set_time(
-        store->db,
-        "UPDATE tokens SET revoked_ms = coalesce(revoked_ms, $2) WHERE id = $1 RETURNING id", id,
-        bt_now_ms(), error);
+    bt_db_begin(store->db, BT_DB_WRITE);
+    set_time(store->db,
+             "UPDATE tokens SET revoked_ms = coalesce(revoked_ms, $2) WHERE id = $1 RETURNING id",
+             id, bt_now_ms());
+    return bt_db_end(store->db, error);
 }

@@ -3,6 +3,7 @@
 #include "base/each.h"
 #include "base/text.h"
 #include "model/merge_queue.h"
+#include "store/projects.h"
 
 const BtParamSpec bt_choice_params[] = {
     {"build", "ID", "The build with this id (default: the latest that matches the flags below)"},
@@ -56,19 +57,35 @@ static void append_unknown_name(GString *message, const GPtrArray *jobs, const c
         g_string_append_printf(message, " (did you mean '%s'?)", closest);
 }
 
+/* `project` NULL stands for any. */
+static bool has_job_of(const GPtrArray *jobs, const char *project)
+{
+    BT_EACH_POINTER (const BtJob, job, jobs) {
+        if (!project || bt_equal(job->project, project))
+            return true;
+    }
+    return false;
+}
+
 #define NO_MATCH "no build matches"
 
 char *bt_explain_no_match(BtStore *store, const BtBuildFilter *filter)
 {
     bool has_names = filter->project || filter->site || filter->name;
+    bool may_hide = bt_store_hides_projects(store);
     g_autoptr(GPtrArray) jobs =
-        has_names ? bt_store_find_jobs(store, &(BtBuildFilter){0}, NULL) : NULL;
+        has_names || may_hide ? bt_store_find_jobs(store, &(BtBuildFilter){0}, NULL) : NULL;
     GString *message = g_string_new(NO_MATCH);
 
     if (jobs) {
         append_unknown_name(message, jobs, "project", filter->project, offsetof(BtJob, project));
         append_unknown_name(message, jobs, "site", filter->site, offsetof(BtJob, site));
         append_unknown_name(message, jobs, "job", filter->name, offsetof(BtJob, name));
+        /* It goes only by what the reader sees, so it does not tell whether there is one. */
+        if (may_hide && !has_job_of(jobs, filter->project))
+            g_string_append(
+                message,
+                "; a private project is read only with its token (see 'buildtrend token')");
     }
     return g_string_free(message, false);
 }

@@ -115,11 +115,29 @@ def test_a_running_server_follows_a_tokens_life(server, bt):
     bt.run("token", "expire", 1, expires="1h")
     server.submit(BUILD, headers=writer)
     bt.run("token", "revoke", secret)
-    bt.run("token", "expire", 1, expires="never")
+    before = listed(bt, "token")
+    assert "token 1 is revoked" in bt.run("token", "expire", 1, expires="never", status=1).stderr
+    assert listed(bt, "token") == before
     assert "revoked" in server.submit(BUILD, headers=writer, status=401).text
     server.submit(BUILD, status=401)
     assert len(server.view("builds")) == 1
     assert secret not in server.log
+
+
+def test_an_empty_answer_tells_of_tokens_whether_or_not_a_project_is_hidden(server, bt):
+    remote = Buildtrend(bt.folder, server.url)
+
+    def hints():
+        return [remote.run("builds", **choice).stderr for choice in ({}, {"project": "Demo"})]
+
+    without = hints()
+    assert all("a private project is read only with its token" in hint for hint in without)
+    bt.run("project", "create", "Demo")
+    server.submit(BUILD)
+    assert hints() == without
+    assert "token" not in bt.run("builds", project="Other").stderr
+    bt.run("project", "set", "Demo", visibility="public")
+    assert "token" not in remote.run("builds", project="Demo", name="other").stderr
 
 
 def test_a_token_expires_by_itself(server, bt):
@@ -407,7 +425,7 @@ def test_a_session_holds_on_every_server_until_sign_out_or_its_tokens_end(server
         cookie = start_session(server, secret)
         bt.run("token", end, 1)
         assert signed_in(server, cookie) == [False]
-        bt.run("token", "expire", 1, expires="never")
+        bt.run("token", "expire", 1, expires="never", status=int(end == "revoke"))
         assert signed_in(server, cookie) == [False]
 
 
