@@ -98,29 +98,37 @@ static bool search(const Work *work, GError **error)
                                error);
 }
 
+/* Once any message is due, all pending ones are tried, oldest first, so that none is overtaken. */
 static bool deliver(const Work *work, GError **error)
 {
-    g_autoptr(BtWebhook) webhook =
-        bt_store_load_webhook(store_of(work), work->lease.project_id, error);
+    int64_t project_id = work->lease.project_id;
+    g_autoptr(BtWebhook) webhook = bt_store_load_webhook(store_of(work), project_id, error);
     g_autoptr(GPtrArray) due =
-        webhook ? bt_store_find_messages(work->store, work->lease.project_id, true, error) : NULL;
+        webhook ? bt_store_find_messages(work->store, project_id, true, error) : NULL;
+
+    if (!due || due->len == 0)
+        return due != NULL;
+
+    g_autoptr(GPtrArray) all = bt_store_find_messages(work->store, project_id, false, error);
     bool answers = true;
+    int64_t due_ms = 0;
 
-    for (guint i = 0; due && i < due->len && !is_stopping(work->worker); i++) {
-        BtMessage *message = due->pdata[i];
+    for (guint i = 0; all && i < all->len && !is_stopping(work->worker); i++) {
+        BtMessage *message = all->pdata[i];
 
-        /* Those after one that met an outage wait as long as it does, and so stay in order. */
+        if (message->state != BT_MESSAGE_PENDING)
+            continue;
+        /* Those after one that met an outage wait as long as it does. */
         if (answers) {
             answers = bt_webhook_attempt(webhook, work->project, message);
-            message->due_ms = message->tried_ms + (work->worker->delay_us / 1000
-                                                   << MIN(message->attempts - 1, MOST_DOUBLINGS));
-        } else {
-            message->due_ms = ((const BtMessage *)due->pdata[i - 1])->due_ms;
+            due_ms = message->tried_ms +
+                     (work->worker->delay_us / 1000 << MIN(message->attempts - 1, MOST_DOUBLINGS));
         }
+        message->due_ms = due_ms;
         if (!bt_store_update_message(store_of(work), work->lease, message, error))
             return false;
     }
-    return due != NULL;
+    return all != NULL;
 }
 
 /* A failure is logged once, however many rounds it lasts. Losing a lease is not a failure. */

@@ -94,6 +94,21 @@ def test_two_servers_send_each_new_regression_once_after_an_outage(bt, server, r
     assert SECRET not in first.log + second.log + third.log
 
 
+def test_a_new_message_does_not_overtake_one_that_waits(bt, receiver):
+    store(bt, records(FLAT))
+    set_webhook(bt, receiver)
+    receiver.fail("POST", 503)
+    store(bt, records(SLOWER))
+    with Server(bt):
+        wait_for(lambda: receiver.requests)
+    bt.sql("UPDATE webhook_messages SET due_ms = 9e12")
+    receiver.faults.clear()
+    store(bt, records(SLOWER + [200] * 12))
+    with Server(bt):
+        wait_for(lambda: len(receiver.taken) == 2)
+    assert receiver.told() == [("gcc", 12), ("gcc", 24)]
+
+
 def test_a_lease_holds_other_servers_off_until_it_ends(bt, receiver):
     store(bt, records(FLAT))
     set_webhook(bt, receiver)
