@@ -38,6 +38,12 @@ static const BtColumn columns[] = {
     {NULL},
 };
 
+/* A compiler's message may have its own mark. */
+static GString *end_sentence(GString *out)
+{
+    return out->len && strchr(".?!", out->str[out->len - 1]) ? out : g_string_append_c(out, '.');
+}
+
 static char *describe_result(const BtProof *proof)
 {
     static const char *const openings[] = {
@@ -64,8 +70,8 @@ static char *describe_result(const BtProof *proof)
         g_string_append_printf(out, ", with the include moved to %u %s", proof->moves,
                                proof->moves == 1 ? "source" : "sources");
     if (proof->left_out)
-        g_string_append_printf(out, ". The patch lacks it, since %s", proof->left_out);
-    return g_string_free(g_string_append_c(out, '.'), false);
+        g_string_append_printf(end_sentence(out), " The patch lacks it, since %s", proof->left_out);
+    return g_string_free(end_sentence(out), false);
 }
 
 static void add_row(BtTable *table, const BtProof *proof)

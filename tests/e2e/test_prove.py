@@ -104,6 +104,8 @@ def test_an_include_is_removed_or_moved_and_the_patch_builds(work):
     files["inc/moved.h"] = '#pragma once\r\n#include "heavy_moved.h"'
     files["moved0.c"] = files["moved0.c"].replace("\n", "\r\n")
     files |= case("needed", "extern struct needed0 all[2];\n", ["int a;\n", "int b;\n"])
+    asks = "#ifndef ASKED\n#error where is it?\n#endif\n"
+    files |= case("asks", asks, ["int a;\n", "int b;\n"], extra="#define ASKED")
     (work.build / "flags.rsp").write_text(f'-O2 -g "-I{work.folder}/inc" -save-temps')
     writing = ["-gsplit-dwarf", "--coverage", "-fstack-usage", "-fopt-info-all=notes.txt"]
     build_cases(work, ["gcc", "@flags.rsp", *writing], files)
@@ -115,6 +117,7 @@ def test_an_include_is_removed_or_moved_and_the_patch_builds(work):
     assert 0 < moved["saves_cpu_seconds"] < moved["estimated_cpu_seconds"]
     assert (needed["builds"], needed["holds"], needed["saves_cpu_seconds"]) == (False, False, None)
     assert "inc/needed.h:3:" in needed["result"] and "error: " in needed["result"]
+    assert rows["inc/asks.h"]["result"].endswith("where is it?")
 
     work.run("patch", "--binary", "-p1", "-i", work.patch)
     assert (work.folder / "inc/moved.h").read_bytes() == b"#pragma once\r\n"
