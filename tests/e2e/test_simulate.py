@@ -89,8 +89,12 @@ MANIFESTS = {
 SERIAL = {"gen": (0, 1), "a": (1, 4), "c": (4, 6), "b": (6, 9), "app": (9, 10)}
 
 
-def test_the_manifests_give_the_dependencies(bt):
-    logged(bt, MANIFESTS, **SERIAL)
+@pytest.mark.parametrize(
+    ("mark", "end"), [("", "\n"), ("\ufeff", "\r\n")], ids=["plain", "windows"]
+)
+def test_the_manifests_give_the_dependencies(bt, mark, end):
+    saved = {name: mark + end.join(text.splitlines()) + end for name, text in MANIFESTS.items()}
+    logged(bt, saved, **SERIAL)
     assert waits(bt) == {
         "gen": set(),
         "a": {"gen"},

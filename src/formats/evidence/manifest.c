@@ -163,7 +163,8 @@ static bool append_line(BtManifest *self, Lines *lines, GError **error)
             bool has_return = line->len > start + 1 && line->str[line->len - 2] == '\r';
 
             g_string_truncate(line, line->len - 1 - has_return);
-            lines->read++;
+            if (lines->read++ == 0 && g_str_has_prefix(line->str, BT_BYTE_ORDER_MARK))
+                g_string_erase(line, 0, strlen(BT_BYTE_ORDER_MARK));
             return true;
         }
     }
