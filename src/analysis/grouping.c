@@ -1,11 +1,18 @@
 #include "analysis/grouping.h"
 
+#define STAIR_WEIGHT 0.25 /* its column is a guess, so it gives way to one that is known */
+
 /* A climb this short may be a sharp change that noise has blurred. */
 enum { SHORT_CLIMB = 10, LONGEST_PAUSE = 4 };
 
 static bool is_gradual(const BtStepChange *change)
 {
     return change->until > change->column;
+}
+
+static bool may_be_gradual(const BtStepChange *change)
+{
+    return is_gradual(change) || change->faint || change->stair;
 }
 
 static bool rises(const BtStepChange *change)
@@ -20,7 +27,8 @@ static double *weigh_columns(const GArray *changes, const GPtrArray *events)
 
     for (guint i = 0; i < changes->len; i++) {
         const BtStepChange *it = bt_change_at(changes, i);
-        weights[it->column] += is_gradual(it) ? 0 : fabs(bt_change_delta(it));
+        weights[it->column] +=
+            is_gradual(it) ? 0 : fabs(bt_change_delta(it)) * (it->stair ? STAIR_WEIGHT : 1);
     }
     for (guint i = 0; i < events->len; i++) {
         const BtEvent *event = events->pdata[i];
@@ -85,7 +93,7 @@ static bool may_be_stair(const BtStepChange *change, const BtEvent *climb)
 /* The climb, among the events from `first` on, of which a faint change is most likely a part. */
 static BtEvent *climb_around(const BtStepChange *change, const GPtrArray *events, guint first)
 {
-    for (guint i = first; change->faint && i < events->len; i++) {
+    for (guint i = first; may_be_gradual(change) && i < events->len; i++) {
         BtEvent *climb = events->pdata[i];
         if (change->latest >= climb->column && change->earliest <= climb->until &&
             may_be_stair(change, climb))
@@ -105,7 +113,7 @@ void bt_group_changes(const GArray *changes, GPtrArray *events)
         const BtStepChange *it = bt_change_at(changes, i);
         if (place(it, weights) < 0)
             g_array_append_vals(gradual, it, 1);
-        clear[it->column] |= !is_gradual(it) && !it->faint;
+        clear[it->column] |= !may_be_gradual(it);
     }
     add_climbs(gradual, events);
     /* Those that stay where they are go first, since they know the column before. */

@@ -8,8 +8,10 @@
 #include "base/deadline.h"
 
 #define LEAST_SECONDS_IN_ONE_BUILD 0.5
-#define FAINT 4.5        /* noises */
-#define LEAST_FAINT 0.06 /* as a logarithm */
+#define FAINT 4.5           /* noises */
+#define LEAST_FAINT 0.06    /* as a logarithm */
+#define LEAST_JUMP 0.6      /* of a change, for it to have come at once */
+#define LEAST_SHORTFALL 3.0 /* noises */
 #define NEARLY_ZERO 0x1p-7
 #define MOST_MISFIT 8.0     /* log-likelihood that placing a change elsewhere may cost */
 #define POOLED_NOISE 0.3    /* of a section's noise, if a pool of unlike runners makes most of it */
@@ -17,7 +19,7 @@
 #define SPARSE_RATIO 1.75   /* for a cached file, of which few real compiles are known */
 #define SPARSE_SECONDS 2.0
 #define LEAST_WORK_SHARE 0.3
-enum { FURTHEST_MOVE = 3, SPARSE = 4 };
+enum { FURTHEST_MOVE = 3, STAIR_MOVE = 2, SPARSE = 4 };
 
 typedef struct {
     const BtComparable *comparable;
@@ -110,6 +112,16 @@ static void add_change(const Search *self, BtStepChange change)
         g_array_append_val(self->changes, change);
 }
 
+/* Levels that are fitted to a climb differ by much more than the two points where they meet. Each
+ * series that holds the climb then puts its levels elsewhere. */
+static bool is_stair(const Search *self, const BtStepChange *change, double noise)
+{
+    double whole = log(change->after / change->before);
+    double share = log(self->values[change->column] / self->values[change->previous]) / whole;
+
+    return share < LEAST_JUMP && (1 - share) * fabs(whole) > LEAST_SHORTFALL * noise;
+}
+
 static void add_detected(const Search *self, BtStepChange it, const BtChange *change)
 {
     double noise = bt_relative_noise(self->values, self->history->columns);
@@ -129,8 +141,14 @@ static void add_detected(const Search *self, BtStepChange it, const BtChange *ch
      */
     bool is_drift =
         it.faint && it.until == it.column && fabs(log(it.after / it.before)) < LEAST_FAINT;
-    if (previous >= 0 && !is_drift)
-        add_change(self, it);
+    if (previous < 0 || is_drift)
+        return;
+    if (it.until == it.column && is_stair(self, &it, noise)) {
+        it.stair = true;
+        it.earliest = MIN(it.earliest, MAX(it.column, STAIR_MOVE + 1) - STAIR_MOVE);
+        it.latest = MAX(it.latest, MIN(it.column + STAIR_MOVE, self->history->columns - 1));
+    }
+    add_change(self, it);
 }
 
 static void detect_changes(const Search *self, BtStepChange series, guint series_count)
