@@ -2,14 +2,11 @@
 
 #include "base/each.h"
 #include "pages/rows.h"
-#include "views/changes/findings.h"
+#include "views/branch_history.h"
 
 enum {
     MOST_SHIFT = 3, /* in points: how far later builds may move a finding */
     MOST_FACTOR = 2,
-    /* The newest points of a gradual change can look like a sudden change, as large as this many
-       points' growth. */
-    STEP_POINTS = 16,
     /* A finding that is this far behind its job's newest build came with old builds. */
     OLD_POINTS = 10,
     OLD_DAYS = 30,
@@ -74,7 +71,7 @@ static int point_of(const BtBranchHistory *branch_history, const char *commit, i
     return earlier;
 }
 
-/* A known gradual change may have gone on up to the newest build that there was. */
+/* A gradual change may have gone on up to the newest build that there was. */
 static void place(GArray *placed, const BtBranchHistory *branch_history, json_t *row)
 {
     int from = point_of(branch_history, bt_json_text(row, "commit"), time_of(row, "start"));
@@ -121,48 +118,6 @@ static bool has_moved(const Placed *now, const Placed *known, int shift)
     return now->from - known->until <= shift && known->from - now->until <= shift &&
            (is_gradual(now->row) || is_gradual(known->row) ||
             (factor <= MOST_FACTOR && factor * MOST_FACTOR >= 1));
-}
-
-static bool is_part_of(const Placed *it, const Placed *gradual)
-{
-    double per_point = delta_of(gradual->row) / (gradual->until - gradual->from + 1);
-
-    return is_gradual(gradual->row) && it->from <= gradual->until + MOST_SHIFT &&
-           it->until >= gradual->from &&
-           (is_gradual(it->row) || delta_of(it->row) <= STEP_POINTS * per_point);
-}
-
-/* A gradual change is reported once, whether it shows as one finding or as several while it grows.
- */
-static void pair_with_gradual(GArray *current, const GArray *known)
-{
-    BT_EACH (Placed, now, current) {
-        BT_EACH (const Placed, it, known)
-            now->paired |= is_part_of(now, it) || is_part_of(it, now);
-    }
-    BT_EACH (const Placed, gradual, current) {
-        BT_EACH (Placed, now, current)
-            now->paired |= gradual->paired && is_part_of(now, gradual);
-    }
-}
-
-/* Rows do not tell where a gradual change ends. */
-static bool find_ends(GArray *current, BtStore *store, const BtJob *job,
-                      const BtBranchHistory *branch_history, GError **error)
-{
-    g_autoptr(GPtrArray) findings = bt_find_changes(
-        store, job,
-        &(BtFindingQuery){.group = branch_history->group, .branch_history = branch_history}, error);
-
-    if (!findings)
-        return false;
-    BT_EACH (Placed, now, current) {
-        BT_EACH_POINTER (const BtFindingRow, it, findings) {
-            if (it->gradual && bt_equal(it->id, bt_json_text(now->row, "id")))
-                now->until = MAX(now->from, (int)it->until);
-        }
-    }
-    return true;
 }
 
 /* Only one that is gone from its place can have moved, so that a second regression right after the
@@ -245,10 +200,7 @@ static bool add_group(BtUnreported *unreported, BtStore *store, const BtJob *job
         if (is_ours)
             place(known, branch_history, row);
     }
-    if (!find_ends(current, store, job, branch_history, error))
-        return false;
     pair(current, known);
-    pair_with_gradual(current, known);
     BT_EACH (Placed, it, current) {
         if (!it->paired && has_row(regressions, it->row))
             add_finding(unreported, branch_history, it);
