@@ -167,8 +167,8 @@ static void add_other_series(BtAppWriter *writing, const BtBuild *newest, const 
             writing->store, newest->job_id, BT_STEP_BUILD, NULL, it->name, &writing->failure);
         if (samples && is_worth_a_chart(it, samples))
             bt_app_add_view(writing, member, "trend",
-                            BT_CHOICES("build", id, "metric", it->name, "branch", branch, "group",
-                                       newest->group));
+                            BT_CHOICES("build", id, "metric", it->name, "gaps", "1", "branch",
+                                       branch, "group", newest->group));
     }
 }
 

@@ -13,6 +13,7 @@ static const BtParamSpec params[] = {
     {"every-job", NULL, "Follow it in every job of the project, one after the other"},
     {"own-branch", NULL, "Follow it on the chosen build's branch, and not on the default one"},
     {"failures", NULL, "Also give the builds in which it failed, with no value"},
+    {"gaps", NULL, "Also give the later commits that lack it, with no value"},
     {NULL},
 };
 
@@ -72,12 +73,13 @@ static bool fail_unknown(const Trend *trend, GError **error)
                    trend->build->name, trend->build->site, bt_or(trend->step, "step"), trend->key);
 }
 
-static void add_row(const Trend *trend, const BtBuild *it, double value, const char *basis)
+static void add_row(const Trend *trend, const BtBuild *it, double value, const char *basis,
+                    bool failed)
 {
     bt_table_add(trend->call->table,
                  BT_VALUES(bt_int(it->id), bt_text(it->commit), bt_int(it->start_ms),
                            bt_real(value), bt_text(it->subject), bt_text(it->site),
-                           bt_text(it->name), bt_text(basis), bt_int(!basis),
+                           bt_text(it->name), bt_text(basis), bt_int(failed),
                            bt_text(bt_branch_history_other_branch(trend->branch_history))));
 }
 
@@ -100,21 +102,28 @@ static void add_points(Trend *trend, const BtBranchHistory *branch_history, cons
     g_autoptr(GArray) values = bt_branch_history_values(branch_history, samples);
     g_autoptr(GHashTable) estimates = by_build(samples, stored);
     g_autoptr(GHashTable) failed = by_build(failures, 0);
-    guint next = 0;
+    bool with_gaps = bt_params_is_set(trend->call->params, "gaps");
+    guint next = 0, failed_count = 0;
 
     BT_EACH (BtPoint, point, branch_history->points) {
+        guint rows_before = next + failed_count;
+
         for (guint i = point->builds->len; i-- > 0;) {
             const BtBuild *it = point->builds->pdata[i];
 
-            if (g_hash_table_contains(failed, &it->id))
-                add_row(trend, it, NAN, NULL);
+            if (g_hash_table_contains(failed, &it->id)) {
+                add_row(trend, it, NAN, NULL, true);
+                failed_count++;
+            }
             if (next == values->len || g_array_index(values, BtPointValue, next).build != it)
                 continue;
             bool estimated = g_hash_table_contains(estimates, &it->id);
             trend->estimated |= estimated;
             add_row(trend, it, g_array_index(values, BtPointValue, next++).value,
-                    estimated ? "estimated" : "measured");
+                    estimated ? "estimated" : "measured", false);
         }
+        if (with_gaps && rows_before > 0 && rows_before == next + failed_count)
+            add_row(trend, point->builds->pdata[0], NAN, NULL, false);
     }
 }
 

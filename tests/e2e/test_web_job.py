@@ -109,3 +109,11 @@ def test_too_little_history_in_some_jobs_is_told(stored):
     assert {job["name"] for job in jobs if job["too_little_history"]} == {"topic", "untimed"}
     told = stored.run("changes", site="alder", step="test").stderr
     assert "too little history in 1 of 3 jobs, such as 'untimed'" in told
+
+
+@pytest.mark.sqlite_only
+def test_gaps_are_given_on_request(stored):
+    rows = stored.view("trend", name="gaps", key="Test", gaps=True)
+    assert [row["value"] for row in rows] == [300, 300, None, 300, None, 300, 300, 300]
+    assert not any(row["failed"] for row in rows)
+    assert len(stored.view("trend", name="gaps", key="Test")) == 6

@@ -199,8 +199,9 @@ export interface Sample {
   commit: Maybe<string>;
   subject: Maybe<string>;
   start: string;
-  /** Null where it failed. */
+  /** Null where it failed or is absent. */
   value: Maybe<number>;
+  failed: boolean;
   branch: Maybe<string>;
   basis?: Maybe<string>;
   site: string;

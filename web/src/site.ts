@@ -116,6 +116,7 @@ async function trend(params: Params): Promise<Rows<Sample>> {
     const points = views.section as unknown as Point[];
     // Each build is a file to load, so other jobs show only their newest.
     const isWhole = step === "section" || job === home;
+    const first = samples.length;
     for (const point of isWhole ? points : points.slice(-BUILDS_OF_OTHER_JOBS)) {
       if (step !== "section" && !detailed.has(point.build)) continue;
       const { value, basis, failed } =
@@ -123,9 +124,9 @@ async function trend(params: Params): Promise<Rows<Sample>> {
       // What passed in a failed build still counts, unless it may have been cut short.
       const counts =
         point.status !== "failed" || !["section", "header", "template"].includes(String(step));
-      const sample = { ...job, ...point, basis };
-      if (failed) samples.push({ ...sample, value: null });
-      else if (typeof value === "number" && counts) samples.push({ ...sample, value });
+      const sample = { ...job, ...point, basis, failed: Boolean(failed) };
+      if (!failed && typeof value === "number" && counts) samples.push({ ...sample, value });
+      else if (failed || samples.length > first) samples.push({ ...sample, value: null });
     }
   }
   return samples;

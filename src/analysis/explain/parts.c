@@ -180,7 +180,7 @@ static void list_parts(Breakdown *self, BtStepKind kind, bool may_name)
         rest.delta -= part.delta;
         g_array_append_val(self->finding->parts, part);
     }
-    if (listed > 0 && adds_up && fabs(rest.delta) > 1e-6)
+    if (listed > 0 && adds_up && fabs(rest.delta) > 1e-6 * fmin(fabs(self->whole), 1))
         g_array_append_val(self->finding->parts, rest);
 }
 

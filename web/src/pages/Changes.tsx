@@ -4,7 +4,7 @@ import { withParams } from "../params";
 import { AppliedFilters, appliedParams } from "../parts/Applied";
 import { Card, Heading, Load, optionsOf, Paged, Select } from "../parts/basics";
 import { Findings } from "../parts/Findings";
-import { NoChanges } from "../parts/NoChanges";
+import { NoChanges, UncheckedJobs } from "../parts/NoChanges";
 import type { Change } from "../rows";
 
 const PAGE = 50;
@@ -70,6 +70,7 @@ export function Changes({ query }: { query: URLSearchParams }) {
               <Paged rows={changes} size={PAGE} query={query}>
                 {(shown) => <Findings changes={shown} />}
               </Paged>
+              {changes.length > 0 && <UncheckedJobs of={params} />}
             </>
           )}
         </Load>

@@ -1,6 +1,6 @@
 import { useMemo } from "preact/hooks";
 import { isStatic, loadBuild, view, Unseen } from "../data";
-import { metricOptions, metricsOf, totalKind } from "../metrics";
+import { metricIn, metricOptions, metricsOf, totalKind } from "../metrics";
 import { Card, Delta, Empty, Heading, Load, Select, Tabs, Sentence } from "../parts/basics";
 import { BuildStatus, statusOfBuild } from "../parts/BuildStatus";
 import { Cause } from "../parts/Findings";
@@ -41,17 +41,19 @@ function Name(props: { row: Difference; sides: Build[]; metric: string; opens: b
 
 function columnsOf(
   sides: Build[],
-  metric: string,
+  step: string,
+  name: string,
   addsUp: boolean,
   outer: Set<Maybe<string>>,
 ): Column<Difference>[] {
+  const metric = metricIn(step, name);
   const total = addsUp ? totalKind(metric) : undefined;
   return [
     {
       id: "key",
       title: "Name",
       get: (row) => row.key,
-      render: (row) => <Name {...{ row, sides, metric }} opens={outer.has(row.key)} />,
+      render: (row) => <Name {...{ row, sides }} metric={name} opens={outer.has(row.key)} />,
     },
     {
       id: "cause",
@@ -111,7 +113,7 @@ function Breakdown({
     const inner = step === "target" ? "command" : step;
     const outer = all.filter((row) => row.step === inner && step !== "command").map(outerOf);
     const addsUp = !isCut && !NESTING.includes(step) && rows.every((row) => row.delta !== null);
-    return columnsOf(sides, metric, addsUp, new Set(outer)).filter(
+    return columnsOf(sides, step, metric, addsUp, new Set(outer)).filter(
       (column) => column.metric || column.id === "key" || rows.some(column.get),
     );
   }, [sides, metric, rows]);

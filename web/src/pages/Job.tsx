@@ -38,7 +38,9 @@ function OtherSeries({ job }: { job: Params }) {
   const metrics = metricsOf("build").filter(({ name }) => name !== "seconds");
   const load = () =>
     Promise.all(
-      metrics.map(({ name }) => view<Sample>("trend", { ...job, step: "build", metric: name })),
+      metrics.map(({ name }) =>
+        view<Sample>("trend", { ...job, step: "build", metric: name, gaps: 1 }),
+      ),
     );
   return (
     <Load id={[job]} from={load}>
@@ -46,7 +48,7 @@ function OtherSeries({ job }: { job: Params }) {
         metrics.map(
           ({ name, rise_is_bad }, i) =>
             // No warnings at all need no chart, but no cache hits do.
-            series[i].some(({ value }) => value !== 0 || !rise_is_bad) && (
+            series[i].some(({ value }) => value !== null && (value !== 0 || !rise_is_bad)) && (
               <Card key={name} title={titleOf(name)}>
                 <div class="low">
                   <History

@@ -3,7 +3,7 @@ import { isStatic, view, writes } from "../data";
 import { Badge, Card, Empty, Heading, Load, optionsOf, Select } from "../parts/basics";
 import { BuildStatus } from "../parts/BuildStatus";
 import { Findings } from "../parts/Findings";
-import { NoChanges } from "../parts/NoChanges";
+import { NoChanges, UncheckedJobs } from "../parts/NoChanges";
 import { jobLink, link, signInLink } from "../route";
 import type { Change, Job } from "../rows";
 import { maySeeMore } from "../session";
@@ -134,6 +134,7 @@ function Dashboard({ all, query }: { all: Job[]; query: URLSearchParams }) {
                     {counted(changes.length - REGRESSIONS_SHOWN, "more regression")}
                   </a>
                 )}
+                <UncheckedJobs of={chosen} />
               </>
             ) : (
               <NoChanges of={chosen} hint={changes.hint}>

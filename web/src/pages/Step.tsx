@@ -126,6 +126,7 @@ export function Step({ query }: { query: URLSearchParams }) {
           "every-job": 1,
           "own-branch": 1,
           failures: 1,
+          gaps: 1,
         };
         return (
           <>

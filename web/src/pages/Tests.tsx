@@ -1,8 +1,10 @@
 /** A day's tests across builds and sites. The server filters them, since there may be millions. */
+import { useEffect, useState } from "preact/hooks";
 import { isStatic, view } from "../data";
 import { AppliedFilters, appliedParams, DayInput } from "../parts/Applied";
 import { Badge, Card, Empty, Heading, Load, NoRows, optionsOf, Select } from "../parts/basics";
 import { adjust, change, link } from "../route";
+import type { Params } from "../params";
 import type { Job, Maybe, Rows } from "../rows";
 import { amount, buildLabel, when } from "../units";
 
@@ -44,38 +46,61 @@ function Since({ row }: { row: Result }) {
   );
 }
 
+/** A test that goes on failing in a job has one row: that of its newest build. */
+function withoutRepeats(rows: Result[]) {
+  const groups = new Map<unknown, { row: Result; builds: Set<number> }>();
+  for (const row of rows) {
+    const since = row.failing_since_build;
+    const id = since ? JSON.stringify([since, row.branch, row.key, row.run]) : row;
+    const group = groups.get(id) ?? { row, builds: new Set() };
+    group.builds.add(row.build);
+    groups.set(id, group);
+  }
+  return [...groups.values()];
+}
+
 function Results({ rows, shown }: { rows: Rows<Result>; shown: number }) {
   if (rows.length === 0) return <NoRows hint={rows.hint}>No test matches these filters.</NoRows>;
+  const [hasFailures, hasBranches] = [
+    rows.some((row) => row.failing_since),
+    rows.some((row) => row.branch),
+  ];
   return (
     <>
       <div class="scroller" tabIndex={0} role="region" aria-label="The tests">
         <table class="rows results">
           <thead>
             <tr>
-              {["Test", "Status", "Failing since", "Job", "Branch", "Started"].map((title) => (
-                <th key={title}>{title}</th>
-              ))}
+              <th>Test</th>
+              <th>Status</th>
+              {hasFailures && <th>Failing since</th>}
+              <th>Job</th>
+              {hasBranches && <th>Branch</th>}
+              <th>Started</th>
               <th class="number">Time</th>
             </tr>
           </thead>
           <tbody>
-            {rows.map((row, i) => (
+            {withoutRepeats(rows).map(({ row, builds }, i) => (
               <tr key={i}>
                 <td title={row.test}>
                   <a href={testLink(row.build, row.key, row.run)}>{row.test}</a>
                 </td>
                 <td title={row.details ?? ""}>
                   <Badge>{row.status}</Badge>
+                  {builds.size > 1 && <span class="muted"> in {builds.size} builds</span>}
                 </td>
-                <td>
-                  <Since row={row} />
-                </td>
+                {hasFailures && (
+                  <td>
+                    <Since row={row} />
+                  </td>
+                )}
                 <td title={`${row.site} / ${row.name}`}>
                   <a href={link("build", { build: row.build, tab: "tests" })}>
                     {row.site} / {row.name}
                   </a>
                 </td>
-                <td>{row.branch}</td>
+                {hasBranches && <td>{row.branch}</td>}
                 <td>{when(row.start)}</td>
                 <td class="number">{amount(row.seconds)}</td>
               </tr>
@@ -91,7 +116,15 @@ function Results({ rows, shown }: { rows: Rows<Result>; shown: number }) {
   );
 }
 
-function Controls({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
+/** The day that `results` takes if it is given none. */
+async function latestDay(params: Params): Promise<string> {
+  if (params.build || params.commit) return "";
+  const every = { start: null, days: null, status: null, match: null };
+  const [row] = await view<Result>("results", { ...params, ...every, limit: 1 }).catch(() => []);
+  return row?.start.slice(0, 10) ?? "";
+}
+
+function Controls({ jobs, day, query }: { jobs: Job[]; day: string; query: URLSearchParams }) {
   const select = (param: string, label: string, none: string, values: string[]) => {
     const value = query.get(param) ?? "";
     const options = optionsOf(none, [...new Set([...values, value])].filter(Boolean));
@@ -126,7 +159,7 @@ function Controls({ jobs, query }: { jobs: Job[]; query: URLSearchParams }) {
         "All",
         ofJobs((job) => job.branches),
       )}
-      <DayInput label="Day (UTC)" value={query.get("start") ?? ""} to={(start) => ({ start })} />
+      <DayInput label="Day (UTC)" value={query.get("start") ?? day} to={(start) => ({ start })} />
       {select("days", "Days", "1", ["2", "7", "30"])}
     </div>
   );
@@ -137,6 +170,12 @@ export function Tests({ query }: { query: URLSearchParams }) {
   const params = Object.fromEntries(
     [...PARAMS, ...WITHOUT_CONTROL].map((name) => [name, query.get(name)]),
   );
+  const [day, setDay] = useState("");
+  useEffect(() => {
+    let isCurrent = !isStatic;
+    if (isCurrent) void latestDay(params).then((found) => isCurrent && setDay(found));
+    return () => void (isCurrent = false);
+  }, [JSON.stringify(params)]);
   return (
     <>
       <Heading title="Tests">
@@ -149,7 +188,7 @@ export function Tests({ query }: { query: URLSearchParams }) {
       ) : (
         <>
           <Load id={[]} from={() => view<Job>("jobs")}>
-            {(jobs) => <Controls jobs={jobs} query={query} />}
+            {(jobs) => <Controls jobs={jobs} day={day} query={query} />}
           </Load>
           <AppliedFilters label="Filters" filters={appliedParams(query, WITHOUT_CONTROL)} />
           <Card>

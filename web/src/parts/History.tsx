@@ -33,8 +33,9 @@ function placesOf(lines: Sample[][]): Sample[] {
 function lineOf(samples: Sample[]) {
   const byPlace = (kept: Sample[]) => new Map(kept.map((sample) => [placeOf(sample), sample]));
   return {
+    all: byPlace(samples),
     values: byPlace(samples.filter(({ value }) => value !== null)),
-    failures: byPlace(samples.filter(({ value }) => value === null)),
+    failures: byPlace(samples.filter(({ failed }) => failed)),
   };
 }
 
@@ -55,8 +56,8 @@ export function History({ samples, metric: name, step, build, linkTo }: Props) {
     const lists = jobs.map((job) => samples.filter((sample) => jobOf(sample) === job));
     const places = placesOf(lists);
     const lines = lists.map(lineOf);
-    const describe = ([{ dataIndex }]: { dataIndex: number }[]) => {
-      const place = places[dataIndex];
+    const describe = ([{ dataIndex, value }]: { dataIndex: number; value: unknown }[]) => {
+      const place = places[Array.isArray(value) ? Number(value[0]) : dataIndex];
       const values = lines.map(({ values, failures }, i) => {
         const sample = values.get(placeOf(place));
         const told = [
@@ -81,15 +82,18 @@ export function History({ samples, metric: name, step, build, linkTo }: Props) {
         samples.map(({ value }) => value),
       ),
       tooltip: tooltip(theme, describe, "axis"),
-      series: lines.flatMap(({ values, failures }, i) => [
+      series: lines.flatMap(({ all, values, failures }, i) => [
         {
           type: "line",
           color: i ? colourAt(i + 1) : theme.accent,
           z: i ? 2 : 3,
           symbol: "circle",
-          connectNulls: true,
+          showAllSymbol: true,
           markLine: markLines(i || here < 0 ? [] : [mark(here, "this build", theme.muted)]),
-          data: places.map((place) => values.get(placeOf(place))?.value ?? null),
+          // The line breaks at the job's own commits with no value, and crosses other jobs' commits.
+          data: places.flatMap((place, x) =>
+            all.has(placeOf(place)) ? [[x, values.get(placeOf(place))?.value ?? null]] : [],
+          ),
         },
         {
           ...crosses(
