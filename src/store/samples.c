@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/elapsed.h"
 #include "model/key.h"
+#include "model/part.h"
 #include "store/build_row.h"
 #include "store/command_template.h"
 #include "store/metric.h"
@@ -98,6 +99,34 @@ static void read_section(BtDb *db, const char *source, BtValues step, GArray *sa
     }
 }
 
+/* A CTest build has no sections, but its stages serve as such. Adds those of the builds that
+ * failed, or of those that did not. */
+static void read_stage(BtDb *db, int64_t job_id, const char *key, bool failed, GArray *samples)
+{
+    if (!key || !g_strv_contains(bt_stage_titles, key))
+        return;
+    g_autofree char *kind = g_ascii_strdown(key, -1);
+    g_autoptr(BtRows) rows =
+        bt_db_query(db,
+                    "SELECT b.id, p.start_ms, p.end_ms - p.start_ms FROM builds b"
+                    " {CROSS JOIN parts p ON p.build_id = b.id AND p.kind = $2} WHERE b.job_id = $1"
+                    " AND b.sections = 0 AND b.failed = $3 AND p.end_ms >= p.start_ms"
+                    " ORDER BY b.id, p.start_ms",
+                    BT_VALUES(bt_int(job_id), bt_text(kind), bt_int(failed)));
+    BtElapsed elapsed = {0};
+
+    for (int64_t previous = 0; bt_rows_next(rows);) {
+        int64_t build_id = bt_rows_int(rows);
+        int64_t start_ms = bt_rows_int(rows);
+
+        if (build_id != previous)
+            elapsed = (BtElapsed){0};
+        previous = build_id;
+        bt_elapsed_add(&elapsed, start_ms, bt_ms_to_seconds(bt_rows_int(rows)));
+        add_sample(samples, (BtSample){build_id, elapsed.seconds});
+    }
+}
+
 static void read_measurement(BtDb *db, const char *source, BtValues step, const char *name,
                              GArray *samples)
 {
@@ -148,6 +177,7 @@ static void read_samples(BtDb *db, int64_t job_id, BtStepKind kind, const char *
     BtValues step = BT_VALUES(bt_int(job_id), bt_int(find_step(db, job_id, kind, key)));
     if (column && kind == BT_STEP_SECTION) {
         read_section(db, source, step, samples);
+        read_stage(db, job_id, key, false, samples);
     } else if (column) {
         g_autofree char *sql = g_strconcat("SELECT b.id, ", column->expression, source, NULL);
         read_column(db, sql, step, column->unit, samples);
@@ -214,5 +244,7 @@ GArray *bt_store_find_failures(BtStore *store, int64_t job_id, BtStepKind kind, 
             g_array_append_val(failures, failure);
         }
     }
+    if (kind == BT_STEP_SECTION)
+        read_stage(store->db, job_id, key, true, failures);
     return bt_db_end(store->db, error) ? g_steal_pointer(&failures) : NULL;
 }

@@ -46,7 +46,7 @@ typedef struct {
 } Trend;
 
 /* Finds the kind of step that has the key, among those that `step` allows. A key that is not stored
- * may still be a header that the compiles read. */
+ * may still be a header that the compiles read, or a stage of a CTest build. */
 static bool find_kind(Trend *trend, GError **error)
 {
     const char *step = trend->step;
@@ -61,7 +61,7 @@ static bool find_kind(Trend *trend, GError **error)
             return false;
     }
     if (!trend->is_known)
-        trend->kind = BT_STEP_HEADER;
+        trend->kind = bt_equal(step, "section") ? BT_STEP_SECTION : BT_STEP_HEADER;
     return true;
 }
 
@@ -176,7 +176,7 @@ static bool run(const BtViewCall *call, GError **error)
     if (!build || !find_kind(&trend, error))
         return false;
     bt_table_set_step(call->table, trend.kind);
-    if (!trend.is_known && trend.step && !bt_equal(trend.step, "header"))
+    if (!trend.is_known && trend.step && !bt_equal(trend.step, bt_step_kind_names[trend.kind]))
         return fail_unknown(&trend, error);
     g_autoptr(BtJob) own = bt_store_job_of(call->store, build, error);
     g_autoptr(BtBranchHistory) branch_history =

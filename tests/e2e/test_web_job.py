@@ -117,3 +117,15 @@ def test_gaps_are_given_on_request(stored):
     assert [row["value"] for row in rows] == [300, 300, None, 300, None, 300, 300, 300]
     assert not any(row["failed"] for row in rows)
     assert len(stored.view("trend", name="gaps", key="Test")) == 6
+
+
+@pytest.mark.both_engines
+def test_a_ctest_stage_has_a_history_even_if_it_took_no_whole_second(bt):
+    for number, seconds in enumerate((0, 1), 1):
+        start, stamp = x.START + 100 * number, f"s-{number}-Nightly"
+        built = x.build_xml(start=start, stamp=stamp)
+        tested = x.test_xml(x.test("solve", 0.4), start=start + 60, seconds=seconds, stamp=stamp)
+        x.store(bt, built, tested, commit=f"{number:040x}")
+    assert [row["value"] for row in bt.view("trend", step="section", key="Test")] == [0, 1]
+    [stage] = [row for row in bt.view("compare", step="section") if row["key"] == "Test"]
+    assert (stage["before"], stage["after"]) == (0, 1) and stage["cause"] != "added"

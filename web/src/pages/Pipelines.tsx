@@ -178,6 +178,8 @@ function Trend({ rows }: { rows: Pipeline[] }) {
   for (const job of passed.map(lastJob)) counts.set(job, (counts.get(job) ?? 0) + 1);
   const [most] = [...counts].sort((a, b) => b[1] - a[1]);
 
+  const branches = new Set(passed.flatMap((row) => row.branch ?? [])).size;
+
   if (passed.length < 2) return null;
   return (
     <Card title={`The newest ${counted(passed.length, "pipeline")} that passed`}>
@@ -189,6 +191,7 @@ function Trend({ rows }: { rows: Pipeline[] }) {
           </span>
         ))}
         <span>{`${most[0]} ended ${most[1]} of them.`}</span>
+        {branches > 1 && <span>They are of {branches} branches; choose one below.</span>}
       </p>
     </Card>
   );

@@ -20,7 +20,7 @@ function Details(props: { build: number; step: string; row: StepRow; files: Stor
   const pairs = [
     ...metricsIn(step, row).map(({ name }) => [
       step === "header" && name === "count" ? "Compiles that read it" : titleOf(name),
-      amountAndExact(valueOf(row, name), name),
+      (row.basis === "estimated" ? amount : amountAndExact)(valueOf(row, name), name),
     ]),
     ["Basis", row.basis],
     ["Rebuild cost", row.rebuild_seconds && `${amount(row.rebuild_seconds)} of compiles`],

@@ -8,7 +8,7 @@ const FACTS_SHOWN = 6;
 
 /** Each topic's title, the kind of step that its keys name, and its metric if that is no time. */
 const TOPICS: Record<string, [string, string?, string?]> = {
-  chain: ["The chain that ended the build", "command"],
+  chain: ["Critical path", "command"],
   section: ["Sections", "section"],
   target: ["Targets, by their share of the wall clock", "target"],
   command: ["Commands, by their share of the wall clock", "command"],

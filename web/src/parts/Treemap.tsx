@@ -22,7 +22,7 @@ interface Tile {
 }
 
 const pathOf = (row: Step) => [
-  row.labels?.join(", ") || "(no label)",
+  row.labels?.toSorted().join(", ") || "(no label)",
   row.target ?? "(no target)",
   row.key,
 ];

@@ -37,7 +37,7 @@ const tickLabel = (time: number, tick: number) =>
 export function legendOf(layout: Layout, chain: Set<string>): [string, string][] {
   const used = new Set(layout.lanes.flatMap((lane) => lane.map(kindOf)));
   const legend = Object.entries(KINDS).filter(([kind]) => used.has(kind));
-  return chain.size ? [...legend, ["what the build waited for", CHAIN]] : legend;
+  return chain.size ? [...legend, ["critical path", CHAIN]] : legend;
 }
 
 function drawAxis(pen: CanvasRenderingContext2D, frame: Frame, height: number) {
