@@ -305,7 +305,7 @@ static void read_stages(const BtCellReader *self, const BtBuild *build)
 {
     BtElapsed elapsed[BT_STAGES] = {{0}};
     bool ran[BT_STAGES] = {false}; /* CTest counts whole seconds, so a stage may take 0 */
-    guint count = 0;
+    guint timed = 0;
     g_autoptr(BtRows) rows =
         bt_db_query(self->store->db,
                     "SELECT kind, start_ms, end_ms - start_ms FROM parts"
@@ -316,12 +316,13 @@ static void read_stages(const BtCellReader *self, const BtBuild *build)
         int stage = bt_word_index(bt_stage_titles, bt_rows_text(rows));
         int64_t start_ms = bt_rows_int(rows);
         if (stage >= 0) {
-            count += !ran[stage];
             ran[stage] = true;
             bt_elapsed_add(&elapsed[stage], start_ms, bt_ms_to_seconds(bt_rows_int(rows)));
         }
     }
-    for (int stage = 0; count > 1 && bt_stage_titles[stage]; stage++) {
+    for (int stage = 0; stage < BT_STAGES; stage++)
+        timed += elapsed[stage].seconds > 0;
+    for (int stage = 0; timed > 1 && bt_stage_titles[stage]; stage++) {
         if (ran[stage])
             put(self, BT_STEP_SECTION, row_of_key(self, BT_STEP_SECTION, bt_stage_titles[stage]),
                 elapsed[stage].seconds, !build->failed);

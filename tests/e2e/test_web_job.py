@@ -123,9 +123,11 @@ def test_gaps_are_given_on_request(stored):
 def test_a_ctest_stage_has_a_history_even_if_it_took_no_whole_second(bt):
     for number, seconds in enumerate((0, 1), 1):
         start, stamp = x.START + 100 * number, f"s-{number}-Nightly"
+        times = x.text("StartConfigureTime", start - 2) + x.text("EndConfigureTime", start)
+        configured = x.site(x.element("Configure", times), stamp=stamp)
         built = x.build_xml(start=start, stamp=stamp)
         tested = x.test_xml(x.test("solve", 0.4), start=start + 60, seconds=seconds, stamp=stamp)
-        x.store(bt, built, tested, commit=f"{number:040x}")
+        x.store(bt, configured, built, tested, commit=f"{number:040x}")
     assert [row["value"] for row in bt.view("trend", step="section", key="Test")] == [0, 1]
     [stage] = [row for row in bt.view("compare", step="section") if row["key"] == "Test"]
     assert (stage["before"], stage["after"]) == (0, 1) and stage["cause"] != "added"
