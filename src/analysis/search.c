@@ -7,26 +7,26 @@
 #include "analysis/stats.h"
 #include "base/deadline.h"
 
-#define LEAST_SECONDS_IN_ONE_BUILD 0.5
-#define FAINT 4.5           /* noises */
-#define LEAST_FAINT 0.06    /* as a logarithm */
-#define LEAST_JUMP 0.6      /* of a change, for it to have come at once */
-#define LEAST_SHORTFALL 3.0 /* noises */
+#define MIN_SECONDS_IN_ONE_BUILD 0.5
+#define FAINT 4.5            /* noises */
+#define MIN_FAINT 0.06       /* as a logarithm */
+#define MIN_SUDDEN_SHARE 0.6 /* of a change, for it to have come at once */
+#define MIN_SHORTFALL 3.0    /* noises */
 #define NEARLY_ZERO 0x1p-7
-#define MOST_MISFIT 8.0     /* log-likelihood that placing a change elsewhere may cost */
-#define POOLED_NOISE 0.3    /* of a section's noise, if a pool of unlike runners makes most of it */
+#define MAX_MISFIT 8.0      /* log-likelihood that placing a change elsewhere may cost */
+#define POOLED_NOISE 0.3    /* of a section's noise, if mixed runners make most of it */
 #define UNLIKE_RUNNERS 0.05 /* the noise of their speed */
 #define SPARSE_RATIO 1.75   /* for a cached file, of which few real compiles are known */
 #define SPARSE_SECONDS 2.0
-#define LEAST_WORK_SHARE 0.3
-enum { FURTHEST_MOVE = 3, STAIR_MOVE = 2, SPARSE = 4 };
+#define MIN_WORK_SHARE 0.3
+enum { FURTHEST_MOVE = 3, BLURRED_MOVE = 2, SPARSE = 4 };
 
 typedef struct {
     const BtComparable *comparable;
     const BtJobHistory *history;
     GArray *changes;
     BtJudged *judged; /* NULL unless only the last column is searched */
-    double *values;   /* the series in hand, divided by `speed` unless that is NULL */
+    double *values;   /* the current series, divided by `speed` unless that is NULL */
     const double *speed;
 } Search;
 
@@ -77,7 +77,7 @@ static int pass_ambiguous(const Search *self, int column, int stride, double own
     for (int moves = 0; moves < FURTHEST_MOVE && next_known(self, column, stride) >= 0; moves++) {
         double value = self->values[column];
         misfit += (pow(log(value / other), 2) - pow(log(value / own), 2)) / (2 * noise * noise);
-        if (!(misfit < MOST_MISFIT))
+        if (!(misfit < MAX_MISFIT))
             break;
         column = next_known(self, column, stride);
     }
@@ -112,14 +112,14 @@ static void add_change(const Search *self, BtStepChange change)
         g_array_append_val(self->changes, change);
 }
 
-/* Levels that are fitted to a climb differ by much more than the two points where they meet. Each
- * series that holds the climb then puts its levels elsewhere. */
-static bool is_stair(const Search *self, const BtStepChange *change, double noise)
+/* Levels that are fitted to a gradual change differ by much more than the two points where they
+ * meet. Each series that holds the gradual change then puts its levels elsewhere. */
+static bool is_blurred(const Search *self, const BtStepChange *change, double noise)
 {
     double whole = log(change->after / change->before);
     double share = log(self->values[change->column] / self->values[change->previous]) / whole;
 
-    return share < LEAST_JUMP && (1 - share) * fabs(whole) > LEAST_SHORTFALL * noise;
+    return share < MIN_SUDDEN_SHARE && (1 - share) * fabs(whole) > MIN_SHORTFALL * noise;
 }
 
 static void add_detected(const Search *self, BtStepChange it, const BtChange *change)
@@ -140,13 +140,13 @@ static void add_detected(const Search *self, BtStepChange it, const BtChange *ch
     /* So small a change cannot be told from drift, and any commit that was named would be a guess.
      */
     bool is_drift =
-        it.faint && it.until == it.column && fabs(log(it.after / it.before)) < LEAST_FAINT;
+        it.faint && it.until == it.column && fabs(log(it.after / it.before)) < MIN_FAINT;
     if (previous < 0 || is_drift)
         return;
-    if (it.until == it.column && is_stair(self, &it, noise)) {
-        it.stair = true;
-        it.earliest = MIN(it.earliest, MAX(it.column, STAIR_MOVE + 1) - STAIR_MOVE);
-        it.latest = MAX(it.latest, MIN(it.column + STAIR_MOVE, self->history->columns - 1));
+    if (it.until == it.column && is_blurred(self, &it, noise)) {
+        it.blurred = true;
+        it.earliest = MIN(it.earliest, MAX(it.column, BLURRED_MOVE + 1) - BLURRED_MOVE);
+        it.latest = MAX(it.latest, MIN(it.column + BLURRED_MOVE, self->history->columns - 1));
     }
     add_change(self, it);
 }
@@ -175,7 +175,7 @@ static void detect_sparse_change(const Search *self, guint row)
 static BtLastValue last_value(const Search *self)
 {
     return (BtLastValue){self->values, self->history->columns, self->history->first_ancestor,
-                         self->history->is_time ? LEAST_SECONDS_IN_ONE_BUILD : 0};
+                         self->history->is_time ? MIN_SECONDS_IN_ONE_BUILD : 0};
 }
 
 static void judge_last(const Search *self, BtNoisePool *pool, BtStepChange it)
@@ -197,7 +197,7 @@ static void judge_last(const Search *self, BtNoisePool *pool, BtStepChange it)
     add_change(self, it);
 }
 
-/* Searches the series in hand, which is the only one of its kind. */
+/* Searches the current series, which is the only one of its kind. */
 static void search_alone(Search *self, BtStepChange series)
 {
     g_autoptr(BtNoisePool) pool = bt_noise_pool_new(self->history->columns);
@@ -318,17 +318,17 @@ static void search_totals(Search *self)
     search_steps(self, BT_STEP_SECTION, speed.factors, fitted);
 }
 
-/* Where a cache or an incremental build stops or begins to spare much of the work. */
+/* Where a cache or an incremental build stops or begins to save much of the work. */
 static void search_needless_work(Search *self, double seconds)
 {
     guint first = self->changes->len;
 
-    /* Lifted, since a share may be 0. */
+    /* Shifted up, since a share may be 0. */
     for (guint i = 0; i < self->history->columns; i++)
         self->values[i] = seconds * (1 + self->comparable->needless_share[i]);
     search_alone(self, (BtStepChange){BT_STEP_COMMAND, .cause = BT_CAUSE_CACHE});
     for (guint i = self->changes->len; i-- > first;) {
-        if (fabs(bt_change_delta(bt_change_at(self->changes, i))) < LEAST_WORK_SHARE * seconds)
+        if (fabs(bt_change_delta(bt_change_at(self->changes, i))) < MIN_WORK_SHARE * seconds)
             g_array_remove_index(self->changes, i);
     }
 }

@@ -13,8 +13,8 @@ typedef struct {
     guint column, until, previous; /* as in BtFinding */
     guint earliest, latest;        /* the columns at which noise allows that it really began */
     double before, after; /* both at the machine's speed after it; NAN where the step is absent */
-    bool faint;           /* so near the noise that it may be part of a slow climb */
-    bool stair;           /* it came over several columns, of which `column` is just one */
+    bool faint;           /* so near the noise that it may be part of a gradual change */
+    bool blurred;         /* it came over several columns, of which `column` is just one */
     bool uncertain;       /* too few builds show how noisy the step is */
     bool by_size;         /* `before` is worked out from the size of the inputs */
     BtCause cause;        /* BT_CAUSE_NONE until it is explained */
