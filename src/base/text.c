@@ -23,8 +23,8 @@ bool bt_fix_encoding(GString *text)
     /* A NUL is not an encoding error; the parser reports it. */
     if (g_utf8_validate(text->str, (gssize)text->len, NULL) || memchr(text->str, '\0', text->len))
         return true;
-    g_autofree char *mended = g_utf8_make_valid(text->str, (gssize)text->len);
-    g_string_assign(text, mended);
+    g_autofree char *valid = g_utf8_make_valid(text->str, (gssize)text->len);
+    g_string_assign(text, valid);
     return false;
 }
 

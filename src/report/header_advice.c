@@ -50,10 +50,10 @@ char *bt_describe_removal(const BtHeaderCosts *costs, const BtRemoval *removal)
     bt_append_name(g_string_append(out, " includes "), line->include->name);
     say_compiles(g_string_append(out, ", which "), removal->savers);
     g_string_append(out, removal->savers == 1 ? " gets" : " get");
-    g_string_append(out, " no other way. If the header can do without it, which `prove` tries, "
-                         "removing it or moving it to the sources saves up to ");
+    g_string_append(out, " no other way. Removing it, or moving it to the sources, saves up to ");
     say_cpu_time(out, costs, removal->seconds, costs->of_lines[removal->line].saves_seconds);
-    return g_string_free(g_string_append_c(out, '.'), false);
+    g_string_append(out, ", if the header compiles without it.");
+    return g_string_free(out, false);
 }
 
 static char *precompile_command(const BtPrecompile *precompile, const GPtrArray *headers)

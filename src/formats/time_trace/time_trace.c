@@ -54,9 +54,9 @@ static void add_span(Trace *trace, const Event *event)
     int64_t end_us = start_us + llround(event->length_us);
     trace->reach_us = MAX(trace->reach_us, end_us);
     char *detail = trace->details->str + event->detail;
-    g_autofree char *mended =
+    g_autofree char *valid =
         g_utf8_validate(detail, -1, NULL) ? NULL : g_utf8_make_valid(detail, -1);
-    detail = mended ? mended : detail;
+    detail = valid ? valid : detail;
     if (event->name == COMPILE) {
         trace->compile = *event;
         trace->compiles++;

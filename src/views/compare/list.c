@@ -166,7 +166,7 @@ static void complete_sections(const BtComparing *self)
 static void complete_targets(const BtComparing *self)
 {
     BtCompared targets = {BT_STEP_TARGET, 0, NAN, NAN}, commands = targets;
-    bool has_loose = false;
+    bool has_no_target = false;
 
     for (guint i = 0; i < self->rows->len; i++) {
         const BtCompared *row = &g_array_index(self->rows, BtCompared, i);
@@ -175,14 +175,14 @@ static void complete_targets(const BtComparing *self)
             add_to(&targets, row);
         if (row->kind != BT_STEP_COMMAND)
             continue;
-        has_loose |= !bt_step_info(self->history, row->kind, row->row)->parent;
+        has_no_target |= !bt_step_info(self->history, row->kind, row->row)->parent;
         /* The two rows of a miss are one command. */
         if (i > 0 && row[-1].kind == row->kind && row[-1].row == row->row)
             commands.after += row->after - row->before;
         else
             add_to(&commands, row);
     }
-    if (has_loose)
+    if (has_no_target)
         add_rest(self, targets, commands);
 }
 

@@ -76,7 +76,7 @@ static int most_memory_first(const void *a, const void *b)
 static void add_memory(const Timeline *timeline)
 {
     const BtSchedule *schedule = timeline->schedule;
-    g_autoptr(GArray) hungriest = g_array_new(false, false, sizeof(BtSpan));
+    g_autoptr(GArray) by_memory_use = g_array_new(false, false, sizeof(BtSpan));
     double together = 0, left = USABLE_MEMORY * (double)schedule->memory;
     guint jobs = 0;
 
@@ -88,10 +88,10 @@ static void add_memory(const Timeline *timeline)
                    bt_known(schedule->memory)
                        ? "the sum of the peaks of what ran at once"
                        : "the sum of the peaks of what ran at once; `memory` gives a safe -j");
-    g_array_sort(g_array_append_vals(hungriest, timeline->spans, timeline->timed->spans->len),
+    g_array_sort(g_array_append_vals(by_memory_use, timeline->spans, timeline->timed->spans->len),
                  most_memory_first);
-    while (jobs < hungriest->len &&
-           (left -= (double)g_array_index(hungriest, BtSpan, jobs).memory) >= 0)
+    while (jobs < by_memory_use->len &&
+           (left -= (double)g_array_index(by_memory_use, BtSpan, jobs).memory) >= 0)
         jobs++;
     if (bt_known(schedule->memory))
         bt_summary_add(
