@@ -1,5 +1,6 @@
 """The manual's commands run, its links lead somewhere, and its lists are whole."""
 
+import fnmatch
 import re
 import shutil
 import subprocess
@@ -127,3 +128,17 @@ def test_every_view_and_table_is_described(bt):
     for page, names in ("views.md", views), ("schema.md", tables - {"sqlite_sequence"}):
         first_cells = re.findall(r"^\|[^|]*", (ROOT / "docs" / page).read_text(), re.MULTILINE)
         assert names <= set(re.findall(r"`(\w+)`", "".join(first_cells)))
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "contributing.md"])
+def test_the_paths_that_a_page_for_contributors_names_exist(name):
+    places = (".ci/*", "bench", "scripts/*", "src/**/*", "tests/*", "tests/*/*", "web/*")
+    paths = [f"/{path.relative_to(ROOT)}" for place in places for path in ROOT.glob(place)]
+    words = re.findall(r"`([^` ]+)[^`]*`", prose(ROOT / "docs" / name))
+    named = {word for word in words if re.fullmatch(r"[\w.*-]+(/[\w./*-]*|\.[ch])", word)}
+    missing = []
+    for path in named - {"build/", "build-fuzz/logs"}:
+        # A page may leave off the first folders of a path.
+        pattern = "*/" + re.sub(r"\b(NAME|N)\b", "*", path).rstrip("/")
+        missing += [] if fnmatch.filter(paths, pattern) else [path]
+    assert missing == [] and len(named) > 20
