@@ -6,7 +6,7 @@
 
 /* The narrow form is for phones. */
 typedef enum { BT_CHART_WIDE, BT_CHART_NARROW } BtChartForm;
-#define BT_NARROW_EXTENSION "narrow.svg"
+#define BT_NARROW_FOLDER "narrow"
 
 typedef struct {
     int width, height;

@@ -7,7 +7,7 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-#define DATA_NAME "^\\d+-(store|steps|line|build|texts|advise|includes|compare-\\d+)-\\d+\\.js$"
+#define DATA_NAME "^\\d+-[a-z]+(-\\d+)?-\\d+\\.js$"
 /* zlib's default takes nearly three times as long, for files 15% smaller. */
 enum { COMPRESSION_LEVEL = 3 };
 

@@ -100,7 +100,8 @@ static void append_chart(GString *out, const BtSiteJob *job)
                            job->slug, wide.width, wide.height, job->slug);
     bt_append_html(out, job->label);
     g_string_append_printf(out,
-                           "\"></object></div><img class=\"narrow\" src=\"%s." BT_NARROW_EXTENSION
+                           "\"></object></div><img class=\"narrow\" src=\"" BT_NARROW_FOLDER
+                           "/%s.svg"
                            "\" width=\"%d\" height=\"%d\" loading=\"lazy\" "
                            "alt=\"Time for each commit\">\n",
                            job->slug, narrow.width, narrow.height);

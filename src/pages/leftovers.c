@@ -36,19 +36,21 @@ static bool remove_file(const char *path, GError **error)
 bool bt_remove_leftovers(const char *folder, GHashTable *drawn, GError **error)
 {
     static const char *const written[] = {"*.svg", "*.png", "index.html", "feed.xml"};
+    g_autofree char *narrow_folder = g_build_filename(folder, BT_NARROW_FOLDER, NULL);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
 
     if (!listing)
         return bt_fail_errno(error, "cannot list %s", folder);
     for (size_t i = 0; i < G_N_ELEMENTS(written); i++)
         bt_file_remove_temp_files(folder, written[i]);
+    bt_file_remove_temp_files(narrow_folder, "*.svg");
     for (const char *name; (name = g_dir_read_name(listing));) {
         if (!g_regex_match_simple(CHART_NAME, name, G_REGEX_RAW, 0))
             continue;
         g_autofree char *slug = g_strndup(name, strlen(name) - strlen(".svg"));
         g_autofree char *svg = g_build_filename(folder, name, NULL);
         g_autofree char *png = g_strdup_printf("%s/%s.png", folder, slug);
-        g_autofree char *narrow = g_strdup_printf("%s/%s." BT_NARROW_EXTENSION, folder, slug);
+        g_autofree char *narrow = g_build_filename(narrow_folder, name, NULL);
 
         /* The SVG goes last, since the others are known only by it. */
         if (!g_hash_table_contains(drawn, slug) && is_chart(svg) &&

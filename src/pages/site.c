@@ -250,13 +250,16 @@ static bool write_chart(const char *folder, const BtSiteJob *job, GError **error
         bt_chart_lay_out(job->layers, BT_CHART_WIDE, job->label, job->findings);
     g_autoptr(BtScene) narrow =
         bt_chart_lay_out(job->layers, BT_CHART_NARROW, job->label, job->findings);
+    g_autofree char *narrow_folder = g_build_filename(folder, BT_NARROW_FOLDER, NULL);
     g_autoptr(GString) buffer = g_string_new(NULL);
 
+    if (g_mkdir_with_parents(narrow_folder, 0777) != 0)
+        return bt_fail_errno(error, "cannot make the folder %s", narrow_folder);
     bt_append_svg(buffer, scene);
     if (!write_file(folder, job->slug, "svg", buffer, error))
         return false;
     bt_append_svg(g_string_truncate(buffer, 0), narrow);
-    return write_file(folder, job->slug, BT_NARROW_EXTENSION, buffer, error) &&
+    return write_file(narrow_folder, job->slug, "svg", buffer, error) &&
            bt_append_png(g_string_truncate(buffer, 0), scene, error) &&
            write_file(folder, job->slug, "png", buffer, error);
 }

@@ -108,7 +108,7 @@ def test_a_history_keeps_it_against_an_older_copy_and_the_site_shows_it(bt):
     site = bt.folder / "site"
     assert "Current regressions" not in (site / "index.html").read_text()
     assert "<entry>" not in (site / "feed.xml").read_text()
-    [chart] = [path.read_text() for path in site.glob("*[0-9a-f].svg")]
+    [chart] = [path.read_text() for path in site.glob("*.svg")]
     assert "Accepted: &#60;b&#62;wanted" in chart and ">accepted<" in chart
 
     bt.run("accept", history=history, commit="0a", undo=True, note="https://me:hunter2@host")

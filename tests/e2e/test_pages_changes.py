@@ -203,7 +203,7 @@ def test_a_history_read_by_several_threads_gives_the_same_site_as_a_store(bt):
     bt.run("import", "history.jsonl")
     bt.run("pages", out="stored")
     names = [path.name for path in (bt.folder / "stored").glob("*.*[lg]") if path.stem != "index"]
-    assert len(names) == 3 * 5 + 1
+    assert len(names) == 2 * 5 + 1
     for name in names:
         assert (bt.folder / "public" / name).read_bytes() == (
             bt.folder / "stored" / name

@@ -67,8 +67,8 @@ def test_ticks_are_round_in_their_unit(bt):
 
 def test_a_phone_gets_a_chart_with_dates_and_a_legend_at_full_size(bt):
     page, [chart] = draw(bt, history([100, 140]))
-    narrow = chart.path.with_suffix(".narrow.svg")
-    assert narrow.name in page.addresses
+    narrow = chart.path.parent / "narrow" / chart.path.name
+    assert f"narrow/{narrow.name}" in page.addresses
     root = ElementTree.parse(narrow).getroot()
     _, _, width, height = map(int, root.get("viewBox").split())
     texts = list(root.iter(SVG + "text"))

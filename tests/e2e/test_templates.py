@@ -173,7 +173,7 @@ def test_child_pipelines_build_one_history(tmp_path, release):
         for record in history:
             assert [section["name"] for section in record["sections"]] == ["Configure", "Build"]
         assert records(kept / "public" / "history.jsonl") == history
-        assert len(list((kept / "public").glob("*.png"))) == 2
+        assert len(list((kept / "public").glob("*.svg"))) == 2
 
         assert "pages" in gitlab.run_locally("--list")
         assert "pages" not in gitlab.run_locally("--list", CI_COMMIT_BRANCH="topic")
