@@ -42,7 +42,7 @@ def test_the_man_page_renders_with_every_command_and_flag(bt):
         line for line in mandoc("-Tlint", "-Wwarning").stdout.splitlines() if "date" not in line
     ] == []
     text = re.sub(r".\x08", "", mandoc("-Tascii").stdout)
-    assert set(re.findall(r"^   buildtrend (\w+)", text, re.MULTILINE)) == COMMANDS
+    assert set(re.findall(r"^   buildtrend ([\w-]+)", text, re.MULTILINE)) == COMMANDS
     assert set(re.findall(r"^ +(--[a-z-]+)", text, re.MULTILINE)) >= {flag for _, flag in FLAGS}
     assert "--budget 'command:*:peak_rss=4GiB'" in text
 

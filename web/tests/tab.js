@@ -41,8 +41,8 @@ export async function resetTab(page, base) {
   await page.setViewportSize(DESK);
   page.setDefaultTimeout(20_000);
   page.on("console", (message) => {
- if (message.type() !== "verbose") errors.push(message.text());
-});
+    if (message.type() !== "verbose") errors.push(message.text());
+  });
   page.on("pageerror", (error) => errors.push(error.stack));
   page.on("request", (request) => {
     if (!request.url().startsWith(home)) errors.push(`asked for ${request.url()}`);

@@ -5,7 +5,11 @@ import { test } from "./test.js";
 test("the main pages", async ({ page, open, text, firstColumn }) => {
   for (const [route, expected, drawn] of [
     ["", /3 more regressions/],
-    ["job?project=default&site=slow&name=job0", /Time over commits.*3 min 20 s/s, "canvas, .chart svg"],
+    [
+      "job?project=default&site=slow&name=job0",
+      /Time over commits.*3 min 20 s/s,
+      "canvas, .chart svg",
+    ],
     ["changes", /1 min 40 s → 3 min 20 s/],
     ["compare?build=12&step=command", /f299\.o|302 commands/],
     ["build?build=12", /Timeline/, "canvas"],

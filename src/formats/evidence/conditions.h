@@ -13,4 +13,4 @@ typedef struct {
 } BtConditions;
 
 /* `directive` is what follows the '#' and its blanks. Other directives change nothing. */
-void bt_conditions_follow(BtConditions *conditions, const char *directive);
+void bt_conditions_follow(BtConditions *self, const char *directive);
