@@ -44,7 +44,7 @@ def main() -> int:
     parser.add_argument("--latency", type=float, default=0.05, help="seconds for each request")
     args = parser.parse_args()
 
-    sys.path.insert(0, str(ROOT / "tests" / "e2e"))
+    sys.path[:0] = [str(ROOT / "tests" / "e2e"), str(ROOT / "scripts" / "lib")]
     seconds, requests = measure(args.binary, args.jobs, args.latency, one_at_a_time=False)
     baseline, _ = measure(args.binary, args.jobs, args.latency, one_at_a_time=True)
     print(f"{args.jobs} synthetic jobs, {requests} requests of {args.latency * 1000:.0f} ms")
