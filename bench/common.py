@@ -54,7 +54,7 @@ def write_build(folder: Path, commit: int, commands: int, verbose: bool = False)
 def as_another(xml: bytes, number: int, site: str = "ci-01") -> bytes:
     """The same figures as a further build, which is far quicker than making one up."""
     head, rest = xml[:1024], xml[1024:]
-    head = re.sub(rb'BuildStamp="[^"]*', rb"\g<0>-%d" % number, head)
+    head = re.sub(rb'(BuildStamp="\d+)-\d+', rb"\1-%02d%02d" % divmod(number, 60), head)
     return head.replace(b' Name="ci-01"', b' Name="%s"' % site.encode()) + rest
 
 
