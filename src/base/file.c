@@ -109,3 +109,9 @@ int bt_file_temporary(GError **error)
         unlink(path);
     return fd;
 }
+
+bool bt_file_make_folder(const char *path, GError **error)
+{
+    return g_mkdir_with_parents(path, 0777) == 0 ||
+           bt_fail_errno(error, "cannot make the folder %s", path);
+}

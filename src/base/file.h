@@ -25,6 +25,9 @@ bool bt_file_replace_with(const char *path, BtTempFileWriter fill, void *context
  */
 bool bt_file_note_version(const char *path, struct stat *version);
 
+/* With its parents. It may exist already. */
+bool bt_file_make_folder(const char *path, GError **error);
+
 /* FOLDER/.NAME and then `suffix`. */
 char *bt_file_hidden_beside(const char *path, const char *suffix);
 /* Removes leftover temporary files of the files that match `names`, unless they are in use. */

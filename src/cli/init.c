@@ -58,8 +58,8 @@ static bool create(const Checkout *checkout, const char *name, const char *bytes
     bool is_script = size > 2 && memcmp(bytes, "#!", 2) == 0;
 
     bt_append_shell_word(checkout->git_add, path);
-    if (g_mkdir_with_parents(parent, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", parent);
+    if (!bt_file_make_folder(parent, error))
+        return false;
 
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, is_script ? 0777 : 0666);
     if (fd < 0 && errno == EEXIST) {

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -53,8 +54,8 @@ static bool write_site(const char *folder, BtSiteOptions options, BtHistory *his
     g_autofree char *detail_copy = bt_detail_path(copy);
     g_autofree char *page = g_build_filename(folder, "index.html", NULL);
 
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", folder);
+    if (!bt_file_make_folder(folder, error))
+        return false;
     g_autoptr(BtHistoryLock) lock = bt_history_lock(copy, error);
     if (!lock)
         return false;

@@ -147,8 +147,8 @@ static bool write_parts(const char *folder, const GArray *tests, guint parts, bo
                            shown);
         }
     }
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", folder);
+    if (!bt_file_make_folder(folder, error))
+        return false;
     for (guint part = 1; part <= parts; part++) {
         g_autofree char *path = g_strdup_printf("%s/%u.txt", folder, part);
         if (part < parts || knows_all) {

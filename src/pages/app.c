@@ -328,8 +328,8 @@ bool bt_app_write(const BtApp *app, const char *site_folder, GError **error)
     g_autofree char *data = g_build_filename(folder, "data", NULL);
     g_autofree char *site = g_strdup_printf("window.buildtrendSite = {stores: %d};\n", app->stores);
 
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", folder);
+    if (!bt_file_make_folder(folder, error))
+        return false;
     bt_file_remove_temp_files(folder, "*");
     for (const BtWebFile *file = bt_web_files; file->name; file++) {
         if (!write_file(folder, file->name, file->bytes, (size_t)(file->end - file->bytes), error))

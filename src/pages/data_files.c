@@ -67,8 +67,8 @@ bool bt_data_files_write(const BtDataFiles *files, const char *folder, GError **
     GHashTableIter each;
     void *name, *value;
 
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", folder);
+    if (!bt_file_make_folder(folder, error))
+        return false;
     bt_file_remove_temp_files(folder, "*");
     for (g_hash_table_iter_init(&each, files->extents);
          g_hash_table_iter_next(&each, &name, &value);) {

@@ -1,12 +1,8 @@
 #include "pages/font.h"
 
 #include "base/embedded.h"
-#include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
-
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
 
 BT_DECLARE_EMBEDDED(bt_embedded_font);
 
@@ -67,20 +63,12 @@ static bool open_fonts(struct Fonts *fonts, bool with_system)
 /* fontconfig takes only paths. The file has no name and stays open, so nothing is left behind. */
 static bool write_embedded_font(GError **error)
 {
-    g_autofree char *name = NULL;
-    g_autoptr(GError) failure = NULL;
-    int fd = g_file_open_tmp("buildtrend-font-XXXXXX", &name, &failure);
-    size_t size = BT_EMBEDDED_SIZE(bt_embedded_font);
+    int fd = bt_file_temporary(error);
 
-    if (fd < 0)
-        return bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot draw charts: %s", failure->message);
-    remove(name);
-    for (size_t done = 0; done < size;) {
-        ssize_t count = write(fd, bt_embedded_font + done, size - done);
-        if (count < 0)
-            return bt_fail(error, BT_ERROR_UNAVAILABLE, "cannot draw charts: %s: %s", name,
-                           g_strerror(errno));
-        done += (size_t)count;
+    if (fd < 0 || !bt_file_write_all(fd, bt_embedded_font, BT_EMBEDDED_SIZE(bt_embedded_font),
+                                     "a temporary file", error)) {
+        g_prefix_error(error, "cannot draw charts: ");
+        return false;
     }
     font.path = g_strdup_printf("/proc/self/fd/%d", fd);
     return true;

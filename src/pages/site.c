@@ -253,8 +253,8 @@ static bool write_chart(const char *folder, const BtSiteJob *job, GError **error
     g_autofree char *narrow_folder = g_build_filename(folder, BT_NARROW_FOLDER, NULL);
     g_autoptr(GString) buffer = g_string_new(NULL);
 
-    if (g_mkdir_with_parents(narrow_folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", narrow_folder);
+    if (!bt_file_make_folder(narrow_folder, error))
+        return false;
     bt_append_svg(buffer, scene);
     if (!write_file(folder, job->slug, "svg", buffer, error))
         return false;

@@ -61,23 +61,17 @@ static bool get_link(const BtCall *call, GError **error)
     return bt_response_set_text(call->response, BT_MEDIA_JSON, json->str, error);
 }
 
-#define ROUTE(path, shown_as, what, handler)                                                       \
-    {                                                                                              \
-        .pattern = (path), .methods = BT_CHOICES("GET"), .access = BT_STORE_READ,                  \
-        .shown = (shown_as), .summary = (what), .handle = (handler),                               \
-    }
-
 const BtRoute bt_route_cdash_link =
-    ROUTE("/api/link", "/api/link", "Give the web UI's page for one of CDash's", get_link);
+    BT_READ_ROUTE("/api/link", "/api/link", "Give the web UI's page for one of CDash's", get_link);
 const BtRoute bt_route_cdash_index_page =
-    ROUTE("*/index.php", "/index.php", "Open a day's builds in the web UI", redirect);
-const BtRoute bt_route_cdash_tests_page =
-    ROUTE("*/queryTests.php", "/queryTests.php", "Open a day's tests in the web UI", redirect);
+    BT_READ_ROUTE("*/index.php", "/index.php", "Open a day's builds in the web UI", redirect);
+const BtRoute bt_route_cdash_tests_page = BT_READ_ROUTE(
+    "*/queryTests.php", "/queryTests.php", "Open a day's tests in the web UI", redirect);
 const BtRoute bt_route_cdash_old_page =
-    ROUTE("*.php", "/PAGE.php", "Open one of CDash's older pages in the web UI", redirect);
+    BT_READ_ROUTE("*.php", "/PAGE.php", "Open one of CDash's older pages in the web UI", redirect);
 const BtRoute bt_route_cdash_build_page =
-    ROUTE("*/build*/*", "/builds/ID", "Open a build in the web UI", redirect);
+    BT_READ_ROUTE("*/build*/*", "/builds/ID", "Open a build in the web UI", redirect);
 const BtRoute bt_route_cdash_test_page =
-    ROUTE("*/test*/*", "/tests/ID", "Open a test in the web UI", redirect);
+    BT_READ_ROUTE("*/test*/*", "/tests/ID", "Open a test in the web UI", redirect);
 const BtRoute bt_route_cdash_site_page =
-    ROUTE("*/sites/*", "/sites/ID", "Open a site's jobs in the web UI", redirect);
+    BT_READ_ROUTE("*/sites/*", "/sites/ID", "Open a site's jobs in the web UI", redirect);

@@ -197,18 +197,14 @@ static bool get_by_name(const BtCall *call, GError **error)
     return file && send_file(call, lease->store, file, false, error);
 }
 
-#define DOWNLOAD(path, shown_as, what, handler)                                                    \
-    {                                                                                              \
-        .pattern = (path), .methods = BT_CHOICES("GET"), .access = BT_STORE_READ,                  \
-        .shown = (shown_as), .summary = (what), .handle = (handler),                               \
-    }
-
 const BtRoute bt_route_file =
-    DOWNLOAD("/api/file", "/api/file", "Give a build's file by its name", get_by_name);
+    BT_READ_ROUTE("/api/file", "/api/file", "Give a build's file by its name", get_by_name);
 const BtRoute bt_route_file_by_id =
-    DOWNLOAD("/builds/*/files/*", "/builds/ID/files/ID", "Give a build's file", get_by_id);
-const BtRoute bt_route_old_file =
-    DOWNLOAD("/build/*/file/*", "/build/ID/file/ID", "Redirect to /builds/ID/files/ID", redirect);
-const BtRoute bt_route_image = DOWNLOAD("/image/*", "/image/ID", "Give a test's image", get_image);
-const BtRoute bt_route_attachment = DOWNLOAD("*/api/v1/testDetails.php", "/api/v1/testDetails.php",
-                                             "Give a test's attached file", get_attachment);
+    BT_READ_ROUTE("/builds/*/files/*", "/builds/ID/files/ID", "Give a build's file", get_by_id);
+const BtRoute bt_route_old_file = BT_READ_ROUTE("/build/*/file/*", "/build/ID/file/ID",
+                                                "Redirect to /builds/ID/files/ID", redirect);
+const BtRoute bt_route_image =
+    BT_READ_ROUTE("/image/*", "/image/ID", "Give a test's image", get_image);
+const BtRoute bt_route_attachment =
+    BT_READ_ROUTE("*/api/v1/testDetails.php", "/api/v1/testDetails.php",
+                  "Give a test's attached file", get_attachment);

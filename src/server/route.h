@@ -34,6 +34,13 @@ struct BtRoute {
     bool writes_sessions; /* so it is never cut short either */
 };
 
+/* A GET that reads the store. */
+#define BT_READ_ROUTE(path, shown_as, what, handler)                                               \
+    {                                                                                              \
+        .pattern = (path), .methods = BT_CHOICES("GET"), .access = BT_STORE_READ,                  \
+        .shown = (shown_as), .summary = (what), .handle = (handler),                               \
+    }
+
 /* A store that holds only what the caller may see. It takes parts only on a route that writes. */
 BtLease *bt_call_lease(const BtCall *call, BtStoreAccess access, GError **error);
 

@@ -222,8 +222,8 @@ static bool write_document(void *context, const BtTempFile *draft, GError **erro
 
 static bool write_documents(Export *self, const char *folder, GError **error)
 {
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return bt_fail_errno(error, "cannot make the folder %s", folder);
+    if (!bt_file_make_folder(folder, error))
+        return false;
     for (self->current = 0; self->current < KINDS; self->current++) {
         g_autofree char *path = g_build_filename(folder, documents[self->current].file, NULL);
 
